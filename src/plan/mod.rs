@@ -1,0 +1,80 @@
+//! Plans as loops write them: reading any shape into stories, and editing it in place.
+//!
+//! Everything here is a function of a path and bytes. Nothing touches git or the disk.
+
+use serde::{Deserialize, Serialize};
+
+/// The largest plan that is read.
+pub const SIZE_LIMIT: usize = 16 << 20;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Plan {
+    /// In file order.
+    pub stories: Vec<Story>,
+    /// The branch that the plan says it is worked on.
+    pub branch: Option<String>,
+    /// What is wrong with a plan that still parses.
+    pub flaws: Vec<Flaw>,
+    pub syntax: Syntax,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Syntax {
+    /// JSON or JSON Lines.
+    #[default]
+    Json,
+    Markdown,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Story {
+    /// The story's own id, or else its place in the file, from 1.
+    pub id: String,
+    /// Whether `id` is the story's own.
+    pub has_id: bool,
+    pub title: String,
+    /// Empty where it serves as the title.
+    pub description: String,
+    pub criteria: Vec<String>,
+    pub flag: Flag,
+    pub check: Option<String>,
+    /// Why the story is blocked, where the plan says.
+    pub blocked: Option<String>,
+    /// The lowest goes first.
+    pub priority: Option<f64>,
+    /// The ids of the stories that must be finished first.
+    pub depends_on: Vec<String>,
+    /// Listed as optional or for later, so it does not hold up completion.
+    pub optional: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Flag {
+    #[default]
+    Open,
+    Blocked,
+    Cancelled,
+    Done,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Flaw {
+    /// One story has two flags that disagree. It is read as not done.
+    FlagsDisagree {
+        id: String,
+        line: usize,
+    },
+    DuplicateId {
+        id: String,
+        line: usize,
+    },
+}
+
+/// Why a file cannot be read or edited as a plan. Displays as `path:line:column: cause`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PlanError {
+    pub path: String,
+    /// Line and column, from 1.
+    pub place: Option<(usize, usize)>,
+    pub cause: String,
+}

@@ -1,0 +1,104 @@
+//! Keeps other people's text as text: in a terminal, on one line, in a pasted command.
+
+use std::borrow::Cow;
+use std::fmt::Display;
+
+/// The most characters in a refusal or a briefing. Agents cut longer output.
+pub const MESSAGE_LIMIT: usize = 8_000;
+
+/// Replaces whatever could steer a terminal. Line breaks and tabs stay.
+pub fn inert(text: &str) -> Cow<'_, str> {
+    let steers = |c: char| {
+        (c.is_control() && c != '\n' && c != '\t')
+            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    if !text.contains(steers) {
+        return Cow::Borrowed(text);
+    }
+    Cow::Owned(text.replace("\r\n", "\n").replace(steers, "\u{fffd}"))
+}
+
+/// Inert, on one line, and at most `most` characters long.
+pub fn line(text: &str, most: usize) -> String {
+    let joined = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    clip(&inert(&joined), most).into_owned()
+}
+
+/// At most `most` characters, the last of them an ellipsis if any were cut.
+pub fn clip(text: &str, most: usize) -> Cow<'_, str> {
+    if text.chars().nth(most).is_none() {
+        return Cow::Borrowed(text);
+    }
+    Cow::Owned(
+        text.chars()
+            .take(most.saturating_sub(1))
+            .chain(['…'])
+            .collect(),
+    )
+}
+
+/// One word of a command that the reader can paste into a shell.
+pub fn shell_word(word: &str) -> String {
+    let word = inert(word);
+    shlex::try_quote(&word).map_or_else(|_| "''".into(), Cow::into_owned)
+}
+
+/// "a, b, c and 4 more", naming at most `most`.
+pub fn list<T: Display>(items: impl IntoIterator<Item = T>, most: usize) -> String {
+    let mut items = items.into_iter();
+    let named: Vec<String> = items
+        .by_ref()
+        .take(most)
+        .map(|item| item.to_string())
+        .collect();
+    match items.count() {
+        0 => named.join(", "),
+        rest => format!("{} and {rest} more", named.join(", ")),
+    }
+}
+
+/// "1 story", "2 stories", "3 commits".
+pub fn count(number: usize, noun: &str) -> String {
+    match noun.strip_suffix('y') {
+        _ if number == 1 => format!("1 {noun}"),
+        Some(stem) if !stem.ends_with(['a', 'e', 'o']) => format!("{number} {stem}ies"),
+        _ => format!("{number} {noun}s"),
+    }
+}
+
+/// Puts `prefix` before each line.
+pub fn indent(text: &str, prefix: &str) -> String {
+    let lines = text
+        .lines()
+        .map(|line| format!("{prefix}{line}").trim_end().to_owned());
+    lines.collect::<Vec<_>>().join("\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn escapes_cannot_reach_a_terminal() {
+        assert_eq!(
+            inert("a\x1b[2J\r\nb\u{9b}\u{202e}\tc"),
+            "a\u{fffd}[2J\nb\u{fffd}\u{fffd}\tc"
+        );
+        assert_eq!(line(" two\n lines ", 20), "two lines");
+    }
+
+    #[test]
+    fn clipping_counts_characters() {
+        assert_eq!(clip("ééééé", 5), "ééééé");
+        assert_eq!(clip("éééééé", 5), "éééé…");
+    }
+
+    #[test]
+    fn lists_and_counts_read_as_prose() {
+        assert_eq!(list(["a", "b", "c"], 2), "a, b and 1 more");
+        assert_eq!(
+            [count(1, "story"), count(2, "story"), count(0, "key")],
+            ["1 story", "2 stories", "0 keys"]
+        );
+    }
+}
