@@ -1,0 +1,87 @@
+//! Where tools print their count of problems.
+
+/// How to read a number from a gate's output.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct MetricHint {
+    /// A regular expression whose first group is the number.
+    pub pattern: &'static str,
+    /// `lower` or `higher`.
+    pub better: &'static str,
+}
+
+const fn problems(pattern: &'static str) -> MetricHint {
+    MetricHint {
+        pattern,
+        better: "lower",
+    }
+}
+
+pub const ESLINT: MetricHint = problems(r"(\d+) problems? \(");
+pub const RUFF: MetricHint = problems(r"Found (\d+) errors?");
+/// tsc prints a total only with `--pretty`.
+pub const TSC: MetricHint = problems(r"Found (\d+) errors?");
+/// A syntax error stops mypy at "1 error", which must not read as progress.
+pub const MYPY: MetricHint = problems(r"Found (\d+) errors? in \d+ files? \(checked");
+/// Tests that end in an error are not among the failed, so such a run has no number.
+pub const PYTEST: MetricHint =
+    problems(r"(\d+) failed(?:, \d+ (?:passed|skipped|deselected|xfailed|xpassed|warnings?))* in ");
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The last match in a tool's recorded output.
+    fn number(pattern: &str, sample: &str) -> Option<String> {
+        let path = format!(
+            "{}/fixtures/metrics/{sample}.txt",
+            env!("CARGO_MANIFEST_DIR")
+        );
+        let output = std::fs::read_to_string(path).unwrap();
+        let pattern = regex::Regex::new(pattern).unwrap();
+        Some(pattern.captures_iter(&output).last()?[1].to_owned())
+    }
+
+    #[test]
+    fn hints_read_real_output() {
+        for (hint, sample, expected) in [
+            (ESLINT, "eslint-1", Some("1")),
+            (ESLINT, "eslint-2", Some("2")),
+            (RUFF, "ruff-0", None),
+            (RUFF, "ruff-1", Some("1")),
+            (RUFF, "ruff-2", Some("2")),
+            (TSC, "tsc-1", Some("1")),
+            (TSC, "tsc-2", Some("2")),
+            (TSC, "tsc-2-files", Some("2")),
+            (MYPY, "mypy-0", None),
+            (MYPY, "mypy-1", Some("1")),
+            (MYPY, "mypy-2", Some("2")),
+            (MYPY, "mypy-syntax", None),
+            (PYTEST, "pytest-0", None),
+            (PYTEST, "pytest-1", Some("1")),
+            (PYTEST, "pytest-error", None),
+        ] {
+            assert_eq!(
+                number(hint.pattern, sample).as_deref(),
+                expected,
+                "{sample}"
+            );
+        }
+    }
+
+    #[test]
+    fn coverage_and_duplication_can_be_read_too() {
+        for (pattern, sample, expected) in [
+            (r"TOTAL.*\s([\d.]+)%", "coverage-py", "76.9"),
+            (r"TOTAL.*\s([\d.]+)%", "coverage-py-branch", "73"),
+            (r"All files\s+\|\s+([\d.]+)", "vitest-coverage", "80"),
+            (r"Found (\d+) clones?", "jscpd-0", "0"),
+            (r"Found (\d+) clones?", "jscpd-1", "1"),
+        ] {
+            assert_eq!(
+                number(pattern, sample).as_deref(),
+                Some(expected),
+                "{sample}"
+            );
+        }
+    }
+}
