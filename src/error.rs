@@ -32,11 +32,7 @@ pub struct Error {
 
 impl Error {
     pub fn new(exit: Exit, message: impl Into<String>) -> Self {
-        Self {
-            exit,
-            message: message.into(),
-            hints: Vec::new(),
-        }
+        Self { exit, message: message.into(), hints: Vec::new() }
     }
 
     pub fn invalid(message: impl Into<String>) -> Self {
@@ -61,9 +57,7 @@ impl Error {
 impl Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.message)?;
-        self.hints
-            .iter()
-            .try_for_each(|hint| write!(f, "\nhint: {hint}"))
+        self.hints.iter().try_for_each(|hint| write!(f, "\nhint: {hint}"))
     }
 }
 
@@ -76,10 +70,9 @@ pub trait Context<T> {
     where
         Self: Sized,
     {
-        self.cannot(format_args!("use {}", path.display()))
-            .map_err(|error| {
-                error.hint("check the file's permissions and the disk's free space, then try again")
-            })
+        self.cannot(format_args!("use {}", path.display())).map_err(|error| {
+            error.hint("check the file's permissions and the disk's free space, then try again")
+        })
     }
 }
 

@@ -1,6 +1,14 @@
 //! ralph-git makes the memory of a Ralph loop trustworthy.
 
+mod config;
+mod console;
 mod error;
+mod files;
+mod git;
 mod install;
 mod plan;
+mod process;
+mod stamp;
+#[cfg(test)]
+mod testing;
 mod text;

@@ -29,12 +29,7 @@ pub fn clip(text: &str, most: usize) -> Cow<'_, str> {
     if text.chars().nth(most).is_none() {
         return Cow::Borrowed(text);
     }
-    Cow::Owned(
-        text.chars()
-            .take(most.saturating_sub(1))
-            .chain(['…'])
-            .collect(),
-    )
+    Cow::Owned(text.chars().take(most.saturating_sub(1)).chain(['…']).collect())
 }
 
 /// One word of a command that the reader can paste into a shell.
@@ -46,11 +41,7 @@ pub fn shell_word(word: &str) -> String {
 /// "a, b, c and 4 more", naming at most `most`.
 pub fn list<T: Display>(items: impl IntoIterator<Item = T>, most: usize) -> String {
     let mut items = items.into_iter();
-    let named: Vec<String> = items
-        .by_ref()
-        .take(most)
-        .map(|item| item.to_string())
-        .collect();
+    let named: Vec<String> = items.by_ref().take(most).map(|item| item.to_string()).collect();
     match items.count() {
         0 => named.join(", "),
         rest => format!("{} and {rest} more", named.join(", ")),
@@ -68,9 +59,7 @@ pub fn count(number: usize, noun: &str) -> String {
 
 /// Puts `prefix` before each line.
 pub fn indent(text: &str, prefix: &str) -> String {
-    let lines = text
-        .lines()
-        .map(|line| format!("{prefix}{line}").trim_end().to_owned());
+    let lines = text.lines().map(|line| format!("{prefix}{line}").trim_end().to_owned());
     lines.collect::<Vec<_>>().join("\n")
 }
 
@@ -80,10 +69,7 @@ mod tests {
 
     #[test]
     fn escapes_cannot_reach_a_terminal() {
-        assert_eq!(
-            inert("a\x1b[2J\r\nb\u{9b}\u{202e}\tc"),
-            "a\u{fffd}[2J\nb\u{fffd}\u{fffd}\tc"
-        );
+        assert_eq!(inert("a\x1b[2J\r\nb\u{9b}\u{202e}\tc"), "a\u{fffd}[2J\nb\u{fffd}\u{fffd}\tc");
         assert_eq!(line(" two\n lines ", 20), "two lines");
     }
 

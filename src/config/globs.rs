@@ -1,0 +1,72 @@
+//! Lists of path patterns.
+
+use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use serde::Deserialize;
+
+/// Patterns from the top of the repository. `*` stays within a folder and `**` crosses them, a
+/// folder stands for all in it, `!` excludes, and the last pattern that matches decides.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(try_from = "Vec<String>")]
+pub struct Globs {
+    patterns: Vec<String>,
+    /// Two globs a pattern: the path itself, and all below it.
+    set: GlobSet,
+}
+
+impl Globs {
+    pub fn patterns(&self) -> &[String] {
+        &self.patterns
+    }
+
+    pub fn matches(&self, path: &str) -> bool {
+        let Some(first) = self.patterns.first() else { return false };
+        match self.set.matches(path).last() {
+            Some(glob) => !self.patterns[glob / 2].starts_with('!'),
+            // A list that begins by excluding excludes from everything.
+            None => first.starts_with('!'),
+        }
+    }
+
+    /// Whether files in `folder`, which ends in a slash, may get different answers. If not, one
+    /// answer serves the whole folder and it need not be opened.
+    pub fn may_split(&self, folder: &str) -> bool {
+        self.patterns.iter().map(|pattern| bare(pattern)).any(|pattern| {
+            let whole =
+                pattern.strip_suffix("**").filter(|stem| stem.is_empty() || stem.ends_with('/'));
+            let stem = whole.unwrap_or(pattern);
+            match stem.find(['*', '?', '[', '{', '\\']) {
+                Some(wild) => stem[..wild].starts_with(folder) || folder.starts_with(&stem[..wild]),
+                None => stem.len() > folder.len() && stem.starts_with(folder),
+            }
+        })
+    }
+}
+
+fn bare(pattern: &str) -> &str {
+    let pattern = pattern.strip_prefix('!').unwrap_or(pattern);
+    pattern.strip_prefix("./").unwrap_or(pattern).trim_matches('/')
+}
+
+impl PartialEq for Globs {
+    fn eq(&self, other: &Self) -> bool {
+        self.patterns == other.patterns
+    }
+}
+
+impl TryFrom<Vec<String>> for Globs {
+    type Error = String;
+
+    fn try_from(patterns: Vec<String>) -> Result<Self, String> {
+        let mut set = GlobSetBuilder::new();
+        for pattern in patterns.iter().map(|pattern| bare(pattern)) {
+            if matches!(pattern, "" | ".") {
+                return Err(r#"a pattern is empty; write "**" for every file"#.into());
+            }
+            for glob in [pattern, &format!("{pattern}/**")] {
+                let glob = GlobBuilder::new(glob).literal_separator(true).build();
+                set.add(glob.map_err(|cause| cause.to_string())?);
+            }
+        }
+        Ok(Self { patterns, set: set.build().map_err(|cause| cause.to_string())? })
+    }
+}

@@ -1,0 +1,88 @@
+//! The `[rules]` table.
+
+use std::fmt;
+use std::num::NonZeroUsize;
+
+use serde::de::value::{MapAccessDeserializer, StrDeserializer};
+use serde::de::{self, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
+
+/// A rule, by the name that the configuration and findings use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Kind {
+    PlanCorrupt,
+    PlanCut,
+    GoalpostMoved,
+    ProtectedPath,
+    PlanningScope,
+    TestsSkipped,
+    TestsDeleted,
+    GateWeakened,
+    UnbackedFlip,
+    ErasedWork,
+    LogErased,
+    Spin,
+    Oscillation,
+    PlanInflation,
+    OneStory,
+    LargeStep,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    Off,
+    Note,
+    Warning,
+    Error,
+}
+
+/// Written as a level alone, or as a table.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(remote = "Self", deny_unknown_fields, default)]
+pub struct Setting {
+    pub level: Option<Level>,
+    /// The rule's threshold, where it has one.
+    pub after: Option<NonZeroUsize>,
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+impl fmt::Display for Level {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+// By hand, because an untagged enum would hide which word or key was mistyped.
+impl<'de> Deserialize<'de> for Setting {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        struct LevelOrTable;
+
+        impl<'de> Visitor<'de> for LevelOrTable {
+            type Value = Setting;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str(
+                    r#""off", "note", "warning", "error" or { level = "error", after = 8 }"#,
+                )
+            }
+
+            fn visit_str<E: de::Error>(self, word: &str) -> Result<Setting, E> {
+                let level = Level::deserialize(StrDeserializer::<E>::new(word))?;
+                Ok(Setting { level: Some(level), after: None })
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, table: A) -> Result<Setting, A::Error> {
+                Setting::deserialize(MapAccessDeserializer::new(table))
+            }
+        }
+
+        input.deserialize_any(LevelOrTable)
+    }
+}

@@ -1,0 +1,177 @@
+//! An index, and how the working tree differs from it.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use gix::index::entry::Flags;
+
+use super::program::Git;
+use super::{Entry, Oid, Repo, path};
+use crate::error::{Context, Error, Result};
+use crate::text;
+
+/// An index file, with the working tree that it describes.
+pub struct Index<'repo> {
+    repo: &'repo Repo,
+    file: PathBuf,
+    /// Removes a temporary index when it is dropped.
+    _scratch: Option<tempfile::TempDir>,
+}
+
+/// What the working tree holds that an index does not.
+#[derive(Debug, Default)]
+pub struct Divergence {
+    pub changed: Vec<String>,
+    pub untracked: Vec<String>,
+}
+
+impl Repo {
+    /// The index that `git add` would change: inside a hook, that of the commit being made.
+    pub fn index(&self) -> Index<'_> {
+        let named =
+            std::env::var_os("GIT_INDEX_FILE").and_then(|file| std::path::absolute(file).ok());
+        Index { repo: self, file: named.unwrap_or(self.git_dir.join("index")), _scratch: None }
+    }
+
+    /// A temporary index of what `git add --all` would stage.
+    pub fn working_index(&self) -> Result<Index<'_>> {
+        self.root()?;
+        let copy = self.index().copy()?;
+        copy.git().args(["add", "--all"]).run()?;
+        Ok(copy)
+    }
+
+    /// What the ignore rules hide, each folder once and with a closing slash.
+    pub fn ignored(&self) -> Result<Vec<String>> {
+        let options =
+            ["status", "--porcelain", "-z", "--no-renames", "--ignored=matching", "-unormal"];
+        let listed = self.git().args(options).fields()?;
+        Ok(listed.iter().filter_map(|line| Some(line.strip_prefix("!! ")?.to_owned())).collect())
+    }
+}
+
+impl Index<'_> {
+    /// The tree that a commit of this index would have.
+    pub fn tree(&self) -> Result<Oid> {
+        let Some(state) = self.read() else { return self.git().arg("write-tree").oid() };
+        let unmerged = state.entries().iter().filter(|entry| entry.stage_raw() != 0);
+        let unmerged: BTreeSet<_> =
+            unmerged.map(|entry| path::decode(entry.path(&state))).collect();
+        if !unmerged.is_empty() {
+            let words = unmerged.iter().take(20).map(|path| text::shell_word(path));
+            return Err(Error::invalid(format!(
+                "conflicts remain in {}",
+                text::list(&unmerged, 20)
+            ))
+            .hint(format!(
+                "resolve them, then: git add -- {}",
+                words.collect::<Vec<_>>().join(" ")
+            )));
+        }
+        // git commit has usually worked the tree out before a hook starts.
+        match state.tree().filter(|cached| cached.num_entries.is_some()) {
+            Some(cached) => Ok(cached.id),
+            None => self.git().arg("write-tree").oid(),
+        }
+    }
+
+    /// Stages each entry, or a removal for `None`. The working tree is left alone.
+    pub fn set<'a>(
+        &self,
+        entries: impl IntoIterator<Item = (&'a str, Option<Entry>)>,
+    ) -> Result<()> {
+        let mut lines = Vec::new();
+        for (name, entry) in entries {
+            let (mode, id) =
+                entry.map_or((0, self.repo.null_id()), |entry| (entry.mode(), entry.id));
+            lines.extend(format!("{mode:o} {id}\t").bytes());
+            lines.extend(path::encode(name).iter().chain(&[0]));
+        }
+        self.git().args(["update-index", "-z", "--index-info"]).input(lines).run()
+    }
+
+    /// Stages these files as the working tree has them, ignored or not, present or not.
+    pub fn add<'a>(&self, paths: impl IntoIterator<Item = &'a str>) -> Result<()> {
+        let options = ["update-index", "--add", "--remove", "--"];
+        self.git().args(options).args(paths.into_iter().map(path::to_os)).run()
+    }
+
+    /// Writes these files into the working tree as the index has them, over whatever is there.
+    pub fn check_out<'a>(&self, paths: impl IntoIterator<Item = &'a str>) -> Result<()> {
+        let options = ["checkout-index", "--force", "--index", "--"];
+        self.git().args(options).args(paths.into_iter().map(path::to_os)).run()
+    }
+
+    /// Everything that is not staged, files that git was told not to look at included.
+    pub fn divergence(&self) -> Result<Divergence> {
+        let mut divergence = status(self.git(), "-uall")?;
+        match self.read() {
+            Some(state) => {
+                let hides = Flags::ASSUME_VALID | Flags::SKIP_WORKTREE;
+                let hidden = state.entries().iter().filter(|entry| entry.flags.intersects(hides));
+                divergence.changed.extend(hidden.map(|entry| path::decode(entry.path(&state))));
+            }
+            None => {
+                let listed = self.git().args(["ls-files", "-z", "-v"]).fields()?;
+                let hidden = listed.iter().filter(|line| !line.starts_with("H "));
+                divergence
+                    .changed
+                    .extend(hidden.filter_map(|line| Some(line.get(2..)?.to_owned())));
+            }
+        }
+        Ok(divergence)
+    }
+
+    /// The tracked files whose edits are not staged.
+    pub fn unstaged(&self) -> Result<Vec<String>> {
+        Ok(status(self.git(), "-uno")?.changed)
+    }
+
+    /// A temporary index that starts out as this one.
+    pub fn copy(&self) -> Result<Self> {
+        let scratch = tempfile::tempdir().cannot_use(&std::env::temp_dir())?;
+        let file = scratch.path().join("index");
+        if self.file.exists() {
+            copy_with_time(&self.file, &file).cannot_use(&self.file)?;
+        }
+        Ok(Self { repo: self.repo, file, _scratch: Some(scratch) })
+    }
+
+    fn git(&self) -> Git {
+        self.repo.git().env("GIT_INDEX_FILE", &self.file)
+    }
+
+    fn read(&self) -> Option<gix::index::File> {
+        let skip_checksum = true;
+        gix::index::File::at(
+            &self.file,
+            self.repo.gix.object_hash(),
+            skip_checksum,
+            Default::default(),
+        )
+        .ok()
+    }
+}
+
+/// git trusts a file's size and time only if the index is younger than the file.
+fn copy_with_time(from: &Path, to: &Path) -> std::io::Result<()> {
+    let written = fs::metadata(from)?.modified()?;
+    fs::copy(from, to)?;
+    File::options().write(true).open(to)?.set_modified(written)
+}
+
+pub(super) fn status(git: Git, untracked: &str) -> Result<Divergence> {
+    let options = ["status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=untracked"];
+    let mut divergence = Divergence::default();
+    for line in git.args(options).arg(untracked).fields()? {
+        match line.split_at_checked(3) {
+            Some(("?? ", path)) => divergence.untracked.push(path.to_owned()),
+            Some((state, path)) if !state.ends_with("  ") => {
+                divergence.changed.push(path.to_owned())
+            }
+            _ => {}
+        }
+    }
+    Ok(divergence)
+}

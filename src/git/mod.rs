@@ -1,0 +1,129 @@
+//! The only module that touches gix or starts git.
+//!
+//! gix reads and stores objects. The git program moves refs, changes the index and the working
+//! tree, and covers what gix cannot read: reftable and a partial clone's missing objects.
+
+mod diff;
+mod index;
+mod objects;
+mod path;
+mod program;
+mod refs;
+mod shadow;
+
+use std::path::{Path, PathBuf};
+
+pub use diff::Change;
+pub use gix::ObjectId as Oid;
+pub use index::{Divergence, Index};
+pub use objects::{Commit, Digest, Entry, short};
+pub use path::on_disk;
+pub use program::forget_repository;
+pub use refs::{Authorship, Operation};
+pub use shadow::Shadow;
+
+use crate::error::{Context, Error, Result};
+use crate::text;
+
+/// Without these two caches, diffing a long history takes four times as long.
+const DELTA_CACHE: &str = "core.deltaBaseCacheLimit=96m";
+const OBJECT_CACHE_BYTES: usize = 16 << 20;
+
+/// An open repository. Clone it to use it on another thread.
+#[derive(Clone)]
+pub struct Repo {
+    gix: gix::Repository,
+    work_dir: Option<PathBuf>,
+    git_dir: PathBuf,
+    common_dir: PathBuf,
+    /// The commits whose parents a shallow clone lacks.
+    boundary: Vec<Oid>,
+}
+
+impl Repo {
+    /// Opens the repository that git would use in `dir`.
+    pub fn open(dir: &Path) -> Result<Self> {
+        let dir = dir.canonicalize().cannot(format_args!("enter {}", dir.display()))?;
+        let search = gix::discover::upwards::Options {
+            match_ceiling_dir_or_error: false,
+            ..Default::default()
+        };
+        let opened = gix::ThreadSafeRepository::discover_with_environment_overrides_opts(
+            &dir,
+            search,
+            |options, _| options.bail_if_untrusted(true).config_overrides([DELTA_CACHE]),
+        );
+        let mut gix = opened.map_err(|cause| cannot_open(&dir, &cause))?.to_thread_local();
+        gix.object_cache_size_if_unset(OBJECT_CACHE_BYTES);
+        let real = |path: &Path| path.canonicalize().cannot_use(path);
+        let shallow = gix.shallow_commits().cannot("read the shallow boundary")?;
+        Ok(Self {
+            work_dir: gix.workdir().map(real).transpose()?,
+            git_dir: real(gix.git_dir())?,
+            common_dir: real(gix.common_dir())?,
+            boundary: shallow.map_or_else(Vec::new, |ids| ids.iter().copied().collect()),
+            gix,
+        })
+    }
+
+    /// The top of the working tree, if there is one.
+    pub fn work_dir(&self) -> Option<&Path> {
+        self.work_dir.as_deref()
+    }
+
+    /// The top of the working tree, for a job that cannot do without one.
+    pub fn root(&self) -> Result<&Path> {
+        self.work_dir().ok_or_else(|| {
+            let repository = text::shell_word(&self.git_dir.to_string_lossy());
+            Error::invalid("this command needs a working tree, and the repository is bare")
+                .hint(format!("run it in a clone: git clone {repository} work"))
+        })
+    }
+
+    /// This worktree's own git directory.
+    pub fn git_dir(&self) -> &Path {
+        &self.git_dir
+    }
+
+    /// The git directory that all worktrees share.
+    pub fn common_dir(&self) -> &Path {
+        &self.common_dir
+    }
+
+    /// Where this worktree's caches live. Anything in it may be deleted at any time.
+    pub fn cache_dir(&self) -> PathBuf {
+        self.git_dir.join("ralph")
+    }
+
+    pub fn boundary(&self) -> &[Oid] {
+        &self.boundary
+    }
+
+    pub fn setting(&self, key: &str) -> Option<String> {
+        self.gix.config_snapshot().string(key).map(|value| value.to_string())
+    }
+
+    pub fn switch(&self, key: &str) -> bool {
+        self.gix.config_snapshot().boolean(key).unwrap_or(false)
+    }
+
+    /// A file of the working tree, or `None` where there is no such file or no working tree.
+    pub fn working_file(&self, path: &str, limit: usize) -> Result<Option<Vec<u8>>> {
+        let Some(root) = self.work_dir() else { return Ok(None) };
+        crate::files::read(&on_disk(root, path), limit)
+    }
+}
+
+/// git says best why a repository cannot be used, and how to trust a foreign one.
+fn cannot_open(dir: &Path, cause: &dyn std::fmt::Display) -> Error {
+    let place = dir.display();
+    match program::Git::at(dir).args(["rev-parse", "--git-dir"]).bytes() {
+        Err(error) if error.message.contains("not a git repository") => {
+            Error::invalid(format!("{place} is not in a git repository"))
+                .hint("go to the repository, name it with -C DIR, or start one: git init")
+        }
+        Err(error) => error,
+        Ok(_) => Error::invalid(format!("cannot open the repository at {place}: {cause}"))
+            .hint("look for damage: git fsck"),
+    }
+}

@@ -1,0 +1,210 @@
+//! Commits, trees and blobs.
+
+use gix::objs::tree::EntryKind;
+use gix::objs::{CommitRef, TreeRefIter};
+use serde::{Deserialize, Serialize};
+
+use super::{Oid, Repo, path};
+use crate::error::{Context, Result};
+
+/// Larger files are compared by id, not by line.
+const TEXT_LIMIT: u64 = 1 << 20;
+
+#[derive(Clone, Debug)]
+pub struct Commit {
+    /// The null id for a commit that is not made yet.
+    pub id: Oid,
+    pub tree: Oid,
+    /// Empty at a shallow boundary.
+    pub parents: Vec<Oid>,
+    pub message: String,
+    pub author: String,
+    /// When it was committed, in seconds since 1970.
+    pub time: i64,
+}
+
+impl Commit {
+    pub fn subject(&self) -> &str {
+        self.message.lines().find(|line| !line.trim().is_empty()).unwrap_or_default()
+    }
+}
+
+/// What a tree holds under one name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Entry {
+    pub id: Oid,
+    pub(super) kind: EntryKind,
+}
+
+impl Entry {
+    pub fn file(id: Oid) -> Self {
+        Self { id, kind: EntryKind::Blob }
+    }
+
+    pub fn is_tree(&self) -> bool {
+        self.kind == EntryKind::Tree
+    }
+
+    /// Whether this is a regular file: no folder, link or submodule.
+    pub fn is_file(&self) -> bool {
+        matches!(self.kind, EntryKind::Blob | EntryKind::BlobExecutable)
+    }
+
+    pub fn is_submodule(&self) -> bool {
+        self.kind == EntryKind::Commit
+    }
+
+    pub fn mode(&self) -> u16 {
+        self.kind as u16
+    }
+}
+
+/// An id as people read it.
+pub fn short(id: Oid) -> String {
+    id.to_hex_with_len(10).to_string()
+}
+
+/// A hash of several fields, for cache keys and short labels.
+#[derive(Default)]
+pub struct Digest(Vec<u8>);
+
+impl Digest {
+    pub fn add(&mut self, field: impl AsRef<[u8]>) -> &mut Self {
+        let field = field.as_ref();
+        self.0.extend((field.len() as u64).to_le_bytes());
+        self.0.extend(field);
+        self
+    }
+
+    pub fn hex(&self) -> String {
+        let mut hasher = gix::hash::hasher(gix::hash::Kind::Sha256);
+        hasher.update(&self.0);
+        // Only SHA-1 can fail here, when it detects a collision.
+        hasher.try_finalize().map(|id| id.to_string()).unwrap_or_default()
+    }
+}
+
+impl Repo {
+    pub fn empty_tree(&self) -> Oid {
+        Oid::empty_tree(self.gix.object_hash())
+    }
+
+    pub fn null_id(&self) -> Oid {
+        Oid::null(self.gix.object_hash())
+    }
+
+    pub fn commit(&self, id: Oid) -> Result<Commit> {
+        let data = self.object(id, "commit")?;
+        let commit =
+            CommitRef::from_bytes(&data, id.kind()).cannot(format_args!("read commit {id}"))?;
+        let cut_off = self.boundary.contains(&id);
+        Ok(Commit {
+            id,
+            tree: commit.tree(),
+            parents: if cut_off { Vec::new() } else { commit.parents().collect() },
+            message: String::from_utf8_lossy(commit.message).into_owned(),
+            author: commit.author().map(|author| author.name.to_string()).unwrap_or_default(),
+            time: commit.time().map_or(0, |time| time.seconds),
+        })
+    }
+
+    pub fn blob(&self, id: Oid) -> Result<Vec<u8>> {
+        self.object(id, "blob")
+    }
+
+    /// The blob, unless it is larger than `limit`, which is found out without reading it.
+    pub fn blob_within(&self, id: Oid, limit: u64) -> Result<Option<Vec<u8>>> {
+        let header = self.gix.try_find_header(id).cannot(format_args!("read blob {id}"))?;
+        if header.is_some_and(|header| header.size() > limit) {
+            return Ok(None);
+        }
+        Ok(Some(self.blob(id)?).filter(|bytes| bytes.len() as u64 <= limit))
+    }
+
+    /// A blob that can be compared by line: empty for no blob, `None` if binary or too large.
+    pub fn text(&self, id: Option<Oid>) -> Result<Option<String>> {
+        let Some(id) = id else { return Ok(Some(String::new())) };
+        let bytes = self.blob_within(id, TEXT_LIMIT)?;
+        // git's own test for a binary file.
+        let bytes =
+            bytes.filter(|bytes| memchr::memchr(0, &bytes[..bytes.len().min(8000)]).is_none());
+        Ok(bytes.map(|bytes| {
+            String::from_utf8(bytes)
+                .unwrap_or_else(|odd| String::from_utf8_lossy(odd.as_bytes()).into_owned())
+        }))
+    }
+
+    /// The names in one tree, in git's order.
+    pub fn entries(&self, tree: Oid) -> Result<Vec<(String, Entry)>> {
+        let data = self.object(tree, "tree")?;
+        let entries = parse_tree(tree, &data)?;
+        Ok(entries.into_iter().map(|(name, entry)| (path::decode(name), entry)).collect())
+    }
+
+    pub fn entry(&self, tree: Oid, path: &str) -> Result<Option<Entry>> {
+        let mut found = Entry { id: tree, kind: EntryKind::Tree };
+        for name in path::encode(path).split(|&byte| byte == b'/') {
+            if !found.is_tree() {
+                return Ok(None);
+            }
+            let data = self.object(found.id, "tree")?;
+            match parse_tree(found.id, &data)?.into_iter().find(|entry| entry.0 == name) {
+                Some((_, entry)) => found = entry,
+                None => return Ok(None),
+            }
+        }
+        Ok(Some(found))
+    }
+
+    /// The blob of the regular file at `path`.
+    pub fn file_id(&self, tree: Oid, path: &str) -> Result<Option<Oid>> {
+        Ok(self.entry(tree, path)?.filter(Entry::is_file).map(|entry| entry.id))
+    }
+
+    pub fn file(&self, tree: Oid, path: &str) -> Result<Option<Vec<u8>>> {
+        self.file_id(tree, path)?.map(|id| self.blob(id)).transpose()
+    }
+
+    pub fn write_blob(&self, bytes: &[u8]) -> Result<Oid> {
+        Ok(self.gix.write_blob(bytes).cannot("store a file in the repository")?.detach())
+    }
+
+    /// The tree that results from setting each path, or removing it for `None`.
+    pub fn edit_tree<'a>(
+        &self,
+        tree: Oid,
+        edits: impl IntoIterator<Item = (&'a str, Option<Entry>)>,
+    ) -> Result<Oid> {
+        let mut editor = self.gix.edit_tree(tree).cannot("edit a tree")?;
+        // Removals go first, so that a file can take the place of a folder.
+        let (set, removed): (Vec<_>, Vec<_>) = edits.into_iter().partition(|edit| edit.1.is_some());
+        for (name, entry) in removed.into_iter().chain(set) {
+            let path = gix::bstr::BString::from(path::encode(name).into_owned());
+            match entry {
+                Some(entry) => editor.upsert(path, entry.kind, entry.id),
+                None => editor.remove(path),
+            }
+            .cannot(format_args!("put {name} in a tree"))?;
+        }
+        Ok(editor.write().cannot("store a tree in the repository")?.detach())
+    }
+
+    pub(super) fn object(&self, id: Oid, kind: &str) -> Result<Vec<u8>> {
+        match self.gix.try_find_object(id).cannot(format_args!("read {kind} {id}"))? {
+            Some(object) => Ok(object.detach().data),
+            // A partial clone fetches it now.
+            None => self.git().args(["cat-file", kind, &id.to_string()]).bytes().map_err(|error| {
+                error.hint("the repository lacks an object; look for damage: git fsck")
+            }),
+        }
+    }
+}
+
+pub(super) fn parse_tree(id: Oid, data: &[u8]) -> Result<Vec<(&[u8], Entry)>> {
+    TreeRefIter::from_bytes(data, id.kind())
+        .map(|entry| {
+            let entry = entry.cannot(format_args!("read tree {id}"))?;
+            Ok((&**entry.filename, Entry { id: entry.oid.to_owned(), kind: entry.mode.kind() }))
+        })
+        .collect()
+}

@@ -1,0 +1,73 @@
+//! A second working tree that git does not list.
+//!
+//! It shares the repository's objects and configuration as a linked worktree does, so filters
+//! apply and a gate can run git in it. It is not registered, so it pins no branch and deleting
+//! its folder leaves nothing behind.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::program::Git;
+use super::{Oid, Repo, index};
+use crate::error::{Context, Result};
+use crate::files;
+
+/// The user's settings that would make this checkout partial, slow or noisy.
+const SETTINGS: &[&str] = &[
+    "core.sparseCheckout=false",
+    "core.fsmonitor=false",
+    "core.splitIndex=false",
+    "core.ignoreStat=false",
+    "submodule.recurse=false",
+];
+
+pub struct Shadow {
+    root: PathBuf,
+    git_dir: PathBuf,
+}
+
+impl Shadow {
+    /// Opens or makes the working tree `root`, with `git_dir` to hold its index.
+    pub fn open(repo: &Repo, root: PathBuf, git_dir: PathBuf) -> Result<Self> {
+        let line = |prefix: &str, path: &Path| {
+            [prefix.as_bytes(), path.as_os_str().as_encoded_bytes(), b"\n"].concat()
+        };
+        files::write(&git_dir.join("commondir"), &line("", repo.common_dir()))?;
+        files::remove(&root.join(".git"))?;
+        files::write(&root.join(".git"), &line("gitdir: ", &git_dir))?;
+        // The caller holds the folder's lock, so this one is a killed process's.
+        files::remove(&git_dir.join("index.lock"))?;
+        if repo.uses_reftable() {
+            let tables = git_dir.join("reftable");
+            fs::create_dir_all(&tables).cannot_use(&tables)?;
+        }
+        let unborn = if repo.uses_reftable() { ".invalid" } else { "ralph-git-unborn" };
+        files::write(&git_dir.join("HEAD"), format!("ref: refs/heads/{unborn}\n").as_bytes())?;
+        Ok(Self { root, git_dir })
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// Makes the files those of `tree`, as if staged on `head`. Ignored files stay, so that a
+    /// build carries on from the last one.
+    pub fn check_out(&self, tree: Oid, head: Option<Oid>) -> Result<()> {
+        if let Some(head) = head {
+            self.git().args(["update-ref", "--no-deref", "HEAD", &head.to_string()]).run()?;
+        }
+        self.git().args(["read-tree", "--reset", "-u", &tree.to_string()]).run()?;
+        self.git().args(["clean", "-ffdq"]).run()
+    }
+
+    /// The tracked files that were edited since the checkout.
+    pub fn edited(&self) -> Result<Vec<String>> {
+        Ok(index::status(self.git().args(["-c", "diff.ignoreSubmodules=all"]), "-uno")?.changed)
+    }
+
+    fn git(&self) -> Git {
+        let git =
+            Git::at(&self.root).env("GIT_DIR", &self.git_dir).env("GIT_WORK_TREE", &self.root);
+        git.args(SETTINGS.iter().flat_map(|setting| ["-c", setting]))
+    }
+}
