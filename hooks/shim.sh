@@ -3,23 +3,39 @@
 hook='@HOOK@'
 placement='@PLACEMENT@'
 installed='@BINARY@'
+probe=--ralph-git-probe
 
 # This runs four times a commit, so the usual path starts no program but the binary.
-if [ "$placement" = configuration ]; then
-    # Git runs the other hooks itself. Honour the usual way of switching all of them off.
-    case ${GIT_CONFIG_PARAMETERS-} in *[Hh]ooks[Pp]ath\'=\'/dev/null\'*) exit 0 ;; esac
-elif [ "${1-}" != --ralph-git-probe ]; then
-    theirs=${0%/*}.before-ralph-git/$hook
-    if [ "$placement" = dispatcher ] && [ ! -x "$theirs" ]; then
-        folder=$(git config --type=path --get core.hooksPath '!/ralph-git/hooks$') ||
-            folder=${0%/*}/../../hooks
-        theirs=$folder/$hook
-    fi
-    if [ -f "$theirs" ] && [ -x "$theirs" ]; then
-        "$theirs" "$@"
-        status=$?
-        [ "$status" -eq 0 ] || [ "$hook" = post-commit ] || exit "$status"
-    fi
+theirs=${0%/*}.before-ralph-git/$hook
+case $placement in
+    configuration)
+        # Git runs the other hooks itself. Honour the usual way of switching all of them off.
+        case ${GIT_CONFIG_PARAMETERS-} in *[Hh]ooks[Pp]ath\'=\'/dev/null\'*) exit 0 ;; esac
+        theirs=
+        ;;
+    fallback)
+        # A git that can list hooks has already run the one in its configuration.
+        ! git hook list "$hook" >/dev/null 2>&1 || exit 0
+        ;;
+    dispatcher | standby)
+        if [ -x "$theirs" ]; then
+            : # Another tool wrote into the dispatcher's folder.
+        elif folder=$(git config --type=path --get core.hooksPath '!/ralph-git/hooks$'); then
+            theirs=$folder/$hook
+        else
+            theirs=${0%/*}/../../hooks/$hook
+            # There the first shim still stands.
+            if [ "$placement" = standby ] && [ -x "$theirs" ] && [ "${1-}" != "$probe" ]; then
+                exec "$theirs" "$@"
+            fi
+        fi
+        ;;
+esac
+
+if [ -f "$theirs" ] && [ -x "$theirs" ] && [ "${1-}" != "$probe" ]; then
+    "$theirs" "$@"
+    status=$?
+    [ "$status" -eq 0 ] || [ "$hook" = post-commit ] || exit "$status"
 fi
 
 binary=$installed
@@ -36,5 +52,6 @@ elif [ ! -x "$installed" ]; then
     exit 0
 fi
 
-[ "${1-}" != --ralph-git-probe ] || exec "$binary" --version
+[ "${1-}" != "$probe" ] || exec "$binary" --version
 exec "$binary" hook "$hook" "$@"
+# Lines added here never run. Write a new file instead, and ralph-git will run that first.

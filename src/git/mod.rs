@@ -9,6 +9,7 @@ mod objects;
 mod path;
 mod program;
 mod refs;
+mod setup;
 mod shadow;
 
 use std::path::{Path, PathBuf};

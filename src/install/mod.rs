@@ -1,7 +1,9 @@
 //! Setting a repository up, and checking that it still is.
 
 mod detect;
+pub mod driver;
 pub mod hooks;
+pub mod starter;
 
 use crate::error::{Context, Result};
 

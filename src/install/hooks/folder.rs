@@ -6,7 +6,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::script;
+use super::{NAMES, script};
 use crate::error::{Context, Result};
 use crate::files;
 
@@ -51,59 +51,53 @@ impl Folder {
         script::exists(&first) && !script::is_ours(&first)
     }
 
-    pub fn put(&self, hook: &str, shim: &str) -> Result<()> {
-        let slot = self.slot(hook);
-        self.remove_displaced(hook, &slot)?;
-        if script::exists(&slot) && !script::is_ours(&slot) {
-            self.set_aside(hook, &slot)?;
+    /// Puts a shim for each of `hooks` in place, behind whatever is there.
+    pub fn fill(&self, hooks: &[&str], placement: &str) -> Result<()> {
+        for hook in hooks {
+            let slot = self.slot(hook);
+            self.remove_old_shims(hook, &slot)?;
+            if script::exists(&slot) && !script::is_ours(&slot) {
+                self.set_aside(hook, &slot)?;
+            }
+            script::write(&slot, &script::shim(hook, placement)?)?;
         }
-        script::write(&slot, shim)
+        self.link_neighbours()
     }
 
-    /// Removes the shim, and puts back the hook that it ran.
-    pub fn take(&self, hook: &str) -> Result<()> {
-        let slot = self.slot(hook);
-        self.remove_displaced(hook, &slot)?;
-        if script::is_ours(&slot) {
-            files::remove(&slot)?;
+    /// Removes the shims, and puts back the hooks that they ran.
+    pub fn clear(&self) -> Result<()> {
+        for hook in NAMES {
+            let slot = self.slot(hook);
+            self.remove_old_shims(hook, &slot)?;
+            if script::is_ours(&slot) {
+                files::remove(&slot)?;
+            }
+            if script::exists(&self.aside.join(hook)) {
+                move_without_loss(&self.aside.join(hook), &slot)?;
+            }
         }
-        let kept = self.aside.join(hook);
-        if script::exists(&kept) && !self.is_neighbour_link(&kept) {
-            move_without_loss(&kept, &slot)?;
+        // What is neither a hook nor a link is an older hook, or a file that a hook wrote.
+        for entry in entries(&self.aside).iter().filter(|entry| !is_neighbour_link(entry)) {
+            move_without_loss(entry, &self.path.join(entry.file_name().unwrap_or_default()))?;
         }
-        Ok(())
+        files::remove(&self.aside)
     }
 
     /// Lets the hooks that were set aside find what lies beside their old place.
-    pub fn link_neighbours(&self) -> Result<()> {
+    fn link_neighbours(&self) -> Result<()> {
         if !self.aside.is_dir() {
             return Ok(());
         }
         for neighbour in entries(&self.path) {
-            let Some(name) = neighbour.file_name() else { continue };
-            let link = self.aside.join(name);
-            // A link to one of the four would make its shim run itself.
-            let is_slot = super::NAMES.iter().any(|hook| {
-                name == *hook || neighbour == self.path.join(hook).with_extension("legacy")
-            });
+            let link = self.aside.join(neighbour.file_name().unwrap_or_default());
+            // Through a link to one of the four, its shim would run itself.
+            let is_slot =
+                NAMES.iter().any(|hook| link.ends_with(hook) || neighbour == self.slot(hook));
             if !is_slot && !script::exists(&link) {
-                make_link(&Path::new("../hooks").join(name), &link).cannot_use(&link)?;
+                make_link(&way_back(&link), &link).cannot_use(&link)?;
             }
         }
         Ok(())
-    }
-
-    /// Removes the sibling folder. Whatever a hook wrote there moves to the hooks' own.
-    pub fn tidy(&self) -> Result<()> {
-        for entry in entries(&self.aside) {
-            match entry.file_name() {
-                Some(name) if !self.is_neighbour_link(&entry) => {
-                    move_without_loss(&entry, &self.path.join(name))?;
-                }
-                _ => files::remove(&entry)?,
-            }
-        }
-        files::remove(&self.aside)
     }
 
     fn set_aside(&self, hook: &str, theirs: &Path) -> Result<()> {
@@ -116,18 +110,25 @@ impl Folder {
         fs::rename(theirs, &kept).cannot_use(theirs)
     }
 
-    /// Removes the copies of a shim that other tools made when they took its place. lefthook
-    /// will not install while there is a `<hook>.old`.
-    fn remove_displaced(&self, hook: &str, slot: &Path) -> Result<()> {
+    /// Removes the copies that other tools made when they took a shim's place, for lefthook will
+    /// not install while there is a `<hook>.old`. A shim that someone added to is kept aside.
+    fn remove_old_shims(&self, hook: &str, slot: &Path) -> Result<()> {
+        if script::is_extended(slot) {
+            move_without_loss(slot, &self.path.join(hook).with_extension("edited"))?;
+        }
         let copies = ["old", "legacy"].map(|ending| self.path.join(hook).with_extension(ending));
         let mut stale = copies.iter().filter(|copy| *copy != slot && script::is_ours(copy));
         stale.try_for_each(|copy| files::remove(copy))
     }
+}
 
-    fn is_neighbour_link(&self, entry: &Path) -> bool {
-        let neighbour = entry.file_name().map(|name| Path::new("../hooks").join(name));
-        fs::read_link(entry).ok() == neighbour
-    }
+/// Where a link among the hooks that were set aside leads.
+fn way_back(link: &Path) -> PathBuf {
+    Path::new("../hooks").join(link.file_name().unwrap_or_default())
+}
+
+fn is_neighbour_link(entry: &Path) -> bool {
+    fs::read_link(entry).is_ok_and(|target| target == way_back(entry))
 }
 
 pub fn entries(folder: &Path) -> Vec<PathBuf> {
@@ -167,8 +168,6 @@ fn make_link(_: &Path, _: &Path) -> std::io::Result<()> {
 mod tests {
     use super::*;
 
-    const SHIM: &str = "#!/bin/sh\n# Written by ralph-git.\n";
-
     fn listing(dir: &Path) -> Vec<String> {
         let entries = walkdir::WalkDir::new(dir).sort_by_file_name().into_iter().flatten();
         let show = |entry: walkdir::DirEntry| {
@@ -188,12 +187,11 @@ mod tests {
         let folder = Folder::within(dir.path());
         for theirs in ["first", "second", "second", "third"] {
             script::write(&folder.path.join("pre-commit"), theirs).unwrap();
-            folder.put("pre-commit", SHIM).unwrap();
-            folder.put("pre-commit", SHIM).unwrap();
+            folder.fill(&["pre-commit"], "folder").unwrap();
+            folder.fill(&["pre-commit"], "folder").unwrap();
             assert!(folder.holds("pre-commit"));
         }
-        folder.take("pre-commit").unwrap();
-        folder.tidy().unwrap();
+        folder.clear().unwrap();
         assert_eq!(
             listing(dir.path()),
             [

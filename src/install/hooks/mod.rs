@@ -1,11 +1,19 @@
 //! Getting git to run the four hooks, beside whatever it ran before.
 
+mod configured;
+mod dispatcher;
 mod folder;
 mod script;
 
-use crate::error::Result;
-use crate::git::Repo;
+use std::fs::File;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+
 use folder::Folder;
+
+use crate::error::{Context, Error, Result};
+use crate::git::Repo;
+use crate::text;
 
 /// The hooks, in the order in which a commit fires them.
 pub const NAMES: [&str; 4] = ["pre-commit", "prepare-commit-msg", "commit-msg", "post-commit"];
@@ -15,33 +23,136 @@ pub const NAMES: [&str; 4] = ["pre-commit", "prepare-commit-msg", "commit-msg", 
 pub enum Placement {
     /// They lie in the git directory's `hooks`.
     Folder,
-}
-
-impl Placement {
-    fn name(self) -> &'static str {
-        "folder"
-    }
+    /// They stand in front of another `core.hooksPath`.
+    Dispatcher,
+    /// They are named in git's configuration.
+    Configuration,
 }
 
 /// Puts the hooks in place, or brings them up to date.
 pub fn install(repo: &Repo) -> Result<Placement> {
-    let folder = Folder::within(repo.common_dir());
-    for hook in NAMES {
-        folder.put(hook, &script::shim(hook, Placement::Folder)?)?;
+    let _turn = wait_for_turn(repo)?;
+    // Hooks in a folder serve every version of git, so those that work stay.
+    let stay = !configured::is_used(repo) && missing(repo).is_empty();
+    let placement = if !stay && repo.has_configured_hooks()? {
+        Placement::Configuration
+    } else if dispatcher::is_needed(repo)? {
+        Placement::Dispatcher
+    } else {
+        Placement::Folder
+    };
+    configured::switch_off(repo)?;
+    dispatcher::switch_off(repo)?;
+    let usual = Folder::within(repo.common_dir());
+    if placement != Placement::Folder {
+        usual.clear()?;
     }
-    folder.link_neighbours()?;
-    Ok(Placement::Folder)
+    if placement != Placement::Dispatcher {
+        dispatcher::hand_back(repo)?;
+    }
+    match placement {
+        Placement::Folder => usual.fill(&NAMES, "folder").and_then(|()| dispatcher::stand_by(repo)),
+        Placement::Dispatcher => dispatcher::install(repo),
+        Placement::Configuration => configured::install(repo),
+    }?;
+    Ok(placement)
 }
 
 /// Takes the hooks out and puts back what was there.
 pub fn uninstall(repo: &Repo) -> Result<()> {
-    let folder = Folder::within(repo.common_dir());
-    NAMES.iter().try_for_each(|hook| folder.take(hook))?;
-    folder.tidy()
+    let _turn = wait_for_turn(repo)?;
+    configured::switch_off(repo)?;
+    dispatcher::switch_off(repo)?;
+    Folder::within(repo.common_dir()).clear()?;
+    dispatcher::hand_back(repo)
 }
 
 /// The hooks that a commit would not run. Starts no program.
 pub fn missing(repo: &Repo) -> Vec<&'static str> {
-    let folder = Folder::within(repo.common_dir());
-    NAMES.into_iter().filter(|hook| !folder.holds(hook)).collect()
+    let folder = active_folder(repo);
+    let is_on = |hook: &str| {
+        configured::holds(repo, hook) || folder.as_ref().is_some_and(|(it, _)| it.holds(hook))
+    };
+    NAMES.into_iter().filter(|hook| !is_on(hook)).collect()
+}
+
+/// Takes back the places that another tool's installer has written over, and keeps its hooks
+/// running. Any hook that still fires calls this. A shim that was only removed stays removed.
+pub fn reclaim(repo: &Repo) -> Result<()> {
+    let Some((folder, placement)) = active_folder(repo) else { return Ok(()) };
+    let (held, mut lost): (Vec<_>, Vec<_>) = NAMES.into_iter().partition(|hook| folder.holds(hook));
+    lost.retain(|hook| folder.is_shared(hook));
+    if held.is_empty() || lost.is_empty() {
+        return Ok(());
+    }
+    let _turn = wait_for_turn(repo)?;
+    folder.fill(&lost, placement)
+}
+
+/// Has git fire `hook`, with nobody else's running, and returns the version that answered.
+/// `repo` must have been opened after the hooks were installed.
+pub fn probe(repo: &Repo, hook: &str) -> Result<String> {
+    let off = |why: &str| Error::refused(format!("the {hook} hook does not fire: {why}"));
+    let output = match active_folder(repo) {
+        _ if configured::is_used(repo) && !repo.has_configured_hooks()? => {
+            return Err(off("it was installed with a newer git than the one on PATH"));
+        }
+        _ if configured::holds(repo, hook) => {
+            repo.fire(hook, Some(&configured::name(hook)), script::PROBE)?
+        }
+        None if configured::is_used(repo) => return Err(off("it is disabled or incomplete")),
+        None => {
+            return Err(off(&format!("git takes hooks from {}", repo.hooks_folder().display())));
+        }
+        Some((folder, _)) if !folder.holds(hook) => {
+            let slot = folder.slot(hook);
+            let state = match script::exists(&slot) {
+                false => "missing",
+                true if script::is_ours(&slot) => "not executable",
+                true => "another tool's",
+            };
+            return Err(off(&format!("{} is {state}", slot.display())));
+        }
+        // Git would start the tool that calls the shim, and with it that tool's jobs.
+        Some((folder, _)) if folder.is_shared(hook) => {
+            let mut shim = Command::new("sh");
+            shim.arg(folder.slot(hook)).arg(script::PROBE).current_dir(repo.root()?);
+            shim.stdin(Stdio::null()).output().cannot("start sh")?
+        }
+        Some(_) => repo.fire(hook, None, script::PROBE)?,
+    };
+    let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    let is_version = |rest: &&str| rest.starts_with(|first: char| first.is_ascii_digit());
+    match said.lines().filter_map(|line| line.strip_prefix("ralph-git ")).find(is_version) {
+        Some(version) if output.status.success() => Ok(text::line(version, 40)),
+        _ if output.status.success() => Err(off("it cannot find the ralph-git binary")),
+        _ => Err(off(&text::line(&said, 300))),
+    }
+}
+
+/// Where ralph-git keeps its own hooks and settings. Unlike the cache, it must stay.
+fn home(repo: &Repo) -> PathBuf {
+    repo.common_dir().join("ralph-git")
+}
+
+/// The folder that git takes hooks from and its shims' placement, if shims belong there.
+fn active_folder(repo: &Repo) -> Option<(Folder, &'static str)> {
+    if configured::is_used(repo) {
+        return None;
+    }
+    let active = repo.hooks_folder();
+    let active = active.canonicalize().unwrap_or(active);
+    [(Folder::within(repo.common_dir()), "folder"), (Folder::within(&home(repo)), "dispatcher")]
+        .into_iter()
+        .find(|(folder, _)| folder.path() == active)
+}
+
+/// Two worktrees that moved the same hook at once could set a shim aside as someone else's.
+fn wait_for_turn(repo: &Repo) -> Result<File> {
+    let folder = repo.common_dir().join("ralph");
+    std::fs::create_dir_all(&folder).cannot_use(&folder)?;
+    let path = folder.join("hooks.lock");
+    let lock = File::create(&path).cannot_use(&path)?;
+    lock.lock().cannot_use(&path)?;
+    Ok(lock)
 }

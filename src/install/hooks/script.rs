@@ -3,7 +3,6 @@
 use std::fs;
 use std::path::Path;
 
-use super::Placement;
 use crate::error::{Context, Result};
 use crate::files;
 
@@ -13,12 +12,18 @@ pub const FORWARDER: &str = include_str!("../../../hooks/forward.sh");
 /// How every release's scripts begin.
 const SIGNATURE: &str = "#!/bin/sh\n# Written by ralph-git.";
 
+const LAST_LINE: &str =
+    "# Lines added here never run. Write a new file instead, and ralph-git will run that first.";
+
 /// A hook that is larger is nobody's generated script.
 const SIZE_LIMIT: usize = 64 << 10;
 
-/// The script that hands `hook` to this binary.
-pub fn shim(hook: &str, placement: Placement) -> Result<String> {
-    let script = SHIM.replace("@HOOK@", hook).replace("@PLACEMENT@", placement.name());
+/// The argument that makes a shim run nobody else's hook, and ask the binary for its version.
+pub const PROBE: &str = "--ralph-git-probe";
+
+/// The script that hands `hook` to this binary. `placement` is one of the script's own cases.
+pub fn shim(hook: &str, placement: &str) -> Result<String> {
+    let script = SHIM.replace("@HOOK@", hook).replace("@PLACEMENT@", placement);
     Ok(script.replace("@BINARY@", &crate::install::quoted_binary()?))
 }
 
@@ -30,6 +35,13 @@ pub fn text(path: &Path) -> String {
 
 pub fn is_ours(path: &Path) -> bool {
     text(path).starts_with(SIGNATURE)
+}
+
+/// Whether someone has added lines to the end of a shim.
+pub fn is_extended(path: &Path) -> bool {
+    let text = text(path);
+    let added = text.split_once(LAST_LINE).map_or("", |(_, added)| added);
+    text.starts_with(SIGNATURE) && !added.trim().is_empty()
 }
 
 /// Whether anything has this name, even a link that leads nowhere.

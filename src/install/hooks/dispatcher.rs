@@ -1,0 +1,112 @@
+//! Standing in front of a `core.hooksPath`, whose folder is tracked, global or rewritten at will.
+//!
+//! An included file points git at a folder of ralph-git's own, whose scripts look the other folder
+//! up each time they run. The include comes last, so it still wins after `git config` has set
+//! `core.hooksPath` again, as husky does on every `npm install`.
+
+use std::path::Path;
+
+use super::folder::{self, Folder};
+use super::{NAMES, home, script};
+use crate::error::Result;
+use crate::files;
+use crate::git::Repo;
+
+/// How the scripts in `hooks/` tell ralph-git's own `core.hooksPath` from the others.
+const OWN_FOLDER: &str = "/ralph-git/hooks$";
+
+const INCLUDE: &str = "ralph-git/config";
+
+/// The same file, by a way that exists only once husky has made its folder. Git skips an include
+/// that it cannot find, so until then `core.hooksPath` is unset, as pre-commit demands.
+const INCLUDE_AFTER_HUSKY: &str = "../.husky/_/../../.git/ralph-git/config";
+
+const ALWAYS_FORWARDED: [&str; 11] = [
+    "applypatch-msg",
+    "post-applypatch",
+    "post-checkout",
+    "post-merge",
+    "post-rewrite",
+    "pre-applypatch",
+    "pre-auto-gc",
+    "pre-merge-commit",
+    "pre-push",
+    "pre-rebase",
+    "sendemail-validate",
+];
+
+/// These are rare, fire hundreds of times, or change what git does merely by existing.
+const FORWARDED_IF_PRESENT: [&str; 12] = [
+    "p4-changelist",
+    "p4-post-changelist",
+    "p4-pre-submit",
+    "p4-prepare-changelist",
+    "post-index-change",
+    "post-receive",
+    "post-update",
+    "pre-receive",
+    "proc-receive",
+    "push-to-checkout",
+    "reference-transaction",
+    "update",
+];
+
+/// Whether the folder that git would take hooks from is not this clone's to write in.
+pub fn is_needed(repo: &Repo) -> Result<bool> {
+    Ok(repo.hooks_path_except(OWN_FOLDER)?.is_some()
+        || repo.common_dir().join("hooks").is_symlink())
+}
+
+pub fn install(repo: &Repo) -> Result<()> {
+    write(repo, "dispatcher")?;
+    repo.local_settings().add("include.path", INCLUDE)
+}
+
+/// Leaves a dispatcher that takes over by itself if husky is installed later.
+pub fn stand_by(repo: &Repo) -> Result<()> {
+    if !repo.common_dir().ends_with(".git") {
+        return Ok(());
+    }
+    write(repo, "standby")?;
+    repo.local_settings().add("include.path", INCLUDE_AFTER_HUSKY)
+}
+
+pub fn switch_off(repo: &Repo) -> Result<()> {
+    repo.local_settings().unset("include.path", &format!("(^|/){INCLUDE}$"))
+}
+
+/// Hands the hooks that other tools wrote into the dispatcher's folder to git's own.
+pub fn hand_back(repo: &Repo) -> Result<()> {
+    let own = Folder::within(&home(repo));
+    own.clear()?;
+    for hook in folder::entries(own.path()).iter().filter(|hook| !script::is_ours(hook)) {
+        let name = hook.file_name().unwrap_or_default();
+        folder::move_without_loss(hook, &repo.common_dir().join("hooks").join(name))?;
+    }
+    files::remove(&home(repo))
+}
+
+fn write(repo: &Repo, placement: &str) -> Result<()> {
+    let own = Folder::within(&home(repo));
+    own.fill(&NAMES, placement)?;
+    let theirs = repo.hooks_path_except(OWN_FOLDER)?;
+    let theirs = theirs.unwrap_or_else(|| repo.common_dir().join("hooks"));
+    let rare: Vec<_> =
+        FORWARDED_IF_PRESENT.iter().filter(|hook| theirs.join(hook).exists()).collect();
+    for hook in ALWAYS_FORWARDED.iter().chain(rare.iter().copied()) {
+        if !own.is_shared(hook) {
+            script::write(&own.path().join(hook), script::FORWARDER)?;
+        }
+    }
+
+    let settings = repo.settings_in(repo.common_dir().join(INCLUDE));
+    // A relative path survives moving, copying or mounting the clone, but holds only at the top of
+    // the main worktree. Linked worktrees start elsewhere, as do the hooks that receive a push.
+    let relative = repo.common_dir().ends_with(".git") && rare.is_empty();
+    settings.set(
+        "core.hooksPath",
+        if relative { Path::new(".git/ralph-git/hooks") } else { own.path() },
+    )?;
+    settings.set("includeIf.gitdir:**/worktrees/*.path", "linked.config")?;
+    repo.settings_in(home(repo).join("linked.config")).set("core.hooksPath", own.path())
+}

@@ -1,0 +1,144 @@
+//! The first `ralph-git.toml`: which gates go in, and its text.
+
+use std::path::Path;
+
+use super::detect::{self, Detected, MetricHint};
+use crate::error::{Error, Result};
+use crate::text;
+
+/// The gates of the project that `folder` is part of, or else of the projects below it.
+/// `folder` is relative to `root`, and empty for the top.
+pub fn detected_gates(root: &Path, folder: &str) -> Vec<Detected> {
+    let outwards = Path::new(folder).ancestors().filter_map(Path::to_str);
+    let of = |folder: &str| -> Vec<Detected> {
+        detect::gates(&root.join(folder)).into_iter().map(|gate| inside(folder, gate)).collect()
+    };
+    if let Some(gates) = outwards.map(of).find(|gates| !gates.is_empty()) {
+        return gates;
+    }
+    let projects = detect::projects_below(&root.join(folder));
+    let mut all = Vec::new();
+    for project in &projects {
+        for mut gate in of(format!("{folder}/{project}").trim_start_matches('/')) {
+            if projects.len() > 1 {
+                let odd = |character: char| !character.is_alphanumeric() && character != '_';
+                gate.name = format!("{}-{}", project.replace(odd, "-"), gate.name);
+            }
+            all.push(gate);
+        }
+    }
+    all
+}
+
+/// A gate from `--gate NAME=CMD`, typed in `folder`.
+pub fn given_gate(argument: &str, folder: &str) -> Result<Detected> {
+    let is_name = |name: &str| {
+        !name.is_empty() && name.chars().all(|it| it.is_alphanumeric() || "-_.:".contains(it))
+    };
+    match argument.split_once('=') {
+        Some((name, run)) if is_name(name) && !run.trim().is_empty() => {
+            Ok(inside(folder, Detected { name: name.into(), run: run.into(), metric: None }))
+        }
+        _ => Err(Error::invalid(format!("'{}' is not NAME=CMD", text::line(argument, 200)))
+            .hint("name the gate with one word: ralph-git install --gate test='npm test'")),
+    }
+}
+
+/// Gates start at the top of the repository.
+fn inside(folder: &str, mut gate: Detected) -> Detected {
+    if !folder.is_empty() {
+        let dot = if folder.starts_with('-') { "./" } else { "" };
+        gate.run = format!("cd {dot}{} && {}", text::shell_word(folder), gate.run);
+    }
+    gate
+}
+
+/// The whole file.
+pub fn text(plan: Option<&str>, progress: Option<&str>, gates: &[Detected]) -> String {
+    let path = |key: &str, path: Option<&str>, example: &str| match path {
+        Some(path) => format!("{key} = {}", string(path)),
+        None => format!("# {key} = \"{example}\"  # found when left out"),
+    };
+    let gates = match gates {
+        [] => NO_GATE.to_owned(),
+        gates => gates.iter().map(table).collect::<Vec<_>>().join("\n"),
+    };
+    format!(
+        "# ralph-git judges every commit by this file. Anyone may add a gate; other changes need a person.\n\
+         {}\n{}\n\
+         # bookkeeping = [\"notes/**\"]  # not code, so no gate runs for it\n\
+         # protect = [\"scripts/test.sh\"]  # only a person may change it\n\n\
+         # A gate is a command that must exit 0 on exactly what is committed. It may also have\n\
+         # timeout = \"10m\", retries = 1, or inputs = [\"**\", \"!docs/**\"].\n\
+         {gates}",
+        path("plan", plan, "prd.json"),
+        path("progress", progress, "progress.txt"),
+    )
+}
+
+const NO_GATE: &str = "\
+# [[gate]]
+# name = \"test\"
+# run = \"npm test\"
+# when = \"package.json\"  # sleeps until this file first exists
+";
+
+/// One gate, as the file has it.
+pub fn table(gate: &Detected) -> String {
+    format!("[[gate]]\nname = {}\nrun = {}\n", string(&gate.name), string(&gate.run))
+}
+
+/// The line that turns a gate into a ratchet.
+pub fn ratchet(hint: MetricHint) -> String {
+    format!("metric = {{ pattern = {}, better = \"{}\" }}", string(hint.pattern), hint.better)
+}
+
+fn string(text: &str) -> String {
+    toml::Value::from(text).to_string()
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::config::Config;
+
+    fn found(projects: &[&str], folder: &str) -> Vec<String> {
+        let root = tempfile::tempdir().unwrap();
+        for project in projects {
+            crate::files::write(&root.path().join(project).join("Cargo.toml"), b"").unwrap();
+        }
+        let gates = detected_gates(root.path(), folder);
+        gates.iter().map(|gate| format!("{}: {}", gate.name, gate.run)).collect()
+    }
+
+    #[test]
+    fn the_nearest_project_gives_the_gates() {
+        assert_eq!(found(&["", "api"], ""), ["test: cargo test"]);
+        assert_eq!(found(&["", "api"], "docs"), ["test: cargo test"]);
+        assert_eq!(found(&["", "api"], "api/src"), ["test: cd api && cargo test"]);
+        assert_eq!(found(&["my app"], ""), ["test: cd 'my app' && cargo test"]);
+        assert_eq!(
+            found(&["apps/a", "apps/b", "other"], "apps"),
+            ["a-test: cd apps/a && cargo test", "b-test: cd apps/b && cargo test"]
+        );
+    }
+
+    #[test]
+    fn the_file_without_gates_is_valid_and_says_nothing() {
+        assert_eq!(Config::parse(text(None, None, &[]).as_bytes()).unwrap(), Config::default());
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded(200))]
+
+        #[test]
+        fn any_command_reads_back_as_typed(run in "[a-z][a-z'\"\\\\#=\\n\\r\\t\\x1b ]{0,20}") {
+            let gate = given_gate(&format!("test={run}"), "").unwrap();
+            let config = Config::parse(text(Some("a b.json"), None, &[gate]).as_bytes()).unwrap();
+            prop_assert_eq!(&config.gates[0].run, &run);
+            prop_assert_eq!(config.plan.as_deref(), Some("a b.json"));
+        }
+    }
+}
