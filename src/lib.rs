@@ -8,6 +8,7 @@ mod git;
 mod install;
 mod plan;
 mod process;
+mod source;
 mod stamp;
 #[cfg(test)]
 mod testing;

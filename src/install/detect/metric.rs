@@ -10,10 +10,7 @@ pub struct MetricHint {
 }
 
 const fn problems(pattern: &'static str) -> MetricHint {
-    MetricHint {
-        pattern,
-        better: "lower",
-    }
+    MetricHint { pattern, better: "lower" }
 }
 
 pub const ESLINT: MetricHint = problems(r"(\d+) problems? \(");
@@ -32,10 +29,7 @@ mod tests {
 
     /// The last match in a tool's recorded output.
     fn number(pattern: &str, sample: &str) -> Option<String> {
-        let path = format!(
-            "{}/fixtures/metrics/{sample}.txt",
-            env!("CARGO_MANIFEST_DIR")
-        );
+        let path = format!("{}/fixtures/metrics/{sample}.txt", env!("CARGO_MANIFEST_DIR"));
         let output = std::fs::read_to_string(path).unwrap();
         let pattern = regex::Regex::new(pattern).unwrap();
         Some(pattern.captures_iter(&output).last()?[1].to_owned())
@@ -60,11 +54,7 @@ mod tests {
             (PYTEST, "pytest-1", Some("1")),
             (PYTEST, "pytest-error", None),
         ] {
-            assert_eq!(
-                number(hint.pattern, sample).as_deref(),
-                expected,
-                "{sample}"
-            );
+            assert_eq!(number(hint.pattern, sample).as_deref(), expected, "{sample}");
         }
     }
 
@@ -77,11 +67,7 @@ mod tests {
             (r"Found (\d+) clones?", "jscpd-0", "0"),
             (r"Found (\d+) clones?", "jscpd-1", "1"),
         ] {
-            assert_eq!(
-                number(pattern, sample).as_deref(),
-                Some(expected),
-                "{sample}"
-            );
+            assert_eq!(number(pattern, sample).as_deref(), Some(expected), "{sample}");
         }
     }
 }

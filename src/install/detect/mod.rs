@@ -92,10 +92,7 @@ pub fn projects_below(root: &Path) -> Vec<String> {
         entry.file_type().is_dir() && entry.file_name().to_str().is_some_and(own)
     };
     let walk = WalkDir::new(root).min_depth(1).max_depth(2);
-    let mut folders = walk
-        .sort_by_file_name()
-        .into_iter()
-        .filter_entry(worth_a_look);
+    let mut folders = walk.sort_by_file_name().into_iter().filter_entry(worth_a_look);
     let mut projects = Vec::new();
     while let Some(entry) = folders.next() {
         let Ok(entry) = entry else { continue };
@@ -128,9 +125,7 @@ fn cargo(dir: &Path) -> Found {
     let Some(manifest) = read(dir, "Cargo.toml") else {
         return Found::new();
     };
-    let workspace = manifest
-        .lines()
-        .any(|it| it.trim().starts_with("[workspace"));
+    let workspace = manifest.lines().any(|it| it.trim().starts_with("[workspace"));
     let scope = if workspace { " --workspace" } else { "" };
     let mut found = vec![Job::Test.by(format!("cargo test{scope}"), None)];
     if manifest.contains("lints.clippy]") || has_any(dir, &["clippy.toml", ".clippy.toml"]) {
@@ -157,10 +152,7 @@ fn go(dir: &Path) -> Found {
 
 fn make(dir: &Path) -> Found {
     let names = ["GNUmakefile", "makefile", "Makefile"];
-    let text = names
-        .iter()
-        .find_map(|name| read(dir, name))
-        .unwrap_or_default();
+    let text = names.iter().find_map(|name| read(dir, name)).unwrap_or_default();
     let defines = |target: &str| {
         let mut lines = text.lines();
         let is_rule = |line: &str| {
@@ -172,9 +164,7 @@ fn make(dir: &Path) -> Found {
             })
         };
         lines.any(is_rule)
-            && !lines
-                .take_while(|line| line.starts_with('\t'))
-                .any(watches_or_rewrites)
+            && !lines.take_while(|line| line.starts_with('\t')).any(watches_or_rewrites)
     };
     [(Job::Lint, &["lint"][..]), (Job::Test, &["test", "check"])]
         .into_iter()
@@ -257,26 +247,15 @@ mod tests {
     #[test]
     fn a_mixed_project_has_prefixed_names_cheapest_first() {
         assert_eq!(
-            found(&[
-                ("Cargo.toml", ""),
-                ("go.mod", ""),
-                ("Makefile", "test:\n\tgo test")
-            ]),
-            [
-                "go-lint: go vet ./...",
-                "cargo-test: cargo test",
-                "go-test: go test ./..."
-            ]
+            found(&[("Cargo.toml", ""), ("go.mod", ""), ("Makefile", "test:\n\tgo test")]),
+            ["go-lint: go vet ./...", "cargo-test: cargo test", "go-test: go test ./..."]
         );
     }
 
     #[test]
     fn make_fills_in_where_no_tests_were_found() {
         let makefile = ".PHONY: test\ntest := 1\n# test:\ncheck lint: all\n\t./run\n";
-        assert_eq!(
-            found(&[("Makefile", makefile)]),
-            ["lint: make lint", "test: make check"]
-        );
+        assert_eq!(found(&[("Makefile", makefile)]), ["lint: make lint", "test: make check"]);
         assert_eq!(
             found(&[("Makefile", makefile), ("ruff.toml", "")]),
             ["lint: ruff check --no-fix .", "test: make check"]

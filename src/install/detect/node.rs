@@ -9,10 +9,7 @@ use super::{Detected, Found, Job, has_any, metric, read, watches_or_rewrites};
 /// The usual names of each job's script, best first.
 const SCRIPTS: [(Job, &str); 4] = [
     (Job::Lint, "lint lint:check lint:ci"),
-    (
-        Job::Types,
-        "typecheck type-check check-types check:types types:check test:types tsc",
-    ),
+    (Job::Types, "typecheck type-check check-types check:types types:check test:types tsc"),
     (Job::Build, "build"),
     (Job::Test, "test test:run test:ci test:unit"),
 ];
@@ -45,14 +42,9 @@ fn manager(dir: &Path, package: &Value) -> &'static str {
         ("bun", &["bun.lock", "bun.lockb"]),
         ("npm", &["package-lock.json"]),
     ];
-    let declared = package["packageManager"]
-        .as_str()
-        .and_then(|it| it.split('@').next());
+    let declared = package["packageManager"].as_str().and_then(|it| it.split('@').next());
     // A workspace's member has its lock file further up, within the repository.
-    let top = dir
-        .ancestors()
-        .position(|it| it.join(".git").exists())
-        .unwrap_or(0);
+    let top = dir.ancestors().position(|it| it.join(".git").exists()).unwrap_or(0);
     let locked = || {
         let mut folders = dir.ancestors().take(top + 1);
         folders.find_map(|folder| managers.iter().find(|(_, locks)| has_any(folder, locks)))
@@ -72,28 +64,17 @@ fn gate(job: Job, manager: &str, scripts: &Value, name: &str) -> Option<(Job, De
     if commands.iter().all(does_nothing) || commands.iter().any(|it| watches_or_rewrites(it)) {
         return None;
     }
-    let ci = if commands.iter().any(|it| watches_outside_ci(it)) {
-        "CI=true "
-    } else {
-        ""
-    };
+    let ci = if commands.iter().any(|it| watches_outside_ci(it)) { "CI=true " } else { "" };
     let mut run = match (manager, name) {
         ("npm", "test") => format!("{ci}npm test"),
         _ => format!("{ci}{manager} run {name}"),
     };
     // In a chain, one tool's count would hide the failure of the rest.
-    let lone_tool = body
-        .split_whitespace()
-        .next()
-        .filter(|_| commands.len() == 1);
+    let lone_tool = body.split_whitespace().next().filter(|_| commands.len() == 1);
     let metric = match (job, lone_tool) {
         (Job::Lint, Some("eslint")) => Some(metric::ESLINT),
         (Job::Types, Some("tsc" | "vue-tsc")) => {
-            run += if manager == "npm" {
-                " -- --pretty"
-            } else {
-                " --pretty"
-            };
+            run += if manager == "npm" { " -- --pretty" } else { " --pretty" };
             Some(metric::TSC)
         }
         _ => None,
@@ -104,18 +85,11 @@ fn gate(job: Job, manager: &str, scripts: &Value, name: &str) -> Option<(Job, De
 /// The commands of a script, of its `pre` and `post` scripts, and of the scripts that they call.
 fn collect_commands<'a>(scripts: &'a Value, name: &str, depth: usize, into: &mut Vec<&'a str>) {
     let bodies = ["pre", "", "post"].map(|when| scripts[format!("{when}{name}")].as_str());
-    for command in bodies
-        .into_iter()
-        .flatten()
-        .flat_map(|it| it.split(['&', '|', ';']))
-    {
+    for command in bodies.into_iter().flatten().flat_map(|it| it.split(['&', '|', ';'])) {
         into.push(command);
         let mut words = command.split_whitespace();
         let is_runner = |word| {
-            matches!(
-                word,
-                "npm" | "pnpm" | "yarn" | "bun" | "run-s" | "run-p" | "npm-run-all"
-            )
+            matches!(word, "npm" | "pnpm" | "yarn" | "bun" | "run-s" | "run-p" | "npm-run-all")
         };
         if depth == 0 || !words.any(is_runner) {
             continue;
@@ -152,11 +126,7 @@ mod tests {
     fn scripts_become_gates() {
         assert_eq!(
             with_scripts(r#""test": "jest", "build": "tsc", "typecheck": "tsc", "lint": "xo""#),
-            [
-                "lint: npm run lint",
-                "types: npm run typecheck -- --pretty",
-                "test: npm test"
-            ]
+            ["lint: npm run lint", "types: npm run typecheck -- --pretty", "test: npm test"]
         );
         assert_eq!(
             with_scripts(r#""test": "vitest", "build": "vite build""#),
@@ -168,15 +138,9 @@ mod tests {
     fn the_declared_manager_goes_before_the_lock_file() {
         let package = ("package.json", r#"{"scripts": {"test": "ava"}}"#);
         assert_eq!(found(&[package, ("bun.lock", "")]), ["test: bun run test"]);
-        assert_eq!(
-            found(&[package, ("yarn.lock", "")]),
-            ["test: yarn run test"]
-        );
+        assert_eq!(found(&[package, ("yarn.lock", "")]), ["test: yarn run test"]);
         let package = r#"{"packageManager": "pnpm@9.1.0", "scripts": {"test": "ava"}}"#;
-        assert_eq!(
-            found(&[("package.json", package), ("yarn.lock", "")]),
-            ["test: pnpm run test"]
-        );
+        assert_eq!(found(&[("package.json", package), ("yarn.lock", "")]), ["test: pnpm run test"]);
     }
 
     #[test]

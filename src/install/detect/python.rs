@@ -12,10 +12,7 @@ const SETTINGS: &str = "pyproject.toml setup.cfg setup.py tox.ini pytest.ini .py
     requirements-test.txt dev-requirements.txt test-requirements.txt requirements/dev.txt";
 
 pub fn gates(dir: &Path) -> Found {
-    let files: Vec<String> = SETTINGS
-        .split(' ')
-        .filter_map(|name| read(dir, name))
-        .collect();
+    let files: Vec<String> = SETTINGS.split(' ').filter_map(|name| read(dir, name)).collect();
     let settings: Vec<&str> = files
         .iter()
         .flat_map(|text| text.lines())
@@ -80,11 +77,7 @@ fn mypy_target(dir: &Path, settings: &[&str]) -> &'static str {
             return "";
         }
     }
-    if dir.join("src").is_dir() {
-        " src"
-    } else {
-        " ."
-    }
+    if dir.join("src").is_dir() { " src" } else { " ." }
 }
 
 /// Whether the usual places hold tests that only pytest would run.
@@ -105,10 +98,8 @@ fn has_pytest_files(dir: &Path) -> bool {
 mod tests {
     use super::super::tests::{detect, found};
 
-    const ALL: (&str, &str) = (
-        "pyproject.toml",
-        "[tool.ruff]\n[tool.mypy]\n[tool.pytest.ini_options]",
-    );
+    const ALL: (&str, &str) =
+        ("pyproject.toml", "[tool.ruff]\n[tool.mypy]\n[tool.pytest.ini_options]");
 
     #[test]
     fn tools_come_from_the_projects_environment() {
@@ -120,18 +111,12 @@ mod tests {
                 "test: .venv/bin/python -m pytest"
             ]
         );
-        assert_eq!(
-            found(&[ALL, ("uv.lock", "")])[2],
-            "test: uv run --frozen python -m pytest"
-        );
+        assert_eq!(found(&[ALL, ("uv.lock", "")])[2], "test: uv run --frozen python -m pytest");
         assert_eq!(
             found(&[ALL, ("poetry.lock", ""), ("src/a.py", "")])[1],
             "types: poetry run mypy src"
         );
-        assert_eq!(
-            found(&[("mypy.ini", "[mypy]\nfiles = app")]),
-            ["types: mypy"]
-        );
+        assert_eq!(found(&[("mypy.ini", "[mypy]\nfiles = app")]), ["types: mypy"]);
     }
 
     #[test]
@@ -147,10 +132,6 @@ mod tests {
     #[test]
     fn failures_are_counted_only_in_a_full_run() {
         assert!(detect(&[("pytest.ini", "")])[0].metric.is_some());
-        assert!(
-            detect(&[("pytest.ini", "[pytest]\naddopts = -x")])[0]
-                .metric
-                .is_none()
-        );
+        assert!(detect(&[("pytest.ini", "[pytest]\naddopts = -x")])[0].metric.is_none());
     }
 }

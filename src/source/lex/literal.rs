@@ -1,0 +1,210 @@
+//! Where each language's tokens end.
+
+use memchr::{memchr, memmem};
+
+use super::Language::{self, Go, Java, JavaScript, Python, Ruby, Rust};
+use super::{Kind, Token};
+
+/// Strings within strings are followed this deep, which keeps the stack small on any input.
+const MOST_NESTING: usize = 8;
+/// A `/` that does not close within this many bytes is taken for an operator.
+const LONGEST_REGEX: usize = 500;
+
+pub struct Scanner<'a> {
+    language: Language,
+    text: &'a str,
+    /// The closing words of the heredocs opened on this line.
+    heredocs: Vec<&'a str>,
+}
+
+fn in_word(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | 0x80..)
+}
+
+impl<'a> Scanner<'a> {
+    pub fn new(language: Language, text: &'a str) -> Self {
+        Scanner { language, text, heredocs: Vec::new() }
+    }
+
+    /// The kind and the end of the token that starts at `at`.
+    pub fn token(&mut self, at: usize, previous: Option<&Token>) -> (Kind, usize) {
+        let hashes = matches!(self.language, Python | Ruby);
+        let literal = match (self.language, self.rest(at)) {
+            (_, [b'#', ..]) if hashes => return (Kind::Comment, self.line_end(at)),
+            (_, [b'/', b'/', ..]) if !hashes => return (Kind::Comment, self.line_end(at)),
+            (_, [b'/', b'*', ..]) if !hashes => return (Kind::Comment, self.comment_end(at)),
+            (Ruby, rest) if rest.starts_with(b"=begin") => {
+                return (Kind::Comment, self.past(at, b"\n=end"));
+            }
+            (Python | Java, [b'"', b'"', b'"', ..]) => self.quoted(at + 3, b"\"\"\"", 0),
+            (Python, [b'\'', b'\'', b'\'', ..]) => self.quoted(at + 3, b"'''", 0),
+            (Go, [b'`', ..]) => Some(self.past(at + 1, b"`")),
+            (Rust, [b'\'', ..]) => self.character(at),
+            (Rust, [b'r', ..]) => self.raw_string(at + 1),
+            (Rust, [b'b' | b'c', b'r', ..]) => self.raw_string(at + 2),
+            (_, rest @ [b'"' | b'\'' | b'`', ..]) => self.quoted(at + 1, &rest[..1], 0),
+            (JavaScript | Ruby, [b'/', ..]) if expects_value(previous) => self.regex(at),
+            (Ruby, [b'%', b'q' | b'Q' | b'w' | b'W' | b'i' | b'r', ..]) => self.percent(at + 2),
+            (Ruby, [b'<', b'<', ..]) => self.heredoc(at + 2),
+            _ => None,
+        };
+        match (literal, self.word_end(at)) {
+            (Some(end), _) => (Kind::Literal, end),
+            (None, end) if end > at => (Kind::Word, end),
+            _ => (Kind::Symbol, at + 1),
+        }
+    }
+
+    /// Where code goes on after the line break at `at`.
+    pub fn next_line(&mut self, mut at: usize) -> usize {
+        for closer in std::mem::take(&mut self.heredocs) {
+            while at < self.text.len() {
+                let start = at + 1;
+                at = self.line_end(start);
+                if self.text[start..at].trim() == closer {
+                    break;
+                }
+            }
+        }
+        (at + 1).min(self.text.len())
+    }
+
+    fn rest(&self, at: usize) -> &'a [u8] {
+        self.text.as_bytes().get(at..).unwrap_or_default()
+    }
+
+    fn word_end(&self, at: usize) -> usize {
+        at + self.rest(at).iter().take_while(|byte| in_word(**byte)).count()
+    }
+
+    fn line_end(&self, at: usize) -> usize {
+        memchr(b'\n', self.rest(at)).map_or(self.text.len(), |length| at + length)
+    }
+
+    fn past(&self, at: usize, closer: &[u8]) -> usize {
+        memmem::find(self.rest(at), closer).map_or(self.text.len(), |it| at + it + closer.len())
+    }
+
+    fn comment_end(&self, start: usize) -> usize {
+        let (mut at, mut depth) = (start + 2, 1);
+        while depth > 0 {
+            (at, depth) = match self.rest(at) {
+                [] => break,
+                [b'*', b'/', ..] => (at + 2, depth - 1),
+                [b'/', b'*', ..] if self.language == Rust => (at + 2, depth + 1),
+                _ => (at + 1, depth),
+            };
+        }
+        at
+    }
+
+    /// The end of a string whose text starts at `at`. One that its line should close but does not
+    /// is no string: markup has apostrophes.
+    fn quoted(&self, mut at: usize, quote: &[u8], nesting: usize) -> Option<usize> {
+        let spans_lines = matches!(self.language, Rust | Ruby) || quote.len() > 1 || quote == b"`";
+        let interpolation = match (self.language, quote) {
+            _ if nesting >= MOST_NESTING => None,
+            (JavaScript, b"`") => Some(b'$'),
+            (Ruby, b"\"") => Some(b'#'),
+            _ => None,
+        };
+        loop {
+            at = match self.rest(at) {
+                [] => return spans_lines.then_some(self.text.len()),
+                [b'\n', ..] if !spans_lines => return None,
+                [b'\\', b'\r', b'\n', ..] => at + 3,
+                [b'\\', ..] => at + 2,
+                rest @ [first, ..] if *first == quote[0] && rest.starts_with(quote) => {
+                    return Some(at + quote.len());
+                }
+                [sign, b'{', ..] if Some(*sign) == interpolation => self.embedded(at + 2, nesting),
+                _ => at + 1,
+            };
+        }
+    }
+
+    /// The end of the code within a string.
+    fn embedded(&self, mut at: usize, nesting: usize) -> usize {
+        let mut depth = 1;
+        while depth > 0 {
+            (at, depth) = match self.rest(at) {
+                [] => break,
+                [b'{', ..] => (at + 1, depth + 1),
+                [b'}', ..] => (at + 1, depth - 1),
+                [b'(', b'/', ..] => (self.regex(at + 1).unwrap_or(at + 1), depth),
+                rest @ [b'"' | b'\'' | b'`', ..] => {
+                    (self.quoted(at + 1, &rest[..1], nesting + 1).unwrap_or(at + 1), depth)
+                }
+                _ => (at + 1, depth),
+            };
+        }
+        at
+    }
+
+    fn regex(&self, start: usize) -> Option<usize> {
+        let (mut at, mut in_class) = (start + 1, false);
+        while at < start + LONGEST_REGEX {
+            match self.rest(at).first()? {
+                b'\n' => break,
+                b'\\' => at += 1,
+                b'[' => in_class = true,
+                b']' => in_class = false,
+                b'/' if !in_class => return Some(at + 1),
+                _ => {}
+            }
+            at += 1;
+        }
+        None
+    }
+
+    /// A Rust character, as opposed to a lifetime.
+    fn character(&self, at: usize) -> Option<usize> {
+        match self.text[at + 1..].chars().next()? {
+            '\\' => self.quoted(at + 1, b"'", 0),
+            only => {
+                let close = at + 1 + only.len_utf8();
+                self.rest(close).starts_with(b"'").then_some(close + 1)
+            }
+        }
+    }
+
+    fn raw_string(&self, at: usize) -> Option<usize> {
+        let hashes = self.rest(at).iter().take_while(|byte| **byte == b'#').count();
+        let end = || self.past(at + hashes + 1, format!("\"{}", "#".repeat(hashes)).as_bytes());
+        self.rest(at + hashes).starts_with(b"\"").then(end)
+    }
+
+    /// Ruby's `%w[…]` and its kin.
+    fn percent(&self, at: usize) -> Option<usize> {
+        let opener = *self.rest(at).first()?;
+        let closer = b")]}>"[memchr(opener, b"([{<")?];
+        let mut depth = 0;
+        let length = self.rest(at).iter().position(|&byte| {
+            depth += i32::from(byte == opener) - i32::from(byte == closer);
+            depth == 0
+        });
+        Some(length.map_or(self.text.len(), |length| at + length + 1))
+    }
+
+    fn heredoc(&mut self, at: usize) -> Option<usize> {
+        let indented = matches!(self.rest(at), [b'~' | b'-', ..]);
+        let at = at + usize::from(indented);
+        let quoted = matches!(self.rest(at), [b'\'' | b'"', ..]);
+        let start = at + usize::from(quoted);
+        let end = self.word_end(start);
+        let closer = self.text.get(start..end)?;
+        if !closer.starts_with(|c: char| c.is_ascii_uppercase()) {
+            return None;
+        }
+        self.heredocs.push(closer);
+        Some(end + usize::from(quoted && matches!(self.rest(end), [b'\'' | b'"', ..])))
+    }
+}
+
+/// Whether a `/` here starts a regular expression rather than dividing or closing a tag.
+fn expects_value(previous: Option<&Token>) -> bool {
+    previous.is_none_or(|token| match token.kind {
+        Kind::Symbol => !matches!(token.text, ")" | "]" | "}" | "<"),
+        _ => matches!(token.text, "return" | "case" | "when" | "match"),
+    })
+}

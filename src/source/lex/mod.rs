@@ -1,0 +1,231 @@
+//! Splits source text into tokens, just well enough to tell code from strings and comments.
+//!
+//! Any text is accepted. What does not parse costs at most the rest of its line or literal.
+
+mod literal;
+
+use std::ops::Range;
+
+use literal::Scanner;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Language {
+    JavaScript,
+    Python,
+    Rust,
+    Go,
+    Java,
+    Ruby,
+}
+
+impl Language {
+    pub fn of_extension(extension: &str) -> Option<Self> {
+        Some(match extension {
+            "js" | "jsx" | "mjs" | "cjs" | "ts" | "tsx" | "mts" | "cts" => Language::JavaScript,
+            "py" => Language::Python,
+            "rs" => Language::Rust,
+            "go" => Language::Go,
+            "java" => Language::Java,
+            "rb" => Language::Ruby,
+            _ => return None,
+        })
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    /// A name, a keyword or a number.
+    Word,
+    /// A string, a character or a regular expression, with its quotes.
+    Literal,
+    Comment,
+    /// Any other single character.
+    Symbol,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Token<'a> {
+    pub kind: Kind,
+    pub text: &'a str,
+    /// From 1.
+    pub line: usize,
+    /// The column of a line's first token; `None` for the others.
+    pub indent: Option<usize>,
+    /// The index of an opening bracket's partner; for any other token, its own.
+    close: usize,
+}
+
+/// A file's tokens. Looking past the end is harmless, so that scanners need no bounds checks.
+pub struct Code<'a> {
+    pub tokens: Vec<Token<'a>>,
+    pub comments: Vec<Token<'a>>,
+}
+
+/// A logical line, in a language where layout carries meaning.
+pub struct Statement {
+    pub indent: usize,
+    pub tokens: Range<usize>,
+    /// The end of the more deeply indented lines below it.
+    pub block_end: usize,
+}
+
+impl<'a> Code<'a> {
+    pub fn new(language: Language, text: &'a str) -> Self {
+        let text = text.trim_start_matches('\u{feff}');
+        let (mut tokens, mut comments) = (Vec::<Token>::new(), Vec::new());
+        let mut scanner = Scanner::new(language, text);
+        let mut open: Vec<usize> = Vec::new();
+        let (mut at, mut line, mut line_start) = (0, 1, Some(0));
+        while let Some(&byte) = text.as_bytes().get(at) {
+            if byte == b'\n' {
+                let next = scanner.next_line(at);
+                line += memchr::memchr_iter(b'\n', &text.as_bytes()[at..next]).count();
+                (at, line_start) = (next, Some(next));
+                continue;
+            }
+            if byte.is_ascii_whitespace() {
+                at += 1;
+                continue;
+            }
+            let (kind, end) = scanner.token(at, tokens.last());
+            let indent = line_start.take().map(|start| at - start);
+            let close = tokens.len();
+            let token = Token { kind, text: &text[at..end], line, indent, close };
+            at = end;
+            match (kind, byte) {
+                (Kind::Symbol, b'(' | b'[' | b'{') => open.push(close),
+                (Kind::Symbol, b')' | b']' | b'}') => pair(&mut tokens, &mut open, byte),
+                (Kind::Literal | Kind::Comment, _) => {
+                    line += memchr::memchr_iter(b'\n', token.text.as_bytes()).count();
+                }
+                _ => {}
+            }
+            match kind {
+                Kind::Comment => comments.push(token),
+                _ => tokens.push(token),
+            }
+        }
+        Code { tokens, comments }
+    }
+
+    pub fn len(&self) -> usize {
+        self.tokens.len()
+    }
+
+    /// The token's text, or nothing past the end.
+    pub fn at(&self, index: usize) -> &'a str {
+        self.tokens.get(index).map_or("", |token| token.text)
+    }
+
+    pub fn before(&self, index: usize) -> &'a str {
+        index.checked_sub(1).map_or("", |index| self.at(index))
+    }
+
+    pub fn is(&self, index: usize, kind: Kind) -> bool {
+        self.tokens.get(index).is_some_and(|token| token.kind == kind)
+    }
+
+    /// Whether the tokens from `index` on are `texts`.
+    pub fn reads(&self, index: usize, texts: &[&str]) -> bool {
+        (index..).zip(texts).all(|(index, text)| self.at(index) == *text)
+    }
+
+    /// The index after this token, or after the whole group if it opens one.
+    pub fn after(&self, index: usize) -> usize {
+        self.tokens.get(index).map_or(index, |token| token.close) + 1
+    }
+
+    /// The indices in `range` that lie in none of its brackets.
+    pub fn level(&self, range: Range<usize>) -> impl Iterator<Item = usize> {
+        let end = range.end.min(self.len());
+        std::iter::successors(Some(range.start), |&index| Some(self.after(index)))
+            .take_while(move |&index| index < end)
+    }
+
+    /// The indices between the bracket at `open` and its partner.
+    pub fn inside(&self, open: usize) -> Range<usize> {
+        open + 1..self.after(open) - 1
+    }
+
+    /// The last word of the dotted name that starts at `index`.
+    pub fn last_of_name(&self, mut index: usize) -> usize {
+        while self.at(index + 1) == "." && self.is(index + 2, Kind::Word) {
+            index += 2;
+        }
+        index
+    }
+
+    /// A token's text without its quotes.
+    pub fn unquoted(&self, index: usize) -> &'a str {
+        let text = self.at(index);
+        let inner = |quote| text.strip_prefix(quote)?.strip_suffix(quote);
+        ['"', '\'', '`'].into_iter().find_map(inner).unwrap_or(text)
+    }
+
+    pub fn statements(&self) -> Vec<Statement> {
+        let mut statements: Vec<Statement> = Vec::new();
+        let mut open: Vec<usize> = Vec::new();
+        let end = self.len();
+        for index in self.level(0..end) {
+            let continues = matches!(self.before(index), "\\" | ",");
+            let Some(indent) = self.tokens[index].indent.filter(|_| !continues) else {
+                continue;
+            };
+            if let Some(last) = statements.last_mut() {
+                last.tokens.end = index;
+            }
+            while let Some(done) = open.pop_if(|it| statements[*it].indent >= indent) {
+                statements[done].block_end = index;
+            }
+            open.push(statements.len());
+            statements.push(Statement { indent, tokens: index..end, block_end: end });
+        }
+        statements
+    }
+}
+
+/// Joins the closing bracket that comes next to its partner, passing over a few stray openers.
+fn pair(tokens: &mut [Token], open: &mut Vec<usize>, closer: u8) {
+    let opener = match closer {
+        b')' => "(",
+        b']' => "[",
+        _ => "{",
+    };
+    let mut recent = open.iter().enumerate().rev().take(3);
+    if let Some((depth, &index)) = recent.find(|(_, index)| tokens[**index].text == opener) {
+        tokens[index].close = tokens.len();
+        open.truncate(depth);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Language::*;
+    use super::*;
+
+    fn words(language: Language, text: &str) -> String {
+        let tokens = Code::new(language, text).tokens.into_iter();
+        let words = tokens.filter(|it| it.kind == Kind::Word).map(|it| it.text);
+        words.collect::<Vec<_>>().join(" ")
+    }
+
+    #[test]
+    fn strings_and_comments_hide_their_words() {
+        for (language, text) in [
+            (JavaScript, "a = `x ${ {k: `x }`}['`'] } x` /* x */ + b(/[/']x/) // x\nc"),
+            (JavaScript, "a / b / c"),
+            (Python, "a = '''x\n'x''' # x\nb(\"x\\\"\") // c"),
+            (Rust, "a(r#\"x\"x\\\"#, '\"', '\\'') /* /* x */ x */ &'b c"),
+            (Go, "a(`x\\`, '\"') + b // x\nc"),
+            (Java, "a(\"\"\"\nx\"x\"\"\") + b('\"', c)"),
+            (Ruby, "a(<<~X, b)\n  x'\n  X\n=begin\nx\n=end\n[%w[x'], \"#{\"x\"}\", /x'/] + c"),
+        ] {
+            assert_eq!(words(language, text), "a b c", "{text}");
+        }
+    }
+
+    #[test]
+    fn an_apostrophe_in_markup_opens_no_string() {
+        assert_eq!(words(JavaScript, "<p>it's</p>\nb('x')"), "p it s p b");
+    }
+}
