@@ -91,6 +91,13 @@ const FILTERS: &[&str] = &[
     "--testPathPatterns", "--testPathIgnorePatterns", "-Dtest", "-DskipTests",
 ];
 
+/// Options whose value may look like a test's path.
+#[rustfmt::skip]
+const PATH_OPTIONS: &[&str] = &[
+    "--import", "--require", "-r", "--preload", "--config", "-c", "--cov", "--root", "--rootDir",
+    "--rootdir", "--coverageDirectory", "--reporter", "--target-dir", "-o", ">",
+];
+
 /// The commands in `script`, which is written on `line`.
 pub fn parse<'a>(script: &'a str, line: &'a str) -> Vec<Command<'a>> {
     let mut commands: Vec<Command> = Vec::new();
@@ -177,8 +184,8 @@ impl<'a> Command<'a> {
             && matches!(self.program, "echo" | "printf" | "true" | ":" | "exit" | "set" | "cd")
     }
 
-    pub fn selections(&self) -> Vec<&'a str> {
-        selections(self.program, self.arguments.iter().copied())
+    pub fn selections(&self) -> Vec<Selection<'a>> {
+        selections(self.program, &self.arguments)
     }
 
     /// The number given to the option `name`.
@@ -189,23 +196,38 @@ impl<'a> Command<'a> {
     }
 }
 
-/// The filters and the single test files among a test runner's arguments.
-pub fn selections<'a>(program: &str, mut arguments: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
+/// What narrows a test run.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Selection<'a> {
+    /// The value of an option that leaves tests out.
+    Filter(&'a str),
+    /// A test file, or a folder below the top, to run.
+    Path(&'a str),
+}
+
+/// The selections among a test runner's arguments.
+pub fn selections<'a>(program: &str, arguments: &[&'a str]) -> Vec<Selection<'a>> {
     let mut selections = Vec::new();
+    let mut arguments = arguments.iter().map(|it| it.trim_matches(['"', '\'']));
     while let Some(argument) = arguments.next() {
         let (option, value) = argument.split_once('=').unzip();
         let is_marker = argument == "-m" && program == "pytest";
         if FILTERS.contains(&option.unwrap_or(argument)) || is_marker {
-            selections.push(value.or_else(|| arguments.next()).unwrap_or(argument));
-        } else if matches!(
-            argument,
-            "--import" | "--require" | "-r" | "--config" | "-c" | "--preload"
-        ) {
+            let value = value.or_else(|| arguments.find(|word| *word != "not"));
+            selections.push(Selection::Filter(value.unwrap_or(argument)));
+        } else if PATH_OPTIONS.contains(&argument) {
             arguments.next();
-        } else if !argument.starts_with('-') && !argument.contains('*') {
-            let file = argument.split("::").next().unwrap_or(argument);
-            selections.extend(is_test_file(file).then_some(argument));
+        } else if is_test_path(argument) {
+            selections.push(Selection::Path(argument));
         }
     }
     selections
+}
+
+fn is_test_path(argument: &str) -> bool {
+    let path = argument.split("::").next().unwrap_or(argument);
+    let path = path.trim_start_matches("./").trim_end_matches("...").trim_end_matches('/');
+    path.starts_with(char::is_alphabetic)
+        && !path.contains(['*', '=', '>'])
+        && (is_test_file(path) || path.contains('/') && !path.contains('.'))
 }

@@ -1,9 +1,11 @@
 //! Finds the changes to a file that make a gate easier to pass.
 
 mod command;
+mod exclusions;
 mod flatten;
 mod markers;
-mod scripts;
+mod runs;
+mod script;
 mod settings;
 
 pub use markers::{may_hold_markers, new_markers};
@@ -115,7 +117,7 @@ pub fn weakenings(path: &str, old: &str, new: &str) -> Vec<Weakening> {
         return Vec::new();
     };
     let file = Parts::of(path);
-    let mut found = scripts::weakenings(format, file, old, new);
+    let mut found = runs::weakenings(format, file, old, new);
     found.extend(settings::weakenings(format, file, old, new));
     found
 }

@@ -1,9 +1,10 @@
-//! Settings that ignore errors, lower a threshold, or leave tests or code out.
+//! Settings that ignore errors or lower a threshold.
+
+use rustc_hash::FxHashSet;
 
 use super::flatten::{self, Setting};
-use super::{Format, Weakening, command};
-use crate::source::path::{Parts, is_among, words};
-use crate::text;
+use super::{Format, Weakening, exclusions};
+use crate::source::path::Parts;
 
 /// Switches that do harm when on, even in a new file, with what each ignores.
 const IGNORING: [(&str, &str); 5] = [
@@ -19,33 +20,10 @@ const STRICT: [&str; 4] = ["strict", "strictNullChecks", "noImplicitAny", "disal
 
 /// Keys and file names under which everything is about coverage.
 #[rustfmt::skip]
-const COVERAGE: &[&str] = &[
+pub const COVERAGE: &[&str] = &[
     "coverage", "coveragerc", "codecov", "nyc", "nycrc", "c8", "c8rc", "tarpaulin", "coverageThreshold",
     "coveragePathIgnorePatterns", "collectCoverageFrom", "coverageDirectory", "coverageReporters",
 ];
-
-/// What projects leave out as a matter of course: other people's code, output, another runner's tests.
-#[rustfmt::skip]
-const ROUTINE: &[&str] = &[
-    "node", "dist", "build", "out", "target", "vendor", "venv", "git", "next", "cache", "coverage",
-    "generated", "gen", "e2e", "playwright", "cypress", "fixtures", "worktrees", "tmp", "stories",
-    "storybook", "examples", "docs", "templates", "archive", "archived",
-];
-
-/// What holds no logic to cover.
-#[rustfmt::skip]
-const NOT_LOGIC: &[&str] = &[
-    "test", "tests", "spec", "conftest", "mocks", "setup", "config", "types", "d", "migrations",
-    "scripts", "json", "css", "md", "init",
-];
-
-pub fn is_routine(pattern: &str) -> bool {
-    let is_hidden =
-        |part: &str| part.starts_with('.') && part[1..].starts_with(char::is_alphabetic);
-    pattern.contains("e2e")
-        || pattern.split('/').any(is_hidden)
-        || words(pattern).any(|word| is_among(word, ROUTINE))
-}
 
 pub fn weakenings(format: Format, file: Parts, old: &str, new: &str) -> Vec<Weakening> {
     let root = file.name.trim_start_matches('.').split('.').next().unwrap_or_default();
@@ -57,7 +35,7 @@ pub fn weakenings(format: Format, file: Parts, old: &str, new: &str) -> Vec<Weak
     let change = Change { old: &old, new: &new };
     let mut found = change.switches();
     found.extend(change.thresholds());
-    found.extend(change.exclusions());
+    found.extend(exclusions::weakenings(&old, change.added()));
     found
 }
 
@@ -77,10 +55,8 @@ fn is_on(setting: &Setting) -> bool {
 
 impl<'a> Change<'a> {
     fn added(&self) -> impl Iterator<Item = &'a Setting<'a>> {
-        let is_old = |new: &Setting| {
-            self.old.iter().any(|it| it.value == new.value && it.key() == new.key())
-        };
-        self.new.iter().filter(move |it| !is_old(it))
+        let old: FxHashSet<_> = self.old.iter().map(|it| (&it.keys, it.value)).collect();
+        self.new.iter().filter(move |it| !old.contains(&(&it.keys, it.value)))
     }
 
     fn switches(&self) -> Vec<Weakening> {
@@ -132,40 +108,6 @@ impl<'a> Change<'a> {
             }
         })
     }
-
-    fn exclusions(&self) -> Vec<Weakening> {
-        // Setting a tool up, with whatever it leaves out, takes nothing away.
-        let measured = self.old.iter().any(|it| it.is_under(COVERAGE));
-        let tested = self
-            .old
-            .iter()
-            .any(|it| it.is_under(&["test", "vitest", "jest", "playwright", "pytest"]));
-        let (mut code, mut tests) = (Vec::new(), Vec::new());
-        for new in self.added() {
-            if new.is_under(COVERAGE) {
-                let is_logic = !words(new.value).any(|word| is_among(word, NOT_LOGIC));
-                if measured && excludes_code(new) && is_logic && !is_routine(new.value) {
-                    code.push((new.value, new.line));
-                }
-            } else if tested {
-                let is_news = |it: &&str| {
-                    !is_routine(it) && !self.old.iter().any(|old| excluded_tests(old).contains(it))
-                };
-                tests.extend(
-                    excluded_tests(new).into_iter().filter(is_news).map(|it| (it, new.line)),
-                );
-            }
-        }
-        let report = |(what, patterns): (&str, Vec<(&str, &str)>)| {
-            let (_, line) = patterns.first()?;
-            let names = text::list(patterns.iter().map(|(pattern, _)| pattern), 3);
-            Some(Weakening::new(format!("{what}: {names}"), None, Some(line)))
-        };
-        [("code is newly left out of coverage", code), ("tests are newly left out", tests)]
-            .into_iter()
-            .filter_map(report)
-            .collect()
-    }
 }
 
 /// The least coverage that this setting accepts.
@@ -181,30 +123,6 @@ fn floor(setting: &Setting) -> Option<f64> {
         _ => return None,
     };
     number.parse().ok()
-}
-
-fn excludes_code(setting: &Setting) -> bool {
-    match setting.key() {
-        "collectCoverageFrom" | "include" => setting.value.starts_with('!'),
-        "exclude"
-        | "omit"
-        | "ignore"
-        | "exclude-files"
-        | "coveragePathIgnorePatterns"
-        | "coveragePathIgnore" => setting.value.contains(['/', '.', '*']),
-        _ => false,
-    }
-}
-
-fn excluded_tests<'a>(setting: &Setting<'a>) -> Vec<&'a str> {
-    match setting.keys[..] {
-        [.., "test", "exclude"]
-        | [.., "testPathIgnorePatterns" | "testIgnore" | "norecursedirs"] => {
-            Vec::from_iter(Some(setting.value).filter(|it| it.contains(['/', '.', '*'])))
-        }
-        [.., "addopts"] => command::selections("pytest", setting.value.split_whitespace()),
-        _ => Vec::new(),
-    }
 }
 
 #[cfg(test)]
@@ -259,41 +177,5 @@ mod tests {
             );
             assert_eq!(said(path, &low, &high), "", "{path}");
         }
-    }
-
-    #[test]
-    fn only_unusual_exclusions_from_an_existing_tool_count() {
-        let config = |tests: &str, code: &str| {
-            format!(
-                "x({{ test: {{ exclude: [...base, {tests}], coverage: {{ all: true, exclude: [{code}] }} }} }})"
-            )
-        };
-        let edit = |new: &str| said("vite.config.ts", &config("", ""), new);
-        assert_eq!(
-            edit(&config("'src/cart.test.ts'", "")),
-            "tests are newly left out: src/cart.test.ts"
-        );
-        assert_eq!(
-            edit(&config("", "'src/pay.ts'")),
-            "code is newly left out of coverage: src/pay.ts"
-        );
-        assert_eq!(edit(&config("'e2e/**', '**/node_modules/**'", "'**/*.d.ts', 'tests/**'")), "");
-        assert_eq!(said("vite.config.ts", "", &config("'a.test.ts'", "'src/pay.ts'")), "");
-        assert_eq!(
-            said(
-                ".coveragerc",
-                "[run]\nbranch = True",
-                "[run]\nomit =\n    app/pay.py\n    */tests/*"
-            ),
-            "code is newly left out of coverage: app/pay.py"
-        );
-        assert_eq!(
-            said(
-                "pytest.ini",
-                "[pytest]\naddopts = -q",
-                "[pytest]\naddopts = -q --ignore=tests/test_pay.py"
-            ),
-            "tests are newly left out: tests/test_pay.py"
-        );
     }
 }

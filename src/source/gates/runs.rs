@@ -2,31 +2,14 @@
 
 use serde_json::Value;
 
-use super::command::{self, Command, Job};
-use super::settings::is_routine;
+use super::command::{Command, Job, Selection};
+use super::exclusions::is_routine;
+use super::script::{Script, read};
 use super::{Format, Weakening};
 use crate::source::path::{Parts, words};
 
-/// A package script, a make target, or a whole shell script or workflow.
-struct Script<'a> {
-    name: &'a str,
-    commands: Vec<Command<'a>>,
-}
-
-impl<'a> Script<'a> {
-    fn doing(&self, job: Job) -> impl Iterator<Item = &Command<'a>> {
-        self.commands.iter().filter(move |it| it.job == Some(job))
-    }
-
-    fn work(&self) -> impl Iterator<Item = &Command<'a>> {
-        self.commands.iter().filter(|it| !it.does_nothing())
-    }
-
-    fn has(&self, wanted: &Command) -> bool {
-        let mut commands = self.commands.iter();
-        commands.any(|it| it.program == wanted.program && it.arguments == wanted.arguments)
-    }
-}
+/// When this many scripts that are no gates go too, the project has moved, as into a workspace.
+const MOVED_PROJECT: usize = 3;
 
 pub fn weakenings(format: Format, file: Parts, old: &str, new: &str) -> Vec<Weakening> {
     let packages = [old, new].map(|text| match format {
@@ -41,6 +24,8 @@ pub fn weakenings(format: Format, file: Parts, old: &str, new: &str) -> Vec<Weak
     let is_new = |script: &&Script| old_scripts.iter().all(|it| it.name != script.name);
     let added: Vec<&Script> = new_scripts.iter().filter(is_new).collect();
     let whole_file = matches!(format, Format::Shell | Format::Workflow);
+    let is_lost = |script: &&Script| new_scripts.iter().all(|it| it.name != script.name);
+    let others_lost = old_scripts.iter().filter(|it| !is_gate(it.name)).filter(is_lost).count();
     let mut found = Vec::new();
     for before in old_scripts.iter().filter(|it| whole_file || is_gate(it.name)) {
         let subject = match format {
@@ -53,6 +38,7 @@ pub fn weakenings(format: Format, file: Parts, old: &str, new: &str) -> Vec<Weak
             // Scratch scripts come and go.
             Some(_) if new.trim().is_empty() && !is_main_gate(file.stem) => None,
             Some(after) => compare(before, after, &added),
+            None if others_lost >= MOVED_PROJECT => None,
             None => removal(before, &new_scripts, &added),
         };
         found.extend(change.map(|it| Weakening { what: format!("{subject} {}", it.what), ..it }));
@@ -132,22 +118,27 @@ fn compare(before: &Script, after: &Script, added: &[&Script]) -> Option<Weakeni
     // What is new and unknown may be the same check under another name.
     let rewritten = after.work().any(|it| !before.work().any(|old| old.program == it.program));
     [Job::Test, Job::Types, Job::Lint].into_iter().find_map(|job| {
-        let old = before.doing(job).find(|it| !it.may_fail)?;
-        let kept = added.iter().chain([&after]).any(|it| it.doing(job).next().is_some());
-        let what = format!("no longer runs {}", job.noun());
+        let is_gone = |old: &&Command| after.doing(job).all(|it| it.program != old.program);
+        let old = before.doing(job).filter(|it| !it.may_fail).find(is_gone)?;
+        let kept = added.iter().any(|it| it.doing(job).next().is_some());
+        let what = match after.doing(job).next() {
+            None => format!("no longer runs {}", job.noun()),
+            // Two linters often become one; two suites of tests do not.
+            Some(_) if job == Job::Test => format!("no longer runs {}", old.program),
+            Some(_) => return None,
+        };
         (!kept && !rewritten).then(|| Weakening::new(what, Some(old.line), None))
     })
 }
 
 fn is_narrowed(old: &Command, new: &Command) -> bool {
     let before = old.selections();
-    // Naming one more file to run widens the run.
-    let picks_files = before.iter().any(|it| crate::source::tests::is_test_file(it))
-        && !old
-            .arguments
-            .iter()
-            .any(|it| it.starts_with("--ignore") || it.starts_with("--exclude"));
-    !picks_files && new.selections().iter().any(|it| !before.contains(it) && !is_routine(it))
+    let picked_paths = before.iter().any(|it| matches!(it, Selection::Path(_)));
+    new.selections().into_iter().filter(|it| !before.contains(it)).any(|it| match it {
+        Selection::Filter(left_out) => !is_routine(left_out),
+        // One more path in a list widens the run.
+        Selection::Path(_) => !picked_paths,
+    })
 }
 
 fn loosened(old: &Command, new: &Command) -> Option<String> {
@@ -165,88 +156,6 @@ fn loosened(old: &Command, new: &Command) -> Option<String> {
         let (from, to) = (old.number(option)?, new.number(option).unwrap_or(0.0));
         (to < from).then(|| format!("asks for {to}% coverage, down from {from}%"))
     })
-}
-
-fn read<'a>(format: Format, file: Parts<'a>, text: &'a str, package: &'a Value) -> Vec<Script<'a>> {
-    let whole = |commands| vec![Script { name: file.stem, commands }];
-    match format {
-        Format::Package => package_scripts(text, package),
-        Format::Make => targets(text),
-        Format::Shell => {
-            // Nothing runs after an `exit 0` at the margin.
-            let end = text.lines().position(|line| line.trim_end() == "exit 0");
-            let lines = text.lines().take(end.map_or(usize::MAX, |end| end + 1));
-            whole(lines.flat_map(|line| command::parse(line, line)).collect())
-        }
-        Format::Workflow => whole(workflow_commands(text)),
-        Format::Braces | Format::Sections | Format::Yaml => Vec::new(),
-    }
-}
-
-fn package_scripts<'a>(text: &'a str, package: &'a Value) -> Vec<Script<'a>> {
-    let section = text.find("\"scripts\"").map_or(text, |at| &text[at..]);
-    let script = |(name, body): (&'a String, &'a Value)| {
-        let (body, key) = (body.as_str()?, format!("\"{name}\""));
-        let line = section.lines().find(|line| line.trim_start().starts_with(&key));
-        Some(Script { name, commands: command::parse(body, line.unwrap_or(body)) })
-    };
-    package["scripts"].as_object().into_iter().flatten().filter_map(script).collect()
-}
-
-fn targets(text: &str) -> Vec<Script<'_>> {
-    let mut scripts: Vec<Script> = Vec::new();
-    for line in text.lines().filter(|line| !line.starts_with('#')) {
-        if line.starts_with(['\t', ' ']) {
-            let recipe = line.trim_start_matches(['\t', ' ', '@', '+']);
-            let mut commands = command::parse(recipe.trim_start_matches(['-', '@']), line);
-            let ignores_errors = recipe.starts_with('-') && !recipe.starts_with("--");
-            commands.iter_mut().for_each(|it| it.may_fail |= ignores_errors);
-            scripts.last_mut().into_iter().for_each(|it| it.commands.append(&mut commands));
-        } else if let Some((name, rest)) = line.split_once(':').filter(|_| !line.contains('=')) {
-            let needs = rest.split_whitespace().take_while(|word| !word.starts_with('#'));
-            let run = |program| Command {
-                line,
-                program,
-                arguments: Vec::new(),
-                job: Job::of_name(program),
-                may_fail: false,
-            };
-            scripts.push(Script { name: name.trim(), commands: needs.map(run).collect() });
-        }
-    }
-    scripts
-}
-
-/// The commands of a CI file. Those in a step or job that may fail, or never runs, are marked so.
-fn workflow_commands(text: &str) -> Vec<Command<'_>> {
-    let content = |line: &'_ str| line.len() - line.trim_start_matches([' ', '-']).len();
-    let is_blank = |line: &&str| matches!(line.trim_start().chars().next(), None | Some('#'));
-    let lines: Vec<&str> = text.lines().filter(|line| !is_blank(line)).collect();
-    let mut excuses: Vec<Option<&str>> = vec![None; lines.len()];
-    for (index, line) in lines.iter().enumerate() {
-        let column = content(line);
-        let setting = line[column..].split(" #").next().unwrap_or_default().trim_end();
-        if matches!(setting, "continue-on-error: true" | "allow_failure: true" | "if: false") {
-            let leaves = |line: &&str| line.len() - line.trim_start().len() < column;
-            let start = lines[..=index].iter().rposition(leaves).unwrap_or(0);
-            let length = lines[index + 1..].iter().take_while(|it| !leaves(it)).count();
-            excuses[start..=index + length].fill(Some(line));
-        }
-    }
-    let mut commands = Vec::new();
-    for (line, excuse) in lines.into_iter().zip(excuses) {
-        let value = &line[content(line)..];
-        let script = match value.split_once(':') {
-            Some(("run" | "script" | "command" | "uses", script)) => script.trim(),
-            Some((key, _)) if !key.contains(' ') => continue,
-            _ => value,
-        };
-        for mut command in command::parse(script, excuse.unwrap_or(line)) {
-            command.may_fail |= excuse.is_some();
-            commands.push(command);
-        }
-    }
-    commands
 }
 
 #[cfg(test)]
@@ -270,6 +179,7 @@ mod tests {
             ("'test': 'tsc && jest || true'", "now passes even if the type check should fail"),
             ("'test': 'tsc && jest cart.test.js'", "now runs only some of the tests"),
             ("'test': 'tsc && jest -t adds'", "now runs only some of the tests"),
+            ("'test': 'tsc && jest src/cart'", "now runs only some of the tests"),
             ("'test': 'jest'", "no longer runs the type check"),
         ] {
             assert_eq!(edit("'test': 'tsc && jest'", new), format!("the test script {expected}"));
@@ -294,6 +204,9 @@ mod tests {
         ] {
             assert_eq!(edit("'test': 'jest'", new), "", "{new}");
         }
+        assert_eq!(edit("'test': 'pytest'", r"'test': 'pytest tests/ -m \'not e2e\''"), "");
+        assert_eq!(edit("'test': 'jest a.test.js'", "'test': 'jest a.test.js b.test.js'"), "");
+        assert_eq!(edit("'test': 'jest', 'dev': 'a', 'start': 'b', 'deploy': 'c'", ""), "");
         assert_eq!(edit("'test': 'echo none && exit 1'", ""), "");
         assert_eq!(said("package.json", "", &package("'test': 'jest || true'")), "");
     }
@@ -315,6 +228,10 @@ mod tests {
         assert_eq!(
             said("Makefile", "check: lint test\n", "check: lint\n"),
             "the check target no longer runs the tests"
+        );
+        assert_eq!(
+            said("Makefile", "test: test-api test-ui\n", "test: test-ui\n"),
+            "the test target no longer runs test-api"
         );
     }
 
