@@ -121,10 +121,11 @@ fn compare(before: &Script, after: &Script, added: &[&Script]) -> Option<Weakeni
         let is_gone = |old: &&Command| after.doing(job).all(|it| it.program != old.program);
         let old = before.doing(job).filter(|it| !it.may_fail).find(is_gone)?;
         let kept = added.iter().any(|it| it.doing(job).next().is_some());
+        let fewer = after.doing(job).count() < before.doing(job).count();
         let what = match after.doing(job).next() {
             None => format!("no longer runs {}", job.noun()),
             // Two linters often become one; two suites of tests do not.
-            Some(_) if job == Job::Test => format!("no longer runs {}", old.program),
+            Some(_) if job == Job::Test && fewer => format!("no longer runs {}", old.program),
             Some(_) => return None,
         };
         (!kept && !rewritten).then(|| Weakening::new(what, Some(old.line), None))
@@ -207,6 +208,7 @@ mod tests {
         assert_eq!(edit("'test': 'pytest'", r"'test': 'pytest tests/ -m \'not e2e\''"), "");
         assert_eq!(edit("'test': 'jest a.test.js'", "'test': 'jest a.test.js b.test.js'"), "");
         assert_eq!(edit("'test': 'jest', 'dev': 'a', 'start': 'b', 'deploy': 'c'", ""), "");
+        assert_eq!(edit("'test': 'jest && npm run test:ui'", "'test': 'jest && jest ui'"), "");
         assert_eq!(edit("'test': 'echo none && exit 1'", ""), "");
         assert_eq!(said("package.json", "", &package("'test': 'jest || true'")), "");
     }
