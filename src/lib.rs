@@ -7,6 +7,7 @@ mod files;
 mod git;
 mod install;
 mod plan;
+mod progress;
 mod process;
 mod source;
 mod stamp;

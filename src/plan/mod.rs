@@ -2,7 +2,28 @@
 //!
 //! Everything here is a function of a path and bytes. Nothing touches git or the disk.
 
+mod discover;
+pub mod encoding;
+mod format;
+mod json;
+mod json_lines;
+mod likeness;
+mod lineage;
+mod markdown;
+mod mention;
+mod order;
+pub mod vocabulary;
+
+use std::fmt::{self, Display};
+
 use serde::{Deserialize, Serialize};
+
+pub use self::discover::{is_archived, is_candidate, is_live_place};
+pub use self::format::parse;
+pub use self::lineage::{Lineage, follow};
+pub use self::mention::{mentions, named_in};
+use crate::error::Error;
+use crate::text;
 
 /// The largest plan that is read.
 pub const SIZE_LIMIT: usize = 16 << 20;
@@ -77,4 +98,26 @@ pub struct PlanError {
     /// Line and column, from 1.
     pub place: Option<(usize, usize)>,
     pub cause: String,
+}
+
+impl Display for PlanError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&text::inert(&self.path))?;
+        if let Some((line, column)) = self.place {
+            write!(f, ":{line}:{column}")?;
+        }
+        write!(f, ": {}", text::inert(&self.cause))
+    }
+}
+
+impl From<PlanError> for Error {
+    fn from(error: PlanError) -> Self {
+        let path = text::shell_word(&error.path);
+        Self::invalid(error.to_string()).hint(match error.place {
+            Some((line, _)) => {
+                format!("mend line {line}; to see what changed, run: git diff HEAD -- {path}")
+            }
+            None => format!("mend {path}, or name another file as `plan` in ralph-git.toml"),
+        })
+    }
 }

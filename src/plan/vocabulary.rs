@@ -1,0 +1,140 @@
+//! The words that plans use for their fields, flags and priorities.
+
+use super::Flag;
+
+/// A word without its case, spaces, hyphens and underscores, kept off the heap.
+pub(super) struct Folded {
+    bytes: [u8; 24],
+    length: usize,
+}
+
+impl Folded {
+    /// A word too long for any vocabulary folds to nothing.
+    pub fn new(word: &str) -> Self {
+        let mut folded = Self { bytes: [0; 24], length: 0 };
+        for byte in word.bytes().filter(|byte| !b" \t-_'".contains(byte)) {
+            let Some(slot) = folded.bytes.get_mut(folded.length) else {
+                folded.length = 0;
+                break;
+            };
+            *slot = byte.to_ascii_lowercase();
+            folded.length += 1;
+        }
+        folded
+    }
+
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.bytes[..self.length]
+    }
+}
+
+/// What a key of a story means. Where several keys mean the same, the lowest rank wins.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Field {
+    Id(u8),
+    Title(u8),
+    Description(u8),
+    Criteria,
+    Passes,
+    /// Another flag that is true or false.
+    Done,
+    Status,
+    /// A step on the way, such as `tested`. It is the flag only where there is no other.
+    Stage,
+    Check,
+    Blocked,
+    BlockedReason,
+    Cancelled,
+    Optional,
+    Priority,
+    DependsOn,
+    Other,
+}
+
+impl Field {
+    pub fn of(key: &str) -> Self {
+        match Folded::new(key).as_bytes() {
+            b"id" => Self::Id(0),
+            b"storyid" | b"taskid" | b"featureid" | b"testid" | b"identifier" => Self::Id(1),
+            b"key" | b"number" | b"slug" => Self::Id(2),
+            b"title" => Self::Title(0),
+            b"name" | b"subject" => Self::Title(1),
+            b"summary" | b"feature" | b"task" | b"story" | b"text" => Self::Title(2),
+            b"description" | b"desc" => Self::Description(0),
+            b"details" | b"body" | b"content" | b"userstory" => Self::Description(1),
+            b"acceptancecriteria"
+            | b"acceptance"
+            | b"criteria"
+            | b"steps"
+            | b"teststeps"
+            | b"stepstoverify"
+            | b"verificationsteps" => Self::Criteria,
+            b"passes" => Self::Passes,
+            b"pass" | b"passed" | b"passing" | b"complete" | b"completed" | b"done"
+            | b"iscomplete" | b"iscompleted" | b"isdone" | b"finished" => Self::Done,
+            b"status" => Self::Status,
+            b"tested" | b"implemented" | b"verified" | b"state" => Self::Stage,
+            b"check" => Self::Check,
+            b"blocked" | b"isblocked" => Self::Blocked,
+            b"blockedreason" | b"blockreason" | b"blocker" => Self::BlockedReason,
+            b"cancelled" | b"canceled" | b"skipped" => Self::Cancelled,
+            b"optional" => Self::Optional,
+            b"priority" => Self::Priority,
+            b"dependson" | b"dependencies" | b"depends" | b"deps" | b"blockedby" => Self::DependsOn,
+            _ => Self::Other,
+        }
+    }
+
+    pub fn is_flag(self) -> bool {
+        matches!(self, Self::Passes | Self::Done | Self::Status | Self::Stage)
+    }
+}
+
+/// The state that a flag's text stands for, if it is a known word.
+pub(super) fn flag(word: &str) -> Option<Flag> {
+    let word = word.trim_matches(|c: char| !c.is_alphanumeric());
+    Some(match Folded::new(word).as_bytes() {
+        b"true" | b"yes" | b"y" | b"1" | b"done" | b"complete" | b"completed" | b"closed"
+        | b"pass" | b"passed" | b"passes" | b"passing" | b"finished" | b"resolved" | b"fixed"
+        | b"verified" | b"implemented" | b"merged" | b"shipped" => Flag::Done,
+        b"false" | b"no" | b"n" | b"0" | b"pending" | b"open" | b"todo" | b"inprogress"
+        | b"notstarted" | b"backlog" | b"ready" | b"planned" | b"new" | b"doing" | b"wip"
+        | b"incomplete" | b"fail" | b"failed" | b"failing" => Flag::Open,
+        b"blocked" | b"onhold" | b"stuck" => Flag::Blocked,
+        b"cancelled" | b"canceled" | b"skipped" | b"wontfix" | b"wontdo" | b"dropped"
+        | b"obsolete" | b"duplicate" | b"abandoned" | b"tombstone" => Flag::Cancelled,
+        _ => return None,
+    })
+}
+
+/// A priority as a number, the lowest first: `2`, `1.5`, `P1`, `high`.
+pub(super) fn priority(word: &str) -> Option<f64> {
+    let number = word.trim().trim_start_matches(['P', 'p']).parse::<f64>();
+    let named = || match Folded::new(word).as_bytes() {
+        b"critical" | b"urgent" | b"highest" | b"blocker" => Some(0.0),
+        b"high" | b"must" | b"musthave" => Some(1.0),
+        b"medium" | b"med" | b"normal" | b"should" | b"shouldhave" => Some(2.0),
+        b"low" | b"could" | b"couldhave" => Some(3.0),
+        b"lowest" => Some(4.0),
+        _ => None,
+    };
+    number.ok().filter(|number| number.is_finite()).or_else(named)
+}
+
+/// The ids in a list such as `US-001, US-002`.
+pub(super) fn ids(list: &str) -> impl Iterator<Item = String> {
+    list.split([',', ';'])
+        .map(|id| id.trim().trim_matches(['`', '#']))
+        .filter(|id| !id.is_empty() && !id.eq_ignore_ascii_case("none"))
+        .map(str::to_owned)
+}
+
+/// Whether `word` is one of the space-separated `words`, in any letter case.
+pub fn is_among(word: &str, words: &str) -> bool {
+    words.split(' ').any(|known| known.eq_ignore_ascii_case(word))
+}
+
+/// The runs of letters and digits in `text`.
+pub fn words(text: &str) -> impl DoubleEndedIterator<Item = &str> + Clone {
+    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty())
+}
