@@ -6,7 +6,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::{NAMES, script};
+use super::{LOOKOUT, NAMES, script};
 use crate::error::{Context, Result};
 use crate::files;
 
@@ -66,7 +66,7 @@ impl Folder {
 
     /// Removes the shims, and puts back the hooks that they ran.
     pub fn clear(&self) -> Result<()> {
-        for hook in NAMES {
+        for hook in NAMES.into_iter().chain([LOOKOUT]) {
             let slot = self.slot(hook);
             self.remove_old_shims(hook, &slot)?;
             if script::is_ours(&slot) {
@@ -90,9 +90,11 @@ impl Folder {
         }
         for neighbour in entries(&self.path) {
             let link = self.aside.join(neighbour.file_name().unwrap_or_default());
-            // Through a link to one of the four, its shim would run itself.
-            let is_slot =
-                NAMES.iter().any(|hook| link.ends_with(hook) || neighbour == self.slot(hook));
+            // Through a link to a slot, the shim there would run itself.
+            let is_slot = NAMES
+                .iter()
+                .chain([&LOOKOUT])
+                .any(|hook| link.ends_with(hook) || neighbour == self.slot(hook));
             if !is_slot && !script::exists(&link) {
                 make_link(&way_back(&link), &link).cannot_use(&link)?;
             }

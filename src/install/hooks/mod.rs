@@ -18,6 +18,9 @@ use crate::text;
 /// The hooks, in the order in which a commit fires them.
 pub const NAMES: [&str; 4] = ["pre-commit", "prepare-commit-msg", "commit-msg", "post-commit"];
 
+/// Fires whenever the index is written, so before every commit. It only calls [`reclaim`].
+pub const LOOKOUT: &str = "post-index-change";
+
 /// How git comes to run the shims.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Placement {
@@ -51,7 +54,10 @@ pub fn install(repo: &Repo) -> Result<Placement> {
         dispatcher::hand_back(repo)?;
     }
     match placement {
-        Placement::Folder => usual.fill(&NAMES, "folder").and_then(|()| dispatcher::stand_by(repo)),
+        Placement::Folder => {
+            usual.fill(&with_lookout(repo, &NAMES), "folder")?;
+            dispatcher::stand_by(repo)
+        }
         Placement::Dispatcher => dispatcher::install(repo),
         Placement::Configuration => configured::install(repo),
     }?;
@@ -80,13 +86,14 @@ pub fn missing(repo: &Repo) -> Vec<&'static str> {
 /// running. Any hook that still fires calls this. A shim that was only removed stays removed.
 pub fn reclaim(repo: &Repo) -> Result<()> {
     let Some((folder, placement)) = active_folder(repo) else { return Ok(()) };
-    let (held, mut lost): (Vec<_>, Vec<_>) = NAMES.into_iter().partition(|hook| folder.holds(hook));
-    lost.retain(|hook| folder.is_shared(hook));
-    if held.is_empty() || lost.is_empty() {
+    let is_lost = |hook: &&str| folder.is_shared(hook) && !folder.holds(hook);
+    let lost: Vec<_> = NAMES.into_iter().filter(is_lost).collect();
+    // With no shim left, the binary was called from a hook that someone wrote by hand.
+    if lost.is_empty() || !NAMES.iter().chain([&LOOKOUT]).any(|hook| folder.holds(hook)) {
         return Ok(());
     }
     let _turn = wait_for_turn(repo)?;
-    folder.fill(&lost, placement)
+    folder.fill(&with_lookout(repo, &lost), placement)
 }
 
 /// Has git fire `hook`, with nobody else's running, and returns the version that answered.
@@ -128,6 +135,17 @@ pub fn probe(repo: &Repo, hook: &str) -> Result<String> {
         _ if output.status.success() => Err(off("it cannot find the ralph-git binary")),
         _ => Err(off(&text::line(&said, 300))),
     }
+}
+
+/// lefthook writes over the hooks that it has jobs for on every `npm install`. With a lookout they
+/// are back before the next commit starts, and not only after it.
+fn with_lookout<'a>(repo: &Repo, hooks: &[&'a str]) -> Vec<&'a str> {
+    let places = repo.work_dir().into_iter().flat_map(|root| [root.into(), root.join(".config")]);
+    let is_lefthooks = |file: PathBuf| {
+        file.file_stem().is_some_and(|stem| stem == "lefthook" || stem == ".lefthook")
+    };
+    let used = places.flat_map(|place| folder::entries(&place)).any(is_lefthooks);
+    hooks.iter().copied().chain(used.then_some(LOOKOUT)).collect()
 }
 
 /// Where ralph-git keeps its own hooks and settings. Unlike the cache, it must stay.
