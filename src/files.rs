@@ -52,3 +52,15 @@ pub fn remove(path: &Path) -> Result<()> {
         Err(_) => Ok(()),
     }
 }
+
+/// Bounds a folder of cache entries. It trims in batches, so that most calls only list the folder.
+pub fn keep_newest(folder: &Path, most: usize) {
+    let mut entries: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().collect();
+    if entries.len() <= most + most / 2 {
+        return;
+    }
+    entries.sort_by_cached_key(|entry| entry.metadata().and_then(|found| found.modified()).ok());
+    for entry in &entries[..entries.len() - most] {
+        fs::remove_file(entry.path()).ok();
+    }
+}

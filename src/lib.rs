@@ -1,16 +1,39 @@
 //! ralph-git makes the memory of a Ralph loop trustworthy.
+//!
+//! The stable interface is the command line, so the library offers just that: [`run`], and the
+//! [`Console`] that it talks through. `docs/architecture.md` explains the modules.
 
-mod config;
+// Shared by every layer.
 mod console;
 mod error;
 mod files;
-mod git;
-mod install;
-mod plan;
-mod progress;
 mod process;
-mod source;
-mod stamp;
 #[cfg(test)]
 mod testing;
 mod text;
+
+// Reading.
+mod config;
+mod git;
+mod history;
+mod plan;
+mod progress;
+mod rules;
+mod source;
+mod stamp;
+mod timeline;
+mod verdict;
+
+// Doing.
+mod commit;
+mod gate;
+mod hook;
+mod journal;
+
+// Showing.
+mod cli;
+mod install;
+mod report;
+
+pub use cli::run;
+pub use console::Console;

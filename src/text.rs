@@ -38,6 +38,11 @@ pub fn shell_word(word: &str) -> String {
     shlex::try_quote(&word).map_or_else(|_| "''".into(), Cow::into_owned)
 }
 
+/// The first `most` of `words`, ready to paste.
+pub fn shell_words(words: impl IntoIterator<Item: AsRef<str>>, most: usize) -> String {
+    words.into_iter().take(most).map(|word| shell_word(word.as_ref())).collect::<Vec<_>>().join(" ")
+}
+
 /// "a, b, c and 4 more", naming at most `most`.
 pub fn list<T: Display>(items: impl IntoIterator<Item = T>, most: usize) -> String {
     let mut items = items.into_iter();

@@ -6,7 +6,7 @@ mod rules;
 
 use std::collections::BTreeMap;
 
-pub use gate::{Better, DEFAULT_TIMEOUT, Gate, Metric};
+pub use gate::{Better, Gate, Metric};
 pub use globs::Globs;
 pub use rules::{Kind, Level, Setting};
 use serde::{Deserialize, Deserializer, de};

@@ -59,15 +59,11 @@ impl Index<'_> {
         let unmerged: BTreeSet<_> =
             unmerged.map(|entry| path::decode(entry.path(&state))).collect();
         if !unmerged.is_empty() {
-            let words = unmerged.iter().take(20).map(|path| text::shell_word(path));
             return Err(Error::invalid(format!(
                 "conflicts remain in {}",
                 text::list(&unmerged, 20)
             ))
-            .hint(format!(
-                "resolve them, then: git add -- {}",
-                words.collect::<Vec<_>>().join(" ")
-            )));
+            .hint(format!("resolve them, then: git add -- {}", text::shell_words(&unmerged, 20))));
         }
         // git commit has usually worked the tree out before a hook starts.
         match state.tree().filter(|cached| cached.num_entries.is_some()) {

@@ -16,9 +16,9 @@ use std::path::{Path, PathBuf};
 
 pub use diff::Change;
 pub use gix::ObjectId as Oid;
-pub use index::{Divergence, Index};
+pub use index::Index;
 pub use objects::{Commit, Digest, Entry, short};
-pub use path::on_disk;
+pub use path::{decode, encode, on_disk};
 pub use program::forget_repository;
 pub use refs::{Authorship, Operation};
 pub use shadow::Shadow;

@@ -165,6 +165,11 @@ impl Repo {
         self.file_id(tree, path)?.map(|id| self.blob(id)).transpose()
     }
 
+    /// The id that these bytes would have as a blob.
+    pub fn blob_id(&self, bytes: &[u8]) -> Option<Oid> {
+        gix::objs::compute_hash(self.gix.object_hash(), gix::objs::Kind::Blob, bytes).ok()
+    }
+
     pub fn write_blob(&self, bytes: &[u8]) -> Result<Oid> {
         Ok(self.gix.write_blob(bytes).cannot("store a file in the repository")?.detach())
     }

@@ -1,4 +1,4 @@
-//! Repository paths as strings, without losing bytes that are not UTF-8.
+//! Paths and messages as strings, without losing bytes that are not UTF-8.
 //!
 //! Such a byte travels as a character from the end of the last private-use plane.
 

@@ -80,6 +80,19 @@ impl Repo {
         })
     }
 
+    /// Whether any commit up to `tip` changed `path`.
+    pub fn ever_had(&self, tip: Oid, path: &str) -> Result<bool> {
+        let git = self.git().args([
+            "--literal-pathspecs",
+            "rev-list",
+            "-1",
+            "--full-history",
+            &tip.to_string(),
+            "--",
+        ]);
+        Ok(!git.arg(super::path::to_os(path)).line()?.is_empty())
+    }
+
     pub fn operation(&self) -> Result<Option<Operation>> {
         let exists = |name: &str| self.git_dir.join(name).exists();
         let is_set = |name: &str| -> Result<bool> {

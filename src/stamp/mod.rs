@@ -85,6 +85,24 @@ pub fn check_name(story_id: &str) -> String {
     format!("check:{story_id}")
 }
 
+/// `message` without the claims of any stamp in it that is for another tree. A squash has several.
+pub fn without_stale_claims(message: &str, tree: Oid) -> String {
+    let value = |line: &'_ str, key: &str| {
+        Some(line.strip_prefix(key)?.strip_prefix(':')?.trim().to_owned())
+    };
+    let paragraphs = message.split_inclusive("\n\n").flat_map(|paragraph| {
+        let is_stale = paragraph
+            .lines()
+            .filter_map(|line| value(line, TREE))
+            .any(|named| named != tree.to_string());
+        let is_claim = move |line: &str| {
+            [GATES, METRIC, MARK, TREE].iter().any(|key| value(line, key).is_some())
+        };
+        paragraph.split_inclusive('\n').filter(move |line| !(is_stale && is_claim(line)))
+    });
+    paragraphs.collect()
+}
+
 impl Stamp {
     /// The stamp in a commit's message. It is empty where there is none.
     pub fn read(message: &str) -> Self {

@@ -1,0 +1,27 @@
+//! Lets `git ralph` work. It hands over to the `ralph-git` beside it, so the program is built once.
+
+use std::env;
+use std::io::{self, Write};
+use std::process::{Command, ExitCode};
+
+fn main() -> ExitCode {
+    let name = format!("ralph-git{}", env::consts::EXE_SUFFIX);
+    let beside = env::current_exe().map(|own| own.with_file_name(&name)).ok();
+    let mut command = Command::new(beside.filter(|path| path.exists()).unwrap_or(name.into()));
+    hand_over(command.args(env::args_os().skip(1))).unwrap_or_else(|cause| {
+        writeln!(io::stderr(), "git-ralph: cannot start ralph-git: {cause}").ok();
+        ExitCode::from(2)
+    })
+}
+
+#[cfg(unix)]
+fn hand_over(command: &mut Command) -> io::Result<ExitCode> {
+    Err(std::os::unix::process::CommandExt::exec(command))
+}
+
+#[cfg(not(unix))]
+fn hand_over(command: &mut Command) -> io::Result<ExitCode> {
+    Ok(ExitCode::from(
+        command.status()?.code().and_then(|code| u8::try_from(code).ok()).unwrap_or(2),
+    ))
+}

@@ -1,0 +1,58 @@
+use std::path::Path;
+
+use super::Session;
+use crate::error::{Error, Exit, Result};
+use crate::hook::{self, Origin};
+use crate::{process, report};
+
+/// Do the work of one git hook. The installed shims call this
+#[derive(clap::Args)]
+pub struct Args {
+    name: String,
+    /// What git gave the hook
+    #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+    arguments: Vec<std::ffi::OsString>,
+}
+
+impl Args {
+    pub(super) fn run(self, session: &Session) -> Result<Exit> {
+        process::end_with_parent();
+        self.dispatch(session).map(|()| Exit::Fine).map_err(|error| match error.exit {
+            Exit::Invalid if self.name != "post-commit" => own_failure(error),
+            _ => error,
+        })
+    }
+
+    fn dispatch(&self, session: &Session) -> Result<()> {
+        let word = |index: usize| self.arguments.get(index).and_then(|word| word.to_str());
+        match (self.name.as_str(), self.arguments.first().map(Path::new)) {
+            ("pre-commit", _) => hook::pre_commit(&session.repo()?, session.console),
+            ("prepare-commit-msg", Some(file)) => {
+                let origin = Origin { source: word(1), commit: word(2) };
+                hook::prepare_commit_msg(&session.repo()?, session.console, file, origin)
+            }
+            ("commit-msg", Some(file)) if hook::is_stamped_for_good(file) => Ok(()),
+            ("commit-msg", Some(file)) => hook::commit_msg(&session.repo()?, session.console, file),
+            ("post-commit", _) => {
+                if let Some(aftermath) = hook::post_commit(&session.repo()?, session.console)? {
+                    session.tell(&report::aftermath(&aftermath));
+                }
+                Ok(())
+            }
+            (name, _) => Err(Error::invalid(format!(
+                "'{name}' with these arguments is no hook that this version has"
+            ))
+            .hint("write the hooks again: ralph-git install")),
+        }
+    }
+}
+
+/// What could not be judged is not committed.
+fn own_failure(error: Error) -> Error {
+    let error = Error { message: format!("commit refused: {}", error.message), ..error };
+    if error.hints.is_empty() {
+        return error
+            .hint("your changes are intact; find the fault, then commit again: ralph-git doctor");
+    }
+    error
+}

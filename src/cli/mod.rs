@@ -1,0 +1,104 @@
+//! The command line: one file for each command.
+
+mod check;
+mod demo;
+mod hook;
+mod install;
+mod log;
+mod selection;
+mod status;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::{Parser, Subcommand};
+
+use crate::console::Console;
+use crate::error::{Context, Exit, Result};
+use crate::git::Repo;
+use crate::report::{self, Page};
+
+/// Makes a Ralph loop's memory trustworthy: gated commits, stamped iterations, and a plan and log
+/// in step with history.
+#[derive(Parser)]
+#[command(name = "ralph-git", bin_name = "ralph-git", version, max_term_width = 100)]
+struct Arguments {
+    /// Run as if started in DIR
+    #[arg(short = 'C', value_name = "DIR", global = true)]
+    dir: Option<PathBuf>,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Install(install::Args),
+    Check(check::Args),
+    Status(status::Args),
+    Log(log::Args),
+    Demo(demo::Args),
+    #[command(hide = true)]
+    Hook(hook::Args),
+}
+
+/// What every command is given.
+struct Session<'a> {
+    console: &'a dyn Console,
+    /// Where the user is, or asked to be with `-C`.
+    dir: PathBuf,
+}
+
+/// Runs one command line, whose first word is the program's name, and returns its exit code.
+pub fn run(arguments: impl IntoIterator<Item = OsString>, console: &dyn Console) -> u8 {
+    let Arguments { dir, command } = match Arguments::try_parse_from(arguments) {
+        Ok(arguments) => arguments,
+        Err(usage) => return explain_usage(&usage, console) as u8,
+    };
+    let session = Session { console, dir: dir.unwrap_or_else(|| ".".into()) };
+    let outcome = match command {
+        Command::Install(args) => args.run(&session),
+        Command::Check(args) => args.run(&session),
+        Command::Status(args) => args.run(&session),
+        Command::Log(args) => args.run(&session),
+        Command::Demo(args) => args.run(&session),
+        Command::Hook(args) => args.run(&session),
+    };
+    console.status(None);
+    let exit = outcome.unwrap_or_else(|error| {
+        session.tell(&report::error(&error));
+        error.exit
+    });
+    exit as u8
+}
+
+fn explain_usage(usage: &clap::Error, console: &dyn Console) -> Exit {
+    let text = usage.render().ansi().to_string();
+    if usage.use_stderr() {
+        console.err(&text);
+        Exit::Invalid
+    } else {
+        console.out(&text);
+        Exit::Fine
+    }
+}
+
+impl Session<'_> {
+    fn repo(&self) -> Result<Repo> {
+        Repo::open(&self.dir)
+    }
+
+    /// Shows a command's result.
+    fn show(&self, page: &Page) {
+        self.console.out(page.as_str());
+    }
+
+    /// Shows a remark, which a pipe does not swallow.
+    fn tell(&self, page: &Page) {
+        self.console.err(page.as_str());
+    }
+
+    fn show_json(&self, fields: &impl serde::Serialize) -> Result<()> {
+        self.console.out(&report::json(fields).cannot("write JSON")?);
+        Ok(())
+    }
+}

@@ -1,0 +1,128 @@
+//! A refusal that an agent with no context can act on.
+
+use super::{Actor, Hearing};
+use crate::error::{Error, Result};
+use crate::gate::Failure;
+use crate::git::{Oid, Repo};
+use crate::journal::{Event, Journal};
+use crate::rules::Finding;
+use crate::text;
+
+/// What is left of a message's limit for a gate's output, after the headline and the hints.
+const OUTPUT_BUDGET: usize = 5_000;
+const FINDINGS_SHOWN: usize = 5;
+const FOR_A_PERSON: &str = "a person must commit this from their own terminal";
+
+#[derive(Clone, Debug)]
+pub struct Refusal {
+    /// One line.
+    pub headline: String,
+    pub detail: String,
+    pub hints: Vec<String>,
+    /// The ids of the stories whose check failed, or that a rule names.
+    pub stories: Vec<String>,
+}
+
+impl Refusal {
+    pub(super) fn for_gate(hearing: &Hearing, failure: &Failure) -> Self {
+        let mut hints = failure.hints();
+        hints.push("mend the cause, stage the change and commit again; to try the gates first: ralph-git check".into());
+        if let Some(id) = &failure.job.story {
+            hints.push(format!(
+                "if the story is not done yet, clear its flag: ralph-git story reopen {}",
+                text::shell_word(id)
+            ));
+        } else if let Some((id, files)) = way_to_block(hearing).filter(|_| hearing.actor.in_loop())
+        {
+            hints.push(format!(
+                "if you cannot mend it, say why and move on: ralph-git story block {id} -m 'why' && git commit -m 'Block a story' -- {files}"
+            ));
+        }
+        if !hearing.actor.in_loop() && !hearing.actor.is_distrusted {
+            let name = text::shell_word(failure.job.name());
+            hints.push(format!(
+                "to commit it as it is, with the skip on record: RALPH_SKIP={name} git commit"
+            ));
+        }
+        let stories = failure.job.story.iter().cloned().collect();
+        Self {
+            headline: failure.headline(),
+            detail: failure.transcript(OUTPUT_BUDGET),
+            hints,
+            stories,
+        }
+    }
+
+    pub(super) fn for_rules(actor: &Actor, errors: &[Finding]) -> Self {
+        let shown = &errors[..errors.len().min(FINDINGS_SHOWN)];
+        let lines: Vec<_> = shown
+            .iter()
+            .map(|error| format!("{}: {}", error.kind, text::line(&error.message, 600)))
+            .collect();
+        let mut hints: Vec<_> = shown.iter().map(|error| error.advice.clone()).collect();
+        hints.dedup();
+        hints.push(match (actor.in_loop(), actor.is_distrusted) {
+            (true, _) => format!("if the change is meant, {FOR_A_PERSON}; leave it out, and say so: ralph-git note 'what is needed'"),
+            (false, true) => "if the change is meant, accept it: ralph-git sync --accept 'why'".into(),
+            (false, false) => "if the change is meant, say why: RALPH_OVERRIDE='why' git commit".into(),
+        });
+        let (headline, detail) = match lines.as_slice() {
+            [only] => (only.clone(), String::new()),
+            _ => (
+                format!("it breaks the rules in {} ways", errors.len()),
+                text::indent(&lines.join("\n"), "  "),
+            ),
+        };
+        Self {
+            headline,
+            detail,
+            hints,
+            stories: errors.iter().flat_map(|error| error.stories.clone()).collect(),
+        }
+    }
+
+    pub(super) fn for_overstepping() -> Self {
+        Self::plain(
+            "a loop can neither waive the rules nor skip a gate",
+            format!("commit again with a plain `git commit`; if that cannot pass, {FOR_A_PERSON}"),
+        )
+    }
+
+    pub(super) fn for_amending_a_person() -> Self {
+        Self::plain(
+            "the last commit is one that a person accepted, and a loop cannot amend it",
+            "make a new commit instead: git commit".into(),
+        )
+    }
+
+    fn plain(headline: &str, hint: String) -> Self {
+        Self {
+            headline: headline.into(),
+            detail: String::new(),
+            hints: vec![hint],
+            stories: Vec::new(),
+        }
+    }
+
+    /// Keeps the refused content, and the reason, for the next briefing.
+    pub fn record(&self, repo: &Repo, tree: Oid) -> Result<()> {
+        Journal::of(repo).record(Event::Refusal, &self.headline, &self.detail, tree).map(drop)
+    }
+}
+
+impl From<Refusal> for Error {
+    fn from(refusal: Refusal) -> Self {
+        let gap = if refusal.detail.is_empty() { "" } else { "\n\n" };
+        let end = if refusal.detail.is_empty() { "" } else { "\n" };
+        let message = format!("commit refused: {}{gap}{}{end}", refusal.headline, refusal.detail);
+        Self { hints: refusal.hints, ..Self::refused(message) }
+    }
+}
+
+/// The story being worked on, and the files that blocking it changes, as shell words.
+fn way_to_block(hearing: &Hearing) -> Option<(String, String)> {
+    let track = hearing.step.plan(None)?;
+    let id = hearing.step.stories.iter().find(|id| track.plan.position(id).is_some())?;
+    let log = hearing.step.after.log(Some(&track.path)).map(|log| log.0);
+    Some((text::shell_word(id), text::shell_words([&*track.path].into_iter().chain(log), 2)))
+}

@@ -1,0 +1,71 @@
+//! Editable Python installs, which import from the working tree wherever the gate runs.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+const LIST_SITES: &str =
+    "import site; print(*site.getsitepackages(), site.getusersitepackages(), sep='\\n')";
+
+/// Whether a file in site-packages is one through which an editable install finds its sources.
+pub fn names_sources(name: &str) -> bool {
+    name.ends_with(".pth")
+        || name.ends_with(".egg-link")
+        || (name.contains("_editable_") && name.ends_with(".py"))
+}
+
+/// Those of `differences` that an environment outside the working tree can import. One inside is
+/// mirrored and relinked, but nothing can relink a conda, poetry or system install.
+pub fn reachable_from_outside(home: &Path, differences: &[String]) -> Vec<String> {
+    let mut modules: Vec<_> =
+        differences.iter().filter(|path| path.ends_with(".py")).cloned().collect();
+    if !modules.is_empty() {
+        let sites = site_folders(home).into_iter().filter(|site| !site.starts_with(home));
+        let sources: Vec<_> = sites.flat_map(|site| sources_in(&site, home)).collect();
+        modules.retain(|module| {
+            sources.iter().any(|source| {
+                Path::new(module).starts_with(source)
+                    || Path::new(module).with_extension("") == *source
+            })
+        });
+    }
+    modules
+}
+
+/// Where the Pythons that a gate is likely to start keep their packages.
+fn site_folders(home: &Path) -> Vec<PathBuf> {
+    let mut pythons = vec![vec!["python3"], vec!["python"]];
+    pythons.extend(home.join("poetry.lock").exists().then(|| vec!["poetry", "run", "python"]));
+    let listings = pythons.iter().filter_map(|python| {
+        // Isolated, so that a `site.py` in the project is not what answers.
+        let mut command = Command::new(python[0]);
+        command
+            .args(&python[1..])
+            .args(["-I", "-c", LIST_SITES])
+            .current_dir(home)
+            .stdin(Stdio::null());
+        String::from_utf8(command.output().ok()?.stdout).ok()
+    });
+    let mut sites: Vec<_> = listings
+        .flat_map(|listing| {
+            listing
+                .lines()
+                .filter_map(|site| Path::new(site).canonicalize().ok())
+                .collect::<Vec<_>>()
+        })
+        .collect();
+    sites.sort();
+    sites.dedup();
+    sites
+}
+
+/// The places in the working tree, relative to it, that the installs in `site` point to.
+fn sources_in(site: &Path, home: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(site).into_iter().flatten().flatten();
+    let pointers = entries.filter(|entry| names_sources(&entry.file_name().to_string_lossy()));
+    let texts = pointers.filter_map(|entry| fs::read_to_string(entry.path()).ok());
+    let inside = |word: &str| Some(Path::new(word.trim()).strip_prefix(home).ok()?.to_owned());
+    texts
+        .flat_map(|text| text.split(['\n', '\'', '"']).filter_map(inside).collect::<Vec<_>>())
+        .collect()
+}

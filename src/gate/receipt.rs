@@ -1,0 +1,96 @@
+//! Receipts: cached passes, keyed by a gate's definition and the content that it reads.
+
+use std::fs;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::Pass;
+use crate::config::Gate;
+use crate::error::Result;
+use crate::files;
+use crate::git::{Digest, Oid, Repo};
+use crate::stamp::Outcome;
+use crate::timeline::Bookkeeping;
+
+/// Enough for every check of a large plan.
+const RECEIPTS_KEPT: usize = 1024;
+
+pub struct Receipt {
+    folder: PathBuf,
+    key: String,
+}
+
+/// It repeats the key, so that a damaged or misplaced file is no pass.
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    key: String,
+    outcome: Outcome,
+    value: Option<f64>,
+}
+
+/// Whether `path` is among a gate's inputs.
+pub fn reads(gate: &Gate, path: &str) -> bool {
+    gate.inputs.as_ref().is_none_or(|inputs| inputs.matches(path))
+}
+
+impl Receipt {
+    pub fn new(repo: &Repo, tree: Oid, gate: &Gate, unread: &Bookkeeping) -> Result<Self> {
+        let metric = gate.metric.as_ref().map(|metric| (metric.pattern.as_str(), metric.better));
+        let inputs = gate.inputs.as_ref().map(|inputs| inputs.patterns());
+        let mut key = Digest::default();
+        key.add(format!(
+            "{:?}",
+            (&gate.name, &gate.run, gate.timeout, gate.retries, inputs, metric)
+        ));
+
+        // A folder that is read whole stands for its files, so a large tree costs little.
+        let mut folders = vec![(String::new(), tree)];
+        while let Some((folder, tree)) = folders.pop() {
+            for (name, entry) in repo.entries(tree)? {
+                let mut path = folder.clone() + &name;
+                if entry.is_tree() {
+                    path.push('/');
+                    if unread.may_split(&path)
+                        || gate.inputs.as_ref().is_some_and(|inputs| inputs.may_split(&path))
+                    {
+                        folders.push((path, entry.id));
+                        continue;
+                    }
+                    path.push_str("any");
+                }
+                if reads(gate, &path) && !unread.contains(&path) {
+                    key.add(&path).add(entry.mode().to_le_bytes()).add(entry.id.as_slice());
+                }
+            }
+        }
+        Ok(Self { folder: repo.cache_dir().join("receipts"), key: key.hex() })
+    }
+
+    pub fn read(&self) -> Option<Pass> {
+        let Stored { key, outcome, value } =
+            serde_json::from_slice(&fs::read(self.path()).ok()?).ok()?;
+        (key == self.key && outcome.is_pass()).then_some(Pass { outcome, value, elapsed: None })
+    }
+
+    /// A receipt that cannot be written costs one more run, and nothing else.
+    pub fn write(&self, pass: &Pass) {
+        let stored = Stored { key: self.key.clone(), outcome: pass.outcome, value: pass.value };
+        if let Ok(bytes) = serde_json::to_vec(&stored) {
+            files::write(&self.path(), &bytes).ok();
+        }
+        // Listing the folder costs more than the write, so one write in sixteen does it.
+        if self.key.starts_with('0') {
+            files::keep_newest(&self.folder, RECEIPTS_KEPT);
+        }
+    }
+
+    /// A fresh failure outweighs an old pass.
+    pub fn discard(&self) {
+        fs::remove_file(self.path()).ok();
+    }
+
+    fn path(&self) -> PathBuf {
+        self.folder.join(&self.key)
+    }
+}

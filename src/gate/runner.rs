@@ -1,0 +1,220 @@
+//! Where a job runs, how often, and whether its pass counts.
+
+use std::path::Path;
+use std::process::Command;
+
+use super::receipt::{self, Receipt};
+use super::{Cause, Checkout, Failure, Job, Pass, Trial};
+use crate::console::Console;
+use crate::error::Result;
+use crate::git::{self, Index, Oid, Repo};
+use crate::process::{self, Finished, Sign};
+use crate::stamp::Outcome;
+use crate::text;
+use crate::timeline::Bookkeeping;
+
+/// What steers this commit must not steer one that a gate's own tests make.
+const OWN_VARIABLES: &[&str] = &["RALPH_OVERRIDE", "RALPH_SKIP", "RALPH_CONTEXT", "RALPH_MODE"];
+
+/// Runs jobs on one tree. Nothing is looked at or checked out until a job has no receipt.
+pub struct Runner<'a> {
+    repo: &'a Repo,
+    console: &'a dyn Console,
+    tree: Oid,
+    bookkeeping: &'a Bookkeeping,
+    /// The index that holds `tree`, if the working tree may serve.
+    index: Option<&'a Index<'a>>,
+    trusts_receipts: bool,
+    /// The working files that differ from `tree`, once they are known.
+    differences: Option<Vec<String>>,
+    checkout: Option<Checkout>,
+    is_checked_out: bool,
+}
+
+impl<'a> Runner<'a> {
+    /// Runs in the private checkout.
+    pub fn new(
+        repo: &'a Repo,
+        console: &'a dyn Console,
+        tree: Oid,
+        bookkeeping: &'a Bookkeeping,
+    ) -> Self {
+        Self {
+            repo,
+            console,
+            tree,
+            bookkeeping,
+            index: None,
+            trusts_receipts: true,
+            differences: None,
+            checkout: None,
+            is_checked_out: false,
+        }
+    }
+
+    /// Runs in the working tree where that has the same code as `index`, which holds the tree.
+    #[must_use]
+    pub fn in_place_if_same(self, index: Option<&'a Index<'a>>) -> Self {
+        Self { index, ..self }
+    }
+
+    /// With `false`, every job runs whatever the receipts say.
+    #[must_use]
+    pub fn trusting_receipts(self, trusts_receipts: bool) -> Self {
+        Self { trusts_receipts, ..self }
+    }
+
+    pub fn run(&mut self, job: &Job) -> Result<Trial> {
+        // A check may be about a note or a document, so it reads those too.
+        let unread = job.story.as_ref().map(|_| self.bookkeeping.without_globs());
+        let receipt = Receipt::new(
+            self.repo,
+            self.tree,
+            &job.gate,
+            unread.as_ref().unwrap_or(self.bookkeeping),
+        )?;
+        if self.trusts_receipts
+            && let Some(pass) = receipt.read().filter(|pass| job.keeps_up(pass.value))
+        {
+            return Ok(Ok(pass));
+        }
+        let trial = self.run_with_retries(job, unread.as_ref().unwrap_or(self.bookkeeping));
+        self.console.status(None);
+        match trial.as_ref().map_err(Clone::clone)? {
+            Ok(pass) => receipt.write(pass),
+            Err(_) => receipt.discard(),
+        }
+        trial
+    }
+
+    fn run_with_retries(&mut self, job: &Job, unread: &Bookkeeping) -> Result<Trial> {
+        let mut retries = 0;
+        loop {
+            match self.attempt(job, unread)? {
+                Ok(pass) if retries > 0 => return Ok(Ok(Pass { outcome: Outcome::Flaky, ..pass })),
+                Err(failure) if retries < job.gate.retries && failure.cause.may_be_chance() => {
+                    retries += 1
+                }
+                trial => return Ok(trial),
+            }
+        }
+    }
+
+    fn attempt(&mut self, job: &Job, unread: &Bookkeeping) -> Result<Trial> {
+        let is_code = |path: &String| !unread.contains(path);
+        if let Some(index) = self.index
+            && !self.differences()?.iter().any(is_code)
+        {
+            let finished = self.execute(job, self.repo.root()?, |_| {})?;
+            let edited: Vec<_> = index.unstaged()?.into_iter().filter(is_code).collect();
+            if edited.is_empty() {
+                return Ok(judge(job, &finished, None));
+            }
+            // The gate may have done this, or an editor or the loop's own log. A run where nobody
+            // else writes tells which.
+            self.differences.get_or_insert_default().extend(edited);
+        }
+
+        let because: Vec<_> =
+            self.differences()?.iter().filter(|path| is_code(path)).cloned().collect();
+        let checkout = match self.checkout.take() {
+            Some(checkout) => checkout,
+            None => Checkout::open(self.repo, self.console)?,
+        };
+        if !self.is_checked_out {
+            self.console.status(Some("preparing a private checkout"));
+            checkout.hold(self.repo, self.tree, &because)?;
+        }
+        let finished = self.execute(job, checkout.root(), |command| checkout.redirect(command))?;
+        let mut edited = checkout.edited()?;
+        edited.retain(is_code);
+        self.is_checked_out = edited.is_empty();
+        let edits =
+            edited.into_iter().filter(|path| receipt::reads(&job.gate, path)).collect::<Vec<_>>();
+        let trial = match judge(job, &finished, Some(&checkout)) {
+            Ok(_) if !edits.is_empty() => {
+                Err(Failure::new(job, Cause::Edited(edits), String::new()))
+            }
+            trial => trial,
+        };
+        self.checkout = Some(checkout);
+        Ok(trial.map_err(|failure| Box::new(Failure { left_out: because, ..*failure })))
+    }
+
+    /// The working files that are not as `tree` has them. A loop's untracked output is left out.
+    fn differences(&mut self) -> Result<&[String]> {
+        if self.differences.is_none() && self.repo.work_dir().is_some() {
+            let own = self.repo.index();
+            let divergence = self.index.unwrap_or(&own).divergence()?;
+            let mut paths = divergence.changed;
+            paths.extend(divergence.untracked.into_iter().filter(|path| !is_output_log(path)));
+            if self.index.is_none() {
+                let staged = own.tree().or_else(|_| self.repo.tree_of(self.repo.head()?))?;
+                paths.extend(
+                    self.repo.diff(self.tree, staged)?.into_iter().map(|change| change.path),
+                );
+            }
+            self.differences = Some(paths);
+        }
+        Ok(self.differences.as_deref().unwrap_or_default())
+    }
+
+    fn execute(
+        &self,
+        job: &Job,
+        dir: &Path,
+        adjust: impl FnOnce(&mut Command),
+    ) -> Result<Finished> {
+        let mut command = Command::new("sh");
+        command.args(["-c", &job.gate.run]).current_dir(dir).env("PWD", dir);
+        git::forget_repository(&mut command);
+        for variable in OWN_VARIABLES {
+            command.env_remove(variable);
+        }
+        adjust(&mut command);
+        let mut last_line = String::new();
+        process::run(command, None, Some(job.gate.timeout), |sign| match sign {
+            Sign::Output(chunk) => {
+                let end = super::excerpt::plain(&chunk[chunk.len().saturating_sub(400)..]);
+                if let Some(line) = end.lines().rfind(|line| !line.trim().is_empty()) {
+                    last_line = text::line(line, 100);
+                }
+            }
+            Sign::Tick(elapsed) => {
+                self.console.status(Some(&format!(
+                    "{}, {} s  {last_line}",
+                    job.label(),
+                    elapsed.as_secs()
+                )));
+            }
+        })
+    }
+}
+
+fn is_output_log(path: &str) -> bool {
+    path.ends_with(".log") || path.rsplit('/').next() == Some("nohup.out")
+}
+
+fn judge(job: &Job, finished: &Finished, checkout: Option<&Checkout>) -> Trial {
+    let output = || {
+        let plain = super::excerpt::plain(&finished.output);
+        match checkout {
+            Some(checkout) => checkout.as_seen_from_home(&plain),
+            None => plain,
+        }
+    };
+    let pass = |value| Pass { outcome: Outcome::Pass, value, elapsed: Some(finished.elapsed) };
+    let cause = match (finished.status.map(|status| status.code()), &job.gate.metric) {
+        (None, _) => Cause::TimedOut,
+        (Some(None), _) => Cause::Killed,
+        (Some(Some(code @ (126 | 127))), _) => Cause::NotRunnable(code),
+        (Some(Some(0)), None) => return Ok(pass(None)),
+        (Some(Some(code)), None) => Cause::Exit(code),
+        (Some(Some(code)), Some(metric)) => match metric.read(&output(), code == 0) {
+            Some(value) if job.keeps_up(Some(value)) => return Ok(pass(Some(value))),
+            Some(value) => Cause::FellBehind(value),
+            None => Cause::NoNumber,
+        },
+    };
+    Err(Failure::new(job, cause, output()))
+}

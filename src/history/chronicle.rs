@@ -1,0 +1,125 @@
+//! A whole history, commit by commit and iteration by iteration.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::Standing;
+use crate::git::Oid;
+use crate::rules::Finding;
+use crate::stamp::Stamp;
+use crate::timeline::{Step, StoryKey};
+
+#[derive(Default)]
+pub struct Chronicle {
+    /// Parents before children.
+    pub entries: Vec<Entry>,
+    /// Oldest first.
+    pub findings: Vec<Finding>,
+    /// At the tip.
+    pub standing: Arc<Standing>,
+}
+
+/// What is remembered of one step.
+pub struct Entry {
+    pub commit: Oid,
+    pub parents: Vec<Oid>,
+    pub subject: String,
+    pub time: i64,
+    pub stamp: Stamp,
+    pub has_valid_stamp: bool,
+    pub is_baseline: bool,
+    /// The ids of the stories that it worked on, and of those that it flipped.
+    pub stories: Vec<String>,
+    pub done: Vec<String>,
+    /// Both of those, by the names that outlast a renumbering.
+    pub story_keys: Vec<StoryKey>,
+    /// Stories done, and in all.
+    pub progress: Option<(usize, usize)>,
+    number: u32,
+    round_start: Option<Oid>,
+    precedes_stamps: bool,
+}
+
+/// One iteration of the loop.
+pub struct Round<'a> {
+    /// Stamps count from 1, so the iterations before the first stamp count up to 0.
+    pub number: i64,
+    /// Oldest first, and never empty.
+    pub entries: Vec<&'a Entry>,
+}
+
+impl Chronicle {
+    pub(super) fn record(&mut self, step: &Step, findings: Vec<Finding>) {
+        for finding in findings {
+            let earlier = finding
+                .is_run
+                .then(|| self.findings.iter().rposition(|earlier| finding.continues(earlier)));
+            match earlier.flatten() {
+                Some(index) => self.findings[index] = finding,
+                None => self.findings.push(finding),
+            }
+        }
+        let flipped = step
+            .plans
+            .iter()
+            .flat_map(|change| change.flips().filter_map(|index| change.earlier(index)));
+        let iteration = &step.after.iteration;
+        self.entries.push(Entry {
+            commit: step.commit.id,
+            parents: step.commit.parents.clone(),
+            subject: step.commit.subject().to_owned(),
+            time: step.commit.time,
+            stamp: step.stamp.clone(),
+            has_valid_stamp: step.has_valid_stamp,
+            is_baseline: step.is_baseline,
+            stories: step.stories.clone(),
+            done: step.done(),
+            story_keys: flipped
+                .map(|(_, record)| record.key)
+                .chain(step.worked_on.iter().copied())
+                .collect(),
+            progress: step.plan(None).map(|track| (track.plan.done(), track.plan.stories.len())),
+            number: iteration.number,
+            round_start: iteration.start,
+            precedes_stamps: iteration.last_stamped.is_none(),
+        });
+    }
+
+    /// The iterations, oldest first.
+    pub fn rounds(&self) -> Vec<Round<'_>> {
+        let has_stamps = self.standing.state.iteration.last_stamped.is_some();
+        let early = self.entries.iter().filter(|entry| has_stamps && entry.precedes_stamps);
+        let shift = early.map(|entry| i64::from(entry.number)).max().unwrap_or(0);
+        let mut rounds: Vec<Round> = Vec::new();
+        let mut places = FxHashMap::default();
+        for (start, entry) in
+            self.entries.iter().filter_map(|entry| Some((entry.round_start?, entry)))
+        {
+            let place = *places.entry(start).or_insert_with(|| {
+                let number =
+                    i64::from(entry.number) - if entry.precedes_stamps { shift } else { 0 };
+                rounds.push(Round { number, entries: Vec::new() });
+                rounds.len() - 1
+            });
+            rounds[place].entries.push(entry);
+        }
+        rounds
+    }
+}
+
+impl Round<'_> {
+    pub fn stories(&self) -> Vec<&str> {
+        self.distinct(|entry| &entry.stories)
+    }
+
+    pub fn done(&self) -> Vec<&str> {
+        self.distinct(|entry| &entry.done)
+    }
+
+    fn distinct(&self, ids: fn(&Entry) -> &Vec<String>) -> Vec<&str> {
+        let mut seen = rustc_hash::FxHashSet::default();
+        let all = self.entries.iter().flat_map(|entry| ids(entry)).map(String::as_str);
+        all.filter(|id| seen.insert(*id)).collect()
+    }
+}

@@ -1,0 +1,110 @@
+//! Reading a history: one walk, in which the timeline makes steps and the rules judge them.
+
+mod cache;
+mod chronicle;
+mod standing;
+mod walk;
+
+use std::sync::Arc;
+
+pub use chronicle::{Chronicle, Entry, Round};
+pub use standing::{Judged, Standing};
+
+use crate::config::{self, Config};
+use crate::console::Console;
+use crate::error::Result;
+use crate::git::{Commit, Oid, Repo};
+use crate::rules::Finding;
+use crate::stamp::Stamp;
+use crate::timeline::{Choice, Timeline};
+
+pub struct History<'a> {
+    pub repo: &'a Repo,
+    pub console: &'a dyn Console,
+    pub timeline: Timeline<'a>,
+    /// Where there is a configuration, no error from before it can hold, so the rules need not
+    /// read that far back.
+    is_configured: bool,
+    cache: Option<cache::Cache>,
+}
+
+impl<'a> History<'a> {
+    /// For reading `tip` and its ancestors, from history alone.
+    pub fn open(
+        repo: &'a Repo,
+        console: &'a dyn Console,
+        tip: Option<Oid>,
+        choice: Choice,
+    ) -> Result<Self> {
+        let committed = committed_config(repo, tip)?;
+        let is_configured = committed.is_some();
+        Ok(Self::new(repo, console, choice, &committed.unwrap_or_default(), is_configured))
+    }
+
+    /// For judging new commits on HEAD, where the configuration may not be committed yet.
+    pub fn for_committing(repo: &'a Repo, console: &'a dyn Console) -> Result<Self> {
+        // Whoever needs the working tree's file reports what is wrong with it.
+        let working = || Config::from_working_tree(repo).ok().flatten();
+        let current = committed_config(repo, repo.head()?)?.or_else(working);
+        Ok(Self::new(repo, console, Choice::default(), &current.unwrap_or_default(), true))
+    }
+
+    fn new(
+        repo: &'a Repo,
+        console: &'a dyn Console,
+        choice: Choice,
+        current: &Config,
+        is_configured: bool,
+    ) -> Self {
+        let timeline = Timeline::new(repo, choice, current);
+        let cache = Some(cache::Cache::new(&timeline, is_configured));
+        Self { repo, console, timeline, is_configured, cache }
+    }
+
+    /// Reads every commit anew. An agent can write to the cache, so whoever checks it must not
+    /// read from there.
+    #[must_use]
+    pub fn distrusting_cache(self) -> Self {
+        Self { cache: None, ..self }
+    }
+
+    /// Where things stand at `commit`. Only commits that the cache has not seen are read.
+    pub fn standing(&self, commit: Option<Oid>) -> Result<Arc<Standing>> {
+        match commit {
+            Some(commit) => self.walk(commit, None),
+            None => Ok(Arc::default()),
+        }
+    }
+
+    /// Where things stand at a commit that was just made, and what its own change yields.
+    pub fn read_new(&self, commit: &Commit) -> Result<(Arc<Standing>, Vec<Finding>)> {
+        let parents = self.standings(&commit.parents)?;
+        let parents: Vec<_> = parents.iter().map(|parent| &**parent).collect();
+        let mut judged = self.advance(&parents, commit, Stamp::read(&commit.message), false)?;
+        let findings = std::mem::take(&mut judged.findings);
+        let standing = Arc::new(judged.into_standing());
+        if let Some(cache) = &self.cache {
+            cache.store(commit.id, &standing);
+        }
+        Ok((standing, findings))
+    }
+
+    pub fn standings(&self, commits: &[Oid]) -> Result<Vec<Arc<Standing>>> {
+        commits.iter().map(|&commit| self.walk(commit, None)).collect()
+    }
+
+    /// Every commit up to `tip`, with all that the rules find.
+    pub fn chronicle(&self, tip: Option<Oid>) -> Result<Chronicle> {
+        let mut chronicle = Chronicle::default();
+        if let Some(tip) = tip {
+            chronicle.standing = self.walk(tip, Some(&mut chronicle))?;
+        }
+        Ok(chronicle)
+    }
+}
+
+/// `None` if there is no file. One that does not parse gives the defaults.
+fn committed_config(repo: &Repo, commit: Option<Oid>) -> Result<Option<Config>> {
+    let blob = repo.file_id(repo.tree_of(commit)?, config::FILE)?;
+    Ok(blob.map(|blob| Config::from_blob(repo, blob).unwrap_or_default()))
+}

@@ -1,0 +1,98 @@
+//! The walk: parents before children, stopping at commits whose standing is cached.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::{Chronicle, History, Standing};
+use crate::error::{Error, Result};
+use crate::git::{Commit, Oid};
+use crate::stamp::Stamp;
+
+/// How many commits go by between two updates of the status line.
+const REPORT_EVERY: usize = 128;
+
+/// A commit's standing is kept only until its last child has used it.
+#[derive(Default)]
+struct Waiting {
+    children: usize,
+    standing: Option<Arc<Standing>>,
+}
+
+impl History<'_> {
+    pub(super) fn walk(
+        &self,
+        tip: Oid,
+        mut chronicle: Option<&mut Chronicle>,
+    ) -> Result<Arc<Standing>> {
+        let cache = self.cache.as_ref().filter(|_| chronicle.is_none());
+        let mut waiting = FxHashMap::<Oid, Waiting>::default();
+        let order = self.order(tip, &mut waiting, |commit| cache?.load(commit))?;
+
+        for (done, commit) in order.iter().enumerate() {
+            if done % REPORT_EVERY == REPORT_EVERY - 1 {
+                self.console
+                    .status(Some(&format!("reading history: {done} of {} commits", order.len())));
+            }
+            let parents: Vec<_> =
+                commit.parents.iter().filter_map(|&parent| take(&mut waiting, parent)).collect();
+            let parents: Vec<_> = parents.iter().map(|parent| &**parent).collect();
+            let mut judged =
+                self.advance(&parents, commit, Stamp::read(&commit.message), chronicle.is_some())?;
+            if let Some(chronicle) = chronicle.as_deref_mut() {
+                chronicle.record(&judged.step, std::mem::take(&mut judged.findings));
+            }
+            let standing = Arc::new(judged.into_standing());
+            // The tip's parent serves an amend.
+            if let Some(cache) = cache.filter(|_| done + 2 >= order.len()) {
+                cache.store(commit.id, &standing);
+            }
+            waiting.entry(commit.id).or_default().standing = Some(standing);
+        }
+        self.console.status(None);
+        take(&mut waiting, tip)
+            .ok_or_else(|| Error::invalid(format!("the history of {tip} is circular")))
+    }
+
+    /// The commits to read, each after its parents and a merge's first parent before the others.
+    fn order(
+        &self,
+        tip: Oid,
+        waiting: &mut FxHashMap<Oid, Waiting>,
+        cached: impl Fn(Oid) -> Option<Standing>,
+    ) -> Result<Vec<Commit>> {
+        enum Visit {
+            Enter(Oid),
+            Leave(Commit),
+        }
+        let mut order = Vec::new();
+        let mut stack = vec![Visit::Enter(tip)];
+        while let Some(visit) = stack.pop() {
+            let id = match visit {
+                Visit::Enter(id) => id,
+                Visit::Leave(commit) => {
+                    order.push(commit);
+                    continue;
+                }
+            };
+            let slot = waiting.entry(id).or_default();
+            slot.children += 1;
+            if slot.children == 1 {
+                slot.standing = cached(id).map(Arc::new);
+                if slot.standing.is_none() {
+                    let commit = self.repo.commit(id)?;
+                    let parents = commit.parents.clone();
+                    stack.push(Visit::Leave(commit));
+                    stack.extend(parents.into_iter().rev().map(Visit::Enter));
+                }
+            }
+        }
+        Ok(order)
+    }
+}
+
+fn take(waiting: &mut FxHashMap<Oid, Waiting>, commit: Oid) -> Option<Arc<Standing>> {
+    let slot = waiting.get_mut(&commit)?;
+    slot.children -= 1;
+    if slot.children == 0 { waiting.remove(&commit)?.standing } else { slot.standing.clone() }
+}

@@ -1,0 +1,146 @@
+//! The journal: what never became a commit.
+//!
+//! It is a chain of commits under `refs/ralph/journal/`, one chain to a worktree. Each holds a
+//! record as JSON in its message, and the content concerned as its tree. No verdict depends on it.
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::Result;
+use crate::git::{Authorship, Digest, Oid, Repo};
+use crate::text;
+
+const FORMAT: u32 = 1;
+/// When the chain grows to twice this, it is cut back to it.
+const RECORDS_KEPT: u32 = 100;
+/// How often a writer that lost a race tries again.
+const TRIES: usize = 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Event {
+    /// A commit was refused. The tree is what it would have held.
+    Refusal,
+    /// Files were about to be changed. The tree is how they were.
+    Snapshot,
+    /// An agent ran, whether or not it committed.
+    Iteration,
+    /// Written by a later version.
+    #[serde(other)]
+    Unknown,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Record {
+    format: u32,
+    /// Counts up from 1, and outlasts the trimming of the chain.
+    pub number: u64,
+    /// How many records the chain holds, with this one.
+    length: u32,
+    pub event: Event,
+    /// In seconds since 1970.
+    pub time: i64,
+    /// HEAD at the time.
+    pub head: Option<String>,
+    pub summary: String,
+    pub detail: String,
+    /// How many commits had been refused on that HEAD.
+    refusals: usize,
+}
+
+/// A record, with the commit that holds it and that commit's tree.
+pub struct Page {
+    pub commit: Oid,
+    pub tree: Oid,
+    pub record: Record,
+}
+
+pub struct Journal<'a> {
+    repo: &'a Repo,
+    reference: String,
+}
+
+impl Record {
+    pub fn is_on(&self, head: Option<Oid>) -> bool {
+        self.head == head.map(|head| head.to_string())
+    }
+}
+
+impl<'a> Journal<'a> {
+    pub fn of(repo: &'a Repo) -> Self {
+        let linked = repo.git_dir().file_name().filter(|_| repo.git_dir() != repo.common_dir());
+        // A worktree's name need not be a legal part of a ref's.
+        let hashed = |name: &std::ffi::OsStr| Digest::default().add(name.as_encoded_bytes()).hex();
+        let name = linked.map_or("main".into(), |name| format!("worktree-{:.12}", hashed(name)));
+        Self { repo, reference: format!("refs/ralph/journal/{name}") }
+    }
+
+    /// Newest first. A damaged chain ends where the damage is.
+    pub fn pages(&self) -> impl Iterator<Item = Page> {
+        let mut next = self.repo.reference(&self.reference).ok().flatten();
+        std::iter::from_fn(move || {
+            let commit = self.repo.commit(next?).ok()?;
+            let record = serde_json::from_str(commit.message.split_once("\n\n")?.1).ok()?;
+            next = commit.parents.first().copied();
+            Some(Page { commit: commit.id, tree: commit.tree, record })
+        })
+    }
+
+    /// How many commits have been refused since `head` became HEAD.
+    pub fn refusals_on(&self, head: Option<Oid>) -> usize {
+        self.pages()
+            .next()
+            .filter(|page| page.record.is_on(head))
+            .map_or(0, |page| page.record.refusals)
+    }
+
+    /// Appends a record, and returns its number.
+    pub fn record(&self, event: Event, summary: &str, detail: &str, tree: Oid) -> Result<u64> {
+        let mut outcome = self.try_to_record(event, summary, detail, tree);
+        for _ in 1..TRIES {
+            if outcome.is_err() {
+                outcome = self.try_to_record(event, summary, detail, tree);
+            }
+        }
+        outcome
+    }
+
+    fn try_to_record(&self, event: Event, summary: &str, detail: &str, tree: Oid) -> Result<u64> {
+        let (tip, head) = (self.repo.reference(&self.reference)?, self.repo.head()?);
+        let last = self.pages().next();
+        let (parent, length) = match &last {
+            Some(page) if page.record.length >= 2 * RECORDS_KEPT => self.trimmed()?,
+            Some(page) => (Some(page.commit), page.record.length),
+            None => (None, 0),
+        };
+        let record = Record {
+            format: FORMAT,
+            number: last.map_or(0, |page| page.record.number) + 1,
+            length: length + 1,
+            event,
+            time: chrono::Utc::now().timestamp(),
+            head: head.map(|head| head.to_string()),
+            summary: text::line(summary, 200),
+            detail: text::clip(detail, text::MESSAGE_LIMIT).into_owned(),
+            refusals: self.refusals_on(head) + usize::from(event == Event::Refusal),
+        };
+        let commit = self.write(&record, tree, parent)?;
+        self.repo.move_ref(&self.reference, tip, commit, "ralph-git: journal")?;
+        Ok(record.number)
+    }
+
+    /// The newest records as a chain of their own: its tip and its length.
+    fn trimmed(&self) -> Result<(Option<Oid>, u32)> {
+        let kept: Vec<_> = self.pages().take(RECORDS_KEPT as usize).collect();
+        kept.into_iter().rev().try_fold((None, 0), |(parent, length), page| {
+            let record = Record { length: length + 1, ..page.record };
+            Ok((Some(self.write(&record, page.tree, parent)?), record.length))
+        })
+    }
+
+    fn write(&self, record: &Record, tree: Oid, parent: Option<Oid>) -> Result<Oid> {
+        let json =
+            crate::error::Context::cannot(serde_json::to_string(record), "write the journal")?;
+        let message = format!("ralph-git journal: {}\n\n{json}\n", record.summary);
+        self.repo.write_commit(tree, parent.as_slice(), &message, Authorship::Tool)
+    }
+}

@@ -1,0 +1,268 @@
+//! `status`.
+
+use serde::Serialize;
+
+use super::{Page, Tone, finding};
+use crate::git;
+use crate::plan::Story;
+use crate::text;
+use crate::timeline::{Record, StoryState, Track};
+use crate::verdict::{Status, Verdict};
+
+/// A longer plan is shown by its unfinished stories, so that the page fits a screen.
+const STORIES_SHOWN: usize = 15;
+
+#[derive(Serialize)]
+pub struct Fields<'a> {
+    pub verdict: Verdict,
+    iteration: u32,
+    pub next: Option<&'a str>,
+    plan: Option<PlanFields<'a>>,
+    stories: Vec<StoryFields<'a>>,
+    pending: Vec<&'a str>,
+    baseline: Option<String>,
+    metrics: Vec<MetricFields<'a>>,
+    holding: Vec<finding::Fields<'a>>,
+    drift: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct PlanFields<'a> {
+    path: &'a str,
+    total: usize,
+    done: usize,
+}
+
+#[derive(Serialize)]
+struct StoryFields<'a> {
+    id: &'a str,
+    title: &'a str,
+    state: StoryState,
+    done_in: Option<String>,
+}
+
+#[derive(Serialize)]
+struct MetricFields<'a> {
+    name: &'a str,
+    value: Option<f64>,
+    target: Option<f64>,
+}
+
+impl<'a> Fields<'a> {
+    pub fn new(status: &'a Status) -> Self {
+        let state = status.state();
+        let story = |(story, record): (&'a Story, &Record)| StoryFields {
+            id: &story.id,
+            title: &story.title,
+            state: state.story_state(story, record),
+            done_in: record.flip.map(|flip| flip.to_string()),
+        };
+        Self {
+            verdict: status.verdict(),
+            iteration: state.iteration.label(),
+            next: status.next().map(|story| story.id.as_str()),
+            plan: status.plan.as_ref().map(|track| PlanFields {
+                path: &track.path,
+                total: track.plan.stories.len(),
+                done: track.plan.done(),
+            }),
+            stories: status.plan.iter().flat_map(|track| track.stories()).map(story).collect(),
+            pending: status
+                .pending
+                .iter()
+                .map(|&index| status.stories()[index].id.as_str())
+                .collect(),
+            baseline: state.baseline().map(|baseline| baseline.commit.to_string()),
+            metrics: status
+                .metrics()
+                .map(|(gate, metric, value)| MetricFields {
+                    name: &gate.name,
+                    value,
+                    target: metric.target,
+                })
+                .collect(),
+            holding: status.holding().map(Into::into).collect(),
+            drift: status.drift.iter().map(ToString::to_string).collect(),
+        }
+    }
+}
+
+pub fn page(status: &Status, all: bool) -> Page {
+    let mut page = Page::default();
+    verdict(&mut page, status, status.verdict());
+    page.field("Iteration", &status.state().iteration.label().to_string());
+    plan(&mut page, status);
+    gates(&mut page, status);
+    if let Some(next) = status.next() {
+        page.field("Next", &name(next));
+    }
+    if let Some(track) = status.plan.as_ref().filter(|track| !track.plan.stories.is_empty()) {
+        page.line("");
+        stories(&mut page, status, track, all);
+    }
+    for error in status.holding() {
+        page.line("");
+        finding::brief(&mut page, error);
+    }
+    if !status.drift.is_empty() {
+        page.line("");
+        for drift in status.drift.iter().take(STORIES_SHOWN) {
+            page.toned(Tone::Wary, "drift: ").line(&text::line(&drift.to_string(), 300));
+        }
+        page.hint("bring history in line: ralph-git sync");
+    }
+    page
+}
+
+/// The line that gives a verdict, and what it means.
+pub fn verdict(page: &mut Page, status: &Status, verdict: Verdict) {
+    let (tone, meaning) = match verdict {
+        Verdict::Continue if !status.has_goal() => {
+            (Tone::Strong, "there is no story or target to finish".into())
+        }
+        Verdict::Continue => (Tone::Strong, "work remains".into()),
+        Verdict::Complete => (Tone::Good, completion(status)),
+        Verdict::Unverified if status.state().evidence.sealed => {
+            (Tone::Wary, "no work remains, but there is drift".into())
+        }
+        Verdict::Unverified => {
+            (Tone::Wary, "no work remains, but no valid stamp says that the tip is green".into())
+        }
+        Verdict::Halt => (Tone::Bad, "an error holds, so the loop should stop".into()),
+        Verdict::Stuck => {
+            (Tone::Bad, "every unfinished story is blocked, or waits on one that is".into())
+        }
+    };
+    page.toned(Tone::Strong, "Verdict    ")
+        .toned(tone, &verdict.to_string())
+        .line(&format!(": {meaning}"));
+}
+
+/// What a `complete` rests on, and what it does not.
+pub fn completion(status: &Status) -> String {
+    let stories = || status.plan.iter().flat_map(|track| track.stories());
+    let in_state = |wanted| {
+        stories().filter(move |(story, record)| status.state().story_state(story, record) == wanted)
+    };
+    let mut facts = vec![
+        if status.stories().is_empty() { "every target is met" } else { "every story is finished" }
+            .to_owned(),
+    ];
+    if in_state(StoryState::Claimed).next().is_some() {
+        let ids = text::list(
+            in_state(StoryState::Claimed).map(|(story, _)| text::line(&story.id, 40)),
+            12,
+        );
+        facts.push(format!("only claimed, not gated: {ids}"));
+    }
+    match in_state(StoryState::Claimed)
+        .chain(in_state(StoryState::Gated))
+        .filter(|(story, _)| story.check.is_none())
+        .count()
+    {
+        0 => {}
+        unchecked => facts.push(format!(
+            "{} with no check, known only to leave the gates green",
+            text::count(unchecked, "story")
+        )),
+    }
+    facts.join("; ")
+}
+
+/// A story's id and title, on one line.
+pub fn name(story: &Story) -> String {
+    format!("{} {}", text::line(&story.id, 60), text::line(&story.title, 120))
+}
+
+fn plan(page: &mut Page, status: &Status) {
+    let state = status.state();
+    let Some(track) = &status.plan else {
+        page.field(
+            "Plan",
+            &match &state.named_plan {
+                Some(named) => format!("{named} is not in this commit"),
+                None => "none is committed; name one with --plan PATH, or `plan` in ralph-git.toml"
+                    .into(),
+            },
+        );
+        return;
+    };
+    let total = text::count(track.plan.stories.len(), "story");
+    page.field(
+        "Plan",
+        &format!("{}, {} of {total} done", text::line(&track.path, 200), track.plan.done()),
+    );
+    if let Some(broken) = &track.broken {
+        page.field("", &format!("as it last parsed; now {}", text::line(&broken.to_string(), 300)));
+    }
+    let others = state
+        .plans
+        .values()
+        .filter(|other| other.path != track.path && !other.plan.stories.is_empty());
+    let others = text::list(others.map(|other| text::line(&other.path, 200)), 3);
+    if state.named_plan.is_none() && !others.is_empty() {
+        page.field("", &format!("chosen by branch and latest change over {others}"));
+        page.field("", "to choose another: --plan PATH, or `plan` in ralph-git.toml");
+    }
+}
+
+fn gates(page: &mut Page, status: &Status) {
+    let (state, evidence) = (status.state(), &status.state().evidence);
+    let awake = state.awake(&status.config).count();
+    page.field(
+        "Gates",
+        &match state.baseline() {
+            _ if !evidence.results.0.is_empty() => text::line(&evidence.results.to_string(), 200),
+            None => "no ralph-git.toml is committed; to write one: ralph-git install".into(),
+            Some(_) if awake == 0 => "none is awake, so nothing stops red work".into(),
+            Some(_) => "no stamp gives results for this code".into(),
+        },
+    );
+    for (gate, metric, value) in status.metrics() {
+        let value = value.map_or("not measured yet".into(), |value| value.to_string());
+        let target =
+            metric.target.map(|target| format!(", and its target is {target}")).unwrap_or_default();
+        page.field("Metric", &format!("{} is {value}{target}", gate.name));
+    }
+}
+
+fn stories(page: &mut Page, status: &Status, track: &Track, all: bool) {
+    let total = track.plan.stories.len();
+    let state_of =
+        |index: usize| status.state().story_state(track.story(index).0, track.story(index).1);
+    let mut shown: Vec<_> = (0..total).collect();
+    if !all && total > STORIES_SHOWN {
+        shown.retain(|&index| matches!(state_of(index), StoryState::Open | StoryState::Blocked));
+        shown.truncate(STORIES_SHOWN);
+    }
+    let id = |index: usize| text::line(&track.plan.stories[index].id, 40);
+    let width = shown.iter().map(|&index| id(index).chars().count()).max().unwrap_or(0);
+    for &index in &shown {
+        let ((story, record), state) = (track.story(index), state_of(index));
+        let tone = match state {
+            StoryState::Gated => Tone::Good,
+            StoryState::Claimed | StoryState::Blocked => Tone::Wary,
+            StoryState::Open => Tone::Strong,
+            StoryState::Cancelled => Tone::Faint,
+        };
+        let remark = match (record.flip, &story.blocked) {
+            (Some(flip), _) => format!("  {}", git::short(flip)),
+            _ if status.pending.contains(&index) => "  (its flag is set, but not committed)".into(),
+            (None, Some(why)) if state == StoryState::Blocked => {
+                format!("  ({})", text::line(why, 100))
+            }
+            _ if story.optional => "  (optional)".into(),
+            _ => String::new(),
+        };
+        page.text("  ").toned(tone, &format!("{:<10}", state.to_string()));
+        page.text(&format!("{:<width$}  {}", id(index), text::line(&story.title, 70)))
+            .toned(Tone::Faint, &remark)
+            .line("");
+    }
+    if shown.len() < total {
+        page.line(&format!(
+            "  {} not shown; to see all: ralph-git status --all",
+            text::count(total - shown.len(), "story")
+        ));
+    }
+}

@@ -1,0 +1,126 @@
+//! The rules: each reads steps and yields findings. The hooks and every reader share them.
+
+mod cure;
+mod finding;
+mod planning_scope;
+mod protected_path;
+
+use std::sync::Arc;
+
+pub use cure::Cure;
+pub use finding::Finding;
+use serde::{Deserialize, Serialize};
+
+use crate::config::{Kind, Level};
+use crate::error::Result;
+use crate::git::Oid;
+use crate::timeline::{State, Step};
+
+/// A rule is its own memory: what it stores in itself goes on to the commit's children, along
+/// first parents, and into the cache.
+trait Rule {
+    const KIND: Kind;
+    /// Whether planning, which reworks the plan and writes no code, makes its findings notes.
+    const EXCUSED_WHILE_PLANNING: bool = false;
+
+    /// Findings come at their default level. The configuration is applied afterwards.
+    fn judge(&mut self, step: &Step) -> Result<Vec<Finding>>;
+}
+
+macro_rules! rules {
+    ($($module:ident :: $rule:ident),* $(,)?) => {
+        #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+        struct Rules {
+            $($module: $module::$rule,)*
+        }
+
+        impl Rules {
+            fn judge(&mut self, step: &Step) -> Result<Vec<Finding>> {
+                let mut findings = Vec::new();
+                $(findings.extend(apply(&mut self.$module, step)?);)*
+                Ok(findings)
+            }
+        }
+    };
+}
+
+rules! {
+    protected_path::ProtectedPath,
+    planning_scope::PlanningScope,
+}
+
+fn apply<R: Rule>(rule: &mut R, step: &Step) -> Result<Vec<Finding>> {
+    let configured = step.config.rules.get(&R::KIND).and_then(|setting| setting.level);
+    if configured == Some(Level::Off) {
+        return Ok(Vec::new());
+    }
+    let is_excused = step.is_override() || (R::EXCUSED_WHILE_PLANNING && step.is_planning());
+    let mut findings = rule.judge(step)?;
+    for finding in &mut findings {
+        finding.severity =
+            if is_excused { Level::Note } else { configured.unwrap_or(finding.severity) };
+    }
+    Ok(findings)
+}
+
+/// The rules' memories at one commit, and the errors that have not been undone.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Watch {
+    rules: Rules,
+    errors: Vec<OpenError>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct OpenError {
+    finding: Arc<Finding>,
+    /// The overrides that came after it. It holds again if all of them are taken back.
+    accepted_by: Vec<Oid>,
+}
+
+impl Watch {
+    /// Adds the errors that another parent of a merge brings.
+    pub fn join(&mut self, other: &Self) {
+        // A spin is about the line of commits that it ends, and a merge moves on from that.
+        for theirs in other.errors.iter().filter(|error| error.finding.kind != Kind::Spin) {
+            match self.errors.iter_mut().find(|ours| ours.finding.is_same_as(&theirs.finding)) {
+                Some(ours) if ours.accepted_by.is_empty() => {
+                    ours.accepted_by.clone_from(&theirs.accepted_by)
+                }
+                Some(_) => {}
+                None => self.errors.push(theirs.clone()),
+            }
+        }
+    }
+
+    /// Judges one step, and returns what its own change yields.
+    pub fn observe(&mut self, step: &Step) -> Result<Vec<Finding>> {
+        // What a shallow clone's first commit seems to add is only where its history was cut.
+        let is_cut = step.repo.boundary().contains(&step.commit.id);
+        let findings = if is_cut { Vec::new() } else { self.rules.judge(step)? };
+
+        let mut standing = Vec::new();
+        for error in std::mem::take(&mut self.errors) {
+            let is_continued = findings.iter().any(|finding| finding.continues(&error.finding));
+            if !is_continued && !error.finding.is_cured_by(step)? {
+                standing.push(error);
+            }
+        }
+        let errors = findings.iter().filter(|finding| finding.severity == Level::Error);
+        standing.extend(errors.map(|finding| OpenError {
+            finding: Arc::new(finding.clone()),
+            accepted_by: Vec::new(),
+        }));
+        if step.is_baseline {
+            standing.iter_mut().for_each(|error| error.accepted_by.push(step.commit.id));
+        }
+        self.errors = standing;
+        Ok(findings)
+    }
+
+    /// The errors after the baseline whose change has not been undone.
+    pub fn holding(&self, state: &State) -> impl Iterator<Item = &Finding> {
+        let holds =
+            |error: &&OpenError| error.accepted_by.iter().all(|&commit| state.is_annulled(commit));
+        self.errors.iter().filter(holds).map(|error| &*error.finding)
+    }
+}

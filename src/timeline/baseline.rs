@@ -1,0 +1,149 @@
+//! The last commit that a person accepted, and the judge that it set.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{State, Timeline};
+use crate::config::{Config, Gate};
+use crate::error::Result;
+use crate::git::{Commit, Oid};
+use crate::stamp::Stamp;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Baseline {
+    pub commit: Oid,
+    pub tree: Oid,
+    time: i64,
+    /// The accepted configuration: the baseline's own, or a stamped one that only added gates.
+    pub config: Oid,
+    /// A commit that has that version.
+    pub config_from: Oid,
+    /// How often `config` has grown, which tells the later of two branches' versions.
+    additions: usize,
+    /// Versions that nobody accepted. Their new gates judge too, until `config` is restored.
+    pub(super) later_configs: Vec<Oid>,
+    /// Each time that a ratchet reached a new best.
+    marks: Vec<Mark>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Mark {
+    gate: String,
+    value: f64,
+    commit: Oid,
+}
+
+impl State {
+    /// The best value of a ratchet since the baseline.
+    pub fn mark(&self, gate: &Gate) -> Option<f64> {
+        let metric = gate.metric.as_ref()?;
+        let marks = self.baseline()?.marks.iter();
+        let standing =
+            marks.filter(|mark| mark.gate == gate.name && !self.is_annulled(mark.commit));
+        standing
+            .map(|mark| mark.value)
+            .reduce(|best, value| if metric.gain(value, best) > 0.0 { value } else { best })
+    }
+
+    pub(super) fn raise_marks(&mut self, config: &Config, commit: Oid, stamp: &Stamp) {
+        for (name, value) in stamp.marks.iter().chain(&stamp.metrics) {
+            let Some(gate @ Gate { metric: Some(metric), .. }) = config.gate(name) else {
+                continue;
+            };
+            let is_best = self.mark(gate).is_none_or(|best| metric.gain(*value, best) > 0.0);
+            if let Some(baseline) = self.baseline_mut().filter(|_| is_best) {
+                baseline.marks.push(Mark { gate: name.clone(), value: *value, commit });
+            }
+        }
+    }
+
+    fn baseline_mut(&mut self) -> Option<&mut Baseline> {
+        self.baseline_index().map(|index| Arc::make_mut(&mut self.baselines[index]))
+    }
+}
+
+impl Timeline<'_> {
+    /// Brings the baseline up to `commit`, and tells whether that commit is a new one.
+    pub(super) fn follow_baseline(
+        &self,
+        state: &mut State,
+        commit: &Commit,
+        stamp: &Stamp,
+    ) -> Result<bool> {
+        let overrides = stamp.overridden.is_some() && !stamp.in_loop();
+        let Some(blob) = state.config_file else {
+            let retired = overrides && !state.baselines.is_empty();
+            if retired {
+                state.baselines.clear();
+            }
+            return Ok(retired);
+        };
+        // A file that does not parse can judge nothing.
+        let Ok(config) = self.config(blob) else { return Ok(false) };
+        let Some(baseline) = state.baseline().filter(|_| !overrides) else {
+            let (later_configs, marks) = (Vec::new(), Vec::new());
+            let (commit, tree, time) = (commit.id, commit.tree, commit.time);
+            state.baselines.push(Arc::new(Baseline {
+                commit,
+                tree,
+                time,
+                config: blob,
+                config_from: commit,
+                additions: 0,
+                later_configs,
+                marks,
+            }));
+            return Ok(true);
+        };
+        let is_accepted = blob == baseline.config
+            || (stamp.is_for(commit.tree)
+                && config.only_adds_gates_to(&*self.config(baseline.config)?));
+        let is_known = match is_accepted {
+            true => blob == baseline.config && baseline.later_configs.is_empty(),
+            false => baseline.later_configs.contains(&blob),
+        };
+        if !is_known && let Some(baseline) = state.baseline_mut() {
+            if is_accepted {
+                baseline.additions += usize::from(blob != baseline.config);
+                (baseline.config, baseline.config_from) = (blob, commit.id);
+                baseline.later_configs.clear();
+            } else {
+                baseline.later_configs.push(blob);
+            }
+        }
+        Ok(false)
+    }
+}
+
+/// Merges two branches' baselines. The latest governs, with the gates and marks of both sides.
+pub(super) fn join(ours: &mut Vec<Arc<Baseline>>, theirs: &[Arc<Baseline>]) {
+    let has = |stack: &[Arc<Baseline>], top: &Baseline| {
+        stack.iter().any(|known| known.commit == top.commit)
+    };
+    let (Some(our_top), Some(their_top)) = (ours.last(), theirs.last()) else {
+        ours.extend_from_slice(theirs);
+        return;
+    };
+    if our_top.commit != their_top.commit {
+        if !has(ours, their_top) && (has(theirs, our_top) || their_top.time > our_top.time) {
+            *ours = theirs.to_vec();
+        }
+    } else if !Arc::ptr_eq(our_top, their_top)
+        && let Some(top) = ours.last_mut().map(Arc::make_mut)
+    {
+        if their_top.additions > top.additions {
+            top.later_configs.push(top.config);
+            (top.config, top.config_from) = (their_top.config, their_top.config_from);
+            top.additions = their_top.additions;
+        }
+        for &blob in [&their_top.config].into_iter().chain(&their_top.later_configs) {
+            if blob != top.config && !top.later_configs.contains(&blob) {
+                top.later_configs.push(blob);
+            }
+        }
+        let new_marks: Vec<_> =
+            their_top.marks.iter().filter(|mark| !top.marks.contains(mark)).cloned().collect();
+        top.marks.extend(new_marks);
+    }
+}

@@ -1,0 +1,86 @@
+//! Turns commits into steps.
+//!
+//! A [`State`] is all that is known at one commit, and a [`Step`] is one commit's way from its
+//! parents' states to its own. A staged commit is one more step, so the hooks and the readers
+//! cannot disagree.
+
+mod baseline;
+mod bookkeeping;
+mod evidence;
+mod iteration;
+mod plans;
+mod state;
+mod step;
+mod track;
+mod work;
+
+use std::cell::RefCell;
+use std::sync::Arc;
+
+pub use baseline::Baseline;
+pub use bookkeeping::Bookkeeping;
+pub use iteration::Iteration;
+pub use plans::PlanChange;
+use rustc_hash::FxHashMap;
+pub use state::State;
+pub use step::Step;
+pub use track::{Record, StoryKey, StoryState, Track};
+
+use crate::config::Config;
+use crate::error::Result;
+use crate::git::{Digest, Oid, Repo};
+
+/// The plan and log that the user named on the command line.
+#[derive(Clone, Debug, Default)]
+pub struct Choice {
+    pub plan: Option<String>,
+    pub progress: Option<String>,
+}
+
+pub struct Timeline<'repo> {
+    pub repo: &'repo Repo,
+    choice: Choice,
+    /// Reads the commits from before the baseline. It has no gates, since none judged them.
+    early: Arc<Config>,
+    configs: RefCell<FxHashMap<Oid, Result<Arc<Config>>>>,
+}
+
+impl<'repo> Timeline<'repo> {
+    /// `current` is today's configuration. It tells where the plan was before there was one.
+    pub fn new(repo: &'repo Repo, choice: Choice, current: &Config) -> Self {
+        let early = Config {
+            plan: current.plan.clone(),
+            progress: current.progress.clone(),
+            bookkeeping: current.bookkeeping.clone(),
+            rules: current.rules.clone(),
+            ..Config::default()
+        };
+        Self { repo, choice, early: Arc::new(early), configs: RefCell::default() }
+    }
+
+    /// Adds everything besides the commits that a state depends on.
+    pub fn identify(&self, digest: &mut Digest) {
+        let Config { plan, progress, bookkeeping, rules, .. } = &*self.early;
+        let lens = (&self.choice, plan, progress, bookkeeping.patterns(), rules);
+        digest.add(format!("{lens:?} {:?}", self.repo.boundary()));
+    }
+
+    /// The configuration in a blob, parsed once.
+    pub fn config(&self, blob: Oid) -> Result<Arc<Config>> {
+        let mut configs = self.configs.borrow_mut();
+        configs
+            .entry(blob)
+            .or_insert_with(|| Config::from_blob(self.repo, blob).map(Arc::new))
+            .clone()
+    }
+
+    /// The configuration that judges at `state`: the baseline's, plus any gate added since.
+    pub fn judge(&self, state: &State) -> Result<Arc<Config>> {
+        let Some(baseline) = state.baseline() else { return Ok(Arc::clone(&self.early)) };
+        let mut judge = self.config(baseline.config)?;
+        for &blob in &baseline.later_configs {
+            Arc::make_mut(&mut judge).adopt_new_gates(&*self.config(blob)?);
+        }
+        Ok(judge)
+    }
+}

@@ -1,0 +1,177 @@
+//! One plan as history knows it: its stories, and what happened to each.
+
+use std::fmt;
+use std::hash::BuildHasher;
+use std::sync::Arc;
+
+use rustc_hash::FxBuildHasher;
+use serde::{Deserialize, Serialize};
+
+use crate::git::{Change, Oid};
+use crate::plan::{Flag, Plan, PlanError, Story};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Track {
+    pub path: String,
+    /// Where the file first was, if it has moved.
+    pub moved_from: Option<String>,
+    pub blob: Oid,
+    /// The last version that parsed.
+    pub plan: Arc<Plan>,
+    /// One for each story of `plan`.
+    pub records: Vec<Arc<Record>>,
+    /// Why the file does not parse now.
+    pub broken: Option<PlanError>,
+    pub has_parsed: bool,
+    /// The depth of the commit that last changed the file.
+    pub changed_at: u64,
+}
+
+/// Names a story through reordering, rewording and renumbering.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct StoryKey(u64);
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Record {
+    pub key: StoryKey,
+    /// The commit that added the story.
+    pub added_in: Oid,
+    /// The commit that turned its flag to done. A story that arrived done has none.
+    pub flip: Option<Oid>,
+    /// A valid stamp at or after the flip includes its check.
+    pub proven: bool,
+    /// It was flipped, or given a check while done, since the last valid stamp.
+    pub awaits_stamp: bool,
+    pub(super) work: Vec<Work>,
+    /// Its first check, or the one that a person accepted since.
+    pub accepted_check: Option<String>,
+    /// It was flipped after the baseline, and the log says nothing of it.
+    pub entry_due: bool,
+    /// The log when the story was added or reopened. Entries in there are about an earlier life.
+    pub(super) earlier_log: Option<Oid>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Work {
+    pub commit: Oid,
+    /// Sorted hashes of the paths that it changed.
+    paths: Arc<[u32]>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum StoryState {
+    Open,
+    Blocked,
+    Cancelled,
+    /// Its flag is set.
+    Claimed,
+    /// A valid stamp follows its flip, and work or a check stands behind it.
+    Gated,
+}
+
+impl Track {
+    pub fn story(&self, index: usize) -> (&Story, &Record) {
+        (&self.plan.stories[index], &self.records[index])
+    }
+
+    pub fn stories(&self) -> impl Iterator<Item = (&Story, &Record)> {
+        self.plan.stories.iter().zip(self.records.iter().map(|record| &**record))
+    }
+
+    pub fn find(&self, key: StoryKey) -> Option<(&Story, &Record)> {
+        self.stories().find(|(_, record)| record.key == key)
+    }
+
+    pub(super) fn record_mut(&mut self, index: usize) -> &mut Record {
+        Arc::make_mut(&mut self.records[index])
+    }
+
+    /// Whether the plan names `branch`, or lies in a folder called after it.
+    pub fn is_for_branch(&self, branch: &str) -> bool {
+        let task = branch.rsplit('/').next().unwrap_or(branch);
+        self.plan.branch.as_deref() == Some(branch) || self.path.rsplit('/').nth(1) == Some(task)
+    }
+
+    /// How good a claim it has to be the plan. The greatest wins.
+    pub(super) fn claim(&self, branch: Option<&str>) -> impl Ord + use<> {
+        let stories = &self.plan.stories;
+        let is_unfinished =
+            stories.iter().any(|story| matches!(story.flag, Flag::Open | Flag::Blocked));
+        let for_branch = branch.is_some_and(|branch| self.is_for_branch(branch));
+        // A loop that has both converts the Markdown into the JSON, and works from that.
+        let is_json = self.plan.syntax == crate::plan::Syntax::Json;
+        let nearness = std::cmp::Reverse(self.path.len());
+        (!stories.is_empty(), for_branch, self.changed_at, is_unfinished, is_json, nearness)
+    }
+}
+
+impl Record {
+    pub(super) fn new(
+        story: &Story,
+        commit: Oid,
+        place: (&str, usize),
+        earlier_log: Option<Oid>,
+    ) -> Self {
+        Self {
+            key: StoryKey(FxBuildHasher.hash_one((commit.as_slice(), place))),
+            added_in: commit,
+            flip: None,
+            proven: false,
+            awaits_stamp: false,
+            work: Vec::new(),
+            accepted_check: story.check.clone(),
+            entry_due: false,
+            earlier_log,
+        }
+    }
+
+    /// Whether the story's work may have changed `path`. A no is certain, and costs no diff.
+    pub fn may_touch(&self, path: &str) -> bool {
+        let hash = path_hash(path);
+        self.work.iter().any(|work| work.paths.binary_search(&hash).is_ok())
+    }
+
+    pub(super) fn add_work(&mut self, work: &Work) {
+        if !self.work.iter().any(|known| known.commit == work.commit) {
+            self.work.push(work.clone());
+        }
+    }
+
+    /// Takes in what another parent of a merge knows about the same story.
+    pub(super) fn join(&mut self, other: &Self) {
+        other.work.iter().for_each(|work| self.add_work(work));
+        if self.flip == other.flip && self.accepted_check == other.accepted_check {
+            self.proven |= other.proven;
+            self.awaits_stamp &= other.awaits_stamp;
+            self.entry_due &= other.entry_due;
+        }
+        if self.accepted_check.is_none() {
+            self.accepted_check.clone_from(&other.accepted_check);
+        }
+    }
+}
+
+impl Work {
+    pub(super) fn new<'a>(commit: Oid, changes: impl Iterator<Item = &'a Change>) -> Option<Self> {
+        let mut paths: Vec<_> = changes.map(|change| path_hash(&change.path)).collect();
+        paths.sort_unstable();
+        (!paths.is_empty()).then(|| Self { commit, paths: paths.into() })
+    }
+}
+
+fn path_hash(path: &str) -> u32 {
+    FxBuildHasher.hash_one(path) as u32
+}
+
+impl StoryState {
+    pub fn is_done(self) -> bool {
+        matches!(self, Self::Claimed | Self::Gated)
+    }
+}
+
+impl fmt::Display for StoryState {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}

@@ -1,0 +1,144 @@
+//! Which stories a commit worked on, and which of them the log has heard of.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::track::Work;
+use super::{Step, Track};
+use crate::error::Result;
+use crate::git::Oid;
+use crate::stamp::{Comments, Message};
+use crate::{config, plan, progress};
+
+impl Step<'_> {
+    /// Sets `stories`, and credits the commit to them as work.
+    pub(super) fn credit_work(&mut self) {
+        let named = self.named_stories();
+        let flipped =
+            self.flipping_plan().map(|change| (change.path.clone(), change.flips().collect()));
+        let names_none = named.is_none() && self.stamp.stories.is_empty();
+        let subject: Option<(String, Vec<usize>)> = if names_none { flipped } else { named };
+
+        let adds_plan = self.plans.iter().any(|change| {
+            (change.befores.is_empty() || change.new_sprint)
+                && subject.as_ref().is_none_or(|subject| subject.0 == change.path)
+        });
+        let changes = self.code().filter(|change| change.path != config::FILE);
+        let work =
+            Work::new(self.commit.id, changes).filter(|_| !adds_plan && self.reverts.is_empty());
+
+        self.stories.clone_from(&self.stamp.stories);
+        if let Some((path, indexes)) = &subject
+            && let Some(track) = self.after.plans.get_mut(path)
+        {
+            if self.stories.is_empty() {
+                self.stories =
+                    indexes.iter().map(|&index| track.plan.stories[index].id.clone()).collect();
+            }
+            self.worked_on = indexes.iter().map(|&index| track.records[index].key).collect();
+            for (work, &index) in
+                work.iter().flat_map(|work| indexes.iter().map(move |index| (work, index)))
+            {
+                Arc::make_mut(track).record_mut(index).add_work(work);
+            }
+        }
+        self.credit_loose_work();
+        if self.code().next().is_some() {
+            self.after.loose_work = work.filter(|_| self.stories.is_empty());
+        }
+    }
+
+    /// A flip with no work behind it takes the code commit straight before, if that named no story.
+    fn credit_loose_work(&mut self) {
+        for change in self.plans.iter().filter(|change| change.flips().next().is_some()) {
+            let Some(work) = self.after.loose_work.take() else { return };
+            for index in change.flips() {
+                let has_work =
+                    |track: &Arc<Track>| self.after.work(&track.records[index]).next().is_some();
+                if !self.after.plans.get(&change.path).is_some_and(has_work)
+                    && let Some(track) = self.after.plans.get_mut(&change.path)
+                {
+                    Arc::make_mut(track).record_mut(index).add_work(&work);
+                }
+            }
+        }
+    }
+
+    /// The stories in `Ralph-Story`, else in the subject, else in the body. Ids recur across
+    /// plans, so the likeliest plan that has any of them gets them all.
+    fn named_stories(&self) -> Option<(String, Vec<usize>)> {
+        let likeliest = [
+            self.flipping_plan().map(|change| &change.path),
+            self.after.plan(None).map(|track| &track.path),
+        ];
+        let mut tracks: Vec<_> = self.after.plans.values().collect();
+        tracks.sort_by_key(|track| {
+            (likeliest.map(|path| path != Some(&track.path)), std::cmp::Reverse(track.changed_at))
+        });
+        let find = |names: &dyn Fn(&Track) -> Vec<usize>| {
+            let mut found = tracks.iter().map(|track| (track, names(track)));
+            found
+                .find(|found| !found.1.is_empty())
+                .map(|(track, indexes)| (track.path.clone(), indexes))
+        };
+        if !self.stamp.stories.is_empty() {
+            return find(&|track| {
+                self.stamp.stories.iter().filter_map(|id| track.plan.position(id)).collect()
+            });
+        }
+        find(&|track| plan::named_in(&track.plan, self.commit.subject())).or_else(|| {
+            let prose = Message::parse(&self.commit.message, &Comments::default()).prose();
+            let body = prose.split_once('\n')?.1;
+            find(&|track| plan::named_in(&track.plan, body))
+        })
+    }
+
+    /// Marks the flips that the log is silent about, and clears those that it has caught up with.
+    pub(super) fn follow_log(&mut self) -> Result<()> {
+        let is_governed = self.after.baseline().is_some() && !self.is_baseline;
+        if !is_governed && !self.is_staged() {
+            return Ok(());
+        }
+        let paths: Vec<_> =
+            self.after.governed_plans().iter().map(|track| track.path.clone()).collect();
+        for path in paths {
+            let log = self.after.log(Some(&path)).map(|log| log.1);
+            let log_changed = log != self.before.log(Some(&path)).map(|log| log.1);
+            let Some(track) = self.after.plans.get_mut(&path) else { continue };
+            let mut written_since = FxHashMap::<Option<Oid>, String>::default();
+            for index in 0..track.records.len() {
+                let (story, record) = track.story(index);
+                if record.flip != Some(self.commit.id) && !(record.entry_due && log_changed) {
+                    continue;
+                }
+                if let Some(log) = log.filter(|_| !written_since.contains_key(&record.earlier_log))
+                {
+                    let earlier =
+                        record.earlier_log.map(|blob| self.repo.blob(blob)).transpose()?;
+                    let written =
+                        progress::added_text(&earlier.unwrap_or_default(), &self.repo.blob(log)?);
+                    written_since.insert(record.earlier_log, written);
+                }
+                let written = written_since.get(&record.earlier_log);
+                let is_due = written.is_some_and(|text| !progress::has_entry(text, story));
+                Arc::make_mut(track).record_mut(index).entry_due = is_due;
+            }
+        }
+        Ok(())
+    }
+
+    /// A new baseline accepts each check as it stands, and owes the log nothing.
+    pub(super) fn accept_stories(&mut self) {
+        for track in self.after.plans.values_mut() {
+            for index in 0..track.records.len() {
+                let (story, record) = track.story(index);
+                if record.entry_due || record.accepted_check != story.check {
+                    let check = story.check.clone();
+                    let record = Arc::make_mut(track).record_mut(index);
+                    (record.accepted_check, record.entry_due) = (check, false);
+                }
+            }
+        }
+    }
+}

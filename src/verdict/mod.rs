@@ -1,0 +1,182 @@
+//! Where the loop stands, and what it should do next.
+
+pub mod drift;
+
+use std::fmt;
+use std::sync::Arc;
+
+use drift::Drift;
+use serde::Serialize;
+
+use crate::config::{self, Config, Gate, Kind};
+use crate::error::{Error, Exit, Result};
+use crate::history::{History, Standing};
+use crate::plan::{Flag, Plan, Story};
+use crate::rules::Finding;
+use crate::timeline::{State, Track};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Continue,
+    Complete,
+    /// Nothing is left to do, but no valid stamp says that the tip is green, or there is drift.
+    Unverified,
+    /// An error holds.
+    Halt,
+    /// Every unfinished story is blocked, or waits on one that is.
+    Stuck,
+}
+
+pub struct Status {
+    pub standing: Arc<Standing>,
+    /// The configuration that judges the next commit.
+    pub config: Arc<Config>,
+    pub plan: Option<Arc<Track>>,
+    /// Indexes of the stories whose flag is set in the working tree but not committed.
+    pub pending: Vec<usize>,
+    /// Indexes of the stories that can be worked on, the next one first.
+    pub ready: Vec<usize>,
+    pub drift: Vec<Drift>,
+}
+
+impl Status {
+    /// `at_head` brings in the branch and the working tree, which say nothing of another commit.
+    pub fn new(history: &History, standing: Arc<Standing>, at_head: bool) -> Result<Self> {
+        let (repo, state) = (history.repo, &standing.state);
+        if let (None, Some(blob)) = (state.baseline(), state.config_file) {
+            history.timeline.config(blob)?;
+        }
+        let branch = if at_head { repo.branch()? } else { None };
+        let plan = state.plan(branch.as_deref()).cloned();
+        if let Some(error) =
+            plan.as_ref().filter(|track| !track.has_parsed).and_then(|track| track.broken.clone())
+        {
+            return Err(Error::from(error));
+        }
+        let mut drift = drift::in_history(history, &standing)?;
+        let mut pending = Vec::new();
+        if let Some(track) = plan.as_ref().filter(|_| at_head) {
+            let flags = drift::uncommitted_flags(repo, track)?;
+            pending.extend(flags.iter().filter(|flag| flag.1 == Flag::Done).map(|flag| flag.0));
+            let ids: Vec<_> =
+                flags.iter().map(|flag| track.plan.stories[flag.0].id.clone()).collect();
+            drift.extend((!ids.is_empty()).then_some(Drift::UncommittedFlags { ids }));
+        }
+        if let Some((path, blob)) =
+            state.log(plan.as_ref().map(|track| &*track.path)).filter(|_| at_head)
+            && drift::has_uncommitted_lines(repo, path, blob)?
+        {
+            drift.push(Drift::UncommittedLog { path: path.to_owned() });
+        }
+        let ready = plan
+            .as_ref()
+            .map_or_else(Vec::new, |track| ready_with(&track.plan, &pending, Flag::Done));
+        let config = history.timeline.judge(state)?;
+        Ok(Self { standing, config, plan, pending, ready, drift })
+    }
+
+    pub fn state(&self) -> &State {
+        &self.standing.state
+    }
+
+    pub fn stories(&self) -> &[Story] {
+        self.plan.as_ref().map_or(&[], |track| &track.plan.stories)
+    }
+
+    pub fn next(&self) -> Option<&Story> {
+        self.ready.first().map(|&index| &self.stories()[index])
+    }
+
+    pub fn holding(&self) -> impl Iterator<Item = &Finding> {
+        self.standing.holding()
+    }
+
+    /// The ratchets, each with its value at the tip if a stamp gives one.
+    pub fn metrics(&self) -> impl Iterator<Item = (&Gate, &config::Metric, Option<f64>)> {
+        let evidence = &self.state().evidence;
+        self.config
+            .gates
+            .iter()
+            .filter_map(|gate| Some((gate, gate.metric.as_ref()?, evidence.metric(&gate.name))))
+    }
+
+    /// Whether there is anything to be complete by: a story, or a metric's target.
+    pub fn has_goal(&self) -> bool {
+        !self.stories().is_empty() || self.metrics().any(|(_, metric, _)| metric.target.is_some())
+    }
+
+    /// The stories that hold up completion.
+    pub fn unfinished(&self) -> impl Iterator<Item = &Story> {
+        self.stories()
+            .iter()
+            .filter(|story| !story.optional && matches!(story.flag, Flag::Open | Flag::Blocked))
+    }
+
+    /// Whether only running the gates, and perhaps `sync`, stands between here and complete.
+    pub fn looks_finished(&self) -> bool {
+        let is_awake =
+            |gate: &Gate| self.state().awake(&self.config).any(|awake| awake.name == gate.name);
+        let may_be_met = |(gate, metric, value): (&Gate, &config::Metric, Option<f64>)| {
+            metric.at_target(value) || (value.is_none() && is_awake(gate))
+        };
+        self.has_goal()
+            && self.unfinished().next().is_none()
+            && self.metrics().all(may_be_met)
+            && !self.drift.iter().any(|drift| matches!(drift, Drift::Undone { .. }))
+    }
+
+    /// The verdict from history alone, which takes the tip's stamp for the gates' word.
+    pub fn verdict(&self) -> Verdict {
+        let is_proven = self.state().evidence.sealed
+            && self.drift.is_empty()
+            && self.metrics().all(|(_, metric, value)| metric.at_target(value));
+        self.verdict_given(self.looks_finished().then_some(if is_proven {
+            Verdict::Complete
+        } else {
+            Verdict::Unverified
+        }))
+    }
+
+    /// Ranks the other verdicts against `finished`, which is `None` while work remains.
+    pub fn verdict_given(&self, finished: Option<Verdict>) -> Verdict {
+        // A loop that has finished and idles on is complete, not overbaking.
+        let halts = |finding: &Finding| finding.kind != Kind::Spin || finished.is_none();
+        let is_stuck =
+            self.unfinished().next().is_some() && self.ready.is_empty() && self.pending.is_empty();
+        match finished {
+            _ if self.holding().any(halts) => Verdict::Halt,
+            Some(verdict) => verdict,
+            None if is_stuck => Verdict::Stuck,
+            None => Verdict::Continue,
+        }
+    }
+}
+
+/// The ready stories of `plan` if those at `indexes` had `flag`.
+pub fn ready_with(plan: &Plan, indexes: &[usize], flag: Flag) -> Vec<usize> {
+    if indexes.is_empty() {
+        return plan.ready();
+    }
+    let mut plan = plan.clone();
+    indexes.iter().for_each(|&index| plan.stories[index].flag = flag);
+    plan.ready()
+}
+
+impl Verdict {
+    /// How `resume` and `run` end on it.
+    pub fn exit(self) -> Exit {
+        match self {
+            Self::Continue | Self::Unverified => Exit::Fine,
+            Self::Complete => Exit::Complete,
+            Self::Halt => Exit::Halted,
+            Self::Stuck => Exit::Stuck,
+        }
+    }
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
