@@ -101,6 +101,15 @@ pub fn newline(text: &str) -> &'static str {
     }
 }
 
+/// What must follow `text` to leave one blank line below it.
+pub fn gap_after(text: &str) -> String {
+    let ending = &text[text.trim_end().len()..];
+    let newline = newline(text);
+    let present =
+        if text.is_empty() { 2 } else { ending.matches(&newline[newline.len() - 1..]).count() };
+    newline.repeat(2_usize.saturating_sub(present))
+}
+
 /// Each line's offset and its text without the ending, whichever of the three that is.
 pub fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> + Clone {
     let mut next = 0;

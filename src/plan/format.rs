@@ -1,15 +1,57 @@
 //! What a plan format must do, and which format a file is in.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashSet;
 
 use super::encoding::{self, Decoded};
 use super::json::Json;
 use super::json_lines::JsonLines;
 use super::markdown::Markdown;
-use super::{Flaw, Plan, PlanError, SIZE_LIMIT, Story, Syntax};
+use super::{Edit, Flaw, Plan, PlanError, SIZE_LIMIT, Story, Syntax};
 
 pub(super) trait Format {
     fn read(&self, text: &str) -> Result<Reading, Fault>;
+
+    /// The changes to `text` that make the edit, whose index is known to be in range.
+    fn edit(&self, text: &str, edit: &Edit) -> Result<Vec<Splice>, Fault>;
+
+    /// A plan with no stories.
+    fn blank(&self) -> &'static str;
+
+    /// What must stand between two stories, besides blanks.
+    fn separator(&self) -> &'static str {
+        ""
+    }
+}
+
+/// Replaces a span of a plan's text.
+pub(super) struct Splice {
+    pub span: Range<usize>,
+    pub with: String,
+}
+
+impl Splice {
+    pub fn new(span: Range<usize>, with: impl Into<String>) -> Self {
+        Self { span, with: with.into() }
+    }
+
+    pub fn insert(at: usize, with: impl Into<String>) -> Self {
+        Self::new(at..at, with)
+    }
+}
+
+/// `text` with the splices made. One that lies inside another is left out.
+pub(super) fn apply(text: &str, mut splices: Vec<Splice>) -> String {
+    splices.sort_by_key(|splice| (splice.span.start, splice.span.end));
+    let (mut edited, mut done) = (String::with_capacity(text.len()), 0);
+    for Splice { span, with } in &splices {
+        if let Some(kept) = text.get(done..span.start) {
+            edited.extend([kept, with]);
+            done = span.end;
+        }
+    }
+    edited + &text[done..]
 }
 
 /// A plan as its format found it, before the checks that all formats share.
@@ -21,8 +63,8 @@ pub(super) struct Reading {
 
 pub(super) struct Item {
     pub story: Story,
-    /// Where the story starts in the text.
-    pub offset: usize,
+    /// Where the story stands in the text.
+    pub span: Range<usize>,
     pub flags_disagree: bool,
 }
 
@@ -106,10 +148,10 @@ fn flaws(items: &[Item], text: &str) -> Vec<Flaw> {
     for item in items {
         let id = &item.story.id;
         if item.flags_disagree {
-            flaws.push(Flaw::FlagsDisagree { id: id.clone(), line: line_of(item.offset) });
+            flaws.push(Flaw::FlagsDisagree { id: id.clone(), line: line_of(item.span.start) });
         }
         if item.story.has_id && !seen.insert(id) {
-            flaws.push(Flaw::DuplicateId { id: id.clone(), line: line_of(item.offset) });
+            flaws.push(Flaw::DuplicateId { id: id.clone(), line: line_of(item.span.start) });
         }
     }
     flaws

@@ -2,17 +2,19 @@
 
 use jsonc_parser::ast::{Object, Value};
 
-use super::format::{Fault, Format, Reading};
+use super::format::{Fault, Format, Reading, Splice};
 use super::json::lists::{self, Entry};
-use super::json::{story, syntax};
-use super::{Syntax, encoding};
+use super::json::style::Style;
+use super::json::{adding, flagging, story, syntax};
+use super::{Edit, Syntax, encoding};
 
 pub(super) struct JsonLines;
 
 /// One story's line. Offsets in `object` count from `start`.
-struct Record<'t> {
-    start: usize,
-    object: Object<'t>,
+pub(super) struct Record<'t> {
+    pub start: usize,
+    line: &'t str,
+    pub object: Object<'t>,
 }
 
 impl JsonLines {
@@ -38,20 +40,54 @@ impl JsonLines {
 impl Format for JsonLines {
     fn read(&self, text: &str) -> Result<Reading, Fault> {
         let items = records(text).map(|record| {
-            let Record { start, object } = record?;
-            let item = story::read(&Entry { object: &object, key: None });
+            let Record { start, object, .. } = record?;
+            let item = story::read(&Entry::unkeyed(&object));
             let mut item = item.map_err(|fault| moved(fault, start))?;
-            item.offset += start;
+            item.span = start + item.span.start..start + item.span.end;
             Ok(item)
         });
         Ok(Reading { items: items.collect::<Result<_, _>>()?, branch: None, syntax: Syntax::Json })
     }
+
+    fn edit(&self, text: &str, edit: &Edit) -> Result<Vec<Splice>, Fault> {
+        let records = records(text).collect::<Result<Vec<_>, _>>()?;
+        let peers: Vec<_> = records.iter().map(|record| &record.object).collect();
+        if let Some((index, flag, reason)) = edit.flagging() {
+            let Record { start, line, object } = &records[index];
+            let placed =
+                |Splice { span, with }| Splice::new(start + span.start..start + span.end, with);
+            return Ok(flagging::set(object, &peers, line, flag, reason)
+                .into_iter()
+                .map(placed)
+                .collect());
+        }
+        let newline = encoding::newline(text);
+        Ok(match (edit, records.last()) {
+            (Edit::Add(story), Some(last)) => {
+                let object =
+                    adding::object(story, &peers, &Style::of(&last.object, last.line), true);
+                vec![Splice::insert(last.start + last.line.len(), format!("{newline}{object}"))]
+            }
+            (Edit::Add(story), None) => vec![Splice::insert(
+                0,
+                adding::object(story, &[], &Style::inline(text), true) + newline,
+            )],
+            (Edit::Clear, _) => vec![Splice::new(0..text.len(), "")],
+            _ => Vec::new(),
+        })
+    }
+
+    fn blank(&self) -> &'static str {
+        ""
+    }
 }
 
-fn records(text: &str) -> impl Iterator<Item = Result<Record<'_>, Fault>> {
+pub(super) fn records(text: &str) -> impl Iterator<Item = Result<Record<'_>, Fault>> {
     encoding::lines(text).filter_map(|(start, line)| {
         Some(match syntax::value(line).transpose()? {
-            Ok(Value::Object(object)) if lists::is_titled(&object) => Ok(Record { start, object }),
+            Ok(Value::Object(object)) if lists::is_titled(&object) => {
+                Ok(Record { start, line, object })
+            }
             Ok(_) => Err(Fault::at(
                 start,
                 "this line is not a story: an object with an id, title or description",
@@ -61,6 +97,6 @@ fn records(text: &str) -> impl Iterator<Item = Result<Record<'_>, Fault>> {
     })
 }
 
-fn moved(fault: Fault, by: usize) -> Fault {
+pub(super) fn moved(fault: Fault, by: usize) -> Fault {
     Fault::at(fault.offset.unwrap_or(0) + by, fault.cause)
 }

@@ -3,15 +3,21 @@
 //! Everything here is a function of a path and bytes. Nothing touches git or the disk.
 
 mod discover;
+mod edit;
 pub mod encoding;
 mod format;
+pub mod import;
 mod json;
 mod json_lines;
 mod likeness;
 mod lineage;
 mod markdown;
 mod mention;
+mod merge;
 mod order;
+#[cfg(test)]
+mod tests;
+pub mod three_way;
 pub mod vocabulary;
 
 use std::fmt::{self, Display};
@@ -19,9 +25,11 @@ use std::fmt::{self, Display};
 use serde::{Deserialize, Serialize};
 
 pub use self::discover::{is_archived, is_candidate, is_live_place};
+pub use self::edit::{Edit, NewStory, blank, edit};
 pub use self::format::parse;
 pub use self::lineage::{Lineage, follow};
 pub use self::mention::{mentions, named_in};
+pub use self::merge::merge;
 use crate::error::Error;
 use crate::text;
 
@@ -67,6 +75,8 @@ pub struct Story {
     pub depends_on: Vec<String>,
     /// Listed as optional or for later, so it does not hold up completion.
     pub optional: bool,
+    /// Where it was imported from.
+    pub source: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

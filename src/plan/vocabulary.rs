@@ -48,6 +48,7 @@ pub(super) enum Field {
     Optional,
     Priority,
     DependsOn,
+    Source,
     Other,
 }
 
@@ -79,6 +80,7 @@ impl Field {
             b"blockedreason" | b"blockreason" | b"blocker" => Self::BlockedReason,
             b"cancelled" | b"canceled" | b"skipped" => Self::Cancelled,
             b"optional" => Self::Optional,
+            b"importedfrom" => Self::Source,
             b"priority" => Self::Priority,
             b"dependson" | b"dependencies" | b"depends" | b"deps" | b"blockedby" => Self::DependsOn,
             _ => Self::Other,

@@ -72,16 +72,7 @@ pub fn append(log: &[u8], entry: &Entry) -> Vec<u8> {
         lines.push(if is_closed { last_line } else { "---" }.to_owned());
     }
     let newline = encoding::newline(old);
-    log.encode(&[old, &gap_after(old), &lines.join(newline), newline].concat())
-}
-
-/// What must follow `text` to leave one blank line below it.
-pub(super) fn gap_after(text: &str) -> String {
-    let ending = &text[text.trim_end().len()..];
-    let newline = encoding::newline(text);
-    let present =
-        if text.is_empty() { 2 } else { ending.matches(&newline[newline.len() - 1..]).count() };
-    newline.repeat(2_usize.saturating_sub(present))
+    log.encode(&[old, &encoding::gap_after(old), &lines.join(newline), newline].concat())
 }
 
 fn heading_line(entry: &Entry, model: Option<Heading>) -> String {

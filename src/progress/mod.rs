@@ -5,14 +5,18 @@
 mod entry;
 mod layout;
 mod record;
+mod signs;
+#[cfg(test)]
+mod tests;
 
 use rustc_hash::FxHashMap;
 
 pub use self::entry::{Entry, append};
 pub use self::record::has_entry;
-use crate::plan;
+pub use self::signs::{add_sign, fresh, last_entries, signs};
 use crate::plan::encoding::{self, Decoded};
 use crate::plan::vocabulary::{is_among, words};
+use crate::plan::{self, three_way};
 
 /// Whether a loop might keep its live log at this path in a repository.
 pub fn is_candidate(path: &str) -> bool {
@@ -93,4 +97,19 @@ fn differing_lines<'a>(old: &'a str, new: &'a str) -> (&'a str, &'a str) {
     let equal = chunks.take_while(|(old, new)| old == new).count() * STRIDE;
     let start = memchr::memrchr(b'\n', &old.as_bytes()[..equal]).map_or(0, |at| at + 1);
     (&old[start..], &new[start..])
+}
+
+/// Both sides' entries, each whole, or none if both rewrote the same lines.
+pub fn merge(base: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Vec<u8>> {
+    let files = [base, ours, theirs].map(Decoded::new);
+    let [mut base, ours, theirs] = [0, 1, 2]
+        .map(|side| encoding::lines(&files[side].text).map(|(_, line)| line).collect::<Vec<_>>());
+    // Where both sides started the log, their title is common ground.
+    if base.is_empty() && ours.first() == theirs.first() {
+        base.extend(ours.first().filter(|line| line.starts_with("# ")));
+    }
+    let newline = encoding::newline(&files[1].text);
+    let merged = three_way::merge(&base, &ours, &theirs, |_| true)?;
+    let text: String = merged.into_iter().flat_map(|line| [line, newline]).collect();
+    Some(files[1].encode(&text))
 }

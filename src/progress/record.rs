@@ -93,7 +93,10 @@ fn records(line: &str, name: Range<usize>, title: &str, is_heading: bool) -> boo
         return false;
     }
     let leads = words(&before).all(|word| {
-        word.contains(char::is_numeric) || is_among(word, LEAD) || is_among(word, FINISHED)
+        word.contains(char::is_numeric)
+            || (is_heading && !word.is_ascii())
+            || is_among(word, LEAD)
+            || is_among(word, FINISHED)
     });
     let is_finished = says(&before, FINISHED)
         || says(clause, FINISHED)

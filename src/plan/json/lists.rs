@@ -20,6 +20,14 @@ pub struct Entry<'v> {
     pub object: &'v Object<'v>,
     /// Its key, in a map.
     pub key: Option<&'v str>,
+    /// Where it starts, with its key.
+    pub start: usize,
+}
+
+impl<'v> Entry<'v> {
+    pub fn unkeyed(object: &'v Object<'v>) -> Self {
+        Self { object, key: None, start: object.start() }
+    }
 }
 
 /// Why a list might be the plan's. Only the best kind in a file counts, which keeps out
@@ -50,14 +58,22 @@ impl Holds {
             }
             b"phases" | b"milestones" | b"epics" | b"sprints" | b"categories" | b"sections"
             | b"groups" | b"modules" => Self::Groups,
-            b"qualitygates" | b"history" | b"changelog" | b"template" | b"schema" => Self::Details,
+            b"meta" | b"metadata" | b"qualitygates" | b"history" | b"changelog" | b"template"
+            | b"schema" => Self::Details,
             _ if Field::of(key) == Field::Criteria => Self::Details,
             _ => Self::Unknown,
         }
     }
 }
 
-/// The plan's lists, with their stories in file order. There is at least one.
+/// The stories of all the lists, in file order.
+pub fn entries<'v>(lists: &[List<'v>]) -> Vec<Entry<'v>> {
+    let mut entries: Vec<Entry> = lists.iter().flat_map(|list| &list.entries).copied().collect();
+    entries.sort_by_key(|entry| entry.start);
+    entries
+}
+
+/// The plan's lists, in file order. There is at least one.
 pub fn find<'v>(root: &'v Value<'v>) -> Result<Vec<List<'v>>, Fault> {
     let mut lists = Vec::new();
     gather(root, "", &mut lists);
@@ -73,7 +89,9 @@ pub fn find<'v>(root: &'v Value<'v>) -> Result<Vec<List<'v>>, Fault> {
     let keys: rustc_hash::FxHashSet<&str> = chosen.map(|list| list.key).collect();
     lists.retain(|list| keys.contains(list.key));
     for array in lists.iter().filter_map(|list| list.container.as_array()) {
-        if let Some(stray) = array.elements.iter().find(|value| value.as_object().is_none()) {
+        if let Some(stray) =
+            array.elements.iter().find(|value| !matches!(value, Value::Object(_) | Value::Array(_)))
+        {
             let cause = "this entry in the list of stories is not an object such as \
                          {\"title\": \"…\", \"passes\": false}";
             return Err(Fault::at(stray.start(), cause));
@@ -93,8 +111,9 @@ fn gather<'v>(container: &'v Value<'v>, key: &'v str, lists: &mut Vec<List<'v>>)
                 match value {
                     Value::Object(object) if is_comment(object) => {}
                     Value::Object(object) if !is_group(object, holds) => {
-                        entries.push(Entry { object, key: None });
+                        entries.push(Entry::unkeyed(object));
                     }
+                    Value::Array(_) => gather(value, key, lists),
                     _ => gather(value, "[]", lists),
                 }
             }
@@ -105,7 +124,7 @@ fn gather<'v>(container: &'v Value<'v>, key: &'v str, lists: &mut Vec<List<'v>>)
                 let name = property.name.as_str();
                 match &property.value {
                     Value::Object(object) if is_keyed_story(name, object, holds) => {
-                        entries.push(Entry { object, key: Some(name) });
+                        entries.push(Entry { object, key: Some(name), start: property.start() });
                     }
                     value => gather(value, name, lists),
                 }

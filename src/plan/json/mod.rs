@@ -1,14 +1,18 @@
 //! Plans in JSON.
 
+pub(super) mod adding;
+pub(super) mod flagging;
 pub(super) mod lists;
 pub(super) mod story;
+pub(super) mod style;
 pub(super) mod syntax;
 
 use jsonc_parser::ast::Value;
+use jsonc_parser::common::Ranged;
 
-use super::Syntax;
-use super::format::{Fault, Format, Reading};
+use super::format::{Fault, Format, Reading, Splice};
 use super::vocabulary::Folded;
+use super::{Edit, Syntax};
 
 pub(super) struct Json;
 
@@ -27,12 +31,40 @@ impl Format for Json {
     fn read(&self, text: &str) -> Result<Reading, Fault> {
         let root = syntax::document(text)?;
         let lists = lists::find(&root)?;
-        let entries = lists.iter().flat_map(|list| &list.entries);
+
         Ok(Reading {
-            items: entries.map(story::read).collect::<Result<_, _>>()?,
+            items: lists::entries(&lists).iter().map(story::read).collect::<Result<_, _>>()?,
             branch: branch(&root),
             syntax: Syntax::Json,
         })
+    }
+
+    fn edit(&self, text: &str, edit: &Edit) -> Result<Vec<Splice>, Fault> {
+        let root = syntax::document(text)?;
+        let lists = lists::find(&root)?;
+        let peers: Vec<_> = lists::entries(&lists).iter().map(|entry| entry.object).collect();
+        if let Some((index, flag, reason)) = edit.flagging() {
+            return Ok(flagging::set(peers[index], &peers, text, flag, reason));
+        }
+        let inside = |list: &lists::List| {
+            Splice::new(list.container.start() + 1..list.container.end() - 1, "")
+        };
+        Ok(match edit {
+            Edit::Add(story) => {
+                let home = lists.iter().rfind(|list| !list.entries.is_empty()).or(lists.first());
+                home.map(|list| adding::append(story, list, &peers, text)).into_iter().collect()
+            }
+            Edit::Clear => lists.iter().map(inside).collect(),
+            _ => Vec::new(),
+        })
+    }
+
+    fn blank(&self) -> &'static str {
+        "{\n  \"userStories\": []\n}\n"
+    }
+
+    fn separator(&self) -> &'static str {
+        ","
     }
 }
 

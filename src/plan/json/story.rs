@@ -53,6 +53,7 @@ pub fn read(entry: &Entry) -> Result<Item, Fault> {
                 story.blocked = text(value).map(str::to_owned);
             }
             Field::Cancelled => cancelled |= vote(value) == Some(Flag::Done),
+            Field::Source => story.source = text(value).map(str::to_owned),
             Field::Optional => story.optional = vote(value) == Some(Flag::Done),
             _ => {}
         }
@@ -79,7 +80,13 @@ pub fn read(entry: &Entry) -> Result<Item, Fault> {
     story.id = id.to_owned();
     story.title = title.text().or(description.text()).unwrap_or(id).to_owned();
     story.description = title.text().and(description.text()).unwrap_or_default().to_owned();
-    Ok(Item { story, offset: entry.object.start(), flags_disagree })
+    Ok(Item {
+        story,
+        span: entry.start..entry.object.end(),
+        // Implemented but not yet tested is no contradiction.
+        flags_disagree: flags_disagree
+            && flags(entry.object).any(|p| Field::of(p.name.as_str()) != Field::Stage),
+    })
 }
 
 /// The properties that say whether the story is done.

@@ -1,14 +1,16 @@
 //! Plans in Markdown: checklists, and task headings with boxes below.
 
+mod editing;
 pub(super) mod line;
 mod outline;
-mod title;
+pub(super) mod title;
 
+use self::editing::Document;
 use self::line::{Kind, Line};
 use self::outline::Block;
-use super::format::{self, Fault, Format, Item, Reading};
+use super::format::{self, Fault, Format, Item, Reading, Splice};
 use super::vocabulary::{self, Field};
-use super::{Flag, Story, Syntax};
+use super::{Edit, Flag, Story, Syntax};
 
 pub(super) struct Markdown;
 
@@ -22,7 +24,7 @@ impl Format for Markdown {
         }
         let item = |block: &Block| Item {
             story: story(block, &lines, text),
-            offset: lines[block.head].span.start,
+            span: lines[block.head].span.start..lines[block.last_unbroken(&lines)].span.end,
             flags_disagree: false,
         };
         Ok(Reading {
@@ -30,6 +32,25 @@ impl Format for Markdown {
             branch: None,
             syntax: Syntax::Markdown,
         })
+    }
+
+    fn edit(&self, text: &str, edit: &Edit) -> Result<Vec<Splice>, Fault> {
+        let lines = &line::scan(text);
+        let blocks = &outline::blocks(lines);
+        let document = Document { text, lines, blocks };
+        if let Some((index, flag, reason)) = edit.flagging() {
+            return Ok(document.set_flag(&blocks[index], flag, reason));
+        }
+        Ok(match edit {
+            Edit::Annotate(index, hash) => vec![document.annotate(&blocks[*index], hash)],
+            Edit::Add(story) => vec![document.add(story)?],
+            Edit::Clear => document.clear(),
+            _ => Vec::new(),
+        })
+    }
+
+    fn blank(&self) -> &'static str {
+        "# Plan\n"
     }
 }
 
@@ -61,6 +82,10 @@ fn story(block: &Block, lines: &[Line], text: &str) -> Story {
             Some((Field::Criteria, criterion)) if !criterion.is_empty() => {
                 story.criteria.push(criterion.to_owned());
             }
+            Some((Field::Id(0), id)) if !id.contains(' ') => {
+                id.trim_matches('`').clone_into(&mut story.id)
+            }
+            Some((Field::Source, source)) => story.source = Some(source.to_owned()),
             Some((Field::Priority, word)) => story.priority = vocabulary::priority(word),
             Some((Field::DependsOn, list)) => story.depends_on.extend(vocabulary::ids(list)),
             _ if line.kind == Kind::Blank => {}
@@ -68,7 +93,8 @@ fn story(block: &Block, lines: &[Line], text: &str) -> Story {
                 if !story.description.is_empty() {
                     story.description.push('\n');
                 }
-                story.description.push_str(text[line.span.clone()].trim());
+                let words = text[line.span.clone()].trim();
+                story.description.push_str(words.strip_prefix('>').unwrap_or(words).trim_start());
             }
         }
     }

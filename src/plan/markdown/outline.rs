@@ -15,6 +15,20 @@ pub struct Block {
     pub optional: bool,
 }
 
+impl Block {
+    /// The last of its lines before a box nested in it.
+    pub fn last_unbroken(&self, lines: &[Line]) -> usize {
+        let mut last = self.head;
+        for &index in &self.body {
+            if lines[last + 1..index].iter().any(|line| line.kind != Kind::Blank) {
+                break;
+            }
+            last = index;
+        }
+        last
+    }
+}
+
 pub fn blocks(lines: &[Line]) -> Vec<Block> {
     let mut blocks: Vec<Block> = Vec::new();
     // The level of the heading that set the current section aside.

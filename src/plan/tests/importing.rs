@@ -1,0 +1,57 @@
+use super::*;
+
+#[test]
+fn every_export_imports_once_and_brings_no_check() {
+    for (name, export) in IMPORTS {
+        let stories = import::read(export.as_bytes()).unwrap();
+        let read_as: Vec<_> =
+            stories.iter().map(|story| (story.title.as_str(), story.flag())).collect();
+        let expected = [
+            ("Add the cart", Flag::Open),
+            ("Show a total", Flag::Done),
+            ("Take cheques", Flag::Cancelled),
+        ];
+        assert_eq!(read_as, expected, "{name}");
+        for bytes in savings(export) {
+            assert_eq!(import::read(&bytes).unwrap(), stories, "{name}");
+        }
+        for (path, start) in [
+            ("p.json", "[]"),
+            ("p.jsonl", ""),
+            ("p.md", ""),
+            ("p.md", "## Task 1: Start\n- [ ] Go\n"),
+        ] {
+            let before = read(path, start);
+            let new = import::missing(&before, stories.clone()).into_iter();
+            let plan = read(
+                path,
+                &new.fold(start.to_owned(), |text, story| edited(path, &text, Edit::Add(story))),
+            );
+            assert_eq!(
+                (plan.stories.len() - before.stories.len(), plan.done()),
+                (3, 1),
+                "{name} into {path}"
+            );
+            assert!(plan.stories.iter().all(|story| story.check.is_none()));
+            assert_eq!(import::missing(&plan, stories.clone()), []);
+        }
+    }
+}
+
+#[test]
+fn an_id_in_use_is_given_up() {
+    let stories = import::read(b"- US-001: Send mail\n- US-004: Print\n- Add the cart\n").unwrap();
+    let new = import::missing(&read("prd.json", fixture("prd.json")), stories);
+    assert_eq!(
+        new.iter().map(|story| story.id.as_deref()).collect::<Vec<_>>(),
+        [Some("US-004"), None]
+    );
+}
+
+#[test]
+fn a_bad_export_is_refused_with_its_place() {
+    let error = |text: &str| import::read(text.as_bytes()).unwrap_err().message;
+    assert_eq!(error("Export\n\nID;Title\nA-1;\n"), "import:4:1: this row has no title");
+    assert_eq!(error("[{\"number\": 1}]"), "import:1:2: this issue has no title");
+    assert_eq!(error("Hello"), "import: found no list of issues");
+}

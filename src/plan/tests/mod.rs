@@ -1,0 +1,48 @@
+mod editing;
+mod history;
+mod importing;
+mod reading;
+
+use super::*;
+
+macro_rules! fixtures {
+    ($folder:literal: $($name:literal),*) => {
+        [$(($name, include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/", $folder, "/", $name)))),*]
+    };
+}
+
+const PLANS: [(&str, &str); 7] = fixtures!("plans":
+    "prd.json", "feature_list.json", "phases.json", "keyed.json", "prd.jsonl",
+    "IMPLEMENTATION_PLAN.md", "tasks.md");
+
+const IMPORTS: [(&str, &str); 4] =
+    fixtures!("imports": "github.json", "beads.jsonl", "linear.csv", "list.md");
+
+fn fixture(name: &str) -> &'static str {
+    PLANS.iter().find(|plan| plan.0 == name).unwrap().1
+}
+
+fn read(path: &str, text: &str) -> Plan {
+    parse(path, text.as_bytes()).unwrap()
+}
+
+fn edited(path: &str, text: &str, change: Edit) -> String {
+    String::from_utf8(edit(path, text.as_bytes(), &change).unwrap()).unwrap()
+}
+
+fn add(title: &str) -> Edit {
+    Edit::Add(NewStory { title: title.into(), ..NewStory::default() })
+}
+
+/// `text` as other editors and systems save it.
+fn savings(text: &str) -> [Vec<u8>; 6] {
+    let marked = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    [
+        text.into(),
+        text.trim_end().into(),
+        marked.clone().into(),
+        marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        text.chars().map(|c| u8::try_from(c).unwrap()).collect(),
+    ]
+}
