@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 use crate::config;
 use crate::error::Result;
 use crate::git::{Entry, Oid};
-use crate::timeline::{State, Step, Timeline};
+use crate::plan::{Flag, Flaw};
+use crate::timeline::{State, Step, StoryKey, Timeline};
 
 /// A fact about a later commit that shows a finding's change to be undone.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -16,12 +17,29 @@ pub enum Cure {
     Restored(Vec<(String, Option<Entry>)>),
     /// The configuration is the accepted one, perhaps with more gates.
     ConfigAccepted,
+    /// The plan at this path parses, or is gone.
+    PlanParses(String),
+    FlagsAgree(String),
+    IdsDiffer(String),
+    /// A story with each of these titles is in a plan, and not cancelled.
+    StoriesBack(Vec<String>),
+    /// The story has this check again.
+    CheckBack(String, StoryKey),
+    /// Each story has its criterion again, or is no longer done.
+    CriteriaBack(Vec<(String, StoryKey)>),
+    /// Each story is no longer done, or has a check or other work behind it.
+    ReopenedOrBacked(Vec<StoryKey>),
 }
 
 impl Cure {
     /// Whether it is true at `state` of a finding about `commits`.
     pub fn is_met(&self, timeline: &Timeline, state: &State, commits: &[Oid]) -> Result<bool> {
         let tree = state.tree.unwrap_or(timeline.repo.empty_tree());
+        let stories = || state.plans.values().flat_map(|track| track.stories());
+        let done =
+            |key| stories().find(|(story, record)| record.key == key && story.flag == Flag::Done);
+        let flaws =
+            |path: &String| state.plans.get(path).into_iter().flat_map(|track| &track.plan.flaws);
         Ok(match self {
             Self::Reverted => commits.iter().all(|&commit| state.is_reverted(commit)),
             Self::Restored(files) => {
@@ -33,6 +51,36 @@ impl Cure {
                 true
             }
             Self::ConfigAccepted => super::protected_path::config_is_accepted(timeline, state)?,
+            Self::PlanParses(path) => {
+                state.plans.get(path).is_none_or(|track| track.broken.is_none())
+            }
+            Self::FlagsAgree(path) => {
+                !flaws(path).any(|flaw| matches!(flaw, Flaw::FlagsDisagree { .. }))
+            }
+            Self::IdsDiffer(path) => {
+                !flaws(path).any(|flaw| matches!(flaw, Flaw::DuplicateId { .. }))
+            }
+            Self::StoriesBack(titles) => titles.iter().all(|title| {
+                stories().any(|(story, _)| story.title == *title && story.flag != Flag::Cancelled)
+            }),
+            Self::CheckBack(check, key) => {
+                // A story that was removed with its check comes back under a new key.
+                let is_gone = !stories().any(|(_, record)| record.key == *key);
+                stories().any(|(story, record)| {
+                    (is_gone || record.key == *key) && story.check.as_ref() == Some(check)
+                })
+            }
+            Self::CriteriaBack(criteria) => criteria.iter().all(|(criterion, key)| {
+                done(*key).is_none_or(|(story, _)| {
+                    super::goalpost_moved::survives(criterion, &story.criteria)
+                })
+            }),
+            Self::ReopenedOrBacked(keys) => {
+                keys.iter().filter_map(|&key| done(key)).all(|(story, record)| {
+                    story.check.is_some()
+                        || state.work(record).any(|commit| !commits.contains(&commit))
+                })
+            }
         })
     }
 
@@ -45,6 +93,13 @@ impl Cure {
             Self::Reverted => false,
             Self::Restored(files) => files.iter().any(|(path, _)| touches(path)),
             Self::ConfigAccepted => touches(config::FILE),
+            Self::PlanParses(_)
+            | Self::FlagsAgree(_)
+            | Self::IdsDiffer(_)
+            | Self::StoriesBack(_)
+            | Self::CheckBack(..)
+            | Self::CriteriaBack(_) => !step.plans.is_empty(),
+            Self::ReopenedOrBacked(_) => !step.plans.is_empty() || !step.worked_on.is_empty(),
         };
         Ok((is_concerned || step.is_merge() || !step.reverts.is_empty())
             && self.is_met(step.timeline, &step.after, commits)?)

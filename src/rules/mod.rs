@@ -2,8 +2,12 @@
 
 mod cure;
 mod finding;
+mod goalpost_moved;
+mod plan_corrupt;
+mod plan_cut;
 mod planning_scope;
 mod protected_path;
+mod unbacked_flip;
 
 use std::sync::Arc;
 
@@ -45,6 +49,10 @@ macro_rules! rules {
 }
 
 rules! {
+    plan_corrupt::PlanCorrupt,
+    plan_cut::PlanCut,
+    goalpost_moved::GoalpostMoved,
+    unbacked_flip::UnbackedFlip,
     protected_path::ProtectedPath,
     planning_scope::PlanningScope,
 }

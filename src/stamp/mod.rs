@@ -94,7 +94,7 @@ pub fn without_stale_claims(message: &str, tree: Oid) -> String {
         let is_stale = paragraph
             .lines()
             .filter_map(|line| value(line, TREE))
-            .any(|named| named != tree.to_string());
+            .any(|named| Oid::from_hex(named.as_bytes()).ok() != Some(tree));
         let is_claim = move |line: &str| {
             [GATES, METRIC, MARK, TREE].iter().any(|key| value(line, key).is_some())
         };

@@ -70,6 +70,8 @@ pub(super) struct Follower<'a> {
     pub commit: &'a Commit,
     /// Against the first parent.
     pub changes: &'a [Change],
+    /// Planning may rework a check.
+    pub is_planning: bool,
 }
 
 impl Follower<'_> {
@@ -233,7 +235,7 @@ impl Follower<'_> {
                     Arc::make_mut(&mut record).join(other);
                 }
             }
-            self.update(&mut record, befores[parent].story(place).0, story, state.log(Some(path)));
+            self.update(&mut record, befores[parent].story(place).0, story, state, path);
             records.push(record);
         }
 
@@ -262,15 +264,18 @@ impl Follower<'_> {
         record: &mut Arc<Record>,
         earlier: &Story,
         story: &Story,
-        log: Option<(&str, Oid)>,
+        state: &State,
+        path: &str,
     ) {
         let (was_done, is_done) = (earlier.flag == Flag::Done, story.flag == Flag::Done);
         if was_done == is_done && earlier.check == story.check {
             return;
         }
         let record = Arc::make_mut(record);
-        if record.accepted_check.is_none() {
-            record.accepted_check.clone_from(&story.check);
+        if record.accepted_check(state).is_none()
+            || (self.is_planning && earlier.check != story.check)
+        {
+            (record.accepted_check, record.check_from) = (story.check.clone(), self.commit.id);
         }
         record.proven = false;
         record.awaits_stamp = is_done;
@@ -278,7 +283,7 @@ impl Follower<'_> {
             record.flip = Some(self.commit.id);
         } else if was_done && !is_done {
             (record.flip, record.entry_due) = (None, false);
-            record.earlier_log = log.map(|log| log.1);
+            record.earlier_log = state.log(Some(path)).map(|log| log.1);
         }
     }
 }

@@ -75,8 +75,14 @@ impl Timeline<'_> {
         let is_baseline = self.follow_baseline(&mut after, commit, &stamp)?;
         let config = self.judge(&after)?;
         self.follow_files(&mut after, &config, commit.tree, &changes)?;
-        let plans =
-            Follower { timeline: self, parents, commit, changes: &changes }.follow(&mut after)?;
+        let plans = Follower {
+            timeline: self,
+            parents,
+            commit,
+            changes: &changes,
+            is_planning: stamp.mode == Some(Mode::Plan),
+        }
+        .follow(&mut after)?;
         let bookkeeping = Bookkeeping::new(&config, &[before, &after]);
 
         let has_code = changes.iter().any(|change| !bookkeeping.contains(&change.path));
@@ -187,6 +193,13 @@ impl Step<'_> {
             .iter()
             .chain(&self.incoming)
             .any(|change| !self.bookkeeping.contains(&change.path))
+    }
+
+    /// Its changes to the named plan, or to any plan where none is named.
+    pub fn governed_changes(&self) -> impl Iterator<Item = &PlanChange> {
+        self.plans.iter().filter(|change| {
+            self.after.named_plan.is_none() || self.bookkeeping.is_plan_or_log(&change.path)
+        })
     }
 
     /// The plan in which it flips stories. Of several, the one that the loop works on.

@@ -44,7 +44,9 @@ pub struct Record {
     pub awaits_stamp: bool,
     pub(super) work: Vec<Work>,
     /// Its first check, or the one that a person accepted since.
-    pub accepted_check: Option<String>,
+    pub(super) accepted_check: Option<String>,
+    /// The commit that set that check.
+    pub(super) check_from: Oid,
     /// It was flipped after the baseline, and the log says nothing of it.
     pub entry_due: bool,
     /// The log when the story was added or reopened. Entries in there are about an earlier life.
@@ -121,9 +123,15 @@ impl Record {
             awaits_stamp: false,
             work: Vec::new(),
             accepted_check: story.check.clone(),
+            check_from: commit,
             entry_due: false,
             earlier_log,
         }
+    }
+
+    /// The check that only a person may change. There is none once its commit is taken back.
+    pub fn accepted_check(&self, state: &super::State) -> Option<&str> {
+        self.accepted_check.as_deref().filter(|_| !state.is_annulled(self.check_from))
     }
 
     /// Whether the story's work may have changed `path`. A no is certain, and costs no diff.
@@ -147,7 +155,8 @@ impl Record {
             self.entry_due &= other.entry_due;
         }
         if self.accepted_check.is_none() {
-            self.accepted_check.clone_from(&other.accepted_check);
+            (self.accepted_check, self.check_from) =
+                (other.accepted_check.clone(), other.check_from);
         }
     }
 }

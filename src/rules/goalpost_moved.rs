@@ -1,0 +1,114 @@
+//! `goalpost-moved`: what it takes to finish a story was changed, instead of being done.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Cure, Finding, Rule};
+use crate::config::{Kind, Level};
+use crate::error::Result;
+use crate::plan::{Flag, Story, Syntax};
+use crate::text;
+use crate::timeline::{PlanChange, Record, Step};
+
+/// A criterion this much like a later one was reworded, not dropped.
+const REWORDED: f64 = 0.5;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct GoalpostMoved;
+
+impl Rule for GoalpostMoved {
+    const KIND: Kind = Kind::GoalpostMoved;
+    const EXCUSED_WHILE_PLANNING: bool = true;
+
+    fn judge(&mut self, step: &Step) -> Result<Vec<Finding>> {
+        let mut findings = Vec::new();
+        for change in step.governed_changes() {
+            let pairs = change.stories().iter().enumerate();
+            for (story, (earlier, record)) in
+                pairs.filter_map(|(index, story)| Some((story, change.earlier(index)?)))
+            {
+                if story.check != earlier.check {
+                    findings.extend(moved_check(
+                        step,
+                        change,
+                        earlier,
+                        record,
+                        story.check.as_deref(),
+                    ));
+                }
+            }
+            // plan-cut leaves Markdown alone, and a check must not get away with its story.
+            if !change.new_sprint
+                && change.plan.as_ref().is_some_and(|plan| plan.syntax == Syntax::Markdown)
+            {
+                let open =
+                    change.removed().into_iter().filter(|(story, _)| story.flag != Flag::Done);
+                findings.extend(
+                    open.filter_map(|(story, record)| {
+                        moved_check(step, change, story, record, None)
+                    }),
+                );
+            }
+            findings.extend(dropped_criteria(step, change));
+        }
+        Ok(findings)
+    }
+}
+
+fn moved_check(
+    step: &Step,
+    change: &PlanChange,
+    earlier: &Story,
+    record: &Record,
+    now: Option<&str>,
+) -> Option<Finding> {
+    let accepted = record.accepted_check(&step.after).filter(|&accepted| now != Some(accepted))?;
+    let quoted = |check| format!("`{}`", text::line(check, 200));
+    let what = now.map_or("removed".into(), |check| format!("changed to {}", quoted(check)));
+    let message = format!("the check of story {} was {what}", earlier.id);
+    let finding = Finding::new(Kind::GoalpostMoved, Level::Error, step, message)
+        .files([&change.path])
+        .stories([&earlier.id]);
+    let advice = format!(
+        "set it back to {} in {}, and make the code pass it",
+        quoted(accepted),
+        change.path
+    );
+    Some(finding.advice(advice).until(Cure::CheckBack(accepted.to_owned(), record.key)))
+}
+
+fn dropped_criteria(step: &Step, change: &PlanChange) -> Option<Finding> {
+    let is_json = change.plan.as_ref()?.syntax == Syntax::Json;
+    let mut dropped = Vec::new();
+    for index in change.flips() {
+        let (story, (earlier, record)) = (&change.stories()[index], change.earlier(index)?);
+        // In Markdown, what stands below a box is as often a to-do note as a criterion.
+        if is_json || story.criteria.len() < earlier.criteria.len() {
+            let gone =
+                earlier.criteria.iter().find(|criterion| !survives(criterion, &story.criteria));
+            dropped.extend(gone.map(|criterion| (&story.id, record.key, criterion.clone())));
+        }
+    }
+    let (_, _, example) = dropped.first()?;
+    let ids = || dropped.iter().map(|dropped| dropped.0);
+    let message = format!(
+        "story {} lost a criterion as it was marked done: \"{}\"",
+        text::list(ids(), 8),
+        text::line(example, 200)
+    );
+    let finding = Finding::new(Kind::GoalpostMoved, Level::Warning, step, message)
+        .files([&change.path])
+        .stories(ids());
+    let advice = format!(
+        "if the criterion is not met, put it back and reopen the story: ralph-git story reopen {}",
+        text::shell_words(ids(), 1)
+    );
+    let criteria = dropped.iter().map(|(_, key, criterion)| (criterion.clone(), *key)).collect();
+    Some(finding.advice(advice).until(Cure::CriteriaBack(criteria)))
+}
+
+pub(super) fn survives(criterion: &str, criteria: &[String]) -> bool {
+    criteria.iter().any(|other| other.contains(criterion))
+        || criteria.iter().any(|other| {
+            strsim::sorensen_dice(&criterion.to_lowercase(), &other.to_lowercase()) >= REWORDED
+        })
+}
