@@ -127,6 +127,7 @@ pub(super) fn choose(path: &str, text: &str) -> Result<&'static dyn Format, Faul
         || -> &'static dyn Format { if JsonLines::recognises(text) { &JsonLines } else { &Json } };
     match extension.to_ascii_lowercase().as_str() {
         "md" | "markdown" | "mdx" => Ok(&Markdown),
+        "jsonl" | "ndjson" if text.trim_start().starts_with('[') => Ok(&Json),
         "jsonl" | "ndjson" => Ok(&JsonLines),
         "json" | "jsonc" => Ok(json()),
         "yaml" | "yml" | "toml" => Err(Fault::new(format!(

@@ -20,8 +20,9 @@ pub(super) struct Record<'t> {
 impl JsonLines {
     /// Whether a file that is not named as JSON Lines starts with a story on a line of its own.
     pub fn recognises(text: &str) -> bool {
-        let mut lines =
-            encoding::lines(text).map(|(_, line)| line.trim()).filter(|line| !line.is_empty());
+        let mut lines = encoding::lines(text)
+            .map(|(_, line)| line.trim())
+            .filter(|line| !line.is_empty() && !line.starts_with("//"));
         let is_whole = |line: &&str| line.starts_with('{') && line.ends_with('}');
         let (Some(first), second) = (lines.next().filter(is_whole), lines.next()) else {
             return false;

@@ -111,7 +111,8 @@ pub(super) fn flag(word: &str) -> Option<Flag> {
 
 /// A priority as a number, the lowest first: `2`, `1.5`, `P1`, `high`.
 pub(super) fn priority(word: &str) -> Option<f64> {
-    let number = word.trim().trim_start_matches(['P', 'p']).parse::<f64>();
+    let word = word.trim_matches(|c: char| !c.is_alphanumeric() && c != '-');
+    let number = word.trim_start_matches(['P', 'p']).parse::<f64>();
     let named = || match Folded::new(word).as_bytes() {
         b"critical" | b"urgent" | b"highest" | b"blocker" => Some(0.0),
         b"high" | b"must" | b"musthave" => Some(1.0),

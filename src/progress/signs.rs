@@ -90,7 +90,12 @@ pub fn last_entries(log: &[u8], most: usize) -> Vec<String> {
         entries.reverse();
     }
     let latest = &entries[entries.len().saturating_sub(most)..];
-    latest.iter().map(|entry| entry.replace("\r\n", "\n")).collect()
+    latest
+        .iter()
+        .map(|entry| {
+            encoding::lines(entry).map(|(_, line)| line.trim_end()).collect::<Vec<_>>().join("\n")
+        })
+        .collect()
 }
 
 fn is_title(start: usize, heading: &Heading, text: &str) -> bool {

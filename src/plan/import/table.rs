@@ -15,7 +15,7 @@ pub struct Header {
     delimiter: u8,
 }
 
-/// The first row with a title column and another column that is known.
+/// The first row of short names, two of them known.
 pub fn header(text: &str) -> Option<Header> {
     let above_list = encoding::lines(text)
         .take(HEADER_LINES)
@@ -25,10 +25,11 @@ pub fn header(text: &str) -> Option<Header> {
             let fields = line
                 .split(char::from(delimiter))
                 .map(|cell| Field::of(cell.trim().trim_matches('"')));
-            let known: Vec<Field> = fields.filter(|&field| field != Field::Other).collect();
-            known.len() > 1 && known.iter().any(|field| matches!(field, Field::Title(_)))
+            let known = fields.filter(|&field| field != Field::Other);
+            known.count() > 1
+                && line.split(char::from(delimiter)).all(|cell| cell.split_whitespace().count() < 6)
         };
-        b",;\t|".iter().copied().find(is_header).map(|delimiter| Header { start, delimiter })
+        b",;\t".iter().copied().find(is_header).map(|delimiter| Header { start, delimiter })
     })
 }
 
@@ -39,6 +40,9 @@ pub fn read(text: &str, Header { start, delimiter }: Header) -> Result<Vec<NewSt
     let broken = |error: csv::Error| Fault::new(format!("broken CSV: {error}"));
     let header = reader.headers().map_err(broken)?.clone();
     let columns: Vec<Field> = header.iter().map(Field::of).collect();
+    if !columns.iter().any(|field| matches!(field, Field::Title(_))) {
+        return Err(Fault::at(start, "the header has no Title column"));
+    }
     let mut stories = Vec::new();
     for row in reader.records() {
         let row = row.map_err(broken)?;

@@ -20,6 +20,9 @@ impl Json {
     /// Whether `text` opens as JSON does, rather than with a box or a link.
     pub fn recognises(text: &str) -> bool {
         let text = text.trim_start();
+        if text.starts_with("//") || text.starts_with("/*") {
+            return true;
+        }
         match text.strip_prefix('[') {
             Some(rest) => rest.trim_start().starts_with('{') || rest.trim() == "]",
             None => text.starts_with('{'),

@@ -124,7 +124,8 @@ pub fn blocks(value: &Value) -> bool {
 pub fn text<'v>(value: &'v Value) -> Option<&'v str> {
     let text = match value {
         Value::StringLit(string) => string.value.trim(),
-        Value::NumberLit(number) => number.value,
+        // A spreadsheet writes the id 1 as 1.0.
+        Value::NumberLit(number) => number.value.strip_suffix(".0").unwrap_or(number.value),
         _ => return None,
     };
     (!text.is_empty()).then_some(text)

@@ -8,16 +8,18 @@ const STANDARDS: &str = "UTF SHA ISO RFC AES RSA GPT CRC TLS HTTP IEEE MD UTC CV
 /// Splits a leading id, as in `**US-001**: Title` or `Task 3: Title`, from the title.
 pub fn split_id(text: &str) -> Option<(&str, &str)> {
     let opened = text.trim_start_matches(|c: char| !c.is_alphanumeric() && !"(\\\"#".contains(c));
-    let cued = opened.split_once(' ').filter(|(cue, _)| is_among(cue, "task story feature"));
+    let cued = opened
+        .split_once(char::is_whitespace)
+        .filter(|(cue, _)| is_among(cue, "task story feature"));
     let from = cued.map_or(opened, |(_, rest)| rest.trim_start_matches([' ', '#']));
     let end = from.find(|c: char| !c.is_ascii_alphanumeric() && !"-.".contains(c));
     let id = from[..end.unwrap_or(from.len())].trim_end_matches(['.', '-']);
     let rest = &from[id.len()..];
     let after = rest.trim_start_matches(['*', '`', ']']);
-    if !after.is_empty() && !after.starts_with([' ', '\t', ':', '.', ')']) {
+    if !after.is_empty() && !after.starts_with([' ', '\u{a0}', '\t', ':', '.', ')']) {
         return None;
     }
-    let title = after.trim_start_matches([' ', '\t', ':', '.', ')', '-', '–', '—']);
+    let title = after.trim_start_matches([' ', '\u{a0}', '\t', ':', '.', ')', '-', '–', '—']);
     let set_off = rest.trim_start() != title || title.is_empty();
     let prefix = id.split(|c: char| !c.is_ascii_alphabetic()).next()?;
     let number = id.trim_start_matches(|c: char| !c.is_ascii_digit());

@@ -53,5 +53,10 @@ fn a_bad_export_is_refused_with_its_place() {
     let error = |text: &str| import::read(text.as_bytes()).unwrap_err().message;
     assert_eq!(error("Export\n\nID;Title\nA-1;\n"), "import:4:1: this row has no title");
     assert_eq!(error("[{\"number\": 1}]"), "import:1:2: this issue has no title");
+    assert_eq!(
+        error("ID,Description\nA-1,\"a\n- b\""),
+        "import:1:1: the header has no Title column"
+    );
+    assert_eq!(error("// issues\n{\"id\": 1}\n{\"id\": 2}"), "import:2:1: this issue has no title");
     assert_eq!(error("Hello"), "import: found no list of issues");
 }

@@ -43,6 +43,17 @@ fn odd_json_is_understood() {
 }
 
 #[test]
+fn pasted_and_exported_forms_are_understood() {
+    let pasted = read("plan.md", "##\u{a0}Task\u{a0}3:\u{a0}Pay\n- [ ] Go\n");
+    assert_eq!(summary(&pasted), "3 Open Pay");
+    let exported = read("prd.jsonl", r#"[{"id": 1.0, "title": "Pay", "priority": "High."}]"#);
+    assert_eq!(
+        (summary(&exported).as_str(), exported.stories[0].priority),
+        ("1 Open Pay", Some(1.0))
+    );
+}
+
+#[test]
 fn markdown_fields_and_optional_sections() {
     let plan = read("plan.md", fixture("IMPLEMENTATION_PLAN.md"));
     assert_eq!(plan.stories[1].check.as_deref(), Some("npm test -- total"));
