@@ -13,6 +13,7 @@ mod testing;
 mod text;
 
 // Reading.
+mod audit;
 mod config;
 mod git;
 mod history;

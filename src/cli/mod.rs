@@ -1,5 +1,6 @@
 //! The command line: one file for each command.
 
+mod audit;
 mod check;
 mod demo;
 mod hook;
@@ -36,6 +37,7 @@ enum Command {
     Check(check::Args),
     Status(status::Args),
     Log(log::Args),
+    Audit(audit::Args),
     Demo(demo::Args),
     #[command(hide = true)]
     Hook(hook::Args),
@@ -60,6 +62,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>, console: &dyn Console)
         Command::Check(args) => args.run(&session),
         Command::Status(args) => args.run(&session),
         Command::Log(args) => args.run(&session),
+        Command::Audit(args) => args.run(&session),
         Command::Demo(args) => args.run(&session),
         Command::Hook(args) => args.run(&session),
     };

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::Standing;
 use crate::git::Oid;
+use crate::plan::Flag;
 use crate::rules::Finding;
 use crate::stamp::Stamp;
 use crate::timeline::{Step, StoryKey};
@@ -16,6 +17,8 @@ pub struct Chronicle {
     pub entries: Vec<Entry>,
     /// Oldest first.
     pub findings: Vec<Finding>,
+    /// The latest flip of each story that has not been reopened since, in any plan or sprint.
+    pub finishes: FxHashMap<StoryKey, Finish>,
     /// At the tip.
     pub standing: Arc<Standing>,
 }
@@ -41,6 +44,20 @@ pub struct Entry {
     precedes_stamps: bool,
 }
 
+/// A story as it was at its flip, which outlasts its plan.
+pub struct Finish {
+    pub key: StoryKey,
+    pub id: String,
+    pub title: String,
+    /// The plan's path.
+    pub plan: String,
+    pub flip: Oid,
+    /// Its code commits up to the flip, oldest first.
+    pub work: Vec<Oid>,
+    /// The flip's place among the entries, and the story's in the plan.
+    pub order: (usize, usize),
+}
+
 /// One iteration of the loop.
 pub struct Round<'a> {
     /// Stamps count from 1, so the iterations before the first stamp count up to 0.
@@ -60,6 +77,7 @@ impl Chronicle {
                 None => self.findings.push(finding),
             }
         }
+        self.record_finishes(step);
         let flipped = step
             .plans
             .iter()
@@ -84,6 +102,29 @@ impl Chronicle {
             round_start: iteration.start,
             precedes_stamps: iteration.last_stamped.is_none(),
         });
+    }
+
+    fn record_finishes(&mut self, step: &Step) {
+        for change in &step.plans {
+            let Some(track) = step.after.plans.get(&change.path) else { continue };
+            for index in change.moved() {
+                let (story, record) = track.story(index);
+                if story.flag != Flag::Done {
+                    self.finishes.remove(&record.key);
+                    continue;
+                }
+                let finish = Finish {
+                    key: record.key,
+                    id: story.id.clone(),
+                    title: story.title.clone(),
+                    plan: change.path.clone(),
+                    flip: step.commit.id,
+                    work: step.after.work(record).collect(),
+                    order: (self.entries.len(), index),
+                };
+                self.finishes.insert(record.key, finish);
+            }
+        }
     }
 
     /// The iterations, oldest first.

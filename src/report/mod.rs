@@ -1,5 +1,6 @@
 //! What people and programs are shown.
 
+pub mod audit;
 pub mod check;
 pub mod finding;
 pub mod log;

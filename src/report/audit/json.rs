@@ -1,0 +1,73 @@
+//! `audit --json`.
+
+use serde::Serialize;
+
+use crate::audit::{Audit, Fate};
+use crate::git::Oid;
+use crate::report::finding;
+use crate::verdict::{Status, Verdict};
+
+#[derive(Serialize)]
+pub struct Fields<'a> {
+    /// `None` where there is a `problem`.
+    verdict: Option<Verdict>,
+    /// Why the plan or the configuration cannot be read.
+    problem: Option<&'a str>,
+    last_green: Option<String>,
+    tip: Option<String>,
+    base: Option<String>,
+    shallow: bool,
+    commits: usize,
+    iterations: usize,
+    done: Vec<StoryFields<'a>>,
+    findings: Vec<CaseFields<'a>>,
+}
+
+#[derive(Serialize)]
+struct StoryFields<'a> {
+    id: &'a str,
+    title: &'a str,
+    plan: &'a str,
+    done_in: String,
+    work: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct CaseFields<'a> {
+    #[serde(flatten)]
+    finding: finding::Fields<'a>,
+    holds: bool,
+    undone: bool,
+    accepted: bool,
+}
+
+impl<'a> Fields<'a> {
+    pub fn new(audit: &'a Audit) -> Self {
+        let hex = |commit: Option<Oid>| commit.map(|commit| commit.to_string());
+        let done = audit.finished().into_iter().map(|finish| StoryFields {
+            id: &finish.id,
+            title: &finish.title,
+            plan: &finish.plan,
+            done_in: finish.flip.to_string(),
+            work: finish.work.iter().map(Oid::to_string).collect(),
+        });
+        let findings = audit.cases.iter().map(|case| CaseFields {
+            finding: (&case.finding).into(),
+            holds: case.fate == Fate::Holds,
+            undone: case.fate == Fate::Undone,
+            accepted: case.fate == Fate::Accepted,
+        });
+        Self {
+            verdict: audit.status.as_ref().ok().map(Status::verdict),
+            problem: audit.status.as_ref().err().map(|error| error.message.as_str()),
+            last_green: hex(audit.last_green),
+            tip: hex(audit.state().commit),
+            base: hex(audit.base),
+            shallow: audit.is_shallow,
+            commits: audit.entries().count(),
+            iterations: audit.rounds().len(),
+            done: done.collect(),
+            findings: findings.collect(),
+        }
+    }
+}

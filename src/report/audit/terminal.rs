@@ -1,0 +1,95 @@
+//! The report in a terminal.
+
+use super::{Detail, sections, words};
+use crate::audit::{Audit, Case, Fate};
+use crate::config::Level;
+use crate::report::{Page, Tone, status};
+use crate::{git, text};
+
+/// The newest of the finished stories, so that a healthy history fits a screen.
+const STORIES_SHOWN: usize = 10;
+
+pub fn page(audit: &Audit, detail: Detail) -> Page {
+    let mut page = Page::default();
+    summary(&mut page, audit);
+    finished(&mut page, audit, detail);
+    for section in sections(audit, detail) {
+        let tone = match section.severity {
+            Level::Error => Tone::Bad,
+            Level::Warning => Tone::Wary,
+            _ => Tone::Strong,
+        };
+        page.line("").toned(tone, section.title).line("");
+        for group in &section.groups {
+            group.shown.iter().for_each(|shown| case(&mut page, shown));
+            if group.left_out > 0 {
+                let (more, kind) = (group.left_out, group.kind);
+                page.line(&format!("  {kind}: {more} more; to list them, add --all"));
+            }
+        }
+    }
+    page
+}
+
+fn summary(page: &mut Page, audit: &Audit) {
+    match &audit.status {
+        Ok(status) => status::verdict(page, status, status.verdict()),
+        Err(error) => {
+            page.toned(Tone::Strong, "Verdict    ").toned(Tone::Bad, "unknown");
+            page.line(&format!(": {}", text::clip(&error.message, 600)));
+            for hint in &error.hints {
+                page.hint(&text::clip(hint, 600));
+            }
+        }
+    }
+    match audit.last_green.and_then(|green| audit.entry(green)) {
+        Some(green) => {
+            let subject = text::line(&green.subject, 57);
+            page.field("Last green", &format!("{}  {subject}", git::short(green.commit)))
+                .field("", &words::green(audit))
+        }
+        None => page.field("Last green", &format!("none: {}", words::green(audit))),
+    };
+    page.field("Read", &words::extent(audit));
+    if let Some(track) = audit.status.iter().find_map(|status| status.plan.as_ref()) {
+        let (path, total) = (text::line(&track.path, 200), track.plan.stories.len());
+        let total = text::count(total, "story");
+        page.field("Plan", &format!("{path}, {} of {total} done", track.plan.done()));
+    }
+    page.field("Findings", &words::tally(audit));
+    for caveat in words::caveats(audit) {
+        page.toned(Tone::Wary, "Caveat     ").line(&text::line(&caveat, 400));
+    }
+}
+
+fn finished(page: &mut Page, audit: &Audit, detail: Detail) {
+    let finished = audit.finished();
+    if finished.is_empty() {
+        return;
+    }
+    let earlier = if detail.all { 0 } else { finished.len().saturating_sub(STORIES_SHOWN) };
+    let title = format!("Finished {}", text::count(finished.len(), "story"));
+    page.line("").toned(Tone::Good, &title).line("");
+    if earlier > 0 {
+        page.line(&format!("  {earlier} earlier; to list them, add --all"));
+    }
+    for finish in &finished[earlier..] {
+        let name = text::line(&format!("{} {}", finish.id, finish.title), 66);
+        page.text("  ").toned(Tone::Faint, &git::short(finish.flip)).line(&format!("  {name}"));
+    }
+}
+
+fn case(page: &mut Page, case: &Case) {
+    let finding = &case.finding;
+    let tone = if case.fate == Fate::Holds { Tone::Bad } else { Tone::Faint };
+    page.text("  ").toned(Tone::Strong, &finding.kind.to_string());
+    page.text(&format!(" in {}, ", words::commits(case))).toned(tone, words::fate(case.fate));
+    page.line("").line(&format!("    {}", text::line(&finding.message, 600)));
+    for (label, names) in [("files", &finding.files), ("stories", &finding.stories)] {
+        if !names.is_empty() {
+            let names = text::list(names.iter().map(|name| text::line(name, 120)), 4);
+            page.text("    ").toned(Tone::Faint, &format!("{label}: ")).line(&names);
+        }
+    }
+    page.text("    ").hint(&text::clip(&finding.advice, 900));
+}
