@@ -3,6 +3,7 @@ use std::path::Path;
 use super::Session;
 use crate::error::{Error, Exit, Result};
 use crate::hook::{self, Origin};
+use crate::install::hooks;
 use crate::{process, report};
 
 /// Do the work of one git hook. The installed shims call this
@@ -25,18 +26,26 @@ impl Args {
 
     fn dispatch(&self, session: &Session) -> Result<()> {
         let word = |index: usize| self.arguments.get(index).and_then(|word| word.to_str());
+        let open = || {
+            // A commit is judged whether or not the other hooks can be mended.
+            session.repo().inspect(|repo| drop(hooks::reclaim(repo)))
+        };
         match (self.name.as_str(), self.arguments.first().map(Path::new)) {
-            ("pre-commit", _) => hook::pre_commit(&session.repo()?, session.console),
+            ("pre-commit", _) => hook::pre_commit(&open()?, session.console),
             ("prepare-commit-msg", Some(file)) => {
                 let origin = Origin { source: word(1), commit: word(2) };
-                hook::prepare_commit_msg(&session.repo()?, session.console, file, origin)
+                hook::prepare_commit_msg(&open()?, session.console, file, origin)
             }
             ("commit-msg", Some(file)) if hook::is_stamped_for_good(file) => Ok(()),
-            ("commit-msg", Some(file)) => hook::commit_msg(&session.repo()?, session.console, file),
+            ("commit-msg", Some(file)) => hook::commit_msg(&open()?, session.console, file),
             ("post-commit", _) => {
-                if let Some(aftermath) = hook::post_commit(&session.repo()?, session.console)? {
+                if let Some(aftermath) = hook::post_commit(&open()?, session.console)? {
                     session.tell(&report::aftermath(&aftermath));
                 }
+                Ok(())
+            }
+            (hooks::LOOKOUT, _) => {
+                open().ok();
                 Ok(())
             }
             (name, _) => Err(Error::invalid(format!(

@@ -3,11 +3,13 @@
 mod audit;
 mod check;
 mod demo;
+mod doctor;
 mod hook;
 mod install;
 mod log;
 mod selection;
 mod status;
+mod uninstall;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -34,6 +36,8 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     Install(install::Args),
+    Uninstall(uninstall::Args),
+    Doctor(doctor::Args),
     Check(check::Args),
     Status(status::Args),
     Log(log::Args),
@@ -59,6 +63,8 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>, console: &dyn Console)
     let session = Session { console, dir: dir.unwrap_or_else(|| ".".into()) };
     let outcome = match command {
         Command::Install(args) => args.run(&session),
+        Command::Uninstall(args) => args.run(&session),
+        Command::Doctor(args) => args.run(&session),
         Command::Check(args) => args.run(&session),
         Command::Status(args) => args.run(&session),
         Command::Log(args) => args.run(&session),

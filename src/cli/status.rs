@@ -1,8 +1,9 @@
 use super::Session;
 use super::selection::Selection;
 use crate::error::{Exit, Result};
-use crate::report;
+use crate::install::hooks;
 use crate::verdict::Status;
+use crate::{config, report};
 
 /// Show where the loop stands, from history alone
 #[derive(clap::Args)]
@@ -27,6 +28,12 @@ impl Args {
             session.show_json(&report::status::Fields::new(&status))?;
         } else {
             session.show(&report::status::page(&status, self.all));
+        }
+        let is_configured = repo.work_dir().is_some_and(|root| root.join(config::FILE).exists());
+        let missing = hooks::missing(&repo);
+        // On stderr, since it is about this clone and the result is the same in every one.
+        if is_configured && reading.at_head && !self.json && !missing.is_empty() {
+            session.tell(&report::install::hooks_off(&missing));
         }
         Ok(Exit::Fine)
     }

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::detect::{self, Detected, MetricHint};
+use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::text;
 
@@ -30,18 +31,28 @@ pub fn detected_gates(root: &Path, folder: &str) -> Vec<Detected> {
     all
 }
 
-/// A gate from `--gate NAME=CMD`, typed in `folder`.
-pub fn given_gate(argument: &str, folder: &str) -> Result<Detected> {
+/// The gates of `--gate NAME=CMD` arguments, typed in `folder`.
+pub fn given_gates(arguments: &[String], folder: &str) -> Result<Vec<Detected>> {
     let is_name = |name: &str| {
-        !name.is_empty() && name.chars().all(|it| it.is_alphanumeric() || "-_.:".contains(it))
+        let is_word = name.chars().all(|it| it.is_alphanumeric() || "-_.:".contains(it));
+        is_word && !matches!(name, "" | "all") && !name.starts_with("check:")
     };
-    match argument.split_once('=') {
-        Some((name, run)) if is_name(name) && !run.trim().is_empty() => {
-            Ok(inside(folder, Detected { name: name.into(), run: run.into(), metric: None }))
+    let mut gates: Vec<Detected> = Vec::new();
+    for argument in arguments {
+        let refuse = |why: &str| {
+            Error::invalid(format!("--gate '{}' {why}", text::line(argument, 200))).hint(
+                "give each gate a word of its own and a command: ralph-git install --gate test='npm test'",
+            )
+        };
+        let (name, run) = argument.split_once('=').ok_or_else(|| refuse("is not NAME=CMD"))?;
+        if !is_name(name) || gates.iter().any(|gate| gate.name == name) {
+            return Err(refuse("has a name that is reserved, taken or not one word"));
+        } else if run.trim().is_empty() {
+            return Err(refuse("has no command"));
         }
-        _ => Err(Error::invalid(format!("'{}' is not NAME=CMD", text::line(argument, 200)))
-            .hint("name the gate with one word: ralph-git install --gate test='npm test'")),
+        gates.push(inside(folder, Detected { name: name.into(), run: run.into(), metric: None }));
     }
+    Ok(gates)
 }
 
 /// Gates start at the top of the repository.
@@ -88,9 +99,12 @@ pub fn table(gate: &Detected) -> String {
     format!("[[gate]]\nname = {}\nrun = {}\n", string(&gate.name), string(&gate.run))
 }
 
-/// The line that turns a gate into a ratchet.
-pub fn ratchet(hint: MetricHint) -> String {
-    format!("metric = {{ pattern = {}, better = \"{}\" }}", string(hint.pattern), hint.better)
+/// The line that turns a red gate into a ratchet, if that finds a number in its `output`.
+pub fn ratchet(gate: &Detected, output: &str) -> Option<(String, f64)> {
+    let MetricHint { pattern, better } = gate.metric?;
+    let line = format!("metric = {{ pattern = {}, better = \"{better}\" }}", string(pattern));
+    let config = Config::parse((table(gate) + &line).as_bytes()).ok()?;
+    Some((line, config.gates.first()?.metric.as_ref()?.read(output, false)?))
 }
 
 fn string(text: &str) -> String {
@@ -102,7 +116,6 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::config::Config;
 
     fn found(projects: &[&str], folder: &str) -> Vec<String> {
         let root = tempfile::tempdir().unwrap();
@@ -135,8 +148,8 @@ mod tests {
 
         #[test]
         fn any_command_reads_back_as_typed(run in "[a-z][a-z'\"\\\\#=\\n\\r\\t\\x1b ]{0,20}") {
-            let gate = given_gate(&format!("test={run}"), "").unwrap();
-            let config = Config::parse(text(Some("a b.json"), None, &[gate]).as_bytes()).unwrap();
+            let gates = given_gates(&[format!("test={run}")], "").unwrap();
+            let config = Config::parse(text(Some("a b.json"), None, &gates).as_bytes()).unwrap();
             prop_assert_eq!(&config.gates[0].run, &run);
             prop_assert_eq!(config.plan.as_deref(), Some("a b.json"));
         }

@@ -3,6 +3,7 @@
 pub mod audit;
 pub mod check;
 pub mod finding;
+pub mod install;
 pub mod log;
 mod page;
 pub mod status;

@@ -6,3 +6,6 @@
 mod shop;
 
 mod commit;
+mod doctor;
+mod install;
+mod managers;

@@ -15,6 +15,8 @@ use crate::git::Repo;
 /// How the scripts in `hooks/` tell ralph-git's own `core.hooksPath` from the others.
 const OWN_FOLDER: &str = "/ralph-git/hooks$";
 
+pub const RELATIVE_FOLDER: &str = ".git/ralph-git/hooks";
+
 const INCLUDE: &str = "ralph-git/config";
 
 /// The same file, by a way that exists only once husky has made its folder. Git skips an include
@@ -103,10 +105,8 @@ fn write(repo: &Repo, placement: &str) -> Result<()> {
     // A relative path survives moving, copying or mounting the clone, but holds only at the top of
     // the main worktree. Linked worktrees start elsewhere, as do the hooks that receive a push.
     let relative = repo.common_dir().ends_with(".git") && rare.is_empty();
-    settings.set(
-        "core.hooksPath",
-        if relative { Path::new(".git/ralph-git/hooks") } else { own.path() },
-    )?;
+    settings
+        .set("core.hooksPath", if relative { Path::new(RELATIVE_FOLDER) } else { own.path() })?;
     settings.set("includeIf.gitdir:**/worktrees/*.path", "linked.config")?;
     repo.settings_in(home(repo).join("linked.config")).set("core.hooksPath", own.path())
 }

@@ -158,7 +158,11 @@ fn active_folder(repo: &Repo) -> Option<(Folder, &'static str)> {
     if configured::is_used(repo) {
         return None;
     }
-    let active = repo.hooks_folder();
+    let active = match repo.setting("core.hooksPath").as_deref() {
+        // gix does not follow the include that leads a linked worktree there.
+        Some(dispatcher::RELATIVE_FOLDER) => home(repo).join("hooks"),
+        _ => repo.hooks_folder(),
+    };
     let active = active.canonicalize().unwrap_or(active);
     [(Folder::within(repo.common_dir()), "folder"), (Folder::within(&home(repo)), "dispatcher")]
         .into_iter()

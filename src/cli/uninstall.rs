@@ -1,0 +1,24 @@
+use super::Session;
+use crate::config;
+use crate::error::{Exit, Result};
+use crate::install::{driver, hooks};
+use crate::report::Page;
+
+/// Remove the hooks and the merge driver, and put back the hooks that were there
+#[derive(clap::Args)]
+pub struct Args {}
+
+impl Args {
+    pub(super) fn run(self, session: &Session) -> Result<Exit> {
+        let repo = session.repo()?;
+        hooks::uninstall(&repo)?;
+        driver::uninstall(&repo)?;
+        let mut page = Page::default();
+        page.line("This clone is without ralph-git's hooks and merge driver, and runs its other hooks as before.");
+        if repo.work_dir().is_some_and(|root| root.join(config::FILE).exists()) {
+            page.line(&format!("{} and the stamps in history stay.", config::FILE));
+        }
+        session.show(&page);
+        Ok(Exit::Fine)
+    }
+}

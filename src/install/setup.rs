@@ -1,0 +1,111 @@
+//! The steps of `install`.
+
+use std::time::{Duration, Instant};
+
+use super::detect::Detected;
+use super::hooks::{self, Placement};
+use super::survey::Survey;
+use super::{driver, starter};
+use crate::config::{self, Config};
+use crate::console::Console;
+use crate::error::Result;
+use crate::files;
+use crate::gate::{Job, Runner, Trial};
+use crate::git::Repo;
+use crate::history::History;
+use crate::timeline::Bookkeeping;
+
+/// A clone that has just been set up.
+pub struct Setup {
+    /// Where the user is, from the top of the repository.
+    pub folder: String,
+    pub config: Config,
+    pub survey: Survey,
+    pub placement: Placement,
+    /// Whether the configuration was written just now.
+    pub is_new: bool,
+    /// The gates that were found or asked for.
+    pub wanted: Vec<Detected>,
+}
+
+/// A new gate's first run.
+pub struct FirstRun {
+    pub name: String,
+    pub trial: Trial,
+    pub elapsed: Duration,
+    /// The line that would make it a ratchet, and the number that this would start from.
+    pub ratchet: Option<(String, f64)>,
+}
+
+impl Setup {
+    /// Writes the configuration if there is none, and puts the hooks and the merge driver in place.
+    /// `given` are the user's `NAME=CMD` arguments. Bad input is found before anything changes.
+    pub fn new(repo: &Repo, folder: String, given: &[String]) -> Result<Self> {
+        let root = repo.root()?;
+        let mut wanted = starter::given_gates(given, &folder)?;
+        let existing = Config::from_working_tree(repo)?;
+        let survey = Survey::of(repo, existing.as_ref().unwrap_or(&Config::default()), &folder)?;
+        let is_new = existing.is_none();
+        if wanted.is_empty() && existing.as_ref().is_none_or(|config| config.gates.is_empty()) {
+            wanted = starter::detected_gates(root, &folder);
+        }
+        let config = match existing {
+            Some(config) => config,
+            None => {
+                // The gates' first run would take conflict markers for code.
+                repo.index().tree()?;
+                let plan = survey.fixed_plan();
+                let log =
+                    survey.log.as_deref().filter(|_| plan.is_some() && !survey.log_is_ignored);
+                let text = starter::text(plan, log, &wanted);
+                let config = Config::parse(text.as_bytes())?;
+                files::write(&root.join(config::FILE), text.as_bytes())?;
+                config
+            }
+        };
+        let placement = hooks::install(repo)?;
+        let named = config.plan.iter().chain(&config.progress).map(String::as_str);
+        driver::install(repo, survey.paths().chain(named))?;
+        Ok(Self { folder, config, survey, placement, is_new, wanted })
+    }
+
+    /// Reads history and runs each new gate, so that the first commit has to do neither.
+    pub fn rehearse(&self, repo: &Repo, console: &dyn Console) -> Result<Vec<FirstRun>> {
+        let standing = History::for_committing(repo, console)?.standing(repo.head()?)?;
+        if !self.is_new || self.wanted.is_empty() {
+            return Ok(Vec::new());
+        }
+        let bookkeeping = Bookkeeping::new(&self.config, &[&standing.state]);
+        let index = repo.working_index()?;
+        let runner = Runner::new(repo, console, index.tree()?, &bookkeeping);
+        let mut runner = runner.in_place_if_same(Some(&index)).trusting_receipts(false);
+        let first_run = |(gate, found): (_, &Detected)| {
+            let start = Instant::now();
+            let trial = runner.run(&Job::gate(gate))?;
+            let ratchet =
+                trial.as_ref().err().and_then(|failure| starter::ratchet(found, &failure.output));
+            Ok(FirstRun { name: found.name.clone(), trial, elapsed: start.elapsed(), ratchet })
+        };
+        self.config.gates.iter().zip(&self.wanted).map(first_run).collect()
+    }
+
+    /// The gates that were asked for and that the configuration does not have as they are.
+    pub fn unmet(&self) -> impl Iterator<Item = &Detected> {
+        let is_met = |wanted: &Detected| {
+            self.config.gate(&wanted.name).is_some_and(|gate| gate.run == wanted.run)
+        };
+        self.wanted.iter().filter(move |wanted| !is_met(wanted))
+    }
+
+    /// Those of the configuration, the plans and the log that the user has yet to commit.
+    pub fn uncommitted(&self, repo: &Repo) -> Result<Vec<&str>> {
+        let tree = repo.tree_of(repo.head()?)?;
+        let mut paths = Vec::new();
+        for path in [config::FILE].into_iter().chain(self.survey.paths()) {
+            if repo.entry(tree, path)?.is_none() {
+                paths.push(path);
+            }
+        }
+        Ok(paths)
+    }
+}
