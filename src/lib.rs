@@ -30,6 +30,7 @@ mod commit;
 mod gate;
 mod hook;
 mod journal;
+mod verify;
 
 // Showing.
 mod cli;

@@ -10,6 +10,7 @@ mod log;
 mod selection;
 mod status;
 mod uninstall;
+mod verify;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -42,6 +43,7 @@ enum Command {
     Status(status::Args),
     Log(log::Args),
     Audit(audit::Args),
+    Verify(verify::Args),
     Demo(demo::Args),
     #[command(hide = true)]
     Hook(hook::Args),
@@ -69,6 +71,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>, console: &dyn Console)
         Command::Status(args) => args.run(&session),
         Command::Log(args) => args.run(&session),
         Command::Audit(args) => args.run(&session),
+        Command::Verify(args) => args.run(&session),
         Command::Demo(args) => args.run(&session),
         Command::Hook(args) => args.run(&session),
     };

@@ -3,6 +3,7 @@
 //! gix reads and stores objects. The git program moves refs, changes the index and the working
 //! tree, and covers what gix cannot read: reftable and a partial clone's missing objects.
 
+mod ancestry;
 mod diff;
 mod index;
 mod objects;

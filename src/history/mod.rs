@@ -16,7 +16,7 @@ use crate::error::Result;
 use crate::git::{Commit, Oid, Repo};
 use crate::rules::Finding;
 use crate::stamp::Stamp;
-use crate::timeline::{Choice, Timeline};
+use crate::timeline::{Choice, Step, Timeline};
 
 pub struct History<'a> {
     pub repo: &'a Repo,
@@ -97,9 +97,21 @@ impl<'a> History<'a> {
     pub fn chronicle(&self, tip: Option<Oid>) -> Result<Chronicle> {
         let mut chronicle = Chronicle::default();
         if let Some(tip) = tip {
-            chronicle.standing = self.walk(tip, Some(&mut chronicle))?;
+            chronicle.standing = self.survey(tip, |step, findings| {
+                chronicle.record(step, findings);
+                Ok(())
+            })?;
         }
         Ok(chronicle)
+    }
+
+    /// Shows `visit` every commit up to `tip`, parents first, with what its own change yields.
+    pub fn survey(
+        &self,
+        tip: Oid,
+        mut visit: impl FnMut(&Step, Vec<Finding>) -> Result<()>,
+    ) -> Result<Arc<Standing>> {
+        self.walk(tip, Some(&mut visit))
     }
 }
 

@@ -4,10 +4,15 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Chronicle, History, Standing};
+use super::{History, Standing};
 use crate::error::{Error, Result};
 use crate::git::{Commit, Oid};
+use crate::rules::Finding;
 use crate::stamp::Stamp;
+use crate::timeline::Step;
+
+/// Is shown each step, with what its own change yields.
+type Visitor<'a> = dyn FnMut(&Step, Vec<Finding>) -> Result<()> + 'a;
 
 /// How many commits go by between two updates of the status line.
 const REPORT_EVERY: usize = 128;
@@ -20,12 +25,8 @@ struct Waiting {
 }
 
 impl History<'_> {
-    pub(super) fn walk(
-        &self,
-        tip: Oid,
-        mut chronicle: Option<&mut Chronicle>,
-    ) -> Result<Arc<Standing>> {
-        let cache = self.cache.as_ref().filter(|_| chronicle.is_none());
+    pub(super) fn walk(&self, tip: Oid, mut visit: Option<&mut Visitor>) -> Result<Arc<Standing>> {
+        let cache = self.cache.as_ref().filter(|_| visit.is_none());
         let mut waiting = FxHashMap::<Oid, Waiting>::default();
         let order = self.order(tip, &mut waiting, |commit| cache?.load(commit))?;
 
@@ -38,9 +39,9 @@ impl History<'_> {
                 commit.parents.iter().filter_map(|&parent| take(&mut waiting, parent)).collect();
             let parents: Vec<_> = parents.iter().map(|parent| &**parent).collect();
             let mut judged =
-                self.advance(&parents, commit, Stamp::read(&commit.message), chronicle.is_some())?;
-            if let Some(chronicle) = chronicle.as_deref_mut() {
-                chronicle.record(&judged.step, std::mem::take(&mut judged.findings));
+                self.advance(&parents, commit, Stamp::read(&commit.message), visit.is_some())?;
+            if let Some(visit) = visit.as_deref_mut() {
+                visit(&judged.step, std::mem::take(&mut judged.findings))?;
             }
             let standing = Arc::new(judged.into_standing());
             // The tip's parent serves an amend.

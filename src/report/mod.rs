@@ -7,6 +7,7 @@ pub mod install;
 pub mod log;
 mod page;
 pub mod status;
+pub mod verify;
 
 pub use page::{Page, Tone};
 use serde::Serialize;

@@ -1,0 +1,36 @@
+//! How commits are related.
+
+use rustc_hash::FxHashSet;
+
+use super::{Oid, Repo};
+use crate::error::Result;
+
+impl Repo {
+    /// `commit` and all that it descends from.
+    pub fn ancestry(&self, commit: Oid) -> Result<FxHashSet<Oid>> {
+        let (mut seen, mut unread) = (FxHashSet::default(), vec![commit]);
+        while let Some(commit) = unread.pop() {
+            if seen.insert(commit) {
+                unread.extend(self.commit(commit)?.parents);
+            }
+        }
+        Ok(seen)
+    }
+
+    pub fn fork_point(&self, ours: Oid, theirs: Oid) -> Result<Option<Oid>> {
+        let git = self.git().args(["merge-base", &ours.to_string(), &theirs.to_string()]);
+        Ok(git.answer()?.and_then(|hex| Oid::from_hex(hex.as_bytes()).ok()))
+    }
+
+    /// Whether a shallow clone lacks this commit's parents. Its boundary may hold a true root too.
+    pub fn is_cut_off(&self, commit: Oid) -> Result<bool> {
+        if !self.boundary().contains(&commit) {
+            return Ok(false);
+        }
+        let data = self.object(commit, "commit")?;
+        Ok(data
+            .split(|&byte| byte == b'\n')
+            .nth(1)
+            .is_some_and(|line| line.starts_with(b"parent ")))
+    }
+}
