@@ -112,6 +112,15 @@ impl Repo {
         self.object(id, "blob")
     }
 
+    /// A blob's length, found out without reading it where that can be done. 0 for no blob.
+    pub fn size(&self, id: Option<Oid>) -> Result<u64> {
+        let Some(id) = id else { return Ok(0) };
+        match self.gix.try_find_header(id).cannot(format_args!("read blob {id}"))? {
+            Some(header) => Ok(header.size()),
+            None => Ok(self.blob(id)?.len() as u64),
+        }
+    }
+
     /// The blob, unless it is larger than `limit`, which is found out without reading it.
     pub fn blob_within(&self, id: Oid, limit: u64) -> Result<Option<Vec<u8>>> {
         let header = self.gix.try_find_header(id).cannot(format_args!("read blob {id}"))?;

@@ -17,6 +17,10 @@ pub enum Cure {
     Restored(Vec<(String, Option<Entry>)>),
     /// The configuration is the accepted one, perhaps with more gates.
     ConfigAccepted,
+    /// Work follows, or a story is added or moves.
+    Progress(super::spin::Standstill),
+    /// Each story has its work back, or is no longer marked done.
+    Reinstated(Vec<super::footprint::Loss>),
     /// The plan at this path parses, or is gone.
     PlanParses(String),
     FlagsAgree(String),
@@ -51,6 +55,8 @@ impl Cure {
                 true
             }
             Self::ConfigAccepted => super::protected_path::config_is_accepted(timeline, state)?,
+            Self::Progress(standstill) => standstill.is_over(timeline, state)?,
+            Self::Reinstated(losses) => super::footprint::are_made_good(losses, timeline, state)?,
             Self::PlanParses(path) => {
                 state.plans.get(path).is_none_or(|track| track.broken.is_none())
             }
@@ -93,6 +99,7 @@ impl Cure {
             Self::Reverted => false,
             Self::Restored(files) => files.iter().any(|(path, _)| touches(path)),
             Self::ConfigAccepted => touches(config::FILE),
+            Self::Progress(_) | Self::Reinstated(_) => true,
             Self::PlanParses(_)
             | Self::FlagsAgree(_)
             | Self::IdsDiffer(_)

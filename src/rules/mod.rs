@@ -1,12 +1,17 @@
 //! The rules: each reads steps and yields findings. The hooks and every reader share them.
 
 mod cure;
+mod erased_work;
 mod finding;
+mod footprint;
 mod goalpost_moved;
+mod intent;
+mod lines;
 mod plan_corrupt;
 mod plan_cut;
 mod planning_scope;
 mod protected_path;
+mod spin;
 mod unbacked_flip;
 
 use std::sync::Arc;
@@ -18,7 +23,7 @@ use serde::{Deserialize, Serialize};
 use crate::config::{Kind, Level};
 use crate::error::Result;
 use crate::git::Oid;
-use crate::timeline::{State, Step};
+use crate::timeline::{State, Step, StoryKey};
 
 /// A rule is its own memory: what it stores in itself goes on to the commit's children, along
 /// first parents, and into the cache.
@@ -26,9 +31,16 @@ trait Rule {
     const KIND: Kind;
     /// Whether planning, which reworks the plan and writes no code, makes its findings notes.
     const EXCUSED_WHILE_PLANNING: bool = false;
+    /// Whether putting files back as the baseline has them is at most a warning.
+    const SPARES_RESTORING: bool = false;
+    /// Whether others read its memory, so that it must follow history even when it is off.
+    const ALWAYS_WATCHES: bool = false;
 
     /// Findings come at their default level. The configuration is applied afterwards.
     fn judge(&mut self, step: &Step) -> Result<Vec<Finding>>;
+
+    /// Takes in the memory of a merge's other parent, before the merge is judged.
+    fn join(&mut self, _other: &Self) {}
 }
 
 macro_rules! rules {
@@ -44,6 +56,10 @@ macro_rules! rules {
                 $(findings.extend(apply(&mut self.$module, step)?);)*
                 Ok(findings)
             }
+
+            fn join(&mut self, other: &Self) {
+                $(self.$module.join(&other.$module);)*
+            }
         }
     };
 }
@@ -55,11 +71,16 @@ rules! {
     unbacked_flip::UnbackedFlip,
     protected_path::ProtectedPath,
     planning_scope::PlanningScope,
+    erased_work::ErasedWork,
+    spin::Spin,
 }
 
 fn apply<R: Rule>(rule: &mut R, step: &Step) -> Result<Vec<Finding>> {
     let configured = step.config.rules.get(&R::KIND).and_then(|setting| setting.level);
     if configured == Some(Level::Off) {
+        if R::ALWAYS_WATCHES {
+            rule.judge(step)?;
+        }
         return Ok(Vec::new());
     }
     let is_excused = step.is_override() || (R::EXCUSED_WHILE_PLANNING && step.is_planning());
@@ -67,8 +88,23 @@ fn apply<R: Rule>(rule: &mut R, step: &Step) -> Result<Vec<Finding>> {
     for finding in &mut findings {
         finding.severity =
             if is_excused { Level::Note } else { configured.unwrap_or(finding.severity) };
+        if R::SPARES_RESTORING && finding.severity == Level::Error && restores(step, finding)? {
+            finding.severity = Level::Warning;
+        }
     }
     Ok(findings)
+}
+
+/// Whether each file of the finding is now the baseline's version. A deleted file is not.
+fn restores(step: &Step, finding: &Finding) -> Result<bool> {
+    let Some(baseline) = step.after.baseline() else { return Ok(false) };
+    for path in &finding.files {
+        let now = step.repo.entry(step.commit.tree, path)?;
+        if now.is_none() || now != step.repo.entry(baseline.tree, path)? {
+            return Ok(false);
+        }
+    }
+    Ok(!finding.files.is_empty())
 }
 
 /// The rules' memories at one commit, and the errors that have not been undone.
@@ -88,6 +124,7 @@ struct OpenError {
 impl Watch {
     /// Adds the errors that another parent of a merge brings.
     pub fn join(&mut self, other: &Self) {
+        self.rules.join(&other.rules);
         // A spin is about the line of commits that it ends, and a merge moves on from that.
         for theirs in other.errors.iter().filter(|error| error.finding.kind != Kind::Spin) {
             match self.errors.iter_mut().find(|ours| ours.finding.is_same_as(&theirs.finding)) {
@@ -123,6 +160,11 @@ impl Watch {
         }
         self.errors = standing;
         Ok(findings)
+    }
+
+    /// Whether a story is marked done although all of its work was undone, not moved or built on.
+    pub fn is_wholly_undone(&self, story: StoryKey) -> bool {
+        self.rules.erased_work.is_wholly_undone(story)
     }
 
     /// The errors after the baseline whose change has not been undone.

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::evidence::Evidence;
 use super::track::Work;
-use super::{Baseline, Iteration, Record, StoryState, Track};
+use super::{Baseline, Iteration, Record, StoryKey, StoryState, Track};
 use crate::config::{Config, Gate};
 use crate::git::Oid;
 use crate::plan::{Flag, Story};
@@ -97,6 +97,11 @@ impl State {
             Some(_) => self.plan(None).into_iter().collect(),
             None => self.plans.values().filter(|track| track.has_parsed).collect(),
         }
+    }
+
+    /// A story, in whichever plan has it.
+    pub fn story(&self, key: StoryKey) -> Option<(&Story, &Record)> {
+        self.plans.values().find_map(|track| track.find(key))
     }
 
     /// The path and content of the log that goes with a plan.

@@ -1,7 +1,7 @@
 //! One plan as history knows it: its stories, and what happened to each.
 
 use std::fmt;
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hash};
 use std::sync::Arc;
 
 use rustc_hash::FxBuildHasher;
@@ -56,8 +56,8 @@ pub struct Record {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Work {
     pub commit: Oid,
-    /// Sorted hashes of the paths that it changed.
-    paths: Arc<[u32]>,
+    /// Sorted hashes of the paths that it changed, and of the blobs that it replaced.
+    marks: Arc<[u32]>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -136,8 +136,16 @@ impl Record {
 
     /// Whether the story's work may have changed `path`. A no is certain, and costs no diff.
     pub fn may_touch(&self, path: &str) -> bool {
-        let hash = path_hash(path);
-        self.work.iter().any(|work| work.paths.binary_search(&hash).is_ok())
+        self.has_mark(short_hash(path))
+    }
+
+    /// Whether the story's work may have changed or deleted a file that held `blob`.
+    pub fn may_replace(&self, blob: Oid) -> bool {
+        self.has_mark(short_hash(blob))
+    }
+
+    fn has_mark(&self, hash: u32) -> bool {
+        self.work.iter().any(|work| work.marks.binary_search(&hash).is_ok())
     }
 
     pub(super) fn add_work(&mut self, work: &Work) {
@@ -163,14 +171,16 @@ impl Record {
 
 impl Work {
     pub(super) fn new<'a>(commit: Oid, changes: impl Iterator<Item = &'a Change>) -> Option<Self> {
-        let mut paths: Vec<_> = changes.map(|change| path_hash(&change.path)).collect();
-        paths.sort_unstable();
-        (!paths.is_empty()).then(|| Self { commit, paths: paths.into() })
+        let marks =
+            |change: &Change| [Some(short_hash(&change.path)), change.old_blob().map(short_hash)];
+        let mut marks: Vec<_> = changes.flat_map(marks).flatten().collect();
+        marks.sort_unstable();
+        (!marks.is_empty()).then(|| Self { commit, marks: marks.into() })
     }
 }
 
-fn path_hash(path: &str) -> u32 {
-    FxBuildHasher.hash_one(path) as u32
+fn short_hash(value: impl Hash) -> u32 {
+    FxBuildHasher.hash_one(value) as u32
 }
 
 impl StoryState {

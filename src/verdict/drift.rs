@@ -57,8 +57,10 @@ pub fn in_history(history: &History, standing: &Standing) -> Result<Vec<Drift>> 
         for (index, (story, record)) in
             track.stories().enumerate().filter(|(_, (story, _))| story.flag == Flag::Done)
         {
-            if record.entry_due {
-                let (plan, id) = (track.path.clone(), story.id.clone());
+            let (plan, id) = (track.path.clone(), story.id.clone());
+            if standing.watch.is_wholly_undone(record.key) {
+                drift.push(Drift::Undone { plan, index, id });
+            } else if record.entry_due {
                 drift.push(Drift::Unlogged { plan, index, id });
             }
         }
