@@ -6,7 +6,10 @@ installed='@BINARY@'
 probe=--ralph-git-probe
 
 # This runs four times a commit, so the usual path starts no program but the binary.
-theirs=${0%/*}.before-ralph-git/$hook
+case ${0##*/} in
+    "$hook" | "$hook.legacy") theirs=${0%/*}.before-ralph-git/$hook ;;
+    *) theirs= ;; # A renamed copy, which that very hook may be calling.
+esac
 case $placement in
     configuration)
         # Git runs the other hooks itself. Honour the usual way of switching all of them off.

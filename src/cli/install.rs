@@ -1,11 +1,8 @@
 use super::Session;
 use crate::commit::Actor;
-use crate::config;
 use crate::error::{Exit, Result};
-use crate::git::Repo;
-use crate::install::{self, FirstRun, Setup, doctor, hooks, survey};
+use crate::install::{self, Setup, doctor, hooks};
 use crate::report::{self, Page};
-use crate::text;
 
 /// Set up the hooks, and write ralph-git.toml if there is none
 #[derive(clap::Args)]
@@ -41,35 +38,10 @@ impl Args {
             page.line("")
                 .hint(&format!("an agent cannot run ralph-git yet; {}", doctor::path_fix()));
         }
-        if let Some(command) = commit_command(&repo, &setup, &runs, in_loop)? {
+        if let Some(command) = setup.commit_command(&repo, &runs, in_loop)? {
             page.line("").line("Next, commit the configuration:").line(&format!("  {command}"));
         }
         session.show(&page);
         Ok(Exit::Fine)
     }
-}
-
-/// The command that makes the baseline, unless there is one.
-fn commit_command(
-    repo: &Repo,
-    setup: &Setup,
-    runs: &[FirstRun],
-    in_loop: bool,
-) -> Result<Option<String>> {
-    let paths = setup.uncommitted(repo)?;
-    if !paths.contains(&config::FILE) {
-        return Ok(None);
-    }
-    let force = if repo.ignores(config::FILE)? { "-f " } else { "" };
-    let mut add = format!("git add {force}{}", survey::pathspecs(paths, &setup.folder));
-    if repo.head()?.is_none() {
-        // The gates need the code too, and none of it is committed yet.
-        add = if force.is_empty() { "git add -A".into() } else { format!("git add -A && {add}") };
-    }
-    let red: Vec<_> = runs.iter().filter(|run| run.trial.is_err()).map(|run| &*run.name).collect();
-    let skip = match red.is_empty() || in_loop {
-        true => String::new(),
-        false => format!("RALPH_SKIP={} ", text::shell_word(&red.join(","))),
-    };
-    Ok(Some(format!("{add} && {skip}git commit -m 'Gate commits with ralph-git'")))
 }

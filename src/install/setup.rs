@@ -4,16 +4,16 @@ use std::time::{Duration, Instant};
 
 use super::detect::Detected;
 use super::hooks::{self, Placement};
-use super::survey::Survey;
+use super::survey::{self, Survey};
 use super::{driver, starter};
 use crate::config::{self, Config};
 use crate::console::Console;
 use crate::error::Result;
-use crate::files;
 use crate::gate::{Job, Runner, Trial};
 use crate::git::Repo;
 use crate::history::History;
 use crate::timeline::Bookkeeping;
+use crate::{files, text};
 
 /// A clone that has just been set up.
 pub struct Setup {
@@ -97,15 +97,37 @@ impl Setup {
         self.wanted.iter().filter(move |wanted| !is_met(wanted))
     }
 
-    /// Those of the configuration, the plans and the log that the user has yet to commit.
-    pub fn uncommitted(&self, repo: &Repo) -> Result<Vec<&str>> {
-        let tree = repo.tree_of(repo.head()?)?;
-        let mut paths = Vec::new();
-        for path in [config::FILE].into_iter().chain(self.survey.paths()) {
-            if repo.entry(tree, path)?.is_none() {
-                paths.push(path);
-            }
+    /// The command that commits the configuration, with the plans and the log if they are new too.
+    /// `None` if it is committed already.
+    pub fn commit_command(
+        &self,
+        repo: &Repo,
+        runs: &[FirstRun],
+        in_loop: bool,
+    ) -> Result<Option<String>> {
+        let head = repo.head()?;
+        let tree = repo.tree_of(head)?;
+        if repo.entry(tree, config::FILE)?.is_some() {
+            return Ok(None);
         }
-        Ok(paths)
+        let mut paths = vec![config::FILE];
+        for path in self.survey.paths() {
+            paths.extend(repo.entry(tree, path)?.is_none().then_some(path));
+        }
+        let paths = survey::pathspecs(paths, &self.folder);
+        // Before the first commit, the code that the gates need is not committed either.
+        let add = match (head, repo.ignores(config::FILE)?) {
+            (None, false) => "git add -A".to_owned(),
+            (None, true) => format!("git add -A && git add -f {paths}"),
+            (Some(_), false) => format!("git add {paths}"),
+            (Some(_), true) => format!("git add -f {paths}"),
+        };
+        let red: Vec<_> =
+            runs.iter().filter(|run| run.trial.is_err()).map(|run| &*run.name).collect();
+        let skip = match red.is_empty() || in_loop {
+            true => String::new(),
+            false => format!("RALPH_SKIP={} ", text::shell_word(&red.join(","))),
+        };
+        Ok(Some(format!("{add} && {skip}git commit -m 'Gate commits with ralph-git'")))
     }
 }

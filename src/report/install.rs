@@ -20,42 +20,31 @@ const OUTPUT_BUDGET: usize = 3_000;
 pub fn found(setup: &Setup) -> Page {
     let mut page = Page::default();
     let Setup { survey, config, folder, .. } = setup;
-    page.field(
-        "Config",
-        &format!("{FILE}, {}", if setup.is_new { "written" } else { "left as it is" }),
-    );
-    let describe = |Found { path, plan }: &Found| match plan {
-        Ok(plan) => format!("{path}, {}", text::count(plan.stories.len(), "story")),
-        Err(error) => format!("{error}"),
-    };
-    match &survey.plans[..] {
-        [] => page.field("Plan", "none yet"),
-        [only] => page.field("Plan", &describe(only)),
-        several => page.field(
-            "Plan",
-            &format!(
-                "by branch and recent change, one of {}; `plan` in {FILE} fixes the choice",
-                text::list(several.iter().map(|found| &found.path), 4)
-            ),
+    let plan = match &survey.plans[..] {
+        [] => "none yet".to_owned(),
+        [Found { path, plan: Ok(plan) }] => {
+            format!("{path}, {}", text::count(plan.stories.len(), "story"))
+        }
+        [Found { plan: Err(error), .. }] => format!("unreadable: {error}"),
+        several => format!(
+            "one of {}, by branch and recent change; `plan` in {FILE} fixes the choice",
+            text::list(several.iter().map(|found| &found.path), 4)
         ),
     };
-    match &survey.log {
-        Some(log) if survey.log_is_ignored => page.field(
-            "Log",
-            &format!(
-                "git ignores {log}; to keep it in history: git add -f {}",
-                survey::pathspecs([log.as_str()], folder)
-            ),
+    let log = match &survey.log {
+        Some(log) if survey.log_is_ignored => format!(
+            "git ignores {log}; to keep it in history: git add -f {}",
+            survey::pathspecs([log.as_str()], folder)
         ),
-        Some(log) => page.field("Log", log),
-        None if survey.plans.len() > 1 => page.field("Log", "the one beside the plan"),
-        None => page.field("Log", "none yet"),
+        Some(log) => log.clone(),
+        None if survey.plans.len() > 1 => "the one beside the plan".to_owned(),
+        None => "none yet".to_owned(),
     };
+    let state = if setup.is_new { "written" } else { "left as it is" };
+    page.field("Config", &format!("{FILE}, {state}")).field("Plan", &plan).field("Log", &log);
     for gate in &config.gates {
-        page.field(
-            "Gate",
-            &format!("{}: {}", text::line(&gate.name, 60), text::line(&gate.run, 200)),
-        );
+        let (name, run) = (text::line(&gate.name, 60), text::line(&gate.run, 200));
+        page.field("Gate", &format!("{name}: {run}"));
     }
     page
 }
@@ -115,13 +104,10 @@ fn ways_forward(page: &mut Page, run: &FirstRun, failure: &Failure, in_loop: boo
     }
     page.hint("mend the cause, then try again: ralph-git check");
     if let Some((line, value)) = &run.ratchet {
-        page.hint(&format!("or accept today's {value} and refuse any more, with this line under the gate in {FILE}:"));
+        page.hint(&format!("or accept today's {value} and no more; add to the gate in {FILE}:"));
         page.line(&format!("  {line}"));
-    }
-    if !matches!(failure.cause, Cause::TimedOut | Cause::Edited(_)) {
-        page.hint(
-            "if the code is yet to be written, let the gate sleep until then: when = \"PATH\"",
-        );
+    } else if !matches!(failure.cause, Cause::TimedOut | Cause::Edited(_)) {
+        page.hint("or, if the code is yet to be written, let the gate wait: when = \"PATH\"");
     }
     if !in_loop {
         page.hint("or commit it red, as below, and let the loop mend it first");
@@ -129,29 +115,25 @@ fn ways_forward(page: &mut Page, run: &FirstRun, failure: &Failure, in_loop: boo
 }
 
 fn slow(page: &mut Page, total: Duration) {
+    let seconds = total.as_secs();
     warn(
         page,
-        &format!(
-            "the gates took {} s, and an agent's shell may time out before a commit ends",
-            total.as_secs()
-        ),
+        &format!("the gates took {seconds} s, so an agent's shell may time out in a commit"),
     );
     page.hint("raise that limit; for Claude Code: export BASH_DEFAULT_TIMEOUT_MS=900000");
-    page.hint("or have the agent run this in the background first, which makes the commit instant: ralph-git check");
+    page.hint("or have the agent run the gates in the background first: ralph-git check");
     page.hint("or give each gate `inputs`, so that it runs only when they change");
 }
 
 /// That the hooks have been seen to fire.
 pub fn fired(placement: Placement) -> Page {
+    let how = match placement {
+        Placement::Folder => "",
+        Placement::Dispatcher => ", after those that git ran before",
+        Placement::Configuration => ", from git's configuration",
+    };
     let mut page = Page::default();
-    page.field(
-        "Hooks",
-        match placement {
-            Placement::Folder => "all four fire",
-            Placement::Dispatcher => "all four fire, after those that git ran before",
-            Placement::Configuration => "all four fire, from git's configuration",
-        },
-    );
+    page.field("Hooks", &format!("all four fire{how}"));
     page
 }
 

@@ -150,6 +150,27 @@ fn a_hook_written_over_a_shim_runs_and_the_shim_comes_back() {
 }
 
 #[test]
+fn a_hook_that_wraps_a_shim_does_not_start_a_circle() {
+    let shop = Shop::new();
+    shop.sh("cd .git/hooks && mv prepare-commit-msg inner");
+    let bounded = "test \"$(wc -l <\"$HOME/notes\")\" -lt 3 && .git/hooks/inner \"$@\"";
+    hook(&shop, ".git/hooks/prepare-commit-msg", &format!("{NOTE}; {bounded}"));
+    both_run(&shop, 1, "prepare-commit-msg");
+}
+
+#[test]
+fn hooks_fire_in_a_submodule_and_leave_its_parent_alone() {
+    for setting in ["true", "git config core.hooksPath .githooks"] {
+        let mut shop = Shop::new();
+        shop.sh("git init -q ../parent && cd ../parent && git -c protocol.file.allow=always submodule -q add ../shop");
+        shop.dir = shop.dir.with_file_name("parent").join("shop");
+        shop.sh(&format!("{setting} && ralph-git install && ralph-git doctor"));
+        both_run(&shop, 1, "");
+        assert_eq!(shop.out("cd .. && git commit -qm Add && git log --format=%B"), "Add");
+    }
+}
+
+#[test]
 fn lines_added_to_a_shim_are_not_lost() {
     let shop = Shop::new();
     shop.append(".git/hooks/prepare-commit-msg", "echo mine\n");
