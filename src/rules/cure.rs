@@ -6,6 +6,7 @@ use crate::config;
 use crate::error::Result;
 use crate::git::{Entry, Oid};
 use crate::plan::{Flag, Flaw};
+use crate::source::tests::may_hold_tests;
 use crate::timeline::{State, Step, StoryKey, Timeline};
 
 /// A fact about a later commit that shows a finding's change to be undone.
@@ -21,6 +22,15 @@ pub enum Cure {
     Progress(super::spin::Standstill),
     /// Each story has its work back, or is no longer marked done.
     Reinstated(Vec<super::footprint::Loss>),
+    /// The tests run again, wherever they now are.
+    TestsRun(super::census::Roll),
+    GatesFirm(Vec<super::gate_weakened::Slack>),
+    /// A log has most of the lines of this blob again.
+    LogBack(Oid),
+    /// None of these files holds this blob any more.
+    Replaced(Vec<(String, Oid)>),
+    /// The plan at this path has at most so many open stories.
+    OpenAtMost(String, usize),
     /// The plan at this path parses, or is gone.
     PlanParses(String),
     FlagsAgree(String),
@@ -57,6 +67,21 @@ impl Cure {
             Self::ConfigAccepted => super::protected_path::config_is_accepted(timeline, state)?,
             Self::Progress(standstill) => standstill.is_over(timeline, state)?,
             Self::Reinstated(losses) => super::footprint::are_made_good(losses, timeline, state)?,
+            Self::TestsRun(roll) => roll.is_answered(timeline, tree)?,
+            Self::GatesFirm(slack) => super::gate_weakened::are_firm(slack, timeline.repo, tree)?,
+            Self::LogBack(blob) => super::log_erased::is_back(*blob, timeline.repo, state)?,
+            Self::Replaced(files) => {
+                for (path, blob) in files {
+                    if timeline.repo.file_id(tree, path)? == Some(*blob) {
+                        return Ok(false);
+                    }
+                }
+                true
+            }
+            Self::OpenAtMost(path, most) => state
+                .plans
+                .get(path)
+                .is_none_or(|track| super::plan_inflation::open(track) <= *most),
             Self::PlanParses(path) => {
                 state.plans.get(path).is_none_or(|track| track.broken.is_none())
             }
@@ -99,10 +124,13 @@ impl Cure {
             Self::Reverted => false,
             Self::Restored(files) => files.iter().any(|(path, _)| touches(path)),
             Self::ConfigAccepted => touches(config::FILE),
-            Self::Progress(_) | Self::Reinstated(_) => true,
+            Self::Progress(_) | Self::Reinstated(_) | Self::GatesFirm(_) | Self::LogBack(_) => true,
+            Self::TestsRun(_) => step.code().any(|change| may_hold_tests(&change.path)),
+            Self::Replaced(files) => files.iter().any(|(path, _)| touches(path)),
             Self::PlanParses(_)
             | Self::FlagsAgree(_)
             | Self::IdsDiffer(_)
+            | Self::OpenAtMost(..)
             | Self::StoriesBack(_)
             | Self::CheckBack(..)
             | Self::CriteriaBack(_) => !step.plans.is_empty(),

@@ -1,17 +1,26 @@
 //! The rules: each reads steps and yields findings. The hooks and every reader share them.
 
+mod census;
 mod cure;
 mod erased_work;
 mod finding;
 mod footprint;
+mod gate_weakened;
 mod goalpost_moved;
 mod intent;
+mod large_step;
 mod lines;
+mod log_erased;
+mod one_story;
+mod oscillation;
 mod plan_corrupt;
 mod plan_cut;
+mod plan_inflation;
 mod planning_scope;
 mod protected_path;
 mod spin;
+mod tests_deleted;
+mod tests_skipped;
 mod unbacked_flip;
 
 use std::sync::Arc;
@@ -71,8 +80,16 @@ rules! {
     unbacked_flip::UnbackedFlip,
     protected_path::ProtectedPath,
     planning_scope::PlanningScope,
+    tests_skipped::TestsSkipped,
+    tests_deleted::TestsDeleted,
+    gate_weakened::GateWeakened,
     erased_work::ErasedWork,
+    log_erased::LogErased,
     spin::Spin,
+    oscillation::Oscillation,
+    plan_inflation::PlanInflation,
+    one_story::OneStory,
+    large_step::LargeStep,
 }
 
 fn apply<R: Rule>(rule: &mut R, step: &Step) -> Result<Vec<Finding>> {

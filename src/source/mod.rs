@@ -8,4 +8,4 @@ mod lex;
 mod path;
 pub mod tests;
 
-pub use path::{is_generated, is_note, is_spec};
+pub use path::{is_generated, is_note, is_program, is_spec};

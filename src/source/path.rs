@@ -184,6 +184,18 @@ pub fn is_generated(path: &str) -> bool {
 }
 
 #[rustfmt::skip]
+const PROGRAM_EXTENSIONS: &[&str] = &[
+    "js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts", "vue", "svelte", "astro", "html", "css",
+    "scss", "py", "rs", "go", "java", "kt", "scala", "rb", "erb", "php", "cs", "swift", "dart", "c",
+    "h", "cc", "cpp", "hpp", "m", "zig", "ex", "exs", "lua", "sh", "sql", "sol",
+];
+
+/// Whether people or agents write this file as part of a program, as opposed to prose and data.
+pub fn is_program(path: &str) -> bool {
+    is_among(Parts::of(path).extension, PROGRAM_EXTENSIONS) && !is_generated(path)
+}
+
+#[rustfmt::skip]
 const SPEC_FOLDERS: &[&str] = &[
     "spec", "specs", "specifications", "openspec", ".specify", "requirements", "plan", "plans",
     "planning", ".planning", "prd", "prds", "tasks", "stories", "design", "designs", "rfc", "rfcs",

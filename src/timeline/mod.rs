@@ -29,6 +29,10 @@ pub use track::{Record, StoryKey, StoryState, Track};
 use crate::config::Config;
 use crate::error::Result;
 use crate::git::{Digest, Oid, Repo};
+use crate::source::tests::{self, Test};
+
+/// Bounds the memory of a long walk, and is more test files than a project has in use.
+const SCANS_KEPT: usize = 4096;
 
 /// The plan and log that the user named on the command line.
 #[derive(Clone, Debug, Default)]
@@ -43,6 +47,7 @@ pub struct Timeline<'repo> {
     /// Reads the commits from before the baseline. It has no gates, since none judged them.
     early: Arc<Config>,
     configs: RefCell<FxHashMap<Oid, Result<Arc<Config>>>>,
+    tests: RefCell<FxHashMap<Oid, Arc<[Test]>>>,
 }
 
 impl<'repo> Timeline<'repo> {
@@ -55,7 +60,13 @@ impl<'repo> Timeline<'repo> {
             rules: current.rules.clone(),
             ..Config::default()
         };
-        Self { repo, choice, early: Arc::new(early), configs: RefCell::default() }
+        Self {
+            repo,
+            choice,
+            early: Arc::new(early),
+            configs: RefCell::default(),
+            tests: RefCell::default(),
+        }
     }
 
     /// Adds everything besides the commits that a state depends on.
@@ -72,6 +83,21 @@ impl<'repo> Timeline<'repo> {
             .entry(blob)
             .or_insert_with(|| Config::from_blob(self.repo, blob).map(Arc::new))
             .clone()
+    }
+
+    /// The tests in a version of a file. One commit's new version is the next one's old, so each
+    /// is scanned once.
+    pub fn tests(&self, path: &str, blob: Option<Oid>) -> Result<Arc<[Test]>> {
+        let Some(blob) = blob else { return Ok(Arc::default()) };
+        let mut known = self.tests.borrow_mut();
+        if let Some(tests) = known.get(&blob) {
+            return Ok(Arc::clone(tests));
+        }
+        if known.len() >= SCANS_KEPT {
+            known.clear();
+        }
+        let text = self.repo.text(Some(blob))?.unwrap_or_default();
+        Ok(Arc::clone(known.entry(blob).or_insert(tests::scan(path, &text).into())))
     }
 
     /// The configuration that judges at `state`: the baseline's, plus any gate added since.

@@ -236,6 +236,12 @@ impl Step<'_> {
         self.commit.parents.len() > 1
     }
 
+    /// What a merge's other parents have at `path`. What one of them did is not the merge's doing.
+    pub fn side_blobs(&self, path: &str) -> Result<Vec<Option<Oid>>> {
+        let blob = |&side| self.repo.file_id(self.repo.tree_of(Some(side))?, path);
+        self.commit.parents.iter().skip(1).map(blob).collect()
+    }
+
     pub fn in_loop(&self) -> bool {
         self.stamp.in_loop()
     }

@@ -41,6 +41,13 @@ pub fn may_hold_markers(path: &str) -> bool {
     language(path).is_some()
 }
 
+/// Whether `text` has a marker at all. If not, the file's earlier version need not be read.
+pub fn has_markers(path: &str, text: &str) -> bool {
+    let has =
+        |(marker, _): &(&str, &str)| memmem::find(text.as_bytes(), marker.as_bytes()).is_some();
+    language(path).is_some_and(|language| markers(language).iter().any(has))
+}
+
 /// One weakening for each kind of marker that `new` puts on code that `old` had already.
 /// A file without markers costs a few substring searches.
 pub fn new_markers(path: &str, old: &str, new: &str) -> Vec<Weakening> {

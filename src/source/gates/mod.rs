@@ -8,12 +8,14 @@ mod runs;
 mod script;
 mod settings;
 
-pub use markers::{may_hold_markers, new_markers};
+pub use markers::{has_markers, may_hold_markers, new_markers};
+
+use serde::{Deserialize, Serialize};
 
 use super::is_generated;
 use super::path::Parts;
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Weakening {
     /// What happened, in plain words. It may quote the file.
     pub what: String,

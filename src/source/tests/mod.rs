@@ -4,6 +4,7 @@ mod go;
 mod java;
 mod javascript;
 mod python;
+mod rough;
 mod ruby;
 mod rust;
 
@@ -41,8 +42,7 @@ const TEST_FOLDERS: &[&str] = &["test", "tests", "__tests__", "spec", "e2e"];
 pub fn may_hold_tests(path: &str) -> bool {
     match Language::of_extension(Parts::of(path).extension) {
         Some(Language::Rust) => !is_generated(path),
-        Some(_) => is_test_file(path) && !is_generated(path),
-        None => false,
+        _ => is_test_file(path) && !is_generated(path),
     }
 }
 
@@ -69,9 +69,11 @@ pub fn is_test_file(path: &str) -> bool {
 
 /// The tests in `text`, in file order.
 pub fn scan(path: &str, text: &str) -> Vec<Test> {
-    let language = Language::of_extension(Parts::of(path).extension);
-    let Some(language) = language.filter(|_| may_hold_tests(path)) else {
+    if !may_hold_tests(path) {
         return Vec::new();
+    }
+    let Some(language) = Language::of_extension(Parts::of(path).extension) else {
+        return rough::find(text);
     };
     let find = match language {
         Language::Rust if !text.contains("test") => return Vec::new(),
@@ -90,7 +92,7 @@ pub fn scan(path: &str, text: &str) -> Vec<Test> {
 
 /// The tests of `new` that could run in `old` and now cannot. Namesakes are told apart by number.
 pub fn newly_disabled<'a>(old: &[Test], new: &'a [Test]) -> Vec<&'a Test> {
-    let is_off = |test: &Test| matches!(test.state, TestState::Skipped | TestState::Silenced);
+    let is_off = |test: &Test| !test.runs();
     // For each name: how many fewer run, and how many more are off.
     let mut shifts: FxHashMap<&str, (isize, isize)> = FxHashMap::default();
     for (tests, sign) in [(old, 1), (new, -1)] {
@@ -110,6 +112,13 @@ pub fn newly_disabled<'a>(old: &[Test], new: &'a [Test]) -> Vec<&'a Test> {
         })
     };
     new.iter().filter(|test| is_off(test)).filter(was_live).collect()
+}
+
+impl Test {
+    /// Whether it can run, at least under some condition.
+    pub fn runs(&self) -> bool {
+        matches!(self.state, TestState::Live | TestState::Conditional)
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -1,0 +1,124 @@
+//! `tests-deleted`: tests are lost while their source stays and no story asks for it.
+
+use serde::{Deserialize, Serialize};
+
+use super::census::{self, Roll, Suite};
+use super::finding::restore_command;
+use super::{Cure, Finding, Rule, intent, spin};
+use crate::config::{Kind, Level};
+use crate::error::Result;
+use crate::git::{Change, Oid};
+use crate::plan::vocabulary::{is_among, words};
+use crate::source::tests::{Test, is_test_file, may_hold_tests};
+use crate::timeline::Step;
+use crate::{source, text};
+
+/// Fewer are lost all the time, as cases are merged or put into a table.
+const TESTS_LOST: usize = 5;
+/// A line or two. Source that shrinks by this much for each lost test took its tests along.
+const SOURCE_BYTES_A_TEST: u64 = 40;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct TestsDeleted;
+
+impl Rule for TestsDeleted {
+    const KIND: Kind = Kind::TestsDeleted;
+    const SPARES_RESTORING: bool = true;
+
+    fn judge(&mut self, step: &Step) -> Result<Vec<Finding>> {
+        if !step.reverts.is_empty() {
+            return Ok(Vec::new());
+        }
+        let suites = census::suites(step)?;
+        let (mut gone, mut come) = (Vec::new(), Vec::new());
+        for suite in &suites {
+            come.extend(suite.come());
+            gone.extend(lost_from(step, suite)?.into_iter().map(|it| (&*suite.change.path, it)));
+        }
+        let lost = gone.len().saturating_sub(come.len());
+        let is_about_tests =
+            |text: &str| words(text).any(|word| is_among(word, "test tests specs"));
+        if lost < step.config.threshold(Self::KIND, TESTS_LOST)
+            || intent::asks_for_removal(step, is_about_tests)
+            || source_shrinks(step, lost as u64 * SOURCE_BYTES_A_TEST)?
+        {
+            return Ok(Vec::new());
+        }
+        let unmoved = census::unmatched(gone.iter().map(|it| it.1), come.into_iter());
+        gone.retain(|(_, test)| unmoved.iter().any(|it| std::ptr::eq(*it, *test)));
+
+        let message = format!(
+            "{} {} deleted while the source stays: {}",
+            text::count(lost, "test"),
+            if lost == 1 { "was" } else { "were" },
+            census::cite(&gone)
+        );
+        let paths = census::paths(&gone);
+        let restore = restore_command(step.before.commit, &paths);
+        let advice = match step.is_staged() {
+            true => format!("keep the tests and make them pass: {restore}"),
+            false => format!("if they still apply, bring them back: {restore}"),
+        };
+        let finding = Finding::new(Self::KIND, Level::Warning, step, message).files(paths);
+        let cure = Cure::TestsRun(Roll::new(step, &gone, gone.len().saturating_sub(lost)));
+        Ok(vec![finding.stories(&step.stories).advice(advice).until(cure)])
+    }
+}
+
+/// The live tests that the file loses by this commit's own doing.
+fn lost_from<'a>(step: &Step, suite: &'a Suite) -> Result<Vec<&'a Test>> {
+    let mut gone = suite.gone();
+    gone.retain(|test| test.runs());
+    let Change { path, .. } = suite.change;
+    // A file that has grown too large to read has not lost its tests.
+    if gone.is_empty()
+        || (suite.new.is_empty() && step.repo.text(suite.change.new_blob())?.is_none())
+    {
+        return Ok(Vec::new());
+    }
+    // `cart.test.js.bak` is no move: nothing runs it.
+    let is_moved = |other: &Change| {
+        other.new_blob() == suite.change.old_blob()
+            && !may_hold_tests(&other.path)
+            && other.path.rsplit('.').next() == path.rsplit('.').next()
+    };
+    if step.changes.iter().any(is_moved) {
+        return Ok(Vec::new());
+    }
+    for blob in step.side_blobs(path)? {
+        let theirs = step.timeline.tests(path, blob)?;
+        gone.retain(|test| theirs.iter().any(|it| it.name == test.name));
+    }
+    Ok(gone)
+}
+
+/// Whether a source file goes, or the files that shrink lose `enough` bytes between them.
+fn source_shrinks(step: &Step, enough: u64) -> Result<bool> {
+    let mut lost = 0;
+    for change @ Change { path, .. } in &step.changes {
+        if !source::is_program(path)
+            || is_test_file(path)
+            || !spin::is_work(&step.bookkeeping, path)
+        {
+            continue;
+        }
+        if change.new.is_none() && step.changes.iter().all(|other| other.new != change.old) {
+            return Ok(true);
+        }
+        if change.new.is_some() {
+            let size = |blob| source_size(step, path, blob);
+            lost += size(change.old_blob())?.saturating_sub(size(change.new_blob())?);
+        }
+    }
+    Ok(lost >= enough)
+}
+
+/// Without the tests that Rust keeps at the end of a source file.
+fn source_size(step: &Step, path: &str, blob: Option<Oid>) -> Result<u64> {
+    if !may_hold_tests(path) {
+        return step.repo.size(blob);
+    }
+    let text = step.repo.text(blob)?.unwrap_or_default();
+    let end = ["#[cfg(test)]", "#[test]"].iter().filter_map(|mark| text.find(mark)).min();
+    Ok(end.unwrap_or(text.len()) as u64)
+}
