@@ -26,10 +26,16 @@ mod timeline;
 mod verdict;
 
 // Doing.
+mod archive;
 mod commit;
+mod desk;
 mod gate;
 mod hook;
 mod journal;
+mod own;
+mod resume;
+mod revert;
+mod sync;
 mod verify;
 
 // Showing.

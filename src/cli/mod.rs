@@ -1,14 +1,23 @@
 //! The command line: one file for each command.
 
+mod archive;
 mod audit;
 mod check;
 mod demo;
 mod doctor;
 mod hook;
 mod install;
+mod journal;
 mod log;
+mod merge_driver;
+mod note;
+mod resume;
+mod revert;
 mod selection;
 mod status;
+mod story;
+mod sync;
+mod undo;
 mod uninstall;
 mod verify;
 
@@ -42,11 +51,21 @@ enum Command {
     Check(check::Args),
     Status(status::Args),
     Log(log::Args),
+    Story(story::Args),
+    Note(note::Args),
+    Sync(sync::Args),
+    Archive(archive::Args),
     Audit(audit::Args),
     Verify(verify::Args),
+    Resume(resume::Args),
+    Revert(revert::Args),
+    Undo(undo::Args),
+    Journal(journal::Args),
     Demo(demo::Args),
     #[command(hide = true)]
     Hook(hook::Args),
+    #[command(hide = true)]
+    MergeDriver(merge_driver::Args),
 }
 
 /// What every command is given.
@@ -70,10 +89,19 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>, console: &dyn Console)
         Command::Check(args) => args.run(&session),
         Command::Status(args) => args.run(&session),
         Command::Log(args) => args.run(&session),
+        Command::Story(args) => args.run(&session),
+        Command::Note(args) => args.run(&session),
+        Command::Sync(args) => args.run(&session),
+        Command::Archive(args) => args.run(&session),
         Command::Audit(args) => args.run(&session),
         Command::Verify(args) => args.run(&session),
+        Command::Resume(args) => args.run(&session),
+        Command::Revert(args) => args.run(&session),
+        Command::Undo(args) => args.run(&session),
+        Command::Journal(args) => args.run(&session),
         Command::Demo(args) => args.run(&session),
         Command::Hook(args) => args.run(&session),
+        Command::MergeDriver(args) => args.run(&session),
     };
     console.status(None);
     let exit = outcome.unwrap_or_else(|error| {
@@ -81,6 +109,11 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>, console: &dyn Console)
         error.exit
     });
     exit as u8
+}
+
+/// Parses an argument that must say something.
+fn some_text(text: &str) -> Result<String, &'static str> {
+    if text.trim().is_empty() { Err("it is empty") } else { Ok(text.to_owned()) }
 }
 
 fn explain_usage(usage: &clap::Error, console: &dyn Console) -> Exit {
@@ -107,6 +140,15 @@ impl Session<'_> {
     /// Shows a remark, which a pipe does not swallow.
     fn tell(&self, page: &Page) {
         self.console.err(page.as_str());
+    }
+
+    /// Shows a result in the form that `--json` chose.
+    fn report(&self, json: bool, fields: &impl serde::Serialize, page: &Page) -> Result<()> {
+        if json {
+            return self.show_json(fields);
+        }
+        self.show(page);
+        Ok(())
     }
 
     fn show_json(&self, fields: &impl serde::Serialize) -> Result<()> {

@@ -79,7 +79,8 @@ impl Actor {
 
     /// Whether it asks, from inside a loop, for what only a person may.
     pub fn oversteps(&self) -> bool {
-        self.in_loop() && (self.overrides.is_some() || !self.skips.is_empty())
+        (self.in_loop() || self.is_distrusted)
+            && (self.overrides.is_some() || !self.skips.is_empty())
     }
 
     pub fn skips(&self, name: &str) -> bool {

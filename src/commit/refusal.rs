@@ -13,27 +13,41 @@ const OUTPUT_BUDGET: usize = 5_000;
 const FINDINGS_SHOWN: usize = 5;
 const FOR_A_PERSON: &str = "a person must commit this from their own terminal";
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Refusal {
     /// One line.
     pub headline: String,
     pub detail: String,
+    /// What to do about the cause.
     pub hints: Vec<String>,
+    /// How to get on with a `git commit`, which say nothing to ralph-git's own commands.
+    pub commit_hints: Vec<String>,
     /// The ids of the stories whose check failed, or that a rule names.
     pub stories: Vec<String>,
 }
 
 impl Refusal {
-    pub(super) fn for_gate(hearing: &Hearing, failure: &Failure) -> Self {
+    pub fn new(headline: impl Into<String>) -> Self {
+        Self { headline: headline.into(), ..Self::default() }
+    }
+
+    pub fn of_failure(failure: &Failure) -> Self {
         let mut hints = failure.hints();
-        hints.push("mend the cause, stage the change and commit again; to try the gates first: ralph-git check".into());
-        if let Some(id) = &failure.job.story {
-            hints.push(format!(
+        hints.extend(failure.job.story.iter().map(|id| {
+            format!(
                 "if the story is not done yet, clear its flag: ralph-git story reopen {}",
                 text::shell_word(id)
-            ));
-        } else if let Some((id, files)) = way_to_block(hearing).filter(|_| hearing.actor.in_loop())
-        {
+            )
+        }));
+        let (detail, stories) =
+            (failure.transcript(OUTPUT_BUDGET), failure.job.story.iter().cloned().collect());
+        Self { detail, hints, stories, ..Self::new(failure.headline()) }
+    }
+
+    pub(super) fn for_gate(hearing: &Hearing, failure: &Failure) -> Self {
+        let mut hints = Vec::new();
+        hints.push("mend the cause, stage the change and commit again; to try the gates first: ralph-git check".into());
+        if let Some((id, files)) = way_to_block(hearing).filter(|_| hearing.actor.in_loop()) {
             hints.push(format!(
                 "if you cannot mend it, say why and move on: ralph-git story block {id} -m 'why' && git commit -m 'Block a story' -- {files}"
             ));
@@ -44,13 +58,7 @@ impl Refusal {
                 "to commit it as it is, with the skip on record: RALPH_SKIP={name} git commit"
             ));
         }
-        let stories = failure.job.story.iter().cloned().collect();
-        Self {
-            headline: failure.headline(),
-            detail: failure.transcript(OUTPUT_BUDGET),
-            hints,
-            stories,
-        }
+        Self { commit_hints: hints, ..Self::of_failure(failure) }
     }
 
     pub(super) fn for_rules(actor: &Actor, errors: &[Finding]) -> Self {
@@ -74,10 +82,10 @@ impl Refusal {
             ),
         };
         Self {
-            headline,
             detail,
             hints,
             stories: errors.iter().flat_map(|error| error.stories.clone()).collect(),
+            ..Self::new(headline)
         }
     }
 
@@ -96,26 +104,31 @@ impl Refusal {
     }
 
     fn plain(headline: &str, hint: String) -> Self {
-        Self {
-            headline: headline.into(),
-            detail: String::new(),
-            hints: vec![hint],
-            stories: Vec::new(),
-        }
+        Self { hints: vec![hint], ..Self::new(headline) }
     }
 
     /// Keeps the refused content, and the reason, for the next briefing.
     pub fn record(&self, repo: &Repo, tree: Oid) -> Result<()> {
-        Journal::of(repo).record(Event::Refusal, &self.headline, &self.detail, tree).map(drop)
+        let advice = self.hints.iter().map(|hint| format!("Way out: {hint}"));
+        let detail: Vec<_> = self.detail.lines().map(str::to_owned).chain(advice).collect();
+        Journal::of(repo).record(Event::Refusal, &self.headline, &detail.join("\n"), tree).map(drop)
+    }
+
+    /// The error of a command of ralph-git's own.
+    pub fn into_error(self, command: &str) -> Error {
+        let detail =
+            if self.detail.is_empty() { String::new() } else { format!("\n\n{}\n", self.detail) };
+        Error {
+            hints: self.hints,
+            ..Error::refused(format!("{command} refused: {}{detail}", self.headline))
+        }
     }
 }
 
 impl From<Refusal> for Error {
-    fn from(refusal: Refusal) -> Self {
-        let gap = if refusal.detail.is_empty() { "" } else { "\n\n" };
-        let end = if refusal.detail.is_empty() { "" } else { "\n" };
-        let message = format!("commit refused: {}{gap}{}{end}", refusal.headline, refusal.detail);
-        Self { hints: refusal.hints, ..Self::refused(message) }
+    fn from(mut refusal: Refusal) -> Self {
+        refusal.hints.append(&mut refusal.commit_hints);
+        refusal.into_error("commit")
     }
 }
 

@@ -9,8 +9,9 @@ mod runner;
 use std::time::Duration;
 
 pub use checkout::Checkout;
+pub use excerpt::essentials;
 pub use failure::{Cause, Failure};
-pub use runner::Runner;
+pub use runner::{Runner, is_output_log};
 
 use crate::config::Gate;
 use crate::plan::Story;

@@ -191,7 +191,8 @@ impl<'a> Runner<'a> {
     }
 }
 
-fn is_output_log(path: &str) -> bool {
+/// Whether an untracked file is where a loop sends its output, which no gate reads.
+pub fn is_output_log(path: &str) -> bool {
     path.ends_with(".log") || path.rsplit('/').next() == Some("nohup.out")
 }
 

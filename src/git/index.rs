@@ -42,6 +42,13 @@ impl Repo {
         Ok(copy)
     }
 
+    /// The files that differ from HEAD, staged or not.
+    pub fn uncommitted(&self) -> Result<Vec<String>> {
+        let listed =
+            self.git().args(["status", "--porcelain", "-z", "--no-renames", "-uall"]).fields()?;
+        Ok(listed.iter().filter_map(|line| Some(line.get(3..)?.to_owned())).collect())
+    }
+
     /// What the ignore rules hide, each folder once and with a closing slash.
     pub fn ignored(&self) -> Result<Vec<String>> {
         let options =
@@ -124,8 +131,19 @@ impl Index<'_> {
         Ok(status(self.git(), "-uno")?.changed)
     }
 
-    /// A temporary index that starts out as this one.
-    pub fn copy(&self) -> Result<Self> {
+    /// A temporary index that holds `tree`, and keeps what this one knows of the working files.
+    pub fn copy_holding(&self, tree: Oid) -> Result<Self> {
+        let (copy, changes) = (self.copy()?, self.repo.diff(self.tree()?, tree)?);
+        if !changes.is_empty() {
+            // Removals go first, so that a file can take the place of a folder.
+            let (set, removed): (Vec<_>, Vec<_>) =
+                changes.iter().partition(|change| change.new.is_some());
+            copy.set(removed.into_iter().chain(set).map(|change| (&*change.path, change.new)))?;
+        }
+        Ok(copy)
+    }
+
+    fn copy(&self) -> Result<Self> {
         let scratch = tempfile::tempdir().cannot_use(&std::env::temp_dir())?;
         let file = scratch.path().join("index");
         if self.file.exists() {

@@ -6,6 +6,7 @@
 mod ancestry;
 mod diff;
 mod index;
+mod merge;
 mod objects;
 mod path;
 mod program;
@@ -18,6 +19,7 @@ use std::path::{Path, PathBuf};
 pub use diff::Change;
 pub use gix::ObjectId as Oid;
 pub use index::Index;
+pub use merge::merge_file;
 pub use objects::{Commit, Digest, Entry, short};
 pub use path::{decode, encode, on_disk};
 pub use program::forget_repository;

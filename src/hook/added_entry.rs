@@ -14,7 +14,7 @@ use crate::error::{Context, Result};
 use crate::files;
 use crate::git::{self, Index, Oid, Repo};
 use crate::history::History;
-use crate::journal::{Event, Journal};
+use crate::own;
 use crate::plan::Story;
 use crate::progress::{self, Entry};
 
@@ -31,17 +31,7 @@ struct Addition {
 pub fn stage(history: &History, index: &Index, proposal: &Proposal) -> Result<()> {
     let repo = history.repo;
     let unlogged = commit::hear(history, &Actor::default(), proposal, |hearing| {
-        let step = hearing.step;
-        let Some(track) = step.plan(None) else { return Ok(None) };
-        let flipped = track
-            .stories()
-            .filter(|(_, record)| record.entry_due && record.flip == Some(step.commit.id));
-        let stories: Vec<_> = flipped.map(|(story, _)| story.clone()).collect();
-        Ok(step
-            .after
-            .log(Some(&track.path))
-            .filter(|_| !stories.is_empty())
-            .map(|log| (log.0.to_owned(), stories)))
+        Ok(hearing.step.unlogged_flips())
     })?;
     let Some((log, stories)) = unlogged.flatten() else { return Ok(()) };
     let Some(before) = repo.entry(proposal.tree, &log)? else { return Ok(()) };
@@ -77,17 +67,11 @@ pub fn settle(repo: &Repo, committed: Oid) -> Result<()> {
     if is_committed {
         if let Some(working) = repo.working_file(log, usize::MAX)? {
             let updated = addition.apply(&old, &working);
-            if updated != working && !progress::added_text(&old, &working).trim().is_empty() {
-                let unstaged = git::Entry::file(repo.write_blob(&working)?);
-                let snapshot = repo.edit_tree(committed, [(log, Some(unstaged))])?;
-                Journal::of(repo).record(
-                    Event::Snapshot,
-                    &format!("{log} before an entry was added"),
-                    "",
-                    snapshot,
-                )?;
+            if progress::added_text(&old, &working).trim().is_empty() {
+                files::write(&git::on_disk(repo.root()?, log), &updated)?;
+            } else {
+                own::write_working(repo, &[(log.to_owned(), updated)], "an entry was added")?;
             }
-            files::write(&git::on_disk(repo.root()?, log), &updated)?;
         }
         // A commit of named paths is made from a temporary index, and leaves the real one behind.
         let index = repo.index();

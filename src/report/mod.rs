@@ -1,9 +1,12 @@
 //! What people and programs are shown.
 
 pub mod audit;
+pub mod briefing;
+pub mod change;
 pub mod check;
 pub mod finding;
 pub mod install;
+pub mod journal;
 pub mod log;
 mod page;
 pub mod status;

@@ -108,6 +108,11 @@ impl<'a> Message<'a> {
         stamp
     }
 
+    /// Takes all of the message for text, so that a stamp will get a paragraph of its own.
+    pub fn end_with_prose(&mut self) {
+        self.text.append(&mut self.block);
+    }
+
     /// The whole message, with `stamp` after any other trailers.
     pub fn render(&self, stamp: &Stamp) -> String {
         let stamp = stamp.lines();

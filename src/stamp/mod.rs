@@ -23,12 +23,13 @@ const CONTEXT: &str = "Ralph-Context";
 const MODE: &str = "Ralph-Mode";
 const OVERRIDE: &str = "Ralph-Override";
 const REVERTS: &str = "Ralph-Reverts";
+const ACTION: &str = "Ralph-Action";
 const TREE: &str = "Ralph-Tree";
 
 /// The keys that a new stamp replaces.
-const KEYS: [&str; 14] = [
+const KEYS: [&str; 15] = [
     ITERATION, STORY, DONE, PROGRESS, GATES, METRIC, MARK, REJECTED, AGENT, CONTEXT, MODE,
-    OVERRIDE, REVERTS, TREE,
+    OVERRIDE, REVERTS, ACTION, TREE,
 ];
 
 /// What would split or fake an item of a list. Everything outside ASCII is encoded too.
@@ -53,6 +54,8 @@ pub struct Stamp {
     /// Why a person overrode the rules.
     pub overridden: Option<String>,
     pub reverts: Vec<Oid>,
+    /// The command of ralph-git's that made the commit.
+    pub action: Option<Action>,
     /// As written: a mangled id must not pass for an absent one.
     pub tree: Option<String>,
 }
@@ -78,6 +81,16 @@ pub enum Mode {
     Attended,
     /// The loop is planning, not building.
     Plan,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Action {
+    Sync,
+    Archive,
+    Revert,
+    Undo,
+    Run,
 }
 
 /// What a story's check is called among the results.
@@ -151,6 +164,7 @@ impl Stamp {
             REVERTS => {
                 self.reverts.extend(words().filter_map(|id| Oid::from_hex(id.as_bytes()).ok()))
             }
+            ACTION => self.action = serde_json::from_value(value.into()).ok(),
             TREE => self.tree = text(),
             _ => {}
         }
@@ -177,6 +191,7 @@ impl Stamp {
             (MODE, self.mode.map(|mode| mode.to_string())),
             (OVERRIDE, self.overridden.as_ref().map(|why| crate::text::line(why, 500))),
             (REVERTS, list(self.reverts.iter().map(Oid::to_string).collect())),
+            (ACTION, self.action.map(|action| action.to_string())),
             (TREE, self.tree.clone()),
         ];
         values.into_iter().filter_map(|(key, value)| Some(format!("{key}: {}", value?))).collect()
@@ -244,6 +259,12 @@ impl fmt::Display for Results {
 }
 
 impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+impl fmt::Display for Action {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(f)
     }

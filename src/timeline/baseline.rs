@@ -19,8 +19,8 @@ pub struct Baseline {
     pub config: Oid,
     /// A commit that has that version.
     pub config_from: Oid,
-    /// How often `config` has grown, which tells the later of two branches' versions.
-    additions: usize,
+    /// The versions of `config` before gates were added, each with its commit.
+    earlier_configs: Vec<(Oid, Oid)>,
     /// Versions that nobody accepted. Their new gates judge too, until `config` is restored.
     pub(super) later_configs: Vec<Oid>,
     /// Each time that a ratchet reached a new best.
@@ -58,6 +58,16 @@ impl State {
         }
     }
 
+    /// A gate goes with the commit that added it, when that is taken back.
+    fn drop_annulled_gates(&mut self) {
+        while self.baseline().is_some_and(|baseline| self.is_annulled(baseline.config_from))
+            && let Some(baseline) = self.baseline_mut()
+            && let Some(earlier) = baseline.earlier_configs.pop()
+        {
+            (baseline.config, baseline.config_from) = earlier;
+        }
+    }
+
     fn baseline_mut(&mut self) -> Option<&mut Baseline> {
         self.baseline_index().map(|index| Arc::make_mut(&mut self.baselines[index]))
     }
@@ -71,6 +81,7 @@ impl Timeline<'_> {
         commit: &Commit,
         stamp: &Stamp,
     ) -> Result<bool> {
+        state.drop_annulled_gates();
         let overrides = stamp.overridden.is_some() && !stamp.in_loop();
         let Some(blob) = state.config_file else {
             let retired = overrides && !state.baselines.is_empty();
@@ -90,7 +101,7 @@ impl Timeline<'_> {
                 time,
                 config: blob,
                 config_from: commit,
-                additions: 0,
+                earlier_configs: Vec::new(),
                 later_configs,
                 marks,
             }));
@@ -105,8 +116,10 @@ impl Timeline<'_> {
         };
         if !is_known && let Some(baseline) = state.baseline_mut() {
             if is_accepted {
-                baseline.additions += usize::from(blob != baseline.config);
-                (baseline.config, baseline.config_from) = (blob, commit.id);
+                if blob != baseline.config {
+                    baseline.earlier_configs.push((baseline.config, baseline.config_from));
+                    (baseline.config, baseline.config_from) = (blob, commit.id);
+                }
                 baseline.later_configs.clear();
             } else {
                 baseline.later_configs.push(blob);
@@ -132,10 +145,10 @@ pub(super) fn join(ours: &mut Vec<Arc<Baseline>>, theirs: &[Arc<Baseline>]) {
     } else if !Arc::ptr_eq(our_top, their_top)
         && let Some(top) = ours.last_mut().map(Arc::make_mut)
     {
-        if their_top.additions > top.additions {
+        if their_top.earlier_configs.len() > top.earlier_configs.len() {
             top.later_configs.push(top.config);
             (top.config, top.config_from) = (their_top.config, their_top.config_from);
-            top.additions = their_top.additions;
+            top.earlier_configs.clone_from(&their_top.earlier_configs);
         }
         for &blob in [&their_top.config].into_iter().chain(&their_top.later_configs) {
             if blob != top.config && !top.later_configs.contains(&blob) {

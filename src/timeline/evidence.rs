@@ -22,12 +22,6 @@ pub struct Evidence {
     pub last_valid: Option<Oid>,
 }
 
-impl Evidence {
-    pub fn metric(&self, gate: &str) -> Option<f64> {
-        self.metrics.iter().find(|metric| metric.0 == gate).map(|metric| metric.1)
-    }
-}
-
 impl Step<'_> {
     pub(super) fn weigh_evidence(&mut self, parents: &[&State]) {
         let twin = parents.iter().find(|parent| parent.tree == Some(self.commit.tree));

@@ -70,6 +70,21 @@ impl State {
         self.reversals.get(&commit).is_some_and(|reversal| reversal.stamped)
     }
 
+    /// Whether `commit` is a person's override.
+    pub fn is_override(&self, commit: Oid) -> bool {
+        self.baselines.iter().skip(1).any(|baseline| baseline.commit == commit)
+    }
+
+    /// The commits that took others back, and still do.
+    pub fn reverters(&self) -> BTreeSet<Oid> {
+        self.reversals.values().map(|reversal| reversal.by).collect()
+    }
+
+    /// Whether the latest code commit named no story, so that the next flip would claim it.
+    pub fn has_loose_work(&self) -> bool {
+        self.loose_work.is_some()
+    }
+
     pub fn awake<'a>(&self, config: &'a Config) -> impl Iterator<Item = &'a Gate> {
         config
             .gates

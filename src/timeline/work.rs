@@ -128,6 +128,17 @@ impl Step<'_> {
         Ok(())
     }
 
+    /// The log's path, and the stories that this commit flips without an entry there.
+    pub fn unlogged_flips(&self) -> Option<(String, Vec<plan::Story>)> {
+        let track = self.plan(None)?;
+        let unlogged = track
+            .stories()
+            .filter(|(_, record)| record.entry_due && record.flip == Some(self.commit.id));
+        let stories: Vec<_> = unlogged.map(|(story, _)| story.clone()).collect();
+        let (log, _) = self.after.log(Some(&track.path)).filter(|_| !stories.is_empty())?;
+        Some((log.to_owned(), stories))
+    }
+
     /// A new baseline accepts each check as it stands, and owes the log nothing.
     pub(super) fn accept_stories(&mut self) {
         for track in self.after.plans.values_mut() {

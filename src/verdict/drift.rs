@@ -68,27 +68,43 @@ pub fn in_history(history: &History, standing: &Standing) -> Result<Vec<Drift>> 
     Ok(drift)
 }
 
-/// The stories whose flag in the working tree is not the committed one, with that flag.
-pub fn uncommitted_flags(repo: &Repo, track: &Track) -> Result<Vec<(usize, Flag)>> {
+/// A story's flag as the working tree has it.
+#[derive(Clone, Debug)]
+pub struct FlagChange {
+    /// In the committed plan.
+    pub index: usize,
+    pub flag: Flag,
+    /// The reason for a block.
+    pub why: Option<String>,
+}
+
+/// The flags in the working tree that are not the committed ones. Cancelling a story cuts the
+/// plan, which is no one's to commit but its author's.
+pub fn uncommitted_flags(repo: &Repo, track: &Track) -> Result<Vec<FlagChange>> {
     let Ok(Some(bytes)) = repo.working_file(&track.path, plan::SIZE_LIMIT) else {
         return Ok(Vec::new());
     };
-    if repo.blob_id(&bytes) == Some(track.blob) {
+    if repo.blob_id(&bytes) == Some(track.blob) || track.broken.is_some() {
         return Ok(Vec::new());
     }
     // A plan in mid-edit says nothing yet. The commit that brings it is told what is wrong.
     let Ok(working) = plan::parse(&track.path, &bytes) else { return Ok(Vec::new()) };
     let origins = plan::follow(&track.plan, &working).origin;
-    let flags = origins
-        .into_iter()
-        .zip(&working.stories)
-        .filter_map(|(origin, story)| Some((origin?, story.flag)));
-    Ok(flags.filter(|&(index, flag)| track.plan.stories[index].flag != flag).collect())
+    let changes = origins.into_iter().zip(working.stories).filter_map(|(origin, story)| {
+        Some(FlagChange { index: origin?, flag: story.flag, why: story.blocked })
+    });
+    let is_new = |change: &FlagChange| {
+        change.flag != track.plan.stories[change.index].flag && change.flag != Flag::Cancelled
+    };
+    Ok(changes.filter(is_new).collect())
 }
 
-/// Whether the working tree's log has lines that the committed one lacks.
-pub fn has_uncommitted_lines(repo: &Repo, path: &str, committed: Oid) -> Result<bool> {
-    let Some(bytes) = repo.working_file(path, usize::MAX)? else { return Ok(false) };
-    Ok(repo.blob_id(&bytes) != Some(committed)
-        && !crate::progress::added_text(&repo.blob(committed)?, &bytes).trim().is_empty())
+/// The lines of the working tree's log that the committed one lacks.
+pub fn uncommitted_lines(repo: &Repo, path: &str, committed: Oid) -> Result<String> {
+    match repo.working_file(path, usize::MAX)? {
+        Some(bytes) if repo.blob_id(&bytes) != Some(committed) => {
+            Ok(crate::progress::added_text(&repo.blob(committed)?, &bytes))
+        }
+        _ => Ok(String::new()),
+    }
 }

@@ -38,6 +38,8 @@ pub struct Status {
     /// Indexes of the stories that can be worked on, the next one first.
     pub ready: Vec<usize>,
     pub drift: Vec<Drift>,
+    /// The ratchets' values at the tip: the stamp's, unless they have just been measured.
+    pub measured: Vec<(String, f64)>,
 }
 
 impl Status {
@@ -58,22 +60,22 @@ impl Status {
         let mut pending = Vec::new();
         if let Some(track) = plan.as_ref().filter(|_| at_head) {
             let flags = drift::uncommitted_flags(repo, track)?;
-            pending.extend(flags.iter().filter(|flag| flag.1 == Flag::Done).map(|flag| flag.0));
+            pending
+                .extend(flags.iter().filter(|flag| flag.flag == Flag::Done).map(|flag| flag.index));
             let ids: Vec<_> =
-                flags.iter().map(|flag| track.plan.stories[flag.0].id.clone()).collect();
+                flags.iter().map(|flag| track.plan.stories[flag.index].id.clone()).collect();
             drift.extend((!ids.is_empty()).then_some(Drift::UncommittedFlags { ids }));
         }
         if let Some((path, blob)) =
             state.log(plan.as_ref().map(|track| &*track.path)).filter(|_| at_head)
-            && drift::has_uncommitted_lines(repo, path, blob)?
+            && !drift::uncommitted_lines(repo, path, blob)?.trim().is_empty()
         {
             drift.push(Drift::UncommittedLog { path: path.to_owned() });
         }
-        let ready = plan
-            .as_ref()
-            .map_or_else(Vec::new, |track| ready_with(&track.plan, &pending, Flag::Done));
+        let ready = plan.as_ref().map_or_else(Vec::new, |track| ready_after(&track.plan, &pending));
         let config = history.timeline.judge(state)?;
-        Ok(Self { standing, config, plan, pending, ready, drift })
+        let measured = state.evidence.metrics.clone();
+        Ok(Self { standing, config, plan, pending, ready, drift, measured })
     }
 
     pub fn state(&self) -> &State {
@@ -94,11 +96,13 @@ impl Status {
 
     /// The ratchets, each with its value at the tip if a stamp gives one.
     pub fn metrics(&self) -> impl Iterator<Item = (&Gate, &config::Metric, Option<f64>)> {
-        let evidence = &self.state().evidence;
+        let value = |gate: &Gate| {
+            self.measured.iter().find(|measured| measured.0 == gate.name).map(|measured| measured.1)
+        };
         self.config
             .gates
             .iter()
-            .filter_map(|gate| Some((gate, gate.metric.as_ref()?, evidence.metric(&gate.name))))
+            .filter_map(move |gate| Some((gate, gate.metric.as_ref()?, value(gate))))
     }
 
     /// Whether there is anything to be complete by: a story, or a metric's target.
@@ -153,13 +157,13 @@ impl Status {
     }
 }
 
-/// The ready stories of `plan` if those at `indexes` had `flag`.
-pub fn ready_with(plan: &Plan, indexes: &[usize], flag: Flag) -> Vec<usize> {
+/// The ready stories of `plan` once those at `indexes` are done.
+fn ready_after(plan: &Plan, indexes: &[usize]) -> Vec<usize> {
     if indexes.is_empty() {
         return plan.ready();
     }
     let mut plan = plan.clone();
-    indexes.iter().for_each(|&index| plan.stories[index].flag = flag);
+    indexes.iter().for_each(|&index| plan.stories[index].flag = Flag::Done);
     plan.ready()
 }
 

@@ -3,6 +3,10 @@
 //! It is a chain of commits under `refs/ralph/journal/`, one chain to a worktree. Each holds a
 //! record as JSON in its message, and the content concerned as its tree. No verdict depends on it.
 
+mod restore;
+
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
@@ -43,6 +47,9 @@ pub struct Record {
     pub head: Option<String>,
     pub summary: String,
     pub detail: String,
+    /// Files that restoring it must put back, though they were as committed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    paths: Vec<String>,
     /// How many commits had been refused on that HEAD.
     refusals: usize,
 }
@@ -57,6 +64,12 @@ pub struct Page {
 pub struct Journal<'a> {
     repo: &'a Repo,
     reference: String,
+}
+
+impl fmt::Display for Event {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
 }
 
 impl Record {
@@ -95,16 +108,34 @@ impl<'a> Journal<'a> {
 
     /// Appends a record, and returns its number.
     pub fn record(&self, event: Event, summary: &str, detail: &str, tree: Oid) -> Result<u64> {
-        let mut outcome = self.try_to_record(event, summary, detail, tree);
+        self.append(event, summary, detail, tree, &[])
+    }
+
+    fn append(
+        &self,
+        event: Event,
+        summary: &str,
+        detail: &str,
+        tree: Oid,
+        paths: &[String],
+    ) -> Result<u64> {
+        let mut outcome = self.try_to_append(event, summary, detail, tree, paths);
         for _ in 1..TRIES {
             if outcome.is_err() {
-                outcome = self.try_to_record(event, summary, detail, tree);
+                outcome = self.try_to_append(event, summary, detail, tree, paths);
             }
         }
         outcome
     }
 
-    fn try_to_record(&self, event: Event, summary: &str, detail: &str, tree: Oid) -> Result<u64> {
+    fn try_to_append(
+        &self,
+        event: Event,
+        summary: &str,
+        detail: &str,
+        tree: Oid,
+        paths: &[String],
+    ) -> Result<u64> {
         let (tip, head) = (self.repo.reference(&self.reference)?, self.repo.head()?);
         let last = self.pages().next();
         let (parent, length) = match &last {
@@ -119,8 +150,9 @@ impl<'a> Journal<'a> {
             event,
             time: chrono::Utc::now().timestamp(),
             head: head.map(|head| head.to_string()),
-            summary: text::line(summary, 200),
+            summary: text::line(summary, 700),
             detail: text::clip(detail, text::MESSAGE_LIMIT).into_owned(),
+            paths: paths.to_vec(),
             refusals: self.refusals_on(head) + usize::from(event == Event::Refusal),
         };
         let commit = self.write(&record, tree, parent)?;

@@ -1,0 +1,82 @@
+//! `archive`: closes a sprint.
+
+use chrono::Local;
+
+use crate::commit::Actor;
+use crate::error::{Error, Result};
+use crate::git::{Oid, Repo};
+use crate::history::History;
+use crate::own::{Draft, Made};
+use crate::stamp::Action;
+use crate::timeline::Track;
+use crate::{progress, sync, text};
+
+pub struct Archived {
+    pub made: Made,
+    pub plan: String,
+    /// Where the plan and the log went. `None` if they were deleted.
+    pub folder: Option<String>,
+    /// The ids of the stories that were not finished.
+    pub unfinished: Vec<String>,
+}
+
+pub fn archive(history: &History, actor: &Actor, delete: bool) -> Result<Archived> {
+    let repo = history.repo;
+    let (head, status) = sync::governed_status(history)?;
+    let track = status.plan.as_ref().ok_or_else(|| {
+        Error::invalid("no plan is committed, so there is no sprint to close")
+            .hint("see where things stand: ralph-git status")
+    })?;
+    let tree = repo.tree_of(Some(head))?;
+    let folder = if delete { None } else { Some(free_folder(repo, tree, track)?) };
+    let log = status.state().log(Some(&track.path));
+
+    let mut edits = vec![(track.path.clone(), None)];
+    for path in [track.path.as_str()].into_iter().chain(log.map(|log| log.0)) {
+        let name = path.rsplit('/').next().unwrap_or(path);
+        if let Some(folder) = &folder {
+            edits.push((format!("{folder}/{name}"), repo.entry(tree, path)?));
+        }
+    }
+    if let Some((path, blob)) = log {
+        let fresh = repo.write_blob(&progress::fresh(&repo.blob(blob)?))?;
+        edits.push((path.to_owned(), Some(crate::git::Entry::file(fresh))));
+    }
+    let tree = repo.edit_tree(tree, edits.iter().map(|(path, entry)| (path.as_str(), *entry)))?;
+
+    let fate = folder.as_ref().map_or("are deleted".into(), |folder| format!("move to {folder}"));
+    let total = text::count(track.plan.stories.len(), "story");
+    let message = format!(
+        "chore: close the sprint\n\n{} of {total} done. The plan and the log {fate}.\n",
+        track.plan.done()
+    );
+    let made = Draft::new(Action::Archive, head, tree, message).commit(history, actor)?;
+    Ok(Archived {
+        made: made.map_err(|refusal| refusal.into_error("archive"))?,
+        plan: track.path.clone(),
+        folder,
+        unfinished: status.unfinished().map(|story| story.id.clone()).collect(),
+    })
+}
+
+/// `archive/DATE-TOPIC` beside the plan, numbered if that is taken.
+fn free_folder(repo: &Repo, tree: Oid, track: &Track) -> Result<String> {
+    let beside =
+        track.path.rsplit_once('/').map(|(folder, _)| format!("{folder}/")).unwrap_or_default();
+    let topic = track
+        .plan
+        .branch
+        .as_deref()
+        .and_then(|branch| branch.rsplit('/').next())
+        .unwrap_or_default();
+    let words =
+        topic.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).take(8);
+    let topic: String = words.map(|word| format!("-{word:.24}")).collect();
+    let wanted = format!("{beside}archive/{}{topic}", Local::now().format("%Y-%m-%d"));
+    let (mut folder, mut number) = (wanted.clone(), 1);
+    while repo.entry(tree, &folder)?.is_some() {
+        number += 1;
+        folder = format!("{wanted}-{number}");
+    }
+    Ok(folder)
+}

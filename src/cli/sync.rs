@@ -1,0 +1,70 @@
+use super::Session;
+use crate::commit::Actor;
+use crate::error::{Exit, Result};
+use crate::history::History;
+use crate::report::change::{self, SyncFields};
+use crate::report::{self, Page};
+use crate::sync::{self, Options};
+use crate::verdict::Status;
+
+/// Bring flags, log and stamps in line with history, in one commit
+#[derive(clap::Args)]
+pub struct Args {
+    /// Only report the drift, and exit 1 if there is any
+    #[arg(long, conflicts_with_all = ["accept", "annotate"])]
+    check: bool,
+    /// As a person, accept all so far: the commit becomes the baseline
+    #[arg(long, value_name = "WHY", value_parser = super::some_text)]
+    accept: Option<String>,
+    /// Write each finished story's commit beside it in a Markdown plan
+    #[arg(long)]
+    annotate: bool,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+impl Args {
+    pub(super) fn run(self, session: &Session) -> Result<Exit> {
+        let repo = session.repo()?;
+        let history = History::for_committing(&repo, session.console)?;
+        if self.check {
+            return self.report_drift(session, &history);
+        }
+        let options =
+            Options { accept: self.accept, annotate: self.annotate, ..Options::default() };
+        let synced = sync::sync(&history, &Actor::from_environment()?, &options)?;
+        let mut page = Page::default();
+        match &synced.made {
+            Some(made) => {
+                change::bullets(&mut page, synced.deeds.iter());
+                change::committed(&mut page, made);
+            }
+            None if synced.refusals.is_empty() => drop(page.line("Nothing is due.")),
+            None => {}
+        }
+        session.report(self.json, &SyncFields::done(&synced), &page)?;
+        for refusal in synced.refusals.iter().take(3) {
+            let mut error = refusal.clone().into_error("sync");
+            if refusal.stories.is_empty() {
+                error = error.hint("mend the cause and commit that, or take the work back: ralph-git revert --to green");
+            }
+            session.tell(&report::error(&error));
+        }
+        Ok(if synced.refusals.is_empty() { Exit::Fine } else { Exit::Refused })
+    }
+
+    fn report_drift(&self, session: &Session, history: &History) -> Result<Exit> {
+        let status = Status::new(history, history.standing(history.repo.head()?)?, true)?;
+        status.state().baseline().ok_or_else(crate::own::unconfigured)?;
+        let mut page = Page::default();
+        if status.drift.is_empty() {
+            page.line("Nothing is due.");
+        } else {
+            change::bullets(&mut page, status.drift.iter());
+            page.hint("bring history in line: ralph-git sync");
+        }
+        session.report(self.json, &SyncFields::checked(&status.drift), &page)?;
+        Ok(if status.drift.is_empty() { Exit::Fine } else { Exit::Refused })
+    }
+}

@@ -1,0 +1,183 @@
+//! The plan and the log in the working tree, as `story` and `note` edit them.
+
+use chrono::Local;
+
+use crate::config::Config;
+use crate::error::{Error, Result};
+use crate::git::Repo;
+use crate::history::History;
+use crate::plan::{self, Edit, Flag, NewStory, Plan, Story};
+use crate::progress::{self, Entry};
+use crate::{own, text};
+
+const NEW_PLAN: &str = "prd.json";
+const NEW_LOG: &str = "progress.txt";
+
+/// Edits gather here, and reach the disk and the index together in [`Desk::save`].
+pub struct Desk<'a> {
+    repo: &'a Repo,
+    pub plan: Sheet,
+    pub log: Sheet,
+}
+
+pub struct Sheet {
+    pub path: String,
+    /// `None` while there is no such file.
+    bytes: Option<Vec<u8>>,
+    is_edited: bool,
+}
+
+impl Sheet {
+    fn open(repo: &Repo, path: String, limit: usize) -> Result<Self> {
+        Ok(Self { bytes: repo.working_file(&path, limit)?, path, is_edited: false })
+    }
+
+    fn set(&mut self, bytes: Vec<u8>) {
+        (self.bytes, self.is_edited) = (Some(bytes), true);
+    }
+}
+
+impl<'a> Desk<'a> {
+    /// Finds the files as `status` does, and else among those that are not committed yet.
+    pub fn open(history: &History<'a>, named_plan: Option<String>) -> Result<Self> {
+        let repo = history.repo;
+        let root = repo.root()?;
+        let standing = history.standing(repo.head()?)?;
+        let state = &standing.state;
+        let working = match state.baseline() {
+            Some(_) => Config::default(),
+            None => Config::from_working_tree(repo)?.unwrap_or_default(),
+        };
+        let exists = |path: &String| crate::git::on_disk(root, path).is_file();
+        let committed =
+            state.plan(repo.branch()?.as_deref()).map(|track| track.path.clone()).filter(exists);
+        let visible = repo.visible_files()?;
+        let uncommitted = || {
+            visible
+                .iter()
+                .filter(|path| plan::is_candidate(path) && exists(path))
+                .min_by_key(|path| path.len())
+        };
+        let plan = named_plan.or(working.plan).or(committed).or_else(|| state.named_plan.clone());
+        let plan = plan.or_else(|| uncommitted().cloned()).unwrap_or(NEW_PLAN.into());
+
+        let beside = plan
+            .rsplit_once('/')
+            .map_or(NEW_LOG.into(), |(folder, _)| format!("{folder}/{NEW_LOG}"));
+        let logs = visible
+            .iter()
+            .filter(|path| progress::is_candidate(path) && exists(path))
+            .map(String::as_str);
+        let found = progress::pick(Some(&plan), logs).map(str::to_owned);
+        let log = working.progress.or_else(|| state.named_log.clone()).or(found).unwrap_or(beside);
+        Ok(Self {
+            repo,
+            plan: Sheet::open(repo, plan, plan::SIZE_LIMIT)?,
+            log: Sheet::open(repo, log, usize::MAX)?,
+        })
+    }
+
+    pub fn read_plan(&self) -> Result<Plan> {
+        let bytes = self.plan.bytes.as_ref().ok_or_else(|| {
+            Error::invalid(format!("there is no plan at {}", self.plan.path))
+                .hint("start one: ralph-git story add 'The first story'")
+        })?;
+        Ok(plan::parse(&self.plan.path, bytes)?)
+    }
+
+    /// Sets a story's flag and logs that. Gives the story as it was.
+    pub fn set_flag(&mut self, id: &str, flag: Flag, remark: Option<&str>) -> Result<Story> {
+        let plan = self.read_plan()?;
+        let index = plan.find(id)?;
+        let story = &plan.stories[index];
+        let (edit, entry) = match flag {
+            Flag::Done => (Edit::Done(index), Entry::done(story, Local::now())),
+            Flag::Blocked => (
+                Edit::Block(index, remark.unwrap_or("no reason given").into()),
+                Entry::blocked(story, Local::now()),
+            ),
+            Flag::Open | Flag::Cancelled => {
+                (Edit::Reopen(index), Entry::reopened(story, Local::now()))
+            }
+        };
+        if story.flag != flag || (flag == Flag::Blocked && remark.is_some()) {
+            self.edit(&edit)?;
+        }
+        if story.flag != flag || remark.is_some() {
+            self.log_if_kept(&Entry {
+                lines: remark.into_iter().map(str::to_owned).collect(),
+                ..entry
+            });
+        }
+        // A flag that was set by hand is staged all the same.
+        self.plan.is_edited = true;
+        Ok(story.clone())
+    }
+
+    /// Adds stories, starting a plan if there is none, and gives them as the plan now has them.
+    pub fn add(&mut self, stories: Vec<NewStory>) -> Result<Vec<Story>> {
+        if stories.is_empty() {
+            return Ok(Vec::new());
+        }
+        let before = self.plan_or_blank()?;
+        for story in stories {
+            self.edit(&Edit::Add(story))?;
+        }
+        let after = self.read_plan()?;
+        let origins = plan::follow(&before, &after).origin;
+        let added: Vec<_> = after
+            .stories
+            .into_iter()
+            .zip(origins)
+            .filter(|story| story.1.is_none())
+            .map(|story| story.0)
+            .collect();
+        // An id in the log would pass for the entry that the story gets when it is done.
+        let remark = format!("Added {} to the plan.", text::count(added.len(), "story"));
+        self.log_if_kept(&Entry::note(&remark, Local::now()));
+        Ok(added)
+    }
+
+    pub fn plan_or_blank(&mut self) -> Result<Plan> {
+        self.plan.bytes.get_or_insert_with(|| plan::blank(&self.plan.path));
+        self.read_plan()
+    }
+
+    pub fn note(&mut self, words: &str, is_sign: bool) {
+        let log = self.log.bytes.as_deref().unwrap_or(b"# Progress\n");
+        self.log.set(match is_sign {
+            true => progress::add_sign(log, words),
+            false => progress::append(log, &Entry::note(words, Local::now())),
+        });
+    }
+
+    /// Writes and stages what was edited, and gives the paths that it staged.
+    pub fn save(self, command: &str) -> Result<Vec<String>> {
+        let edited = [self.plan, self.log].into_iter().filter(|sheet| sheet.is_edited);
+        let files: Vec<_> = edited.filter_map(|sheet| Some((sheet.path, sheet.bytes?))).collect();
+        let mut staged = Vec::new();
+        for (path, _) in &files {
+            if !self.repo.ignores(path)? {
+                staged.push(path.clone());
+            }
+        }
+        own::write_working(self.repo, &files, command)?;
+        if !staged.is_empty() {
+            self.repo.index().add(staged.iter().map(String::as_str))?;
+        }
+        Ok(staged)
+    }
+
+    fn edit(&mut self, edit: &Edit) -> Result<()> {
+        let edited =
+            plan::edit(&self.plan.path, self.plan.bytes.as_deref().unwrap_or_default(), edit)?;
+        self.plan.set(edited);
+        Ok(())
+    }
+
+    fn log_if_kept(&mut self, entry: &Entry) {
+        if let Some(log) = &self.log.bytes {
+            self.log.set(progress::append(log, entry));
+        }
+    }
+}

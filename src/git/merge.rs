@@ -1,0 +1,89 @@
+//! Merging trees and files away from the working tree, and moving the working tree afterwards.
+
+use std::path::Path;
+
+use super::program::Git;
+use super::{Authorship, Oid, Repo, path};
+use crate::error::{Context, Error, Result};
+
+impl Repo {
+    /// Applies the change from `base` to `theirs` onto `ours`, following renames. On a conflict,
+    /// gives the files concerned.
+    pub fn merge_trees(
+        &self,
+        base: Oid,
+        ours: Oid,
+        theirs: Oid,
+    ) -> Result<Result<Oid, Vec<String>>> {
+        if base == ours {
+            return Ok(Ok(theirs));
+        }
+        // Before git 2.40 a base cannot be named, so it is made the parent of two throwaway commits.
+        let throwaway =
+            |tree, parents: &[Oid]| self.write_commit(tree, parents, "ralph-git", Authorship::Tool);
+        let base = [throwaway(base, &[])?];
+        let sides =
+            [throwaway(ours, &base)?, throwaway(theirs, &base)?].map(|side| side.to_string());
+        let options = ["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z"];
+        let output = self.git().args(options).args(sides).output()?;
+        let mut fields = output.stdout.split(|&byte| byte == 0).filter(|field| !field.is_empty());
+        match (output.status.code(), fields.next()) {
+            (Some(0), Some(tree)) => {
+                Oid::from_hex(tree.trim_ascii()).cannot("read the merged tree").map(Ok)
+            }
+            (Some(1), Some(_)) => Ok(Err(fields.map(path::decode).collect())),
+            _ => Err(Error::invalid(format!(
+                "git merge-tree failed: {}",
+                String::from_utf8_lossy(&output.stderr)
+            ))),
+        }
+    }
+
+    /// Takes the index and working tree from one tree to another. git changes nothing if that
+    /// would overwrite an edit or an untracked file.
+    pub fn switch_tree(&self, from: Oid, to: Oid) -> Result<()> {
+        // It fails where files are edited, which is for the next command to weigh.
+        self.git().args(["update-index", "-q", "--refresh"]).output()?;
+        self.git().args(["read-tree", "-m", "-u", &from.to_string(), &to.to_string()]).run()
+    }
+
+    /// Stores bytes of the working tree as `git add` would, through the filters for `path`.
+    pub fn store_as(&self, path: &str, bytes: &[u8]) -> Result<Oid> {
+        self.git()
+            .args(["hash-object", "-w", "--stdin", "--path"])
+            .arg(path::to_os(path))
+            .input(bytes)
+            .oid()
+    }
+
+    /// The commits that `tip` has and `base` lacks, newest first. With `paths`, those that changed one.
+    pub fn commits_between(&self, base: Oid, tip: Oid, paths: &[String]) -> Result<Vec<Oid>> {
+        let git = self.git().args([
+            "--literal-pathspecs",
+            "rev-list",
+            "--topo-order",
+            &format!("{base}..{tip}"),
+            "--",
+        ]);
+        let listed = git.args(paths.iter().map(|name| path::to_os(name))).line()?;
+        listed
+            .lines()
+            .map(|id| Oid::from_hex(id.as_bytes()).cannot("read the id that git printed"))
+            .collect()
+    }
+}
+
+/// git's own merge of three files into `ours`, with conflict markers. Tells whether it was clean.
+pub fn merge_file(ours: &Path, base: &Path, theirs: &Path) -> Result<bool> {
+    let git = Git::at(Path::new(".")).args([
+        "merge-file",
+        "-L",
+        "ours",
+        "-L",
+        "base",
+        "-L",
+        "theirs",
+        "--",
+    ]);
+    Ok(git.args([ours, base, theirs]).output()?.status.success())
+}

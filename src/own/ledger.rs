@@ -1,0 +1,178 @@
+//! Edits to the plan and the log.
+//!
+//! They are kept as edits, not as new contents, so that the commit, the index and the working
+//! file can each take them on top of whatever else they hold.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::workspace::write_working;
+use crate::error::Result;
+use crate::git::{self, Oid, Repo};
+use crate::plan::{self, Edit, Flag};
+use crate::progress::{self, Entry};
+use crate::stamp::Action;
+use crate::timeline::Track;
+
+#[derive(Clone, Default)]
+pub struct Ledger {
+    pages: BTreeMap<String, Page>,
+}
+
+#[derive(Clone)]
+enum Page {
+    /// The edits' numbers are places in this version of the plan.
+    Plan {
+        track: Arc<Track>,
+        edits: Vec<Edit>,
+    },
+    Log {
+        entries: Vec<Entry>,
+        from_working_tree: bool,
+    },
+}
+
+/// The index's and the working tree's new versions, worked out before either is touched.
+pub(super) struct Rewrites {
+    staged: Vec<(String, git::Entry)>,
+    working: Vec<(String, Vec<u8>)>,
+    /// Files that the commit replaces as well. They hold no edit of the user's.
+    replaced: Vec<String>,
+}
+
+impl Ledger {
+    pub fn is_empty(&self) -> bool {
+        self.pages.is_empty()
+    }
+
+    pub fn edit(&mut self, track: &Arc<Track>, edit: Edit) {
+        let blank = || Page::Plan { track: Arc::clone(track), edits: Vec::new() };
+        if let Page::Plan { edits, .. } = self.pages.entry(track.path.clone()).or_insert_with(blank)
+        {
+            edits.push(edit);
+        }
+    }
+
+    pub fn log(&mut self, path: &str, entry: Entry) {
+        if let Page::Log { entries, .. } = self.log_page(path) {
+            entries.push(entry);
+        }
+    }
+
+    /// Commits the log as the working tree has it.
+    pub fn adopt_log(&mut self, path: &str) {
+        if let Page::Log { from_working_tree, .. } = self.log_page(path) {
+            *from_working_tree = true;
+        }
+    }
+
+    fn log_page(&mut self, path: &str) -> &mut Page {
+        self.pages
+            .entry(path.to_owned())
+            .or_insert(Page::Log { entries: Vec::new(), from_working_tree: false })
+    }
+
+    pub fn apply_to_tree(&self, repo: &Repo, tree: Oid) -> Result<Oid> {
+        let mut edits = Vec::new();
+        for (path, page) in &self.pages {
+            let Some(mut entry) = repo.entry(tree, path)? else { continue };
+            entry.id = match (page, repo.working_file(path, usize::MAX)?) {
+                (Page::Log { from_working_tree: true, .. }, Some(working)) => {
+                    repo.store_as(path, &page.apply(path, working)?)?
+                }
+                _ => repo.write_blob(&page.apply(path, repo.blob(entry.id)?)?)?,
+            };
+            edits.push((path.as_str(), Some(entry)));
+        }
+        repo.edit_tree(tree, edits)
+    }
+
+    /// `base` is the commit's tree without these edits, and `committed` is with them.
+    pub(super) fn prepare(
+        &self,
+        repo: &Repo,
+        parent: Oid,
+        base: Oid,
+        committed: Oid,
+    ) -> Result<Rewrites> {
+        let index = repo.index().tree()?;
+        let mut rewrites =
+            Rewrites { staged: Vec::new(), working: Vec::new(), replaced: Vec::new() };
+        for (path, page) in &self.pages {
+            let (Some(new), old) = (repo.entry(committed, path)?, repo.entry(parent, path)?) else {
+                continue;
+            };
+            if repo.entry(base, path)? != old {
+                rewrites.staged.push((path.clone(), new));
+                rewrites.replaced.push(path.clone());
+                continue;
+            }
+            let working = repo.working_file(path, usize::MAX)?;
+            if let Some(mut staged) = repo.entry(index, path)? {
+                let is_working =
+                    working.as_ref().is_some_and(|bytes| repo.blob_id(bytes) == Some(staged.id));
+                let is_adopted =
+                    matches!(page, Page::Log { from_working_tree: true, .. }) && is_working;
+                staged.id = match Some(staged) == old || is_adopted {
+                    true => new.id,
+                    false => repo.write_blob(&page.apply(path, repo.blob(staged.id)?)?)?,
+                };
+                rewrites.staged.push((path.clone(), staged));
+            }
+            if let Some(bytes) = working {
+                rewrites.working.push((path.clone(), page.apply(path, bytes)?));
+            }
+        }
+        Ok(rewrites)
+    }
+}
+
+impl Rewrites {
+    pub(super) fn carry_out(self, repo: &Repo, action: Action) -> Result<()> {
+        if self.staged.is_empty() && self.working.is_empty() {
+            return Ok(());
+        }
+        let index = repo.index();
+        // The index goes first: if it is locked, the working files are still as they were.
+        index.set(self.staged.iter().map(|(path, entry)| (path.as_str(), Some(*entry))))?;
+        write_working(repo, &self.working, &action.to_string())?;
+        if self.replaced.is_empty() {
+            Ok(())
+        } else {
+            index.check_out(self.replaced.iter().map(String::as_str))
+        }
+    }
+}
+
+impl Page {
+    fn apply(&self, path: &str, mut bytes: Vec<u8>) -> Result<Vec<u8>> {
+        let (track, edits) = match self {
+            Self::Log { entries, .. } => {
+                return Ok(entries.iter().fold(bytes, |log, entry| progress::append(&log, entry)));
+            }
+            Self::Plan { track, edits } => (track, edits),
+        };
+        let version = plan::parse(path, &bytes)?;
+        let origins = plan::follow(&track.plan, &version).origin;
+        let place = |index: &usize| origins.iter().position(|origin| *origin == Some(*index));
+        let unless =
+            |flag: Flag, index| place(index).filter(|&place| version.stories[place].flag != flag);
+        for edit in edits {
+            let here = match edit {
+                Edit::Done(index) => unless(Flag::Done, index).map(Edit::Done),
+                Edit::Reopen(index) => unless(Flag::Open, index).map(Edit::Reopen),
+                Edit::Block(index, why) => {
+                    unless(Flag::Blocked, index).map(|place| Edit::Block(place, why.clone()))
+                }
+                Edit::Annotate(index, hash) => {
+                    place(index).map(|place| Edit::Annotate(place, hash.clone()))
+                }
+                Edit::Add(_) | Edit::Clear => Some(edit.clone()),
+            };
+            if let Some(edit) = here {
+                bytes = plan::edit(path, &bytes, &edit)?;
+            }
+        }
+        Ok(bytes)
+    }
+}

@@ -1,0 +1,131 @@
+//! The commits that ralph-git makes itself.
+//!
+//! They pass the same review as any other. Until that is over nothing is touched, and afterwards
+//! only the files that the commit changes are.
+
+mod ledger;
+mod workspace;
+
+use chrono::Local;
+pub use ledger::Ledger;
+pub use workspace::{require_calm, write_working};
+
+use crate::commit::{self, Actor, Proposal, Refusal, Review, Scope};
+use crate::config;
+use crate::error::{Error, Result};
+use crate::git::{Authorship, Oid};
+use crate::history::History;
+use crate::progress::Entry;
+use crate::stamp::{Action, Comments, Message, Stamp};
+
+/// A commit that ralph-git wants to make on HEAD.
+pub struct Draft {
+    pub action: Action,
+    pub parent: Oid,
+    /// The tree before the ledger's edits.
+    pub tree: Oid,
+    pub ledger: Ledger,
+    pub message: String,
+    pub reverts: Vec<Oid>,
+    pub scope: Scope,
+    pub trusts_receipts: bool,
+}
+
+/// A commit that was made.
+pub struct Made {
+    pub commit: Oid,
+    pub stamp: Stamp,
+}
+
+impl Draft {
+    pub fn new(action: Action, parent: Oid, tree: Oid, message: String) -> Self {
+        let (ledger, reverts) = (Ledger::default(), Vec::new());
+        Self {
+            action,
+            parent,
+            tree,
+            ledger,
+            message,
+            reverts,
+            scope: Scope::Due,
+            trusts_receipts: true,
+        }
+    }
+
+    /// Makes the commit if the rules and gates allow it. A refusal changes nothing.
+    pub fn commit(mut self, history: &History, actor: &Actor) -> Result<Result<Made, Refusal>> {
+        let repo = history.repo;
+        let parent_tree = repo.tree_of(Some(self.parent))?;
+        workspace::require_clear_way(repo, parent_tree, self.tree)?;
+        self.log_flips(history, actor)?;
+        let tree = self.ledger.apply_to_tree(repo, self.tree)?;
+
+        let index = repo.index().copy_holding(tree)?;
+        let proposal = Proposal { index: Some(&index), ..self.proposal(tree) };
+        let mut stamp = match commit::review(history, actor, &proposal)? {
+            Review::Accepted(stamp) => *stamp,
+            Review::Refused(refusal) => return Ok(Err(refusal)),
+            Review::Unconfigured => return Err(unconfigured()),
+        };
+        stamp.action = Some(self.action);
+        let comments = Comments::default();
+        let mut message = Message::parse(&self.message, &comments);
+        // The user's reason is part of the text, and may look like a trailer.
+        message.end_with_prose();
+        let commit =
+            repo.write_commit(tree, &[self.parent], &message.render(&stamp), Authorship::User)?;
+
+        if repo.head()? != Some(self.parent) {
+            return Err(Error::invalid("HEAD moved while the gates ran, so nothing was changed")
+                .hint("run the command again"));
+        }
+        // Files first, as git does: a crash in between leaves the change staged, not its opposite.
+        workspace::require_clear_way(repo, parent_tree, self.tree)?;
+        let rewrites = self.ledger.prepare(repo, parent_tree, self.tree, tree)?;
+        if self.tree != parent_tree {
+            repo.switch_tree(parent_tree, self.tree)?;
+        }
+        rewrites.carry_out(repo, self.action)?;
+        let subject = self.message.lines().next().unwrap_or_default();
+        repo.move_ref(
+            "HEAD",
+            Some(self.parent),
+            commit,
+            &format!("ralph-git {}: {subject}", self.action),
+        )?;
+        Ok(Ok(Made { commit, stamp }))
+    }
+
+    fn proposal<'a>(&self, tree: Oid) -> Proposal<'a> {
+        Proposal {
+            reverts: self.reverts.clone(),
+            scope: self.scope,
+            trusts_receipts: self.trusts_receipts,
+            ..Proposal::new(tree, [self.parent], self.message.clone())
+        }
+    }
+
+    /// Adds the entry that pre-commit would.
+    fn log_flips(&mut self, history: &History, actor: &Actor) -> Result<()> {
+        let proposal = self.proposal(self.ledger.apply_to_tree(history.repo, self.tree)?);
+        let unlogged =
+            commit::hear(history, actor, &proposal, |hearing| Ok(hearing.step.unlogged_flips()))?;
+        if let Some((log, stories)) = unlogged.flatten() {
+            stories
+                .iter()
+                .for_each(|story| self.ledger.log(&log, Entry::done(story, Local::now())));
+        }
+        Ok(())
+    }
+}
+
+pub fn unconfigured() -> Error {
+    Error::invalid(format!(
+        "no {} is committed, so there is nothing to judge a commit by",
+        config::FILE
+    ))
+    .hint(format!(
+        "set it up: ralph-git install && git add {0} && git commit -m 'Add ralph-git' -- {0}",
+        config::FILE
+    ))
+}

@@ -1,0 +1,82 @@
+//! Keeping the user's uncommitted work out of harm's way.
+
+use crate::error::{Error, Result};
+use crate::git::{self, Oid, Repo};
+use crate::journal::{Event, Journal};
+use crate::{files, text};
+
+/// HEAD, provided that a commit can be made on it now.
+pub fn require_calm(repo: &Repo) -> Result<Oid> {
+    repo.root()?;
+    if let Some(verb) = repo.operation()?.map(git::Operation::verb) {
+        return Err(Error::invalid(format!("a {verb} is in progress, so nothing was changed"))
+            .hint(format!("finish it: git {verb} --continue"))
+            .hint(format!("or give it up: git {verb} --abort")));
+    }
+    repo.index().tree()?;
+    repo.head()?.ok_or_else(|| {
+        Error::invalid("this branch has no commit yet")
+            .hint("make the first: git add -A && git commit -m 'Start'")
+    })
+}
+
+/// Fails if going from one tree to the other would overwrite anything that is not committed.
+pub(super) fn require_clear_way(repo: &Repo, from: Oid, to: Oid) -> Result<()> {
+    if from == to {
+        return Ok(());
+    }
+    let (root, index) = (repo.root()?, repo.index());
+    let (staged, unstaged) = (index.tree()?, index.unstaged()?);
+    let mut in_the_way = Vec::new();
+    for change in repo.diff(from, to)? {
+        let held = repo.entry(staged, &change.path)?.filter(|entry| !entry.is_tree());
+        // git would overwrite an ignored file without a word.
+        let is_untracked = held.is_none()
+            && git::on_disk(root, &change.path)
+                .symlink_metadata()
+                .is_ok_and(|found| !found.is_dir());
+        if is_untracked
+            || unstaged.contains(&change.path)
+            || (held != change.old && held != change.new)
+        {
+            in_the_way.push(change.path);
+        }
+    }
+    if in_the_way.is_empty() {
+        return Ok(());
+    }
+    let words = text::shell_words(&in_the_way, 20);
+    Err(Error::invalid(format!(
+        "uncommitted changes to {} are in the way, so nothing was changed",
+        text::list(&in_the_way, 10)
+    ))
+    .hint(format!("commit them first: git add -- {words} && git commit -m 'Save work' -- {words}"))
+    .hint("or move them elsewhere, then run the command again"))
+}
+
+/// Writes working files, after a snapshot of any whose content no commit has.
+pub fn write_working(repo: &Repo, files: &[(String, Vec<u8>)], command: &str) -> Result<()> {
+    let head = repo.tree_of(repo.head()?)?;
+    let (mut unsaved, mut changing) = (Vec::new(), Vec::new());
+    for (path, bytes) in files {
+        let old = repo.working_file(path, usize::MAX)?;
+        if old.as_ref() == Some(bytes) {
+            continue;
+        }
+        changing.push((path, bytes));
+        let committed = repo.file_id(head, path)?;
+        if let Some(old) = old.filter(|old| repo.blob_id(old) != committed)
+            && (committed.is_some() || !repo.ignores(path)?)
+        {
+            unsaved.push((path.as_str(), Some(git::Entry::file(repo.store_as(path, &old)?))));
+        }
+    }
+    if !unsaved.is_empty() {
+        let summary =
+            format!("{} before {command}", text::list(unsaved.iter().map(|file| file.0), 4));
+        Journal::of(repo).record(Event::Snapshot, &summary, "", repo.edit_tree(head, unsaved)?)?;
+    }
+    changing
+        .into_iter()
+        .try_for_each(|(path, bytes)| files::write(&git::on_disk(repo.root()?, path), bytes))
+}

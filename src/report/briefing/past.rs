@@ -1,0 +1,71 @@
+//! The briefing's sections about what has happened: failures, lessons and commits.
+
+use crate::gate::essentials;
+use crate::git;
+use crate::resume::{Memory, Situation};
+use crate::stamp::{Comments, Message, Stamp};
+use crate::text;
+
+/// With its headline and hints, this fits the section's share, so that the cut is made by
+/// `essentials`, which knows which lines matter.
+const OUTPUT_BUDGET: usize = 1400;
+
+pub fn setbacks(Situation { setbacks, memory, .. }: &Situation) -> Vec<String> {
+    let recorded = memory
+        .refusal
+        .as_ref()
+        .filter(|record| !setbacks.iter().any(|setback| setback.headline == record.summary));
+    let budget = OUTPUT_BUDGET / (setbacks.len() + usize::from(recorded.is_some())).max(1);
+    let mut lines = Vec::new();
+    for setback in setbacks {
+        lines.push(format!("Not accepted: {}", setback.headline));
+        lines.extend(essentials(&setback.detail, budget).lines().map(str::to_owned));
+        lines.extend(
+            setback.hints.iter().take(2).map(|hint| format!("Way out: {}", text::line(hint, 300))),
+        );
+    }
+    if let Some(record) = recorded {
+        lines.push(format!("The last commit was refused: {}", record.summary));
+        lines.extend(essentials(&record.detail, budget).lines().map(str::to_owned));
+        if memory.uncommitted.is_empty() {
+            lines.push(format!("That attempt is no longer in the working tree. To get it back: ralph-git journal restore {}", record.number));
+        }
+    }
+    lines
+}
+
+pub fn signs(memory: &Memory) -> Vec<String> {
+    memory.signs.iter().take(100).map(|sign| format!("- {}", text::line(sign, 300))).collect()
+}
+
+pub fn reverts(memory: &Memory) -> Vec<String> {
+    let lines = memory.reverts.iter().map(|commit| {
+        let prose = Message::parse(&commit.message, &Comments::default()).prose();
+        let is_boilerplate = |paragraph: &&str| {
+            paragraph.starts_with("Takes back") || paragraph.starts_with("This reverts commit")
+        };
+        let why = prose.split("\n\n").skip(1).find(|paragraph| !is_boilerplate(paragraph));
+        let why = why.map(|why| format!(". Why: {}", text::line(why, 240))).unwrap_or_default();
+        format!("- {} {}{why}", git::short(commit.id), text::line(commit.subject(), 80))
+    });
+    lines.collect()
+}
+
+pub fn recent(memory: &Memory) -> Vec<String> {
+    const SHOWN: usize = 5;
+    let lines = memory.recent.iter().take(SHOWN).map(|commit| {
+        let iteration = Stamp::read(&commit.message)
+            .iteration
+            .map(|number| format!(" (iteration {number})"))
+            .unwrap_or_default();
+        format!("- {}{iteration} {}", git::short(commit.id), text::line(commit.subject(), 90))
+    });
+    lines.collect()
+}
+
+pub fn last_entry(memory: &Memory) -> Vec<String> {
+    // A heading alone is the entry that the hook adds, and the commits above say as much.
+    let entry = memory.last_entry.iter().filter(|entry| entry.trim().lines().count() > 1);
+    let lines = entry.flat_map(|entry| entry.lines()).filter(|line| !line.trim().is_empty());
+    lines.take(40).map(|line| format!("> {}", text::line(line, 200))).collect()
+}

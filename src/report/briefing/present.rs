@@ -1,0 +1,233 @@
+//! The briefing's sections about now: the verdict, the stories and the gates.
+
+use crate::config::{self, Better, Kind};
+use crate::git;
+use crate::plan::Flag;
+use crate::report::{finding, status};
+use crate::resume::Situation;
+use crate::text;
+use crate::verdict::drift::Drift;
+use crate::verdict::{Status, Verdict};
+
+const ERRORS_SHOWN: usize = 4;
+
+pub fn standing(situation: &Situation) -> Vec<String> {
+    let Situation { status, verdict, memory, .. } = situation;
+    let meaning = match verdict {
+        Verdict::Complete if situation.rests_on_marker => {
+            "there is no story or target, so this rests on the agent's word and a green tip".into()
+        }
+        Verdict::Complete => status::completion(status),
+        Verdict::Halt => "the loop is overbaking; these errors hold until they are undone or accepted".into(),
+        Verdict::Stuck => "every unfinished story is blocked, or waits on one that is".into(),
+        _ if !situation.setbacks.is_empty() => "work remains, and something has to be mended first".into(),
+        _ if status.looks_finished() && !status.drift.is_empty() => "all that remains is to run `ralph-git sync`".into(),
+        _ if !status.has_goal() => "there is no story or target; when all is done, put RALPH_DONE in the last commit's message".into(),
+        _ => "work remains".into(),
+    };
+    let mut lines = vec![format!("Verdict: {verdict}: {meaning}.")];
+    match verdict {
+        Verdict::Halt => lines.extend(ways_out_of_halt(situation)),
+        Verdict::Stuck => lines.extend(ways_out_of_stuck(status)),
+        _ => {}
+    }
+    let place = memory
+        .branch
+        .as_ref()
+        .map_or("a detached HEAD, so commits join no branch".into(), |branch| {
+            format!("branch {branch}")
+        });
+    let mut facts = format!("After iteration {}, on {place}.", status.state().iteration.label());
+    if let Some(track) = &status.plan {
+        facts += &format!(
+            " Plan: {}, {} of {} done.",
+            track.path,
+            track.plan.done(),
+            track.plan.stories.len()
+        );
+    }
+    facts.extend(memory.log_path.iter().map(|path| format!(" Log: {path}.")));
+    lines.push(facts);
+    if let Some(verb) = memory.operation.map(git::Operation::verb) {
+        lines.push(format!("A {verb} is in progress. Finish it with `git {verb} --continue`, or give it up with `git {verb} --abort`."));
+    }
+    lines
+}
+
+fn ways_out_of_halt(Situation { status, memory, .. }: &Situation) -> Vec<String> {
+    let mut lines = Vec::new();
+    for error in status.holding().take(ERRORS_SHOWN) {
+        lines.push(format!(
+            "- {} in {}: {}",
+            error.kind,
+            finding::span(&error.commits),
+            text::line(&error.message, 300)
+        ));
+        lines.push(format!("  Way out: {}", text::line(&error.advice, 400)));
+    }
+    if status.holding().count() > ERRORS_SHOWN {
+        lines.push("- and more: ralph-git audit".into());
+    }
+    if status.state().baseline().is_none() {
+        lines.push(format!(
+            "Or a person accepts all so far by committing a {}: ralph-git install",
+            config::FILE
+        ));
+        return lines;
+    }
+    if let Some(green) =
+        memory.last_green.filter(|_| status.holding().any(|error| error.kind != Kind::Spin))
+    {
+        lines.push(format!(
+            "Or take back all after the last green commit, {}: ralph-git revert --to green",
+            git::short(green)
+        ));
+    }
+    lines.push(
+        "Or a person accepts it, from their own terminal: ralph-git sync --accept 'why'".into(),
+    );
+    lines
+}
+
+fn ways_out_of_stuck(status: &Status) -> Vec<String> {
+    let Some(track) = &status.plan else { return Vec::new() };
+    let ids = |indexes: Vec<usize>| {
+        indexes
+            .into_iter()
+            .map(|index| text::line(&track.plan.stories[index].id, 40))
+            .collect::<Vec<_>>()
+    };
+    let cycle = track.plan.cycle().map(|cycle| {
+        format!("These stories wait on each other in a cycle: {}. Remove one of those dependencies in {}.", text::list(ids(cycle), 12), track.path)
+    });
+    let blocked = status.unfinished().find(|story| story.flag == Flag::Blocked).map(|story| {
+        format!(
+            "Once the cause is gone, reopen the story: ralph-git story reopen {} && ralph-git sync",
+            text::shell_word(&story.id)
+        )
+    });
+    cycle.into_iter().chain(blocked).collect()
+}
+
+pub fn next_story(status: &Status) -> Vec<String> {
+    let Some(story) = status.next() else { return Vec::new() };
+    let mut lines =
+        vec![format!("{}: {}", text::line(&story.id, 60), text::line(&story.title, 400))];
+    if story.flag == Flag::Done {
+        lines.push("Its flag is set, but it does not hold up.".into());
+    }
+    lines.extend(
+        story
+            .check
+            .iter()
+            .map(|check| format!("Its check, which must pass: {}", text::line(check, 400))),
+    );
+    lines.extend((!story.description.is_empty()).then(|| text::line(&story.description, 600)));
+    lines
+        .extend(story.criteria.iter().map(|criterion| format!("- {}", text::line(criterion, 300))));
+    lines
+}
+
+pub fn also_ready(status: &Status) -> Vec<String> {
+    const SHOWN: usize = 5;
+    let others = status.ready.get(1..).unwrap_or_default();
+    let lines = others
+        .iter()
+        .take(SHOWN)
+        .map(|&index| format!("- {}", text::clip(&status::name(&status.stories()[index]), 90)));
+    lines
+        .chain(
+            (others.len() > SHOWN)
+                .then(|| format!("- and {} more: ralph-git status", others.len() - SHOWN)),
+        )
+        .collect()
+}
+
+pub fn uncommitted(Situation { status, memory, .. }: &Situation) -> Vec<String> {
+    let mut lines = Vec::new();
+    if !memory.uncommitted.is_empty() {
+        let files = text::list(memory.uncommitted.iter().map(|path| text::line(path, 100)), 10);
+        lines.push(format!("Look at these before you start (git status, git diff HEAD): {files}"));
+    }
+    let drift: Vec<_> = status
+        .drift
+        .iter()
+        .filter(|drift| !matches!(drift, Drift::UncommittedLog { .. }))
+        .collect();
+    lines.extend(
+        drift.iter().take(3).map(|drift| format!("- {}", text::line(&drift.to_string(), 200))),
+    );
+    lines.extend(
+        (!status.drift.is_empty())
+            .then(|| "To commit flags and log lines, and seal work: ralph-git sync".into()),
+    );
+    lines
+}
+
+pub fn blocked(status: &Status) -> Vec<String> {
+    let blocked = status.stories().iter().filter(|story| story.flag == Flag::Blocked).take(40);
+    let why = |why: &Option<String>| {
+        why.as_ref().map_or("no reason given".into(), |why| text::line(why, 200))
+    };
+    blocked
+        .map(|story| format!("- {}: {}", text::clip(&status::name(story), 70), why(&story.blocked)))
+        .collect()
+}
+
+pub fn metrics(status: &Status) -> Vec<String> {
+    let lines = status.metrics().map(|(gate, metric, value)| {
+        let value = value.map_or("not measured yet".into(), |value| value.to_string());
+        let (worse, bound) = if metric.better == Better::Higher {
+            ("fall", "at least")
+        } else {
+            ("rise", "at most")
+        };
+        let target = metric
+            .target
+            .map(|target| format!("; the target is {bound} {target}"))
+            .unwrap_or_default();
+        format!("- {} is {value} and may not {worse}{target}", text::line(&gate.name, 60))
+    });
+    lines.collect()
+}
+
+pub fn gates(Situation { status, .. }: &Situation) -> Vec<String> {
+    let state = status.state();
+    if state.baseline().is_none() {
+        return vec![format!(
+            "No {} is committed, so nothing checks a commit. To set it up: ralph-git install",
+            config::FILE
+        )];
+    }
+    let awake: Vec<_> = state.awake(&status.config).collect();
+    let mut lines = vec![match awake.is_empty() {
+        true => format!(
+            "No gate is awake, so nothing stops red work. As soon as there is a test command, add a gate to {}: a [[gate]] table with `name` and `run`.",
+            config::FILE
+        ),
+        false => {
+            "Each must pass for a commit to be made. To try them first: ralph-git check".into()
+        }
+    }];
+    if let Some(story) = status.next() {
+        let (id, subject) = (
+            text::shell_word(&story.id),
+            if story.has_id { "its id".into() } else { format!("\"story {}\"", story.id) },
+        );
+        lines.push(format!("When the story is done: `ralph-git story done {id}`, then commit with {subject} in the subject."));
+    }
+    for gate in &status.config.gates {
+        let sleeps = gate
+            .when
+            .as_ref()
+            .filter(|_| !awake.contains(&gate))
+            .map(|file| format!(" (once {file} exists)"));
+        lines.push(format!(
+            "- {}: {}{}",
+            text::line(&gate.name, 60),
+            text::line(&gate.run, 120),
+            sleeps.unwrap_or_default()
+        ));
+    }
+    lines
+}

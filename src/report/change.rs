@@ -1,0 +1,112 @@
+//! What `sync`, `archive`, `revert` and `undo` say of the commit that they made.
+
+use serde::Serialize;
+
+use super::{Page, Tone};
+use crate::own::Made;
+use crate::revert::{self, Revert};
+use crate::sync::Synced;
+use crate::verdict::drift::Drift;
+use crate::{git, text};
+
+const LINES_SHOWN: usize = 20;
+
+#[derive(Default, Serialize)]
+pub struct SyncFields<'a> {
+    ok: bool,
+    commit: Option<String>,
+    /// What is due, under `--check`.
+    drift: Vec<String>,
+    changes: &'a [String],
+    refusals: Vec<&'a str>,
+}
+
+#[derive(Serialize)]
+pub struct RevertFields {
+    /// `None` for a dry run, and where there is nothing to take back.
+    pub commit: Option<String>,
+    reverts: Vec<String>,
+    files: Vec<String>,
+    reopens: Vec<String>,
+}
+
+impl<'a> SyncFields<'a> {
+    pub fn checked(drift: &[Drift]) -> Self {
+        Self {
+            ok: drift.is_empty(),
+            drift: drift.iter().map(ToString::to_string).collect(),
+            ..Self::default()
+        }
+    }
+
+    pub fn done(synced: &'a Synced) -> Self {
+        Self {
+            ok: synced.refusals.is_empty(),
+            commit: synced.made.as_ref().map(|made| made.commit.to_string()),
+            drift: Vec::new(),
+            changes: &synced.deeds,
+            refusals: synced.refusals.iter().map(|refusal| &*refusal.headline).collect(),
+        }
+    }
+}
+
+impl RevertFields {
+    pub fn new(revert: Option<&Revert>) -> Self {
+        let revert = revert.iter();
+        Self {
+            commit: None,
+            reverts: revert
+                .clone()
+                .flat_map(|revert| &revert.commits)
+                .map(|commit| commit.id.to_string())
+                .collect(),
+            files: revert
+                .clone()
+                .flat_map(|revert| &revert.changes)
+                .map(|change| change.path.clone())
+                .collect(),
+            reopens: revert.flat_map(|revert| revert.reopens.clone()).collect(),
+        }
+    }
+}
+
+/// "Committed 1a2b3c4d5e (test=pass)."
+pub fn committed(page: &mut Page, made: &Made) {
+    let results = made.stamp.results.as_ref().map(ToString::to_string).unwrap_or_default();
+    page.toned(Tone::Good, "Committed").line(&format!(
+        " {} (gates: {}).",
+        git::short(made.commit),
+        text::line(&results, 200)
+    ));
+}
+
+pub fn bullets(page: &mut Page, lines: impl ExactSizeIterator<Item: ToString>) {
+    let rest = lines.len().saturating_sub(LINES_SHOWN);
+    for line in lines.take(LINES_SHOWN) {
+        page.line(&format!("- {}", text::line(&line.to_string(), 300)));
+    }
+    if rest > 0 {
+        page.line(&format!("- and {rest} more"));
+    }
+}
+
+/// What a revert takes back.
+pub fn revert(revert: &Revert, is_dry_run: bool) -> Page {
+    let mut page = Page::default();
+    page.line(&format!(
+        "{} {}:",
+        if is_dry_run { "This would take back" } else { "Took back" },
+        revert.what
+    ));
+    if !revert.commits.is_empty() {
+        page.line(&revert::list(&revert.commits, LINES_SHOWN));
+    }
+    let files = revert.changes.iter().map(|change| match (change.old, change.new) {
+        (_, None) => format!("{} goes", change.path),
+        (None, _) => format!("{} returns", change.path),
+        _ => format!("{} changes", change.path),
+    });
+    bullets(&mut page, files);
+    bullets(&mut page, revert.reopens.iter().map(|id| format!("story {id} is open again")));
+    page
+}

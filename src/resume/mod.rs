@@ -1,0 +1,160 @@
+//! `resume`: the verdict once the gates have had their say, and what a fresh context must know.
+
+mod memory;
+
+pub use memory::Memory;
+
+use crate::commit::{Actor, Refusal};
+use crate::error::{Error, Exit, Result};
+use crate::gate::{Job, Runner};
+use crate::history::History;
+use crate::plan::Flag;
+use crate::stamp::{Action, Stamp};
+use crate::timeline::Bookkeeping;
+use crate::verdict::drift::Drift;
+use crate::verdict::{Status, Verdict};
+use crate::{sync, text};
+
+/// What loops print when they think that the whole job is done. It is only a request to test that.
+const MARKERS: &[&str] = &[
+    "<promise>COMPLETE</promise>",
+    "<result>COMPLETE</result>",
+    "RALPH_DONE",
+    "LOOP_COMPLETE",
+    "EXIT_SIGNAL: true",
+];
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    /// Run `sync` first.
+    pub sync: bool,
+    /// The agent has printed a marker, besides any in the tip's message.
+    pub saw_marker: bool,
+}
+
+pub struct Situation {
+    /// Its `ready` counts the stories of each setback as open.
+    pub status: Status,
+    pub verdict: Verdict,
+    /// What `sync` refused, and what failed at the tip.
+    pub setbacks: Vec<Refusal>,
+    /// The verdict is complete only because the agent said so, on a green tip.
+    pub rests_on_marker: bool,
+    pub memory: Memory,
+}
+
+pub fn has_marker(text: &str) -> bool {
+    MARKERS.iter().any(|marker| text.contains(marker))
+}
+
+pub fn assess(history: &History, actor: &Actor, options: Options) -> Result<Situation> {
+    let repo = history.repo;
+    let mut setbacks = Vec::new();
+    if options.sync {
+        match sync::sync(history, actor, &sync::Options::default()) {
+            Ok(synced) => setbacks = synced.refusals,
+            Err(error) if error.exit == Exit::Interrupted => return Err(error),
+            // The next context can mend it, and cannot if the loop ends here.
+            Err(error) => setbacks.push(setback(error)),
+        }
+    }
+    let mut status = Status::new(history, history.standing(repo.head()?)?, true)?;
+    let rests_on_marker = !status.has_goal() && (options.saw_marker || tip_has_marker(history)?);
+    let may_be_complete = (status.looks_finished() || rests_on_marker) && setbacks.is_empty();
+    let mut is_complete = false;
+    // Nothing is run for a loop that has to halt anyway.
+    if may_be_complete && status.verdict_given(Some(Verdict::Complete)) == Verdict::Complete {
+        setbacks = test_tip(history, &mut status)?;
+        let at_targets = status.metrics().all(|(_, metric, value)| metric.at_target(value));
+        is_complete = setbacks.is_empty() && at_targets && status.drift.is_empty();
+    }
+    count_as_open(&mut status, &setbacks);
+    let verdict = status.verdict_given(is_complete.then_some(Verdict::Complete));
+    let memory = Memory::gather(history, &status)?;
+    Ok(Situation {
+        status,
+        verdict,
+        setbacks,
+        rests_on_marker: rests_on_marker && is_complete,
+        memory,
+    })
+}
+
+fn setback(error: Error) -> Refusal {
+    Refusal {
+        hints: error.hints,
+        ..Refusal::new(format!("sync could not run: {}", text::line(&error.message, 400)))
+    }
+}
+
+/// A seal on top of the agent's last commit does not silence it.
+fn tip_has_marker(history: &History) -> Result<bool> {
+    let mut next = history.repo.head()?;
+    while let Some(commit) = next.map(|id| history.repo.commit(id)).transpose()? {
+        if Stamp::read(&commit.message).action != Some(Action::Sync) {
+            return Ok(has_marker(&commit.message));
+        }
+        next = commit.parents.first().copied();
+    }
+    Ok(false)
+}
+
+/// Runs the gates and every done story's check on the tip, whatever stamps and receipts say.
+fn test_tip(history: &History, status: &mut Status) -> Result<Vec<Refusal>> {
+    const FAILURES_TOLD: usize = 3;
+    let (repo, state) = (history.repo, status.state());
+    let tree = repo.tree_of(state.commit)?;
+    let gates =
+        state.awake(&status.config).map(|gate| Job { mark: state.mark(gate), ..Job::gate(gate) });
+    let done = status.stories().iter().filter(|story| story.flag == Flag::Done);
+    let jobs: Vec<_> =
+        gates.chain(done.filter_map(|story| Job::check(story, &status.config.gates))).collect();
+
+    let bookkeeping = Bookkeeping::new(&status.config, &[state]);
+    // An index with conflicts cannot be copied to hold a tree, and the private checkout serves then.
+    let index = repo.work_dir().and_then(|_| repo.index().copy_holding(tree).ok());
+    let mut runner = Runner::new(repo, history.console, tree, &bookkeeping)
+        .in_place_if_same(index.as_ref())
+        .trusting_receipts(false);
+    let (mut setbacks, mut measured) = (Vec::new(), Vec::new());
+    for job in &jobs {
+        match runner.run(job) {
+            Ok(Ok(pass)) => measured.extend(pass.value.map(|value| (job.name().to_owned(), value))),
+            Ok(Err(failure)) => setbacks.push(Refusal::of_failure(&failure)),
+            Err(error) if error.exit == Exit::Refused => {
+                return Ok(vec![Refusal { hints: error.hints, ..Refusal::new(error.message) }]);
+            }
+            Err(error) => return Err(error),
+        }
+        // Checks say little while a gate is red.
+        if setbacks.len() == FAILURES_TOLD || (!setbacks.is_empty() && job.story.is_none()) {
+            break;
+        }
+    }
+    drop(runner);
+    status.measured = measured;
+    Ok(setbacks)
+}
+
+/// A story whose flag was refused, whose check fails or whose work is gone is still to be done.
+fn count_as_open(status: &mut Status, setbacks: &[Refusal]) {
+    let Some(track) = &status.plan else { return };
+    // A red gate names no story. It concerns each one that no stamp has covered yet.
+    let is_general = setbacks.iter().any(|setback| setback.stories.is_empty());
+    let is_concerned = |&index: &usize| {
+        let (story, record) = track.story(index);
+        let is_undone = |drift: &Drift| matches!(drift, Drift::Undone { plan, index: at, .. } if *plan == track.path && *at == index);
+        setbacks.iter().any(|setback| setback.stories.contains(&story.id))
+            || (is_general
+                && (status.pending.contains(&index)
+                    || (record.awaits_stamp && status.state().evidence.unsealed_since.is_some())))
+            || status.drift.iter().any(is_undone)
+    };
+    let concerned: Vec<_> = (0..track.records.len()).filter(is_concerned).collect();
+    if !concerned.is_empty() {
+        let mut plan = crate::plan::Plan::clone(&track.plan);
+        status.pending.iter().for_each(|&index| plan.stories[index].flag = Flag::Done);
+        concerned.iter().for_each(|&index| plan.stories[index].flag = Flag::Open);
+        status.ready = plan.ready();
+    }
+}

@@ -1,0 +1,139 @@
+//! Taking work back with a new commit.
+
+mod inverse;
+mod select;
+mod undo;
+
+use chrono::Local;
+pub use select::Target;
+pub use undo::undo;
+
+use crate::commit::{Actor, Refusal};
+use crate::error::{Error, Result};
+use crate::git::{self, Change, Commit, Oid};
+use crate::history::History;
+use crate::own::{Draft, Made};
+use crate::plan::Edit;
+use crate::progress::Entry;
+use crate::stamp::Action;
+use crate::verdict::Status;
+use crate::{sync, text};
+
+/// A revert, worked out but not made.
+pub struct Revert {
+    /// "story US-001", "iteration 4".
+    pub what: String,
+    /// Newest first.
+    pub commits: Vec<Commit>,
+    pub changes: Vec<Change>,
+    /// The ids of the stories that it reopens.
+    pub reopens: Vec<String>,
+    pub draft: Draft,
+}
+
+/// Works out the commit that takes `target` back. `None` if that would change nothing.
+pub fn prepare(
+    history: &History,
+    actor: &Actor,
+    target: &Target,
+    why: Option<&str>,
+) -> Result<Option<Revert>> {
+    let repo = history.repo;
+    let (head, status) = on_a_branch(history)?;
+    let selection = select::select(history, &status, head, target)?;
+    let ids: Vec<_> = selection.commits.iter().map(|commit| commit.id).collect();
+    let overrides = require_right_to(history, actor, &selection.commits)?;
+
+    let head_tree = repo.tree_of(Some(head))?;
+    let tree = inverse::without(history, &status, head, &selection)?;
+    let mut draft = Draft { reverts: ids, ..Draft::new(Action::Revert, head, tree, String::new()) };
+    let mut reopens = Vec::new();
+    for (track, index) in &selection.reopens {
+        draft.ledger.edit(track, Edit::Reopen(*index));
+        reopens.push(track.story(*index).0.id.clone());
+    }
+    if tree == head_tree && reopens.is_empty() && !overrides {
+        return Ok(None);
+    }
+
+    let what = selection.what;
+    let mut lines =
+        vec![format!("Took back {what}: {}.", text::count(selection.commits.len(), "commit"))];
+    lines.extend(why.map(|why| format!("Why: {why}")));
+    let plan = status.plan.as_ref().map(|track| track.path.as_str());
+    if let Some((log, _)) = status.state().log(plan) {
+        for (track, index) in &selection.reopens {
+            draft.ledger.log(
+                log,
+                Entry {
+                    lines: lines.clone(),
+                    ..Entry::reopened(track.story(*index).0, Local::now())
+                },
+            );
+        }
+        if reopens.is_empty() {
+            draft.ledger.log(log, Entry::note(&lines.join("\n"), Local::now()));
+        }
+    }
+    let why = why.map(|why| format!("{}\n\n", why.trim())).unwrap_or_default();
+    draft.message =
+        format!("revert: {what}\n\n{why}Takes back:\n{}\n", list(&selection.commits, 20));
+    Ok(Some(Revert {
+        what,
+        commits: selection.commits,
+        changes: repo.diff(head_tree, tree)?,
+        reopens,
+        draft,
+    }))
+}
+
+/// Makes a prepared revert or undo. A red result is told with the work that came later.
+pub fn commit(history: &History, actor: &Actor, draft: Draft) -> Result<Made> {
+    let (action, head, tree, reverts) =
+        (draft.action, draft.parent, draft.tree, draft.reverts.clone());
+    let refusal: Refusal = match draft.commit(history, actor)? {
+        Ok(made) => return Ok(made),
+        Err(refusal) => refusal,
+    };
+    let repo = history.repo;
+    let changes = repo.diff(repo.tree_of(Some(head))?, tree)?;
+    let mut error = Refusal { hints: Vec::new(), ..refusal }.into_error(&action.to_string());
+    error.message += &format!(
+        "\nNothing was changed. It would have changed {}.",
+        text::list(changes.iter().map(|change| &change.path), 10)
+    );
+    Err(inverse::with_later_work(repo, error, &reverts, head, &[])?)
+}
+
+/// One line for each commit.
+pub fn list(commits: &[Commit], most: usize) -> String {
+    let lines = commits
+        .iter()
+        .take(most)
+        .map(|commit| format!("  {} {}", git::short(commit.id), text::line(commit.subject(), 100)));
+    let rest = (commits.len() > most).then(|| format!("  and {} more", commits.len() - most));
+    lines.chain(rest).collect::<Vec<_>>().join("\n")
+}
+
+/// A revert on a detached HEAD would mend no branch, and be lost at the next checkout.
+fn on_a_branch(history: &History) -> Result<(Oid, Status)> {
+    let found = sync::governed_status(history)?;
+    history.repo.branch()?.map(|_| found).ok_or_else(|| {
+        Error::invalid("HEAD is detached, so nothing was changed")
+            .hint("go back to the branch: git switch -")
+            .hint("or start one here: git switch -c NAME")
+    })
+}
+
+/// Tells whether a person's override is among `commits`, which only a person may take back.
+fn require_right_to(history: &History, actor: &Actor, commits: &[Commit]) -> Result<bool> {
+    let standing = history.standing(history.repo.head()?)?;
+    match commits.iter().find(|commit| standing.state.is_override(commit.id)) {
+        Some(accepted) if actor.in_loop() => Err(Error::refused(format!(
+            "commit {} is one that a person accepted, and a loop cannot take it back",
+            git::short(accepted.id)
+        ))
+        .hint("a person must do this from their own terminal")),
+        accepted => Ok(accepted.is_some()),
+    }
+}

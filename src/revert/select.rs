@@ -1,0 +1,125 @@
+//! Which commits a revert takes back, and which stories it reopens.
+
+use std::sync::Arc;
+
+use crate::error::{Error, Result};
+use crate::git::{self, Commit, Oid};
+use crate::history::History;
+use crate::plan::Flag;
+use crate::text;
+use crate::timeline::{Record, Track};
+use crate::verdict::Status;
+
+#[derive(Clone, Debug)]
+pub enum Target {
+    Story(String),
+    Iteration(i64),
+    /// Everything after a revision, or after the last green commit.
+    After(String),
+}
+
+pub(super) struct Selection {
+    pub what: String,
+    /// Newest first.
+    pub commits: Vec<Commit>,
+    /// The commit whose code comes back whole, where the commits are all those after it.
+    pub restores: Option<Oid>,
+    pub reopens: Vec<(Arc<Track>, usize)>,
+}
+
+pub(super) fn select(
+    history: &History,
+    status: &Status,
+    head: Oid,
+    target: &Target,
+) -> Result<Selection> {
+    let (repo, state) = (history.repo, status.state());
+    let (mut restores, mut asked_for) = (None, None);
+    let (what, ids) = match target {
+        Target::Story(id) => {
+            let track = status.plan.as_ref().ok_or_else(|| {
+                Error::invalid("no plan is committed, so there is no story")
+                    .hint("choose an iteration instead: ralph-git log")
+            })?;
+            let (story, record) = track.story(track.plan.find(id)?);
+            let mut work: Vec<_> = state.work(record).collect();
+            if work.is_empty() && story.flag != Flag::Done {
+                return Err(Error::invalid(format!("story {} has no work to take back", story.id))
+                    .hint("work that does not name its story goes by iteration; find it: ralph-git log"));
+            }
+            work.reverse();
+            asked_for = Some(record.key);
+            (format!("story {}", text::line(&story.id, 80)), work)
+        }
+        Target::Iteration(number) => {
+            (format!("iteration {number}"), iteration(history, status, head, *number)?)
+        }
+        Target::After(revision) => {
+            let base = ancestor(history, status, head, revision)?;
+            restores = Some(base);
+            (format!("the work after {}", git::short(base)), repo.commits_between(base, head, &[])?)
+        }
+    };
+
+    let has_code = |commit: Oid| {
+        state
+            .plans
+            .values()
+            .flat_map(|track| track.stories())
+            .any(|(_, record)| state.work(record).any(|work| work == commit))
+    };
+    let is_concerned = |record: &Record| {
+        let flip = record.flip.filter(|flip| ids.contains(flip));
+        let loses_work = state.work(record).any(|work| ids.contains(&work));
+        match target {
+            // A story that was done by then stays done, though it was polished later.
+            Target::After(_) => flip.is_some(),
+            // A flag that only rode along with other work stays with its own.
+            _ => {
+                loses_work
+                    || asked_for == Some(record.key)
+                    || flip
+                        .is_some_and(|flip| !has_code(flip) || state.work(record).next().is_none())
+            }
+        }
+    };
+    let mut reopens = Vec::new();
+    for track in state.governed_plans().into_iter().filter(|track| track.broken.is_none()) {
+        let done = track
+            .stories()
+            .enumerate()
+            .filter(|(_, (story, record))| story.flag == Flag::Done && is_concerned(record));
+        reopens.extend(done.map(|(index, _)| (Arc::clone(track), index)));
+    }
+    let commits = ids.iter().map(|&id| repo.commit(id)).collect::<Result<_>>()?;
+    Ok(Selection { what, commits, restores, reopens })
+}
+
+/// Of two branches' iterations with one number, the later.
+fn iteration(history: &History, status: &Status, head: Oid, number: i64) -> Result<Vec<Oid>> {
+    let chronicle = history.chronicle(Some(head))?;
+    let rounds = chronicle.rounds();
+    let round = rounds.iter().rfind(|round| round.number == number).ok_or_else(|| {
+        Error::invalid(format!("there is no iteration {number}"))
+            .hint("see which there are: ralph-git log")
+    })?;
+    let commits = round.entries.iter().rev().map(|entry| entry.commit);
+    Ok(commits.filter(|&commit| !status.state().is_reverted(commit)).collect())
+}
+
+fn ancestor(history: &History, status: &Status, head: Oid, revision: &str) -> Result<Oid> {
+    let base = match revision {
+        "green" => history.last_green(&status.standing)?.ok_or_else(|| {
+            Error::invalid("no commit is green").hint("choose one yourself: ralph-git log")
+        })?,
+        _ => history.repo.resolve(revision)?,
+    };
+    if !history.repo.commits_between(head, base, &[])?.is_empty() {
+        return Err(Error::invalid(format!(
+            "{} is not in this branch's history",
+            text::line(revision, 80)
+        ))
+        .hint("choose a commit that is: ralph-git log"));
+    }
+    Ok(base)
+}

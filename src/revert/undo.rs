@@ -1,0 +1,60 @@
+//! `undo`: takes back ralph-git's last change.
+
+use super::inverse;
+use crate::commit::Actor;
+use crate::error::{Error, Result};
+use crate::git::{self, Commit, Oid, Repo};
+use crate::history::History;
+use crate::own::Draft;
+use crate::stamp::{Action, Stamp};
+use crate::{progress, text};
+
+/// The commit to undo, and the draft that does it.
+pub fn undo(history: &History, actor: &Actor) -> Result<(Commit, Draft)> {
+    let repo = history.repo;
+    let (head, status) = super::on_a_branch(history)?;
+    let own = last_own_commit(repo, head)?.ok_or_else(|| {
+        Error::invalid("ralph-git has made no commit on this branch, so there is nothing to undo")
+            .hint("to take the loop's own work back: ralph-git revert --help")
+    })?;
+    super::require_right_to(history, actor, std::slice::from_ref(&own))?;
+
+    let head_tree = repo.tree_of(Some(head))?;
+    let before = repo.tree_of(own.parents.first().copied())?;
+    // The log is always appended to, so a later entry would conflict with every undo.
+    let log = status.state().log(status.plan.as_ref().map(|track| &*track.path));
+    let mut tree = match inverse::take_back(repo, head_tree, &own, |change| {
+        Some(&*change.path) != log.map(|log| log.0)
+    })? {
+        Ok(tree) => tree,
+        Err(files) => return Err(inverse::conflict(repo, &[own.id], head, &files)?),
+    };
+    if let Some((path, now)) = log
+        && let (Some(written), Some(earlier)) =
+            (repo.file(own.tree, path)?, repo.file(before, path)?)
+        && written != earlier
+    {
+        let now = repo.blob(now)?;
+        let merged = match now.strip_prefix(written.as_slice()) {
+            Some(later) => [&earlier, later].concat(),
+            None => progress::merge(&written, &now, &earlier).unwrap_or(now),
+        };
+        tree = repo.edit_tree(tree, [(path, Some(git::Entry::file(repo.write_blob(&merged)?)))])?;
+    }
+    let message =
+        format!("undo: {}\n\nTakes back {}.\n", text::line(own.subject(), 100), git::short(own.id));
+    let draft = Draft { reverts: vec![own.id], ..Draft::new(Action::Undo, head, tree, message) };
+    Ok((own, draft))
+}
+
+fn last_own_commit(repo: &Repo, head: Oid) -> Result<Option<Commit>> {
+    let mut next = Some(head);
+    while let Some(commit) = next.map(|id| repo.commit(id)).transpose()? {
+        let stamp = Stamp::read(&commit.message);
+        if stamp.action.is_some() && !stamp.is_stale(commit.tree) {
+            return Ok(Some(commit));
+        }
+        next = commit.parents.first().copied();
+    }
+    Ok(None)
+}
