@@ -113,11 +113,12 @@ impl Repo {
     }
 
     /// A blob's length, found out without reading it where that can be done. 0 for no blob.
+    /// One that cannot be had counts as too large to read: copies are often made without those.
     pub fn size(&self, id: Option<Oid>) -> Result<u64> {
         let Some(id) = id else { return Ok(0) };
         match self.gix.try_find_header(id).cannot(format_args!("read blob {id}"))? {
             Some(header) => Ok(header.size()),
-            None => Ok(self.blob(id)?.len() as u64),
+            None => Ok(self.blob(id).map_or(TEXT_LIMIT + 1, |bytes| bytes.len() as u64)),
         }
     }
 
@@ -133,7 +134,7 @@ impl Repo {
     /// A blob that can be compared by line: empty for no blob, `None` if binary or too large.
     pub fn text(&self, id: Option<Oid>) -> Result<Option<String>> {
         let Some(id) = id else { return Ok(Some(String::new())) };
-        let bytes = self.blob_within(id, TEXT_LIMIT)?;
+        let bytes = (self.size(Some(id))? <= TEXT_LIMIT).then(|| self.blob(id)).transpose()?;
         // git's own test for a binary file.
         let bytes =
             bytes.filter(|bytes| memchr::memchr(0, &bytes[..bytes.len().min(8000)]).is_none());
