@@ -164,11 +164,11 @@ fn command<'de, D: Deserializer<'de>>(input: D) -> Result<String, D::Error> {
     Ok(run)
 }
 
-fn default_timeout() -> Duration {
+pub(super) fn default_timeout() -> Duration {
     DEFAULT_TIMEOUT
 }
 
-fn duration<'de, D: Deserializer<'de>>(input: D) -> Result<Duration, D::Error> {
+pub(super) fn duration<'de, D: Deserializer<'de>>(input: D) -> Result<Duration, D::Error> {
     let typed = toml::Value::deserialize(input)?;
     let parsed = typed.as_str().and_then(|text| humantime::parse_duration(text).ok());
     parsed.filter(|duration| !duration.is_zero()).ok_or_else(|| {

@@ -3,6 +3,7 @@
 mod gate;
 mod globs;
 mod rules;
+mod setup;
 
 use std::collections::BTreeMap;
 
@@ -10,6 +11,7 @@ pub use gate::{Better, Gate, Metric};
 pub use globs::Globs;
 pub use rules::{Kind, Level, Setting};
 use serde::{Deserialize, Deserializer, de};
+pub use setup::Setup;
 
 use crate::error::{Error, Result};
 use crate::git::{Oid, Repo};
@@ -31,6 +33,8 @@ pub struct Config {
     pub bookkeeping: Globs,
     /// Files that only a person may change, besides this one.
     pub protect: Globs,
+    /// Installs the dependencies in the checkout that `verify --replay` and `bisect` use.
+    pub setup: Option<Setup>,
     #[serde(rename = "gate", deserialize_with = "gate::distinct")]
     pub gates: Vec<Gate>,
     pub rules: BTreeMap<Kind, Setting>,
