@@ -2,6 +2,7 @@
 
 mod archive;
 mod audit;
+mod bisect;
 mod check;
 mod demo;
 mod doctor;
@@ -57,6 +58,7 @@ enum Command {
     Archive(archive::Args),
     Audit(audit::Args),
     Verify(verify::Args),
+    Bisect(bisect::Args),
     Resume(resume::Args),
     Revert(revert::Args),
     Undo(undo::Args),
@@ -94,6 +96,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>, console: &dyn Console)
         Command::Sync(args) => args.run(&session),
         Command::Archive(args) => args.run(&session),
         Command::Audit(args) => args.run(&session),
+        Command::Bisect(args) => args.run(&session),
         Command::Verify(args) => args.run(&session),
         Command::Resume(args) => args.run(&session),
         Command::Revert(args) => args.run(&session),

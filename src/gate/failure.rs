@@ -41,8 +41,13 @@ impl Failure {
 
     /// One line: which job, and how it ended.
     pub fn headline(&self) -> String {
+        format!("{} {}", self.job.label(), self.ending())
+    }
+
+    /// "failed with exit code 1".
+    pub fn ending(&self) -> String {
         let gate = &self.job.gate;
-        let how = match &self.cause {
+        match &self.cause {
             Cause::Exit(code) => format!("failed with exit code {code}"),
             Cause::NotRunnable(127) => "could not run: a command was not found".into(),
             Cause::NotRunnable(_) => "could not run: a command is not executable".into(),
@@ -65,8 +70,7 @@ impl Failure {
                     self.job.mark.unwrap_or(*value)
                 )
             }
-        };
-        format!("{} {how}", self.job.label())
+        }
     }
 
     /// The command and the lines of its output that matter, in about `budget` characters.

@@ -8,9 +8,10 @@ mod runner;
 
 use std::time::Duration;
 
-pub use checkout::Checkout;
+pub use checkout::{Checkout, Workshop};
 pub use excerpt::essentials;
 pub use failure::{Cause, Failure};
+pub use receipt::fingerprint;
 pub use runner::{Runner, is_output_log};
 
 use crate::config::Gate;

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::Pass;
-use crate::config::Gate;
+use crate::config::{Gate, Globs};
 use crate::error::Result;
 use crate::files;
 use crate::git::{Digest, Oid, Repo};
@@ -34,6 +34,35 @@ pub fn reads(gate: &Gate, path: &str) -> bool {
     gate.inputs.as_ref().is_none_or(|inputs| inputs.matches(path))
 }
 
+/// Names the content of `tree` that is among `inputs`, bookkeeping aside.
+pub fn fingerprint(
+    repo: &Repo,
+    tree: Oid,
+    inputs: Option<&Globs>,
+    unread: &Bookkeeping,
+) -> Result<String> {
+    let mut key = Digest::default();
+    // A folder that is read whole stands for its files, so a large tree costs little.
+    let mut folders = vec![(String::new(), tree)];
+    while let Some((folder, tree)) = folders.pop() {
+        for (name, entry) in repo.entries(tree)? {
+            let mut path = folder.clone() + &name;
+            if entry.is_tree() {
+                path.push('/');
+                if unread.may_split(&path) || inputs.is_some_and(|inputs| inputs.may_split(&path)) {
+                    folders.push((path, entry.id));
+                    continue;
+                }
+                path.push_str("any");
+            }
+            if inputs.is_none_or(|inputs| inputs.matches(&path)) && !unread.contains(&path) {
+                key.add(&path).add(entry.mode().to_le_bytes()).add(entry.id.as_slice());
+            }
+        }
+    }
+    Ok(key.hex())
+}
+
 impl Receipt {
     pub fn new(repo: &Repo, tree: Oid, gate: &Gate, unread: &Bookkeeping) -> Result<Self> {
         let metric = gate.metric.as_ref().map(|metric| (metric.pattern.as_str(), metric.better));
@@ -44,26 +73,7 @@ impl Receipt {
             (&gate.name, &gate.run, gate.timeout, gate.retries, inputs, metric)
         ));
 
-        // A folder that is read whole stands for its files, so a large tree costs little.
-        let mut folders = vec![(String::new(), tree)];
-        while let Some((folder, tree)) = folders.pop() {
-            for (name, entry) in repo.entries(tree)? {
-                let mut path = folder.clone() + &name;
-                if entry.is_tree() {
-                    path.push('/');
-                    if unread.may_split(&path)
-                        || gate.inputs.as_ref().is_some_and(|inputs| inputs.may_split(&path))
-                    {
-                        folders.push((path, entry.id));
-                        continue;
-                    }
-                    path.push_str("any");
-                }
-                if reads(gate, &path) && !unread.contains(&path) {
-                    key.add(&path).add(entry.mode().to_le_bytes()).add(entry.id.as_slice());
-                }
-            }
-        }
+        key.add(fingerprint(repo, tree, gate.inputs.as_ref(), unread)?);
         Ok(Self { folder: repo.cache_dir().join("receipts"), key: key.hex() })
     }
 

@@ -78,7 +78,8 @@ impl<'a> Runner<'a> {
         {
             return Ok(Ok(pass));
         }
-        let trial = self.run_with_retries(job, unread.as_ref().unwrap_or(self.bookkeeping));
+        let trial =
+            with_retries(job, || self.attempt(job, unread.as_ref().unwrap_or(self.bookkeeping)));
         self.console.status(None);
         match trial.as_ref().map_err(Clone::clone)? {
             Ok(pass) => receipt.write(pass),
@@ -87,25 +88,12 @@ impl<'a> Runner<'a> {
         trial
     }
 
-    fn run_with_retries(&mut self, job: &Job, unread: &Bookkeeping) -> Result<Trial> {
-        let mut retries = 0;
-        loop {
-            match self.attempt(job, unread)? {
-                Ok(pass) if retries > 0 => return Ok(Ok(Pass { outcome: Outcome::Flaky, ..pass })),
-                Err(failure) if retries < job.gate.retries && failure.cause.may_be_chance() => {
-                    retries += 1
-                }
-                trial => return Ok(trial),
-            }
-        }
-    }
-
     fn attempt(&mut self, job: &Job, unread: &Bookkeeping) -> Result<Trial> {
         let is_code = |path: &String| !unread.contains(path);
         if let Some(index) = self.index
             && !self.differences()?.iter().any(is_code)
         {
-            let finished = self.execute(job, self.repo.root()?, |_| {})?;
+            let finished = execute(self.console, job, self.repo.root()?, |_| {})?;
             let edited: Vec<_> = index.unstaged()?.into_iter().filter(is_code).collect();
             if edited.is_empty() {
                 return Ok(judge(job, &finished, None));
@@ -125,18 +113,8 @@ impl<'a> Runner<'a> {
             self.console.status(Some("preparing a private checkout"));
             checkout.hold(self.repo, self.tree, &because)?;
         }
-        let finished = self.execute(job, checkout.root(), |command| checkout.redirect(command))?;
-        let mut edited = checkout.edited()?;
-        edited.retain(is_code);
-        self.is_checked_out = edited.is_empty();
-        let edits =
-            edited.into_iter().filter(|path| receipt::reads(&job.gate, path)).collect::<Vec<_>>();
-        let trial = match judge(job, &finished, Some(&checkout)) {
-            Ok(_) if !edits.is_empty() => {
-                Err(Failure::new(job, Cause::Edited(edits), String::new()))
-            }
-            trial => trial,
-        };
+        let (trial, is_intact) = attempt_in(&checkout, self.console, job, unread)?;
+        self.is_checked_out = is_intact;
         self.checkout = Some(checkout);
         Ok(trial.map_err(|failure| Box::new(Failure { left_out: because, ..*failure })))
     }
@@ -158,37 +136,65 @@ impl<'a> Runner<'a> {
         }
         Ok(self.differences.as_deref().unwrap_or_default())
     }
+}
 
-    fn execute(
-        &self,
-        job: &Job,
-        dir: &Path,
-        adjust: impl FnOnce(&mut Command),
-    ) -> Result<Finished> {
-        let mut command = Command::new("sh");
-        command.args(["-c", &job.gate.run]).current_dir(dir).env("PWD", dir);
-        git::forget_repository(&mut command);
-        for variable in OWN_VARIABLES {
-            command.env_remove(variable);
+pub(super) fn with_retries(job: &Job, mut attempt: impl FnMut() -> Result<Trial>) -> Result<Trial> {
+    let mut retries = 0;
+    loop {
+        match attempt()? {
+            Ok(pass) if retries > 0 => return Ok(Ok(Pass { outcome: Outcome::Flaky, ..pass })),
+            Err(failure) if retries < job.gate.retries && failure.cause.may_be_chance() => {
+                retries += 1
+            }
+            trial => return Ok(trial),
         }
-        adjust(&mut command);
-        let mut last_line = String::new();
-        process::run(command, None, Some(job.gate.timeout), |sign| match sign {
-            Sign::Output(chunk) => {
-                let end = super::excerpt::plain(&chunk[chunk.len().saturating_sub(400)..]);
-                if let Some(line) = end.lines().rfind(|line| !line.trim().is_empty()) {
-                    last_line = text::line(line, 100);
-                }
-            }
-            Sign::Tick(elapsed) => {
-                self.console.status(Some(&format!(
-                    "{}, {} s  {last_line}",
-                    job.label(),
-                    elapsed.as_secs()
-                )));
-            }
-        })
     }
+}
+
+/// One try in a checkout that holds the tree. Also tells whether it still does.
+pub(super) fn attempt_in(
+    checkout: &Checkout,
+    console: &dyn Console,
+    job: &Job,
+    unread: &Bookkeeping,
+) -> Result<(Trial, bool)> {
+    let finished = execute(console, job, checkout.root(), |command| checkout.redirect(command))?;
+    let mut edits = checkout.edited()?;
+    edits.retain(|path| !unread.contains(path));
+    let is_intact = edits.is_empty();
+    edits.retain(|path| receipt::reads(&job.gate, path));
+    let trial = match judge(job, &finished, Some(checkout)) {
+        Ok(_) if !edits.is_empty() => Err(Failure::new(job, Cause::Edited(edits), String::new())),
+        trial => trial,
+    };
+    Ok((trial, is_intact))
+}
+
+fn execute(
+    console: &dyn Console,
+    job: &Job,
+    dir: &Path,
+    adjust: impl FnOnce(&mut Command),
+) -> Result<Finished> {
+    let mut command = Command::new("sh");
+    command.args(["-c", &job.gate.run]).current_dir(dir).env("PWD", dir);
+    git::forget_repository(&mut command);
+    for variable in OWN_VARIABLES {
+        command.env_remove(variable);
+    }
+    adjust(&mut command);
+    let mut last_line = String::new();
+    process::run(command, None, Some(job.gate.timeout), |sign| match sign {
+        Sign::Output(chunk) => {
+            let end = super::excerpt::plain(&chunk[chunk.len().saturating_sub(400)..]);
+            if let Some(line) = end.lines().rfind(|line| !line.trim().is_empty()) {
+                last_line = text::line(line, 100);
+            }
+        }
+        Sign::Tick(elapsed) => {
+            console.status(Some(&format!("{}, {} s  {last_line}", job.label(), elapsed.as_secs())));
+        }
+    })
 }
 
 /// Whether an untracked file is where a loop sends its output, which no gate reads.

@@ -22,6 +22,13 @@ impl Repo {
         Ok(git.answer()?.and_then(|hex| Oid::from_hex(hex.as_bytes()).ok()))
     }
 
+    /// The commit that best halves the ancestors of `bad` that lead to none of `good`. That is
+    /// `bad` itself once no other is left.
+    pub fn midpoint(&self, bad: Oid, good: &[Oid]) -> Result<Oid> {
+        let excluded = good.iter().map(|good| format!("^{good}"));
+        self.git().args(["rev-list", "--bisect", &bad.to_string()]).args(excluded).arg("--").oid()
+    }
+
     /// Whether a shallow clone lacks this commit's parents. Its boundary may hold a true root too.
     pub fn is_cut_off(&self, commit: Oid) -> Result<bool> {
         if !self.boundary().contains(&commit) {

@@ -8,7 +8,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::program::Git;
-use super::{Oid, Repo, index};
+use super::{Oid, Repo, index, path};
 use crate::error::{Context, Result};
 use crate::files;
 
@@ -53,11 +53,33 @@ impl Shadow {
     /// Makes the files those of `tree`, as if staged on `head`. Ignored files stay, so that a
     /// build carries on from the last one.
     pub fn check_out(&self, tree: Oid, head: Option<Oid>) -> Result<()> {
+        self.switch(tree, head)?;
+        self.clean(&[], false)
+    }
+
+    /// Changes the tracked files alone.
+    pub fn switch(&self, tree: Oid, head: Option<Oid>) -> Result<()> {
         if let Some(head) = head {
             self.git().args(["update-ref", "--no-deref", "HEAD", &head.to_string()]).run()?;
         }
-        self.git().args(["read-tree", "--reset", "-u", &tree.to_string()]).run()?;
-        self.git().args(["clean", "-ffdq"]).run()
+        self.git().args(["read-tree", "--reset", "-u", &tree.to_string()]).run()
+    }
+
+    /// Removes the untracked files but for `spared`, and with `thoroughly` the ignored ones too.
+    pub fn clean(&self, spared: &[String], thoroughly: bool) -> Result<()> {
+        let patterns = spared.iter().map(|path| {
+            let literal = |c: char| r"\*?[ ".contains(c).then_some('\\').into_iter().chain([c]);
+            path::to_os(&format!(
+                "--exclude=/{}",
+                String::from_iter(path.chars().flat_map(literal))
+            ))
+        });
+        self.git().args(["clean", if thoroughly { "-ffdqx" } else { "-ffdq" }]).args(patterns).run()
+    }
+
+    /// All that is not tracked, ignored or not, each folder once.
+    pub fn strays(&self) -> Result<Vec<String>> {
+        self.git().args(["ls-files", "-z", "--others", "--directory"]).fields()
     }
 
     /// The tracked files that were edited since the checkout.

@@ -1,6 +1,7 @@
 //! What people and programs are shown.
 
 pub mod audit;
+pub mod bisect;
 pub mod briefing;
 pub mod change;
 pub mod check;

@@ -6,7 +6,7 @@ use super::{Page, Tone};
 use crate::config::Level;
 use crate::git::{self, Oid};
 use crate::text;
-use crate::verify::{Finding, Kind, Verification};
+use crate::verify::{Finding, Kind, Replayed, Verification};
 
 /// One fault tends to fail every commit after it in the same way.
 const OUTPUTS_SHOWN: usize = 3;
@@ -19,6 +19,7 @@ pub struct Fields<'a> {
     tip: String,
     commits: usize,
     stamped: usize,
+    replayed: Option<&'a Replayed>,
     findings: Vec<FindingFields<'a>>,
 }
 
@@ -48,6 +49,7 @@ impl<'a> Fields<'a> {
             tip: verification.tip.to_string(),
             commits: verification.commits,
             stamped: verification.stamped,
+            replayed: verification.replayed.as_ref(),
             findings: findings.collect(),
         }
     }
@@ -109,8 +111,13 @@ fn summarise(page: &mut Page, verification: &Verification) {
         true => page.toned(Tone::Good, "verified: "),
         false => page.toned(Tone::Bad, "not verified: "),
     };
+    let replay = verification.replayed.as_ref().map_or("no gate was run again".into(), |done| {
+        let (runs, commits) = (text::count(done.runs, "run"), text::count(done.commits, "commit"));
+        let shard = done.shard.map(|shard| format!(" in shard {shard}")).unwrap_or_default();
+        format!("replayed {runs} on {commits}{shard}")
+    });
     page.line(&format!(
-        "{} since {}, {stamped} with a valid stamp; no gate was run again",
+        "{} since {}, {stamped} with a valid stamp; {replay}",
         text::count(*commits, "commit"),
         git::short(*base)
     ));

@@ -34,6 +34,15 @@ pub enum Kind {
     Skip,
     Shallow,
     NoGates,
+    /// A stamp says that a gate or check passed, and it fails.
+    FalseClaim,
+    /// A stamp gives a ratchet a better number than it has.
+    FalseMetric,
+    /// A gate fails where no stamp says that this very gate passed.
+    GateFailed,
+    /// The same for a done story's check.
+    CheckFailed,
+    SetupFailed,
     /// An error of the rules that still holds.
     #[serde(untagged)]
     Rule(config::Kind),

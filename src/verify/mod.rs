@@ -1,12 +1,19 @@
 //! Checking a loop's claims from outside, trusting nothing that an agent could have written.
 
+mod agenda;
+pub mod bisect;
+mod claim;
 mod finding;
+mod judge;
 mod merge;
+mod progress;
+mod replay;
 mod span;
 mod stamps;
 mod testimony;
 
 pub use finding::{Finding, Kind};
+pub use replay::{Replay, Replayed, Shard, TipProof};
 use span::Span;
 
 use crate::config::{self, Level};
@@ -19,6 +26,7 @@ pub struct Request {
     pub base: Option<Oid>,
     /// Makes every warning an error.
     pub is_strict: bool,
+    pub replay: Option<Replay>,
 }
 
 pub struct Verification {
@@ -27,6 +35,7 @@ pub struct Verification {
     /// How many commits follow the base, and how many of them have a valid stamp.
     pub commits: usize,
     pub stamped: usize,
+    pub replayed: Option<Replayed>,
     /// The gravest first, and of those the oldest.
     pub findings: Vec<Finding>,
 }
@@ -40,7 +49,9 @@ impl Verification {
 pub fn verify(history: History, tip: Option<Oid>, request: &Request) -> Result<Verification> {
     let history = history.distrusting_cache();
     let span = Span::read(&history, tip.ok_or_else(span::unconfigured)?, request.base)?;
-    let mut findings = stamps::gaps(&span);
+    let replay = request.replay.as_ref().map(|replay| replay.run(&history, &span)).transpose()?;
+    let (replayed, mut findings) = replay.map_or((None, Vec::new()), |(sum, all)| (Some(sum), all));
+    findings.extend(stamps::gaps(&span, replayed.as_ref().map(|replayed| replayed.tip)));
     findings.extend(stamps::holding(&span));
     findings.extend(stamps::waivers(&span));
     findings.extend(stamps::shallowness(&span));
@@ -63,6 +74,7 @@ pub fn verify(history: History, tip: Option<Oid>, request: &Request) -> Result<V
         tip: span.tip,
         commits: span.commits().count(),
         stamped: span.commits().filter(|testimony| testimony.has_valid_stamp).count(),
+        replayed,
         findings,
     })
 }

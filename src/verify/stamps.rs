@@ -1,50 +1,40 @@
 //! What the stamps show when they are taken at their word. Nothing here runs a command.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::span::{Span, UNSHALLOW};
 use super::testimony::Testimony;
-use super::{Finding, Kind};
+use super::{Finding, Kind, TipProof};
 use crate::config::{self, Level};
 use crate::git::{self, Oid};
 use crate::text;
 
-/// The work that has no valid stamp: an error, or a warning if a later commit covers it.
-pub(super) fn gaps(span: &Span) -> Vec<Finding> {
+/// The work that has no valid stamp: an error, or a warning if something later covers it.
+pub(super) fn gaps(span: &Span, proof: Option<TipProof>) -> Vec<Finding> {
     // For each commit, the nearest descendant that vouches for its content.
     let mut covers = FxHashMap::<Oid, &Testimony>::default();
+    // There was no gate for what came before the configuration.
+    let mut early = FxHashSet::from_iter(span.founding);
     let mut gaps: Vec<Finding> = Vec::new();
     for testimony in span.commits().rev() {
-        let is_founding = |testimony: &Testimony| span.founding == Some(testimony.commit);
-        let is_accepted = testimony.is_baseline && testimony.is_stamped;
-        let vouches = testimony.has_valid_stamp || is_accepted || is_founding(testimony);
-        let cover = covers.remove(&testimony.commit);
-        // No gate existed for what came before the configuration, whatever followed that.
-        let cover =
-            if vouches && !cover.is_some_and(is_founding) { Some(testimony) } else { cover };
-        for (&parent, cover) in testimony.parents.iter().filter_map(|parent| Some((parent, cover?)))
-        {
-            if !covers.get(&parent).copied().is_some_and(is_founding) {
-                covers.insert(parent, cover);
-            }
-        }
-        let Some((kind, why)) = testimony.gap.as_ref().filter(|_| !vouches) else { continue };
-        if cover.is_some_and(is_founding) {
+        let parents = testimony.parents.iter().copied();
+        if early.contains(&testimony.commit) {
+            early.extend(parents);
             continue;
         }
+        let vouches = testimony.has_valid_stamp || (testimony.is_baseline && testimony.is_stamped);
+        let cover = if vouches { Some(testimony) } else { covers.remove(&testimony.commit) };
+        covers.extend(parents.filter_map(|parent| Some((parent, cover?))));
+        let Some((kind, why)) = testimony.gap.as_ref().filter(|_| !vouches) else { continue };
         let commits = vec![testimony.commit];
-        let finding = match cover {
-            None => Finding::new(*kind, Level::Error, commits, why.clone())
-                .hint("run the gates on the tip, and seal it: ralph-git sync")
-                .hint(format!(
-                    "or prove the tip without a commit: ralph-git verify --base {} --tip",
-                    git::short(span.base)
-                )),
-            Some(cover) => {
-                let verb = if cover.has_valid_stamp { "sealed" } else { "accepted" };
-                let message = format!("{why}; it was {verb} by {}", git::short(cover.commit));
-                Finding::new(*kind, Level::Warning, commits, message)
+        let finding = match excuse(cover, proof) {
+            Some(excuse) => {
+                Finding::new(*kind, Level::Warning, commits, format!("{why}; {excuse}"))
             }
+            None => Finding {
+                hints: if proof.is_some() { Vec::new() } else { ways_to_seal(span) },
+                ..Finding::new(*kind, Level::Error, commits, why.clone())
+            },
         };
         match gaps.last_mut() {
             Some(later) if later.message == finding.message => later.commits.push(testimony.commit),
@@ -54,6 +44,31 @@ pub(super) fn gaps(span: &Span) -> Vec<Finding> {
     gaps.iter_mut().for_each(|gap| gap.commits.reverse());
     gaps.reverse();
     gaps
+}
+
+fn ways_to_seal(span: &Span) -> Vec<String> {
+    // An override that has lost its stamp is a baseline still, so `sync` finds nothing due.
+    let seal = match span.at_tip.state.evidence.unsealed_since {
+        Some(_) => "run the gates on the tip, and seal it: ralph-git sync",
+        None => "a person can seal it from their own terminal: ralph-git sync --accept 'why'",
+    };
+    let base = git::short(span.base);
+    vec![
+        seal.into(),
+        format!("or prove the tip without a commit: ralph-git verify --base {base} --tip"),
+    ]
+}
+
+fn excuse(cover: Option<&Testimony>, proof: Option<TipProof>) -> Option<String> {
+    if let Some(cover) = cover {
+        let verb = if cover.has_valid_stamp { "sealed" } else { "accepted" };
+        return Some(format!("it was {verb} by {}", git::short(cover.commit)));
+    }
+    match proof? {
+        TipProof::Green => Some("the tip passed its replay, which covers it".into()),
+        TipProof::Elsewhere => Some("the shard that replays the tip answers for it".into()),
+        TipProof::Lacking => None,
+    }
 }
 
 /// The errors of the rules that nothing has undone.

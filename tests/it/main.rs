@@ -5,7 +5,11 @@
 
 mod shop;
 
+mod bisect;
 mod commit;
 mod doctor;
 mod install;
 mod managers;
+mod replay;
+mod trust;
+mod verify;

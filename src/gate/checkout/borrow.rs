@@ -53,6 +53,14 @@ const INNER_CACHES: &[&str] = &["__pycache__", ".cache", ".git", ".tmp", ".vite"
 /// A smaller ignored file is copied, so that a gate's writes stay in the checkout.
 const COPY_LIMIT: u64 = 1 << 20;
 
+/// What the checkout takes from the working tree.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Loan {
+    All,
+    /// No ignored files: the checkout installs its own, and must not do that through a link.
+    Submodules,
+}
+
 /// Removes what the last `borrow` put into the checkout.
 pub fn give_back(checkout: &Path, loans: &Path) -> Result<()> {
     let listed = fs::read_to_string(loans).unwrap_or_default();
@@ -68,13 +76,14 @@ pub fn give_back(checkout: &Path, loans: &Path) -> Result<()> {
 pub fn borrow(
     repo: &Repo,
     tree: Oid,
+    loan: Loan,
     home: &Path,
     checkout: &Path,
     loans: &Path,
     differences: &[String],
 ) -> Result<Vec<String>> {
     let mut paths = Vec::new();
-    for path in repo.ignored()? {
+    for path in if loan == Loan::All { repo.ignored()? } else { Vec::new() } {
         let path = path.trim_end_matches('/');
         let is_product = path.split('/').any(|name| PRODUCTS.contains(&name))
             || PRODUCT_ENDINGS.iter().any(|ending| path.ends_with(ending));

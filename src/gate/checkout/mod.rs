@@ -5,11 +5,15 @@
 
 mod borrow;
 mod python;
+mod workshop;
 
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, thread, time};
+
+use borrow::Loan;
+pub use workshop::Workshop;
 
 use crate::console::Console;
 use crate::error::{Context, Error, Result};
@@ -71,16 +75,13 @@ impl Checkout {
     /// Makes it hold `tree`, with the working tree's ignored dependencies. `differences` are the
     /// working files that are not as in `tree`: none of them may be within a gate's reach.
     pub fn hold(&self, repo: &Repo, tree: Oid, differences: &[String]) -> Result<()> {
-        let loans = self.folder.join("loans");
-        borrow::give_back(self.root(), &loans)?;
+        borrow::give_back(self.root(), &self.loans())?;
         if self.shadow.check_out(tree, repo.head()?).is_err() {
             // All of it is a cache, so the cure for any damage is to start again.
             files::remove(&self.folder.join("git/index"))?;
             self.shadow.check_out(tree, repo.head()?)?;
         }
-        let Some(home) = &self.home else { return Ok(()) };
-        let mut reachable = borrow::borrow(repo, tree, home, self.root(), &loans, differences)?;
-        reachable.extend(python::reachable_from_outside(home, differences));
+        let reachable = self.borrow(repo, tree, Loan::All, differences)?;
         if reachable.is_empty() {
             return Ok(());
         }
@@ -92,12 +93,35 @@ impl Checkout {
         .hint(format!("stage it, or put it in .gitignore: git add -- {}", text::shell_words(&reachable, 20))))
     }
 
+    /// Returns those of `differences` that a gate could read all the same.
+    fn borrow(
+        &self,
+        repo: &Repo,
+        tree: Oid,
+        loan: Loan,
+        differences: &[String],
+    ) -> Result<Vec<String>> {
+        let Some(home) = &self.home else { return Ok(Vec::new()) };
+        let mut reachable =
+            borrow::borrow(repo, tree, loan, home, self.root(), &self.loans(), differences)?;
+        reachable.extend(python::reachable_from_outside(home, differences));
+        Ok(reachable)
+    }
+
+    /// The list of what is borrowed.
+    fn loans(&self) -> PathBuf {
+        self.folder.join("loans")
+    }
+
     pub fn edited(&self) -> Result<Vec<String>> {
         self.shadow.edited()
     }
 
     /// Points the environment's paths into the working tree at this checkout instead.
     pub fn redirect(&self, command: &mut Command) {
+        // Python takes bytecode for current if its source has the same size and second, as two
+        // versions checked out in quick succession can.
+        command.env("PYTHONDONTWRITEBYTECODE", "1");
         let Some(home) = &self.home else { return };
         let redirected = |path: PathBuf| {
             let real = path.canonicalize().ok().filter(|_| path.is_absolute());

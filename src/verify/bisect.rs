@@ -1,0 +1,219 @@
+//! Finding the commit that broke a gate or a story's check.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::claim::OUTPUT_BUDGET;
+use super::span::{UNSHALLOW, unconfigured};
+use crate::config::{Config, Setup};
+use crate::error::{Error, Result};
+use crate::gate::{self, Failure, Job, Workshop};
+use crate::git::{self, Commit, Oid, Repo};
+use crate::history::History;
+use crate::plan::Flag;
+use crate::timeline::{Bookkeeping, State, Step, StoryKey};
+use crate::{process, text};
+
+pub enum Subject {
+    Story(String),
+    Gate(String),
+}
+
+pub struct Bisection {
+    /// "gate `test`", or "the check of story US-001".
+    pub label: String,
+    pub tip: Oid,
+    pub runs: usize,
+    pub answer: Answer,
+}
+
+pub enum Answer {
+    NotBroken,
+    /// It fails at the tip, and at every earlier commit that was tried.
+    NeverPassed {
+        failure: Box<Failure>,
+        hint: String,
+    },
+    BrokenBy {
+        commit: Commit,
+        failure: Box<Failure>,
+    },
+}
+
+/// The commits at which the job means anything: from where its story was done or its gate woke.
+#[derive(Default)]
+struct Field {
+    /// Parents first.
+    commits: Vec<Oid>,
+    members: FxHashSet<Oid>,
+    /// Those whose stamp says that the job passed.
+    claimed: Vec<Oid>,
+}
+
+/// Runs one job at any commit, once for each distinct code.
+struct Prober<'a> {
+    repo: &'a Repo,
+    workshop: Workshop<'a>,
+    job: &'a Job,
+    setup: Option<&'a Setup>,
+    unread: Bookkeeping,
+    failures: FxHashMap<String, Option<Box<Failure>>>,
+}
+
+/// Every commit is tried with the tip's command. `good` is where the user knows that it passed.
+pub fn bisect(
+    history: History,
+    tip: Option<Oid>,
+    branch: Option<&str>,
+    subject: &Subject,
+    good: Option<Oid>,
+) -> Result<Bisection> {
+    let (history, tip) = (history.distrusting_cache(), tip.ok_or_else(unconfigured)?);
+    let repo = history.repo;
+    let standing = history.standing(Some(tip))?;
+    let config = history.timeline.judge(&standing.state)?;
+    let (job, story) = subject.job(&standing.state, &config, branch)?;
+    if let Some(good) = good.filter(|&good| repo.fork_point(good, tip).ok().flatten() != Some(good))
+    {
+        return Err(Error::invalid(format!("{} is not in the tip's history", git::short(good)))
+            .hint("leave --good out, or choose from: git log --oneline"));
+    }
+    let mut field = Field::default();
+    history.survey(tip, |step, _| {
+        field.consider(step, &job, story, good);
+        Ok(())
+    })?;
+
+    let bookkeeping = Bookkeeping::new(&config, &[&standing.state]);
+    let mut prober = Prober {
+        repo,
+        workshop: Workshop::open(repo, history.console)?,
+        job: &job,
+        setup: config.setup.as_ref(),
+        unread: if story.is_some() { bookkeeping.without_globs() } else { bookkeeping },
+        failures: FxHashMap::default(),
+    };
+    let answer = prober.search(tip, &field, good);
+    let answer = if process::interrupted() { Err(Error::interrupted()) } else { answer }?;
+    Ok(Bisection { label: job.label(), tip, runs: prober.failures.len(), answer })
+}
+
+impl Subject {
+    fn job(
+        &self,
+        state: &State,
+        config: &Config,
+        branch: Option<&str>,
+    ) -> Result<(Job, Option<StoryKey>)> {
+        let gates = text::list(config.gates.iter().map(|gate| text::line(&gate.name, 60)), 20);
+        match self {
+            Self::Gate(_) if state.baseline().is_none() => Err(unconfigured()),
+            Self::Gate(name) => {
+                let gate = config.gate(name).ok_or_else(|| {
+                    Error::invalid(format!("no gate is named '{}'", text::line(name, 80)))
+                        .hint(format!("choose from: {gates}"))
+                })?;
+                Ok((Job { mark: state.mark(gate), ..Job::gate(gate) }, None))
+            }
+            Self::Story(id) => {
+                let track = state.plan(branch).ok_or_else(|| {
+                    Error::invalid("there is no plan").hint("name it: ralph-git bisect --plan PATH")
+                })?;
+                let (story, record) = track.story(track.plan.find(id)?);
+                let job = Job::check(story, &config.gates).ok_or_else(|| {
+                    Error::invalid(format!("story {} has no check to run", text::line(&story.id, 80)))
+                        .hint("commit a `check` for it, or search by a gate: ralph-git bisect --gate NAME")
+                })?;
+                Ok((job, Some(record.key)))
+            }
+        }
+    }
+}
+
+impl Field {
+    fn consider(&mut self, step: &Step, job: &Job, story: Option<StoryKey>, good: Option<Oid>) {
+        let commit = step.commit;
+        let begins = || match story {
+            Some(key) => {
+                let mut stories = step.after.plans.values().filter_map(|track| track.find(key));
+                stories.any(|(story, _)| story.flag == Flag::Done)
+            }
+            None => step.after.awake(&step.config).any(|gate| gate.name == job.name()),
+        };
+        let follows = commit.parents.iter().any(|parent| self.members.contains(parent));
+        if follows || good == Some(commit.id) || begins() {
+            self.commits.push(commit.id);
+            self.members.insert(commit.id);
+            let passed = step.stamp.results.as_ref().is_some_and(|all| all.passed(job.name()));
+            self.claimed.extend((passed && step.needs_gates).then_some(commit.id));
+        }
+    }
+
+    /// Where to look for a pass: at the last claim of one, at the beginning, then ever further
+    /// back from the tip. A claim is only a lead, since it may be forged.
+    fn leads(&self) -> impl Iterator<Item = Oid> {
+        let steps = (0..usize::BITS).map_while(|power| self.commits.iter().nth_back(1 << power));
+        self.claimed.last().into_iter().chain(self.commits.first()).chain(steps).copied()
+    }
+}
+
+impl Prober<'_> {
+    fn search(&mut self, tip: Oid, field: &Field, good: Option<Oid>) -> Result<Answer> {
+        let Some(mut failure) = self.failure_at(tip)? else { return Ok(Answer::NotBroken) };
+        let mut good = match self.find_a_pass(good.into_iter().chain(field.leads()))? {
+            Some(good) => vec![good],
+            None if self.repo.boundary().is_empty() => {
+                let hint = "if you know a commit where it passed, name it: --good REV".into();
+                return Ok(Answer::NeverPassed { failure, hint });
+            }
+            None => {
+                let hint = format!("this clone is shallow; {UNSHALLOW}");
+                return Ok(Answer::NeverPassed { failure, hint });
+            }
+        };
+        let mut bad = tip;
+        loop {
+            let middle = self.repo.midpoint(bad, &good)?;
+            if middle == bad {
+                return Ok(Answer::BrokenBy { commit: self.repo.commit(bad)?, failure });
+            }
+            // A branch that began before the story was done fails its check and is not to blame.
+            // The merge that brings it in may be.
+            match field
+                .members
+                .contains(&middle)
+                .then(|| self.failure_at(middle))
+                .transpose()?
+                .flatten()
+            {
+                Some(found) => (bad, failure) = (middle, found),
+                None => good.push(middle),
+            }
+        }
+    }
+
+    fn find_a_pass(&mut self, leads: impl Iterator<Item = Oid>) -> Result<Option<Oid>> {
+        for lead in leads {
+            if self.failure_at(lead)?.is_none() {
+                return Ok(Some(lead));
+            }
+        }
+        Ok(None)
+    }
+
+    fn failure_at(&mut self, commit: Oid) -> Result<Option<Box<Failure>>> {
+        let code =
+            gate::fingerprint(self.repo, self.repo.commit(commit)?.tree, None, &self.unread)?;
+        if let Some(known) = self.failures.get(&code) {
+            return Ok(known.clone());
+        }
+        // The search jumps back and forth, and a later commit's products must not decide it.
+        let visit = self.workshop.visit(commit, self.setup, true)?.map_err(|failure| {
+            let (how, output) = (failure.ending(), failure.transcript(OUTPUT_BUDGET));
+            Error::refused(format!("`setup` {how} at {}\n{output}", git::short(commit)))
+                .hint("make that command work in a fresh clone, then try again")
+        })?;
+        let failure = visit.run(self.job, &self.unread)?.err();
+        self.failures.insert(code, failure.clone());
+        Ok(failure)
+    }
+}

@@ -1,0 +1,163 @@
+//! Holding what the stamps say against what a run shows.
+
+use super::agenda::value_in;
+use super::{Finding, Kind, judge};
+use crate::config::{self, Level};
+use crate::gate::{Cause, Failure, Job, Trial};
+use crate::git::{self, Oid};
+use crate::text;
+use crate::timeline::{Bookkeeping, Step};
+
+/// How much of a failure's output is shown.
+pub(super) const OUTPUT_BUDGET: usize = 2_000;
+
+/// One job on one code, and the commits that stand or fall with it.
+pub(super) struct Run {
+    pub job: Job,
+    pub unread: Bookkeeping,
+    /// Oldest first.
+    pub claims: Vec<Claim>,
+}
+
+pub(super) struct Claim {
+    pub commit: Oid,
+    pub word: Word,
+    /// A ratchet's number in the stamp, and the one that it had to keep up with.
+    pub value: Option<f64>,
+    pub mark: Option<f64>,
+    pub change: Option<Change>,
+}
+
+/// Why a commit's stamp speaks of something other than the job that is replayed.
+#[derive(Clone, Copy)]
+pub(super) enum Change {
+    Override(Oid),
+    /// A check can also change with the hooks off, or in planning.
+    Edit(Oid),
+    BaseMovedOn,
+}
+
+impl Change {
+    fn explain(self) -> String {
+        match self {
+            Self::Override(commit) => format!("the override in {} changed it", git::short(commit)),
+            Self::Edit(commit) => format!("{} changed it", git::short(commit)),
+            Self::BaseMovedOn => "the base has changed it since this branch began".into(),
+        }
+    }
+
+    fn hint(self) -> String {
+        match self {
+            Self::Override(commit) | Self::Edit(commit) => format!(
+                "read the change (git show {}); a reviewer who agrees with it adds --trust-overrides",
+                git::short(commit)
+            ),
+            Self::BaseMovedOn => "merge the base into this branch, then try again".into(),
+        }
+    }
+}
+
+/// What a commit's stamp says of a job.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Word {
+    Passed,
+    /// Bookkeeping, which hands on its parent's pass.
+    Repeated,
+    NoPass,
+}
+
+impl Word {
+    pub fn of(step: &Step, job: &Job, trusts_bookkeeping: bool) -> Self {
+        let (name, earlier) = (job.name(), &step.before.evidence);
+        let results = step.stamp.results.as_ref().filter(|_| step.stamp.is_for(step.commit.tree));
+        let repeats = earlier.results.passed(name)
+            && value_in(&earlier.metrics, name) == value_in(&step.stamp.metrics, name);
+        match results.is_some_and(|results| results.passed(name)) {
+            true if repeats && trusts_bookkeeping && !step.needs_gates => Self::Repeated,
+            true => Self::Passed,
+            false => Self::NoPass,
+        }
+    }
+}
+
+impl Run {
+    /// The job, with a ratchet held to the most that any claim needs.
+    pub fn strictest(&self) -> Job {
+        let bars = self.claims.iter().flat_map(|claim| [claim.mark, claim.value]).flatten();
+        Job { mark: judge::best(&self.job.gate, bars), ..self.job.clone() }
+    }
+
+    /// The claims that `trial` disproves, and whether the last one stands.
+    pub fn findings(&self, trial: &Trial) -> (Vec<Finding>, bool) {
+        let Err(failure) = trial else { return (Vec::new(), true) };
+        let mut findings: Vec<Finding> = Vec::new();
+        let mut last_stands = true;
+        for claim in &self.claims {
+            let finding = claim.disproved_by(failure);
+            last_stands = finding.is_none();
+            match (finding, findings.last_mut()) {
+                (None, _) => {}
+                // The commit that made the claim is the one to name.
+                (Some(_), Some(_)) if claim.word == Word::Repeated => {}
+                (Some(finding), Some(last)) if last.message == finding.message => {
+                    last.commits.push(claim.commit)
+                }
+                (Some(finding), _) => findings.push(finding),
+            }
+        }
+        (findings, last_stands)
+    }
+}
+
+impl Claim {
+    fn disproved_by(&self, failure: &Failure) -> Option<Finding> {
+        let job = &failure.job;
+        let mut how = failure.headline();
+        let mut is_inflated = false;
+        if let (Cause::FellBehind(measured), Some(metric)) = (&failure.cause, &job.gate.metric) {
+            let is_missed = |bar: &f64| !metric.keeps_up(*measured, *bar);
+            if let Some(value) = self.value.filter(is_missed) {
+                is_inflated = true;
+                how = format!(
+                    "the stamp gives {} as {value}, and it measures {measured}",
+                    job.label()
+                );
+            } else {
+                let job = Job { mark: Some(self.mark.filter(is_missed)?), ..job.clone() };
+                how = Failure { job, output: String::new(), ..failure.clone() }.headline();
+            }
+        }
+        let failed = if job.story.is_some() { Kind::CheckFailed } else { Kind::GateFailed };
+        let (kind, message) = match (self.change, self.word) {
+            (Some(change), _) => {
+                (failed, format!("by the base's terms, {how}; {}", change.explain()))
+            }
+            (None, Word::NoPass) => (failed, how),
+            (None, _) if is_inflated => (Kind::FalseMetric, how),
+            (None, _) => (Kind::FalseClaim, format!("the stamp claims a pass, but {how}")),
+        };
+        let mut finding = Finding::new(kind, Level::Error, vec![self.commit], message);
+        finding.output = Some(failure.transcript(OUTPUT_BUDGET));
+        Some(Finding { hints: self.hints(failure), ..finding })
+    }
+
+    fn hints(&self, failure: &Failure) -> Vec<String> {
+        let job = &failure.job;
+        let mut hints = Vec::from_iter(match (self.change, self.word) {
+            (Some(change), _) => Some(change.hint()),
+            (None, Word::NoPass) => Some(format!(
+                "find the commit that broke it: ralph-git bisect --{} {}",
+                if job.story.is_some() { "story" } else { "gate" },
+                text::shell_word(job.story.as_deref().unwrap_or(job.name()))
+            )),
+            (None, _) => None,
+        });
+        if matches!(failure.cause, Cause::NotRunnable(_)) {
+            hints.push(format!(
+                "if dependencies are missing, install them here, or name a `setup` such as \"npm ci\" in {}",
+                config::FILE
+            ));
+        }
+        hints
+    }
+}
