@@ -41,6 +41,7 @@ mod verify;
 // Showing.
 mod cli;
 mod install;
+mod prompts;
 mod report;
 
 pub use cli::run;

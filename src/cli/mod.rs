@@ -12,6 +12,7 @@ mod journal;
 mod log;
 mod merge_driver;
 mod note;
+mod prompt;
 mod resume;
 mod revert;
 mod selection;
@@ -63,6 +64,7 @@ enum Command {
     Revert(revert::Args),
     Undo(undo::Args),
     Journal(journal::Args),
+    Prompt(prompt::Args),
     Demo(demo::Args),
     #[command(hide = true)]
     Hook(hook::Args),
@@ -102,6 +104,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>, console: &dyn Console)
         Command::Revert(args) => args.run(&session),
         Command::Undo(args) => args.run(&session),
         Command::Journal(args) => args.run(&session),
+        Command::Prompt(args) => args.run(&session),
         Command::Demo(args) => args.run(&session),
         Command::Hook(args) => args.run(&session),
         Command::MergeDriver(args) => args.run(&session),
