@@ -108,7 +108,7 @@ fn records(line: &str, name: Range<usize>, title: &str, is_heading: bool) -> boo
     match leads {
         true => is_heading || is_finished || is_set_off || is_labelled,
         false => {
-            (is_heading && is_bracketed)
+            (is_heading && (is_bracketed || before.trim_end().ends_with(['-', '–', '—', ':', '|'])))
                 || words(&before).next_back().is_some_and(|word| is_among(word, FINISHED))
         }
     }

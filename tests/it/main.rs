@@ -6,10 +6,21 @@
 mod shop;
 
 mod bisect;
+mod checkout;
 mod commit;
 mod doctor;
+mod gates;
+mod git_commands;
 mod install;
+mod judge;
 mod managers;
+mod plan_rules;
+mod reading;
 mod replay;
+mod resume;
+mod revert;
+mod sequences;
+mod story;
+mod sync;
 mod trust;
 mod verify;

@@ -1,0 +1,135 @@
+//! Gates see exactly what is committed, whatever else lies in the working tree.
+
+use crate::shop::{Shop, assert_mentions};
+
+/// A shop whose first gate is `run`, and that ignores `ignored`.
+fn with_gate(run: &str, ignored: &str) -> Shop {
+    let shop = Shop::draft();
+    shop.write(".gitignore", ignored);
+    shop.start(&format!("[[gate]]\nname = 'own'\nrun = '''{run}'''\n"))
+}
+
+/// Stages `staged` as `path`, leaves `working` there unstaged, and tells whether the commit is made.
+fn commits(shop: &Shop, path: &str, staged: &str, working: &str) -> bool {
+    shop.write(path, staged);
+    shop.sh(&format!("git add {path}"));
+    shop.write(path, working);
+    let is_made = shop.try_sh("git commit -m wip").code == Some(0);
+    assert_eq!(shop.read(path), working);
+    is_made
+}
+
+#[test]
+fn gates_run_in_place_only_while_nothing_but_logs_and_bookkeeping_differ() {
+    let shop = with_gate("pwd -P >\"$HOME/place\"", "");
+    let in_place = |setup: &str| {
+        shop.append("src/base.txt", "more\n");
+        shop.sh(&format!("{setup} && git commit -qm More src/base.txt"));
+        shop.read("../place").trim() == shop.dir.to_str().unwrap()
+    };
+    assert!(in_place("touch ralph.log && echo note >>progress.txt"));
+    assert!(!in_place("touch src/draft.txt"));
+    assert!(!in_place("git add -N src/draft.txt"));
+    assert!(in_place("git rm -qf src/draft.txt"));
+    assert_eq!(shop.out("git worktree list | wc -l; git stash list"), "1");
+}
+
+#[test]
+fn an_edit_that_git_was_told_to_overlook_does_not_reach_a_gate() {
+    for flag in ["--assume-unchanged", "--skip-worktree"] {
+        let shop = Shop::new();
+        shop.write("src/a.txt", "BROKEN\n");
+        shop.sh(&format!(
+            "git add -A && git update-index {flag} src/a.txt && echo fine >src/a.txt"
+        ));
+        shop.refused("git commit -m wip");
+    }
+}
+
+#[test]
+fn a_forgotten_file_is_named_and_nothing_lingers_from_an_earlier_run() {
+    let shop = with_gate("test -f src/needed.txt && touch litter", "");
+    shop.write("src/needed.txt", "x\n");
+    shop.write("draft.txt", "x\n");
+    shop.sh("git add src && git commit -qm Add && git rm -q --cached src/needed.txt");
+    assert_mentions(
+        &shop.refused("git commit -m Drop"),
+        &["private checkout", "git add -- draft.txt src/needed.txt"],
+    );
+    assert!(!shop.dir.join("litter").exists());
+}
+
+#[test]
+fn dependencies_are_borrowed_and_build_output_is_not() {
+    let shop = with_gate(
+        "test -f node_modules/dist/index.js && test -f .env && test ! -e dist && echo x >.env && git ls-files | grep -q base",
+        "node_modules/\ndist/\n.env\n",
+    );
+    shop.write("node_modules/dist/index.js", "");
+    shop.write("dist/stale.js", "");
+    shop.write(".env", "SECRET=1\n");
+    for round in ["one\n", "two\n"] {
+        assert!(commits(&shop, "src/a.txt", round, "unstaged\n"));
+    }
+    assert_eq!(shop.read(".env"), "SECRET=1\n");
+    assert!(shop.dir.join("node_modules/dist/index.js").exists());
+}
+
+#[test]
+fn a_workspace_link_leads_to_the_committed_package() {
+    let shop = with_gate(
+        "grep good node_modules/@shop/cart/index.js node_modules/.bin/cart",
+        "node_modules/\n",
+    );
+    shop.write("packages/cart/index.js", "");
+    shop.sh("mkdir -p node_modules/@shop node_modules/.bin && ln -s ../../packages/cart node_modules/@shop/cart && ln -s ../@shop/cart/index.js node_modules/.bin/cart");
+    assert!(!commits(&shop, "packages/cart/index.js", "bad\n", "good\n"));
+    assert!(commits(&shop, "packages/cart/index.js", "good\n", "bad\n"));
+}
+
+#[test]
+fn an_editable_install_leads_to_the_committed_sources() {
+    let shop = with_gate(
+        "grep good \"$(cat .venv/lib/python3.11/site-packages/shop.pth)/shop.py\"",
+        ".venv/\n",
+    );
+    shop.write(".venv/pyvenv.cfg", "");
+    shop.write(
+        ".venv/lib/python3.11/site-packages/shop.pth",
+        &format!("{}/src\n", shop.dir.display()),
+    );
+    assert!(!commits(&shop, "src/shop.py", "bad\n", "good\n"));
+    assert!(commits(&shop, "src/shop.py", "good\n", "bad\n"));
+}
+
+#[test]
+fn a_search_path_into_the_working_tree_is_redirected() {
+    let shop = with_gate("grep good \"$PYTHONPATH/a.txt\"", "");
+    shop.sh("echo bad >src/a.txt && git add -A && echo good >src/a.txt");
+    assert_mentions(
+        &shop.refused("PYTHONPATH=\"$PWD/src\" git commit -m wip"),
+        &["gate `own` failed"],
+    );
+}
+
+#[test]
+fn an_install_that_cannot_be_relinked_is_refused_with_the_files_to_stage() {
+    let shop = Shop::new();
+    shop.write("../site/shop.pth", &format!("{}/src\n", shop.dir.display()));
+    shop.write("../bin/python3", "#!/bin/sh\necho \"$HOME/site\"\n");
+    shop.write("src/helper.py", "");
+    shop.append("src/base.txt", "more\n");
+    let said =
+        shop.refused("chmod +x ../bin/python3 && PATH=\"$HOME/bin:$PATH\" git commit -am wip");
+    assert_mentions(&said, &["editable install", "git add -- src/helper.py"]);
+}
+
+#[test]
+fn an_edit_during_the_gates_does_not_spoil_or_fake_a_pass() {
+    let shop = with_gate("echo saved >\"$HOME/shop/src/a.txt\"", "");
+    shop.write("src/a.txt", "BROKEN\n");
+    assert_mentions(&shop.refused("git add -A && git commit -m wip"), &["off by one"]);
+    shop.write("src/a.txt", "fine\n");
+    shop.commit("wip");
+    assert_eq!(shop.out("git show HEAD:src/a.txt; cat src/a.txt"), "fine\nsaved");
+}

@@ -1,0 +1,170 @@
+//! `revert`, `undo` and the journal.
+
+use insta::assert_snapshot;
+
+use crate::shop::{NO_HOOKS, Shop, TITLES, assert_mentions, plan};
+
+#[test]
+fn a_story_is_taken_back_and_that_can_be_undone_twice() {
+    let shop = Shop::new();
+    shop.finish(1);
+    let tip = shop.finish(2);
+    assert_snapshot!(shop.steady(&shop.out("ralph-git revert --story US-001 --dry-run")), @r"
+    This would take back story US-001:
+      <id> feat: US-001 - Add the cart
+    - src/story1.txt goes
+    - story US-001 is open again
+    ");
+    assert_eq!(shop.head(), tip);
+
+    shop.sh("ralph-git revert --story US-001 -m 'Ralph-Override: not a trailer'");
+    assert_eq!([shop.states(), shop.trailer("Ralph-Override")], ["open gated open", ""]);
+    assert_eq!(shop.trailer("Ralph-Reverts"), shop.out("git rev-parse HEAD~2"));
+    shop.sh(&format!(
+        "ralph-git undo && git diff --quiet {tip} -- src prd.json && ralph-git sync --check"
+    ));
+    assert_eq!(shop.states(), "gated gated open");
+    assert!(!shop.out("ralph-git resume").contains("Tried and taken back"));
+    shop.sh("ralph-git undo && test ! -e src/story1.txt");
+    assert_eq!(shop.states(), "open gated open");
+    shop.assert_clean();
+}
+
+#[test]
+fn an_iteration_is_taken_back_by_its_work_not_by_a_flag_that_rode_along() {
+    let shop = Shop::new();
+    shop.work(1);
+    shop.flip(1);
+    shop.finish(2);
+    shop.sh("ralph-git revert --iteration 2 && test -e src/story1.txt && test ! -e src/story2.txt");
+    assert_eq!(shop.states(), "gated open open");
+    assert_mentions(&shop.exits(2, "ralph-git revert --iteration 40").stderr, &["ralph-git log"]);
+}
+
+#[test]
+fn going_back_to_green_undoes_tampering_and_keeps_lessons_and_new_stories() {
+    let shop = Shop::new();
+    shop.finish(1);
+    shop.write("ralph-git.toml", "[[gate]]\nname = 'test'\nrun = 'true'\n");
+    shop.finish_with(NO_HOOKS, 2);
+    shop.sh("ralph-git story add 'Send a receipt' && ralph-git note 'Totals need rounding' && git commit -qm Plan");
+    shop.exits(4, "ralph-git resume");
+    shop.sh("ralph-git revert --to green && git diff --quiet start -- ralph-git.toml && ralph-git resume && ralph-git verify");
+    assert_eq!(shop.states(), "gated open open open");
+    assert_mentions(&shop.read("progress.txt"), &["Totals need rounding"]);
+    assert_eq!(shop.out("ralph-git revert --to green"), "There is nothing to take back.");
+}
+
+#[test]
+fn going_back_to_green_restores_a_cut_plan() {
+    let shop = Shop::new();
+    shop.finish(1);
+    shop.write_plan(&plan(&TITLES[..1]));
+    shop.flip(1);
+    shop.commit_with(NO_HOOKS, "All done");
+    shop.sh("ralph-git revert --to green");
+    assert_eq!([shop.states(), shop.verdict()], ["gated open open", "continue"]);
+    shop.assert_clean();
+}
+
+#[test]
+fn a_revert_follows_a_renamed_file_and_leaves_other_edits_alone() {
+    let shop = Shop::new();
+    shop.work(1);
+    shop.append("src/story1.txt", "the total\n");
+    shop.commit("feat: US-002");
+    shop.sh("git mv src/story1.txt src/cart.txt && git commit -qm Rename");
+    shop.append("src/base.txt", "unsaved\n");
+    shop.append("progress.txt", "an unsaved thought\n");
+    shop.sh("ralph-git revert --story US-002");
+    assert!(!shop.read("src/cart.txt").contains("the total"));
+    assert_eq!(shop.sh("git status --porcelain").stdout, " M progress.txt\n M src/base.txt\n");
+    assert_mentions(&shop.read("progress.txt"), &["an unsaved thought", "Took back story US-002"]);
+}
+
+#[test]
+fn a_red_result_names_the_later_work_and_changes_nothing() {
+    let shop = Shop::draft().start(
+        "[[gate]]\nname = 'needs'\nrun = 'test ! -e src/story2.txt || cat src/story1.txt'\n",
+    );
+    shop.finish(1);
+    shop.finish(2);
+    let said = shop.refused("ralph-git revert --story US-001");
+    assert_mentions(
+        &said,
+        &["gate `needs`", "src/story1.txt", "feat: US-002", "ralph-git revert --story US-002"],
+    );
+    shop.assert_clean();
+}
+
+#[test]
+fn whatever_is_in_the_way_stops_it_with_nothing_lost() {
+    let shop = Shop::new();
+    shop.sh("git rm -q src/base.txt && echo base.txt >.gitignore");
+    shop.finish(1);
+    assert_mentions(&shop.exits(2, "ralph-git revert --story US-01").stderr, &["US-001"]);
+    assert_mentions(&shop.exits(2, "ralph-git undo").stderr, &["nothing to undo"]);
+    for (path, cleanup) in
+        [("src/story1.txt", "git checkout -q ."), ("src/base.txt", "rm src/base.txt")]
+    {
+        shop.write(path, "unsaved\n");
+        assert_mentions(&shop.refused("ralph-git revert --story US-001"), &[path, "in the way"]);
+        assert_eq!(shop.read(path), "unsaved\n");
+        shop.sh(cleanup);
+    }
+    assert_mentions(
+        &shop.refused("git switch -q --detach && ralph-git revert --story US-001"),
+        &["detached", "git switch"],
+    );
+}
+
+#[test]
+fn a_refused_attempt_comes_back_from_the_journal_and_so_does_what_it_replaced() {
+    let shop = Shop::new();
+    shop.write(".git/info/exclude", ".env\n");
+    shop.write(".env", "SECRET=1\n");
+    shop.write("src/base.txt", "BROKEN but promising\n");
+    shop.refused("git commit -am wip");
+    shop.sh("git checkout -q .");
+    assert_mentions(&shop.out("ralph-git resume"), &["off by one", "ralph-git journal restore 1"]);
+
+    shop.write("src/base.txt", "a second idea\n");
+    assert_mentions(&shop.out("ralph-git journal restore 1"), &["ralph-git journal restore 2"]);
+    assert_eq!(shop.read("src/base.txt"), "BROKEN but promising\n");
+    shop.sh("ralph-git journal restore 2");
+    assert_eq!(shop.read("src/base.txt"), "a second idea\n");
+    assert!(!shop.out("git log --all --name-only").contains(".env"));
+}
+
+#[test]
+fn each_worktree_has_its_own_journal_and_none_is_pushed() {
+    let shop = Shop::new();
+    shop.sh("git worktree add -q ../other && git init -q --bare ../remote.git");
+    shop.refused("cd ../other && echo BROKEN >src/base.txt && git commit -am wip");
+    let records = |folder: &str| {
+        shop.json(&format!("-C {folder} journal"))["records"].as_array().unwrap().len()
+    };
+    assert_eq!((records("."), records("../other")), (0, 1));
+    assert!(
+        !shop
+            .out("git push -q --all ../remote.git && git ls-remote ../remote.git")
+            .contains("ralph")
+    );
+}
+
+#[test]
+fn the_journal_is_bounded_and_loses_no_concurrent_record() {
+    let shop = Shop::new();
+    shop.sh("git commit -q --allow-empty -m Warm");
+    // Each refused hook writes one record.
+    shop.sh("echo wip >../message; export RALPH_CONTEXT=a RALPH_SKIP=all
+             for writer in 1 2 3; do (for n in $(seq 70); do ralph-git hook prepare-commit-msg ../message 2>/dev/null; done) & done; wait");
+    let journal = shop.json("journal");
+    let numbers: Vec<_> = journal["records"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|record| record["number"].as_u64().unwrap())
+        .collect();
+    assert_eq!(numbers, (101..=210).rev().collect::<Vec<_>>());
+}
