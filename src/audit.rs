@@ -1,17 +1,17 @@
 //! An audit: what a stretch of history got done, what went wrong in it, and what became of that.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use serde::Serialize;
 
 use crate::config::Level;
 use crate::error::{Exit, Result};
 use crate::git::{Oid, Repo};
-use crate::history::{Chronicle, Entry, Finish, History, Round};
+use crate::history::{Chronicle, Entry, History, Round};
 use crate::plan::Flag;
 use crate::rules::Finding;
-use crate::timeline::State;
+use crate::timeline::{State, StoryKey, StoryState, Track};
 use crate::verdict::Status;
 
 pub struct Audit {
@@ -32,11 +32,11 @@ pub struct Audit {
 pub struct Case {
     pub finding: Finding,
     pub fate: Fate,
+    /// It is not over, and later commits have changed its files again.
+    pub is_built_on: bool,
 }
 
-/// The most pressing comes first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fate {
     /// An error that halts the loop.
     Holds,
@@ -44,7 +44,22 @@ pub enum Fate {
     Stands,
     /// A person's baseline includes it.
     Accepted,
+    /// Its change was taken back, or what it was about has left the plan.
     Undone,
+}
+
+/// A story, and the commits behind it.
+pub struct Account<'a> {
+    key: StoryKey,
+    pub id: &'a str,
+    pub title: &'a str,
+    /// The plan's path.
+    pub plan: &'a str,
+    /// `None` for one that was done and has since left its plan.
+    pub state: Option<StoryState>,
+    pub flip: Option<Oid>,
+    /// Oldest first.
+    pub work: Vec<Oid>,
 }
 
 impl Audit {
@@ -61,7 +76,7 @@ impl Audit {
         let accepted =
             ancestry(history.repo, standing.state.baseline().map(|baseline| baseline.commit))?;
 
-        let mut cases = Vec::new();
+        let (mut cases, tip_tree) = (Vec::new(), history.repo.tree_of(tip)?);
         for finding in std::mem::take(&mut chronicle.findings) {
             let is_within = |commits: &FxHashSet<Oid>| {
                 finding.commits.iter().all(|commit| commits.contains(commit))
@@ -82,7 +97,8 @@ impl Audit {
             } else {
                 Fate::Stands
             };
-            cases.push(Case { finding, fate });
+            let is_built_on = !fate.is_over() && is_built_on(history.repo, &finding, tip_tree)?;
+            cases.push(Case { finding, fate, is_built_on });
         }
         Ok(Self {
             chronicle,
@@ -104,7 +120,12 @@ impl Audit {
         &self.chronicle.standing.state
     }
 
-    pub fn covers(&self, commit: Oid) -> bool {
+    /// The plan that the loop works on now.
+    pub fn plan(&self) -> Option<&Track> {
+        self.status.as_ref().ok()?.plan.as_deref()
+    }
+
+    fn covers(&self, commit: Oid) -> bool {
         !self.left_out.contains(&commit)
     }
 
@@ -130,18 +151,53 @@ impl Audit {
 
     /// The stories that were flipped after the base and not reopened, in that order. Those of
     /// earlier sprints are among them.
-    pub fn finished(&self) -> Vec<&Finish> {
-        let live = self.state().plans.values().flat_map(|track| track.stories());
-        let flags: FxHashMap<_, _> = live.map(|(story, record)| (record.key, story.flag)).collect();
-        let mut finished: Vec<_> = self
-            .chronicle
-            .finishes
+    pub fn finished(&self) -> Vec<Account<'_>> {
+        let mut live: FxHashMap<_, _> = self
+            .state()
+            .plans
             .values()
-            .filter(|finish| self.covers(finish.flip))
-            .filter(|finish| flags.get(&finish.key).is_none_or(|&flag| flag == Flag::Done))
+            .flat_map(|track| self.accounts(track))
+            .map(|account| (account.key, account))
             .collect();
-        finished.sort_by_key(|finish| finish.order);
-        finished
+        let mut finishes: Vec<_> =
+            self.chronicle.finishes.values().filter(|finish| self.covers(finish.flip)).collect();
+        finishes.sort_by_key(|finish| finish.order);
+        let accounts = finishes.into_iter().map(|finish| {
+            live.remove(&finish.key).unwrap_or_else(|| Account {
+                key: finish.key,
+                id: &finish.id,
+                title: &finish.title,
+                plan: &finish.plan,
+                state: None,
+                flip: Some(finish.flip),
+                work: finish.work.clone(),
+            })
+        });
+        accounts.filter(|account| account.flip.is_some_and(|flip| self.covers(flip))).collect()
+    }
+
+    /// The rest of today's plan: what is not done, and what arrived done after the base.
+    pub fn other_stories(&self) -> Vec<Account<'_>> {
+        let Some(track) = self.plan() else { return Vec::new() };
+        let stories = self.accounts(track).zip(track.stories());
+        stories
+            .filter(|(_, (story, record))| {
+                story.flag != Flag::Done || (record.flip.is_none() && self.covers(record.added_in))
+            })
+            .map(|(account, _)| account)
+            .collect()
+    }
+
+    fn accounts<'a>(&'a self, track: &'a Track) -> impl Iterator<Item = Account<'a>> {
+        track.stories().map(|(story, record)| Account {
+            key: record.key,
+            id: &story.id,
+            title: &story.title,
+            plan: &track.path,
+            state: Some(self.state().story_state(story, record)),
+            flip: record.flip,
+            work: self.state().work(record).collect(),
+        })
     }
 
     pub fn count(&self, severity: Level) -> usize {
@@ -149,10 +205,12 @@ impl Audit {
     }
 
     /// The findings as a reader wants them: errors that hold, other errors, warnings, notes.
-    /// Within each, what is not over comes first, and then the newest.
+    /// Within each, what is not over comes first, then the longest, then the newest.
     pub fn ranked(&self) -> Vec<&Case> {
         let mut ranked: Vec<_> = self.cases.iter().rev().collect();
-        ranked.sort_by_key(|case| (std::cmp::Reverse(case.finding.severity), case.is_over()));
+        ranked.sort_by_key(|Case { finding, fate, .. }| {
+            Reverse((finding.severity, !fate.is_over(), finding.commits.len()))
+        });
         ranked
     }
 
@@ -163,10 +221,31 @@ impl Audit {
     }
 }
 
-impl Case {
-    pub fn is_over(&self) -> bool {
-        matches!(self.fate, Fate::Accepted | Fate::Undone)
+impl Fate {
+    pub fn is_over(self) -> bool {
+        matches!(self, Self::Accepted | Self::Undone)
     }
+}
+
+impl Account<'_> {
+    pub fn is_done(&self) -> bool {
+        self.state.is_none_or(StoryState::is_done)
+    }
+
+    /// Its work, and then its flip where that is a commit of its own.
+    pub fn commits(&self) -> impl Iterator<Item = Oid> {
+        self.work.iter().copied().chain(self.flip.filter(|flip| !self.work.contains(flip)))
+    }
+}
+
+fn is_built_on(repo: &Repo, finding: &Finding, tip_tree: Oid) -> Result<bool> {
+    let tree = repo.tree_of(finding.commits.last().copied())?;
+    for path in &finding.files {
+        if repo.entry(tree, path)? != repo.entry(tip_tree, path)? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// A commit and all of its ancestors.

@@ -1,7 +1,11 @@
+use std::fs;
+use std::path::{Path, PathBuf};
+
 use super::Session;
 use super::selection::Selection;
 use crate::audit::Audit;
-use crate::error::{Exit, Result};
+use crate::error::{Context, Error, Exit, Result};
+use crate::report::Page;
 use crate::report::audit::{self as report, Detail};
 
 /// Find overbaking and tampering in any loop's history
@@ -17,9 +21,15 @@ pub struct Args {
     /// List the notes too, instead of counting them
     #[arg(long)]
     notes: bool,
-    /// List every finding, however many there are of one kind
+    /// List every finished story, and every finding of a kind
     #[arg(long)]
     all: bool,
+    /// Also write the report as one page that works offline
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// Print Markdown, for the body of a pull request
+    #[arg(long, conflicts_with = "json")]
+    markdown: bool,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -34,9 +44,31 @@ impl Args {
         let detail = Detail { notes: self.notes, all: self.all };
         if self.json {
             session.show_json(&report::Fields::new(&audit))?;
+        } else if self.markdown {
+            session.console.out(&report::markdown(&audit, detail));
         } else {
             session.show(&report::page(&audit, detail));
         }
+        if let Some(file) = &self.html {
+            let folder = repo.work_dir().unwrap_or(repo.git_dir()).file_name().unwrap_or_default();
+            let page = report::html(&audit, &folder.to_string_lossy()).cannot("make the page")?;
+            write_page(&session.dir.join(file), &page)?;
+            session.tell(Page::default().line(&format!("Wrote {}", file.display())));
+        }
         Ok(audit.exit())
     }
+}
+
+/// Replaces a page, but not the plan or the source file that a slip of the hand may name.
+fn write_page(path: &Path, page: &str) -> Result<()> {
+    const HINT: &str =
+        "name an .html file in a folder that exists: ralph-git audit --html report.html";
+    let has_content = fs::metadata(path).is_ok_and(|found| found.is_file() && found.len() > 0);
+    if has_content && !path.extension().is_some_and(|end| end == "html" || end == "htm") {
+        let refusal = format!("{} exists and is not an .html file, so it is kept", path.display());
+        return Err(Error::invalid(refusal).hint(HINT));
+    }
+    fs::write(path, page)
+        .cannot(format_args!("write {}", path.display()))
+        .map_err(|error| error.hint(HINT))
 }

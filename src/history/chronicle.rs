@@ -17,7 +17,7 @@ pub struct Chronicle {
     pub entries: Vec<Entry>,
     /// Oldest first.
     pub findings: Vec<Finding>,
-    /// The latest flip of each story that has not been reopened since, in any plan or sprint.
+    /// The latest flip of each story that has not been reopened since, in any sprint.
     pub finishes: FxHashMap<StoryKey, Finish>,
     /// At the tip.
     pub standing: Arc<Standing>,
@@ -106,7 +106,8 @@ impl Chronicle {
 
     fn record_finishes(&mut self, step: &Step) {
         for change in &step.plans {
-            let Some(track) = step.after.plans.get(&change.path) else { continue };
+            let mut governed = step.after.governed_plans().into_iter();
+            let Some(track) = governed.find(|track| track.path == change.path) else { continue };
             for index in change.moved() {
                 let (story, record) = track.story(index);
                 if story.flag != Flag::Done {

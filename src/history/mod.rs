@@ -7,7 +7,7 @@ mod walk;
 
 use std::sync::Arc;
 
-pub use chronicle::{Chronicle, Entry, Finish, Round};
+pub use chronicle::{Chronicle, Entry, Round};
 pub use standing::{Judged, Standing};
 
 use crate::config::{self, Config};

@@ -76,11 +76,11 @@ pub fn moment(time: i64) -> String {
         .unwrap_or_default()
 }
 
-fn rejected(round: &Round) -> usize {
+pub(super) fn rejected(round: &Round) -> usize {
     round.entries.iter().fold(0, |sum, entry| entry.stamp.rejected.saturating_add(sum))
 }
 
-fn claims(entry: &Entry) -> String {
+pub(super) fn claims(entry: &Entry) -> String {
     let stamp = &entry.stamp;
     let mut claims = vec![match &stamp.results {
         None => "no stamp".into(),

@@ -116,7 +116,14 @@ pub fn page(status: &Status, all: bool) -> Page {
 
 /// The line that gives a verdict, and what it means.
 pub fn verdict(page: &mut Page, status: &Status, verdict: Verdict) {
-    let (tone, meaning) = match verdict {
+    let (tone, meaning) = meaning(status, verdict);
+    page.toned(Tone::Strong, "Verdict    ")
+        .toned(tone, &verdict.to_string())
+        .line(&format!(": {meaning}"));
+}
+
+pub fn meaning(status: &Status, verdict: Verdict) -> (Tone, String) {
+    match verdict {
         Verdict::Continue if !status.has_goal() => {
             (Tone::Strong, "there is no story or target to finish".into())
         }
@@ -132,10 +139,7 @@ pub fn verdict(page: &mut Page, status: &Status, verdict: Verdict) {
         Verdict::Stuck => {
             (Tone::Bad, "every unfinished story is blocked, or waits on one that is".into())
         }
-    };
-    page.toned(Tone::Strong, "Verdict    ")
-        .toned(tone, &verdict.to_string())
-        .line(&format!(": {meaning}"));
+    }
 }
 
 /// What a `complete` rests on, and what it does not.

@@ -5,6 +5,7 @@
 
 mod shop;
 
+mod audit;
 mod bisect;
 mod checkout;
 mod commit;

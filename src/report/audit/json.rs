@@ -28,7 +28,7 @@ struct StoryFields<'a> {
     id: &'a str,
     title: &'a str,
     plan: &'a str,
-    done_in: String,
+    done_in: Option<String>,
     work: Vec<String>,
 }
 
@@ -44,12 +44,12 @@ struct CaseFields<'a> {
 impl<'a> Fields<'a> {
     pub fn new(audit: &'a Audit) -> Self {
         let hex = |commit: Option<Oid>| commit.map(|commit| commit.to_string());
-        let done = audit.finished().into_iter().map(|finish| StoryFields {
-            id: &finish.id,
-            title: &finish.title,
-            plan: &finish.plan,
-            done_in: finish.flip.to_string(),
-            work: finish.work.iter().map(Oid::to_string).collect(),
+        let done = audit.finished().into_iter().map(|story| StoryFields {
+            id: story.id,
+            title: story.title,
+            plan: story.plan,
+            done_in: hex(story.flip),
+            work: story.work.iter().map(Oid::to_string).collect(),
         });
         let findings = audit.cases.iter().map(|case| CaseFields {
             finding: (&case.finding).into(),

@@ -1,17 +1,23 @@
 //! `audit`, in each of its forms.
 
+mod html;
 mod json;
+mod markdown;
 mod terminal;
 mod words;
 
+pub use html::html;
 pub use json::Fields;
+pub use markdown::markdown;
 pub use terminal::page;
 
 use crate::audit::{Audit, Case};
 use crate::config::{Kind, Level};
 
-/// So many findings of one kind show the pattern. Errors that hold are never left out.
+/// So many findings of one kind show the pattern.
 const SHOWN_OF_A_KIND: usize = 3;
+/// Each error that holds needs mending, so more of those are listed.
+const HOLDING_OF_A_KIND: usize = 10;
 
 /// How much a report that is read from top to bottom lists.
 #[derive(Clone, Copy)]
@@ -38,11 +44,11 @@ fn sections(audit: &Audit, detail: Detail) -> Vec<Section<'_>> {
     let mut sections: Vec<Section> = Vec::new();
     for case in audit.ranked() {
         let (kind, severity) = (case.finding.kind, case.finding.severity);
-        let (title, is_whole) = match severity {
-            Level::Error if case.is_over() => ("Errors that no longer hold", detail.all),
-            Level::Error => ("Errors that hold", true),
-            Level::Warning => ("Warnings", detail.all),
-            _ if detail.notes => ("Notes", detail.all),
+        let (title, most) = match severity {
+            Level::Error if case.fate.is_over() => ("Errors that no longer hold", SHOWN_OF_A_KIND),
+            Level::Error => ("Errors that hold", HOLDING_OF_A_KIND),
+            Level::Warning => ("Warnings", SHOWN_OF_A_KIND),
+            _ if detail.notes => ("Notes", SHOWN_OF_A_KIND),
             _ => break,
         };
         let section = found_or_added(
@@ -55,7 +61,7 @@ fn sections(audit: &Audit, detail: Detail) -> Vec<Section<'_>> {
             |group| group.kind == kind,
             Group { kind, shown: Vec::new(), left_out: 0 },
         );
-        if is_whole || group.shown.len() < SHOWN_OF_A_KIND {
+        if detail.all || group.shown.len() < most {
             group.shown.push(case);
         } else {
             group.left_out += 1;

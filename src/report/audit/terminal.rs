@@ -3,7 +3,7 @@
 use super::{Detail, sections, words};
 use crate::audit::{Audit, Case, Fate};
 use crate::config::Level;
-use crate::report::{Page, Tone, status};
+use crate::report::{Page, Tone};
 use crate::{git, text};
 
 /// The newest of the finished stories, so that a healthy history fits a screen.
@@ -11,7 +11,7 @@ const STORIES_SHOWN: usize = 10;
 
 pub fn page(audit: &Audit, detail: Detail) -> Page {
     let mut page = Page::default();
-    summary(&mut page, audit);
+    summary(&mut page, audit, detail);
     finished(&mut page, audit, detail);
     for section in sections(audit, detail) {
         let tone = match section.severity {
@@ -31,17 +31,9 @@ pub fn page(audit: &Audit, detail: Detail) -> Page {
     page
 }
 
-fn summary(page: &mut Page, audit: &Audit) {
-    match &audit.status {
-        Ok(status) => status::verdict(page, status, status.verdict()),
-        Err(error) => {
-            page.toned(Tone::Strong, "Verdict    ").toned(Tone::Bad, "unknown");
-            page.line(&format!(": {}", text::clip(&error.message, 600)));
-            for hint in &error.hints {
-                page.hint(&text::clip(hint, 600));
-            }
-        }
-    }
+fn summary(page: &mut Page, audit: &Audit, detail: Detail) {
+    let (tone, verdict, meaning) = words::verdict(audit);
+    page.toned(Tone::Strong, "Verdict    ").toned(tone, &verdict).line(&format!(": {meaning}"));
     match audit.last_green.and_then(|green| audit.entry(green)) {
         Some(green) => {
             let subject = text::line(&green.subject, 57);
@@ -51,14 +43,14 @@ fn summary(page: &mut Page, audit: &Audit) {
         None => page.field("Last green", &format!("none: {}", words::green(audit))),
     };
     page.field("Read", &words::extent(audit));
-    if let Some(track) = audit.status.iter().find_map(|status| status.plan.as_ref()) {
-        let (path, total) = (text::line(&track.path, 200), track.plan.stories.len());
-        let total = text::count(total, "story");
-        page.field("Plan", &format!("{path}, {} of {total} done", track.plan.done()));
+    if let Some(plan) = words::plan(audit) {
+        page.field("Plan", &plan);
     }
-    page.field("Findings", &words::tally(audit));
+    let has_unlisted_notes = !detail.notes && audit.count(Level::Note) > 0;
+    let more = if has_unlisted_notes { "; to list notes, add --notes" } else { "" };
+    page.field("Findings", &(words::tally(audit) + more));
     for caveat in words::caveats(audit) {
-        page.toned(Tone::Wary, "Caveat     ").line(&text::line(&caveat, 400));
+        page.toned(Tone::Wary, "Caveat     ").line(&caveat);
     }
 }
 
@@ -73,9 +65,10 @@ fn finished(page: &mut Page, audit: &Audit, detail: Detail) {
     if earlier > 0 {
         page.line(&format!("  {earlier} earlier; to list them, add --all"));
     }
-    for finish in &finished[earlier..] {
-        let name = text::line(&format!("{} {}", finish.id, finish.title), 66);
-        page.text("  ").toned(Tone::Faint, &git::short(finish.flip)).line(&format!("  {name}"));
+    for story in &finished[earlier..] {
+        let flip = story.flip.map(git::short).unwrap_or_default();
+        let name = text::line(&format!("{} {}", story.id, words::title(story, 66)), 66);
+        page.text("  ").toned(Tone::Faint, &flip).line(&format!("  {name}"));
     }
 }
 
@@ -83,13 +76,16 @@ fn case(page: &mut Page, case: &Case) {
     let finding = &case.finding;
     let tone = if case.fate == Fate::Holds { Tone::Bad } else { Tone::Faint };
     page.text("  ").toned(Tone::Strong, &finding.kind.to_string());
-    page.text(&format!(" in {}, ", words::commits(case))).toned(tone, words::fate(case.fate));
-    page.line("").line(&format!("    {}", text::line(&finding.message, 600)));
+    page.text(&format!(" in {}, ", words::commits(case))).toned(tone, words::fate(case));
+    let message = text::line(&finding.message, 600);
+    page.line("").line(&format!("    {message}"));
     for (label, names) in [("files", &finding.files), ("stories", &finding.stories)] {
-        if !names.is_empty() {
+        // Most messages name them already. A bare number may be there for another reason.
+        let listed = names[..names.len().min(3)].join(", ");
+        if !message.contains(&listed) || listed.parse::<u64>().is_ok() {
             let names = text::list(names.iter().map(|name| text::line(name, 120)), 4);
             page.text("    ").toned(Tone::Faint, &format!("{label}: ")).line(&names);
         }
     }
-    page.text("    ").hint(&text::clip(&finding.advice, 900));
+    page.text("    ").hint(&words::advice(case));
 }

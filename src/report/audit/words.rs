@@ -1,9 +1,34 @@
 //! The sentences that every form of the report shares.
 
-use crate::audit::{Audit, Case, Fate};
-use crate::config::Level;
-use crate::report::finding;
+use std::collections::BTreeSet;
+
+use crate::audit::{Account, Audit, Case, Fate};
+use crate::config::{Kind, Level};
+use crate::report::{Tone, finding, status};
 use crate::{git, text};
+
+/// The verdict's tone, its word, and what it means.
+pub fn verdict(audit: &Audit) -> (Tone, String, String) {
+    match &audit.status {
+        Ok(status) => {
+            let (tone, meaning) = status::meaning(status, status.verdict());
+            (tone, status.verdict().to_string(), meaning)
+        }
+        Err(error) => (Tone::Bad, "unknown".into(), text::line(&error.message, 600)),
+    }
+}
+
+/// "prd.json, 3 of 12 stories done".
+pub fn plan(audit: &Audit) -> Option<String> {
+    let track = audit.plan()?;
+    let total = text::count(track.plan.stories.len(), "story");
+    Some(format!("{}, {} of {total} done", text::line(&track.path, 200), track.plan.done()))
+}
+
+/// Empty where the plan gives a story nothing but its id.
+pub fn title(story: &Account, most: usize) -> String {
+    text::line(if story.title == story.id { "" } else { story.title }, most)
+}
 
 /// What the last green commit rests on.
 pub fn green(audit: &Audit) -> String {
@@ -64,29 +89,37 @@ pub fn caveats(audit: &Audit) -> Vec<String> {
             text::count(audit.holding_earlier(), "error")
         ));
     }
-    let Ok(status) = &audit.status else { return caveats };
-    match &status.plan {
-        Some(track) => caveats.extend(
+    let finished = audit.finished();
+    let live = finished.iter().filter(|story| story.state.is_some()).map(|story| story.plan);
+    let plans: BTreeSet<_> = live.chain(audit.plan().map(|track| track.path.as_str())).collect();
+    if plans.len() > 1 {
+        let plans = text::list(plans, 3);
+        caveats.push(format!("stories are counted from {plans}; to follow one, add --plan PATH"));
+    }
+    match (&audit.status, audit.plan()) {
+        (Err(error), _) => caveats.extend(error.hints.iter().cloned()),
+        (_, Some(track)) => caveats.extend(
             track
                 .broken
                 .iter()
-                .map(|broken| format!("the plan is shown as it last parsed; now {broken}")),
+                .map(|why| format!("the plan is shown as it last parsed; now {why}")),
         ),
-        None if audit.state().commit.is_none() => {}
-        None => caveats.push(match &audit.state().named_plan {
+        _ if audit.state().commit.is_none() => {}
+        _ => caveats.push(match &audit.state().named_plan {
             Some(named) => format!("the plan, {named}, is not in the last commit"),
-            None => "the last commit has no plan; if one was missed, name it: --plan PATH".into(),
+            None => "the last commit has no plan; if one was missed, add --plan PATH".into(),
         }),
     }
-    caveats
+    caveats.iter().map(|caveat| text::line(caveat, 400)).collect()
 }
 
-pub fn fate(fate: Fate) -> &'static str {
-    match fate {
+pub fn fate(case: &Case) -> &'static str {
+    match case.fate {
+        Fate::Undone if case.finding.kind == Kind::Spin => "since ended",
         Fate::Holds => "still holds",
         Fate::Stands => "not undone",
         Fate::Accepted => "accepted by a baseline",
-        Fate::Undone => "over",
+        Fate::Undone => "no longer applies",
     }
 }
 
@@ -97,4 +130,31 @@ pub fn commits(case: &Case) -> String {
         0 | 1 => finding::span(commits),
         many => format!("{} ({many} commits)", finding::span(commits)),
     }
+}
+
+/// The next step. A rule's advice on mending would mislead once the finding is over.
+pub fn advice(case: &Case) -> String {
+    let advice = text::clip(&text::inert(&case.finding.advice), 2_000).into_owned();
+    match case.finding.commits[..] {
+        [commit] if case.fate.is_over() => {
+            format!("see what happened: git show {}", git::short(commit))
+        }
+        [first, .., last] if case.fate.is_over() => {
+            format!(
+                "see how it began and ended: git show {} {}",
+                git::short(first),
+                git::short(last)
+            )
+        }
+        _ if case.is_built_on && split_command(&advice).1.starts_with("git restore") => {
+            format!("later commits changed these files too, and a restore drops that; {advice}")
+        }
+        _ => advice,
+    }
+}
+
+/// A sentence that ends in a command, as those two. The command may be empty.
+pub fn split_command(sentence: &str) -> (&str, &str) {
+    let starts = [": git ", ": ralph-git "].into_iter().filter_map(|start| sentence.find(start));
+    starts.min().map_or((sentence, ""), |colon| (&sentence[..=colon], &sentence[colon + 2..]))
 }
