@@ -33,7 +33,7 @@ pub struct Args {
     /// Replay only the Ith of N parts, counted from 1
     #[arg(long, value_name = "I/N", requires = "running")]
     shard: Option<Shard>,
-    /// How to print the result
+    /// How to print the result; `github` gives annotations for GitHub Actions
     #[arg(long, value_enum, default_value_t, conflicts_with = "json")]
     format: Format,
     /// Print one JSON object
@@ -46,7 +46,6 @@ enum Format {
     #[default]
     Text,
     Json,
-    /// Annotations for GitHub Actions
     Github,
 }
 

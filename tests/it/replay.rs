@@ -251,6 +251,20 @@ fn the_tip_passes_without_what_earlier_commits_built() {
 }
 
 #[test]
+fn python_is_not_served_an_earlier_commits_bytecode() {
+    let shop = Shop::draft();
+    shop.write(".gitignore", "__pycache__/\n");
+    // As if every checkout fell within one second.
+    let run = "touch -t 200001010000 total.py && python3 -c \"import total; assert total.ok\"";
+    let shop = shop.start(&format!("[[gate]]\nname = 'py'\nrun = '{run}'\n"));
+    for (subject, value) in [("One", 1), ("Lie", 0), ("Two", 2)] {
+        shop.write("total.py", &format!("ok = {value}\n"));
+        shop.forge(subject, "Ralph-Gates: py=pass test=pass");
+    }
+    assert_eq!(shop.verified("--replay"), "error false-claim Lie");
+}
+
+#[test]
 #[cfg(unix)]
 fn an_interrupt_leaves_no_process_and_no_checkout() {
     let shop = Shop::new();
