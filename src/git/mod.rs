@@ -59,6 +59,8 @@ impl Repo {
         );
         let mut gix = opened.map_err(|cause| cannot_open(&dir, &cause))?.to_thread_local();
         gix.object_cache_size_if_unset(OBJECT_CACHE_BYTES);
+        // `git replace` would show another history here than a fresh clone has.
+        gix.objects.ignore_replacements = true;
         let real = |path: &Path| path.canonicalize().cannot_use(path);
         let shallow = gix.shallow_commits().cannot("read the shallow boundary")?;
         Ok(Self {

@@ -60,6 +60,7 @@ impl Git {
             command.env_remove(variable);
         }
         command.current_dir(dir).env("LC_ALL", "C").env("GIT_OPTIONAL_LOCKS", "0");
+        command.env("GIT_NO_REPLACE_OBJECTS", "1");
         Self { command, input: None }
     }
 

@@ -108,6 +108,18 @@ fn rewritten_history() {
 }
 
 #[test]
+fn replaced_objects() {
+    let shop = Shop::new();
+    shop.finish(1);
+    shop.write("src/a.txt", "BROKEN\n");
+    shop.forge("Break", "");
+    shop.sh("git replace HEAD^{tree} HEAD~^{tree} && git replace HEAD HEAD~");
+    let found = shop.json("verify --replay");
+    assert_eq!(found["findings"][0]["kind"], "false-claim");
+    assert_eq!(found["findings"][0]["commits"][0], shop.head());
+}
+
+#[test]
 fn flags_beside_token_work() {
     let shop = Shop::draft();
     shop.set(2, "check", "test -e src/story2.txt");
