@@ -4,6 +4,7 @@
 //! manifest would find the real working tree, and some test runners skip all below `.git`.
 
 mod borrow;
+mod cargo;
 mod python;
 mod workshop;
 
@@ -80,6 +81,10 @@ impl Checkout {
             // All of it is a cache, so the cure for any damage is to start again.
             files::remove(&self.folder.join("git/index"))?;
             self.shadow.check_out(tree, repo.head()?)?;
+        }
+        if let Some(home) = &self.home {
+            // Without it the first build is only slower.
+            cargo::seed(home, self.root()).ok();
         }
         let reachable = self.borrow(repo, tree, Loan::All, differences)?;
         if reachable.is_empty() {
