@@ -3,7 +3,7 @@
 import { pathToFileURL } from "node:url";
 import { launch } from "./browser.js";
 
-const [report, path, width = "1000", height = "900", scheme] = process.argv.slice(2);
+const [report, path, width = "1000", height = "930", scheme] = process.argv.slice(2);
 if (!report || !path) {
   console.error("usage: node screenshot.js REPORT.html OUT.png [WIDTH HEIGHT [light|dark]]");
   process.exit(2);

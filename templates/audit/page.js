@@ -52,8 +52,9 @@ class List {
     this.page = page;
     for (const row of this.section.querySelectorAll(".shown")) row.classList.remove("shown");
     for (const row of this.kept.slice(start, end)) row.classList.add("shown");
-    find(this.section, "output", HTMLOutputElement).value =
-      total === 0 ? "Nothing matches" : `${start + 1} to ${end} of ${total}`;
+    const count = find(this.section, "output", HTMLOutputElement);
+    count.value = total === 0 ? "Nothing matches" : `${start + 1} to ${end} of ${total}`;
+    count.hidden = total > 0 && total <= this.size;
     for (const button of this.section.querySelectorAll("button")) {
       button.hidden = total <= this.size;
       button.disabled = button.value === "1" ? end === total : page === 0;

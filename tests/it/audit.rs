@@ -123,7 +123,7 @@ fn advice_to_restore_says_when_it_would_drop_later_work() {
     shop.commit("Test the total");
     assert_mentions(
         &shop.out("ralph-git audit"),
-        &["Warnings", "later commits changed these files"],
+        &["Warnings", "drops what later commits changed"],
     );
 }
 

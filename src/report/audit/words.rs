@@ -146,9 +146,12 @@ pub fn advice(case: &Case) -> String {
                 git::short(last)
             )
         }
-        _ if case.is_built_on && split_command(&advice).1.starts_with("git restore") => {
-            format!("later commits changed these files too, and a restore drops that; {advice}")
-        }
+        _ if case.is_built_on && split_command(&advice).1.starts_with("git restore") => advice
+            .replacen(
+                ": git restore",
+                " (this also drops what later commits changed there): git restore",
+                1,
+            ),
         _ => advice,
     }
 }
