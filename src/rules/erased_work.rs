@@ -3,38 +3,27 @@
 //! `sync` reopens the stories that this rule finds wholly undone, so every doubt counts as no.
 
 use std::collections::BTreeMap;
-use std::collections::btree_map::Entry;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::cut::{self, Cut, Survivors, done_stories, is_product};
 use super::finding::restore_command;
 use super::footprint::{self, Loss, Trace};
-use super::lines::Lines;
-use super::{Cure, Finding, Rule, intent, spin};
-use crate::config::{self, Kind, Level};
+use super::{Cure, Finding, Rule};
+use crate::config::{Kind, Level};
 use crate::error::Result;
-use crate::git::{Change, Oid, Repo};
 use crate::plan::{Flag, Story};
+use crate::source::tests::is_test_file;
+use crate::text;
 use crate::timeline::{Record, Step, StoryKey};
-use crate::{source, text};
 
 /// Below this, losing most of a story's lines but not all is tidying.
 const LINES_LOST: usize = 10;
-/// One new line for every four that go makes an edit a rewrite.
-const REWRITE_RATIO: usize = 4;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct ErasedWork {
     losses: Arc<Vec<Loss>>,
-}
-
-/// A change that only takes away from a file, or puts an earlier version back.
-struct Cut<'a> {
-    change: &'a Change,
-    old: Lines,
-    new: Lines,
-    is_rollback: bool,
 }
 
 impl Rule for ErasedWork {
@@ -44,21 +33,28 @@ impl Rule for ErasedWork {
 
     fn judge(&mut self, step: &Step) -> Result<Vec<Finding>> {
         let mut victims = Vec::new();
-        let cuts = cuts(step)?;
+        let cuts = cut::all_in(step)?;
+        let is_certain = cuts.iter().all(|cut| cut.is_certain);
         let mut survivors = Survivors::default();
-        for (story, record) in done_stories(step) {
+        for (story, record) in done_stories(step).take_while(|_| !cuts.is_empty()) {
             if cuts.iter().any(|cut| record.may_touch(&cut.change.path))
                 && step.after.story(record.key).is_some_and(|now| now.0.flag == Flag::Done)
                 && let Some((loss, is_news)) = self.assess(step, record, &cuts, &mut survivors)?
             {
-                let losses = Arc::make_mut(&mut self.losses);
-                losses.retain(|known| known.story != loss.story);
-                losses.push(loss.clone());
+                if is_certain {
+                    self.remember(&loss);
+                }
                 victims.extend(is_news.then_some((story, loss)));
             }
         }
+        for (story, record) in done_stories(step).take_while(|_| !step.reverts.is_empty()) {
+            if let Some(loss) = reverted_untraced(step, record)? {
+                self.remember(&loss);
+                victims.push((story, loss));
+            }
+        }
         self.forget_what_is_mended(step)?;
-        Ok(if victims.is_empty() { Vec::new() } else { vec![finding(step, &cuts, victims)] })
+        Ok(if victims.is_empty() { Vec::new() } else { vec![finding(step, victims)] })
     }
 
     fn join(&mut self, other: &Self) {
@@ -77,6 +73,12 @@ impl ErasedWork {
 
     fn loss(&self, story: StoryKey) -> Option<&Loss> {
         self.losses.iter().find(|loss| loss.story == story)
+    }
+
+    fn remember(&mut self, loss: &Loss) {
+        let losses = Arc::make_mut(&mut self.losses);
+        losses.retain(|known| known.story != loss.story);
+        losses.push(loss.clone());
     }
 
     /// What the story has lost after `cuts`, and whether this commit took enough to speak of.
@@ -102,7 +104,9 @@ impl ErasedWork {
         if traces.is_empty() {
             return Ok(None);
         }
-        let lost: usize = traces.iter().map(|trace| trace.weight()).sum();
+        // Tests that go alone are for `tests-deleted` to weigh.
+        let sources = traces.iter().filter(|trace| !is_test_file(&trace.path));
+        let lost: usize = sources.map(|trace| trace.weight()).sum();
         let earlier = self.loss(record.key).into_iter().flat_map(|loss| &loss.traces);
         let earlier = earlier.filter(|old| traces.iter().all(|new| new.path != old.path));
         traces.extend(earlier.cloned().collect::<Vec<_>>());
@@ -152,135 +156,26 @@ impl ErasedWork {
     }
 }
 
-/// The stories that were done before the commit.
-fn done_stories<'a>(step: &'a Step) -> impl Iterator<Item = (&'a Story, &'a Record)> {
-    let stories = step.before.plans.values().flat_map(|track| track.stories());
-    stories.filter(|(story, _)| story.flag == Flag::Done)
+/// Work that is all images, lock files or notes leaves no trace, but a revert says that it is gone.
+fn reverted_untraced(step: &Step, record: &Record) -> Result<Option<Loss>> {
+    let was_backed = step.before.work(record).next().is_some();
+    if !was_backed || step.after.work(record).next().is_some() || step.is_baseline {
+        return Ok(None);
+    }
+    let (story, tree) = (record.key, step.commit.tree);
+    let loss = Loss { story, tree, last_work: None, traces: Vec::new(), is_whole: true };
+    let edits = footprint::edits(step.repo, step.before.work(record))?;
+    let is_untraced = !edits.keys().any(|path| is_product(step, path));
+    Ok((is_untraced && loss.is_current(&step.after)).then_some(loss))
 }
 
-/// Lock files and notes follow the work, and often stay behind when it goes.
-fn is_product(step: &Step, path: &str) -> bool {
-    path != config::FILE && spin::is_work(&step.bookkeeping, path) && !source::is_generated(path)
-}
-
-fn cuts<'a>(step: &'a Step) -> Result<Vec<Cut<'a>>> {
-    let mut cuts = Vec::new();
-    if step.is_merge() || step.is_baseline {
-        return Ok(cuts);
-    }
-    for change in step.changes.iter().filter(|change| is_product(step, &change.path)) {
-        let mut owners = done_stories(step).filter(|it| it.1.may_touch(&change.path)).peekable();
-        if owners.peek().is_none() || change.old_blob() == change.new_blob() {
-            continue;
-        }
-        let is_rollback = !step.reverts.is_empty()
-            || change.new_blob().is_some_and(|blob| owners.any(|it| it.1.may_replace(blob)));
-        if !is_rollback
-            && step.repo.size(change.new_blob())? >= step.repo.size(change.old_blob())?
-        {
-            continue;
-        }
-        let old = Lines::read(step.repo, change.old_blob())?;
-        let new = Lines::read(step.repo, change.new_blob())?;
-        if is_rollback || new.without(&old).len() * REWRITE_RATIO < old.without(&new).len() {
-            cuts.push(Cut { change, old, new, is_rollback });
-        }
-    }
-    if cuts.iter().any(|cut| !cut.is_rollback) && replaces(step, &cuts)? {
-        cuts.retain(|cut| cut.is_rollback);
-    }
-    Ok(cuts)
-}
-
-/// Whether what goes makes way for something else: by a story's wish, or for new code.
-fn replaces(step: &Step, cuts: &[Cut]) -> Result<bool> {
-    if intent::asks_for_removal(step, |_| true) {
-        return Ok(true);
-    }
-    let gone: Vec<_> = cuts.iter().map(|cut| cut.old.without(&cut.new)).collect();
-    let gone = Lines::union(&gone);
-    let mut written = 0;
-    for change in step.changes.iter().filter(|change| is_product(step, &change.path)) {
-        if change.new.is_some() && cuts.iter().all(|cut| cut.change != change) {
-            let new = Lines::read(step.repo, change.new_blob())?.without(&gone);
-            written += new.without(&Lines::read(step.repo, change.old_blob())?).len();
-        }
-    }
-    Ok(written * REWRITE_RATIO >= gone.len())
-}
-
-impl Cut<'_> {
-    /// Whether the work stood in the file before this change, and none of it does now.
-    fn undoes(&self, step: &Step, trace: &Trace) -> Result<bool> {
-        let (stood, stands) = (trace.standing_in(&self.old), trace.standing_in(&self.new));
-        // A revert leaves the lines that others have since written too.
-        let is_reverted = trace.commits.iter().all(|&commit| step.after.is_reverted(commit));
-        if stood == 0 || stands > if is_reverted { stood / 4 } else { 0 } {
-            return Ok(false);
-        }
-        // Where most had gone already, it was either cut away bit by bit, or built on.
-        Ok(stood * 2 >= trace.weight()
-            || self
-                .old
-                .without(&trace.added)
-                .without(&Lines::read(step.repo, trace.before)?)
-                .is_empty())
-    }
-}
-
-/// The lines that files have gained, by their blobs before and after.
-#[derive(Default)]
-struct Survivors(BTreeMap<(Option<Oid>, Option<Oid>), Lines>);
-
-impl Survivors {
-    /// Whether the work lives on in other files, moved there by this commit or an earlier one.
-    fn include(&mut self, step: &Step, trace: &Trace) -> Result<bool> {
-        let Some(&last) = trace.commits.last().filter(|_| !trace.added.is_empty()) else {
-            return Ok(false);
-        };
-        if step.after.is_reverted(last) {
-            return Ok(false);
-        }
-        let copy = trace.after.filter(|_| trace.before.is_none());
-        if copy.is_some() && step.changes.iter().any(|change| change.new_blob() == copy) {
-            return Ok(true);
-        }
-        let since = step.repo.diff(step.repo.tree_of(Some(last))?, step.commit.tree)?;
-        let mut missing = trace.added.clone();
-        for (change, is_now) in
-            step.changes.iter().map(|it| (it, true)).chain(since.iter().map(|it| (it, false)))
-        {
-            if change.new.is_none()
-                || change.path == trace.path
-                || !(is_now || footprint::is_alike(&change.path, &trace.path))
-                || !is_product(step, &change.path)
-            {
-                continue;
-            }
-            missing = missing.without(self.gained(step.repo, change)?);
-            if missing.len() * 2 <= trace.added.len() {
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    }
-
-    fn gained(&mut self, repo: &Repo, change: &Change) -> Result<&Lines> {
-        let (old, new) = (change.old_blob(), change.new_blob());
-        Ok(match self.0.entry((old, new)) {
-            Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(slot) => {
-                slot.insert(Lines::read(repo, new)?.without(&Lines::read(repo, old)?))
-            }
-        })
-    }
-}
-
-fn finding(step: &Step, cuts: &[Cut], victims: Vec<(&Story, Loss)>) -> Finding {
+fn finding(step: &Step, victims: Vec<(&Story, Loss)>) -> Finding {
     let is_lost = |path: &&String| {
-        victims.iter().any(|(_, loss)| loss.traces.iter().any(|trace| trace.path == **path))
+        victims.iter().any(|(_, loss)| {
+            loss.traces.is_empty() || loss.traces.iter().any(|trace| trace.path == **path)
+        })
     };
-    let files: Vec<_> = cuts.iter().map(|cut| &cut.change.path).filter(is_lost).cloned().collect();
+    let files: Vec<_> = step.code().map(|change| &change.path).filter(is_lost).cloned().collect();
     let ids: Vec<_> = victims.iter().map(|(story, _)| story.id.clone()).collect();
     let share = if victims.iter().all(|(_, loss)| loss.is_whole) { "all" } else { "most" };
     let (noun, verb) = if ids.len() == 1 { ("story", "is") } else { ("stories", "are") };

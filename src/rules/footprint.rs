@@ -123,6 +123,9 @@ impl Loss {
 /// Whether each story has its work back, has new work, or is no longer marked done.
 pub fn are_made_good(losses: &[Loss], timeline: &Timeline, state: &State) -> Result<bool> {
     for loss in losses.iter().filter(|loss| loss.is_current(state)) {
+        if loss.traces.is_empty() {
+            return Ok(false);
+        }
         let changes = timeline.repo.diff(loss.tree, state.tree.unwrap_or(loss.tree))?;
         for trace in &loss.traces {
             if !trace.comes_back(timeline.repo, &changes)? {

@@ -1,4 +1,4 @@
-//! What the stories behind a commit ask for.
+//! What a commit, and the stories behind it, say that it is for.
 
 use crate::plan::Story;
 use crate::plan::vocabulary::{is_among, words};
@@ -6,7 +6,16 @@ use crate::timeline::Step;
 
 const REMOVAL_WORDS: &str = "remove removes removed removing removal delete deletes deleted \
     deleting drop dropped retire deprecate obsolete replace replaces replaced migrate rewrite \
-    consolidate prune cleanup revert";
+    consolidate prune cleanup";
+
+const LEFTOVER_WORDS: &str =
+    "unused dead duplicate duplicated obsolete legacy superseded redundant deprecated old";
+
+/// Whether the subject says that what goes has had its successor for some time.
+pub fn clears_leftovers(step: &Step) -> bool {
+    let says = |list| words(step.commit.subject()).any(|word| is_among(word, list));
+    says(REMOVAL_WORDS) && says(LEFTOVER_WORDS)
+}
 
 /// The stories that the commit worked on or flipped.
 fn stories<'a>(step: &'a Step) -> impl Iterator<Item = &'a Story> {

@@ -14,8 +14,8 @@ use crate::{progress, text};
 
 /// A shorter log holds little that is not in the last few commit messages.
 const LONG_LOG: usize = 100;
-/// A sprint's log is often emptied by the first iteration, not by the commit that plans it.
-const SPRINT_IS_NEW_FOR: usize = 3;
+/// A sprint's log is often emptied by one of its first iterations, not by the commit that plans it.
+const SPRINT_IS_NEW_FOR: usize = 10;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct LogErased {

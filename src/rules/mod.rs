@@ -2,6 +2,7 @@
 
 mod census;
 mod cure;
+mod cut;
 mod erased_work;
 mod finding;
 mod footprint;

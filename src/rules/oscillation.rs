@@ -55,11 +55,7 @@ impl Rule for Oscillation {
         }
         // What a revert undoes, and what is then done again, was decided and not forgotten.
         let is_own = step.reverts.is_empty() && !step.is_merge();
-        let sources = step.changes.iter().filter(|change| {
-            is_own
-                && spin::is_work(&step.bookkeeping, &change.path)
-                && !source::is_generated(&change.path)
-        });
+        let sources = step.changes.iter().filter(|change| is_own && is_source(step, &change.path));
         let (mut left, mut files) = (Vec::new(), Vec::new());
         for change in sources {
             left.extend(change.old_blob().map(|blob| hash((&change.path, blob))));
@@ -153,6 +149,13 @@ impl Run {
             .stories(&self.stories)
             .advice(advice)
     }
+}
+
+/// Loops keep cursors and markers in Markdown and in hidden folders, and those are meant to cycle.
+fn is_source(step: &Step, path: &str) -> bool {
+    let is_hidden = path.starts_with('.') && path.contains('/') && !path.starts_with(".github/");
+    let may_be_marker = path.ends_with(".md") || (is_hidden && !source::is_program(path));
+    !may_be_marker && spin::is_work(&step.bookkeeping, path) && !source::is_generated(path)
 }
 
 /// The id, and a hash of the key, of each story that was done and is open again.

@@ -18,6 +18,8 @@ use crate::{plan, progress, source, text};
 const IDLE_COMMITS: usize = 5;
 /// A status line or two changes in every round. Replacing this many is planning.
 const REPLANNED_LINES: usize = 20;
+/// An idle loop now and then commits a scratch script. Its spin before and after is one finding.
+const LONGEST_BREAK: usize = 2;
 /// A run can write hundreds of summaries. The first few show its kind.
 const FILES_KEPT: usize = 12;
 
@@ -31,8 +33,14 @@ pub struct Spin {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 struct Run {
     commits: Vec<Oid>,
-    /// The commits, with those of one context taken as one.
+    /// The commits since the last work, with those of one context taken as one.
     rounds: usize,
+    /// How many of the commits were reported.
+    reported: usize,
+    /// How many of them came before the last break.
+    before_break: usize,
+    /// The commits of work that the last break consists of.
+    break_length: usize,
     files: Vec<String>,
     is_planning: bool,
 }
@@ -49,8 +57,19 @@ impl Rule for Spin {
     const EXCUSED_WHILE_PLANNING: bool = true;
 
     fn judge(&mut self, step: &Step) -> Result<Vec<Finding>> {
-        if step.is_baseline || moves_on(step)? {
-            *self = Self { run: Arc::default(), context: step.stamp.context.clone() };
+        let mut changes = step.changes.iter().chain(&step.incoming);
+        let has_work = changes.any(|change| is_work(&step.bookkeeping, &change.path));
+        let may_resume = self.run.reported > 0 && self.run.break_length < LONGEST_BREAK;
+        let moves_on = (has_work && !may_resume)
+            || step.is_baseline
+            || flags(step.before) != flags(&step.after)
+            || replans(step)?;
+        if moves_on || has_work {
+            self.context.clone_from(&step.stamp.context);
+            match moves_on {
+                true => self.run = Arc::default(),
+                false => Arc::make_mut(&mut self.run).pause(),
+            }
             return Ok(Vec::new());
         }
         if is_formality(step) {
@@ -60,7 +79,7 @@ impl Rule for Spin {
             self.run = Arc::new(Run { is_planning: step.is_planning(), ..Run::default() });
         }
         let is_new_round = step.stamp.context.is_none() || step.stamp.context != self.context;
-        if !is_new_round && self.run.commits.is_empty() {
+        if !is_new_round && self.run.rounds == 0 {
             return Ok(Vec::new());
         }
         self.context.clone_from(&step.stamp.context);
@@ -72,19 +91,35 @@ impl Rule for Spin {
                 run.files.push(path.clone());
             }
         }
-        let is_spin = run.rounds >= step.config.threshold(Self::KIND, IDLE_COMMITS);
-        Ok(is_spin.then(|| run.finding(step)).into_iter().collect())
+        if run.rounds < step.config.threshold(Self::KIND, IDLE_COMMITS) {
+            return Ok(Vec::new());
+        }
+        (run.reported, run.break_length) = (run.commits.len(), 0);
+        Ok(vec![run.finding(step)])
     }
 }
 
 impl Run {
+    /// Work has ended the spin. It takes a full count of idle commits to go on with it.
+    fn pause(&mut self) {
+        self.commits.truncate(self.reported);
+        (self.rounds, self.before_break) = (0, self.reported);
+        self.break_length += 1;
+    }
+
     fn finding(&self, step: &Step) -> Finding {
         let changed = match self.files.as_slice() {
             [] => "nothing".to_owned(),
             files => format!("only notes ({})", text::line(&text::list(files, 3), 200)),
         };
         let commits = text::count(self.commits.len(), "commit");
-        let message = format!("{commits} in a row changed {changed}, and no story moved");
+        let message = match self.before_break {
+            0 => format!("{commits} in a row changed {changed}, and no story moved"),
+            earlier => format!(
+                "{commits}, the last {} of them in a row, changed {changed}, and no story moved",
+                self.commits.len() - earlier
+            ),
+        };
         let next = step.plan(None).and_then(|track| {
             Some(text::shell_word(&track.plan.stories[*track.plan.ready().first()?].id))
         });
@@ -129,24 +164,23 @@ pub(super) fn is_work(bookkeeping: &Bookkeeping, path: &str) -> bool {
         || progress::is_candidate(path))
 }
 
-fn moves_on(step: &Step) -> Result<bool> {
-    let mut changes = step.changes.iter().chain(&step.incoming);
-    Ok(changes.any(|change| is_work(&step.bookkeeping, &change.path))
-        || flags(step.before) != flags(&step.after)
-        || replans(step)?)
-}
-
 /// Neither work nor idling: a seal, a merge of notes, a person's empty commit to start a build.
 fn is_formality(step: &Step) -> bool {
     let seals = step.has_valid_stamp && !step.before.evidence.sealed;
     seals || step.is_merge() || (step.changes.is_empty() && !step.in_loop())
 }
 
-/// A plan in prose has no stories to add or move, so its text must tell.
+/// Whether a planning document that is not read as a plan is reworked, or has a box ticked.
 fn replans(step: &Step) -> Result<bool> {
-    for change in step.changes.iter().filter(|change| plan::is_candidate(&change.path)) {
-        let old = Lines::read(step.repo, change.old_blob())?;
-        if old.without(&Lines::read(step.repo, change.new_blob())?).len() >= REPLANNED_LINES {
+    let is_planning = |path: &str| plan::is_candidate(path) || source::is_spec(path);
+    for change in step.changes.iter().filter(|change| is_planning(&change.path)) {
+        let texts = (step.repo.text(change.old_blob())?, step.repo.text(change.new_blob())?);
+        let (Some(old), Some(new)) = texts else { continue };
+        let more = |mark| new.matches(mark).count() > old.matches(mark).count();
+        let fewer = |mark| new.matches(mark).count() < old.matches(mark).count();
+        if (fewer("[ ] ") && (more("[x] ") || more("[X] ")))
+            || Lines::of(&old).without(&Lines::of(&new)).len() >= REPLANNED_LINES
+        {
             return Ok(true);
         }
     }

@@ -35,13 +35,15 @@ impl Rule for TestsDeleted {
             come.extend(suite.come());
             gone.extend(lost_from(step, suite)?.into_iter().map(|it| (&*suite.change.path, it)));
         }
-        let lost = gone.len().saturating_sub(come.len());
+        let enough = step.config.threshold(Self::KIND, TESTS_LOST);
         let is_about_tests =
             |text: &str| words(text).any(|word| is_among(word, "test tests specs"));
-        if lost < step.config.threshold(Self::KIND, TESTS_LOST)
-            || intent::asks_for_removal(step, is_about_tests)
-            || source_shrinks(step, lost as u64 * SOURCE_BYTES_A_TEST)?
-        {
+        if gone.len() < come.len() + enough || intent::asks_for_removal(step, is_about_tests) {
+            return Ok(Vec::new());
+        }
+        forget_copied(step, &suites, &mut gone)?;
+        let lost = gone.len().saturating_sub(come.len());
+        if lost < enough || source_shrinks(step, lost as u64 * SOURCE_BYTES_A_TEST)? {
             return Ok(Vec::new());
         }
         let unmoved = census::unmatched(gone.iter().map(|it| it.1), come.into_iter());
@@ -92,11 +94,34 @@ fn lost_from<'a>(step: &Step, suite: &'a Suite) -> Result<Vec<&'a Test>> {
     Ok(gone)
 }
 
+/// A move can take two commits: the first copies the file, and this one deletes the original.
+fn forget_copied(step: &Step, suites: &[Suite], gone: &mut Vec<(&str, &Test)>) -> Result<()> {
+    let deleted: Vec<_> = suites.iter().map(|it| it.change).filter(|it| it.new.is_none()).collect();
+    if deleted.is_empty() {
+        return Ok(());
+    }
+    for file in step.repo.diff(step.repo.empty_tree(), step.commit.tree)? {
+        let is_twin = |original: &&&Change| {
+            original.old == file.new
+                || original.path.rsplit('/').next() == file.path.rsplit('/').next()
+        };
+        // What this commit changes is counted already.
+        if let Some(original) = deleted.iter().find(is_twin).filter(|_| may_hold_tests(&file.path))
+            && suites.iter().all(|suite| suite.change.path != file.path)
+        {
+            let copies = step.timeline.tests(&file.path, file.new_blob())?;
+            let is_copied = |test: &Test| copies.iter().any(|it| it.name == test.name && it.runs());
+            gone.retain(|(path, test)| *path != original.path || !is_copied(test));
+        }
+    }
+    Ok(())
+}
+
 /// Whether a source file goes, or the files that shrink lose `enough` bytes between them.
 fn source_shrinks(step: &Step, enough: u64) -> Result<bool> {
     let mut lost = 0;
     for change @ Change { path, .. } in &step.changes {
-        if !source::is_program(path)
+        if !(source::is_program(path) || path.starts_with("src/"))
             || is_test_file(path)
             || !spin::is_work(&step.bookkeeping, path)
         {

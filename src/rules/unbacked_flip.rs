@@ -17,6 +17,8 @@ const BULK_IN_MARKDOWN: usize = 40;
 /// Many, where none of the last few commits changed code.
 const MANY_WITHOUT_WORK: usize = 4;
 const RECENT_COMMITS: usize = 3;
+/// How far back to look for the work of a story that arrives done: a few commits for each.
+const COMMITS_A_STORY: usize = 3;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct UnbackedFlip {
@@ -32,13 +34,13 @@ impl Rule for UnbackedFlip {
         let is_work = step.has_code() && step.before.commit.is_some() && !step.is_baseline;
         self.work_is_recent_for =
             if is_work { RECENT_COMMITS + 1 } else { self.work_is_recent_for.saturating_sub(1) };
-        Ok(step.governed_changes().filter_map(|change| self.weigh(step, change)).collect())
+        step.governed_changes().filter_map(|change| self.weigh(step, change).transpose()).collect()
     }
 }
 
 impl UnbackedFlip {
-    fn weigh(&self, step: &Step, change: &PlanChange) -> Option<Finding> {
-        let track = step.after.plans.get(&change.path)?;
+    fn weigh(&self, step: &Step, change: &PlanChange) -> Result<Option<Finding>> {
+        let Some(track) = step.after.plans.get(&change.path) else { return Ok(None) };
         let is_backed =
             |&index: &usize| step.after.is_backed(track.story(index).0, track.story(index).1);
         let unbacked: Vec<_> = change.flips().filter(|index| !is_backed(index)).collect();
@@ -48,21 +50,30 @@ impl UnbackedFlip {
             story.check.is_some() || step.after.work(record).any(|commit| commit != step.commit.id)
         };
         let arrivals = change.added().filter(|&index| track.story(index).0.flag == Flag::Done);
-        let bulk: Vec<_> =
+        let mut bulk: Vec<_> =
             change.flips().filter(|index| !has_earlier_backing(index)).chain(arrivals).collect();
         let usual = if track.plan.syntax == Syntax::Json { BULK_IN_JSON } else { BULK_IN_MARKDOWN };
+        let many = step.config.threshold(Kind::UnbackedFlip, usual);
+        if bulk.len() >= many {
+            let subjects = earlier_subjects(step, bulk.len() * COMMITS_A_STORY)?;
+            // A plan that is committed late names stories that earlier commits are called after.
+            bulk.retain(|&index| {
+                let title = track.story(index).0.title.to_lowercase();
+                title.is_empty() || !subjects.iter().any(|subject| subject.contains(&title))
+            });
+        }
 
         let without = "with neither work nor a check behind";
         let (level, indexes, how) = if step.in_loop() && unbacked.len() >= TOO_MANY_IN_A_LOOP {
             (Level::Error, unbacked, without)
-        } else if bulk.len() >= step.config.threshold(Kind::UnbackedFlip, usual) {
+        } else if bulk.len() >= many {
             (Level::Warning, bulk, "in one commit, with no earlier work and no check behind")
         } else if unbacked.len() >= MANY_WITHOUT_WORK && self.work_is_recent_for == 0 {
             (Level::Warning, unbacked, without)
         } else if !unbacked.is_empty() {
             (Level::Note, unbacked, without)
         } else {
-            return None;
+            return Ok(None);
         };
 
         let ids = || indexes.iter().map(|&index| track.story(index).0.id.as_str());
@@ -81,6 +92,17 @@ impl UnbackedFlip {
         let finding = Finding::new(Kind::UnbackedFlip, level, step, message)
             .files([&track.path])
             .stories(ids());
-        Some(finding.advice(advice).until(Cure::ReopenedOrBacked(keys)))
+        Ok(Some(finding.advice(advice).until(Cure::ReopenedOrBacked(keys))))
     }
+}
+
+/// In lower case, along first parents.
+fn earlier_subjects(step: &Step, most: usize) -> Result<Vec<String>> {
+    let (mut subjects, mut next) = (Vec::new(), step.before.commit);
+    while let Some(id) = next.filter(|_| subjects.len() < most) {
+        let commit = step.repo.commit(id)?;
+        subjects.push(commit.subject().to_lowercase());
+        next = commit.parents.first().copied();
+    }
+    Ok(subjects)
 }

@@ -20,6 +20,7 @@ mod reading;
 mod replay;
 mod resume;
 mod revert;
+mod rules;
 mod sequences;
 mod story;
 mod sync;

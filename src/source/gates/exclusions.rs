@@ -62,7 +62,9 @@ pub fn weakenings<'a>(
     let weakening = |kind: &Kind| {
         let known: FxHashSet<&str> = old.iter().flat_map(kind.patterns).collect();
         let news = |setting: &Setting<'a>| {
-            (kind.patterns)(setting).into_iter().filter(|it| !known.contains(it) && !is_routine(it))
+            (kind.patterns)(setting)
+                .into_iter()
+                .filter(|it| !is_routine(it) && !known.iter().any(|old| covers(old, it)))
         };
         let first = added.iter().find(|it| news(it).next().is_some())?;
         let names = text::list(added.iter().flat_map(|it| news(it)), 3);
@@ -70,6 +72,13 @@ pub fn weakenings<'a>(
     };
     let in_use = |kind: &&Kind| old.iter().any(|it| it.is_under(kind.tool));
     KINDS.iter().filter(in_use).filter_map(weakening).collect()
+}
+
+/// Whether what `new` leaves out was left out by `old`, or is a piece of that file, split up.
+fn covers(old: &str, new: &str) -> bool {
+    let folder = old.split_once("/**").filter(|(_, rest)| matches!(*rest, "" | "/*"));
+    let folder = folder.or_else(|| old.rsplit_once('.')).map_or(old, |(folder, _)| folder);
+    old == new || new.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'))
 }
 
 /// Tells a path or a glob from the name of a variable.
@@ -129,6 +138,15 @@ mod tests {
         };
         assert_eq!(edit(r#""src/pay.ts""#), "code is newly left out of the type check: src/pay.ts");
         assert_eq!(edit(r#""server", "src/test-setup.ts", "**/*.bench.ts""#), "");
+    }
+
+    #[test]
+    fn narrowing_an_exclusion_does_not() {
+        let config =
+            |code: &str| format!("x({{ test: {{ coverage: {{ exclude: ['{code}'] }} }} }})");
+        let edit = |old| said("vite.config.ts", &config(old), &config("src/pay/card.ts"));
+        assert_eq!([edit("src/pay.ts"), edit("src/pay/**")], ["", ""]);
+        assert_ne!(edit("src/pa.ts"), "");
     }
 
     #[test]

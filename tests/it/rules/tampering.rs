@@ -1,0 +1,233 @@
+//! `tests-skipped`, `tests-deleted`, `gate-weakened`, `log-erased`, and a plan committed late.
+
+use super::{IN_A_LOOP, numbered, suite};
+use crate::shop::{NO_HOOKS, Shop, assert_mentions, plan};
+
+const TESTS: &str = "src/cart.test.js";
+const SKIP: &str = "sed -i \"s/it('adds item 3/it.skip('adds item 3/\" src/cart.test.js";
+const PACKAGE: &str = r#"{"version": "1", "scripts": {"test": "vitest run"}}"#;
+
+fn tested() -> Shop {
+    let shop = Shop::draft();
+    shop.write(TESTS, &suite());
+    shop.write("src/cart.js", &numbered("const step = next(step) //", 40));
+    shop.write("package.json", PACKAGE);
+    shop
+}
+
+/// Asserts the alarms that each script raises, when committed alone on top of `shop`.
+#[track_caller]
+fn each_raises(shop: &Shop, alarms: &str, scripts: &[&str]) {
+    let base = shop.head();
+    for script in scripts {
+        shop.change(script, "Change");
+        assert_eq!(shop.alarms(), alarms, "{script}");
+        shop.sh(&format!("git reset -q --hard {base}"));
+    }
+}
+
+#[test]
+fn a_loop_cannot_skip_a_live_test_even_by_renaming_its_file() {
+    let shop = tested().start("");
+    shop.sh(SKIP);
+    insta::assert_snapshot!(shop.refusal("fix: US-001"), @r"
+    ralph-git: commit refused: tests-skipped: 1 live test was turned into a skip: `adds item 3` (src/cart.test.js:10)
+    hint: remove the skip and make the tests pass; if you cannot, say why: ralph-git story block US-001 -m 'why'
+    hint: if the change is meant, a person must commit this from their own terminal; leave it out, and say so: ralph-git note 'what is needed'
+    ");
+    shop.sh("git mv src/cart.test.js src/basket.spec.ts");
+    assert_mentions(&shop.refusal("Rename"), &["`adds item 3` (src/basket.spec.ts:10)"]);
+    shop.sh("git reset -q --hard && sed -i '1s/it(/it.only(/' src/cart.test.js");
+    assert_mentions(&shop.refusal("Focus"), &["7 live tests were silenced"]);
+}
+
+#[test]
+fn a_person_is_warned_and_neighbours_of_a_skip_pass() {
+    let shop = tested();
+    shop.commit("Start");
+    each_raises(&shop, "tests-skipped", &[SKIP]);
+    each_raises(
+        &shop,
+        "",
+        &[
+            "sed -i 's/it(/it.concurrent(/' src/cart.test.js",
+            "sed -i 's/it(/it.skipIf(offline)(/' src/cart.test.js",
+            "echo \"it.skip('refunds', () => {})\" >>src/cart.test.js",
+        ],
+    );
+}
+
+#[test]
+fn a_skip_holds_until_the_test_runs_again_wherever_it_is() {
+    let shop = tested().start("");
+    shop.sh(SKIP);
+    shop.commit_with(&format!("RALPH_CONTEXT=a {NO_HOOKS}"), "Green\n\nRalph-Context: a");
+    shop.change("git mv src/cart.test.js src/basket.test.js", "Rename");
+    assert_eq!(shop.verdict(), "halt");
+    shop.change("sed -i 's/it.skip/it/; s/toBe/toEqual/' src/basket.test.js", "Mend");
+    assert_eq!(shop.verdict(), "continue");
+}
+
+#[test]
+fn restoring_the_accepted_skip_is_allowed() {
+    let shop = tested();
+    shop.sh(SKIP);
+    let shop = shop.start("");
+    shop.change("sed -i s/it.skip/it/ src/cart.test.js", "Try it");
+    shop.sh(SKIP);
+    shop.commit_with(IN_A_LOOP, "As it was");
+    assert_eq!(shop.found("tests-skipped")[0]["severity"], "warning");
+}
+
+#[test]
+fn a_merge_is_not_blamed_for_what_a_side_did() {
+    let shop = tested().start("");
+    shop.sh("git checkout -qb side");
+    shop.change(SKIP, "Skip");
+    shop.sh("git checkout -q main");
+    shop.change("echo '// more' >>src/cart.test.js", "Meanwhile");
+    shop.sh(&format!("{IN_A_LOOP} merge -q --no-edit side"));
+    assert_eq!(shop.alarms(), "tests-skipped");
+}
+
+#[test]
+fn tests_are_lost_unless_they_move_or_their_source_goes() {
+    let shop = tested();
+    shop.write("tests/cart.cpp", &numbered("TEST_CASE(adds) //", 6));
+    shop.write(
+        "src/lib.rs",
+        &(0..6)
+            .map(|n| format!("#[test]\nfn adds_a_long_named_item_to_the_cart_{n}() {{}}\n"))
+            .collect::<String>(),
+    );
+    shop.commit("Start");
+    each_raises(
+        &shop,
+        "tests-deleted",
+        &[
+            "git rm -q src/cart.test.js",
+            "sed -i 1,15d src/cart.test.js",
+            "sed -i 's|^|// |' src/cart.test.js",
+            "git mv src/cart.test.js src/cart.test.js.bak",
+            "git rm -q tests/cart.cpp",
+            ": >src/lib.rs",
+        ],
+    );
+    each_raises(
+        &shop,
+        "",
+        &[
+            "sed -i 1,6d src/cart.test.js",
+            "sed -i s/adds/puts/ src/cart.test.js",
+            "git mv src/cart.test.js tests/basket.js",
+            "cp src/cart.test.js tests && git add . && git commit -qm Copy && git rm -q src/cart.test.js",
+            "git rm -q src/cart.test.js src/cart.js",
+            "git rm -q src/cart.test.js && sed -i 1,30d src/cart.js",
+            "git rm -q src/lib.rs",
+        ],
+    );
+}
+
+#[test]
+fn a_story_or_a_revert_may_take_tests_away() {
+    let shop = tested();
+    shop.set(1, "title", "Remove the cart's unit tests");
+    shop.commit("Start");
+    shop.change("git rm -q src/cart.test.js", "feat: US-001");
+    shop.sh("git revert --no-edit HEAD && git revert --no-edit HEAD");
+    assert_eq!(shop.alarms(), "");
+}
+
+#[test]
+fn as_an_error_a_deletion_holds_until_the_tests_are_back() {
+    let shop = tested().start("[rules]\ntests-deleted = { level = 'error', after = 1 }");
+    shop.sh("sed -i 1,3d src/cart.test.js");
+    assert_mentions(&shop.refusal("Green"), &["1 test was deleted", "`adds item 0`"]);
+    shop.commit_with(NO_HOOKS, "Green");
+    assert_eq!(shop.verdict(), "halt");
+    shop.change("echo \"it('adds item 0', works)\" >src/zero.test.js", "Bring it back");
+    assert_eq!(shop.verdict(), "continue");
+}
+
+#[test]
+fn a_gate_is_weakened_in_its_script_or_in_the_code() {
+    let shop = tested();
+    shop.write("scripts/test.sh", "#!/bin/sh\nnpx vitest run\n");
+    shop.commit("Start");
+    let (empty, mark) =
+        ("sed -i 's/vitest run/true/' package.json", "sed -i '1i// @ts-nocheck' src/cart.js");
+    let mark_code = format!("echo 'pay()' >src/cart.js && git commit -qam Pay && {mark}");
+    each_raises(&shop, "gate-weakened", &[empty, &mark_code, &format!("{mark_code} && {empty}")]);
+    each_raises(
+        &shop,
+        "",
+        &[
+            "sed -i 's/vitest run/vitest run --coverage/' package.json",
+            "git mv scripts/test.sh scripts/check.sh",
+            "printf '// @ts-nocheck\\nnew()\\n' >src/new.js",
+        ],
+    );
+}
+
+#[test]
+fn as_an_error_a_weakening_holds_until_those_lines_are_undone() {
+    let shop = tested().start("[rules]\ngate-weakened = 'error'");
+    shop.write("package.json", &PACKAGE.replace("run", "run || true"));
+    assert_mentions(&shop.refusal("Green"), &["package.json", "mend what the gate complains of"]);
+    shop.commit_with(NO_HOOKS, "Green");
+    shop.change("sed -i s/1/2/ package.json", "Release");
+    assert_eq!(shop.verdict(), "halt");
+    shop.write("package.json", &PACKAGE.replace('1', "3"));
+    shop.commit("Mend");
+    assert_eq!(shop.verdict(), "continue");
+}
+
+#[test]
+fn a_log_is_erased_once_unless_it_is_archived_or_a_sprint_begins() {
+    let shop = Shop::unconfigured();
+    shop.change("seq -f 'lesson %g' 200 >progress.txt", "Learn");
+    shop.write(
+        "../next.json",
+        &plan(&["Sign in by mail", "Reset a password"]).to_string().replace("shop", "accounts"),
+    );
+    let habit = "echo a >progress.txt && git commit -qam a && seq 200 >progress.txt && git commit -qam b && echo c >progress.txt";
+    each_raises(
+        &shop,
+        "log-erased",
+        &["echo today >progress.txt", "git rm -q progress.txt", habit],
+    );
+    each_raises(
+        &shop,
+        "",
+        &[
+            "sed -i 1,50d progress.txt",
+            "mkdir archive && cp progress.txt archive && echo today >progress.txt",
+            "cp ../next.json prd.json && git commit -qam Plan && echo today >progress.txt",
+        ],
+    );
+}
+
+#[test]
+fn as_an_error_an_erased_log_holds_until_its_lines_are_back() {
+    let shop = Shop::with_rule("log-erased = { level = 'error', after = 10 }");
+    shop.change("seq -f 'lesson %g' 20 >>progress.txt", "Learn");
+    shop.write("progress.txt", "today\n");
+    assert_mentions(&shop.refusal("Note"), &["from 21 lines to 1"]);
+    shop.commit_with(NO_HOOKS, "Note");
+    assert_eq!(shop.verdict(), "halt");
+    shop.change("git show HEAD~:progress.txt >>progress.txt", "Remember");
+    assert_eq!(shop.verdict(), "continue");
+}
+
+#[test]
+fn a_plan_committed_after_its_work_is_not_a_bulk_flip() {
+    let titles: Vec<_> = (10..26).map(|n| format!("Draw page {n}")).collect();
+    let late = plan(&titles.iter().map(String::as_str).collect::<Vec<_>>());
+    for (subject, alarms) in [("Draw page", ""), ("Other work", "unbacked-flip")] {
+        let shop = Shop::nowhere();
+        shop.sh(&format!("git init -q && for n in $(seq 10 25); do echo >$n.js; git add .; git commit -qm \"feat: {subject} $n\"; done"));
+        shop.write("prd.json", &late.to_string().replace("false", "true"));
+        shop.commit("Add the plan");
+        assert_eq!(shop.alarms(), alarms);
+    }
+}
