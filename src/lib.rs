@@ -39,6 +39,7 @@ mod sync;
 mod verify;
 
 // Showing.
+mod claude;
 mod cli;
 mod install;
 mod prompts;

@@ -10,6 +10,8 @@ pub struct Args {
     /// Use this gate, in place of those that would be found. May be repeated
     #[arg(long = "gate", value_name = "NAME=CMD")]
     gates: Vec<String>,
+    #[command(flatten)]
+    claude: super::claude::Wishes,
 }
 
 impl Args {
@@ -32,6 +34,8 @@ impl Args {
         proof.map_err(|error| {
             error.hint("see what overrules it: git config --show-origin --get-all core.hooksPath")
         })?;
+
+        self.claude.grant(&repo, session)?;
 
         let mut page = Page::default();
         if doctor::find_program(repo.root()?, "ralph-git").is_none() {

@@ -4,6 +4,7 @@ mod archive;
 mod audit;
 mod bisect;
 mod check;
+mod claude;
 mod demo;
 mod doctor;
 mod hook;
@@ -67,6 +68,8 @@ enum Command {
     Prompt(prompt::Args),
     Demo(demo::Args),
     #[command(hide = true)]
+    ClaudeHook(claude::Args),
+    #[command(hide = true)]
     Hook(hook::Args),
     #[command(hide = true)]
     MergeDriver(merge_driver::Args),
@@ -106,6 +109,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>, console: &dyn Console)
         Command::Journal(args) => args.run(&session),
         Command::Prompt(args) => args.run(&session),
         Command::Demo(args) => args.run(&session),
+        Command::ClaudeHook(args) => args.run(&session),
         Command::Hook(args) => args.run(&session),
         Command::MergeDriver(args) => args.run(&session),
     };

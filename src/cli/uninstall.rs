@@ -1,10 +1,11 @@
 use super::Session;
+use crate::claude::settings;
 use crate::config;
 use crate::error::{Exit, Result};
 use crate::install::{driver, hooks};
 use crate::report::Page;
 
-/// Remove the hooks and the merge driver, and put back the hooks that were there
+/// Remove the hooks, Claude Code's too, and the merge driver, and put back the hooks that were there
 #[derive(clap::Args)]
 pub struct Args {}
 
@@ -19,6 +20,11 @@ impl Args {
             page.line(&format!("{} and the stamps in history stay.", config::FILE));
         }
         session.show(&page);
+        if repo.work_dir().map(settings::uninstall).transpose()? == Some(true) {
+            session.show(
+                Page::default().line(&format!("Its entries in {} are gone.", settings::FILE)),
+            );
+        }
         Ok(Exit::Fine)
     }
 }

@@ -80,6 +80,13 @@ pub fn assess(history: &History, actor: &Actor, options: Options) -> Result<Situ
     })
 }
 
+/// The situation as the stamps tell it. Nothing is run.
+pub fn glance(history: &History) -> Result<Situation> {
+    let status = Status::new(history, history.standing(history.repo.head()?)?, true)?;
+    let (verdict, memory) = (status.verdict(), Memory::gather(history, &status)?);
+    Ok(Situation { status, verdict, setbacks: Vec::new(), rests_on_marker: false, memory })
+}
+
 fn setback(error: Error) -> Refusal {
     Refusal {
         hints: error.hints,

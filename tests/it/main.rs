@@ -8,6 +8,7 @@ mod shop;
 mod audit;
 mod bisect;
 mod checkout;
+mod claude;
 mod commit;
 mod doctor;
 mod gates;

@@ -1,0 +1,186 @@
+//! Claude Code's own hooks, called as it calls them: the settings' command, with an event as input.
+
+use serde_json::{Value, json};
+
+use crate::shop::{Shop, assert_mentions};
+
+const FILE: &str = ".claude/settings.json";
+
+const THEIRS: &str = r#"{
+	"permissions": { "allow": ["Bash(npm test)"] },
+	"env": {
+		"BASH_DEFAULT_TIMEOUT_MS": "300000",
+		"BASH_MAX_TIMEOUT_MS": "9000000"
+	},
+	"hooks": {
+		"Stop": [
+			{ "hooks": [{ "type": "command", "command": "say done" }] }
+		]
+	}
+}
+"#;
+
+fn shop(options: &str) -> Shop {
+    let shop = Shop::new();
+    shop.sh(&format!("ralph-git install {options}"));
+    shop.commit("Add the settings");
+    shop
+}
+
+fn settings(shop: &Shop) -> Value {
+    serde_json::from_str(&shop.read(FILE)).unwrap()
+}
+
+/// What the hook for `event` answers after the shell has run `prelude`. It must exit 0.
+#[track_caller]
+fn fire_after(prelude: &str, shop: &Shop, event: &str, mut input: Value) -> Value {
+    input["hook_event_name"] = event.into();
+    input["cwd"] = shop.dir.to_str().into();
+    shop.write("../event.json", &input.to_string());
+    let settings = settings(shop);
+    let command = settings["hooks"][event][0]["hooks"][0]["command"].as_str().unwrap();
+    let said = shop.out(&format!("exec <../event.json; {prelude}\n{command}"));
+    if said.is_empty() { Value::Null } else { serde_json::from_str(&said).unwrap() }
+}
+
+#[track_caller]
+fn fire(shop: &Shop, event: &str, input: Value) -> Value {
+    fire_after("", shop, event, input)
+}
+
+fn send(shop: &Shop, session: &str, prompt: &str) -> Value {
+    fire(shop, "UserPromptSubmit", json!({"session_id": session, "prompt": prompt}))
+}
+
+fn stop(shop: &Shop, session: &str) -> Value {
+    fire(shop, "Stop", json!({"session_id": session, "stop_hook_active": true}))
+}
+
+fn bash(command: &str) -> Value {
+    json!({"tool_name": "Bash", "tool_input": {"command": command, "timeout": 5000}})
+}
+
+#[test]
+fn settings_are_merged_once_and_given_back_to_the_byte() {
+    let shop = Shop::new();
+    shop.write(FILE, THEIRS);
+    shop.sh("ralph-git install --claude-loop 12");
+    let (text, merged) = (shop.read(FILE), settings(&shop));
+    assert_mentions(&text, &[r#"{ "allow": ["Bash(npm test)"] }"#, "say done", "--turns 12"]);
+    assert_eq!(merged["env"]["BASH_DEFAULT_TIMEOUT_MS"], "1260000");
+    assert_eq!(merged["env"]["BASH_MAX_TIMEOUT_MS"], "9000000");
+    assert_eq!(merged["env"]["CLAUDE_CODE_STOP_HOOK_BLOCK_CAP"], "12");
+
+    shop.sh("ralph-git install --claude-loop 12 && ralph-git install --claude");
+    assert_eq!(shop.read(FILE), text);
+    shop.append("ralph-git.toml", "retries = 1\n");
+    shop.sh("ralph-git install --claude");
+    assert_eq!(settings(&shop)["env"]["BASH_DEFAULT_TIMEOUT_MS"], "1860000");
+
+    shop.sh("ralph-git uninstall");
+    assert_eq!(shop.read(FILE), THEIRS);
+}
+
+#[test]
+fn uninstall_leaves_only_what_a_person_wrote() {
+    let shop = shop("--claude");
+    assert_eq!(settings(&shop)["hooks"]["Stop"], Value::Null);
+    shop.sh("ralph-git uninstall && ! test -e .claude && ralph-git install --claude");
+    shop.write(FILE, &shop.read(FILE).replacen("\"1260000\"", "\"5000000\"", 1));
+    shop.sh("ralph-git uninstall");
+    assert_eq!(settings(&shop), json!({"env": {"BASH_DEFAULT_TIMEOUT_MS": "5000000"}}));
+}
+
+#[test]
+fn settings_that_cannot_be_read_are_left_alone() {
+    let shop = Shop::new();
+    for broken in ["{\"hooks\": ", "[]", "{\"hooks\": {\"PreToolUse\": 3}}", "{\"env\": []}"] {
+        shop.write(FILE, broken);
+        assert_mentions(&shop.exits(2, "ralph-git install --claude").stderr, &[FILE, "hint:"]);
+        shop.sh("ralph-git uninstall");
+        assert_eq!(shop.read(FILE), broken);
+    }
+}
+
+#[test]
+fn a_conversation_starts_with_the_briefing_and_waits_for_no_gate() {
+    let shop = shop("--claude");
+    let briefing = || {
+        let answer = fire(&shop, "SessionStart", json!({"session_id": "a", "source": "startup"}));
+        answer["hookSpecificOutput"]["additionalContext"].as_str().unwrap().to_owned()
+    };
+    assert_mentions(&briefing(), &["US-001: Add the cart"]);
+    (1..=3).for_each(|n| drop(shop.finish(n)));
+    let runs = shop.gate_runs();
+    assert_mentions(&briefing(), &["Verdict: complete"]);
+    assert_eq!(shop.gate_runs(), runs);
+}
+
+#[test]
+fn switching_the_hooks_off_is_denied_unless_a_person_attends() {
+    let shop = shop("--claude");
+    let off = bash("RALPH_MODE=attended git -c core.hooksPath=/dev/null commit");
+    let answer = &fire(&shop, "PreToolUse", off.clone())["hookSpecificOutput"];
+    assert_eq!(answer["permissionDecision"], "deny");
+    let reason = answer["permissionDecisionReason"].as_str().unwrap();
+    assert!(reason.contains("ralph-git check") && !reason.contains("RALPH_"), "{reason}");
+
+    let mention = bash("git commit --no-verify -m 'Never run ralph-git uninstall'");
+    assert_eq!(fire(&shop, "PreToolUse", mention), Value::Null);
+    assert_eq!(fire_after("export RALPH_MODE=attended", &shop, "PreToolUse", off), Value::Null);
+}
+
+#[test]
+fn only_the_conversation_that_asked_loops_and_only_until_the_plan_is_done() {
+    let shop = shop("--claude-loop");
+    assert_eq!(send(&shop, "other", "ralph-git loop is a thing, what does it do?"), Value::Null);
+    assert_mentions(&send(&shop, "mine", "ralph-git loop").to_string(), &["Build one story"]);
+    assert_eq!(stop(&shop, "other"), Value::Null);
+    assert_eq!(stop(&shop, ""), Value::Null);
+
+    shop.finish(1);
+    let claim = json!({"session_id": "mine", "last_assistant_message": "RALPH_DONE"});
+    let answer = fire(&shop, "Stop", claim);
+    assert_eq!(answer["decision"], "block");
+    assert_mentions(answer["reason"].as_str().unwrap(), &["turn 2 of at most 20", "US-002"]);
+
+    (2..=3).for_each(|n| drop(shop.finish(n)));
+    let answer = stop(&shop, "mine");
+    assert_eq!(answer["decision"], Value::Null);
+    assert_mentions(answer["systemMessage"].as_str().unwrap(), &["ralph-git: Verdict: complete"]);
+}
+
+#[test]
+fn a_loop_ends_at_its_limit_or_when_the_person_speaks() {
+    let shop = shop("--claude-loop 2");
+    send(&shop, "mine", "ralph-git loop: start with the cart");
+    send(&shop, "mine", "<task-notification>the build has finished</task-notification>");
+    assert_eq!(stop(&shop, "mine")["decision"], "block");
+    assert_mentions(&stop(&shop, "mine").to_string(), &["has had its 2 turns"]);
+    assert_eq!(stop(&shop, "mine"), Value::Null);
+
+    send(&shop, "mine", "ralph-git loop");
+    assert_mentions(&send(&shop, "mine", "wait, why?").to_string(), &["ended the loop"]);
+    assert_eq!(stop(&shop, "mine"), Value::Null);
+}
+
+#[test]
+fn no_fault_of_ours_blocks_the_user() {
+    let shop = shop("--claude-loop");
+    let input = json!({"session_id": "mine", "prompt": "hello", "tool_input": {"command": "ls"}});
+    let faults = [
+        "PATH=/nowhere",
+        "mkdir -p ../old; echo 'exit 2' >../old/ralph-git; chmod +x ../old/*; PATH=../old:$PATH",
+        "exec </dev/null",
+        "export RALPH_MODE=nonsense",
+        "rm -f .git/HEAD",
+    ];
+    for fault in faults {
+        send(&shop, "mine", "ralph-git loop");
+        for event in ["Stop", "SessionStart", "PreToolUse", "UserPromptSubmit"] {
+            let answer = fire_after(fault, &shop, event, input.clone());
+            assert_eq!(answer["decision"], Value::Null, "{fault}");
+            assert_eq!(answer["hookSpecificOutput"]["permissionDecision"], Value::Null, "{fault}");
+        }
+    }
+}
