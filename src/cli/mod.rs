@@ -5,17 +5,21 @@ mod audit;
 mod bisect;
 mod check;
 mod claude;
+mod completions;
 mod demo;
 mod doctor;
 mod hook;
 mod install;
 mod journal;
 mod log;
+mod man;
 mod merge_driver;
 mod note;
 mod prompt;
+mod reference;
 mod resume;
 mod revert;
+mod schema;
 mod selection;
 mod status;
 mod story;
@@ -67,6 +71,9 @@ enum Command {
     Journal(journal::Args),
     Prompt(prompt::Args),
     Demo(demo::Args),
+    Completions(completions::Args),
+    Man(man::Args),
+    Schema(schema::Args),
     #[command(hide = true)]
     ClaudeHook(claude::Args),
     #[command(hide = true)]
@@ -109,6 +116,9 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>, console: &dyn Console)
         Command::Journal(args) => args.run(&session),
         Command::Prompt(args) => args.run(&session),
         Command::Demo(args) => args.run(&session),
+        Command::Completions(args) => args.run(&session),
+        Command::Man(args) => args.run(&session),
+        Command::Schema(args) => args.run(&session),
         Command::ClaudeHook(args) => args.run(&session),
         Command::Hook(args) => args.run(&session),
         Command::MergeDriver(args) => args.run(&session),

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use regex::Regex;
+use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, de};
 
 use super::Globs;
@@ -10,7 +11,7 @@ use super::Globs;
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
 
 /// A command that must exit 0 for a commit to be made.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Gate {
     /// What stamps and messages call the gate.
@@ -21,6 +22,7 @@ pub struct Gate {
     pub run: String,
     /// How long one try may take, such as "90s" or "10m".
     #[serde(default = "default_timeout", deserialize_with = "duration")]
+    #[schemars(with = "String", extend("default" = "10m"))]
     pub timeout: Duration,
     /// How often to try again. A pass on a retry is stamped flaky.
     #[serde(default)]
@@ -36,29 +38,32 @@ pub struct Gate {
     pub metric: Option<Metric>,
 }
 
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Metric {
     /// A regular expression whose first group is the number. The last match counts.
     pub pattern: Pattern,
+    /// Which way the number should move.
     pub better: Better,
     /// How far the number may fall behind its best value, in its own units.
     #[serde(default, deserialize_with = "tolerance")]
+    #[schemars(range(min = 0))]
     pub tolerance: f64,
     /// The loop is not complete until the number is at least this good.
     #[serde(default)]
     pub target: Option<f64>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Better {
     Higher,
     Lower,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
+#[schemars(with = "String")]
 pub struct Pattern(Regex);
 
 impl Gate {

@@ -1,12 +1,14 @@
 //! Lists of path patterns.
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 /// Patterns from the top of the repository. `*` stays within a folder and `**` crosses them, a
 /// folder stands for all in it, `!` excludes, and the last pattern that matches decides.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(try_from = "Vec<String>")]
+#[schemars(with = "Vec<String>")]
 pub struct Globs {
     patterns: Vec<String>,
     /// Two globs a pattern: the path itself, and all below it.

@@ -3,6 +3,7 @@
 mod gate;
 mod globs;
 mod rules;
+pub mod schema;
 mod setup;
 
 use std::collections::BTreeMap;
@@ -10,6 +11,7 @@ use std::collections::BTreeMap;
 pub use gate::{Better, Gate, Metric};
 pub use globs::Globs;
 pub use rules::{Kind, Level, Setting};
+use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, de};
 pub use setup::Setup;
 
@@ -20,7 +22,9 @@ use crate::{files, text};
 pub const FILE: &str = "ralph-git.toml";
 pub const SIZE_LIMIT: usize = 1 << 20;
 
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+/// What ralph-git checks before each commit.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[schemars(title = "ralph-git.toml")]
 #[serde(deny_unknown_fields, default)]
 pub struct Config {
     /// The plan. Found when left out.
@@ -35,8 +39,10 @@ pub struct Config {
     pub protect: Globs,
     /// Installs the dependencies in the checkout that `verify --replay` and `bisect` use.
     pub setup: Option<Setup>,
+    /// The gates, in the order in which they run.
     #[serde(rename = "gate", deserialize_with = "gate::distinct")]
     pub gates: Vec<Gate>,
+    /// Each rule's level, where the default does not suit.
     pub rules: BTreeMap<Kind, Setting>,
 }
 

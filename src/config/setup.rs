@@ -3,6 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{self, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
@@ -21,15 +22,20 @@ const MANIFESTS: &[&str] = &[
 ];
 
 /// Written as a command alone, or as a table.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, JsonSchema)]
+#[schemars(with = "Table")]
 pub struct Setup(Gate);
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
+#[schemars(rename = "Setup", transform = super::schema::or_short::<String>)]
 #[serde(deny_unknown_fields)]
 struct Table {
+    /// Run through sh, at the top of the checkout.
     run: String,
+    /// It runs again when these change. Left out: the usual manifests and lock files.
     inputs: Option<Globs>,
     #[serde(default = "gate::default_timeout", deserialize_with = "gate::duration")]
+    #[schemars(with = "String", extend("default" = "10m"))]
     timeout: Duration,
 }
 

@@ -25,5 +25,6 @@ mod rules;
 mod sequences;
 mod story;
 mod sync;
+mod terminal;
 mod trust;
 mod verify;

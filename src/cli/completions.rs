@@ -1,0 +1,18 @@
+use super::{Session, reference};
+use crate::error::{Exit, Result};
+
+/// Print a script that completes ralph-git's commands in a shell
+#[derive(clap::Args)]
+pub struct Args {
+    /// The shell that will read it
+    shell: clap_complete::Shell,
+}
+
+impl Args {
+    pub(super) fn run(self, session: &Session) -> Result<Exit> {
+        let mut script = Vec::new();
+        clap_complete::generate(self.shell, &mut reference::commands(), "ralph-git", &mut script);
+        session.console.out(&String::from_utf8_lossy(&script));
+        Ok(Exit::Fine)
+    }
+}
