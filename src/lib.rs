@@ -35,6 +35,7 @@ mod journal;
 mod own;
 mod resume;
 mod revert;
+mod supervise;
 mod sync;
 mod verify;
 

@@ -19,6 +19,7 @@ mod prompt;
 mod reference;
 mod resume;
 mod revert;
+mod run;
 mod schema;
 mod selection;
 mod status;
@@ -69,6 +70,7 @@ enum Command {
     Revert(revert::Args),
     Undo(undo::Args),
     Journal(journal::Args),
+    Run(run::Args),
     Prompt(prompt::Args),
     Demo(demo::Args),
     Completions(completions::Args),
@@ -114,6 +116,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>, console: &dyn Console)
         Command::Revert(args) => args.run(&session),
         Command::Undo(args) => args.run(&session),
         Command::Journal(args) => args.run(&session),
+        Command::Run(args) => args.run(&session),
         Command::Prompt(args) => args.run(&session),
         Command::Demo(args) => args.run(&session),
         Command::Completions(args) => args.run(&session),

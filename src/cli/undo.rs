@@ -2,16 +2,30 @@ use super::Session;
 use crate::commit::Actor;
 use crate::error::{Exit, Result};
 use crate::history::History;
+use crate::journal::Journal;
 use crate::report::{Page, change};
 use crate::revert;
 
 /// Take back ralph-git's last change with a new commit. A second undo restores it
+///
+/// What `run` took back returns to the working tree, uncommitted.
 #[derive(clap::Args)]
 pub struct Args {}
 
 impl Args {
     pub(super) fn run(self, session: &Session) -> Result<Exit> {
         let (repo, actor) = (session.repo()?, Actor::from_environment()?);
+        if let Some(record) = revert::last_withdrawal(&repo)? {
+            let restored = Journal::of(&repo).undo(&record)?;
+            let mut page = Page::default();
+            page.line(&format!("Took back: {}", record.record.summary));
+            page.line("These files are as they were before that, and nothing was committed:");
+            change::bullets(&mut page, restored.paths.iter());
+            if !restored.paths.is_empty() {
+                session.show(&page);
+                return Ok(Exit::Fine);
+            }
+        }
         let history = History::for_committing(&repo, session.console)?;
         let (undone, draft) = revert::undo(&history, &actor)?;
         let made = revert::commit(&history, &actor, draft)?;

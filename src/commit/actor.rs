@@ -88,7 +88,7 @@ impl Actor {
     }
 
     /// The part of a stamp that the rules read.
-    pub(super) fn draft(&self) -> Stamp {
+    pub fn draft(&self) -> Stamp {
         let mut draft = Stamp {
             agent: self.agent.clone(),
             context: self.context.clone(),

@@ -139,7 +139,7 @@ fn judge<T>(
 }
 
 /// Errors, but for a spin: its cure is a commit, so it refuses none.
-fn refusing(findings: &[Finding]) -> Vec<Finding> {
+pub fn refusing(findings: &[Finding]) -> Vec<Finding> {
     let refuses =
         |finding: &&Finding| finding.severity == Level::Error && finding.kind != config::Kind::Spin;
     findings.iter().filter(refuses).cloned().collect()

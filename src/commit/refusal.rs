@@ -61,7 +61,7 @@ impl Refusal {
         Self { commit_hints: hints, ..Self::of_failure(failure) }
     }
 
-    pub(super) fn for_rules(actor: &Actor, errors: &[Finding]) -> Self {
+    pub fn for_rules(actor: &Actor, errors: &[Finding]) -> Self {
         let shown = &errors[..errors.len().min(FINDINGS_SHOWN)];
         let lines: Vec<_> = shown
             .iter()
@@ -107,11 +107,15 @@ impl Refusal {
         Self { hints: vec![hint], ..Self::new(headline) }
     }
 
+    /// The detail and the ways out, as the journal keeps them.
+    pub fn account(&self) -> String {
+        let advice = self.hints.iter().map(|hint| format!("Way out: {hint}"));
+        self.detail.lines().map(str::to_owned).chain(advice).collect::<Vec<_>>().join("\n")
+    }
+
     /// Keeps the refused content, and the reason, for the next briefing.
     pub fn record(&self, repo: &Repo, tree: Oid) -> Result<()> {
-        let advice = self.hints.iter().map(|hint| format!("Way out: {hint}"));
-        let detail: Vec<_> = self.detail.lines().map(str::to_owned).chain(advice).collect();
-        Journal::of(repo).record(Event::Refusal, &self.headline, &detail.join("\n"), tree).map(drop)
+        Journal::of(repo).record(Event::Refusal, &self.headline, &self.account(), tree).map(drop)
     }
 
     /// The error of a command of ralph-git's own.

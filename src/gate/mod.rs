@@ -9,10 +9,11 @@ mod runner;
 use std::time::Duration;
 
 pub use checkout::{Checkout, Workshop};
-pub use excerpt::essentials;
+pub use excerpt::{essentials, plain};
 pub use failure::{Cause, Failure};
+pub use receipt::discard_receipts;
 pub use receipt::fingerprint;
-pub use runner::{Runner, is_output_log};
+pub use runner::{OWN_VARIABLES, Runner, is_output_log};
 
 use crate::config::Gate;
 use crate::plan::Story;

@@ -63,6 +63,15 @@ pub fn fingerprint(
     Ok(key.hex())
 }
 
+/// Has every gate run again, as after someone who could forge a receipt.
+pub fn discard_receipts(repo: &Repo) -> Result<()> {
+    files::remove(&folder(repo))
+}
+
+fn folder(repo: &Repo) -> PathBuf {
+    repo.cache_dir().join("receipts")
+}
+
 impl Receipt {
     pub fn new(repo: &Repo, tree: Oid, gate: &Gate, unread: &Bookkeeping) -> Result<Self> {
         let metric = gate.metric.as_ref().map(|metric| (metric.pattern.as_str(), metric.better));
@@ -74,7 +83,7 @@ impl Receipt {
         ));
 
         key.add(fingerprint(repo, tree, gate.inputs.as_ref(), unread)?);
-        Ok(Self { folder: repo.cache_dir().join("receipts"), key: key.hex() })
+        Ok(Self { folder: folder(repo), key: key.hex() })
     }
 
     pub fn read(&self) -> Option<Pass> {

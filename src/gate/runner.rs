@@ -14,7 +14,7 @@ use crate::text;
 use crate::timeline::Bookkeeping;
 
 /// What steers this commit must not steer one that a gate's own tests make.
-const OWN_VARIABLES: &[&str] = &["RALPH_OVERRIDE", "RALPH_SKIP", "RALPH_CONTEXT", "RALPH_MODE"];
+pub const OWN_VARIABLES: &[&str] = &["RALPH_OVERRIDE", "RALPH_SKIP", "RALPH_CONTEXT", "RALPH_MODE"];
 
 /// Runs jobs on one tree. Nothing is looked at or checked out until a job has no receipt.
 pub struct Runner<'a> {

@@ -106,6 +106,21 @@ impl Index<'_> {
         self.git().args(options).args(paths.into_iter().map(path::to_os)).run()
     }
 
+    /// Makes it hold `tree`. The working tree is left alone.
+    pub fn reset(&self, tree: Oid) -> Result<()> {
+        self.git().args(["read-tree", "--reset", &tree.to_string()]).run()?;
+        // It fails where files are edited, which is no fault.
+        self.git().args(["update-index", "-q", "--refresh"]).output().map(drop)
+    }
+
+    /// Takes it and the working tree from one tree to another. git changes nothing if that would
+    /// overwrite an edit or an untracked file.
+    pub fn switch(&self, from: Oid, to: Oid) -> Result<()> {
+        // It fails where files are edited, which is for the next command to weigh.
+        self.git().args(["update-index", "-q", "--refresh"]).output()?;
+        self.git().args(["read-tree", "-m", "-u", &from.to_string(), &to.to_string()]).run()
+    }
+
     /// Everything that is not staged, files that git was told not to look at included.
     pub fn divergence(&self) -> Result<Divergence> {
         let mut divergence = status(self.git(), "-uall")?;

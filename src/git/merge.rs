@@ -39,14 +39,6 @@ impl Repo {
         }
     }
 
-    /// Takes the index and working tree from one tree to another. git changes nothing if that
-    /// would overwrite an edit or an untracked file.
-    pub fn switch_tree(&self, from: Oid, to: Oid) -> Result<()> {
-        // It fails where files are edited, which is for the next command to weigh.
-        self.git().args(["update-index", "-q", "--refresh"]).output()?;
-        self.git().args(["read-tree", "-m", "-u", &from.to_string(), &to.to_string()]).run()
-    }
-
     /// Stores bytes of the working tree as `git add` would, through the filters for `path`.
     pub fn store_as(&self, path: &str, bytes: &[u8]) -> Result<Oid> {
         self.git()

@@ -4,6 +4,7 @@
 //! tree, and covers what gix cannot read: reftable and a partial clone's missing objects.
 
 mod ancestry;
+mod branch;
 mod diff;
 mod index;
 mod merge;
@@ -23,7 +24,7 @@ pub use merge::merge_file;
 pub use objects::{Commit, Digest, Entry, short};
 pub use path::{decode, encode, on_disk};
 pub use program::forget_repository;
-pub use refs::{Authorship, Operation};
+pub use refs::{Authorship, Identity, Operation};
 pub use shadow::Shadow;
 
 use crate::error::{Context, Error, Result};

@@ -27,11 +27,26 @@ impl Operation {
     }
 }
 
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Identity {
+    pub name: String,
+    pub email: String,
+}
+
+impl Identity {
+    /// The variables that make it the author of a commit.
+    pub fn as_author(&self) -> [(&'static str, &str); 2] {
+        [("GIT_AUTHOR_NAME", &self.name), ("GIT_AUTHOR_EMAIL", &self.email)]
+    }
+}
+
 /// Whose commit it is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Authorship {
+pub enum Authorship<'a> {
     /// The configured identity, signed if the user signs commits.
     User,
+    /// The same, for work that this author did.
+    For(&'a Identity),
     /// ralph-git's own record, which needs neither an identity nor a key.
     Tool,
 }
@@ -130,8 +145,14 @@ impl Repo {
         for parent in parents {
             git = git.args(["-p", &parent.to_string()]);
         }
+        if authorship != Authorship::Tool && self.switch("commit.gpgSign") {
+            git = git.arg("--gpg-sign");
+        }
         match authorship {
-            Authorship::User if self.switch("commit.gpgSign") => git = git.arg("--gpg-sign"),
+            Authorship::For(author) => {
+                git =
+                    author.as_author().iter().fold(git, |git, (name, value)| git.env(name, value));
+            }
             Authorship::User => {}
             Authorship::Tool => {
                 for role in ["AUTHOR", "COMMITTER"] {

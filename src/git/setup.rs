@@ -72,6 +72,13 @@ impl Repo {
         self.git().args(["ls-files", "-z"]).args(which).fields()
     }
 
+    /// The text files in the working tree, ignored ones aside, that hold `words`.
+    pub fn files_holding(&self, words: &str) -> Result<Vec<String>> {
+        let options = ["grep", "--untracked", "-I", "-l", "-z", "--fixed-strings", "-e", words];
+        let listed = self.git().args(options).answer()?.unwrap_or_default();
+        Ok(listed.split_terminator('\0').map(str::to_owned).collect())
+    }
+
     /// The value of a path's `merge` attribute.
     pub fn merge_driver(&self, path: &str) -> Result<String> {
         let git = self.git().args(["check-attr", "-z", "merge", "--"]).arg(path::to_os(path));

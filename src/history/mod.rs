@@ -5,9 +5,11 @@ mod chronicle;
 mod standing;
 mod walk;
 
+use std::cell::RefCell;
 use std::sync::Arc;
 
 pub use chronicle::{Chronicle, Entry, Round};
+use rustc_hash::FxHashMap;
 pub use standing::{Judged, Standing};
 
 use crate::config::{self, Config};
@@ -26,6 +28,8 @@ pub struct History<'a> {
     /// read that far back.
     is_configured: bool,
     cache: Option<cache::Cache>,
+    /// Standings that this process worked out, and so can trust.
+    known: RefCell<FxHashMap<Oid, Arc<Standing>>>,
 }
 
 impl<'a> History<'a> {
@@ -58,7 +62,7 @@ impl<'a> History<'a> {
     ) -> Self {
         let timeline = Timeline::new(repo, choice, current);
         let cache = Some(cache::Cache::new(&timeline, is_configured));
-        Self { repo, console, timeline, is_configured, cache }
+        Self { repo, console, timeline, is_configured, cache, known: RefCell::default() }
     }
 
     /// Reads every commit anew. An agent can write to the cache, so whoever checks it must not
@@ -66,6 +70,17 @@ impl<'a> History<'a> {
     #[must_use]
     pub fn distrusting_cache(self) -> Self {
         Self { cache: None, ..self }
+    }
+
+    /// From now on, a walk that reaches this standing's commit goes no further back.
+    pub fn remember(&self, standing: &Arc<Standing>) {
+        let entry = standing.state.commit.map(|commit| (commit, Arc::clone(standing)));
+        self.known.borrow_mut().extend(entry);
+    }
+
+    pub fn remember_only(&self, standing: &Arc<Standing>) {
+        self.known.borrow_mut().clear();
+        self.remember(standing);
     }
 
     /// Where things stand at `commit`. Only commits that the cache has not seen are read.

@@ -28,7 +28,10 @@ impl History<'_> {
     pub(super) fn walk(&self, tip: Oid, mut visit: Option<&mut Visitor>) -> Result<Arc<Standing>> {
         let cache = self.cache.as_ref().filter(|_| visit.is_none());
         let mut waiting = FxHashMap::<Oid, Waiting>::default();
-        let order = self.order(tip, &mut waiting, |commit| cache?.load(commit))?;
+        let order = self.order(tip, &mut waiting, |commit| {
+            let known = self.known.borrow().get(&commit).filter(|_| visit.is_none()).cloned();
+            known.or_else(|| cache?.load(commit).map(Arc::new))
+        })?;
 
         for (done, commit) in order.iter().enumerate() {
             if done % REPORT_EVERY == REPORT_EVERY - 1 {
@@ -60,7 +63,7 @@ impl History<'_> {
         &self,
         tip: Oid,
         waiting: &mut FxHashMap<Oid, Waiting>,
-        cached: impl Fn(Oid) -> Option<Standing>,
+        cached: impl Fn(Oid) -> Option<Arc<Standing>>,
     ) -> Result<Vec<Commit>> {
         enum Visit {
             Enter(Oid),
@@ -79,7 +82,7 @@ impl History<'_> {
             let slot = waiting.entry(id).or_default();
             slot.children += 1;
             if slot.children == 1 {
-                slot.standing = cached(id).map(Arc::new);
+                slot.standing = cached(id);
                 if slot.standing.is_none() {
                     let commit = self.repo.commit(id)?;
                     let parents = commit.parents.clone();

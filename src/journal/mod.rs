@@ -50,8 +50,31 @@ pub struct Record {
     /// Files that restoring it must put back, though they were as committed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     paths: Vec<String>,
+    /// Whether ralph-git changed `paths` in the working tree, so that `undo` puts them back.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_undoable: bool,
+    #[serde(flatten)]
+    pub usage: Usage,
     /// How many commits had been refused on that HEAD.
     refusals: usize,
+}
+
+/// What an agent says that it used.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Usage {
+    /// In US dollars.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cost: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tokens: Option<u64>,
+}
+
+/// What only some records have.
+#[derive(Default)]
+pub struct Extras {
+    pub paths: Vec<String>,
+    pub is_undoable: bool,
+    pub usage: Usage,
 }
 
 /// A record, with the commit that holds it and that commit's tree.
@@ -69,6 +92,13 @@ pub struct Journal<'a> {
 impl fmt::Display for Event {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(f)
+    }
+}
+
+impl std::ops::AddAssign for Usage {
+    fn add_assign(&mut self, more: Self) {
+        self.cost = self.cost.into_iter().chain(more.cost).reduce(|sum, cost| sum + cost);
+        self.tokens = self.tokens.into_iter().chain(more.tokens).reduce(u64::saturating_add);
     }
 }
 
@@ -108,21 +138,21 @@ impl<'a> Journal<'a> {
 
     /// Appends a record, and returns its number.
     pub fn record(&self, event: Event, summary: &str, detail: &str, tree: Oid) -> Result<u64> {
-        self.append(event, summary, detail, tree, &[])
+        self.append(event, summary, detail, tree, &Extras::default())
     }
 
-    fn append(
+    pub fn append(
         &self,
         event: Event,
         summary: &str,
         detail: &str,
         tree: Oid,
-        paths: &[String],
+        extras: &Extras,
     ) -> Result<u64> {
-        let mut outcome = self.try_to_append(event, summary, detail, tree, paths);
+        let mut outcome = self.try_to_append(event, summary, detail, tree, extras);
         for _ in 1..TRIES {
             if outcome.is_err() {
-                outcome = self.try_to_append(event, summary, detail, tree, paths);
+                outcome = self.try_to_append(event, summary, detail, tree, extras);
             }
         }
         outcome
@@ -134,7 +164,7 @@ impl<'a> Journal<'a> {
         summary: &str,
         detail: &str,
         tree: Oid,
-        paths: &[String],
+        extras: &Extras,
     ) -> Result<u64> {
         let (tip, head) = (self.repo.reference(&self.reference)?, self.repo.head()?);
         let last = self.pages().next();
@@ -152,7 +182,9 @@ impl<'a> Journal<'a> {
             head: head.map(|head| head.to_string()),
             summary: text::line(summary, 700),
             detail: text::clip(detail, text::MESSAGE_LIMIT).into_owned(),
-            paths: paths.to_vec(),
+            paths: extras.paths.clone(),
+            is_undoable: extras.is_undoable,
+            usage: extras.usage,
             refusals: self.refusals_on(head) + usize::from(event == Event::Refusal),
         };
         let commit = self.write(&record, tree, parent)?;

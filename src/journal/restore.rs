@@ -1,6 +1,6 @@
 //! Bringing a record's content back.
 
-use super::{Event, Journal, Page};
+use super::{Event, Extras, Journal, Page};
 use crate::error::{Error, Result};
 use crate::git::{self, Change, Oid};
 use crate::{files, text};
@@ -36,10 +36,21 @@ impl Journal<'_> {
 
     /// Writes the files that a record changed into the working tree. The index is left alone.
     pub fn restore(&self, page: &Page) -> Result<Restored> {
+        self.put_back(page, self.changes(page)?, false)
+    }
+
+    /// Puts back the files that ralph-git changed, in a way that can be undone in turn.
+    pub fn undo(&self, page: &Page) -> Result<Restored> {
+        let mut changes = self.changes(page)?;
+        changes.retain(|change| page.record.paths.contains(&change.path));
+        self.put_back(page, changes, true)
+    }
+
+    fn put_back(&self, page: &Page, wanted: Vec<Change>, is_undoable: bool) -> Result<Restored> {
         let (root, index) = (self.repo.root()?, self.repo.working_index()?);
         let working = index.tree()?;
         let mut changes = Vec::new();
-        for change in self.changes(page)? {
+        for change in wanted {
             let now = self.repo.entry(working, &change.path)?;
             // No snapshot holds an ignored file, so nothing may take the place of one.
             let mut way = git::on_disk(root, &change.path);
@@ -62,7 +73,8 @@ impl Journal<'_> {
         }
         let summary =
             format!("{} before record {} was restored", text::list(&paths, 3), page.record.number);
-        let snapshot = self.append(Event::Snapshot, &summary, "", working, &paths)?;
+        let extras = Extras { paths: paths.clone(), is_undoable, ..Extras::default() };
+        let snapshot = self.append(Event::Snapshot, &summary, "", working, &extras)?;
 
         index.set(changes.iter().map(|change| (&*change.path, change.new)))?;
         let (present, absent): (Vec<_>, Vec<_>) =

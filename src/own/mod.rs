@@ -13,10 +13,10 @@ pub use workspace::{require_calm, write_working};
 use crate::commit::{self, Actor, Proposal, Refusal, Review, Scope};
 use crate::config;
 use crate::error::{Error, Result};
-use crate::git::{Authorship, Oid};
+use crate::git::{Authorship, Oid, Repo};
 use crate::history::History;
 use crate::progress::Entry;
-use crate::stamp::{Action, Comments, Message, Stamp};
+use crate::stamp::{Action, Comments, Message, Results, Stamp};
 
 /// A commit that ralph-git wants to make on HEAD.
 pub struct Draft {
@@ -57,23 +57,11 @@ impl Draft {
         let repo = history.repo;
         let parent_tree = repo.tree_of(Some(self.parent))?;
         workspace::require_clear_way(repo, parent_tree, self.tree)?;
-        self.log_flips(history, actor)?;
-        let tree = self.ledger.apply_to_tree(repo, self.tree)?;
-
-        let index = repo.index().copy_holding(tree)?;
-        let proposal = Proposal { index: Some(&index), ..self.proposal(tree) };
-        let mut stamp = match commit::review(history, actor, &proposal)? {
-            Review::Accepted(stamp) => *stamp,
-            Review::Refused(refusal) => return Ok(Err(refusal)),
-            Review::Unconfigured => return Err(unconfigured()),
+        let Made { commit, stamp } = match self.write(history, actor, Authorship::User)? {
+            Ok(made) => made,
+            Err(refusal) => return Ok(Err(refusal)),
         };
-        stamp.action = Some(self.action);
-        let comments = Comments::default();
-        let mut message = Message::parse(&self.message, &comments);
-        // The user's reason is part of the text, and may look like a trailer.
-        message.end_with_prose();
-        let commit =
-            repo.write_commit(tree, &[self.parent], &message.render(&stamp), Authorship::User)?;
+        let tree = repo.tree_of(Some(commit))?;
 
         if repo.head()? != Some(self.parent) {
             return Err(Error::invalid("HEAD moved while the gates ran, so nothing was changed")
@@ -83,7 +71,7 @@ impl Draft {
         workspace::require_clear_way(repo, parent_tree, self.tree)?;
         let rewrites = self.ledger.prepare(repo, parent_tree, self.tree, tree)?;
         if self.tree != parent_tree {
-            repo.switch_tree(parent_tree, self.tree)?;
+            repo.index().switch(parent_tree, self.tree)?;
         }
         rewrites.carry_out(repo, self.action)?;
         let subject = self.message.lines().next().unwrap_or_default();
@@ -94,6 +82,50 @@ impl Draft {
             &format!("ralph-git {}: {subject}", self.action),
         )?;
         Ok(Ok(Made { commit, stamp }))
+    }
+
+    /// Stores the commit if the rules and gates allow it. No ref moves and no file changes.
+    pub fn write(
+        &mut self,
+        history: &History,
+        actor: &Actor,
+        authorship: Authorship,
+    ) -> Result<Result<Made, Refusal>> {
+        let repo = history.repo;
+        self.log_flips(history, actor)?;
+        let tree = self.ledger.apply_to_tree(repo, self.tree)?;
+        let index = repo.index().copy_holding(tree)?;
+        let proposal = Proposal { index: Some(&index), ..self.proposal(tree) };
+        match commit::review(history, actor, &proposal)? {
+            Review::Accepted(stamp) => self.store(repo, tree, *stamp, authorship).map(Ok),
+            Review::Refused(refusal) => Ok(Err(refusal)),
+            Review::Unconfigured => Err(unconfigured()),
+        }
+    }
+
+    /// Stores the commit unjudged, with a stamp that claims no result.
+    pub fn write_ungated(&self, history: &History, actor: &Actor) -> Result<Made> {
+        let tree = self.ledger.apply_to_tree(history.repo, self.tree)?;
+        let parent = history.standing(Some(self.parent))?;
+        let stamp = Stamp {
+            iteration: Some(parent.state.iteration.next_label(actor.context.as_deref(), true)),
+            results: Some(Results::default()),
+            reverts: self.reverts.clone(),
+            tree: Some(tree.to_string()),
+            ..actor.draft()
+        };
+        self.store(history.repo, tree, stamp, Authorship::User)
+    }
+
+    fn store(&self, repo: &Repo, tree: Oid, stamp: Stamp, authorship: Authorship) -> Result<Made> {
+        let stamp = Stamp { action: Some(self.action), ..stamp };
+        let comments = Comments::default();
+        let mut message = Message::parse(&self.message, &comments);
+        // The user's reason is part of the text, and may look like a trailer.
+        message.end_with_prose();
+        let commit =
+            repo.write_commit(tree, &[self.parent], &message.render(&stamp), authorship)?;
+        Ok(Made { commit, stamp })
     }
 
     fn proposal<'a>(&self, tree: Oid) -> Proposal<'a> {

@@ -1,5 +1,6 @@
 //! Running a command that is not ours: bounded in time and output, with no process left behind.
 
+mod family;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod platform;
@@ -11,14 +12,15 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
 use std::sync::{Arc, OnceLock};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
+pub use family::Family;
 pub use platform::{ancestor_command_lines, link};
 
 use crate::error::{Context, Error, Result};
 
 /// How much of the end of a command's output is kept.
-const OUTPUT_LIMIT: usize = 1 << 20;
+pub const OUTPUT_LIMIT: usize = 1 << 20;
 const TICK: Duration = Duration::from_millis(100);
 /// How long a process gets to end by itself once asked to.
 const GRACE: Duration = Duration::from_secs(2);
@@ -73,6 +75,20 @@ pub fn end_with_parent() {
 pub fn interrupted() -> bool {
     INTERRUPTED.get().is_some_and(|flag| flag.load(Ordering::Relaxed))
         || PARENT.get().is_some_and(|&parent| parent != platform::parent())
+}
+
+/// Lets a last command run after an interrupt. The next one ends that too.
+pub fn forget_interrupt() {
+    INTERRUPTED.get().inspect(|flag| flag.store(false, Ordering::Relaxed));
+}
+
+/// Waits by the calendar, so that a machine's own sleep counts, unless it is interrupted.
+pub fn wait(time: Duration) -> Result<()> {
+    let started = SystemTime::now();
+    while started.elapsed().unwrap_or_default() < time && !interrupted() {
+        thread::sleep(TICK.min(time));
+    }
+    if interrupted() { Err(Error::interrupted()) } else { Ok(()) }
 }
 
 /// Runs `command` in a process group of its own, and ends the whole group when the command exits,

@@ -4,7 +4,7 @@ use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::Command;
 
-use rustix::process::{Pid, Signal, kill_process_group};
+use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 pub const INTERRUPTS: &[i32] = &[SIGINT, SIGTERM, SIGHUP];
@@ -19,6 +19,13 @@ pub fn ask_to_end(group: u32) {
 
 pub fn kill(group: u32) {
     signal(group, Signal::KILL);
+}
+
+pub fn end_one(process: u32, by_force: bool) {
+    if let Some(process) = i32::try_from(process).ok().and_then(Pid::from_raw) {
+        // This fails where the process has ended already.
+        kill_process(process, if by_force { Signal::KILL } else { Signal::TERM }).ok();
+    }
 }
 
 fn signal(group: u32, signal: Signal) {

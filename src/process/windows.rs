@@ -30,6 +30,10 @@ pub fn kill(group: u32) {
     taskkill.status().ok();
 }
 
+pub fn end_one(process: u32, _by_force: bool) {
+    kill(process);
+}
+
 pub fn parent() -> Option<u32> {
     None
 }

@@ -23,6 +23,8 @@ struct RecordFields<'a> {
     commit: String,
     summary: &'a str,
     detail: &'a str,
+    #[serde(flatten)]
+    usage: journal::Usage,
 }
 
 impl<'a> Fields<'a> {
@@ -37,6 +39,7 @@ impl<'a> Fields<'a> {
                 commit: page.commit.to_string(),
                 summary,
                 detail,
+                usage: page.record.usage,
             }
         };
         Self { records: pages.iter().map(fields).collect() }

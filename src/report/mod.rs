@@ -10,6 +10,7 @@ pub mod install;
 pub mod journal;
 pub mod log;
 mod page;
+pub mod run;
 pub mod status;
 pub mod verify;
 

@@ -16,7 +16,7 @@ use crate::verdict::{Status, Verdict};
 use crate::{sync, text};
 
 /// What loops print when they think that the whole job is done. It is only a request to test that.
-const MARKERS: &[&str] = &[
+pub const MARKERS: &[&str] = &[
     "<promise>COMPLETE</promise>",
     "<result>COMPLETE</result>",
     "RALPH_DONE",
@@ -28,8 +28,6 @@ const MARKERS: &[&str] = &[
 pub struct Options {
     /// Run `sync` first.
     pub sync: bool,
-    /// The agent has printed a marker, besides any in the tip's message.
-    pub saw_marker: bool,
 }
 
 pub struct Situation {
@@ -48,18 +46,30 @@ pub fn has_marker(text: &str) -> bool {
 }
 
 pub fn assess(history: &History, actor: &Actor, options: Options) -> Result<Situation> {
-    let repo = history.repo;
-    let mut setbacks = Vec::new();
-    if options.sync {
-        match sync::sync(history, actor, &sync::Options::default()) {
-            Ok(synced) => setbacks = synced.refusals,
-            Err(error) if error.exit == Exit::Interrupted => return Err(error),
-            // The next context can mend it, and cannot if the loop ends here.
-            Err(error) => setbacks.push(setback(error)),
+    let synced = options.sync.then(|| try_sync(history, actor, &sync::Options::default()));
+    assess_after(history, synced.transpose()?.unwrap_or_default().refusals, false)
+}
+
+/// `sync`, with an error told as a refusal: the next context can mend it, and cannot if the loop
+/// ends here.
+pub fn try_sync(history: &History, actor: &Actor, options: &sync::Options) -> Result<sync::Synced> {
+    match sync::sync(history, actor, options) {
+        Err(error) if error.exit != Exit::Interrupted => {
+            Ok(sync::Synced { refusals: vec![setback(error)], ..sync::Synced::default() })
         }
+        synced => synced,
     }
+}
+
+/// `setbacks` are what `sync` refused. With `saw_marker`, the agent has printed one.
+pub fn assess_after(
+    history: &History,
+    mut setbacks: Vec<Refusal>,
+    saw_marker: bool,
+) -> Result<Situation> {
+    let repo = history.repo;
     let mut status = Status::new(history, history.standing(repo.head()?)?, true)?;
-    let rests_on_marker = !status.has_goal() && (options.saw_marker || tip_has_marker(history)?);
+    let rests_on_marker = !status.has_goal() && (saw_marker || tip_has_marker(history)?);
     let may_be_complete = (status.looks_finished() || rests_on_marker) && setbacks.is_empty();
     let mut is_complete = false;
     // Nothing is run for a loop that has to halt anyway.

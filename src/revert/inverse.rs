@@ -65,7 +65,7 @@ pub(super) fn without(
 }
 
 /// `tree` without those of `commit`'s changes that `wanted` picks, or the files in conflict.
-pub(super) fn take_back(
+pub fn take_back(
     repo: &Repo,
     tree: Oid,
     commit: &Commit,

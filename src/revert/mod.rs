@@ -5,8 +5,9 @@ mod select;
 mod undo;
 
 use chrono::Local;
+pub use inverse::take_back;
 pub use select::Target;
-pub use undo::undo;
+pub use undo::{last_withdrawal, undo};
 
 use crate::commit::{Actor, Refusal};
 use crate::error::{Error, Result};

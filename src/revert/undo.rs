@@ -5,6 +5,7 @@ use crate::commit::Actor;
 use crate::error::{Error, Result};
 use crate::git::{self, Commit, Oid, Repo};
 use crate::history::History;
+use crate::journal::{Journal, Page};
 use crate::own::Draft;
 use crate::stamp::{Action, Stamp};
 use crate::{progress, text};
@@ -47,11 +48,30 @@ pub fn undo(history: &History, actor: &Actor) -> Result<(Commit, Draft)> {
     Ok((own, draft))
 }
 
+/// The record of what ralph-git last took out of the working tree, if it has made no commit since.
+pub fn last_withdrawal(repo: &Repo) -> Result<Option<Page>> {
+    let Some(page) = Journal::of(repo).pages().find(|page| page.record.is_undoable) else {
+        return Ok(None);
+    };
+    let mut next = repo.head()?;
+    while let Some(commit) = next.map(|id| repo.commit(id)).transpose()? {
+        if page.record.is_on(Some(commit.id)) {
+            return Ok(Some(page));
+        }
+        next = commit.parents.first().copied().filter(|_| !is_own(&commit));
+    }
+    Ok(None)
+}
+
+fn is_own(commit: &Commit) -> bool {
+    let stamp = Stamp::read(&commit.message);
+    stamp.action.is_some() && !stamp.is_stale(commit.tree)
+}
+
 fn last_own_commit(repo: &Repo, head: Oid) -> Result<Option<Commit>> {
     let mut next = Some(head);
     while let Some(commit) = next.map(|id| repo.commit(id)).transpose()? {
-        let stamp = Stamp::read(&commit.message);
-        if stamp.action.is_some() && !stamp.is_stale(commit.tree) {
+        if is_own(&commit) {
             return Ok(Some(commit));
         }
         next = commit.parents.first().copied();

@@ -29,6 +29,7 @@ use std::sync::Arc;
 pub use cure::Cure;
 pub use finding::Finding;
 use serde::{Deserialize, Serialize};
+pub use spin::is_work;
 
 use crate::config::{Kind, Level};
 use crate::error::Result;

@@ -157,7 +157,7 @@ impl Standstill {
 }
 
 /// Whether the path is neither bookkeeping nor anything else that a loop writes about itself.
-pub(super) fn is_work(bookkeeping: &Bookkeeping, path: &str) -> bool {
+pub fn is_work(bookkeeping: &Bookkeeping, path: &str) -> bool {
     !(bookkeeping.contains(path)
         || source::is_note(path)
         || plan::is_candidate(path)

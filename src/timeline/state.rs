@@ -70,6 +70,12 @@ impl State {
         self.reversals.get(&commit).is_some_and(|reversal| reversal.stamped)
     }
 
+    /// Each commit that a `Ralph-Reverts` names, with the commit that names it.
+    pub fn annulments(&self) -> BTreeSet<(Oid, Oid)> {
+        let stamped = self.reversals.iter().filter(|(_, reversal)| reversal.stamped);
+        stamped.map(|(&commit, reversal)| (commit, reversal.by)).collect()
+    }
+
     /// Whether `commit` is a person's override.
     pub fn is_override(&self, commit: Oid) -> bool {
         self.baselines.iter().skip(1).any(|baseline| baseline.commit == commit)

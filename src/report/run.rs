@@ -1,0 +1,227 @@
+//! `run`: its commentary, its summary, and the results that its callbacks get.
+
+use std::path::Path;
+use std::time::Duration;
+
+use serde::Serialize;
+
+use super::{Page, Tone, briefing, status};
+use crate::error::Exit;
+use crate::gate::essentials;
+use crate::journal::Usage;
+use crate::resume::Situation;
+use crate::supervise::agents::Preset;
+use crate::supervise::{Checked, Ending, Iteration, News, Stop, Summary};
+use crate::text;
+
+/// The fields of `status`, with the verdict that the gates gave.
+#[derive(Serialize)]
+struct Standing<'a> {
+    #[serde(flatten)]
+    status: status::Fields<'a>,
+    branch: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+pub struct IterationFields<'a> {
+    number: u32,
+    ending: String,
+    commits: Vec<String>,
+    deeds: &'a [String],
+    setbacks: Vec<&'a str>,
+    seconds: u64,
+    cost: Option<f64>,
+    tokens: Option<u64>,
+    log: String,
+    #[serde(flatten)]
+    standing: Standing<'a>,
+}
+
+#[derive(Serialize)]
+pub struct SummaryFields<'a> {
+    stop: &'static str,
+    reason: String,
+    exit: u8,
+    iterations: u32,
+    seconds: u64,
+    cost: Option<f64>,
+    tokens: Option<u64>,
+    #[serde(flatten)]
+    standing: Standing<'a>,
+}
+
+impl<'a> Standing<'a> {
+    fn new(situation: &'a Situation) -> Self {
+        let mut status = status::Fields::new(&situation.status);
+        status.verdict = situation.verdict;
+        Self { status, branch: situation.memory.branch.as_deref() }
+    }
+}
+
+impl<'a> IterationFields<'a> {
+    pub fn new(&Iteration { number, attempt, checked, situation }: &Iteration<'a>) -> Self {
+        Self {
+            number,
+            ending: attempt.ending.to_string(),
+            commits: checked.commits.iter().map(ToString::to_string).collect(),
+            deeds: &checked.deeds,
+            setbacks: checked.setbacks.iter().map(|setback| &*setback.headline).collect(),
+            seconds: attempt.elapsed.as_secs(),
+            cost: attempt.usage.cost,
+            tokens: attempt.usage.tokens,
+            log: attempt.log.to_string_lossy().into(),
+            standing: Standing::new(situation),
+        }
+    }
+}
+
+impl<'a> SummaryFields<'a> {
+    pub fn new(summary @ Summary { stop, tally, .. }: &'a Summary) -> Self {
+        Self {
+            stop: stop.word(),
+            reason: reason(summary),
+            exit: stop.exit() as u8,
+            iterations: tally.iterations,
+            seconds: summary.elapsed.as_secs(),
+            cost: tally.usage.cost,
+            tokens: tally.usage.tokens,
+            standing: Standing::new(&summary.situation),
+        }
+    }
+}
+
+pub fn liberty(preset: &Preset) -> Page {
+    let mut page = Page::default();
+    remark(&mut page, Tone::Wary, &format!("{} {}", preset.name, preset.liberty));
+    page.hint("to keep it from the rest of this machine, start ralph-git run itself in a sandbox");
+    page
+}
+
+pub fn news(news: &News) -> Page {
+    let mut page = Page::default();
+    match *news {
+        News::Remark(words) => remark(&mut page, Tone::Wary, words),
+        News::Output(output) => drop(page.text(output)),
+        News::Starting(number, situation) => {
+            let next = situation
+                .status
+                .next()
+                .map(|story| format!(", next is {}", text::line(&status::name(story), 80)));
+            remark(
+                &mut page,
+                Tone::Strong,
+                &format!("iteration {number} of this run{}", next.unwrap_or_default()),
+            );
+        }
+        News::Checked(checked) => check(&mut page, checked),
+        News::Iterated(Iteration { attempt, checked, situation, .. }) => {
+            let mut facts = vec![
+                format!("the agent {} after {}", attempt.ending, time(attempt.elapsed)),
+                text::count(checked.commits.len(), "commit"),
+            ];
+            facts.extend(stories(situation).into_iter().chain(usage(attempt.usage)));
+            let is_well = attempt.ending == Ending::Finished && checked.setbacks.is_empty();
+            remark(&mut page, if is_well { Tone::Good } else { Tone::Wary }, &facts.join(", "));
+        }
+    }
+    page
+}
+
+fn check(page: &mut Page, checked: &Checked) {
+    checked.deeds.iter().for_each(|deed| remark(page, Tone::Strong, deed));
+    for setback in &checked.setbacks {
+        remark(page, Tone::Bad, &setback.headline);
+        if !setback.detail.is_empty() {
+            page.line(&essentials(&setback.detail, 800));
+        }
+    }
+}
+
+pub fn summary(summary @ Summary { stop, tally, situation, .. }: &Summary) -> Page {
+    let mut page = match stop {
+        Stop::Verdict(_) => briefing::farewell(situation),
+        _ => Page::default(),
+    };
+    if !matches!(stop, Stop::Verdict(_) | Stop::Failed(_)) {
+        remark(
+            &mut page,
+            if stop.exit() == Exit::Fine { Tone::Good } else { Tone::Bad },
+            &reason(summary),
+        );
+    }
+    let mut iterations = tally.iterations.to_string();
+    if tally.taken_back > 0 {
+        iterations += &format!(", {} with something taken back", tally.taken_back);
+    }
+    page.line("").field("Stopped", stop.word());
+    if let Some(stories) = stories(situation) {
+        page.field("Stories", &stories);
+    }
+    page.field("Iterations", &iterations).field("Time", &time(summary.elapsed));
+    page.field("Cost", &usage(tally.usage).unwrap_or("not reported".into()));
+    if !situation.memory.uncommitted.is_empty() {
+        page.field("Left over", &text::list(&situation.memory.uncommitted, 5));
+    }
+    if let Some(hint) = next_step(stop, &summary.logs) {
+        page.hint(&hint);
+    }
+    if tally.taken_back > 0 {
+        page.hint("to see what was taken back, and have it again: ralph-git journal");
+    }
+    page
+}
+
+fn reason(Summary { stop, situation, .. }: &Summary) -> String {
+    match stop {
+        Stop::Verdict(_) => format!("the verdict is {}", situation.verdict),
+        Stop::Planned => "the plan has stopped changing".into(),
+        Stop::Once => "one iteration is done".into(),
+        Stop::Stuck => "the agent says that it is stuck".into(),
+        Stop::Stalled(why) | Stop::Limit(why) => why.clone(),
+        Stop::Failed(error) => error.message.clone(),
+    }
+}
+
+fn next_step(stop: &Stop, logs: &Path) -> Option<String> {
+    let logs = text::shell_word(&logs.to_string_lossy());
+    Some(match (stop, stop.exit()) {
+        (Stop::Verdict(_), Exit::Fine) => {
+            "look the work over before you merge it: ralph-git audit".into()
+        }
+        (Stop::Planned, _) => {
+            "read the plan, then build it with the same command, without --mode plan".into()
+        }
+        (Stop::Once | Stop::Limit(_), _) => "to carry on, run the same command again".into(),
+        (_, Exit::Interrupted) => {
+            "the work is kept; to check it and carry on, run the same command again".into()
+        }
+        (Stop::Stuck | Stop::Stalled(_), _) => {
+            format!(
+                "see what the agent is told with `ralph-git resume`, and what it said: ls -t {logs}"
+            )
+        }
+        _ => return None,
+    })
+}
+
+fn remark(page: &mut Page, tone: Tone, words: &str) {
+    page.toned(tone, "ralph-git: ").line(words);
+}
+
+fn stories(situation: &Situation) -> Option<String> {
+    let plan = &situation.status.plan.as_ref()?.plan;
+    Some(format!("{} of {} done", plan.done(), text::count(plan.stories.len(), "story")))
+}
+
+fn usage(Usage { cost, tokens }: Usage) -> Option<String> {
+    let parts =
+        [cost.map(|cost| format!("${cost:.2}")), tokens.map(|tokens| format!("{tokens} tokens"))];
+    parts.into_iter().flatten().reduce(|cost, tokens| format!("{cost} for {tokens}"))
+}
+
+fn time(elapsed: Duration) -> String {
+    match elapsed.as_secs() {
+        ..60 => format!("{:.1} s", elapsed.as_secs_f64()),
+        seconds => humantime::format_duration(Duration::from_secs(seconds)).to_string(),
+    }
+}

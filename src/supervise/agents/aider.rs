@@ -1,0 +1,48 @@
+//! Aider. It commits by itself with `--no-verify`, which still runs the hook that gates.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::{Format, Heard, Preset};
+use crate::journal::Usage;
+
+pub const PRESET: Preset = Preset {
+    name: "aider",
+    command: &["aider", "--yes-always", "--no-pretty", "--message-file", "{prompt_file}"],
+    liberty: "runs with its permission prompts turned off",
+    reports_cost: true,
+    format: Format::Text(read),
+};
+
+/// "Tokens: 2.4k sent, 120 received. Cost: $0.01 message, $0.03 session.", on one line or two.
+static TOKENS: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(r"([\d.]+)(k?) (?:sent|received)").ok());
+static COST: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(r"Cost: \$([\d.]+) message").ok());
+
+fn read(line: &str) -> Vec<Heard> {
+    let starts = |starts: &[&str]| starts.iter().any(|start| line.starts_with(start));
+    if starts(&["Tokens: ", "Cost: "]) {
+        vec![Heard::Remark(line.into()), Heard::Used(usage(line)), Heard::Succeeded]
+    } else if starts(&["litellm."]) {
+        // It exits 0 even when it never reached the model.
+        vec![Heard::Failed(line.into())]
+    } else if starts(&["Applied edit to ", "Commit "]) {
+        vec![Heard::Remark(line.into())]
+    } else {
+        vec![Heard::Said(line.into())]
+    }
+}
+
+fn usage(line: &str) -> Usage {
+    let counts =
+        TOKENS.iter().flat_map(|pattern| pattern.captures_iter(line)).filter_map(|found| {
+            let scale = if found[2].is_empty() { 1.0 } else { 1000.0 };
+            Some((found[1].parse::<f64>().ok()? * scale).round() as u64)
+        });
+    Usage {
+        cost: COST.as_ref().and_then(|pattern| pattern.captures(line)?[1].parse().ok()),
+        tokens: counts.reduce(u64::saturating_add),
+    }
+}

@@ -1,0 +1,36 @@
+//! OpenCode.
+
+use serde_json::Value;
+
+use super::{Format, Heard, Preset, text_at, tool, usage};
+
+pub const PRESET: Preset = Preset {
+    name: "opencode",
+    command: &["opencode", "run", "--format", "json"],
+    liberty: "asks no permission for whatever its own configuration allows",
+    reports_cost: true,
+    format: Format::Json(read),
+};
+
+const TOKENS: &[&str] = &[
+    "/tokens/input",
+    "/tokens/output",
+    "/tokens/reasoning",
+    "/tokens/cache/read",
+    "/tokens/cache/write",
+];
+
+fn read(record: &Value) -> Vec<Heard> {
+    let part = &record["part"];
+    match record["type"].as_str() {
+        Some("text") => vec![Heard::Said(text_at(part, "/text"))],
+        Some("tool_use") => vec![tool(&text_at(part, "/tool"), &part["state"]["input"])],
+        Some("step_finish") => vec![usage(part, Some("/cost"), TOKENS)],
+        Some("error") => {
+            let failed = Heard::Failed(text_at(record, "/error/data/message"));
+            let is_limited = record["error"]["data"]["statusCode"] == 429;
+            [failed].into_iter().chain(is_limited.then_some(Heard::Limited(None))).collect()
+        }
+        _ => Vec::new(),
+    }
+}

@@ -1,0 +1,1 @@
+//! Each preset against a short session in its format.

@@ -1,0 +1,52 @@
+//! Between iterations, when whatever changes is a person's doing.
+
+use super::{Supervisor, check};
+use crate::commit::{Actor, Refusal};
+use crate::error::{Error, Result};
+use crate::git::Oid;
+use crate::own::{self, Draft};
+use crate::stamp::Action;
+use crate::text;
+
+impl Supervisor<'_> {
+    /// Brings flags, log and stamps in line with history, and gives what was refused.
+    pub(super) fn catch_up(&self) -> Result<Vec<Refusal>> {
+        let synced = check::mend_drift(&self.history, &Actor::default(), &self.status()?)?;
+        synced.deeds.iter().for_each(|deed| self.remark(deed));
+        Ok(synced.refusals)
+    }
+
+    /// Commits the plan if it is neither as HEAD has it nor as the loop `left` it.
+    pub(super) fn adopt_plan(&self, left: Oid) -> Result<()> {
+        let (repo, status) = (self.repo, self.status()?);
+        // A flag that `sync` would not commit waits for its work.
+        let Some(track) = status.plan.as_ref().filter(|_| status.pending.is_empty()) else {
+            return Ok(());
+        };
+        let (head, working) = (own::require_calm(repo)?, check::working_tree(repo)?);
+        let (committed, edited) = (repo.tree_of(Some(head))?, repo.entry(working, &track.path)?);
+        if edited == repo.entry(committed, &track.path)?
+            || edited == repo.entry(left, &track.path)?
+        {
+            return Ok(());
+        }
+        repo.index().set([(&*track.path, edited)])?;
+        let tree = repo.edit_tree(committed, [(&*track.path, edited)])?;
+        let draft =
+            Draft::new(Action::Run, head, tree, "chore: take up edits to the plan\n".into());
+        let person = Actor { mode: self.options.mode(), ..Actor::default() };
+        if let Err(refusal) =
+            (Draft { trusts_receipts: false, ..draft }).commit(&self.history, &person)?
+        {
+            let path = text::shell_word(&track.path);
+            let error = Refusal { hints: Vec::new(), ..refusal }
+                .into_error(&format!("the edit to {path} was"));
+            return Err(Error::hint(
+                error,
+                format!("correct it, or commit it yourself, then run again: git commit -- {path}"),
+            ));
+        }
+        self.remark(&format!("committed the edits to {}", track.path));
+        Ok(())
+    }
+}

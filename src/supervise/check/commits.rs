@@ -1,0 +1,195 @@
+//! The iteration's commits: sealed if the tip passes, and otherwise taken back to the last that does.
+
+use super::bench::{Bench, working_tree};
+use super::reading::Reading;
+use crate::commit::{self, Proposal, Refusal, Scope};
+use crate::error::{Exit, Result};
+use crate::git::{self, Authorship, Oid};
+use crate::own::{Draft, Made};
+use crate::plan::Flag;
+use crate::revert::{self, Target};
+use crate::stamp::Action;
+use crate::verdict::drift::{self, Drift};
+use crate::{resume, text};
+
+/// Each try is a run of the gates. Past this many, the whole iteration goes.
+const EARLIER_COMMITS_TRIED: usize = 8;
+
+impl Bench<'_> {
+    /// Tells whether any commit was taken back.
+    pub(super) fn settle_commits(&mut self, reading: &Reading) -> Result<bool> {
+        let tip = self.head()?;
+        let refusal = match reading.objection(tip)? {
+            None => self.seal(reading, tip)?,
+            objection => objection,
+        };
+        let Some(refusal) = refusal else { return Ok(false) };
+        let kept = self.last_passing(reading, tip)?;
+        self.take_back(reading, kept, tip, refusal).map(|()| true)
+    }
+
+    /// Gates the tip, and stamps it where its own stamp is missing or leaves something out.
+    fn seal(&mut self, reading: &Reading, tip: Oid) -> Result<Option<Refusal>> {
+        if !reading.needs_gates(tip) {
+            return Ok(None);
+        }
+        let as_written = self.history.standing(Some(tip))?;
+        let drift = drift::in_history(self.history, &as_written)?;
+        if drift.iter().any(|drift| matches!(drift, Drift::Unsealed { .. })) {
+            let synced = resume::try_sync(&reading.strict, self.actor, &super::distrustful_sync())?;
+            if synced.made.is_some() {
+                self.checked.deeds.extend(synced.deeds);
+                return Ok(None);
+            }
+            // Whether it failed over the commits or over what is uncommitted shows below.
+        }
+        if let Some(refusal) = self.gate(reading, tip)? {
+            return Ok(Some(refusal));
+        }
+        let plans = as_written.state.governed_plans();
+        let lacks_check = plans.iter().flat_map(|track| track.stories()).any(|(story, record)| {
+            let is_new = record.flip.is_some_and(|flip| self.checked.commits.contains(&flip));
+            is_new && story.flag == Flag::Done && story.check.is_some() && !record.proven
+        });
+        if lacks_check {
+            let tree = self.repo.tree_of(Some(tip))?;
+            let draft = Draft::new(
+                Action::Run,
+                tip,
+                tree,
+                "chore: seal a check that no stamp covers\n".into(),
+            );
+            if let Some(made) = self.stamp(reading, draft)? {
+                self.land(made.commit)?;
+                self.checked.deeds.push("sealed a check that no stamp covered".into());
+            }
+        }
+        Ok(None)
+    }
+
+    /// Runs the gates on `commit`, and the check of each story that the iteration has flipped by then.
+    fn gate(&self, reading: &Reading, commit: Oid) -> Result<Option<Refusal>> {
+        let tree = self.repo.tree_of(Some(commit))?;
+        self.wherever_possible(tree, || {
+            let index = self.repo.index().copy_holding(tree)?;
+            let proposal = Proposal {
+                index: Some(&index),
+                scope: Scope::Forced,
+                trusts_receipts: false,
+                ..Proposal::new(tree, [commit], "")
+            };
+            let trials = commit::hear(&reading.strict, self.actor, &proposal, |hearing| {
+                hearing.run_gates(false)
+            })?;
+            Ok(trials.and_then(|trials| trials.failures().next().map(Refusal::of_failure)))
+        })
+    }
+
+    fn last_passing(&self, reading: &Reading, tip: Oid) -> Result<Oid> {
+        let parent =
+            |id| reading.commits.iter().find(|commit| commit.id == id)?.parents.first().copied();
+        let line: Vec<_> = std::iter::successors(Some(tip), |&id| parent(id)).collect();
+        // After a merge the other way round, this line does not hold what came before.
+        if line.last() != Some(&reading.base) {
+            return Ok(reading.base);
+        }
+        let mut tries = 0;
+        for &commit in &line[1..] {
+            if reading.objection(commit)?.is_some() {
+                continue;
+            }
+            tries += 1;
+            if !reading.needs_gates(commit)
+                || (tries <= EARLIER_COMMITS_TRIED && self.gate(reading, commit)?.is_none())
+            {
+                return Ok(commit);
+            }
+        }
+        Ok(reading.base)
+    }
+
+    fn take_back(&mut self, reading: &Reading, kept: Oid, tip: Oid, why: Refusal) -> Result<()> {
+        let repo = self.repo;
+        let commits = repo.commits_between(kept, tip, &[])?;
+        let (draft, ungated) = self.draft_take_back(reading, kept, tip, &commits, &why)?;
+        // What came before may be red already, and going back there must still be possible.
+        let made = self.stamp(reading, draft)?.unwrap_or(ungated);
+
+        let (working, tree) = (working_tree(repo)?, repo.tree_of(Some(made.commit))?);
+        self.withdraw(working, self.with_uncommitted(tree, repo.tree_of(Some(tip))?, working)?)?;
+        self.land(made.commit)?;
+        let deed = format!(
+            "took back {} after {}",
+            text::count(commits.len(), "commit"),
+            git::short(kept)
+        );
+        // The advice on a commit that is gone would lead astray, but for the last: who may make it.
+        let hints = Vec::from_iter(why.hints.last().filter(|_| why.detail.is_empty()).cloned());
+        self.explain(&deed, Refusal { hints, ..why });
+        Ok(())
+    }
+
+    /// Notes and new stories stay where that breaks no rule. Otherwise all goes back.
+    fn draft_take_back(
+        &self,
+        reading: &Reading,
+        kept: Oid,
+        tip: Oid,
+        commits: &[Oid],
+        why: &Refusal,
+    ) -> Result<(Draft, Made)> {
+        let why = text::line(&why.headline, 400);
+        // Those commits may have unseated an earlier take-back, so that is said again.
+        let annulments = |commit| {
+            self.history.standing(Some(commit)).map(|standing| standing.state.annulments())
+        };
+        let unseated = &annulments(kept)? - &annulments(tip)?;
+        let reverts: Vec<_> =
+            commits.iter().copied().chain(unseated.iter().map(|annulment| annulment.0)).collect();
+
+        let target = Target::After(kept.to_string());
+        // It cannot work from a plan that has never parsed, and the plain way below can.
+        if let Ok(Some(prepared)) =
+            revert::prepare(&reading.strict, self.actor, &target, Some(&why))
+        {
+            let draft = Draft { action: Action::Run, reverts: reverts.clone(), ..prepared.draft };
+            let ungated = draft.write_ungated(self.history, self.actor)?;
+            if reading.objection(ungated.commit)?.is_none() {
+                return Ok((draft, ungated));
+            }
+        }
+        let message = format!("revert: the work after {}\n\n{why}\n", git::short(kept));
+        let draft = Draft {
+            reverts,
+            ..Draft::new(Action::Run, tip, self.repo.tree_of(Some(kept))?, message)
+        };
+        let ungated = draft.write_ungated(self.history, self.actor)?;
+        Ok((draft, ungated))
+    }
+
+    /// The stored commit, or `None` if it is refused or its gates cannot run.
+    fn stamp(&self, reading: &Reading, draft: Draft) -> Result<Option<Made>> {
+        let mut draft = Draft { scope: Scope::Forced, trusts_receipts: false, ..draft };
+        match draft.write(&reading.strict, self.actor, Authorship::User) {
+            Err(error) if error.exit == Exit::Refused => Ok(None),
+            written => Ok(written?.ok()),
+        }
+    }
+
+    /// `tree`, with what is uncommitted now, and what was before the commits that go swallowed it.
+    fn with_uncommitted(&self, tree: Oid, tip: Oid, working: Oid) -> Result<Oid> {
+        let repo = self.repo;
+        let mut files = Vec::new();
+        for change in repo.diff(repo.tree_of(Some(self.outset.head))?, self.outset.working)? {
+            let now = repo.entry(tree, &change.path)?;
+            if now == change.old && now != repo.entry(tip, &change.path)? {
+                files.push(change);
+            }
+        }
+        let tree = repo.edit_tree(tree, files.iter().map(|change| (&*change.path, change.new)))?;
+        repo.edit_tree(
+            tree,
+            repo.diff(tip, working)?.iter().map(|change| (&*change.path, change.new)),
+        )
+    }
+}

@@ -1,0 +1,175 @@
+//! What the iteration left uncommitted: committed if it passes, and otherwise left to be mended.
+
+use super::bench::{Bench, working_tree};
+use super::reading::Reading;
+use crate::commit::{self, Hearing, Proposal, Refusal, Scope};
+use crate::config::{self, Kind};
+use crate::error::Result;
+use crate::git::{self, Authorship, Oid};
+use crate::own::{Draft, Ledger};
+use crate::plan::{Edit, Flag};
+use crate::stamp::Action;
+use crate::text;
+use crate::verdict::drift;
+
+/// Each round takes something back. The configuration, the plan and a few checks may each need one.
+const ROUNDS: usize = 8;
+
+/// What the rules make of the leftovers.
+#[derive(Default)]
+struct Verdict {
+    /// The files that the loop may not change in that way, and why.
+    forbidden: Option<(Vec<String>, Refusal)>,
+    subject: Option<String>,
+}
+
+impl Bench<'_> {
+    /// Gives the reason why the leftovers stay uncommitted, if there are any that do.
+    pub(super) fn commit_leftovers(&mut self, reading: &Reading) -> Result<Option<Refusal>> {
+        let (repo, head) = (self.repo, self.head()?);
+        let committed = repo.tree_of(Some(head))?;
+        let mut last = None;
+        for _ in 0..ROUNDS {
+            let working = working_tree(repo)?;
+            if working == committed {
+                return Ok(None);
+            }
+            let verdict = self.weigh(reading, head, working)?;
+            if let Some((paths, why)) = verdict.forbidden {
+                let files =
+                    paths.iter().map(|path| Ok((path.as_str(), repo.entry(committed, path)?)));
+                self.take_back_files(
+                    working,
+                    repo.edit_tree(working, files.collect::<Result<Vec<_>>>()?)?,
+                )?;
+                let hints = Vec::from_iter(why.hints.last().cloned());
+                self.explain(
+                    &format!("took back the edits to {}", text::list(&paths, 5)),
+                    Refusal { hints, ..why },
+                );
+                continue;
+            }
+            let subject =
+                verdict.subject.unwrap_or("chore: keep what the agent left uncommitted".into());
+            let Some(refusal) = self.commit_all(reading, head, working, subject)? else {
+                return Ok(None);
+            };
+            // Without the flags to blame, the rest may pass. A red gate blames them all.
+            let reopened = self.reopen(reading, working, &refusal.stories)?;
+            let deed = format!("cleared the flag of story {}", text::list(&reopened, 8));
+            if reopened.is_empty() || refusal.stories.is_empty() {
+                self.checked.deeds.extend((!reopened.is_empty()).then_some(deed));
+                return Ok(Some(refusal));
+            }
+            self.explain(&deed, Refusal { hints: Vec::new(), ..refusal.clone() });
+            last = Some(refusal);
+        }
+        Ok(last)
+    }
+
+    fn weigh(&self, reading: &Reading, head: Oid, working: Oid) -> Result<Verdict> {
+        let config = self.repo.file_id(working, config::FILE)?;
+        if config != self.repo.file_id(self.repo.tree_of(Some(head))?, config::FILE)?
+            && let Some(Err(error)) = config.map(|blob| self.history.timeline.config(blob))
+        {
+            let forbidden =
+                Some((vec![config::FILE.into()], Refusal::new(text::line(&error.message, 400))));
+            return Ok(Verdict { forbidden, subject: None });
+        }
+        let proposal = Proposal::new(working, [head], "");
+        let verdict = commit::hear(&reading.strict, self.actor, &proposal, |hearing| {
+            Ok(Verdict { forbidden: forbidden(&hearing), subject: subject(&hearing) })
+        });
+        Ok(verdict?.unwrap_or_default())
+    }
+
+    fn commit_all(
+        &mut self,
+        reading: &Reading,
+        head: Oid,
+        working: Oid,
+        subject: String,
+    ) -> Result<Option<Refusal>> {
+        let mut draft = Draft {
+            scope: if reading.needs_gates(head) { Scope::Forced } else { Scope::Due },
+            trusts_receipts: false,
+            ..Draft::new(Action::Run, head, working, subject + "\n")
+        };
+        // An error in the commits may outlast these changes, and then no gate need run.
+        if let Some(objection) = reading.objection(head)?
+            && reading.objection(draft.write_ungated(self.history, self.actor)?.commit)?.is_some()
+        {
+            return Ok(Some(Refusal { stories: Vec::new(), ..objection }));
+        }
+        let authorship = self.author.map_or(Authorship::User, Authorship::For);
+        let made = match draft.write(&reading.strict, self.actor, authorship)? {
+            Ok(made) => made,
+            Err(refusal) => return Ok(Some(refusal)),
+        };
+        self.write_files(working, self.repo.tree_of(Some(made.commit))?)?;
+        self.land(made.commit)?;
+        self.checked.deeds.push(format!(
+            "committed what the agent left uncommitted, as {}",
+            git::short(made.commit)
+        ));
+        Ok(None)
+    }
+
+    /// Clears the uncommitted flags of `stories`, or of all where there are none, and gives their ids.
+    fn reopen(
+        &mut self,
+        reading: &Reading,
+        working: Oid,
+        stories: &[String],
+    ) -> Result<Vec<String>> {
+        let standing = reading.strict.standing(Some(self.head()?))?;
+        let (mut ledger, mut ids) = (Ledger::default(), Vec::new());
+        for track in standing.state.governed_plans() {
+            for change in drift::uncommitted_flags(self.repo, track)? {
+                let id = &track.story(change.index).0.id;
+                if change.flag == Flag::Done && (stories.is_empty() || stories.contains(id)) {
+                    ledger.edit(track, Edit::Reopen(change.index));
+                    ids.push(id.clone());
+                }
+            }
+        }
+        if !ids.is_empty() {
+            self.take_back_files(working, ledger.apply_to_tree(self.repo, working)?)?;
+        }
+        Ok(ids)
+    }
+
+    fn take_back_files(&mut self, working: Oid, wanted: Oid) -> Result<()> {
+        self.withdraw(working, wanted)?;
+        self.repo.index().reset(self.repo.tree_of(self.repo.head()?)?)
+    }
+}
+
+/// An error in code is work to be mended, and a flag can be cleared by itself. The rest goes.
+fn forbidden(hearing: &Hearing) -> Option<(Vec<String>, Refusal)> {
+    let mut errors = commit::refusing(hearing.findings);
+    errors.retain_mut(|error| {
+        let is_off_limits = matches!(error.kind, Kind::ProtectedPath | Kind::PlanningScope);
+        let step = hearing.step;
+        error.files.retain(|path| {
+            (is_off_limits
+                || step.plans.iter().any(|plan| plan.path == *path)
+                || step.bookkeeping.contains(path))
+                && step.changes.iter().any(|change| change.path == *path)
+        });
+        error.kind != Kind::UnbackedFlip && !error.files.is_empty()
+    });
+    let mut paths: Vec<_> = errors.iter().flat_map(|error| error.files.clone()).collect();
+    paths.sort_unstable();
+    paths.dedup();
+    (!paths.is_empty()).then(|| (paths, Refusal::for_rules(hearing.actor, &errors)))
+}
+
+/// The subject that the agent would have given, where the leftovers finish one story.
+fn subject(hearing: &Hearing) -> Option<String> {
+    let change = hearing.step.flipping_plan()?;
+    let [index] = change.flips().collect::<Vec<_>>()[..] else { return None };
+    let story = &change.stories()[index];
+    let name = if story.has_id { story.id.clone() } else { format!("story {}", story.id) };
+    Some(text::line(&format!("feat: {name} - {}", story.title), 100))
+}

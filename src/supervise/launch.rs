@@ -1,0 +1,177 @@
+//! One start of the agent.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use chrono::Local;
+
+use super::station::Outset;
+use super::transcript::Transcript;
+use super::words::{STUCK_MARKERS, Words};
+use super::{News, Supervisor, patience};
+use crate::error::{Error, Exit, Result};
+use crate::journal::Usage;
+use crate::process::{self, Family, Finished, Sign};
+use crate::resume::{self, Situation};
+use crate::{commit, files, gate, prompts, text};
+
+pub const CONTEXT: &str = "RALPH_CONTEXT";
+const LARGEST_PROMPT: usize = 1 << 20;
+/// How often the agent's descendants are looked for.
+const HEAD_COUNT: Duration = Duration::from_secs(1);
+
+/// How a start of the agent went, by its own account.
+pub struct Attempt {
+    pub ending: Ending,
+    pub usage: Usage,
+    pub elapsed: Duration,
+    pub claims_done: bool,
+    pub claims_stuck: bool,
+    pub log: PathBuf,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Ending {
+    Finished,
+    TimedOut,
+    /// With what it exited with, and its last lines.
+    Failed(String),
+    /// With the time until the usage limit resets, where that is known.
+    Limited(Option<Duration>),
+}
+
+impl Supervisor<'_> {
+    /// The user's prompt, read anew so that it can be tuned while the loop runs.
+    pub(super) fn instructions(&self) -> Result<String> {
+        let read = |path: &Path| -> Result<_> {
+            Ok(files::read(path, LARGEST_PROMPT)?
+                .map(|bytes| String::from_utf8_lossy(&bytes).into_owned()))
+        };
+        if let Some(path) = &self.options.prompt {
+            return read(path)?.ok_or_else(|| {
+                Error::invalid(format!("there is no prompt at {}", path.display()))
+                    .hint("start from the built-in one: ralph-git prompt build > PROMPT.md")
+            });
+        }
+        let (names, kind): (&[&str], _) = match self.options.is_planning {
+            true => (&["PROMPT_plan.md"], prompts::Kind::Plan),
+            false => (&["PROMPT.md", "PROMPT_build.md"], prompts::Kind::Build),
+        };
+        let root = self.repo.root()?;
+        let found = names.iter().find_map(|name| read(&root.join(name)).transpose());
+        found.unwrap_or_else(|| Ok(prompts::text(kind).into()))
+    }
+
+    pub(super) fn launch(
+        &self,
+        outset: &Outset,
+        situation: &Situation,
+        timeout: Duration,
+    ) -> Result<Attempt> {
+        let prompt =
+            format!("{}\n\n{}", self.instructions()?.trim_end(), self.host.briefing(situation));
+        let (command, input) = self.command(outset, &prompt)?;
+        let (mut log, mut transcript) =
+            (self.station.open_log(&outset.context), Transcript::new(self.options.preset));
+        let (mut family, mut counted) = (Family::new(CONTEXT, &outset.context), Duration::ZERO);
+        let finished = process::run(command, input, Some(timeout), |sign| match sign {
+            Sign::Output(chunk) => {
+                log.append(chunk);
+                self.host.tell(News::Output(&transcript.hear(chunk)));
+            }
+            Sign::Tick(elapsed) if elapsed >= counted => {
+                family.count_heads();
+                counted = elapsed + HEAD_COUNT;
+            }
+            Sign::Tick(_) => {}
+        });
+        family.end();
+        log.trim();
+        self.host.tell(News::Output(&transcript.close()));
+        let finished = finished.map_err(|error| match error.exit {
+            Exit::Interrupted => error,
+            _ => error
+                .hint("install the agent and put it on PATH, or give its whole path after --")
+                .hint("if the prompt is too long for an argument, use {prompt_file} or standard input"),
+        })?;
+
+        let words = Words { repo: self.repo, prompt: &prompt, said: &transcript.last_words };
+        Ok(Attempt {
+            ending: self.ending(&finished, &transcript, &prompt)?,
+            usage: transcript.usage,
+            elapsed: finished.elapsed,
+            claims_done: words.have_marker(resume::MARKERS)?,
+            claims_stuck: words.have_marker(STUCK_MARKERS)?,
+            log: log.path,
+        })
+    }
+
+    /// The command, and what goes to its standard input.
+    fn command(&self, outset: &Outset, prompt: &str) -> Result<(Command, Option<Vec<u8>>)> {
+        let (program, arguments) = self
+            .options
+            .command
+            .split_first()
+            .ok_or_else(|| Error::invalid("no agent is named"))?;
+        let file = self.station.write_prompt(prompt)?;
+        let (file, argument) = (file.to_string_lossy(), prompt.replace('\0', ""));
+        // Piece by piece, so that a placeholder inside the prompt stays as it is.
+        let fill = |word: &String| {
+            let pieces = word.split("{prompt}").map(|piece| piece.replace("{prompt_file}", &file));
+            pieces.collect::<Vec<_>>().join(&argument)
+        };
+        let filled: Vec<_> = arguments.iter().map(fill).collect();
+        let input = (filled == arguments).then(|| prompt.as_bytes().to_vec());
+
+        let (root, mut command) = (self.repo.root()?, Command::new(program));
+        command.args(filled).current_dir(root).env("PWD", root);
+        // What marks the session that started `run` is not this agent's.
+        for variable in gate::OWN_VARIABLES.iter().copied().chain(commit::agent_variables()) {
+            command.env_remove(variable);
+        }
+        command
+            .env(CONTEXT, &outset.context)
+            .envs(outset.is_planning.then_some(("RALPH_MODE", "plan")));
+        command.envs(self.options.author.iter().flat_map(|author| author.as_author()));
+        Ok((command, input))
+    }
+
+    fn ending(&self, finished: &Finished, transcript: &Transcript, prompt: &str) -> Result<Ending> {
+        let now = Local::now().fixed_offset();
+        if let Some(reset) = transcript.limit {
+            let told = || patience::until_reset_in(transcript.failure.as_ref()?, now);
+            return Ok(Ending::Limited(
+                reset.and_then(|reset| patience::until(reset, now)).or_else(told),
+            ));
+        }
+        let Some(status) = finished.status else { return Ok(Ending::TimedOut) };
+        if status.success() && transcript.failure.is_none() {
+            return Ok(Ending::Finished);
+        }
+        let output = gate::plain(&finished.output);
+        // In a stream of records, only the program's own lines can tell of a limit.
+        let remarks: Vec<_> = output.lines().filter(|line| !line.starts_with('{')).collect();
+        let said = transcript.failure.clone().unwrap_or_else(|| remarks.join("\n"));
+        let words = Words { repo: self.repo, prompt, said: &said };
+        Ok(match words.own_line(patience::limit_in)? {
+            Some(line) => Ending::Limited(patience::until_reset_in(line, now)),
+            None => {
+                let lines = text::indent(&gate::essentials(&said, 1200), "  ");
+                Ending::Failed(format!("{status}\n{lines}").trim_end().into())
+            }
+        })
+    }
+}
+
+impl std::fmt::Display for Ending {
+    /// Completes "the agent …".
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(match self {
+            Self::Finished => "finished",
+            Self::TimedOut => "timed out",
+            Self::Failed(_) => "failed",
+            Self::Limited(_) => "reached its usage limit",
+        })
+    }
+}

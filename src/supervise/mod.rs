@@ -1,0 +1,101 @@
+//! `run`: starts the agent again and again, and takes its word for nothing.
+
+pub mod agents;
+mod between;
+mod check;
+mod course;
+mod launch;
+mod outcome;
+mod pace;
+mod patience;
+mod start;
+mod station;
+mod transcript;
+mod words;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use agents::Preset;
+pub use check::Checked;
+use course::Course;
+pub use launch::Ending;
+pub use outcome::{Host, Iteration, News, Stop, Summary};
+use station::{Outset, Station};
+
+use crate::commit::Actor;
+use crate::console::Console;
+use crate::error::Result;
+use crate::git::{Identity, Repo};
+use crate::history::History;
+use crate::process;
+use crate::stamp::Mode;
+
+pub struct Options {
+    /// The agent's program and its arguments.
+    pub command: Vec<String>,
+    /// How to read its output.
+    pub preset: Option<&'static Preset>,
+    pub prompt: Option<PathBuf>,
+    pub author: Option<Identity>,
+    pub is_planning: bool,
+    pub in_place: bool,
+    pub once: bool,
+    pub max_iterations: u32,
+    pub max_time: Option<Duration>,
+    pub max_cost: Option<f64>,
+    pub iteration_timeout: Duration,
+    pub retry_delay: Duration,
+}
+
+struct Supervisor<'a> {
+    repo: &'a Repo,
+    /// It trusts only what this process has read.
+    history: History<'a>,
+    station: Station,
+    options: &'a Options,
+    host: &'a dyn Host,
+}
+
+/// An error means that the loop never began. What goes wrong later is in the summary.
+pub fn supervise(
+    repo: &Repo,
+    console: &dyn Console,
+    options: &Options,
+    host: &dyn Host,
+) -> Result<Summary> {
+    repo.root()?;
+    let station = Station::occupy(repo)?;
+    process::catch_interrupts();
+    let history = History::for_committing(repo, console)?.distrusting_cache();
+    let supervisor = Supervisor { repo, history, station, options, host };
+    supervisor.instructions()?;
+    supervisor.recover()?;
+    let status = supervisor.status()?;
+    supervisor.snapshot_uncommitted()?;
+    supervisor.take_branch(&status)?;
+    Ok(Course::new(&supervisor)?.run())
+}
+
+impl Options {
+    fn mode(&self) -> Option<Mode> {
+        self.is_planning.then_some(Mode::Plan)
+    }
+}
+
+impl Supervisor<'_> {
+    fn remark(&self, words: &str) {
+        self.host.tell(News::Remark(words));
+    }
+
+    /// `run`'s commits share the iteration's context, and so its number.
+    fn actor(&self, outset: &Outset) -> Actor {
+        Actor {
+            agent: self.options.preset.map(|preset| preset.name.into()),
+            context: Some(Actor::label(&outset.context)),
+            mode: outset.is_planning.then_some(Mode::Plan),
+            is_distrusted: true,
+            ..Actor::default()
+        }
+    }
+}

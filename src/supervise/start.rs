@@ -1,0 +1,143 @@
+//! Before the first iteration: what an earlier run left, the snapshot, and the branch.
+
+use chrono::Local;
+
+use super::launch::CONTEXT;
+use super::{News, Supervisor, check};
+use crate::error::{Error, Result};
+use crate::git::{self, Oid};
+use crate::journal::{Event, Journal};
+use crate::process::Family;
+use crate::verdict::Status;
+use crate::{own, sync, text};
+
+impl Supervisor<'_> {
+    /// Ends the agent that an earlier run left behind, and checks what it did.
+    pub(super) fn recover(&self) -> Result<()> {
+        let Some(outset) = self.station.unchecked() else { return Ok(()) };
+        if Family::new(CONTEXT, &outset.context).end() > 0 {
+            self.remark("ended the agent that the last run left behind");
+        }
+        let (repo, history) = (self.repo, &self.history);
+        let is_here = repo.branch()?.is_some_and(|branch| branch == outset.branch);
+        if !is_here || repo.operation()?.is_some() || repo.commit(outset.head).is_err() {
+            self.remark(
+                "the last run was cut short, and the worktree has been put to other use since",
+            );
+            return self.station.finish();
+        }
+        let before = history.standing(Some(outset.head))?;
+        history.remember(&before);
+        // A person may have been here since, and their override cannot be told from a forged one.
+        if let Some(baseline) = history.standing(repo.head()?)?.state.baseline()
+            && before.state.baseline().is_none_or(|earlier| earlier.commit != baseline.commit)
+        {
+            self.station.finish()?;
+            return Err(Error::invalid(format!(
+                "the last run was cut short, and since its last check commit {} has become the baseline",
+                git::short(baseline.commit)
+            ))
+            .hint("if a person accepted that commit, run the same command again")
+            .hint(format!("if the agent did, take its work back: ralph-git revert --to {}", git::short(outset.head))));
+        }
+        self.remark("checking the iteration that was cut short");
+        let checked =
+            check::check(history, &self.actor(&outset), self.options.author.as_ref(), &outset);
+        // An iteration that cannot be checked must not stand in the way of every later run.
+        if !crate::process::interrupted() {
+            self.station.finish()?;
+        }
+        self.host.tell(News::Checked(&checked?));
+        Ok(())
+    }
+
+    /// HEAD's status. Later walks stop there.
+    pub(super) fn status(&self) -> Result<Status> {
+        own::require_calm(self.repo)?;
+        self.history.remember_only(&self.history.standing(self.repo.head()?)?);
+        Ok(sync::governed_status(&self.history)?.1)
+    }
+
+    pub(super) fn snapshot_uncommitted(&self) -> Result<()> {
+        let (repo, journal) = (self.repo, Journal::of(self.repo));
+        let (head, staged, working) =
+            (repo.tree_of(repo.head()?)?, repo.index().tree()?, check::working_tree(repo)?);
+        if staged != head && staged != working {
+            journal.record(Event::Snapshot, "what was staged before run", "", staged)?;
+        }
+        if working != head {
+            let number =
+                journal.record(Event::Snapshot, "what was uncommitted before run", "", working)?;
+            let paths =
+                text::list(repo.diff(head, working)?.into_iter().map(|change| change.path), 5);
+            self.remark(&format!(
+                "the uncommitted changes to {paths} now count as the loop's work: they are committed once \
+                 they pass, and taken back if they break a rule. To have them as they are now, from a snapshot: \
+                 ralph-git journal restore {number}"
+            ));
+        }
+        Ok(())
+    }
+
+    /// Goes to the branch that the loop is to work on.
+    pub(super) fn take_branch(&self, status: &Status) -> Result<()> {
+        let repo = self.repo;
+        let current = repo.branch()?;
+        let Some(wanted) = self
+            .wanted_branch(status, current.as_deref())?
+            .filter(|wanted| Some(wanted) != current.as_ref())
+        else {
+            return Ok(());
+        };
+        let head = own::require_calm(repo)?;
+        self.switch(&wanted, head).map_err(|error| {
+            Error::invalid(format!("cannot go to branch {wanted}: {error}"))
+                .hint("to work on this branch instead, add --in-place")
+        })?;
+        self.remark(&format!("working on branch {wanted}"));
+        Ok(())
+    }
+
+    fn switch(&self, branch: &str, head: Oid) -> Result<()> {
+        let repo = self.repo;
+        // A branch that was merged and kept would bring an old plan back.
+        let is_behind = |tip| Ok::<_, Error>(repo.fork_point(tip, head)? == Some(tip));
+        if repo.branch_tip(branch)?.map_or(Ok(true), is_behind)? {
+            repo.set_branch(branch, head)?;
+        }
+        repo.switch_branch(branch)
+    }
+
+    /// `None` to stay.
+    fn wanted_branch(&self, status: &Status, current: Option<&str>) -> Result<Option<String>> {
+        let repo = self.repo;
+        if self.options.in_place {
+            return Ok(None);
+        }
+        if let Some((track, name)) =
+            status.plan.as_ref().and_then(|track| Some((track, track.plan.branch.as_ref()?)))
+        {
+            if !repo.is_branch_name(name)? {
+                return Err(Error::invalid(format!(
+                    "{} names the branch '{}', which is no name for a branch",
+                    track.path,
+                    text::line(name, 100)
+                ))
+                .hint("correct `branchName` and commit that, or add --in-place"));
+            }
+            if !repo.is_default_branch(name)? {
+                return Ok(Some(name.clone()));
+            }
+        }
+        if !current.map_or(Ok(true), |current| repo.is_default_branch(current))? {
+            return Ok(None);
+        }
+        let stem = Local::now().format("ralph/%Y-%m-%d").to_string();
+        let (mut name, mut number) = (stem.clone(), 1);
+        while repo.branch_tip(&name)?.is_some() {
+            number += 1;
+            name = format!("{stem}-{number}");
+        }
+        Ok(Some(name))
+    }
+}
