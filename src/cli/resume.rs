@@ -23,8 +23,11 @@ impl Args {
     pub(super) fn run(self, session: &Session) -> Result<Exit> {
         let repo = session.repo()?;
         let history = History::open(&repo, session.console, repo.head()?, Default::default())?;
-        let situation =
-            resume::assess(&history, &Actor::from_environment()?, Options { sync: self.sync })?;
+        let situation = resume::assess(
+            &history,
+            &Actor::from_environment()?,
+            Options { sync: self.sync, ..Options::default() },
+        )?;
         if self.json {
             session.show_json(&briefing::Fields::new(&situation))?;
         } else {

@@ -28,6 +28,8 @@ pub const MARKERS: &[&str] = &[
 pub struct Options {
     /// Run `sync` first.
     pub sync: bool,
+    /// The agent has printed a marker, besides any in the tip's message.
+    pub saw_marker: bool,
 }
 
 pub struct Situation {
@@ -47,7 +49,7 @@ pub fn has_marker(text: &str) -> bool {
 
 pub fn assess(history: &History, actor: &Actor, options: Options) -> Result<Situation> {
     let synced = options.sync.then(|| try_sync(history, actor, &sync::Options::default()));
-    assess_after(history, synced.transpose()?.unwrap_or_default().refusals, false)
+    assess_after(history, synced.transpose()?.unwrap_or_default().refusals, options.saw_marker)
 }
 
 /// `sync`, with an error told as a refusal: the next context can mend it, and cannot if the loop
