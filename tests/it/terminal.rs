@@ -40,6 +40,17 @@ fn completions_offer_the_commands_that_people_use() {
 }
 
 #[test]
+fn bash_has_a_case_for_every_command_that_it_recognises() {
+    let script = Shop::nowhere().out("ralph-git completions bash");
+    let names: Vec<_> =
+        script.lines().filter_map(|line| line.trim().strip_prefix("cmd=")).collect();
+    assert!(names.len() > 20);
+    for name in names {
+        assert!(script.contains(&format!("{})", name.trim_matches('"'))), "{name}");
+    }
+}
+
+#[test]
 fn git_finds_the_man_page() {
     let shop = Shop::nowhere();
     shop.sh("ralph-git man ../man");
