@@ -69,8 +69,11 @@ impl Supervisor<'_> {
         situation: &Situation,
         timeout: Duration,
     ) -> Result<Attempt> {
-        let prompt =
+        let mut prompt =
             format!("{}\n\n{}", self.instructions()?.trim_end(), self.host.briefing(situation));
+        if let Some(handicap) = self.options.preset.and_then(|preset| preset.handicap) {
+            prompt += &format!("\n## What you cannot do\n{handicap}\n");
+        }
         let (command, input) = self.command(outset, &prompt)?;
         let (mut log, mut transcript) =
             (self.station.open_log(&outset.context), Transcript::new(self.options.preset));

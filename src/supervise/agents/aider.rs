@@ -9,8 +9,28 @@ use crate::journal::Usage;
 
 pub const PRESET: Preset = Preset {
     name: "aider",
-    command: &["aider", "--yes-always", "--no-pretty", "--message-file", "{prompt_file}"],
+    command: &[
+        "aider",
+        "--yes-always",
+        // That yes would also upgrade it, opt in to analytics, open a browser, and fetch any
+        // address in a gate's output.
+        "--no-check-update",
+        "--no-analytics",
+        "--no-show-release-notes",
+        "--no-show-model-warnings",
+        "--no-detect-urls",
+        // What it finds uncommitted is red work, which it would try to commit before mending it.
+        "--no-dirty-commits",
+        "--no-pretty",
+        "--no-fancy-input",
+        "--message-file",
+        "{prompt_file}",
+    ],
     liberty: "runs with its permission prompts turned off",
+    handicap: Some(
+        "You cannot run commands. Edit the plan and the log as files, in the same reply as the \
+         code: set the story's flag when it is done. Your edits are checked, and committed for you.",
+    ),
     reports_cost: true,
     format: Format::Text(read),
 };

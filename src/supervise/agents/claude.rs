@@ -15,6 +15,7 @@ pub const PRESET: Preset = Preset {
         "--verbose",
     ],
     liberty: "runs with its permission prompts turned off",
+    handicap: None,
     reports_cost: true,
     format: Format::Json(read),
 };

@@ -6,8 +6,23 @@ use super::{Format, Heard, Preset, text_at, usage};
 
 pub const PRESET: Preset = Preset {
     name: "codex",
-    command: &["codex", "exec", "--json", "--sandbox", "workspace-write", "-"],
+    command: &[
+        "codex",
+        "exec",
+        "--json",
+        "--sandbox",
+        "workspace-write",
+        // Nobody is there to ask, so the model had better not try.
+        "--config",
+        "approval_policy=never",
+        "-",
+    ],
     liberty: "asks no permission inside its own sandbox, and the gates run its code outside that",
+    handicap: Some(
+        "You cannot write to .git, so `git add`, `git commit` and ralph-git's commands will fail. \
+         Run the gates' commands yourself, and edit the plan and the log as files: set the story's \
+         flag when it is done. What you leave is checked, and committed for you.",
+    ),
     reports_cost: false,
     format: Format::Json(read),
 };
@@ -25,6 +40,7 @@ fn read(record: &Value) -> Vec<Heard> {
             let changes = item["changes"].as_array().into_iter().flatten();
             changes.map(|change| Heard::Did(format!("edit {}", text_at(change, "/path")))).collect()
         }
+        (Some("item.completed"), Some("error")) => vec![Heard::Remark(text_at(item, "/message"))],
         (Some("turn.completed"), _) => {
             vec![
                 usage(record, None, &["/usage/input_tokens", "/usage/output_tokens"]),

@@ -15,6 +15,7 @@ pub const PRESET: Preset = Preset {
         "json",
     ],
     liberty: "runs with its permission prompts turned off",
+    handicap: None,
     reports_cost: false,
     format: Format::Json(read),
 };

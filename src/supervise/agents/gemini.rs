@@ -14,6 +14,7 @@ pub const PRESET: Preset = Preset {
         "stream-json",
     ],
     liberty: "runs with its permission prompts turned off",
+    handicap: None,
     reports_cost: false,
     format: Format::Json(read),
 };

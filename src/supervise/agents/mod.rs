@@ -28,6 +28,8 @@ pub struct Preset {
     pub command: &'static [&'static str],
     /// What the command lets the agent do unasked. It completes "NAME …".
     pub liberty: &'static str,
+    /// Follows the briefing, for an agent that cannot do all that the briefing says.
+    pub handicap: Option<&'static str>,
     pub reports_cost: bool,
     pub format: Format,
 }

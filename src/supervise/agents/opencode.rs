@@ -8,6 +8,7 @@ pub const PRESET: Preset = Preset {
     name: "opencode",
     command: &["opencode", "run", "--format", "json"],
     liberty: "asks no permission for whatever its own configuration allows",
+    handicap: None,
     reports_cost: true,
     format: Format::Json(read),
 };
