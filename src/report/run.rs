@@ -193,7 +193,7 @@ fn next_step(stop: &Stop, logs: &Path) -> Option<String> {
         }
         (Stop::Once | Stop::Limit(_), _) => "to carry on, run the same command again".into(),
         (_, Exit::Interrupted) => {
-            "the work is kept; to check it and carry on, run the same command again".into()
+            "the work is kept; to carry on, run the same command again".into()
         }
         (Stop::Stuck | Stop::Stalled(_), _) => {
             format!(

@@ -2,6 +2,7 @@
 
 use super::{Supervisor, check};
 use crate::commit::{Actor, Refusal};
+use crate::desk::Desk;
 use crate::error::{Error, Result};
 use crate::git::Oid;
 use crate::own::{self, Draft};
@@ -19,26 +20,25 @@ impl Supervisor<'_> {
     /// Commits the plan if it is neither as HEAD has it nor as the loop `left` it.
     pub(super) fn adopt_plan(&self, left: Oid) -> Result<()> {
         let (repo, status) = (self.repo, self.status()?);
-        // A flag that `sync` would not commit waits for its work.
-        let Some(track) = status.plan.as_ref().filter(|_| status.pending.is_empty()) else {
-            return Ok(());
-        };
+        // The plan may be one that no commit has yet.
+        let path = Desk::open(&self.history, None)?.plan.path;
         let (head, working) = (own::require_calm(repo)?, check::working_tree(repo)?);
-        let (committed, edited) = (repo.tree_of(Some(head))?, repo.entry(working, &track.path)?);
-        if edited == repo.entry(committed, &track.path)?
-            || edited == repo.entry(left, &track.path)?
-        {
+        let (committed, edited) = (repo.tree_of(Some(head))?, repo.entry(working, &path)?);
+        let is_new =
+            ![None, repo.entry(committed, &path)?, repo.entry(left, &path)?].contains(&edited);
+        // A flag that `sync` would not commit waits for its work.
+        if !is_new || !status.pending.is_empty() {
             return Ok(());
         }
-        repo.index().set([(&*track.path, edited)])?;
-        let tree = repo.edit_tree(committed, [(&*track.path, edited)])?;
+        repo.index().set([(&*path, edited)])?;
+        let tree = repo.edit_tree(committed, [(&*path, edited)])?;
         let draft =
             Draft::new(Action::Run, head, tree, "chore: take up edits to the plan\n".into());
         let person = Actor { mode: self.options.mode(), ..Actor::default() };
         if let Err(refusal) =
             (Draft { trusts_receipts: false, ..draft }).commit(&self.history, &person)?
         {
-            let path = text::shell_word(&track.path);
+            let path = text::shell_word(&path);
             let error = Refusal { hints: Vec::new(), ..refusal }
                 .into_error(&format!("the edit to {path} was"));
             return Err(Error::hint(
@@ -46,7 +46,7 @@ impl Supervisor<'_> {
                 format!("correct it, or commit it yourself, then run again: git commit -- {path}"),
             ));
         }
-        self.remark(&format!("committed the edits to {}", track.path));
+        self.remark(&format!("committed the edits to {path}"));
         Ok(())
     }
 }

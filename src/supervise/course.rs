@@ -33,6 +33,8 @@ pub struct Course<'a> {
     pace: Pace,
     patience: Patience,
     tally: Tally,
+    /// The agent's last start changed something, and ended at a usage limit.
+    worked_to_limit: bool,
     /// Why the last iteration is to be the last, unless the verdict gives a better reason.
     due: Option<Stop>,
 }
@@ -55,6 +57,7 @@ impl<'a> Course<'a> {
             position,
             patience: Patience::new(options.retry_delay),
             tally: Tally::default(),
+            worked_to_limit: false,
             due: None,
         })
     }
@@ -86,18 +89,14 @@ impl<'a> Course<'a> {
         station.begin(&outset)?;
         host.tell(News::Starting(self.tally.iterations + 1, &self.situation));
         let timeout = options.iteration_timeout.min(self.time_left());
-        let attempt = supervisor.launch(&outset, &self.situation, timeout).inspect_err(|_| {
-            if !process::interrupted() && place(supervisor).is_ok_and(|now| now == self.assessed) {
-                station.finish().ok();
-            }
-        })?;
+        let attempt = match supervisor.launch(&outset, &self.situation, timeout) {
+            Ok(attempt) => attempt,
+            Err(error) => return self.wind_up(&outset).and(Err(error)),
+        };
         self.tally.usage += attempt.usage;
         let was_refused = self.last_record() != journal_before;
 
-        let checked =
-            check::check(history, &supervisor.actor(&outset), options.author.as_ref(), &outset)?;
-        station.finish()?;
-        host.tell(News::Checked(&checked));
+        let checked = supervisor.check(&outset, attempt.ending == Ending::Finished)?;
         let claims_done =
             (attempt.claims_done || checked.has_marker) && checked.setbacks.is_empty();
         let earlier = self.position.clone();
@@ -105,15 +104,33 @@ impl<'a> Course<'a> {
         self.record(&attempt, &checked)?;
 
         let did_nothing = checked.is_untouched && !was_refused;
+        let worked_to_limit = !checked.is_untouched && matches!(attempt.ending, Ending::Limited(_));
         match &attempt.ending {
             Ending::Limited(reset) => {
+                // An agent that works every time is not held up, and must not escape the limits.
+                if worked_to_limit && self.worked_to_limit {
+                    self.count(&attempt, &checked, &earlier);
+                }
                 let wait = self.patience.after_limit(*reset);
                 self.wait(wait, "the agent has reached its usage limit")?;
             }
             Ending::Failed(how) if did_nothing && attempt.elapsed < AT_ONCE => self.retry(how)?,
             _ => self.count(&attempt, &checked, &earlier),
         }
+        self.worked_to_limit = worked_to_limit;
         Ok(None)
+    }
+
+    /// Checks an iteration that was cut short. Left to the next run, that check would take whatever
+    /// a person has done in the meantime for the agent's.
+    fn wind_up(&mut self, outset: &Outset) -> Result<()> {
+        let supervisor = self.supervisor;
+        if process::interrupted() {
+            process::forget_interrupt();
+            supervisor.remark("checking what the agent has done; to leave that to the next run, press Ctrl-C again");
+        }
+        let checked = supervisor.check(outset, false)?;
+        self.settle_on(resume::assess_after(&supervisor.history, checked.unsynced, false)?)
     }
 
     fn settle_on(&mut self, situation: Situation) -> Result<()> {

@@ -150,7 +150,14 @@ impl Supervisor<'_> {
         }
         let Some(status) = finished.status else { return Ok(Ending::TimedOut) };
         if status.success() && transcript.failure.is_none() {
-            return Ok(Ending::Finished);
+            // A wrapper may hide the exit code, so a limit with its reset counts if it is all that was said.
+            let said = transcript.last_words.trim();
+            let is_all = self.options.preset.is_none() && !said.contains('\n');
+            let line = Words { repo: self.repo, prompt, said: if is_all { said } else { "" } };
+            let reset = line
+                .own_line(patience::limit_in)?
+                .and_then(|line| patience::until_reset_in(line, now));
+            return Ok(reset.map_or(Ending::Finished, |reset| Ending::Limited(Some(reset))));
         }
         let output = gate::plain(&finished.output);
         // In a stream of records, only the program's own lines can tell of a limit.

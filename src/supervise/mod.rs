@@ -71,9 +71,10 @@ pub fn supervise(
     let supervisor = Supervisor { repo, history, station, options, host };
     supervisor.instructions()?;
     supervisor.recover()?;
-    let status = supervisor.status()?;
+    // This fails without a baseline, before anything is touched.
+    supervisor.status()?;
     supervisor.snapshot_uncommitted()?;
-    supervisor.take_branch(&status)?;
+    supervisor.take_branch()?;
     Ok(Course::new(&supervisor)?.run())
 }
 
@@ -86,6 +87,19 @@ impl Options {
 impl Supervisor<'_> {
     fn remark(&self, words: &str) {
         self.host.tell(News::Remark(words));
+    }
+
+    fn check(&self, outset: &Outset, has_finished: bool) -> Result<Checked> {
+        let checked = check::check(
+            &self.history,
+            &self.actor(outset),
+            self.options.author.as_ref(),
+            outset,
+            has_finished,
+        )?;
+        self.station.finish()?;
+        self.host.tell(News::Checked(&checked));
+        Ok(checked)
     }
 
     /// `run`'s commits share the iteration's context, and so its number.

@@ -3,7 +3,8 @@
 use chrono::Local;
 
 use super::launch::CONTEXT;
-use super::{News, Supervisor, check};
+use super::{Supervisor, check};
+use crate::desk::Desk;
 use crate::error::{Error, Result};
 use crate::git::{self, Oid};
 use crate::journal::{Event, Journal};
@@ -41,14 +42,12 @@ impl Supervisor<'_> {
             .hint(format!("if the agent did, take its work back: ralph-git revert --to {}", git::short(outset.head))));
         }
         self.remark("checking the iteration that was cut short");
-        let checked =
-            check::check(history, &self.actor(&outset), self.options.author.as_ref(), &outset);
+        let checked = self.check(&outset, false);
         // An iteration that cannot be checked must not stand in the way of every later run.
         if !crate::process::interrupted() {
             self.station.finish()?;
         }
-        self.host.tell(News::Checked(&checked?));
-        Ok(())
+        checked.map(drop)
     }
 
     /// HEAD's status. Later walks stop there.
@@ -80,11 +79,11 @@ impl Supervisor<'_> {
     }
 
     /// Goes to the branch that the loop is to work on.
-    pub(super) fn take_branch(&self, status: &Status) -> Result<()> {
+    pub(super) fn take_branch(&self) -> Result<()> {
         let repo = self.repo;
         let current = repo.branch()?;
         let Some(wanted) = self
-            .wanted_branch(status, current.as_deref())?
+            .wanted_branch(current.as_deref())?
             .filter(|wanted| Some(wanted) != current.as_ref())
         else {
             return Ok(());
@@ -109,21 +108,21 @@ impl Supervisor<'_> {
     }
 
     /// `None` to stay.
-    fn wanted_branch(&self, status: &Status, current: Option<&str>) -> Result<Option<String>> {
+    fn wanted_branch(&self, current: Option<&str>) -> Result<Option<String>> {
         let repo = self.repo;
         if self.options.in_place {
             return Ok(None);
         }
-        if let Some((track, name)) =
-            status.plan.as_ref().and_then(|track| Some((track, track.plan.branch.as_ref()?)))
-        {
+        // A new sprint's plan need not be committed yet.
+        let desk = Desk::open(&self.history, None)?;
+        if let Some(name) = &desk.read_plan().ok().and_then(|plan| plan.branch) {
             if !repo.is_branch_name(name)? {
                 return Err(Error::invalid(format!(
                     "{} names the branch '{}', which is no name for a branch",
-                    track.path,
+                    desk.plan.path,
                     text::line(name, 100)
                 ))
-                .hint("correct `branchName` and commit that, or add --in-place"));
+                .hint("correct `branchName` there, or add --in-place"));
             }
             if !repo.is_default_branch(name)? {
                 return Ok(Some(name.clone()));

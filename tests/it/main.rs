@@ -22,6 +22,7 @@ mod replay;
 mod resume;
 mod revert;
 mod rules;
+mod run;
 mod sequences;
 mod story;
 mod sync;

@@ -4,13 +4,13 @@ use super::bench::{Bench, working_tree};
 use super::reading::Reading;
 use crate::commit::{self, Proposal, Refusal, Scope};
 use crate::error::{Exit, Result};
-use crate::git::{self, Authorship, Oid};
+use crate::git::{self, Authorship, Change, Entry, Oid};
 use crate::own::{Draft, Made};
 use crate::plan::Flag;
 use crate::revert::{self, Target};
 use crate::stamp::Action;
 use crate::verdict::drift::{self, Drift};
-use crate::{resume, text};
+use crate::{plan, progress, resume, text};
 
 /// Each try is a run of the gates. Past this many, the whole iteration goes.
 const EARLIER_COMMITS_TRIED: usize = 8;
@@ -186,10 +186,33 @@ impl Bench<'_> {
                 files.push(change);
             }
         }
-        let tree = repo.edit_tree(tree, files.iter().map(|change| (&*change.path, change.new)))?;
-        repo.edit_tree(
-            tree,
-            repo.diff(tip, working)?.iter().map(|change| (&*change.path, change.new)),
-        )
+        for change in repo.diff(tip, working)? {
+            files.retain(|earlier| earlier.path != change.path);
+            files.push(Change { new: self.rebased(&change, tree)?, ..change });
+        }
+        repo.edit_tree(tree, files.iter().map(|change| (&*change.path, change.new)))
+    }
+
+    /// An uncommitted file as it is to be on top of `tree`. Code stays whole, but a plan must not
+    /// keep the flags of the commits that go.
+    fn rebased(&self, edit: &Change, tree: Oid) -> Result<Option<Entry>> {
+        let (repo, path) = (self.repo, &edit.path);
+        let (state, now) =
+            (&self.history.standing(Some(self.head()?))?.state, repo.entry(tree, path)?);
+        let is_plan = state.plans.contains_key(path);
+        let is_log =
+            state.plans.keys().any(|plan| state.log(Some(plan)).is_some_and(|log| log.0 == path));
+        let (Some(base), Some(ours), Some(theirs)) = (edit.old_blob(), edit.new_blob(), now) else {
+            return Ok(edit.new);
+        };
+        if base == theirs.id || !(is_plan || is_log) {
+            return Ok(edit.new);
+        }
+        let (base, ours, theirs) = (repo.blob(base)?, repo.blob(ours)?, repo.blob(theirs.id)?);
+        let merged = match is_plan {
+            true => plan::merge(path, &base, &ours, &theirs).unwrap_or(theirs),
+            false => progress::merge(&base, &ours, &theirs).unwrap_or(ours),
+        };
+        Ok(Some(Entry::file(repo.write_blob(&merged)?)))
     }
 }

@@ -49,6 +49,15 @@ impl Bench<'_> {
                 );
                 continue;
             }
+            // An error in the commits that outlasts these changes is dealt with first.
+            if reading.objection(head)?.is_some() {
+                let draft = Draft::new(Action::Run, head, working, "trial".into());
+                if let Some(objection) =
+                    reading.objection(draft.write_ungated(self.history, self.actor)?.commit)?
+                {
+                    return Ok(Some(objection));
+                }
+            }
             let subject =
                 verdict.subject.unwrap_or("chore: keep what the agent left uncommitted".into());
             let Some(refusal) = self.commit_all(reading, head, working, subject)? else {
@@ -95,12 +104,6 @@ impl Bench<'_> {
             trusts_receipts: false,
             ..Draft::new(Action::Run, head, working, subject + "\n")
         };
-        // An error in the commits may outlast these changes, and then no gate need run.
-        if let Some(objection) = reading.objection(head)?
-            && reading.objection(draft.write_ungated(self.history, self.actor)?.commit)?.is_some()
-        {
-            return Ok(Some(Refusal { stories: Vec::new(), ..objection }));
-        }
         let authorship = self.author.map_or(Authorship::User, Authorship::For);
         let made = match draft.write(&reading.strict, self.actor, authorship)? {
             Ok(made) => made,

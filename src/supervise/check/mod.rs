@@ -46,6 +46,7 @@ pub fn check(
     actor: &Actor,
     author: Option<&Identity>,
     outset: &Outset,
+    has_finished: bool,
 ) -> Result<Checked> {
     let repo = history.repo;
     // `run` reads no receipt, but the next iteration's hooks would.
@@ -59,6 +60,11 @@ pub fn check(
         reading.commits.first().is_some_and(|tip| resume::has_marker(&tip.message));
     bench.checked.is_untouched = bench.checked.setbacks.is_empty()
         && (bench.head()?, working_tree(repo)?) == (outset.head, outset.working);
+
+    // What was uncommitted before waits for an agent that gets to look at it.
+    if bench.checked.is_untouched && !has_finished {
+        return bench.finish();
+    }
 
     // The leftovers go first: they may mend the tip, and then one run of the gates covers both.
     let tip = bench.head()?;

@@ -3,6 +3,8 @@
 //! The strict reading takes each as made in a loop with no gate run, whatever its trailers say. The
 //! other takes them as written, as every later reader will, so it must come out right as well.
 
+use std::sync::Arc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::commit::{self, Actor, Refusal};
@@ -13,7 +15,6 @@ use crate::history::{History, Standing};
 use crate::revert;
 use crate::stamp::{Outcome, Stamp};
 use crate::timeline::Bookkeeping;
-use std::sync::Arc;
 
 pub struct Reading<'a> {
     pub strict: History<'a>,
@@ -162,7 +163,7 @@ impl<'a> Reading<'a> {
     fn reverts_truly(&self, commit: &Commit, named: &[Oid]) -> Result<bool> {
         let (repo, state) = (self.written.repo, &self.before.state);
         let is_own = |id: &Oid| self.commits.iter().any(|own| own.id == *id);
-        if named.iter().all(is_own) {
+        if named.is_empty() {
             return Ok(true);
         }
         let bookkeeping = Bookkeeping::new(&*self.written.timeline.judge(state)?, &[state]);
@@ -176,7 +177,8 @@ impl<'a> Reading<'a> {
             };
             tree = without;
         }
-        Ok(tree != parent && !repo.diff(tree, commit.tree)?.iter().any(is_code))
+        let has_reason = tree != parent || named.iter().all(is_own);
+        Ok(has_reason && !repo.diff(tree, commit.tree)?.iter().any(is_code))
     }
 
     pub fn is_forged(&self, commit: Oid) -> bool {

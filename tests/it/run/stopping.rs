@@ -1,0 +1,163 @@
+//! When a run ends, and when it must not.
+
+use super::HONEST;
+use crate::shop::{Shop, assert_mentions};
+
+fn planless(config: &str) -> Shop {
+    let shop = Shop::draft();
+    shop.sh("rm prd.json");
+    shop.write("PROMPT.md", "Tidy up.\nWhen all is tidy, say RALPH_DONE\n");
+    shop.write("docs/loop.md", "It ends with this:\nRALPH_DONE\n");
+    shop.write("src/count.txt", "9\n");
+    shop.start(config)
+}
+
+const RATCHET: &str = "[[gate]]\nname = 'lint'\nrun = 'cat src/count.txt'\nmetric = { pattern = '(\\d+)', better = 'lower', target = 7 }\n";
+
+#[test]
+fn a_plan_is_finished_however_the_agent_commits() {
+    let shop = Shop::new();
+    let ran = shop.supervise(
+        0,
+        "",
+        r#"finish $N; case $N in 1) commit US-001;; 2) smuggle US-002;; esac"#,
+    );
+    // The first line is the hook's, from the agent's own commit.
+    insta::assert_snapshot!(shop.steady(&(ran.stderr + ran.stdout.split_once('\n').unwrap().1)), @"
+    ralph-git: working on branch ralph/shop
+    ralph-git: iteration 1 of this run, next is US-001 Add the cart
+    ralph-git: the agent finished after <time>, 1 commit, 1 of 3 stories done
+    ralph-git: iteration 2 of this run, next is US-002 Show a running total
+    ralph-git: sealed the work from <id> on
+    ralph-git: logged story US-002
+    ralph-git: the agent finished after <time>, 1 commit, 2 of 3 stories done
+    ralph-git: iteration 3 of this run, next is US-003 Apply discount codes
+    ralph-git: committed what the agent left uncommitted, as <id>
+    ralph-git: the agent finished after <time>, 0 commits, 3 of 3 stories done
+    ralph-git: Verdict: complete: every story is finished; 3 stories with no check, known only to leave the gates green.
+    After iteration 3, on branch ralph/shop. Plan: prd.json, 3 of 3 done. Log: progress.txt.
+
+    Stopped    complete
+    Stories    3 of 3 stories done
+    Iterations 3
+    Time       <time>
+    Cost       not reported
+    hint: look the work over before you merge it: ralph-git audit
+    ");
+    assert_eq!((&*shop.states(), &*shop.trailer("Ralph-Iteration")), ("gated gated gated", "3"));
+    assert_mentions(&shop.read("../prompt2"), &["# Briefing", "US-002: Show a running total"]);
+    shop.assert_sound();
+    shop.assert_clean();
+}
+
+#[test]
+fn a_marker_does_not_end_a_loop_with_open_stories() {
+    let shop = Shop::new();
+    let ran = shop.supervise(4, "", "echo '<promise>COMPLETE</promise>'");
+    assert_mentions(&ran.stdout, &["3 iterations in a row left no new work"]);
+}
+
+#[test]
+fn only_the_agents_own_marker_ends_a_loop_with_no_plan() {
+    let shop = planless("");
+    let body = r#"work $N; case $N in 1) cat "$HOME/prompt1";; 2) cat PROMPT.md;; 3) cat docs/loop.md;; 4) echo RALPH_DONE;; esac"#;
+    let ran = shop.supervise(0, "--max-iterations 5", body);
+    assert_eq!(shop.starts(), 4);
+    assert_mentions(&ran.stdout, &["rests on the agent's word"]);
+}
+
+#[test]
+fn a_marker_that_never_comes_meets_the_limit() {
+    let shop = planless("");
+    assert_mentions(
+        &shop.supervise(6, "--max-iterations 2", "work $N").stdout,
+        &["limit of 2 iterations"],
+    );
+}
+
+#[test]
+fn flags_with_no_work_behind_them_are_no_progress() {
+    let shop = Shop::draft();
+    shop.write_plan(&crate::shop::plan(&["One", "Two", "Three", "Four"]));
+    let shop = shop.start("");
+    shop.supervise(4, "", "flip $N; commit done");
+    assert_eq!(shop.states(), "claimed claimed claimed open");
+}
+
+#[test]
+fn slow_work_on_a_hard_story_is_no_stall() {
+    let shop = Shop::new();
+    let body = r#"echo "try $N" >>progress.txt; yes BROKEN | head -n $((7 - N)) >src/hard.txt; [ $N -lt 7 ] || finish 1"#;
+    shop.supervise(6, "--max-iterations 7", body);
+    assert_eq!(shop.states(), "gated open open");
+}
+
+#[test]
+fn the_same_failure_five_times_is_a_stall() {
+    let shop = Shop::new();
+    let ran = shop.supervise(4, "", "echo BROKEN >src/bad.txt; work $N");
+    assert_mentions(&ran.stdout, &["5 iterations in a row ended in the same failure"]);
+}
+
+#[test]
+fn a_metric_loop_ends_at_its_target_or_when_it_gains_no_more() {
+    let shop = planless(RATCHET);
+    shop.supervise(0, "", "echo $((9 - N)) >src/count.txt");
+    assert_eq!(shop.starts(), 2);
+    let ran = planless(RATCHET).supervise(4, "", "work $N; echo 8 >src/count.txt");
+    assert_mentions(&ran.stdout, &["no gain in lint"]);
+}
+
+#[test]
+fn a_forged_number_moves_no_ratchet() {
+    for (count, claim) in [(9, 1), (12, 12)] {
+        let shop = planless(RATCHET);
+        let trailers = format!(r"Ralph-Gates: lint=pass test=pass\nRalph-Metric: lint={claim}");
+        shop.supervise(
+            0,
+            "--once",
+            &format!("work 1; echo {count} >src/count.txt; forge tidy '{trailers}'"),
+        );
+        assert!(!shop.has("src/story1.txt"));
+        assert_eq!(shop.trailer("Ralph-Metric"), "lint=9");
+    }
+}
+
+#[test]
+fn blocked_stories_and_a_marker_both_mean_stuck() {
+    let shop = Shop::new();
+    let ran = shop.supervise(
+        5,
+        "",
+        "echo BROKEN >src/bad.txt; ralph-git story block US-00$N -m 'no key'",
+    );
+    assert_mentions(&ran.stdout, &["no key", "story reopen"]);
+    Shop::new().supervise(5, "", "echo '<result>STUCK</result>'");
+}
+
+#[test]
+fn planning_ends_when_the_plan_stops_changing_and_may_write_no_code() {
+    let shop = Shop::new();
+    let body = r#"[ "$RALPH_MODE" = plan ] && [ $N = 1 ] || exit 0; ralph-git story add 'Ship it'; work 1"#;
+    let ran = shop.supervise(0, "--mode plan", body);
+    assert_mentions(
+        &ran.all(),
+        &["took back the edits to src/story1.txt", "the plan has stopped changing"],
+    );
+    assert_eq!((shop.starts(), &*shop.states()), (2, "open open open open"));
+}
+
+#[test]
+fn callbacks_get_the_results_and_cannot_fail_the_run() {
+    let shop = Shop::new();
+    let options =
+        r#"--once --json --on-iteration 'cat >../iteration; false' --on-stop 'cat >../stop'"#;
+    let ran = shop.supervise(0, options, &format!("echo chatter; {HONEST}"));
+    assert_mentions(&ran.stderr, &["chatter", "--on-iteration failed"]);
+    assert_eq!(ran.stdout, shop.read("../stop"));
+    assert_mentions(&ran.stdout, &[r#""stop": "once""#, r#""branch": "ralph/shop""#]);
+    assert_mentions(
+        &shop.read("../iteration"),
+        &[r#""number": 1"#, r#""next": "US-002""#, &shop.head()],
+    );
+}
