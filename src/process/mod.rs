@@ -111,6 +111,7 @@ pub fn run(
     drop(command);
 
     let group = child.id();
+    let _tether = platform::Tether::to(group);
     let (sender, events) = mpsc::sync_channel(16);
     if let (Some(mut stdin), Some(input)) = (child.stdin.take(), input) {
         // A command need not read its input.

@@ -2,7 +2,7 @@
 
 use std::os::unix::process::CommandExt;
 use std::path::Path;
-use std::process::Command;
+use std::process::{Child, Command, Stdio};
 
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
@@ -11,6 +11,27 @@ pub const INTERRUPTS: &[i32] = &[SIGINT, SIGTERM, SIGHUP];
 
 pub fn isolate(command: &mut Command) {
     command.process_group(0);
+}
+
+/// Ends a group if this process dies first, as under `kill -9`, when nothing else would.
+pub struct Tether(Option<Child>);
+
+impl Tether {
+    /// The shell joins the group, and waits on a pipe that only this process holds open.
+    pub fn to(group: u32) -> Self {
+        let mut shell = Command::new("sh");
+        shell.args(["-c", "trap '' TERM; read -r _; kill -TERM 0; sleep 1; kill -KILL 0"]);
+        shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+        Self(i32::try_from(group).ok().and_then(|group| shell.process_group(group).spawn().ok()))
+    }
+}
+
+impl Drop for Tether {
+    fn drop(&mut self) {
+        if let Some(shell) = &mut self.0 {
+            shell.wait().ok();
+        }
+    }
 }
 
 pub fn ask_to_end(group: u32) {

@@ -15,6 +15,15 @@ pub fn isolate(command: &mut Command) {
     command.creation_flags(CREATE_NEW_PROCESS_GROUP);
 }
 
+/// Ending a tree with this process takes a job object, which needs unsafe code.
+pub struct Tether;
+
+impl Tether {
+    pub fn to(_group: u32) -> Self {
+        Self
+    }
+}
+
 /// A console program cannot be asked, only ended.
 pub fn ask_to_end(group: u32) {
     kill(group);
