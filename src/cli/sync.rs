@@ -44,13 +44,15 @@ impl Args {
             None => {}
         }
         session.report(self.json, &SyncFields::done(&synced), &page)?;
+        let mut refusals = Page::default();
         for refusal in synced.refusals.iter().take(3) {
             let mut error = refusal.clone().into_error("sync");
             if refusal.stories.is_empty() {
                 error = error.hint("mend the cause and commit that, or take the work back: ralph-git revert --to green");
             }
-            session.tell(&report::error(&error));
+            refusals.append(&report::error(&error));
         }
+        session.tell(&refusals.within_limit());
         Ok(if synced.refusals.is_empty() { Exit::Fine } else { Exit::Refused })
     }
 

@@ -113,5 +113,5 @@ pub fn page(trials: &Trials, objection: Option<&Refusal>) -> Page {
             page.hint(hint);
         }
     }
-    page
+    page.within_limit()
 }

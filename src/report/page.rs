@@ -48,6 +48,21 @@ impl Page {
         self.toned(Tone::Strong, &format!("{label:<11}")).line(value)
     }
 
+    /// Without the lines that would take it past the limit of a message.
+    #[must_use]
+    pub fn within_limit(self) -> Self {
+        let mut room = text::MESSAGE_LIMIT;
+        let fits = |line: &&str| {
+            let length = anstream::adapter::strip_str(line).flat_map(str::chars).count();
+            room.checked_sub(length).map(|left| room = left).is_some()
+        };
+        Self(self.0.split_inclusive('\n').filter(fits).collect())
+    }
+
+    pub fn append(&mut self, other: &Self) {
+        self.0 += &other.0;
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }
