@@ -5,6 +5,9 @@ use std::path::Path;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
+/// The hint for a write that failed.
+pub const CHECK_THE_DISK: &str = "check the permissions and the disk's free space, then try again";
+
 /// How a command ends. The numbers are part of the public interface.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {
@@ -70,9 +73,8 @@ pub trait Context<T> {
     where
         Self: Sized,
     {
-        self.cannot(format_args!("use {}", path.display())).map_err(|error| {
-            error.hint("check the file's permissions and the disk's free space, then try again")
-        })
+        self.cannot(format_args!("use {}", path.display()))
+            .map_err(|error| error.hint(CHECK_THE_DISK))
     }
 }
 

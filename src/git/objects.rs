@@ -5,7 +5,7 @@ use gix::objs::{CommitRef, TreeRefIter};
 use serde::{Deserialize, Serialize};
 
 use super::{Oid, Repo, path};
-use crate::error::{Context, Result};
+use crate::error::{CHECK_THE_DISK, Context, Result};
 
 /// Larger files are compared by id, not by line.
 const TEXT_LIMIT: u64 = 1 << 20;
@@ -181,7 +181,8 @@ impl Repo {
     }
 
     pub fn write_blob(&self, bytes: &[u8]) -> Result<Oid> {
-        Ok(self.gix.write_blob(bytes).cannot("store a file in the repository")?.detach())
+        let stored = self.gix.write_blob(bytes).cannot("store a file in the repository");
+        Ok(stored.map_err(|error| error.hint(CHECK_THE_DISK))?.detach())
     }
 
     /// The tree that results from setting each path, or removing it for `None`.
@@ -201,7 +202,8 @@ impl Repo {
             }
             .cannot(format_args!("put {name} in a tree"))?;
         }
-        Ok(editor.write().cannot("store a tree in the repository")?.detach())
+        let stored = editor.write().cannot("store a tree in the repository");
+        Ok(stored.map_err(|error| error.hint(CHECK_THE_DISK))?.detach())
     }
 
     pub(super) fn object(&self, id: Oid, kind: &str) -> Result<Vec<u8>> {

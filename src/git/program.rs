@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::{Command, Output, Stdio};
 
 use super::{Oid, Repo};
-use crate::error::{Context, Error, Result};
+use crate::error::{self, Context, Error, Result};
 use crate::text;
 
 /// What `git rev-parse --local-env-vars` lists, less the variables that carry configuration.
@@ -110,9 +110,7 @@ impl Git {
         }
         let mut words = self.command.get_args().map(OsStr::to_string_lossy);
         let verb = words.find(|word| !word.starts_with('-') && !word.contains('='));
-        let said = String::from_utf8_lossy(&output.stderr);
-        let said = text::clip(said.trim(), text::MESSAGE_LIMIT / 4);
-        Err(Error::invalid(format!("git {} failed: {said}", verb.unwrap_or_default())))
+        Err(failure(&verb.unwrap_or_default(), &output))
     }
 
     pub fn run(self) -> Result<()> {
@@ -139,6 +137,39 @@ impl Git {
         let fields = bytes.split(|&byte| byte == 0).filter(|field| !field.is_empty());
         Ok(fields.map(super::path::decode).collect())
     }
+}
+
+/// git's own words as an error.
+pub(super) fn failure(verb: &str, output: &Output) -> Error {
+    let said = String::from_utf8_lossy(&output.stderr);
+    let said = text::clip(said.trim(), text::MESSAGE_LIMIT / 4);
+    let hints = way_out(&said).into_iter().collect();
+    Error { hints, ..Error::invalid(format!("git {verb} failed: {said}")) }
+}
+
+/// The next step, where git's complaint is about the machine.
+fn way_out(said: &str) -> Option<String> {
+    let lock =
+        said.split_once("Unable to create '").and_then(|it| it.1.split_once("': File exists"));
+    if let Some((lock, _)) = lock {
+        let lock = text::shell_word(lock);
+        return Some(format!("if no git is running, remove the lock and try again: rm {lock}"));
+    }
+    if said.contains("cannot lock references") {
+        let locks = r#""$(git rev-parse --git-common-dir)"/reftable/*.lock"#;
+        return Some(format!("if no git is running, remove the lock and try again: rm {locks}"));
+    }
+    let is_unwritable = [
+        "No space left",
+        "diskspace",
+        "quota",
+        "ermission",
+        "Read-only",
+        "to write",
+        "t write",
+        "too large",
+    ];
+    is_unwritable.iter().any(|words| said.contains(words)).then(|| error::CHECK_THE_DISK.into())
 }
 
 impl Repo {
