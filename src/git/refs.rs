@@ -1,10 +1,14 @@
 //! HEAD, refs, revisions, and the making of commits.
 
 use std::fs;
+use std::time::Duration;
 
 use super::{Oid, Repo};
 use crate::error::{Context, Error, Result};
 use crate::text;
+
+/// git holds a ref's lock for an instant, so an older one has lost its owner.
+const LOCK_LIFETIME: Duration = Duration::from_secs(5);
 
 /// A git command that stopped half way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -170,6 +174,21 @@ impl Repo {
         self.git()
             .args(["update-ref", "-m", reason, name, &new.to_string(), &old.to_string()])
             .run()
+    }
+
+    /// Clears what keeps one of ralph-git's own refs from moving: a killed writer's lock, or a
+    /// file that names no commit.
+    pub fn free_own_ref(&self, name: &str) {
+        let (file, lock) =
+            (self.common_dir.join(name), self.common_dir.join(format!("{name}.lock")));
+        let age = fs::metadata(&lock).and_then(|found| found.modified()).map(|it| it.elapsed());
+        if matches!(age, Ok(Ok(age)) if age > LOCK_LIFETIME) {
+            fs::remove_file(lock).ok();
+        }
+        let is_sound = |id: Oid| self.gix.has_object(id);
+        if fs::read(&file).is_ok_and(|hex| !Oid::from_hex(hex.trim_ascii()).is_ok_and(is_sound)) {
+            fs::remove_file(file).ok();
+        }
     }
 
     pub(super) fn uses_reftable(&self) -> bool {

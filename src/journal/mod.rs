@@ -152,6 +152,7 @@ impl<'a> Journal<'a> {
         let mut outcome = self.try_to_append(event, summary, detail, tree, extras);
         for _ in 1..TRIES {
             if outcome.is_err() {
+                self.repo.free_own_ref(&self.reference);
                 outcome = self.try_to_append(event, summary, detail, tree, extras);
             }
         }
