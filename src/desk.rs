@@ -73,7 +73,7 @@ impl<'a> Desk<'a> {
         Ok(Self {
             repo,
             plan: Sheet::open(repo, plan, plan::SIZE_LIMIT)?,
-            log: Sheet::open(repo, log, usize::MAX)?,
+            log: Sheet::open(repo, log, progress::SIZE_LIMIT)?,
         })
     }
 
@@ -161,11 +161,20 @@ impl<'a> Desk<'a> {
                 staged.push(path.clone());
             }
         }
-        own::write_working(self.repo, &files, command)?;
-        if !staged.is_empty() {
-            self.repo.index().add(staged.iter().map(String::as_str))?;
+        let as_it_is = |(path, _): &(String, _)| self.repo.working_file(path, usize::MAX);
+        let earlier = files.iter().map(as_it_is).collect::<Result<Vec<_>>>()?;
+        let saved = own::write_working(self.repo, &files, command)
+            .and_then(|()| self.repo.index().add(staged.iter().map(String::as_str)));
+        if saved.is_err() {
+            // Or the next try would make the edit a second time.
+            for ((path, _), earlier) in files.iter().zip(earlier) {
+                match earlier {
+                    Some(bytes) => self.repo.write_working_file(path, &bytes).ok(),
+                    None => crate::files::remove(&self.repo.working_path(path)?).ok(),
+                };
+            }
         }
-        Ok(staged)
+        saved.map(|()| staged)
     }
 
     fn edit(&mut self, edit: &Edit) -> Result<()> {

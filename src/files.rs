@@ -14,6 +14,9 @@ pub fn read(path: &Path, limit: usize) -> Result<Option<Vec<u8>>> {
         }
         opened => opened.cannot_use(path)?,
     };
+    if file.metadata().is_ok_and(|found| found.len() > limit as u64) {
+        return Err(too_large(&path.to_string_lossy(), limit));
+    }
     let mut bytes = Vec::new();
     file.take((limit as u64).saturating_add(1)).read_to_end(&mut bytes).cannot_use(path)?;
     if bytes.len() > limit {
@@ -30,12 +33,18 @@ pub fn too_large(name: &str, limit: usize) -> Error {
 /// Replaces the file in one step, keeping its permissions and any link that leads to it.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    write_by_way_of(target.parent().unwrap_or(Path::new(".")), path, bytes)
+}
+
+/// As [`write`], with the draft in `drafts`, which must be on the same file system.
+pub fn write_by_way_of(drafts: &Path, path: &Path, bytes: &[u8]) -> Result<()> {
+    let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let folder = target.parent().unwrap_or(Path::new("."));
     fs::create_dir_all(folder).cannot_use(folder)?;
     // An ordinary creation obeys the umask, where a temporary file would be private.
     let mut draft = tempfile::Builder::new()
         .prefix(".ralph-git")
-        .make_in(folder, |draft| File::create_new(draft))
+        .make_in(drafts, |draft| File::create_new(draft))
         .cannot_use(path)?;
     draft.write_all(bytes).cannot_use(path)?;
     if let Ok(existing) = fs::metadata(&target) {

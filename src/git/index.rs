@@ -94,6 +94,23 @@ impl Index<'_> {
         self.git().args(["update-index", "-z", "--index-info"]).input(lines).run()
     }
 
+    /// As [`Self::set`], but a file that a sparse checkout leaves out stays left out.
+    pub fn replace<'a>(
+        &self,
+        entries: impl IntoIterator<Item = (&'a str, Option<Entry>)>,
+    ) -> Result<()> {
+        let entries: Vec<_> = entries.into_iter().collect();
+        let absent = self.left_out()?;
+        let left_out =
+            entries.iter().filter(|(name, entry)| entry.is_some() && absent.contains(*name));
+        let left_out: Vec<_> = left_out.map(|(name, _)| path::to_os(name)).collect();
+        self.set(entries)?;
+        if left_out.is_empty() {
+            return Ok(());
+        }
+        self.git().args(["update-index", "--skip-worktree", "--"]).args(left_out).run()
+    }
+
     /// Stages these files as the working tree has them, ignored or not, present or not.
     pub fn add<'a>(&self, paths: impl IntoIterator<Item = &'a str>) -> Result<()> {
         let options = ["update-index", "--add", "--remove", "--"];
@@ -101,9 +118,27 @@ impl Index<'_> {
     }
 
     /// Writes these files into the working tree as the index has them, over whatever is there.
+    /// Those that a sparse checkout leaves out are passed over.
     pub fn check_out<'a>(&self, paths: impl IntoIterator<Item = &'a str>) -> Result<()> {
-        let options = ["checkout-index", "--force", "--index", "--"];
-        self.git().args(options).args(paths.into_iter().map(path::to_os)).run()
+        let left_out = self.left_out()?;
+        let paths = paths.into_iter().filter(|name| !left_out.contains(*name));
+        let names: Vec<_> = paths.flat_map(|name| [&*path::encode(name), &[0]].concat()).collect();
+        if names.is_empty() {
+            return Ok(());
+        }
+        self.git()
+            .args(["checkout-index", "--force", "--index", "-z", "--stdin"])
+            .input(names)
+            .run()
+    }
+
+    /// The files that a sparse checkout does not have.
+    fn left_out(&self) -> Result<BTreeSet<String>> {
+        if !self.repo.switch("core.sparseCheckout") {
+            return Ok(BTreeSet::new());
+        }
+        let listed = self.git().args(["ls-files", "-z", "-t"]).fields()?;
+        Ok(listed.iter().filter_map(|line| Some(line.strip_prefix("S ")?.to_owned())).collect())
     }
 
     /// Makes it hold `tree`. The working tree is left alone.
@@ -123,7 +158,7 @@ impl Index<'_> {
 
     /// Everything that is not staged, files that git was told not to look at included.
     pub fn divergence(&self) -> Result<Divergence> {
-        let mut divergence = status(self.git(), "-uall")?;
+        let mut divergence = status(self.git(), ["-uall", "--ignore-submodules=none"])?;
         match self.read() {
             Some(state) => {
                 let hides = Flags::ASSUME_VALID | Flags::SKIP_WORKTREE;
@@ -143,7 +178,7 @@ impl Index<'_> {
 
     /// The tracked files whose edits are not staged.
     pub fn unstaged(&self) -> Result<Vec<String>> {
-        Ok(status(self.git(), "-uno")?.changed)
+        Ok(status(self.git(), ["-uno", "--ignore-submodules=untracked"])?.changed)
     }
 
     /// A temporary index that holds `tree`, and keeps what this one knows of the working files.
@@ -190,10 +225,10 @@ fn copy_with_time(from: &Path, to: &Path) -> std::io::Result<()> {
     File::options().write(true).open(to)?.set_modified(written)
 }
 
-pub(super) fn status(git: Git, untracked: &str) -> Result<Divergence> {
-    let options = ["status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=untracked"];
+pub(super) fn status(git: Git, reach: [&str; 2]) -> Result<Divergence> {
+    let options = ["status", "--porcelain", "-z", "--no-renames"];
     let mut divergence = Divergence::default();
-    for line in git.args(options).arg(untracked).fields()? {
+    for line in git.args(options).args(reach).fields()? {
         match line.split_at_checked(3) {
             Some(("?? ", path)) => divergence.untracked.push(path.to_owned()),
             Some((state, path)) if !state.ends_with("  ") => {

@@ -14,6 +14,7 @@ mod program;
 mod refs;
 mod setup;
 mod shadow;
+mod working;
 
 use std::path::{Path, PathBuf};
 
@@ -25,7 +26,7 @@ pub use objects::{Commit, Digest, Entry, short};
 pub use path::{decode, encode, on_disk};
 pub use program::forget_repository;
 pub use refs::{Authorship, Identity, Operation};
-pub use shadow::Shadow;
+pub use shadow::{Shadow, export_submodule};
 
 use crate::error::{Context, Error, Result};
 use crate::text;
@@ -112,12 +113,6 @@ impl Repo {
 
     pub fn switch(&self, key: &str) -> bool {
         self.gix.config_snapshot().boolean(key).unwrap_or(false)
-    }
-
-    /// A file of the working tree, or `None` where there is no such file or no working tree.
-    pub fn working_file(&self, path: &str, limit: usize) -> Result<Option<Vec<u8>>> {
-        let Some(root) = self.work_dir() else { return Ok(None) };
-        crate::files::read(&on_disk(root, path), limit)
     }
 }
 

@@ -26,6 +26,19 @@ pub struct Shadow {
     git_dir: PathBuf,
 }
 
+/// Writes `commit` of the submodule at `from` into the empty folder `to`.
+pub fn export_submodule(from: &Path, commit: Oid, to: &Path) -> Result<()> {
+    let scratch = tempfile::tempdir().cannot_use(&std::env::temp_dir())?;
+    fs::create_dir_all(to).cannot_use(to)?;
+    Git::at(to)
+        .env("GIT_DIR", from.join(".git"))
+        .env("GIT_WORK_TREE", to)
+        .env("GIT_INDEX_FILE", scratch.path().join("index"))
+        .args(SETTINGS.iter().flat_map(|setting| ["-c", setting]))
+        .args(["read-tree", "--reset", "-u", &commit.to_string()])
+        .run()
+}
+
 impl Shadow {
     /// Opens or makes the working tree `root`, with `git_dir` to hold its index.
     pub fn open(repo: &Repo, root: PathBuf, git_dir: PathBuf) -> Result<Self> {
@@ -44,6 +57,13 @@ impl Shadow {
         let unborn = if repo.uses_reftable() { ".invalid" } else { "ralph-git-unborn" };
         files::write(&git_dir.join("HEAD"), format!("ref: refs/heads/{unborn}\n").as_bytes())?;
         Ok(Self { root, git_dir })
+    }
+
+    /// Throws away the files and all that git knows of them.
+    pub fn start_again(&self, repo: &Repo) -> Result<()> {
+        files::remove(&self.git_dir)?;
+        files::remove(&self.root)?;
+        Self::open(repo, self.root.clone(), self.git_dir.clone()).map(drop)
     }
 
     pub fn root(&self) -> &Path {
@@ -84,7 +104,7 @@ impl Shadow {
 
     /// The tracked files that were edited since the checkout.
     pub fn edited(&self) -> Result<Vec<String>> {
-        Ok(index::status(self.git().args(["-c", "diff.ignoreSubmodules=all"]), "-uno")?.changed)
+        Ok(index::status(self.git(), ["-uno", "--ignore-submodules=all"])?.changed)
     }
 
     fn git(&self) -> Git {

@@ -3,7 +3,6 @@
 //! prepare-commit-msg does the judging and gating. It alone runs under `--no-verify`, merge,
 //! cherry-pick and revert, sees the message, and sees the tree after any formatter has had its turn.
 
-mod added_entry;
 mod command_line;
 mod message_file;
 
@@ -17,6 +16,8 @@ use crate::console::Console;
 use crate::error::{Error, Result};
 use crate::git::{Index, Operation, Repo};
 use crate::history::History;
+use crate::own::added_entry;
+use crate::process;
 use crate::rules::Finding;
 use crate::stamp::Stamp;
 use crate::verdict::Status;
@@ -114,6 +115,8 @@ fn enforce(
         (proposal.message, proposal.stories) = message.prose_and_stories();
         let history = History::for_committing(repo, console)?;
         match commit::review(&history, &Actor::from_environment()?, &proposal)? {
+            // git is dead, and the message file may be the next commit's by now.
+            _ if process::interrupted() => Err(Error::interrupted()),
             Review::Unconfigured => Ok(()),
             Review::Accepted(_) if message.is_blank() => Ok(()),
             Review::Accepted(mut stamp) => {

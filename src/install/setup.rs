@@ -12,8 +12,8 @@ use crate::error::Result;
 use crate::gate::{Job, Runner, Trial};
 use crate::git::Repo;
 use crate::history::History;
+use crate::text;
 use crate::timeline::Bookkeeping;
-use crate::{files, text};
 
 /// A clone that has just been set up.
 pub struct Setup {
@@ -59,7 +59,7 @@ impl Setup {
                     survey.log.as_deref().filter(|_| plan.is_some() && !survey.log_is_ignored);
                 let text = starter::text(plan, log, &wanted);
                 let config = Config::parse(text.as_bytes())?;
-                files::write(&root.join(config::FILE), text.as_bytes())?;
+                repo.write_working_file(config::FILE, text.as_bytes())?;
                 config
             }
         };

@@ -34,8 +34,8 @@ enum Page {
 
 /// The index's and the working tree's new versions, worked out before either is touched.
 pub(super) struct Rewrites {
-    staged: Vec<(String, git::Entry)>,
-    working: Vec<(String, Vec<u8>)>,
+    pub staged: Vec<(String, git::Entry)>,
+    pub working: Vec<(String, Vec<u8>)>,
     /// Files that the commit replaces as well. They hold no edit of the user's.
     replaced: Vec<String>,
 }
@@ -76,7 +76,10 @@ impl Ledger {
         let mut edits = Vec::new();
         for (path, page) in &self.pages {
             let Some(mut entry) = repo.entry(tree, path)? else { continue };
-            entry.id = match (page, repo.working_file(path, usize::MAX)?) {
+            if !page.fits(repo, entry)? {
+                continue;
+            }
+            entry.id = match (page, page.working(repo, path)?) {
                 (Page::Log { from_working_tree: true, .. }, Some(working)) => {
                     repo.store_as(path, &page.apply(path, working)?)?
                 }
@@ -102,12 +105,15 @@ impl Ledger {
             let (Some(new), old) = (repo.entry(committed, path)?, repo.entry(parent, path)?) else {
                 continue;
             };
+            if !page.fits(repo, new)? && Some(new) == old {
+                continue;
+            }
             if repo.entry(base, path)? != old {
                 rewrites.staged.push((path.clone(), new));
                 rewrites.replaced.push(path.clone());
                 continue;
             }
-            let working = repo.working_file(path, usize::MAX)?;
+            let working = page.working(repo, path)?;
             if let Some(mut staged) = repo.entry(index, path)? {
                 let is_working =
                     working.as_ref().is_some_and(|bytes| repo.blob_id(bytes) == Some(staged.id));
@@ -128,23 +134,31 @@ impl Ledger {
 }
 
 impl Rewrites {
-    pub(super) fn carry_out(self, repo: &Repo, action: Action) -> Result<()> {
+    pub(super) fn carry_out(&self, repo: &Repo, action: Action) -> Result<()> {
         if self.staged.is_empty() && self.working.is_empty() {
             return Ok(());
         }
         let index = repo.index();
         // The index goes first: if it is locked, the working files are still as they were.
-        index.set(self.staged.iter().map(|(path, entry)| (path.as_str(), Some(*entry))))?;
+        index.replace(self.staged.iter().map(|(path, entry)| (path.as_str(), Some(*entry))))?;
         write_working(repo, &self.working, &action.to_string())?;
-        if self.replaced.is_empty() {
-            Ok(())
-        } else {
-            index.check_out(self.replaced.iter().map(String::as_str))
-        }
+        index.check_out(self.replaced.iter().map(String::as_str))
     }
 }
 
 impl Page {
+    fn fits(&self, repo: &Repo, entry: git::Entry) -> Result<bool> {
+        Ok(matches!(self, Self::Plan { .. })
+            || repo.size(Some(entry.id))? <= progress::SIZE_LIMIT as u64)
+    }
+
+    fn working(&self, repo: &Repo, path: &str) -> Result<Option<Vec<u8>>> {
+        match self {
+            Self::Plan { .. } => repo.working_file(path, plan::SIZE_LIMIT),
+            Self::Log { .. } => Ok(progress::working(repo, path)),
+        }
+    }
+
     fn apply(&self, path: &str, mut bytes: Vec<u8>) -> Result<Vec<u8>> {
         let (track, edits) = match self {
             Self::Log { entries, .. } => {

@@ -3,10 +3,13 @@
 //! They pass the same review as any other. Until that is over nothing is touched, and afterwards
 //! only the files that the commit changes are.
 
+pub mod added_entry;
+mod landing;
 mod ledger;
 mod workspace;
 
 use chrono::Local;
+use landing::Landing;
 pub use ledger::Ledger;
 pub use workspace::{require_calm, write_working};
 
@@ -63,24 +66,10 @@ impl Draft {
         };
         let tree = repo.tree_of(Some(commit))?;
 
-        if repo.head()? != Some(self.parent) {
-            return Err(Error::invalid("HEAD moved while the gates ran, so nothing was changed")
-                .hint("run the command again"));
-        }
-        // Files first, as git does: a crash in between leaves the change staged, not its opposite.
         workspace::require_clear_way(repo, parent_tree, self.tree)?;
         let rewrites = self.ledger.prepare(repo, parent_tree, self.tree, tree)?;
-        if self.tree != parent_tree {
-            repo.index().switch(parent_tree, self.tree)?;
-        }
-        rewrites.carry_out(repo, self.action)?;
-        let subject = self.message.lines().next().unwrap_or_default();
-        repo.move_ref(
-            "HEAD",
-            Some(self.parent),
-            commit,
-            &format!("ralph-git {}: {subject}", self.action),
-        )?;
+        Landing { action: self.action, parent: self.parent, base: self.tree, rewrites, commit }
+            .carry_out(repo, self.message.lines().next().unwrap_or_default())?;
         Ok(Ok(Made { commit, stamp }))
     }
 

@@ -3,7 +3,7 @@
 use crate::error::{Error, Result};
 use crate::git::{self, Oid, Repo};
 use crate::journal::{Event, Journal};
-use crate::{files, text};
+use crate::text;
 
 /// HEAD, provided that a commit can be made on it now.
 pub fn require_calm(repo: &Repo) -> Result<Oid> {
@@ -14,6 +14,8 @@ pub fn require_calm(repo: &Repo) -> Result<Oid> {
             .hint(format!("or give it up: git {verb} --abort")));
     }
     repo.index().tree()?;
+    super::landing::recover(repo)?;
+    super::added_entry::catch_up(repo)?;
     repo.head()?.ok_or_else(|| {
         Error::invalid("this branch has no commit yet")
             .hint("make the first: git add -A && git commit -m 'Start'")
@@ -35,10 +37,10 @@ pub(super) fn require_clear_way(repo: &Repo, from: Oid, to: Oid) -> Result<()> {
             && git::on_disk(root, &change.path)
                 .symlink_metadata()
                 .is_ok_and(|found| !found.is_dir());
-        if is_untracked
-            || unstaged.contains(&change.path)
-            || (held != change.old && held != change.new)
-        {
+        // A submodule's own files are never touched.
+        let is_edited =
+            unstaged.contains(&change.path) && !held.is_some_and(|it| it.is_submodule());
+        if is_untracked || is_edited || (held != change.old && held != change.new) {
             in_the_way.push(change.path);
         }
     }
@@ -76,7 +78,5 @@ pub fn write_working(repo: &Repo, files: &[(String, Vec<u8>)], command: &str) ->
             format!("{} before {command}", text::list(unsaved.iter().map(|file| file.0), 4));
         Journal::of(repo).record(Event::Snapshot, &summary, "", repo.edit_tree(head, unsaved)?)?;
     }
-    changing
-        .into_iter()
-        .try_for_each(|(path, bytes)| files::write(&git::on_disk(repo.root()?, path), bytes))
+    changing.into_iter().try_for_each(|(path, bytes)| repo.write_working_file(path, bytes))
 }

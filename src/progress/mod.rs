@@ -1,11 +1,12 @@
 //! The progress log: finding it, reading what it records, and adding to it in its own style.
 //!
-//! Everything here is a function of paths and bytes. Nothing touches git or the disk.
+//! But for `stored`, everything here is a function of paths and bytes.
 
 mod entry;
 mod layout;
 mod record;
 mod signs;
+mod stored;
 #[cfg(test)]
 mod tests;
 
@@ -14,6 +15,7 @@ use rustc_hash::FxHashMap;
 pub use self::entry::{Entry, append};
 pub use self::record::has_entry;
 pub use self::signs::{add_sign, fresh, last_entries, signs};
+pub use self::stored::{SIZE_LIMIT, committed, working};
 use crate::plan::encoding::{self, Decoded};
 use crate::plan::vocabulary::{is_among, words};
 use crate::plan::{self, three_way};

@@ -60,9 +60,10 @@ impl Memory {
         // The working file has the lessons of an iteration that never got to commit.
         let log = state.log(status.plan.as_ref().map(|track| &*track.path));
         let text = match log {
-            Some((path, blob)) => {
-                repo.working_file(path, usize::MAX)?.map_or_else(|| repo.blob(blob), Ok)?
-            }
+            Some((path, blob)) => match progress::working(repo, path) {
+                Some(text) => text,
+                None => progress::committed(repo, blob)?.unwrap_or_default(),
+            },
             None => Vec::new(),
         };
         Ok(Self {

@@ -31,11 +31,11 @@ pub fn undo(history: &History, actor: &Actor) -> Result<(Commit, Draft)> {
         Err(files) => return Err(inverse::conflict(repo, &[own.id], head, &files)?),
     };
     if let Some((path, now)) = log
+        && let Some(now) = progress::committed(repo, now)?
         && let (Some(written), Some(earlier)) =
             (repo.file(own.tree, path)?, repo.file(before, path)?)
         && written != earlier
     {
-        let now = repo.blob(now)?;
         let merged = match now.strip_prefix(written.as_slice()) {
             Some(later) => [&earlier, later].concat(),
             None => progress::merge(&written, &now, &earlier).unwrap_or(now),

@@ -113,11 +113,12 @@ impl Step<'_> {
                     continue;
                 }
                 if let Some(log) = log.filter(|_| !written_since.contains_key(&record.earlier_log))
+                    && let Some(now) = progress::committed(self.repo, log)?
                 {
                     let earlier =
-                        record.earlier_log.map(|blob| self.repo.blob(blob)).transpose()?;
-                    let written =
-                        progress::added_text(&earlier.unwrap_or_default(), &self.repo.blob(log)?);
+                        record.earlier_log.map(|blob| progress::committed(self.repo, blob));
+                    let earlier = earlier.transpose()?.flatten().unwrap_or_default();
+                    let written = progress::added_text(&earlier, &now);
                     written_since.insert(record.earlier_log, written);
                 }
                 let written = written_since.get(&record.earlier_log);

@@ -6,8 +6,8 @@ use crate::error::Result;
 use crate::git::{self, Oid, Repo};
 use crate::history::{History, Standing};
 use crate::plan::{self, Flag};
-use crate::text;
 use crate::timeline::Track;
+use crate::{progress, text};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Drift {
@@ -101,9 +101,10 @@ pub fn uncommitted_flags(repo: &Repo, track: &Track) -> Result<Vec<FlagChange>> 
 
 /// The lines of the working tree's log that the committed one lacks.
 pub fn uncommitted_lines(repo: &Repo, path: &str, committed: Oid) -> Result<String> {
-    match repo.working_file(path, usize::MAX)? {
+    match progress::working(repo, path) {
         Some(bytes) if repo.blob_id(&bytes) != Some(committed) => {
-            Ok(crate::progress::added_text(&repo.blob(committed)?, &bytes))
+            let old = progress::committed(repo, committed)?;
+            Ok(old.map(|old| progress::added_text(&old, &bytes)).unwrap_or_default())
         }
         _ => Ok(String::new()),
     }

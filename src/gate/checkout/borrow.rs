@@ -72,7 +72,8 @@ pub fn give_back(checkout: &Path, loans: &Path) -> Result<()> {
     files::remove(loans)
 }
 
-/// Lends ignored files and submodules, and returns those of `differences` that this exposes.
+/// Lends ignored files and submodules. A submodule among `differences` is checked out as `tree`
+/// has it instead, and returned where that cannot be done.
 pub fn borrow(
     repo: &Repo,
     tree: Oid,
@@ -97,13 +98,24 @@ pub fn borrow(
     files::write(loans, paths.iter().flat_map(|path| [path, "\0"]).collect::<String>().as_bytes())?;
 
     let mirror = Mirror { home, checkout };
+    let mut exposed = Vec::new();
     for path in &paths {
         let (from, to) = (git::on_disk(home, path), git::on_disk(checkout, path));
-        if remove_inside(checkout, &to)? {
+        if !remove_inside(checkout, &to)? {
+            continue;
+        }
+        if !(submodules.contains(path) && differences.contains(path)) {
             mirror.lend(&from, &to).cannot(format_args!("lend {path} to the private checkout"))?;
+        } else if let Some(pinned) = repo.entry(tree, path)? {
+            // An export would lack the submodule's own submodules.
+            if git::export_submodule(&from, pinned.id, &to).is_err()
+                || to.join(".gitmodules").exists()
+            {
+                exposed.push(path.clone());
+            }
         }
     }
-    Ok(submodules.into_iter().filter(|path| differences.contains(path)).collect())
+    Ok(exposed)
 }
 
 /// Removes `path`, unless a link on the way to it leads out of the checkout. Tells whether it may.

@@ -79,7 +79,7 @@ impl Checkout {
         borrow::give_back(self.root(), &self.loans())?;
         if self.shadow.check_out(tree, repo.head()?).is_err() {
             // All of it is a cache, so the cure for any damage is to start again.
-            files::remove(&self.folder.join("git/index"))?;
+            self.shadow.start_again(repo)?;
             self.shadow.check_out(tree, repo.head()?)?;
         }
         if let Some(home) = &self.home {

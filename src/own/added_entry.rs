@@ -14,7 +14,6 @@ use crate::error::{Context, Result};
 use crate::files;
 use crate::git::{self, Index, Oid, Repo};
 use crate::history::History;
-use crate::own;
 use crate::plan::Story;
 use crate::progress::{self, Entry};
 
@@ -46,16 +45,23 @@ pub fn stage(history: &History, index: &Index, proposal: &Proposal) -> Result<()
 
 /// Unstages the entry of a commit that did not happen.
 pub fn take_back(repo: &Repo, index: &Index) -> Result<()> {
+    catch_up(repo)?;
     let Some(addition) = load(repo) else { return Ok(()) };
-    // If post-commit never ran, the entry is committed and only the working file is behind.
-    let head = repo.tree_of(repo.head()?)?;
-    if repo.entry(head, &addition.log)? == Some(addition.after) {
-        return settle(repo, head);
-    }
     if repo.entry(index.tree()?, &addition.log)? == Some(addition.after) {
         index.set([(&*addition.log, Some(addition.before))])?;
     }
     files::remove(&handover(repo))
+}
+
+/// If post-commit never ran, the entry is committed and only the working file is behind.
+pub(super) fn catch_up(repo: &Repo) -> Result<()> {
+    let Some(addition) = load(repo) else { return Ok(()) };
+    let head = repo.tree_of(repo.head()?)?;
+    if repo.entry(head, &addition.log)? == Some(addition.after) {
+        settle(repo, head)
+    } else {
+        Ok(())
+    }
 }
 
 /// Gives the working file and the index the entry that `committed` has.
@@ -65,12 +71,12 @@ pub fn settle(repo: &Repo, committed: Oid) -> Result<()> {
     let is_committed =
         repo.file(committed, log)?.is_some_and(|text| addition.apply(&old, &text) == text);
     if is_committed {
-        if let Some(working) = repo.working_file(log, usize::MAX)? {
+        if let Some(working) = progress::working(repo, log) {
             let updated = addition.apply(&old, &working);
             if progress::added_text(&old, &working).trim().is_empty() {
-                files::write(&git::on_disk(repo.root()?, log), &updated)?;
+                repo.write_working_file(log, &updated)?;
             } else {
-                own::write_working(repo, &[(log.to_owned(), updated)], "an entry was added")?;
+                super::write_working(repo, &[(log.to_owned(), updated)], "an entry was added")?;
             }
         }
         // A commit of named paths is made from a temporary index, and leaves the real one behind.
