@@ -2,6 +2,7 @@
 //!
 //! All of it is one test binary, so that the suite links once.
 #![allow(clippy::unwrap_used, reason = "a test's set-up may fail loudly")]
+#![allow(clippy::print_stderr, reason = "a test that cannot run here says why")]
 
 mod shop;
 
@@ -11,14 +12,17 @@ mod checkout;
 mod claude;
 mod commit;
 mod doctor;
+mod faults;
 mod gates;
 mod git_commands;
 mod install;
 mod judge;
+mod limits;
 mod managers;
 mod plan_rules;
 mod reading;
 mod replay;
+mod repositories;
 mod resume;
 mod revert;
 mod rules;

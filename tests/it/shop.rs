@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -97,16 +98,22 @@ impl Shop {
         self.home.path()
     }
 
-    /// Runs a shell command with nothing of the caller's environment but PATH.
-    pub fn try_sh(&self, script: &str) -> Ran {
+    /// A shell command with nothing of the caller's environment but PATH.
+    pub fn shell(&self, script: &str) -> Command {
         let binary = Path::new(env!("CARGO_BIN_EXE_ralph-git")).parent().unwrap();
-        let output = assert_cmd::Command::new("sh")
+        let mut shell = Command::new("sh");
+        shell
             .args(["-c", script])
             .current_dir(&self.dir)
             .env_clear()
             .env("PATH", format!("{}:{}", binary.display(), std::env::var("PATH").unwrap()))
             .env("HOME", self.home())
-            .envs([("GIT_CONFIG_NOSYSTEM", "1"), ("LANG", "C.UTF-8"), ("TZ", "UTC")])
+            .envs([("GIT_CONFIG_NOSYSTEM", "1"), ("LANG", "C.UTF-8"), ("TZ", "UTC")]);
+        shell
+    }
+
+    pub fn try_sh(&self, script: &str) -> Ran {
+        let output = assert_cmd::Command::from_std(self.shell(script))
             .timeout(Duration::from_secs(120))
             .output()
             .unwrap();
