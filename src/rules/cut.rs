@@ -14,6 +14,8 @@ use crate::{config, source};
 
 /// One new line for every four that go makes an edit a rewrite.
 const REWRITE_RATIO: usize = 4;
+/// A few lines go from a busy file every day, and each time would mean reading all work on it.
+const TRIMMED_LINES: usize = 5;
 
 /// A change that only takes away from a file, or puts an earlier version back.
 pub struct Cut<'a> {
@@ -57,7 +59,9 @@ pub fn all_in<'a>(step: &'a Step) -> Result<Vec<Cut<'a>>> {
         }
         let old = Lines::read(step.repo, change.old_blob())?;
         let new = Lines::read(step.repo, change.new_blob())?;
-        if is_rollback || new.without(&old).len() * REWRITE_RATIO < old.without(&new).len() {
+        let went = old.without(&new).len();
+        let is_trim = went < TRIMMED_LINES && !new.is_empty();
+        if is_rollback || (!is_trim && new.without(&old).len() * REWRITE_RATIO < went) {
             cuts.push(Cut { change, is_certain: true, is_rollback, old, new });
         }
     }

@@ -1,11 +1,9 @@
 //! `large-step`: a commit changes very many lines.
 
-use std::hash::BuildHasher;
-
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Cure, Finding, Rule};
+use super::{Cure, Finding, Rule, lines};
 use crate::config::{Kind, Level};
 use crate::error::Result;
 use crate::git::{self, Change};
@@ -69,8 +67,8 @@ fn changed_lines(step: &Step, changes: &[&Change]) -> Result<usize> {
         let texts = (step.repo.text(change.old_blob())?, step.repo.text(change.new_blob())?);
         let (Some(old), Some(new)) = texts else { continue };
         for (text, sign) in [(old, -1), (new, 1)] {
-            for line in text.lines() {
-                *balance.entry(FxBuildHasher.hash_one(line.trim())).or_default() += sign;
+            for line in lines::trimmed(&text) {
+                *balance.entry(lines::hash(line)).or_default() += sign;
             }
         }
     }

@@ -14,8 +14,8 @@ pub struct Lines(Vec<u64>);
 
 impl Lines {
     pub fn of(text: &str) -> Self {
-        let telling = text.lines().map(str::trim).filter(|it| it.contains(char::is_alphanumeric));
-        telling.map(|line| FxBuildHasher.hash_one(line)).collect()
+        let tells = |byte: &u8| byte.is_ascii_alphanumeric() || !byte.is_ascii();
+        trimmed(text).filter(|line| line.iter().any(tells)).map(hash).collect()
     }
 
     /// A file that is binary or too large is one line: its id.
@@ -52,6 +52,18 @@ impl Lines {
     fn has(&self, line: &u64) -> bool {
         self.0.binary_search(line).is_ok()
     }
+}
+
+/// Each line without its indentation. By bytes, since whole histories go through here.
+pub fn trimmed(text: &str) -> impl Iterator<Item = &[u8]> {
+    let (bytes, mut start) = (text.as_bytes(), 0);
+    let open_end = bytes.last().filter(|&&last| last != b'\n').map(|_| bytes.len());
+    let ends = memchr::memchr_iter(b'\n', bytes).chain(open_end);
+    ends.map(move |end| bytes[std::mem::replace(&mut start, end + 1)..end].trim_ascii())
+}
+
+pub fn hash(line: &[u8]) -> u64 {
+    FxBuildHasher.hash_one(line)
 }
 
 impl FromIterator<u64> for Lines {
