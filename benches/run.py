@@ -1,0 +1,215 @@
+#!/usr/bin/env python3
+"""Reproduces the figures in docs/performance.md, each a ratio from one interleaved run.
+
+It builds the release binary, and installs the other hook managers under target/bench.
+"""
+
+import argparse
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import histories
+
+PROJECT = Path(__file__).resolve().parent.parent
+STORE = PROJECT / "target/bench"
+PYTHON_TOOLS = ["prek", "pre-commit"]
+NPM_TOOLS = ["husky", "lefthook"]
+
+PRE_COMMIT_JOB = """repos:
+  - repo: local
+    hooks:
+      - {id: noop, name: noop, entry: "true", language: system, pass_filenames: false}
+"""
+MANAGERS = {
+    "none": "true",
+    "ralph-git": "ralph-git install",
+    "prek": f"echo '{PRE_COMMIT_JOB}' >.pre-commit-config.yaml && prek install",
+    "pre-commit": f"echo '{PRE_COMMIT_JOB}' >.pre-commit-config.yaml && pre-commit install",
+    "lefthook": "echo 'pre-commit: {commands: {noop: {run: \"true\"}}}' >lefthook.yml && lefthook install",
+    "husky": "husky && echo true >.husky/pre-commit",
+}
+
+
+@dataclass
+class Cost:
+    milliseconds: float
+    megabytes: float
+
+
+def sh(folder: Path, script: str) -> None:
+    done = subprocess.run(script, shell=True, cwd=folder, capture_output=True, text=True, check=False)
+    if done.returncode:
+        sys.exit(f"{script}\n{done.stdout}{done.stderr}")
+
+
+def measure(folder: Path, *command: str, codes: tuple[int, ...] = (0,)) -> Cost:
+    start = time.perf_counter()
+    child = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(child.pid, 0)
+    elapsed = time.perf_counter() - start
+    child.returncode = os.waitstatus_to_exitcode(status)
+    if child.returncode not in codes:
+        sys.exit(f"{' '.join(command)} exited with {child.returncode} in {folder}")
+    return Cost(1000 * elapsed, usage.ru_maxrss / 1024)
+
+
+def interleave(rounds: int, **cases: Callable[[], Cost]) -> dict[str, Cost]:
+    """The median time and the peak memory of each case, taking turns, after one round to warm up."""
+    turns = [{name: case() for name, case in cases.items()} for _ in range(rounds + 1)][1:]
+    return {
+        name: Cost(
+            statistics.median(turn[name].milliseconds for turn in turns),
+            max(turn[name].megabytes for turn in turns),
+        )
+        for name in cases
+    }
+
+
+def row(work: str, beside: str, ours: float, theirs: float) -> None:
+    print(f"| {work} | {beside} | {ours / theirs:.2f}× | {ours:.1f} / {theirs:.1f} |", flush=True)
+
+
+def clone(source: Path, manager: str = "none", fresh: bool = False) -> Path:
+    """A working copy with one manager's hooks. `fresh` keeps the files and drops the history."""
+    folder = Path(tempfile.mkdtemp(dir=os.environ["HOME"]))
+    sh(folder, f"git clone -q '{source}' .")
+    if fresh:
+        sh(folder, "rm -rf .git && git init -q && git add -A && git commit -qm Start")
+    sh(folder, f"{MANAGERS[manager]} && git add -A && git commit -qm Hooks --allow-empty")
+    # Until the index is a second younger than the files, git reads them all again.
+    sh(folder, "sleep 1 && git update-index -q --really-refresh --force-write-index")
+    return folder
+
+
+def committing(folder: Path, stamped: bool, unstaged: bool = False) -> Callable[[], Cost]:
+    def case() -> Cost:
+        sh(folder, f"echo {time.time_ns()} >change.txt && git add change.txt")
+        if unstaged:
+            sh(folder, f"echo {time.time_ns()} >>src/part0/file0.txt")
+        cost = measure(folder, "git", "commit", "-qm", "Change")
+        if stamped:
+            sh(folder, "git log -1 --format=%B | grep -q '^Ralph-Gates: noop=pass'")
+        return cost
+
+    return case
+
+
+def commit_cost(files: int, rounds: int) -> None:
+    source = histories.build(STORE / f"flat-{files}", histories.flat(files))
+    cases = {name: committing(clone(source, name), name == "ralph-git") for name in MANAGERS}
+    if files > 1000:
+        cases["private"] = committing(clone(source, "ralph-git"), True, unstaged=True)
+    times = {name: cost.milliseconds for name, cost in interleave(rounds, **cases).items()}
+    for other in [*PYTHON_TOOLS, *NPM_TOOLS]:
+        work = f"Time added to a commit, {files:,} files"
+        row(work, other, times["ralph-git"] - times["none"], times[other] - times["none"])
+    if "private" in times:
+        work = f"A commit with unstaged work, {files:,} files"
+        row(work, "the same in place", times["private"], times["ralph-git"])
+
+
+def long_history() -> Path:
+    return histories.build(STORE / "loop-100000", histories.loop(100_000, baseline=90_000))
+
+
+def usual_history() -> Path:
+    return histories.build(STORE / "loop-10000", histories.loop(10_000, baseline=0))
+
+
+def old_repository() -> None:
+    cases = {
+        f"{age}_{name}": committing(clone(long_history(), manager, age == "new"), name == "hooked")
+        for age in ("old", "new")
+        for name, manager in (("hooked", "ralph-git"), ("bare", "none"))
+    }
+    costs = interleave(40, **cases)
+    old, new = (costs[f"{age}_hooked"].milliseconds - costs[f"{age}_bare"].milliseconds for age in ("old", "new"))
+    row("Time added with 100,000 commits behind it", "a new repository", old, new)
+
+
+def auditing(source: Path) -> Callable[[], Cost]:
+    return lambda: measure(source, "ralph-git", "audit", codes=(0, 1))
+
+
+def patching(source: Path) -> Callable[[], Cost]:
+    return lambda: measure(source, "git", "log", "-p")
+
+
+def audit() -> None:
+    usual, long = usual_history(), long_history()
+    costs = interleave(3, audit=auditing(usual), patches=patching(usual), long=auditing(long))
+    ours = costs["audit"].milliseconds
+    row("`audit`, 10,000 commits", "`git log -p`", ours, costs["patches"].milliseconds)
+    work = f"`audit`, 100,000 commits, in {costs['long'].megabytes:.0f} MB"
+    row(work, "itself at 10,000", costs["long"].milliseconds, ours)
+
+
+def reading() -> None:
+    folder = clone(usual_history(), "ralph-git")
+    costs = interleave(
+        60,
+        git=lambda: measure(folder, "git", "status"),
+        status=lambda: measure(folder, "ralph-git", "status"),
+        resume=lambda: measure(folder, "ralph-git", "resume"),
+    )
+    for name in ("status", "resume"):
+        row(f"Repeated `{name}`, 10,000 commits", "`git status`", costs[name].milliseconds, costs["git"].milliseconds)
+
+
+def real_audit(source: Path) -> None:
+    costs = interleave(3, audit=auditing(source), patches=patching(source))
+    commits = int(subprocess.check_output(["git", "-C", source, "rev-list", "--count", "HEAD"]))
+    work = f"`audit`, a real history of {commits:,} commits"
+    row(work, "`git log -p`", costs["audit"].milliseconds, costs["patches"].milliseconds)
+
+
+def install_managers() -> list[Path]:
+    """The folders of the managers' programs. lefthook's is that of its native binary."""
+    STORE.mkdir(parents=True, exist_ok=True)
+    if not (STORE / "venv/bin/prek").exists():
+        sh(STORE, f"python3 -m venv venv && venv/bin/pip install -q {' '.join(PYTHON_TOOLS)}")
+    if not (STORE / "node_modules/.bin/husky").exists():
+        sh(STORE, f"npm install --prefix . --ignore-scripts {' '.join(NPM_TOOLS)}")
+    return [*STORE.glob("node_modules/lefthook-*/bin"), STORE / "node_modules/.bin", STORE / "venv/bin"]
+
+
+PARTS: dict[str, Callable[[], None]] = {
+    "small": lambda: commit_cost(100, rounds=40),
+    "large": lambda: commit_cost(50_000, rounds=15),
+    "old": old_repository,
+    "audit": audit,
+    "reading": reading,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", action="append", choices=PARTS, help="run this part alone")
+    parser.add_argument("--real", action="append", type=Path, default=[], help="also audit this repository")
+    options = parser.parse_args()
+    subprocess.run(["cargo", "build", "--release", "--locked", "--quiet"], cwd=PROJECT, check=True)
+    folders = [PROJECT / "target/release", *install_managers(), os.environ["PATH"]]
+    home = Path(tempfile.mkdtemp(prefix="ralph-git-bench"))
+    (home / ".gitconfig").write_text("[user]\nname = Loop\nemail = loop@example.com\n[gc]\nauto = 0\n")
+    os.environ.clear()
+    os.environ.update(PATH=os.pathsep.join(map(str, folders)), HOME=str(home), GIT_CONFIG_NOSYSTEM="1")
+    print("| Work | Beside | Ratio | Milliseconds |\n|---|---|---|---|")
+    try:
+        for name in options.only or PARTS:
+            PARTS[name]()
+        for source in options.real:
+            real_audit(source)
+    finally:
+        shutil.rmtree(home)
+
+
+if __name__ == "__main__":
+    main()
