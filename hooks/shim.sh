@@ -41,6 +41,12 @@ if [ -f "$theirs" ] && [ -x "$theirs" ] && [ "${1-}" != "$probe" ]; then
     [ "$status" -eq 0 ] || [ "$hook" = post-commit ] || exit "$status"
 fi
 
+# With no editor, a message that still ends in its stamp needs no second one.
+if [ "$hook" = commit-msg ] && [ "${GIT_EDITOR-}" = : ] && [ -f "${1-}" ]; then
+    while IFS= read -r line; do last=$line; done <"$1"
+    case ${last-} in 'Ralph-Tree: '*) exit 0 ;; esac
+fi
+
 binary=$installed
 if command -v ralph-git >/dev/null; then
     # npm puts a launcher on PATH that takes 100 ms to start the same binary.

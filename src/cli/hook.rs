@@ -36,7 +36,6 @@ impl Args {
                 let origin = Origin { source: word(1), commit: word(2) };
                 hook::prepare_commit_msg(&open()?, session.console, file, origin)
             }
-            ("commit-msg", Some(file)) if hook::is_stamped_for_good(file) => Ok(()),
             ("commit-msg", Some(file)) => hook::commit_msg(&open()?, session.console, file),
             ("post-commit", _) => {
                 if let Some(aftermath) = hook::post_commit(&open()?, session.console)? {

@@ -94,7 +94,7 @@ impl<'a> Runner<'a> {
             && !self.differences()?.iter().any(is_code)
         {
             let finished = execute(self.console, job, self.repo.root()?, |_| {})?;
-            let edited: Vec<_> = index.unstaged()?.into_iter().filter(is_code).collect();
+            let edited = index.edits(self.tree, &|path| !unread.contains(path))?;
             if edited.is_empty() {
                 return Ok(judge(job, &finished, None));
             }
@@ -159,8 +159,7 @@ pub(super) fn attempt_in(
     unread: &Bookkeeping,
 ) -> Result<(Trial, bool)> {
     let finished = execute(console, job, checkout.root(), |command| checkout.redirect(command))?;
-    let mut edits = checkout.edited()?;
-    edits.retain(|path| !unread.contains(path));
+    let mut edits = checkout.edits(&|path| !unread.contains(path))?;
     let is_intact = edits.is_empty();
     edits.retain(|path| receipt::reads(&job.gate, path));
     let trial = match judge(job, &finished, Some(checkout)) {

@@ -1,13 +1,16 @@
 //! An index, and how the working tree differs from it.
 
+use std::cell::RefCell;
+use std::rc::Rc;
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use gix::index::entry::Flags;
+use gix::index::entry::{Flags, Stat};
+use gix::index::fs::Metadata;
 
 use super::program::Git;
-use super::{Entry, Oid, Repo, path};
+use super::{Entry, Oid, Repo, edits, path};
 use crate::error::{Context, Error, Result};
 use crate::text;
 
@@ -15,6 +18,7 @@ use crate::text;
 pub struct Index<'repo> {
     repo: &'repo Repo,
     file: PathBuf,
+    parsed: RefCell<Option<(Stat, Rc<gix::index::File>)>>,
     /// Removes a temporary index when it is dropped.
     _scratch: Option<tempfile::TempDir>,
 }
@@ -31,7 +35,7 @@ impl Repo {
     pub fn index(&self) -> Index<'_> {
         let named =
             std::env::var_os("GIT_INDEX_FILE").and_then(|file| std::path::absolute(file).ok());
-        Index { repo: self, file: named.unwrap_or(self.git_dir.join("index")), _scratch: None }
+        Index { repo: self, file: named.unwrap_or(self.git_dir.join("index")), parsed: RefCell::default(), _scratch: None }
     }
 
     /// A temporary index of what `git add --all` would stage.
@@ -73,10 +77,7 @@ impl Index<'_> {
             .hint(format!("resolve them, then: git add -- {}", text::shell_words(&unmerged, 20))));
         }
         // git commit has usually worked the tree out before a hook starts.
-        match state.tree().filter(|cached| cached.num_entries.is_some()) {
-            Some(cached) => Ok(cached.id),
-            None => self.git().arg("write-tree").oid(),
-        }
+        edits::cached_tree(&state).map_or_else(|| self.git().arg("write-tree").oid(), Ok)
     }
 
     /// Stages each entry, or a removal for `None`. The working tree is left alone.
@@ -181,6 +182,11 @@ impl Index<'_> {
         Ok(status(self.git(), ["-uno", "--ignore-submodules=untracked"])?.changed)
     }
 
+    /// The working files that `matter` and are no longer as in `tree`, which this index held.
+    pub fn edits(&self, tree: Oid, matters: &(dyn Fn(&str) -> bool + Sync)) -> Result<Vec<String>> {
+        edits::edits(self.git(), self.read().as_deref(), self.repo.root()?, tree, matters)
+    }
+
     /// A temporary index that holds `tree`, and keeps what this one knows of the working files.
     pub fn copy_holding(&self, tree: Oid) -> Result<Self> {
         let (copy, changes) = (self.copy()?, self.repo.diff(self.tree()?, tree)?);
@@ -199,22 +205,22 @@ impl Index<'_> {
         if self.file.exists() {
             copy_with_time(&self.file, &file).cannot_use(&self.file)?;
         }
-        Ok(Self { repo: self.repo, file, _scratch: Some(scratch) })
+        Ok(Self { repo: self.repo, file, parsed: RefCell::default(), _scratch: Some(scratch) })
     }
 
     fn git(&self) -> Git {
         self.repo.git().env("GIT_INDEX_FILE", &self.file)
     }
 
-    fn read(&self) -> Option<gix::index::File> {
-        let skip_checksum = true;
-        gix::index::File::at(
-            &self.file,
-            self.repo.gix.object_hash(),
-            skip_checksum,
-            Default::default(),
-        )
-        .ok()
+    /// Parsed again only once git has replaced the file, which it does at every change.
+    fn read(&self) -> Option<Rc<gix::index::File>> {
+        let version = Stat::from_fs(&Metadata::from_path_no_follow(&self.file).ok()?).ok()?;
+        let mut parsed = self.parsed.borrow_mut();
+        if parsed.as_ref().is_none_or(|parsed| parsed.0 != version) {
+            let file = edits::read_index(&self.file, self.repo.gix.object_hash());
+            *parsed = file.map(|file| (version, Rc::new(file)));
+        }
+        parsed.as_ref().map(|parsed| Rc::clone(&parsed.1))
     }
 }
 
@@ -225,7 +231,7 @@ fn copy_with_time(from: &Path, to: &Path) -> std::io::Result<()> {
     File::options().write(true).open(to)?.set_modified(written)
 }
 
-pub(super) fn status(git: Git, reach: [&str; 2]) -> Result<Divergence> {
+fn status(git: Git, reach: [&str; 2]) -> Result<Divergence> {
     let options = ["status", "--porcelain", "-z", "--no-renames"];
     let mut divergence = Divergence::default();
     for line in git.args(options).args(reach).fields()? {

@@ -6,6 +6,7 @@
 mod ancestry;
 mod branch;
 mod diff;
+mod edits;
 mod index;
 mod merge;
 mod objects;

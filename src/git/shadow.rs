@@ -4,11 +4,12 @@
 //! apply and a gate can run git in it. It is not registered, so it pins no branch and deleting
 //! its folder leaves nothing behind.
 
+use std::cell::Cell;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::program::Git;
-use super::{Oid, Repo, index, path};
+use super::{Oid, Repo, edits, path};
 use crate::error::{Context, Result};
 use crate::files;
 
@@ -24,6 +25,8 @@ const SETTINGS: &[&str] = &[
 pub struct Shadow {
     root: PathBuf,
     git_dir: PathBuf,
+    /// What was last checked out.
+    tree: Cell<Option<Oid>>,
 }
 
 /// Writes `commit` of the submodule at `from` into the empty folder `to`.
@@ -56,7 +59,7 @@ impl Shadow {
         }
         let unborn = if repo.uses_reftable() { ".invalid" } else { "ralph-git-unborn" };
         files::write(&git_dir.join("HEAD"), format!("ref: refs/heads/{unborn}\n").as_bytes())?;
-        Ok(Self { root, git_dir })
+        Ok(Self { root, git_dir, tree: Cell::default() })
     }
 
     /// Throws away the files and all that git knows of them.
@@ -79,6 +82,7 @@ impl Shadow {
 
     /// Changes the tracked files alone.
     pub fn switch(&self, tree: Oid, head: Option<Oid>) -> Result<()> {
+        self.tree.set(Some(tree));
         if let Some(head) = head {
             self.git().args(["update-ref", "--no-deref", "HEAD", &head.to_string()]).run()?;
         }
@@ -102,9 +106,11 @@ impl Shadow {
         self.git().args(["ls-files", "-z", "--others", "--directory"]).fields()
     }
 
-    /// The tracked files that were edited since the checkout.
-    pub fn edited(&self) -> Result<Vec<String>> {
-        Ok(index::status(self.git(), ["-uno", "--ignore-submodules=all"])?.changed)
+    /// The tracked files that `matter` and were edited since the checkout.
+    pub fn edits(&self, matters: &(dyn Fn(&str) -> bool + Sync)) -> Result<Vec<String>> {
+        let Some(tree) = self.tree.get() else { return Ok(Vec::new()) };
+        let index = edits::read_index(&self.git_dir.join("index"), tree.kind());
+        edits::edits(self.git(), index.as_ref(), &self.root, tree, matters)
     }
 
     fn git(&self) -> Git {

@@ -65,12 +65,6 @@ pub fn prepare_commit_msg(
     enforce(repo, console, &message, origin, false)
 }
 
-/// Whether commit-msg has nothing to do, which can be told without opening the repository.
-pub fn is_stamped_for_good(file: &Path) -> bool {
-    let is_stamped = |bytes: Vec<u8>| Stamp::read(&String::from_utf8_lossy(&bytes)).tree.is_some();
-    !message_file::uses_editor() && std::fs::read(file).is_ok_and(is_stamped)
-}
-
 /// Stamps a message that an editor or another hook has changed. Receipts stand in for the gates.
 pub fn commit_msg(repo: &Repo, console: &dyn Console, file: &Path) -> Result<()> {
     if repo.operation()? == Some(Operation::Rebase) {

@@ -125,6 +125,14 @@ fn a_gate_that_edits_what_it_judges_gives_no_pass() {
 }
 
 #[test]
+fn staging_its_edits_does_not_hide_them() {
+    let shop = with_gate("run = 'echo fine >src/a.txt && git add -A'");
+    shop.write("src/a.txt", "BROKEN\n");
+    let said = shop.refused("git add -A && git commit -m wip");
+    assert_mentions(&said, &["changed files that it judges: src/a.txt"]);
+}
+
+#[test]
 fn a_sleeping_gate_wakes_for_good() {
     let shop = with_gate("run = 'test -s package.json'\nwhen = 'package.json'");
     shop.work(1);

@@ -118,9 +118,7 @@ impl Checkout {
         self.folder.join("loans")
     }
 
-    pub fn edited(&self) -> Result<Vec<String>> {
-        self.shadow.edited()
-    }
+    pub fn edits(&self, matters: &(dyn Fn(&str) -> bool + Sync)) -> Result<Vec<String>> { self.shadow.edits(matters) }
 
     /// Points the environment's paths into the working tree at this checkout instead.
     pub fn redirect(&self, command: &mut Command) {
