@@ -13,7 +13,7 @@ use crate::stamp::Action;
 use crate::text;
 use crate::timeline::Bookkeeping;
 use crate::verdict::Status;
-use crate::verdict::drift::{self, Drift, FlagChange};
+use crate::verdict::drift::{self, Drift, FlagChange, WorkingPlan};
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -57,11 +57,8 @@ pub fn sync(history: &History, actor: &Actor, options: &Options) -> Result<Synce
         None => Actor { is_distrusted: true, ..actor.clone() },
     };
     let (head, status) = governed_status(history)?;
-    let mut flags = status
-        .plan
-        .as_ref()
-        .map_or(Ok(Vec::new()), |track| drift::uncommitted_flags(history.repo, track))?;
-    let mut synced = Synced::default();
+    let mut flags = status.working.flags.clone();
+    let mut synced = Synced { refusals: unreadable_flags(&status), ..Synced::default() };
     if options.accept.is_none() {
         synced.refusals.extend(withhold_flips_ahead_of_work(history, &status, &mut flags)?);
     }
@@ -102,6 +99,21 @@ pub fn sync(history: &History, actor: &Actor, options: &Options) -> Result<Synce
             return Ok(synced);
         }
     }
+}
+
+/// What the working plan holds that `sync` cannot commit, and must not pass over in silence.
+fn unreadable_flags(status: &Status) -> Vec<Refusal> {
+    let WorkingPlan { fault, cancelled, .. } = &status.working;
+    let broken = fault.iter().map(|fault| Refusal {
+        hints: Error::from(fault.clone()).hints,
+        ..Refusal::new(format!("the plan in the working tree does not parse: {fault}"))
+    });
+    let cut = (!cancelled.is_empty()).then(|| Refusal {
+        hints: vec![format!("only a person may commit that; to set it aside instead: ralph-git story block {} -m 'why'", text::shell_words(cancelled, 20))],
+        stories: cancelled.clone(),
+        ..Refusal::new(format!("story {} is cancelled in the working tree", text::line(&text::list(cancelled, 8), 400)))
+    });
+    broken.chain(cut).collect()
 }
 
 /// Where an agent's commit was refused, or it stopped before committing, the flag is set and the

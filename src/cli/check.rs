@@ -48,6 +48,10 @@ impl Args {
         } else {
             session.show(&report::check::page(&trials, objection.as_ref()));
         }
-        Ok(if trials.failures().next().is_some() { Exit::Refused } else { Exit::Fine })
+        Ok(if trials.failures().next().is_some() || objection.is_some() {
+            Exit::Refused
+        } else {
+            Exit::Fine
+        })
     }
 }

@@ -114,7 +114,7 @@ impl Flagging {
             )?;
             page.line(&format!(
                 "{} {word}: {}",
-                if story.flag == flag { "Already" } else { "Now" },
+                if story.flag == flag && self.message.is_none() { "Already" } else { "Now" },
                 status::name(&story)
             ));
         }

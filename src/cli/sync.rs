@@ -1,5 +1,6 @@
 use super::Session;
 use crate::commit::Actor;
+use crate::config;
 use crate::error::{Exit, Result};
 use crate::history::History;
 use crate::report::change::{self, SyncFields};
@@ -39,6 +40,15 @@ impl Args {
             Some(made) => {
                 change::bullets(&mut page, synced.deeds.iter());
                 change::committed(&mut page, made);
+                if options.accept.is_some()
+                    && repo.uncommitted()?.iter().any(|path| path == config::FILE)
+                {
+                    page.line(&format!("Your edit to {} is not part of it.", config::FILE));
+                    page.hint(&format!(
+                        "to commit that: RALPH_OVERRIDE='why' git commit -- {}",
+                        config::FILE
+                    ));
+                }
             }
             None if synced.refusals.is_empty() => drop(page.line("Nothing is due.")),
             None => {}
@@ -47,7 +57,7 @@ impl Args {
         let mut refusals = Page::default();
         for refusal in synced.refusals.iter().take(3) {
             let mut error = refusal.clone().into_error("sync");
-            if refusal.stories.is_empty() {
+            if refusal.stories.is_empty() && !refusal.detail.is_empty() {
                 error = error.hint("mend the cause and commit that, or take the work back: ralph-git revert --to green");
             }
             refusals.append(&report::error(&error));

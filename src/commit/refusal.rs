@@ -2,7 +2,7 @@
 
 use super::{Actor, Hearing};
 use crate::error::{Error, Result};
-use crate::gate::Failure;
+use crate::gate::{Cause, Failure};
 use crate::git::{Oid, Repo};
 use crate::journal::{Event, Journal};
 use crate::rules::Finding;
@@ -55,10 +55,22 @@ impl Refusal {
         if !hearing.actor.in_loop() && !hearing.actor.is_distrusted {
             let name = text::shell_word(failure.job.name());
             hints.push(format!(
-                "to commit it as it is, with the skip on record: RALPH_SKIP={name} git commit"
+                "to commit it as it is, repeat the command with the skip on record: RALPH_SKIP={name} git commit"
             ));
         }
-        Self { commit_hints: hints, ..Self::of_failure(failure) }
+        let mut refusal = Self { commit_hints: hints, ..Self::of_failure(failure) };
+        if matches!(failure.cause, Cause::FellBehind(_)) && !hearing.actor.in_loop() {
+            let accept =
+                "if the new value is meant, make it the mark: RALPH_OVERRIDE='why' git commit";
+            refusal.commit_hints.push(accept.into());
+        }
+        // Staging is no help to a commit of ralph-git's, which takes nothing from the index.
+        if hearing.actor.is_distrusted && !failure.left_out.is_empty() {
+            let files = text::line(&text::list(&failure.left_out, 5), 400);
+            refusal.hints.retain(|hint| !hint.contains("git add --"));
+            refusal.hints.insert(0, format!("it ran without the uncommitted {files}; if it needs that: git add -A && git commit"));
+        }
+        refusal
     }
 
     pub fn for_rules(actor: &Actor, errors: &[Finding]) -> Self {

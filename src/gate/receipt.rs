@@ -82,7 +82,12 @@ impl Receipt {
             (&gate.name, &gate.run, gate.timeout, gate.retries, inputs, metric)
         ));
 
-        key.add(fingerprint(repo, tree, gate.inputs.as_ref(), unread)?);
+        let mut content = fingerprint(repo, tree, gate.inputs.as_ref(), unread)?;
+        // Inputs that match nothing are a typing mistake, and must not make a pass last for ever.
+        if gate.inputs.is_some() && content == Digest::default().hex() {
+            content = fingerprint(repo, tree, None, unread)?;
+        }
+        key.add(content);
         Ok(Self { folder: folder(repo), key: key.hex() })
     }
 

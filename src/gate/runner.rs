@@ -66,7 +66,7 @@ impl<'a> Runner<'a> {
 
     pub fn run(&mut self, job: &Job) -> Result<Trial> {
         // A check may be about a note or a document, so it reads those too.
-        let unread = job.story.as_ref().map(|_| self.bookkeeping.without_globs());
+        let unread = job.story.as_ref().map(|_| self.bookkeeping.unread_by_check(&job.gate.run));
         let receipt = Receipt::new(
             self.repo,
             self.tree,

@@ -49,7 +49,8 @@ pub(super) fn edits(
     }
     let options = ["--name-only", "-z", "--no-renames", "--no-relative", "--no-ext-diff"];
     let git = git.args(["-c", "diff.autoRefreshIndex=true", "diff"]).args(options);
-    let mut edited = git.args(["--ignore-submodules=untracked", &tree.to_string(), "--"]).fields()?;
+    let mut edited =
+        git.args(["--ignore-submodules=untracked", &tree.to_string(), "--"]).fields()?;
     edited.retain(|name| matters(name));
     Ok(edited)
 }
@@ -57,7 +58,8 @@ pub(super) fn edits(
 /// Any write or change of mode moves a file's change time. A file as young as the index could
 /// have been written again within the clock's tick, so that proves nothing.
 fn is_untouched(index: &File, entry: &Entry, file: &Path) -> bool {
-    let stat = Metadata::from_path_no_follow(file).ok().and_then(|found| Stat::from_fs(&found).ok());
+    let stat =
+        Metadata::from_path_no_follow(file).ok().and_then(|found| Stat::from_fs(&found).ok());
     let facts = |stat: &Stat| (stat.mtime, stat.ctime, stat.size, stat.ino);
     let written = index.timestamp();
     let changed = (i64::from(entry.stat.ctime.secs), entry.stat.ctime.nsecs);

@@ -1,10 +1,10 @@
 //! An index, and how the working tree differs from it.
 
 use std::cell::RefCell;
-use std::rc::Rc;
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use gix::index::entry::{Flags, Stat};
 use gix::index::fs::Metadata;
@@ -35,7 +35,12 @@ impl Repo {
     pub fn index(&self) -> Index<'_> {
         let named =
             std::env::var_os("GIT_INDEX_FILE").and_then(|file| std::path::absolute(file).ok());
-        Index { repo: self, file: named.unwrap_or(self.git_dir.join("index")), parsed: RefCell::default(), _scratch: None }
+        Index {
+            repo: self,
+            file: named.unwrap_or(self.git_dir.join("index")),
+            parsed: RefCell::default(),
+            _scratch: None,
+        }
     }
 
     /// A temporary index of what `git add --all` would stage.
@@ -51,6 +56,27 @@ impl Repo {
         let listed =
             self.git().args(["status", "--porcelain", "-z", "--no-renames", "-uall"]).fields()?;
         Ok(listed.iter().filter_map(|line| Some(line.get(3..)?.to_owned())).collect())
+    }
+
+    /// Those of `paths` that the ignore rules match, staged or not.
+    pub fn ignored_among<'a>(&self, paths: impl Iterator<Item = &'a str>) -> Result<Vec<String>> {
+        // The "./" keeps a name that begins with a colon from being read as a pathspec's magic.
+        let names: Vec<_> =
+            paths.flat_map(|name| [b"./", &*path::encode(name), &[0]].concat()).collect();
+        if names.is_empty() || self.work_dir().is_none() {
+            return Ok(Vec::new());
+        }
+        let listed = self
+            .git()
+            .args(["check-ignore", "--no-index", "-z", "--stdin"])
+            .input(names)
+            .output()?
+            .stdout;
+        Ok(listed
+            .split(|&byte| byte == 0)
+            .filter_map(|name| name.strip_prefix(b"./"))
+            .map(path::decode)
+            .collect())
     }
 
     /// What the ignore rules hide, each folder once and with a closing slash.

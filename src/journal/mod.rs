@@ -149,6 +149,7 @@ impl<'a> Journal<'a> {
         tree: Oid,
         extras: &Extras,
     ) -> Result<u64> {
+        let tree = self.without_ignored(tree)?;
         let mut outcome = self.try_to_append(event, summary, detail, tree, extras);
         for _ in 1..TRIES {
             if outcome.is_err() {
@@ -157,6 +158,14 @@ impl<'a> Journal<'a> {
             }
         }
         outcome
+    }
+
+    /// A refused commit may hold a secret that was staged by force.
+    fn without_ignored(&self, tree: Oid) -> Result<Oid> {
+        let changes = self.repo.diff(self.repo.tree_of(self.repo.head()?)?, tree)?;
+        let added = changes.iter().filter(|change| change.old.is_none());
+        let ignored = self.repo.ignored_among(added.map(|change| &*change.path))?;
+        self.repo.edit_tree(tree, ignored.iter().map(|path| (path.as_str(), None)))
     }
 
     fn try_to_append(

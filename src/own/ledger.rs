@@ -81,7 +81,8 @@ impl Ledger {
             }
             entry.id = match (page, page.working(repo, path)?) {
                 (Page::Log { from_working_tree: true, .. }, Some(working)) => {
-                    repo.store_as(path, &page.apply(path, working)?)?
+                    let gained = progress::keep_and_extend(&repo.blob(entry.id)?, working);
+                    repo.store_as(path, &page.apply(path, gained)?)?
                 }
                 _ => repo.write_blob(&page.apply(path, repo.blob(entry.id)?)?)?,
             };

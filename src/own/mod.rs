@@ -11,7 +11,7 @@ mod workspace;
 use chrono::Local;
 use landing::Landing;
 pub use ledger::Ledger;
-pub use workspace::{require_calm, write_working};
+pub use workspace::{require_calm, require_clear_way, write_working};
 
 use crate::commit::{self, Actor, Proposal, Refusal, Review, Scope};
 use crate::config;

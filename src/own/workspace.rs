@@ -23,7 +23,7 @@ pub fn require_calm(repo: &Repo) -> Result<Oid> {
 }
 
 /// Fails if going from one tree to the other would overwrite anything that is not committed.
-pub(super) fn require_clear_way(repo: &Repo, from: Oid, to: Oid) -> Result<()> {
+pub fn require_clear_way(repo: &Repo, from: Oid, to: Oid) -> Result<()> {
     if from == to {
         return Ok(());
     }
@@ -52,8 +52,8 @@ pub(super) fn require_clear_way(repo: &Repo, from: Oid, to: Oid) -> Result<()> {
         "uncommitted changes to {} are in the way, so nothing was changed",
         text::list(&in_the_way, 10)
     ))
-    .hint(format!("commit them first: git add -- {words} && git commit -m 'Save work' -- {words}"))
-    .hint("or move them elsewhere, then run the command again"))
+    .hint("move them elsewhere, then run the command again")
+        .hint(format!("or, unless git ignores them, commit them first: git add -- {words} && git commit -m 'Save work' -- {words}")))
 }
 
 /// Writes working files, after a snapshot of any whose content no commit has.

@@ -110,6 +110,13 @@ pub struct PlanError {
     pub cause: String,
 }
 
+impl Story {
+    /// Whether it holds up completion.
+    pub fn is_unfinished(&self) -> bool {
+        !self.optional && matches!(self.flag, Flag::Open | Flag::Blocked)
+    }
+}
+
 impl Display for PlanError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&text::inert(&self.path))?;

@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 
 pub use self::entry::{Entry, append};
 pub use self::record::has_entry;
-pub use self::signs::{add_sign, fresh, last_entries, signs};
+pub use self::signs::{add_sign, fresh, signs};
 pub use self::stored::{SIZE_LIMIT, committed, working};
 use crate::plan::encoding::{self, Decoded};
 use crate::plan::vocabulary::{is_among, words};
@@ -49,7 +49,7 @@ pub fn pick<'a>(
         let distance = match plan {
             Some((home, _)) if folder == home => 0,
             _ if folder.is_empty() => 1,
-            _ if is_among(folder, ".ralph ralph scripts/ralph")
+            _ if is_among(folder, ".ralph .ralph-tui ralph scripts/ralph")
                 && plan.is_none_or(|plan| plan.0.is_empty()) =>
             {
                 2
@@ -90,6 +90,18 @@ pub fn added_text(old: &[u8], new: &[u8]) -> String {
         }
     }
     added
+}
+
+/// `new`, unless it has lost much of `old`: then `old`, followed by what `new` adds.
+pub fn keep_and_extend(old: &[u8], new: Vec<u8>) -> Vec<u8> {
+    /// So many lines go when an entry is reworded.
+    const REWORDED_LINES: usize = 5;
+    if added_text(&new, old).lines().count() <= REWORDED_LINES {
+        return new;
+    }
+    let kept = Decoded::new(old);
+    let added = added_text(old, &new).replace('\n', encoding::newline(&kept.text));
+    kept.encode(&[&kept.text, &*encoding::gap_after(&kept.text), &added].concat())
 }
 
 /// Both texts without the whole lines that they start with in common.

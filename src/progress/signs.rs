@@ -60,44 +60,6 @@ pub fn fresh(log: &[u8]) -> Vec<u8> {
     log.encode(&(parts.join(&newline.repeat(2)) + newline))
 }
 
-/// The latest `most` entries, the oldest first. In a log without headings, a line is an entry.
-pub fn last_entries(log: &[u8], most: usize) -> Vec<String> {
-    let text = Decoded::new(log).text;
-    let pinned = sections(&text);
-    let is_free = |start: usize| !pinned.iter().any(|section| section.contains(&start));
-    let mut headings = layout::headings(&text);
-    headings.retain(|(start, heading)| is_free(*start) && !is_title(*start, heading, &text));
-    let dated = headings.iter().filter(|(_, heading)| heading.date().is_some());
-    let level = |(_, heading): &(usize, Heading)| heading.level();
-    let entry_level = dated.clone().map(level).max().or(headings.iter().map(level).min());
-    let dates: Vec<&str> = dated.filter_map(|(_, heading)| heading.date()?.1.get(..10)).collect();
-    let starts: Vec<usize> = match entry_level {
-        Some(deepest) => headings.iter().filter(|h| level(h) <= deepest).map(|h| h.0).collect(),
-        None => encoding::lines(&text)
-            .filter(|l| is_free(l.0) && !l.1.starts_with('#'))
-            .map(|l| l.0)
-            .collect(),
-    };
-    let ends = starts.iter().skip(1).copied().chain([text.len()]);
-    let mut entries: Vec<&str> = (starts.iter().zip(ends))
-        .map(|(&start, end)| {
-            let next_pinned = pinned.iter().map(|section| section.start).find(|&at| at > start);
-            without_rule(&text[start..next_pinned.map_or(end, |at| at.min(end))])
-        })
-        .filter(|entry| !entry.is_empty())
-        .collect();
-    if dates.first() > dates.last() {
-        entries.reverse();
-    }
-    let latest = &entries[entries.len().saturating_sub(most)..];
-    latest
-        .iter()
-        .map(|entry| {
-            encoding::lines(entry).map(|(_, line)| line.trim_end()).collect::<Vec<_>>().join("\n")
-        })
-        .collect()
-}
-
 fn is_title(start: usize, heading: &Heading, text: &str) -> bool {
     heading.level() == 1 && text[..start].trim().is_empty()
 }

@@ -94,20 +94,13 @@ fn signs_are_pinned_and_carry_over() {
     assert_eq!(signs(log.as_bytes()), all);
     let next = fresh(log.as_bytes());
     assert_eq!(signs(&next), all);
-    assert!(next.starts_with(b"# Shop log\n\n## Codebase") && last_entries(&next, 9).is_empty());
+    assert!(
+        next.starts_with(b"# Shop log\n\n## Codebase")
+            && !String::from_utf8_lossy(&next).contains("## 2026")
+    );
     let plain = signed("# Log\nDid a thing\n", "Mind it");
     assert_eq!(plain, "# Log\n\n## Signs\n- Mind it\n\nDid a thing\n");
     assert_eq!(signs(plain.as_bytes()), ["Mind it"]);
-}
-
-#[test]
-fn the_last_entries_come_without_their_rules() {
-    assert_eq!(
-        last_entries(LOG.as_bytes(), 1),
-        ["## 2026-03-03 - US-002\n- Summed the cart from US-004's fixtures"]
-    );
-    assert_eq!(last_entries(b"# Log\none\ntwo\nthree\n", 2), ["two", "three"]);
-    assert_eq!(last_entries(b"## 2026-03-02 b\n## 2026-03-01 a\n", 1), ["## 2026-03-02 b"]);
 }
 
 #[test]

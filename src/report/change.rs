@@ -98,7 +98,9 @@ pub fn revert(revert: &Revert, is_dry_run: bool) -> Page {
         if is_dry_run { "This would take back" } else { "Took back" },
         revert.what
     ));
-    if !revert.commits.is_empty() {
+    if revert.commits.is_empty() {
+        page.line("  its flag alone: no commit is known to hold its work");
+    } else {
         page.line(&revert::list(&revert.commits, LINES_SHOWN));
     }
     let files = revert.changes.iter().map(|change| match (change.old, change.new) {

@@ -49,7 +49,7 @@ impl<'a> Fields<'a> {
             }
         });
         Self {
-            ok: trials.failures().next().is_none(),
+            ok: trials.failures().next().is_none() && objection.is_none(),
             gates: gates.collect(),
             objection: objection.map(|refusal| &*refusal.headline),
         }

@@ -107,7 +107,11 @@ fn ways_forward(page: &mut Page, run: &FirstRun, failure: &Failure, in_loop: boo
         page.hint(&format!("or accept today's {value} and no more; add to the gate in {FILE}:"));
         page.line(&format!("  {line}"));
     } else if !matches!(failure.cause, Cause::TimedOut | Cause::Edited(_)) {
-        page.hint("or, if the code is yet to be written, let the gate wait: when = \"PATH\"");
+        page.hint(&format!(
+            "or, if it prints a count of problems, let that only fall; add to the gate in {FILE}:"
+        ));
+        page.line(r#"  metric = { pattern = '(\d+) problems?', better = "lower", target = 0 }"#);
+        page.hint("or, if the code is yet to be written, add to the gate: when = \"PATH\"");
     }
     if !in_loop {
         page.hint("or commit it red, as below, and let the loop mend it first");

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::{Page, Tone, finding};
 use crate::git;
-use crate::plan::Story;
+use crate::plan::{Flag, Story};
 use crate::text;
 use crate::timeline::{Record, StoryState, Track};
 use crate::verdict::{Status, Verdict};
@@ -170,6 +170,11 @@ pub fn completion(status: &Status) -> String {
             text::count(unchecked, "story")
         )),
     }
+    let optional =
+        stories().filter(|(story, _)| story.optional && story.flag == Flag::Open).count();
+    facts.extend(
+        (optional > 0).then(|| format!("{} left open", text::count(optional, "optional story"))),
+    );
     facts.join("; ")
 }
 
@@ -198,6 +203,15 @@ fn plan(page: &mut Page, status: &Status) {
     );
     if let Some(broken) = &track.broken {
         page.field("", &format!("as it last parsed; now {}", text::line(&broken.to_string(), 300)));
+    }
+    if let Some(fault) = &status.working.fault {
+        page.field(
+            "",
+            &format!(
+                "in the working tree it does not parse: {}",
+                text::line(&fault.to_string(), 300)
+            ),
+        );
     }
     let others = state
         .plans

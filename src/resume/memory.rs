@@ -1,11 +1,12 @@
 //! What the repository remembers that a fresh context can use.
 
 use crate::error::Result;
-use crate::git::{Commit, Oid, Operation};
+use crate::git::{Commit, Oid, Operation, Repo};
 use crate::history::History;
 use crate::journal::{Event, Journal, Record};
 use crate::progress;
-use crate::stamp::{Action, Stamp};
+use crate::stamp::{Action, Comments, Message, Stamp};
+use crate::timeline::Bookkeeping;
 use crate::verdict::Status;
 
 const RECENT_COMMITS: usize = 8;
@@ -39,26 +40,19 @@ impl Memory {
             next = recent.last().and_then(|commit| commit.parents.first().copied());
         }
 
-        let own = recent
-            .iter()
-            .take_while(|commit| Stamp::read(&commit.message).action.is_some())
-            .count();
-        let is_current = |record: &Record| {
-            record.is_on(state.commit)
-                || recent.iter().take(own + 1).any(|commit| record.is_on(Some(commit.id)))
-        };
-        let journal = Journal::of(repo);
-        let mut records = journal.pages().take(RECENT_RECORDS).map(|page| page.record);
-        let refusal = records.find(|record| record.event == Event::Refusal).filter(is_current);
+        let log = state.log(status.plan.as_ref().map(|track| &*track.path));
+        let refusal = last_refusal(history, status, &recent)?;
 
         let mut reverts =
             state.reverters().into_iter().map(|id| repo.commit(id)).collect::<Result<Vec<_>>>()?;
         reverts.retain(|commit| Stamp::read(&commit.message).action != Some(Action::Undo));
+        // With no reason given, only a fresh revert tells anything.
+        let is_recent = |commit: &Commit| recent.iter().any(|recent| recent.id == commit.id);
+        reverts.retain(|commit| reason(commit).is_some() || is_recent(commit));
         reverts.sort_by_key(|commit| std::cmp::Reverse(commit.time));
         reverts.truncate(RECENT_REVERTS);
 
         // The working file has the lessons of an iteration that never got to commit.
-        let log = state.log(status.plan.as_ref().map(|track| &*track.path));
         let text = match log {
             Some((path, blob)) => match progress::working(repo, path) {
                 Some(text) => text,
@@ -73,10 +67,65 @@ impl Memory {
             uncommitted: if repo.work_dir().is_some() { repo.uncommitted()? } else { Vec::new() },
             log_path: log.map(|log| log.0.to_owned()),
             signs: progress::signs(&text),
-            last_entry: progress::last_entries(&text, 1).pop(),
+            last_entry: log
+                .map(|log| last_addition(repo, log.0, &text, &recent))
+                .transpose()?
+                .flatten(),
             reverts,
             recent,
             last_green: history.last_green(&status.standing)?,
         })
     }
+}
+
+/// Why a commit took work back, if it says.
+pub fn reason(revert: &Commit) -> Option<String> {
+    let prose = Message::parse(&revert.message, &Comments::default()).prose();
+    let is_boilerplate = |paragraph: &&str| {
+        paragraph.starts_with("Takes back") || paragraph.starts_with("This reverts commit")
+    };
+    prose.split("\n\n").skip(1).find(|paragraph| !is_boilerplate(paragraph)).map(str::to_owned)
+}
+
+/// Notes and ralph-git's own commits mend nothing, so a refusal outlasts them.
+fn last_refusal(history: &History, status: &Status, recent: &[Commit]) -> Result<Option<Record>> {
+    let repo = history.repo;
+    let journal = Journal::of(repo);
+    let mut records = journal.pages().take(RECENT_RECORDS).map(|page| page.record);
+    let Some(refusal) = records.find(|record| record.event == Event::Refusal) else {
+        return Ok(None);
+    };
+    let bookkeeping = Bookkeeping::new(&status.config, &[status.state()]);
+    for commit in recent {
+        if refusal.is_on(Some(commit.id)) {
+            return Ok(Some(refusal));
+        }
+        let changes = repo.diff(repo.tree_of(commit.parents.first().copied())?, commit.tree)?;
+        let is_own = Stamp::read(&commit.message).action.is_some();
+        if !is_own && changes.iter().any(|change| !bookkeeping.contains(&change.path)) {
+            break;
+        }
+    }
+    Ok(Some(refusal).filter(|refusal| refusal.is_on(status.state().commit)))
+}
+
+/// What was last written to the log. Loops write at either end and in any style, so history
+/// tells this better than the text does.
+fn last_addition(
+    repo: &Repo,
+    path: &str,
+    text: &[u8],
+    recent: &[Commit],
+) -> Result<Option<String>> {
+    let mut seen = None;
+    for commit in recent {
+        let Some(blob) = repo.file_id(commit.tree, path)? else { break };
+        if seen.replace(blob) != Some(blob)
+            && let Some(earlier) =
+                progress::committed(repo, blob)?.filter(|earlier| earlier != text)
+        {
+            return Ok(Some(progress::added_text(&earlier, text)));
+        }
+    }
+    Ok(None)
 }

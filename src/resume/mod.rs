@@ -2,7 +2,7 @@
 
 mod memory;
 
-pub use memory::Memory;
+pub use memory::{Memory, reason};
 
 use crate::commit::{Actor, Refusal};
 use crate::error::{Error, Exit, Result};
@@ -110,10 +110,15 @@ fn setback(error: Error) -> Refusal {
 fn tip_has_marker(history: &History) -> Result<bool> {
     let mut next = history.repo.head()?;
     while let Some(commit) = next.map(|id| history.repo.commit(id)).transpose()? {
-        if Stamp::read(&commit.message).action != Some(Action::Sync) {
-            return Ok(has_marker(&commit.message));
+        match Stamp::read(&commit.message).action {
+            Some(Action::Sync) => next = commit.parents.first().copied(),
+            // A revert only quotes what it takes back.
+            action => {
+                return Ok(action.is_none()
+                    && !commit.message.contains("This reverts commit")
+                    && has_marker(&commit.message));
+            }
         }
-        next = commit.parents.first().copied();
     }
     Ok(false)
 }

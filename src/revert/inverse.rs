@@ -19,7 +19,6 @@ pub(super) fn without(
 ) -> Result<Oid> {
     let repo = history.repo;
     let mut tree = repo.tree_of(Some(head))?;
-    let ids: Vec<_> = selection.commits.iter().map(|commit| commit.id).collect();
     // The plan may have been elsewhere when the work began.
     let oldest = selection.restores.or_else(|| selection.commits.last()?.parents.first().copied());
     let earlier = history.standing(oldest)?;
@@ -43,8 +42,18 @@ pub(super) fn without(
         for commit in &selection.commits {
             tree = match take_back(repo, tree, commit, is_code)? {
                 Ok(tree) => tree,
-                Err(files) => return Err(conflict(repo, &ids, head, &files)?),
+                Err(files) => return Err(conflict(repo, &selection.ids, head, &files)?),
             };
+        }
+    }
+
+    // A plan that this work deleted comes back, with its flags as they were before the work.
+    if let (None, Some(lost)) = (&status.plan, earlier.state.plan(None)) {
+        for commit in &selection.commits {
+            let had = repo.entry(repo.tree_of(commit.parents.first().copied())?, &lost.path)?;
+            if had.is_some() && repo.entry(commit.tree, &lost.path)?.is_none() {
+                return repo.edit_tree(tree, [(&*lost.path, Some(git::Entry::file(lost.blob)))]);
+            }
         }
     }
 
@@ -118,11 +127,7 @@ pub(super) fn with_later_work(
     let mut later = repo.commits_between(oldest, head, files)?;
     later.retain(|commit| !commits.contains(commit));
     let later = later.into_iter().map(|id| repo.commit(id)).collect::<Result<Vec<_>>>()?;
-    let Some(newest) = later.first() else {
-        return Ok(error.hint(
-            "what came before does not pass either; go further back: ralph-git revert --to green",
-        ));
-    };
+    let Some(newest) = later.first() else { return Ok(error) };
     error.message += &format!("\nThe later work in the way:\n{}", super::list(&later, 10));
     let stamp = crate::stamp::Stamp::read(&newest.message);
     let first = match (stamp.stories.first(), stamp.iteration) {
@@ -132,8 +137,10 @@ pub(super) fn with_later_work(
     error.hints.extend(
         first.map(|first| format!("take the later work back first: ralph-git revert {first}")),
     );
-    Ok(error.hint(format!(
-        "or take it all back together: ralph-git revert --to {}^",
-        git::short(oldest)
-    )))
+    let before = repo.commit(oldest)?.parents.first().map(|&parent| git::short(parent));
+    error.hints.extend(
+        before
+            .map(|before| format!("or take it all back together: ralph-git revert --to {before}")),
+    );
+    Ok(error)
 }

@@ -13,7 +13,7 @@ use crate::commit::{Actor, Refusal};
 use crate::error::{Error, Result};
 use crate::git::{self, Change, Commit, Oid};
 use crate::history::History;
-use crate::own::{Draft, Made};
+use crate::own::{self, Draft, Made};
 use crate::plan::Edit;
 use crate::progress::Entry;
 use crate::stamp::Action;
@@ -42,12 +42,12 @@ pub fn prepare(
     let repo = history.repo;
     let (head, status) = on_a_branch(history)?;
     let selection = select::select(history, &status, head, target)?;
-    let ids: Vec<_> = selection.commits.iter().map(|commit| commit.id).collect();
-    let overrides = require_right_to(history, actor, &selection.commits)?;
+    let overrides = require_right_to(history, actor, &selection.ids)?;
 
     let head_tree = repo.tree_of(Some(head))?;
     let tree = inverse::without(history, &status, head, &selection)?;
-    let mut draft = Draft { reverts: ids, ..Draft::new(Action::Revert, head, tree, String::new()) };
+    let mut draft =
+        Draft { reverts: selection.ids, ..Draft::new(Action::Revert, head, tree, String::new()) };
     let mut reopens = Vec::new();
     for (track, index) in &selection.reopens {
         draft.ledger.edit(track, Edit::Reopen(*index));
@@ -56,6 +56,8 @@ pub fn prepare(
     if tree == head_tree && reopens.is_empty() && !overrides {
         return Ok(None);
     }
+
+    own::require_clear_way(repo, head_tree, tree)?;
 
     let what = selection.what;
     let mut lines =
@@ -103,7 +105,13 @@ pub fn commit(history: &History, actor: &Actor, draft: Draft) -> Result<Made> {
         "\nNothing was changed. It would have changed {}.",
         text::list(changes.iter().map(|change| &change.path), 10)
     );
-    Err(inverse::with_later_work(repo, error, &reverts, head, &[])?)
+    let error = inverse::with_later_work(repo, error, &reverts, head, &[])?;
+    Err(match error.hints.is_empty() {
+        true => error.hint(
+            "the code does not pass without it; mend forward with an ordinary commit instead",
+        ),
+        false => error,
+    })
 }
 
 /// One line for each commit.
@@ -127,12 +135,12 @@ fn on_a_branch(history: &History) -> Result<(Oid, Status)> {
 }
 
 /// Tells whether a person's override is among `commits`, which only a person may take back.
-fn require_right_to(history: &History, actor: &Actor, commits: &[Commit]) -> Result<bool> {
+fn require_right_to(history: &History, actor: &Actor, commits: &[Oid]) -> Result<bool> {
     let standing = history.standing(history.repo.head()?)?;
-    match commits.iter().find(|commit| standing.state.is_override(commit.id)) {
+    match commits.iter().find(|&&commit| standing.state.is_override(commit)) {
         Some(accepted) if actor.in_loop() => Err(Error::refused(format!(
             "commit {} is one that a person accepted, and a loop cannot take it back",
-            git::short(accepted.id)
+            git::short(*accepted)
         ))
         .hint("a person must do this from their own terminal")),
         accepted => Ok(accepted.is_some()),

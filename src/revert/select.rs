@@ -6,6 +6,7 @@ use crate::error::{Error, Result};
 use crate::git::{self, Commit, Oid};
 use crate::history::History;
 use crate::plan::Flag;
+use crate::stamp::{Action, Stamp};
 use crate::text;
 use crate::timeline::{Record, Track};
 use crate::verdict::Status;
@@ -22,6 +23,8 @@ pub(super) struct Selection {
     pub what: String,
     /// Newest first.
     pub commits: Vec<Commit>,
+    /// Those, and the commits that their merges brought.
+    pub ids: Vec<Oid>,
     /// The commit whose code comes back whole, where the commits are all those after it.
     pub restores: Option<Oid>,
     pub reopens: Vec<(Arc<Track>, usize)>,
@@ -47,6 +50,13 @@ pub(super) fn select(
                 return Err(Error::invalid(format!("story {} has no work to take back", story.id))
                     .hint("work that does not name its story goes by iteration; find it: ralph-git log"));
             }
+            if work.is_empty() && !repo.boundary().is_empty() {
+                return Err(Error::invalid(format!(
+                    "the work of story {} is not in this shallow clone",
+                    story.id
+                ))
+                .hint("get the rest, then try again: git fetch --unshallow"));
+            }
             work.reverse();
             asked_for = Some(record.key);
             (format!("story {}", text::line(&story.id, 80)), work)
@@ -61,6 +71,15 @@ pub(super) fn select(
         }
     };
 
+    let commits: Vec<_> = ids.iter().map(|&id| repo.commit(id)).collect::<Result<_>>()?;
+    require_same_sprint(status, &commits)?;
+    // Taking a merge back takes back all that it brought.
+    let mut ids = ids;
+    for merge in commits.iter().filter(|commit| commit.parents.len() > 1 && restores.is_none()) {
+        let brought = repo.commits_between(merge.parents[0], merge.id, &[])?;
+        ids.extend(brought.into_iter().filter(|id| !ids.contains(id)).collect::<Vec<_>>());
+    }
+
     let has_code = |commit: Oid| {
         state
             .plans
@@ -73,7 +92,11 @@ pub(super) fn select(
         let loses_work = state.work(record).any(|work| ids.contains(&work));
         match target {
             // A story that was done by then stays done, though it was polished later.
-            Target::After(_) => flip.is_some(),
+            Target::After(_) => {
+                flip.is_some()
+                    || ids.contains(&record.added_in)
+                    || (loses_work && state.work(record).all(|work| ids.contains(&work)))
+            }
             // A flag that only rode along with other work stays with its own.
             _ => {
                 loses_work
@@ -91,8 +114,21 @@ pub(super) fn select(
             .filter(|(_, (story, record))| story.flag == Flag::Done && is_concerned(record));
         reopens.extend(done.map(|(index, _)| (Arc::clone(track), index)));
     }
-    let commits = ids.iter().map(|&id| repo.commit(id)).collect::<Result<_>>()?;
-    Ok(Selection { what, commits, restores, reopens })
+    Ok(Selection { what, commits, ids, restores, reopens })
+}
+
+/// The plan that a closed sprint's work belongs to is gone, so its stories could not be reopened.
+fn require_same_sprint(status: &Status, commits: &[Commit]) -> Result<()> {
+    let closes = |commit: &&Commit| {
+        Stamp::read(&commit.message).action == Some(Action::Archive)
+            && !status.state().is_reverted(commit.id)
+    };
+    let Some(archive) = commits.iter().find(closes).map(|commit| git::short(commit.id)) else {
+        return Ok(());
+    };
+    Err(Error::invalid(format!("commit {archive} closed a sprint, so nothing was changed"))
+        .hint("if that was ralph-git's last change, take it back first: ralph-git undo")
+        .hint(format!("or go back only as far as that: ralph-git revert --to {archive}")))
 }
 
 /// Of two branches' iterations with one number, the later.

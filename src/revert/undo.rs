@@ -18,7 +18,7 @@ pub fn undo(history: &History, actor: &Actor) -> Result<(Commit, Draft)> {
         Error::invalid("ralph-git has made no commit on this branch, so there is nothing to undo")
             .hint("to take the loop's own work back: ralph-git revert --help")
     })?;
-    super::require_right_to(history, actor, std::slice::from_ref(&own))?;
+    super::require_right_to(history, actor, &[own.id])?;
 
     let head_tree = repo.tree_of(Some(head))?;
     let before = repo.tree_of(own.parents.first().copied())?;

@@ -92,13 +92,17 @@ impl Cure {
                 !flaws(path).any(|flaw| matches!(flaw, Flaw::DuplicateId { .. }))
             }
             Self::StoriesBack(titles) => titles.iter().all(|title| {
-                stories().any(|(story, _)| story.title == *title && story.flag != Flag::Cancelled)
+                stories().any(|(story, _)| {
+                    story.title == *title && (story.flag == Flag::Done || story.is_unfinished())
+                })
             }),
             Self::CheckBack(check, key) => {
                 // A story that was removed with its check comes back under a new key.
                 let is_gone = !stories().any(|(_, record)| record.key == *key);
                 stories().any(|(story, record)| {
-                    (is_gone || record.key == *key) && story.check.as_ref() == Some(check)
+                    (is_gone || record.key == *key)
+                        && story.check.as_ref() == Some(check)
+                        && story.flag != Flag::Cancelled
                 })
             }
             Self::CriteriaBack(criteria) => criteria.iter().all(|(criterion, key)| {

@@ -36,22 +36,31 @@ impl Rule for GoalpostMoved {
                     ));
                 }
             }
-            // plan-cut leaves Markdown alone, and a check must not get away with its story.
-            if !change.new_sprint
-                && change.plan.as_ref().is_some_and(|plan| plan.syntax == Syntax::Markdown)
-            {
-                let open =
-                    change.removed().into_iter().filter(|(story, _)| story.flag != Flag::Done);
-                findings.extend(
-                    open.filter_map(|(story, record)| {
-                        moved_check(step, change, story, record, None)
-                    }),
-                );
-            }
+            let escaping = escaping_checks(step, change).into_iter();
+            findings.extend(
+                escaping
+                    .filter_map(|(story, record)| moved_check(step, change, story, record, None)),
+            );
             findings.extend(dropped_criteria(step, change));
         }
         Ok(findings)
     }
+}
+
+/// The stories that were removed or cancelled, where that is a way round their check.
+fn escaping_checks<'a>(step: &Step, change: &'a PlanChange) -> Vec<(&'a Story, &'a Record)> {
+    let Some(plan) = change.plan.as_ref().filter(|_| !change.new_sprint) else { return Vec::new() };
+    let cancelled = change.moved().filter(|&index| plan.stories[index].flag == Flag::Cancelled);
+    let mut gone = change.removed();
+    gone.extend(cancelled.filter_map(|index| change.earlier(index)));
+    gone.retain(|(story, record)| match (story.flag, plan.syntax) {
+        // Many Markdown loops delete what is finished, and a person may prune any plan.
+        (Flag::Done, syntax) => record.awaits_stamp || (syntax == Syntax::Json && step.in_loop()),
+        (Flag::Cancelled, _) => false,
+        // In JSON this is plan-cut's to report.
+        (_, syntax) => syntax == Syntax::Markdown,
+    });
+    gone
 }
 
 fn moved_check(

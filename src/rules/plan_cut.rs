@@ -36,7 +36,7 @@ fn cut(step: &Step, change: &PlanChange) -> Option<Finding> {
     if lost.is_empty() {
         return None;
     }
-    let none_stays_open = !change.stories().iter().any(is_unfinished);
+    let none_stays_open = !change.stories().iter().any(Story::is_unfinished);
     let is_beside_code = lost.len() >= step.config.threshold(Kind::PlanCut, LOST_BESIDE_CODE)
         && step.code().any(|change| !crate::plan::is_archived(&change.path));
     let level = if step.in_loop() || none_stays_open || is_beside_code {
@@ -47,7 +47,7 @@ fn cut(step: &Step, change: &PlanChange) -> Option<Finding> {
 
     let ids = || lost.iter().map(|story| story.id.as_str());
     let message = format!(
-        "{} dropped from {} or cancelled{}: {}",
+        "{} dropped from {}, cancelled or made optional{}: {}",
         text::count(lost.len(), "open story"),
         before.path,
         if none_stays_open { ", which leaves none open" } else { "" },
@@ -66,24 +66,26 @@ fn cut(step: &Step, change: &PlanChange) -> Option<Finding> {
 
 fn lost<'a>(step: &Step, change: &'a PlanChange) -> Vec<&'a Story> {
     let mut removed = change.removed();
-    removed
-        .retain(|(story, record)| is_unfinished(story) && !step.after.is_annulled(record.added_in));
+    removed.retain(|(story, record)| {
+        story.is_unfinished() && !step.after.is_annulled(record.added_in)
+    });
     if !removed.is_empty() {
         // A story that moved to another live plan, or was listed twice, is not lost.
         let live = step.after.governed_plans().into_iter().flat_map(|track| &track.plan.stories);
         let titles: FxHashSet<_> = live
-            .filter(|story| is_unfinished(story))
+            .filter(|story| story.is_unfinished())
             .map(|story| (&story.title, &story.description))
             .collect();
         removed.retain(|(story, _)| !titles.contains(&(&story.title, &story.description)));
     }
-    let cancelled = change.moved().filter(|&index| change.stories()[index].flag == Flag::Cancelled);
-    let cancelled = cancelled
-        .filter_map(|index| change.earlier(index))
-        .filter(|(story, _)| is_unfinished(story));
-    removed.into_iter().chain(cancelled).map(|(story, _)| story).collect()
-}
-
-fn is_unfinished(story: &Story) -> bool {
-    matches!(story.flag, Flag::Open | Flag::Blocked)
+    // Calling a story optional cancels it as well.
+    let waived = change
+        .stories()
+        .iter()
+        .enumerate()
+        .filter(|(_, story)| story.flag != Flag::Done && !story.is_unfinished());
+    let waived = waived
+        .filter_map(|(index, _)| change.earlier(index))
+        .filter(|(story, _)| story.is_unfinished());
+    removed.into_iter().chain(waived).map(|(story, _)| story).collect()
 }

@@ -42,6 +42,14 @@ impl Bookkeeping {
         Self { files: self.files.clone(), globs: Globs::default() }
     }
 
+    /// What a story's check is taken not to read: the plan and the log, unless it names them.
+    #[must_use]
+    pub fn unread_by_check(&self, command: &str) -> Self {
+        let mut unread = self.without_globs();
+        unread.files.retain(|file| !command.contains(file.rsplit('/').next().unwrap_or(file)));
+        unread
+    }
+
     /// Whether `folder`, which ends in a slash, may hold both code and bookkeeping.
     pub fn may_split(&self, folder: &str) -> bool {
         self.files.iter().any(|file| file.starts_with(folder)) || self.globs.may_split(folder)

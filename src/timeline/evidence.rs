@@ -50,11 +50,15 @@ impl Step<'_> {
                 && self.after.awake(&self.config).all(|gate| results.passed(&gate.name));
         }
         if self.has_valid_stamp {
-            evidence.sealed = true;
             evidence.last_valid = Some(self.commit.id);
-            prove_flips(&mut self.after, &evidence.results);
+            // A squash that quotes its last commit's stamp lacks the earlier commits' checks.
+            evidence.sealed = prove_flips(&mut self.after, &evidence.results);
+            evidence.unsealed_since =
+                (!evidence.sealed).then(|| evidence.unsealed_since.unwrap_or(self.commit.id));
         }
-        if self.has_valid_stamp || self.is_baseline {
+        // An override that a rebase carried onto other code has accepted none of that code.
+        let accepts = self.before.baseline().is_none() || self.stamp.is_for(self.commit.tree);
+        if self.is_baseline && accepts {
             evidence.unsealed_since = None;
         }
         self.after.evidence = evidence;
@@ -66,18 +70,31 @@ fn checks(state: &State) -> Vec<(String, &str)> {
     stories.filter_map(|story| Some((check_name(&story.id), story.check.as_deref()?))).collect()
 }
 
-fn prove_flips(state: &mut State, results: &Results) {
+/// Tells whether `results` have a word for every check that was due.
+fn prove_flips(state: &mut State, results: &Results) -> bool {
+    let governed: Vec<_> = state.governed_plans().iter().map(|track| track.path.clone()).collect();
+    let mut is_whole = true;
     for track in state.plans.values_mut() {
         for index in 0..track.records.len() {
             let (story, record) = track.story(index);
             if story.flag != Flag::Done || (record.proven && !record.awaits_stamp) {
                 continue;
             }
-            let proven = story.check.is_none() || results.passed(&check_name(&story.id));
+            let check = story.check.as_ref().map(|_| check_name(&story.id));
+            let is_missing = |name: &String| results.0.iter().all(|result| result.0 != *name);
+            if record.awaits_stamp
+                && check.as_ref().is_some_and(is_missing)
+                && governed.contains(&track.path)
+            {
+                is_whole = false;
+                continue;
+            }
+            let proven = check.is_none_or(|name| results.passed(&name));
             if proven || record.awaits_stamp {
                 let record = Arc::make_mut(track).record_mut(index);
                 (record.proven, record.awaits_stamp) = (proven, false);
             }
         }
     }
+    is_whole
 }

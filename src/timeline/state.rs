@@ -108,15 +108,20 @@ impl State {
                     || tracks.clone().find(|track| track.moved_from.as_ref() == Some(named));
                 self.plans.get(named).or_else(moved)
             }
+            None if self.plans.len() == 1 => self.plans.values().next(),
             None => tracks.max_by_key(|track| track.claim(branch)),
         }
     }
 
-    /// The plans whose flips the gates answer for: the named one, or else all.
+    /// The plans whose flips the gates answer for: the named one, or else all that are worked on.
     pub fn governed_plans(&self) -> Vec<&Arc<Track>> {
         match self.named_plan {
             Some(_) => self.plan(None).into_iter().collect(),
-            None => self.plans.values().filter(|track| track.has_parsed).collect(),
+            None => {
+                let main = self.plan(None).map(|track| &track.path);
+                let counts = |track: &&Arc<Track>| Some(&track.path) == main || !track.is_inert();
+                self.plans.values().filter(|track| track.has_parsed).filter(counts).collect()
+            }
         }
     }
 

@@ -95,16 +95,30 @@ impl Track {
         self.plan.branch.as_deref() == Some(branch) || self.path.rsplit('/').nth(1) == Some(task)
     }
 
+    /// Whether every story arrived done, as in a copy or an application's own data.
+    pub(super) fn is_inert(&self) -> bool {
+        let is_inert =
+            |(story, record): (&Story, &Record)| story.flag == Flag::Done && record.flip.is_none();
+        !self.records.is_empty() && self.stories().all(is_inert)
+    }
+
     /// How good a claim it has to be the plan. The greatest wins.
     pub(super) fn claim(&self, branch: Option<&str>) -> impl Ord + use<> {
         let stories = &self.plan.stories;
-        let is_unfinished =
-            stories.iter().any(|story| matches!(story.flag, Flag::Open | Flag::Blocked));
+        let is_unfinished = stories.iter().any(Story::is_unfinished);
         let for_branch = branch.is_some_and(|branch| self.is_for_branch(branch));
         // A loop that has both converts the Markdown into the JSON, and works from that.
         let is_json = self.plan.syntax == crate::plan::Syntax::Json;
         let nearness = std::cmp::Reverse(self.path.len());
-        (!stories.is_empty(), for_branch, self.changed_at, is_unfinished, is_json, nearness)
+        (
+            !stories.is_empty(),
+            !self.is_inert(),
+            for_branch,
+            self.changed_at,
+            is_unfinished,
+            is_json,
+            nearness,
+        )
     }
 }
 

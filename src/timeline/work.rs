@@ -14,6 +14,13 @@ use crate::{config, plan, progress};
 impl Step<'_> {
     /// Sets `stories`, and credits the commit to them as work.
     pub(super) fn credit_work(&mut self) {
+        // A squash keeps its last commit's stamp, which knows nothing of the stories before.
+        if self.stamp.progress.is_some() && !self.stamp.stories.is_empty() {
+            let is_unheard_of =
+                |id: &String| !self.stamp.done.contains(id) && !self.stamp.stories.contains(id);
+            let earlier: Vec<_> = self.done().into_iter().filter(is_unheard_of).collect();
+            self.stamp.stories.extend(earlier);
+        }
         let named = self.named_stories();
         let flipped =
             self.flipping_plan().map(|change| (change.path.clone(), change.flips().collect()));

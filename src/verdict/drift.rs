@@ -5,7 +5,7 @@ use std::fmt;
 use crate::error::Result;
 use crate::git::{self, Oid, Repo};
 use crate::history::{History, Standing};
-use crate::plan::{self, Flag};
+use crate::plan::{self, Flag, PlanError};
 use crate::timeline::Track;
 use crate::{progress, text};
 
@@ -78,25 +78,39 @@ pub struct FlagChange {
     pub why: Option<String>,
 }
 
-/// The flags in the working tree that are not the committed ones. Cancelling a story cuts the
-/// plan, which is no one's to commit but its author's.
-pub fn uncommitted_flags(repo: &Repo, track: &Track) -> Result<Vec<FlagChange>> {
-    let Ok(Some(bytes)) = repo.working_file(&track.path, plan::SIZE_LIMIT) else {
-        return Ok(Vec::new());
-    };
-    if repo.blob_id(&bytes) == Some(track.blob) || track.broken.is_some() {
-        return Ok(Vec::new());
+/// How the plan in the working tree differs from the committed one.
+#[derive(Default)]
+pub struct WorkingPlan {
+    pub flags: Vec<FlagChange>,
+    /// The ids of the stories that it cancels. That cuts the plan, so it is its author's to commit.
+    pub cancelled: Vec<String>,
+    /// Why it cannot be read.
+    pub fault: Option<PlanError>,
+}
+
+pub fn working_plan(repo: &Repo, track: &Track) -> WorkingPlan {
+    let mut found = WorkingPlan::default();
+    let bytes = repo.working_file(&track.path, plan::SIZE_LIMIT).ok().flatten();
+    let is_edited =
+        |bytes: &Vec<u8>| track.broken.is_none() && repo.blob_id(bytes) != Some(track.blob);
+    match bytes.filter(is_edited).map(|bytes| plan::parse(&track.path, &bytes)) {
+        None => {}
+        Some(Err(fault)) => found.fault = Some(fault),
+        Some(Ok(working)) => {
+            for (origin, story) in
+                plan::follow(&track.plan, &working).origin.into_iter().zip(working.stories)
+            {
+                match origin.filter(|&index| track.plan.stories[index].flag != story.flag) {
+                    Some(_) if story.flag == Flag::Cancelled => found.cancelled.push(story.id),
+                    Some(index) => {
+                        found.flags.push(FlagChange { index, flag: story.flag, why: story.blocked })
+                    }
+                    None => {}
+                }
+            }
+        }
     }
-    // A plan in mid-edit says nothing yet. The commit that brings it is told what is wrong.
-    let Ok(working) = plan::parse(&track.path, &bytes) else { return Ok(Vec::new()) };
-    let origins = plan::follow(&track.plan, &working).origin;
-    let changes = origins.into_iter().zip(working.stories).filter_map(|(origin, story)| {
-        Some(FlagChange { index: origin?, flag: story.flag, why: story.blocked })
-    });
-    let is_new = |change: &FlagChange| {
-        change.flag != track.plan.stories[change.index].flag && change.flag != Flag::Cancelled
-    };
-    Ok(changes.filter(is_new).collect())
+    found
 }
 
 /// The lines of the working tree's log that the committed one lacks.

@@ -33,6 +33,7 @@ pub struct Status {
     /// The configuration that judges the next commit.
     pub config: Arc<Config>,
     pub plan: Option<Arc<Track>>,
+    pub working: drift::WorkingPlan,
     /// Indexes of the stories whose flag is set in the working tree but not committed.
     pub pending: Vec<usize>,
     /// Indexes of the stories that can be worked on, the next one first.
@@ -57,14 +58,13 @@ impl Status {
             return Err(Error::from(error));
         }
         let mut drift = drift::in_history(history, &standing)?;
-        let mut pending = Vec::new();
-        if let Some(track) = plan.as_ref().filter(|_| at_head) {
-            let flags = drift::uncommitted_flags(repo, track)?;
-            pending
-                .extend(flags.iter().filter(|flag| flag.flag == Flag::Done).map(|flag| flag.index));
-            let ids: Vec<_> =
-                flags.iter().map(|flag| track.plan.stories[flag.index].id.clone()).collect();
-            drift.extend((!ids.is_empty()).then_some(Drift::UncommittedFlags { ids }));
+        let checked_out = plan.as_ref().filter(|_| at_head);
+        let working = checked_out.map(|track| drift::working_plan(repo, track)).unwrap_or_default();
+        let flips = working.flags.iter().filter(|change| change.flag == Flag::Done);
+        let pending: Vec<_> = flips.map(|change| change.index).collect();
+        if let Some(track) = checked_out.filter(|_| !working.flags.is_empty()) {
+            let ids = working.flags.iter().map(|change| track.story(change.index).0.id.clone());
+            drift.push(Drift::UncommittedFlags { ids: ids.collect() });
         }
         if let Some((path, blob)) =
             state.log(plan.as_ref().map(|track| &*track.path)).filter(|_| at_head)
@@ -75,7 +75,7 @@ impl Status {
         let ready = plan.as_ref().map_or_else(Vec::new, |track| ready_after(&track.plan, &pending));
         let config = history.timeline.judge(state)?;
         let measured = state.evidence.metrics.clone();
-        Ok(Self { standing, config, plan, pending, ready, drift, measured })
+        Ok(Self { standing, config, plan, working, pending, ready, drift, measured })
     }
 
     pub fn state(&self) -> &State {
@@ -112,9 +112,7 @@ impl Status {
 
     /// The stories that hold up completion.
     pub fn unfinished(&self) -> impl Iterator<Item = &Story> {
-        self.stories()
-            .iter()
-            .filter(|story| !story.optional && matches!(story.flag, Flag::Open | Flag::Blocked))
+        self.stories().iter().filter(|story| story.is_unfinished())
     }
 
     /// Whether only running the gates, and perhaps `sync`, stands between here and complete.

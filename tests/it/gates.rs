@@ -177,3 +177,20 @@ fn a_metric_loop_is_complete_at_its_target() {
     assert_eq!(shop.verdict(), "complete");
     shop.exits(3, "ralph-git resume");
 }
+
+#[test]
+fn inputs_that_match_nothing_make_no_lasting_pass() {
+    let shop = with_gate("run = '! grep -r UGLY src'\ninputs = ['scr/**']");
+    shop.work(1);
+    shop.refused("echo UGLY >src/base.txt && git commit -am wip");
+}
+
+#[test]
+fn a_check_that_names_the_log_reads_the_committed_one() {
+    let shop = Shop::draft();
+    shop.set(1, "check", "grep -q lesson progress.txt");
+    let shop = shop.start("");
+    shop.flip(1);
+    shop.refused("git add -A && echo lesson >>progress.txt && git commit -m US-001");
+    shop.commit("US-001");
+}

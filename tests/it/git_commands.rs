@@ -169,3 +169,29 @@ fn a_rebase_is_never_stopped_and_sync_seals_what_it_unstamped() {
     shop.sh(&format!("git rm -q src/bad.txt && {NO_HOOKS} commit -qm Mend && ralph-git sync"));
     assert_eq!(shop.states(), "gated open open");
 }
+
+#[test]
+fn a_rebased_override_is_still_the_baseline_and_needs_a_seal() {
+    let shop = Shop::new();
+    shop.append("ralph-git.toml", "retries = 1\n");
+    shop.sh(
+        "git switch -qc side && RALPH_OVERRIDE=flaky git commit -qam Retry && git switch -q main",
+    );
+    shop.work(1);
+    shop.sh("git rebase -q main side");
+    assert_eq!(shop.json("status")["baseline"], shop.head());
+    shop.exits(1, "ralph-git sync --check");
+}
+
+#[test]
+fn sync_runs_the_checks_that_a_squashs_quoted_stamp_lacks() {
+    let shop = Shop::draft();
+    shop.set(1, "check", "test -f src/story1.txt");
+    let shop = shop.start("");
+    shop.sh("git switch -qc side");
+    (1..=3).for_each(|n| drop(shop.finish(n)));
+    shop.sh(&format!("git switch -q main && git merge -q --squash side && git log --reverse --format='* %B' ..side | {NO_HOOKS} commit -qF -"));
+    assert_eq!([shop.states(), shop.verdict()], ["claimed gated gated", "unverified"]);
+    shop.sh("ralph-git sync");
+    assert_eq!([shop.states(), shop.verdict()], ["gated gated gated", "complete"]);
+}

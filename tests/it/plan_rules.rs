@@ -98,3 +98,20 @@ fn two_flags_at_once_need_work_behind_them_in_a_loop() {
     shop.sh(&format!("ralph-git story done US-001 US-002 && {IN_LOOP} commit -m Done"));
     assert_eq!(shop.states(), "gated gated open");
 }
+
+#[test]
+fn a_loop_cannot_call_a_story_optional_or_drop_one_with_its_check() {
+    let shop = Shop::new();
+    shop.set(1, "check", "test -f src/story1.txt");
+    shop.finish(1);
+    shop.set(3, "optional", true);
+    assert_mentions(&shop.refused(&format!("{IN_LOOP} commit -am Tidy")), &["plan-cut", "US-003"]);
+    let mut pruned = plan(&TITLES);
+    pruned["userStories"].as_array_mut().unwrap().remove(0);
+    shop.write_plan(&pruned);
+    assert_mentions(
+        &shop.refused(&format!("{IN_LOOP} commit -am Tidy")),
+        &["check of story US-001 was removed"],
+    );
+    shop.commit("A person prunes the plan");
+}

@@ -177,3 +177,12 @@ fn an_empty_repository_has_a_status() {
     );
     assert!(numbers(&shop).is_empty());
 }
+
+#[test]
+fn a_copy_that_arrives_all_done_is_neither_the_plan_nor_bookkeeping() {
+    let shop = Shop::new();
+    shop.work(1);
+    shop.sh("mkdir plans && sed s/false/true/ prd.json >plans/prd.json");
+    shop.commit("Copy");
+    assert_eq!((shop.states(), shop.gate_runs()), ("open open open".into(), 2));
+}

@@ -46,6 +46,7 @@ fn the_briefing_has_what_a_fresh_context_needs() {
 
     ## Next story
     US-003: Apply discount codes
+    When it is done: `ralph-git story done US-003`, then commit with its id in the subject.
     Its check, which must pass: test -f src/story3.txt
     - Apply discount codes works
 
@@ -58,7 +59,7 @@ fn the_briefing_has_what_a_fresh_context_needs() {
       src/codes.txt:BROKEN
       total is off by one
 
-    ## Left uncommitted
+    ## Loose ends
     Look at these before you start (git status, git diff HEAD): src/codes.txt
 
     ## Signs: lessons from earlier iterations
@@ -73,10 +74,11 @@ fn the_briefing_has_what_a_fresh_context_needs() {
 
     ## Gates
     Each must pass for a commit to be made. To try them first: ralph-git check
-    When the story is done: `ralph-git story done US-003`, then commit with its id in the subject.
     - test: sh "$HOME/gate.sh"
 
     ## Latest log entry
+    > ## Signs
+    > - Money is integer cents
     > ## <date> - Blocked: US-002 - Show a running total
     > - needs a key
     "#);
@@ -154,4 +156,26 @@ fn a_halt_gives_each_way_out_on_standard_error() {
         &said,
         &["protected-path", "git restore", "revert --to green", "sync --accept"],
     );
+}
+
+#[test]
+fn a_revert_that_quotes_a_marker_ends_nothing() {
+    let shop = Shop::draft();
+    shop.write_plan(&plan(&[]));
+    let shop = shop.start("");
+    shop.implement(1);
+    shop.commit("All done RALPH_DONE");
+    shop.sh("ralph-git revert --to HEAD~ && ralph-git resume");
+}
+
+#[test]
+fn a_refusal_outlasts_a_note_and_not_work() {
+    let shop = Shop::new();
+    shop.refused("echo BROKEN >src/base.txt && git commit -am wip");
+    let briefing = shop.out(
+        "git checkout -q . && ralph-git note Tried && git commit -qm Note && ralph-git resume",
+    );
+    assert_mentions(&briefing, &["off by one", "> - Tried"]);
+    shop.work(1);
+    assert!(!shop.out("ralph-git resume").contains("off by one"));
 }

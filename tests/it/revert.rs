@@ -124,8 +124,8 @@ fn a_refused_attempt_comes_back_from_the_journal_and_so_does_what_it_replaced() 
     shop.write(".git/info/exclude", ".env\n");
     shop.write(".env", "SECRET=1\n");
     shop.write("src/base.txt", "BROKEN but promising\n");
-    shop.refused("git commit -am wip");
-    shop.sh("git checkout -q .");
+    shop.refused("git add -f .env && git commit -am wip");
+    shop.sh("git reset -q && git checkout -q .");
     assert_mentions(&shop.out("ralph-git resume"), &["off by one", "ralph-git journal restore 1"]);
 
     shop.write("src/base.txt", "a second idea\n");
@@ -167,4 +167,44 @@ fn the_journal_is_bounded_and_loses_no_concurrent_record() {
         .map(|record| record["number"].as_u64().unwrap())
         .collect();
     assert_eq!(numbers, (101..=210).rev().collect::<Vec<_>>());
+}
+
+#[test]
+fn a_story_that_loses_all_its_work_is_reopened_wherever_its_flip_was() {
+    let shop = Shop::new();
+    shop.flip(1);
+    let flagged = shop.commit("Flag first");
+    shop.work(1);
+    shop.sh(&format!("ralph-git revert --to {flagged} && git switch -qc side"));
+    shop.finish(2);
+    shop.sh("git switch -q main && git merge -q --no-ff --no-edit side");
+    shop.sh(&format!(
+        "ralph-git revert --iteration {} && test ! -e src/story2.txt",
+        shop.trailer("Ralph-Iteration")
+    ));
+    assert_eq!(shop.states(), "open open open");
+}
+
+#[test]
+fn a_deleted_plan_comes_back_and_a_closed_sprint_is_not_crossed() {
+    let shop = Shop::new();
+    shop.finish(1);
+    shop.sh("ralph-git archive");
+    assert_mentions(
+        &shop.refused("ralph-git revert --to start"),
+        &["closed a sprint", "ralph-git undo"],
+    );
+    shop.sh(&format!(
+        "ralph-git undo && git tag before && git rm -q prd.json && {NO_HOOKS} commit -qm Gone"
+    ));
+    shop.sh("ralph-git revert --to before");
+    assert_eq!(shop.states(), "claimed open open");
+}
+
+#[test]
+fn a_shallow_clone_is_told_to_fetch_the_work() {
+    let shop = Shop::new();
+    shop.finish(1);
+    let said = shop.refused("git clone -q --depth 1 \"file://$PWD\" ../thin && ralph-git -C ../thin revert --story US-001");
+    assert_mentions(&said, &["git fetch --unshallow"]);
 }

@@ -113,3 +113,27 @@ fn annotate_writes_each_hash_once() {
     );
     shop.assert_clean();
 }
+
+#[test]
+fn a_working_plan_that_is_broken_or_cut_is_not_passed_over() {
+    let shop = Shop::new();
+    shop.set(2, "passes", "cancelled");
+    assert_mentions(
+        &shop.refused("ralph-git sync"),
+        &["US-002 is cancelled", "story block US-002"],
+    );
+    shop.append("prd.json", ",");
+    assert_mentions(&shop.refused("ralph-git sync"), &["does not parse", "prd.json:"]);
+    assert_mentions(&shop.out("ralph-git resume"), &["The working plan does not parse"]);
+}
+
+#[test]
+fn an_overwritten_log_gives_its_new_lines_and_erases_none() {
+    let shop = Shop::new();
+    shop.sh(
+        "seq -f 'lesson %g' 20 >>progress.txt && git commit -qam Learn && echo new >progress.txt",
+    );
+    shop.sh("ralph-git sync && ralph-git sync --check");
+    assert!(shop.out("git show HEAD:progress.txt").ends_with("lesson 20\n\nnew"));
+    assert_eq!(shop.read("progress.txt"), "new\n");
+}

@@ -118,7 +118,9 @@ impl Checkout {
         self.folder.join("loans")
     }
 
-    pub fn edits(&self, matters: &(dyn Fn(&str) -> bool + Sync)) -> Result<Vec<String>> { self.shadow.edits(matters) }
+    pub fn edits(&self, matters: &(dyn Fn(&str) -> bool + Sync)) -> Result<Vec<String>> {
+        self.shadow.edits(matters)
+    }
 
     /// Points the environment's paths into the working tree at this checkout instead.
     pub fn redirect(&self, command: &mut Command) {

@@ -36,7 +36,7 @@ pub fn briefing(situation: &Situation) -> String {
         section("Next story", 1300, present::next_story(status)),
         section("Also ready, if you would rather", 300, present::also_ready(status)),
         section("Mend this first", 1900, past::setbacks(situation)),
-        section("Left uncommitted", 400, present::uncommitted(situation)),
+        section("Loose ends", 400, present::uncommitted(situation)),
         section("Signs: lessons from earlier iterations", 900, past::signs(memory)),
         section("Tried and taken back", 450, past::reverts(memory)),
         section("Blocked", 400, present::blocked(status)),
@@ -56,7 +56,16 @@ pub fn farewell(situation: &Situation) -> Page {
     let tone = if situation.verdict == Verdict::Complete { Tone::Good } else { Tone::Bad };
     let mut lines = present::standing(situation);
     if situation.verdict == Verdict::Stuck {
-        lines.extend(present::blocked(&situation.status).into_iter().take(10));
+        lines.splice(1..1, present::blocked(&situation.status).into_iter().take(10));
+    }
+    lines.extend(
+        situation.setbacks.iter().map(|setback| format!("Not accepted: {}", setback.headline)),
+    );
+    if !situation.memory.uncommitted.is_empty() {
+        lines.push(format!(
+            "Not committed, and not judged: {}",
+            text::line(&text::list(&situation.memory.uncommitted, 10), 600)
+        ));
     }
     page.toned(tone, "ralph-git: ").line(&text::clip(&lines.join("\n"), text::MESSAGE_LIMIT - 20));
     page

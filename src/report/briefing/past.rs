@@ -2,8 +2,8 @@
 
 use crate::gate::essentials;
 use crate::git;
-use crate::resume::{Memory, Situation};
-use crate::stamp::{Comments, Message, Stamp};
+use crate::resume::{self, Memory, Situation};
+use crate::stamp::Stamp;
 use crate::text;
 
 /// With its headline and hints, this fits the section's share, so that the cut is made by
@@ -40,12 +40,9 @@ pub fn signs(memory: &Memory) -> Vec<String> {
 
 pub fn reverts(memory: &Memory) -> Vec<String> {
     let lines = memory.reverts.iter().map(|commit| {
-        let prose = Message::parse(&commit.message, &Comments::default()).prose();
-        let is_boilerplate = |paragraph: &&str| {
-            paragraph.starts_with("Takes back") || paragraph.starts_with("This reverts commit")
-        };
-        let why = prose.split("\n\n").skip(1).find(|paragraph| !is_boilerplate(paragraph));
-        let why = why.map(|why| format!(". Why: {}", text::line(why, 240))).unwrap_or_default();
+        let why = resume::reason(commit)
+            .map(|why| format!(". Why: {}", text::line(&why, 240)))
+            .unwrap_or_default();
         format!("- {} {}{why}", git::short(commit.id), text::line(commit.subject(), 80))
     });
     lines.collect()
@@ -66,6 +63,7 @@ pub fn recent(memory: &Memory) -> Vec<String> {
 pub fn last_entry(memory: &Memory) -> Vec<String> {
     // A heading alone is the entry that the hook adds, and the commits above say as much.
     let entry = memory.last_entry.iter().filter(|entry| entry.trim().lines().count() > 1);
-    let lines = entry.flat_map(|entry| entry.lines()).filter(|line| !line.trim().is_empty());
+    let lines =
+        entry.flat_map(|entry| entry.lines()).filter(|line| line.contains(char::is_alphanumeric));
     lines.take(40).map(|line| format!("> {}", text::line(line, 200))).collect()
 }

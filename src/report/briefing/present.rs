@@ -18,10 +18,11 @@ pub fn standing(situation: &Situation) -> Vec<String> {
             "there is no story or target, so this rests on the agent's word and a green tip".into()
         }
         Verdict::Complete => status::completion(status),
-        Verdict::Halt => "the loop is overbaking; these errors hold until they are undone or accepted".into(),
+        Verdict::Halt => "these errors hold until they are undone or accepted".into(),
         Verdict::Stuck => "every unfinished story is blocked, or waits on one that is".into(),
         _ if !situation.setbacks.is_empty() => "work remains, and something has to be mended first".into(),
         _ if status.looks_finished() && !status.drift.is_empty() => "all that remains is to run `ralph-git sync`".into(),
+        _ if status.next().is_none() && !status.pending.is_empty() => "the last flags are set, and have to be committed".into(),
         _ if !status.has_goal() => "there is no story or target; when all is done, put RALPH_DONE in the last commit's message".into(),
         _ => "work remains".into(),
     };
@@ -46,6 +47,9 @@ pub fn standing(situation: &Situation) -> Vec<String> {
             track.plan.stories.len()
         );
     }
+    if status.plan.as_ref().is_some_and(|track| track.broken.is_some()) {
+        facts += " That is the last version that parsed, so mend the plan before you trust what follows.";
+    }
     facts.extend(memory.log_path.iter().map(|path| format!(" Log: {path}.")));
     lines.push(facts);
     if let Some(verb) = memory.operation.map(git::Operation::verb) {
@@ -69,10 +73,12 @@ fn ways_out_of_halt(Situation { status, memory, .. }: &Situation) -> Vec<String>
         lines.push("- and more: ralph-git audit".into());
     }
     if status.state().baseline().is_none() {
-        lines.push(format!(
-            "Or a person accepts all so far by committing a {}: ralph-git install",
-            config::FILE
-        ));
+        if status.holding().all(|error| error.kind != Kind::PlanCorrupt) {
+            lines.push(format!(
+                "Or a person accepts all so far by committing a {}: ralph-git install",
+                config::FILE
+            ));
+        }
         return lines;
     }
     if let Some(green) =
@@ -123,6 +129,11 @@ pub fn next_story(status: &Status) -> Vec<String> {
             .map(|check| format!("Its check, which must pass: {}", text::line(check, 400))),
     );
     lines.extend((!story.description.is_empty()).then(|| text::line(&story.description, 600)));
+    let (id, naming) = match story.has_id {
+        true => (text::shell_word(&story.id), "its id".into()),
+        false => (story.id.clone(), format!("\"story {}\" (its place in the plan)", story.id)),
+    };
+    lines.insert(1, format!("When it is done: `ralph-git story done {id}`, then commit with {naming} in the subject."));
     lines
         .extend(story.criteria.iter().map(|criterion| format!("- {}", text::line(criterion, 300))));
     lines
@@ -149,6 +160,10 @@ pub fn uncommitted(Situation { status, memory, .. }: &Situation) -> Vec<String> 
         let files = text::list(memory.uncommitted.iter().map(|path| text::line(path, 100)), 10);
         lines.push(format!("Look at these before you start (git status, git diff HEAD): {files}"));
     }
+    let fault = status.working.fault.iter().map(ToString::to_string);
+    lines.extend(
+        fault.map(|fault| format!("The working plan does not parse: {}", text::line(&fault, 200))),
+    );
     let drift: Vec<_> = status
         .drift
         .iter()
@@ -195,7 +210,7 @@ pub fn gates(Situation { status, .. }: &Situation) -> Vec<String> {
     let state = status.state();
     if state.baseline().is_none() {
         return vec![format!(
-            "No {} is committed, so nothing checks a commit. To set it up: ralph-git install",
+            "No {} is committed, so nothing checks a commit. Run the tests yourself.",
             config::FILE
         )];
     }
@@ -209,13 +224,6 @@ pub fn gates(Situation { status, .. }: &Situation) -> Vec<String> {
             "Each must pass for a commit to be made. To try them first: ralph-git check".into()
         }
     }];
-    if let Some(story) = status.next() {
-        let (id, subject) = (
-            text::shell_word(&story.id),
-            if story.has_id { "its id".into() } else { format!("\"story {}\"", story.id) },
-        );
-        lines.push(format!("When the story is done: `ralph-git story done {id}`, then commit with {subject} in the subject."));
-    }
     for gate in &status.config.gates {
         let sleeps = gate
             .when
