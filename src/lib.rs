@@ -46,5 +46,8 @@ mod install;
 mod prompts;
 mod report;
 
+#[cfg(any(test, fuzzing))]
+pub mod fuzzing;
+
 pub use cli::run;
 pub use console::Console;

@@ -3,14 +3,19 @@ use crate::commit::Actor;
 use crate::error::{Exit, Result};
 use crate::history::History;
 use crate::journal::Journal;
-use crate::report::{Page, change};
+use crate::report::Page;
+use crate::report::change::{self, RevertFields};
 use crate::revert;
 
 /// Take back ralph-git's last change with a new commit. A second undo restores it
 ///
 /// What `run` took back returns to the working tree, uncommitted.
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
 
 impl Args {
     pub(super) fn run(self, session: &Session) -> Result<Exit> {
@@ -22,17 +27,27 @@ impl Args {
             page.line("These files are as they were before that, and nothing was committed:");
             change::bullets(&mut page, restored.paths.iter());
             if !restored.paths.is_empty() {
-                session.show(&page);
-                return Ok(Exit::Fine);
+                let fields = RevertFields { files: restored.paths, ..RevertFields::default() };
+                return session.report(self.json, &fields, &page).map(|()| Exit::Fine);
             }
         }
         let history = History::for_committing(&repo, session.console)?;
         let (undone, draft) = revert::undo(&history, &actor)?;
+        let changes = repo.diff(repo.tree_of(Some(draft.parent))?, draft.tree)?;
         let made = revert::commit(&history, &actor, draft)?;
         let mut page = Page::default();
+        let fields = RevertFields {
+            commit: Some(made.commit.to_string()),
+            reverts: vec![undone.id.to_string()],
+            files: changes.into_iter().map(|change| change.path).collect(),
+            ..RevertFields::default()
+        };
         page.line("Took back:").line(&revert::list(&[undone], 1));
+        change::bullets(
+            &mut page,
+            fields.files.iter().map(|path| format!("{path} is as it was before that")),
+        );
         change::committed(&mut page, &made);
-        session.show(&page);
-        Ok(Exit::Fine)
+        session.report(self.json, &fields, &page).map(|()| Exit::Fine)
     }
 }

@@ -130,7 +130,6 @@ fn judge<T>(
         tree: proposal.tree,
         parents: parents.to_vec(),
         message: proposal.message.clone(),
-        author: String::new(),
         time: chrono::Utc::now().timestamp(),
     };
     let draft = Stamp { tree: Some(proposal.tree.to_string()), ..draft };

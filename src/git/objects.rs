@@ -18,7 +18,6 @@ pub struct Commit {
     /// Empty at a shallow boundary.
     pub parents: Vec<Oid>,
     pub message: String,
-    pub author: String,
     /// When it was committed, in seconds since 1970.
     pub time: i64,
 }
@@ -103,7 +102,6 @@ impl Repo {
             tree: commit.tree(),
             parents: if cut_off { Vec::new() } else { commit.parents().collect() },
             message: String::from_utf8_lossy(commit.message).into_owned(),
-            author: commit.author().map(|author| author.name.to_string()).unwrap_or_default(),
             time: commit.time().map_or(0, |time| time.seconds),
         })
     }

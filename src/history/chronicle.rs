@@ -26,12 +26,10 @@ pub struct Chronicle {
 /// What is remembered of one step.
 pub struct Entry {
     pub commit: Oid,
-    pub parents: Vec<Oid>,
     pub subject: String,
     pub time: i64,
     pub stamp: Stamp,
     pub has_valid_stamp: bool,
-    pub is_baseline: bool,
     /// The ids of the stories that it worked on, and of those that it flipped.
     pub stories: Vec<String>,
     pub done: Vec<String>,
@@ -85,12 +83,10 @@ impl Chronicle {
         let iteration = &step.after.iteration;
         self.entries.push(Entry {
             commit: step.commit.id,
-            parents: step.commit.parents.clone(),
             subject: step.commit.subject().to_owned(),
             time: step.commit.time,
             stamp: step.stamp.clone(),
             has_valid_stamp: step.has_valid_stamp,
-            is_baseline: step.is_baseline,
             stories: step.stories.clone(),
             done: step.done(),
             story_keys: flipped

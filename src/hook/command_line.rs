@@ -46,7 +46,7 @@ pub fn is_amend() -> Option<bool> {
     Some(amends(words.iter().skip(1).map(String::as_str)))
 }
 
-fn amends<'a>(mut words: impl Iterator<Item = &'a str>) -> bool {
+pub fn amends<'a>(mut words: impl Iterator<Item = &'a str>) -> bool {
     loop {
         match words.next() {
             Some("commit") => break,

@@ -3,7 +3,7 @@
 //! prepare-commit-msg does the judging and gating. It alone runs under `--no-verify`, merge,
 //! cherry-pick and revert, sees the message, and sees the tree after any formatter has had its turn.
 
-mod command_line;
+pub mod command_line;
 mod message_file;
 
 use std::path::Path;

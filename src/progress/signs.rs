@@ -109,9 +109,3 @@ fn sections(text: &str) -> Vec<Range<usize>> {
     }
     sections
 }
-
-fn without_rule(entry: &str) -> &str {
-    let entry = entry.trim();
-    let last = entry.rsplit(['\n', '\r']).next().unwrap_or(entry);
-    if layout::is_rule(last) { entry[..entry.len() - last.len()].trim_end() } else { entry }
-}

@@ -21,13 +21,13 @@ pub struct SyncFields<'a> {
     refusals: Vec<&'a str>,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub struct RevertFields {
     /// `None` for a dry run, and where there is nothing to take back.
     pub commit: Option<String>,
-    reverts: Vec<String>,
-    files: Vec<String>,
-    reopens: Vec<String>,
+    pub reverts: Vec<String>,
+    pub files: Vec<String>,
+    pub reopens: Vec<String>,
 }
 
 impl<'a> SyncFields<'a> {

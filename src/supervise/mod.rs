@@ -10,7 +10,7 @@ mod pace;
 mod patience;
 mod start;
 mod station;
-mod transcript;
+pub mod transcript;
 mod words;
 
 use std::path::PathBuf;

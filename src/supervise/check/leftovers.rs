@@ -128,7 +128,7 @@ impl Bench<'_> {
         let standing = reading.strict.standing(Some(self.head()?))?;
         let (mut ledger, mut ids) = (Ledger::default(), Vec::new());
         for track in standing.state.governed_plans() {
-            for change in drift::uncommitted_flags(self.repo, track)? {
+            for change in drift::working_plan(self.repo, track).flags {
                 let id = &track.story(change.index).0.id;
                 if change.flag == Flag::Done && (stories.is_empty() || stories.contains(id)) {
                     ledger.edit(track, Edit::Reopen(change.index));

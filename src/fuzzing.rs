@@ -1,0 +1,101 @@
+//! What `cargo fuzz` calls: each of the project's own parsers, with what must hold for any input.
+//!
+//! The tests run the fixtures through the same functions. An input that the fuzzer finds goes into
+//! `fixtures/fuzz`.
+
+use chrono::Local;
+
+use crate::plan::{self, Edit, NewStory, Story};
+use crate::progress::{self, Entry};
+use crate::stamp::{Comments, Message, Stamp};
+use crate::{git, hook, supervise};
+
+/// Plans in every format, their edits and merges, and imports.
+pub fn plans(bytes: &[u8]) {
+    for path in ["prd.json", "prd.jsonl", "fix_plan.md"] {
+        let Ok(old) = plan::parse(path, bytes) else { continue };
+        plan::named_in(&old, &String::from_utf8_lossy(bytes));
+        assert!(
+            old.cycle().is_none_or(|cycle| !cycle.is_empty())
+                && old.ready().len() <= old.stories.len()
+        );
+        let last = old.stories.len().saturating_sub(1);
+        let added = NewStory { title: "Send a receipt".into(), ..NewStory::default() };
+        let edits = [
+            Edit::Done(last),
+            Edit::Reopen(0),
+            Edit::Block(last, "why".into()),
+            Edit::Annotate(0, "1a2b3c4".into()),
+            Edit::Add(added),
+        ];
+        let edited: Vec<_> =
+            edits.iter().filter_map(|edit| plan::edit(path, bytes, edit).ok()).collect();
+        for pair in edited.windows(2) {
+            let merged = plan::merge(path, bytes, &pair[0], &pair[1]);
+            let merged =
+                merged.map(|merged| plan::parse(path, &merged).expect("a merged plan parses"));
+            assert!(
+                merged.is_none_or(|new| plan::follow(&old, &new).origin.len() == new.stories.len())
+            );
+        }
+    }
+    let imported = plan::import::read(bytes).unwrap_or_default();
+    assert!(imported.iter().all(|story| story.check.is_none()));
+}
+
+/// Progress logs.
+pub fn logs(bytes: &[u8]) {
+    let story = Story {
+        id: "US-001".into(),
+        has_id: true,
+        title: "Add the cart".into(),
+        ..Story::default()
+    };
+    progress::has_entry(&String::from_utf8_lossy(bytes), &story);
+    let logged = progress::append(bytes, &Entry::done(&story, Local::now()));
+    assert!(progress::has_entry(&progress::added_text(bytes, &logged), &story));
+    let signed = progress::add_sign(bytes, "Money is integer cents");
+    progress::signs(&progress::fresh(&signed));
+    progress::merge(bytes, &logged, &signed);
+}
+
+/// Commit messages. Whatever one holds, it reads back with the new stamp and no other.
+pub fn messages(bytes: &[u8]) {
+    let (text, comments) = (git::decode(bytes), Comments::default());
+    let mut message = Message::parse(&text, &comments);
+    message.take_stamp();
+    let stamp = Stamp { iteration: Some(7), ..Stamp::default() };
+    if !message.is_empty() {
+        assert_eq!(Stamp::read(&message.render(&stamp)), stamp);
+    }
+}
+
+/// git's command line, one argument a line.
+pub fn command_lines(bytes: &[u8]) {
+    let line = String::from_utf8_lossy(bytes);
+    assert!(
+        !hook::command_line::amends(["commit"].into_iter().chain(line.split('\n')))
+            || line.contains("--am")
+    );
+}
+
+/// What each agent prints, cut anywhere.
+pub fn agent_output(bytes: &[u8]) {
+    for preset in supervise::agents::PRESETS.into_iter().map(Some).chain([None]) {
+        let mut transcript = supervise::transcript::Transcript::new(preset);
+        let shown: String = bytes.chunks(37).map(|chunk| transcript.hear(chunk)).collect();
+        assert!(!(shown + &transcript.close()).contains('\x1b'));
+    }
+}
+
+#[cfg(test)]
+#[test]
+fn every_fixture_holds_up_as_every_kind_of_input() {
+    let fixtures = walkdir::WalkDir::new(concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures"));
+    let files = fixtures.into_iter().map(Result::unwrap).filter(|entry| entry.path().is_file());
+    for bytes in files.map(|file| std::fs::read(file.path()).unwrap()) {
+        [plans, logs, messages, command_lines, agent_output]
+            .iter()
+            .for_each(|parser| parser(&bytes));
+    }
+}
