@@ -262,9 +262,13 @@ fn another_comment_character() {
     for marker in ["';'", "auto"] {
         let shop =
             live_in(&format!("git init -q && git config core.commentChar {marker}")).unwrap();
-        shop.sh("GIT_EDITOR=true git commit -q --allow-empty -e -m 'Tidy' -m '#12 is no comment'");
+        // Versions of git differ in what they keep of this under `auto`.
+        let keeps_line = |git: &str| {
+            shop.sh(&format!("GIT_EDITOR=true {git} commit -q --allow-empty -e -m Tidy -m '#12'"));
+            shop.out("git log -1 --format=%b").contains("#12")
+        };
+        assert_eq!(keeps_line(NO_HOOKS), keeps_line("git"));
         shop.assert_stamped();
-        assert_mentions(&shop.out("git log -1 --format=%b"), &["#12 is no comment"]);
         assert!(!shop.out("git log --format=%B").contains("On branch"));
     }
 }
