@@ -17,6 +17,7 @@ mod gates;
 mod git_commands;
 mod install;
 mod judge;
+mod kills;
 mod limits;
 mod managers;
 mod plan_rules;
