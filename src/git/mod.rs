@@ -17,13 +17,14 @@ mod setup;
 mod shadow;
 mod working;
 
+use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 
 pub use diff::Change;
 pub use gix::ObjectId as Oid;
 pub use index::Index;
 pub use merge::merge_file;
-pub use objects::{Commit, Digest, Entry, short};
+pub use objects::{Commit, Digest, Entry, Shelf, short};
 pub use path::{decode, encode, on_disk};
 pub use program::forget_repository;
 pub use refs::{Authorship, Identity, Operation};
@@ -33,7 +34,7 @@ use crate::error::{Context, Error, Result};
 use crate::text;
 
 /// Without these two caches, diffing a long history takes four times as long.
-const DELTA_CACHE: &str = "core.deltaBaseCacheLimit=96m";
+const DELTA_CACHE: &str = "core.deltaBaseCacheLimit=48m";
 const OBJECT_CACHE_BYTES: usize = 16 << 20;
 
 /// An open repository. Clone it to use it on another thread.
@@ -45,6 +46,7 @@ pub struct Repo {
     common_dir: PathBuf,
     /// The commits whose parents a shallow clone lacks.
     boundary: Vec<Oid>,
+    shelf: RefCell<Shelf>,
 }
 
 impl Repo {
@@ -71,6 +73,7 @@ impl Repo {
             git_dir: real(gix.git_dir())?,
             common_dir: real(gix.common_dir())?,
             boundary: shallow.map_or_else(Vec::new, |ids| ids.iter().copied().collect()),
+            shelf: RefCell::default(),
             gix,
         })
     }

@@ -58,6 +58,9 @@ impl Entry {
     }
 }
 
+/// Text blobs that another thread has already unpacked.
+pub type Shelf = rustc_hash::FxHashMap<Oid, String>;
+
 /// An id as people read it.
 pub fn short(id: Oid) -> String {
     id.to_hex_with_len(10).to_string()
@@ -106,6 +109,10 @@ impl Repo {
         })
     }
 
+    pub fn shelve(&self, texts: Shelf) {
+        self.shelf.replace(texts);
+    }
+
     pub fn blob(&self, id: Oid) -> Result<Vec<u8>> {
         self.object(id, "blob")
     }
@@ -114,6 +121,9 @@ impl Repo {
     /// One that cannot be had counts as too large to read: copies are often made without those.
     pub fn size(&self, id: Option<Oid>) -> Result<u64> {
         let Some(id) = id else { return Ok(0) };
+        if let Some(text) = self.shelf.borrow().get(&id) {
+            return Ok(text.len() as u64);
+        }
         match self.gix.try_find_header(id).cannot(format_args!("read blob {id}"))? {
             Some(header) => Ok(header.size()),
             None => Ok(self.blob(id).map_or(TEXT_LIMIT + 1, |bytes| bytes.len() as u64)),
@@ -132,6 +142,9 @@ impl Repo {
     /// A blob that can be compared by line: empty for no blob, `None` if binary or too large.
     pub fn text(&self, id: Option<Oid>) -> Result<Option<String>> {
         let Some(id) = id else { return Ok(Some(String::new())) };
+        if let Some(text) = self.shelf.borrow().get(&id) {
+            return Ok(Some(text.clone()));
+        }
         let bytes = (self.size(Some(id))? <= TEXT_LIMIT).then(|| self.blob(id)).transpose()?;
         // git's own test for a binary file.
         let bytes =

@@ -1,6 +1,7 @@
 //! The walk: parents before children, stopping at commits whose standing is cached.
 
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
+use std::thread;
 
 use rustc_hash::FxHashMap;
 
@@ -9,13 +10,16 @@ use crate::error::{Error, Result};
 use crate::git::{Commit, Oid};
 use crate::rules::Finding;
 use crate::stamp::Stamp;
-use crate::timeline::Step;
+use crate::timeline::{Ahead, Step};
 
 /// Is shown each step, with what its own change yields.
 type Visitor<'a> = dyn FnMut(&Step, Vec<Finding>) -> Result<()> + 'a;
 
 /// How many commits go by between two updates of the status line.
 const REPORT_EVERY: usize = 128;
+/// How many commits are read ahead at a time. A longer run unpacks less twice, and holds more.
+const RUN: usize = 512;
+const WORTH_READING_AHEAD: usize = 32;
 
 /// A commit's standing is kept only until its last child has used it.
 #[derive(Default)]
@@ -25,7 +29,7 @@ struct Waiting {
 }
 
 impl History<'_> {
-    pub(super) fn walk(&self, tip: Oid, mut visit: Option<&mut Visitor>) -> Result<Arc<Standing>> {
+    pub(super) fn walk(&self, tip: Oid, visit: Option<&mut Visitor>) -> Result<Arc<Standing>> {
         let cache = self.cache.as_ref().filter(|_| visit.is_none());
         let mut waiting = FxHashMap::<Oid, Waiting>::default();
         let order = self.order(tip, &mut waiting, |commit| {
@@ -33,13 +37,44 @@ impl History<'_> {
             known.or_else(|| cache?.load(commit).map(Arc::new))
         })?;
 
+        thread::scope(|scope| {
+            let (sender, runs) = mpsc::sync_channel(0);
+            if order.len() >= WORTH_READING_AHEAD {
+                let (repo, order) = (self.repo.clone(), &order);
+                let early_rules = visit.is_some() || !self.is_configured;
+                let read = move |run| sender.send(Ahead::read(&repo, run, early_rules)).ok();
+                scope.spawn(move || order.chunks(RUN).try_for_each(read));
+            } else {
+                drop(sender);
+            }
+            self.fold(&order, &mut waiting, visit, runs)
+        })?;
+        self.timeline.take_in(Ahead::default());
+        self.console.status(None);
+        take(&mut waiting, tip)
+            .ok_or_else(|| Error::invalid(format!("the history of {tip} is circular")))
+    }
+
+    fn fold(
+        &self,
+        order: &[Commit],
+        waiting: &mut FxHashMap<Oid, Waiting>,
+        mut visit: Option<&mut Visitor>,
+        runs: mpsc::Receiver<Ahead>,
+    ) -> Result<()> {
+        let cache = self.cache.as_ref().filter(|_| visit.is_none());
         for (done, commit) in order.iter().enumerate() {
+            if done % RUN == 0
+                && let Ok(ahead) = runs.recv()
+            {
+                self.timeline.take_in(ahead);
+            }
             if done % REPORT_EVERY == REPORT_EVERY - 1 {
                 self.console
                     .status(Some(&format!("reading history: {done} of {} commits", order.len())));
             }
             let parents: Vec<_> =
-                commit.parents.iter().filter_map(|&parent| take(&mut waiting, parent)).collect();
+                commit.parents.iter().filter_map(|&parent| take(waiting, parent)).collect();
             let parents: Vec<_> = parents.iter().map(|parent| &**parent).collect();
             let mut judged =
                 self.advance(&parents, commit, Stamp::read(&commit.message), visit.is_some())?;
@@ -53,9 +88,7 @@ impl History<'_> {
             }
             waiting.entry(commit.id).or_default().standing = Some(standing);
         }
-        self.console.status(None);
-        take(&mut waiting, tip)
-            .ok_or_else(|| Error::invalid(format!("the history of {tip} is circular")))
+        Ok(())
     }
 
     /// The commits to read, each after its parents and a merge's first parent before the others.

@@ -46,6 +46,11 @@ pub fn pre_commit(repo: &Repo, console: &dyn Console) -> Result<()> {
     let index = repo.index();
     added_entry::take_back(repo, &index)?;
     let history = History::for_committing(repo, console)?;
+    // Most commits leave the plan alone, and that shows without reading any history.
+    let changes = repo.diff(repo.tree_of(repo.head()?)?, index.tree()?)?;
+    if !changes.iter().any(|change| history.timeline.may_be_plan(&change.path)) {
+        return Ok(());
+    }
     let proposal = staged(repo, &index, Origin::default())?;
     added_entry::stage(&history, &index, &proposal)
 }

@@ -30,8 +30,16 @@ pub struct Memory {
     pub last_green: Option<Oid>,
 }
 
+type Listing = std::thread::JoinHandle<Result<Vec<String>>>;
+
+/// Has git list the uncommitted files while history is read. The two take about as long.
+pub(super) fn list_uncommitted(repo: &Repo) -> Listing {
+    let repo = repo.clone();
+    std::thread::spawn(move || repo.work_dir().map_or(Ok(Vec::new()), |_| repo.uncommitted()))
+}
+
 impl Memory {
-    pub(super) fn gather(history: &History, status: &Status) -> Result<Self> {
+    pub(super) fn gather(history: &History, status: &Status, uncommitted: Listing) -> Result<Self> {
         let (repo, state) = (history.repo, status.state());
         let mut recent: Vec<Commit> = Vec::new();
         let mut next = state.commit;
@@ -64,7 +72,6 @@ impl Memory {
             branch: repo.branch()?,
             operation: repo.operation()?,
             refusal,
-            uncommitted: if repo.work_dir().is_some() { repo.uncommitted()? } else { Vec::new() },
             log_path: log.map(|log| log.0.to_owned()),
             signs: progress::signs(&text),
             last_entry: log
@@ -74,6 +81,9 @@ impl Memory {
             reverts,
             recent,
             last_green: history.last_green(&status.standing)?,
+            uncommitted: uncommitted
+                .join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))?,
         })
     }
 }

@@ -70,6 +70,7 @@ pub fn assess_after(
     saw_marker: bool,
 ) -> Result<Situation> {
     let repo = history.repo;
+    let uncommitted = memory::list_uncommitted(repo);
     let mut status = Status::new(history, history.standing(repo.head()?)?, true)?;
     let rests_on_marker = !status.has_goal() && (saw_marker || tip_has_marker(history)?);
     let may_be_complete = (status.looks_finished() || rests_on_marker) && setbacks.is_empty();
@@ -82,7 +83,7 @@ pub fn assess_after(
     }
     count_as_open(&mut status, &setbacks);
     let verdict = status.verdict_given(is_complete.then_some(Verdict::Complete));
-    let memory = Memory::gather(history, &status)?;
+    let memory = Memory::gather(history, &status, uncommitted)?;
     Ok(Situation {
         status,
         verdict,
@@ -94,8 +95,9 @@ pub fn assess_after(
 
 /// The situation as the stamps tell it. Nothing is run.
 pub fn glance(history: &History) -> Result<Situation> {
+    let uncommitted = memory::list_uncommitted(history.repo);
     let status = Status::new(history, history.standing(history.repo.head()?)?, true)?;
-    let (verdict, memory) = (status.verdict(), Memory::gather(history, &status)?);
+    let (verdict, memory) = (status.verdict(), Memory::gather(history, &status, uncommitted)?);
     Ok(Situation { status, verdict, setbacks: Vec::new(), rests_on_marker: false, memory })
 }
 

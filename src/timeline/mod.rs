@@ -4,6 +4,7 @@
 //! parents' states to its own. A staged commit is one more step, so the hooks and the readers
 //! cannot disagree.
 
+mod ahead;
 mod baseline;
 mod bookkeeping;
 mod evidence;
@@ -17,6 +18,7 @@ mod work;
 use std::cell::RefCell;
 use std::sync::Arc;
 
+pub use ahead::Ahead;
 pub use baseline::Baseline;
 pub use bookkeeping::Bookkeeping;
 pub use iteration::Iteration;
@@ -32,7 +34,7 @@ use crate::git::{Digest, Oid, Repo};
 use crate::source::tests::{self, Test};
 
 /// Bounds the memory of a long walk, and is more test files than a project has in use.
-const SCANS_KEPT: usize = 4096;
+const SCANS_KEPT: usize = 8192;
 
 /// The plan and log that the user named on the command line.
 #[derive(Clone, Debug, Default)]
@@ -48,6 +50,7 @@ pub struct Timeline<'repo> {
     early: Arc<Config>,
     configs: RefCell<FxHashMap<Oid, Result<Arc<Config>>>>,
     tests: RefCell<FxHashMap<Oid, Arc<[Test]>>>,
+    ahead: RefCell<Ahead>,
 }
 
 impl<'repo> Timeline<'repo> {
@@ -66,6 +69,7 @@ impl<'repo> Timeline<'repo> {
             early: Arc::new(early),
             configs: RefCell::default(),
             tests: RefCell::default(),
+            ahead: RefCell::default(),
         }
     }
 
@@ -74,6 +78,10 @@ impl<'repo> Timeline<'repo> {
         let Config { plan, progress, bookkeeping, rules, .. } = &*self.early;
         let lens = (&self.choice, plan, progress, bookkeeping.patterns(), rules);
         digest.add(format!("{lens:?} {:?}", self.repo.boundary()));
+    }
+
+    pub fn may_be_plan(&self, path: &str) -> bool {
+        self.early.plan.as_deref() == Some(path) || crate::plan::is_candidate(path)
     }
 
     /// The configuration in a blob, parsed once.

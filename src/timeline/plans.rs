@@ -166,6 +166,9 @@ impl Follower<'_> {
     }
 
     fn parse(&self, path: &str, blob: Oid) -> Result<Result<Arc<Plan>, PlanError>> {
+        if let Some(plan) = self.timeline.ahead.borrow_mut().plans.remove(&(path.into(), blob)) {
+            return Ok(Ok(plan));
+        }
         Ok(match self.timeline.repo.blob_within(blob, plan::SIZE_LIMIT as u64)? {
             Some(bytes) => plan::parse(path, &bytes).map(Arc::new),
             None => {

@@ -139,7 +139,7 @@ impl State {
 
     /// A story's code commits that have not been taken back, oldest first.
     pub fn work(&self, record: &Record) -> impl Iterator<Item = Oid> {
-        record.work.iter().map(|work| work.commit).filter(|&commit| !self.is_reverted(commit))
+        record.work.iter().copied().filter(|&commit| !self.is_reverted(commit))
     }
 
     /// Whether work or a check stands behind a story.

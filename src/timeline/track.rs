@@ -42,7 +42,10 @@ pub struct Record {
     pub proven: bool,
     /// It was flipped, or given a check while done, since the last valid stamp.
     pub awaits_stamp: bool,
-    pub(super) work: Vec<Work>,
+    /// Its code commits, oldest first.
+    pub(super) work: Vec<Oid>,
+    /// The marks of all of them, sorted.
+    marks: Vec<u32>,
     /// Its first check, or the one that a person accepted since.
     pub(super) accepted_check: Option<String>,
     /// The commit that set that check.
@@ -136,6 +139,7 @@ impl Record {
             proven: false,
             awaits_stamp: false,
             work: Vec::new(),
+            marks: Vec::new(),
             accepted_check: story.check.clone(),
             check_from: commit,
             entry_due: false,
@@ -159,18 +163,30 @@ impl Record {
     }
 
     fn has_mark(&self, hash: u32) -> bool {
-        self.work.iter().any(|work| work.marks.binary_search(&hash).is_ok())
+        self.marks.binary_search(&hash).is_ok()
     }
 
     pub(super) fn add_work(&mut self, work: &Work) {
-        if !self.work.iter().any(|known| known.commit == work.commit) {
-            self.work.push(work.clone());
+        self.extend_work(&[work.commit], &work.marks);
+    }
+
+    fn extend_work(&mut self, commits: &[Oid], marks: &[u32]) {
+        let known = self.work.len();
+        for commit in commits {
+            if !self.work[..known].contains(commit) {
+                self.work.push(*commit);
+            }
+        }
+        if self.work.len() > known {
+            self.marks.extend(marks);
+            self.marks.sort();
+            self.marks.dedup();
         }
     }
 
     /// Takes in what another parent of a merge knows about the same story.
     pub(super) fn join(&mut self, other: &Self) {
-        other.work.iter().for_each(|work| self.add_work(work));
+        self.extend_work(&other.work, &other.marks);
         if self.flip == other.flip && self.accepted_check == other.accepted_check {
             self.proven |= other.proven;
             self.awaits_stamp &= other.awaits_stamp;
