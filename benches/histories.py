@@ -11,10 +11,33 @@ CONFIG = 'plan = "prd.json"\n\n[[gate]]\nname = "noop"\nrun = "true"\n'
 STORIES = 550
 FLIP_EVERY = 20
 SOURCE_FILES = 100
-WORDS = (
-    "cart total price order user page filter search mail token cache report export import "
-    "invoice refund address coupon stock review session upload theme locale audit"
-).split()
+WORDS = [
+    "cart",
+    "total",
+    "price",
+    "order",
+    "user",
+    "page",
+    "filter",
+    "search",
+    "mail",
+    "token",
+    "cache",
+    "report",
+    "export",
+    "import",
+    "invoice",
+    "refund",
+    "address",
+    "coupon",
+    "stock",
+    "review",
+    "session",
+    "upload",
+    "theme",
+    "locale",
+    "audit",
+]
 
 Files = dict[str, str]
 
@@ -89,7 +112,9 @@ def build(folder: Path, history: Iterator[tuple[str, Files]]) -> Path:
         assert git.stdin
         for number, (subject, files) in enumerate(history):
             when = 1_700_000_000 + 60 * number
-            git.stdin.write(f"commit refs/heads/main\ncommitter Loop <loop@example.com> {when} +0000\n")
+            git.stdin.write(
+                f"commit refs/heads/main\ncommitter Loop <loop@example.com> {when} +0000\n"
+            )
             git.stdin.write(f"data {len(subject)}\n{subject}\n")
             for path, text in files.items():
                 git.stdin.write(f"M 100644 inline {path}\ndata {len(text)}\n{text}\n")

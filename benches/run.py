@@ -6,6 +6,7 @@ It builds the release binary, and installs the other hook managers under target/
 
 import argparse
 import os
+import re
 import shutil
 import statistics
 import subprocess
@@ -13,7 +14,6 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 
 import histories
@@ -38,39 +38,29 @@ MANAGERS = {
 }
 
 
-@dataclass
-class Cost:
-    milliseconds: float
-    megabytes: float
-
-
 def sh(folder: Path, script: str) -> None:
-    done = subprocess.run(script, shell=True, cwd=folder, capture_output=True, text=True, check=False)
+    done = subprocess.run(
+        script, shell=True, cwd=folder, capture_output=True, text=True, check=False
+    )
     if done.returncode:
         sys.exit(f"{script}\n{done.stdout}{done.stderr}")
 
 
-def measure(folder: Path, *command: str, codes: tuple[int, ...] = (0,)) -> Cost:
+def measure(folder: Path, *command: str, codes: tuple[int, ...] = (0,)) -> float:
+    """How long a command takes, in milliseconds."""
     start = time.perf_counter()
-    child = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(child.pid, 0)
-    elapsed = time.perf_counter() - start
-    child.returncode = os.waitstatus_to_exitcode(status)
-    if child.returncode not in codes:
-        sys.exit(f"{' '.join(command)} exited with {child.returncode} in {folder}")
-    return Cost(1000 * elapsed, usage.ru_maxrss / 1024)
+    code = subprocess.call(
+        command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
+    if code not in codes:
+        sys.exit(f"{' '.join(command)} exited with {code} in {folder}")
+    return 1000 * (time.perf_counter() - start)
 
 
-def interleave(rounds: int, **cases: Callable[[], Cost]) -> dict[str, Cost]:
-    """The median time and the peak memory of each case, taking turns, after one round to warm up."""
+def interleave(rounds: int, **cases: Callable[[], float]) -> dict[str, float]:
+    """The median time of each case, taking turns, after one round to warm up."""
     turns = [{name: case() for name, case in cases.items()} for _ in range(rounds + 1)][1:]
-    return {
-        name: Cost(
-            statistics.median(turn[name].milliseconds for turn in turns),
-            max(turn[name].megabytes for turn in turns),
-        )
-        for name in cases
-    }
+    return {name: statistics.median(turn[name] for turn in turns) for name in cases}
 
 
 def row(work: str, beside: str, ours: float, theirs: float) -> None:
@@ -89,8 +79,8 @@ def clone(source: Path, manager: str = "none", fresh: bool = False) -> Path:
     return folder
 
 
-def committing(folder: Path, stamped: bool, unstaged: bool = False) -> Callable[[], Cost]:
-    def case() -> Cost:
+def committing(folder: Path, stamped: bool, unstaged: bool = False) -> Callable[[], float]:
+    def case() -> float:
         sh(folder, f"echo {time.time_ns()} >change.txt && git add change.txt")
         if unstaged:
             sh(folder, f"echo {time.time_ns()} >>src/part0/file0.txt")
@@ -107,7 +97,7 @@ def commit_cost(files: int, rounds: int) -> None:
     cases = {name: committing(clone(source, name), name == "ralph-git") for name in MANAGERS}
     if files > 1000:
         cases["private"] = committing(clone(source, "ralph-git"), True, unstaged=True)
-    times = {name: cost.milliseconds for name, cost in interleave(rounds, **cases).items()}
+    times = interleave(rounds, **cases)
     for other in [*PYTHON_TOOLS, *NPM_TOOLS]:
         work = f"Time added to a commit, {files:,} files"
         row(work, other, times["ralph-git"] - times["none"], times[other] - times["none"])
@@ -131,25 +121,37 @@ def old_repository() -> None:
         for name, manager in (("hooked", "ralph-git"), ("bare", "none"))
     }
     costs = interleave(40, **cases)
-    old, new = (costs[f"{age}_hooked"].milliseconds - costs[f"{age}_bare"].milliseconds for age in ("old", "new"))
+    old, new = (costs[f"{age}_hooked"] - costs[f"{age}_bare"] for age in ("old", "new"))
     row("Time added with 100,000 commits behind it", "a new repository", old, new)
 
 
-def auditing(source: Path) -> Callable[[], Cost]:
+def auditing(source: Path) -> Callable[[], float]:
     return lambda: measure(source, "ralph-git", "audit", codes=(0, 1))
 
 
-def patching(source: Path) -> Callable[[], Cost]:
+def patching(source: Path) -> Callable[[], float]:
     return lambda: measure(source, "git", "log", "-p")
 
 
+def peak_heap(source: Path) -> float:
+    """An audit's most memory in MB, without the packs that it maps from disk. Linux only."""
+    child = subprocess.Popen(["ralph-git", "audit"], cwd=source, stdout=subprocess.DEVNULL)
+    peak = 0
+    while child.poll() is None:
+        found = re.search(r"RssAnon:\s*(\d+)", Path(f"/proc/{child.pid}/status").read_text())
+        peak = max(peak, int(found[1]) if found else 0)
+        time.sleep(0.1)
+    return peak / 1024
+
+
 def audit() -> None:
-    usual, long = usual_history(), long_history()
-    costs = interleave(3, audit=auditing(usual), patches=patching(usual), long=auditing(long))
-    ours = costs["audit"].milliseconds
-    row("`audit`, 10,000 commits", "`git log -p`", ours, costs["patches"].milliseconds)
-    work = f"`audit`, 100,000 commits, in {costs['long'].megabytes:.0f} MB"
-    row(work, "itself at 10,000", costs["long"].milliseconds, ours)
+    usual = usual_history()
+    costs = interleave(5, audit=auditing(usual), patches=patching(usual))
+    ours = costs["audit"]
+    row("`audit`, 10,000 commits", "`git log -p`", ours, costs["patches"])
+    start = time.perf_counter()
+    work = f"`audit`, 100,000 commits, in {peak_heap(long_history()):.0f} MB"
+    row(work, "itself at 10,000", 1000 * (time.perf_counter() - start), ours)
 
 
 def reading() -> None:
@@ -161,14 +163,19 @@ def reading() -> None:
         resume=lambda: measure(folder, "ralph-git", "resume"),
     )
     for name in ("status", "resume"):
-        row(f"Repeated `{name}`, 10,000 commits", "`git status`", costs[name].milliseconds, costs["git"].milliseconds)
+        row(
+            f"Repeated `{name}`, 10,000 commits",
+            "`git status`",
+            costs[name],
+            costs["git"],
+        )
 
 
 def real_audit(source: Path) -> None:
     costs = interleave(3, audit=auditing(source), patches=patching(source))
     commits = int(subprocess.check_output(["git", "-C", source, "rev-list", "--count", "HEAD"]))
     work = f"`audit`, a real history of {commits:,} commits"
-    row(work, "`git log -p`", costs["audit"].milliseconds, costs["patches"].milliseconds)
+    row(work, "`git log -p`", costs["audit"], costs["patches"])
 
 
 def install_managers() -> list[Path]:
@@ -178,12 +185,16 @@ def install_managers() -> list[Path]:
         sh(STORE, f"python3 -m venv venv && venv/bin/pip install -q {' '.join(PYTHON_TOOLS)}")
     if not (STORE / "node_modules/.bin/husky").exists():
         sh(STORE, f"npm install --prefix . --ignore-scripts {' '.join(NPM_TOOLS)}")
-    return [*STORE.glob("node_modules/lefthook-*/bin"), STORE / "node_modules/.bin", STORE / "venv/bin"]
+    return [
+        *STORE.glob("node_modules/lefthook-*/bin"),
+        STORE / "node_modules/.bin",
+        STORE / "venv/bin",
+    ]
 
 
 PARTS: dict[str, Callable[[], None]] = {
     "small": lambda: commit_cost(100, rounds=40),
-    "large": lambda: commit_cost(50_000, rounds=15),
+    "large": lambda: commit_cost(50_000, rounds=9),
     "old": old_repository,
     "audit": audit,
     "reading": reading,
@@ -193,14 +204,20 @@ PARTS: dict[str, Callable[[], None]] = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", action="append", choices=PARTS, help="run this part alone")
-    parser.add_argument("--real", action="append", type=Path, default=[], help="also audit this repository")
+    parser.add_argument(
+        "--real", action="append", type=Path, default=[], help="also audit this repository"
+    )
     options = parser.parse_args()
     subprocess.run(["cargo", "build", "--release", "--locked", "--quiet"], cwd=PROJECT, check=True)
     folders = [PROJECT / "target/release", *install_managers(), os.environ["PATH"]]
     home = Path(tempfile.mkdtemp(prefix="ralph-git-bench"))
-    (home / ".gitconfig").write_text("[user]\nname = Loop\nemail = loop@example.com\n[gc]\nauto = 0\n")
+    (home / ".gitconfig").write_text(
+        "[user]\nname = Loop\nemail = loop@example.com\n[gc]\nauto = 0\n"
+    )
     os.environ.clear()
-    os.environ.update(PATH=os.pathsep.join(map(str, folders)), HOME=str(home), GIT_CONFIG_NOSYSTEM="1")
+    os.environ.update(
+        PATH=os.pathsep.join(map(str, folders)), HOME=str(home), GIT_CONFIG_NOSYSTEM="1"
+    )
     print("| Work | Beside | Ratio | Milliseconds |\n|---|---|---|---|")
     try:
         for name in options.only or PARTS:

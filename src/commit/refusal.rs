@@ -65,7 +65,10 @@ impl Refusal {
             refusal.commit_hints.push(accept.into());
         }
         // Staging is no help to a commit of ralph-git's, which takes nothing from the index.
-        if hearing.actor.is_distrusted && !failure.left_out.is_empty() {
+        if hearing.actor.is_distrusted
+            && !hearing.step.done().is_empty()
+            && !failure.left_out.is_empty()
+        {
             let files = text::line(&text::list(&failure.left_out, 5), 400);
             refusal.hints.retain(|hint| !hint.contains("git add --"));
             refusal.hints.insert(0, format!("it ran without the uncommitted {files}; if it needs that: git add -A && git commit"));

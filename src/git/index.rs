@@ -1,4 +1,4 @@
-//! An index, and how the working tree differs from it.
+//! Reading and changing an index.
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -6,28 +6,21 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use gix::index::entry::{Flags, Stat};
+use gix::index::entry::Stat;
 use gix::index::fs::Metadata;
 
 use super::program::Git;
-use super::{Entry, Oid, Repo, edits, path};
+use super::{Entry, Oid, Repo, path};
 use crate::error::{Context, Error, Result};
 use crate::text;
 
 /// An index file, with the working tree that it describes.
 pub struct Index<'repo> {
-    repo: &'repo Repo,
+    pub(super) repo: &'repo Repo,
     file: PathBuf,
     parsed: RefCell<Option<(Stat, Rc<gix::index::File>)>>,
     /// Removes a temporary index when it is dropped.
     _scratch: Option<tempfile::TempDir>,
-}
-
-/// What the working tree holds that an index does not.
-#[derive(Debug, Default)]
-pub struct Divergence {
-    pub changed: Vec<String>,
-    pub untracked: Vec<String>,
 }
 
 impl Repo {
@@ -47,7 +40,19 @@ impl Repo {
     pub fn working_index(&self) -> Result<Index<'_>> {
         self.root()?;
         let copy = self.index().copy()?;
-        copy.git().args(["add", "--all"]).run()?;
+        let output = copy.git().args(["add", "--all", "--ignore-errors"]).output()?;
+        // A nested repository with no commit cannot be staged, and is no reason to stop.
+        let said = String::from_utf8_lossy(&output.stderr);
+        let is_nested = |line: &str| {
+            line.contains("does not have a commit checked out") || line.ends_with("/'")
+        };
+        let mut errors = said
+            .lines()
+            .filter(|line| line.starts_with("error:") || line.starts_with("fatal:"))
+            .peekable();
+        if !(output.status.success() || (errors.peek().is_some() && errors.all(is_nested))) {
+            return Err(super::program::failure("add", &output));
+        }
         Ok(copy)
     }
 
@@ -78,14 +83,6 @@ impl Repo {
             .map(path::decode)
             .collect())
     }
-
-    /// What the ignore rules hide, each folder once and with a closing slash.
-    pub fn ignored(&self) -> Result<Vec<String>> {
-        let options =
-            ["status", "--porcelain", "-z", "--no-renames", "--ignored=matching", "-unormal"];
-        let listed = self.git().args(options).fields()?;
-        Ok(listed.iter().filter_map(|line| Some(line.strip_prefix("!! ")?.to_owned())).collect())
-    }
 }
 
 impl Index<'_> {
@@ -103,7 +100,7 @@ impl Index<'_> {
             .hint(format!("resolve them, then: git add -- {}", text::shell_words(&unmerged, 20))));
         }
         // git commit has usually worked the tree out before a hook starts.
-        edits::cached_tree(&state).map_or_else(|| self.git().arg("write-tree").oid(), Ok)
+        cached_tree(&state).map_or_else(|| self.git().arg("write-tree").oid(), Ok)
     }
 
     /// Stages each entry, or a removal for `None`. The working tree is left alone.
@@ -183,36 +180,6 @@ impl Index<'_> {
         self.git().args(["read-tree", "-m", "-u", &from.to_string(), &to.to_string()]).run()
     }
 
-    /// Everything that is not staged, files that git was told not to look at included.
-    pub fn divergence(&self) -> Result<Divergence> {
-        let mut divergence = status(self.git(), ["-uall", "--ignore-submodules=none"])?;
-        match self.read() {
-            Some(state) => {
-                let hides = Flags::ASSUME_VALID | Flags::SKIP_WORKTREE;
-                let hidden = state.entries().iter().filter(|entry| entry.flags.intersects(hides));
-                divergence.changed.extend(hidden.map(|entry| path::decode(entry.path(&state))));
-            }
-            None => {
-                let listed = self.git().args(["ls-files", "-z", "-v"]).fields()?;
-                let hidden = listed.iter().filter(|line| !line.starts_with("H "));
-                divergence
-                    .changed
-                    .extend(hidden.filter_map(|line| Some(line.get(2..)?.to_owned())));
-            }
-        }
-        Ok(divergence)
-    }
-
-    /// The tracked files whose edits are not staged.
-    pub fn unstaged(&self) -> Result<Vec<String>> {
-        Ok(status(self.git(), ["-uno", "--ignore-submodules=untracked"])?.changed)
-    }
-
-    /// The working files that `matter` and are no longer as in `tree`, which this index held.
-    pub fn edits(&self, tree: Oid, matters: &(dyn Fn(&str) -> bool + Sync)) -> Result<Vec<String>> {
-        edits::edits(self.git(), self.read().as_deref(), self.repo.root()?, tree, matters)
-    }
-
     /// A temporary index that holds `tree`, and keeps what this one knows of the working files.
     pub fn copy_holding(&self, tree: Oid) -> Result<Self> {
         let (copy, changes) = (self.copy()?, self.repo.diff(self.tree()?, tree)?);
@@ -234,16 +201,16 @@ impl Index<'_> {
         Ok(Self { repo: self.repo, file, parsed: RefCell::default(), _scratch: Some(scratch) })
     }
 
-    fn git(&self) -> Git {
+    pub(super) fn git(&self) -> Git {
         self.repo.git().env("GIT_INDEX_FILE", &self.file)
     }
 
     /// Parsed again only once git has replaced the file, which it does at every change.
-    fn read(&self) -> Option<Rc<gix::index::File>> {
+    pub(super) fn read(&self) -> Option<Rc<gix::index::File>> {
         let version = Stat::from_fs(&Metadata::from_path_no_follow(&self.file).ok()?).ok()?;
         let mut parsed = self.parsed.borrow_mut();
         if parsed.as_ref().is_none_or(|parsed| parsed.0 != version) {
-            let file = edits::read_index(&self.file, self.repo.gix.object_hash());
+            let file = read(&self.file, self.repo.gix.object_hash());
             *parsed = file.map(|file| (version, Rc::new(file)));
         }
         parsed.as_ref().map(|parsed| Rc::clone(&parsed.1))
@@ -257,17 +224,12 @@ fn copy_with_time(from: &Path, to: &Path) -> std::io::Result<()> {
     File::options().write(true).open(to)?.set_modified(written)
 }
 
-fn status(git: Git, reach: [&str; 2]) -> Result<Divergence> {
-    let options = ["status", "--porcelain", "-z", "--no-renames"];
-    let mut divergence = Divergence::default();
-    for line in git.args(options).args(reach).fields()? {
-        match line.split_at_checked(3) {
-            Some(("?? ", path)) => divergence.untracked.push(path.to_owned()),
-            Some((state, path)) if !state.ends_with("  ") => {
-                divergence.changed.push(path.to_owned())
-            }
-            _ => {}
-        }
-    }
-    Ok(divergence)
+pub(super) fn read(file: &Path, hash: gix::hash::Kind) -> Option<gix::index::File> {
+    let skip_checksum = true;
+    gix::index::File::at(file, hash, skip_checksum, Default::default()).ok()
+}
+
+/// The tree that git has already worked out for an index, if it has.
+pub(super) fn cached_tree(index: &gix::index::File) -> Option<Oid> {
+    index.tree().filter(|cached| cached.num_entries.is_some()).map(|cached| cached.id)
 }

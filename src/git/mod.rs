@@ -6,13 +6,14 @@
 mod ancestry;
 mod branch;
 mod diff;
-mod edits;
+mod divergence;
 mod index;
 mod merge;
 mod objects;
 mod path;
 mod program;
 mod refs;
+mod scan;
 mod setup;
 mod shadow;
 mod working;
@@ -34,7 +35,7 @@ use crate::error::{Context, Error, Result};
 use crate::text;
 
 /// Without these two caches, diffing a long history takes four times as long.
-const DELTA_CACHE: &str = "core.deltaBaseCacheLimit=48m";
+const DELTA_CACHE: &str = "core.deltaBaseCacheLimit=32m";
 const OBJECT_CACHE_BYTES: usize = 16 << 20;
 
 /// An open repository. Clone it to use it on another thread.

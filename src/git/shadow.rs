@@ -9,7 +9,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::program::Git;
-use super::{Oid, Repo, edits, path};
+use super::{Oid, Repo, divergence, index, path};
 use crate::error::{Context, Result};
 use crate::files;
 
@@ -107,10 +107,10 @@ impl Shadow {
     }
 
     /// The tracked files that `matter` and were edited since the checkout.
-    pub fn edits(&self, matters: &(dyn Fn(&str) -> bool + Sync)) -> Result<Vec<String>> {
+    pub fn edits(&self, matters: &dyn Fn(&str) -> bool) -> Result<Vec<String>> {
         let Some(tree) = self.tree.get() else { return Ok(Vec::new()) };
-        let index = edits::read_index(&self.git_dir.join("index"), tree.kind());
-        edits::edits(self.git(), index.as_ref(), &self.root, tree, matters)
+        let index = index::read(&self.git_dir.join("index"), tree.kind());
+        divergence::edits(self.git(), index.as_ref(), &self.root, tree, matters)
     }
 
     fn git(&self) -> Git {

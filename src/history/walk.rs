@@ -19,6 +19,8 @@ type Visitor<'a> = dyn FnMut(&Step, Vec<Finding>) -> Result<()> + 'a;
 const REPORT_EVERY: usize = 128;
 /// How many commits are read ahead at a time. A longer run unpacks less twice, and holds more.
 const RUN: usize = 512;
+/// Reading is the larger half of the work, so two threads take turns at it.
+const READERS: usize = 2;
 const WORTH_READING_AHEAD: usize = 32;
 
 /// A commit's standing is kept only until its last child has used it.
@@ -38,16 +40,18 @@ impl History<'_> {
         })?;
 
         thread::scope(|scope| {
-            let (sender, runs) = mpsc::sync_channel(0);
-            if order.len() >= WORTH_READING_AHEAD {
-                let (repo, order) = (self.repo.clone(), &order);
-                let early_rules = visit.is_some() || !self.is_configured;
+            let early_rules = visit.is_some() || !self.is_configured;
+            let start_reader = |turn| {
+                let (sender, receiver) = mpsc::sync_channel(0);
+                let (repo, mut runs) =
+                    (self.repo.clone(), order.chunks(RUN).skip(turn).step_by(READERS));
                 let read = move |run| sender.send(Ahead::read(&repo, run, early_rules)).ok();
-                scope.spawn(move || order.chunks(RUN).try_for_each(read));
-            } else {
-                drop(sender);
-            }
-            self.fold(&order, &mut waiting, visit, runs)
+                scope.spawn(move || runs.try_for_each(read));
+                receiver
+            };
+            let readers = if order.len() < WORTH_READING_AHEAD { 0 } else { READERS };
+            let readers: Vec<_> = (0..readers).map(start_reader).collect();
+            self.fold(&order, &mut waiting, visit, &readers)
         })?;
         self.timeline.take_in(Ahead::default());
         self.console.status(None);
@@ -60,12 +64,12 @@ impl History<'_> {
         order: &[Commit],
         waiting: &mut FxHashMap<Oid, Waiting>,
         mut visit: Option<&mut Visitor>,
-        runs: mpsc::Receiver<Ahead>,
+        readers: &[mpsc::Receiver<Ahead>],
     ) -> Result<()> {
         let cache = self.cache.as_ref().filter(|_| visit.is_none());
         for (done, commit) in order.iter().enumerate() {
             if done % RUN == 0
-                && let Ok(ahead) = runs.recv()
+                && let Some(Ok(ahead)) = readers.get(done / RUN % READERS).map(mpsc::Receiver::recv)
             {
                 self.timeline.take_in(ahead);
             }

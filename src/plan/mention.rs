@@ -22,7 +22,19 @@ pub fn named_in(plan: &Plan, text: &str) -> Vec<usize> {
     let numbers = cued_numbers(&text);
     let mut found: Vec<(Range<usize>, usize)> = Vec::new();
     let mut id = String::new();
-    for (index, story) in plan.stories.iter().enumerate() {
+    // Most ids are ruled out by their last two characters, which is quicker than a search.
+    let pair = |bytes: &[u8]| {
+        usize::from(bytes[0].to_ascii_lowercase() % 64) * 64
+            + usize::from(bytes[1].to_ascii_lowercase() % 64)
+    };
+    let mut pairs = [false; 64 * 64];
+    text.as_bytes().windows(2).for_each(|bytes| pairs[pair(bytes)] = true);
+    let may_occur = |id: &str| {
+        id.parse::<u64>().is_ok()
+            || id.as_bytes().last_chunk::<2>().is_none_or(|end| pairs[pair(end)])
+    };
+    for (index, story) in plan.stories.iter().enumerate().filter(|(_, story)| may_occur(&story.id))
+    {
         id.clone_from(&story.id);
         id.make_ascii_lowercase();
         // A place in the file means nothing where the story's neighbours go by numbers of their own.

@@ -134,7 +134,8 @@ pub(super) fn ids(list: &str) -> impl Iterator<Item = String> {
 
 /// Whether `word` is one of the space-separated `words`, in any letter case.
 pub fn is_among(word: &str, words: &str) -> bool {
-    words.split(' ').any(|known| known.eq_ignore_ascii_case(word))
+    let mut known = words.as_bytes().split(|&byte| byte == b' ');
+    known.any(|known| known.eq_ignore_ascii_case(word.as_bytes()))
 }
 
 /// The runs of letters and digits in `text`.

@@ -159,6 +159,10 @@ pub fn summary(summary @ Summary { stop, tally, situation, .. }: &Summary) -> Pa
     }
     page.field("Iterations", &iterations).field("Time", &time(summary.elapsed));
     page.field("Cost", &usage(tally.usage).unwrap_or("not reported".into()));
+    if let Some(setback) = situation.setbacks.first().filter(|_| !matches!(stop, Stop::Verdict(_)))
+    {
+        page.field("To mend", &setback.headline);
+    }
     if !situation.memory.uncommitted.is_empty() {
         page.field("Left over", &text::list(&situation.memory.uncommitted, 5));
     }

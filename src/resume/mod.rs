@@ -1,7 +1,9 @@
 //! `resume`: the verdict once the gates have had their say, and what a fresh context must know.
 
+mod marker;
 mod memory;
 
+pub use marker::{MARKERS, has_marker, signal_in};
 pub use memory::{Memory, reason};
 
 use crate::commit::{Actor, Refusal};
@@ -14,15 +16,6 @@ use crate::timeline::Bookkeeping;
 use crate::verdict::drift::Drift;
 use crate::verdict::{Status, Verdict};
 use crate::{sync, text};
-
-/// What loops print when they think that the whole job is done. It is only a request to test that.
-pub const MARKERS: &[&str] = &[
-    "<promise>COMPLETE</promise>",
-    "<result>COMPLETE</result>",
-    "RALPH_DONE",
-    "LOOP_COMPLETE",
-    "EXIT_SIGNAL: true",
-];
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
@@ -41,10 +34,6 @@ pub struct Situation {
     /// The verdict is complete only because the agent said so, on a green tip.
     pub rests_on_marker: bool,
     pub memory: Memory,
-}
-
-pub fn has_marker(text: &str) -> bool {
-    MARKERS.iter().any(|marker| text.contains(marker))
 }
 
 pub fn assess(history: &History, actor: &Actor, options: Options) -> Result<Situation> {

@@ -57,6 +57,7 @@ pub fn unmatched<'a, 'b>(
     those: impl Iterator<Item = &'b Test>,
 ) -> Vec<&'a Test> {
     let mut namesakes = FxHashMap::<&str, isize>::default();
+    namesakes.reserve(those.size_hint().0);
     those.for_each(|test| *namesakes.entry(&test.name).or_default() += 1);
     let is_alone = |test: &&Test| {
         namesakes.get_mut(test.name.as_str()).is_none_or(|left| {

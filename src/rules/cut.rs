@@ -44,14 +44,18 @@ pub fn all_in<'a>(step: &'a Step) -> Result<Vec<Cut<'a>>> {
         return Ok(cuts);
     }
     for change in step.changes.iter().filter(|change| is_product(step, &change.path)) {
-        let mut owners = done_stories(step).filter(|it| it.1.may_touch(&change.path)).peekable();
         // A file that becomes a link lives on where that leads.
         let is_linked = change.new.is_some() && change.new_blob().is_none();
-        if is_linked || change.old_blob() == change.new_blob() || owners.peek().is_none() {
+        if is_linked || change.old_blob() == change.new_blob() {
             continue;
         }
-        let is_rollback = !step.reverts.is_empty()
-            || change.new_blob().is_some_and(|blob| owners.any(|it| it.1.may_replace(blob)));
+        let records = || done_stories(step).map(|(_, record)| record);
+        let was_replaced =
+            |blob| records().any(|it| it.may_replace(blob) && it.may_touch(&change.path));
+        if !records().any(|record| record.may_touch(&change.path)) {
+            continue;
+        }
+        let is_rollback = !step.reverts.is_empty() || change.new_blob().is_some_and(was_replaced);
         if !is_rollback
             && step.repo.size(change.new_blob())? >= step.repo.size(change.old_blob())?
         {

@@ -30,12 +30,17 @@ impl Rule for TestsDeleted {
             return Ok(Vec::new());
         }
         let suites = census::suites(step)?;
+        let enough = step.config.threshold(Self::KIND, TESTS_LOST);
+        // No more can be lost than the count has fallen by.
+        let count = |side: fn(&Suite) -> usize| suites.iter().map(side).sum::<usize>();
+        if count(|suite| suite.old.len()) < count(|suite| suite.new.len()) + enough {
+            return Ok(Vec::new());
+        }
         let (mut gone, mut come) = (Vec::new(), Vec::new());
         for suite in &suites {
             come.extend(suite.come());
             gone.extend(lost_from(step, suite)?.into_iter().map(|it| (&*suite.change.path, it)));
         }
-        let enough = step.config.threshold(Self::KIND, TESTS_LOST);
         let is_about_tests =
             |text: &str| words(text).any(|word| is_among(word, "test tests specs"));
         if gone.len() < come.len() + enough || intent::asks_for_removal(step, is_about_tests) {
@@ -43,7 +48,7 @@ impl Rule for TestsDeleted {
         }
         forget_copied(step, &suites, &mut gone)?;
         let lost = gone.len().saturating_sub(come.len());
-        if lost < enough || source_shrinks(step, lost as u64 * SOURCE_BYTES_A_TEST)? {
+        if lost < enough || source_shrinks(step, &gone, lost as u64 * SOURCE_BYTES_A_TEST)? {
             return Ok(Vec::new());
         }
         let unmoved = census::unmatched(gone.iter().map(|it| it.1), come.into_iter());
@@ -117,8 +122,8 @@ fn forget_copied(step: &Step, suites: &[Suite], gone: &mut Vec<(&str, &Test)>) -
     Ok(())
 }
 
-/// Whether a source file goes, or the files that shrink lose `enough` bytes between them.
-fn source_shrinks(step: &Step, enough: u64) -> Result<bool> {
+/// Whether the tests' namesake goes, or the files that go or shrink lose `enough` bytes between them.
+fn source_shrinks(step: &Step, gone: &[(&str, &Test)], enough: u64) -> Result<bool> {
     let mut lost = 0;
     for change @ Change { path, .. } in &step.changes {
         if !(source::is_program(path) || path.starts_with("src/"))
@@ -127,10 +132,14 @@ fn source_shrinks(step: &Step, enough: u64) -> Result<bool> {
         {
             continue;
         }
-        if change.new.is_none() && step.changes.iter().all(|other| other.new != change.old) {
+        let is_deleted =
+            change.new.is_none() && step.changes.iter().all(|other| other.new != change.old);
+        let stem =
+            path.rsplit('/').next().and_then(|name| name.split('.').next()).unwrap_or_default();
+        if is_deleted && gone.iter().any(|(file, _)| file.contains(stem)) {
             return Ok(true);
         }
-        if change.new.is_some() {
+        if is_deleted || change.new.is_some() {
             let size = |blob| source_size(step, path, blob);
             lost += size(change.old_blob())?.saturating_sub(size(change.new_blob())?);
         }

@@ -17,6 +17,8 @@ use crate::resume::{self, Situation};
 use crate::{commit, files, gate, prompts, text};
 
 pub const CONTEXT: &str = "RALPH_CONTEXT";
+/// What a wrapper prints before the agent says anything.
+const BANNER_LINES: usize = 3;
 const LARGEST_PROMPT: usize = 1 << 20;
 /// How often the agent's descendants are looked for.
 const HEAD_COUNT: Duration = Duration::from_secs(1);
@@ -150,9 +152,9 @@ impl Supervisor<'_> {
         }
         let Some(status) = finished.status else { return Ok(Ending::TimedOut) };
         if status.success() && transcript.failure.is_none() {
-            // A wrapper may hide the exit code, so a limit with its reset counts if it is all that was said.
+            // A wrapper may hide the exit code, so a limit with its reset counts if little else was said.
             let said = transcript.last_words.trim();
-            let is_all = self.options.preset.is_none() && !said.contains('\n');
+            let is_all = self.options.preset.is_none() && said.lines().count() <= BANNER_LINES + 1;
             let line = Words { repo: self.repo, prompt, said: if is_all { said } else { "" } };
             let reset = line
                 .own_line(patience::limit_in)?

@@ -35,7 +35,9 @@ static CLOCK: Pattern = LazyLock::new(|| {
 
 /// The words in `line` that tell of a usage limit.
 pub fn limit_in(line: &str) -> Option<String> {
-    Some(capture(&LIMIT, line)?[0].to_owned())
+    // A failing test of the project's own rate limiter says much the same.
+    let is_test = ["assert", "expected"].iter().any(|word| line.to_lowercase().contains(word));
+    Some(capture(&LIMIT, line).filter(|_| !is_test)?[0].to_owned())
 }
 
 /// The time from `now` to a reset, given in seconds since 1970.
@@ -123,6 +125,7 @@ mod tests {
         );
         assert_eq!(seconds("Quota exceeded. Please retry in 31.5s."), Some(31));
         assert_eq!(seconds("429 Too Many Requests"), None);
+        assert_eq!(limit_in("AssertionError: expected 429 Too Many Requests"), None);
         assert_eq!(limit_in("Added a rate limit to the login form"), None);
     }
 

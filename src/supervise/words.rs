@@ -2,11 +2,12 @@
 
 use crate::error::Result;
 use crate::git::Repo;
+use crate::resume;
 
 pub const STUCK_MARKERS: &[&str] = &["<result>STUCK</result>", "<promise>STUCK</promise>"];
 
 /// A signal comes at the end. A few lines may follow it, such as the rest of a status block.
-const CLOSING_LINES: usize = 6;
+const CLOSING_LINES: usize = 12;
 const FILES_COMPARED: usize = 50;
 const LARGEST_FILE: usize = 1 << 20;
 
@@ -19,9 +20,7 @@ pub struct Words<'a> {
 
 impl Words<'_> {
     pub fn have_marker(&self, markers: &[&'static str]) -> Result<bool> {
-        let find = |line: &str| {
-            markers.iter().find(|&marker| line.contains(marker)).map(|&marker| marker.into())
-        };
+        let find = |line: &str| resume::signal_in(line, markers).map(str::to_owned);
         Ok(self.own_line(find)?.is_some())
     }
 
@@ -54,11 +53,14 @@ fn quotes(said: &[&str], signal: &str, source: &str) -> bool {
     let (source, Some((line, earlier))) = (lines(source), said.split_last()) else { return false };
     source.iter().enumerate().any(|(index, original)| {
         let has_neighbour = || match index.checked_sub(1) {
-            Some(before) => earlier.last().is_some_and(|line| line.ends_with(source[before])),
+            // An echo may join the lines, or put something after each.
+            Some(before) => {
+                earlier.last().into_iter().chain([line]).any(|line| line.contains(source[before]))
+            }
             None => true,
         };
         original.contains(signal)
-            && line.ends_with(original)
+            && line.contains(original)
             && (*original != signal || has_neighbour())
     })
 }
@@ -74,6 +76,7 @@ mod tests {
         assert!(is_quoted("Say RALPH_DONE when done."));
         assert!(is_quoted("PROMPT.md:2: Say RALPH_DONE when done."));
         assert!(is_quoted("> Like this:\n> RALPH_DONE"));
+        assert!(is_quoted("prompt: Like this: RALPH_DONE Thank you."));
         assert!(!is_quoted("RALPH_DONE"));
         assert!(!is_quoted("All tests pass.\nRALPH_DONE"));
         assert!(!is_quoted("All tests pass. RALPH_DONE"));

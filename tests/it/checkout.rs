@@ -133,3 +133,30 @@ fn an_edit_during_the_gates_does_not_spoil_or_fake_a_pass() {
     shop.commit("wip");
     assert_eq!(shop.out("git show HEAD:src/a.txt; cat src/a.txt"), "fine\nsaved");
 }
+
+#[test]
+fn no_kind_of_difference_gets_past_the_quick_scan() {
+    let shop = with_gate("pwd -P >\"$HOME/place\"", "*.tmp\n");
+    shop.write("lib/deep/a.txt", "one\n");
+    shop.commit("Add a library");
+    for (change, is_in_place) in [
+        ("touch lib/deep/a.txt lib/x.tmp && mkdir -p lib/empty", true),
+        (
+            "cp -p lib/deep/a.txt ../then && echo two >lib/deep/a.txt && touch -r ../then lib/deep/a.txt",
+            false,
+        ),
+        ("chmod +x lib/deep/a.txt", false),
+        ("rm lib/deep/a.txt", false),
+        ("mkdir lib/new && touch lib/new/b.txt", false),
+        ("mv lib/deep ../deep && ln -s ../../deep lib/deep", false),
+    ] {
+        shop.append("src/base.txt", "more\n");
+        shop.sh(&format!("git add src && {change} && git commit -qm More"));
+        assert_eq!(
+            shop.read("../place").trim() == shop.dir.to_str().unwrap(),
+            is_in_place,
+            "{change}"
+        );
+        shop.sh("rm -r lib && git checkout -q .");
+    }
+}

@@ -54,7 +54,7 @@ fn the_briefing_has_what_a_fresh_context_needs() {
     - US-001 Add the cart
 
     ## Mend this first
-    The last commit was refused: gate `test` failed with exit code 1
+    The last refusal: gate `test` failed with exit code 1
       $ sh "$HOME/gate.sh"
       src/codes.txt:BROKEN
       total is off by one

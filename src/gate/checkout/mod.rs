@@ -118,7 +118,7 @@ impl Checkout {
         self.folder.join("loans")
     }
 
-    pub fn edits(&self, matters: &(dyn Fn(&str) -> bool + Sync)) -> Result<Vec<String>> {
+    pub fn edits(&self, matters: &dyn Fn(&str) -> bool) -> Result<Vec<String>> {
         self.shadow.edits(matters)
     }
 

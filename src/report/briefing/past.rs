@@ -25,7 +25,7 @@ pub fn setbacks(Situation { setbacks, memory, .. }: &Situation) -> Vec<String> {
         );
     }
     if let Some(record) = recorded {
-        lines.push(format!("The last commit was refused: {}", record.summary));
+        lines.push(format!("The last refusal: {}", record.summary));
         lines.extend(essentials(&record.detail, budget).lines().map(str::to_owned));
         if memory.uncommitted.is_empty() {
             lines.push(format!("That attempt is no longer in the working tree. To get it back: ralph-git journal restore {}", record.number));

@@ -70,7 +70,11 @@ pub fn weakenings<'a>(
         let names = text::list(added.iter().flat_map(|it| news(it)), 3);
         Some(Weakening::new(format!("{}: {names}", kind.what), None, Some(first.line)))
     };
-    let in_use = |kind: &&Kind| old.iter().any(|it| it.is_under(kind.tool));
+    // Nobody sets coverage up with exclusions alone, so then it was set up elsewhere.
+    let only_excludes = added.iter().filter(|it| it.is_under(COVERAGE)).all(|it| excludes_code(it));
+    let in_use = |kind: &&Kind| {
+        (kind.tool == COVERAGE && only_excludes) || old.iter().any(|it| it.is_under(kind.tool))
+    };
     KINDS.iter().filter(in_use).filter_map(weakening).collect()
 }
 
@@ -90,13 +94,16 @@ fn is_logic(pattern: &str) -> bool {
     is_pattern(pattern) && !words(pattern).any(|word| is_among(word, NOT_LOGIC))
 }
 
-fn uncovered<'a>(setting: &Setting<'a>) -> Vec<&'a str> {
-    let excludes = match setting.key() {
+fn excludes_code(setting: &Setting) -> bool {
+    match setting.key() {
         "collectCoverageFrom" | "include" => setting.value.starts_with('!'),
         "exclude" | "omit" | "ignore" | "exclude-files" | "coveragePathIgnorePatterns" => true,
         _ => false,
-    };
-    let counts = excludes && setting.is_under(COVERAGE) && is_logic(setting.value);
+    }
+}
+
+fn uncovered<'a>(setting: &Setting<'a>) -> Vec<&'a str> {
+    let counts = excludes_code(setting) && setting.is_under(COVERAGE) && is_logic(setting.value);
     Vec::from_iter(counts.then_some(setting.value))
 }
 
@@ -138,6 +145,12 @@ mod tests {
         };
         assert_eq!(edit(r#""src/pay.ts""#), "code is newly left out of the type check: src/pay.ts");
         assert_eq!(edit(r#""server", "src/test-setup.ts", "**/*.bench.ts""#), "");
+    }
+
+    #[test]
+    fn a_first_exclusion_counts_where_nothing_is_set_up_with_it() {
+        let said = said(".coveragerc", "", "[run]\nomit = src/cart.py");
+        assert_eq!(said, "code is newly left out of coverage: src/cart.py");
     }
 
     #[test]

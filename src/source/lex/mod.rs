@@ -72,7 +72,7 @@ pub struct Statement {
 impl<'a> Code<'a> {
     pub fn new(language: Language, text: &'a str) -> Self {
         let text = text.trim_start_matches('\u{feff}');
-        let (mut tokens, mut comments) = (Vec::<Token>::new(), Vec::new());
+        let (mut tokens, mut comments) = (Vec::<Token>::with_capacity(text.len() / 3), Vec::new());
         let mut scanner = Scanner::new(language, text);
         let mut open: Vec<usize> = Vec::new();
         let (mut at, mut line, mut line_start) = (0, 1, Some(0));

@@ -26,9 +26,18 @@ pub struct Bench<'a> {
 pub fn working_tree(repo: &Repo) -> Result<Oid> {
     let tree = repo.working_index()?.tree()?;
     let changes = repo.diff(repo.tree_of(repo.head()?)?, tree)?;
-    let logs =
-        changes.iter().filter(|change| change.old.is_none() && gate::is_output_log(&change.path));
-    repo.edit_tree(tree, logs.map(|change| (&*change.path, None)))
+    let (root, outputs) = (repo.root()?, ["/dev/stdout", "/dev/stderr"].map(std::fs::canonicalize));
+    let is_output = |path: &str| {
+        gate::is_output_log(path)
+            || outputs.iter().flatten().any(|output| *output == crate::git::on_disk(root, path))
+    };
+    // A repository that a scaffolder left would be committed as a link to nothing.
+    let has_submodules = repo.entry(tree, ".gitmodules")?.is_some();
+    let strays = changes.iter().filter(|change| {
+        let is_nested = !has_submodules && change.new.is_some_and(|entry| entry.is_submodule());
+        change.old.is_none() && (is_nested || is_output(&change.path))
+    });
+    repo.edit_tree(tree, strays.map(|change| (&*change.path, None)))
 }
 
 impl<'a> Bench<'a> {

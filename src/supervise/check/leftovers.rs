@@ -168,10 +168,18 @@ fn forbidden(hearing: &Hearing) -> Option<(Vec<String>, Refusal)> {
     (!paths.is_empty()).then(|| (paths, Refusal::for_rules(hearing.actor, &errors)))
 }
 
-/// The subject that the agent would have given, where the leftovers finish one story.
+/// The subject that the agent would have given. A commit that names no story is the work of all
+/// that it flips, so where there are more of those than files, only the first is named.
 fn subject(hearing: &Hearing) -> Option<String> {
-    let change = hearing.step.flipping_plan()?;
-    let [index] = change.flips().collect::<Vec<_>>()[..] else { return None };
+    let (step, change) = (hearing.step, hearing.step.flipping_plan()?);
+    let is_bare = |&index: &usize| {
+        change.earlier(index).is_some_and(|(story, record)| !step.before.is_backed(story, record))
+    };
+    let bare: Vec<_> = change.flips().filter(is_bare).collect();
+    let index = match change.flips().collect::<Vec<_>>()[..] {
+        [only] => only,
+        _ => *bare.first().filter(|_| bare.len() > step.code().count())?,
+    };
     let story = &change.stories()[index];
     let name = if story.has_id { story.id.clone() } else { format!("story {}", story.id) };
     Some(text::line(&format!("feat: {name} - {}", story.title), 100))

@@ -161,3 +161,25 @@ fn callbacks_get_the_results_and_cannot_fail_the_run() {
         &[r#""number": 1"#, r#""next": "US-002""#, &shop.head()],
     );
 }
+
+#[test]
+fn one_stray_file_does_not_finish_a_whole_plan() {
+    let shop = Shop::new();
+    shop.supervise(6, "--max-iterations 1", "finish 1; flip 2; flip 3; commit 'feat: US-001'");
+    assert_eq!(shop.states(), "gated open open");
+}
+
+#[test]
+fn the_runs_own_output_is_not_work() {
+    let shop = Shop::new();
+    shop.exits(4, "ralph-git run --max-iterations 6 -- echo idle >run.txt 2>&1");
+    assert_eq!(shop.out("git status --porcelain"), "?? run.txt");
+}
+
+#[test]
+fn a_nested_repository_is_neither_committed_nor_fatal() {
+    let shop = Shop::new();
+    let body = "finish 1; git init -q empty; touch empty/a; git init -q app; git -C app commit -qm a --allow-empty";
+    shop.supervise(0, "--once", body);
+    assert_eq!([shop.states(), shop.out("git ls-files app empty")], ["gated open open", ""]);
+}

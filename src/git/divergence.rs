@@ -1,0 +1,130 @@
+//! How a working tree differs from an index or a tree. A scan narrows the question, and git
+//! answers what is left of it.
+
+use std::path::Path;
+
+use gix::index::File;
+use gix::index::entry::Flags;
+
+use super::program::Git;
+use super::scan::{Depth, scan};
+use super::{Index, Oid, Repo, index, path};
+use crate::error::Result;
+
+/// git matches each file against each path that it is given, so with more it is asked about all.
+const MOST_PATHS: usize = 32;
+
+/// What the working tree holds that an index does not.
+#[derive(Debug, Default)]
+pub struct Divergence {
+    pub changed: Vec<String>,
+    pub untracked: Vec<String>,
+}
+
+impl Repo {
+    /// What the ignore rules hide, each folder once and with a closing slash.
+    pub fn ignored(&self) -> Result<Vec<String>> {
+        let strangers = match self.index().read().filter(|index| hidden(index).next().is_none()) {
+            Some(index) => Some(scan(&index, self.root()?, Depth::Names).strangers),
+            None => None,
+        };
+        let listed = status(self.git(), ["--ignored=matching", "-unormal"], strangers.as_deref())?;
+        Ok(listed.iter().filter_map(|line| Some(line.strip_prefix("!! ")?.to_owned())).collect())
+    }
+}
+
+impl Index<'_> {
+    /// Everything that is not staged, files that git was told not to look at included.
+    pub fn divergence(&self) -> Result<Divergence> {
+        let (hidden, doubtful): (Vec<_>, _) = match self.read() {
+            Some(index) => {
+                let hidden: Vec<_> = hidden(&index).collect();
+                let doubtful = hidden.is_empty().then(|| self.doubtful(&index)).transpose()?;
+                (hidden, doubtful)
+            }
+            None => {
+                let listed = self.git().args(["ls-files", "-z", "-v"]).fields()?;
+                let hidden = listed.iter().filter(|line| !line.starts_with("H "));
+                (hidden.filter_map(|line| Some(line.get(2..)?.to_owned())).collect(), None)
+            }
+        };
+        let mut divergence =
+            sort(status(self.git(), ["-uall", "--ignore-submodules=none"], doubtful.as_deref())?);
+        divergence.changed.extend(hidden);
+        Ok(divergence)
+    }
+
+    /// The tracked files whose edits are not staged.
+    pub fn unstaged(&self) -> Result<Vec<String>> {
+        Ok(sort(status(self.git(), ["-uno", "--ignore-submodules=untracked"], None)?).changed)
+    }
+
+    /// The working files that `matter` and are no longer as in `tree`, which this index held.
+    pub fn edits(&self, tree: Oid, matters: &dyn Fn(&str) -> bool) -> Result<Vec<String>> {
+        edits(self.git(), self.read().as_deref(), self.repo.root()?, tree, matters)
+    }
+
+    fn doubtful(&self, index: &File) -> Result<Vec<String>> {
+        let mut found = scan(index, self.repo.root()?, Depth::Times);
+        let mut ignored = self.repo.ignored_among(found.strangers.iter().map(String::as_str))?;
+        ignored.sort_unstable();
+        found.strangers.retain(|name| ignored.binary_search(name).is_err());
+        Ok([found.suspects, found.strangers].concat())
+    }
+}
+
+/// The tracked files that matter and are not as in `tree`. They are compared with the tree and not
+/// with the index, since a gate may stage its edits.
+pub(super) fn edits(
+    git: Git,
+    index: Option<&File>,
+    root: &Path,
+    tree: Oid,
+    matters: &dyn Fn(&str) -> bool,
+) -> Result<Vec<String>> {
+    let is_clear =
+        |index| !scan(index, root, Depth::Times).suspects.iter().any(|name| matters(name));
+    if index.is_some_and(|index| index::cached_tree(index) == Some(tree) && is_clear(index)) {
+        return Ok(Vec::new());
+    }
+    let options = ["--name-only", "-z", "--no-renames", "--no-relative", "--no-ext-diff"];
+    let git = git.args(["-c", "diff.autoRefreshIndex=true", "diff"]).args(options);
+    let mut edited =
+        git.args(["--ignore-submodules=untracked", &tree.to_string(), "--"]).fields()?;
+    edited.retain(|name| matters(name));
+    Ok(edited)
+}
+
+fn hidden(index: &File) -> impl Iterator<Item = String> {
+    let hides = Flags::ASSUME_VALID | Flags::SKIP_WORKTREE;
+    let entries = index.entries().iter().filter(move |entry| entry.flags.intersects(hides));
+    entries.map(|entry| path::decode(entry.path(index)))
+}
+
+/// The lines of `git status`, for `paths` alone if there are some.
+fn status(git: Git, reach: [&str; 2], paths: Option<&[String]>) -> Result<Vec<String>> {
+    if paths.is_some_and(<[_]>::is_empty) {
+        return Ok(Vec::new());
+    }
+    let paths = paths.filter(|paths| paths.len() <= MOST_PATHS).unwrap_or_default();
+    let options = ["--literal-pathspecs", "status", "--porcelain", "-z", "--no-renames"];
+    git.args(options)
+        .args(reach)
+        .arg("--")
+        .args(paths.iter().map(|name| path::to_os(name)))
+        .fields()
+}
+
+fn sort(lines: Vec<String>) -> Divergence {
+    let mut divergence = Divergence::default();
+    for line in lines {
+        match line.split_at_checked(3) {
+            Some(("?? ", path)) => divergence.untracked.push(path.to_owned()),
+            Some((state, path)) if !state.ends_with("  ") => {
+                divergence.changed.push(path.to_owned())
+            }
+            _ => {}
+        }
+    }
+    divergence
+}
