@@ -18,7 +18,9 @@ jobs:
           fetch-depth: 0
           persist-credentials: false
       # Install your project's toolchain here. Its dependencies come from `setup`.
-      - run: cargo install --locked ralph-git
+      - run: cargo install --locked --git "$SOURCE" ralph-git
+        env:
+          SOURCE: ${{ vars.RALPH_GIT_SOURCE }} # The URL of ralph-git's repository.
         working-directory: ${{ runner.temp }}
       - run: ralph-git verify --base "refs/remotes/origin/$TARGET" --replay --shard "$SHARD" --format github
         env:

@@ -7,7 +7,7 @@ use gix::index::File;
 use gix::index::entry::Flags;
 
 use super::program::Git;
-use super::scan::{Depth, scan};
+use super::scan::Scan;
 use super::{Index, Oid, Repo, index, path};
 use crate::error::Result;
 
@@ -25,7 +25,7 @@ impl Repo {
     /// What the ignore rules hide, each folder once and with a closing slash.
     pub fn ignored(&self) -> Result<Vec<String>> {
         let strangers = match self.index().read().filter(|index| hidden(index).next().is_none()) {
-            Some(index) => Some(scan(&index, self.root()?, Depth::Names).strangers),
+            Some(index) => Some(Scan::new(&index, self.root()?).strangers()),
             None => None,
         };
         let listed = status(self.git(), ["--ignored=matching", "-unormal"], strangers.as_deref())?;
@@ -65,11 +65,12 @@ impl Index<'_> {
     }
 
     fn doubtful(&self, index: &File) -> Result<Vec<String>> {
-        let mut found = scan(index, self.repo.root()?, Depth::Times);
-        let mut ignored = self.repo.ignored_among(found.strangers.iter().map(String::as_str))?;
+        let scan = Scan::new(index, self.repo.root()?);
+        let mut strangers = scan.strangers();
+        let mut ignored = self.repo.ignored_among(strangers.iter().map(String::as_str))?;
         ignored.sort_unstable();
-        found.strangers.retain(|name| ignored.binary_search(name).is_err());
-        Ok([found.suspects, found.strangers].concat())
+        strangers.retain(|name| ignored.binary_search(name).is_err());
+        Ok([scan.suspects(), strangers].concat())
     }
 }
 
@@ -82,8 +83,7 @@ pub(super) fn edits(
     tree: Oid,
     matters: &dyn Fn(&str) -> bool,
 ) -> Result<Vec<String>> {
-    let is_clear =
-        |index| !scan(index, root, Depth::Times).suspects.iter().any(|name| matters(name));
+    let is_clear = |index| !Scan::new(index, root).suspects().iter().any(|name| matters(name));
     if index.is_some_and(|index| index::cached_tree(index) == Some(tree) && is_clear(index)) {
         return Ok(Vec::new());
     }

@@ -103,6 +103,12 @@ impl Index<'_> {
         cached_tree(&state).map_or_else(|| self.git().arg("write-tree").oid(), Ok)
     }
 
+    /// Whether the index's bytes hold this id, which is far quicker to tell than where.
+    pub fn mentions(&self, blob: Oid) -> bool {
+        fs::read(&self.file)
+            .is_ok_and(|bytes| memchr::memmem::find(&bytes, blob.as_slice()).is_some())
+    }
+
     /// Stages each entry, or a removal for `None`. The working tree is left alone.
     pub fn set<'a>(
         &self,

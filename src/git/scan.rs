@@ -1,9 +1,9 @@
 //! A quick look at a working tree, by names and file times alone.
 //!
 //! It never says that a file differs, only which ones git need not be asked about. In a large
-//! tree that is nearly all, and `git status` would take twice as long to find that out.
+//! tree that is nearly all.
 
-use std::fs::{self, Metadata};
+use std::fs;
 use std::path::Path;
 
 use gix::index::{Entry, File};
@@ -15,81 +15,74 @@ use super::path;
 /// With fewer files, starting threads costs more than they save.
 const WORTH_THREADS: usize = 2_000;
 
-#[derive(Default)]
-pub(super) struct Scan {
-    /// Tracked files that are missing, or may have been written.
-    pub suspects: Vec<String>,
-    /// Files and folders that the index does not know, ignored or not.
-    pub strangers: Vec<String>,
+/// An index's files by folder. A folder's name has its closing slash.
+pub(super) struct Scan<'a> {
+    index: &'a File,
+    root: &'a Path,
+    folders: FxHashMap<&'a [u8], Files<'a>>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Depth {
-    Names,
-    Times,
-}
+type Files<'a> = Vec<(&'a [u8], &'a Entry)>;
 
-pub(super) fn scan(index: &File, root: &Path, depth: Depth) -> Scan {
-    let mut folders = FxHashMap::<&[u8], Vec<(&[u8], &Entry)>>::default();
-    for entry in index.entries() {
-        let (folder, name) = split(entry.path(index));
-        folders.entry(folder).or_default().push((name, entry));
-    }
-    let mut known = FxHashSet::from_iter([&b""[..]]);
-    for mut folder in folders.keys().copied() {
-        while known.insert(folder) {
-            folder = split(&folder[..folder.len() - 1]).0;
+impl<'a> Scan<'a> {
+    pub fn new(index: &'a File, root: &'a Path) -> Self {
+        let mut folders = FxHashMap::from_iter([(&b""[..], Files::new())]);
+        let files: Vec<_> =
+            index.entries().iter().map(|entry| (split(entry.path(index)), entry)).collect();
+        for run in files.chunk_by(|a, b| a.0.0 == b.0.0) {
+            let mut folder = run[0].0.0;
+            folders
+                .entry(folder)
+                .or_default()
+                .extend(run.iter().map(|((_, name), entry)| (*name, *entry)));
+            while let Some((_, name)) = folder.split_last() {
+                folder = split(name).0;
+                folders.entry(folder).or_default();
+            }
         }
+        Self { index, root, folders }
     }
-    let look = |folder: &&[u8]| {
-        let files = folders.get(folder).map_or(&[][..], Vec::as_slice);
-        let is_untouched = |entry: &Entry, found: &fs::DirEntry| {
-            depth == Depth::Names
-                || found.metadata().is_ok_and(|now| is_untouched(index, entry, &now))
+
+    /// The tracked files that are missing, or may have been written.
+    pub fn suspects(&self) -> Vec<String> {
+        self.in_each_folder(|place, folder, files| {
+            let is_untouched = untouched_in(self.index, place);
+            let suspects = files.iter().filter(|(name, entry)| !is_untouched(name, entry));
+            suspects.map(|(name, _)| path::decode(&[folder, name].concat())).collect()
+        })
+    }
+
+    /// The files and folders that the index does not know, ignored or not.
+    pub fn strangers(&self) -> Vec<String> {
+        self.in_each_folder(|place, folder, files| {
+            let known: FxHashSet<_> = files.iter().map(|file| file.0).collect();
+            let strange = |found: fs::DirEntry| {
+                let name = found.file_name();
+                let name = name.as_encoded_bytes();
+                let is_known = known.contains(name)
+                    || name == b".git"
+                    || (found.file_type().is_ok_and(|kind| kind.is_dir())
+                        && self.folders.contains_key(&*[folder, name, b"/"].concat()));
+                (!is_known).then(|| path::decode(&[folder, name].concat()))
+            };
+            fs::read_dir(place).into_iter().flatten().flatten().filter_map(strange).collect()
+        })
+    }
+
+    fn in_each_folder(
+        &self,
+        look: impl Fn(&Path, &[u8], &Files) -> Vec<String> + Sync,
+    ) -> Vec<String> {
+        let look = |(folder, files): (&&[u8], &Files)| {
+            look(&path::on_disk(self.root, &path::decode(folder)), folder, files)
         };
-        look_in(root, folder, files, &known, is_untouched)
-    };
-    let scans: Vec<_> = match index.entries().len() < WORTH_THREADS {
-        true => known.iter().map(look).collect(),
-        false => known.par_iter().map(look).collect(),
-    };
-    scans.into_iter().fold(Scan::default(), |mut all, scan| {
-        all.suspects.extend(scan.suspects);
-        all.strangers.extend(scan.strangers);
-        all
-    })
-}
-
-/// `files` are sorted by name, as the index has them.
-fn look_in(
-    root: &Path,
-    folder: &[u8],
-    files: &[(&[u8], &Entry)],
-    known: &FxHashSet<&[u8]>,
-    is_untouched: impl Fn(&Entry, &fs::DirEntry) -> bool,
-) -> Scan {
-    let whole = |name: &[u8]| path::decode(&[folder, name].concat());
-    let (mut scan, mut cleared) = (Scan::default(), vec![false; files.len()]);
-    for found in
-        fs::read_dir(path::on_disk(root, &path::decode(folder))).into_iter().flatten().flatten()
-    {
-        let name = found.file_name();
-        let name = name.as_encoded_bytes();
-        if let Ok(place) = files.binary_search_by(|file| file.0.cmp(name)) {
-            cleared[place] = is_untouched(files[place].1, &found);
-        } else if name != b".git"
-            && !(found.file_type().is_ok_and(|kind| kind.is_dir())
-                && known.contains(&*[folder, name, b"/"].concat()))
-        {
-            scan.strangers.push(whole(name));
+        match self.index.entries().len() < WORTH_THREADS {
+            true => self.folders.iter().flat_map(look).collect(),
+            false => self.folders.par_iter().flat_map_iter(look).collect(),
         }
     }
-    let doubtful = files.iter().zip(cleared).filter(|(_, is_cleared)| !is_cleared);
-    scan.suspects.extend(doubtful.map(|(file, _)| whole(file.0)));
-    scan
 }
 
-/// The folder, with its closing slash, and the name.
 fn split(path: &[u8]) -> (&[u8], &[u8]) {
     path.split_at(memchr::memrchr(b'/', path).map_or(0, |slash| slash + 1))
 }
@@ -97,42 +90,33 @@ fn split(path: &[u8]) -> (&[u8], &[u8]) {
 /// Any write moves a file's change time. A file as young as the index could have been written
 /// again within the clock's tick, so that proves nothing.
 #[cfg(unix)]
-fn is_untouched(index: &File, entry: &Entry, now: &Metadata) -> bool {
-    use std::os::unix::fs::MetadataExt;
-
+fn untouched_in(index: &File, folder: &Path) -> impl Fn(&[u8], &Entry) -> bool {
     use gix::index::entry::Mode;
+    use rustix::fs::{AtFlags, FileType, OFlags};
 
-    let (then, written) = (&entry.stat, index.timestamp());
-    let mode = match (now.is_symlink(), now.mode() & 0o100 != 0) {
-        (true, _) => Mode::SYMLINK,
-        (_, true) => Mode::FILE_EXECUTABLE,
-        _ => Mode::FILE,
-    };
-    // The index keeps the low 32 bits of each.
-    let facts = [
-        now.mtime(),
-        now.mtime_nsec(),
-        now.ctime(),
-        now.ctime_nsec(),
-        now.size() as i64,
-        now.ino() as i64,
-    ];
-    facts.map(|fact| fact as u32)
-        == [
-            then.mtime.secs,
-            then.mtime.nsecs,
-            then.ctime.secs,
-            then.ctime.nsecs,
-            then.size,
-            then.ino,
-        ]
-        && (i64::from(then.ctime.secs), then.ctime.nsecs)
-            < (written.unix_seconds(), written.nanoseconds())
-        && entry.mode == mode
+    let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC;
+    let folder = rustix::fs::open(folder, flags, rustix::fs::Mode::empty()).ok();
+    let written = (index.timestamp().unix_seconds(), index.timestamp().nanoseconds());
+    move |name, entry| {
+        let stat = |folder| rustix::fs::statat(folder, name, AtFlags::SYMLINK_NOFOLLOW).ok();
+        let Some(now) = folder.as_ref().and_then(stat) else { return false };
+        let mode = match FileType::from_raw_mode(now.st_mode) {
+            FileType::Symlink => Mode::SYMLINK,
+            _ if now.st_mode & 0o100 != 0 => Mode::FILE_EXECUTABLE,
+            _ => Mode::FILE,
+        };
+        // The index keeps the low 32 bits of each.
+        let then = &entry.stat;
+        (now.st_mtime as u32, now.st_mtime_nsec as u32) == (then.mtime.secs, then.mtime.nsecs)
+            && (now.st_ctime as u32, now.st_ctime_nsec as u32)
+                == (then.ctime.secs, then.ctime.nsecs)
+            && (now.st_size as u32, now.st_ino as u32, mode) == (then.size, then.ino, entry.mode)
+            && (i64::from(then.ctime.secs), then.ctime.nsecs) < written
+    }
 }
 
 /// Windows has no change time.
 #[cfg(not(unix))]
-fn is_untouched(_: &File, _: &Entry, _: &Metadata) -> bool {
-    false
+fn untouched_in(_: &File, _: &Path) -> impl Fn(&[u8], &Entry) -> bool {
+    |_, _| false
 }

@@ -46,13 +46,24 @@ pub fn pre_commit(repo: &Repo, console: &dyn Console) -> Result<()> {
     let index = repo.index();
     added_entry::take_back(repo, &index)?;
     let history = History::for_committing(repo, console)?;
-    // Most commits leave the plan alone, and that shows without reading any history.
-    let changes = repo.diff(repo.tree_of(repo.head()?)?, index.tree()?)?;
-    if !changes.iter().any(|change| history.timeline.may_be_plan(&change.path)) {
+    if !may_change_plan(&history, &index)? {
         return Ok(());
     }
     let proposal = staged(repo, &index, Origin::default())?;
     added_entry::stage(&history, &index, &proposal)
+}
+
+/// Most commits leave the plan alone, and that shows without reading any history.
+fn may_change_plan(history: &History, index: &Index) -> Result<bool> {
+    let repo = history.repo;
+    let head = repo.tree_of(repo.head()?)?;
+    Ok(match history.timeline.named_plan() {
+        Some(plan) => !repo.file_id(head, plan)?.is_some_and(|blob| index.mentions(blob)),
+        None => repo
+            .diff(head, index.tree()?)?
+            .iter()
+            .any(|change| crate::plan::is_candidate(&change.path)),
+    })
 }
 
 /// Refuses the commit, or stamps it.

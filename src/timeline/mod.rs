@@ -80,8 +80,9 @@ impl<'repo> Timeline<'repo> {
         digest.add(format!("{lens:?} {:?}", self.repo.boundary()));
     }
 
-    pub fn may_be_plan(&self, path: &str) -> bool {
-        self.early.plan.as_deref() == Some(path) || crate::plan::is_candidate(path)
+    /// The plan that today's configuration names.
+    pub fn named_plan(&self) -> Option<&str> {
+        self.early.plan.as_deref()
     }
 
     /// The configuration in a blob, parsed once.
