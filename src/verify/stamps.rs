@@ -47,7 +47,7 @@ pub(super) fn gaps(span: &Span, proof: Option<TipProof>) -> Vec<Finding> {
 }
 
 fn ways_to_seal(span: &Span) -> Vec<String> {
-    // An override that has lost its stamp is a baseline still, so `sync` finds nothing due.
+    // The commit that added the configuration needs no seal, so `sync` finds nothing due there.
     let seal = match span.at_tip.state.evidence.unsealed_since {
         Some(_) => "run the gates on the tip, and seal it: ralph-git sync",
         None => "a person can seal it from their own terminal: ralph-git sync --accept 'why'",

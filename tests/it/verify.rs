@@ -138,8 +138,11 @@ fn an_override_with_no_stamp_vouches_for_nothing() {
     shop.implement(1);
     shop.commit_with(NO_HOOKS, "Tidy\n\nRalph-Override: typed by hand");
     assert_eq!(shop.verified("--base start"), "error unstamped Tidy; warning override Tidy");
-    assert_mentions(&shop.exits(1, "ralph-git verify --base start").stdout, &["sync --accept"]);
-    shop.sh("ralph-git sync --accept agreed && ralph-git verify --base start");
+    assert_mentions(
+        &shop.exits(1, "ralph-git verify --base start").stdout,
+        &["seal it: ralph-git sync"],
+    );
+    shop.sh("ralph-git sync && ralph-git verify --base start");
 }
 
 #[test]
