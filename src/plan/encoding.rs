@@ -88,6 +88,10 @@ impl<'a> Decoded<'a> {
                 }));
             }
         }
+        // Damaged UTF-16 is read byte by byte, and an edit must not make it pass for sound.
+        if !matches!(self.charset, Charset::Utf16 { .. }) && Decoded::utf16(&bytes).is_some() {
+            bytes.push(b'\n');
+        }
         bytes
     }
 }
