@@ -64,6 +64,12 @@ impl Repo {
             |options, _| options.bail_if_untrusted(true).config_overrides([DELTA_CACHE]),
         );
         let mut gix = opened.map_err(|cause| cannot_open(&dir, &cause))?.to_thread_local();
+        // Versions of git differ in what `safe.directory` matches, so the one installed decides.
+        let is_own = gix::sec::Trust::from_path_ownership(gix.git_dir())
+            .is_ok_and(|trust| trust == gix::sec::Trust::Full);
+        if !is_own && std::env::var_os("GIT_DIR").is_none() {
+            program::Git::at(&dir).args(["rev-parse", "--git-dir"]).run()?;
+        }
         gix.object_cache_size_if_unset(OBJECT_CACHE_BYTES);
         // `git replace` would show another history here than a fresh clone has.
         gix.objects.ignore_replacements = true;
