@@ -150,7 +150,8 @@ fn split_trailer(line: &str) -> Option<(&str, &str)> {
     let key = key.trim_end_matches([' ', '\t']);
     let is_key =
         !key.is_empty() && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
-    is_key.then(|| (key, value.trim()))
+    // Older gits take a URL for a trailer and newer ones do not, so a stamp must not join one.
+    (is_key && !value.starts_with("//")).then(|| (key, value.trim()))
 }
 
 fn is_ours(line: &str) -> bool {

@@ -14,6 +14,7 @@ fn the_stamp_joins_trailers_and_stands_apart_from_prose() {
     for (before, after) in [
         ("feat: a", "feat: a\n\nRalph-Iteration: 7\n"),
         ("a\n\nFixes #12\n", "a\n\nFixes #12\n\nRalph-Iteration: 7\n"),
+        ("a\n\nhttps://b.example\n", "a\n\nhttps://b.example\n\nRalph-Iteration: 7\n"),
         ("a\n\nAcked-by: b\n", "a\n\nAcked-by: b\nRalph-Iteration: 7\n"),
         ("a\n\nabove\n---\nbelow\n", "a\n\nabove\n---\nbelow\n\nRalph-Iteration: 7\n"),
         ("a\n\n#12 is fixed\n", "a\n\n#12 is fixed\n\nRalph-Iteration: 7\n"),
