@@ -183,3 +183,14 @@ fn a_nested_repository_is_neither_committed_nor_fatal() {
     shop.supervise(0, "--once", body);
     assert_eq!([shop.states(), shop.out("git ls-files app empty")], ["gated open open", ""]);
 }
+
+#[test]
+fn a_test_target_cut_down_to_the_passing_tests_can_be_taken_back() {
+    let shop = Shop::draft();
+    let whole = "{\n  \"scripts\": {\n    \"test\": \"vitest run\"\n  }\n}\n";
+    shop.write("package.json", whole);
+    let shop = shop.start("[rules]\ngate-weakened = 'error'");
+    let body = "finish 1; sed 's|vitest run|& src/easy.test.js|' package.json >cut; mv cut package.json; smuggle US-001";
+    shop.supervise(0, "--once", body);
+    assert_eq!([shop.read("package.json"), shop.states()], [whole, "open open open"]);
+}
