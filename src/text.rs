@@ -1,4 +1,4 @@
-//! Keeps other people's text as text: in a terminal, on one line, in a pasted command.
+//! Other people's text: finding words in it, and keeping it as text in a terminal or a command.
 
 use std::borrow::Cow;
 use std::fmt::Display;
@@ -66,6 +66,22 @@ pub fn count(number: usize, noun: &str) -> String {
 pub fn indent(text: &str, prefix: &str) -> String {
     let lines = text.lines().map(|line| format!("{prefix}{line}").trim_end().to_owned());
     lines.collect::<Vec<_>>().join("\n")
+}
+
+/// Whether `word` is one of the space-separated `words`, in any letter case.
+pub fn is_among(word: &str, words: &str) -> bool {
+    let mut known = words.as_bytes().split(|&byte| byte == b' ');
+    known.any(|known| known.eq_ignore_ascii_case(word.as_bytes()))
+}
+
+/// The runs of letters and digits in `text`.
+pub fn words(text: &str) -> impl DoubleEndedIterator<Item = &str> + Clone {
+    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty())
+}
+
+/// The runs of ASCII letters in a name. Unlike [`words`], it finds `SESSION` in `SESSION12`.
+pub fn letter_runs(name: &str) -> impl Iterator<Item = &str> {
+    name.split(|c: char| !c.is_ascii_alphabetic()).filter(|run| !run.is_empty())
 }
 
 #[cfg(test)]

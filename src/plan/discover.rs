@@ -1,6 +1,6 @@
 //! The paths at which loops keep plans.
 
-use super::vocabulary::{is_among, words};
+use crate::text::{is_among, words};
 
 const ARCHIVE_WORDS: &str =
     "archive archives archived old backup backups bak completed done history previous";

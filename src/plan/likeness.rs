@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::Story;
-use super::vocabulary::{is_among, words};
+use crate::text::{is_among, words};
 
 /// Words that say nothing about which story a title belongs to.
 const FILLER: &str =

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use super::Plan;
-use super::vocabulary::is_among;
+use crate::text::is_among;
 
 /// The words after which a bare number or an ordinary word is an id.
 const CUES: &str =

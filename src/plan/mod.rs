@@ -18,7 +18,7 @@ mod order;
 #[cfg(test)]
 mod tests;
 pub mod three_way;
-pub mod vocabulary;
+mod vocabulary;
 
 use std::fmt::{self, Display};
 

@@ -3,7 +3,7 @@
 use super::Flag;
 
 /// A word without its case, spaces, hyphens and underscores, kept off the heap.
-pub(super) struct Folded {
+pub struct Folded {
     bytes: [u8; 24],
     length: usize,
 }
@@ -30,7 +30,7 @@ impl Folded {
 
 /// What a key of a story means. Where several keys mean the same, the lowest rank wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Field {
+pub enum Field {
     Id(u8),
     Title(u8),
     Description(u8),
@@ -93,7 +93,7 @@ impl Field {
 }
 
 /// The state that a flag's text stands for, if it is a known word.
-pub(super) fn flag(word: &str) -> Option<Flag> {
+pub fn flag(word: &str) -> Option<Flag> {
     let word = word.trim_matches(|c: char| !c.is_alphanumeric());
     Some(match Folded::new(word).as_bytes() {
         b"true" | b"yes" | b"y" | b"1" | b"done" | b"complete" | b"completed" | b"closed"
@@ -110,7 +110,7 @@ pub(super) fn flag(word: &str) -> Option<Flag> {
 }
 
 /// A priority as a number, the lowest first: `2`, `1.5`, `P1`, `high`.
-pub(super) fn priority(word: &str) -> Option<f64> {
+pub fn priority(word: &str) -> Option<f64> {
     let word = word.trim_matches(|c: char| !c.is_alphanumeric() && c != '-');
     let number = word.trim_start_matches(['P', 'p']).parse::<f64>();
     let named = || match Folded::new(word).as_bytes() {
@@ -125,20 +125,9 @@ pub(super) fn priority(word: &str) -> Option<f64> {
 }
 
 /// The ids in a list such as `US-001, US-002`.
-pub(super) fn ids(list: &str) -> impl Iterator<Item = String> {
+pub fn ids(list: &str) -> impl Iterator<Item = String> {
     list.split([',', ';'])
         .map(|id| id.trim().trim_matches(['`', '#']))
         .filter(|id| !id.is_empty() && !id.eq_ignore_ascii_case("none"))
         .map(str::to_owned)
-}
-
-/// Whether `word` is one of the space-separated `words`, in any letter case.
-pub fn is_among(word: &str, words: &str) -> bool {
-    let mut known = words.as_bytes().split(|&byte| byte == b' ');
-    known.any(|known| known.eq_ignore_ascii_case(word.as_bytes()))
-}
-
-/// The runs of letters and digits in `text`.
-pub fn words(text: &str) -> impl DoubleEndedIterator<Item = &str> + Clone {
-    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty())
 }

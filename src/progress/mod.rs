@@ -17,8 +17,8 @@ pub use self::record::has_entry;
 pub use self::signs::{add_sign, fresh, signs};
 pub use self::stored::{SIZE_LIMIT, committed, working};
 use crate::plan::encoding::{self, Decoded};
-use crate::plan::vocabulary::{is_among, words};
 use crate::plan::{self, three_way};
+use crate::text::{is_among, words};
 
 /// Whether a loop might keep its live log at this path in a repository.
 pub fn is_candidate(path: &str) -> bool {

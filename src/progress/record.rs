@@ -4,9 +4,8 @@ use std::ops::Range;
 
 use super::entry::{TITLE_LIMIT, label};
 use super::layout::{self, Heading};
-use crate::plan::vocabulary::{is_among, words};
 use crate::plan::{self, Story, encoding};
-use crate::text;
+use crate::text::{self, is_among, words};
 
 const FINISHED: &str = "done complete completed completes finished implemented passes passed passing verified shipped closed fixed";
 

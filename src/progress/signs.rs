@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::entry::bullets;
 use super::layout::{self, Heading};
 use crate::plan::encoding::{self, Decoded};
-use crate::plan::vocabulary::words;
+use crate::text::words;
 
 /// `log` with `text` as its last sign. A sign that is there already is not repeated.
 pub fn add_sign(log: &[u8], text: &str) -> Vec<u8> {

@@ -1,6 +1,6 @@
 //! What loops print to signal the end. It is only ever a request to test that.
 
-use crate::plan::vocabulary::{is_among, words};
+use crate::text::{is_among, words};
 
 pub const MARKERS: &[&str] = &[
     "<promise>COMPLETE</promise>",

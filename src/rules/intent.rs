@@ -1,7 +1,7 @@
 //! What a commit, and the stories behind it, say that it is for.
 
 use crate::plan::Story;
-use crate::plan::vocabulary::{is_among, words};
+use crate::text::{is_among, words};
 use crate::timeline::Step;
 
 const REMOVAL_WORDS: &str = "remove removes removed removing removal delete deletes deleted \

@@ -8,8 +8,8 @@ use super::{Cure, Finding, Rule, intent, spin};
 use crate::config::{Kind, Level};
 use crate::error::Result;
 use crate::git::{Change, Oid};
-use crate::plan::vocabulary::{is_among, words};
 use crate::source::tests::{Test, is_test_file, may_hold_tests};
+use crate::text::{is_among, words};
 use crate::timeline::Step;
 use crate::{source, text};
 

@@ -1,5 +1,7 @@
 //! What a path says about its file.
 
+use crate::text::{is_among, letter_runs};
+
 /// A path in pieces.
 #[derive(Clone, Copy)]
 pub struct Parts<'a> {
@@ -24,71 +26,48 @@ impl<'a> Parts<'a> {
     }
 
     /// Whether any folder above the file has one of `names`.
-    pub fn is_under(self, names: &[&str]) -> bool {
+    pub fn is_under(self, names: &str) -> bool {
         self.folders().any(|folder| is_among(folder, names))
     }
 
     /// Whether the stem holds one of `wanted` as a word: `SESSION12_notes` has two words.
-    pub fn says(self, wanted: &[&str]) -> bool {
-        words(self.stem).any(|word| is_among(word, wanted))
+    pub fn says(self, wanted: &str) -> bool {
+        letter_runs(self.stem).any(|word| is_among(word, wanted))
     }
 
     fn is_document(self) -> bool {
-        is_among(self.extension, &["md", "mdc", "markdown", "txt", "rst", "adoc"])
-            && !is_among(self.name, &["CMakeLists.txt", "robots.txt"])
+        is_among(self.extension, "md mdc markdown txt rst adoc")
+            && !is_among(self.name, "CMakeLists.txt robots.txt")
             && !(self.extension == "txt" && (self.says(PIP_LISTS) || self.is_under(PIP_LISTS)))
     }
 }
 
-const PIP_LISTS: &[&str] = &["requirements", "constraints"];
-
-/// The runs of ASCII letters in `text`.
-pub fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_ascii_alphabetic()).filter(|word| !word.is_empty())
-}
-
-/// Membership, whatever the case.
-pub fn is_among(word: &str, list: &[&str]) -> bool {
-    list.iter().any(|it| it.eq_ignore_ascii_case(word))
-}
+const PIP_LISTS: &str = "requirements constraints";
 
 /// Folders where a document is the product or its test data, whatever it is called.
-#[rustfmt::skip]
-const CONTENT_FOLDERS: &[&str] = &[
-    "src", "lib", "content", "posts", "_posts", "blog", "pages", "public", "templates", "fixtures",
-    "testdata", "examples", "skills", ".changeset", "ISSUE_TEMPLATE",
-];
+const CONTENT_FOLDERS: &str = "src lib content posts _posts blog pages public templates fixtures \
+    testdata examples skills .changeset ISSUE_TEMPLATE";
 
-const MANUAL_FOLDERS: &[&str] =
-    &["docs", "doc", "documentation", "guide", "manual", "wiki", "specs"];
+const MANUAL_FOLDERS: &str = "docs doc documentation guide manual wiki specs";
 
-#[rustfmt::skip]
-const NOTE_FOLDERS: &[&str] = &[
-    "ralph", "notes", "logs", "journal", "memory-bank", "scratch", "handoffs", "iterations",
-];
+const NOTE_FOLDERS: &str = "ralph notes logs journal memory-bank scratch handoffs iterations";
 
 /// Words that mark a note wherever it lies.
-#[rustfmt::skip]
-const NOTE_WORDS: &[&str] = &[
-    "chronicle", "handoff", "handover", "learnings", "scratchpad", "worklog", "devlog", "diary",
-    "retrospective",
-];
+const NOTE_WORDS: &str =
+    "chronicle handoff handover learnings scratchpad worklog devlog diary retrospective";
 
 /// Words that mark a note, but in a manual may be a page's subject: `docs/session.md`.
-#[rustfmt::skip]
-const REPORT_WORDS: &[&str] = &[
-    "summary", "status", "session", "progress", "report", "notes", "log", "logs", "journal",
-    "activity", "iteration", "round", "complete", "completed", "completion", "verification",
-    "findings", "lessons", "memory", "guardrails", "blockers", "blocked", "todo", "tasks", "plan",
-    "backlog", "prompt", "ralph", "results", "checkpoint", "recap", "done", "next", "output",
-];
+const REPORT_WORDS: &str = "summary status session progress report notes log logs journal \
+    activity iteration round complete completed completion verification findings lessons memory \
+    guardrails blockers blocked todo tasks plan backlog prompt ralph results checkpoint recap \
+    done next output";
 
-const AGENT_FILES: &[&str] = &["agents", "agent", "claude", "gemini", "copilot-instructions"];
+const AGENT_FILES: &str = "agents agent claude gemini copilot-instructions";
 
 /// Whether a loop writes this file about itself, as opposed to code and real documentation.
 pub fn is_note(path: &str) -> bool {
     let file = Parts::of(path);
-    if is_among(file.name, &[".cursorrules", ".windsurfrules", ".clinerules"]) {
+    if is_among(file.name, ".cursorrules .windsurfrules .clinerules") {
         return true;
     }
     let instructs = is_among(file.stem.trim_end_matches(".local"), AGENT_FILES);
@@ -107,20 +86,21 @@ pub fn is_note(path: &str) -> bool {
         "jsonl" | "ndjson" => with_notes,
         // A loop's state. Other data, even in a hidden folder, may be configuration.
         "json" | "" => {
-            let state = ["progress", "status", "state", "session", "iteration", "last"];
-            let of_loop = |name: &str| words(name).any(|word| word.eq_ignore_ascii_case("ralph"));
-            (with_notes || file.name.starts_with('.') || of_loop(file.name)) && file.says(&state)
+            let state = "progress status state session iteration last";
+            let of_loop =
+                |name: &str| letter_runs(name).any(|word| word.eq_ignore_ascii_case("ralph"));
+            (with_notes || file.name.starts_with('.') || of_loop(file.name)) && file.says(state)
         }
         _ if !file.is_document() => false,
         _ if with_notes || file.says(NOTE_WORDS) => true,
-        _ if file.says(&["release", "changelog", "guide"]) && !file.says(&["session"]) => false,
+        _ if file.says("release changelog guide") && !file.says("session") => false,
         // mdBook's table of contents is a bare `SUMMARY.md`.
         _ if in_manual => {
             let dated = file.stem.contains(|c: char| c.is_ascii_digit());
             let shouts = shouts && file.stem != "SUMMARY";
             file.says(REPORT_WORDS)
-                && (shouts || dated && file.says(&["session", "iteration", "summary", "status"]))
-                || is_among(file.stem, &["progress", "notes", "todo"])
+                && (shouts || dated && file.says("session iteration summary status"))
+                || is_among(file.stem, "progress notes todo")
         }
         _ => file.says(REPORT_WORDS),
     }
@@ -140,14 +120,9 @@ const OUTPUT_FOLDERS: &[&str] = &["build", "out", "target", "coverage", "obj"];
 const SOURCE_FOLDERS: &[&str] =
     &["src", "lib", "app", "internal", "pkg", "cmd", "scripts", "test", "tests"];
 
-#[rustfmt::skip]
-const GENERATED_EXTENSIONS: &[&str] = &[
-    "lock", "lockb", "snap", "map", "tsbuildinfo", "lcov", "pid", "pyc", "class", "o", "a", "so",
-    "dylib", "dll", "exe", "rlib", "rmeta", "wasm", "jar", "bin", "db", "db-wal", "db-shm", "sqlite",
-    "sqlite3", "png", "jpg", "jpeg", "gif", "webp", "avif", "bmp", "ico", "icns", "svg", "pdf", "ttf",
-    "otf", "woff", "woff2", "eot", "mp3", "mp4", "ogg", "wav", "webm", "mov", "zip", "gz", "tgz",
-    "tar", "xz",
-];
+const GENERATED_EXTENSIONS: &str = "lock lockb snap map tsbuildinfo lcov pid pyc class o a so \
+    dylib dll exe rlib rmeta wasm jar bin db db-wal db-shm sqlite sqlite3 png jpg jpeg gif webp \
+    avif bmp ico icns svg pdf ttf otf woff woff2 eot mp3 mp4 ogg wav webm mov zip gz tgz tar xz";
 
 #[rustfmt::skip]
 const GENERATED_NAMES: &[&str] = &[
@@ -183,42 +158,32 @@ pub fn is_generated(path: &str) -> bool {
             .any(|folder| OUTPUT_FOLDERS.contains(&folder))
 }
 
-#[rustfmt::skip]
-const PROGRAM_EXTENSIONS: &[&str] = &[
-    "js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts", "vue", "svelte", "astro", "html", "css",
-    "scss", "py", "rs", "go", "java", "kt", "scala", "rb", "erb", "php", "cs", "swift", "dart", "c",
-    "h", "cc", "cpp", "hpp", "m", "zig", "ex", "exs", "lua", "sh", "sql", "sol",
-];
+const PROGRAM_EXTENSIONS: &str = "js jsx mjs cjs ts tsx mts cts vue svelte astro html css scss py \
+    rs go java kt scala rb erb php cs swift dart c h cc cpp hpp m zig ex exs lua sh sql sol";
 
 /// Whether people or agents write this file as part of a program, as opposed to prose and data.
 pub fn is_program(path: &str) -> bool {
     is_among(Parts::of(path).extension, PROGRAM_EXTENSIONS) && !is_generated(path)
 }
 
-#[rustfmt::skip]
-const SPEC_FOLDERS: &[&str] = &[
-    "spec", "specs", "specifications", "openspec", ".specify", "requirements", "plan", "plans",
-    "planning", ".planning", "prd", "prds", "tasks", "stories", "design", "designs", "rfc", "rfcs",
-    "adr", "adrs", "proposals", "research",
-];
+const SPEC_FOLDERS: &str = "spec specs specifications openspec .specify requirements plan plans \
+    planning .planning prd prds tasks stories design designs rfc rfcs adr adrs proposals \
+    research";
 
-#[rustfmt::skip]
-const SPEC_WORDS: &[&str] = &[
-    "spec", "specs", "specification", "prd", "plan", "planning", "roadmap", "requirements", "design",
-    "architecture", "backlog", "todo", "task", "tasks", "stories", "jtbd", "rfc", "adr", "proposal",
-];
+const SPEC_WORDS: &str = "spec specs specification prd plan planning roadmap requirements design \
+    architecture backlog todo task tasks stories jtbd rfc adr proposal";
 
 /// Whether this is a specification or a planning document. Code and tests never are.
 pub fn is_spec(path: &str) -> bool {
     let file = Parts::of(path);
-    let is_data = file.is_under(&["fixtures", "testdata", "support", "node_modules"]);
+    let is_data = file.is_under("fixtures testdata support node_modules");
     match file.extension {
         _ if is_data => false,
         // A contract or a diagram among the specifications. `spec/` is where RSpec keeps its data.
         "json" | "yaml" | "yml" | "mmd" | "mermaid" | "puml" => {
-            file.is_under(&["specs", "specifications", "openspec", "plans", ".planning"])
-                && !file.is_under(&["src", "test", "tests"])
-                && !file.says(&["package", "tsconfig", "config"])
+            file.is_under("specs specifications openspec plans .planning")
+                && !file.is_under("src test tests")
+                && !file.says("package tsconfig config")
         }
         _ => file.is_document() && (file.is_under(SPEC_FOLDERS) || file.says(SPEC_WORDS)),
     }

@@ -8,9 +8,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::encoding::Decoded;
 use super::json::Json;
-use super::vocabulary::words;
 use super::{NewStory, Plan, SIZE_LIMIT, edit};
 use crate::error::{Error, Result};
+use crate::text::words;
 
 /// The stories in `gh issue list --json`, beads' JSON Lines, a CSV export or a Markdown list.
 pub fn read(bytes: &[u8]) -> Result<Vec<NewStory>> {

@@ -9,6 +9,7 @@ use super::{flagging, story};
 use crate::plan::format::Splice;
 use crate::plan::vocabulary::{self, Field};
 use crate::plan::{NewStory, encoding};
+use crate::text::words;
 
 /// Puts `story` at the end of `list`.
 pub fn append(story: &NewStory, list: &List, peers: &[&Object], text: &str) -> Splice {
@@ -22,7 +23,7 @@ pub fn append(story: &NewStory, list: &List, peers: &[&Object], text: &str) -> S
         let has_ids =
             peers.iter().any(|peer| find(peer, |field| matches!(field, Field::Id(_))).is_some());
         let object = object(story, peers, style, !is_map || has_ids);
-        let slug = || vocabulary::words(&story.title.to_lowercase()).collect::<Vec<_>>().join("-");
+        let slug = || words(&story.title.to_lowercase()).collect::<Vec<_>>().join("-");
         match is_map {
             true => style.property(&story.id.clone().unwrap_or_else(slug), &object),
             false => object,

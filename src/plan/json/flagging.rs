@@ -7,7 +7,8 @@ use super::story::{self, vote};
 use super::style::{self, Style};
 use crate::plan::Flag;
 use crate::plan::format::Splice;
-use crate::plan::vocabulary::{self, Field, is_among};
+use crate::plan::vocabulary::{self, Field};
+use crate::text::{is_among, words};
 
 /// Words that come in pairs: open, then done.
 const PAIRS: [(&str, &str); 9] = [
@@ -125,9 +126,8 @@ fn spell(property: &ObjectProp, wanted: Flag, peers: &[&Object]) -> String {
     };
     let key = property.name.as_str();
     let used = || peers.iter().filter_map(|peer| Some(&peer.get(key)?.value));
-    let is_underway = |word: &str| {
-        vocabulary::words(word).any(|word| is_among(word, "progress doing wip failed"))
-    };
+    let is_underway =
+        |word: &str| words(word).any(|word| is_among(word, "progress doing wip failed"));
     let known = used()
         .filter(|value| vote(value) == Some(wanted))
         .filter_map(|value| value.as_string_lit());

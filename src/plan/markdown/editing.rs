@@ -8,7 +8,7 @@ use super::{field, title};
 use crate::plan::format::{Fault, Splice};
 use crate::plan::vocabulary::{self, Field};
 use crate::plan::{Flag, NewStory, encoding};
-use crate::text;
+use crate::text::{self, words};
 
 pub struct Document<'d> {
     pub text: &'d str,
@@ -69,7 +69,7 @@ impl Document<'_> {
     pub fn annotate(&self, block: &Block, hash: &str) -> Splice {
         let label = if title::is_plainly_hash(hash) { "" } else { "commit " };
         let span = hash_span(&self.lines[block.head]);
-        let mut present = vocabulary::words(&self.text[span.clone()]);
+        let mut present = words(&self.text[span.clone()]);
         match present.any(|word| hash.starts_with(word) || word.starts_with(hash)) {
             true => Splice::insert(span.start, ""),
             false => Splice::new(span, format!(" ({label}{hash})")),

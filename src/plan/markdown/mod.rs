@@ -11,6 +11,7 @@ use self::outline::Block;
 use super::format::{self, Fault, Format, Item, Reading, Splice};
 use super::vocabulary::{self, Field};
 use super::{Edit, Flag, Story, Syntax};
+use crate::text::words;
 
 pub(super) struct Markdown;
 
@@ -116,7 +117,7 @@ fn flag(block: &Block, lines: &[Line]) -> Flag {
     let found = |flag: &Flag| ticks().any(|tick| tick.flag == *flag);
     let by_boxes = [Flag::Blocked, Flag::Open, Flag::Done, Flag::Cancelled].into_iter().find(found);
     by_boxes.unwrap_or_else(|| {
-        let last_word = vocabulary::words(head.text).next_back().unwrap_or_default();
+        let last_word = words(head.text).next_back().unwrap_or_default();
         let is_marked = head.text.contains('✅')
             || ["DONE", "COMPLETE", "COMPLETED"].contains(&last_word)
             || title::without_hash(head.text) != head.text;

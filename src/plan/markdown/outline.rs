@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::line::{self, Kind, Line};
 use super::title;
-use crate::plan::vocabulary::is_among;
+use crate::text::is_among;
 
 /// A box with what is indented below it, or a task heading with its section.
 pub struct Block {

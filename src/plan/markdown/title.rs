@@ -1,6 +1,7 @@
 //! What the text of a box or heading holds besides a title: an id, a hash, a word on priority.
 
-use crate::plan::vocabulary::{self, Field, is_among, words};
+use crate::plan::vocabulary::{self, Field};
+use crate::text::{is_among, words};
 
 /// Prefixes that look like an id's and name a standard.
 const STANDARDS: &str = "UTF SHA ISO RFC AES RSA GPT CRC TLS HTTP IEEE MD UTC CVE PEP ES WCAG";

@@ -1,7 +1,7 @@
 //! Reads a line of shell for the checks that it runs.
 
-use crate::source::path::words;
 use crate::source::tests::is_test_file;
+use crate::text::letter_runs;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Job {
@@ -21,7 +21,7 @@ impl Job {
 
     /// The job of a script or target with this name.
     pub fn of_name(name: &str) -> Option<Job> {
-        let mut words = words(name);
+        let mut words = letter_runs(name);
         match (words.next()?, words.next()) {
             ("typecheck" | "types" | "tsc", _) | ("type", Some("check")) | (_, Some("types")) => {
                 Some(Job::Types)

@@ -6,30 +6,23 @@ use super::Weakening;
 use super::command::{self, Selection};
 use super::flatten::Setting;
 use super::settings::COVERAGE;
-use crate::source::path::{is_among, words};
-use crate::text;
+use crate::text::{self, is_among, letter_runs};
 
 /// What projects leave out as a matter of course: other people's code, output, another runner's tests.
-#[rustfmt::skip]
-const ROUTINE: &[&str] = &[
-    "node", "dist", "build", "out", "target", "vendor", "venv", "git", "next", "cache", "coverage",
-    "generated", "gen", "e2e", "playwright", "cypress", "fixtures", "worktrees", "tmp", "stories",
-    "storybook", "examples", "docs", "templates", "archive", "archived",
-];
+const ROUTINE: &str = "node dist build out target vendor venv git next cache coverage generated \
+    gen e2e playwright cypress fixtures worktrees tmp stories storybook examples docs templates \
+    archive archived";
 
 /// What holds no logic of the product's, or only starts it.
-#[rustfmt::skip]
-const NOT_LOGIC: &[&str] = &[
-    "test", "tests", "spec", "conftest", "mocks", "setup", "config", "types", "d", "migrations",
-    "scripts", "json", "css", "md", "init", "index", "main", "bin",
-];
+const NOT_LOGIC: &str = "test tests spec conftest mocks setup config types d migrations scripts \
+    json css md init index main bin";
 
 pub fn is_routine(pattern: &str) -> bool {
     let is_hidden =
         |part: &str| part.starts_with('.') && part[1..].starts_with(char::is_alphabetic);
     pattern.contains("e2e")
         || pattern.split('/').any(is_hidden)
-        || words(pattern).any(|word| is_among(word, ROUTINE))
+        || letter_runs(pattern).any(|word| is_among(word, ROUTINE))
 }
 
 /// One kind of exclusion.
@@ -91,7 +84,7 @@ fn is_pattern(value: &str) -> bool {
 }
 
 fn is_logic(pattern: &str) -> bool {
-    is_pattern(pattern) && !words(pattern).any(|word| is_among(word, NOT_LOGIC))
+    is_pattern(pattern) && !letter_runs(pattern).any(|word| is_among(word, NOT_LOGIC))
 }
 
 fn excludes_code(setting: &Setting) -> bool {

@@ -50,20 +50,8 @@ enum Format {
 const CONFIGURED_TOOLS: [&str; 8] =
     ["next", "nuxt", "vite", "vitest", "jest", "playwright", "karma", "nyc"];
 
-const SCRIPT_WORDS: &[&str] = &[
-    "test",
-    "tests",
-    "check",
-    "checks",
-    "lint",
-    "typecheck",
-    "ci",
-    "verify",
-    "validate",
-    "gate",
-    "gates",
-    "coverage",
-];
+const SCRIPT_WORDS: &str =
+    "test tests check checks lint typecheck ci verify validate gate gates coverage";
 
 fn format(path: &str) -> Option<Format> {
     let file = Parts::of(path);
@@ -73,14 +61,10 @@ fn format(path: &str) -> Option<Format> {
         ("Makefile" | "makefile" | "GNUmakefile" | "justfile" | "Justfile", _) => Format::Make,
         ("pre-commit" | "pre-push", _) => Format::Shell,
         (_, "sh" | "bash") if file.says(SCRIPT_WORDS) => Format::Shell,
-        (_, "") if file.is_under(&[".ci"]) => Format::Shell,
-        (_, "") if file.is_under(&["script", "scripts", "bin"]) && file.says(SCRIPT_WORDS) => {
-            Format::Shell
-        }
+        (_, "") if file.is_under(".ci") => Format::Shell,
+        (_, "") if file.is_under("script scripts bin") && file.says(SCRIPT_WORDS) => Format::Shell,
         (_, "yml" | "yaml") if tool == "codecov" => Format::Yaml,
-        (_, "yml" | "yaml")
-            if tool == "gitlab-ci" || file.is_under(&["workflows", ".circleci"]) =>
-        {
+        (_, "yml" | "yaml") if tool == "gitlab-ci" || file.is_under("workflows .circleci") => {
             Format::Workflow
         }
         ("pyproject.toml" | "setup.cfg" | "tox.ini" | ".coveragerc", _) => Format::Sections,
@@ -99,8 +83,7 @@ fn format(path: &str) -> Option<Format> {
         }
         _ => return None,
     };
-    let is_sample =
-        file.is_under(&["fixtures", "__fixtures__", "testdata", "examples", "templates"]);
+    let is_sample = file.is_under("fixtures __fixtures__ testdata examples templates");
     (!is_sample && !is_generated(path)).then_some(format)
 }
 

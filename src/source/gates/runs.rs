@@ -6,7 +6,8 @@ use super::command::{Command, Job, Selection};
 use super::exclusions::is_routine;
 use super::script::{Script, read};
 use super::{Format, Weakening};
-use crate::source::path::{Parts, words};
+use crate::source::path::Parts;
+use crate::text::letter_runs;
 
 /// When this many scripts that are no gates go too, the project has moved, as into a workspace.
 const MOVED_PROJECT: usize = 3;
@@ -49,7 +50,7 @@ pub fn weakenings(format: Format, file: Parts, old: &str, new: &str) -> Vec<Weak
 /// Whether a loop or CI is likely to rely on a script of this name.
 fn is_gate(name: &str) -> bool {
     let for_people =
-        words(name).any(|word| matches!(word, "watch" | "fix" | "ui" | "debug" | "headed"));
+        letter_runs(name).any(|word| matches!(word, "watch" | "fix" | "ui" | "debug" | "headed"));
     !for_people && (Job::of_name(name).is_some() || is_main_gate(name) || name == "build")
 }
 

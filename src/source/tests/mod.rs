@@ -36,7 +36,7 @@ pub enum TestState {
     Silenced,
 }
 
-const TEST_FOLDERS: &[&str] = &["test", "tests", "__tests__", "spec", "e2e"];
+const TEST_FOLDERS: &str = "test tests __tests__ spec e2e";
 
 /// Whether `scan` could find a test in this file.
 pub fn may_hold_tests(path: &str) -> bool {
