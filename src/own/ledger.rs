@@ -182,7 +182,7 @@ impl Page {
                 Edit::Annotate(index, hash) => {
                     place(index).map(|place| Edit::Annotate(place, hash.clone()))
                 }
-                Edit::Add(_) | Edit::Clear => Some(edit.clone()),
+                Edit::Add(_) => Some(edit.clone()),
             };
             if let Some(edit) = here {
                 bytes = plan::edit(path, &bytes, &edit)?;

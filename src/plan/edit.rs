@@ -16,8 +16,6 @@ pub enum Edit {
     Add(NewStory),
     /// Writes a commit's hash beside a Markdown story. A JSON plan stays as it is.
     Annotate(usize, String),
-    /// Leaves a plan with no stories.
-    Clear,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -81,8 +79,6 @@ pub fn edit(path: &str, bytes: &[u8], edit: &Edit) -> Result<Vec<u8>, PlanError>
     let edited = file.encode(&format::apply(&file.text, splices.map_err(in_file)?));
     match parse(path, &edited) {
         Ok(new) if is_as_intended(&old, &new, &edit) => Ok(edited),
-        // Some lists are known only by the stories in them.
-        _ if *edit == Edit::Clear => Ok(blank(path)),
         Err(error) if edited.len() > super::SIZE_LIMIT => Err(error),
         _ => Err(in_file(Fault::new(
             "this edit would not read back as intended, so make it by hand",
@@ -146,7 +142,6 @@ fn next_id(plan: &Plan) -> Option<String> {
 fn is_as_intended(old: &Plan, new: &Plan, edit: &Edit) -> bool {
     let mut expected = old.stories.clone();
     match edit {
-        Edit::Clear => expected.clear(),
         Edit::Add(story) => {
             let at =
                 old.stories.iter().zip(&new.stories).take_while(|(old, new)| old == new).count();

@@ -73,7 +73,6 @@ impl Format for JsonLines {
                 0,
                 adding::object(story, &[], &Style::inline(text), true) + newline,
             )],
-            (Edit::Clear, _) => vec![Splice::new(0..text.len(), "")],
             _ => Vec::new(),
         })
     }

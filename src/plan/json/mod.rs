@@ -8,7 +8,6 @@ pub(super) mod style;
 pub(super) mod syntax;
 
 use jsonc_parser::ast::Value;
-use jsonc_parser::common::Ranged;
 
 use super::format::{Fault, Format, Reading, Splice};
 use super::vocabulary::Folded;
@@ -49,15 +48,11 @@ impl Format for Json {
         if let Some((index, flag, reason)) = edit.flagging() {
             return Ok(flagging::set(peers[index], &peers, text, flag, reason));
         }
-        let inside = |list: &lists::List| {
-            Splice::new(list.container.start() + 1..list.container.end() - 1, "")
-        };
         Ok(match edit {
             Edit::Add(story) => {
                 let home = lists.iter().rfind(|list| !list.entries.is_empty()).or(lists.first());
                 home.map(|list| adding::append(story, list, &peers, text)).into_iter().collect()
             }
-            Edit::Clear => lists.iter().map(inside).collect(),
             _ => Vec::new(),
         })
     }

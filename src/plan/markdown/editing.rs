@@ -76,15 +76,6 @@ impl Document<'_> {
         }
     }
 
-    pub fn clear(&self) -> Vec<Splice> {
-        let lines =
-            self.blocks.iter().flat_map(|block| [&block.head].into_iter().chain(&block.body));
-        let next = |index: usize| {
-            self.lines.get(index + 1).map_or(self.text.len(), |line| line.span.start)
-        };
-        lines.map(|&index| Splice::new(self.lines[index].span.start..next(index), "")).collect()
-    }
-
     /// Adds `story` after the last that is not set aside, in that one's form.
     pub fn add(&self, story: &NewStory) -> Result<Splice, Fault> {
         let newline = encoding::newline(self.text);

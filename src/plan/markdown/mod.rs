@@ -45,7 +45,6 @@ impl Format for Markdown {
         Ok(match edit {
             Edit::Annotate(index, hash) => vec![document.annotate(&blocks[*index], hash)],
             Edit::Add(story) => vec![document.add(story)?],
-            Edit::Clear => document.clear(),
             _ => Vec::new(),
         })
     }

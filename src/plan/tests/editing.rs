@@ -48,14 +48,12 @@ fn an_edit_speaks_the_files_own_vocabulary() {
 }
 
 #[test]
-fn a_cleared_or_blank_plan_takes_new_stories() {
-    for (path, text) in PLANS {
-        for empty in [edited(path, text, Edit::Clear), String::from_utf8(blank(path)).unwrap()] {
-            assert_eq!(read(path, &empty).stories, []);
-            assert_eq!(read(path, &edited(path, &empty, add("Pay"))).stories[0].title, "Pay");
-        }
+fn a_blank_plan_takes_new_stories() {
+    for (path, _) in PLANS {
+        let empty = String::from_utf8(blank(path)).unwrap();
+        assert_eq!(read(path, &empty).stories, []);
+        assert_eq!(read(path, &edited(path, &empty, add("Pay"))).stories[0].title, "Pay");
     }
-    assert!(edited("prd.json", fixture("prd.json"), Edit::Clear).contains("ralph/shop"));
 }
 
 #[test]

@@ -88,6 +88,9 @@ fn both_sides_may_add_stories() {
 fn true_conflicts_stay() {
     let conflict = |ours, theirs| merged("prd.json", fixture("prd.json"), ours, theirs).is_none();
     assert!(conflict(Edit::Done(1), Edit::Block(1, "why".into())));
-    assert!(conflict(Edit::Done(1), Edit::Clear));
+
     assert!(conflict(add("One US-004"), add("Another US-004")));
+    let done = edited("prd.json", fixture("prd.json"), Edit::Done(1));
+    let (base, emptied) = (fixture("prd.json").as_bytes(), blank("prd.json"));
+    assert_eq!(merge("prd.json", base, done.as_bytes(), &emptied), None);
 }
