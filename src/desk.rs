@@ -120,9 +120,7 @@ impl<'a> Desk<'a> {
             return Ok(Vec::new());
         }
         let before = self.plan_or_blank()?;
-        for story in stories {
-            self.edit(&Edit::Add(story))?;
-        }
+        self.edit(&Edit::Add(stories))?;
         let after = self.read_plan()?;
         let origins = plan::follow(&before, &after).origin;
         let added: Vec<_> = after

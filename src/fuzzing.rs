@@ -26,7 +26,7 @@ pub fn plans(bytes: &[u8]) {
             Edit::Reopen(0),
             Edit::Block(last, "why".into()),
             Edit::Annotate(0, "1a2b3c4".into()),
-            Edit::Add(added),
+            Edit::Add(vec![added; 2]),
         ];
         let edited: Vec<_> =
             edits.iter().filter_map(|edit| plan::edit(path, bytes, edit).ok()).collect();

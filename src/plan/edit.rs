@@ -4,7 +4,8 @@ use std::borrow::Cow;
 
 use super::encoding::Decoded;
 use super::format::{self, Fault, parse};
-use super::{Flag, Plan, PlanError, Story, Syntax};
+use super::ids::Ids;
+use super::{Flag, Plan, PlanError, Story};
 
 /// One change. Numbers are indexes into [`Plan::stories`].
 #[derive(Clone, Debug, PartialEq)]
@@ -13,7 +14,8 @@ pub enum Edit {
     Reopen(usize),
     /// With the reason.
     Block(usize, String),
-    Add(NewStory),
+    /// Puts them at the end, in order.
+    Add(Vec<NewStory>),
     /// Writes a commit's hash beside a Markdown story. A JSON plan stays as it is.
     Annotate(usize, String),
 }
@@ -86,79 +88,58 @@ pub fn edit(path: &str, bytes: &[u8], edit: &Edit) -> Result<Vec<u8>, PlanError>
     }
 }
 
-/// Checks the edit against the plan, and gives a new story its id.
+/// Checks the edit against the plan, and gives new stories their ids.
 fn settle<'e>(edit: &'e Edit, plan: &Plan) -> Result<Cow<'e, Edit>, Fault> {
     if let Some(index) = edit.target().filter(|&index| index >= plan.stories.len()) {
         return Err(Fault::new(format!("the plan has no story number {}", index + 1)));
     }
-    let Edit::Add(story) = edit else {
-        return Ok(Cow::Borrowed(edit));
-    };
-    if story.title.trim().is_empty() {
-        return Err(Fault::new("a new story needs a title"));
+    match edit {
+        Edit::Add(stories) => Ok(Cow::Owned(Edit::Add(settle_new(stories.clone(), plan)?))),
+        _ => Ok(Cow::Borrowed(edit)),
     }
+}
+
+fn settle_new(mut stories: Vec<NewStory>, plan: &Plan) -> Result<Vec<NewStory>, Fault> {
     let filled = |text: &Option<String>| {
         Some(text.as_ref()?.trim().to_owned()).filter(|text| !text.is_empty())
     };
-    let id = filled(&story.id).or_else(|| next_id(plan));
-    if let Some(id) = id.as_ref().filter(|id| is_taken(plan, id)) {
-        return Err(Fault::new(format!("the plan already has a story `{id}`")));
+    let mut ids = Ids::of(plan);
+    for story in &mut stories {
+        if story.title.trim().is_empty() {
+            return Err(Fault::new("a new story needs a title"));
+        }
+        (story.id, story.check) = (filled(&story.id), filled(&story.check));
+        story.priority.take_if(|priority| !priority.is_finite());
+        if let Some(id) = story.id.as_ref().filter(|id| !ids.take(id)) {
+            return Err(Fault::new(format!("the plan already has a story `{id}`")));
+        }
     }
-    Ok(Cow::Owned(Edit::Add(NewStory {
-        id,
-        check: filled(&story.check),
-        priority: story.priority.filter(|priority| priority.is_finite()),
-        ..story.clone()
-    })))
-}
-
-pub(super) fn is_taken(plan: &Plan, id: &str) -> bool {
-    plan.stories.iter().any(|story| story.has_id && story.id.eq_ignore_ascii_case(id))
-}
-
-/// One past the highest id that shares the last native story's prefix. Where ids are slugs or
-/// absent there is no next.
-fn next_id(plan: &Plan) -> Option<String> {
-    if plan.stories.is_empty() {
-        return (plan.syntax == Syntax::Json).then(|| "US-001".to_owned());
+    // Only now, so that no story is handed the id that a later one brings.
+    for story in &mut stories {
+        story.id = story.id.take().or_else(|| ids.take_next());
+        if let Some(id) = &story.id {
+            ids.follow(id, story.source.is_some());
+        }
     }
-    let numbered = |story: &Story| {
-        let id = story.id.strip_suffix(char::is_lowercase).unwrap_or(&story.id);
-        let prefix = id.trim_end_matches(|c: char| c.is_ascii_digit());
-        let number = id[prefix.len()..].parse::<u64>().ok().filter(|_| story.has_id)?;
-        Some((prefix.to_owned(), number, id.len() - prefix.len()))
-    };
-    let stories = plan.stories.iter().rev();
-    let native = stories.clone().filter(|story| story.source.is_none()).find_map(numbered);
-    let (prefix, _, width) = native.or_else(|| stories.clone().find_map(numbered))?;
-    let highest = stories
-        .filter_map(numbered)
-        .filter(|id| id.0.eq_ignore_ascii_case(&prefix))
-        .map(|id| id.1)
-        .max()?;
-    Some(format!("{prefix}{:0width$}", highest.checked_add(1)?))
+    Ok(stories)
 }
 
 fn is_as_intended(old: &Plan, new: &Plan, edit: &Edit) -> bool {
     let mut expected = old.stories.clone();
-    match edit {
-        Edit::Add(story) => {
-            let at =
-                old.stories.iter().zip(&new.stories).take_while(|(old, new)| old == new).count();
-            let is_faithful = |added: &&Story| {
-                (added.flag, &added.check) == (story.flag(), &story.check)
-                    && story.id.as_ref().is_none_or(|id| *id == added.id)
-            };
-            let Some(added) = new.stories.get(at).filter(is_faithful) else {
-                return false;
-            };
-            expected.insert(at, added.clone());
-            for (place, story) in (1_usize..).zip(&mut expected).filter(|(_, story)| !story.has_id)
-            {
-                story.id = place.to_string();
-            }
+    if let Edit::Add(wanted) = edit {
+        let at = old.stories.iter().zip(&new.stories).take_while(|(old, new)| old == new).count();
+        let is_faithful = |(added, wanted): (&Story, &NewStory)| {
+            (added.flag, &added.check) == (wanted.flag(), &wanted.check)
+                && wanted.id.as_ref().is_none_or(|id| *id == added.id)
+        };
+        let added = new.stories.get(at..at + wanted.len());
+        let Some(added) = added.filter(|added| added.iter().zip(wanted).all(is_faithful)) else {
+            return false;
+        };
+        expected.splice(at..at, added.iter().cloned());
+        for (place, story) in (1_usize..).zip(&mut expected).filter(|(_, story)| !story.has_id) {
+            story.id = place.to_string();
         }
-        _ => {}
     }
     if let Some((index, flag, _)) = edit.flagging() {
         expected[index].flag = flag;

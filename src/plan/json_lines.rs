@@ -3,9 +3,10 @@
 use jsonc_parser::ast::{Object, Value};
 
 use super::format::{Fault, Format, Reading, Splice};
+use super::json::adding::Writer;
 use super::json::lists::{self, Entry};
 use super::json::style::Style;
-use super::json::{adding, flagging, story, syntax};
+use super::json::{flagging, story, syntax};
 use super::{Edit, Syntax, encoding};
 
 pub(super) struct JsonLines;
@@ -62,19 +63,16 @@ impl Format for JsonLines {
                 .map(placed)
                 .collect());
         }
-        let newline = encoding::newline(text);
-        Ok(match (edit, records.last()) {
-            (Edit::Add(story), Some(last)) => {
-                let object =
-                    adding::object(story, &peers, &Style::of(&last.object, last.line), true);
-                vec![Splice::insert(last.start + last.line.len(), format!("{newline}{object}"))]
-            }
-            (Edit::Add(story), None) => vec![Splice::insert(
-                0,
-                adding::object(story, &[], &Style::inline(text), true) + newline,
-            )],
-            _ => Vec::new(),
-        })
+        let Edit::Add(stories) = edit else { return Ok(Vec::new()) };
+        let (last, newline) = (records.last(), encoding::newline(text));
+        let style = last.map_or_else(|| Style::inline(text), |it| Style::of(&it.object, it.line));
+        let mut writer = Writer::new(&peers, &style);
+        let objects: Vec<_> = stories.iter().map(|story| writer.object(story, true)).collect();
+        let lines = objects.join(newline);
+        Ok(vec![match last {
+            Some(last) => Splice::insert(last.start + last.line.len(), format!("{newline}{lines}")),
+            None => Splice::insert(0, lines + newline),
+        }])
     }
 
     fn blank(&self) -> &'static str {

@@ -6,6 +6,7 @@ mod discover;
 mod edit;
 pub mod encoding;
 mod format;
+mod ids;
 pub mod import;
 mod json;
 mod json_lines;

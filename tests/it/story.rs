@@ -85,6 +85,19 @@ fn importing_twice_adds_nothing_and_never_a_check() {
 }
 
 #[test]
+fn a_large_import_is_quick() {
+    // At one edit a story, this would outlast the harness's limit many times over.
+    for plan in ["prd.json", "prd.jsonl", "fix_plan.md"] {
+        let shop = Shop::new();
+        for batch in ["Cart", "Till"] {
+            let import =
+                format!("seq -f '- {batch} %g' 5000 | ralph-git story import --plan {plan}");
+            assert_mentions(&shop.out(&import), &["Added 5000 stories"]);
+        }
+    }
+}
+
+#[test]
 fn archive_closes_a_sprint_and_carries_the_signs_over() {
     let shop = Shop::new();
     shop.sh("ralph-git note --sign 'Money is integer cents'");

@@ -7,8 +7,9 @@ mod table;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::encoding::Decoded;
+use super::ids::Ids;
 use super::json::Json;
-use super::{NewStory, Plan, SIZE_LIMIT, edit};
+use super::{NewStory, Plan, SIZE_LIMIT};
 use crate::error::{Error, Result};
 use crate::text::words;
 
@@ -43,7 +44,7 @@ pub fn missing(plan: &Plan, mut stories: Vec<NewStory>) -> Vec<NewStory> {
             *titles.entry(title).or_default() |= is_native;
         }
     }
-    let mut ids = FxHashSet::default();
+    let mut ids = Ids::of(plan);
     let mut given_up = FxHashSet::default();
     stories.retain_mut(|story| {
         let title = gist(&story.title);
@@ -52,13 +53,11 @@ pub fn missing(plan: &Plan, mut stories: Vec<NewStory>) -> Vec<NewStory> {
             None => titles.insert(title, true).is_none(),
         };
         if is_new {
-            given_up.extend(
-                story.id.take_if(|id| edit::is_taken(plan, id) || !ids.insert(id.to_lowercase())),
-            );
+            given_up.extend(story.id.take_if(|id| !ids.take(id)));
         }
         is_new
     });
-    // Ids are handed out as stories are added, so those with their own go first.
+    // Those with ids of their own go first, so that the new ids follow on from them.
     stories.sort_by_key(|story| story.id.is_none() && !given_up.is_empty());
     for story in &mut stories {
         story.depends_on.retain(|id| !given_up.contains(id));

@@ -1,4 +1,4 @@
-//! Writes a new JSON story with the keys and layout of the plan's last.
+//! Writes new JSON stories with the keys and layout of the plan's own.
 
 use jsonc_parser::ast::{Object, ObjectProp, Value};
 use jsonc_parser::common::Ranged;
@@ -8,26 +8,29 @@ use super::style::{Style, space_before};
 use super::{flagging, story};
 use crate::plan::format::Splice;
 use crate::plan::vocabulary::{self, Field};
-use crate::plan::{NewStory, encoding};
+use crate::plan::{Flag, NewStory, encoding};
 use crate::text::words;
 
-/// Puts `story` at the end of `list`.
-pub fn append(story: &NewStory, list: &List, peers: &[&Object], text: &str) -> Splice {
+/// Puts `stories` at the end of `list`.
+pub fn append(stories: &[NewStory], list: &List, peers: &[&Object], text: &str) -> Splice {
     let (last, is_map) = match list.container {
         Value::Object(map) => (map.properties.last().map(Ranged::range), true),
         other => {
             (other.as_array().and_then(|array| array.elements.last()).map(Ranged::range), false)
         }
     };
-    let written = |style: &Style| {
-        let has_ids =
-            peers.iter().any(|peer| find(peer, |field| matches!(field, Field::Id(_))).is_some());
-        let object = object(story, peers, style, !is_map || has_ids);
-        let slug = || words(&story.title.to_lowercase()).collect::<Vec<_>>().join("-");
-        match is_map {
-            true => style.property(&story.id.clone().unwrap_or_else(slug), &object),
-            false => object,
-        }
+    let written = |style: &Style, gap: &str| {
+        let mut writer = Writer::new(peers, style);
+        let with_id = !is_map || writer.model(is_id).is_some();
+        let entry = |story: &NewStory| {
+            let object = writer.object(story, with_id);
+            let slug = || words(&story.title.to_lowercase()).collect::<Vec<_>>().join("-");
+            match is_map {
+                true => style.property(&story.id.clone().unwrap_or_else(slug), &object),
+                false => object,
+            }
+        };
+        stories.iter().map(entry).collect::<Vec<_>>().join(&format!(",{gap}"))
     };
     if let Some(last) = last {
         let style = list
@@ -38,7 +41,7 @@ pub fn append(story: &NewStory, list: &List, peers: &[&Object], text: &str) -> S
             "" if style.gap == " " => " ",
             gap => gap,
         };
-        return Splice::insert(last.end, format!(",{gap}{}", written(&style)));
+        return Splice::insert(last.end, format!(",{gap}{}", written(&style, gap)));
     }
     let (start, end) = (list.container.start() + 1, list.container.end() - 1);
     let line = text[..start].rsplit(['\n', '\r']).next().unwrap_or_default();
@@ -48,82 +51,143 @@ pub fn append(story: &NewStory, list: &List, peers: &[&Object], text: &str) -> S
     let step = step.unwrap_or("  ");
     let inner = format!("{margin}{step}");
     let blanks = start + text[start..end].trim_end().len()..end;
-    Splice::new(blanks, format!("{inner}{}{margin}", written(&Style::indented(text, &inner, step))))
+    let style = Style::indented(text, &inner, step);
+    Splice::new(blanks, format!("{inner}{}{margin}", written(&style, &inner)))
 }
 
 fn indentation(line: &str) -> &str {
     &line[..line.len() - line.trim_start().len()]
 }
 
-fn find<'v>(object: &'v Object<'v>, wanted: impl Fn(Field) -> bool) -> Option<&'v ObjectProp<'v>> {
-    object.properties.iter().find(|property| wanted(Field::of(property.name.as_str())))
+/// What a plan's stories look like. It is worked out once, however many are added.
+pub struct Writer<'v> {
+    style: &'v Style,
+    /// The first property of each kind. Later stories may be our own, with keys that others lack.
+    models: Vec<(Field, &'v ObjectProp<'v>)>,
+    /// Descriptions serve as titles.
+    is_untitled: bool,
+    /// Stories have a list of criteria, even an empty one.
+    lists_criteria: bool,
+    /// The priorities that are in words, each with its rank.
+    priority_words: Vec<(f64, &'v str)>,
+    /// The greatest of those that are numbers.
+    last_priority: Option<f64>,
+    /// The properties that say each flag of a new story.
+    open: Vec<String>,
+    done: Vec<String>,
+    cancelled: Vec<String>,
 }
 
-/// `story` as one JSON object.
-pub fn object(story: &NewStory, peers: &[&Object], style: &Style, with_id: bool) -> String {
-    // The first story is asked first, as later ones may be our own with keys that it lacks.
-    let model = |wanted: fn(Field) -> bool| peers.iter().find_map(|peer| find(peer, wanted));
-    let key = |wanted: fn(Field) -> bool, usual| model(wanted).map_or(usual, |p| p.name.as_str());
-    let strings =
-        |texts: &[String]| texts.iter().map(|text| style.string(text)).collect::<Vec<_>>();
-    let mut properties = Vec::new();
-    let mut put = |key: &str, value: String| properties.push(style.property(key, &value));
+impl<'v> Writer<'v> {
+    pub fn new(peers: &[&'v Object<'v>], style: &'v Style) -> Self {
+        let field = |property: &ObjectProp| Field::of(property.name.as_str());
+        let mut models: Vec<(Field, _)> = Vec::new();
+        let (mut priority_words, mut priority_numbers) = (Vec::new(), Vec::new());
+        for property in peers.iter().flat_map(|peer| &peer.properties) {
+            let (field, value) = (field(property), &property.value);
+            if !models.iter().any(|model| model.0 == field) {
+                models.push((field, property));
+            }
+            let priority = story::text(value).filter(|_| field == Field::Priority);
+            match (priority.and_then(vocabulary::priority), value) {
+                (Some(rank), Value::StringLit(word)) => priority_words.push((rank, &*word.value)),
+                (rank, _) => priority_numbers.extend(rank),
+            }
+        }
+        Self {
+            style,
+            is_untitled: peers
+                .first()
+                .is_some_and(|peer| !peer.properties.iter().map(field).any(is_title)),
+            lists_criteria: models.iter().any(|model| model.0 == Field::Criteria),
+            models,
+            priority_words,
+            last_priority: priority_numbers.into_iter().reduce(f64::max),
+            open: flagging::like_peers(peers, Flag::Open, style),
+            done: flagging::like_peers(peers, Flag::Done, style),
+            cancelled: flagging::like_peers(peers, Flag::Cancelled, style),
+        }
+    }
 
-    let is_id = |field| matches!(field, Field::Id(_));
-    let id = |id: &String| match model(is_id).map(|property| &property.value) {
-        Some(Value::NumberLit(_)) if id.parse::<u64>().is_ok_and(|n| n.to_string() == *id) => {
-            id.clone()
+    /// The next story, as one JSON object.
+    pub fn object(&mut self, story: &NewStory, with_id: bool) -> String {
+        self.lists_criteria |= !story.criteria.is_empty();
+        let (priority, style) = (self.priority(story.priority), self.style);
+        let key = |wanted: fn(Field) -> bool, usual| {
+            self.model(wanted).map_or(usual, |model| model.name.as_str())
+        };
+        let mut properties = Vec::new();
+        let mut put = |key: &str, value: String| properties.push(style.property(key, &value));
+
+        if let Some(id) = story.id.as_ref().filter(|_| with_id) {
+            put(key(is_id, "id"), self.id(id));
         }
-        _ => style.string(id),
-    };
-    if let Some(own) = story.id.as_ref().filter(|_| with_id) {
-        put(key(is_id, "id"), id(own));
+        let description = key(|field| matches!(field, Field::Description(_)), "description");
+        if self.is_untitled && story.description.is_empty() {
+            put(description, style.string(&story.title));
+        } else {
+            put(key(is_title, "title"), style.string(&story.title));
+        }
+        if !story.description.is_empty() {
+            put(description, style.string(&story.description));
+        }
+        if self.lists_criteria {
+            let criteria: Vec<_> = story.criteria.iter().map(|text| style.string(text)).collect();
+            let key = key(|field| field == Field::Criteria, "acceptanceCriteria");
+            put(key, style.array(&criteria, true));
+        }
+        if let Some(priority) = priority {
+            put(key(|field| field == Field::Priority, "priority"), priority);
+        }
+        if !story.depends_on.is_empty() {
+            let ids: Vec<_> = story.depends_on.iter().map(|id| self.id(id)).collect();
+            put(key(|field| field == Field::DependsOn, "dependsOn"), style.array(&ids, false));
+        }
+        for (key, value) in [("check", &story.check), ("importedFrom", &story.source)] {
+            if let Some(value) = value {
+                put(key, style.string(value));
+            }
+        }
+        if story.cancelled {
+            put("cancelled", "true".to_owned());
+        }
+        properties.extend_from_slice(match story.flag() {
+            Flag::Done => &self.done,
+            Flag::Cancelled => &self.cancelled,
+            Flag::Open | Flag::Blocked => &self.open,
+        });
+        style.object(&properties)
     }
-    let is_title = |field| matches!(field, Field::Title(_));
-    let description = key(|field| matches!(field, Field::Description(_)), "description");
-    let is_untitled = peers.first().is_some_and(|peer| find(peer, is_title).is_none());
-    if is_untitled && story.description.is_empty() {
-        put(description, style.string(&story.title));
-    } else {
-        put(key(is_title, "title"), style.string(&story.title));
+
+    fn model(&self, wanted: fn(Field) -> bool) -> Option<&'v ObjectProp<'v>> {
+        self.models.iter().find(|model| wanted(model.0)).map(|model| model.1)
     }
-    if !story.description.is_empty() {
-        put(description, style.string(&story.description));
-    }
-    if !story.criteria.is_empty() || model(|field| field == Field::Criteria).is_some() {
-        let criteria = style.array(&strings(&story.criteria), true);
-        put(key(|field| field == Field::Criteria, "acceptanceCriteria"), criteria);
-    }
-    if let Some(priority) = priority(story.priority, peers, style) {
-        put(key(|field| field == Field::Priority, "priority"), priority);
-    }
-    if !story.depends_on.is_empty() {
-        let ids: Vec<String> = story.depends_on.iter().map(id).collect();
-        put(key(|field| field == Field::DependsOn, "dependsOn"), style.array(&ids, false));
-    }
-    for (key, value) in [("check", &story.check), ("importedFrom", &story.source)] {
-        if let Some(value) = value {
-            put(key, style.string(value));
+
+    /// Bare, where the plan's ids are numbers and so is this.
+    fn id(&self, id: &str) -> String {
+        let is_number = id.parse::<u64>().is_ok_and(|number| number.to_string() == id);
+        match self.model(is_id).map(|model| &model.value) {
+            Some(Value::NumberLit(_)) if is_number => id.to_owned(),
+            _ => self.style.string(id),
         }
     }
-    if story.cancelled {
-        put("cancelled", "true".to_owned());
+
+    /// The priority given, in a word if the plan has one for it. With none given, a plan that
+    /// numbers its stories puts this one last.
+    fn priority(&mut self, given: Option<f64>) -> Option<String> {
+        if let Some((_, word)) = self.priority_words.iter().find(|word| Some(word.0) == given) {
+            return Some(self.style.string(word));
+        }
+        let number = given.or(self.last_priority.map(|last| last.floor() + 1.0))?;
+        self.last_priority = Some(self.last_priority.map_or(number, |last| last.max(number)));
+        Some(number.to_string())
     }
-    properties.extend(flagging::like_peers(peers, story.flag(), style));
-    style.object(&properties)
 }
 
-/// The priority given, in a word if the plan has one for it. With none given, a plan that
-/// numbers its stories puts this one last.
-fn priority(given: Option<f64>, peers: &[&Object], style: &Style) -> Option<String> {
-    let used =
-        peers.iter().filter_map(|peer| Some(&find(peer, |field| field == Field::Priority)?.value));
-    let rank = |value: &Value| story::text(value).and_then(vocabulary::priority);
-    let Some(given) = given else {
-        let numbers = used.filter(|value| value.as_number_lit().is_some()).filter_map(rank);
-        return numbers.reduce(f64::max).map(|last| (last.floor() + 1.0).to_string());
-    };
-    let word =
-        used.filter(|value| rank(value) == Some(given)).find_map(|value| value.as_string_lit());
-    Some(word.map_or_else(|| given.to_string(), |word| style.string(&word.value)))
+fn is_id(field: Field) -> bool {
+    matches!(field, Field::Id(_))
+}
+
+fn is_title(field: Field) -> bool {
+    matches!(field, Field::Title(_))
 }

@@ -49,9 +49,9 @@ impl Format for Json {
             return Ok(flagging::set(peers[index], &peers, text, flag, reason));
         }
         Ok(match edit {
-            Edit::Add(story) => {
+            Edit::Add(stories) => {
                 let home = lists.iter().rfind(|list| !list.entries.is_empty()).or(lists.first());
-                home.map(|list| adding::append(story, list, &peers, text)).into_iter().collect()
+                home.map(|list| adding::append(stories, list, &peers, text)).into_iter().collect()
             }
             _ => Vec::new(),
         })

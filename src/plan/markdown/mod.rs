@@ -1,5 +1,6 @@
 //! Plans in Markdown: checklists, and task headings with boxes below.
 
+mod adding;
 mod editing;
 pub(super) mod line;
 mod outline;
@@ -44,7 +45,7 @@ impl Format for Markdown {
         }
         Ok(match edit {
             Edit::Annotate(index, hash) => vec![document.annotate(&blocks[*index], hash)],
-            Edit::Add(story) => vec![document.add(story)?],
+            Edit::Add(stories) => vec![document.add(stories)?],
             _ => Vec::new(),
         })
     }

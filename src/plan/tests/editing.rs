@@ -121,7 +121,7 @@ proptest! {
             criteria: vec![format!("{words} holds")],
             ..NewStory::default()
         };
-        let result = edit(path, start, &Edit::Add(story)).unwrap();
+        let result = edit(path, start, &Edit::Add(vec![story])).unwrap();
         let (old, new) = (Decoded::new(start).text, Decoded::new(&result).text);
         let head = old.bytes().zip(new.bytes()).take_while(|(old, new)| old == new).count();
         prop_assert!(new.as_bytes().ends_with(&old.as_bytes()[head..]));

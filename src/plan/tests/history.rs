@@ -71,11 +71,11 @@ fn changes_to_different_stories_merge() {
 #[test]
 fn both_sides_may_add_stories() {
     let named = |id: &str| {
-        Edit::Add(NewStory {
+        Edit::Add(vec![NewStory {
             id: Some(id.into()),
             title: format!("Do {id}"),
             ..NewStory::default()
-        })
+        }])
     };
     for (path, base) in PLANS.into_iter().chain([("p.json", "[]"), ("p.md", "# Plan\n")]) {
         let plan = read(path, &merged(path, base, named("N-1"), named("N-2")).expect(path));

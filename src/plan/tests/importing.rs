@@ -22,11 +22,8 @@ fn every_export_imports_once_and_brings_no_check() {
             ("p.md", "## Task 1: Start\n- [ ] Go\n"),
         ] {
             let before = read(path, start);
-            let new = import::missing(&before, stories.clone()).into_iter();
-            let plan = read(
-                path,
-                &new.fold(start.to_owned(), |text, story| edited(path, &text, Edit::Add(story))),
-            );
+            let new = import::missing(&before, stories.clone());
+            let plan = read(path, &edited(path, start, Edit::Add(new)));
             assert_eq!(
                 (plan.stories.len() - before.stories.len(), plan.done()),
                 (3, 1),
@@ -46,6 +43,28 @@ fn an_id_in_use_is_given_up() {
         new.iter().map(|story| story.id.as_deref()).collect::<Vec<_>>(),
         [Some("US-004"), None]
     );
+}
+
+#[test]
+fn stories_added_together_are_written_as_if_one_by_one() {
+    let others = [("p.json", "[]"), ("p.jsonl", ""), ("p.md", ""), ("p.md", "9. [X] Start\n")];
+    for (path, start) in PLANS.into_iter().chain(others) {
+        for (name, export) in IMPORTS {
+            let new = import::missing(&read(path, start), import::read(export.as_bytes()).unwrap());
+            let one_by_one = new.iter().fold(start.to_owned(), |text, story| {
+                edited(path, &text, Edit::Add(vec![story.clone()]))
+            });
+            assert_eq!(edited(path, start, Edit::Add(new)), one_by_one, "{name} into {path}");
+        }
+    }
+}
+
+#[test]
+fn no_story_is_handed_the_id_that_a_later_one_brings() {
+    let stories = import::read(b"- Send mail\n- US-004: Print\n- Ship\n").unwrap();
+    let plan = read("prd.json", &edited("prd.json", fixture("prd.json"), Edit::Add(stories)));
+    let ids: Vec<_> = plan.stories[3..].iter().map(|story| &story.id).collect();
+    assert_eq!(ids, ["US-005", "US-004", "US-006"]);
 }
 
 #[test]

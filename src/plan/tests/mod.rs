@@ -31,7 +31,7 @@ fn edited(path: &str, text: &str, change: Edit) -> String {
 }
 
 fn add(title: &str) -> Edit {
-    Edit::Add(NewStory { title: title.into(), ..NewStory::default() })
+    Edit::Add(vec![NewStory { title: title.into(), ..NewStory::default() }])
 }
 
 /// `text` as other editors and systems save it.
