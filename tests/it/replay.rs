@@ -1,6 +1,6 @@
 //! `verify --replay`, which runs the gates again.
 
-use crate::shop::{NO_HOOKS, Shop, TEST_GATE, assert_mentions};
+use crate::shop::{NO_HOOKS, Shop, TEST_GATE, TITLES, assert_mentions, plan};
 
 const OVERRIDE: &str = "RALPH_OVERRIDE=tidy git";
 
@@ -159,6 +159,24 @@ fn checks_run_where_they_are_claimed_and_on_the_tip_as_the_base_has_them() {
     let said = shop.exits(1, "ralph-git verify --base honest --tip").stdout;
     assert_mentions(&said, &["US-001", "the override in", "--trust-overrides"]);
     shop.sh("ralph-git verify --base honest --tip --trust-overrides");
+}
+
+#[test]
+fn a_removed_story_answers_for_its_claim_but_no_longer_at_the_tip() {
+    for (cart, expected) in [("cart", ""), ("no cart", "error false-claim Flip")] {
+        let shop = Shop::draft();
+        shop.set(1, "check", "test -e cart");
+        let shop = shop.start("");
+        shop.flip(1);
+        shop.write(cart, "");
+        shop.forge("Flip", "Ralph-Gates: test=pass check:US-001=pass");
+        let mut pruned = plan(&TITLES);
+        pruned["userStories"].as_array_mut().unwrap().remove(0);
+        shop.write_plan(&pruned);
+        shop.sh("rm *cart");
+        shop.commit("Prune");
+        assert_eq!([shop.verified("--replay"), shop.verified("--tip")], [expected, ""]);
+    }
 }
 
 #[test]
