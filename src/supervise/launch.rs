@@ -20,6 +20,8 @@ pub const CONTEXT: &str = "RALPH_CONTEXT";
 /// What a wrapper prints before the agent says anything.
 const BANNER_LINES: usize = 3;
 const LARGEST_PROMPT: usize = 1 << 20;
+/// Every system takes a shorter one. Windows has the lowest limit.
+const LONG_ARGUMENT: usize = 30_000;
 /// How often the agent's descendants are looked for.
 const HEAD_COUNT: Duration = Duration::from_secs(1);
 
@@ -77,6 +79,7 @@ impl Supervisor<'_> {
             prompt += &format!("\n## What you cannot do\n{handicap}\n");
         }
         let (command, input) = self.command(outset, &prompt)?;
+        let has_long_argument = command.get_args().any(|word| word.len() > LONG_ARGUMENT);
         let (mut log, mut transcript) =
             (self.station.open_log(&outset.context), Transcript::new(self.options.preset));
         let (mut family, mut counted) = (Family::new(CONTEXT, &outset.context), Duration::ZERO);
@@ -94,11 +97,16 @@ impl Supervisor<'_> {
         family.end();
         log.trim();
         self.host.tell(News::Output(&transcript.close()));
-        let finished = finished.map_err(|error| match error.exit {
-            Exit::Interrupted => error,
-            _ => error
-                .hint("install the agent and put it on PATH, or give its whole path after --")
-                .hint("if the prompt is too long for an argument, use {prompt_file} or standard input"),
+        let finished = finished.map_err(|error| {
+            const INSTALL: &str =
+                "install the agent and put it on PATH, or give its whole path after --";
+            const SHORTEN: &str =
+                "if the prompt is too long for an argument, use {prompt_file} or standard input";
+            match error.exit {
+                Exit::Interrupted => error,
+                _ if has_long_argument => error.hint(INSTALL).hint(SHORTEN),
+                _ => error.hint(INSTALL),
+            }
         })?;
 
         let words = Words { repo: self.repo, prompt: &prompt, said: &transcript.last_words };

@@ -77,10 +77,18 @@ fn a_crash_is_retried_and_then_reported() {
     );
     shop.supervise(0, "--once", "[ $N = 7 ] || exit 3; finish 1");
     assert_eq!(shop.states(), "gated open open");
-    assert_mentions(
-        &shop.exits(2, "ralph-git run -- no-such-agent").stderr,
-        &["cannot start no-such-agent", "PATH"],
-    );
+}
+
+#[test]
+fn an_agent_that_cannot_start_gets_the_hint_that_fits() {
+    let shop = Shop::new();
+    let said = shop.exits(2, "ralph-git run -- no-such-agent {prompt}").stderr;
+    assert_mentions(&said, &["cannot start no-such-agent", "PATH"]);
+    assert!(!said.contains("too long"), "{said}");
+
+    shop.write("../task.md", &"Work.\n".repeat(170_000));
+    let said = shop.exits(2, "ralph-git run --prompt ../task.md -- true {prompt} {prompt}").stderr;
+    assert_mentions(&said, &["cannot start true", "too long", "{prompt_file}"]);
 }
 
 #[test]
