@@ -126,8 +126,11 @@ impl Draft {
         }
     }
 
-    /// Adds the entry that pre-commit would.
+    /// Adds the entry that pre-commit would. An undo brings back the one that was there.
     fn log_flips(&mut self, history: &History, actor: &Actor) -> Result<()> {
+        if self.action == Action::Undo {
+            return Ok(());
+        }
         let proposal = self.proposal(self.ledger.apply_to_tree(history.repo, self.tree)?);
         let unlogged =
             commit::hear(history, actor, &proposal, |hearing| Ok(hearing.step.unlogged_flips()))?;

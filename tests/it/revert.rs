@@ -31,6 +31,15 @@ fn a_story_is_taken_back_and_that_can_be_undone_twice() {
 }
 
 #[test]
+fn undoing_a_revert_leaves_the_log_as_it_was() {
+    let shop = Shop::new();
+    shop.finish(1);
+    let log = shop.read("progress.txt");
+    shop.sh("ralph-git revert --story US-001 && ralph-git undo && ralph-git sync --check");
+    assert_eq!(shop.read("progress.txt"), log);
+}
+
+#[test]
 fn an_iteration_is_taken_back_by_its_work_not_by_a_flag_that_rode_along() {
     let shop = Shop::new();
     shop.work(1);
