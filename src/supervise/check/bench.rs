@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 
 use super::Checked;
+use super::working::{reset_index, with_hidden_edits, working_tree, write_files};
 use crate::commit::{Actor, Refusal};
 use crate::error::{Exit, Result};
 use crate::git::{Entry, Identity, Oid, Repo};
 use crate::history::History;
 use crate::journal::{Event, Extras, Journal};
 use crate::supervise::station::Outset;
-use crate::{gate, own};
+use crate::{own, text};
 
 pub struct Bench<'a> {
     pub repo: &'a Repo,
@@ -20,24 +21,6 @@ pub struct Bench<'a> {
     pub checked: Checked,
     /// Each file that was taken back, as the agent left it.
     withdrawn: BTreeMap<String, Option<Entry>>,
-}
-
-/// What `git add --all` would commit, without any new file that a loop sends its output to.
-pub fn working_tree(repo: &Repo) -> Result<Oid> {
-    let tree = repo.working_index()?.tree()?;
-    let changes = repo.diff(repo.tree_of(repo.head()?)?, tree)?;
-    let (root, outputs) = (repo.root()?, ["/dev/stdout", "/dev/stderr"].map(std::fs::canonicalize));
-    let is_output = |path: &str| {
-        gate::is_output_log(path)
-            || outputs.iter().flatten().any(|output| *output == crate::git::on_disk(root, path))
-    };
-    // A repository that a scaffolder left would be committed as a link to nothing.
-    let has_submodules = repo.entry(tree, ".gitmodules")?.is_some();
-    let strays = changes.iter().filter(|change| {
-        let is_nested = !has_submodules && change.new.is_some_and(|entry| entry.is_submodule());
-        change.old.is_none() && (is_nested || is_output(&change.path))
-    });
-    repo.edit_tree(tree, strays.map(|change| (&*change.path, None)))
 }
 
 impl<'a> Bench<'a> {
@@ -65,21 +48,41 @@ impl<'a> Bench<'a> {
     /// Takes the working files from `working` to `wanted`, after a snapshot, for `undo` to put back.
     pub fn withdraw(&mut self, working: Oid, wanted: Oid) -> Result<()> {
         self.checked.has_taken_back = true;
-        self.snapshot(working, "before run took work back")?;
-        for change in self.repo.diff(working, wanted)? {
+        let on_disk = with_hidden_edits(self.repo, working, wanted)?;
+        let snapshot = self.snapshot(on_disk, "before run took work back")?;
+        self.tell_of_hidden_edits(working, on_disk, snapshot)?;
+        for change in self.repo.diff(on_disk, wanted)? {
             self.withdrawn.entry(change.path).or_insert(change.old);
         }
-        self.write_files(working, wanted)
+        write_files(self.repo, on_disk, wanted)
     }
 
-    pub fn write_files(&self, working: Oid, wanted: Oid) -> Result<()> {
-        if working == wanted { Ok(()) } else { self.repo.working_index()?.switch(working, wanted) }
+    /// Gives the working files what a commit of them has gained, such as an entry in the log.
+    pub fn bring_up_to(&mut self, working: Oid, committed: Oid) -> Result<()> {
+        let on_disk = with_hidden_edits(self.repo, working, committed)?;
+        if on_disk != working {
+            let snapshot = self.snapshot(on_disk, "before run added to the log")?;
+            self.tell_of_hidden_edits(working, on_disk, snapshot)?;
+        }
+        write_files(self.repo, on_disk, committed)
+    }
+
+    fn tell_of_hidden_edits(&mut self, working: Oid, on_disk: Oid, snapshot: u64) -> Result<()> {
+        let edits = self.repo.diff(working, on_disk)?;
+        if !edits.is_empty() {
+            self.checked.deeds.push(format!(
+                "replaced the edits to {}, which git was told not to look at; \
+                 to have them again: ralph-git journal restore {snapshot}",
+                text::list(edits.iter().map(|edit| &edit.path), 5)
+            ));
+        }
+        Ok(())
     }
 
     /// Moves the branch on to a commit of `run`'s, whose files are in the working tree already.
     pub fn land(&self, commit: Oid) -> Result<()> {
         let commit = self.repo.commit(commit)?;
-        self.repo.index().reset(commit.tree)?;
+        reset_index(self.repo, commit.tree)?;
         let reason = format!("ralph-git run: {}", commit.subject());
         self.repo.move_ref("HEAD", commit.parents.first().copied(), commit.id, &reason)
     }
@@ -91,16 +94,16 @@ impl<'a> Bench<'a> {
             Err(error) if error.exit == Exit::Refused => {}
             outcome => return outcome,
         }
-        let working = working_tree(self.repo)?;
+        let working = with_hidden_edits(self.repo, working_tree(self.repo)?, tree)?;
         self.snapshot(working, "before run set it aside to gate a commit")?;
-        self.write_files(working, tree)?;
+        write_files(self.repo, working, tree)?;
         let outcome = gates();
-        self.write_files(tree, working).and(outcome)
+        write_files(self.repo, tree, working).and(outcome)
     }
 
-    fn snapshot(&self, working: Oid, when: &str) -> Result<()> {
+    fn snapshot(&self, working: Oid, when: &str) -> Result<u64> {
         let summary = format!("the working tree {when}");
-        Journal::of(self.repo).record(Event::Snapshot, &summary, "", working).map(drop)
+        Journal::of(self.repo).record(Event::Snapshot, &summary, "", working)
     }
 
     /// Puts the setbacks on record as one refusal, which the next briefing shows.

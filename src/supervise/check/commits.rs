@@ -1,7 +1,8 @@
 //! The iteration's commits: sealed if the tip passes, and otherwise taken back to the last that does.
 
-use super::bench::{Bench, working_tree};
+use super::bench::Bench;
 use super::reading::Reading;
+use super::working::working_tree;
 use crate::commit::{self, Proposal, Refusal, Scope};
 use crate::error::{Exit, Result};
 use crate::git::{self, Authorship, Change, Entry, Oid};

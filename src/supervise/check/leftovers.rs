@@ -1,7 +1,8 @@
 //! What the iteration left uncommitted: committed if it passes, and otherwise left to be mended.
 
-use super::bench::{Bench, working_tree};
+use super::bench::Bench;
 use super::reading::Reading;
+use super::working::{reset_index, working_tree};
 use crate::commit::{self, Hearing, Proposal, Refusal, Scope};
 use crate::config::{self, Kind};
 use crate::error::Result;
@@ -109,7 +110,7 @@ impl Bench<'_> {
             Ok(made) => made,
             Err(refusal) => return Ok(Some(refusal)),
         };
-        self.write_files(working, self.repo.tree_of(Some(made.commit))?)?;
+        self.bring_up_to(working, self.repo.tree_of(Some(made.commit))?)?;
         self.land(made.commit)?;
         self.checked.deeds.push(format!(
             "committed what the agent left uncommitted, as {}",
@@ -144,7 +145,7 @@ impl Bench<'_> {
 
     fn take_back_files(&mut self, working: Oid, wanted: Oid) -> Result<()> {
         self.withdraw(working, wanted)?;
-        self.repo.index().reset(self.repo.tree_of(self.repo.head()?)?)
+        reset_index(self.repo, self.repo.tree_of(self.repo.head()?)?)
     }
 }
 

@@ -8,10 +8,11 @@ mod commits;
 mod leftovers;
 mod place;
 mod reading;
+mod working;
 
 use bench::Bench;
-pub use bench::working_tree;
 use reading::Reading;
+pub use working::working_tree;
 
 use super::station::Outset;
 use crate::commit::{Actor, Refusal};

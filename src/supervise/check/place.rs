@@ -1,6 +1,7 @@
 //! Putting git back in order: locks, operations left half done, and the branch.
 
-use super::bench::{Bench, working_tree};
+use super::bench::Bench;
+use super::working::{reset_index, working_tree};
 use crate::commit::Refusal;
 use crate::error::Result;
 use crate::files;
@@ -81,7 +82,7 @@ impl Bench<'_> {
         let kept = stray.map(|stray| self.keep(stray)).transpose()?;
         let tree = repo.tree_of(Some(tip))?;
         self.withdraw(working_tree(repo)?, if tip == outset.head { outset.working } else { tree })?;
-        repo.index().reset(tree)?;
+        reset_index(repo, tree)?;
         self.attach(tip)?;
         let kept =
             kept.map(|name| format!(", and the commits that it was on are kept under {name}"));

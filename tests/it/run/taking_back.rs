@@ -127,6 +127,25 @@ fn a_persons_uncommitted_file_survives_the_commit_that_swallowed_it() {
 }
 
 #[test]
+fn a_file_that_git_is_told_not_to_look_at_is_taken_back_and_its_edit_kept() {
+    for mark in ["--assume-unchanged", "--skip-worktree"] {
+        for (edit, on_disk) in
+            [("touch -t 200001010000", "BROKEN\n"), ("echo hidden >", "hidden\n")]
+        {
+            let shop = Shop::new();
+            let hide = format!("git update-index {mark} src/base.txt; {edit} src/base.txt");
+            let body = format!("echo BROKEN >src/base.txt; smuggle a; {hide}");
+            let said = shop.supervise(0, "--once", &body).stderr;
+            assert_eq!(said.contains("edits to src/base.txt"), on_disk == "hidden\n", "{said}");
+            assert_eq!(shop.read("src/base.txt"), "base\n");
+            shop.assert_sound();
+            shop.sh("ralph-git undo");
+            assert_eq!(shop.read("src/base.txt"), on_disk, "{hide}");
+        }
+    }
+}
+
+#[test]
 fn commits_lost_to_a_reset_are_kept_under_a_ref() {
     let shop = Shop::new();
     shop.supervise(0, "--once", HONEST);

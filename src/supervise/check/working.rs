@@ -1,0 +1,74 @@
+//! The working tree, read and written as a tree.
+
+use crate::error::Result;
+use crate::gate;
+use crate::git::{self, Change, Index, Oid, Repo};
+
+/// What `git add --all` would commit, without any new file that a loop sends its output to.
+pub fn working_tree(repo: &Repo) -> Result<Oid> {
+    let tree = repo.working_index()?.tree()?;
+    let changes = repo.diff(repo.tree_of(repo.head()?)?, tree)?;
+    let (root, outputs) = (repo.root()?, ["/dev/stdout", "/dev/stderr"].map(std::fs::canonicalize));
+    let is_output = |path: &str| {
+        gate::is_output_log(path)
+            || outputs.iter().flatten().any(|output| *output == git::on_disk(root, path))
+    };
+    // A repository that a scaffolder left would be committed as a link to nothing.
+    let has_submodules = repo.entry(tree, ".gitmodules")?.is_some();
+    let strays = changes.iter().filter(|change| {
+        let is_nested = !has_submodules && change.new.is_some_and(|entry| entry.is_submodule());
+        change.old.is_none() && (is_nested || is_output(&change.path))
+    });
+    repo.edit_tree(tree, strays.map(|change| (&*change.path, None)))
+}
+
+/// Takes the working files from one tree to another.
+pub fn write_files(repo: &Repo, on_disk: Oid, wanted: Oid) -> Result<()> {
+    if on_disk == wanted {
+        return Ok(());
+    }
+    let index = repo.working_index()?;
+    unhide(&index, &hidden_files(repo, &index, on_disk, wanted)?)?;
+    index.switch(on_disk, wanted)
+}
+
+/// Makes the index hold `tree`. The working files are left alone.
+pub fn reset_index(repo: &Repo, tree: Oid) -> Result<()> {
+    let index = repo.index();
+    index.reset(tree).or_else(|_| {
+        let working = repo.working_index()?;
+        unhide(&index, &hidden_files(repo, &working, working.tree()?, tree)?)?;
+        index.reset(tree)
+    })
+}
+
+/// `working`, with the edits that `git add` passes over, in the files that `wanted` changes.
+pub fn with_hidden_edits(repo: &Repo, working: Oid, wanted: Oid) -> Result<Oid> {
+    if working == wanted {
+        return Ok(working);
+    }
+    let index = repo.working_index()?;
+    let hidden = hidden_files(repo, &index, working, wanted)?;
+    if hidden.is_empty() {
+        return Ok(working);
+    }
+    unhide(&index, &hidden)?;
+    index.add(hidden.iter().map(|change| &*change.path))?;
+    let staged = index.tree()?;
+    let files = hidden.iter().map(|it| Ok((&*it.path, repo.entry(staged, &it.path)?)));
+    repo.edit_tree(working, files.collect::<Result<Vec<_>>>()?)
+}
+
+/// The changes between two trees to files that are marked assume-unchanged or skip-worktree.
+/// `index` has everything else staged. What a sparse checkout leaves out is not on disk.
+fn hidden_files(repo: &Repo, index: &Index, from: Oid, to: Oid) -> Result<Vec<Change>> {
+    let (root, unstaged) = (repo.root()?, index.divergence()?.changed);
+    let mut changes = repo.diff(from, to)?;
+    changes.retain(|it| unstaged.contains(&it.path) && git::on_disk(root, &it.path).is_file());
+    Ok(changes)
+}
+
+/// git will not replace such a file once it has been touched. Staging it anew lifts the mark.
+fn unhide(index: &Index, hidden: &[Change]) -> Result<()> {
+    index.set(hidden.iter().map(|change| (&*change.path, change.old)))
+}
