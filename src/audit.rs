@@ -72,9 +72,11 @@ impl Audit {
     ) -> Result<Self> {
         let mut chronicle = history.chronicle(tip)?;
         let standing = Arc::clone(&chronicle.standing);
-        let left_out = ancestry(history.repo, base)?;
-        let accepted =
-            ancestry(history.repo, standing.state.baseline().map(|baseline| baseline.commit))?;
+        let up_to = |commit: Option<Oid>| {
+            commit.map_or_else(|| Ok(FxHashSet::default()), |commit| history.repo.ancestry(commit))
+        };
+        let left_out = up_to(base)?;
+        let accepted = up_to(standing.state.baseline().map(|baseline| baseline.commit))?;
 
         let (mut cases, tip_tree) = (Vec::new(), history.repo.tree_of(tip)?);
         for finding in std::mem::take(&mut chronicle.findings) {
@@ -246,15 +248,4 @@ fn is_built_on(repo: &Repo, finding: &Finding, tip_tree: Oid) -> Result<bool> {
         }
     }
     Ok(false)
-}
-
-/// A commit and all of its ancestors.
-fn ancestry(repo: &Repo, commit: Option<Oid>) -> Result<FxHashSet<Oid>> {
-    let (mut seen, mut unread) = (FxHashSet::default(), Vec::from_iter(commit));
-    while let Some(commit) = unread.pop() {
-        if seen.insert(commit) {
-            unread.extend(repo.commit(commit)?.parents);
-        }
-    }
-    Ok(seen)
 }

@@ -62,6 +62,15 @@ pub fn remove(path: &Path) -> Result<()> {
     }
 }
 
+/// Waits until no other process holds the lock at `path`, and holds it until the result is dropped.
+pub fn wait_for_turn(path: &Path) -> Result<File> {
+    path.parent().map(fs::create_dir_all).transpose().cannot_use(path)?;
+    let turn = File::create(path).cannot_use(path)?;
+    // Some network file systems have no locks.
+    turn.lock().ok();
+    Ok(turn)
+}
+
 /// Bounds a folder of cache entries. It trims in batches, so that most calls only list the folder.
 pub fn keep_newest(folder: &Path, most: usize) {
     let mut entries: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().collect();

@@ -68,6 +68,14 @@ pub fn indent(text: &str, prefix: &str) -> String {
     lines.collect::<Vec<_>>().join("\n")
 }
 
+/// A Markdown code span, whose fence is longer than any run of backticks in `text`.
+pub fn code_span(text: &str) -> String {
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest + 1);
+    let pad = if longest > 0 || text.is_empty() { " " } else { "" };
+    format!("{fence}{pad}{text}{pad}{fence}")
+}
+
 /// Whether `word` is one of the space-separated `words`, in any letter case.
 pub fn is_among(word: &str, words: &str) -> bool {
     let mut known = words.as_bytes().split(|&byte| byte == b' ');

@@ -27,7 +27,7 @@ const MARGIN: Duration = Duration::from_secs(60);
 pub fn patience(config: &Config) -> Duration {
     let gates =
         config.gates.iter().map(|gate| gate.timeout.saturating_mul(u32::from(gate.retries) + 1));
-    let check = config::Gate::new("", "").timeout;
+    let check = config::DEFAULT_TIMEOUT;
     // Timers in JavaScript overflow after 24 days.
     gates.fold(check + MARGIN, Duration::saturating_add).min(Duration::from_secs(24 * 3600))
 }

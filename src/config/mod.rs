@@ -8,7 +8,7 @@ mod setup;
 
 use std::collections::BTreeMap;
 
-pub use gate::{Better, Gate, Metric};
+pub use gate::{Better, DEFAULT_TIMEOUT, Gate, Metric};
 pub use globs::Globs;
 pub use rules::{Kind, Level, Setting};
 use schemars::JsonSchema;

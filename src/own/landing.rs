@@ -187,10 +187,5 @@ fn record(repo: &Repo) -> PathBuf {
 
 /// Keeps one process from putting back what another is still doing.
 fn take_turn(repo: &Repo) -> Result<File> {
-    let path = repo.cache_dir().join("turn");
-    fs::create_dir_all(repo.cache_dir()).cannot_use(&path)?;
-    let turn = File::create(&path).cannot_use(&path)?;
-    // Some network file systems have no locks.
-    turn.lock().ok();
-    Ok(turn)
+    files::wait_for_turn(&repo.cache_dir().join("turn"))
 }

@@ -1,4 +1,4 @@
-//! Turns a file's bytes into text and back without changing one of them.
+//! How a file is saved, in charset and line endings, so that an edit changes no other byte.
 
 use std::borrow::Cow;
 
@@ -124,6 +124,12 @@ pub fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> + Clone {
         next += length + if rest[length..].starts_with("\r\n") { 2 } else { 1 };
         Some((start, &rest[..length]))
     })
+}
+
+/// A line such as `---` that closes an entry or underlines a heading.
+pub fn is_rule(line: &str) -> bool {
+    let line = line.trim_end();
+    line.len() >= 3 && b"-=".iter().any(|&mark| line.bytes().all(|byte| byte == mark))
 }
 
 fn from_windows(&byte: &u8) -> char {

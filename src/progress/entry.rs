@@ -62,8 +62,8 @@ pub fn append(log: &[u8], entry: &Entry) -> Vec<u8> {
         model.and_then(|(start, _)| old[..start].trim_end().rsplit(['\n', '\r']).next());
 
     let mut lines = Vec::new();
-    let is_closed = layout::is_rule(last_line);
-    if let Some(rule) = rule_above.filter(|rule| !is_closed && layout::is_rule(rule)) {
+    let is_closed = encoding::is_rule(last_line);
+    if let Some(rule) = rule_above.filter(|rule| !is_closed && encoding::is_rule(rule)) {
         lines.extend([rule.to_owned(), String::new()]);
     }
     lines.push(heading_line(entry, model.map(|(_, heading)| heading)));

@@ -45,12 +45,6 @@ fn starts_with_date(text: &str) -> bool {
     text.len() >= 10 && text.bytes().zip(*b"0000-00-00").all(fits)
 }
 
-/// A line such as `---` that closes an entry.
-pub fn is_rule(line: &str) -> bool {
-    let line = line.trim_end();
-    line.len() >= 3 && b"-=".iter().any(|&mark| line.bytes().all(|byte| byte == mark))
-}
-
 /// The headings outside code fences, each with its offset.
 pub fn headings(text: &str) -> Vec<(usize, Heading<'_>)> {
     let mut headings = Vec::new();

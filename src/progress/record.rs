@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::entry::{TITLE_LIMIT, label};
-use super::layout::{self, Heading};
+use super::layout::Heading;
 use crate::plan::{self, Story, encoding};
 use crate::text::{self, is_among, words};
 
@@ -31,7 +31,7 @@ pub fn has_entry(text: &str, story: &Story) -> bool {
                 return true;
             }
             aside.take_if(|level| heading.level() <= *level || heading.date().is_some());
-        } else if layout::is_rule(line) || (aside == Some(7) && line.trim().is_empty()) {
+        } else if encoding::is_rule(line) || (aside == Some(7) && line.trim().is_empty()) {
             aside = None;
         }
         let span = match story.has_id {

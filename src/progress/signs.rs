@@ -102,7 +102,7 @@ fn sections(text: &str) -> Vec<Range<usize>> {
                 && next.is_none();
             has_bullets |= line.starts_with("- ");
             after_blank = line.trim().is_empty();
-            layout::is_rule(line) || is_bare
+            encoding::is_rule(line) || is_bare
         });
         sections
             .push(*start..start + body[..end.map_or(body.len(), |(at, _)| at)].trim_end().len());

@@ -98,6 +98,11 @@ pub fn check_name(story_id: &str) -> String {
     format!("check:{story_id}")
 }
 
+/// A ratchet's number among a stamp's metrics.
+pub fn value_in(metrics: &[(String, f64)], gate: &str) -> Option<f64> {
+    metrics.iter().find(|metric| metric.0 == gate).map(|metric| metric.1)
+}
+
 /// `message` without the claims of any stamp in it that is for another tree. A squash has several.
 pub fn without_stale_claims(message: &str, tree: Oid) -> String {
     let value = |line: &'_ str, key: &str| {

@@ -13,6 +13,7 @@ use crate::error::{Error, Exit, Result};
 use crate::history::{History, Standing};
 use crate::plan::{Flag, Plan, Story};
 use crate::rules::Finding;
+use crate::stamp;
 use crate::timeline::{State, Track};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -96,13 +97,9 @@ impl Status {
 
     /// The ratchets, each with its value at the tip if a stamp gives one.
     pub fn metrics(&self) -> impl Iterator<Item = (&Gate, &config::Metric, Option<f64>)> {
-        let value = |gate: &Gate| {
-            self.measured.iter().find(|measured| measured.0 == gate.name).map(|measured| measured.1)
-        };
-        self.config
-            .gates
-            .iter()
-            .filter_map(move |gate| Some((gate, gate.metric.as_ref()?, value(gate))))
+        self.config.gates.iter().filter_map(|gate| {
+            Some((gate, gate.metric.as_ref()?, stamp::value_in(&self.measured, &gate.name)))
+        })
     }
 
     /// Whether there is anything to be complete by: a story, or a metric's target.

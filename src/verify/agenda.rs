@@ -12,7 +12,7 @@ use crate::gate::{self, Job};
 use crate::git::Oid;
 use crate::history::History;
 use crate::plan::{Flag, Story};
-use crate::stamp::check_name;
+use crate::stamp::{check_name, value_in};
 use crate::timeline::{State, Step};
 
 pub(super) struct Agenda {
@@ -167,8 +167,4 @@ fn is_changed(step: &Step, judge: &Judge, gate: &Gate) -> bool {
     step.config.gate(&gate.name) != Some(gate)
         || judge.mark(gate, &step.after) != step.after.mark(gate)
         || !judge.shares_bookkeeping(step)
-}
-
-pub(super) fn value_in(metrics: &[(String, f64)], gate: &str) -> Option<f64> {
-    metrics.iter().find(|metric| metric.0 == gate).map(|metric| metric.1)
 }

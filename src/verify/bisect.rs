@@ -133,10 +133,7 @@ impl Field {
     fn consider(&mut self, step: &Step, job: &Job, story: Option<StoryKey>, good: Option<Oid>) {
         let commit = step.commit;
         let begins = || match story {
-            Some(key) => {
-                let mut stories = step.after.plans.values().filter_map(|track| track.find(key));
-                stories.any(|(story, _)| story.flag == Flag::Done)
-            }
+            Some(key) => step.after.story(key).is_some_and(|(story, _)| story.flag == Flag::Done),
             None => step.after.awake(&step.config).any(|gate| gate.name == job.name()),
         };
         let follows = commit.parents.iter().any(|parent| self.members.contains(parent));

@@ -1,10 +1,10 @@
 //! Holding what the stamps say against what a run shows.
 
-use super::agenda::value_in;
 use super::{Finding, Kind, judge};
 use crate::config::{self, Level};
 use crate::gate::{Cause, Failure, Job, Trial};
 use crate::git::{self, Oid};
+use crate::stamp::value_in;
 use crate::text;
 use crate::timeline::{Bookkeeping, Step};
 

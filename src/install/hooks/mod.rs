@@ -13,7 +13,7 @@ use folder::Folder;
 
 use crate::error::{Context, Error, Result};
 use crate::git::Repo;
-use crate::text;
+use crate::{files, text};
 
 /// The hooks, in the order in which a commit fires them.
 pub const NAMES: [&str; 4] = ["pre-commit", "prepare-commit-msg", "commit-msg", "post-commit"];
@@ -171,10 +171,5 @@ fn active_folder(repo: &Repo) -> Option<(Folder, &'static str)> {
 
 /// Two worktrees that moved the same hook at once could set a shim aside as someone else's.
 fn wait_for_turn(repo: &Repo) -> Result<File> {
-    let folder = repo.common_dir().join("ralph");
-    std::fs::create_dir_all(&folder).cannot_use(&folder)?;
-    let path = folder.join("hooks.lock");
-    let lock = File::create(&path).cannot_use(&path)?;
-    lock.lock().cannot_use(&path)?;
-    Ok(lock)
+    files::wait_for_turn(&repo.common_dir().join("ralph").join("hooks.lock"))
 }

@@ -68,6 +68,9 @@ fn write(
     marker: &str,
     done_mark: &str,
 ) -> Result<Vec<String>, Fault> {
+    if story.check.as_ref().is_some_and(|check| check.contains(['\n', '\r'])) {
+        return Err(Fault::new("a check in a Markdown plan must fit on one line"));
+    }
     let mark = match story.flag() {
         Flag::Done => done_mark,
         Flag::Cancelled => "-",
@@ -103,7 +106,7 @@ fn write(
         ("id:", id.filter(|_| named.is_none()).map(one_line)),
         ("priority:", story.priority.map(|priority| priority.to_string())),
         ("depends on:", Some(one_line(&story.depends_on.join(", ")))),
-        ("check:", story.check.as_deref().map(code_span).transpose()?),
+        ("check:", story.check.as_deref().map(text::code_span)),
         ("imported from:", story.source.as_deref().map(one_line)),
     ];
     for (label, value) in fields {
@@ -126,13 +129,4 @@ fn named(id: &str, title: &str, model: &str) -> Option<String> {
     let forms =
         like_model.into_iter().chain([format!("{id}: {title}"), format!("Task {id}: {title}")]);
     forms.into_iter().find(|form| title::split_id(form).is_some_and(|read| read.0 == id))
-}
-
-fn code_span(command: &str) -> Result<String, Fault> {
-    if command.contains(['\n', '\r']) {
-        return Err(Fault::new("a check in a Markdown plan must fit on one line"));
-    }
-    let longest = command.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    let (fence, space) = ("`".repeat(longest + 1), if longest > 0 { " " } else { "" });
-    Ok(format!("{fence}{space}{command}{space}{fence}"))
 }

@@ -44,15 +44,11 @@ pub fn scan(text: &str) -> Vec<Line<'_>> {
         let alone = index == 1 || lines[index - 2].kind == Kind::Blank;
         let is_title =
             alone && above.kind == Kind::Prose && above.indent == 0 && above.tick.is_none();
-        if is_title && rule.kind == Kind::Prose && is_rule(rule.text) {
+        if is_title && rule.kind == Kind::Prose && encoding::is_rule(rule.text) {
             lines[index - 1].kind = Kind::Heading(if rule.text.starts_with('=') { 1 } else { 2 });
         }
     }
     lines
-}
-
-pub fn is_rule(text: &str) -> bool {
-    text.len() >= 3 && b"-=".iter().any(|&mark| text.bytes().all(|byte| byte == mark))
 }
 
 fn read(start: usize, line: &str) -> Line<'_> {

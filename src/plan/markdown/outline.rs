@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use super::line::{self, Kind, Line};
+use super::line::{Kind, Line};
 use super::title;
+use crate::plan::encoding;
 use crate::text::is_among;
 
 /// A box with what is indented below it, or a task heading with its section.
@@ -87,7 +88,7 @@ fn task_section(lines: &[Line], head: usize, level: usize) -> Option<Range<usize
     if is_title || section.iter().any(is_story) {
         return None;
     }
-    let filled = |line: &Line| line.kind != Kind::Blank && !line::is_rule(line.text);
+    let filled = |line: &Line| line.kind != Kind::Blank && !encoding::is_rule(line.text);
     Some(head + 1..head + 1 + section.iter().rposition(filled).map_or(0, |last| last + 1))
 }
 

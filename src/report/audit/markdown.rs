@@ -104,13 +104,8 @@ fn prose(text: &str) -> String {
     text::inert(text).split_whitespace().map(word).collect::<Vec<_>>().join(" ")
 }
 
-/// A code span, whose fence is longer than any run of backticks in it.
 fn code(text: &str) -> String {
-    let text = text::inert(text).replace(['\n', '\t'], " ");
-    let longest = text.split(|character| character != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat(longest + 1);
-    let pad = if longest > 0 || text.is_empty() { " " } else { "" };
-    format!("{fence}{pad}{text}{pad}{fence}")
+    text::code_span(&text::inert(text).replace(['\n', '\t'], " "))
 }
 
 #[cfg(test)]
