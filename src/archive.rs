@@ -29,7 +29,7 @@ pub fn archive(history: &History, actor: &Actor, delete: bool) -> Result<Archive
     })?;
     let tree = repo.tree_of(Some(head))?;
     let folder = if delete { None } else { Some(free_folder(repo, tree, track)?) };
-    let log = status.state().log(Some(&track.path));
+    let log = status.log();
 
     let mut edits = vec![(track.path.clone(), None)];
     for path in [track.path.as_str()].into_iter().chain(log.map(|log| log.0)) {

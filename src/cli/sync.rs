@@ -67,7 +67,7 @@ impl Args {
     }
 
     fn report_drift(&self, session: &Session, history: &History) -> Result<Exit> {
-        let status = Status::new(history, history.standing(history.repo.head()?)?, true)?;
+        let status = Status::at_head(history)?;
         status.state().baseline().ok_or_else(crate::own::unconfigured)?;
         let mut page = Page::default();
         if status.drift.is_empty() {

@@ -48,7 +48,7 @@ impl Memory {
             next = recent.last().and_then(|commit| commit.parents.first().copied());
         }
 
-        let log = state.log(status.plan.as_ref().map(|track| &*track.path));
+        let log = status.log();
         let refusal = last_refusal(history, status, &recent)?;
 
         let mut reverts =

@@ -58,9 +58,8 @@ pub fn assess_after(
     mut setbacks: Vec<Refusal>,
     saw_marker: bool,
 ) -> Result<Situation> {
-    let repo = history.repo;
-    let uncommitted = memory::list_uncommitted(repo);
-    let mut status = Status::new(history, history.standing(repo.head()?)?, true)?;
+    let uncommitted = memory::list_uncommitted(history.repo);
+    let mut status = Status::at_head(history)?;
     let rests_on_marker = !status.has_goal() && (saw_marker || tip_has_marker(history)?);
     let may_be_complete = (status.looks_finished() || rests_on_marker) && setbacks.is_empty();
     let mut is_complete = false;
@@ -70,7 +69,7 @@ pub fn assess_after(
         let at_targets = status.metrics().all(|(_, metric, value)| metric.at_target(value));
         is_complete = setbacks.is_empty() && at_targets && status.drift.is_empty();
     }
-    count_as_open(&mut status, &setbacks);
+    status.count_as_open(&still_to_do(&status, &setbacks));
     let verdict = status.verdict_given(is_complete.then_some(Verdict::Complete));
     let memory = Memory::gather(history, &status, uncommitted)?;
     Ok(Situation {
@@ -85,7 +84,7 @@ pub fn assess_after(
 /// The situation as the stamps tell it. Nothing is run.
 pub fn glance(history: &History) -> Result<Situation> {
     let uncommitted = memory::list_uncommitted(history.repo);
-    let status = Status::new(history, history.standing(history.repo.head()?)?, true)?;
+    let status = Status::at_head(history)?;
     let (verdict, memory) = (status.verdict(), Memory::gather(history, &status, uncommitted)?);
     Ok(Situation { status, verdict, setbacks: Vec::new(), rests_on_marker: false, memory })
 }
@@ -151,25 +150,23 @@ fn test_tip(history: &History, status: &mut Status) -> Result<Vec<Refusal>> {
     Ok(setbacks)
 }
 
-/// A story whose flag was refused, whose check fails or whose work is gone is still to be done.
-fn count_as_open(status: &mut Status, setbacks: &[Refusal]) {
-    let Some(track) = &status.plan else { return };
+/// The stories whose flag was refused, whose check fails or whose work is gone.
+fn still_to_do(status: &Status, setbacks: &[Refusal]) -> Vec<usize> {
+    let Some(track) = &status.plan else { return Vec::new() };
     // A red gate names no story. It concerns each one that no stamp has covered yet.
     let is_general = setbacks.iter().any(|setback| setback.stories.is_empty());
+    let is_unsealed = status.state().evidence.unsealed_since.is_some();
     let is_concerned = |&index: &usize| {
         let (story, record) = track.story(index);
-        let is_undone = |drift: &Drift| matches!(drift, Drift::Undone { plan, index: at, .. } if *plan == track.path && *at == index);
+        let is_undone = |drift: &Drift| match drift {
+            Drift::Undone { plan, index: undone, .. } => (plan, *undone) == (&track.path, index),
+            _ => false,
+        };
+        let is_uncovered =
+            || status.pending.contains(&index) || (record.awaits_stamp && is_unsealed);
         setbacks.iter().any(|setback| setback.stories.contains(&story.id))
-            || (is_general
-                && (status.pending.contains(&index)
-                    || (record.awaits_stamp && status.state().evidence.unsealed_since.is_some())))
+            || (is_general && is_uncovered())
             || status.drift.iter().any(is_undone)
     };
-    let concerned: Vec<_> = (0..track.records.len()).filter(is_concerned).collect();
-    if !concerned.is_empty() {
-        let mut plan = crate::plan::Plan::clone(&track.plan);
-        status.pending.iter().for_each(|&index| plan.stories[index].flag = Flag::Done);
-        concerned.iter().for_each(|&index| plan.stories[index].flag = Flag::Open);
-        status.ready = plan.ready();
-    }
+    (0..track.records.len()).filter(is_concerned).collect()
 }

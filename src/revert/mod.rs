@@ -63,8 +63,7 @@ pub fn prepare(
     let mut lines =
         vec![format!("Took back {what}: {}.", text::count(selection.commits.len(), "commit"))];
     lines.extend(why.map(|why| format!("Why: {why}")));
-    let plan = status.plan.as_ref().map(|track| track.path.as_str());
-    if let Some((log, _)) = status.state().log(plan) {
+    if let Some((log, _)) = status.log() {
         for (track, index) in &selection.reopens {
             draft.ledger.log(
                 log,

@@ -23,7 +23,7 @@ pub fn undo(history: &History, actor: &Actor) -> Result<(Commit, Draft)> {
     let head_tree = repo.tree_of(Some(head))?;
     let before = repo.tree_of(own.parents.first().copied())?;
     // The log is always appended to, so a later entry would conflict with every undo.
-    let log = status.state().log(status.plan.as_ref().map(|track| &*track.path));
+    let log = status.log();
     let mut tree = match inverse::take_back(repo, head_tree, &own, |change| {
         Some(&*change.path) != log.map(|log| log.0)
     })? {

@@ -60,7 +60,7 @@ impl Position {
     ) -> Result<Self> {
         let state = status.state();
         let bookkeeping = Bookkeeping::new(&status.config, &[state]);
-        let log = state.log(status.plan.as_ref().map(|track| &*track.path)).map(|log| log.0);
+        let log = status.log().map(|log| log.0);
         let counts = |path: &str| {
             if is_planning { Some(path) != log } else { rules::is_work(&bookkeeping, path) }
         };

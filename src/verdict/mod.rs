@@ -2,6 +2,7 @@
 
 pub mod drift;
 
+use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
@@ -10,6 +11,7 @@ use serde::Serialize;
 
 use crate::config::{self, Config, Gate, Kind};
 use crate::error::{Error, Exit, Result};
+use crate::git::Oid;
 use crate::history::{History, Standing};
 use crate::plan::{Flag, Plan, Story};
 use crate::rules::Finding;
@@ -73,10 +75,15 @@ impl Status {
         {
             drift.push(Drift::UncommittedLog { path: path.to_owned() });
         }
-        let ready = plan.as_ref().map_or_else(Vec::new, |track| ready_after(&track.plan, &pending));
+        let ready =
+            plan.as_ref().map_or_else(Vec::new, |track| ready_if(&track.plan, &pending, &[]));
         let config = history.timeline.judge(state)?;
         let measured = state.evidence.metrics.clone();
         Ok(Self { standing, config, plan, working, pending, ready, drift, measured })
+    }
+
+    pub fn at_head(history: &History) -> Result<Self> {
+        Self::new(history, history.standing(history.repo.head()?)?, true)
     }
 
     pub fn state(&self) -> &State {
@@ -85,6 +92,11 @@ impl Status {
 
     pub fn stories(&self) -> &[Story] {
         self.plan.as_ref().map_or(&[], |track| &track.plan.stories)
+    }
+
+    /// The path and content of the log that goes with the plan.
+    pub fn log(&self) -> Option<(&str, Oid)> {
+        self.state().log(self.plan.as_ref().map(|track| &*track.path))
     }
 
     pub fn next(&self) -> Option<&Story> {
@@ -125,6 +137,13 @@ impl Status {
             && !self.drift.iter().any(|drift| matches!(drift, Drift::Undone { .. }))
     }
 
+    /// Works `ready` out again, as if the stories at `indexes` were open.
+    pub fn count_as_open(&mut self, indexes: &[usize]) {
+        if let Some(track) = &self.plan {
+            self.ready = ready_if(&track.plan, &self.pending, indexes);
+        }
+    }
+
     /// The verdict from history alone, which takes the tip's stamp for the gates' word.
     pub fn verdict(&self) -> Verdict {
         let is_proven = self.state().evidence.sealed
@@ -152,13 +171,11 @@ impl Status {
     }
 }
 
-/// The ready stories of `plan` once those at `indexes` are done.
-fn ready_after(plan: &Plan, indexes: &[usize]) -> Vec<usize> {
-    if indexes.is_empty() {
-        return plan.ready();
-    }
-    let mut plan = plan.clone();
-    indexes.iter().for_each(|&index| plan.stories[index].flag = Flag::Done);
+/// The ready stories of `plan` if those at some indexes were done, and others open.
+fn ready_if(plan: &Plan, done: &[usize], open: &[usize]) -> Vec<usize> {
+    let mut plan = Cow::Borrowed(plan);
+    done.iter().for_each(|&index| plan.to_mut().stories[index].flag = Flag::Done);
+    open.iter().for_each(|&index| plan.to_mut().stories[index].flag = Flag::Open);
     plan.ready()
 }
 

@@ -78,8 +78,7 @@ pub fn check(
         bench.explain("the uncommitted work stays in the working tree, to be mended", refusal);
     }
 
-    let synced =
-        mend_drift(history, actor, &Status::new(history, history.standing(repo.head()?)?, true)?)?;
+    let synced = mend_drift(history, actor, &Status::at_head(history)?)?;
     bench.checked.deeds.extend(synced.deeds);
     bench.checked.unsynced = synced.refusals;
     bench.finish()
