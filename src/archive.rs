@@ -6,10 +6,10 @@ use crate::commit::Actor;
 use crate::error::{Error, Result};
 use crate::git::{Oid, Repo};
 use crate::history::History;
-use crate::own::{Draft, Made};
+use crate::own::{self, Draft, Made};
 use crate::stamp::Action;
 use crate::timeline::Track;
-use crate::{progress, sync, text};
+use crate::{progress, text};
 
 pub struct Archived {
     pub made: Made,
@@ -22,7 +22,7 @@ pub struct Archived {
 
 pub fn archive(history: &History, actor: &Actor, delete: bool) -> Result<Archived> {
     let repo = history.repo;
-    let (head, status) = sync::governed_status(history)?;
+    let (head, status) = own::governed_status(history)?;
     let track = status.plan.as_ref().ok_or_else(|| {
         Error::invalid("no plan is committed, so there is no sprint to close")
             .hint("see where things stand: ralph-git status")

@@ -8,6 +8,7 @@ mod console;
 mod error;
 mod files;
 mod process;
+mod prompts;
 #[cfg(test)]
 mod testing;
 mod text;
@@ -43,7 +44,7 @@ mod verify;
 mod claude;
 mod cli;
 mod install;
-mod prompts;
+
 mod report;
 
 #[cfg(any(test, fuzzing))]

@@ -20,6 +20,7 @@ use crate::git::{Authorship, Oid, Repo};
 use crate::history::History;
 use crate::progress::Entry;
 use crate::stamp::{Action, Comments, Message, Results, Stamp};
+use crate::verdict::Status;
 
 /// A commit that ralph-git wants to make on HEAD.
 pub struct Draft {
@@ -141,6 +142,14 @@ impl Draft {
         }
         Ok(())
     }
+}
+
+/// HEAD's status, for a command that needs a baseline.
+pub fn governed_status(history: &History) -> Result<(Oid, Status)> {
+    let head = require_calm(history.repo)?;
+    let status = Status::new(history, history.standing(Some(head))?, true)?;
+    status.state().baseline().ok_or_else(unconfigured)?;
+    Ok((head, status))
 }
 
 pub fn unconfigured() -> Error {

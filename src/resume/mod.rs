@@ -7,15 +7,15 @@ pub use marker::{MARKERS, has_marker, signal_in};
 pub use memory::{Memory, reason};
 
 use crate::commit::{Actor, Refusal};
-use crate::error::{Error, Exit, Result};
+use crate::error::{Exit, Result};
 use crate::gate::{Job, Runner};
 use crate::history::History;
 use crate::plan::Flag;
 use crate::stamp::{Action, Stamp};
+use crate::sync;
 use crate::timeline::Bookkeeping;
 use crate::verdict::drift::Drift;
 use crate::verdict::{Status, Verdict};
-use crate::{sync, text};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
@@ -37,19 +37,8 @@ pub struct Situation {
 }
 
 pub fn assess(history: &History, actor: &Actor, options: Options) -> Result<Situation> {
-    let synced = options.sync.then(|| try_sync(history, actor, &sync::Options::default()));
+    let synced = options.sync.then(|| sync::try_sync(history, actor, &sync::Options::default()));
     assess_after(history, synced.transpose()?.unwrap_or_default().refusals, options.saw_marker)
-}
-
-/// `sync`, with an error told as a refusal: the next context can mend it, and cannot if the loop
-/// ends here.
-pub fn try_sync(history: &History, actor: &Actor, options: &sync::Options) -> Result<sync::Synced> {
-    match sync::sync(history, actor, options) {
-        Err(error) if error.exit != Exit::Interrupted => {
-            Ok(sync::Synced { refusals: vec![setback(error)], ..sync::Synced::default() })
-        }
-        synced => synced,
-    }
 }
 
 /// `setbacks` are what `sync` refused. With `saw_marker`, the agent has printed one.
@@ -87,13 +76,6 @@ pub fn glance(history: &History) -> Result<Situation> {
     let status = Status::at_head(history)?;
     let (verdict, memory) = (status.verdict(), Memory::gather(history, &status, uncommitted)?);
     Ok(Situation { status, verdict, setbacks: Vec::new(), rests_on_marker: false, memory })
-}
-
-fn setback(error: Error) -> Refusal {
-    Refusal {
-        hints: error.hints,
-        ..Refusal::new(format!("sync could not run: {}", text::line(&error.message, 400)))
-    }
 }
 
 /// A seal on top of the agent's last commit does not silence it.

@@ -17,8 +17,8 @@ use crate::own::{self, Draft, Made};
 use crate::plan::Edit;
 use crate::progress::Entry;
 use crate::stamp::Action;
+use crate::text;
 use crate::verdict::Status;
-use crate::{sync, text};
 
 /// A revert, worked out but not made.
 pub struct Revert {
@@ -125,7 +125,7 @@ pub fn list(commits: &[Commit], most: usize) -> String {
 
 /// A revert on a detached HEAD would mend no branch, and be lost at the next checkout.
 fn on_a_branch(history: &History) -> Result<(Oid, Status)> {
-    let found = sync::governed_status(history)?;
+    let found = own::governed_status(history)?;
     history.repo.branch()?.map(|_| found).ok_or_else(|| {
         Error::invalid("HEAD is detached, so nothing was changed")
             .hint("go back to the branch: git switch -")

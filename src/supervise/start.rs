@@ -10,7 +10,7 @@ use crate::git::{self, Oid};
 use crate::journal::{Event, Journal};
 use crate::process::Family;
 use crate::verdict::Status;
-use crate::{own, sync, text};
+use crate::{own, text};
 
 impl Supervisor<'_> {
     /// Ends the agent that an earlier run left behind, and checks what it did.
@@ -54,7 +54,7 @@ impl Supervisor<'_> {
     pub(super) fn status(&self) -> Result<Status> {
         own::require_calm(self.repo)?;
         self.history.remember_only(&self.history.standing(self.repo.head()?)?);
-        Ok(sync::governed_status(&self.history)?.1)
+        Ok(own::governed_status(&self.history)?.1)
     }
 
     pub(super) fn snapshot_uncommitted(&self) -> Result<()> {

@@ -11,7 +11,7 @@ use crate::plan::Flag;
 use crate::revert::{self, Target};
 use crate::stamp::Action;
 use crate::verdict::drift::{self, Drift};
-use crate::{plan, progress, resume, text};
+use crate::{plan, progress, sync, text};
 
 /// Each try is a run of the gates. Past this many, the whole iteration goes.
 const EARLIER_COMMITS_TRIED: usize = 8;
@@ -37,7 +37,7 @@ impl Bench<'_> {
         let as_written = self.history.standing(Some(tip))?;
         let drift = drift::in_history(self.history, &as_written)?;
         if drift.iter().any(|drift| matches!(drift, Drift::Unsealed { .. })) {
-            let synced = resume::try_sync(&reading.strict, self.actor, &super::distrustful_sync())?;
+            let synced = sync::try_sync(&reading.strict, self.actor, &super::distrustful_sync())?;
             if synced.made.is_some() {
                 self.checked.deeds.extend(synced.deeds);
                 return Ok(None);

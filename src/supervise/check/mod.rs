@@ -90,7 +90,7 @@ pub fn mend_drift(history: &History, actor: &Actor, status: &Status) -> Result<S
     let is_due =
         |drift: &Drift| !matches!(drift, Drift::UncommittedLog { .. }) || status.looks_finished();
     match status.drift.iter().any(is_due) {
-        true => resume::try_sync(history, actor, &distrustful_sync()),
+        true => sync::try_sync(history, actor, &distrustful_sync()),
         false => Ok(Synced::default()),
     }
 }
