@@ -4,7 +4,7 @@ use chrono::Local;
 
 use crate::commit::Actor;
 use crate::error::{Error, Result};
-use crate::git::{Oid, Repo};
+use crate::git::{Entry, Oid, Repo};
 use crate::history::History;
 use crate::own::{self, Draft, Made};
 use crate::stamp::Action;
@@ -40,7 +40,7 @@ pub fn archive(history: &History, actor: &Actor, delete: bool) -> Result<Archive
     }
     if let Some((path, blob)) = log {
         let fresh = repo.write_blob(&progress::fresh(&repo.blob(blob)?))?;
-        edits.push((path.to_owned(), Some(crate::git::Entry::file(fresh))));
+        edits.push((path.to_owned(), Some(Entry::file(fresh))));
     }
     let tree = repo.edit_tree(tree, edits.iter().map(|(path, entry)| (path.as_str(), *entry)))?;
 

@@ -4,7 +4,7 @@ use chrono::Local;
 
 use crate::config::Config;
 use crate::error::{Error, Result};
-use crate::git::Repo;
+use crate::git::{self, Repo};
 use crate::history::History;
 use crate::plan::{self, Edit, Flag, NewStory, Plan, Story};
 use crate::progress::{self, Entry};
@@ -48,7 +48,7 @@ impl<'a> Desk<'a> {
             Some(_) => Config::default(),
             None => Config::from_working_tree(repo)?.unwrap_or_default(),
         };
-        let exists = |path: &String| crate::git::on_disk(root, path).is_file();
+        let exists = |path: &String| git::on_disk(root, path).is_file();
         let committed =
             state.plan(repo.branch()?.as_deref()).map(|track| track.path.clone()).filter(exists);
         let visible = repo.visible_files()?;

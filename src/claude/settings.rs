@@ -24,7 +24,7 @@ const SIZE_LIMIT: usize = 1 << 20;
 const MARGIN: Duration = Duration::from_secs(60);
 
 /// How long a commit may take: each gate with its retries, and one story's check.
-pub fn patience(config: &Config) -> Duration {
+pub fn commit_timeout(config: &Config) -> Duration {
     let gates =
         config.gates.iter().map(|gate| gate.timeout.saturating_mul(u32::from(gate.retries) + 1));
     let check = config::DEFAULT_TIMEOUT;
@@ -33,7 +33,7 @@ pub fn patience(config: &Config) -> Duration {
 }
 
 /// Adds the hooks or brings them up to date. With `turns` that includes the loop's.
-pub fn install(root: &Path, patience: Duration, turns: Option<u32>) -> Result<()> {
+pub fn install(root: &Path, commit_timeout: Duration, turns: Option<u32>) -> Result<()> {
     let path = root.join(FILE);
     let before = read(&path)?.unwrap_or_default();
     let (document, settings) = parse(&before)?;
@@ -42,11 +42,11 @@ pub fn install(root: &Path, patience: Duration, turns: Option<u32>) -> Result<()
     add(&hooks, "SessionStart", None, "", quick)?;
     add(&hooks, "PreToolUse", Some("Bash|Write|Edit"), "", quick)?;
     let env = settings.object_value_or_create("env").ok_or_else(|| misshapen("env"))?;
-    raise(&env, "BASH_DEFAULT_TIMEOUT_MS", patience.as_millis());
-    raise(&env, "BASH_MAX_TIMEOUT_MS", patience.as_millis());
+    raise(&env, "BASH_DEFAULT_TIMEOUT_MS", commit_timeout.as_millis());
+    raise(&env, "BASH_MAX_TIMEOUT_MS", commit_timeout.as_millis());
     if let Some(turns) = turns {
         add(&hooks, "UserPromptSubmit", None, "", quick)?;
-        add(&hooks, "Stop", None, &format!(" --turns {turns}"), patience)?;
+        add(&hooks, "Stop", None, &format!(" --turns {turns}"), commit_timeout)?;
         // Claude Code overrules a Stop hook after this many refusals in a row.
         const USUAL_CAP: u32 = 8;
         if turns > USUAL_CAP {

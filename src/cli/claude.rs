@@ -42,7 +42,7 @@ impl Args {
 
 /// The options of `install` that concern Claude Code.
 #[derive(clap::Args)]
-pub struct Wishes {
+pub struct InstallArgs {
     /// Add hooks to .claude/settings.json, which brief Claude Code and keep it from switching git's off
     #[arg(long)]
     claude: bool,
@@ -52,18 +52,19 @@ pub struct Wishes {
     claude_loop: Option<u32>,
 }
 
-impl Wishes {
-    pub(super) fn grant(&self, repo: &Repo, session: &Session) -> Result<()> {
+impl InstallArgs {
+    pub(super) fn install(&self, repo: &Repo, session: &Session) -> Result<()> {
         if !self.claude && self.claude_loop.is_none() {
             return Ok(());
         }
-        let patience = settings::patience(&Config::from_working_tree(repo)?.unwrap_or_default());
-        settings::install(repo.root()?, patience, self.claude_loop)?;
+        let commit_timeout =
+            settings::commit_timeout(&Config::from_working_tree(repo)?.unwrap_or_default());
+        settings::install(repo.root()?, commit_timeout, self.claude_loop)?;
         let mut page = Page::default();
         page.line("").line(&format!(
             "Claude Code's hooks are in {}, and its commands may take {} or more. Commit that file to share them.",
             settings::FILE,
-            humantime::format_duration(patience)
+            humantime::format_duration(commit_timeout)
         ));
         if self.claude_loop.is_some() {
             page.line(&format!("To loop in a conversation, send it: {}", claude::LOOP_WORDS));

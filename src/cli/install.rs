@@ -1,7 +1,7 @@
 use super::Session;
 use crate::commit::Actor;
 use crate::error::{Exit, Result};
-use crate::install::{self, Setup, doctor, hooks};
+use crate::install::{self, Installation, doctor, hooks};
 use crate::report::{self, Page};
 
 /// Set up the hooks, and write ralph-git.toml if there is none
@@ -11,14 +11,15 @@ pub struct Args {
     #[arg(long = "gate", value_name = "NAME=CMD")]
     gates: Vec<String>,
     #[command(flatten)]
-    claude: super::claude::Wishes,
+    claude: super::claude::InstallArgs,
 }
 
 impl Args {
     pub(super) fn run(self, session: &Session) -> Result<Exit> {
         let in_loop = Actor::from_environment()?.in_loop();
         let repo = session.repo()?;
-        let setup = Setup::new(&repo, install::folder_of(&repo, &session.dir)?, &self.gates)?;
+        let setup =
+            Installation::new(&repo, install::folder_of(&repo, &session.dir)?, &self.gates)?;
         session.show(&report::install::found(&setup));
 
         // Git's settings have changed.
@@ -35,7 +36,7 @@ impl Args {
             error.hint("see what overrules it: git config --show-origin --get-all core.hooksPath")
         })?;
 
-        self.claude.grant(&repo, session)?;
+        self.claude.install(&repo, session)?;
 
         let mut page = Page::default();
         if doctor::find_program(repo.root()?, "ralph-git").is_none() {

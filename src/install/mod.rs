@@ -10,7 +10,7 @@ pub mod survey;
 
 use std::path::Path;
 
-pub use setup::{FirstRun, Setup};
+pub use setup::{FirstRun, Installation};
 
 use crate::error::{Context, Result};
 use crate::git::Repo;

@@ -16,7 +16,7 @@ use crate::text;
 use crate::timeline::Bookkeeping;
 
 /// A clone that has just been set up.
-pub struct Setup {
+pub struct Installation {
     /// Where the user is, from the top of the repository.
     pub folder: String,
     pub config: Config,
@@ -37,7 +37,7 @@ pub struct FirstRun {
     pub ratchet: Option<(String, f64)>,
 }
 
-impl Setup {
+impl Installation {
     /// Writes the configuration if there is none, and puts the hooks and the merge driver in place.
     /// `given` are the user's `NAME=CMD` arguments. Bad input is found before anything changes.
     pub fn new(repo: &Repo, folder: String, given: &[String]) -> Result<Self> {

@@ -9,7 +9,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::Result;
+use crate::error::{Context, Result};
 use crate::git::{Authorship, Digest, Oid, Repo};
 use crate::text;
 
@@ -150,14 +150,38 @@ impl<'a> Journal<'a> {
         extras: &Extras,
     ) -> Result<u64> {
         let tree = self.without_ignored(tree)?;
-        let mut outcome = self.try_to_append(event, summary, detail, tree, extras);
-        for _ in 1..TRIES {
-            if outcome.is_err() {
+        let try_to_append = || {
+            let (tip, head) = (self.repo.reference(&self.reference)?, self.repo.head()?);
+            let last = self.pages().next();
+            let (parent, length) = match &last {
+                Some(page) if page.record.length >= 2 * RECORDS_KEPT => self.trimmed()?,
+                Some(page) => (Some(page.commit), page.record.length),
+                None => (None, 0),
+            };
+            let record = Record {
+                format: FORMAT,
+                number: last.map_or(0, |page| page.record.number) + 1,
+                length: length + 1,
+                event,
+                time: chrono::Utc::now().timestamp(),
+                head: head.map(|head| head.to_string()),
+                summary: text::line(summary, 700),
+                detail: text::clip(detail, text::MESSAGE_LIMIT).into_owned(),
+                paths: extras.paths.clone(),
+                is_undoable: extras.is_undoable,
+                usage: extras.usage,
+                refusals: self.refusals_on(head) + usize::from(event == Event::Refusal),
+            };
+            let commit = self.write(&record, tree, parent)?;
+            self.repo.move_ref(&self.reference, tip, commit, "ralph-git: journal")?;
+            Ok(record.number)
+        };
+        (1..TRIES).fold(try_to_append(), |outcome, _| {
+            outcome.or_else(|_| {
                 self.repo.free_own_ref(&self.reference);
-                outcome = self.try_to_append(event, summary, detail, tree, extras);
-            }
-        }
-        outcome
+                try_to_append()
+            })
+        })
     }
 
     /// A refused commit may hold a secret that was staged by force.
@@ -166,40 +190,6 @@ impl<'a> Journal<'a> {
         let added = changes.iter().filter(|change| change.old.is_none());
         let ignored = self.repo.ignored_among(added.map(|change| &*change.path))?;
         self.repo.edit_tree(tree, ignored.iter().map(|path| (path.as_str(), None)))
-    }
-
-    fn try_to_append(
-        &self,
-        event: Event,
-        summary: &str,
-        detail: &str,
-        tree: Oid,
-        extras: &Extras,
-    ) -> Result<u64> {
-        let (tip, head) = (self.repo.reference(&self.reference)?, self.repo.head()?);
-        let last = self.pages().next();
-        let (parent, length) = match &last {
-            Some(page) if page.record.length >= 2 * RECORDS_KEPT => self.trimmed()?,
-            Some(page) => (Some(page.commit), page.record.length),
-            None => (None, 0),
-        };
-        let record = Record {
-            format: FORMAT,
-            number: last.map_or(0, |page| page.record.number) + 1,
-            length: length + 1,
-            event,
-            time: chrono::Utc::now().timestamp(),
-            head: head.map(|head| head.to_string()),
-            summary: text::line(summary, 700),
-            detail: text::clip(detail, text::MESSAGE_LIMIT).into_owned(),
-            paths: extras.paths.clone(),
-            is_undoable: extras.is_undoable,
-            usage: extras.usage,
-            refusals: self.refusals_on(head) + usize::from(event == Event::Refusal),
-        };
-        let commit = self.write(&record, tree, parent)?;
-        self.repo.move_ref(&self.reference, tip, commit, "ralph-git: journal")?;
-        Ok(record.number)
     }
 
     /// The newest records as a chain of their own: its tip and its length.
@@ -212,8 +202,7 @@ impl<'a> Journal<'a> {
     }
 
     fn write(&self, record: &Record, tree: Oid, parent: Option<Oid>) -> Result<Oid> {
-        let json =
-            crate::error::Context::cannot(serde_json::to_string(record), "write the journal")?;
+        let json = serde_json::to_string(record).cannot("write the journal")?;
         let message = format!("ralph-git journal: {}\n\n{json}\n", record.summary);
         self.repo.write_commit(tree, parent.as_slice(), &message, Authorship::Tool)
     }

@@ -16,11 +16,12 @@ use crate::timeline::Track;
 
 #[derive(Clone, Default)]
 pub struct Ledger {
-    pages: BTreeMap<String, Page>,
+    files: BTreeMap<String, Edits>,
 }
 
+/// What is to happen to one file.
 #[derive(Clone)]
-enum Page {
+enum Edits {
     /// The edits' numbers are places in this version of the plan.
     Plan {
         track: Arc<Track>,
@@ -42,49 +43,50 @@ pub(super) struct Rewrites {
 
 impl Ledger {
     pub fn is_empty(&self) -> bool {
-        self.pages.is_empty()
+        self.files.is_empty()
     }
 
     pub fn edit(&mut self, track: &Arc<Track>, edit: Edit) {
-        let blank = || Page::Plan { track: Arc::clone(track), edits: Vec::new() };
-        if let Page::Plan { edits, .. } = self.pages.entry(track.path.clone()).or_insert_with(blank)
+        let blank = || Edits::Plan { track: Arc::clone(track), edits: Vec::new() };
+        if let Edits::Plan { edits, .. } =
+            self.files.entry(track.path.clone()).or_insert_with(blank)
         {
             edits.push(edit);
         }
     }
 
     pub fn log(&mut self, path: &str, entry: Entry) {
-        if let Page::Log { entries, .. } = self.log_page(path) {
+        if let Edits::Log { entries, .. } = self.of_log(path) {
             entries.push(entry);
         }
     }
 
     /// Commits the log as the working tree has it.
     pub fn adopt_log(&mut self, path: &str) {
-        if let Page::Log { from_working_tree, .. } = self.log_page(path) {
+        if let Edits::Log { from_working_tree, .. } = self.of_log(path) {
             *from_working_tree = true;
         }
     }
 
-    fn log_page(&mut self, path: &str) -> &mut Page {
-        self.pages
+    fn of_log(&mut self, path: &str) -> &mut Edits {
+        self.files
             .entry(path.to_owned())
-            .or_insert(Page::Log { entries: Vec::new(), from_working_tree: false })
+            .or_insert(Edits::Log { entries: Vec::new(), from_working_tree: false })
     }
 
     pub fn apply_to_tree(&self, repo: &Repo, tree: Oid) -> Result<Oid> {
         let mut edits = Vec::new();
-        for (path, page) in &self.pages {
+        for (path, file) in &self.files {
             let Some(mut entry) = repo.entry(tree, path)? else { continue };
-            if !page.fits(repo, entry)? {
+            if !file.fits(repo, entry)? {
                 continue;
             }
-            entry.id = match (page, page.working(repo, path)?) {
-                (Page::Log { from_working_tree: true, .. }, Some(working)) => {
+            entry.id = match (file, file.working(repo, path)?) {
+                (Edits::Log { from_working_tree: true, .. }, Some(working)) => {
                     let gained = progress::keep_and_extend(&repo.blob(entry.id)?, working);
-                    repo.store_as(path, &page.apply(path, gained)?)?
+                    repo.store_as(path, &file.apply(path, gained)?)?
                 }
-                _ => repo.write_blob(&page.apply(path, repo.blob(entry.id)?)?)?,
+                _ => repo.write_blob(&file.apply(path, repo.blob(entry.id)?)?)?,
             };
             edits.push((path.as_str(), Some(entry)));
         }
@@ -102,11 +104,11 @@ impl Ledger {
         let index = repo.index().tree()?;
         let mut rewrites =
             Rewrites { staged: Vec::new(), working: Vec::new(), replaced: Vec::new() };
-        for (path, page) in &self.pages {
+        for (path, file) in &self.files {
             let (Some(new), old) = (repo.entry(committed, path)?, repo.entry(parent, path)?) else {
                 continue;
             };
-            if !page.fits(repo, new)? && Some(new) == old {
+            if !file.fits(repo, new)? && Some(new) == old {
                 continue;
             }
             if repo.entry(base, path)? != old {
@@ -114,20 +116,20 @@ impl Ledger {
                 rewrites.replaced.push(path.clone());
                 continue;
             }
-            let working = page.working(repo, path)?;
+            let working = file.working(repo, path)?;
             if let Some(mut staged) = repo.entry(index, path)? {
                 let is_working =
                     working.as_ref().is_some_and(|bytes| repo.blob_id(bytes) == Some(staged.id));
                 let is_adopted =
-                    matches!(page, Page::Log { from_working_tree: true, .. }) && is_working;
+                    matches!(file, Edits::Log { from_working_tree: true, .. }) && is_working;
                 staged.id = match Some(staged) == old || is_adopted {
                     true => new.id,
-                    false => repo.write_blob(&page.apply(path, repo.blob(staged.id)?)?)?,
+                    false => repo.write_blob(&file.apply(path, repo.blob(staged.id)?)?)?,
                 };
                 rewrites.staged.push((path.clone(), staged));
             }
             if let Some(bytes) = working {
-                rewrites.working.push((path.clone(), page.apply(path, bytes)?));
+                rewrites.working.push((path.clone(), file.apply(path, bytes)?));
             }
         }
         Ok(rewrites)
@@ -147,7 +149,7 @@ impl Rewrites {
     }
 }
 
-impl Page {
+impl Edits {
     fn fits(&self, repo: &Repo, entry: git::Entry) -> Result<bool> {
         Ok(matches!(self, Self::Plan { .. })
             || repo.size(Some(entry.id))? <= progress::SIZE_LIMIT as u64)

@@ -178,10 +178,8 @@ impl<'p> Pairs<'p> {
     }
 
     fn is_renumbered(&self) -> bool {
-        let pairs = self.origin.iter().zip(self.new);
-        pairs
-            .into_iter()
-            .any(|(old, new)| old.is_some_and(|old| own_id(&self.old[old]) != own_id(new)))
+        let mut pairs = self.origin.iter().zip(self.new);
+        pairs.any(|(old, new)| old.is_some_and(|old| own_id(&self.old[old]) != own_id(new)))
     }
 
     /// Pairs stories without ids that follow the same neighbour.

@@ -75,17 +75,13 @@ fn first_mention(text: &str, id: &str, numbers: &[(u64, Range<usize>)]) -> Optio
 
 /// Whether the text between `before` and `after` is no part of a longer id, word or file name.
 fn stands_alone(before: &str, after: &str, has_digit: bool) -> bool {
-    let continues = |mut side: std::iter::Take<&mut dyn Iterator<Item = char>>| match (
-        side.next(),
-        side.next(),
-    ) {
+    let continues = |side: &mut dyn Iterator<Item = char>| match (side.next(), side.next()) {
         (Some(next), _) if next.is_ascii_alphanumeric() => true,
         (Some('.'), Some(next)) if has_digit => next.is_ascii_digit(),
         (Some('-' | '_' | '.' | '/'), Some(next)) => !has_digit && next.is_ascii_alphanumeric(),
         _ => false,
     };
-    let (mut left, mut right) = (before.chars().rev(), after.chars());
-    !continues(Iterator::take(&mut left, 2)) && !continues(Iterator::take(&mut right, 2))
+    !continues(&mut before.chars().rev()) && !continues(&mut after.chars())
 }
 
 /// Whether a word or a dotted number stands where only an id would.

@@ -16,13 +16,16 @@ const UNFINISHED: &str = "next todo remaining upcoming pending blocked blocker b
 const LEAD: &str = "story stories task tasks feature features item user id us iteration session feat fix and x \
     am pm utc mon tue wed thu fri sat sun jan feb mar apr may jun jul aug sep oct nov dec";
 
+/// The level of a line such as `Next steps:`, which is below that of any heading.
+const LABEL: usize = 7;
+
 /// Whether `text` records the story's completion: by its id, or by its title if it has none.
 pub fn has_entry(text: &str, story: &Story) -> bool {
     let label = label(story).to_ascii_lowercase();
     let title = text::line(&story.title, TITLE_LIMIT).to_ascii_lowercase();
     let title = title.trim_end_matches(['…', '.']);
     let id = story.id.to_ascii_lowercase();
-    // The level of the heading, or 7 for a label, under which lines speak of unfinished work.
+    // The level of the heading, or of the label, under which lines speak of unfinished work.
     let mut aside: Option<usize> = None;
     for (_, line) in encoding::lines(&text.to_ascii_lowercase()) {
         let heading = Heading::of(line);
@@ -31,7 +34,7 @@ pub fn has_entry(text: &str, story: &Story) -> bool {
                 return true;
             }
             aside.take_if(|level| heading.level() <= *level || heading.date().is_some());
-        } else if encoding::is_rule(line) || (aside == Some(7) && line.trim().is_empty()) {
+        } else if encoding::is_rule(line) || (aside == Some(LABEL) && line.trim().is_empty()) {
             aside = None;
         }
         let span = match story.has_id {
@@ -44,7 +47,7 @@ pub fn has_entry(text: &str, story: &Story) -> bool {
         }
         let opens_section = heading.is_some() || line.trim_end_matches(['*', ' ']).ends_with(':');
         if opens_section && sets_aside(line) {
-            aside.get_or_insert(heading.map_or(7, |heading| heading.level()));
+            aside.get_or_insert(heading.map_or(LABEL, |heading| heading.level()));
         }
     }
     false

@@ -8,7 +8,7 @@ use crate::gate::{Cause, Failure};
 use crate::install::doctor::{Check, Health};
 use crate::install::hooks::Placement;
 use crate::install::survey::{self, Found};
-use crate::install::{FirstRun, Setup, starter};
+use crate::install::{FirstRun, Installation, starter};
 use crate::text;
 
 /// Agents end a shell command after about two minutes, and a commit runs every gate.
@@ -17,9 +17,9 @@ const SLOW: Duration = Duration::from_secs(90);
 const OUTPUT_BUDGET: usize = 3_000;
 
 /// What was found and written.
-pub fn found(setup: &Setup) -> Page {
+pub fn found(setup: &Installation) -> Page {
     let mut page = Page::default();
-    let Setup { survey, config, folder, .. } = setup;
+    let Installation { survey, config, folder, .. } = setup;
     let plan = match &survey.plans[..] {
         [] => "none yet".to_owned(),
         [Found { path, plan: Ok(plan) }] => {
@@ -60,7 +60,7 @@ pub fn tried(runs: &[FirstRun]) -> Page {
 }
 
 /// What is wrong with the gates, and the ways forward.
-pub fn warnings(setup: &Setup, runs: &[FirstRun], in_loop: bool) -> Page {
+pub fn warnings(setup: &Installation, runs: &[FirstRun], in_loop: bool) -> Page {
     let mut page = Page::default();
     let red: Vec<_> =
         runs.iter().filter_map(|run| Some((run, run.trial.as_ref().err()?))).collect();
@@ -175,7 +175,7 @@ mod tests {
 
     #[test]
     fn gates_are_slow_by_their_sum() {
-        let setup = Setup {
+        let setup = Installation {
             folder: String::new(),
             config: Config::default(),
             survey: survey::Survey::default(),

@@ -5,6 +5,7 @@ use crate::config;
 use crate::error::{Error, Result};
 use crate::git::{self, Commit, Oid, Repo};
 use crate::history::History;
+use crate::stamp::Stamp;
 use crate::timeline::Bookkeeping;
 use crate::verdict::Status;
 use crate::{plan, text};
@@ -129,7 +130,7 @@ pub(super) fn with_later_work(
     let later = later.into_iter().map(|id| repo.commit(id)).collect::<Result<Vec<_>>>()?;
     let Some(newest) = later.first() else { return Ok(error) };
     error.message += &format!("\nThe later work in the way:\n{}", super::list(&later, 10));
-    let stamp = crate::stamp::Stamp::read(&newest.message);
+    let stamp = Stamp::read(&newest.message);
     let first = match (stamp.stories.first(), stamp.iteration) {
         (Some(id), _) => Some(format!("--story {}", text::shell_word(id))),
         (None, number) => number.map(|number| format!("--iteration {number}")),

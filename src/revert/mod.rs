@@ -93,7 +93,7 @@ pub fn prepare(
 pub fn commit(history: &History, actor: &Actor, draft: Draft) -> Result<Made> {
     let (action, head, tree, reverts) =
         (draft.action, draft.parent, draft.tree, draft.reverts.clone());
-    let refusal: Refusal = match draft.commit(history, actor)? {
+    let refusal = match draft.commit(history, actor)? {
         Ok(made) => return Ok(made),
         Err(refusal) => refusal,
     };

@@ -38,7 +38,7 @@ pub(super) fn select(
 ) -> Result<Selection> {
     let (repo, state) = (history.repo, status.state());
     let (mut restores, mut asked_for) = (None, None);
-    let (what, ids) = match target {
+    let (what, mut ids) = match target {
         Target::Story(id) => {
             let track = status.plan.as_ref().ok_or_else(|| {
                 Error::invalid("no plan is committed, so there is no story")
@@ -74,10 +74,10 @@ pub(super) fn select(
     let commits: Vec<_> = ids.iter().map(|&id| repo.commit(id)).collect::<Result<_>>()?;
     require_same_sprint(status, &commits)?;
     // Taking a merge back takes back all that it brought.
-    let mut ids = ids;
     for merge in commits.iter().filter(|commit| commit.parents.len() > 1 && restores.is_none()) {
-        let brought = repo.commits_between(merge.parents[0], merge.id, &[])?;
-        ids.extend(brought.into_iter().filter(|id| !ids.contains(id)).collect::<Vec<_>>());
+        let mut brought = repo.commits_between(merge.parents[0], merge.id, &[])?;
+        brought.retain(|id| !ids.contains(id));
+        ids.extend(brought);
     }
 
     let has_code = |commit: Oid| {

@@ -9,6 +9,7 @@ use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_enco
 use serde::{Deserialize, Serialize};
 
 use crate::git::Oid;
+use crate::text;
 
 const ITERATION: &str = "Ralph-Iteration";
 const STORY: &str = "Ralph-Story";
@@ -194,7 +195,7 @@ impl Stamp {
             (AGENT, self.agent.clone()),
             (CONTEXT, self.context.clone()),
             (MODE, self.mode.map(|mode| mode.to_string())),
-            (OVERRIDE, self.overridden.as_ref().map(|why| crate::text::line(why, 500))),
+            (OVERRIDE, self.overridden.as_ref().map(|why| text::line(why, 500))),
             (REVERTS, list(self.reverts.iter().map(Oid::to_string).collect())),
             (ACTION, self.action.map(|action| action.to_string())),
             (TREE, self.tree.clone()),

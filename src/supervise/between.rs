@@ -3,7 +3,7 @@
 use super::{Supervisor, check};
 use crate::commit::{Actor, Refusal};
 use crate::desk::Desk;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::git::Oid;
 use crate::own::{self, Draft};
 use crate::stamp::Action;
@@ -41,10 +41,9 @@ impl Supervisor<'_> {
             let path = text::shell_word(&path);
             let error = Refusal { hints: Vec::new(), ..refusal }
                 .into_error(&format!("the edit to {path} was"));
-            return Err(Error::hint(
-                error,
-                format!("correct it, or commit it yourself, then run again: git commit -- {path}"),
-            ));
+            return Err(error.hint(format!(
+                "correct it, or commit it yourself, then run again: git commit -- {path}"
+            )));
         }
         self.remark(&format!("committed the edits to {path}"));
         Ok(())

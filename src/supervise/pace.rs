@@ -9,9 +9,9 @@ use rustc_hash::FxHashSet;
 use crate::commit::Refusal;
 use crate::error::Result;
 use crate::git::{Digest, Oid, Repo};
-use crate::rules;
 use crate::timeline::{Bookkeeping, StoryState};
 use crate::verdict::Status;
+use crate::{rules, text};
 
 const IDLE_ITERATIONS: usize = 3;
 const FRUITLESS_ITERATIONS: usize = 5;
@@ -134,7 +134,7 @@ impl Pace {
                 failure.headline
             ))
         } else if self.without_gain >= FRUITLESS_ITERATIONS {
-            let names = crate::text::list(position.scores.iter().map(|score| &score.0), 4);
+            let names = text::list(position.scores.iter().map(|score| &score.0), 4);
             Some(format!("{} iterations in a row brought no gain in {names}", self.without_gain))
         } else {
             None

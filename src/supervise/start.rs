@@ -8,7 +8,7 @@ use crate::desk::Desk;
 use crate::error::{Error, Result};
 use crate::git::{self, Oid};
 use crate::journal::{Event, Journal};
-use crate::process::Family;
+use crate::process::{self, Family};
 use crate::verdict::Status;
 use crate::{own, text};
 
@@ -44,7 +44,7 @@ impl Supervisor<'_> {
         self.remark("checking the iteration that was cut short");
         let checked = self.check(&outset, false);
         // An iteration that cannot be checked must not stand in the way of every later run.
-        if !crate::process::interrupted() {
+        if !process::interrupted() {
             self.station.finish()?;
         }
         checked.map(drop)

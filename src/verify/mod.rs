@@ -1,12 +1,13 @@
 //! Checking a loop's claims from outside, trusting nothing that an agent could have written.
 
 mod agenda;
+mod bar;
 pub mod bisect;
 mod claim;
 mod finding;
 mod judge;
 mod merge;
-mod progress;
+
 mod replay;
 mod span;
 mod stamps;

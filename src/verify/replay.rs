@@ -9,8 +9,8 @@ use std::{fmt, panic, thread};
 use serde::Serialize;
 
 use super::agenda::{Agenda, Stop};
+use super::bar::Bar;
 use super::claim::OUTPUT_BUDGET;
-use super::progress::Progress;
 use super::span::Span;
 use super::{Finding, Kind};
 use crate::config::Level;
@@ -98,9 +98,9 @@ fn work_through(
     jobs: NonZeroUsize,
     tip: Oid,
 ) -> Result<Vec<Outcome>> {
-    let (progress, next) = (Progress::new(history.console, stops.len()), AtomicUsize::new(0));
+    let (bar, next) = (Bar::new(history.console, stops.len()), AtomicUsize::new(0));
     let work = |repo| -> Result<Vec<(usize, Outcome)>> {
-        let mut workshop = Workshop::open(&repo, &progress)?;
+        let mut workshop = Workshop::open(&repo, &bar)?;
         let mut outcomes = Vec::new();
         loop {
             let index = next.fetch_add(1, Ordering::Relaxed);
@@ -108,7 +108,7 @@ fn work_through(
                 return Ok(outcomes);
             };
             outcomes.push((index, replay(&mut workshop, stop, stop.commit == tip)?));
-            progress.advance();
+            bar.advance();
         }
     };
     let shares: Result<Vec<_>> = thread::scope(|scope| {

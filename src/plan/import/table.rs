@@ -17,10 +17,10 @@ pub struct Header {
 
 /// The first row of short names, two of them known.
 pub fn header(text: &str) -> Option<Header> {
-    let above_list = encoding::lines(text)
+    let mut above_list = encoding::lines(text)
         .take(HEADER_LINES)
         .take_while(|(_, line)| !line.starts_with(['-', '*']));
-    above_list.into_iter().find_map(|(start, line)| {
+    above_list.find_map(|(start, line)| {
         let is_header = |&delimiter: &u8| {
             let fields = line
                 .split(char::from(delimiter))

@@ -1,6 +1,6 @@
 //! What the text of a box or heading holds besides a title: an id, a hash, a word on priority.
 
-use crate::plan::vocabulary::{self, Field};
+use crate::plan::vocabulary::Field;
 use crate::text::{is_among, words};
 
 /// Prefixes that look like an id's and name a standard.
@@ -105,7 +105,7 @@ pub fn labelled(text: &str) -> Option<(Field, &str)> {
     };
     let label = label.trim_matches('*');
     // `Check:` is also how prose asks for a look, so with a capital it needs a code span.
-    let field = vocabulary::Field::of(label);
+    let field = Field::of(label);
     let is_prose = field == Field::Check && label != "check" && code(value.trim()).is_none();
     (field != Field::Other && !is_prose).then(|| (field, value.trim()))
 }

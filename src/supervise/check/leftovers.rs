@@ -18,7 +18,7 @@ const ROUNDS: usize = 8;
 
 /// What the rules make of the leftovers.
 #[derive(Default)]
-struct Verdict {
+struct Ruling {
     /// The files that the loop may not change in that way, and why.
     forbidden: Option<(Vec<String>, Refusal)>,
     subject: Option<String>,
@@ -35,8 +35,8 @@ impl Bench<'_> {
             if working == committed {
                 return Ok(None);
             }
-            let verdict = self.weigh(reading, head, working)?;
-            if let Some((paths, why)) = verdict.forbidden {
+            let ruling = self.weigh(reading, head, working)?;
+            if let Some((paths, why)) = ruling.forbidden {
                 let files =
                     paths.iter().map(|path| Ok((path.as_str(), repo.entry(committed, path)?)));
                 self.take_back_files(
@@ -60,7 +60,7 @@ impl Bench<'_> {
                 }
             }
             let subject =
-                verdict.subject.unwrap_or("chore: keep what the agent left uncommitted".into());
+                ruling.subject.unwrap_or("chore: keep what the agent left uncommitted".into());
             let Some(refusal) = self.commit_all(reading, head, working, subject)? else {
                 return Ok(None);
             };
@@ -77,20 +77,20 @@ impl Bench<'_> {
         Ok(last)
     }
 
-    fn weigh(&self, reading: &Reading, head: Oid, working: Oid) -> Result<Verdict> {
+    fn weigh(&self, reading: &Reading, head: Oid, working: Oid) -> Result<Ruling> {
         let config = self.repo.file_id(working, config::FILE)?;
         if config != self.repo.file_id(self.repo.tree_of(Some(head))?, config::FILE)?
             && let Some(Err(error)) = config.map(|blob| self.history.timeline.config(blob))
         {
             let forbidden =
                 Some((vec![config::FILE.into()], Refusal::new(text::line(&error.message, 400))));
-            return Ok(Verdict { forbidden, subject: None });
+            return Ok(Ruling { forbidden, subject: None });
         }
         let proposal = Proposal::new(working, [head], "");
-        let verdict = commit::hear(&reading.strict, self.actor, &proposal, |hearing| {
-            Ok(Verdict { forbidden: forbidden(&hearing), subject: subject(&hearing) })
+        let ruling = commit::hear(&reading.strict, self.actor, &proposal, |hearing| {
+            Ok(Ruling { forbidden: forbidden(&hearing), subject: subject(&hearing) })
         });
-        Ok(verdict?.unwrap_or_default())
+        Ok(ruling?.unwrap_or_default())
     }
 
     fn commit_all(

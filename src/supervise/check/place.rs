@@ -1,11 +1,13 @@
 //! Putting git back in order: locks, operations left half done, and the branch.
 
+use std::time::Duration;
+
 use super::bench::Bench;
 use super::working::{reset_index, working_tree};
 use crate::commit::Refusal;
 use crate::error::Result;
-use crate::files;
 use crate::git::{self, Oid};
+use crate::{files, process};
 
 impl Bench<'_> {
     /// The agent's processes have ended, so a lock that is still there is one that it left.
@@ -16,7 +18,7 @@ impl Bench<'_> {
             let lock = folder.join(name);
             // An editor's `git status` holds one for a moment.
             if lock.exists() {
-                crate::process::wait(std::time::Duration::from_millis(500))?;
+                process::wait(Duration::from_millis(500))?;
             }
             if lock.exists() {
                 files::remove(&lock)?;

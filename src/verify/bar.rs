@@ -6,13 +6,13 @@ use crate::console::Console;
 
 const WIDTH: usize = 20;
 
-pub(super) struct Progress<'a> {
+pub(super) struct Bar<'a> {
     console: &'a dyn Console,
     done: AtomicUsize,
     total: usize,
 }
 
-impl<'a> Progress<'a> {
+impl<'a> Bar<'a> {
     pub fn new(console: &'a dyn Console, total: usize) -> Self {
         Self { console, done: AtomicUsize::new(0), total }
     }
@@ -23,7 +23,7 @@ impl<'a> Progress<'a> {
     }
 }
 
-impl Console for Progress<'_> {
+impl Console for Bar<'_> {
     fn out(&self, text: &str) {
         self.console.out(text);
     }
