@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::detect::{self, Detected, MetricHint};
+use super::detect::{self, Detected};
 use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::text;
@@ -101,8 +101,7 @@ pub fn table(gate: &Detected) -> String {
 
 /// The line that turns a red gate into a ratchet, if that finds a number in its `output`.
 pub fn ratchet(gate: &Detected, output: &str) -> Option<(String, f64)> {
-    let MetricHint { pattern, better } = gate.metric?;
-    let line = format!("metric = {{ pattern = {}, better = \"{better}\" }}", string(pattern));
+    let line = format!("metric = {{ pattern = {}, better = \"lower\" }}", string(gate.metric?));
     let config = Config::parse((table(gate) + &line).as_bytes()).ok()?;
     Some((line, config.gates.first()?.metric.as_ref()?.read(output, false)?))
 }

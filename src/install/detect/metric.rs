@@ -1,27 +1,14 @@
-//! Where tools print their count of problems.
+//! Where tools print their count of problems: patterns whose first group is the number.
 
-/// How to read a number from a gate's output.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct MetricHint {
-    /// A regular expression whose first group is the number.
-    pub pattern: &'static str,
-    /// `lower` or `higher`.
-    pub better: &'static str,
-}
-
-const fn problems(pattern: &'static str) -> MetricHint {
-    MetricHint { pattern, better: "lower" }
-}
-
-pub const ESLINT: MetricHint = problems(r"(\d+) problems? \(");
-pub const RUFF: MetricHint = problems(r"Found (\d+) errors?");
+pub const ESLINT: &str = r"(\d+) problems? \(";
+pub const RUFF: &str = r"Found (\d+) errors?";
 /// tsc prints a total only with `--pretty`.
-pub const TSC: MetricHint = problems(r"Found (\d+) errors?");
+pub const TSC: &str = r"Found (\d+) errors?";
 /// A syntax error stops mypy at "1 error", which must not read as progress.
-pub const MYPY: MetricHint = problems(r"Found (\d+) errors? in \d+ files? \(checked");
+pub const MYPY: &str = r"Found (\d+) errors? in \d+ files? \(checked";
 /// Tests that end in an error are not among the failed, so such a run has no number.
-pub const PYTEST: MetricHint =
-    problems(r"(\d+) failed(?:, \d+ (?:passed|skipped|deselected|xfailed|xpassed|warnings?))* in ");
+pub const PYTEST: &str =
+    r"(\d+) failed(?:, \d+ (?:passed|skipped|deselected|xfailed|xpassed|warnings?))* in ";
 
 #[cfg(test)]
 mod tests {
@@ -37,7 +24,7 @@ mod tests {
 
     #[test]
     fn hints_read_real_output() {
-        for (hint, sample, expected) in [
+        for (pattern, sample, expected) in [
             (ESLINT, "eslint-1", Some("1")),
             (ESLINT, "eslint-2", Some("2")),
             (RUFF, "ruff-0", None),
@@ -54,7 +41,7 @@ mod tests {
             (PYTEST, "pytest-1", Some("1")),
             (PYTEST, "pytest-error", None),
         ] {
-            assert_eq!(number(hint.pattern, sample).as_deref(), expected, "{sample}");
+            assert_eq!(number(pattern, sample).as_deref(), expected, "{sample}");
         }
     }
 

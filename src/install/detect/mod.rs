@@ -9,8 +9,6 @@ use std::path::Path;
 
 use walkdir::{DirEntry, WalkDir};
 
-pub use metric::MetricHint;
-
 /// A gate that the project's files suggest.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Detected {
@@ -18,8 +16,8 @@ pub struct Detected {
     pub name: String,
     /// A command for `sh`, in the project's folder.
     pub run: String,
-    /// The ratchet to offer if the gate is red already.
-    pub metric: Option<MetricHint>,
+    /// How to count its problems, for the ratchet to offer if the gate is red already.
+    pub metric: Option<&'static str>,
 }
 
 /// What a gate is for, cheapest first.
@@ -41,7 +39,7 @@ impl Job {
         }
     }
 
-    fn by(self, run: impl Into<String>, metric: Option<MetricHint>) -> (Job, Detected) {
+    fn by(self, run: impl Into<String>, metric: Option<&'static str>) -> (Job, Detected) {
         let (name, run) = (self.name().to_owned(), run.into());
         (self, Detected { name, run, metric })
     }
