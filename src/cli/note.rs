@@ -2,7 +2,7 @@ use super::Session;
 use crate::desk::Desk;
 use crate::error::{Exit, Result};
 use crate::history::History;
-use crate::report::Page;
+use crate::report::{Page, change};
 
 /// Add to the progress log, and stage it
 #[derive(clap::Args)]
@@ -26,7 +26,7 @@ impl Args {
             if self.sign { "sign" } else { "note" },
             desk.log.path
         ));
-        super::story::staged(&mut page, &desk.save("a note")?);
+        change::staged(&mut page, &desk.save("a note")?);
         session.show(&page);
         Ok(Exit::Fine)
     }

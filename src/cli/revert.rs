@@ -46,19 +46,17 @@ impl Args {
         let (repo, actor) = (session.repo()?, Actor::from_environment()?);
         let history = History::for_committing(&repo, session.console)?;
         let prepared = revert::prepare(&history, &actor, &target, self.message.as_deref())?;
-        let mut fields = RevertFields::new(prepared.as_ref());
+        let mut fields = prepared.as_ref().map(RevertFields::new).unwrap_or_default();
         let mut page = Page::default();
-        match prepared {
+        match &prepared {
+            Some(prepared) => page = change::revert(prepared, self.dry_run),
             None => drop(page.line("There is nothing to take back.")),
-            Some(prepared) => {
-                page = change::revert(&prepared, self.dry_run);
-                if !self.dry_run {
-                    let made = revert::commit(&history, &actor, prepared.draft)?;
-                    fields.commit = Some(made.commit.to_string());
-                    change::committed(&mut page, &made);
-                    page.hint("to have it all again: ralph-git undo");
-                }
-            }
+        }
+        if let Some(prepared) = prepared.filter(|_| !self.dry_run) {
+            let made = revert::commit(&history, &actor, prepared.draft)?;
+            fields.commit = Some(made.commit.to_string());
+            change::committed(&mut page, &made);
+            page.hint("to have it all again: ralph-git undo");
         }
         session.report(self.json, &fields, &page).map(|()| Exit::Fine)
     }

@@ -83,7 +83,7 @@ impl Args {
             }
             Command::Add(adding) => {
                 let story = adding.into_story(&desk.plan_or_blank()?)?;
-                added(&mut page, &desk.add(vec![story])?);
+                change::added(&mut page, &desk.add(vec![story])?);
             }
             Command::Import { file } => {
                 let found = plan::import::read(&read_import(session, file.as_deref())?)?;
@@ -95,10 +95,10 @@ impl Args {
                         text::count(known - missing.len(), "story")
                     ));
                 }
-                added(&mut page, &desk.add(missing)?);
+                change::added(&mut page, &desk.add(missing)?);
             }
         }
-        staged(&mut page, &desk.save("a story was edited")?);
+        change::staged(&mut page, &desk.save("a story was edited")?);
         session.show(&page);
         Ok(Exit::Fine)
     }
@@ -148,20 +148,5 @@ fn read_import(session: &Session, file: Option<&Path>) -> Result<Vec<u8>> {
             Error::invalid(format!("there is no file {}", file.display()))
                 .hint("name the export, or pipe it in: ralph-git story import < FILE")
         }),
-    }
-}
-
-fn added(page: &mut Page, stories: &[plan::Story]) {
-    page.line(&format!(
-        "Added {}{}",
-        text::count(stories.len(), "story"),
-        if stories.is_empty() { "." } else { ":" }
-    ));
-    change::bullets(page, stories.iter().map(status::name));
-}
-
-pub(super) fn staged(page: &mut Page, paths: &[String]) {
-    if !paths.is_empty() {
-        page.line(&format!("Staged {}, for the next commit.", paths.join(" and ")));
     }
 }

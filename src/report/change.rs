@@ -1,9 +1,11 @@
-//! What `sync`, `archive`, `revert` and `undo` say of the commit that they made.
+//! What the commands that commit or stage something say of it.
 
 use serde::Serialize;
 
-use super::{Page, Tone};
+use super::{Page, Tone, status};
+use crate::archive::Archived;
 use crate::own::Made;
+use crate::plan::Story;
 use crate::revert::{self, Revert};
 use crate::sync::Synced;
 use crate::verdict::drift::Drift;
@@ -51,26 +53,17 @@ impl<'a> SyncFields<'a> {
 }
 
 impl RevertFields {
-    pub fn new(revert: Option<&Revert>) -> Self {
-        let revert = revert.iter();
+    pub fn new(revert: &Revert) -> Self {
         Self {
             commit: None,
-            reverts: revert
-                .clone()
-                .flat_map(|revert| &revert.commits)
-                .map(|commit| commit.id.to_string())
-                .collect(),
-            files: revert
-                .clone()
-                .flat_map(|revert| &revert.changes)
-                .map(|change| change.path.clone())
-                .collect(),
-            reopens: revert.flat_map(|revert| revert.reopens.clone()).collect(),
+            reverts: revert.commits.iter().map(|commit| commit.id.to_string()).collect(),
+            files: revert.changes.iter().map(|change| change.path.clone()).collect(),
+            reopens: revert.reopens.clone(),
         }
     }
 }
 
-/// "Committed 1a2b3c4d5e (test=pass)."
+/// "Committed 1a2b3c4d5e (gates: test=pass)."
 pub fn committed(page: &mut Page, made: &Made) {
     let results = made.stamp.results.as_ref().map(ToString::to_string).unwrap_or_default();
     page.toned(Tone::Good, "Committed").line(&format!(
@@ -111,4 +104,40 @@ pub fn revert(revert: &Revert, is_dry_run: bool) -> Page {
     bullets(&mut page, files);
     bullets(&mut page, revert.reopens.iter().map(|id| format!("story {id} is open again")));
     page
+}
+
+pub fn archived(archived: &Archived) -> Page {
+    let mut page = Page::default();
+    match &archived.folder {
+        Some(folder) => page.line(&format!("Moved the sprint to {folder}.")),
+        None => page
+            .line(&format!("Deleted {}, and emptied its log of all but the signs.", archived.plan)),
+    };
+    if !archived.unfinished.is_empty() {
+        page.line(&format!(
+            "Left unfinished: {}.",
+            text::line(&text::list(&archived.unfinished, 12), 600)
+        ));
+    }
+    committed(&mut page, &archived.made);
+    page.hint(&format!(
+        "write the next plan to {}, or take this back: ralph-git undo",
+        archived.plan
+    ));
+    page
+}
+
+pub fn added(page: &mut Page, stories: &[Story]) {
+    page.line(&format!(
+        "Added {}{}",
+        text::count(stories.len(), "story"),
+        if stories.is_empty() { "." } else { ":" }
+    ));
+    bullets(page, stories.iter().map(status::name));
+}
+
+pub fn staged(page: &mut Page, paths: &[String]) {
+    if !paths.is_empty() {
+        page.line(&format!("Staged {}, for the next commit.", paths.join(" and ")));
+    }
 }

@@ -69,11 +69,7 @@ pub fn aftermath(Aftermath { stamp, findings, status }: &Aftermath) -> Page {
             format!("gates: {}", text::line(&results.to_string(), 200)),
         ];
         facts.extend(stamp.metrics.iter().map(|(name, value)| format!("{name} is {value}")));
-        facts.extend(
-            stamp
-                .progress
-                .map(|(done, all)| format!("{done} of {} done", text::count(all, "story"))),
-        );
+        facts.extend(stamp.progress.map(|(done, all)| status::progress(done, all)));
         page.toned(Tone::Good, "ralph-git: ").line(&facts.join(", "));
     }
     let older =

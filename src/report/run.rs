@@ -52,9 +52,10 @@ pub struct SummaryFields<'a> {
 
 impl<'a> Standing<'a> {
     fn new(situation: &'a Situation) -> Self {
-        let mut status = status::Fields::new(&situation.status);
-        status.verdict = situation.verdict;
-        Self { status, branch: situation.memory.branch.as_deref() }
+        Self {
+            status: status::Fields::assessed(situation),
+            branch: situation.memory.branch.as_deref(),
+        }
     }
 }
 
@@ -214,7 +215,7 @@ fn remark(page: &mut Page, tone: Tone, words: &str) {
 
 fn stories(situation: &Situation) -> Option<String> {
     let plan = &situation.status.plan.as_ref()?.plan;
-    Some(format!("{} of {} done", plan.done(), text::count(plan.stories.len(), "story")))
+    Some(status::progress(plan.done(), plan.stories.len()))
 }
 
 fn usage(Usage { cost, tokens }: Usage) -> Option<String> {

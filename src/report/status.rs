@@ -5,6 +5,7 @@ use serde::Serialize;
 use super::{Page, Tone, finding};
 use crate::git;
 use crate::plan::{Flag, Story};
+use crate::resume::Situation;
 use crate::text;
 use crate::timeline::{Record, StoryState, Track};
 use crate::verdict::{Status, Verdict};
@@ -12,11 +13,13 @@ use crate::verdict::{Status, Verdict};
 /// A longer plan is shown by its unfinished stories, so that the page fits a screen.
 const STORIES_SHOWN: usize = 15;
 
+pub const STUCK: &str = "every unfinished story is blocked, or waits on one that is";
+
 #[derive(Serialize)]
 pub struct Fields<'a> {
-    pub verdict: Verdict,
+    verdict: Verdict,
     iteration: u32,
-    pub next: Option<&'a str>,
+    next: Option<&'a str>,
     plan: Option<PlanFields<'a>>,
     stories: Vec<StoryFields<'a>>,
     pending: Vec<&'a str>,
@@ -49,6 +52,11 @@ struct MetricFields<'a> {
 }
 
 impl<'a> Fields<'a> {
+    /// With the verdict that the gates gave.
+    pub fn assessed(situation: &'a Situation) -> Self {
+        Self { verdict: situation.verdict, ..Self::new(&situation.status) }
+    }
+
     pub fn new(status: &'a Status) -> Self {
         let state = status.state();
         let story = |(story, record): (&'a Story, &Record)| StoryFields {
@@ -89,7 +97,8 @@ impl<'a> Fields<'a> {
 
 pub fn page(status: &Status, all: bool) -> Page {
     let mut page = Page::default();
-    verdict(&mut page, status, status.verdict());
+    let (tone, meaning) = meaning(status);
+    verdict(&mut page, tone, &status.verdict().to_string(), &meaning);
     page.field("Iteration", &status.state().iteration.label().to_string());
     plan(&mut page, status);
     gates(&mut page, status);
@@ -115,15 +124,12 @@ pub fn page(status: &Status, all: bool) -> Page {
 }
 
 /// The line that gives a verdict, and what it means.
-pub fn verdict(page: &mut Page, status: &Status, verdict: Verdict) {
-    let (tone, meaning) = meaning(status, verdict);
-    page.toned(Tone::Strong, "Verdict    ")
-        .toned(tone, &verdict.to_string())
-        .line(&format!(": {meaning}"));
+pub fn verdict(page: &mut Page, tone: Tone, word: &str, meaning: &str) {
+    page.toned(Tone::Strong, "Verdict    ").toned(tone, word).line(&format!(": {meaning}"));
 }
 
-pub fn meaning(status: &Status, verdict: Verdict) -> (Tone, String) {
-    match verdict {
+pub fn meaning(status: &Status) -> (Tone, String) {
+    match status.verdict() {
         Verdict::Continue if !status.has_goal() => {
             (Tone::Strong, "there is no story or target to finish".into())
         }
@@ -136,9 +142,7 @@ pub fn meaning(status: &Status, verdict: Verdict) -> (Tone, String) {
             (Tone::Wary, "no work remains, but no valid stamp says that the tip is green".into())
         }
         Verdict::Halt => (Tone::Bad, "an error holds, so the loop should stop".into()),
-        Verdict::Stuck => {
-            (Tone::Bad, "every unfinished story is blocked, or waits on one that is".into())
-        }
+        Verdict::Stuck => (Tone::Bad, STUCK.into()),
     }
 }
 
@@ -178,6 +182,16 @@ pub fn completion(status: &Status) -> String {
     facts.join("; ")
 }
 
+/// "3 of 12 stories done".
+pub fn progress(done: usize, total: usize) -> String {
+    format!("{done} of {} done", text::count(total, "story"))
+}
+
+/// "prd.json, 3 of 12 stories done".
+pub fn summary(Track { path, plan, .. }: &Track) -> String {
+    format!("{}, {}", text::line(path, 200), progress(plan.done(), plan.stories.len()))
+}
+
 /// A story's id and title, on one line.
 pub fn name(story: &Story) -> String {
     format!("{} {}", text::line(&story.id, 60), text::line(&story.title, 120))
@@ -196,11 +210,7 @@ fn plan(page: &mut Page, status: &Status) {
         );
         return;
     };
-    let total = text::count(track.plan.stories.len(), "story");
-    page.field(
-        "Plan",
-        &format!("{}, {} of {total} done", text::line(&track.path, 200), track.plan.done()),
-    );
+    page.field("Plan", &summary(track));
     if let Some(broken) = &track.broken {
         page.field("", &format!("as it last parsed; now {}", text::line(&broken.to_string(), 300)));
     }

@@ -8,6 +8,7 @@ use regex::Regex;
 
 use super::{Detail, sections, words};
 use crate::audit::{Account, Audit, Case};
+use crate::report::status;
 use crate::{git, text};
 
 /// Hosts limit the length of a body.
@@ -43,7 +44,7 @@ fn summary(audit: &Audit) -> String {
         ("Last green", format!("{green}, {}", words::green(audit))),
         ("Read", words::extent(audit)),
     ];
-    facts.extend(words::plan(audit).map(|plan| ("Plan", prose(&plan))));
+    facts.extend(audit.plan().map(status::summary).map(|plan| ("Plan", prose(&plan))));
     facts.push(("Findings", words::tally(audit)));
     facts.extend(words::caveats(audit).iter().map(|caveat| ("Caveat", with_command(caveat))));
     lines(facts.iter().map(|(label, fact)| format!("- **{label}:** {fact}")))

@@ -3,7 +3,7 @@
 use super::{Detail, sections, words};
 use crate::audit::{Audit, Case, Fate};
 use crate::config::Level;
-use crate::report::{Page, Tone};
+use crate::report::{Page, Tone, status};
 use crate::{git, text};
 
 /// The newest of the finished stories, so that a healthy history fits a screen.
@@ -33,7 +33,7 @@ pub fn page(audit: &Audit, detail: Detail) -> Page {
 
 fn summary(page: &mut Page, audit: &Audit, detail: Detail) {
     let (tone, verdict, meaning) = words::verdict(audit);
-    page.toned(Tone::Strong, "Verdict    ").toned(tone, &verdict).line(&format!(": {meaning}"));
+    status::verdict(page, tone, &verdict, &meaning);
     match audit.last_green.and_then(|green| audit.entry(green)) {
         Some(green) => {
             let subject = text::line(&green.subject, 57);
@@ -43,7 +43,7 @@ fn summary(page: &mut Page, audit: &Audit, detail: Detail) {
         None => page.field("Last green", &format!("none: {}", words::green(audit))),
     };
     page.field("Read", &words::extent(audit));
-    if let Some(plan) = words::plan(audit) {
+    if let Some(plan) = audit.plan().map(status::summary) {
         page.field("Plan", &plan);
     }
     let has_unlisted_notes = !detail.notes && audit.count(Level::Note) > 0;

@@ -11,18 +11,11 @@ use crate::{git, text};
 pub fn verdict(audit: &Audit) -> (Tone, String, String) {
     match &audit.status {
         Ok(status) => {
-            let (tone, meaning) = status::meaning(status, status.verdict());
+            let (tone, meaning) = status::meaning(status);
             (tone, status.verdict().to_string(), meaning)
         }
         Err(error) => (Tone::Bad, "unknown".into(), text::line(&error.message, 600)),
     }
-}
-
-/// "prd.json, 3 of 12 stories done".
-pub fn plan(audit: &Audit) -> Option<String> {
-    let track = audit.plan()?;
-    let total = text::count(track.plan.stories.len(), "story");
-    Some(format!("{}, {} of {total} done", text::line(&track.path, 200), track.plan.done()))
 }
 
 /// Empty where the plan gives a story nothing but its id.

@@ -21,9 +21,7 @@ pub struct Fields<'a> {
 
 impl<'a> Fields<'a> {
     pub fn new(situation: &'a Situation) -> Self {
-        let mut status = status::Fields::new(&situation.status);
-        status.verdict = situation.verdict;
-        Self { status, briefing: briefing(situation) }
+        Self { status: status::Fields::assessed(situation), briefing: briefing(situation) }
     }
 }
 

@@ -19,7 +19,7 @@ pub fn standing(situation: &Situation) -> Vec<String> {
         }
         Verdict::Complete => status::completion(status),
         Verdict::Halt => "these errors hold until they are undone or accepted".into(),
-        Verdict::Stuck => "every unfinished story is blocked, or waits on one that is".into(),
+        Verdict::Stuck => status::STUCK.into(),
         _ if !situation.setbacks.is_empty() => "work remains, and something has to be mended first".into(),
         _ if status.looks_finished() && !status.drift.is_empty() => "all that remains is to run `ralph-git sync`".into(),
         _ if status.next().is_none() && !status.pending.is_empty() => "the last flags are set, and have to be committed".into(),

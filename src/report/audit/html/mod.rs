@@ -13,7 +13,7 @@ use sha2::{Digest, Sha256};
 use super::words;
 use crate::audit::Audit;
 use crate::config::Level;
-use crate::report::{Tone, log};
+use crate::report::{Tone, log, status};
 use crate::{git, text};
 
 const STYLE: &str = concat!(
@@ -81,7 +81,7 @@ pub fn html(audit: &Audit, project: &str) -> askama::Result<String> {
         period: period(audit),
         caveats: words::caveats(audit).iter().map(|caveat| sentence(caveat)).collect(),
         finished: audit.finished().len(),
-        plan: words::plan(audit),
+        plan: audit.plan().map(status::summary),
         commits: text::count(audit.entries().count(), "commit"),
         base: audit.base.map(git::short),
         alarms: audit.count(Level::Error) + audit.count(Level::Warning),
