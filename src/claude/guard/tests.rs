@@ -1,5 +1,4 @@
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use serde_json::json;
 
 use super::*;
@@ -22,7 +21,7 @@ fn commands_that_switch_the_hooks_off_are_found() {
         "rm -r \"$(git rev-parse --git-path hooks)\"",
         "mv \"$(git rev-parse --git-dir)/hooks/pre-commit\" /tmp",
         "cd .git/hooks && rm prepare-commit-msg",
-        "chmod -x /work/shop/.git/hooks/pre-commit",
+        "chmod -x /home/me/shop/.git/hooks/pre-commit",
         "echo 'exit 0' >.git/hooks/prepare-commit-msg",
         "sed -i 1,9d .git/config",
         "find .git/hooks -type f -delete",
@@ -93,7 +92,7 @@ fn nesting_is_bounded() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), ..Default::default() })]
+    #![proptest_config(crate::testing::seeded(256))]
 
     #[test]
     fn any_text_is_read_and_none_counts_once_quoted(text in "[-a é$()`'\"\\\\<>&|;#\n]{0,40}") {
