@@ -3,7 +3,9 @@ use std::path::PathBuf;
 
 use super::Session;
 use crate::error::{Context, Exit, Result};
-use crate::{files, git, plan, progress};
+use crate::plan::Narrowed;
+use crate::report::Page;
+use crate::{files, git, plan, progress, text};
 
 /// Merge two versions of a plan or a progress log. git calls this, once `install` has run
 #[derive(clap::Args)]
@@ -17,7 +19,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub(super) fn run(self, _: &Session) -> Result<Exit> {
+    pub(super) fn run(self, session: &Session) -> Result<Exit> {
         let [base, ours, theirs] =
             [&self.base, &self.ours, &self.theirs].map(|file| fs::read(file).cannot_use(file));
         let (base, ours, theirs) = (base?, ours?, theirs?);
@@ -32,6 +34,16 @@ impl Args {
         } else {
             progress::merge(&base, &ours, &theirs)
         };
+        if is_plan
+            && merged.is_none()
+            && has_stories(&ours)
+            && has_stories(&theirs)
+            && let Some(narrowed) = plan::narrow(&self.path, &base, &ours, &theirs)
+        {
+            let is_marked = !self.merge_lines(&narrowed)?;
+            session.tell(&advice(&self.path, &narrowed, is_marked));
+            return Ok(Exit::Refused);
+        }
         let is_clean = match merged {
             Some(merged) => files::write(&self.ours, &merged).map(|()| true)?,
             // A true conflict gets git's usual markers. A plan whose lines merge though its
@@ -43,4 +55,35 @@ impl Args {
         };
         Ok(if is_clean { Exit::Fine } else { Exit::Refused })
     }
+
+    /// Tells whether git found no lines to mark.
+    fn merge_lines(&self, narrowed: &Narrowed) -> Result<bool> {
+        let scratch = tempfile::tempdir().cannot_use(&std::env::temp_dir())?;
+        let [base, theirs] = ["base", "theirs"].map(|name| scratch.path().join(name));
+        files::write(&base, &narrowed.base)?;
+        files::write(&theirs, &narrowed.theirs)?;
+        files::write(&self.ours, &narrowed.ours)?;
+        git::merge_file(&self.ours, &base, &theirs)
+    }
+}
+
+fn advice(path: &str, Narrowed { changed, added, .. }: &Narrowed, is_marked: bool) -> Page {
+    let mut page = Page::default();
+    let ids = |ids: &[String]| text::line(&text::list(ids, 8), 400);
+    page.line(&format!(
+        "ralph-git: the two sides clash in {}; their edits to the other stories are merged",
+        text::line(path, 200)
+    ));
+    if !added.is_empty() {
+        page.hint(&format!(
+            "each side added its own story {}: keep both, and give one a free id",
+            ids(added)
+        ));
+    }
+    if !changed.is_empty() {
+        page.hint(&format!("both sides changed story {}: settle what holds for it", ids(changed)));
+    }
+    let markers = if is_marked { "remove the markers" } else { "no line is marked, so read it" };
+    page.hint(&format!("{markers}, then: git add -- {}", text::shell_word(path)));
+    page
 }

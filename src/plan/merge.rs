@@ -72,6 +72,52 @@ pub fn merge(path: &str, base: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Vec<
     (is_whole && merged.flaws.len() <= flaws).then_some(bytes)
 }
 
+/// Three versions of a plan that differ only where they cannot be merged story by story.
+pub struct Narrowed {
+    pub base: Vec<u8>,
+    pub ours: Vec<u8>,
+    pub theirs: Vec<u8>,
+    /// The ids of the stories that both sides changed at odds, and of those that both added.
+    pub changed: Vec<String>,
+    pub added: Vec<String>,
+}
+
+/// Gives each version the edits to every story that merges, so that taking either side of what
+/// remains loses none of them. `None` where a version does not parse.
+pub fn narrow(path: &str, base: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Narrowed> {
+    let files = [base, ours, theirs].map(Decoded::new);
+    let origin = parse(path, base).ok()?;
+    let cut = |bytes, file| Version::new(path, bytes, file, &origin);
+    let (base, ours, theirs) =
+        (cut(base, &files[0])?, cut(ours, &files[1])?, cut(theirs, &files[2])?);
+    let merged: Vec<_> =
+        (0..origin.stories.len()).map(|index| merge_story(index, &base, &ours, &theirs)).collect();
+    let write = |version: &Version, file: &Decoded| {
+        let pieces = version.pieces.iter().map(|piece| match *piece {
+            Piece::Frame(text) | Piece::Added(text) => text,
+            Piece::Kept(index) => match &merged[index] {
+                Some(Some(story)) => story,
+                _ => version.kept[index].map_or("", |kept| kept.1),
+            },
+        });
+        file.encode(&pieces.collect::<String>())
+    };
+    let changed = origin.stories.iter().zip(&merged).filter(|(_, merged)| merged.is_none());
+    let is_taken_twice = |story: &&Story| {
+        let other = theirs.plan.position(&story.id).map(|index| &theirs.plan.stories[index]);
+        story.has_id
+            && origin.position(&story.id).is_none()
+            && other.is_some_and(|other| other != *story)
+    };
+    Some(Narrowed {
+        base: write(&base, &files[0]),
+        ours: write(&ours, &files[1]),
+        theirs: write(&theirs, &files[2]),
+        changed: changed.map(|(story, _)| story.id.clone()).collect(),
+        added: ours.plan.stories.iter().filter(is_taken_twice).map(|it| it.id.clone()).collect(),
+    })
+}
+
 /// A base story's merged text: `Some(None)` if it was removed, `None` if the sides conflict.
 fn merge_story<'t>(
     index: usize,

@@ -30,7 +30,7 @@ pub use self::edit::{Edit, NewStory, blank, edit};
 pub use self::format::parse;
 pub use self::lineage::{Lineage, follow};
 pub use self::mention::{mentions, named_in};
-pub use self::merge::merge;
+pub use self::merge::{Narrowed, merge, narrow};
 use crate::error::Error;
 use crate::text;
 

@@ -140,3 +140,23 @@ fn worktrees_that_finish_neighbouring_stories_merge_and_a_true_conflict_stays_on
     shop.sh("ralph-git story done 3 && git commit -qm Done && cd ../other && ralph-git story block 3 -m no && git commit -qm Block");
     assert_mentions(&shop.refused("git merge --no-edit other"), &["CONFLICT"]);
 }
+
+#[test]
+fn a_conflict_covers_only_the_stories_that_clash() {
+    let story = |n| format!(r#"{{"id": "US-00{n}", "title": "Part {n}", "passes": false}}"#);
+    for style in ["merge", "diff3"] {
+        let shop = Shop::draft();
+        shop.write("prd.json", &format!("[\n{}\n]\n", [1, 2, 3].map(story).join(",\n")));
+        let shop = shop.start("");
+        for (n, title) in [(1, "Wrap gifts"), (2, "Send receipts")] {
+            shop.sh(&format!("git switch -qc side{n} start && ralph-git story done US-00{n} && ralph-git story add '{title}'"));
+            shop.work(n);
+        }
+        let said = shop.refused(&format!("git -c merge.conflictStyle={style} merge side1"));
+        assert_mentions(&said, &["story US-004", "free id", "git add -- prd.json"]);
+        let plan = shop.read("prd.json");
+        let (settled, marked) = plan.split_once("<<<<<<<").unwrap();
+        assert_eq!(settled.matches("true").count(), 2, "{plan}");
+        assert_mentions(marked, &["Wrap gifts", "Send receipts"]);
+    }
+}
