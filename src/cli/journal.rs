@@ -1,5 +1,6 @@
 use super::Session;
 use crate::error::{Exit, Result};
+use crate::history::History;
 use crate::journal::Journal;
 use crate::report::{self, Page, change};
 
@@ -47,7 +48,8 @@ impl Args {
             }
             Command::Restore { number } => {
                 let found = journal.page(number)?;
-                let restored = journal.restore(&found)?;
+                let history = History::for_committing(&repo, session.console)?;
+                let restored = journal.restore(&history, &found)?;
                 page.line(&format!(
                     "Restored record {number} into the working tree. Nothing was staged."
                 ));

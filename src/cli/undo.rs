@@ -20,8 +20,9 @@ pub struct Args {
 impl Args {
     pub(super) fn run(self, session: &Session) -> Result<Exit> {
         let (repo, actor) = (session.repo()?, Actor::from_environment()?);
+        let history = History::for_committing(&repo, session.console)?;
         if let Some(record) = revert::last_withdrawal(&repo)? {
-            let restored = Journal::of(&repo).undo(&record)?;
+            let restored = Journal::of(&repo).undo(&history, &record)?;
             let mut page = Page::default();
             page.line(&format!("Took back: {}", record.record.summary));
             page.line("These files are as they were before that, and nothing was committed:");
@@ -31,7 +32,6 @@ impl Args {
                 return session.report(self.json, &fields, &page).map(|()| Exit::Fine);
             }
         }
-        let history = History::for_committing(&repo, session.console)?;
         let (undone, draft) = revert::undo(&history, &actor)?;
         let changes = repo.diff(repo.tree_of(Some(draft.parent))?, draft.tree)?;
         let made = revert::commit(&history, &actor, draft)?;

@@ -2,8 +2,10 @@
 
 use super::{Event, Extras, Journal, Page};
 use crate::error::{Error, Result};
-use crate::git::{self, Change, Oid};
-use crate::{files, text};
+use crate::git::{self, Change, Entry, Oid};
+use crate::history::History;
+use crate::timeline::State;
+use crate::{files, plan, progress, text};
 
 pub struct Restored {
     pub paths: Vec<String>,
@@ -21,10 +23,7 @@ impl Journal<'_> {
 
     /// How a record's content differs from the commit that was HEAD then.
     pub fn changes(&self, page: &Page) -> Result<Vec<Change>> {
-        let then = page.record.head.as_ref().and_then(|head| Oid::from_hex(head.as_bytes()).ok());
-        // A commit that was amended away may have been collected since.
-        let base = self.repo.tree_of(then).or_else(|_| self.repo.tree_of(self.repo.head()?))?;
-        let mut changes = self.repo.diff(base, page.tree)?;
+        let mut changes = self.repo.diff(self.base(page)?, page.tree)?;
         for path in &page.record.paths {
             if !changes.iter().any(|change| change.path == *path) {
                 let entry = self.repo.entry(page.tree, path)?;
@@ -34,23 +33,79 @@ impl Journal<'_> {
         Ok(changes)
     }
 
+    fn base(&self, page: &Page) -> Result<Oid> {
+        let then = page.record.head.as_ref().and_then(|head| Oid::from_hex(head.as_bytes()).ok());
+        // A commit that was amended away may have been collected since.
+        self.repo.tree_of(then).or_else(|_| self.repo.tree_of(self.repo.head()?))
+    }
+
     /// Writes the files that a record changed into the working tree. The index is left alone.
-    pub fn restore(&self, page: &Page) -> Result<Restored> {
-        self.put_back(page, self.changes(page)?, false)
+    pub fn restore(&self, history: &History, page: &Page) -> Result<Restored> {
+        self.put_back(history, page, self.changes(page)?, false)
     }
 
     /// Puts back the files that ralph-git changed, in a way that can be undone in turn.
-    pub fn undo(&self, page: &Page) -> Result<Restored> {
+    pub fn undo(&self, history: &History, page: &Page) -> Result<Restored> {
         let mut changes = self.changes(page)?;
         changes.retain(|change| page.record.paths.contains(&change.path));
-        self.put_back(page, changes, true)
+        self.put_back(history, page, changes, true)
     }
 
-    fn put_back(&self, page: &Page, wanted: Vec<Change>, is_undoable: bool) -> Result<Restored> {
+    /// A record's plan or log, with what has been committed to it since. `None` for the record's
+    /// own version.
+    fn brought_up_to_date(
+        &self,
+        state: &State,
+        page: &Page,
+        path: &str,
+        working: Oid,
+    ) -> Result<Option<Vec<u8>>> {
+        let repo = self.repo;
+        let mut plans = state.plans.keys().map(|plan| Some(plan.as_str())).chain([None]);
+        let is_log = plans.any(|plan| state.log(plan).is_some_and(|log| log.0 == path));
+        if !is_log && !state.plans.contains_key(path) {
+            return Ok(None);
+        }
+        let (Some(kept), Some(now)) =
+            (repo.file(page.tree, path)?, repo.file(repo.tree_of(state.commit)?, path)?)
+        else {
+            return Ok(None);
+        };
+        let then = repo.file(self.base(page)?, path)?.unwrap_or_default();
+        // `run` goes on writing to a log after it has set the agent's version aside.
+        let is_withdrawn =
+            page.record.event == Event::Refusal && page.record.paths.iter().any(|it| it == path);
+        Ok(if is_log && is_withdrawn {
+            Some(progress::extend(&repo.file(working, path)?.unwrap_or(now), &kept))
+        } else if then == now {
+            None
+        } else if is_log {
+            progress::merge(&then, &now, &kept).or_else(|| Some(progress::extend(&now, &kept)))
+        } else {
+            let narrowed = || Some(plan::narrow(path, &then, &now, &kept)?.theirs);
+            plan::merge(path, &then, &now, &kept).or_else(narrowed)
+        })
+    }
+
+    fn put_back(
+        &self,
+        history: &History,
+        page: &Page,
+        wanted: Vec<Change>,
+        is_undoable: bool,
+    ) -> Result<Restored> {
         let (root, index) = (self.repo.root()?, self.repo.working_index()?);
         let working = index.tree()?;
+        // A history that cannot be read must not keep anyone from their files.
+        let standing = history.standing(self.repo.head()?).ok();
         let mut changes = Vec::new();
-        for change in wanted {
+        for mut change in wanted {
+            if let Some(standing) = &standing
+                && let Some(bytes) =
+                    self.brought_up_to_date(&standing.state, page, &change.path, working)?
+            {
+                change.new = Some(Entry::file(self.repo.write_blob(&bytes)?));
+            }
             let now = self.repo.entry(working, &change.path)?;
             // No snapshot holds an ignored file, so nothing may take the place of one.
             let mut way = git::on_disk(root, &change.path);

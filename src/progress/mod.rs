@@ -99,8 +99,16 @@ pub fn keep_and_extend(old: &[u8], new: Vec<u8>) -> Vec<u8> {
     if added_text(&new, old).lines().count() <= REWORDED_LINES {
         return new;
     }
+    extend(old, &new)
+}
+
+/// `old`, followed by the lines of `new` that it lacks.
+pub fn extend(old: &[u8], new: &[u8]) -> Vec<u8> {
     let kept = Decoded::new(old);
-    let added = added_text(old, &new).replace('\n', encoding::newline(&kept.text));
+    let added = added_text(old, new).replace('\n', encoding::newline(&kept.text));
+    if added.trim().is_empty() {
+        return old.to_vec();
+    }
     kept.encode(&[&kept.text, &*encoding::gap_after(&kept.text), &added].concat())
 }
 

@@ -175,3 +175,38 @@ fn the_loop_returns_to_its_branch() {
     );
     shop.assert_clean();
 }
+
+#[test]
+fn having_it_again_keeps_the_entries_and_flags_committed_since() {
+    let restore =
+        "ralph-git journal restore $(ralph-git resume | sed -n 's/.*journal restore //p')";
+    for command in ["ralph-git undo", restore] {
+        for goes_on in [false, true] {
+            let shop = Shop::new();
+            let body =
+                "finish 1; smuggle US-001; finish 2; echo BROKEN >src/bad.txt; smuggle US-002";
+            shop.supervise(0, "--once", body);
+            let command = command.replace("ralph-git resume", "cat ../briefing");
+            shop.sh("ralph-git resume >../briefing");
+            if goes_on {
+                shop.finish(3);
+            }
+            let log = shop.read("progress.txt");
+            assert_mentions(&log, &["US-001", "Took back"]);
+            shop.sh(&command);
+            assert_eq!(shop.read("progress.txt"), log, "{command}");
+            assert!(shop.has("src/bad.txt"));
+            assert_eq!(shop.json("status")["pending"], serde_json::json!(["US-002"]));
+            assert_eq!(shop.read("prd.json").matches("true").count(), 2 + usize::from(goes_on));
+        }
+    }
+}
+
+#[test]
+fn an_old_snapshot_of_the_log_adds_its_lines_to_the_newer_ones() {
+    let shop = Shop::new();
+    shop.append("progress.txt", "my lesson\n");
+    shop.supervise(0, "--once", &format!("git checkout progress.txt; {HONEST}"));
+    shop.sh("ralph-git journal restore 1");
+    assert_mentions(&shop.read("progress.txt"), &["my lesson", "US-001"]);
+}
