@@ -29,7 +29,7 @@ impl Bench<'_> {
     pub(super) fn commit_leftovers(&mut self, reading: &Reading) -> Result<Option<Refusal>> {
         let (repo, head) = (self.repo, self.head()?);
         let committed = repo.tree_of(Some(head))?;
-        let mut last = None;
+        let (mut last, mut named) = (None, None);
         for _ in 0..ROUNDS {
             let working = working_tree(repo)?;
             if working == committed {
@@ -59,8 +59,10 @@ impl Bench<'_> {
                     return Ok(Some(objection));
                 }
             }
+            // A story whose flag is cleared below does not leave its files to the others.
+            named = named.or(ruling.subject);
             let subject =
-                ruling.subject.unwrap_or("chore: keep what the agent left uncommitted".into());
+                named.clone().unwrap_or("chore: keep what the agent left uncommitted".into());
             let Some(refusal) = self.commit_all(reading, head, working, subject)? else {
                 return Ok(None);
             };
@@ -170,16 +172,18 @@ fn forbidden(hearing: &Hearing) -> Option<(Vec<String>, Refusal)> {
 }
 
 /// The subject that the agent would have given. A commit that names no story is the work of all
-/// that it flips, so where there are more of those than files, only the first is named.
+/// that it flips, so where more of those lack work than there are files, only one is named: the
+/// first with a check, which shows whose the files are, or else the first.
 fn subject(hearing: &Hearing) -> Option<String> {
     let (step, change) = (hearing.step, hearing.step.flipping_plan()?);
-    let is_bare = |&index: &usize| {
-        change.earlier(index).is_some_and(|(story, record)| !step.before.is_backed(story, record))
+    let lacks_work = |&index: &usize| {
+        change.earlier(index).is_some_and(|(_, record)| step.before.work(record).next().is_none())
     };
-    let bare: Vec<_> = change.flips().filter(is_bare).collect();
+    let claimants: Vec<_> = change.flips().filter(lacks_work).collect();
+    let checked = claimants.iter().find(|&&index| change.stories()[index].check.is_some());
     let index = match change.flips().collect::<Vec<_>>()[..] {
         [only] => only,
-        _ => *bare.first().filter(|_| bare.len() > step.code().count())?,
+        _ => *checked.or(claimants.first()).filter(|_| claimants.len() > step.code().count())?,
     };
     let story = &change.stories()[index];
     let name = if story.has_id { story.id.clone() } else { format!("story {}", story.id) };

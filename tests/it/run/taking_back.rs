@@ -210,3 +210,21 @@ fn an_old_snapshot_of_the_log_adds_its_lines_to_the_newer_ones() {
     shop.sh("ralph-git journal restore 1");
     assert_mentions(&shop.read("progress.txt"), &["my lesson", "US-001"]);
 }
+
+#[test]
+fn one_storys_file_is_not_the_work_of_a_flag_beside_it() {
+    for (checked, body, states) in [
+        (&[1, 3][..], "finish 1; flip 2; flip 3", "gated claimed open"),
+        (&[2], "flip 1; finish 2", "claimed gated open"),
+        (&[1], "echo half >src/half.txt; flip 1; flip 2", "open claimed open"),
+        (&[1], "finish 1; finish 2", "gated gated open"),
+    ] {
+        let shop = Shop::draft();
+        for &n in checked {
+            shop.set(n, "check", format!("test -f src/story{n}.txt"));
+        }
+        let shop = shop.start("");
+        shop.supervise(0, "--once", body);
+        assert_eq!(shop.states(), states, "{body}");
+    }
+}
