@@ -133,6 +133,9 @@ impl Claim {
                 (failed, format!("by the base's terms, {how}; {}", change.explain()))
             }
             (None, Word::NoPass) => (failed, how),
+            (None, _) if matches!(failure.cause, Cause::NotRunnable(_)) => {
+                (Kind::CannotRun, format!("the stamp is untested, since {how}"))
+            }
             (None, _) if is_inflated => (Kind::FalseMetric, how),
             (None, _) => (Kind::FalseClaim, format!("the stamp claims a pass, but {how}")),
         };
@@ -152,9 +155,14 @@ impl Claim {
             )),
             (None, _) => None,
         });
-        if matches!(failure.cause, Cause::NotRunnable(_)) {
+        // These exit 1, as a false claim does, so they only earn the hint.
+        let lacks_module = ["Cannot find module", "Cannot find package", "No module named"]
+            .iter()
+            .any(|words| failure.output.contains(words));
+        if lacks_module || matches!(failure.cause, Cause::NotRunnable(_)) {
             hints.push(format!(
-                "if dependencies are missing, install them here, or name a `setup` such as \"npm ci\" in {}",
+                "if dependencies are missing, install them here and try again; for every clone, \
+                 have a person name a `setup` such as \"npm ci\" at the top of {}",
                 config::FILE
             ));
         }

@@ -43,6 +43,8 @@ pub enum Kind {
     /// The same for a done story's check.
     CheckFailed,
     SetupFailed,
+    /// A stamp says that a gate or check passed, and its command cannot be started here.
+    CannotRun,
     /// An error of the rules that still holds.
     #[serde(untagged)]
     Rule(config::Kind),

@@ -257,6 +257,20 @@ fn a_setup_that_fails_or_is_missing_is_named() {
 }
 
 #[test]
+fn a_gate_that_cannot_start_fails_without_calling_the_stamp_false() {
+    let shop = Shop::draft();
+    shop.write(".gitignore", "deps/\n");
+    shop.sh("mkdir deps && echo true >deps/lint && chmod +x deps/lint");
+    let shop = shop.start("[[gate]]\nname = 'lint'\nrun = 'deps/lint'\n");
+    shop.finish(1);
+    for fault in ["chmod -x deps/lint", "rm -r deps"] {
+        shop.sh(fault);
+        assert_eq!(shop.verified("--replay"), "error cannot-run US-001");
+    }
+    assert_mentions(&shop.exits(1, "ralph-git verify --replay").stdout, &["untested", "`setup`"]);
+}
+
+#[test]
 fn the_tip_passes_without_what_earlier_commits_built() {
     let shop = Shop::draft();
     shop.write(".gitignore", "dist/\n");
