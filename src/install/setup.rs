@@ -57,7 +57,10 @@ impl Installation {
                 let plan = survey.fixed_plan();
                 let log =
                     survey.log.as_deref().filter(|_| plan.is_some() && !survey.log_is_ignored);
-                let text = starter::text(plan, log, &wanted);
+                let visible = repo.visible_files()?;
+                let setup =
+                    starter::setup(root, &wanted, &|path| visible.iter().any(|it| it == path));
+                let text = starter::text(plan, log, setup.as_deref(), &wanted);
                 let config = Config::parse(text.as_bytes())?;
                 repo.write_working_file(config::FILE, text.as_bytes())?;
                 config

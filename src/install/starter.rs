@@ -1,5 +1,6 @@
 //! The first `ralph-git.toml`: which gates go in, and its text.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::detect::{self, Detected};
@@ -50,22 +51,49 @@ pub fn given_gates(arguments: &[String], folder: &str) -> Result<Vec<Detected>> 
         } else if run.trim().is_empty() {
             return Err(refuse("has no command"));
         }
-        gates.push(inside(folder, Detected { name: name.into(), run: run.into(), metric: None }));
+        let gate =
+            Detected { name: name.into(), run: run.into(), folder: String::new(), metric: None };
+        gates.push(inside(folder, gate));
     }
     Ok(gates)
 }
 
-/// Gates start at the top of the repository.
-fn inside(folder: &str, mut gate: Detected) -> Detected {
-    if !folder.is_empty() {
-        let dot = if folder.starts_with('-') { "./" } else { "" };
-        gate.run = format!("cd {dot}{} && {}", text::shell_word(folder), gate.run);
+fn inside(folder: &str, gate: Detected) -> Detected {
+    Detected { run: started_in(folder, &gate.run), folder: folder.into(), ..gate }
+}
+
+/// Commands start at the top of the repository.
+fn started_in(folder: &str, command: &str) -> String {
+    let dot = if folder.starts_with('-') { "./" } else { "" };
+    match folder {
+        "" => command.into(),
+        _ => format!("cd {dot}{} && {command}", text::shell_word(folder)),
     }
-    gate
+}
+
+/// The `setup` for `gates`. A replay that has one borrows nothing from the working tree, so it
+/// must serve them all.
+pub fn setup(root: &Path, gates: &[Detected], is_kept: &dyn Fn(&str) -> bool) -> Option<String> {
+    let mut installers = BTreeSet::new();
+    for gate in gates {
+        installers.extend(detect::installers(root, gate, is_kept)?);
+    }
+    let commands = installers.iter().map(|(folder, command)| match started_in(folder, command) {
+        command if installers.len() > 1 && !folder.is_empty() => format!("({command})"),
+        command => command,
+    });
+    commands.reduce(|first, next| format!("{first} && {next}"))
 }
 
 /// The whole file.
-pub fn text(plan: Option<&str>, progress: Option<&str>, gates: &[Detected]) -> String {
+pub fn text(
+    plan: Option<&str>,
+    progress: Option<&str>,
+    setup: Option<&str>,
+    gates: &[Detected],
+) -> String {
+    let setup =
+        setup.map_or("# setup = \"npm ci\"".into(), |run| format!("setup = {}", string(run)));
     let path = |key: &str, path: Option<&str>, example: &str| match path {
         Some(path) => format!("{key} = {}", string(path)),
         None => format!("# {key} = \"{example}\"  # found when left out"),
@@ -77,6 +105,8 @@ pub fn text(plan: Option<&str>, progress: Option<&str>, gates: &[Detected]) -> S
     format!(
         "# ralph-git judges every commit by this file. Anyone may add a gate; other changes need a person.\n\
          {}\n{}\n\
+         # What installs the dependencies for `verify --replay` and `bisect`, as a fresh clone needs.\n\
+         {setup}\n\
          # bookkeeping = [\"notes/**\"]  # not code, so no gate runs for it\n\
          # protect = [\"scripts/test.sh\"]  # only a person may change it\n\n\
          # A gate is a command that must exit 0 on exactly what is committed. It may also have\n\
@@ -138,8 +168,36 @@ mod tests {
     }
 
     #[test]
+    fn a_setup_serves_every_gate_or_is_left_out() {
+        for (files, expected) in [
+            ("package.json package-lock.json", Some("npm ci")),
+            ("package.json yarn.lock .yarnrc.yml", Some("yarn install --immutable")),
+            ("a/package.json b/package.json bun.lock", Some("bun install --frozen-lockfile")),
+            (
+                "a/package.json a/package-lock.json b/pytest.ini b/uv.lock",
+                Some("(cd a && npm ci) && (cd b && uv sync --frozen)"),
+            ),
+            ("package.json package-lock.json pytest.ini .venv/bin/pytest", None),
+            ("package.json", None),
+            ("Cargo.toml Cargo.lock", None),
+        ] {
+            let root = tempfile::tempdir().unwrap();
+            for file in files.split(' ').chain([".git/HEAD"]) {
+                let content = br#"{"scripts": {"test": "ava"}}"#;
+                crate::files::write(&root.path().join(file), content).unwrap();
+            }
+            let gates = detected_gates(root.path(), "");
+            let is_kept = |path: &str| text::is_among(path, files);
+            assert_eq!(setup(root.path(), &gates, &is_kept).as_deref(), expected, "{files}");
+        }
+    }
+
+    #[test]
     fn the_file_without_gates_is_valid_and_says_nothing() {
-        assert_eq!(Config::parse(text(None, None, &[]).as_bytes()).unwrap(), Config::default());
+        assert_eq!(
+            Config::parse(text(None, None, None, &[]).as_bytes()).unwrap(),
+            Config::default()
+        );
     }
 
     proptest! {
@@ -148,7 +206,7 @@ mod tests {
         #[test]
         fn any_command_reads_back_as_typed(run in "[a-z][a-z'\"\\\\#=\\n\\r\\t\\x1b ]{0,20}") {
             let gates = given_gates(&[format!("test={run}")], "").unwrap();
-            let config = Config::parse(text(Some("a b.json"), None, &gates).as_bytes()).unwrap();
+            let config = Config::parse(text(Some("a b.json"), None, None, &gates).as_bytes()).unwrap();
             prop_assert_eq!(&config.gates[0].run, &run);
             prop_assert_eq!(config.plan.as_deref(), Some("a b.json"));
         }

@@ -42,6 +42,9 @@ pub fn found(setup: &Installation) -> Page {
     };
     let state = if setup.is_new { "written" } else { "left as it is" };
     page.field("Config", &format!("{FILE}, {state}")).field("Plan", &plan).field("Log", &log);
+    if let Some(setup) = &config.setup {
+        page.field("Setup", &format!("for a replay: {}", text::line(&setup.as_gate().run, 200)));
+    }
     for gate in &config.gates {
         let (name, run) = (text::line(&gate.name, 60), text::line(&gate.run, 200));
         page.field("Gate", &format!("{name}: {run}"));

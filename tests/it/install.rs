@@ -246,3 +246,20 @@ fn the_merge_driver_covers_any_plan_and_no_tracked_file_changes() {
     assert_eq!(driver("my plans/v \"a\".json"), "unspecified");
     shop.assert_clean();
 }
+
+#[test]
+fn a_lock_file_gives_the_setup_that_a_replay_in_a_clone_needs() {
+    let shop = Shop::draft();
+    let npm = "case $1 in ci) mkdir node_modules && echo true >node_modules/ava && chmod +x node_modules/ava;; *) node_modules/ava;; esac";
+    tool(&shop, "npm", npm);
+    shop.write("package.json", r#"{"scripts": {"test": "ava"}}"#);
+    shop.write("package-lock.json", "{}");
+    shop.write(".gitignore", "node_modules\n");
+    let said = shop.out(&with_tools("npm ci && ralph-git install"));
+    assert_mentions(&said, &["Setup      for a replay: npm ci"]);
+    shop.sh(&with_tools(said.lines().last().unwrap()));
+    shop.implement(1);
+    shop.flip(1);
+    shop.commit_with(r#"PATH="$HOME/bin:$PATH" git"#, "feat: US-001");
+    shop.sh(&with_tools("git clone -q . ../clone && ralph-git -C ../clone verify --replay"));
+}

@@ -3,10 +3,12 @@
 mod metric;
 mod node;
 mod python;
+mod setup;
 
 use std::fs;
 use std::path::Path;
 
+pub use setup::installers;
 use walkdir::{DirEntry, WalkDir};
 
 /// A gate that the project's files suggest.
@@ -16,6 +18,8 @@ pub struct Detected {
     pub name: String,
     /// A command for `sh`, in the project's folder.
     pub run: String,
+    /// That folder, from the top of the repository.
+    pub folder: String,
     /// How to count its problems, for the ratchet to offer if the gate is red already.
     pub metric: Option<&'static str>,
 }
@@ -41,7 +45,7 @@ impl Job {
 
     fn by(self, run: impl Into<String>, metric: Option<&'static str>) -> (Job, Detected) {
         let (name, run) = (self.name().to_owned(), run.into());
-        (self, Detected { name, run, metric })
+        (self, Detected { name, run, folder: String::new(), metric })
     }
 }
 

@@ -17,9 +17,16 @@ const SCRIPTS: [(Job, &str); 4] = [
 /// Scripts call each other; deeper than this is taken for a cycle.
 const MOST_NESTING: usize = 4;
 
+fn package(dir: &Path) -> Value {
+    read(dir, "package.json").and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default()
+}
+
+pub fn manager_in(dir: &Path) -> &'static str {
+    manager(dir, &package(dir))
+}
+
 pub fn gates(dir: &Path) -> Found {
-    let package = read(dir, "package.json").and_then(|text| serde_json::from_str(&text).ok());
-    let package: Value = package.unwrap_or_default();
+    let package = package(dir);
     let (manager, scripts) = (manager(dir, &package), &package["scripts"]);
     let mut found = Found::new();
     for (job, names) in SCRIPTS {
