@@ -44,6 +44,9 @@ impl Args {
                 .hint(&format!("an agent cannot run ralph-git yet; {}", doctor::path_fix()));
         }
         if let Some(command) = setup.commit_command(&repo, &runs, in_loop)? {
+            if repo.head()?.is_none() {
+                report::install::first_commit(&mut page, &install::unfit_for_history(&repo)?);
+            }
             page.line("").line("Next, commit the configuration:").line(&format!("  {command}"));
         }
         session.show(&page);

@@ -10,7 +10,7 @@ pub mod survey;
 
 use std::path::Path;
 
-pub use setup::{FirstRun, Installation};
+pub use setup::{FirstRun, Installation, unfit_for_history};
 
 use crate::error::{Context, Result};
 use crate::git::Repo;

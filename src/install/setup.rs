@@ -1,5 +1,6 @@
 //! The steps of `install`.
 
+use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use super::detect::Detected;
@@ -125,6 +126,16 @@ impl Installation {
             (Some(_), false) => format!("git add {paths}"),
             (Some(_), true) => format!("git add -f {paths}"),
         };
+        let unfit = unfit_for_history(repo)?;
+        let add = match unfit.is_empty() {
+            true => add,
+            // The empty line ends a last one that has no newline.
+            false => format!(
+                "printf '%s\\n' '' {} >>{} && {add}",
+                text::shell_words(&unfit, usize::MAX),
+                survey::pathspecs([".gitignore"], &self.folder)
+            ),
+        };
         let red: Vec<_> =
             runs.iter().filter(|run| run.trial.is_err()).map(|run| &*run.name).collect();
         let skip = match red.is_empty() || in_loop {
@@ -133,4 +144,22 @@ impl Installation {
         };
         Ok(Some(format!("{add} && {skip}git commit -m 'Gate commits with ralph-git'")))
     }
+}
+
+/// The names of the secrets and dependencies that a first commit of everything would take in.
+pub fn unfit_for_history(repo: &Repo) -> Result<BTreeSet<String>> {
+    if repo.head()?.is_some() {
+        return Ok(BTreeSet::new());
+    }
+    let pattern = |name: &str| {
+        let ending = name.rsplit_once('.').map_or("", |(_, ending)| ending);
+        let is_environment = (name.starts_with(".env.") || ending == "env")
+            && !text::is_among(ending, "example sample template dist test");
+        let is_unfit = is_environment
+            || text::is_among(name, "node_modules .venv .envrc .netrc id_rsa id_ed25519")
+            || text::is_among(ending, "pem key p12 pfx");
+        is_unfit.then(|| name.to_owned())
+    };
+    let untracked = repo.index().divergence()?.untracked;
+    Ok(untracked.iter().filter_map(|path| path.split('/').find_map(pattern)).collect())
 }

@@ -18,7 +18,7 @@ pub fn require_calm(repo: &Repo) -> Result<Oid> {
     super::added_entry::catch_up(repo)?;
     repo.head()?.ok_or_else(|| {
         Error::invalid("this branch has no commit yet")
-            .hint("make the first: git add -A && git commit -m 'Start'")
+            .hint("make the first with the command that this prints: ralph-git install")
     })
 }
 

@@ -1,5 +1,6 @@
 //! `install` and `doctor`.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use super::{Page, Tone};
@@ -130,6 +131,16 @@ fn slow(page: &mut Page, total: Duration) {
     page.hint("raise that limit; for Claude Code: export BASH_DEFAULT_TIMEOUT_MS=900000");
     page.hint("or have the agent run the gates in the background first: ralph-git check");
     page.hint("or give each gate `inputs`, so that it runs only when they change");
+}
+
+/// What a commit of everything would take in.
+pub fn first_commit(page: &mut Page, unfit: &BTreeSet<String>) {
+    warn(page, "there is no commit yet, so the first takes every file that git does not ignore");
+    if !unfit.is_empty() {
+        let names = text::line(&text::list(unfit, 8), 400);
+        page.hint(&format!("the command below first puts {names} in .gitignore"));
+    }
+    page.hint("look for secrets before you run it: git status --short -uall");
 }
 
 /// That the hooks have been seen to fire.

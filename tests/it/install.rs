@@ -64,6 +64,24 @@ fn a_project_with_no_commit_is_committed_whole() {
 }
 
 #[test]
+fn a_first_commit_leaves_secrets_and_dependencies_out() {
+    let mut shop = Shop::draft();
+    for path in [".env", "src/.env.local", "my site.pem", "node_modules/a/b.js", ".env.example"] {
+        shop.write(path, "x\n");
+    }
+    shop.write(".gitignore", "dist");
+    shop.dir.push("src");
+    let said = shop.out("ralph-git install --gate test=true");
+    assert_mentions(&said, &["every file that git does not ignore", ".env.local"]);
+    follow(&shop, &said);
+    shop.assert_clean();
+    assert_eq!(
+        shop.out("git -C .. ls-files | xargs"),
+        ".env.example .gitignore prd.json progress.txt ralph-git.toml src/base.txt"
+    );
+}
+
+#[test]
 fn with_no_gate_it_says_so_loudly() {
     let shop = Shop::nowhere();
     let said = shop.out("git init -q && ralph-git install");
