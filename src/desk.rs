@@ -85,6 +85,14 @@ impl<'a> Desk<'a> {
         Ok(plan::parse(&self.plan.path, bytes)?)
     }
 
+    /// Whether the plan has stories, or is too broken to tell.
+    pub fn may_have_stories(&self) -> bool {
+        self.plan.bytes.as_ref().is_some_and(|bytes| match plan::parse(&self.plan.path, bytes) {
+            Ok(plan) => !plan.stories.is_empty(),
+            Err(error) => error.place.is_some(),
+        })
+    }
+
     /// Sets a story's flag and logs that. Gives the story as it was.
     pub fn set_flag(&mut self, id: &str, flag: Flag, remark: Option<&str>) -> Result<Story> {
         let plan = self.read_plan()?;

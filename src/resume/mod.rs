@@ -7,6 +7,7 @@ pub use marker::{MARKERS, has_marker, signal_in};
 pub use memory::{Memory, reason};
 
 use crate::commit::{Actor, Refusal};
+use crate::desk::Desk;
 use crate::error::{Exit, Result};
 use crate::gate::{Job, Runner};
 use crate::history::History;
@@ -33,6 +34,8 @@ pub struct Situation {
     pub setbacks: Vec<Refusal>,
     /// The verdict is complete only because the agent said so, on a green tip.
     pub rests_on_marker: bool,
+    /// The plan's path, where history has no story or target and the working tree has stories.
+    pub uncommitted_plan: Option<String>,
     pub memory: Memory,
 }
 
@@ -49,7 +52,10 @@ pub fn assess_after(
 ) -> Result<Situation> {
     let uncommitted = memory::list_uncommitted(history.repo);
     let mut status = Status::at_head(history)?;
-    let rests_on_marker = !status.has_goal() && (saw_marker || tip_has_marker(history)?);
+    let uncommitted_plan = uncommitted_plan(history, &status);
+    let rests_on_marker = !status.has_goal()
+        && uncommitted_plan.is_none()
+        && (saw_marker || tip_has_marker(history)?);
     let may_be_complete = (status.looks_finished() || rests_on_marker) && setbacks.is_empty();
     let mut is_complete = false;
     // Nothing is run for a loop that has to halt anyway.
@@ -66,6 +72,7 @@ pub fn assess_after(
         verdict,
         setbacks,
         rests_on_marker: rests_on_marker && is_complete,
+        uncommitted_plan,
         memory,
     })
 }
@@ -75,7 +82,23 @@ pub fn glance(history: &History) -> Result<Situation> {
     let uncommitted = memory::list_uncommitted(history.repo);
     let status = Status::at_head(history)?;
     let (verdict, memory) = (status.verdict(), Memory::gather(history, &status, uncommitted)?);
-    Ok(Situation { status, verdict, setbacks: Vec::new(), rests_on_marker: false, memory })
+    let uncommitted_plan = uncommitted_plan(history, &status);
+    Ok(Situation {
+        status,
+        verdict,
+        setbacks: Vec::new(),
+        rests_on_marker: false,
+        uncommitted_plan,
+        memory,
+    })
+}
+
+fn uncommitted_plan(history: &History, status: &Status) -> Option<String> {
+    if status.has_goal() {
+        return None;
+    }
+    let desk = Desk::open(history, None).ok()?;
+    desk.may_have_stories().then_some(desk.plan.path)
 }
 
 /// A seal on top of the agent's last commit does not silence it.

@@ -179,3 +179,21 @@ fn a_refusal_outlasts_a_note_and_not_work() {
     shop.work(1);
     assert!(!shop.out("ralph-git resume").contains("off by one"));
 }
+
+#[test]
+fn a_plan_that_is_not_committed_is_asked_for_and_no_marker_ends_the_loop() {
+    let empty = "echo '{\"userStories\": []}' >prd.json";
+    for (config, before) in [("plan = 'prd.json'", "rm prd.json"), ("", "rm prd.json"), ("", empty)]
+    {
+        let shop = Shop::draft();
+        shop.sh(before);
+        let shop = shop.start(config);
+        shop.implement(1);
+        shop.commit("All done RALPH_DONE");
+        shop.write_plan(&plan(&["Add the cart"]));
+        let briefing = shop.out("ralph-git resume --sync");
+        assert!(!briefing.contains("put RALPH_DONE"), "{briefing}");
+        shop.sh(briefing.split('`').nth(1).unwrap());
+        assert_eq!(shop.json("resume")["next"], "US-001");
+    }
+}

@@ -20,10 +20,16 @@ pub fn standing(situation: &Situation) -> Vec<String> {
         Verdict::Complete => status::completion(status),
         Verdict::Halt => "these errors hold until they are undone or accepted".into(),
         Verdict::Stuck => status::STUCK.into(),
-        _ if !situation.setbacks.is_empty() => "work remains, and something has to be mended first".into(),
-        _ if status.looks_finished() && !status.drift.is_empty() => "all that remains is to run `ralph-git sync`".into(),
-        _ if status.next().is_none() && !status.pending.is_empty() => "the last flags are set, and have to be committed".into(),
-        _ if !status.has_goal() => "there is no story or target; when all is done, put RALPH_DONE in the last commit's message".into(),
+        _ if !situation.setbacks.is_empty() => {
+            "work remains, and something has to be mended first".into()
+        }
+        _ if status.looks_finished() && !status.drift.is_empty() => {
+            "all that remains is to run `ralph-git sync`".into()
+        }
+        _ if status.next().is_none() && !status.pending.is_empty() => {
+            "the last flags are set, and have to be committed".into()
+        }
+        _ if !status.has_goal() => without_goal(situation),
         _ => "work remains".into(),
     };
     let mut lines = vec![format!("Verdict: {verdict}: {meaning}.")];
@@ -56,6 +62,16 @@ pub fn standing(situation: &Situation) -> Vec<String> {
         lines.push(format!("A {verb} is in progress. Finish it with `git {verb} --continue`, or give it up with `git {verb} --abort`."));
     }
     lines
+}
+
+fn without_goal(situation: &Situation) -> String {
+    match situation.uncommitted_plan.as_deref().map(text::shell_word) {
+        Some(path) => format!(
+            "no commit has the stories of {path}, so commit it first: \
+             `git add -f -- {path} && git commit -m 'Add the plan' -- {path}`"
+        ),
+        None => "there is no story or target; when all is done, put RALPH_DONE in the last commit's message".into(),
+    }
 }
 
 fn ways_out_of_halt(Situation { status, memory, .. }: &Situation) -> Vec<String> {
