@@ -21,6 +21,8 @@ use crate::{files, text};
 
 pub const FILE: &str = "ralph-git.toml";
 pub const SIZE_LIMIT: usize = 1 << 20;
+const TOP_KEYS: [&str; 7] =
+    ["plan", "progress", "bookkeeping", "protect", "setup", "gate", "rules"];
 
 /// What ralph-git checks before each commit.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
@@ -97,11 +99,38 @@ fn explain(source: &str, cause: &toml::de::Error) -> Error {
     let number = before.split('\n').count();
     let line = text::line(source.lines().nth(number - 1).unwrap_or_default(), 160);
     let said = text::line(cause.message(), 600);
-    let fix = match nearest_key(&said) {
-        Some(key) => format!("write `{key}` there, then try again"),
-        None => format!("correct line {number} of {FILE}, then try again"),
-    };
+    let fix = misshapen(before, &line, &said)
+        .or_else(|| nearest_key(&said).map(|key| format!("write `{key}` there")))
+        .unwrap_or_else(|| format!("correct line {number} of {FILE}"));
+    let fix = format!("{fix}, then try again");
     Error::invalid(format!("{FILE}:{number}: {said}\n  {number} | {line}")).hint(fix)
+}
+
+/// The fix for a known key in the wrong place or with the wrong brackets. `before` is the text up
+/// to the fault.
+fn misshapen(before: &str, line: &str, complaint: &str) -> Option<String> {
+    let unknown = complaint.strip_prefix("unknown ").and_then(|rest| rest.split('`').nth(1));
+    let first_table = before.lines().map(str::trim).find(|line| line.starts_with('['));
+    if let (Some(key), Some(table)) = (unknown, first_table)
+        && TOP_KEYS.contains(&key)
+    {
+        let table = text::line(table, 60);
+        return Some(format!(
+            "move `{key}` above the first table, `{table}`: below it a key is a table's"
+        ));
+    }
+    let code: String = line.split('#').next()?.split_whitespace().collect();
+    let wants_list = complaint.ends_with("expected a sequence");
+    match &*code {
+        "[[rules]]" | "[[setup]]" => Some(format!("write `{}` there", &code[1..code.len() - 1])),
+        _ if code == "[gate]" || (wants_list && code.starts_with("[gate.")) => {
+            Some("write `[[gate]]` above each gate, and its `name` and `run` below".into())
+        }
+        _ if wants_list && code.starts_with("gate") => {
+            Some("write a `[[gate]]` table instead, with a `name` and a `run`".into())
+        }
+        _ => wants_list.then(|| r#"write a list there, such as ["src/**"]"#.into()),
+    }
 }
 
 /// serde quotes the unknown word first, and then those that it expected.

@@ -107,3 +107,25 @@ fn another_version_on_path_is_noticed() {
     let said = shop.out("own=$(command -v ralph-git); PATH=\"$HOME/bin:$PATH\" \"$own\" doctor");
     assert_mentions(&said, &["the hooks run version 0.0.1", "export PATH="]);
 }
+
+#[test]
+fn a_key_in_the_wrong_place_or_brackets_is_told_where_it_goes() {
+    let (shop, gate) = (Shop::unconfigured(), "name = 'test'\nrun = 'true'\n");
+    for (config, fix) in [
+        (
+            format!("[[gate]]\n{gate}setup = 'npm ci'"),
+            "move `setup` above the first table, `[[gate]]`",
+        ),
+        ("[rules]\nplan = 'prd.json'".into(), "move `plan` above the first table, `[rules]`"),
+        ("[setup]\nrun = 'x'\nprotect = ['a']".into(), "move `protect` above"),
+        (format!("[gate]\n{gate}"), "write `[[gate]]`"),
+        (format!("[[gate]]\n{gate}[gate]\n{gate}"), "write `[[gate]]`"),
+        ("[gate.test]\nrun = 'true'".into(), "write `[[gate]]`"),
+        ("gate = 'npm test'".into(), "a `[[gate]]` table"),
+        ("[[rules]]\nspin = 'off'".into(), "write `[rules]`"),
+        ("protect = 'test.sh'".into(), "write a list"),
+    ] {
+        shop.write("ralph-git.toml", &config);
+        assert_mentions(&shop.exits(2, "ralph-git install").stderr, &[fix]);
+    }
+}
