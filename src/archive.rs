@@ -2,7 +2,7 @@
 
 use chrono::Local;
 
-use crate::commit::Actor;
+use crate::commit::{Actor, Refusal};
 use crate::error::{Error, Result};
 use crate::git::{Entry, Oid, Repo};
 use crate::history::History;
@@ -51,12 +51,20 @@ pub fn archive(history: &History, actor: &Actor, delete: bool) -> Result<Archive
         track.plan.done()
     );
     let made = Draft::new(Action::Archive, head, tree, message).commit(history, actor)?;
-    Ok(Archived {
-        made: made.map_err(|refusal| refusal.into_error("archive"))?,
-        plan: track.path.clone(),
-        folder,
-        unfinished: status.unfinished().map(|story| story.id.clone()).collect(),
-    })
+    let unfinished: Vec<_> = status.unfinished().map(|story| story.id.clone()).collect();
+    let refused = |mut refusal: Refusal| {
+        // A rule's own advice is to undo a change, and none was made.
+        if refusal.stories.iter().any(|id| unfinished.contains(id)) {
+            refusal.hints = vec![
+                "finish those stories first; to see them: ralph-git status".into(),
+                "or a person closes the sprint from their own terminal: ralph-git archive".into(),
+            ];
+        }
+        let mut error = refusal.into_error("archive");
+        error.message += "\nNothing was changed.";
+        error
+    };
+    Ok(Archived { made: made.map_err(refused)?, plan: track.path.clone(), folder, unfinished })
 }
 
 /// `archive/DATE-TOPIC` beside the plan, numbered if that is taken.

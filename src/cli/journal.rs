@@ -53,7 +53,7 @@ impl Args {
                 page.line(&format!(
                     "Restored record {number} into the working tree. Nothing was staged."
                 ));
-                change::bullets(&mut page, restored.paths.iter());
+                change::files(&mut page, &restored.changes);
                 if let Some(snapshot) = restored.snapshot {
                     page.hint(&format!(
                         "to get back what was there: ralph-git journal restore {snapshot}"

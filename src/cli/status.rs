@@ -24,12 +24,16 @@ impl Args {
         let reading = self.selection.open(session, &repo)?;
         let status =
             Status::new(&reading.history, reading.history.standing(reading.tip)?, reading.at_head)?;
+        let is_configured = repo.work_dir().is_some_and(|root| root.join(config::FILE).exists());
         if self.json {
             session.show_json(&report::status::Fields::new(&status))?;
         } else {
-            session.show(&report::status::page(&status, self.all));
+            session.show(&report::status::page(
+                &status,
+                self.all,
+                is_configured && reading.at_head,
+            ));
         }
-        let is_configured = repo.work_dir().is_some_and(|root| root.join(config::FILE).exists());
         let missing = hooks::missing(&repo);
         // On stderr, since it is about this clone and the result is the same in every one.
         if is_configured && reading.at_head && !self.json && !missing.is_empty() {

@@ -24,11 +24,15 @@ impl Args {
         if let Some(record) = revert::last_withdrawal(&repo)? {
             let restored = Journal::of(&repo).undo(&history, &record)?;
             let mut page = Page::default();
-            page.line(&format!("Took back: {}", record.record.summary));
-            page.line("These files are as they were before that, and nothing was committed:");
-            change::bullets(&mut page, restored.paths.iter());
-            if !restored.paths.is_empty() {
-                let fields = RevertFields { files: restored.paths, ..RevertFields::default() };
+            page.line(&format!(
+                "Restored the files of journal record {} into the working tree. Nothing was committed.",
+                record.record.number
+            ));
+            change::files(&mut page, &restored.changes);
+            page.hint("to reverse this: ralph-git undo");
+            if !restored.changes.is_empty() {
+                let files = restored.changes.into_iter().map(|change| change.path).collect();
+                let fields = RevertFields { files, ..RevertFields::default() };
                 return session.report(self.json, &fields, &page).map(|()| Exit::Fine);
             }
         }
@@ -39,14 +43,11 @@ impl Args {
         let fields = RevertFields {
             commit: Some(made.commit.to_string()),
             reverts: vec![undone.id.to_string()],
-            files: changes.into_iter().map(|change| change.path).collect(),
+            files: changes.iter().map(|change| change.path.clone()).collect(),
             ..RevertFields::default()
         };
-        page.line("Took back:").line(&revert::list(&[undone], 1));
-        change::bullets(
-            &mut page,
-            fields.files.iter().map(|path| format!("{path} is as it was before that")),
-        );
+        page.line("Undid:").line(&revert::list(&[undone], 1));
+        change::files(&mut page, &changes);
         change::committed(&mut page, &made);
         session.report(self.json, &fields, &page).map(|()| Exit::Fine)
     }

@@ -182,9 +182,18 @@ fn program(root: &Path, gate: &Gate) -> Check {
     match find_program(&root.join(&folder), &program) {
         Some(path) => Check::ok("gate", format!("{name} starts {path}")),
         None => {
-            let place = if folder.is_empty() { folder } else { format!(" from {folder}") };
+            let why = if !root.join(&folder).is_dir() {
+                format!("there is no folder {folder}")
+            } else if program.contains('/') {
+                format!(
+                    "{} is missing or not executable",
+                    Path::new(&folder).join(&program).display()
+                )
+            } else {
+                "it is not on PATH".into()
+            };
             let error =
-                Error::refused(format!("{name} starts {program}, which cannot be run{place}"));
+                Error::refused(format!("`{name}` starts `{program}`, which cannot be run: {why}"));
             Check::error(
                 "gate",
                 error.hint(format!("install it, or correct the gate's `run` in {}", config::FILE)),

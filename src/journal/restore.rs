@@ -8,7 +8,8 @@ use crate::timeline::State;
 use crate::{files, plan, progress, text};
 
 pub struct Restored {
-    pub paths: Vec<String>,
+    /// From what the working tree had.
+    pub changes: Vec<Change>,
     /// The record that holds the working tree as it was.
     pub snapshot: Option<u64>,
 }
@@ -119,16 +120,17 @@ impl Journal<'_> {
                 .hint("move it elsewhere, then run the command again"));
             }
             changes.extend(
-                (now != change.new && !now.is_some_and(|now| now.is_tree())).then_some(change),
+                (now != change.new && !now.is_some_and(|now| now.is_tree()))
+                    .then_some(Change { old: now, ..change }),
             );
         }
         let paths: Vec<_> = changes.iter().map(|change| change.path.clone()).collect();
         if paths.is_empty() {
-            return Ok(Restored { paths, snapshot: None });
+            return Ok(Restored { changes, snapshot: None });
         }
         let summary =
             format!("{} before record {} was restored", text::list(&paths, 3), page.record.number);
-        let extras = Extras { paths: paths.clone(), is_undoable, ..Extras::default() };
+        let extras = Extras { paths, is_undoable, ..Extras::default() };
         let snapshot = self.append(Event::Snapshot, &summary, "", working, &extras)?;
 
         index.set(changes.iter().map(|change| (&*change.path, change.new)))?;
@@ -136,6 +138,6 @@ impl Journal<'_> {
             changes.iter().partition(|change| change.new.is_some());
         absent.iter().try_for_each(|change| files::remove(&git::on_disk(root, &change.path)))?;
         index.check_out(present.iter().map(|change| &*change.path))?;
-        Ok(Restored { paths, snapshot: Some(snapshot) })
+        Ok(Restored { changes, snapshot: Some(snapshot) })
     }
 }

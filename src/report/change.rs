@@ -83,6 +83,16 @@ pub fn bullets(page: &mut Page, lines: impl ExactSizeIterator<Item: ToString>) {
     }
 }
 
+/// What becomes of each file.
+pub fn files(page: &mut Page, changes: &[git::Change]) {
+    let fates = changes.iter().map(|change| match (change.old, change.new) {
+        (_, None) => format!("{} goes", change.path),
+        (None, _) => format!("{} returns", change.path),
+        _ => format!("{} changes", change.path),
+    });
+    bullets(page, fates);
+}
+
 /// What a revert takes back.
 pub fn revert(revert: &Revert, is_dry_run: bool) -> Page {
     let mut page = Page::default();
@@ -96,12 +106,7 @@ pub fn revert(revert: &Revert, is_dry_run: bool) -> Page {
     } else {
         page.line(&revert::list(&revert.commits, LINES_SHOWN));
     }
-    let files = revert.changes.iter().map(|change| match (change.old, change.new) {
-        (_, None) => format!("{} goes", change.path),
-        (None, _) => format!("{} returns", change.path),
-        _ => format!("{} changes", change.path),
-    });
-    bullets(&mut page, files);
+    files(&mut page, &revert.changes);
     bullets(&mut page, revert.reopens.iter().map(|id| format!("story {id} is open again")));
     page
 }

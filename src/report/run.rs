@@ -118,7 +118,7 @@ pub fn news(news: &News) -> Page {
         News::Iterated(Iteration { attempt, checked, situation, .. }) => {
             let mut facts = vec![
                 format!("the agent {} after {}", attempt.ending, time(attempt.elapsed)),
-                text::count(checked.commits.len(), "commit"),
+                format!("{} of its own", text::count(checked.commits.len(), "commit")),
             ];
             facts.extend(stories(situation).into_iter().chain(usage(attempt.usage)));
             let is_well = attempt.ending == Ending::Finished && checked.setbacks.is_empty();

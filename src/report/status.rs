@@ -95,13 +95,14 @@ impl<'a> Fields<'a> {
     }
 }
 
-pub fn page(status: &Status, all: bool) -> Page {
+/// `is_configured` tells whether the working tree has a configuration.
+pub fn page(status: &Status, all: bool, is_configured: bool) -> Page {
     let mut page = Page::default();
     let (tone, meaning) = meaning(status);
     verdict(&mut page, tone, &status.verdict().to_string(), &meaning);
     page.field("Iteration", &status.state().iteration.label().to_string());
     plan(&mut page, status);
-    gates(&mut page, status);
+    gates(&mut page, status, is_configured);
     if let Some(next) = status.next() {
         page.field("Next", &name(next));
     }
@@ -234,13 +235,16 @@ fn plan(page: &mut Page, status: &Status) {
     }
 }
 
-fn gates(page: &mut Page, status: &Status) {
+fn gates(page: &mut Page, status: &Status, is_configured: bool) {
     let (state, evidence) = (status.state(), &status.state().evidence);
     let awake = state.awake(&status.config).count();
     page.field(
         "Gates",
         &match state.baseline() {
             _ if !evidence.results.0.is_empty() => text::line(&evidence.results.to_string(), 200),
+            None if is_configured => {
+                "ralph-git.toml is not committed yet; commit it to have its gates count".into()
+            }
             None => "no ralph-git.toml is committed; to write one: ralph-git install".into(),
             Some(_) if awake == 0 => "none is awake, so nothing stops red work".into(),
             Some(_) => "no stamp gives results for this code".into(),

@@ -30,19 +30,22 @@ impl Supervisor<'_> {
         if !is_new || !status.pending.is_empty() {
             return Ok(());
         }
+        let staged = repo.entry(repo.index().tree()?, &path)?;
         repo.index().set([(&*path, edited)])?;
         let tree = repo.edit_tree(committed, [(&*path, edited)])?;
         let draft =
             Draft::new(Action::Run, head, tree, "chore: take up edits to the plan\n".into());
         let person = Actor { mode: self.options.mode(), ..Actor::default() };
-        if let Err(refusal) =
-            (Draft { trusts_receipts: false, ..draft }).commit(&self.history, &person)?
-        {
+        let made = Draft { trusts_receipts: false, ..draft }.commit(&self.history, &person);
+        if !matches!(made, Ok(Ok(_))) {
+            repo.index().set([(&*path, staged)])?;
+        }
+        if let Err(refusal) = made? {
             let path = text::shell_word(&path);
             let error = Refusal { hints: Vec::new(), ..refusal }
                 .into_error(&format!("the edit to {path} was"));
             return Err(error.hint(format!(
-                "correct it, or commit it yourself, then run again: git commit -- {path}"
+                "correct it, or commit it yourself, then run again: git add -- {path} && git commit -- {path}"
             )));
         }
         self.remark(&format!("committed the edits to {path}"));

@@ -67,12 +67,27 @@ impl Supervisor<'_> {
         if working != head {
             let number =
                 journal.record(Event::Snapshot, "what was uncommitted before run", "", working)?;
-            let paths =
-                text::list(repo.diff(head, working)?.into_iter().map(|change| change.path), 5);
+            let plan = Desk::open(&self.history, None)?.plan.path;
+            let changes = repo.diff(head, working)?.into_iter();
+            // `adopt_plan` takes up an edit to the plan, but not its deletion.
+            let (edit, rest): (Vec<_>, Vec<_>) =
+                changes.partition(|change| change.path == plan && change.new.is_some());
+            let mut words = String::new();
+            if !rest.is_empty() {
+                words += &format!(
+                    "the uncommitted changes to {} now count as the loop's work: they are committed once \
+                     they pass, and taken back if they break a rule. ",
+                    text::list(rest.iter().map(|change| &change.path), 5)
+                );
+            }
+            if !edit.is_empty() {
+                words += &format!(
+                    "{plan} has uncommitted edits, which count as yours, flags aside: \
+                     they are committed for you, and run stops if they break a rule. "
+                );
+            }
             self.remark(&format!(
-                "the uncommitted changes to {paths} now count as the loop's work: they are committed once \
-                 they pass, and taken back if they break a rule. To have them as they are now, from a snapshot: \
-                 ralph-git journal restore {number}"
+                "{words}To have them as they are now, from a snapshot: ralph-git journal restore {number}"
             ));
         }
         Ok(())

@@ -81,6 +81,8 @@ fn every_problem_comes_with_its_fix() {
         |rest: &str| format!("printf '[[gate]]\\nname = \"x\"\\n{rest}\\n' >>ralph-git.toml");
     for (fault, code, facts) in [
         (gate("run = \"cd src && no-such-tool\""), 1, ["no-such-tool", "install it"]),
+        (gate("run = \"cd src && src\""), 1, ["`x` starts `src`", "it is not on PATH"]),
+        (gate("run = \"cd gone && sh\""), 1, ["`sh`", "there is no folder gone"]),
         (gate("run = \"src/base.txt\""), 1, ["src/base.txt", "cannot be run"]),
         (gate("run = \"no-such-tool\"\\nwhen = \"later\""), 0, ["sleeps until later", "fire"]),
         (gate("rnu = \"true\""), 2, ["ralph-git.toml:", "`run`"]),

@@ -48,6 +48,7 @@ fn one_command_and_the_one_it_prints_make_the_baseline() {
     name = "test"
     run = 'sh "$HOME/gate.sh"'
     "#);
+    assert_mentions(&shop.out("ralph-git status"), &["ralph-git.toml is not committed yet"]);
     follow(&shop, &said);
     shop.assert_stamped();
     shop.assert_clean();

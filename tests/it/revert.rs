@@ -25,7 +25,8 @@ fn a_story_is_taken_back_and_that_can_be_undone_twice() {
     ));
     assert_eq!(shop.states(), "gated gated open");
     assert!(!shop.out("ralph-git resume").contains("Tried and taken back"));
-    shop.sh("ralph-git undo && test ! -e src/story1.txt");
+    let said = shop.out("ralph-git undo && test ! -e src/story1.txt");
+    assert_mentions(&said, &["Undid:", "src/story1.txt goes"]);
     assert_eq!(shop.states(), "open gated open");
     shop.assert_clean();
 }

@@ -102,7 +102,9 @@ fn archive_closes_a_sprint_and_carries_the_signs_over() {
     let shop = Shop::new();
     shop.sh("ralph-git note --sign 'Money is integer cents'");
     shop.finish(1);
-    assert_mentions(&shop.refused("RALPH_CONTEXT=a ralph-git archive"), &["plan-cut"]);
+    let said = shop.refused("RALPH_CONTEXT=a ralph-git archive");
+    assert_mentions(&said, &["plan-cut", "Nothing was changed", "finish those stories"]);
+    assert!(!said.contains("git restore"), "{said}");
     shop.append("progress.txt", "unsaved\n");
     assert_mentions(&shop.refused("ralph-git archive"), &["progress.txt are in the way"]);
     let before = shop.commit("Save");

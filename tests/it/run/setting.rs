@@ -100,3 +100,15 @@ fn a_worktree_has_one_run_and_another_worktree_its_own() {
     assert_eq!(shop.out("git diff --name-only start second"), "src/second.txt");
     assert_eq!(shop.states(), "gated open open");
 }
+
+#[test]
+fn a_refused_edit_to_the_plan_stops_the_run_as_announced_and_stays_unstaged() {
+    let shop = Shop::draft();
+    shop.set(1, "check", "test -f src/story1.txt");
+    let shop = shop.start("");
+    shop.set(1, "check", "true");
+    let said = shop.supervise(1, "--once", HONEST).stderr;
+    assert_mentions(&said, &["run stops if they break a rule", "goalpost-moved"]);
+    assert!(!said.contains("taken back"), "{said}");
+    assert_eq!(shop.sh("git status --porcelain").stdout, " M prd.json\n");
+}

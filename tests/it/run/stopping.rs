@@ -26,14 +26,14 @@ fn a_plan_is_finished_however_the_agent_commits() {
     insta::assert_snapshot!(shop.steady(&(ran.stderr + ran.stdout.split_once('\n').unwrap().1)), @"
     ralph-git: working on branch ralph/shop
     ralph-git: iteration 1 of this run, next is US-001 Add the cart
-    ralph-git: the agent finished after <time>, 1 commit, 1 of 3 stories done
+    ralph-git: the agent finished after <time>, 1 commit of its own, 1 of 3 stories done
     ralph-git: iteration 2 of this run, next is US-002 Show a running total
     ralph-git: sealed the work from <id> on
     ralph-git: logged story US-002
-    ralph-git: the agent finished after <time>, 1 commit, 2 of 3 stories done
+    ralph-git: the agent finished after <time>, 1 commit of its own, 2 of 3 stories done
     ralph-git: iteration 3 of this run, next is US-003 Apply discount codes
     ralph-git: committed what the agent left uncommitted, as <id>
-    ralph-git: the agent finished after <time>, 0 commits, 3 of 3 stories done
+    ralph-git: the agent finished after <time>, 0 commits of its own, 3 of 3 stories done
     ralph-git: Verdict: complete: every story is finished; 3 stories with no check, known only to leave the gates green.
     After iteration 3, on branch ralph/shop. Plan: prd.json, 3 of 3 done. Log: progress.txt.
 

@@ -13,9 +13,9 @@ fn only_the_commits_after_the_last_green_one_go() {
     shop.assert_clean();
     assert_mentions(&shop.out("ralph-git resume"), &["took back 2 commits", "off by one"]);
 
-    shop.sh("ralph-git undo");
+    assert_mentions(&shop.out("ralph-git undo"), &["Restored", "src/bad.txt returns"]);
     assert!(shop.has("src/bad.txt") && shop.has("src/story3.txt"));
-    shop.sh("ralph-git undo");
+    assert_mentions(&shop.out("ralph-git undo"), &["src/bad.txt goes"]);
     shop.assert_clean();
 }
 
