@@ -3,6 +3,7 @@
 //! It is a chain of commits under `refs/ralph/journal/`, one chain to a worktree. Each holds a
 //! record as JSON in its message, and the content concerned as its tree. No verdict depends on it.
 
+pub mod hidden;
 mod restore;
 
 use std::fmt;

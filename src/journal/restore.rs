@@ -1,5 +1,6 @@
 //! Bringing a record's content back.
 
+use super::hidden::with_hidden_edits;
 use super::{Event, Extras, Journal, Page};
 use crate::error::{Error, Result};
 use crate::git::{self, Change, Entry, Oid};
@@ -96,7 +97,10 @@ impl Journal<'_> {
         is_undoable: bool,
     ) -> Result<Restored> {
         let (root, index) = (self.repo.root()?, self.repo.working_index()?);
-        let working = index.tree()?;
+        let staged = index.tree()?;
+        // Whatever the record has for a file, a hidden edit to it counts as a difference.
+        let without = self.repo.edit_tree(staged, wanted.iter().map(|it| (&*it.path, None)))?;
+        let working = with_hidden_edits(self.repo, staged, without)?;
         // A history that cannot be read must not keep anyone from their files.
         let standing = history.standing(self.repo.head()?).ok();
         let mut changes = Vec::new();

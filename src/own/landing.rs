@@ -13,6 +13,7 @@ use super::ledger::Rewrites;
 use crate::error::{Context, Error, Result};
 use crate::files;
 use crate::git::{self, Entry, Oid, Repo};
+use crate::journal::hidden::{hidden_files, unhide};
 use crate::journal::{Event, Journal};
 use crate::stamp::Action;
 
@@ -55,7 +56,12 @@ impl Landing {
         files::write(&record(repo), &serde_json::to_vec(&way_back).cannot("note the change")?)?;
         let landed = (|| {
             if self.base != from {
-                repo.index().switch(from, self.base)?;
+                let index = repo.index();
+                let hidden = hidden_files(repo, &index, from, self.base)?;
+                if !hidden.is_empty() {
+                    unhide(&index, &hidden)?;
+                }
+                index.switch(from, self.base)?;
             }
             self.rewrites.carry_out(repo, self.action)?;
             let reason = format!("ralph-git {}: {subject}", self.action);

@@ -2,6 +2,7 @@
 
 use crate::error::{Error, Result};
 use crate::git::{self, Oid, Repo};
+use crate::journal::hidden::{hidden_files, with_hidden_edits};
 use crate::journal::{Event, Journal};
 use crate::text;
 
@@ -45,7 +46,7 @@ pub fn require_clear_way(repo: &Repo, from: Oid, to: Oid) -> Result<()> {
         }
     }
     if in_the_way.is_empty() {
-        return Ok(());
+        return require_no_hidden_edits(repo, from, to);
     }
     let words = text::shell_words(&in_the_way, 20);
     Err(Error::invalid(format!(
@@ -54,6 +55,26 @@ pub fn require_clear_way(repo: &Repo, from: Oid, to: Oid) -> Result<()> {
     ))
     .hint("move them elsewhere, then run the command again")
         .hint(format!("or, unless git ignores them, commit them first: git add -- {words} && git commit -m 'Save work' -- {words}")))
+}
+
+fn require_no_hidden_edits(repo: &Repo, from: Oid, to: Oid) -> Result<()> {
+    if hidden_files(repo, &repo.index(), from, to)?.is_empty() {
+        return Ok(());
+    }
+    let edits = repo.diff(from, with_hidden_edits(repo, from, to)?)?;
+    if edits.is_empty() {
+        return Ok(());
+    }
+    let paths = || edits.iter().map(|edit| &edit.path);
+    let words = text::shell_words(paths(), 20);
+    Err(Error::invalid(format!(
+        "changes to {}, which git was told not to look at, are in the way, so nothing was changed",
+        text::list(paths(), 10)
+    ))
+    .hint(format!(
+        "have git see them, then commit or move them: git update-index --no-assume-unchanged -- {words} \
+         && git update-index --no-skip-worktree -- {words}"
+    )))
 }
 
 /// Writes working files, after a snapshot of any whose content no commit has.

@@ -218,3 +218,34 @@ fn a_shallow_clone_is_told_to_fetch_the_work() {
     let said = shop.refused("git clone -q --depth 1 \"file://$PWD\" ../thin && ralph-git -C ../thin revert --story US-001");
     assert_mentions(&said, &["git fetch --unshallow"]);
 }
+
+#[test]
+fn a_file_that_git_is_told_not_to_look_at_is_reverted_unless_it_hides_an_edit() {
+    for mark in ["--assume-unchanged", "--skip-worktree"] {
+        let shop = Shop::new();
+        shop.write("src/base.txt", "changed\n");
+        shop.finish(1);
+        shop.sh(&format!("git update-index {mark} src/base.txt && echo mine >src/base.txt"));
+        let said = shop.refused("ralph-git revert --story US-001");
+        assert_mentions(&said, &["src/base.txt", "told not to look at", "--no-skip-worktree"]);
+        assert_eq!(shop.read("src/base.txt"), "mine\n");
+
+        shop.sh("echo changed >src/base.txt && touch -t 200001010000 src/base.txt");
+        shop.sh("ralph-git revert --story US-001");
+        assert_eq!(shop.read("src/base.txt"), "base\n");
+        shop.assert_clean();
+    }
+}
+
+#[test]
+fn a_restore_keeps_a_hidden_edit_in_its_snapshot() {
+    for mark in ["--assume-unchanged", "--skip-worktree"] {
+        let shop = Shop::new();
+        shop.refused("echo BROKEN >src/base.txt && git commit -am wip");
+        shop.sh(&format!("git checkout -q . && git update-index {mark} src/base.txt"));
+        shop.sh(
+            "echo mine >src/base.txt && ralph-git journal restore 1 && grep BROKEN src/base.txt",
+        );
+        shop.sh("ralph-git journal restore 2 && grep mine src/base.txt");
+    }
+}

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::Checked;
-use super::working::{reset_index, with_hidden_edits, working_tree, write_files};
+use super::working::{reset_index, working_tree, write_files};
 use crate::commit::{Actor, Refusal};
 use crate::error::{Exit, Result};
 use crate::git::{Entry, Identity, Oid, Repo};
 use crate::history::History;
+use crate::journal::hidden::with_hidden_edits;
 use crate::journal::{Event, Extras, Journal};
 use crate::supervise::station::Outset;
 use crate::{own, text};
