@@ -16,6 +16,13 @@ impl Repo {
         files::read(&self.working_path(path)?, limit)
     }
 
+    /// Keeps those of `paths` that can be staged: what a sparse checkout leaves out cannot.
+    pub fn keep_stageable(&self, paths: &mut Vec<String>) {
+        if let Some(root) = self.work_dir().filter(|_| self.switch("core.sparseCheckout")) {
+            paths.retain(|path| on_disk(root, path).symlink_metadata().is_ok());
+        }
+    }
+
     /// Replaces a file of the working tree. A kill leaves no draft there for `git add` to find.
     pub fn write_working_file(&self, path: &str, bytes: &[u8]) -> Result<()> {
         let file = self.working_path(path)?;

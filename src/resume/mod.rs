@@ -139,7 +139,7 @@ fn test_tip(history: &History, status: &mut Status) -> Result<Vec<Refusal>> {
     for job in &jobs {
         match runner.run(job) {
             Ok(Ok(pass)) => measured.extend(pass.value.map(|value| (job.name().to_owned(), value))),
-            Ok(Err(failure)) => setbacks.push(Refusal::of_failure(&failure)),
+            Ok(Err(failure)) => setbacks.push(Refusal::of_failure(repo, &failure)),
             Err(error) if error.exit == Exit::Refused => {
                 return Ok(vec![Refusal { hints: error.hints, ..Refusal::new(error.message) }]);
             }

@@ -167,6 +167,16 @@ fn a_sparse_checkout() {
 }
 
 #[test]
+fn a_refusal_in_a_sparse_checkout_asks_only_for_files_that_are_there() {
+    let shop = shop_with_a_far_folder();
+    shop.sh("git sparse-checkout set --cone src && echo BROKEN >src/base.txt");
+    let said = shop.refused("ralph-git check") + &shop.refused("git commit -am wip");
+    assert!(!said.contains("git add --"), "{said}");
+    let said = shop.refused("echo new >src/new.txt && git commit -am wip");
+    assert!(said.contains("git add -- src/new.txt") && !said.contains("far/"), "{said}");
+}
+
+#[test]
 fn a_plan_outside_the_sparse_cone_stays_outside() {
     let shop = Shop::draft();
     shop.sh("mkdir loop && mv prd.json progress.txt loop");

@@ -82,7 +82,8 @@ impl Bench<'_> {
             let trials = commit::hear(&reading.strict, self.actor, &proposal, |hearing| {
                 hearing.run_gates(false)
             })?;
-            Ok(trials.and_then(|trials| trials.failures().next().map(Refusal::of_failure)))
+            let failure = trials.iter().find_map(|trials| trials.failures().next());
+            Ok(failure.map(|failure| Refusal::of_failure(self.repo, failure)))
         })
     }
 
