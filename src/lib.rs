@@ -9,6 +9,7 @@ mod error;
 mod files;
 mod process;
 mod prompts;
+mod strays;
 #[cfg(test)]
 mod testing;
 mod text;

@@ -2,14 +2,13 @@
 
 use std::borrow::Cow;
 
+use crate::strays;
+
 /// What Windows-1252 puts at 0x80 to 0x9f. Its other bytes are their own code points.
 const WINDOWS_1252: [char; 32] = [
     '€', '\u{81}', '‚', 'ƒ', '„', '…', '†', '‡', 'ˆ', '‰', 'Š', '‹', 'Œ', '\u{8d}', 'Ž', '\u{8f}',
     '\u{90}', '‘', '’', '“', '”', '•', '–', '—', '˜', '™', 'š', '›', 'œ', '\u{9d}', 'ž', 'Ÿ',
 ];
-
-/// A byte that is not UTF-8 is carried as this private-use code point plus its value.
-const STRAY: u32 = 0x10_ff00;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Charset {
@@ -61,7 +60,7 @@ impl<'a> Decoded<'a> {
             Err(_) if mark.is_empty() && body.utf8_chunks().all(|c| c.valid().is_ascii()) => {
                 (body.iter().map(from_windows).collect(), Charset::Windows1252)
             }
-            Err(_) => (carry_strays(body).into(), Charset::DamagedUtf8),
+            Err(_) => (strays::decode(body).into(), Charset::DamagedUtf8),
         };
         Self { text, mark, charset }
     }
@@ -69,17 +68,16 @@ impl<'a> Decoded<'a> {
     /// `text` in this file's encoding. What Windows-1252 cannot hold is written as UTF-8.
     pub fn encode(&self, text: &str) -> Vec<u8> {
         let mut bytes = self.mark.to_vec();
-        let mut push_each = |single: fn(char) -> Option<u8>| {
-            for c in text.chars() {
-                match single(c) {
-                    Some(byte) => bytes.push(byte),
-                    None => bytes.extend(c.encode_utf8(&mut [0; 4]).bytes()),
+        match self.charset {
+            Charset::DamagedUtf8 => bytes.extend_from_slice(&strays::encode(text)),
+            Charset::Windows1252 => {
+                for c in text.chars() {
+                    match to_windows(c) {
+                        Some(byte) => bytes.push(byte),
+                        None => bytes.extend(c.encode_utf8(&mut [0; 4]).bytes()),
+                    }
                 }
             }
-        };
-        match self.charset {
-            Charset::DamagedUtf8 => push_each(stray_byte),
-            Charset::Windows1252 => push_each(to_windows),
             Charset::Utf8 => bytes.extend_from_slice(text.as_bytes()),
             Charset::Utf16 { big_endian } => {
                 bytes.extend(text.encode_utf16().flat_map(|unit| match big_endian {
@@ -142,24 +140,4 @@ fn from_windows(&byte: &u8) -> char {
 fn to_windows(c: char) -> Option<u8> {
     let special = || (0x80..).zip(WINDOWS_1252).find(|pair| pair.1 == c);
     u8::try_from(c).ok().or_else(|| Some(special()?.0))
-}
-
-fn stray_byte(c: char) -> Option<u8> {
-    u8::try_from(u32::from(c).checked_sub(STRAY)?).ok()
-}
-
-fn carry_strays(bytes: &[u8]) -> String {
-    let carried = |&byte: &u8| char::from_u32(STRAY + u32::from(byte));
-    let mut text = String::with_capacity(bytes.len());
-    for chunk in bytes.utf8_chunks() {
-        for c in chunk.valid().chars() {
-            match stray_byte(c) {
-                // The file's own use of these code points must not come back as one byte.
-                Some(_) => text.extend(c.to_string().as_bytes().iter().filter_map(carried)),
-                None => text.push(c),
-            }
-        }
-        text.extend(chunk.invalid().iter().filter_map(carried));
-    }
-    text
 }
