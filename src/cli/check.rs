@@ -39,14 +39,10 @@ impl Args {
                 Some(refusal) if actor.oversteps() => Err(refusal.into()),
                 objection => Ok((hearing.run_gates(true)?, objection)),
             })?;
-        let (mut trials, objection) = heard.ok_or_else(|| {
+        let (trials, objection) = heard.ok_or_else(|| {
             Error::invalid(format!("there is no {}, so there are no gates to run", config::FILE))
                 .hint("set them up: ralph-git install")
         })?;
-        for failure in trials.all.iter_mut().filter_map(|(_, trial)| trial.as_mut()?.as_mut().err())
-        {
-            repo.keep_stageable(&mut failure.left_out);
-        }
         if self.json {
             session.show_json(&report::check::Fields::new(&trials, objection.as_ref()))?;
         } else {

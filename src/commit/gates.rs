@@ -151,7 +151,7 @@ impl Hearing<'_> {
         }
         // Work that came in unstamped must not set the mark that it is judged by.
         let parent = match before.evidence.unsealed_since {
-            Some(first) => repo.commit(first)?.parents.first().copied(),
+            Some(first) => repo.commit(first)?.first_parent(),
             None => before.commit,
         };
         let trial = self.runner(repo.tree_of(parent)?).run(&Job::gate(gate));

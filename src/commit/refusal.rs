@@ -31,8 +31,7 @@ impl Refusal {
         Self { headline: headline.into(), ..Self::default() }
     }
 
-    pub fn of_failure(repo: &Repo, failure: &Failure) -> Self {
-        let failure = stageable(repo, failure);
+    pub fn of_failure(failure: &Failure) -> Self {
         let mut hints = failure.hints();
         hints.extend(failure.job.story.iter().map(|id| {
             format!(
@@ -46,8 +45,6 @@ impl Refusal {
     }
 
     pub(super) fn for_gate(hearing: &Hearing, failure: &Failure) -> Self {
-        let repo = hearing.step.repo;
-        let failure = &stageable(repo, failure);
         let mut hints = Vec::new();
         hints.push("mend the cause, stage the change and commit again; to try the gates first: ralph-git check".into());
         if let Some((id, files)) = way_to_block(hearing).filter(|_| hearing.actor.in_loop()) {
@@ -61,7 +58,7 @@ impl Refusal {
                 "to commit it as it is, repeat the command with the skip on record: RALPH_SKIP={name} git commit"
             ));
         }
-        let mut refusal = Self { commit_hints: hints, ..Self::of_failure(repo, failure) };
+        let mut refusal = Self { commit_hints: hints, ..Self::of_failure(failure) };
         if matches!(failure.cause, Cause::FellBehind(_)) && !hearing.actor.in_loop() {
             let accept =
                 "if the new value is meant, make it the mark: RALPH_OVERRIDE='why' git commit";
@@ -152,12 +149,6 @@ impl From<Refusal> for Error {
         refusal.hints.append(&mut refusal.commit_hints);
         refusal.into_error("commit")
     }
-}
-
-fn stageable(repo: &Repo, failure: &Failure) -> Failure {
-    let mut failure = failure.clone();
-    repo.keep_stageable(&mut failure.left_out);
-    failure
 }
 
 /// The story being worked on, and the files that blocking it changes, as shell words.

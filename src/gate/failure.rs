@@ -85,6 +85,9 @@ impl Failure {
         let source =
             if self.job.story.is_some() { "the story's `check`" } else { "the gate's `run`" };
         let mut hints = Vec::from_iter(match &self.cause {
+            Cause::NotRunnable(126) => Some(
+                "make the script executable, in the commit too: chmod +x FILE && git add --chmod=+x FILE".into(),
+            ),
             Cause::NotRunnable(_) => Some(format!(
                 "install the program or put it on PATH; if {source} is wrong, a person must correct it"
             )),

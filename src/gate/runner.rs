@@ -92,6 +92,7 @@ impl<'a> Runner<'a> {
         let is_code = |path: &String| !unread.contains(path);
         if let Some(index) = self.index
             && !self.differences()?.iter().any(is_code)
+            && !index.hides_modes()?
         {
             let finished = execute(self.console, job, self.repo.root()?, |_| {})?;
             let edited = index.edits(self.tree, &|path| !unread.contains(path))?;
@@ -103,7 +104,7 @@ impl<'a> Runner<'a> {
             self.differences.get_or_insert_default().extend(edited);
         }
 
-        let because: Vec<_> =
+        let mut because: Vec<_> =
             self.differences()?.iter().filter(|path| is_code(path)).cloned().collect();
         let checkout = match self.checkout.take() {
             Some(checkout) => checkout,
@@ -116,6 +117,7 @@ impl<'a> Runner<'a> {
         let (trial, is_intact) = attempt_in(&checkout, self.console, job, unread)?;
         self.is_checked_out = is_intact;
         self.checkout = Some(checkout);
+        self.repo.keep_stageable(&mut because);
         Ok(trial.map_err(|failure| Box::new(Failure { left_out: because, ..*failure })))
     }
 

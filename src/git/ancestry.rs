@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Oid, Repo};
+use super::{Change, Commit, Oid, Repo};
 use crate::error::Result;
 
 impl Repo {
@@ -15,6 +15,24 @@ impl Repo {
             }
         }
         Ok(seen)
+    }
+
+    /// `tip`, its first parent, and so on to the root.
+    pub fn first_parents(&self, tip: Option<Oid>) -> impl Iterator<Item = Result<Commit>> {
+        let mut next = tip;
+        std::iter::from_fn(move || {
+            Some(self.commit(next.take()?).inspect(|commit| next = commit.first_parent()))
+        })
+    }
+
+    /// The tree of the first parent, or the empty one for a root.
+    pub fn tree_before(&self, commit: &Commit) -> Result<Oid> {
+        self.tree_of(commit.first_parent())
+    }
+
+    /// What `commit` changes against its first parent.
+    pub fn changes_in(&self, commit: &Commit) -> Result<Vec<Change>> {
+        self.diff(self.tree_before(commit)?, commit.tree)
     }
 
     pub fn fork_point(&self, ours: Oid, theirs: Oid) -> Result<Option<Oid>> {

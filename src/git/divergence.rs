@@ -54,6 +54,13 @@ impl Index<'_> {
         Ok(divergence)
     }
 
+    /// Whether a file's mode differs from the staged one, where git has been told not to notice.
+    pub fn hides_modes(&self) -> Result<bool> {
+        let root = self.repo.root()?;
+        let is_unwatched = self.repo.gix.config_snapshot().boolean("core.fileMode") == Some(false);
+        Ok(is_unwatched && self.read().is_some_and(|it| Scan::new(&it, root).has_other_modes()))
+    }
+
     /// The tracked files whose edits are not staged.
     pub fn unstaged(&self) -> Result<Vec<String>> {
         Ok(sort(status(self.git(), ["-uno", "--ignore-submodules=untracked"], None)?).changed)

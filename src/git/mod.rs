@@ -25,7 +25,7 @@ pub use diff::Change;
 pub use gix::ObjectId as Oid;
 pub use index::Index;
 pub use merge::merge_file;
-pub use objects::{Commit, Digest, Entry, Shelf, short};
+pub use objects::{Commit, Digest, Entry, Shelf, TEXT_LIMIT, as_text, short};
 pub use path::{decode, encode, on_disk};
 pub use program::forget_repository;
 pub use refs::{Authorship, Identity, Operation};
@@ -34,9 +34,10 @@ pub use shadow::{Shadow, export_submodule};
 use crate::error::{Context, Error, Result};
 use crate::text;
 
-/// Without these two caches, diffing a long history takes four times as long.
-const DELTA_CACHE: &str = "core.deltaBaseCacheLimit=32m";
-const OBJECT_CACHE_BYTES: usize = 16 << 20;
+/// Without these two caches, diffing a long history takes four times as long. Each thread has its
+/// own, and larger ones save no time where a pack is read in order.
+const DELTA_CACHE: &str = "core.deltaBaseCacheLimit=8m";
+const OBJECT_CACHE_BYTES: usize = 2 << 20;
 
 /// An open repository. Clone it to use it on another thread.
 #[derive(Clone)]

@@ -1,5 +1,7 @@
 //! Commits, trees and blobs.
 
+use std::string::FromUtf8Error;
+
 use gix::objs::tree::EntryKind;
 use gix::objs::{CommitRef, TreeRefIter};
 use serde::{Deserialize, Serialize};
@@ -8,7 +10,7 @@ use super::{Oid, Repo, path};
 use crate::error::{CHECK_THE_DISK, Context, Result};
 
 /// Larger files are compared by id, not by line.
-const TEXT_LIMIT: u64 = 1 << 20;
+pub const TEXT_LIMIT: u64 = 1 << 20;
 
 #[derive(Clone, Debug)]
 pub struct Commit {
@@ -23,6 +25,10 @@ pub struct Commit {
 }
 
 impl Commit {
+    pub fn first_parent(&self) -> Option<Oid> {
+        self.parents.first().copied()
+    }
+
     pub fn subject(&self) -> &str {
         self.message.lines().find(|line| !line.trim().is_empty()).unwrap_or_default()
     }
@@ -56,6 +62,14 @@ impl Entry {
     pub fn mode(&self) -> u16 {
         self.kind as u16
     }
+}
+
+/// What is known of a blob before it is unpacked.
+#[derive(Clone, Copy)]
+pub struct Packing {
+    pub size: u64,
+    /// How many deltas lie between it and a version that is stored whole.
+    pub depth: u32,
 }
 
 /// Text blobs that another thread has already unpacked.
@@ -117,6 +131,12 @@ impl Repo {
         self.object(id, "blob")
     }
 
+    /// `None` for a blob that a partial clone has not fetched.
+    pub fn packing(&self, id: Oid) -> Result<Option<Packing>> {
+        let header = self.gix.try_find_header(id).cannot(format_args!("read blob {id}"))?;
+        Ok(header.map(|it| Packing { size: it.size(), depth: it.num_deltas().unwrap_or(0) }))
+    }
+
     /// A blob's length, found out without reading it where that can be done. 0 for no blob.
     /// One that cannot be had counts as too large to read: copies are often made without those.
     pub fn size(&self, id: Option<Oid>) -> Result<u64> {
@@ -124,16 +144,15 @@ impl Repo {
         if let Some(text) = self.shelf.borrow().get(&id) {
             return Ok(text.len() as u64);
         }
-        match self.gix.try_find_header(id).cannot(format_args!("read blob {id}"))? {
-            Some(header) => Ok(header.size()),
+        match self.packing(id)? {
+            Some(packing) => Ok(packing.size),
             None => Ok(self.blob(id).map_or(TEXT_LIMIT + 1, |bytes| bytes.len() as u64)),
         }
     }
 
     /// The blob, unless it is larger than `limit`, which is found out without reading it.
     pub fn blob_within(&self, id: Oid, limit: u64) -> Result<Option<Vec<u8>>> {
-        let header = self.gix.try_find_header(id).cannot(format_args!("read blob {id}"))?;
-        if header.is_some_and(|header| header.size() > limit) {
+        if self.packing(id)?.is_some_and(|packing| packing.size > limit) {
             return Ok(None);
         }
         Ok(Some(self.blob(id)?).filter(|bytes| bytes.len() as u64 <= limit))
@@ -146,13 +165,7 @@ impl Repo {
             return Ok(Some(text.clone()));
         }
         let bytes = (self.size(Some(id))? <= TEXT_LIMIT).then(|| self.blob(id)).transpose()?;
-        // git's own test for a binary file.
-        let bytes =
-            bytes.filter(|bytes| memchr::memchr(0, &bytes[..bytes.len().min(8000)]).is_none());
-        Ok(bytes.map(|bytes| {
-            String::from_utf8(bytes)
-                .unwrap_or_else(|odd| String::from_utf8_lossy(odd.as_bytes()).into_owned())
-        }))
+        Ok(bytes.and_then(as_text))
     }
 
     /// The names in one tree, in git's order.
@@ -219,6 +232,8 @@ impl Repo {
 
     pub(super) fn object(&self, id: Oid, kind: &str) -> Result<Vec<u8>> {
         match self.gix.try_find_object(id).cannot(format_args!("read {kind} {id}"))? {
+            // gix unpacks into a buffer of twice the size, and uses it again if it gets it back.
+            Some(object) if object.data.len() as u64 <= TEXT_LIMIT => Ok(object.data.clone()),
             Some(object) => Ok(object.detach().data),
             // A partial clone fetches it now.
             None => self.git().args(["cat-file", kind, &id.to_string()]).bytes().map_err(|error| {
@@ -226,6 +241,13 @@ impl Repo {
             }),
         }
     }
+}
+
+/// `None` for what git takes to be binary.
+pub fn as_text(bytes: Vec<u8>) -> Option<String> {
+    let lossy = |odd: FromUtf8Error| String::from_utf8_lossy(odd.as_bytes()).into_owned();
+    let is_text = memchr::memchr(0, &bytes[..bytes.len().min(8000)]).is_none();
+    is_text.then(|| String::from_utf8(bytes).unwrap_or_else(lossy))
 }
 
 pub(super) fn parse_tree(id: Oid, data: &[u8]) -> Result<Vec<(&[u8], Entry)>> {

@@ -1,14 +1,15 @@
 //! A quick look at a working tree, by names and file times alone.
 //!
-//! It never says that a file differs, only which ones git need not be asked about. In a large
+//! It never says that a file's content differs, only which ones git need not be asked about. In a large
 //! tree that is nearly all.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use gix::index::entry::Mode;
 use gix::index::{Entry, File};
 use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::path;
 
@@ -19,24 +20,27 @@ const WORTH_THREADS: usize = 2_000;
 pub(super) struct Scan<'a> {
     index: &'a File,
     root: &'a Path,
-    folders: FxHashMap<&'a [u8], Files<'a>>,
+    /// A folder's files lie in the index in several runs, with its subfolders between them.
+    folders: FxHashMap<&'a [u8], Vec<&'a [Entry]>>,
 }
 
-type Files<'a> = Vec<(&'a [u8], &'a Entry)>;
+struct Folder<'a> {
+    name: &'a [u8],
+    place: PathBuf,
+    runs: &'a [&'a [Entry]],
+    index: &'a File,
+}
 
 impl<'a> Scan<'a> {
     pub fn new(index: &'a File, root: &'a Path) -> Self {
-        let mut folders = FxHashMap::from_iter([(&b""[..], Files::new())]);
-        let files: Vec<_> =
-            index.entries().iter().map(|entry| (split(entry.path(index)), entry)).collect();
-        for run in files.chunk_by(|a, b| a.0.0 == b.0.0) {
-            let mut folder = run[0].0.0;
-            folders
-                .entry(folder)
-                .or_default()
-                .extend(run.iter().map(|((_, name), entry)| (*name, *entry)));
+        let mut folders = FxHashMap::from_iter([(&b""[..], Vec::new())]);
+        let mut rest = index.entries();
+        while let Some(first) = rest.first() {
+            let mut folder = folder_of(first.path(index));
+            let length = rest.iter().take_while(|it| folder_of(it.path(index)) == folder).count();
+            folders.entry(folder).or_default().extend(rest.split_off(..length));
             while let Some((_, name)) = folder.split_last() {
-                folder = split(name).0;
+                folder = folder_of(name);
                 folders.entry(folder).or_default();
             }
         }
@@ -45,36 +49,53 @@ impl<'a> Scan<'a> {
 
     /// The tracked files that are missing, or may have been written.
     pub fn suspects(&self) -> Vec<String> {
-        self.in_each_folder(|place, folder, files| {
-            let is_untouched = untouched_in(self.index, place);
-            let suspects = files.iter().filter(|(name, entry)| !is_untouched(name, entry));
-            suspects.map(|(name, _)| path::decode(&[folder, name].concat())).collect()
+        self.in_each_folder(|folder| {
+            let is_untouched = untouched_in(self.index, &folder.place);
+            let suspects = folder.files().filter(|(name, entry)| !is_untouched(name, entry));
+            suspects.map(|(name, _)| folder.path_of(name)).collect()
         })
     }
 
     /// The files and folders that the index does not know, ignored or not.
     pub fn strangers(&self) -> Vec<String> {
-        self.in_each_folder(|place, folder, files| {
-            let known: FxHashSet<_> = files.iter().map(|file| file.0).collect();
+        self.in_each_folder(|folder| {
+            let known: Vec<_> = folder.files().map(|file| file.0).collect();
             let strange = |found: fs::DirEntry| {
                 let name = found.file_name();
                 let name = name.as_encoded_bytes();
-                let is_known = known.contains(name)
+                let is_known = known.binary_search(&name).is_ok()
                     || name == b".git"
                     || (found.file_type().is_ok_and(|kind| kind.is_dir())
-                        && self.folders.contains_key(&*[folder, name, b"/"].concat()));
-                (!is_known).then(|| path::decode(&[folder, name].concat()))
+                        && self.folders.contains_key(&*[folder.name, name, b"/"].concat()));
+                (!is_known).then(|| folder.path_of(name))
             };
-            fs::read_dir(place).into_iter().flatten().flatten().filter_map(strange).collect()
+            fs::read_dir(&folder.place)
+                .into_iter()
+                .flatten()
+                .flatten()
+                .filter_map(strange)
+                .collect()
         })
     }
 
-    fn in_each_folder(
-        &self,
-        look: impl Fn(&Path, &[u8], &Files) -> Vec<String> + Sync,
-    ) -> Vec<String> {
-        let look = |(folder, files): (&&[u8], &Files)| {
-            look(&path::on_disk(self.root, &path::decode(folder)), folder, files)
+    /// Whether some file can be executed here and not as the index has it, or the other way round.
+    /// A file system that shows every file as executable tells nothing.
+    pub fn has_other_modes(&self) -> bool {
+        let modes = self.in_each_folder(|folder| {
+            let modes = |(name, entry): (_, &Entry)| {
+                let is_executable =
+                    is_executable(&path::on_disk(&folder.place, &path::decode(name)))?;
+                Some((is_executable, entry.mode == Mode::FILE_EXECUTABLE))
+            };
+            folder.files().filter_map(modes).collect()
+        });
+        modes.iter().any(|(here, staged)| here != staged) && !modes.iter().all(|(here, _)| *here)
+    }
+
+    fn in_each_folder<T: Send>(&self, look: impl Fn(&Folder) -> Vec<T> + Sync) -> Vec<T> {
+        let look = |(name, runs): (&&[u8], &Vec<_>)| {
+            let place = path::on_disk(self.root, &path::decode(name));
+            look(&Folder { name, place, runs, index: self.index })
         };
         match self.index.entries().len() < WORTH_THREADS {
             true => self.folders.iter().flat_map(look).collect(),
@@ -83,15 +104,39 @@ impl<'a> Scan<'a> {
     }
 }
 
-fn split(path: &[u8]) -> (&[u8], &[u8]) {
-    path.split_at(memchr::memrchr(b'/', path).map_or(0, |slash| slash + 1))
+impl Folder<'_> {
+    /// Sorted by name.
+    fn files(&self) -> impl Iterator<Item = (&[u8], &Entry)> {
+        let entries = self.runs.iter().copied().flatten();
+        entries.map(|entry| (&entry.path(self.index)[self.name.len()..] as &[u8], entry))
+    }
+
+    fn path_of(&self, name: &[u8]) -> String {
+        path::decode(&[self.name, name].concat())
+    }
+}
+
+fn folder_of(path: &[u8]) -> &[u8] {
+    &path[..memchr::memrchr(b'/', path).map_or(0, |slash| slash + 1)]
+}
+
+/// `None` for all but a regular file.
+#[cfg(unix)]
+fn is_executable(file: &Path) -> Option<bool> {
+    use std::os::unix::fs::PermissionsExt;
+    let found = fs::symlink_metadata(file).ok().filter(fs::Metadata::is_file)?;
+    Some(found.permissions().mode() & 0o100 != 0)
+}
+
+#[cfg(not(unix))]
+fn is_executable(_: &Path) -> Option<bool> {
+    None
 }
 
 /// Any write moves a file's change time. A file as young as the index could have been written
 /// again within the clock's tick, so that proves nothing.
 #[cfg(unix)]
 fn untouched_in(index: &File, folder: &Path) -> impl Fn(&[u8], &Entry) -> bool {
-    use gix::index::entry::Mode;
     use rustix::fs::{AtFlags, FileType, OFlags};
 
     let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC;

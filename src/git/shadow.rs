@@ -8,6 +8,8 @@ use std::cell::Cell;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use gix::index::entry::Mode;
+
 use super::program::Git;
 use super::{Oid, Repo, divergence, index, path};
 use crate::error::{Context, Result};
@@ -109,8 +111,18 @@ impl Shadow {
     /// The tracked files that `matter` and were edited since the checkout.
     pub fn edits(&self, matters: &dyn Fn(&str) -> bool) -> Result<Vec<String>> {
         let Some(tree) = self.tree.get() else { return Ok(Vec::new()) };
-        let index = index::read(&self.git_dir.join("index"), tree.kind());
-        divergence::edits(self.git(), index.as_ref(), &self.root, tree, matters)
+        divergence::edits(self.git(), self.index().as_ref(), &self.root, tree, matters)
+    }
+
+    /// Where the tracked symbolic links are.
+    pub fn links(&self) -> Vec<PathBuf> {
+        let Some(index) = self.index() else { return Vec::new() };
+        let links = index.entries().iter().filter(|entry| entry.mode == Mode::SYMLINK);
+        links.map(|link| path::on_disk(&self.root, &path::decode(link.path(&index)))).collect()
+    }
+
+    fn index(&self) -> Option<gix::index::File> {
+        index::read(&self.git_dir.join("index"), self.tree.get()?.kind())
     }
 
     fn git(&self) -> Git {

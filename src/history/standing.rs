@@ -97,7 +97,7 @@ impl History<'_> {
     pub fn last_green(&self, standing: &Standing) -> Result<Option<Oid>> {
         Ok(match (standing.green, standing.first_error) {
             (Some((_, green)), _) => Some(green),
-            (None, Some(error)) => self.repo.commit(error)?.parents.first().copied(),
+            (None, Some(error)) => self.repo.commit(error)?.first_parent(),
             (None, None) => standing.state.commit,
         })
     }

@@ -120,11 +120,10 @@ impl<'a> Journal<'a> {
 
     /// Newest first. A damaged chain ends where the damage is.
     pub fn pages(&self) -> impl Iterator<Item = Page> {
-        let mut next = self.repo.reference(&self.reference).ok().flatten();
-        std::iter::from_fn(move || {
-            let commit = self.repo.commit(next?).ok()?;
+        let newest = self.repo.reference(&self.reference).ok().flatten();
+        self.repo.first_parents(newest).map_while(|commit| {
+            let commit = commit.ok()?;
             let record = serde_json::from_str(commit.message.split_once("\n\n")?.1).ok()?;
-            next = commit.parents.first().copied();
             Some(Page { commit: commit.id, tree: commit.tree, record })
         })
     }

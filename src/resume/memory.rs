@@ -41,12 +41,8 @@ pub(super) fn list_uncommitted(repo: &Repo) -> Listing {
 impl Memory {
     pub(super) fn gather(history: &History, status: &Status, uncommitted: Listing) -> Result<Self> {
         let (repo, state) = (history.repo, status.state());
-        let mut recent: Vec<Commit> = Vec::new();
-        let mut next = state.commit;
-        while let Some(id) = next.filter(|_| recent.len() < RECENT_COMMITS) {
-            recent.push(repo.commit(id)?);
-            next = recent.last().and_then(|commit| commit.parents.first().copied());
-        }
+        let recent = repo.first_parents(state.commit).take(RECENT_COMMITS);
+        let recent = recent.collect::<Result<Vec<_>>>()?;
 
         let log = status.log();
         let refusal = last_refusal(history, status, &recent)?;
@@ -110,7 +106,7 @@ fn last_refusal(history: &History, status: &Status, recent: &[Commit]) -> Result
         if refusal.is_on(Some(commit.id)) {
             return Ok(Some(refusal));
         }
-        let changes = repo.diff(repo.tree_of(commit.parents.first().copied())?, commit.tree)?;
+        let changes = repo.changes_in(commit)?;
         let is_own = Stamp::read(&commit.message).action.is_some();
         if !is_own && changes.iter().any(|change| !bookkeeping.contains(&change.path)) {
             break;

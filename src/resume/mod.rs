@@ -103,16 +103,13 @@ fn uncommitted_plan(history: &History, status: &Status) -> Option<String> {
 
 /// A seal on top of the agent's last commit does not silence it.
 fn tip_has_marker(history: &History) -> Result<bool> {
-    let mut next = history.repo.head()?;
-    while let Some(commit) = next.map(|id| history.repo.commit(id)).transpose()? {
-        match Stamp::read(&commit.message).action {
-            Some(Action::Sync) => next = commit.parents.first().copied(),
+    for commit in history.repo.first_parents(history.repo.head()?) {
+        let message = commit?.message;
+        let action = Stamp::read(&message).action;
+        if action != Some(Action::Sync) {
             // A revert only quotes what it takes back.
-            action => {
-                return Ok(action.is_none()
-                    && !commit.message.contains("This reverts commit")
-                    && has_marker(&commit.message));
-            }
+            let is_revert = action.is_some() || message.contains("This reverts commit");
+            return Ok(!is_revert && has_marker(&message));
         }
     }
     Ok(false)
@@ -139,7 +136,7 @@ fn test_tip(history: &History, status: &mut Status) -> Result<Vec<Refusal>> {
     for job in &jobs {
         match runner.run(job) {
             Ok(Ok(pass)) => measured.extend(pass.value.map(|value| (job.name().to_owned(), value))),
-            Ok(Err(failure)) => setbacks.push(Refusal::of_failure(repo, &failure)),
+            Ok(Err(failure)) => setbacks.push(Refusal::of_failure(&failure)),
             Err(error) if error.exit == Exit::Refused => {
                 return Ok(vec![Refusal { hints: error.hints, ..Refusal::new(error.message) }]);
             }

@@ -21,7 +21,7 @@ pub(super) fn without(
     let repo = history.repo;
     let mut tree = repo.tree_of(Some(head))?;
     // The plan may have been elsewhere when the work began.
-    let oldest = selection.restores.or_else(|| selection.commits.last()?.parents.first().copied());
+    let oldest = selection.restores.or_else(|| selection.commits.last()?.first_parent());
     let earlier = history.standing(oldest)?;
     let bookkeeping = Bookkeeping::new(&status.config, &[status.state(), &earlier.state]);
     // With no configuration there would be no judge.
@@ -51,7 +51,7 @@ pub(super) fn without(
     // A plan that this work deleted comes back, with its flags as they were before the work.
     if let (None, Some(lost)) = (&status.plan, earlier.state.plan(None)) {
         for commit in &selection.commits {
-            let had = repo.entry(repo.tree_of(commit.parents.first().copied())?, &lost.path)?;
+            let had = repo.entry(repo.tree_before(commit)?, &lost.path)?;
             if had.is_some() && repo.entry(commit.tree, &lost.path)?.is_none() {
                 return repo.edit_tree(tree, [(&*lost.path, Some(git::Entry::file(lost.blob)))]);
             }
@@ -81,7 +81,7 @@ pub fn take_back(
     commit: &Commit,
     wanted: impl Fn(&git::Change) -> bool,
 ) -> Result<Result<Oid, Vec<String>>> {
-    let changes = repo.diff(repo.tree_of(commit.parents.first().copied())?, commit.tree)?;
+    let changes = repo.changes_in(commit)?;
     let inverse: Vec<_> = changes
         .iter()
         .filter(|change| wanted(change))
@@ -96,7 +96,7 @@ pub fn take_back(
 /// Later edits to a plan are kept where they can be. Otherwise the version before the commit
 /// returns, and history keeps the rest.
 fn take_back_bookkeeping(repo: &Repo, tree: Oid, commit: &Commit, path: &str) -> Result<Oid> {
-    let before = repo.entry(repo.tree_of(commit.parents.first().copied())?, path)?;
+    let before = repo.entry(repo.tree_before(commit)?, path)?;
     let merged = match (repo.file(commit.tree, path)?, repo.file(tree, path)?, before) {
         (Some(base), Some(ours), Some(before)) => {
             plan::merge(path, &base, &ours, &repo.blob(before.id)?)
@@ -138,7 +138,7 @@ pub(super) fn with_later_work(
     error.hints.extend(
         first.map(|first| format!("take the later work back first: ralph-git revert {first}")),
     );
-    let before = repo.commit(oldest)?.parents.first().map(|&parent| git::short(parent));
+    let before = repo.commit(oldest)?.first_parent().map(git::short);
     error.hints.extend(
         before
             .map(|before| format!("or take it all back together: ralph-git revert --to {before}")),

@@ -21,7 +21,7 @@ pub fn undo(history: &History, actor: &Actor) -> Result<(Commit, Draft)> {
     super::require_right_to(history, actor, &[own.id])?;
 
     let head_tree = repo.tree_of(Some(head))?;
-    let before = repo.tree_of(own.parents.first().copied())?;
+    let before = repo.tree_before(&own)?;
     // The log is always appended to, so a later entry would conflict with every undo.
     let log = status.log();
     let mut tree = match inverse::take_back(repo, head_tree, &own, |change| {
@@ -53,12 +53,14 @@ pub fn last_withdrawal(repo: &Repo) -> Result<Option<Page>> {
     let Some(page) = Journal::of(repo).pages().find(|page| page.record.is_undoable) else {
         return Ok(None);
     };
-    let mut next = repo.head()?;
-    while let Some(commit) = next.map(|id| repo.commit(id)).transpose()? {
+    for commit in repo.first_parents(repo.head()?) {
+        let commit = commit?;
         if page.record.is_on(Some(commit.id)) {
             return Ok(Some(page));
         }
-        next = commit.parents.first().copied().filter(|_| !is_own(&commit));
+        if is_own(&commit) {
+            break;
+        }
     }
     Ok(None)
 }
@@ -69,12 +71,5 @@ fn is_own(commit: &Commit) -> bool {
 }
 
 fn last_own_commit(repo: &Repo, head: Oid) -> Result<Option<Commit>> {
-    let mut next = Some(head);
-    while let Some(commit) = next.map(|id| repo.commit(id)).transpose()? {
-        if is_own(&commit) {
-            return Ok(Some(commit));
-        }
-        next = commit.parents.first().copied();
-    }
-    Ok(None)
+    repo.first_parents(Some(head)).find(|commit| commit.as_ref().map_or(true, is_own)).transpose()
 }

@@ -45,8 +45,7 @@ pub fn edits(
 ) -> Result<BTreeMap<String, Vec<(Oid, Change)>>> {
     let mut edits = BTreeMap::<_, Vec<_>>::new();
     for id in commits {
-        let commit = repo.commit(id)?;
-        for change in repo.diff(repo.tree_of(commit.parents.first().copied())?, commit.tree)? {
+        for change in repo.changes_in(&repo.commit(id)?)? {
             edits.entry(change.path.clone()).or_default().push((id, change));
         }
     }

@@ -98,11 +98,6 @@ impl UnbackedFlip {
 
 /// In lower case, along first parents.
 fn earlier_subjects(step: &Step, most: usize) -> Result<Vec<String>> {
-    let (mut subjects, mut next) = (Vec::new(), step.before.commit);
-    while let Some(id) = next.filter(|_| subjects.len() < most) {
-        let commit = step.repo.commit(id)?;
-        subjects.push(commit.subject().to_lowercase());
-        next = commit.parents.first().copied();
-    }
-    Ok(subjects)
+    let earlier = step.repo.first_parents(step.before.commit).take(most);
+    earlier.map(|commit| Ok(commit?.subject().to_lowercase())).collect()
 }

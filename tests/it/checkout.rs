@@ -160,3 +160,23 @@ fn no_kind_of_difference_gets_past_the_quick_scan() {
         shop.sh("rm -r lib && git checkout -q .");
     }
 }
+
+#[test]
+fn a_mode_that_git_was_told_to_overlook_does_not_reach_a_gate() {
+    let shop = with_gate("[ ! -e check.sh ] || ./check.sh", "");
+    shop.write("check.sh", "#!/bin/sh\n");
+    shop.sh("git config core.fileMode false && chmod +x check.sh && git add -A");
+    assert_mentions(&shop.refused("git commit -m Script"), &["git add --chmod=+x"]);
+    shop.sh("git add --chmod=+x check.sh && chmod -x check.sh && git commit -qm Script");
+    shop.assert_stamped();
+}
+
+#[test]
+fn a_committed_link_into_the_working_tree_shows_a_gate_no_unstaged_work() {
+    let shop = with_gate("! grep BROKEN current/base.txt", "");
+    shop.sh("ln -s \"$PWD/src\" current && git add -A && git commit -qm Link");
+    assert!(!commits(&shop, "src/base.txt", "BROKEN\n", "fine\n"));
+    assert_mentions(&shop.refused("git commit -m wip"), &["a link", "git add -- src/base.txt"]);
+    shop.sh("git add src/base.txt");
+    assert!(commits(&shop, "elsewhere.txt", "staged\n", "unstaged\n"));
+}

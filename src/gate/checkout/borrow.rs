@@ -205,7 +205,7 @@ impl Mirror<'_> {
         let mut pieces = text.split(&*home);
         let mut rewritten = pieces.next().unwrap_or_default().to_owned();
         for piece in pieces {
-            // /work/shop is no prefix of /work/shop-tools.
+            // /srv/shop is no prefix of /srv/shop-tools.
             let is_longer_name =
                 piece.starts_with(|c: char| c.is_alphanumeric() || "-_.".contains(c));
             rewritten +=

@@ -18,7 +18,7 @@ pub use workshop::Workshop;
 
 use crate::console::Console;
 use crate::error::{Context, Error, Result};
-use crate::git::{Digest, Oid, Repo, Shadow};
+use crate::git::{self, Digest, Oid, Repo, Shadow};
 use crate::{files, process, text};
 
 /// Variables whose paths may lead into the working tree.
@@ -92,7 +92,7 @@ impl Checkout {
         }
         Err(Error::refused(format!(
             "the gates cannot be kept from reading {}, which the working tree has otherwise than the commit: \
-             a submodule or an editable install leads there",
+             a link, a submodule or an editable install leads there",
             text::list(&reachable, 8)
         ))
         .hint(format!("stage it, or put it in .gitignore: git add -- {}", text::shell_words(&reachable, 20))))
@@ -110,7 +110,20 @@ impl Checkout {
         let mut reachable =
             borrow::borrow(repo, tree, loan, home, self.root(), &self.loans(), differences)?;
         reachable.extend(python::reachable_from_outside(home, differences));
+        reachable.extend(self.reachable_by_link(home, differences));
         Ok(reachable)
+    }
+
+    /// A committed link with an absolute target leads to the working tree from every checkout.
+    fn reachable_by_link(&self, home: &Path, differences: &[String]) -> Vec<String> {
+        let links = if differences.is_empty() { Vec::new() } else { self.shadow.links() };
+        let targets = links.iter().filter_map(|link| link.canonicalize().ok());
+        let targets: Vec<_> = targets.filter(|target| target.starts_with(home)).collect();
+        let is_reached = |path: &&String| {
+            let file = git::on_disk(home, path);
+            targets.iter().any(|target| file.starts_with(target))
+        };
+        differences.iter().filter(is_reached).cloned().collect()
     }
 
     /// The list of what is borrowed.

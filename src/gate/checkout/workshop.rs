@@ -114,7 +114,7 @@ impl<'a> Workshop<'a> {
             return Ok(());
         }
         Err(Error::invalid(format!(
-            "at {} the gates would read the working tree's {}: a submodule or an editable install leads there",
+            "at {} the gates would read the working tree's {}: a link, a submodule or an editable install leads there",
             git::short(commit.id),
             text::list(&reachable, 8)
         ))

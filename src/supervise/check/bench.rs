@@ -85,7 +85,7 @@ impl<'a> Bench<'a> {
         let commit = self.repo.commit(commit)?;
         reset_index(self.repo, commit.tree)?;
         let reason = format!("ralph-git run: {}", commit.subject());
-        self.repo.move_ref("HEAD", commit.parents.first().copied(), commit.id, &reason)
+        self.repo.move_ref("HEAD", commit.first_parent(), commit.id, &reason)
     }
 
     /// Runs `gates`, which judge `tree`. Where a private checkout cannot serve, as with an

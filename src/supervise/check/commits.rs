@@ -83,13 +83,12 @@ impl Bench<'_> {
                 hearing.run_gates(false)
             })?;
             let failure = trials.iter().find_map(|trials| trials.failures().next());
-            Ok(failure.map(|failure| Refusal::of_failure(self.repo, failure)))
+            Ok(failure.map(Refusal::of_failure))
         })
     }
 
     fn last_passing(&self, reading: &Reading, tip: Oid) -> Result<Oid> {
-        let parent =
-            |id| reading.commits.iter().find(|commit| commit.id == id)?.parents.first().copied();
+        let parent = |id| reading.commits.iter().find(|commit| commit.id == id)?.first_parent();
         let line: Vec<_> = std::iter::successors(Some(tip), |&id| parent(id)).collect();
         // After a merge the other way round, this line does not hold what came before.
         if line.last() != Some(&reading.base) {

@@ -168,7 +168,7 @@ impl<'a> Reading<'a> {
         }
         let bookkeeping = Bookkeeping::new(&*self.written.timeline.judge(state)?, &[state]);
         let is_code = |change: &git::Change| !bookkeeping.contains(&change.path);
-        let parent = repo.tree_of(commit.parents.first().copied())?;
+        let parent = repo.tree_before(commit)?;
         let mut tree = parent;
         for &id in named {
             let Ok(named) = repo.commit(id) else { return Ok(false) };
