@@ -14,10 +14,12 @@ pub fn read(path: &Path, limit: usize) -> Result<Option<Vec<u8>>> {
         }
         opened => opened.cannot_use(path)?,
     };
-    if file.metadata().is_ok_and(|found| found.len() > limit as u64) {
+    let length = file.metadata().map_or(0, |found| found.len());
+    if length > limit as u64 {
         return Err(too_large(&path.to_string_lossy(), limit));
     }
-    let mut bytes = Vec::new();
+    // With room to spare, one read takes it all and a second finds its end.
+    let mut bytes = Vec::with_capacity(length as usize + 1);
     file.take((limit as u64).saturating_add(1)).read_to_end(&mut bytes).cannot_use(path)?;
     if bytes.len() > limit {
         return Err(too_large(&path.to_string_lossy(), limit));

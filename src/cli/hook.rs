@@ -1,3 +1,4 @@
+use std::ffi::OsString;
 use std::path::Path;
 
 use super::Session;
@@ -12,10 +13,18 @@ pub struct Args {
     name: String,
     /// What git gave the hook
     #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
-    arguments: Vec<std::ffi::OsString>,
+    arguments: Vec<OsString>,
 }
 
 impl Args {
+    /// The command line as a shim writes it. That comes three times a commit, and building the
+    /// parser for every command is a fifth of what a hook with nothing to do would execute.
+    pub(super) fn from_shim(words: &[OsString]) -> Option<Self> {
+        let [_, command, name, arguments @ ..] = words else { return None };
+        let name = name.to_str().filter(|name| command == "hook" && hooks::NAMES.contains(name))?;
+        Some(Self { name: name.to_owned(), arguments: arguments.to_vec() })
+    }
+
     pub(super) fn run(self, session: &Session) -> Result<Exit> {
         process::end_with_parent();
         self.dispatch(session).map(|()| Exit::Fine).map_err(|error| match error.exit {

@@ -93,7 +93,7 @@ struct Session<'a> {
 
 /// Runs one command line, whose first word is the program's name, and returns its exit code.
 pub fn run(arguments: impl IntoIterator<Item = OsString>, console: &dyn Console) -> u8 {
-    let Arguments { dir, command } = match Arguments::try_parse_from(arguments) {
+    let Arguments { dir, command } = match Arguments::read(arguments.into_iter().collect()) {
         Ok(arguments) => arguments,
         Err(usage) => return explain_usage(&usage, console) as u8,
     };
@@ -132,6 +132,15 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>, console: &dyn Console)
         error.exit
     });
     exit as u8
+}
+
+impl Arguments {
+    fn read(words: Vec<OsString>) -> Result<Self, clap::Error> {
+        match hook::Args::from_shim(&words) {
+            Some(args) => Ok(Self { dir: None, command: Command::Hook(args) }),
+            None => Self::try_parse_from(words),
+        }
+    }
 }
 
 /// Parses an argument that must say something.

@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::fs::{self, File};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -105,8 +106,7 @@ impl Index<'_> {
 
     /// Whether the index's bytes hold this id, which is far quicker to tell than where.
     pub fn mentions(&self, blob: Oid) -> bool {
-        fs::read(&self.file)
-            .is_ok_and(|bytes| memchr::memmem::find(&bytes, blob.as_slice()).is_some())
+        File::open(&self.file).and_then(|file| holds(file, blob.as_slice())).unwrap_or(false)
     }
 
     /// Stages each entry, or a removal for `None`. The working tree is left alone.
@@ -223,6 +223,20 @@ impl Index<'_> {
     }
 }
 
+/// Searches through one small buffer, since getting memory for a large index costs more than
+/// reading it.
+fn holds(mut source: impl Read, wanted: &[u8]) -> std::io::Result<bool> {
+    const WINDOW: u64 = 64 << 10;
+    let mut window = Vec::with_capacity(WINDOW as usize + wanted.len());
+    while source.by_ref().take(WINDOW).read_to_end(&mut window)? > 0 {
+        if memchr::memmem::find(&window, wanted).is_some() {
+            return Ok(true);
+        }
+        window.drain(..window.len().saturating_sub(wanted.len()));
+    }
+    Ok(false)
+}
+
 /// git trusts a file's size and time only if the index is younger than the file.
 fn copy_with_time(from: &Path, to: &Path) -> std::io::Result<()> {
     let written = fs::metadata(from)?.modified()?;
@@ -238,4 +252,16 @@ pub(super) fn read(file: &Path, hash: gix::hash::Kind) -> Option<gix::index::Fil
 /// The tree that git has already worked out for an index, if it has.
 pub(super) fn cached_tree(index: &gix::index::File) -> Option<Oid> {
     index.tree().filter(|cached| cached.num_entries.is_some()).map(|cached| cached.id)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn an_id_is_found_across_two_reads() {
+        for start in [0, 65_530, 65_536, 131_071] {
+            let bytes = [&vec![0; start][..], b"0123456789", &[0; 7]].concat();
+            assert!(super::holds(&bytes[..], b"0123456789").unwrap(), "{start}");
+            assert!(!super::holds(&bytes[..], b"0123456780").unwrap(), "{start}");
+        }
+    }
 }
