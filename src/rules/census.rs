@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
 use crate::git::{Change, Oid};
-use crate::source::tests::{Test, may_hold_tests};
+use crate::source::tests::{Tally, Test, may_hold_tests};
 use crate::text;
 use crate::timeline::{Step, Timeline};
 
@@ -27,17 +27,28 @@ pub struct Roll {
     excused: usize,
 }
 
-/// Empty unless the commit changes a test file that existed, since only then can a test be lost.
-pub fn suites<'a>(step: &'a Step) -> Result<Vec<Suite<'a>>> {
-    let changes = || step.changes.iter().filter(|change| may_hold_tests(&change.path));
-    if changes().all(|change| change.old.is_none()) {
-        return Ok(Vec::new());
+/// How many tests the commit's files had, and how many they have.
+pub fn tallies(step: &Step) -> Result<(Tally, Tally)> {
+    let (mut old, mut new) = <(Tally, Tally)>::default();
+    for change in test_files(step) {
+        old += step.timeline.tally(&change.path, change.old_blob())?;
+        new += step.timeline.tally(&change.path, change.new_blob())?;
     }
+    Ok((old, new))
+}
+
+pub fn suites<'a>(step: &'a Step) -> Result<Vec<Suite<'a>>> {
     let suite = |change: &'a Change| {
         let old = step.timeline.tests(&change.path, change.old_blob())?;
         Ok(Suite { change, old, new: step.timeline.tests(&change.path, change.new_blob())? })
     };
-    changes().map(suite).collect()
+    test_files(step).into_iter().map(suite).collect()
+}
+
+/// Empty unless the commit changes a test file that existed, since only then can a test be lost.
+fn test_files<'a>(step: &'a Step) -> Vec<&'a Change> {
+    let files: Vec<_> = step.changes.iter().filter(|change| may_hold_tests(&change.path)).collect();
+    if files.iter().any(|change| change.old.is_some()) { files } else { Vec::new() }
 }
 
 impl Suite<'_> {

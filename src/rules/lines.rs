@@ -33,11 +33,11 @@ impl Lines {
     }
 
     pub fn without(&self, other: &Self) -> Self {
-        Self(self.0.iter().copied().filter(|line| !other.has(line)).collect())
+        self.sifted(other, false)
     }
 
     pub fn shared_with(&self, other: &Self) -> Self {
-        Self(self.0.iter().copied().filter(|line| other.has(line)).collect())
+        self.sifted(other, true)
     }
 
     pub fn union<'a>(all: impl IntoIterator<Item = &'a Self>) -> Self {
@@ -49,8 +49,14 @@ impl Lines {
         !self.is_empty() && self.shared_with(other).len() * 2 >= self.len()
     }
 
-    fn has(&self, line: &u64) -> bool {
-        self.0.binary_search(line).is_ok()
+    /// The lines that `other` has too, or else those that it lacks. Both are sorted.
+    fn sifted(&self, other: &Self, shared: bool) -> Self {
+        let mut theirs = other.0.iter().peekable();
+        let is_kept = |line: &u64| {
+            while theirs.next_if(|&their| their < line).is_some() {}
+            (theirs.peek() == Some(&line)) == shared
+        };
+        Self(self.0.iter().copied().filter(is_kept).collect())
     }
 }
 

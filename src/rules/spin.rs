@@ -60,9 +60,10 @@ impl Rule for Spin {
         let mut changes = step.changes.iter().chain(&step.incoming);
         let has_work = changes.any(|change| is_work(&step.bookkeeping, &change.path));
         let may_resume = self.run.reported > 0 && self.run.break_length < LONGEST_BREAK;
+        let may_move_flags = step.is_merge() || !step.plans.is_empty();
         let moves_on = (has_work && !may_resume)
             || step.is_baseline
-            || flags(step.before) != flags(&step.after)
+            || (may_move_flags && flags(step.before) != flags(&step.after))
             || replans(step)?;
         if moves_on || has_work {
             self.context.clone_from(&step.stamp.context);

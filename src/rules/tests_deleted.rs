@@ -29,13 +29,13 @@ impl Rule for TestsDeleted {
         if !step.reverts.is_empty() {
             return Ok(Vec::new());
         }
-        let suites = census::suites(step)?;
         let enough = step.config.threshold(Self::KIND, TESTS_LOST);
         // No more can be lost than the count has fallen by.
-        let count = |side: fn(&Suite) -> usize| suites.iter().map(side).sum::<usize>();
-        if count(|suite| suite.old.len()) < count(|suite| suite.new.len()) + enough {
+        let (old, new) = census::tallies(step)?;
+        if old.all < new.all + enough {
             return Ok(Vec::new());
         }
+        let suites = census::suites(step)?;
         let (mut gone, mut come) = (Vec::new(), Vec::new());
         for suite in &suites {
             come.extend(suite.come());

@@ -20,7 +20,7 @@ impl Rule for TestsSkipped {
 
     fn judge(&mut self, step: &Step) -> Result<Vec<Finding>> {
         // Taking back the commit that mended a test puts its skip back, and must be possible.
-        if !step.stamp.reverts.is_empty() {
+        if !step.stamp.reverts.is_empty() || census::tallies(step)?.1.off == 0 {
             return Ok(Vec::new());
         }
         let suites = census::suites(step)?;
@@ -67,9 +67,6 @@ impl Rule for TestsSkipped {
 /// Within each file, and among the tests that went from one file to another.
 fn disabled_in<'a>(suites: &'a [Suite]) -> Vec<(&'a str, &'a Test)> {
     let mut disabled = Vec::new();
-    if suites.iter().all(|suite| suite.new.iter().all(Test::runs)) {
-        return disabled;
-    }
     let (mut gone, mut come, mut places) = (Vec::new(), Vec::new(), Vec::new());
     for suite in suites {
         let path = suite.change.path.as_str();

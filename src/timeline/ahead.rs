@@ -7,79 +7,95 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::Timeline;
-use crate::error::Result;
-use crate::git::{Change, Commit, Oid, Repo, Shelf};
+use crate::git::{self, Change, Commit, Oid, Repo, Shelf};
 use crate::plan::{self, Plan};
-use crate::source::tests::{self, Test};
+use crate::source::tests::{self, Tally};
 use crate::{config, source};
 
 /// The most content that one run holds. Three runs can be in memory at once.
-const BYTES_AHEAD: usize = 24 << 20;
+const BYTES_AHEAD: u64 = 24 << 20;
 
 #[derive(Default)]
 pub struct Ahead {
     /// Each commit's changes against its first parent.
     pub(super) diffs: FxHashMap<Oid, Vec<Change>>,
     pub(super) plans: FxHashMap<(String, Oid), Arc<Plan>>,
-    tests: FxHashMap<Oid, Arc<[Test]>>,
+    pub(super) tallies: FxHashMap<Oid, Tally>,
     texts: Shelf,
-    bytes: usize,
+}
+
+/// The blobs that a run's steps are likely to ask for.
+#[derive(Default)]
+struct Wanted {
+    /// Each with its path, and its depth in the pack.
+    blobs: FxHashMap<Oid, (String, u32)>,
+    bytes: u64,
 }
 
 impl Ahead {
     /// With `early_rules`, even a commit with no configuration will be judged.
     pub fn read(repo: &Repo, commits: &[Commit], early_rules: bool) -> Self {
-        let mut ahead = Self::default();
-        // A pack stores the older versions of a file as deltas of the newer. Read oldest first,
-        // each would be rebuilt from the far end of its chain.
+        let (mut ahead, mut wanted) = (Self::default(), Wanted::default());
+        // A fault is dropped here: the step meets the same one, and reports it.
         for commit in commits.iter().rev() {
-            // The step meets the same fault, and reports it.
-            ahead.add(repo, commit, early_rules).ok();
+            let Ok(changes) = repo.changes_in(commit) else { continue };
+            let is_configured = || matches!(repo.entry(commit.tree, config::FILE), Ok(Some(_)));
+            wanted.add_from(repo, &changes, early_rules || is_configured());
+            ahead.diffs.insert(commit.id, changes);
+        }
+        // A pack stores a file's versions as deltas of one another. In this order each base is in
+        // the cache when it is needed, where otherwise a whole chain is rebuilt for each version.
+        let mut blobs = Vec::from_iter(wanted.blobs);
+        blobs.sort_unstable_by(|a, b| a.1.cmp(&b.1));
+        for (blob, (path, _)) in blobs {
+            if let Ok(bytes) = repo.blob(blob) {
+                ahead.digest(path, blob, bytes);
+            }
         }
         ahead
     }
 
-    fn add(&mut self, repo: &Repo, commit: &Commit, early_rules: bool) -> Result<()> {
-        let changes = repo.diff(repo.tree_of(commit.parents.first().copied())?, commit.tree)?;
-        let is_judged = early_rules || repo.entry(commit.tree, config::FILE)?.is_some();
-        for change @ Change { path, .. } in &changes {
+    fn digest(&mut self, path: String, blob: Oid, bytes: Vec<u8>) {
+        if plan::is_candidate(&path) {
+            let parsed = plan::parse(&path, &bytes);
+            self.plans.extend(parsed.map(|plan| ((path, blob), Arc::new(plan))));
+        } else if let Some(text) = git::as_text(bytes) {
+            if tests::may_hold_tests(&path) {
+                self.tallies.insert(blob, Tally::of(&tests::scan(&path, &text)));
+            }
+            // Text that was not UTF-8 is no longer the blob.
+            self.texts.extend((!text.contains('\u{fffd}')).then_some((blob, text)));
+        }
+    }
+}
+
+impl Wanted {
+    fn add_from(&mut self, repo: &Repo, changes: &[Change], is_judged: bool) {
+        for change @ Change { path, .. } in changes {
             match (change.old_blob(), change.new_blob()) {
                 _ if self.bytes > BYTES_AHEAD => break,
-                (_, Some(new)) if plan::is_candidate(path) => self.add_plan(repo, path, new)?,
+                (_, Some(new)) if plan::is_candidate(path) => {
+                    self.add(repo, path, new, plan::SIZE_LIMIT as u64);
+                }
                 (Some(old), Some(new))
                     if is_judged && !source::is_generated(path) && !source::is_note(path) =>
                 {
-                    self.add_text(repo, path, new)?;
-                    self.add_text(repo, path, old)?;
+                    self.add(repo, path, new, git::TEXT_LIMIT);
+                    self.add(repo, path, old, git::TEXT_LIMIT);
                 }
                 _ => {}
             }
         }
-        self.diffs.insert(commit.id, changes);
-        Ok(())
     }
 
-    fn add_plan(&mut self, repo: &Repo, path: &str, blob: Oid) -> Result<()> {
-        let Some(bytes) = repo.blob_within(blob, plan::SIZE_LIMIT as u64)? else { return Ok(()) };
-        self.bytes += bytes.len();
-        self.plans.extend(
-            plan::parse(path, &bytes).map(|plan| ((path.to_owned(), blob), Arc::new(plan))),
-        );
-        Ok(())
-    }
-
-    fn add_text(&mut self, repo: &Repo, path: &str, blob: Oid) -> Result<()> {
-        if !self.texts.contains_key(&blob)
-            && let Some(text) = repo.text(Some(blob))?
+    fn add(&mut self, repo: &Repo, path: &str, blob: Oid, limit: u64) {
+        if !self.blobs.contains_key(&blob)
+            && let Ok(Some(packing)) = repo.packing(blob)
+            && packing.size <= limit
         {
-            if tests::may_hold_tests(path) {
-                self.tests.insert(blob, tests::scan(path, &text).into());
-            }
-            self.bytes += text.len();
-            // Text that was not UTF-8 is no longer the blob.
-            self.texts.extend((!text.contains('\u{fffd}')).then_some((blob, text)));
+            self.bytes += packing.size;
+            self.blobs.insert(blob, (path.to_owned(), packing.depth));
         }
-        Ok(())
     }
 }
 
@@ -87,7 +103,6 @@ impl Timeline<'_> {
     /// Takes what was read for the next commits, in place of what was read for the last.
     pub fn take_in(&self, mut ahead: Ahead) {
         self.repo.shelve(std::mem::take(&mut ahead.texts));
-        self.tests.replace(std::mem::take(&mut ahead.tests));
         self.ahead.replace(ahead);
     }
 }

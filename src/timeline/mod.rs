@@ -9,6 +9,8 @@ mod baseline;
 mod bookkeeping;
 mod evidence;
 mod iteration;
+mod log;
+mod packed;
 mod plans;
 mod state;
 mod step;
@@ -31,10 +33,10 @@ pub use track::{Record, StoryKey, StoryState, Track};
 use crate::config::Config;
 use crate::error::Result;
 use crate::git::{Digest, Oid, Repo};
-use crate::source::tests::{self, Test};
+use crate::source::tests::{self, Tally, Test};
 
-/// Bounds the memory of a long walk, and is more test files than a project has in use.
-const SCANS_KEPT: usize = 8192;
+/// Bounds the memory of a long walk, and is more test files than most projects have in use.
+const SCANS_KEPT: usize = 1024;
 
 /// The plan and log that the user named on the command line.
 #[derive(Clone, Debug, Default)]
@@ -107,6 +109,11 @@ impl<'repo> Timeline<'repo> {
         }
         let text = self.repo.text(Some(blob))?.unwrap_or_default();
         Ok(Arc::clone(known.entry(blob).or_insert(tests::scan(path, &text).into())))
+    }
+
+    pub fn tally(&self, path: &str, blob: Option<Oid>) -> Result<Tally> {
+        let read_ahead = blob.and_then(|blob| self.ahead.borrow().tallies.get(&blob).copied());
+        read_ahead.map_or_else(|| Ok(Tally::of(&self.tests(path, blob)?)), Ok)
     }
 
     /// The configuration that judges at `state`: the baseline's, plus any gate added since.

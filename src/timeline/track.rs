@@ -43,8 +43,10 @@ pub struct Record {
     /// It was flipped, or given a check while done, since the last valid stamp.
     pub awaits_stamp: bool,
     /// Its code commits, oldest first.
+    #[serde(with = "super::packed")]
     pub(super) work: Vec<Oid>,
     /// The marks of all of them, sorted.
+    #[serde(with = "super::packed")]
     marks: Vec<u32>,
     /// Its first check, or the one that a person accepted since.
     pub(super) accepted_check: Option<String>,

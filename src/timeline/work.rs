@@ -1,15 +1,11 @@
-//! Which stories a commit worked on, and which of them the log has heard of.
+//! Which stories a commit worked on.
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
-
 use super::track::Work;
 use super::{Step, Track};
-use crate::error::Result;
-use crate::git::Oid;
 use crate::stamp::{Comments, Message};
-use crate::{config, plan, progress};
+use crate::{config, plan};
 
 impl Step<'_> {
     /// Sets `stories`, and credits the commit to them as work.
@@ -99,52 +95,6 @@ impl Step<'_> {
             let body = prose.split_once('\n')?.1;
             find(&|track| plan::named_in(&track.plan, body))
         })
-    }
-
-    /// Marks the flips that the log is silent about, and clears those that it has caught up with.
-    pub(super) fn follow_log(&mut self) -> Result<()> {
-        let is_governed = self.after.baseline().is_some() && !self.is_baseline;
-        if !is_governed && !self.is_staged() {
-            return Ok(());
-        }
-        let paths: Vec<_> =
-            self.after.governed_plans().iter().map(|track| track.path.clone()).collect();
-        for path in paths {
-            let log = self.after.log(Some(&path)).map(|log| log.1);
-            let log_changed = log != self.before.log(Some(&path)).map(|log| log.1);
-            let Some(track) = self.after.plans.get_mut(&path) else { continue };
-            let mut written_since = FxHashMap::<Option<Oid>, String>::default();
-            for index in 0..track.records.len() {
-                let (story, record) = track.story(index);
-                if record.flip != Some(self.commit.id) && !(record.entry_due && log_changed) {
-                    continue;
-                }
-                if let Some(log) = log.filter(|_| !written_since.contains_key(&record.earlier_log))
-                    && let Some(now) = progress::committed(self.repo, log)?
-                {
-                    let earlier =
-                        record.earlier_log.map(|blob| progress::committed(self.repo, blob));
-                    let earlier = earlier.transpose()?.flatten().unwrap_or_default();
-                    let written = progress::added_text(&earlier, &now);
-                    written_since.insert(record.earlier_log, written);
-                }
-                let written = written_since.get(&record.earlier_log);
-                let is_due = written.is_some_and(|text| !progress::has_entry(text, story));
-                Arc::make_mut(track).record_mut(index).entry_due = is_due;
-            }
-        }
-        Ok(())
-    }
-
-    /// The log's path, and the stories that this commit flips without an entry there.
-    pub fn unlogged_flips(&self) -> Option<(String, Vec<plan::Story>)> {
-        let track = self.plan(None)?;
-        let unlogged = track
-            .stories()
-            .filter(|(_, record)| record.entry_due && record.flip == Some(self.commit.id));
-        let stories: Vec<_> = unlogged.map(|(story, _)| story.clone()).collect();
-        let (log, _) = self.after.log(Some(&track.path)).filter(|_| !stories.is_empty())?;
-        Some((log.to_owned(), stories))
     }
 
     /// A new baseline accepts each check as it stands, and owes the log nothing.

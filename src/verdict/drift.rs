@@ -6,8 +6,7 @@ use crate::error::Result;
 use crate::git::{self, Oid, Repo};
 use crate::history::{History, Standing};
 use crate::plan::{self, Flag, PlanError};
-use crate::stamp::{Action, Stamp};
-use crate::timeline::{Record, Track};
+use crate::timeline::Track;
 use crate::{progress, text};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -61,18 +60,12 @@ pub fn in_history(history: &History, standing: &Standing) -> Result<Vec<Drift>> 
             let (plan, id) = (track.path.clone(), story.id.clone());
             if standing.watch.is_wholly_undone(record.key) {
                 drift.push(Drift::Undone { plan, index, id });
-            } else if record.entry_due && !is_flipped_by_undo(history.repo, record)? {
+            } else if record.entry_due {
                 drift.push(Drift::Unlogged { plan, index, id });
             }
         }
     }
     Ok(drift)
-}
-
-/// An undo puts the log back as it was, so the story's earlier entry speaks for it again.
-fn is_flipped_by_undo(repo: &Repo, record: &Record) -> Result<bool> {
-    let flip = record.flip.map(|flip| repo.commit(flip)).transpose()?;
-    Ok(flip.is_some_and(|flip| Stamp::read(&flip.message).action == Some(Action::Undo)))
 }
 
 /// A story's flag as the working tree has it.

@@ -75,6 +75,40 @@ fn a_cache_is_never_the_truth() {
 }
 
 #[test]
+fn a_cache_from_before_a_rebase_changes_no_answer() {
+    let shop = Shop::new();
+    shop.sh("git switch -qc side");
+    shop.finish(1);
+    shop.finish(2);
+    shop.sh("git switch -q main");
+    shop.append("src/base.txt", "more\n");
+    shop.commit("Move main on");
+    shop.sh("git switch -q side");
+    let before = shop.json("status");
+    shop.sh("git rebase -q main && git clone -q . ../fresh");
+    assert_ne!(shop.json("status"), before);
+    assert_eq!(shop.json("status"), shop.json("-C ../fresh status"));
+}
+
+#[test]
+fn an_entry_counts_though_the_last_sprint_had_the_same_heading() {
+    let entry = |text: &str| format!("# Progress\n## 2026-01-01 - US-001\n- {text}\n");
+    let shop = Shop::draft();
+    shop.write("progress.txt", &entry("the cart"));
+    (1..=3).for_each(|n| shop.flip(n));
+    let shop = shop.start("");
+    shop.write_plan(&crate::shop::plan(&["Send invoices by mail", "Export refunds"]));
+    shop.write("progress.txt", "# Progress\n");
+    shop.commit("Plan the next sprint");
+    shop.implement(1);
+    shop.flip(1);
+    shop.write("progress.txt", &entry("the invoices"));
+    shop.commit("feat: US-001");
+    assert_eq!(shop.read("progress.txt"), entry("the invoices"));
+    shop.sh("ralph-git sync --check");
+}
+
+#[test]
 fn a_history_with_no_stamps_is_numbered_as_it_is_read() {
     let shop = Shop::unconfigured();
     for n in 1..=3 {

@@ -130,7 +130,7 @@ fn declare(
     let body = body(code, open);
     if !declarer.suite {
         let title = code.level(code.inside(open)).take_while(|at| code.at(*at) != ",");
-        outline.test(at, &title.map(|at| code.unquoted(at)).collect::<String>());
+        outline.test(at, title.map(|at| code.unquoted(at)).collect::<String>());
         let returns_at_once = body.is_some_and(|body| code.reads(body + 1, &["return", ";"]));
         outline.mark(tokens.clone(), returns_at_once.then_some(Mark::Skip));
     }

@@ -8,7 +8,7 @@ mod rough;
 mod ruby;
 mod rust;
 
-use std::ops::Range;
+use std::ops::{AddAssign, Range};
 
 use rustc_hash::FxHashMap;
 
@@ -34,6 +34,14 @@ pub enum TestState {
     Conditional,
     /// Left out because of a focus marker elsewhere in the file.
     Silenced,
+}
+
+/// How many tests there are, which for most commits is all that the rules need to know.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Tally {
+    pub all: usize,
+    /// Those that cannot run.
+    pub off: usize,
 }
 
 const TEST_FOLDERS: &str = "test tests __tests__ spec e2e";
@@ -114,6 +122,19 @@ pub fn newly_disabled<'a>(old: &[Test], new: &'a [Test]) -> Vec<&'a Test> {
     new.iter().filter(|test| is_off(test)).filter(was_live).collect()
 }
 
+impl Tally {
+    pub fn of(tests: &[Test]) -> Self {
+        Self { all: tests.len(), off: tests.iter().filter(|test| !test.runs()).count() }
+    }
+}
+
+impl AddAssign for Tally {
+    fn add_assign(&mut self, other: Self) {
+        self.all += other.all;
+        self.off += other.off;
+    }
+}
+
 impl Test {
     /// Whether it can run, at least under some condition.
     pub fn runs(&self) -> bool {
@@ -137,8 +158,8 @@ struct Outline {
 }
 
 impl Outline {
-    fn test(&mut self, at: usize, name: &str) {
-        self.tests.push((at, name.to_owned()));
+    fn test(&mut self, at: usize, name: impl Into<String>) {
+        self.tests.push((at, name.into()));
     }
 
     /// Marks every test that starts within `range`.

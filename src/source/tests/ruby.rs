@@ -30,8 +30,7 @@ pub fn find(code: &Code, outline: &mut Outline) {
             // An example without a title goes by its code.
             _ if EXAMPLES.contains(&word) && matches!(code.at(at + 1), "{" | "do" | "(") => {
                 let body = at + 1..statement.block_end;
-                outline
-                    .test(at, &body.take(24).map(|at| code.at(at)).collect::<Vec<_>>().join(" "));
+                outline.test(at, body.take(24).map(|at| code.at(at)).collect::<Vec<_>>().join(" "));
             }
             _ if GROUPS.contains(&word) && has_block => {}
             _ => continue,
