@@ -60,6 +60,13 @@ impl Config {
     }
 
     pub fn from_blob(repo: &Repo, blob: Oid) -> Result<Self> {
+        // The working file is nearly always that blob. To open a pack for it, gix would go through
+        // the pack's whole index, and a hook would slow down as the repository grows.
+        if let Ok(Some(working)) = repo.working_file(FILE, SIZE_LIMIT)
+            && repo.blob_id(&working) == Some(blob)
+        {
+            return Self::parse(&working);
+        }
         let bytes = repo.blob_within(blob, SIZE_LIMIT as u64)?;
         Self::parse(&bytes.ok_or_else(|| files::too_large(FILE, SIZE_LIMIT))?)
     }
