@@ -22,13 +22,23 @@ pub struct Divergence {
 }
 
 impl Repo {
+    /// The files that differ from HEAD, staged or not.
+    pub fn uncommitted(&self) -> Result<Vec<String>> {
+        let (index, head) = (self.index(), self.tree_of(self.head()?)?);
+        let is_plain =
+            |read: &File| index::cached_tree(read) == Some(head) && hidden(read).next().is_none();
+        let doubtful = index.read().filter(|read| is_plain(read)).map(|read| index.doubtful(&read));
+        let listed = status(index.git(), &["-uall"], doubtful.transpose()?.as_deref())?;
+        Ok(listed.iter().filter_map(|line| Some(line.get(3..)?.to_owned())).collect())
+    }
+
     /// What the ignore rules hide, each folder once and with a closing slash.
     pub fn ignored(&self) -> Result<Vec<String>> {
         let strangers = match self.index().read().filter(|index| hidden(index).next().is_none()) {
-            Some(index) => Some(Scan::new(&index, self.root()?).strangers()),
+            Some(index) => Some(Scan::new(&index, self.root()?).strangers(self)),
             None => None,
         };
-        let listed = status(self.git(), ["--ignored=matching", "-unormal"], strangers.as_deref())?;
+        let listed = status(self.git(), &["--ignored=matching", "-unormal"], strangers.as_deref())?;
         Ok(listed.iter().filter_map(|line| Some(line.strip_prefix("!! ")?.to_owned())).collect())
     }
 }
@@ -49,7 +59,7 @@ impl Index<'_> {
             }
         };
         let mut divergence =
-            sort(status(self.git(), ["-uall", "--ignore-submodules=none"], doubtful.as_deref())?);
+            sort(status(self.git(), &["-uall", "--ignore-submodules=none"], doubtful.as_deref())?);
         divergence.changed.extend(hidden);
         Ok(divergence)
     }
@@ -63,7 +73,7 @@ impl Index<'_> {
 
     /// The tracked files whose edits are not staged.
     pub fn unstaged(&self) -> Result<Vec<String>> {
-        Ok(sort(status(self.git(), ["-uno", "--ignore-submodules=untracked"], None)?).changed)
+        Ok(sort(status(self.git(), &["-uno", "--ignore-submodules=untracked"], None)?).changed)
     }
 
     /// The working files that `matter` and are no longer as in `tree`, which this index held.
@@ -73,7 +83,7 @@ impl Index<'_> {
 
     fn doubtful(&self, index: &File) -> Result<Vec<String>> {
         let scan = Scan::new(index, self.repo.root()?);
-        let mut strangers = scan.strangers();
+        let mut strangers = scan.strangers(self.repo);
         let mut ignored = self.repo.ignored_among(strangers.iter().map(String::as_str))?;
         ignored.sort_unstable();
         strangers.retain(|name| ignored.binary_search(name).is_err());
@@ -109,7 +119,7 @@ fn hidden(index: &File) -> impl Iterator<Item = String> {
 }
 
 /// The lines of `git status`, for `paths` alone if there are some.
-fn status(git: Git, reach: [&str; 2], paths: Option<&[String]>) -> Result<Vec<String>> {
+fn status(git: Git, reach: &[&str], paths: Option<&[String]>) -> Result<Vec<String>> {
     if paths.is_some_and(<[_]>::is_empty) {
         return Ok(Vec::new());
     }

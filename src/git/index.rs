@@ -57,13 +57,6 @@ impl Repo {
         Ok(copy)
     }
 
-    /// The files that differ from HEAD, staged or not.
-    pub fn uncommitted(&self) -> Result<Vec<String>> {
-        let listed =
-            self.git().args(["status", "--porcelain", "-z", "--no-renames", "-uall"]).fields()?;
-        Ok(listed.iter().filter_map(|line| Some(line.get(3..)?.to_owned())).collect())
-    }
-
     /// Those of `paths` that the ignore rules match, staged or not.
     pub fn ignored_among<'a>(&self, paths: impl Iterator<Item = &'a str>) -> Result<Vec<String>> {
         // The "./" keeps a name that begins with a colon from being read as a pathspec's magic.

@@ -14,6 +14,7 @@ mod path;
 mod program;
 mod refs;
 mod scan;
+mod settled;
 mod setup;
 mod shadow;
 mod working;

@@ -1,47 +1,57 @@
 //! A quick look at a working tree, by names and file times alone.
 //!
-//! It never says that a file's content differs, only which ones git need not be asked about. In a large
-//! tree that is nearly all.
+//! It never says that a file's content differs, only which ones git need not be asked about. In a
+//! large tree that is nearly all.
 
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use gix::index::entry::Mode;
 use gix::index::{Entry, File};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::path;
+use super::settled::Settled;
+use super::{Repo, path};
 
-/// With fewer files, starting threads costs more than they save.
-const WORTH_THREADS: usize = 2_000;
+/// With fewer files, starting threads and remembering folders cost more than they save.
+const LARGE: usize = 2_000;
 
 /// An index's files by folder. A folder's name has its closing slash.
 pub(super) struct Scan<'a> {
     index: &'a File,
     root: &'a Path,
+    folders: FxHashMap<&'a [u8], Contents<'a>>,
+}
+
+#[derive(Default)]
+struct Contents<'a> {
     /// A folder's files lie in the index in several runs, with its subfolders between them.
-    folders: FxHashMap<&'a [u8], Vec<&'a [Entry]>>,
+    runs: Vec<&'a [Entry]>,
+    /// By their whole names, in the index's order.
+    subfolders: Vec<&'a [u8]>,
 }
 
 struct Folder<'a> {
     name: &'a [u8],
     place: PathBuf,
-    runs: &'a [&'a [Entry]],
+    contents: &'a Contents<'a>,
     index: &'a File,
 }
 
 impl<'a> Scan<'a> {
     pub fn new(index: &'a File, root: &'a Path) -> Self {
-        let mut folders = FxHashMap::from_iter([(&b""[..], Vec::new())]);
+        let mut folders = FxHashMap::from_iter([(&b""[..], Contents::default())]);
         let mut rest = index.entries();
         while let Some(first) = rest.first() {
             let mut folder = folder_of(first.path(index));
             let length = rest.iter().take_while(|it| folder_of(it.path(index)) == folder).count();
-            folders.entry(folder).or_default().extend(rest.split_off(..length));
-            while let Some((_, name)) = folder.split_last() {
-                folder = folder_of(name);
-                folders.entry(folder).or_default();
+            let mut is_new = !folders.contains_key(folder);
+            folders.entry(folder).or_default().runs.extend(rest.split_off(..length));
+            while is_new && let Some((_, name)) = folder.split_last() {
+                let child = std::mem::replace(&mut folder, folder_of(name));
+                is_new = !folders.contains_key(folder);
+                folders.entry(folder).or_default().subfolders.push(child);
             }
         }
         Self { index, root, folders }
@@ -57,25 +67,37 @@ impl<'a> Scan<'a> {
     }
 
     /// The files and folders that the index does not know, ignored or not.
-    pub fn strangers(&self) -> Vec<String> {
-        self.in_each_folder(|folder| {
-            let known: Vec<_> = folder.files().map(|file| file.0).collect();
-            let strange = |found: fs::DirEntry| {
-                let name = found.file_name();
-                let name = name.as_encoded_bytes();
-                let is_known = known.binary_search(&name).is_ok()
-                    || name == b".git"
-                    || (found.file_type().is_ok_and(|kind| kind.is_dir())
-                        && self.folders.contains_key(&*[folder.name, name, b"/"].concat()));
-                (!is_known).then(|| folder.path_of(name))
-            };
-            fs::read_dir(&folder.place)
-                .into_iter()
-                .flatten()
-                .flatten()
-                .filter_map(strange)
-                .collect()
-        })
+    pub fn strangers(&self, repo: &Repo) -> Vec<String> {
+        let is_large = self.index.entries().len() >= LARGE;
+        let settled = is_large.then(|| Settled::load(repo, self.index)).flatten();
+        let listings = self.in_each_folder(|folder| {
+            let files: Vec<_> = folder.files().map(|file| file.0).collect();
+            let tracked = (&files, &folder.contents.subfolders);
+            let key = settled.as_ref().and_then(|settled| settled.key(&folder.place, tracked));
+            let is_settled = settled.as_ref().zip(key).is_some_and(|(known, key)| known.has(key));
+            let found = if is_settled { Ok(Vec::new()) } else { self.strangers_in(folder, &files) };
+            vec![(key.filter(|_| found.as_ref().is_ok_and(Vec::is_empty)), found)]
+        });
+        if let Some(settled) = settled {
+            settled.replace(listings.iter().filter_map(|listing| listing.0).collect());
+        }
+        listings.into_iter().flat_map(|(_, found)| found.unwrap_or_default()).collect()
+    }
+
+    /// `files` are the folder's tracked ones, sorted.
+    fn strangers_in(&self, folder: &Folder, files: &[&[u8]]) -> io::Result<Vec<String>> {
+        let mut strangers = Vec::new();
+        for found in fs::read_dir(&folder.place)? {
+            let found = found?;
+            let name = found.file_name();
+            let name = name.as_encoded_bytes();
+            let is_known = files.binary_search(&name).is_ok()
+                || name == b".git"
+                || (found.file_type().is_ok_and(|kind| kind.is_dir())
+                    && self.folders.contains_key(&*[folder.name, name, b"/"].concat()));
+            strangers.extend((!is_known).then(|| folder.path_of(name)));
+        }
+        Ok(strangers)
     }
 
     /// Whether some file can be executed here and not as the index has it, or the other way round.
@@ -93,11 +115,11 @@ impl<'a> Scan<'a> {
     }
 
     fn in_each_folder<T: Send>(&self, look: impl Fn(&Folder) -> Vec<T> + Sync) -> Vec<T> {
-        let look = |(name, runs): (&&[u8], &Vec<_>)| {
+        let look = |(name, contents): (&&[u8], &Contents)| {
             let place = path::on_disk(self.root, &path::decode(name));
-            look(&Folder { name, place, runs, index: self.index })
+            look(&Folder { name, place, contents, index: self.index })
         };
-        match self.index.entries().len() < WORTH_THREADS {
+        match self.index.entries().len() < LARGE {
             true => self.folders.iter().flat_map(look).collect(),
             false => self.folders.par_iter().flat_map_iter(look).collect(),
         }
@@ -107,7 +129,7 @@ impl<'a> Scan<'a> {
 impl Folder<'_> {
     /// Sorted by name.
     fn files(&self) -> impl Iterator<Item = (&[u8], &Entry)> {
-        let entries = self.runs.iter().copied().flatten();
+        let entries = self.contents.runs.iter().copied().flatten();
         entries.map(|entry| (&entry.path(self.index)[self.name.len()..] as &[u8], entry))
     }
 

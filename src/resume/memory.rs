@@ -32,7 +32,7 @@ pub struct Memory {
 
 type Listing = std::thread::JoinHandle<Result<Vec<String>>>;
 
-/// Has git list the uncommitted files while history is read. The two take about as long.
+/// Lists the uncommitted files while history is read.
 pub(super) fn list_uncommitted(repo: &Repo) -> Listing {
     let repo = repo.clone();
     std::thread::spawn(move || repo.work_dir().map_or(Ok(Vec::new()), |_| repo.uncommitted()))

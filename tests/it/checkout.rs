@@ -180,3 +180,27 @@ fn a_committed_link_into_the_working_tree_shows_a_gate_no_unstaged_work() {
     shop.sh("git add src/base.txt");
     assert!(commits(&shop, "elsewhere.txt", "staged\n", "unstaged\n"));
 }
+
+#[test]
+fn a_large_tree_that_was_listed_before_hides_no_untracked_file() {
+    let shop = with_gate("pwd -P >\"$HOME/place\"", "");
+    shop.sh(
+        "mkdir -p lib/deep && (cd lib && seq 2000 | xargs touch) && touch lib/deep/a && git add -A",
+    );
+    let in_place = |setup: &str| {
+        shop.append("src/base.txt", "more\n");
+        // The pause makes each folder older than the commit's index, so that it is remembered.
+        shop.sh(&format!("{setup} && git add src && sleep 0.05 && git commit -qm More"));
+        shop.read("../place").trim() == shop.dir.to_str().unwrap()
+    };
+    for (hide, mend) in [
+        ("touch -r lib ../time && touch lib/new && touch -r ../time lib", "rm lib/new"),
+        ("git rm -q --cached lib/7", "git add lib/7"),
+        ("git rm -qr --cached lib/deep", "git add lib/deep"),
+        ("seq 100 >.git/ralph/folders && touch lib/deep/new", "rm lib/deep/new"),
+    ] {
+        assert!(in_place("true") && shop.dir.join(".git/ralph/folders").exists());
+        assert!(!in_place(hide) && !in_place("true"), "{hide}");
+        shop.sh(mend);
+    }
+}
