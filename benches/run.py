@@ -120,7 +120,7 @@ def old_repository() -> None:
         for age in ("old", "new")
         for name, manager in (("hooked", "ralph-git"), ("bare", "none"))
     }
-    costs = interleave(40, **cases)
+    costs = interleave(100, **cases)
     old, new = (costs[f"{age}_hooked"] - costs[f"{age}_bare"] for age in ("old", "new"))
     row("Time added with 100,000 commits behind it", "a new repository", old, new)
 
@@ -145,19 +145,17 @@ def peak_heap(source: Path) -> float:
 
 
 def audit() -> None:
-    usual = usual_history()
-    costs = interleave(5, audit=auditing(usual), patches=patching(usual))
-    ours = costs["audit"]
-    row("`audit`, 10,000 commits", "`git log -p`", ours, costs["patches"])
-    start = time.perf_counter()
-    work = f"`audit`, 100,000 commits, in {peak_heap(long_history()):.0f} MB"
-    row(work, "itself at 10,000", 1000 * (time.perf_counter() - start), ours)
+    usual, long = usual_history(), long_history()
+    costs = interleave(5, audit=auditing(usual), patches=patching(usual), long=auditing(long))
+    row("`audit`, 10,000 commits", "`git log -p`", costs["audit"], costs["patches"])
+    work = f"`audit`, 100,000 commits, in {peak_heap(long):.0f} MB"
+    row(work, "itself at 10,000", costs["long"], costs["audit"])
 
 
 def reading() -> None:
     folder = clone(usual_history(), "ralph-git")
     costs = interleave(
-        60,
+        100,
         git=lambda: measure(folder, "git", "status"),
         status=lambda: measure(folder, "ralph-git", "status"),
         resume=lambda: measure(folder, "ralph-git", "resume"),
@@ -172,9 +170,14 @@ def reading() -> None:
 
 
 def real_audit(source: Path) -> None:
-    costs = interleave(3, audit=auditing(source), patches=patching(source))
     commits = int(subprocess.check_output(["git", "-C", source, "rev-list", "--count", "HEAD"]))
     work = f"`audit`, a real history of {commits:,} commits"
+    quietly = subprocess.DEVNULL
+    if subprocess.call(["git", "-C", source, "log", "-p"], stdout=quietly, stderr=quietly):
+        alone = interleave(5, audit=auditing(source))["audit"]
+        print(f"| {work} | nothing: `git log -p` fails | | {alone:.1f} |", flush=True)
+        return
+    costs = interleave(5, audit=auditing(source), patches=patching(source))
     row(work, "`git log -p`", costs["audit"], costs["patches"])
 
 
@@ -193,8 +196,8 @@ def install_managers() -> list[Path]:
 
 
 PARTS: dict[str, Callable[[], None]] = {
-    "small": lambda: commit_cost(100, rounds=40),
-    "large": lambda: commit_cost(50_000, rounds=9),
+    "small": lambda: commit_cost(100, rounds=100),
+    "large": lambda: commit_cost(50_000, rounds=21),
     "old": old_repository,
     "audit": audit,
     "reading": reading,
