@@ -30,6 +30,12 @@ pub fn plans(bytes: &[u8]) {
         ];
         let edited: Vec<_> =
             edits.iter().filter_map(|edit| plan::edit(path, bytes, edit).ok()).collect();
+        let mut versions = plan::Versions::default();
+        let cut = [&bytes[..bytes.len() / 2], bytes.get(bytes.len() / 2 + 1..).unwrap_or_default()]
+            .concat();
+        for version in [bytes, &cut].into_iter().chain(edited.iter().map(Vec::as_slice)) {
+            assert_eq!(versions.parse(path, version), plan::parse(path, version).map(Into::into));
+        }
         for pair in edited.windows(2) {
             let merged = plan::merge(path, bytes, &pair[0], &pair[1]);
             let merged =

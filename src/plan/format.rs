@@ -13,6 +13,12 @@ use super::{Edit, Flaw, Plan, PlanError, SIZE_LIMIT, Story, Syntax};
 pub(super) trait Format {
     fn read(&self, text: &str) -> Result<Reading, Fault>;
 
+    /// The stories in a part of a plan that runs from the start of one to the end of another.
+    /// `None` unless each would be read so whatever stood around it.
+    fn read_stretch(&self, _part: &str) -> Option<Stretch> {
+        None
+    }
+
     /// The changes to `text` that make the edit, whose index is known to be in range.
     fn edit(&self, text: &str, edit: &Edit) -> Result<Vec<Splice>, Fault>;
 
@@ -61,6 +67,13 @@ pub(super) struct Reading {
     pub syntax: Syntax,
 }
 
+/// Some stories that follow one another.
+pub(super) struct Stretch {
+    pub items: Vec<Item>,
+    /// How many levels the deepest has.
+    pub depth: usize,
+}
+
 pub(super) struct Item {
     pub story: Story,
     /// Where the story stands in the text.
@@ -97,6 +110,14 @@ impl Fault {
 
 /// Reads the plan in `bytes`. `path` chooses the format and names the file in errors.
 pub fn parse(path: &str, bytes: &[u8]) -> Result<Plan, PlanError> {
+    parse_with_spans(path, bytes).map(|(plan, _)| plan)
+}
+
+/// The plan, and where each of its stories stands in the decoded text.
+pub(super) fn parse_with_spans(
+    path: &str,
+    bytes: &[u8],
+) -> Result<(Plan, Vec<Range<usize>>), PlanError> {
     if bytes.len() > SIZE_LIMIT {
         let cause = format!("the plan is larger than the limit of {} MiB", SIZE_LIMIT >> 20);
         return Err(Fault::new(cause).in_file(path, ""));
@@ -105,7 +126,7 @@ pub fn parse(path: &str, bytes: &[u8]) -> Result<Plan, PlanError> {
     read(path, &text).map_err(|fault| fault.in_file(path, &text))
 }
 
-fn read(path: &str, text: &str) -> Result<Plan, Fault> {
+fn read(path: &str, text: &str) -> Result<(Plan, Vec<Range<usize>>), Fault> {
     if memchr::memchr(0, text.as_bytes()).is_some() {
         return Err(Fault::new("the file holds NUL bytes, so it is not text in UTF-8 or UTF-16"));
     }
@@ -117,8 +138,8 @@ fn read(path: &str, text: &str) -> Result<Plan, Fault> {
         }
     }
     let flaws = flaws(&items, text);
-    let stories = items.into_iter().map(|item| item.story).collect();
-    Ok(Plan { stories, branch, flaws, syntax })
+    let (stories, spans) = items.into_iter().map(|item| (item.story, item.span)).unzip();
+    Ok((Plan { stories, branch, flaws, syntax }, spans))
 }
 
 pub(super) fn choose(path: &str, text: &str) -> Result<&'static dyn Format, Fault> {

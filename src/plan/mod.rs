@@ -19,6 +19,7 @@ mod order;
 #[cfg(test)]
 mod tests;
 pub mod three_way;
+mod versions;
 mod vocabulary;
 
 use std::fmt::{self, Display};
@@ -31,6 +32,7 @@ pub use self::format::parse;
 pub use self::lineage::{Lineage, follow};
 pub use self::mention::{mentions, named_in};
 pub use self::merge::{Narrowed, merge, narrow};
+pub use self::versions::Versions;
 use crate::error::Error;
 use crate::text;
 

@@ -47,18 +47,19 @@ impl Ahead {
         // the cache when it is needed, where otherwise a whole chain is rebuilt for each version.
         let mut blobs = Vec::from_iter(wanted.blobs);
         blobs.sort_unstable_by(|a, b| a.1.cmp(&b.1));
+        let mut versions = plan::Versions::default();
         for (blob, (path, _)) in blobs {
             if let Ok(bytes) = repo.blob(blob) {
-                ahead.digest(path, blob, bytes);
+                ahead.digest(path, blob, bytes, &mut versions);
             }
         }
         ahead
     }
 
-    fn digest(&mut self, path: String, blob: Oid, bytes: Vec<u8>) {
+    fn digest(&mut self, path: String, blob: Oid, bytes: Vec<u8>, versions: &mut plan::Versions) {
         if plan::is_candidate(&path) {
-            let parsed = plan::parse(&path, &bytes);
-            self.plans.extend(parsed.map(|plan| ((path, blob), Arc::new(plan))));
+            let parsed = versions.parse(&path, &bytes);
+            self.plans.extend(parsed.map(|plan| ((path, blob), plan)));
         } else if let Some(text) = git::as_text(bytes) {
             if tests::may_hold_tests(&path) {
                 self.tallies.insert(blob, Tally::of(&tests::scan(&path, &text)));

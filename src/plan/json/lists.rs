@@ -161,6 +161,13 @@ fn evidence(container: &Value, key: &str, entries: &[Entry]) -> Evidence {
     }
 }
 
+/// Whether any array that holds `object` is a list of stories, and this is one of them.
+pub fn is_story_anywhere(object: &Object) -> bool {
+    has_flag(object, |field| field == Field::Passes)
+        && !is_comment(object)
+        && !is_group(object, Holds::Groups)
+}
+
 fn is_keyed_story(key: &str, object: &Object, holds: Holds) -> bool {
     let titled =
         || is_titled(object) && (holds == Holds::Stories || key.contains(char::is_numeric));

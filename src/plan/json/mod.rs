@@ -9,7 +9,7 @@ pub(super) mod syntax;
 
 use jsonc_parser::ast::Value;
 
-use super::format::{Fault, Format, Reading, Splice};
+use super::format::{Fault, Format, Item, Reading, Splice, Stretch};
 use super::vocabulary::Folded;
 use super::{Edit, Syntax};
 
@@ -39,6 +39,18 @@ impl Format for Json {
             branch: branch(&root),
             syntax: Syntax::Json,
         })
+    }
+
+    fn read_stretch(&self, part: &str) -> Option<Stretch> {
+        let text = format!("[{part}]");
+        let root = syntax::value(&text).ok().filter(|_| !part.contains('\0'))??;
+        let read = |value: &Value| {
+            let object = value.as_object().filter(|object| lists::is_story_anywhere(object))?;
+            let item = story::read(&lists::Entry::unkeyed(object)).ok()?;
+            Some(Item { span: item.span.start - 1..item.span.end - 1, ..item })
+        };
+        let items = root.as_array()?.elements.iter().map(read).collect::<Option<_>>()?;
+        Some(Stretch { items, depth: syntax::depth(&root) })
     }
 
     fn edit(&self, text: &str, edit: &Edit) -> Result<Vec<Splice>, Fault> {

@@ -37,6 +37,15 @@ pub fn document(text: &str) -> Result<Value<'_>, Fault> {
     value(text)?.ok_or_else(|| Fault::new("the file is empty; a plan with no stories is `[]`"))
 }
 
+/// How many levels of brackets `value` has.
+pub fn depth(value: &Value) -> usize {
+    match value {
+        Value::Array(array) => 1 + array.elements.iter().map(depth).max().unwrap_or(0),
+        Value::Object(map) => 1 + map.properties.iter().map(|p| depth(&p.value)).max().unwrap_or(0),
+        _ => 0,
+    }
+}
+
 fn too_deep(value: &Value, level: usize) -> Option<usize> {
     let deeper = |child| too_deep(child, level + 1);
     match value {
