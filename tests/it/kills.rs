@@ -1,5 +1,5 @@
-//! `kill -9` at a random moment. `FAULT_TRIALS` sets the count for each command, and `FAULT_SEED`
-//! the moments.
+//! `kill -9` at a random moment. `FAULT_TRIALS` sets how many kills must land on each command,
+//! and `FAULT_SEED` the moments.
 #![cfg(target_os = "linux")]
 
 use std::hash::BuildHasher;
@@ -192,12 +192,18 @@ fn survives(scene: &Scene) {
     let original = stage(scene);
     let (rehearsal, started) = (copy_of(&original), Instant::now());
     rehearsal.sh(scene.command);
-    let duration = started.elapsed();
-    for n in 0..trials {
+    let (mut duration, mut kills) = (started.elapsed(), 0);
+    for n in 0_usize.. {
+        if kills == trials {
+            break;
+        }
         let victim = [Victim::Git, Victim::RalphGit, Victim::Group][n % 3];
         let share = rustc_hash::FxBuildHasher.hash_one((scene.name, seed, n)) % 1000;
         let delay = duration.mul_f64(share as f64 / 1000.0);
         let (has_struck, was_locked) = trial(scene, copy_of(&original), victim, delay);
+        kills += usize::from(has_struck);
+        // The machine's load changes. This keeps the moments spread over all of the command.
+        duration = duration.mul_f64(if has_struck { 1.01 } else { 0.93 });
         let outcome = match (has_struck, was_locked) {
             (false, _) => "missed",
             (true, false) => "killed",
