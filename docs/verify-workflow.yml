@@ -16,6 +16,7 @@ jobs:
       - uses: actions/checkout@v5
         with:
           fetch-depth: 0
+          submodules: recursive
           persist-credentials: false
       # Install your project's toolchain here. Its dependencies come from `setup`.
       - run: cargo install --locked --git "$SOURCE" ralph-git

@@ -33,7 +33,7 @@ pub fn archive(history: &History, actor: &Actor, delete: bool) -> Result<Archive
 
     let mut edits = vec![(track.path.clone(), None)];
     for path in [track.path.as_str()].into_iter().chain(log.map(|log| log.0)) {
-        let name = path.rsplit('/').next().unwrap_or(path);
+        let name = text::last_name(path);
         if let Some(folder) = &folder {
             edits.push((format!("{folder}/{name}"), repo.entry(tree, path)?));
         }

@@ -6,6 +6,11 @@ use std::fmt::Display;
 /// The most characters in a refusal or a briefing. Agents cut longer output.
 pub const MESSAGE_LIMIT: usize = 8_000;
 
+/// What follows the last `/` in a path or a branch's name.
+pub fn last_name(path: &str) -> &str {
+    path.rsplit_once('/').map_or(path, |(_, name)| name)
+}
+
 /// Replaces whatever could steer a terminal. Line breaks and tabs stay.
 pub fn inert(text: &str) -> Cow<'_, str> {
     let steers = |c: char| {

@@ -12,6 +12,8 @@ pub struct Failure {
     pub output: String,
     /// The working files whose difference made it run in the private checkout.
     pub left_out: Vec<String>,
+    /// The submodules that it saw as empty folders.
+    pub absent: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -36,7 +38,7 @@ impl Cause {
 
 impl Failure {
     pub(super) fn new(job: &Job, cause: Cause, output: String) -> Box<Self> {
-        Box::new(Self { job: job.clone(), cause, output, left_out: Vec::new() })
+        Box::new(Self { job: job.clone(), cause, output, left_out: Vec::new(), absent: Vec::new() })
     }
 
     /// One line: which job, and how it ended.
@@ -115,6 +117,14 @@ impl Failure {
                 text::shell_words(&self.left_out, 5),
             ));
         }
+        hints.extend(self.submodule_hint());
         hints
+    }
+
+    pub fn submodule_hint(&self) -> Option<String> {
+        let absent = text::line(&text::list(&self.absent, 5), 400);
+        (!self.absent.is_empty()).then(|| {
+            format!("it ran without the submodule {absent}; if it needs that: git submodule update --init --recursive")
+        })
     }
 }

@@ -73,7 +73,14 @@ fn folder(repo: &Repo) -> PathBuf {
 }
 
 impl Receipt {
-    pub fn new(repo: &Repo, tree: Oid, gate: &Gate, unread: &Bookkeeping) -> Result<Self> {
+    /// A pass without the `absent` submodules says nothing of a run with them.
+    pub fn new(
+        repo: &Repo,
+        tree: Oid,
+        gate: &Gate,
+        unread: &Bookkeeping,
+        absent: &[String],
+    ) -> Result<Self> {
         let metric = gate.metric.as_ref().map(|metric| (metric.pattern.as_str(), metric.better));
         let inputs = gate.inputs.as_ref().map(|inputs| inputs.patterns());
         let mut key = Digest::default();
@@ -87,7 +94,7 @@ impl Receipt {
         if gate.inputs.is_some() && content == Digest::default().hex() {
             content = fingerprint(repo, tree, None, unread)?;
         }
-        key.add(content);
+        key.add(content).add(absent.join("\0"));
         Ok(Self { folder: folder(repo), key: key.hex() })
     }
 

@@ -27,6 +27,7 @@ pub struct Runner<'a> {
     trusts_receipts: bool,
     /// The working files that differ from `tree`, once they are known.
     differences: Option<Vec<String>>,
+    absent_submodules: Option<Vec<String>>,
     checkout: Option<Checkout>,
     is_checked_out: bool,
 }
@@ -47,6 +48,7 @@ impl<'a> Runner<'a> {
             index: None,
             trusts_receipts: true,
             differences: None,
+            absent_submodules: None,
             checkout: None,
             is_checked_out: false,
         }
@@ -67,25 +69,28 @@ impl<'a> Runner<'a> {
     pub fn run(&mut self, job: &Job) -> Result<Trial> {
         // A check may be about a note or a document, so it reads those too.
         let unread = job.story.as_ref().map(|_| self.bookkeeping.unread_by_check(&job.gate.run));
-        let receipt = Receipt::new(
-            self.repo,
-            self.tree,
-            &job.gate,
-            unread.as_ref().unwrap_or(self.bookkeeping),
-        )?;
+        let unread = unread.as_ref().unwrap_or(self.bookkeeping);
+        let absent = self.absent_submodules()?.to_vec();
+        let receipt = Receipt::new(self.repo, self.tree, &job.gate, unread, &absent)?;
         if self.trusts_receipts
             && let Some(pass) = receipt.read().filter(|pass| job.keeps_up(pass.value))
         {
             return Ok(Ok(pass));
         }
-        let trial =
-            with_retries(job, || self.attempt(job, unread.as_ref().unwrap_or(self.bookkeeping)));
+        let trial = with_retries(job, || self.attempt(job, unread));
         self.console.status(None);
         match trial.as_ref().map_err(Clone::clone)? {
             Ok(pass) => receipt.write(pass),
             Err(_) => receipt.discard(),
         }
-        trial
+        Ok(trial?.map_err(|failure| Box::new(Failure { absent, ..*failure })))
+    }
+
+    fn absent_submodules(&mut self) -> Result<&[String]> {
+        if self.absent_submodules.is_none() {
+            self.absent_submodules = Some(self.repo.submodules(self.tree)?.absent);
+        }
+        Ok(self.absent_submodules.as_deref().unwrap_or_default())
     }
 
     fn attempt(&mut self, job: &Job, unread: &Bookkeeping) -> Result<Trial> {
@@ -200,7 +205,7 @@ fn execute(
 
 /// Whether an untracked file is where a loop sends its output, which no gate reads.
 pub fn is_output_log(path: &str) -> bool {
-    path.ends_with(".log") || path.rsplit('/').next() == Some("nohup.out")
+    path.ends_with(".log") || text::last_name(path) == "nohup.out"
 }
 
 fn judge(job: &Job, finished: &Finished, checkout: Option<&Checkout>) -> Trial {

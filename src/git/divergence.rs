@@ -5,9 +5,10 @@ use std::path::Path;
 
 use gix::index::File;
 use gix::index::entry::Flags;
+use rustc_hash::FxHashSet;
 
 use super::program::Git;
-use super::scan::Scan;
+use super::scan::{self, Scan};
 use super::{Index, Oid, Repo, index, path};
 use crate::error::Result;
 
@@ -29,7 +30,10 @@ impl Repo {
             |read: &File| index::cached_tree(read) == Some(head) && hidden(read).next().is_none();
         let doubtful = index.read().filter(|read| is_plain(read)).map(|read| index.doubtful(&read));
         let listed = status(index.git(), &["-uall"], doubtful.transpose()?.as_deref())?;
-        Ok(listed.iter().filter_map(|line| Some(line.get(3..)?.to_owned())).collect())
+        // A file that is unstaged from HEAD and still there is listed twice.
+        let mut seen = FxHashSet::default();
+        let paths = listed.iter().filter_map(|line| line.get(3..));
+        Ok(paths.filter(|path| seen.insert(*path)).map(str::to_owned).collect())
     }
 
     /// What the ignore rules hide, each folder once and with a closing slash.
@@ -68,7 +72,11 @@ impl Index<'_> {
     pub fn hides_modes(&self) -> Result<bool> {
         let root = self.repo.root()?;
         let is_unwatched = self.repo.gix.config_snapshot().boolean("core.fileMode") == Some(false);
-        Ok(is_unwatched && self.read().is_some_and(|it| Scan::new(&it, root).has_other_modes()))
+        // git never makes its index executable. A file system that shows it so keeps no modes.
+        let has_modes = || scan::is_executable(&self.repo.git_dir.join("index")) == Some(false);
+        Ok(is_unwatched
+            && has_modes()
+            && self.read().is_some_and(|it| Scan::new(&it, root).has_other_modes()))
     }
 
     /// The tracked files whose edits are not staged.

@@ -17,6 +17,7 @@ mod scan;
 mod settled;
 mod setup;
 mod shadow;
+mod submodules;
 mod working;
 
 use std::cell::RefCell;

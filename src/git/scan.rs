@@ -101,17 +101,16 @@ impl<'a> Scan<'a> {
     }
 
     /// Whether some file can be executed here and not as the index has it, or the other way round.
-    /// A file system that shows every file as executable tells nothing.
     pub fn has_other_modes(&self) -> bool {
-        let modes = self.in_each_folder(|folder| {
-            let modes = |(name, entry): (_, &Entry)| {
-                let is_executable =
-                    is_executable(&path::on_disk(&folder.place, &path::decode(name)))?;
-                Some((is_executable, entry.mode == Mode::FILE_EXECUTABLE))
+        let differing = self.in_each_folder(|folder| {
+            let differs = |(name, entry): &(&[u8], &Entry)| {
+                let is_staged_so = entry.mode == Mode::FILE_EXECUTABLE;
+                is_executable(&path::on_disk(&folder.place, &path::decode(name)))
+                    == Some(!is_staged_so)
             };
-            folder.files().filter_map(modes).collect()
+            folder.files().filter(differs).map(drop).collect()
         });
-        modes.iter().any(|(here, staged)| here != staged) && !modes.iter().all(|(here, _)| *here)
+        !differing.is_empty()
     }
 
     fn in_each_folder<T: Send>(&self, look: impl Fn(&Folder) -> Vec<T> + Sync) -> Vec<T> {
@@ -144,14 +143,14 @@ fn folder_of(path: &[u8]) -> &[u8] {
 
 /// `None` for all but a regular file.
 #[cfg(unix)]
-fn is_executable(file: &Path) -> Option<bool> {
+pub(super) fn is_executable(file: &Path) -> Option<bool> {
     use std::os::unix::fs::PermissionsExt;
     let found = fs::symlink_metadata(file).ok().filter(fs::Metadata::is_file)?;
     Some(found.permissions().mode() & 0o100 != 0)
 }
 
 #[cfg(not(unix))]
-fn is_executable(_: &Path) -> Option<bool> {
+pub(super) fn is_executable(_: &Path) -> Option<bool> {
     None
 }
 

@@ -1,6 +1,6 @@
 //! The paths at which loops keep plans.
 
-use crate::text::{is_among, words};
+use crate::text::{self, is_among, words};
 
 const ARCHIVE_WORDS: &str =
     "archive archives archived old backup backups bak completed done history previous";
@@ -32,7 +32,7 @@ pub fn is_candidate(path: &str) -> bool {
                 && ours.next().is_none()
         })
     };
-    let in_loop_folder = || is_among(folder.rsplit('/').next().unwrap_or(folder), LOOP_FOLDERS);
+    let in_loop_folder = || is_among(text::last_name(folder), LOOP_FOLDERS);
     let is_plan = if is_json {
         words(stem).any(|word| word.eq_ignore_ascii_case("prd"))
             || is_named("feature_list featurelist")

@@ -9,6 +9,7 @@ use super::lines::Lines;
 use crate::error::Result;
 use crate::git::{Change, Oid, Repo};
 use crate::plan::Flag;
+use crate::text;
 use crate::timeline::{State, StoryKey, Timeline};
 
 /// One story's work in one file.
@@ -138,7 +139,7 @@ pub fn are_made_good(losses: &[Loss], timeline: &Timeline, state: &State) -> Res
 /// Whether code could have moved between the two: they share an extension or a stem.
 pub fn is_alike(one: &str, other: &str) -> bool {
     fn pieces(path: &str) -> (&str, &str) {
-        let name = path.rsplit('/').next().unwrap_or(path);
+        let name = text::last_name(path);
         let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
         // `.ts` and `.tsx` hold the same code.
         (stem, extension.trim_end_matches('x'))

@@ -66,7 +66,7 @@ fn slackened(step: &Step, change: &Change) -> Result<Option<Slack>> {
         return Ok(None);
     }
     // The other half of a move: the same content, or else the same name in another folder.
-    let name = |change: &'_ Change| change.path.rsplit('/').next().map(str::to_owned);
+    let name = |change: &'_ Change| text::last_name(&change.path).to_owned();
     let twin = step.changes.iter().filter(|_| !is_edit).find(|other| {
         (other.old.is_none(), other.new.is_none()) == (change.new.is_none(), change.old.is_none())
             && (other.old.or(other.new) == change.old.or(change.new) || name(other) == name(change))

@@ -108,7 +108,7 @@ fn forget_copied(step: &Step, suites: &[Suite], gone: &mut Vec<(&str, &Test)>) -
     for file in step.repo.diff(step.repo.empty_tree(), step.commit.tree)? {
         let is_twin = |original: &&&Change| {
             original.old == file.new
-                || original.path.rsplit('/').next() == file.path.rsplit('/').next()
+                || text::last_name(&original.path) == text::last_name(&file.path)
         };
         // What this commit changes is counted already.
         if let Some(original) = deleted.iter().find(is_twin).filter(|_| may_hold_tests(&file.path))
@@ -134,8 +134,7 @@ fn source_shrinks(step: &Step, gone: &[(&str, &Test)], enough: u64) -> Result<bo
         }
         let is_deleted =
             change.new.is_none() && step.changes.iter().all(|other| other.new != change.old);
-        let stem =
-            path.rsplit('/').next().and_then(|name| name.split('.').next()).unwrap_or_default();
+        let stem = text::last_name(path).split('.').next().unwrap_or_default();
         if is_deleted && gone.iter().any(|(file, _)| file.contains(stem)) {
             return Ok(true);
         }

@@ -2,6 +2,7 @@
 
 use super::State;
 use crate::config::{self, Config, Globs};
+use crate::text;
 
 /// The plan, the progress log and the `bookkeeping` globs.
 #[derive(Clone, Debug, Default)]
@@ -46,7 +47,7 @@ impl Bookkeeping {
     #[must_use]
     pub fn unread_by_check(&self, command: &str) -> Self {
         let mut unread = self.without_globs();
-        unread.files.retain(|file| !command.contains(file.rsplit('/').next().unwrap_or(file)));
+        unread.files.retain(|file| !command.contains(text::last_name(file)));
         unread
     }
 

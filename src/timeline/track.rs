@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::git::{Change, Oid};
 use crate::plan::{Flag, Plan, PlanError, Story};
+use crate::text;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Track {
@@ -96,7 +97,7 @@ impl Track {
 
     /// Whether the plan names `branch`, or lies in a folder called after it.
     pub fn is_for_branch(&self, branch: &str) -> bool {
-        let task = branch.rsplit('/').next().unwrap_or(branch);
+        let task = text::last_name(branch);
         self.plan.branch.as_deref() == Some(branch) || self.path.rsplit('/').nth(1) == Some(task)
     }
 

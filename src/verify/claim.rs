@@ -155,6 +155,7 @@ impl Claim {
             )),
             (None, _) => None,
         });
+        hints.extend(failure.submodule_hint());
         // These exit 1, as a false claim does, so they only earn the hint.
         let lacks_module = ["Cannot find module", "Cannot find package", "No module named"]
             .iter()

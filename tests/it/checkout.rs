@@ -167,17 +167,21 @@ fn a_mode_that_git_was_told_to_overlook_does_not_reach_a_gate() {
     shop.write("check.sh", "#!/bin/sh\n");
     shop.sh("git config core.fileMode false && chmod +x check.sh && git add -A");
     assert_mentions(&shop.refused("git commit -m Script"), &["git add --chmod=+x"]);
+    shop.refused("chmod -R +x . && git commit -m Script");
     shop.sh("git add --chmod=+x check.sh && chmod -x check.sh && git commit -qm Script");
     shop.assert_stamped();
 }
 
 #[test]
 fn a_committed_link_into_the_working_tree_shows_a_gate_no_unstaged_work() {
-    let shop = with_gate("! grep BROKEN current/base.txt", "");
-    shop.sh("ln -s \"$PWD/src\" current && git add -A && git commit -qm Link");
+    let shop = with_gate("! grep BROKEN current/base.txt file", "");
+    shop.sh("ln -s \"$PWD/src\" current && ln -s \"$PWD/src/file\" file && touch src/file && git add -A && git commit -qm Link");
     assert!(!commits(&shop, "src/base.txt", "BROKEN\n", "fine\n"));
     assert_mentions(&shop.refused("git commit -m wip"), &["a link", "git add -- src/base.txt"]);
-    shop.sh("git add src/base.txt");
+    shop.refused("rm src/base.txt && git commit -m wip");
+    shop.sh("echo fine >src/base.txt && echo BROKEN >src/file && git add src && rm src/file current && git add current");
+    assert_mentions(&shop.refused("git commit -m wip"), &["git add -- src/file"]);
+    shop.sh("touch src/file && git add src");
     assert!(commits(&shop, "elsewhere.txt", "staged\n", "unstaged\n"));
 }
 

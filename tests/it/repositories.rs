@@ -134,6 +134,27 @@ fn a_submodule_is_judged_as_it_is_pinned() {
 }
 
 #[test]
+fn a_pass_without_a_submodule_does_not_stand_once_it_is_there() {
+    let shop = Shop::new();
+    shop.write("../library/part.txt", "BROKEN\n");
+    shop.sh("cd ../library && git init -q && git add . && git commit -qm Part");
+    shop.sh(&format!("{SUBMODULE} add ../library src/library"));
+    shop.sh("git submodule -q deinit -f src/library && ralph-git check");
+    shop.exits(1, &format!("{SUBMODULE} update --init && ralph-git check"));
+}
+
+#[test]
+fn a_gate_that_fails_without_a_submodule_says_how_to_get_it() {
+    let shop = shop_with_a_submodule();
+    shop.finish(1);
+    shop.sh("git submodule -q deinit -f src/library");
+    shop.implement(2);
+    let advice = ["without the submodule src/library", "git submodule update --init"];
+    assert_mentions(&shop.refused("git add -A && git commit -m 'feat: US-002'"), &advice);
+    assert_mentions(&shop.exits(1, "ralph-git verify --replay").all(), &advice);
+}
+
+#[test]
 fn a_move_of_a_submodule_is_taken_back_and_brought_back() {
     let shop = shop_with_a_submodule();
     shop.sh("cd src/library && echo more >>part.txt && git commit -qam More");

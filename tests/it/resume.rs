@@ -197,3 +197,10 @@ fn a_plan_that_is_not_committed_is_asked_for_and_no_marker_ends_the_loop() {
         assert_eq!(shop.json("resume")["next"], "US-001");
     }
 }
+
+#[test]
+fn a_file_that_is_both_removed_and_untracked_is_named_once() {
+    let shop = Shop::new();
+    let briefing = shop.out("git rm -q --cached src/base.txt && ralph-git resume");
+    assert_eq!(briefing.matches("src/base.txt").count(), 1, "{briefing}");
+}

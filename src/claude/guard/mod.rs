@@ -11,6 +11,7 @@ use serde::Deserialize;
 
 use super::{settings, shell};
 use crate::commit;
+use crate::text;
 
 /// Each completes "this would …". None names the variable, which may be new to the reader.
 const REDIRECTS: &str = "change which hooks git runs";
@@ -138,7 +139,7 @@ impl Place<'_> {
 }
 
 fn name_of(program: &str) -> &str {
-    program.rsplit('/').next().unwrap_or(program).trim_end_matches(".exe")
+    text::last_name(program).trim_end_matches(".exe")
 }
 
 fn edits_in_place(word: &str) -> bool {

@@ -92,8 +92,7 @@ pub fn borrow(
             paths.push(path.to_owned());
         }
     }
-    let mut submodules = submodules(repo, tree)?;
-    submodules.retain(|path| git::on_disk(home, path).join(".git").exists());
+    let submodules = repo.submodules(tree)?.present;
     paths.extend(submodules.iter().cloned());
     files::write(loans, paths.iter().flat_map(|path| [path, "\0"]).collect::<String>().as_bytes())?;
 
@@ -126,17 +125,6 @@ fn remove_inside(checkout: &Path, path: &Path) -> Result<bool> {
         files::remove(path)?;
     }
     Ok(is_inside)
-}
-
-fn submodules(repo: &Repo, tree: Oid) -> Result<Vec<String>> {
-    if repo.entry(tree, ".gitmodules")?.is_none() {
-        return Ok(Vec::new());
-    }
-    let all = repo.diff(repo.empty_tree(), tree)?.into_iter();
-    Ok(all
-        .filter(|change| change.new.is_some_and(|entry| entry.is_submodule()))
-        .map(|change| change.path)
-        .collect())
 }
 
 struct Mirror<'a> {

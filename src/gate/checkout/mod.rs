@@ -117,7 +117,9 @@ impl Checkout {
     /// A committed link with an absolute target leads to the working tree from every checkout.
     fn reachable_by_link(&self, home: &Path, differences: &[String]) -> Vec<String> {
         let links = if differences.is_empty() { Vec::new() } else { self.shadow.links() };
-        let targets = links.iter().filter_map(|link| link.canonicalize().ok());
+        // The difference may be that the working tree lacks the target.
+        let target = |link: &PathBuf| link.canonicalize().or_else(|_| link.read_link()).ok();
+        let targets = links.iter().filter_map(target);
         let targets: Vec<_> = targets.filter(|target| target.starts_with(home)).collect();
         let is_reached = |path: &&String| {
             let file = git::on_disk(home, path);

@@ -125,13 +125,15 @@ impl<'a> Workshop<'a> {
 impl Visit<'_, '_> {
     /// `unread` is what the job may change without losing its pass.
     pub fn run(&self, job: &Job, unread: &Bookkeeping) -> Result<Trial> {
-        let Workshop { checkout, console, .. } = self.workshop;
-        with_retries(job, || {
+        let Workshop { repo, checkout, console, .. } = self.workshop;
+        let trial = with_retries(job, || {
             let (trial, is_intact) = attempt_in(checkout, *console, job, unread)?;
             if !is_intact {
                 checkout.shadow.switch(self.tree, None)?;
             }
             Ok(trial)
-        })
+        })?;
+        let Err(failure) = trial else { return Ok(trial) };
+        Ok(Err(Box::new(Failure { absent: repo.submodules(self.tree)?.absent, ..*failure })))
     }
 }

@@ -1,7 +1,7 @@
 //! Reads a line of shell for the checks that it runs.
 
 use crate::source::tests::is_test_file;
-use crate::text::letter_runs;
+use crate::text::{self, letter_runs};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Job {
@@ -162,16 +162,15 @@ impl<'a> Command<'a> {
         let piece = piece.trim_start_matches([' ', '\t', '(', '{']);
         let all: Vec<&str> =
             piece.split_whitespace().map(|it| it.trim_matches(['"', '\''])).collect();
-        let name = |word: &'a str| word.rsplit('/').next().unwrap_or(word);
         let leads = |word: &&'a str| {
-            let word = name(word);
+            let word = text::last_name(word);
             word.starts_with(|c: char| c == '-' || c.is_ascii_digit())
                 || word.contains('=')
                 || LAUNCHERS.contains(&word)
                 || SCRIPT_RUNNERS.contains(&word)
         };
         let position = all.iter().position(|word| !leads(word))?;
-        let (program, arguments) = (name(all[position]), all[position + 1..].to_vec());
+        let (program, arguments) = (text::last_name(all[position]), all[position + 1..].to_vec());
         let is_script = all[..position].iter().any(|word| SCRIPT_RUNNERS.contains(word));
         let job = Job::of_tool(program, arguments.first().unwrap_or(&""))
             .or_else(|| Job::of_name(program).filter(|_| is_script));

@@ -1,0 +1,27 @@
+//! The submodules that a tree pins.
+
+use super::{Oid, Repo, on_disk};
+use crate::error::Result;
+
+#[derive(Default)]
+pub struct Submodules {
+    /// Those that the working tree has checked out.
+    pub present: Vec<String>,
+    /// Those that are an empty folder here, as after a plain clone.
+    pub absent: Vec<String>,
+}
+
+impl Repo {
+    pub fn submodules(&self, tree: Oid) -> Result<Submodules> {
+        if self.entry(tree, ".gitmodules")?.is_none() {
+            return Ok(Submodules::default());
+        }
+        let all = self.diff(self.empty_tree(), tree)?.into_iter();
+        let pinned = all.filter(|change| change.new.is_some_and(|entry| entry.is_submodule()));
+        let is_present = |path: &String| {
+            self.work_dir().is_some_and(|root| on_disk(root, path).join(".git").exists())
+        };
+        let (present, absent) = pinned.map(|change| change.path).partition(is_present);
+        Ok(Submodules { present, absent })
+    }
+}
