@@ -18,6 +18,7 @@ mod git_commands;
 mod install;
 mod judge;
 mod kills;
+mod layers;
 mod limits;
 mod managers;
 mod plan_rules;
