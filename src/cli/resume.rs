@@ -2,6 +2,7 @@ use super::Session;
 use crate::commit::Actor;
 use crate::error::{Exit, Result};
 use crate::history::History;
+use crate::install::hooks;
 use crate::report::{Page, briefing};
 use crate::resume::{self, Options};
 
@@ -22,6 +23,10 @@ pub struct Args {
 impl Args {
     pub(super) fn run(self, session: &Session) -> Result<Exit> {
         let repo = session.repo()?;
+        if self.sync {
+            // What cannot be mended is reported below.
+            hooks::reclaim(&repo).ok();
+        }
         let history = History::open(&repo, session.console, repo.head()?, Default::default())?;
         let situation = resume::assess(
             &history,
@@ -32,6 +37,7 @@ impl Args {
             session.show_json(&briefing::Fields::new(&situation))?;
         } else {
             session.show(Page::default().text(&briefing::briefing(&situation)));
+            super::status::mention_hooks(session, &repo);
         }
         let exit = situation.verdict.exit();
         if exit != Exit::Fine {

@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::Session;
 use crate::error::{Context, Error, Exit, Result};
 use crate::git::Identity;
+use crate::install::hooks;
 use crate::process::{self, Sign};
 use crate::report::run::{self, IterationFields, SummaryFields};
 use crate::report::{self, Page, briefing};
@@ -154,6 +155,10 @@ impl Host for Terminal<'_> {
             _ if page.as_str().is_empty() => {}
             News::Output(_) if !self.args.json => self.session.show(&page),
             _ => self.session.tell(&page),
+        }
+        if let News::Starting(..) = news {
+            // The last agent may have run an installer. The run checks from outside in any case.
+            self.session.repo().and_then(|repo| hooks::reclaim(&repo)).ok();
         }
         if let News::Iterated(iteration) = news {
             self.call(

@@ -1,6 +1,7 @@
 use super::Session;
 use super::selection::Selection;
 use crate::error::{Exit, Result};
+use crate::git::Repo;
 use crate::install::hooks;
 use crate::verdict::Status;
 use crate::{config, report};
@@ -24,21 +25,30 @@ impl Args {
         let reading = self.selection.open(session, &repo)?;
         let status =
             Status::new(&reading.history, reading.history.standing(reading.tip)?, reading.at_head)?;
-        let is_configured = repo.work_dir().is_some_and(|root| root.join(config::FILE).exists());
         if self.json {
             session.show_json(&report::status::Fields::new(&status))?;
         } else {
             session.show(&report::status::page(
                 &status,
                 self.all,
-                is_configured && reading.at_head,
+                is_configured(&repo) && reading.at_head,
             ));
         }
-        let missing = hooks::missing(&repo);
-        // On stderr, since it is about this clone and the result is the same in every one.
-        if is_configured && reading.at_head && !self.json && !missing.is_empty() {
-            session.tell(&report::install::hooks_off(&missing));
+        if reading.at_head && !self.json {
+            mention_hooks(session, &repo);
         }
         Ok(Exit::Fine)
     }
+}
+
+/// On stderr, since it is about this clone and a command's result is the same in every one.
+pub(super) fn mention_hooks(session: &Session, repo: &Repo) {
+    let missing = hooks::missing(repo);
+    if is_configured(repo) && !missing.is_empty() {
+        session.tell(&report::install::hooks_off(&missing));
+    }
+}
+
+fn is_configured(repo: &Repo) -> bool {
+    repo.work_dir().is_some_and(|root| root.join(config::FILE).exists())
 }

@@ -3,6 +3,7 @@ use crate::commit::Actor;
 use crate::config;
 use crate::error::{Exit, Result};
 use crate::history::History;
+use crate::install::hooks;
 use crate::report::change::{self, SyncFields};
 use crate::report::{self, Page};
 use crate::sync::{self, Options};
@@ -32,6 +33,8 @@ impl Args {
         if self.check {
             return self.report_drift(session, &history);
         }
+        // History is brought in line whether or not the hooks can be mended.
+        hooks::reclaim(&repo).ok();
         let options =
             Options { accept: self.accept, annotate: self.annotate, ..Options::default() };
         let synced = sync::sync(&history, &Actor::from_environment()?, &options)?;

@@ -47,6 +47,11 @@ pub fn uninstall(repo: &Repo) -> Result<()> {
     [NAME_KEY, DRIVER_KEY].iter().try_for_each(|key| repo.local_settings().unset(key, ""))
 }
 
+/// Whether `install` has run in this clone, and `uninstall` has not since.
+pub fn is_registered(repo: &Repo) -> bool {
+    repo.setting(NAME_KEY).is_some() && repo.setting(DRIVER_KEY).is_some()
+}
+
 /// Whether git would merge the file at `path` through the driver.
 pub fn covers(repo: &Repo, path: &str) -> Result<bool> {
     Ok(repo.setting(DRIVER_KEY).is_some() && repo.merge_driver(path)? == "ralph-git")

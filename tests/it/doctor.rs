@@ -58,6 +58,7 @@ fn hooks_that_are_off_are_named_and_install_mends_them() {
         let facts = ["commit-msg", "ralph-git install"];
         assert_mentions(&shop.exits(1, "ralph-git doctor").stdout, &facts);
         assert_mentions(&shop.sh("ralph-git status").stderr, &facts);
+        assert_mentions(&shop.sh("ralph-git resume").stderr, &facts);
         shop.sh("ralph-git install && ralph-git doctor");
         shop.finish(1);
         shop.assert_stamped();

@@ -149,6 +149,63 @@ fn a_hook_written_over_a_shim_runs_and_the_shim_comes_back() {
     shop.sh("ralph-git doctor");
 }
 
+const ALL: [&str; 4] = ["pre-commit", "prepare-commit-msg", "commit-msg", "post-commit"];
+
+fn write_over_all(shop: &Shop) {
+    for name in ALL {
+        shop.sh(&format!("rm -f .git/hooks/{name}"));
+        hook(shop, &format!(".git/hooks/{name}"), NOTE);
+    }
+}
+
+#[test]
+fn the_start_of_an_iteration_takes_back_every_place() {
+    for command in ["sync", "resume --sync", "run --once --in-place -- ralph-git doctor"] {
+        let shop = Shop::new();
+        if has_configured_hooks(&shop) {
+            return;
+        }
+        write_over_all(&shop);
+        let said = shop.try_sh(&format!("ralph-git {command}")).all();
+        assert!(!said.contains("hooks are off") && !said.contains("does not fire"), "{said}");
+        both_run(&shop, 1, &ALL.join("\n"));
+    }
+}
+
+#[test]
+fn commit_msg_alone_still_gates_and_stamps() {
+    let shop = Shop::new();
+    let write_over = || {
+        for name in ["pre-commit", "prepare-commit-msg", "post-commit"] {
+            hook(&shop, &format!(".git/hooks/{name}"), "true");
+        }
+    };
+    write_over();
+    shop.refused("echo BROKEN >src/a.txt && git add -A && git commit -m Bad");
+    shop.sh("git rm -qf src/a.txt");
+    write_over();
+    shop.work(1);
+    shop.assert_stamped();
+}
+
+#[test]
+fn no_place_is_taken_by_a_reader_or_where_ralph_git_is_not_installed() {
+    let stays = |shop: &Shop, commands: &[&str]| {
+        write_over_all(shop);
+        for command in commands {
+            shop.try_sh(&format!("ralph-git {command}"));
+            shop.exits(1, "grep -r ralph-git .git/hooks");
+        }
+    };
+    let writers = ["sync", "resume --sync", "run --once --in-place -- true"];
+    let mut shop = Shop::new();
+    stays(&shop, &["status", "resume", "sync --check", "doctor", "log", "audit", "verify"]);
+    shop.sh("ralph-git uninstall && git clone -q . ../clone");
+    stays(&shop, &writers);
+    shop.dir.set_file_name("clone");
+    stays(&shop, &writers);
+}
+
 #[test]
 fn a_hook_that_wraps_a_shim_does_not_start_a_circle() {
     let shop = Shop::new();
@@ -260,6 +317,25 @@ repos:
             shop.work(1);
             shop.assert_stamped();
             both_run(&shop, 2, "first");
+        }
+    }
+
+    #[test]
+    #[ignore = "needs lefthook, pre-commit and prek"]
+    fn a_manager_that_takes_all_four_hooks_gives_way_at_the_next_iteration() {
+        let jobs = ALL.map(|name| format!("{name}:\n  jobs:\n    - run: echo >/dev/null\n"));
+        let lefthook = jobs.concat().replacen("echo >/dev/null", "echo first >>\"$HOME/notes\"", 1);
+        let pre_commit = format!("default_stages: [pre-commit]{PRE_COMMIT}");
+        let types = ALL.join(" -t ");
+        for (file, text, install) in [
+            ("lefthook.yml", &lefthook, "lefthook install".to_owned()),
+            (".pre-commit-config.yaml", &pre_commit, format!("prek install -f -t {types}")),
+            (".pre-commit-config.yaml", &pre_commit, format!("pre-commit install -f -t {types}")),
+        ] {
+            let shop = Shop::new();
+            shop.write(file, text);
+            shop.sh(&format!("{install} && ralph-git resume --sync && ralph-git doctor"));
+            both_run(&shop, 1, "first");
         }
     }
 

@@ -11,6 +11,7 @@ use std::process::{Command, Stdio};
 
 use folder::Folder;
 
+use super::driver;
 use crate::error::{Context, Error, Result};
 use crate::git::Repo;
 use crate::{files, text};
@@ -83,13 +84,17 @@ pub fn missing(repo: &Repo) -> Vec<&'static str> {
 }
 
 /// Takes back the places that another tool's installer has written over, and keeps its hooks
-/// running. Any hook that still fires calls this. A shim that was only removed stays removed.
+/// running. Any hook that still fires calls this, as do the commands that start an iteration.
+/// A shim that was only removed stays removed.
 pub fn reclaim(repo: &Repo) -> Result<()> {
     let Some((folder, placement)) = active_folder(repo) else { return Ok(()) };
     let is_lost = |hook: &&str| folder.is_shared(hook) && !folder.holds(hook);
     let lost: Vec<_> = NAMES.into_iter().filter(is_lost).collect();
-    // With no shim left, the binary was called from a hook that someone wrote by hand.
-    if lost.is_empty() || !NAMES.iter().chain([&LOOKOUT]).any(|hook| folder.holds(hook)) {
+    // Where ralph-git is not installed, another's hook has displaced nothing.
+    let is_installed = || {
+        driver::is_registered(repo) || NAMES.iter().chain([&LOOKOUT]).any(|hook| folder.holds(hook))
+    };
+    if lost.is_empty() || !is_installed() {
         return Ok(());
     }
     let _turn = wait_for_turn(repo)?;
