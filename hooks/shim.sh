@@ -10,6 +10,7 @@ case ${0##*/} in
     "$hook" | "$hook.legacy") theirs=${0%/*}.before-ralph-git/$hook ;;
     *) theirs= ;; # A renamed copy, which that very hook may be calling.
 esac
+guest=
 case $placement in
     configuration)
         # Git runs the other hooks itself. Honour the usual way of switching all of them off.
@@ -21,25 +22,32 @@ case $placement in
         ! git hook list "$hook" >/dev/null 2>&1 || exit 0
         ;;
     dispatcher | standby)
-        if [ -x "$theirs" ]; then
-            : # Another tool wrote into the dispatcher's folder.
-        elif folder=$(git config --type=path --get core.hooksPath '!/ralph-git/hooks$'); then
+        # Another tool may have written into the dispatcher's folder.
+        [ ! -x "$theirs" ] || guest=$theirs
+        if folder=$(git config --type=path --get core.hooksPath '!/ralph-git/hooks$'); then
             theirs=$folder/$hook
         else
             theirs=${0%/*}/../../hooks/$hook
             # There the first shim still stands.
-            if [ "$placement" = standby ] && [ -x "$theirs" ] && [ "${1-}" != "$probe" ]; then
+            if [ "$placement" = standby ] && [ -z "$guest" ] && [ -x "$theirs" ] && [ "${1-}" != "$probe" ]; then
                 exec "$theirs" "$@"
             fi
+        fi
+        # A tool that has a hook in both folders runs once.
+        if [ -n "$guest" ] && { cmp -s "$guest" "$theirs" || grep -qs '^# Written by ralph-git' "$theirs" ||
+            { grep -qs call_lefthook "$guest" && grep -qs call_lefthook "$theirs"; }; }; then
+            theirs=
         fi
         ;;
 esac
 
-if [ -f "$theirs" ] && [ -x "$theirs" ] && [ "${1-}" != "$probe" ]; then
-    "$theirs" "$@"
-    status=$?
-    [ "$status" -eq 0 ] || [ "$hook" = post-commit ] || exit "$status"
-fi
+for other in "$theirs" "$guest"; do
+    if [ -f "$other" ] && [ -x "$other" ] && [ "${1-}" != "$probe" ]; then
+        "$other" "$@"
+        status=$?
+        [ "$status" -eq 0 ] || [ "$hook" = post-commit ] || exit "$status"
+    fi
+done
 
 # With no editor, a message that still ends in its stamp needs no second one.
 if [ "$hook" = commit-msg ] && [ "${GIT_EDITOR-}" = : ] && [ -f "${1-}" ]; then

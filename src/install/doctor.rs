@@ -90,6 +90,12 @@ fn hooks_and_binary(repo: &Repo, root: &Path) -> Vec<Check> {
     if checks.is_empty() {
         checks.push(Check::ok("hooks", format!("{} fire", hooks::NAMES.join(", "))));
     }
+    let displaced = hooks::displaced(repo);
+    if !displaced.is_empty() {
+        let names = displaced.join(", ");
+        let message = format!("another tool's hook runs in place of yours for {names}");
+        checks.push(Check::warning("hooks", message, "run both: ralph-git install"));
+    }
     let other = answers.iter().flatten().find(|version| *version != VERSION);
     checks.push(match (find_program(root, "ralph-git"), other) {
         (_, Some(other)) => Check::warning(

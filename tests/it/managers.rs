@@ -113,6 +113,41 @@ fn a_hooks_path_keeps_running_and_its_folder_is_not_touched() {
 }
 
 #[test]
+fn a_tool_that_writes_in_front_of_a_hooks_path_runs_beside_it() {
+    let shop = Shop::draft();
+    if has_configured_hooks(&shop) {
+        return;
+    }
+    let write = |folder: &str, who: &str| {
+        let push = format!("echo {who} $1 $(cut -d' ' -f1) >>\"$HOME/notes\"; ! test -e ../{who}");
+        hook(&shop, &format!("{folder}/pre-push"), &push);
+        hook(&shop, &format!("{folder}/post-commit"), &format!("echo {who} >>\"$HOME/notes\""));
+    };
+    write(".githooks", "mine");
+    shop.sh("git config core.hooksPath .githooks && git init -q --bare ../remote");
+    shop.write("ralph-git.toml", crate::shop::TEST_GATE);
+    shop.sh("git add -A && git commit -qm Start && ralph-git install");
+    write(".git/ralph-git/hooks", "guest");
+    assert_mentions(&shop.exits(1, "ralph-git doctor").stdout, &["in place of yours for pre-push"]);
+    for (n, mend) in [(1, "true"), (2, "ralph-git install")] {
+        shop.sh(mend);
+        both_run(&shop, n, "mine\nguest");
+        shop.sh("git push -q ../remote main");
+        assert_eq!(notes(&shop), "mine ../remote refs/heads/main\nguest ../remote refs/heads/main");
+    }
+    for who in ["mine", "guest"] {
+        shop.exits(1, &format!("touch ../{who} && git push -q ../remote main:other"));
+        shop.sh(&format!("rm ../{who}"));
+    }
+    // The same script in both folders is one tool's.
+    write(".githooks", "guest");
+    both_run(&shop, 3, "guest");
+    shop.sh("git push -q ../remote main");
+    assert_eq!(notes(&shop), "guest ../remote refs/heads/main");
+    shop.sh("ralph-git uninstall && grep -q guest .git/hooks/pre-push");
+}
+
+#[test]
 fn hooks_follow_a_moved_clone_and_reach_its_worktrees() {
     for setting in ["true", "git config core.hooksPath .githooks"] {
         let shop = Shop::draft();
@@ -383,6 +418,7 @@ repos:
         for (before, after) in [
             ("git lfs install", "true"),
             ("true", "git lfs install --force"),
+            ("true", "ralph-git uninstall && git lfs install --local && ralph-git install"),
             ("true", "git lfs install --skip-repo"),
             ("git config core.hooksPath .git/other", "git lfs install --skip-repo"),
         ] {
@@ -396,6 +432,25 @@ repos:
             shop.sh("git init -q --bare ../remote && git remote add origin \"file://$HOME/remote\" && git push -q origin main");
             assert_eq!(shop.out("find ../remote/lfs/objects -type f -exec cat {} +"), "large");
         }
+    }
+
+    #[test]
+    #[ignore = "needs husky and git-lfs"]
+    fn git_lfs_after_husky() {
+        let shop = Shop::draft();
+        if has_configured_hooks(&shop) {
+            return;
+        }
+        shop.write(".husky/pre-push", "cut -d' ' -f1 >>\"$HOME/notes\"\n");
+        shop.write(".husky/post-commit", "echo first >>\"$HOME/notes\"\n");
+        shop.sh("husky");
+        let shop = shop.start("");
+        shop.sh("git lfs install --local --force && ralph-git install && husky");
+        shop.sh("git lfs track '*.bin' && echo large >src/a.bin");
+        both_run(&shop, 1, "first");
+        shop.sh("git init -q --bare ../remote && git remote add origin \"file://$HOME/remote\" && git push -q origin main");
+        assert_eq!(notes(&shop), "refs/heads/main");
+        assert_eq!(shop.out("find ../remote/lfs/objects -type f -exec cat {} +"), "large");
     }
 
     #[test]

@@ -88,6 +88,14 @@ pub fn hand_back(repo: &Repo) -> Result<()> {
     files::remove(&home(repo))
 }
 
+/// The hooks that another tool wrote over, so that those of the other folder no longer run.
+pub fn displaced(own: &Folder) -> Vec<&'static str> {
+    let is_lost = |hook: &&str| {
+        own.is_shared(hook) && !own.holds(hook) && !own.path().join(hook).is_symlink()
+    };
+    ALWAYS_FORWARDED.into_iter().filter(is_lost).collect()
+}
+
 fn write(repo: &Repo, placement: &str) -> Result<()> {
     let own = Folder::within(&home(repo));
     own.fill(&NAMES, placement)?;
@@ -98,6 +106,8 @@ fn write(repo: &Repo, placement: &str) -> Result<()> {
     for hook in ALWAYS_FORWARDED.iter().chain(rare.iter().copied()) {
         if !own.is_shared(hook) {
             script::write(&own.path().join(hook), script::FORWARDER)?;
+        } else if ALWAYS_FORWARDED.contains(hook) && !own.path().join(hook).is_symlink() {
+            own.put(hook, script::FORWARDER)?;
         }
     }
 

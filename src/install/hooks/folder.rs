@@ -54,14 +54,19 @@ impl Folder {
     /// Puts a shim for each of `hooks` in place, behind whatever is there.
     pub fn fill(&self, hooks: &[&str], placement: &str) -> Result<()> {
         for hook in hooks {
-            let slot = self.slot(hook);
-            self.remove_old_shims(hook, &slot)?;
-            if script::exists(&slot) && !script::is_ours(&slot) {
-                self.set_aside(hook, &slot)?;
-            }
-            script::write(&slot, &script::shim(hook, placement)?)?;
+            self.put(hook, &script::shim(hook, placement)?)?;
         }
         self.link_neighbours()
+    }
+
+    /// Has git run `text` for `hook`, and sets aside what was in its way.
+    pub fn put(&self, hook: &str, text: &str) -> Result<()> {
+        let slot = self.slot(hook);
+        self.remove_old_shims(hook, &slot)?;
+        if script::exists(&slot) && !script::is_ours(&slot) {
+            self.set_aside(hook, &slot)?;
+        }
+        script::write(&slot, text)
     }
 
     /// Removes the shims, and puts back the hooks that they ran.
@@ -78,7 +83,11 @@ impl Folder {
         }
         // What is neither a hook nor a link is an older hook, or a file that a hook wrote.
         for entry in entries(&self.aside).iter().filter(|entry| !is_neighbour_link(entry)) {
-            move_without_loss(entry, &self.path.join(entry.file_name().unwrap_or_default()))?;
+            let place = self.path.join(entry.file_name().unwrap_or_default());
+            if script::is_ours(&place) {
+                files::remove(&place)?;
+            }
+            move_without_loss(entry, &place)?;
         }
         files::remove(&self.aside)
     }

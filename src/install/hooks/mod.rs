@@ -98,7 +98,19 @@ pub fn reclaim(repo: &Repo) -> Result<()> {
         return Ok(());
     }
     let _turn = wait_for_turn(repo)?;
+    // Only now, since looking at these too would slow every commit.
+    displaced(repo).iter().try_for_each(|hook| folder.put(hook, script::FORWARDER))?;
     folder.fill(&with_lookout(repo, &lost), placement)
+}
+
+/// The hooks of a `core.hooksPath` that are no longer passed on, as another tool's stand in the way.
+pub fn displaced(repo: &Repo) -> Vec<&'static str> {
+    dispatching(repo).map(|own| dispatcher::displaced(&own)).unwrap_or_default()
+}
+
+/// The dispatcher's folder, if git takes hooks from there.
+fn dispatching(repo: &Repo) -> Option<Folder> {
+    active_folder(repo).filter(|(_, placement)| *placement == "dispatcher").map(|(own, _)| own)
 }
 
 /// Has git fire `hook`, with nobody else's running, and returns the version that answered.
