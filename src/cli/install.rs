@@ -32,8 +32,10 @@ impl Args {
             session.show(&report::install::fired(setup.placement));
         }
         session.show(&report::install::warnings(&setup, &runs, in_loop));
-        proof.map_err(|error| {
-            error.hint("see what overrules it: git config --show-origin --get-all core.hooksPath")
+        proof.map_err(|error| match error.hints.is_empty() {
+            true => error
+                .hint("see what overrules it: git config --show-origin --get-all core.hooksPath"),
+            false => error,
         })?;
 
         self.claude.install(&repo, session)?;

@@ -29,6 +29,13 @@ impl Repo {
         Ok(git.arg(format!("!{except}")).answer()?.map(|folder| self.seen_by_hooks(&folder)))
     }
 
+    /// The file that gives `key` its value, unless the environment does.
+    pub fn origin_of(&self, key: &str) -> Result<Option<PathBuf>> {
+        let said = self.git().args(["config", "-z", "--show-origin", "--get", key]).answer()?;
+        let file = said.as_deref().and_then(|said| said.split('\0').next()?.strip_prefix("file:"));
+        Ok(file.map(|file| self.seen_by_hooks(file)))
+    }
+
     /// The folder in which git looks for hooks, by the settings as they were on opening.
     pub fn hooks_folder(&self) -> PathBuf {
         match self.setting("core.hooksPath") {

@@ -84,9 +84,11 @@ pub fn examine(repo: &Repo, folder: &str) -> Result<Vec<Check>> {
 fn hooks_and_binary(repo: &Repo, root: &Path) -> Vec<Check> {
     let answers = hooks::NAMES.map(|hook| hooks::probe(repo, hook));
     let failures = answers.iter().filter_map(|answer| answer.clone().err());
-    let mut checks: Vec<_> = failures
-        .map(|error| Check::error("hooks", error.hint("put it back: ralph-git install")))
-        .collect();
+    let with_fix = |error: Error| match error.hints.is_empty() {
+        true => error.hint("put it back: ralph-git install"),
+        false => error,
+    };
+    let mut checks: Vec<_> = failures.map(|error| Check::error("hooks", with_fix(error))).collect();
     if checks.is_empty() {
         checks.push(Check::ok("hooks", format!("{} fire", hooks::NAMES.join(", "))));
     }

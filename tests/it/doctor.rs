@@ -65,6 +65,34 @@ fn hooks_that_are_off_are_named_and_install_mends_them() {
     }
 }
 
+/// Pastes the command in the first hint that begins with `words`.
+#[track_caller]
+fn follow(shop: &Shop, said: &str, words: &str) {
+    let hint = said.lines().find_map(|line| line.split_once(&format!("hint: {words}: ")));
+    shop.sh(hint.unwrap_or_else(|| panic!("no such hint in {said}")).1);
+}
+
+#[test]
+fn a_setting_that_disables_a_hook_is_named_with_its_file() {
+    for setting in [
+        "hook.prepare-commit-msg.enabled",
+        "--global hook.prepare-commit-msg.enabled",
+        "--global hook.ralph-git-prepare-commit-msg.enabled",
+    ] {
+        let shop = Shop::new();
+        if !has_configured_hooks(&shop) {
+            return;
+        }
+        shop.sh(&format!("git config {setting} false"));
+        assert_mentions(&shop.sh("ralph-git status").stderr, &["hooks are off"]);
+        let facts = ["prepare-commit-msg.enabled is false", "--unset-all"];
+        assert_mentions(&shop.exits(1, "ralph-git install").stderr, &facts);
+        follow(&shop, &shop.exits(1, "ralph-git -C src doctor").stdout, "switch it on");
+        shop.finish(1);
+        shop.assert_stamped();
+    }
+}
+
 #[test]
 fn status_mentions_hooks_only_where_they_belong() {
     assert_eq!(Shop::unconfigured().sh("ralph-git status").stderr, "");

@@ -46,10 +46,15 @@ pub fn is_used(repo: &Repo) -> bool {
 }
 
 pub fn holds(repo: &Repo, hook: &str) -> bool {
-    let enabled = key(hook, "enabled");
     repo.setting(&key(hook, "event")).as_deref() == Some(hook)
-        && (repo.setting(&enabled).is_none() || repo.switch(&enabled))
+        && disabled_by(repo, hook).is_none()
         && script::is_runnable(&home(repo).join("hooks").join(hook))
+}
+
+/// The setting that switches this hook off, alone or with all others for its event.
+pub fn disabled_by(repo: &Repo, hook: &str) -> Option<String> {
+    let keys = [key(hook, "enabled"), format!("hook.{hook}.enabled")];
+    keys.into_iter().find(|key| repo.setting(key).is_some() && !repo.switch(key))
 }
 
 fn key(hook: &str, field: &str) -> String {

@@ -124,7 +124,19 @@ pub fn probe(repo: &Repo, hook: &str) -> Result<String> {
         _ if configured::holds(repo, hook) => {
             repo.fire(hook, Some(&configured::name(hook)), script::PROBE)?
         }
-        None if configured::is_used(repo) => return Err(off("it is disabled or incomplete")),
+        None if configured::is_used(repo) => {
+            let Some(key) = configured::disabled_by(repo, hook) else {
+                return Err(off("it is incomplete"));
+            };
+            let fix = match repo.origin_of(&key)? {
+                Some(file) => format!(
+                    "switch it on: git config --file {} --unset-all {key} && ralph-git install",
+                    text::shell_word(&file.to_string_lossy())
+                ),
+                None => "take that setting out of git's environment".into(),
+            };
+            return Err(off(&format!("{key} is false")).hint(fix));
+        }
         None => {
             return Err(off(&format!("git takes hooks from {}", repo.hooks_folder().display())));
         }
