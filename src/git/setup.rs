@@ -102,6 +102,10 @@ impl Settings<'_> {
         self.config().args(["--replace-all", key]).arg(value.as_ref()).run()
     }
 
+    pub fn has(&self, key: &str) -> Result<bool> {
+        Ok(self.config().args(["--get", key]).answer()?.is_some())
+    }
+
     /// Gives `key` one more value.
     pub fn add(&self, key: &str, value: &str) -> Result<()> {
         self.config().args(["--add", key, value]).run()

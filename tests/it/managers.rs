@@ -165,6 +165,26 @@ fn hooks_follow_a_moved_clone_and_reach_its_worktrees() {
 }
 
 #[test]
+fn a_worktree_may_have_a_hooks_path_of_its_own() {
+    for (place, installed_from) in [("shop", "shop"), ("linked", "linked"), ("linked", "shop")] {
+        let shop = Shop::draft();
+        hook(&shop, "own/pre-commit", NOTE);
+        let mut shop = shop.start("");
+        shop.sh("git config extensions.worktreeConfig true && git worktree add -q ../linked");
+        shop.dir.set_file_name(place);
+        shop.sh("git config --worktree core.hooksPath own");
+        shop.sh(&format!("ralph-git -C ../{installed_from} install && ralph-git doctor"));
+        assert_eq!(shop.sh("ralph-git status").stderr, "");
+        both_run(&shop, 1, "pre-commit");
+        shop.dir.set_file_name(if place == "shop" { "linked" } else { "shop" });
+        both_run(&shop, 1, "");
+        shop.sh("ralph-git uninstall");
+        shop.dir.set_file_name(place);
+        assert_eq!(shop.out("git config --worktree --list"), "core.hookspath=own");
+    }
+}
+
+#[test]
 fn husky_may_come_later() {
     let shop = Shop::new();
     hook(&shop, ".husky/_/pre-commit", NOTE);

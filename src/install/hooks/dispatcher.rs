@@ -4,7 +4,7 @@
 //! up each time they run. The include comes last, so it still wins after `git config` has set
 //! `core.hooksPath` again, as husky does on every `npm install`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::folder::{self, Folder};
 use super::{NAMES, home, script};
@@ -61,6 +61,7 @@ pub fn is_needed(repo: &Repo) -> Result<bool> {
 
 pub fn install(repo: &Repo) -> Result<()> {
     write(repo, "dispatcher")?;
+    overrule_worktrees(repo)?;
     repo.local_settings().add("include.path", INCLUDE)
 }
 
@@ -70,11 +71,34 @@ pub fn stand_by(repo: &Repo) -> Result<()> {
         return Ok(());
     }
     write(repo, "standby")?;
+    overrule_worktrees(repo)?;
     repo.local_settings().add("include.path", INCLUDE_AFTER_HUSKY)
 }
 
 pub fn switch_off(repo: &Repo) -> Result<()> {
-    repo.local_settings().unset("include.path", &format!("(^|/){INCLUDE}$"))
+    let ours = format!("(^|/){INCLUDE}$");
+    for (file, _) in worktree_settings(repo) {
+        repo.settings_in(file).unset("include.path", &ours)?;
+    }
+    repo.local_settings().unset("include.path", &ours)
+}
+
+/// Git reads a worktree's own settings last, so a `core.hooksPath` there needs its own include.
+fn overrule_worktrees(repo: &Repo) -> Result<()> {
+    for (file, up) in worktree_settings(repo) {
+        let settings = repo.settings_in(file);
+        if settings.has("core.hooksPath")? {
+            settings.add("include.path", &format!("{up}{INCLUDE}"))?;
+        }
+    }
+    Ok(())
+}
+
+/// Each worktree's own file of settings, and the way from it to the common git directory.
+fn worktree_settings(repo: &Repo) -> impl Iterator<Item = (PathBuf, &'static str)> {
+    let linked = folder::entries(&repo.common_dir().join("worktrees"));
+    let all = linked.into_iter().map(|dir| (dir, "../../")).chain([(repo.common_dir().into(), "")]);
+    all.map(|(dir, up)| (dir.join("config.worktree"), up)).filter(|(file, _)| file.is_file())
 }
 
 /// Hands the hooks that other tools wrote into the dispatcher's folder to git's own.
