@@ -57,6 +57,14 @@ impl Check {
 pub fn examine(repo: &Repo, folder: &str) -> Result<Vec<Check>> {
     let root = repo.root()?;
     let mut checks = hooks_and_binary(repo, root);
+    if let Some(command) = hooks::needless_dispatcher(repo)? {
+        let message = "only ralph-git still sets core.hooksPath, so pre-commit will not install";
+        checks.push(Check::warning(
+            "hooks",
+            message,
+            format!("unless husky is to come back: {command}"),
+        ));
+    }
     let absent = || {
         Error::invalid(format!("there is no {}", config::FILE)).hint("write one: ralph-git install")
     };

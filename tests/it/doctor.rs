@@ -94,6 +94,24 @@ fn a_setting_that_disables_a_hook_is_named_with_its_file() {
 }
 
 #[test]
+fn a_hooks_path_that_outlived_husky_is_noticed() {
+    for removal in ["rm -r .husky", "true"] {
+        let shop = Shop::draft();
+        if has_configured_hooks(&shop) {
+            return;
+        }
+        hook(&shop, ".husky/_/pre-commit", "true");
+        shop.sh("git config core.hooksPath .husky/_");
+        let shop = shop.start("");
+        assert!(!shop.out("ralph-git doctor").contains("warning"));
+        shop.sh(&format!("{removal} && git config --unset core.hooksPath"));
+        follow(&shop, &shop.out("ralph-git doctor"), "unless husky is to come back");
+        shop.exits(1, "git config core.hooksPath");
+        assert!(!shop.out("ralph-git doctor").contains("warning"));
+    }
+}
+
+#[test]
 fn status_mentions_hooks_only_where_they_belong() {
     assert_eq!(Shop::unconfigured().sh("ralph-git status").stderr, "");
     let shop = Shop::new();

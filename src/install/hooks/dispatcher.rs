@@ -23,6 +23,9 @@ const INCLUDE: &str = "ralph-git/config";
 /// that it cannot find, so until then `core.hooksPath` is unset, as pre-commit demands.
 const INCLUDE_AFTER_HUSKY: &str = "../.husky/_/../../.git/ralph-git/config";
 
+/// The folder whose presence makes that include count.
+pub const HUSKY_FOLDER: &str = ".husky/_";
+
 const ALWAYS_FORWARDED: [&str; 11] = [
     "applypatch-msg",
     "post-applypatch",

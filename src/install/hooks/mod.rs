@@ -108,6 +108,19 @@ pub fn displaced(repo: &Repo) -> Vec<&'static str> {
     dispatching(repo).map(|own| dispatcher::displaced(&own)).unwrap_or_default()
 }
 
+/// The command that takes the dispatcher away, if it stands in front of nothing any more.
+pub fn needless_dispatcher(repo: &Repo) -> Result<Option<String>> {
+    if dispatching(repo).is_none() || dispatcher::is_needed(repo)? {
+        return Ok(None);
+    }
+    let husky = repo.common_dir().with_file_name(dispatcher::HUSKY_FOLDER);
+    let first = match husky.is_dir() {
+        true => format!("rm -r {} && ", text::shell_word(&husky.to_string_lossy())),
+        false => String::new(),
+    };
+    Ok(Some(format!("{first}ralph-git install")))
+}
+
 /// The dispatcher's folder, if git takes hooks from there.
 fn dispatching(repo: &Repo) -> Option<Folder> {
     active_folder(repo).filter(|(_, placement)| *placement == "dispatcher").map(|(own, _)| own)
