@@ -1,7 +1,8 @@
 use super::Session;
 use crate::commit::Actor;
+use crate::config;
 use crate::error::{Exit, Result};
-use crate::install::{self, Installation, doctor, hooks};
+use crate::install::{self, Installation, doctor, hooks, survey};
 use crate::report::{self, Page};
 
 /// Set up the hooks, and write ralph-git.toml if there is none
@@ -44,6 +45,11 @@ impl Args {
         if doctor::find_program(repo.root()?, "ralph-git").is_none() {
             page.line("")
                 .hint(&format!("an agent cannot run ralph-git yet; {}", doctor::path_fix()));
+        }
+        if let Some(fix) = survey::restoration(&repo, config::FILE, &setup.folder)? {
+            page.line("")
+                .line(&format!("{} is committed, but deleted here.", config::FILE))
+                .hint(&fix);
         }
         if let Some(command) = setup.commit_command(&repo, &runs, in_loop)? {
             if repo.head()?.is_none() {

@@ -10,7 +10,7 @@ use super::{driver, hooks};
 use crate::config::{self, Config, Gate};
 use crate::error::{Error, Exit, Result};
 use crate::git::{self, Repo};
-use crate::text;
+use crate::{plan, text};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -65,9 +65,9 @@ pub fn examine(repo: &Repo, folder: &str) -> Result<Vec<Check>> {
             format!("unless husky is to come back: {command}"),
         ));
     }
-    let absent = || {
-        Error::invalid(format!("there is no {}", config::FILE)).hint("write one: ralph-git install")
-    };
+    let fix = survey::restoration(repo, config::FILE, folder)?;
+    let fix = fix.unwrap_or_else(|| "write one: ralph-git install".into());
+    let absent = || Error::invalid(format!("there is no {}", config::FILE)).hint(fix);
     let config = match Config::from_working_tree(repo).and_then(|config| config.ok_or_else(absent))
     {
         Ok(config) => config,
@@ -146,7 +146,16 @@ fn plan_and_log(repo: &Repo, config: &Config, survey: Survey, folder: &str) -> R
             .as_ref()
             .map_or("none was found".into(), |named| format!("{named} does not exist"));
         let fix = format!("write one, or name yours with `plan = \"PATH\"` in {}", config::FILE);
-        checks.push(Check::warning("plan", message, fix));
+        let mut check = Check::warning("plan", message, fix);
+        let candidates = || {
+            repo.visible_files()
+                .map(|files| files.into_iter().filter(|path| plan::is_candidate(path)).collect())
+        };
+        let paths: Vec<_> = config.plan.clone().map_or_else(candidates, |named| Ok(vec![named]))?;
+        for path in paths {
+            check.fixes.splice(..0, survey::restoration(repo, &path, folder)?);
+        }
+        checks.push(check);
     }
     if let Some(log) = &survey.log {
         checks.push(committed(repo, "log", log, log.clone(), folder)?);

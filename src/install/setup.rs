@@ -44,7 +44,14 @@ impl Installation {
     pub fn new(repo: &Repo, folder: String, given: &[String]) -> Result<Self> {
         let root = repo.root()?;
         let mut wanted = starter::given_gates(given, &folder)?;
-        let existing = Config::from_working_tree(repo)?;
+        // Another file in place of a committed one would be refused as a change to it.
+        let existing = match Config::from_working_tree(repo)? {
+            None => {
+                let committed = repo.file_id(repo.tree_of(repo.head()?)?, config::FILE)?;
+                committed.map(|blob| Config::from_blob(repo, blob)).transpose()?
+            }
+            working => working,
+        };
         let survey = Survey::of(repo, existing.as_ref().unwrap_or(&Config::default()), &folder)?;
         let is_new = existing.is_none();
         if wanted.is_empty() && existing.as_ref().is_none_or(|config| config.gates.is_empty()) {

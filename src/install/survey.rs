@@ -77,6 +77,18 @@ pub fn pathspecs<'a>(paths: impl IntoIterator<Item = &'a str>, folder: &str) -> 
     text::shell_words(paths.into_iter().map(from_here).map(not_an_option), 20)
 }
 
+/// The way to bring back a file that is committed but gone from the working tree.
+pub fn restoration(repo: &Repo, path: &str, folder: &str) -> Result<Option<String>> {
+    let is_committed = repo.file_id(repo.tree_of(repo.head()?)?, path)?.is_some();
+    if !is_committed || git::on_disk(repo.root()?, path).exists() {
+        return Ok(None);
+    }
+    // The index may hold an edit that HEAD does not.
+    let is_staged = repo.visible_files()?.iter().any(|file| file == path);
+    let source = if is_staged { "" } else { "--source=HEAD --staged --worktree " };
+    Ok(Some(format!("bring it back: git restore {source}{}", pathspecs([path], folder))))
+}
+
 fn ignored_plan(path: &str, log: Option<&str>, folder: &str) -> Error {
     Error::invalid(format!("git ignores the plan, {path}, so history cannot show what was done"))
         .hint(format!(

@@ -133,7 +133,11 @@ fn every_problem_comes_with_its_fix() {
         (gate("run = \"src/base.txt\""), 1, ["src/base.txt", "cannot be run"]),
         (gate("run = \"no-such-tool\"\\nwhen = \"later\""), 0, ["sleeps until later", "fire"]),
         (gate("rnu = \"true\""), 2, ["ralph-git.toml:", "`run`"]),
-        ("rm ralph-git.toml".into(), 2, ["there is no ralph-git.toml", "ralph-git install"]),
+        (
+            "git rm -q ralph-git.toml && RALPH_OVERRIDE=done git commit -qm Retire".into(),
+            2,
+            ["there is no ralph-git.toml", "ralph-git install"],
+        ),
         ("echo '{\"userStories\": [' >prd.json".into(), 2, ["prd.json:", "hint: "]),
         ("rm prd.json".into(), 0, ["none was found", "plan = "]),
         (
@@ -147,6 +151,22 @@ fn every_problem_comes_with_its_fix() {
         shop.sh(&fault);
         assert_mentions(&shop.exits(code, "ralph-git doctor").stdout, &facts);
     }
+}
+
+#[test]
+fn a_deleted_file_is_restored_and_not_written_anew() {
+    let shop = Shop::new();
+    for removal in ["rm ralph-git.toml", "git rm -q ralph-git.toml"] {
+        shop.sh(removal);
+        assert_mentions(
+            &shop.out("ralph-git install && test ! -e ralph-git.toml"),
+            &["git restore"],
+        );
+        follow(&shop, &shop.exits(2, "ralph-git doctor").stdout, "bring it back");
+        shop.assert_clean();
+    }
+    follow(&shop, &shop.out("rm prd.json && ralph-git doctor"), "bring it back");
+    shop.assert_clean();
 }
 
 #[test]
