@@ -197,7 +197,7 @@ def install_managers() -> list[Path]:
 
 PARTS: dict[str, Callable[[], None]] = {
     "small": lambda: commit_cost(100, rounds=100),
-    "large": lambda: commit_cost(50_000, rounds=21),
+    "large": lambda: commit_cost(50_000, rounds=61),
     "old": old_repository,
     "audit": audit,
     "reading": reading,
