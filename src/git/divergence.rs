@@ -72,8 +72,11 @@ impl Index<'_> {
     pub fn hides_modes(&self) -> Result<bool> {
         let root = self.repo.root()?;
         let is_unwatched = self.repo.gix.config_snapshot().boolean("core.fileMode") == Some(false);
-        // git never makes its index executable. A file system that shows it so keeps no modes.
-        let has_modes = || scan::is_executable(&self.repo.git_dir.join("index")) == Some(false);
+        // A file system that shows a new file as executable keeps no modes.
+        let has_modes = || {
+            let probe = tempfile::NamedTempFile::new_in(&self.repo.git_dir);
+            !probe.is_ok_and(|probe| scan::is_executable(probe.path()) == Some(true))
+        };
         Ok(is_unwatched
             && has_modes()
             && self.read().is_some_and(|it| Scan::new(&it, root).has_other_modes()))

@@ -167,7 +167,9 @@ fn a_mode_that_git_was_told_to_overlook_does_not_reach_a_gate() {
     shop.write("check.sh", "#!/bin/sh\n");
     shop.sh("git config core.fileMode false && chmod +x check.sh && git add -A");
     assert_mentions(&shop.refused("git commit -m Script"), &["git add --chmod=+x"]);
-    shop.refused("chmod -R +x . && git commit -m Script");
+    // The pause lets git settle on an index that the commit will not write again.
+    shop.sh("chmod -R +x . && sleep 1.1 && git status && git write-tree");
+    shop.refused("chmod +x .git/index && git commit -m Script");
     shop.sh("git add --chmod=+x check.sh && chmod -x check.sh && git commit -qm Script");
     shop.assert_stamped();
 }
