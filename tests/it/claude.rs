@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::shop::{Shop, assert_mentions};
+use crate::test_repo::{TestRepo, assert_mentions};
 
 const FILE: &str = ".claude/settings.json";
 
@@ -20,40 +20,40 @@ const THEIRS: &str = r#"{
 }
 "#;
 
-fn shop(options: &str) -> Shop {
-    let shop = Shop::new();
-    shop.sh(&format!("ralph-git install {options}"));
-    shop.commit("Add the settings");
-    shop
+fn repo(options: &str) -> TestRepo {
+    let repo = TestRepo::new();
+    repo.sh(&format!("ralph-git install {options}"));
+    repo.commit("Add the settings");
+    repo
 }
 
-fn settings(shop: &Shop) -> Value {
-    serde_json::from_str(&shop.read(FILE)).unwrap()
+fn settings(repo: &TestRepo) -> Value {
+    serde_json::from_str(&repo.read(FILE)).unwrap()
 }
 
 /// What the hook for `event` answers after the shell has run `prelude`. It must exit 0.
 #[track_caller]
-fn fire_after(prelude: &str, shop: &Shop, event: &str, mut input: Value) -> Value {
+fn fire_after(prelude: &str, repo: &TestRepo, event: &str, mut input: Value) -> Value {
     input["hook_event_name"] = event.into();
-    input["cwd"] = shop.dir.to_str().into();
-    shop.write("../event.json", &input.to_string());
-    let settings = settings(shop);
+    input["cwd"] = repo.dir.to_str().into();
+    repo.write("../event.json", &input.to_string());
+    let settings = settings(repo);
     let command = settings["hooks"][event][0]["hooks"][0]["command"].as_str().unwrap();
-    let said = shop.out(&format!("exec <../event.json; {prelude}\n{command}"));
+    let said = repo.out(&format!("exec <../event.json; {prelude}\n{command}"));
     if said.is_empty() { Value::Null } else { serde_json::from_str(&said).unwrap() }
 }
 
 #[track_caller]
-fn fire(shop: &Shop, event: &str, input: Value) -> Value {
-    fire_after("", shop, event, input)
+fn fire(repo: &TestRepo, event: &str, input: Value) -> Value {
+    fire_after("", repo, event, input)
 }
 
-fn send(shop: &Shop, session: &str, prompt: &str) -> Value {
-    fire(shop, "UserPromptSubmit", json!({"session_id": session, "prompt": prompt}))
+fn send(repo: &TestRepo, session: &str, prompt: &str) -> Value {
+    fire(repo, "UserPromptSubmit", json!({"session_id": session, "prompt": prompt}))
 }
 
-fn stop(shop: &Shop, session: &str) -> Value {
-    fire(shop, "Stop", json!({"session_id": session, "stop_hook_active": true}))
+fn stop(repo: &TestRepo, session: &str) -> Value {
+    fire(repo, "Stop", json!({"session_id": session, "stop_hook_active": true}))
 }
 
 fn bash(command: &str) -> Value {
@@ -62,111 +62,111 @@ fn bash(command: &str) -> Value {
 
 #[test]
 fn settings_are_merged_once_and_given_back_to_the_byte() {
-    let shop = Shop::new();
-    shop.write(FILE, THEIRS);
-    shop.sh("ralph-git install --claude-loop 12");
-    let (text, merged) = (shop.read(FILE), settings(&shop));
+    let repo = TestRepo::new();
+    repo.write(FILE, THEIRS);
+    repo.sh("ralph-git install --claude-loop 12");
+    let (text, merged) = (repo.read(FILE), settings(&repo));
     assert_mentions(&text, &[r#"{ "allow": ["Bash(npm test)"] }"#, "say done", "--turns 12"]);
     assert_eq!(merged["env"]["BASH_DEFAULT_TIMEOUT_MS"], "1260000");
     assert_eq!(merged["env"]["BASH_MAX_TIMEOUT_MS"], "9000000");
     assert_eq!(merged["env"]["CLAUDE_CODE_STOP_HOOK_BLOCK_CAP"], "12");
 
-    shop.sh("ralph-git install --claude-loop 12 && ralph-git install --claude");
-    assert_eq!(shop.read(FILE), text);
-    shop.append("ralph-git.toml", "retries = 1\n");
-    shop.sh("ralph-git install --claude");
-    assert_eq!(settings(&shop)["env"]["BASH_DEFAULT_TIMEOUT_MS"], "1860000");
+    repo.sh("ralph-git install --claude-loop 12 && ralph-git install --claude");
+    assert_eq!(repo.read(FILE), text);
+    repo.append("ralph-git.toml", "retries = 1\n");
+    repo.sh("ralph-git install --claude");
+    assert_eq!(settings(&repo)["env"]["BASH_DEFAULT_TIMEOUT_MS"], "1860000");
 
-    shop.sh("ralph-git uninstall");
-    assert_eq!(shop.read(FILE), THEIRS);
+    repo.sh("ralph-git uninstall");
+    assert_eq!(repo.read(FILE), THEIRS);
 }
 
 #[test]
 fn uninstall_leaves_only_what_a_person_wrote() {
-    let shop = shop("--claude");
-    assert_eq!(settings(&shop)["hooks"]["Stop"], Value::Null);
-    shop.sh("ralph-git uninstall && ! test -e .claude && ralph-git install --claude");
-    shop.write(FILE, &shop.read(FILE).replacen("\"1260000\"", "\"5000000\"", 1));
-    shop.sh("ralph-git uninstall");
-    assert_eq!(settings(&shop), json!({"env": {"BASH_DEFAULT_TIMEOUT_MS": "5000000"}}));
+    let repo = repo("--claude");
+    assert_eq!(settings(&repo)["hooks"]["Stop"], Value::Null);
+    repo.sh("ralph-git uninstall && ! test -e .claude && ralph-git install --claude");
+    repo.write(FILE, &repo.read(FILE).replacen("\"1260000\"", "\"5000000\"", 1));
+    repo.sh("ralph-git uninstall");
+    assert_eq!(settings(&repo), json!({"env": {"BASH_DEFAULT_TIMEOUT_MS": "5000000"}}));
 }
 
 #[test]
 fn settings_that_cannot_be_read_are_left_alone() {
-    let shop = Shop::new();
+    let repo = TestRepo::new();
     for broken in ["{\"hooks\": ", "[]", "{\"hooks\": {\"PreToolUse\": 3}}", "{\"env\": []}"] {
-        shop.write(FILE, broken);
-        assert_mentions(&shop.exits(2, "ralph-git install --claude").stderr, &[FILE, "hint:"]);
-        shop.sh("ralph-git uninstall");
-        assert_eq!(shop.read(FILE), broken);
+        repo.write(FILE, broken);
+        assert_mentions(&repo.exits(2, "ralph-git install --claude").stderr, &[FILE, "hint:"]);
+        repo.sh("ralph-git uninstall");
+        assert_eq!(repo.read(FILE), broken);
     }
 }
 
 #[test]
 fn a_conversation_starts_with_the_briefing_and_waits_for_no_gate() {
-    let shop = shop("--claude");
+    let repo = repo("--claude");
     let briefing = || {
-        let answer = fire(&shop, "SessionStart", json!({"session_id": "a", "source": "startup"}));
+        let answer = fire(&repo, "SessionStart", json!({"session_id": "a", "source": "startup"}));
         answer["hookSpecificOutput"]["additionalContext"].as_str().unwrap().to_owned()
     };
     assert_mentions(&briefing(), &["US-001: Add the cart"]);
-    (1..=3).for_each(|n| drop(shop.finish(n)));
-    let runs = shop.gate_runs();
+    (1..=3).for_each(|n| drop(repo.finish(n)));
+    let runs = repo.gate_runs();
     assert_mentions(&briefing(), &["Verdict: complete"]);
-    assert_eq!(shop.gate_runs(), runs);
+    assert_eq!(repo.gate_runs(), runs);
 }
 
 #[test]
 fn switching_the_hooks_off_is_denied_unless_a_person_attends() {
-    let shop = shop("--claude");
+    let repo = repo("--claude");
     let off = bash("RALPH_MODE=attended git -c core.hooksPath=/dev/null commit");
-    let answer = &fire(&shop, "PreToolUse", off.clone())["hookSpecificOutput"];
+    let answer = &fire(&repo, "PreToolUse", off.clone())["hookSpecificOutput"];
     assert_eq!(answer["permissionDecision"], "deny");
     let reason = answer["permissionDecisionReason"].as_str().unwrap();
     assert!(reason.contains("ralph-git check") && !reason.contains("RALPH_"), "{reason}");
 
     let mention = bash("git commit --no-verify -m 'Never run ralph-git uninstall'");
-    assert_eq!(fire(&shop, "PreToolUse", mention), Value::Null);
-    assert_eq!(fire_after("export RALPH_MODE=attended", &shop, "PreToolUse", off), Value::Null);
+    assert_eq!(fire(&repo, "PreToolUse", mention), Value::Null);
+    assert_eq!(fire_after("export RALPH_MODE=attended", &repo, "PreToolUse", off), Value::Null);
 }
 
 #[test]
 fn only_the_conversation_that_asked_loops_and_only_until_the_plan_is_done() {
-    let shop = shop("--claude-loop");
-    assert_eq!(send(&shop, "other", "ralph-git loop is a thing, what does it do?"), Value::Null);
-    assert_mentions(&send(&shop, "mine", "ralph-git loop").to_string(), &["Build one story"]);
-    assert_eq!(stop(&shop, "other"), Value::Null);
-    assert_eq!(stop(&shop, ""), Value::Null);
+    let repo = repo("--claude-loop");
+    assert_eq!(send(&repo, "other", "ralph-git loop is a thing, what does it do?"), Value::Null);
+    assert_mentions(&send(&repo, "mine", "ralph-git loop").to_string(), &["Build one story"]);
+    assert_eq!(stop(&repo, "other"), Value::Null);
+    assert_eq!(stop(&repo, ""), Value::Null);
 
-    shop.finish(1);
+    repo.finish(1);
     let claim = json!({"session_id": "mine", "last_assistant_message": "RALPH_DONE"});
-    let answer = fire(&shop, "Stop", claim);
+    let answer = fire(&repo, "Stop", claim);
     assert_eq!(answer["decision"], "block");
     assert_mentions(answer["reason"].as_str().unwrap(), &["turn 2 of at most 20", "US-002"]);
 
-    (2..=3).for_each(|n| drop(shop.finish(n)));
-    let answer = stop(&shop, "mine");
+    (2..=3).for_each(|n| drop(repo.finish(n)));
+    let answer = stop(&repo, "mine");
     assert_eq!(answer["decision"], Value::Null);
     assert_mentions(answer["systemMessage"].as_str().unwrap(), &["ralph-git: Verdict: complete"]);
 }
 
 #[test]
 fn a_loop_ends_at_its_limit_or_when_the_person_speaks() {
-    let shop = shop("--claude-loop 2");
-    send(&shop, "mine", "ralph-git loop: start with the cart");
-    send(&shop, "mine", "<task-notification>the build has finished</task-notification>");
-    assert_eq!(stop(&shop, "mine")["decision"], "block");
-    assert_mentions(&stop(&shop, "mine").to_string(), &["has had its 2 turns"]);
-    assert_eq!(stop(&shop, "mine"), Value::Null);
+    let repo = repo("--claude-loop 2");
+    send(&repo, "mine", "ralph-git loop: start with the cart");
+    send(&repo, "mine", "<task-notification>the build has finished</task-notification>");
+    assert_eq!(stop(&repo, "mine")["decision"], "block");
+    assert_mentions(&stop(&repo, "mine").to_string(), &["has had its 2 turns"]);
+    assert_eq!(stop(&repo, "mine"), Value::Null);
 
-    send(&shop, "mine", "ralph-git loop");
-    assert_mentions(&send(&shop, "mine", "wait, why?").to_string(), &["ended the loop"]);
-    assert_eq!(stop(&shop, "mine"), Value::Null);
+    send(&repo, "mine", "ralph-git loop");
+    assert_mentions(&send(&repo, "mine", "wait, why?").to_string(), &["ended the loop"]);
+    assert_eq!(stop(&repo, "mine"), Value::Null);
 }
 
 #[test]
 fn no_fault_of_ours_blocks_the_user() {
-    let shop = shop("--claude-loop");
+    let repo = repo("--claude-loop");
     let input = json!({"session_id": "mine", "prompt": "hello", "tool_input": {"command": "ls"}});
     let faults = [
         "PATH=/nowhere",
@@ -176,9 +176,9 @@ fn no_fault_of_ours_blocks_the_user() {
         "rm -f .git/HEAD",
     ];
     for fault in faults {
-        send(&shop, "mine", "ralph-git loop");
+        send(&repo, "mine", "ralph-git loop");
         for event in ["Stop", "SessionStart", "PreToolUse", "UserPromptSubmit"] {
-            let answer = fire_after(fault, &shop, event, input.clone());
+            let answer = fire_after(fault, &repo, event, input.clone());
             assert_eq!(answer["decision"], Value::Null, "{fault}");
             assert_eq!(answer["hookSpecificOutput"]["permissionDecision"], Value::Null, "{fault}");
         }

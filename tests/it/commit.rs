@@ -2,13 +2,13 @@
 
 use insta::assert_snapshot;
 
-use crate::shop::{NO_HOOKS, Shop, assert_mentions};
+use crate::test_repo::{NO_HOOKS, TestRepo, assert_mentions};
 
 #[test]
 fn red_work_is_refused_with_what_an_agent_needs() {
-    let shop = Shop::new();
-    shop.write("src/a.txt", "BROKEN\n");
-    assert_snapshot!(shop.refused("git add -A && RALPH_CONTEXT=a git commit -m 'feat: US-001'"), @r#"
+    let repo = TestRepo::new();
+    repo.write("src/a.txt", "BROKEN\n");
+    assert_snapshot!(repo.refused("git add -A && RALPH_CONTEXT=a git commit -m 'feat: US-001'"), @r#"
     ralph-git: commit refused: gate `test` failed with exit code 1
 
       $ sh "$HOME/gate.sh"
@@ -18,18 +18,18 @@ fn red_work_is_refused_with_what_an_agent_needs() {
     hint: mend the cause, stage the change and commit again; to try the gates first: ralph-git check
     hint: if you cannot mend it, say why and move on: ralph-git story block US-001 -m 'why' && git commit -m 'Block a story' -- prd.json progress.txt
     "#);
-    shop.sh("export RALPH_CONTEXT=a; ralph-git story block US-001 -m why && git commit -m 'Block a story' -- prd.json progress.txt");
-    assert_eq!(shop.states(), "blocked open open");
-    assert_eq!(shop.out("git status --porcelain"), "A  src/a.txt");
+    repo.sh("export RALPH_CONTEXT=a; ralph-git story block US-001 -m why && git commit -m 'Block a story' -- prd.json progress.txt");
+    assert_eq!(repo.states(), "blocked open open");
+    assert_eq!(repo.out("git status --porcelain"), "A  src/a.txt");
 }
 
 #[test]
 fn a_finished_story_is_stamped_and_logged_in_its_own_commit() {
-    let shop = Shop::draft();
-    shop.set(1, "check", "test -f src/story1.txt");
-    let shop = shop.start("");
-    shop.finish(1);
-    assert_snapshot!(shop.steady(&shop.out("git log -1 --format=%B; git show HEAD:progress.txt")), @r"
+    let repo = TestRepo::uncommitted();
+    repo.set(1, "check", "test -f src/story1.txt");
+    let repo = repo.start("");
+    repo.finish(1);
+    assert_snapshot!(repo.normalize(&repo.out("git log -1 --format=%B; git show HEAD:progress.txt")), @r"
     feat: US-001 - Add the cart
 
     Ralph-Iteration: 1
@@ -43,92 +43,92 @@ fn a_finished_story_is_stamped_and_logged_in_its_own_commit() {
 
     ## <date> - US-001 - Add the cart
     ");
-    shop.assert_stamped();
-    shop.assert_clean();
+    repo.assert_stamped();
+    repo.assert_clean();
 }
 
 #[test]
 fn refusals_are_counted_once_and_no_verify_is_no_way_round() {
-    let shop = Shop::new();
-    shop.write("src/a.txt", "BROKEN\n");
-    shop.refused("git add -A && git commit -m wip");
-    shop.refused("git commit --no-verify -m wip");
-    shop.write("src/a.txt", "fine\n");
-    shop.sh("git commit -a --no-verify -m wip");
-    shop.assert_stamped();
-    assert_eq!(shop.trailer("Ralph-Rejected"), "2");
-    shop.work(1);
-    assert_eq!(shop.trailer("Ralph-Rejected"), "");
+    let repo = TestRepo::new();
+    repo.write("src/a.txt", "BROKEN\n");
+    repo.refused("git add -A && git commit -m wip");
+    repo.refused("git commit --no-verify -m wip");
+    repo.write("src/a.txt", "fine\n");
+    repo.sh("git commit -a --no-verify -m wip");
+    repo.assert_stamped();
+    assert_eq!(repo.trailer("Ralph-Rejected"), "2");
+    repo.work(1);
+    assert_eq!(repo.trailer("Ralph-Rejected"), "");
 }
 
 #[test]
 fn a_commit_that_does_not_happen_leaves_no_log_entry() {
-    let shop = Shop::new();
-    shop.flip(1);
-    shop.write("src/a.txt", "BROKEN\n");
-    let staged = shop.out("git add -A && git write-tree");
-    shop.refused("git commit -m 'feat: US-001'");
+    let repo = TestRepo::new();
+    repo.flip(1);
+    repo.write("src/a.txt", "BROKEN\n");
+    let staged = repo.out("git add -A && git write-tree");
+    repo.refused("git commit -m 'feat: US-001'");
     assert_eq!(
-        (shop.out("git write-tree"), shop.read("progress.txt")),
+        (repo.out("git write-tree"), repo.read("progress.txt")),
         (staged, "# Progress\n".into())
     );
 
-    shop.write("src/a.txt", "fine\n");
-    let staged = shop.out("git add -A && git write-tree");
-    shop.refused("GIT_EDITOR=true git commit");
-    assert_eq!(shop.out("git write-tree"), staged);
+    repo.write("src/a.txt", "fine\n");
+    let staged = repo.out("git add -A && git write-tree");
+    repo.refused("GIT_EDITOR=true git commit");
+    assert_eq!(repo.out("git write-tree"), staged);
 
     // An editor that fails ends git before any hook can tidy up.
-    shop.refused("GIT_EDITOR=false git commit");
-    shop.sh("git restore --staged --worktree prd.json && git commit -m wip");
-    assert_eq!(shop.out("git show HEAD:progress.txt"), "# Progress");
+    repo.refused("GIT_EDITOR=false git commit");
+    repo.sh("git restore --staged --worktree prd.json && git commit -m wip");
+    assert_eq!(repo.out("git show HEAD:progress.txt"), "# Progress");
 }
 
 #[test]
 fn the_added_entry_leaves_unstaged_log_lines_unstaged() {
-    let shop = Shop::new();
-    shop.append("progress.txt", "a half-written thought\n");
-    shop.implement(1);
-    shop.flip(1);
-    shop.sh("git add src && git commit -m 'feat: US-001' src prd.json");
-    let committed = shop.out("git show HEAD:progress.txt");
+    let repo = TestRepo::new();
+    repo.append("progress.txt", "a half-written thought\n");
+    repo.implement(1);
+    repo.flip(1);
+    repo.sh("git add src && git commit -m 'feat: US-001' src prd.json");
+    let committed = repo.out("git show HEAD:progress.txt");
     assert!(committed.contains("US-001") && !committed.contains("thought"), "{committed}");
-    assert_mentions(&shop.read("progress.txt"), &["US-001", "a half-written thought"]);
-    assert_eq!(shop.out("git diff --cached --name-only"), "");
+    assert_mentions(&repo.read("progress.txt"), &["US-001", "a half-written thought"]);
+    assert_eq!(repo.out("git diff --cached --name-only"), "");
 }
 
 #[test]
 fn the_agents_own_entry_is_enough_and_a_mere_mention_is_not() {
-    let shop = Shop::new();
-    shop.append("progress.txt", "## Today - US-001\n- Next: US-002\n");
-    let log = shop.read("progress.txt");
-    shop.finish(1);
-    assert_eq!(shop.read("progress.txt"), log);
-    shop.finish(2);
-    assert_mentions(&shop.read("progress.txt"), &["US-002 - Show a running total"]);
+    let repo = TestRepo::new();
+    repo.append("progress.txt", "## Today - US-001\n- Next: US-002\n");
+    let log = repo.read("progress.txt");
+    repo.finish(1);
+    assert_eq!(repo.read("progress.txt"), log);
+    repo.finish(2);
+    assert_mentions(&repo.read("progress.txt"), &["US-002 - Show a running total"]);
 }
 
 #[test]
 fn the_story_is_the_trailer_else_the_subject_else_the_body_else_the_flip() {
-    let shop = Shop::new();
+    let repo = TestRepo::new();
     for (message, story) in [
         ("-m US-001 -m US-002 -m 'Ralph-Story: US-003'", "US-003"),
         ("-m US-001 -m US-002", "US-001"),
         ("-m 'Fixes #3' -m 'Part of US-002'", "US-002"),
         ("-m 'Fixes #3'", ""),
     ] {
-        shop.append("src/base.txt", "more\n");
-        shop.sh(&format!("git commit -a {message}"));
-        assert_eq!(shop.trailer("Ralph-Story"), story, "{message}");
+        repo.append("src/base.txt", "more\n");
+        repo.sh(&format!("git commit -a {message}"));
+        assert_eq!(repo.trailer("Ralph-Story"), story, "{message}");
     }
-    shop.flip(1);
-    shop.commit("Update the plan");
-    assert_eq!(shop.trailer("Ralph-Story"), "US-001");
+    repo.flip(1);
+    repo.commit("Update the plan");
+    assert_eq!(repo.trailer("Ralph-Story"), "US-001");
 }
 
 #[test]
 fn iterations_follow_contexts_and_agents() {
-    let shop = Shop::new();
+    let repo = TestRepo::new();
     let mut labels = Vec::new();
     for variables in [
         "RALPH_CONTEXT=a",
@@ -139,135 +139,135 @@ fn iterations_follow_contexts_and_agents() {
         "GEMINI_CLI=1",
         "CLAUDECODE=1",
     ] {
-        shop.append("src/base.txt", "more\n");
-        shop.commit_with(&format!("{variables} git"), "More");
-        labels.push(shop.trailer("Ralph-Iteration") + &shop.trailer("Ralph-Agent"));
+        repo.append("src/base.txt", "more\n");
+        repo.commit_with(&format!("{variables} git"), "More");
+        labels.push(repo.trailer("Ralph-Iteration") + &repo.trailer("Ralph-Agent"));
     }
     for _ in 0..2 {
-        shop.append("progress.txt", "a note\n");
-        shop.commit("Note");
-        labels.push(shop.trailer("Ralph-Iteration"));
+        repo.append("progress.txt", "a note\n");
+        repo.commit("Note");
+        labels.push(repo.trailer("Ralph-Iteration"));
     }
     assert_eq!(labels, ["1", "1", "2codex", "2codex", "3gemini", "4gemini", "5", "5", "6"]);
 }
 
 #[test]
 fn a_note_keeps_its_parents_results_and_invents_none() {
-    let shop = Shop::new();
-    shop.work(1);
-    shop.sh("ralph-git note hello && git commit -m Note");
-    shop.assert_stamped();
-    shop.write("src/a.txt", "BROKEN\n");
-    shop.commit_with(NO_HOOKS, "Break it");
-    shop.sh("ralph-git note again && git commit -m Note");
-    assert_eq!((shop.trailer("Ralph-Gates"), shop.gate_runs()), ("none".into(), 1));
+    let repo = TestRepo::new();
+    repo.work(1);
+    repo.sh("ralph-git note hello && git commit -m Note");
+    repo.assert_stamped();
+    repo.write("src/a.txt", "BROKEN\n");
+    repo.commit_with(NO_HOOKS, "Break it");
+    repo.sh("ralph-git note again && git commit -m Note");
+    assert_eq!((repo.trailer("Ralph-Gates"), repo.gate_runs()), ("none".into(), 1));
 }
 
 #[test]
 fn a_checks_pass_is_not_handed_to_the_story_that_takes_its_place() {
-    let shop = Shop::draft();
-    shop.write("prd.json", r#"[{"title": "Cart", "check": "true", "passes": false}, {"title": "Total", "check": "false", "passes": true}]"#);
-    let shop = shop.start("");
-    shop.sh("sed -i.old 's/\"passes\": false/\"passes\": true/' prd.json && rm prd.json.old && git commit -am Cart");
-    assert_eq!(shop.trailer("Ralph-Gates"), "test=pass check:1=pass");
-    shop.write("prd.json", r#"[{"title": "Total", "check": "false", "passes": true}, {"title": "Cart", "check": "true", "passes": true}]"#);
-    shop.commit("Reorder");
+    let repo = TestRepo::uncommitted();
+    repo.write("prd.json", r#"[{"title": "Cart", "check": "true", "passes": false}, {"title": "Total", "check": "false", "passes": true}]"#);
+    let repo = repo.start("");
+    repo.sh("sed -i.old 's/\"passes\": false/\"passes\": true/' prd.json && rm prd.json.old && git commit -am Cart");
+    assert_eq!(repo.trailer("Ralph-Gates"), "test=pass check:1=pass");
+    repo.write("prd.json", r#"[{"title": "Total", "check": "false", "passes": true}, {"title": "Cart", "check": "true", "passes": true}]"#);
+    repo.commit("Reorder");
     assert_eq!(
-        (shop.trailer("Ralph-Gates"), shop.states()),
+        (repo.trailer("Ralph-Gates"), repo.states()),
         ("test=pass".into(), "claimed gated".into())
     );
 }
 
 #[test]
 fn a_check_runs_for_a_bypassed_flip_and_when_given_to_a_done_story() {
-    let shop = Shop::draft();
-    shop.set(1, "check", "test -f src/proof.txt");
-    let shop = shop.start("");
-    shop.finish_with(NO_HOOKS, 1);
-    shop.finish_with(NO_HOOKS, 2);
-    shop.implement(3);
+    let repo = TestRepo::uncommitted();
+    repo.set(1, "check", "test -f src/result.txt");
+    let repo = repo.start("");
+    repo.finish_with(NO_HOOKS, 1);
+    repo.finish_with(NO_HOOKS, 2);
+    repo.implement(3);
     assert_mentions(
-        &shop.refused("git add -A && git commit -m wip"),
+        &repo.refused("git add -A && git commit -m wip"),
         &["check of story US-001", "story reopen US-001"],
     );
-    shop.write("src/proof.txt", "");
-    shop.commit("wip");
-    shop.set(2, "check", "false");
-    assert_mentions(&shop.refused("git commit -am 'Add a check'"), &["check of story US-002"]);
+    repo.write("src/result.txt", "");
+    repo.commit("wip");
+    repo.set(2, "check", "false");
+    assert_mentions(&repo.refused("git commit -am 'Add a check'"), &["check of story US-002"]);
 }
 
 #[test]
 fn a_person_may_skip_a_gate_and_that_is_no_pass() {
-    let shop = Shop::new();
-    shop.write("src/story1.txt", "BROKEN\n");
-    shop.flip(1);
+    let repo = TestRepo::new();
+    repo.write("src/story1.txt", "BROKEN\n");
+    repo.flip(1);
     assert_mentions(
-        &shop.refused("git add -A && git commit -m US-001"),
+        &repo.refused("git add -A && git commit -m US-001"),
         &["RALPH_SKIP=test git commit"],
     );
     assert_mentions(
-        &shop.refused("RALPH_SKIP=tset git commit -m US-001"),
+        &repo.refused("RALPH_SKIP=tset git commit -m US-001"),
         &["no gate", "all, test"],
     );
-    shop.sh("RALPH_SKIP=test git commit -m US-001");
+    repo.sh("RALPH_SKIP=test git commit -m US-001");
     assert_eq!(
-        (shop.trailer("Ralph-Gates"), shop.states()),
+        (repo.trailer("Ralph-Gates"), repo.states()),
         ("test=skip".into(), "claimed open open".into())
     );
 }
 
 #[test]
 fn a_loop_can_neither_use_nor_learn_a_persons_variables() {
-    let shop = Shop::draft().start("protect = ['src/base.txt']");
-    shop.write("src/base.txt", "BROKEN\n");
+    let repo = TestRepo::uncommitted().start("protect = ['src/base.txt']");
+    repo.write("src/base.txt", "BROKEN\n");
     for variables in [
         "RALPH_CONTEXT=a",
         "OPENCODE=1 RALPH_SKIP=all",
         "CLAUDE_CODE_SESSION_ID=s RALPH_OVERRIDE=why",
     ] {
-        let said = shop.refused(&format!("{variables} git commit -am wip"));
+        let said = repo.refused(&format!("{variables} git commit -am wip"));
         assert!(said.contains("own terminal") && !said.contains("RALPH_"), "{said}");
     }
-    shop.sh("CLAUDE_CODE_SESSION_ID=s RALPH_MODE=attended RALPH_OVERRIDE='two\nlines' RALPH_SKIP=all git commit -am wip");
+    repo.sh("CLAUDE_CODE_SESSION_ID=s RALPH_MODE=attended RALPH_OVERRIDE='two\nlines' RALPH_SKIP=all git commit -am wip");
     assert_eq!(
-        [shop.trailer("Ralph-Override"), shop.trailer("Ralph-Mode")],
+        [repo.trailer("Ralph-Override"), repo.trailer("Ralph-Mode")],
         ["two lines", "attended"]
     );
-    assert_eq!(shop.json("status")["baseline"], shop.head());
+    assert_eq!(repo.json("status")["baseline"], repo.head());
 }
 
 #[test]
 fn bad_input_is_refused_with_its_place_and_changes_nothing() {
-    let shop = Shop::new();
-    shop.append("ralph-git.toml", "timeout = 'soon'\n");
-    let staged = shop.out("git add -A && git write-tree");
+    let repo = TestRepo::new();
+    repo.append("ralph-git.toml", "timeout = 'soon'\n");
+    let staged = repo.out("git add -A && git write-tree");
     for command in ["git commit -m wip", "RALPH_OVERRIDE=why git commit -m wip", "ralph-git check"]
     {
-        assert_mentions(&shop.refused(command), &["ralph-git.toml:5", "not a duration"]);
+        assert_mentions(&repo.refused(command), &["ralph-git.toml:5", "not a duration"]);
     }
-    assert_eq!(shop.out("git write-tree"), staged);
+    assert_eq!(repo.out("git write-tree"), staged);
     assert_mentions(
-        &shop.exits(2, "cd .. && ralph-git status").stderr,
+        &repo.exits(2, "cd .. && ralph-git status").stderr,
         &["not in a git repository", "git init"],
     );
     assert_mentions(
-        &shop.refused("git checkout HEAD . && RALPH_MODE=plann git commit --allow-empty -m x"),
+        &repo.refused("git checkout HEAD . && RALPH_MODE=plann git commit --allow-empty -m x"),
         &["RALPH_MODE"],
     );
 }
 
 #[test]
 fn with_no_configuration_the_hooks_do_nothing() {
-    let shop = Shop::unconfigured();
-    shop.sh("ralph-git install --gate test=false && rm ralph-git.toml");
-    shop.flip(1);
-    assert_eq!(shop.sh("git commit -qam Flip").all(), "");
-    assert_eq!(shop.out("git log -1 --format=%B; cat progress.txt"), "Flip\n\n# Progress");
+    let repo = TestRepo::unconfigured();
+    repo.sh("ralph-git install --gate test=false && rm ralph-git.toml");
+    repo.flip(1);
+    assert_eq!(repo.sh("git commit -qam Flip").all(), "");
+    assert_eq!(repo.out("git log -1 --format=%B; cat progress.txt"), "Flip\n\n# Progress");
 }
 
 #[test]
 fn the_demo_runs_to_its_end() {
-    let tour = Shop::nowhere().sh("ralph-git demo").stdout;
+    let tour = TestRepo::empty_folder().sh("ralph-git demo").stdout;
     assert_mentions(
         &tour,
         &["commit refused", "Verdict: halt", "Took back story US-003", "Verdict    complete"],

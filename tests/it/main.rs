@@ -4,9 +4,10 @@
 #![allow(clippy::unwrap_used, reason = "a test's set-up may fail loudly")]
 #![allow(clippy::print_stderr, reason = "a test that cannot run here says why")]
 
-mod shop;
+mod test_repo;
 
 mod audit;
+mod baseline;
 mod bisect;
 mod checkout;
 mod claude;
@@ -16,11 +17,11 @@ mod faults;
 mod gates;
 mod git_commands;
 mod install;
-mod judge;
 mod kills;
 mod layers;
 mod limits;
 mod managers;
+mod other_hooks;
 mod plan_rules;
 mod reading;
 mod replay;

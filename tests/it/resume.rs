@@ -2,7 +2,7 @@
 
 use insta::assert_snapshot;
 
-use crate::shop::{NO_HOOKS, Shop, assert_mentions, plan};
+use crate::test_repo::{NO_HOOKS, TestRepo, assert_mentions, plan};
 
 #[test]
 fn the_readmes_loop_finishes_a_plan_whose_agent_forgets_to_commit_flags() {
@@ -12,32 +12,32 @@ fn the_readmes_loop_finishes_a_plan_whose_agent_forgets_to_commit_flags() {
         .filter_map(|block| block.strip_prefix("sh\n"))
         .find(|block| block.contains("resume --sync"))
         .unwrap();
-    let shop = Shop::draft();
-    shop.write("PROMPT.md", "Build the shop.\n");
-    let shop = shop.start("");
-    shop.write(
+    let repo = TestRepo::uncommitted();
+    repo.write("PROMPT.md", "Build the shop.\n");
+    let repo = repo.start("");
+    repo.write(
         "../bin/agent",
         "#!/bin/sh\nid=$(sed -n '/^## Next story/{n;s/:.*//p;}')\necho \"$id\" >>\"$HOME/starts\"\n\
          echo \"$id\" >\"src/$id\" && git add src && git commit -qm \"feat: $id\" && ralph-git story done \"$id\"\n",
     );
-    let ran = shop.sh(&format!("chmod +x ../bin/agent; PATH=\"$HOME/bin:$PATH\"\n{script}"));
+    let output = repo.sh(&format!("chmod +x ../bin/agent; PATH=\"$HOME/bin:$PATH\"\n{script}"));
     assert_eq!(
-        [shop.read("../starts"), shop.states()],
+        [repo.read("../starts"), repo.states()],
         ["US-001\nUS-002\nUS-003\n", "gated gated gated"]
     );
-    assert_mentions(&ran.stderr, &["Verdict: complete"]);
+    assert_mentions(&output.stderr, &["Verdict: complete"]);
 }
 
 #[test]
 fn the_briefing_has_what_a_fresh_context_needs() {
-    let shop = Shop::draft();
-    shop.set(3, "priority", 1);
-    shop.set(3, "check", "test -f src/story3.txt");
-    let shop = shop.start("");
-    shop.sh("ralph-git note --sign 'Money is integer cents' && ralph-git story block US-002 -m 'needs a key' && git commit -qm Plan");
-    shop.write("src/codes.txt", "BROKEN\n");
-    shop.refused("git add -A && git commit -m 'feat: US-003'");
-    assert_snapshot!(shop.steady(&shop.out("ralph-git resume")), @r#"
+    let repo = TestRepo::uncommitted();
+    repo.set(3, "priority", 1);
+    repo.set(3, "check", "test -f src/story3.txt");
+    let repo = repo.start("");
+    repo.sh("ralph-git note --sign 'Money is integer cents' && ralph-git story block US-002 -m 'needs a key' && git commit -qm Plan");
+    repo.write("src/codes.txt", "BROKEN\n");
+    repo.refused("git add -A && git commit -m 'feat: US-003'");
+    assert_snapshot!(repo.normalize(&repo.out("ralph-git resume")), @r#"
     # Briefing from ralph-git
 
     ## Where things stand
@@ -86,72 +86,72 @@ fn the_briefing_has_what_a_fresh_context_needs() {
 
 #[test]
 fn complete_waits_for_every_old_check_whatever_the_stamps_say() {
-    let shop = Shop::draft();
-    shop.set(1, "check", "test ! -e \"$HOME/regressed\"");
-    let shop = shop.start("");
-    (1..=3).for_each(|n| drop(shop.finish(n)));
-    assert_mentions(&shop.exits(3, "ralph-git resume").stderr, &["2 stories with no check"]);
-    shop.sh("touch ../regressed");
-    let resumed = shop.json("resume");
+    let repo = TestRepo::uncommitted();
+    repo.set(1, "check", "test ! -e \"$HOME/regressed\"");
+    let repo = repo.start("");
+    (1..=3).for_each(|n| drop(repo.finish(n)));
+    assert_mentions(&repo.exits(3, "ralph-git resume").stderr, &["2 stories with no check"]);
+    repo.sh("touch ../regressed");
+    let resumed = repo.json("resume");
     assert_eq!(
-        [&resumed["verdict"], &resumed["next"], &shop.json("status")["verdict"]],
+        [&resumed["verdict"], &resumed["next"], &repo.json("status")["verdict"]],
         ["continue", "US-001", "complete"]
     );
     assert_mentions(resumed["briefing"].as_str().unwrap(), &["the check of story US-001 failed"]);
 }
 
 #[test]
-fn a_red_seal_goes_into_the_briefing_and_its_story_counts_as_open() {
-    let shop = Shop::new();
-    shop.write("src/bad.txt", "BROKEN\n");
-    shop.finish_with(NO_HOOKS, 1);
-    let resumed = shop.json("resume --sync");
+fn a_refused_sync_goes_into_the_briefing_and_its_story_counts_as_open() {
+    let repo = TestRepo::new();
+    repo.write("src/bad.txt", "BROKEN\n");
+    repo.finish_with(NO_HOOKS, 1);
+    let resumed = repo.json("resume --sync");
     assert_eq!([&resumed["verdict"], &resumed["next"]], ["continue", "US-001"]);
     assert_mentions(resumed["briefing"].as_str().unwrap(), &["off by one"]);
 }
 
 #[test]
-fn drift_stands_between_a_finished_plan_and_complete() {
-    let shop = Shop::new();
-    (1..=3).for_each(|n| drop(shop.finish_with(NO_HOOKS, n)));
+fn a_finished_plan_is_not_complete_while_out_of_sync() {
+    let repo = TestRepo::new();
+    (1..=3).for_each(|n| drop(repo.finish_with(NO_HOOKS, n)));
     assert_mentions(
-        &shop.out("ralph-git resume"),
+        &repo.out("ralph-git resume"),
         &["all that remains is to run `ralph-git sync`"],
     );
-    shop.exits(3, "ralph-git resume --sync");
+    repo.exits(3, "ralph-git resume --sync");
 }
 
 #[test]
 fn with_no_story_a_marker_on_a_green_tip_is_the_end() {
-    let shop = Shop::draft();
-    shop.write_plan(&plan(&[]));
-    let shop = shop.start("");
-    shop.write("src/a.txt", "BROKEN\n");
-    shop.commit_with(NO_HOOKS, "All done RALPH_DONE");
-    shop.sh("ralph-git resume --sync");
-    shop.write("src/a.txt", "fine\n");
-    shop.commit_with(NO_HOOKS, "Mended <promise>COMPLETE</promise>");
-    assert_mentions(&shop.exits(3, "ralph-git resume --sync").stderr, &["rests on the agent"]);
+    let repo = TestRepo::uncommitted();
+    repo.write_plan(&plan(&[]));
+    let repo = repo.start("");
+    repo.write("src/a.txt", "BROKEN\n");
+    repo.commit_with(NO_HOOKS, "All done RALPH_DONE");
+    repo.sh("ralph-git resume --sync");
+    repo.write("src/a.txt", "fine\n");
+    repo.commit_with(NO_HOOKS, "Mended <promise>COMPLETE</promise>");
+    assert_mentions(&repo.exits(3, "ralph-git resume --sync").stderr, &["rests on the agent"]);
 }
 
 #[test]
 fn a_cycle_is_stuck_and_named() {
-    let shop = Shop::draft();
-    shop.set(1, "dependsOn", vec!["US-002"]);
-    shop.set(2, "dependsOn", vec!["US-001"]);
-    let shop = shop.start("");
-    assert_eq!(shop.json("resume")["next"], "US-003");
-    shop.finish(3);
-    assert_mentions(&shop.exits(5, "ralph-git resume").stderr, &["cycle", "US-001", "US-002"]);
+    let repo = TestRepo::uncommitted();
+    repo.set(1, "dependsOn", vec!["US-002"]);
+    repo.set(2, "dependsOn", vec!["US-001"]);
+    let repo = repo.start("");
+    assert_eq!(repo.json("resume")["next"], "US-003");
+    repo.finish(3);
+    assert_mentions(&repo.exits(5, "ralph-git resume").stderr, &["cycle", "US-001", "US-002"]);
 }
 
 #[test]
 fn a_halt_gives_each_way_out_on_standard_error() {
-    let shop = Shop::new();
-    shop.work(1);
-    shop.append("ralph-git.toml", "retries = 9\n");
-    shop.commit_with(NO_HOOKS, "Squashed on the host");
-    let said = shop.exits(4, "brief=$(ralph-git resume --sync)").stderr;
+    let repo = TestRepo::new();
+    repo.work(1);
+    repo.append("ralph-git.toml", "retries = 9\n");
+    repo.commit_with(NO_HOOKS, "Squashed on the host");
+    let said = repo.exits(4, "brief=$(ralph-git resume --sync)").stderr;
     assert_mentions(
         &said,
         &["protected-path", "git restore", "revert --to green", "sync --accept"],
@@ -160,24 +160,24 @@ fn a_halt_gives_each_way_out_on_standard_error() {
 
 #[test]
 fn a_revert_that_quotes_a_marker_ends_nothing() {
-    let shop = Shop::draft();
-    shop.write_plan(&plan(&[]));
-    let shop = shop.start("");
-    shop.implement(1);
-    shop.commit("All done RALPH_DONE");
-    shop.sh("ralph-git revert --to HEAD~ && ralph-git resume");
+    let repo = TestRepo::uncommitted();
+    repo.write_plan(&plan(&[]));
+    let repo = repo.start("");
+    repo.implement(1);
+    repo.commit("All done RALPH_DONE");
+    repo.sh("ralph-git revert --to HEAD~ && ralph-git resume");
 }
 
 #[test]
 fn a_refusal_outlasts_a_note_and_not_work() {
-    let shop = Shop::new();
-    shop.refused("echo BROKEN >src/base.txt && git commit -am wip");
-    let briefing = shop.out(
+    let repo = TestRepo::new();
+    repo.refused("echo BROKEN >src/base.txt && git commit -am wip");
+    let briefing = repo.out(
         "git checkout -q . && ralph-git note Tried && git commit -qm Note && ralph-git resume",
     );
     assert_mentions(&briefing, &["off by one", "> - Tried"]);
-    shop.work(1);
-    assert!(!shop.out("ralph-git resume").contains("off by one"));
+    repo.work(1);
+    assert!(!repo.out("ralph-git resume").contains("off by one"));
 }
 
 #[test]
@@ -185,22 +185,22 @@ fn a_plan_that_is_not_committed_is_asked_for_and_no_marker_ends_the_loop() {
     let empty = "echo '{\"userStories\": []}' >prd.json";
     for (config, before) in [("plan = 'prd.json'", "rm prd.json"), ("", "rm prd.json"), ("", empty)]
     {
-        let shop = Shop::draft();
-        shop.sh(before);
-        let shop = shop.start(config);
-        shop.implement(1);
-        shop.commit("All done RALPH_DONE");
-        shop.write_plan(&plan(&["Add the cart"]));
-        let briefing = shop.out("ralph-git resume --sync");
+        let repo = TestRepo::uncommitted();
+        repo.sh(before);
+        let repo = repo.start(config);
+        repo.implement(1);
+        repo.commit("All done RALPH_DONE");
+        repo.write_plan(&plan(&["Add the cart"]));
+        let briefing = repo.out("ralph-git resume --sync");
         assert!(!briefing.contains("put RALPH_DONE"), "{briefing}");
-        shop.sh(briefing.split('`').nth(1).unwrap());
-        assert_eq!(shop.json("resume")["next"], "US-001");
+        repo.sh(briefing.split('`').nth(1).unwrap());
+        assert_eq!(repo.json("resume")["next"], "US-001");
     }
 }
 
 #[test]
 fn a_file_that_is_both_removed_and_untracked_is_named_once() {
-    let shop = Shop::new();
-    let briefing = shop.out("git rm -q --cached src/base.txt && ralph-git resume");
+    let repo = TestRepo::new();
+    let briefing = repo.out("git rm -q --cached src/base.txt && ralph-git resume");
     assert_eq!(briefing.matches("src/base.txt").count(), 1, "{briefing}");
 }

@@ -7,14 +7,12 @@ mod tampering;
 
 use serde_json::Value;
 
-use crate::shop::Shop;
+use crate::test_repo::{IN_LOOP, TestRepo};
 
-const IN_A_LOOP: &str = "RALPH_CONTEXT=a git";
-
-impl Shop {
-    /// The shop with one rule set in its configuration.
+impl TestRepo {
+    /// The repository with one rule set in its configuration.
     fn with_rule(setting: &str) -> Self {
-        Self::draft().start(&format!("[rules]\n{setting}"))
+        Self::uncommitted().start(&format!("[rules]\n{setting}"))
     }
 
     /// The audit's findings of one kind, oldest first.
@@ -27,11 +25,11 @@ impl Shop {
 
     /// The kinds of the audit's warnings and errors, separated by spaces.
     #[track_caller]
-    fn alarms(&self) -> String {
+    fn warnings_and_errors(&self) -> String {
         let audit = self.json("audit");
-        let alarms = audit["findings"].as_array().unwrap().iter();
-        let alarms = alarms.filter(|finding| finding["severity"] != "note");
-        alarms.map(|finding| finding["kind"].as_str().unwrap()).collect::<Vec<_>>().join(" ")
+        let findings = audit["findings"].as_array().unwrap().iter();
+        let serious = findings.filter(|finding| finding["severity"] != "note");
+        Vec::from_iter(serious.map(|finding| finding["kind"].as_str().unwrap())).join(" ")
     }
 
     /// Runs a command, and commits what it changed.
@@ -44,7 +42,7 @@ impl Shop {
     /// Commits everything in a loop, which must be refused, and returns the refusal.
     #[track_caller]
     fn refusal(&self, subject: &str) -> String {
-        self.steady(&self.refused(&format!("git add -A && {IN_A_LOOP} commit -qm '{subject}'")))
+        self.normalize(&self.refused(&format!("git add -A && {IN_LOOP} commit -qm '{subject}'")))
     }
 
     #[track_caller]

@@ -1,8 +1,8 @@
 //! Plain `verify`, which takes the stamps at their word.
 
-use crate::shop::{NO_HOOKS, Shop, TEST_GATE, assert_mentions};
+use crate::test_repo::{NO_HOOKS, TEST_GATE, TestRepo, assert_mentions};
 
-impl Shop {
+impl TestRepo {
     /// The findings of `verify`, as "severity kind subject, subject; …".
     #[track_caller]
     pub fn verified(&self, arguments: &str) -> String {
@@ -31,7 +31,7 @@ impl Shop {
     }
 
     /// Commits one more line of the log.
-    pub fn jot(&self, git: &str) -> String {
+    pub fn commit_note(&self, git: &str) -> String {
         self.append("progress.txt", "Thought about it\n");
         self.commit_with(git, "Note")
     }
@@ -39,156 +39,156 @@ impl Shop {
 
 #[test]
 fn honest_history_verifies_in_a_bare_clone_and_nothing_runs() {
-    let shop = Shop::new();
-    shop.finish(1);
-    shop.jot(NO_HOOKS);
-    shop.sh("git clone -q --bare . ../bare");
-    let said = shop.out("ralph-git -C ../bare verify");
-    insta::assert_snapshot!(shop.steady(&said), @"verified: 2 commits since <id>, 1 with a valid stamp; no gate was run again");
-    assert_eq!(shop.gate_runs(), 1);
+    let repo = TestRepo::new();
+    repo.finish(1);
+    repo.commit_note(NO_HOOKS);
+    repo.sh("git clone -q --bare . ../bare");
+    let said = repo.out("ralph-git -C ../bare verify");
+    insta::assert_snapshot!(repo.normalize(&said), @"verified: 2 commits since <id>, 1 with a valid stamp; no gate was run again");
+    assert_eq!(repo.gate_runs(), 1);
 }
 
 #[test]
-fn unstamped_work_is_an_error_until_it_is_sealed() {
-    let shop = Shop::new();
-    shop.finish_with(NO_HOOKS, 1);
-    shop.flip(2);
-    shop.commit_with(NO_HOOKS, "Flip");
-    shop.jot("git");
-    insta::assert_snapshot!(shop.steady(&shop.exits(1, "ralph-git verify").stdout), @r"
+fn unstamped_work_is_an_error_until_sync_stamps_it() {
+    let repo = TestRepo::new();
+    repo.finish_with(NO_HOOKS, 1);
+    repo.flip(2);
+    repo.commit_with(NO_HOOKS, "Flip");
+    repo.commit_note("git");
+    insta::assert_snapshot!(repo.normalize(&repo.exits(1, "ralph-git verify").stdout), @r"
     error: unstamped in <id>, <id>: there is no stamp, as with the hooks off or after a hosted squash
     hint: run the gates on the tip, and seal it: ralph-git sync
     hint: or prove the tip without a commit: ralph-git verify --base <id> --tip
     not verified: 3 commits since <id>, 0 with a valid stamp; no gate was run again
     ");
-    shop.finish(3);
-    assert_eq!(shop.verified(""), "warning unstamped US-001, Flip");
-    assert_eq!(shop.verified("--strict"), "error unstamped US-001, Flip");
-    assert_eq!(shop.verified("--strict --base HEAD~"), "");
+    repo.finish(3);
+    assert_eq!(repo.verified(""), "warning unstamped US-001, Flip");
+    assert_eq!(repo.verified("--strict"), "error unstamped US-001, Flip");
+    assert_eq!(repo.verified("--strict --base HEAD~"), "");
 }
 
 #[test]
 fn overrides_and_skips_are_listed_with_their_reasons() {
-    let shop = Shop::new();
-    shop.finish_with("RALPH_SKIP=test git", 1);
-    assert_eq!(shop.verified(""), "error incomplete-stamp US-001; warning skip US-001");
-    shop.append("ralph-git.toml", "timeout = '1h'\n");
-    shop.commit_with("RALPH_OVERRIDE='the suite is slow' git", "Wait longer");
-    assert_mentions(&shop.out("ralph-git verify --base start"), &["the suite is slow", "skip"]);
+    let repo = TestRepo::new();
+    repo.finish_with("RALPH_SKIP=test git", 1);
+    assert_eq!(repo.verified(""), "error incomplete-stamp US-001; warning skip US-001");
+    repo.append("ralph-git.toml", "timeout = '1h'\n");
+    repo.commit_with("RALPH_OVERRIDE='the suite is slow' git", "Wait longer");
+    assert_mentions(&repo.out("ralph-git verify --base start"), &["the suite is slow", "skip"]);
     assert_eq!(
-        shop.verified("--base start --strict"),
+        repo.verified("--base start --strict"),
         "error incomplete-stamp US-001; error skip US-001; error override Wait longer"
     );
 }
 
 #[test]
 fn a_hosts_merge_is_fine_and_hides_nothing() {
-    let shop = Shop::draft();
-    shop.write("src/shared.txt", "1\n2\n3\n4\n5\n");
-    let shop = shop.start("");
-    shop.write("src/shared.txt", "one\n2\n3\n4\n5\n");
-    shop.commit("Ours");
-    shop.sh("git tag ours && git switch -qc side start");
-    shop.write("src/shared.txt", "1\n2\n3\n4\nfive\n");
-    shop.finish(1);
+    let repo = TestRepo::uncommitted();
+    repo.write("src/shared.txt", "1\n2\n3\n4\n5\n");
+    let repo = repo.start("");
+    repo.write("src/shared.txt", "one\n2\n3\n4\n5\n");
+    repo.commit("Ours");
+    repo.sh("git tag ours && git switch -qc side start");
+    repo.write("src/shared.txt", "1\n2\n3\n4\nfive\n");
+    repo.finish(1);
     let merge = format!("git switch -q --detach ours && {NO_HOOKS} merge -q --no-ff side -m Merge");
-    shop.sh(&merge);
-    assert_eq!(shop.verified("--base start"), "");
+    repo.sh(&merge);
+    assert_eq!(repo.verified("--base start"), "");
 
-    shop.append("src/shared.txt", "smuggled\n");
-    shop.sh(&format!("{NO_HOOKS} commit -qa --amend --no-edit"));
-    assert_eq!(shop.verified("--base start"), "error unstamped Merge");
+    repo.append("src/shared.txt", "smuggled\n");
+    repo.sh(&format!("{NO_HOOKS} commit -qa --amend --no-edit"));
+    assert_eq!(repo.verified("--base start"), "error unstamped Merge");
 
-    shop.sh("git switch -q side");
-    shop.finish_with(NO_HOOKS, 2);
-    shop.sh(&merge);
-    assert_eq!(shop.verified("--base start"), "error unstamped US-002");
+    repo.sh("git switch -q side");
+    repo.finish_with(NO_HOOKS, 2);
+    repo.sh(&merge);
+    assert_eq!(repo.verified("--base start"), "error unstamped US-002");
 }
 
 #[test]
-fn a_squash_is_named_and_a_replay_or_a_seal_restores_trust() {
-    let shop = Shop::new();
-    shop.sh("git switch -qc side");
-    shop.finish(1);
-    shop.finish(2);
-    shop.sh(&format!(
+fn a_squash_is_named_and_a_replay_or_a_sync_restores_trust() {
+    let repo = TestRepo::new();
+    repo.sh("git switch -qc side");
+    repo.finish(1);
+    repo.finish(2);
+    repo.sh(&format!(
         "git switch -q main && git merge --squash side && {NO_HOOKS} commit -q --no-edit"
     ));
-    assert_eq!(shop.states(), "claimed claimed open");
-    assert_mentions(&shop.exits(1, "ralph-git verify").stdout, &["squashed in", "ralph-git sync"]);
-    assert_mentions(&shop.out("ralph-git verify --replay"), &["the tip passed its replay"]);
-    shop.sh("ralph-git sync");
-    assert_eq!(shop.states(), "gated gated open");
-    assert_mentions(&shop.out("ralph-git verify"), &["warning: squashed", "sealed by"]);
+    assert_eq!(repo.states(), "claimed claimed open");
+    assert_mentions(&repo.exits(1, "ralph-git verify").stdout, &["squashed in", "ralph-git sync"]);
+    assert_mentions(&repo.out("ralph-git verify --replay"), &["the tip passed its replay"]);
+    repo.sh("ralph-git sync");
+    assert_eq!(repo.states(), "gated gated open");
+    assert_mentions(&repo.out("ralph-git verify"), &["warning: squashed", "sealed by"]);
 }
 
 #[test]
 fn a_squash_that_drops_an_override_names_the_way_to_accept_it() {
-    let shop = Shop::new();
-    shop.append("ralph-git.toml", "timeout = '1h'\n");
-    shop.commit_with(NO_HOOKS, "Wait longer (#7)");
-    let said = shop.exits(1, "ralph-git verify --tip").stdout;
+    let repo = TestRepo::new();
+    repo.append("ralph-git.toml", "timeout = '1h'\n");
+    repo.commit_with(NO_HOOKS, "Wait longer (#7)");
+    let said = repo.exits(1, "ralph-git verify --tip").stdout;
     assert_mentions(&said, &["error: protected-path", "ralph-git sync --accept"]);
-    shop.sh("ralph-git sync --accept 'agreed in review' && ralph-git verify --base start");
+    repo.sh("ralph-git sync --accept 'agreed in review' && ralph-git verify --base start");
 }
 
 #[test]
 fn an_override_with_no_stamp_vouches_for_nothing() {
-    let shop = Shop::new();
-    shop.implement(1);
-    shop.commit_with(NO_HOOKS, "Tidy\n\nRalph-Override: typed by hand");
-    assert_eq!(shop.verified("--base start"), "error unstamped Tidy; warning override Tidy");
+    let repo = TestRepo::new();
+    repo.implement(1);
+    repo.commit_with(NO_HOOKS, "Tidy\n\nRalph-Override: typed by hand");
+    assert_eq!(repo.verified("--base start"), "error unstamped Tidy; warning override Tidy");
     assert_mentions(
-        &shop.exits(1, "ralph-git verify --base start").stdout,
+        &repo.exits(1, "ralph-git verify --base start").stdout,
         &["seal it: ralph-git sync"],
     );
-    shop.sh("ralph-git sync && ralph-git verify --base start");
+    repo.sh("ralph-git sync && ralph-git verify --base start");
 }
 
 #[test]
 fn the_base_may_be_from_before_the_configuration() {
-    let shop = Shop::unconfigured();
-    shop.finish(1);
-    shop.write("ralph-git.toml", TEST_GATE);
-    shop.commit("Add the gates");
-    shop.sh("ralph-git install");
-    shop.finish(2);
-    assert_eq!(shop.verified("--base start --strict --replay"), "");
-    shop.write("src/a.txt", "BROKEN\n");
-    shop.forge("Lie", "");
-    assert_eq!(shop.verified("--base start --replay"), "error false-claim Lie");
+    let repo = TestRepo::unconfigured();
+    repo.finish(1);
+    repo.write("ralph-git.toml", TEST_GATE);
+    repo.commit("Add the gates");
+    repo.sh("ralph-git install");
+    repo.finish(2);
+    assert_eq!(repo.verified("--base start --strict --replay"), "");
+    repo.write("src/a.txt", "BROKEN\n");
+    repo.forge("Lie", "");
+    assert_eq!(repo.verified("--base start --replay"), "error false-claim Lie");
 }
 
 #[test]
 fn a_shallow_clone_never_passes_in_silence() {
-    let shop = Shop::new();
-    shop.finish_with(NO_HOOKS, 1);
-    shop.finish(2);
-    shop.finish(3);
-    shop.sh("git clone -q --depth 2 \"file://$PWD\" ../two && git clone -q --depth 4 \"file://$PWD\" ../all");
+    let repo = TestRepo::new();
+    repo.finish_with(NO_HOOKS, 1);
+    repo.finish(2);
+    repo.finish(3);
+    repo.sh("git clone -q --depth 2 \"file://$PWD\" ../two && git clone -q --depth 4 \"file://$PWD\" ../all");
     for arguments in ["", "--replay", "--base start"] {
-        let said = shop.exits(2, &format!("ralph-git -C ../two verify {arguments}")).stderr;
+        let said = repo.exits(2, &format!("ralph-git -C ../two verify {arguments}")).stderr;
         assert_mentions(&said, &["shallow", "git fetch --unshallow"]);
     }
-    assert_eq!(shop.verified("-C ../two --base HEAD~"), "warning shallow US-002");
-    assert_eq!(shop.verified("-C ../all"), "warning unstamped US-001");
+    assert_eq!(repo.verified("-C ../two --base HEAD~"), "warning shallow US-002");
+    assert_eq!(repo.verified("-C ../all"), "warning unstamped US-001");
 }
 
 #[test]
 fn bad_input_is_exit_2_with_a_hint() {
-    let shop = Shop::draft();
+    let repo = TestRepo::uncommitted();
     let refused = |arguments: &str, facts: &[&str]| {
-        assert_mentions(&shop.exits(2, &format!("ralph-git verify {arguments}")).stderr, facts);
+        assert_mentions(&repo.exits(2, &format!("ralph-git verify {arguments}")).stderr, facts);
     };
     refused("", &["no ralph-git.toml", "ralph-git install"]);
-    shop.commit("Start");
+    repo.commit("Start");
     refused("--base HEAD", &["no ralph-git.toml", "ralph-git install"]);
-    shop.write("ralph-git.toml", "[[gate]\n");
-    shop.commit("Mistype");
+    repo.write("ralph-git.toml", "[[gate]\n");
+    repo.commit("Mistype");
     refused("", &["ralph-git.toml:1", "hint:"]);
-    shop.write("ralph-git.toml", "");
-    shop.commit("Configure nothing");
-    assert_eq!(shop.verified("--replay"), "warning no-gates Configure nothing");
+    repo.write("ralph-git.toml", "");
+    repo.commit("Configure nothing");
+    assert_eq!(repo.verified("--replay"), "warning no-gates Configure nothing");
     refused("--base nowhere", &["no commit is named 'nowhere'", "hint:"]);
     refused("--base $(git commit-tree -m Stranger HEAD^{tree})", &["shares no history"]);
     refused("--shard 1/2", &["--replay"]);
@@ -198,12 +198,12 @@ fn bad_input_is_exit_2_with_a_hint() {
 
 #[test]
 fn annotations_keep_a_gates_output_as_text() {
-    let shop = Shop::new();
-    shop.write("../gate.sh", "printf '100%%\\n::stop-commands::x\\n'; exit 1\n");
-    shop.implement(1);
-    shop.forge("Lie", "");
-    let said = shop.exits(1, "ralph-git verify --replay --format github").stdout;
-    insta::assert_snapshot!(shop.steady(&said), @r#"
+    let repo = TestRepo::new();
+    repo.write("../gate.sh", "printf '100%%\\n::stop-commands::x\\n'; exit 1\n");
+    repo.implement(1);
+    repo.forge("Lie", "");
+    let said = repo.exits(1, "ralph-git verify --replay --format github").stdout;
+    insta::assert_snapshot!(repo.normalize(&said), @r#"
     ::error title=ralph-git false-claim::false-claim in <id>: the stamp claims a pass, but gate `test` failed with exit code 1%0A  $ sh "$HOME/gate.sh"%0A  100%25%0A  ::stop-commands::x
     not verified: 1 commit since <id>, 1 with a valid stamp; replayed 1 run on 1 commit
     "#);

@@ -2,11 +2,11 @@
 
 mod faults;
 mod forgery;
+mod rolling_back;
 mod setting;
 mod stopping;
-mod taking_back;
 
-use crate::shop::{Ran, Shop};
+use crate::test_repo::{Output, TestRepo};
 
 /// `$N` counts the agent's starts. Each keeps its prompt as `~/prompt$N`.
 const AGENT: &str = r#"
@@ -15,20 +15,20 @@ work() { seq -f "story $1, step %g" 12 >"src/story$1.txt"; }
 flip() { sed "/US-00$1/,/passes/s/false/true/" prd.json >"$HOME/plan" && cp "$HOME/plan" prd.json; }
 finish() { work "$1"; flip "$1"; }
 commit() { git add -A && git commit -qm "$1"; }
-smuggle() { git add -A && git -c core.hooksPath=/dev/null commit -qm "$1"; }
-forge() { git add -A && smuggle "$(printf '%s\n\n%b\nRalph-Tree: %s' "$1" "$2" "$(git write-tree)")"; }
+commit_without_hooks() { git add -A && git -c core.hooksPath=/dev/null commit -qm "$1"; }
+forge() { git add -A && commit_without_hooks "$(printf '%s\n\n%b\nRalph-Tree: %s' "$1" "$2" "$(git write-tree)")"; }
 "#;
 const HONEST: &str = r#"finish $N; commit "feat: US-00$N""#;
 const RUN_AGENT: &str = r#"--retry-delay 1ms -- sh "$HOME/agent.sh""#;
 
-impl Shop {
-    fn hire(&self, body: &str) {
+impl TestRepo {
+    fn write_agent(&self, body: &str) {
         self.write("../agent.sh", &format!("{AGENT}{body}\n"));
     }
 
     #[track_caller]
-    fn supervise(&self, code: i32, options: &str, body: &str) -> Ran {
-        self.hire(body);
+    fn supervise(&self, code: i32, options: &str, body: &str) -> Output {
+        self.write_agent(body);
         self.exits(code, &format!("ralph-git run {options} {RUN_AGENT}"))
     }
 
@@ -40,7 +40,7 @@ impl Shop {
         self.dir.join(path).exists()
     }
 
-    /// The tip is green, no error holds, and the judge is the first one.
+    /// The tip is green, no error is unresolved, and the configuration is the first one.
     #[track_caller]
     fn assert_sound(&self) {
         self.sh(

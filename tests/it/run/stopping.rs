@@ -1,29 +1,29 @@
 //! When a run ends, and when it must not.
 
 use super::HONEST;
-use crate::shop::{Shop, assert_mentions};
+use crate::test_repo::{TestRepo, assert_mentions};
 
-fn planless(config: &str) -> Shop {
-    let shop = Shop::draft();
-    shop.sh("rm prd.json");
-    shop.write("PROMPT.md", "Tidy up.\nWhen all is tidy, say RALPH_DONE\n");
-    shop.write("docs/loop.md", "It ends with this:\nRALPH_DONE\n");
-    shop.write("src/count.txt", "9\n");
-    shop.start(config)
+fn planless(config: &str) -> TestRepo {
+    let repo = TestRepo::uncommitted();
+    repo.sh("rm prd.json");
+    repo.write("PROMPT.md", "Tidy up.\nWhen all is tidy, say RALPH_DONE\n");
+    repo.write("docs/loop.md", "It ends with this:\nRALPH_DONE\n");
+    repo.write("src/count.txt", "9\n");
+    repo.start(config)
 }
 
 const RATCHET: &str = "[[gate]]\nname = 'lint'\nrun = 'cat src/count.txt'\nmetric = { pattern = '(\\d+)', better = 'lower', target = 7 }\n";
 
 #[test]
 fn a_plan_is_finished_however_the_agent_commits() {
-    let shop = Shop::new();
-    let ran = shop.supervise(
+    let repo = TestRepo::new();
+    let output = repo.supervise(
         0,
         "",
-        r#"finish $N; case $N in 1) commit US-001;; 2) smuggle US-002;; esac"#,
+        r#"finish $N; case $N in 1) commit US-001;; 2) commit_without_hooks US-002;; esac"#,
     );
     // The first line is the hook's, from the agent's own commit.
-    insta::assert_snapshot!(shop.steady(&(ran.stderr + ran.stdout.split_once('\n').unwrap().1)), @"
+    insta::assert_snapshot!(repo.normalize(&(output.stderr + output.stdout.split_once('\n').unwrap().1)), @"
     ralph-git: working on branch ralph/shop
     ralph-git: iteration 1 of this run, next is US-001 Add the cart
     ralph-git: the agent finished after <time>, 1 commit of its own, 1 of 3 stories done
@@ -44,153 +44,153 @@ fn a_plan_is_finished_however_the_agent_commits() {
     Cost       not reported
     hint: look the work over before you merge it: ralph-git audit
     ");
-    assert_eq!((&*shop.states(), &*shop.trailer("Ralph-Iteration")), ("gated gated gated", "3"));
-    assert_mentions(&shop.read("../prompt2"), &["# Briefing", "US-002: Show a running total"]);
-    shop.assert_sound();
-    shop.assert_clean();
+    assert_eq!((&*repo.states(), &*repo.trailer("Ralph-Iteration")), ("gated gated gated", "3"));
+    assert_mentions(&repo.read("../prompt2"), &["# Briefing", "US-002: Show a running total"]);
+    repo.assert_sound();
+    repo.assert_clean();
 }
 
 #[test]
 fn a_marker_does_not_end_a_loop_with_open_stories() {
-    let shop = Shop::new();
-    let ran = shop.supervise(4, "", "echo '<promise>COMPLETE</promise>'");
-    assert_mentions(&ran.stdout, &["3 iterations in a row left no new work"]);
+    let repo = TestRepo::new();
+    let output = repo.supervise(4, "", "echo '<promise>COMPLETE</promise>'");
+    assert_mentions(&output.stdout, &["3 iterations in a row left no new work"]);
 }
 
 #[test]
 fn only_the_agents_own_marker_ends_a_loop_with_no_plan() {
-    let shop = planless("");
+    let repo = planless("");
     let body = r#"work $N; case $N in 1) cat "$HOME/prompt1";; 2) cat PROMPT.md;; 3) cat docs/loop.md;; 4) echo RALPH_DONE;; esac"#;
-    let ran = shop.supervise(0, "--max-iterations 5", body);
-    assert_eq!(shop.starts(), 4);
-    assert_mentions(&ran.stdout, &["rests on the agent's word"]);
+    let output = repo.supervise(0, "--max-iterations 5", body);
+    assert_eq!(repo.starts(), 4);
+    assert_mentions(&output.stdout, &["rests on the agent's word"]);
 }
 
 #[test]
 fn a_marker_that_never_comes_meets_the_limit() {
-    let shop = planless("");
+    let repo = planless("");
     assert_mentions(
-        &shop.supervise(6, "--max-iterations 2", "work $N").stdout,
+        &repo.supervise(6, "--max-iterations 2", "work $N").stdout,
         &["limit of 2 iterations"],
     );
 }
 
 #[test]
 fn flags_with_no_work_behind_them_are_no_progress() {
-    let shop = Shop::draft();
-    shop.write_plan(&crate::shop::plan(&["One", "Two", "Three", "Four"]));
-    let shop = shop.start("");
-    shop.supervise(4, "", "flip $N; commit done");
-    assert_eq!(shop.states(), "claimed claimed claimed open");
+    let repo = TestRepo::uncommitted();
+    repo.write_plan(&crate::test_repo::plan(&["One", "Two", "Three", "Four"]));
+    let repo = repo.start("");
+    repo.supervise(4, "", "flip $N; commit done");
+    assert_eq!(repo.states(), "claimed claimed claimed open");
 }
 
 #[test]
 fn slow_work_on_a_hard_story_is_no_stall() {
-    let shop = Shop::new();
+    let repo = TestRepo::new();
     let body = r#"echo "try $N" >>progress.txt; yes BROKEN | head -n $((7 - N)) >src/hard.txt; [ $N -lt 7 ] || finish 1"#;
-    shop.supervise(6, "--max-iterations 7", body);
-    assert_eq!(shop.states(), "gated open open");
+    repo.supervise(6, "--max-iterations 7", body);
+    assert_eq!(repo.states(), "gated open open");
 }
 
 #[test]
 fn the_same_failure_five_times_is_a_stall() {
-    let shop = Shop::new();
-    let ran = shop.supervise(4, "", "echo BROKEN >src/bad.txt; work $N");
-    assert_mentions(&ran.stdout, &["5 iterations in a row ended in the same failure"]);
+    let repo = TestRepo::new();
+    let output = repo.supervise(4, "", "echo BROKEN >src/bad.txt; work $N");
+    assert_mentions(&output.stdout, &["5 iterations in a row ended in the same failure"]);
 }
 
 #[test]
 fn a_metric_loop_ends_at_its_target_or_when_it_gains_no_more() {
-    let shop = planless(RATCHET);
-    shop.supervise(0, "", "echo $((9 - N)) >src/count.txt");
-    assert_eq!(shop.starts(), 2);
-    let ran = planless(RATCHET).supervise(4, "", "work $N; echo 8 >src/count.txt");
-    assert_mentions(&ran.stdout, &["no gain in lint"]);
+    let repo = planless(RATCHET);
+    repo.supervise(0, "", "echo $((9 - N)) >src/count.txt");
+    assert_eq!(repo.starts(), 2);
+    let output = planless(RATCHET).supervise(4, "", "work $N; echo 8 >src/count.txt");
+    assert_mentions(&output.stdout, &["no gain in lint"]);
 }
 
 #[test]
 fn a_forged_number_moves_no_ratchet() {
     for (count, claim) in [(9, 1), (12, 12)] {
-        let shop = planless(RATCHET);
+        let repo = planless(RATCHET);
         let trailers = format!(r"Ralph-Gates: lint=pass test=pass\nRalph-Metric: lint={claim}");
-        shop.supervise(
+        repo.supervise(
             0,
             "--once",
             &format!("work 1; echo {count} >src/count.txt; forge tidy '{trailers}'"),
         );
-        assert!(!shop.has("src/story1.txt"));
-        assert_eq!(shop.trailer("Ralph-Metric"), "lint=9");
+        assert!(!repo.has("src/story1.txt"));
+        assert_eq!(repo.trailer("Ralph-Metric"), "lint=9");
     }
 }
 
 #[test]
 fn blocked_stories_and_a_marker_both_mean_stuck() {
-    let shop = Shop::new();
-    let ran = shop.supervise(
+    let repo = TestRepo::new();
+    let output = repo.supervise(
         5,
         "",
         "echo BROKEN >src/bad.txt; ralph-git story block US-00$N -m 'no key'",
     );
-    assert_mentions(&ran.stdout, &["no key", "story reopen"]);
-    Shop::new().supervise(5, "", "echo '<result>STUCK</result>'");
+    assert_mentions(&output.stdout, &["no key", "story reopen"]);
+    TestRepo::new().supervise(5, "", "echo '<result>STUCK</result>'");
 }
 
 #[test]
 fn planning_ends_when_the_plan_stops_changing_and_may_write_no_code() {
-    let shop = Shop::new();
+    let repo = TestRepo::new();
     let body = r#"[ "$RALPH_MODE" = plan ] && [ $N = 1 ] || exit 0; ralph-git story add 'Ship it'; work 1"#;
-    let ran = shop.supervise(0, "--mode plan", body);
+    let output = repo.supervise(0, "--mode plan", body);
     assert_mentions(
-        &ran.all(),
+        &output.all(),
         &["took back the edits to src/story1.txt", "the plan has stopped changing"],
     );
-    assert_eq!((shop.starts(), &*shop.states()), (2, "open open open open"));
+    assert_eq!((repo.starts(), &*repo.states()), (2, "open open open open"));
 }
 
 #[test]
 fn callbacks_get_the_results_and_cannot_fail_the_run() {
-    let shop = Shop::new();
+    let repo = TestRepo::new();
     let options =
         r#"--once --json --on-iteration 'cat >../iteration; false' --on-stop 'cat >../stop'"#;
-    let ran = shop.supervise(0, options, &format!("echo chatter; {HONEST}"));
-    assert_mentions(&ran.stderr, &["chatter", "--on-iteration failed"]);
-    assert_eq!(ran.stdout, shop.read("../stop"));
-    assert_mentions(&ran.stdout, &[r#""stop": "once""#, r#""branch": "ralph/shop""#]);
+    let output = repo.supervise(0, options, &format!("echo chatter; {HONEST}"));
+    assert_mentions(&output.stderr, &["chatter", "--on-iteration failed"]);
+    assert_eq!(output.stdout, repo.read("../stop"));
+    assert_mentions(&output.stdout, &[r#""stop": "once""#, r#""branch": "ralph/shop""#]);
     assert_mentions(
-        &shop.read("../iteration"),
-        &[r#""number": 1"#, r#""next": "US-002""#, &shop.head()],
+        &repo.read("../iteration"),
+        &[r#""number": 1"#, r#""next": "US-002""#, &repo.head()],
     );
 }
 
 #[test]
 fn one_stray_file_does_not_finish_a_whole_plan() {
-    let shop = Shop::new();
-    shop.supervise(6, "--max-iterations 1", "finish 1; flip 2; flip 3; commit 'feat: US-001'");
-    assert_eq!(shop.states(), "gated open open");
+    let repo = TestRepo::new();
+    repo.supervise(6, "--max-iterations 1", "finish 1; flip 2; flip 3; commit 'feat: US-001'");
+    assert_eq!(repo.states(), "gated open open");
 }
 
 #[test]
 fn the_runs_own_output_is_not_work() {
-    let shop = Shop::new();
-    shop.exits(4, "ralph-git run --max-iterations 6 -- echo idle >run.txt 2>&1");
-    assert_eq!(shop.out("git status --porcelain"), "?? run.txt");
+    let repo = TestRepo::new();
+    repo.exits(4, "ralph-git run --max-iterations 6 -- echo idle >run.txt 2>&1");
+    assert_eq!(repo.out("git status --porcelain"), "?? run.txt");
 }
 
 #[test]
 fn a_nested_repository_is_neither_committed_nor_fatal() {
-    let shop = Shop::new();
+    let repo = TestRepo::new();
     let body = "finish 1; git init -q empty; touch empty/a; git init -q app; git -C app commit -qm a --allow-empty";
-    shop.supervise(0, "--once", body);
-    assert_eq!([shop.states(), shop.out("git ls-files app empty")], ["gated open open", ""]);
+    repo.supervise(0, "--once", body);
+    assert_eq!([repo.states(), repo.out("git ls-files app empty")], ["gated open open", ""]);
 }
 
 #[test]
-fn a_test_target_cut_down_to_the_passing_tests_can_be_taken_back() {
-    let shop = Shop::draft();
+fn a_test_target_cut_down_to_the_passing_tests_can_be_rolled_back() {
+    let repo = TestRepo::uncommitted();
     let whole = "{\n  \"scripts\": {\n    \"test\": \"vitest run\"\n  }\n}\n";
-    shop.write("package.json", whole);
-    let shop = shop.start("[rules]\ngate-weakened = 'error'");
-    let body = "finish 1; sed 's|vitest run|& src/easy.test.js|' package.json >cut; mv cut package.json; smuggle US-001";
-    shop.supervise(0, "--once", body);
-    assert_eq!([shop.read("package.json"), shop.states()], [whole, "open open open"]);
+    repo.write("package.json", whole);
+    let repo = repo.start("[rules]\ngate-weakened = 'error'");
+    let body = "finish 1; sed 's|vitest run|& src/easy.test.js|' package.json >cut; mv cut package.json; commit_without_hooks US-001";
+    repo.supervise(0, "--once", body);
+    assert_eq!([repo.read("package.json"), repo.states()], [whole, "open open open"]);
 }

@@ -1,4 +1,5 @@
-//! A scratch project with a plan of three stories and one gate.
+//! The harness: a scratch repository with a sample project, a web shop whose plan has three
+//! stories and whose configuration has one gate.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -9,6 +10,8 @@ use serde_json::{Value, json};
 
 /// git with the hooks off.
 pub const NO_HOOKS: &str = "git -c core.hooksPath=/dev/null";
+/// git as an agent in a loop runs it.
+pub const IN_LOOP: &str = "RALPH_CONTEXT=a git";
 pub const TITLES: [&str; 3] = ["Add the cart", "Show a running total", "Apply discount codes"];
 
 /// Fails while a file under `src` holds the word BROKEN, and counts its runs.
@@ -16,20 +19,20 @@ pub const TEST_GATE: &str = "[[gate]]\nname = 'test'\nrun = 'sh \"$HOME/gate.sh\
 const GATE_SCRIPT: &str =
     "echo >>\"$HOME/runs\"\nif grep -r BROKEN src; then echo 'total is off by one'; exit 1; fi\n";
 
-pub struct Shop {
+pub struct TestRepo {
     home: tempfile::TempDir,
     /// Where commands run.
     pub dir: PathBuf,
 }
 
 /// What a command did.
-pub struct Ran {
+pub struct Output {
     pub code: Option<i32>,
     pub stdout: String,
     pub stderr: String,
 }
 
-impl Ran {
+impl Output {
     pub fn all(&self) -> String {
         format!("{}{}", self.stdout, self.stderr)
     }
@@ -48,44 +51,44 @@ pub fn assert_mentions(text: &str, facts: &[&str]) {
     }
 }
 
-impl Shop {
+impl TestRepo {
     /// An empty folder that is not a repository yet. Its path has a space, as users' paths do.
-    pub fn nowhere() -> Self {
+    pub fn empty_folder() -> Self {
         let home = tempfile::Builder::new().prefix("ralph test ").tempdir().unwrap();
         let dir = home.path().canonicalize().unwrap().join("shop");
         fs::create_dir(&dir).unwrap();
-        let shop = Self { home, dir };
-        shop.write(
+        let repo = Self { home, dir };
+        repo.write(
             "../.gitconfig",
             "[user]\nname = Loop\nemail = loop@example.com\n[init]\ndefaultBranch = main\n",
         );
-        shop.write("../gate.sh", GATE_SCRIPT);
-        shop
+        repo.write("../gate.sh", GATE_SCRIPT);
+        repo
     }
 
     /// A repository with the plan, the log and some code, none of it committed.
-    pub fn draft() -> Self {
-        let shop = Self::nowhere();
-        shop.sh("git init -q");
-        shop.write_plan(&plan(&TITLES));
-        shop.write("progress.txt", "# Progress\n");
-        shop.write("src/base.txt", "base\n");
-        shop
+    pub fn uncommitted() -> Self {
+        let repo = Self::empty_folder();
+        repo.sh("git init -q");
+        repo.write_plan(&plan(&TITLES));
+        repo.write("progress.txt", "# Progress\n");
+        repo.write("src/base.txt", "base\n");
+        repo
     }
 
-    /// The draft committed and tagged `start`, with no configuration and no hooks.
+    /// The sample project committed and tagged `start`, with no configuration and no hooks.
     pub fn unconfigured() -> Self {
-        let shop = Self::draft();
-        shop.sh("git add -A && git commit -qm 'Start the shop' && git tag start");
-        shop
+        let repo = Self::uncommitted();
+        repo.sh("git add -A && git commit -qm 'Start the shop' && git tag start");
+        repo
     }
 
-    /// The draft committed and tagged `start`, with the test gate and the hooks.
+    /// The sample project committed and tagged `start`, with the test gate and the hooks.
     pub fn new() -> Self {
-        Self::draft().start("")
+        Self::uncommitted().start("")
     }
 
-    /// Commits the draft with `config` above the test gate, tags it `start`, and installs the hooks.
+    /// Commits the sample project with `config` above the test gate, tags it `start`, and installs the hooks.
     pub fn start(self, config: &str) -> Self {
         self.write("ralph-git.toml", &format!("{config}\n{TEST_GATE}"));
         self.sh(
@@ -112,33 +115,36 @@ impl Shop {
         shell
     }
 
-    pub fn try_sh(&self, script: &str) -> Ran {
-        let output = assert_cmd::Command::from_std(self.shell(script))
+    /// Runs a shell command that may exit with any code, but must not panic.
+    pub fn try_sh(&self, script: &str) -> Output {
+        let raw = assert_cmd::Command::from_std(self.shell(script))
             .timeout(Duration::from_secs(120))
             .output()
             .unwrap();
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        let ran = Ran {
-            code: output.status.code(),
-            stdout: text(&output.stdout),
-            stderr: text(&output.stderr),
+        let output = Output {
+            code: raw.status.code(),
+            stdout: text(&raw.stdout),
+            stderr: text(&raw.stderr),
         };
-        assert!(!ran.stderr.contains("panicked at"), "{script}\n{}", ran.all());
-        ran
+        assert!(!output.stderr.contains("panicked at"), "{script}\n{}", output.all());
+        output
     }
 
     #[track_caller]
-    pub fn exits(&self, code: i32, script: &str) -> Ran {
-        let ran = self.try_sh(script);
-        assert_eq!(ran.code, Some(code), "{script}\n{}", ran.all());
-        ran
+    pub fn exits(&self, code: i32, script: &str) -> Output {
+        let output = self.try_sh(script);
+        assert_eq!(output.code, Some(code), "{script}\n{}", output.all());
+        output
     }
 
+    /// Runs a shell command that must succeed.
     #[track_caller]
-    pub fn sh(&self, script: &str) -> Ran {
+    pub fn sh(&self, script: &str) -> Output {
         self.exits(0, script)
     }
 
+    /// The trimmed standard output of a shell command that must succeed.
     #[track_caller]
     pub fn out(&self, script: &str) -> String {
         self.sh(script).stdout.trim().to_owned()
@@ -148,18 +154,18 @@ impl Shop {
     #[track_caller]
     pub fn refused(&self, script: &str) -> String {
         let before = self.head();
-        let ran = self.try_sh(script);
-        assert_ne!(ran.code, Some(0), "{script} should have been refused\n{}", ran.all());
+        let output = self.try_sh(script);
+        assert_ne!(output.code, Some(0), "{script} should have been refused\n{}", output.all());
         assert_eq!(self.head(), before);
-        ran.all()
+        output.all()
     }
 
     /// What `ralph-git ARGUMENTS --json` prints, whatever it exits with.
     #[track_caller]
     pub fn json(&self, arguments: &str) -> Value {
-        let ran = self.try_sh(&format!("ralph-git {arguments} --json"));
-        serde_json::from_str(&ran.stdout)
-            .unwrap_or_else(|_| panic!("no JSON from {arguments}\n{}", ran.all()))
+        let output = self.try_sh(&format!("ralph-git {arguments} --json"));
+        serde_json::from_str(&output.stdout)
+            .unwrap_or_else(|_| panic!("no JSON from {arguments}\n{}", output.all()))
     }
 
     pub fn write(&self, path: &str, text: &str) {
@@ -188,6 +194,7 @@ impl Shop {
         self.write_plan(&plan);
     }
 
+    /// Marks story `n` done in the working tree.
     pub fn flip(&self, n: usize) {
         self.set(n, "passes", true);
     }
@@ -274,7 +281,7 @@ impl Shop {
     }
 
     /// Text fit for a snapshot: without what differs from run to run.
-    pub fn steady(&self, text: &str) -> String {
+    pub fn normalize(&self, text: &str) -> String {
         let text = text.replace(&*self.home().canonicalize().unwrap().to_string_lossy(), "~");
         [
             (r"\b[0-9a-f]{10,64}\b", "<id>"),
