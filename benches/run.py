@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Reproduces the figures in docs/performance.md, each a ratio from one interleaved run.
+"""Reproduces the figures in docs/dev/performance.md, each a ratio from one interleaved run.
 
 It builds the release binary, and installs the other hook managers under target/bench.
 """
