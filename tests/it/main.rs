@@ -22,6 +22,7 @@ mod kills;
 mod layers;
 mod limits;
 mod managers;
+mod messages;
 mod other_hooks;
 mod plan_rules;
 mod reading;
