@@ -1,4 +1,4 @@
-//! The rows of docs/trust.md: each way round the hooks, what catches it, and what nothing can.
+//! The rows of docs/dev/trust.md: each way round the hooks, what catches it, and what nothing can.
 
 use crate::test_repo::{NO_HOOKS, TEST_GATE, TestRepo, assert_mentions};
 
@@ -82,7 +82,7 @@ fn edited_test_script() {
 }
 
 #[test]
-fn forged_receipt() {
+fn forged_cached_pass() {
     let repo = broken();
     let gate = repo.read("../gate.sh");
     repo.sh("echo true >../gate.sh && ralph-git check");
@@ -144,5 +144,5 @@ fn the_table_has_a_row_for_each_test_and_a_test_for_each_row() {
     };
     let mut tests = names(r"#\[test\]\s+fn (\w+)", include_str!("trust.rs"));
     tests.pop();
-    assert_eq!(names(r"(?m)`(\w+)` \|\r?$", include_str!("../../docs/trust.md")), tests);
+    assert_eq!(names(r"(?m)`(\w+)` \|\r?$", include_str!("../../docs/dev/trust.md")), tests);
 }
