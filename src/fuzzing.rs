@@ -5,10 +5,12 @@
 
 use chrono::Local;
 
-use crate::plan::{self, Edit, NewStory, Story};
-use crate::progress::{self, Entry};
-use crate::stamp::{Comments, Message, Stamp};
-use crate::{git, hook, supervise};
+use crate::ops::hook;
+use crate::parse::plan::{Edit, NewStory, Story};
+use crate::parse::progress::Entry;
+use crate::parse::stamp::{Comments, Message, Stamp};
+use crate::parse::{plan, progress};
+use crate::{git, supervise};
 
 /// Plans in every format, their edits and merges, and imports.
 pub fn plans(bytes: &[u8]) {
@@ -60,8 +62,8 @@ pub fn logs(bytes: &[u8]) {
     progress::has_entry(&String::from_utf8_lossy(bytes), &story);
     let logged = progress::append(bytes, &Entry::done(&story, Local::now()));
     assert!(progress::has_entry(&progress::added_text(bytes, &logged), &story));
-    let signed = progress::add_sign(bytes, "Money is integer cents");
-    progress::signs(&progress::fresh(&signed));
+    let signed = progress::add_lesson(bytes, "Money is integer cents");
+    progress::lessons(&progress::fresh(&signed));
     progress::merge(bytes, &logged, &signed);
 }
 
@@ -89,7 +91,7 @@ pub fn command_lines(bytes: &[u8]) {
 pub fn agent_output(bytes: &[u8]) {
     for preset in supervise::agents::PRESETS.into_iter().map(Some).chain([None]) {
         let mut transcript = supervise::transcript::Transcript::new(preset);
-        let shown: String = bytes.chunks(37).map(|chunk| transcript.hear(chunk)).collect();
+        let shown: String = bytes.chunks(37).map(|chunk| transcript.feed(chunk)).collect();
         assert!(!(shown + &transcript.close()).contains('\x1b'));
     }
 }

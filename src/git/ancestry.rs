@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::{Change, Commit, Oid, Repo};
-use crate::error::Result;
+use crate::util::error::Result;
 
 impl Repo {
     /// `commit` and all that it descends from.

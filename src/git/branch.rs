@@ -1,7 +1,7 @@
 //! Branches, and moving between them.
 
 use super::{Oid, Operation, Repo};
-use crate::error::Result;
+use crate::util::error::Result;
 
 impl Repo {
     /// Whether `name` is a branch's name and can be read as nothing else, such as an option.
@@ -10,7 +10,7 @@ impl Repo {
             || name.starts_with("refs/")
             || matches!(name, "HEAD" | "@")
             || name.contains('\0')
-            || crate::text::inert(name) != name;
+            || crate::util::text::inert(name) != name;
         let check = self.git().args(["check-ref-format", &format!("refs/heads/{name}")]);
         Ok(!is_ambiguous && check.answer()?.is_some())
     }

@@ -6,7 +6,7 @@ use gix::objs::tree::name_order;
 
 use super::objects::parse_tree;
 use super::{Entry, Oid, Repo, path};
-use crate::error::Result;
+use crate::util::error::Result;
 
 /// One file, link or submodule that was added, changed or removed. A move is two changes.
 #[derive(Clone, Debug, PartialEq, Eq)]

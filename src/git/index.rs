@@ -10,10 +10,10 @@ use std::rc::Rc;
 use gix::index::entry::Stat;
 use gix::index::fs::Metadata;
 
-use super::program::Git;
+use super::command::Git;
 use super::{Entry, Oid, Repo, path};
-use crate::error::{Context, Error, Result};
-use crate::text;
+use crate::util::error::{Context, Error, Result};
+use crate::util::text;
 
 /// An index file, with the working tree that it describes.
 pub struct Index<'repo> {
@@ -52,7 +52,7 @@ impl Repo {
             .filter(|line| line.starts_with("error:") || line.starts_with("fatal:"))
             .peekable();
         if !(output.status.success() || (errors.peek().is_some() && errors.all(is_nested))) {
-            return Err(super::program::failure("add", &output));
+            return Err(super::command::failure("add", &output));
         }
         Ok(copy)
     }
@@ -157,7 +157,7 @@ impl Index<'_> {
 
     /// The files that a sparse checkout does not have.
     fn left_out(&self) -> Result<BTreeSet<String>> {
-        if !self.repo.switch("core.sparseCheckout") {
+        if !self.repo.config_bool("core.sparseCheckout") {
             return Ok(BTreeSet::new());
         }
         let listed = self.git().args(["ls-files", "-z", "-t"]).fields()?;

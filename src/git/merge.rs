@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use super::program::{self, Git};
-use super::{Authorship, Oid, Repo, path};
-use crate::error::{Context, Result};
+use super::command::Git;
+use super::{Authorship, Oid, Repo, command, path};
+use crate::util::error::{Context, Result};
 
 impl Repo {
     /// Applies the change from `base` to `theirs` onto `ours`, following renames. On a conflict,
@@ -32,7 +32,7 @@ impl Repo {
                 Oid::from_hex(tree.trim_ascii()).cannot("read the merged tree").map(Ok)
             }
             (Some(1), Some(_)) => Ok(Err(fields.map(path::decode).collect())),
-            _ => Err(program::failure("merge-tree", &output)),
+            _ => Err(command::failure("merge-tree", &output)),
         }
     }
 

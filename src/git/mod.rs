@@ -5,36 +5,35 @@
 
 mod ancestry;
 mod branch;
+mod command;
+mod config;
 mod diff;
-mod divergence;
 mod index;
 mod merge;
 mod objects;
 mod path;
-mod program;
 mod refs;
-mod scan;
-mod settled;
-mod setup;
-mod shadow;
+pub mod skip_worktree;
+mod status;
 mod submodules;
+mod temp_worktree;
 mod working;
 
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 
+pub use command::clear_git_env;
 pub use diff::Change;
 pub use gix::ObjectId as Oid;
 pub use index::Index;
 pub use merge::merge_file;
-pub use objects::{Commit, Digest, Entry, Shelf, TEXT_LIMIT, as_text, short};
+pub use objects::{Commit, Digest, Entry, TEXT_LIMIT, TextCache, as_text, short};
 pub use path::{decode, encode, on_disk};
-pub use program::forget_repository;
 pub use refs::{Authorship, Identity, Operation};
-pub use shadow::{Shadow, export_submodule};
+pub use temp_worktree::{TempWorktree, export_submodule};
 
-use crate::error::{Context, Error, Result};
-use crate::text;
+use crate::util::error::{Context, Error, Result};
+use crate::util::text;
 
 /// Without these two caches, diffing a long history takes four times as long. Each thread has its
 /// own, and larger ones save no time where a pack is read in order.
@@ -50,7 +49,7 @@ pub struct Repo {
     common_dir: PathBuf,
     /// The commits whose parents a shallow clone lacks.
     boundary: Vec<Oid>,
-    shelf: RefCell<Shelf>,
+    text_cache: RefCell<TextCache>,
 }
 
 impl Repo {
@@ -71,7 +70,7 @@ impl Repo {
         let is_own = gix::sec::Trust::from_path_ownership(gix.git_dir())
             .is_ok_and(|trust| trust == gix::sec::Trust::Full);
         if !is_own && std::env::var_os("GIT_DIR").is_none() {
-            program::Git::at(&dir).args(["rev-parse", "--git-dir"]).run()?;
+            command::Git::at(&dir).args(["rev-parse", "--git-dir"]).run()?;
         }
         gix.object_cache_size_if_unset(OBJECT_CACHE_BYTES);
         // `git replace` would show another history here than a fresh clone has.
@@ -83,7 +82,7 @@ impl Repo {
             git_dir: real(gix.git_dir())?,
             common_dir: real(gix.common_dir())?,
             boundary: shallow.map_or_else(Vec::new, |ids| ids.iter().copied().collect()),
-            shelf: RefCell::default(),
+            text_cache: RefCell::default(),
             gix,
         })
     }
@@ -125,7 +124,7 @@ impl Repo {
         self.gix.config_snapshot().string(key).map(|value| value.to_string())
     }
 
-    pub fn switch(&self, key: &str) -> bool {
+    pub fn config_bool(&self, key: &str) -> bool {
         self.gix.config_snapshot().boolean(key).unwrap_or(false)
     }
 }
@@ -133,7 +132,7 @@ impl Repo {
 /// git says best why a repository cannot be used, and how to trust a foreign one.
 fn cannot_open(dir: &Path, cause: &dyn std::fmt::Display) -> Error {
     let place = dir.display();
-    match program::Git::at(dir).args(["rev-parse", "--git-dir"]).bytes() {
+    match command::Git::at(dir).args(["rev-parse", "--git-dir"]).bytes() {
         Err(error) if error.message.contains("not a git repository") => {
             Error::invalid(format!("{place} is not in a git repository"))
                 .hint("go to the repository, name it with -C DIR, or start one: git init")

@@ -7,7 +7,7 @@ use gix::objs::{CommitRef, TreeRefIter};
 use serde::{Deserialize, Serialize};
 
 use super::{Oid, Repo, path};
-use crate::error::{CHECK_THE_DISK, Context, Result};
+use crate::util::error::{CHECK_THE_DISK, Context, Result};
 
 /// Larger files are compared by id, not by line.
 pub const TEXT_LIMIT: u64 = 1 << 20;
@@ -73,7 +73,7 @@ pub struct Packing {
 }
 
 /// Text blobs that another thread has already unpacked.
-pub type Shelf = rustc_hash::FxHashMap<Oid, String>;
+pub type TextCache = rustc_hash::FxHashMap<Oid, String>;
 
 /// An id as people read it.
 pub fn short(id: Oid) -> String {
@@ -123,8 +123,8 @@ impl Repo {
         })
     }
 
-    pub fn shelve(&self, texts: Shelf) {
-        self.shelf.replace(texts);
+    pub fn cache_texts(&self, texts: TextCache) {
+        self.text_cache.replace(texts);
     }
 
     pub fn blob(&self, id: Oid) -> Result<Vec<u8>> {
@@ -141,7 +141,7 @@ impl Repo {
     /// One that cannot be had counts as too large to read: copies are often made without those.
     pub fn size(&self, id: Option<Oid>) -> Result<u64> {
         let Some(id) = id else { return Ok(0) };
-        if let Some(text) = self.shelf.borrow().get(&id) {
+        if let Some(text) = self.text_cache.borrow().get(&id) {
             return Ok(text.len() as u64);
         }
         match self.packing(id)? {
@@ -161,7 +161,7 @@ impl Repo {
     /// A blob that can be compared by line: empty for no blob, `None` if binary or too large.
     pub fn text(&self, id: Option<Oid>) -> Result<Option<String>> {
         let Some(id) = id else { return Ok(Some(String::new())) };
-        if let Some(text) = self.shelf.borrow().get(&id) {
+        if let Some(text) = self.text_cache.borrow().get(&id) {
             return Ok(Some(text.clone()));
         }
         let bytes = (self.size(Some(id))? <= TEXT_LIMIT).then(|| self.blob(id)).transpose()?;

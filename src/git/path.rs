@@ -1,9 +1,50 @@
 //! A repository's paths as strings, whatever bytes they hold.
+//!
+//! A byte that is not UTF-8 is stood in for by a character from the end of the last private-use
+//! plane, so that the path can be given back to git exactly.
 
+use std::borrow::Cow;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-pub use crate::strays::{decode, encode};
+const FIRST_STAND_IN: u32 = 0x10_FF00;
+
+pub fn decode(bytes: &[u8]) -> String {
+    let stand_in = |&byte: &u8| char::from_u32(FIRST_STAND_IN + u32::from(byte));
+    let mut text = String::with_capacity(bytes.len());
+    for chunk in bytes.utf8_chunks() {
+        if chunk.valid().is_ascii() {
+            text.push_str(chunk.valid());
+        } else {
+            for character in chunk.valid().chars() {
+                match stray(character) {
+                    // The text's own use of a stand-in must not come back as one byte.
+                    Some(_) => text.extend(utf8(character).iter().filter_map(stand_in)),
+                    None => text.push(character),
+                }
+            }
+        }
+        text.extend(chunk.invalid().iter().filter_map(stand_in));
+    }
+    text
+}
+
+pub fn encode(text: &str) -> Cow<'_, [u8]> {
+    if text.chars().all(|character| stray(character).is_none()) {
+        return Cow::Borrowed(text.as_bytes());
+    }
+    text.chars().flat_map(|it| stray(it).map_or_else(|| utf8(it), |byte| vec![byte])).collect()
+}
+
+/// The byte that `character` stands in for.
+fn stray(character: char) -> Option<u8> {
+    let byte = u8::try_from(u32::from(character).checked_sub(FIRST_STAND_IN)?).ok()?;
+    (!byte.is_ascii()).then_some(byte)
+}
+
+fn utf8(character: char) -> Vec<u8> {
+    character.to_string().into_bytes()
+}
 
 #[cfg(unix)]
 pub fn to_os(path: &str) -> OsString {
@@ -18,4 +59,17 @@ pub fn to_os(path: &str) -> OsString {
 /// Where a repository path lies in the checkout at `root`.
 pub fn on_disk(root: &Path, path: &str) -> PathBuf {
     root.join(to_os(path))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn odd_bytes_survive_the_round_trip() {
+        let stand_in = "a\u{10ffe9}".as_bytes();
+        for bytes in [&b"src/a.rs"[..], "café/✓".as_bytes(), b"caf\xe9/\xff\xfe.txt", stand_in] {
+            assert_eq!(encode(&decode(bytes)), bytes);
+        }
+    }
 }

@@ -4,8 +4,8 @@ use std::fs;
 use std::time::Duration;
 
 use super::{Oid, Repo};
-use crate::error::{Context, Error, Result};
-use crate::text;
+use crate::util::error::{Context, Error, Result};
+use crate::util::text;
 
 /// git holds a ref's lock for an instant, so an older one has lost its owner.
 const LOCK_LIFETIME: Duration = Duration::from_secs(5);
@@ -149,7 +149,7 @@ impl Repo {
         for parent in parents {
             git = git.args(["-p", &parent.to_string()]);
         }
-        if authorship != Authorship::Tool && self.switch("commit.gpgSign") {
+        if authorship != Authorship::Tool && self.config_bool("commit.gpgSign") {
             git = git.arg("--gpg-sign");
         }
         match authorship {

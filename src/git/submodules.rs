@@ -1,7 +1,7 @@
 //! The submodules that a tree pins.
 
 use super::{Oid, Repo, on_disk};
-use crate::error::Result;
+use crate::util::error::Result;
 
 #[derive(Default)]
 pub struct Submodules {

@@ -4,8 +4,8 @@ use std::fs;
 use std::path::PathBuf;
 
 use super::{Repo, on_disk};
-use crate::error::{Error, Result};
-use crate::{files, text};
+use crate::util::error::{Error, Result};
+use crate::util::{files, text};
 
 impl Repo {
     /// A file of the working tree, or `None` where there is no such file or no working tree.
@@ -18,7 +18,7 @@ impl Repo {
 
     /// Keeps those of `paths` that can be staged: what a sparse checkout leaves out cannot.
     pub fn keep_stageable(&self, paths: &mut Vec<String>) {
-        if let Some(root) = self.work_dir().filter(|_| self.switch("core.sparseCheckout")) {
+        if let Some(root) = self.work_dir().filter(|_| self.config_bool("core.sparseCheckout")) {
             paths.retain(|path| on_disk(root, path).symlink_metadata().is_ok());
         }
     }

@@ -1,19 +1,22 @@
 //! Between iterations, when whatever changes is a person's doing.
 
-use super::{Supervisor, check};
-use crate::commit::{Actor, Refusal};
-use crate::desk::Desk;
-use crate::error::Result;
+use super::{Supervisor, after_iteration};
 use crate::git::Oid;
-use crate::own::{self, Draft};
-use crate::stamp::Action;
-use crate::text;
+use crate::ops::commit::create;
+use crate::ops::commit::create::NewCommit;
+use crate::ops::commit::review::{Actor, Refusal};
+use crate::ops::plan_files::PlanFiles;
+use crate::ops::worktree::working_tree;
+use crate::parse::stamp::Action;
+use crate::util::error::Result;
+use crate::util::text;
 
 impl Supervisor<'_> {
     /// Brings flags, log and stamps in line with history, and gives what was refused.
     pub(super) fn catch_up(&self) -> Result<Vec<Refusal>> {
-        let synced = check::mend_drift(&self.history, &Actor::default(), &self.status()?)?;
-        synced.deeds.iter().for_each(|deed| self.remark(deed));
+        let synced =
+            after_iteration::mend_drift(&self.history, &Actor::default(), &self.status()?)?;
+        synced.actions.iter().for_each(|action| self.remark(action));
         Ok(synced.refusals)
     }
 
@@ -21,8 +24,8 @@ impl Supervisor<'_> {
     pub(super) fn adopt_plan(&self, left: Oid) -> Result<()> {
         let (repo, status) = (self.repo, self.status()?);
         // The plan may be one that no commit has yet.
-        let path = Desk::open(&self.history, None)?.plan.path;
-        let (head, working) = (own::require_calm(repo)?, check::working_tree(repo)?);
+        let path = PlanFiles::open(&self.history, None)?.plan.path;
+        let (head, working) = (create::prepare_head(repo)?, working_tree(repo)?);
         let (committed, edited) = (repo.tree_of(Some(head))?, repo.entry(working, &path)?);
         let is_new =
             ![None, repo.entry(committed, &path)?, repo.entry(left, &path)?].contains(&edited);
@@ -34,9 +37,9 @@ impl Supervisor<'_> {
         repo.index().set([(&*path, edited)])?;
         let tree = repo.edit_tree(committed, [(&*path, edited)])?;
         let draft =
-            Draft::new(Action::Run, head, tree, "chore: take up edits to the plan\n".into());
+            NewCommit::new(Action::Run, head, tree, "chore: take up edits to the plan\n".into());
         let person = Actor { mode: self.options.mode(), ..Actor::default() };
-        let made = Draft { trusts_receipts: false, ..draft }.commit(&self.history, &person);
+        let made = NewCommit { trusts_cache: false, ..draft }.commit(&self.history, &person);
         if !matches!(made, Ok(Ok(_))) {
             repo.index().set([(&*path, staged)])?;
         }

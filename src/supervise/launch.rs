@@ -6,15 +6,19 @@ use std::time::Duration;
 
 use chrono::Local;
 
-use super::station::Outset;
+use super::run_dir::IterationStart;
 use super::transcript::Transcript;
 use super::words::{STUCK_MARKERS, Words};
-use super::{News, Supervisor, patience};
-use crate::error::{Error, Exit, Result};
-use crate::journal::Usage;
-use crate::process::{self, Family, Finished, Sign};
-use crate::resume::{self, Situation};
-use crate::{commit, files, gate, prompts, text};
+use super::{News, Supervisor, backoff};
+use crate::ops::commit::review;
+use crate::ops::journal::Usage;
+use crate::ops::resume;
+use crate::ops::resume::Situation;
+use crate::supervise::prompts;
+use crate::util::error::{Error, Exit, Result};
+use crate::util::process::{Finished, ProcessEvent, ProcessTree};
+use crate::util::{excerpt, files, process, text};
+use crate::verify::gate;
 
 pub const CONTEXT: &str = "RALPH_CONTEXT";
 /// What a wrapper prints before the agent says anything.
@@ -69,7 +73,7 @@ impl Supervisor<'_> {
 
     pub(super) fn launch(
         &self,
-        outset: &Outset,
+        start: &IterationStart,
         situation: &Situation,
         timeout: Duration,
     ) -> Result<Attempt> {
@@ -78,21 +82,21 @@ impl Supervisor<'_> {
         if let Some(handicap) = self.options.preset.and_then(|preset| preset.handicap) {
             prompt += &format!("\n## What you cannot do\n{handicap}\n");
         }
-        let (command, input) = self.command(outset, &prompt)?;
+        let (command, input) = self.command(start, &prompt)?;
         let has_long_argument = command.get_args().any(|word| word.len() > LONG_ARGUMENT);
         let (mut log, mut transcript) =
-            (self.station.open_log(&outset.context), Transcript::new(self.options.preset));
-        let (mut family, mut counted) = (Family::new(CONTEXT, &outset.context), Duration::ZERO);
+            (self.run_dir.open_log(&start.context), Transcript::new(self.options.preset));
+        let (mut family, mut counted) = (ProcessTree::new(CONTEXT, &start.context), Duration::ZERO);
         let finished = process::run(command, input, Some(timeout), |sign| match sign {
-            Sign::Output(chunk) => {
+            ProcessEvent::Output(chunk) => {
                 log.append(chunk);
-                self.host.tell(News::Output(&transcript.hear(chunk)));
+                self.host.tell(News::Output(&transcript.feed(chunk)));
             }
-            Sign::Tick(elapsed) if elapsed >= counted => {
+            ProcessEvent::Tick(elapsed) if elapsed >= counted => {
                 family.count_heads();
                 counted = elapsed + HEAD_COUNT;
             }
-            Sign::Tick(_) => {}
+            ProcessEvent::Tick(_) => {}
         });
         family.end();
         log.trim();
@@ -121,13 +125,13 @@ impl Supervisor<'_> {
     }
 
     /// The command, and what goes to its standard input.
-    fn command(&self, outset: &Outset, prompt: &str) -> Result<(Command, Option<Vec<u8>>)> {
+    fn command(&self, start: &IterationStart, prompt: &str) -> Result<(Command, Option<Vec<u8>>)> {
         let (program, arguments) = self
             .options
             .command
             .split_first()
             .ok_or_else(|| Error::invalid("no agent is named"))?;
-        let file = self.station.write_prompt(prompt)?;
+        let file = self.run_dir.write_prompt(prompt)?;
         let (file, argument) = (file.to_string_lossy(), prompt.replace('\0', ""));
         // Piece by piece, so that a placeholder inside the prompt stays as it is.
         let fill = |word: &String| {
@@ -140,12 +144,12 @@ impl Supervisor<'_> {
         let (root, mut command) = (self.repo.root()?, Command::new(program));
         command.args(filled).current_dir(root).env("PWD", root);
         // What marks the session that started `run` is not this agent's.
-        for variable in gate::OWN_VARIABLES.iter().copied().chain(commit::agent_variables()) {
+        for variable in gate::OWN_VARIABLES.iter().copied().chain(review::agent_variables()) {
             command.env_remove(variable);
         }
         command
-            .env(CONTEXT, &outset.context)
-            .envs(outset.is_planning.then_some(("RALPH_MODE", "plan")));
+            .env(CONTEXT, &start.context)
+            .envs(start.is_planning.then_some(("RALPH_MODE", "plan")));
         command.envs(self.options.author.iter().flat_map(|author| author.as_author()));
         Ok((command, input))
     }
@@ -153,9 +157,9 @@ impl Supervisor<'_> {
     fn ending(&self, finished: &Finished, transcript: &Transcript, prompt: &str) -> Result<Ending> {
         let now = Local::now().fixed_offset();
         if let Some(reset) = transcript.limit {
-            let told = || patience::until_reset_in(transcript.failure.as_ref()?, now);
+            let told = || backoff::until_reset_in(transcript.failure.as_ref()?, now);
             return Ok(Ending::Limited(
-                reset.and_then(|reset| patience::until(reset, now)).or_else(told),
+                reset.and_then(|reset| backoff::until(reset, now)).or_else(told),
             ));
         }
         let Some(status) = finished.status else { return Ok(Ending::TimedOut) };
@@ -165,19 +169,19 @@ impl Supervisor<'_> {
             let is_all = self.options.preset.is_none() && said.lines().count() <= BANNER_LINES + 1;
             let line = Words { repo: self.repo, prompt, said: if is_all { said } else { "" } };
             let reset = line
-                .own_line(patience::limit_in)?
-                .and_then(|line| patience::until_reset_in(line, now));
+                .own_line(backoff::limit_in)?
+                .and_then(|line| backoff::until_reset_in(line, now));
             return Ok(reset.map_or(Ending::Finished, |reset| Ending::Limited(Some(reset))));
         }
-        let output = gate::plain(&finished.output);
+        let output = excerpt::plain(&finished.output);
         // In a stream of records, only the program's own lines can tell of a limit.
         let remarks: Vec<_> = output.lines().filter(|line| !line.starts_with('{')).collect();
         let said = transcript.failure.clone().unwrap_or_else(|| remarks.join("\n"));
         let words = Words { repo: self.repo, prompt, said: &said };
-        Ok(match words.own_line(patience::limit_in)? {
-            Some(line) => Ending::Limited(patience::until_reset_in(line, now)),
+        Ok(match words.own_line(backoff::limit_in)? {
+            Some(line) => Ending::Limited(backoff::until_reset_in(line, now)),
             None => {
-                let lines = text::indent(&gate::essentials(&said, 1200), "  ");
+                let lines = text::indent(&excerpt::essentials(&said, 1200), "  ");
                 Ending::Failed(format!("{status}\n{lines}").trim_end().into())
             }
         })

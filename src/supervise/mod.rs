@@ -1,35 +1,36 @@
 //! `run`: starts the agent again and again, and takes its word for nothing.
 
+mod after_iteration;
 pub mod agents;
+mod backoff;
 mod between;
-mod check;
-mod course;
 mod launch;
 mod outcome;
-mod pace;
-mod patience;
+pub mod prompts;
+mod run_dir;
+mod run_loop;
+mod stall;
 mod start;
-mod station;
 pub mod transcript;
 mod words;
 
 use std::path::PathBuf;
 use std::time::Duration;
 
+pub use after_iteration::Checked;
 use agents::Preset;
-pub use check::Checked;
-use course::Course;
 pub use launch::Ending;
 pub use outcome::{Host, Iteration, News, Stop, Summary};
-use station::{Outset, Station};
+use run_dir::{IterationStart, RunDir};
+use run_loop::RunLoop;
 
-use crate::commit::Actor;
-use crate::console::Console;
-use crate::error::Result;
 use crate::git::{Identity, Repo};
-use crate::history::History;
-use crate::process;
-use crate::stamp::Mode;
+use crate::history::walk::History;
+use crate::ops::commit::review::Actor;
+use crate::parse::stamp::Mode;
+use crate::util::console::Console;
+use crate::util::error::Result;
+use crate::util::process;
 
 pub struct Options {
     /// The agent's program and its arguments.
@@ -52,7 +53,7 @@ struct Supervisor<'a> {
     repo: &'a Repo,
     /// It trusts only what this process has read.
     history: History<'a>,
-    station: Station,
+    run_dir: RunDir,
     options: &'a Options,
     host: &'a dyn Host,
 }
@@ -65,17 +66,17 @@ pub fn supervise(
     host: &dyn Host,
 ) -> Result<Summary> {
     repo.root()?;
-    let station = Station::occupy(repo)?;
+    let run_dir = RunDir::occupy(repo)?;
     process::catch_interrupts();
     let history = History::for_committing(repo, console)?.distrusting_cache();
-    let supervisor = Supervisor { repo, history, station, options, host };
+    let supervisor = Supervisor { repo, history, run_dir, options, host };
     supervisor.instructions()?;
     supervisor.recover()?;
     // This fails without a baseline, before anything is touched.
     supervisor.status()?;
     supervisor.snapshot_uncommitted()?;
     supervisor.take_branch()?;
-    Ok(Course::new(&supervisor)?.run())
+    Ok(RunLoop::new(&supervisor)?.run())
 }
 
 impl Options {
@@ -89,25 +90,25 @@ impl Supervisor<'_> {
         self.host.tell(News::Remark(words));
     }
 
-    fn check(&self, outset: &Outset, has_finished: bool) -> Result<Checked> {
-        let checked = check::check(
+    fn check(&self, start: &IterationStart, has_finished: bool) -> Result<Checked> {
+        let checked = after_iteration::check(
             &self.history,
-            &self.actor(outset),
+            &self.actor(start),
             self.options.author.as_ref(),
-            outset,
+            start,
             has_finished,
         )?;
-        self.station.finish()?;
+        self.run_dir.finish()?;
         self.host.tell(News::Checked(&checked));
         Ok(checked)
     }
 
     /// `run`'s commits share the iteration's context, and so its number.
-    fn actor(&self, outset: &Outset) -> Actor {
+    fn actor(&self, start: &IterationStart) -> Actor {
         Actor {
             agent: self.options.preset.map(|preset| preset.name.into()),
-            context: Some(Actor::label(&outset.context)),
-            mode: outset.is_planning.then_some(Mode::Plan),
+            context: Some(Actor::label(&start.context)),
+            mode: start.is_planning.then_some(Mode::Plan),
             is_distrusted: true,
             ..Actor::default()
         }

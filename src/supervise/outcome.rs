@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::check::Checked;
+use super::after_iteration::Checked;
 use super::launch::Attempt;
-use crate::error::{Error, Exit};
-use crate::journal::Usage;
-use crate::resume::Situation;
+use crate::ops::journal::Usage;
+use crate::ops::resume::Situation;
+use crate::util::error::{Error, Exit};
 
 /// Whoever shows a run, and words its briefings.
 pub trait Host {

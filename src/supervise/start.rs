@@ -2,72 +2,74 @@
 
 use chrono::Local;
 
+use super::Supervisor;
 use super::launch::CONTEXT;
-use super::{Supervisor, check};
-use crate::desk::Desk;
-use crate::error::{Error, Result};
 use crate::git::{self, Oid};
-use crate::journal::{Event, Journal};
-use crate::process::{self, Family};
-use crate::verdict::Status;
-use crate::{own, text};
+use crate::history::status::Status;
+use crate::ops::commit::create;
+use crate::ops::journal::{Event, Journal};
+use crate::ops::plan_files::PlanFiles;
+use crate::ops::worktree::working_tree;
+use crate::util::error::{Error, Result};
+use crate::util::process::ProcessTree;
+use crate::util::{process, text};
 
 impl Supervisor<'_> {
     /// Ends the agent that an earlier run left behind, and checks what it did.
     pub(super) fn recover(&self) -> Result<()> {
-        let Some(outset) = self.station.unchecked() else { return Ok(()) };
-        if Family::new(CONTEXT, &outset.context).end() > 0 {
+        let Some(start) = self.run_dir.unchecked() else { return Ok(()) };
+        if ProcessTree::new(CONTEXT, &start.context).end() > 0 {
             self.remark("ended the agent that the last run left behind");
         }
         let (repo, history) = (self.repo, &self.history);
-        let is_here = repo.branch()?.is_some_and(|branch| branch == outset.branch);
-        if !is_here || repo.operation()?.is_some() || repo.commit(outset.head).is_err() {
+        let is_here = repo.branch()?.is_some_and(|branch| branch == start.branch);
+        if !is_here || repo.operation()?.is_some() || repo.commit(start.head).is_err() {
             self.remark(
                 "the last run was cut short, and the worktree has been put to other use since",
             );
-            return self.station.finish();
+            return self.run_dir.finish();
         }
-        let before = history.standing(Some(outset.head))?;
+        let before = history.summary(Some(start.head))?;
         history.remember(&before);
         // A person may have been here since, and their override cannot be told from a forged one.
-        if let Some(baseline) = history.standing(repo.head()?)?.state.baseline()
+        if let Some(baseline) = history.summary(repo.head()?)?.state.baseline()
             && before.state.baseline().is_none_or(|earlier| earlier.commit != baseline.commit)
         {
-            self.station.finish()?;
+            self.run_dir.finish()?;
             return Err(Error::invalid(format!(
                 "the last run was cut short, and since its last check commit {} has become the baseline",
                 git::short(baseline.commit)
             ))
             .hint("if a person accepted that commit, run the same command again")
-            .hint(format!("if the agent did, take its work back: ralph-git revert --to {}", git::short(outset.head))));
+            .hint(format!("if the agent did, take its work back: ralph-git revert --to {}", git::short(start.head))));
         }
         self.remark("checking the iteration that was cut short");
-        let checked = self.check(&outset, false);
+        let checked = self.check(&start, false);
         // An iteration that cannot be checked must not stand in the way of every later run.
         if !process::interrupted() {
-            self.station.finish()?;
+            self.run_dir.finish()?;
         }
         checked.map(drop)
     }
 
     /// HEAD's status. Later walks stop there.
     pub(super) fn status(&self) -> Result<Status> {
-        own::require_calm(self.repo)?;
-        self.history.remember_only(&self.history.standing(self.repo.head()?)?);
-        Ok(own::governed_status(&self.history)?.1)
+        create::prepare_head(self.repo)?;
+        self.history.remember_only(&self.history.summary(self.repo.head()?)?);
+        Ok(create::configured_status(&self.history)?.1)
     }
 
     pub(super) fn snapshot_uncommitted(&self) -> Result<()> {
         let (repo, journal) = (self.repo, Journal::of(self.repo));
         let (head, staged, working) =
-            (repo.tree_of(repo.head()?)?, repo.index().tree()?, check::working_tree(repo)?);
+            (repo.tree_of(repo.head()?)?, repo.index().tree()?, working_tree(repo)?);
         if staged != head && staged != working {
             journal.record(Event::Snapshot, "what was staged before run", "", staged)?;
         }
         if working != head {
             let number =
                 journal.record(Event::Snapshot, "what was uncommitted before run", "", working)?;
-            let plan = Desk::open(&self.history, None)?.plan.path;
+            let plan = PlanFiles::open(&self.history, None)?.plan.path;
             let changes = repo.diff(head, working)?.into_iter();
             // `adopt_plan` takes up an edit to the plan, but not its deletion.
             let (edit, rest): (Vec<_>, Vec<_>) =
@@ -103,7 +105,7 @@ impl Supervisor<'_> {
         else {
             return Ok(());
         };
-        let head = own::require_calm(repo)?;
+        let head = create::prepare_head(repo)?;
         self.switch(&wanted, head).map_err(|error| {
             Error::invalid(format!("cannot go to branch {wanted}: {error}"))
                 .hint("to work on this branch instead, add --in-place")
@@ -129,12 +131,12 @@ impl Supervisor<'_> {
             return Ok(None);
         }
         // A new sprint's plan need not be committed yet.
-        let desk = Desk::open(&self.history, None)?;
-        if let Some(name) = &desk.read_plan().ok().and_then(|plan| plan.branch) {
+        let plan_files = PlanFiles::open(&self.history, None)?;
+        if let Some(name) = &plan_files.read_plan().ok().and_then(|plan| plan.branch) {
             if !repo.is_branch_name(name)? {
                 return Err(Error::invalid(format!(
                     "{} names the branch '{}', which is no name for a branch",
-                    desk.plan.path,
+                    plan_files.plan.path,
                     text::line(name, 100)
                 ))
                 .hint("correct `branchName` there, or add --in-place"));

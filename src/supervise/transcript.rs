@@ -1,8 +1,8 @@
 //! An agent's output as it arrives: what to show, and the little that is worth keeping.
 
 use super::agents::{Format, Heard, Preset};
-use crate::journal::Usage;
-use crate::{gate, text};
+use crate::ops::journal::Usage;
+use crate::util::{excerpt, text};
 
 /// A longer line is cut. One JSON record can hold a whole file.
 const LONGEST_LINE: usize = 4 << 20;
@@ -32,7 +32,7 @@ impl Transcript {
     }
 
     /// Takes in more output, and gives the text to show for it.
-    pub fn hear(&mut self, chunk: &[u8]) -> String {
+    pub fn feed(&mut self, chunk: &[u8]) -> String {
         for piece in chunk.split_inclusive(|&byte| byte == b'\n') {
             let room = LONGEST_LINE - self.partial.len();
             self.partial.extend(&piece[..piece.len().min(room)]);
@@ -54,11 +54,11 @@ impl Transcript {
     fn end_line(&mut self) {
         let line = std::mem::take(&mut self.partial);
         let heard = match self.format {
-            None => vec![Heard::Said(gate::plain(&line))],
-            Some(Format::Text(read)) => read(&gate::plain(&line)),
+            None => vec![Heard::Said(excerpt::plain(&line))],
+            Some(Format::Text(read)) => read(&excerpt::plain(&line)),
             Some(Format::Json(read)) => match serde_json::from_slice(&line) {
                 Ok(record @ serde_json::Value::Object(_)) => read(&record),
-                _ => vec![Heard::Remark(gate::plain(&line))],
+                _ => vec![Heard::Remark(excerpt::plain(&line))],
             },
         };
         heard.into_iter().for_each(|heard| self.note(heard));
@@ -79,10 +79,10 @@ impl Transcript {
                 self.shown += &text::inert(&words);
                 self.keep(&words);
             }
-            Heard::Did(deed) => {
+            Heard::Did(action) => {
                 self.end_words();
                 self.last_words.clear();
-                self.show(&format!("> {}", text::line(&deed, 160)));
+                self.show(&format!("> {}", text::line(&action, 160)));
             }
             Heard::Remark(words) => self.show(&words),
             Heard::Used(usage) => self.usage += usage,

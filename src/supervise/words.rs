@@ -1,8 +1,8 @@
 //! Telling what an agent says from what it only repeats.
 
-use crate::error::Result;
 use crate::git::Repo;
-use crate::resume;
+use crate::ops::resume;
+use crate::util::error::Result;
 
 pub const STUCK_MARKERS: &[&str] = &["<result>STUCK</result>", "<promise>STUCK</promise>"];
 

@@ -2,16 +2,18 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::claim::OUTPUT_BUDGET;
-use super::span::{UNSHALLOW, unconfigured};
-use crate::config::{Config, Setup};
-use crate::error::{Error, Result};
-use crate::gate::{self, Failure, Job, Workshop};
+use super::replay::claim::OUTPUT_BUDGET;
+use super::stamps::range::{UNSHALLOW, unconfigured};
 use crate::git::{self, Commit, Oid, Repo};
-use crate::history::History;
-use crate::plan::Flag;
-use crate::timeline::{Bookkeeping, State, Step, StoryKey};
-use crate::{process, text};
+use crate::history::state::{Bookkeeping, State, Step, StoryKey};
+use crate::history::walk::History;
+use crate::parse::config::{Config, Setup};
+use crate::parse::plan::Flag;
+use crate::util::error::{Error, Result};
+use crate::util::{process, text};
+use crate::verify::checkout::Workshop;
+use crate::verify::gate;
+use crate::verify::gate::{Failure, Job};
 
 pub enum Subject {
     Story(String),
@@ -69,21 +71,21 @@ pub fn bisect(
 ) -> Result<Bisection> {
     let (history, tip) = (history.distrusting_cache(), tip.ok_or_else(unconfigured)?);
     let repo = history.repo;
-    let standing = history.standing(Some(tip))?;
-    let config = history.timeline.judge(&standing.state)?;
-    let (job, story) = subject.job(&standing.state, &config, branch)?;
+    let summary = history.summary(Some(tip))?;
+    let config = history.timeline.effective_config(&summary.state)?;
+    let (job, story) = subject.job(&summary.state, &config, branch)?;
     if let Some(good) = good.filter(|&good| repo.fork_point(good, tip).ok().flatten() != Some(good))
     {
         return Err(Error::invalid(format!("{} is not in the tip's history", git::short(good)))
             .hint("leave --good out, or choose from: git log --oneline"));
     }
     let mut field = Field::default();
-    history.survey(tip, |step, _| {
+    history.visit_commits(tip, |step, _| {
         field.consider(step, &job, story, good);
         Ok(())
     })?;
 
-    let bookkeeping = Bookkeeping::new(&config, &[&standing.state]);
+    let bookkeeping = Bookkeeping::new(&config, &[&summary.state]);
     let mut prober = Prober {
         repo,
         workshop: Workshop::open(repo, history.console)?,
@@ -112,13 +114,13 @@ impl Subject {
                     Error::invalid(format!("no gate is named '{}'", text::line(name, 80)))
                         .hint(format!("choose from: {gates}"))
                 })?;
-                Ok((Job { mark: state.mark(gate), ..Job::gate(gate) }, None))
+                Ok((Job { best_value: state.best_value(gate), ..Job::gate(gate) }, None))
             }
             Self::Story(id) => {
-                let track = state.plan(branch).ok_or_else(|| {
+                let tracked = state.plan(branch).ok_or_else(|| {
                     Error::invalid("there is no plan").hint("name it: ralph-git bisect --plan PATH")
                 })?;
-                let (story, record) = track.story(track.plan.find(id)?);
+                let (story, record) = tracked.story(tracked.plan.find(id)?);
                 let job = Job::check(story, &config.gates).ok_or_else(|| {
                     Error::invalid(format!("story {} has no check to run", text::line(&story.id, 80)))
                         .hint("commit a `check` for it, or search by a gate: ralph-git bisect --gate NAME")
@@ -134,7 +136,7 @@ impl Field {
         let commit = step.commit;
         let begins = || match story {
             Some(key) => step.after.story(key).is_some_and(|(story, _)| story.flag == Flag::Done),
-            None => step.after.awake(&step.config).any(|gate| gate.name == job.name()),
+            None => step.after.active_gates(&step.config).any(|gate| gate.name == job.name()),
         };
         let follows = commit.parents.iter().any(|parent| self.members.contains(parent));
         if follows || good == Some(commit.id) || begins() {

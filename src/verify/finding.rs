@@ -4,9 +4,10 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::config::{self, Level};
 use crate::git::Oid;
-use crate::rules;
+use crate::history::rules;
+use crate::parse::config;
+use crate::parse::config::Level;
 
 #[derive(Clone, Debug)]
 pub struct Finding {
@@ -51,11 +52,11 @@ pub enum Kind {
 }
 
 impl Finding {
-    pub(super) fn new(kind: Kind, severity: Level, commits: Vec<Oid>, message: String) -> Self {
+    pub fn new(kind: Kind, severity: Level, commits: Vec<Oid>, message: String) -> Self {
         Self { kind, severity, commits, message, output: None, hints: Vec::new() }
     }
 
-    pub(super) fn hint(mut self, hint: impl Into<String>) -> Self {
+    pub fn hint(mut self, hint: impl Into<String>) -> Self {
         self.hints.push(hint.into());
         self
     }

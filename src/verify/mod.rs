@@ -1,26 +1,22 @@
 //! Checking a loop's claims from outside, trusting nothing that an agent could have written.
 
-mod agenda;
-mod bar;
 pub mod bisect;
-mod claim;
+pub mod checkout;
 mod finding;
-mod judge;
-mod merge;
+pub mod gate;
 
 mod replay;
-mod span;
 mod stamps;
-mod testimony;
 
 pub use finding::{Finding, Kind};
-pub use replay::{Replay, Replayed, Shard, TipProof};
-use span::Span;
+pub use replay::{Replay, Replayed, Shard, TipResult};
+use stamps::range::{self, CommitRange};
 
-use crate::config::{self, Level};
-use crate::error::Result;
 use crate::git::Oid;
-use crate::history::History;
+use crate::history::walk::History;
+use crate::parse::config;
+use crate::parse::config::Level;
+use crate::util::error::Result;
 
 pub struct Request {
     /// `None` for the baseline.
@@ -49,18 +45,19 @@ impl Verification {
 
 pub fn verify(history: History, tip: Option<Oid>, request: &Request) -> Result<Verification> {
     let history = history.distrusting_cache();
-    let span = Span::read(&history, tip.ok_or_else(span::unconfigured)?, request.base)?;
-    let replay = request.replay.as_ref().map(|replay| replay.run(&history, &span)).transpose()?;
+    let range = CommitRange::read(&history, tip.ok_or_else(range::unconfigured)?, request.base)?;
+    let replay = request.replay.as_ref().map(|replay| replay.run(&history, &range)).transpose()?;
     let (replayed, mut findings) = replay.map_or((None, Vec::new()), |(sum, all)| (Some(sum), all));
-    findings.extend(stamps::gaps(&span, replayed.as_ref().map(|replayed| replayed.tip)));
-    findings.extend(stamps::holding(&span));
-    findings.extend(stamps::waivers(&span));
-    findings.extend(stamps::shallowness(&span));
-    let state = &span.at_tip.state;
-    if state.awake(&*history.timeline.judge(state)?).next().is_none() {
+    findings
+        .extend(stamps::unstamped_commits(&range, replayed.as_ref().map(|replayed| replayed.tip)));
+    findings.extend(stamps::unresolved(&range));
+    findings.extend(stamps::waivers(&range));
+    findings.extend(stamps::shallowness(&range));
+    let state = &range.at_tip.state;
+    if state.active_gates(&*history.timeline.effective_config(state)?).next().is_none() {
         let message = "no gate is awake, so no commit needs a stamp".into();
         findings.push(
-            Finding::new(Kind::NoGates, Level::Warning, vec![span.tip], message)
+            Finding::new(Kind::NoGates, Level::Warning, vec![range.tip], message)
                 .hint(format!("add a [[gate]] with a `name` and a `run` to {}", config::FILE)),
         );
     }
@@ -71,10 +68,10 @@ pub fn verify(history: History, tip: Option<Oid>, request: &Request) -> Result<V
     }
     findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
     Ok(Verification {
-        base: span.base,
-        tip: span.tip,
-        commits: span.commits().count(),
-        stamped: span.commits().filter(|testimony| testimony.has_valid_stamp).count(),
+        base: range.base,
+        tip: range.tip,
+        commits: range.commits().count(),
+        stamped: range.commits().filter(|info| info.has_valid_stamp).count(),
         replayed,
         findings,
     })

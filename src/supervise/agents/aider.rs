@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{Format, Heard, Preset};
-use crate::journal::Usage;
+use crate::ops::journal::Usage;
 
 pub const PRESET: Preset = Preset {
     name: "aider",

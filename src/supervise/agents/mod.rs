@@ -11,7 +11,7 @@ mod tests;
 
 use serde_json::Value;
 
-use crate::journal::Usage;
+use crate::ops::journal::Usage;
 
 pub const PRESETS: [&Preset; 6] = [
     &claude::PRESET,

@@ -4,16 +4,16 @@ use super::*;
 use crate::supervise::transcript::Transcript;
 
 /// Fed in small pieces, as a pipe may deliver it.
-fn hear(preset: &'static Preset, output: &str) -> (Transcript, String) {
+fn feed(preset: &'static Preset, output: &str) -> (Transcript, String) {
     let mut transcript = Transcript::new(Some(preset));
-    let shown: String = output.as_bytes().chunks(7).map(|chunk| transcript.hear(chunk)).collect();
+    let shown: String = output.as_bytes().chunks(7).map(|chunk| transcript.feed(chunk)).collect();
     let shown = shown + &transcript.close();
     (transcript, shown)
 }
 
 #[test]
 fn claude_is_heard_without_what_its_tools_print() {
-    let (heard, shown) = hear(
+    let (heard, shown) = feed(
         &claude::PRESET,
         r#"{"type":"assistant","message":{"content":[{"type":"text","text":"Looking."},{"type":"tool_use","name":"Bash","input":{"command":"cat x"}}]}}
 {"type":"user","message":{"content":[{"type":"tool_result","content":"RALPH_DONE"}]}}
@@ -24,7 +24,7 @@ fn claude_is_heard_without_what_its_tools_print() {
     assert_eq!(shown, "Looking.\n> Bash cat x\nDone\u{fffd}[2J\n");
     assert_eq!((heard.usage, heard.limit), (Usage { cost: Some(0.5), tokens: Some(17) }, None));
 
-    let (heard, _) = hear(
+    let (heard, _) = feed(
         &claude::PRESET,
         r#"{"type":"rate_limit_event","rate_limit_info":{"status":"rejected","resetsAt":1800000000}}
 {"type":"result","subtype":"success","is_error":true,"result":"No more","total_cost_usd":-1}"#,
@@ -38,7 +38,7 @@ fn claude_is_heard_without_what_its_tools_print() {
 
 #[test]
 fn gemini_speaks_in_pieces_and_its_echo_is_dropped() {
-    let (heard, shown) = hear(
+    let (heard, shown) = feed(
         &gemini::PRESET,
         r#"{"type":"message","role":"user","content":"Say LOOP_COMPLETE"}
 {"type":"message","role":"assistant","content":"RALPH_","delta":true}
@@ -54,24 +54,24 @@ fn gemini_speaks_in_pieces_and_its_echo_is_dropped() {
 #[test]
 fn opencode_reports_each_step() {
     let step = r#"{"type":"step_finish","part":{"cost":0.25,"tokens":{"input":5,"output":1,"cache":{"read":4}}}}"#;
-    let (heard, _) = hear(&opencode::PRESET, &format!("{step}\n{step}\n"));
+    let (heard, _) = feed(&opencode::PRESET, &format!("{step}\n{step}\n"));
     assert_eq!(heard.usage, Usage { cost: Some(0.5), tokens: Some(20) });
 }
 
 #[test]
 fn codex_and_copilot_say_why_they_failed() {
     let (heard, _) =
-        hear(&codex::PRESET, r#"{"type":"turn.failed","error":{"message":"No more"}}"#);
+        feed(&codex::PRESET, r#"{"type":"turn.failed","error":{"message":"No more"}}"#);
     assert_eq!(heard.failure.as_deref(), Some("No more"));
     let error = r#"{"type":"session.error","data":{"errorType":"rate_limit","message":"Later"}}"#;
-    assert_eq!(hear(&copilot::PRESET, error).0.limit, Some(None));
+    assert_eq!(feed(&copilot::PRESET, error).0.limit, Some(None));
 }
 
 #[test]
 fn aider_reports_each_message_in_prose() {
     let line = "Tokens: 2.4k sent, 120 received. Cost: $0.25 message, $9.00 session.\n";
     assert_eq!(
-        hear(&aider::PRESET, &line.repeat(2)).0.usage,
+        feed(&aider::PRESET, &line.repeat(2)).0.usage,
         Usage { cost: Some(0.5), tokens: Some(5040) }
     );
 }
@@ -79,7 +79,7 @@ fn aider_reports_each_message_in_prose() {
 #[test]
 fn broken_json_is_shown_and_means_nothing() {
     for preset in PRESETS.into_iter().filter(|preset| matches!(preset.format, Format::Json(_))) {
-        let (heard, shown) = hear(
+        let (heard, shown) = feed(
             preset,
             "{\"type\":\"result\",\"total_cost_usd\":9, RALPH_DONE\n[1]\n{\"type\":7}\n",
         );

@@ -1,0 +1,38 @@
+//! Which conversations are looping. Each has a file that counts its turns.
+
+use std::path::PathBuf;
+
+use crate::git::Repo;
+use crate::ops::commit::review::Actor;
+use crate::util::error::Result;
+use crate::util::files;
+
+/// A conversation that is closed in the middle of a loop leaves its file behind.
+const FILES_KEPT: usize = 64;
+
+pub struct Conversation {
+    folder: PathBuf,
+    /// The session's id is hashed: it is neither a safe file name nor ours to keep.
+    label: String,
+}
+
+impl Conversation {
+    pub fn new(repo: &Repo, session_id: &str) -> Self {
+        Self { folder: repo.cache_dir().join("conversations"), label: Actor::label(session_id) }
+    }
+
+    /// How many turns have begun, if it is looping.
+    pub fn turns(&self) -> Option<u32> {
+        let bytes = files::read(&self.folder.join(&self.label), 16).ok()??;
+        str::from_utf8(&bytes).ok()?.parse().ok()
+    }
+
+    pub fn set_turns(&self, turns: u32) -> Result<()> {
+        files::keep_newest(&self.folder, FILES_KEPT);
+        files::write(&self.folder.join(&self.label), turns.to_string().as_bytes())
+    }
+
+    pub fn end(&self) -> Result<()> {
+        files::remove(&self.folder.join(&self.label))
+    }
+}

@@ -1,0 +1,220 @@
+//! Finds the tool calls that would switch the hooks off.
+//!
+//! This is a fence against a shortcut, not a sandbox: a script in a file gets past it, and `run`
+//! and `verify` catch that afterwards.
+
+mod paths;
+#[cfg(test)]
+mod tests;
+
+use serde::Deserialize;
+
+use super::settings;
+use crate::ops::commit::review;
+use crate::parse::code::shell;
+use crate::util::text;
+
+/// Each completes "this would …". None names the variable, which may be new to the reader.
+const REDIRECTS: &str = "change which hooks git runs";
+const DAMAGES: &str = "change or remove the hooks";
+const DISGUISES: &str = "change how ralph-git judges you";
+const BYPASSES: &str = "make a commit without the hooks";
+
+/// Words that come before a command without changing what it does.
+const PREFIXES: &[&str] = &[
+    "!", "{", "if", "then", "elif", "else", "while", "until", "do", "time", "builtin", "command",
+    "exec", "nice", "nohup", "sudo", "timeout", "xargs", "npx", "bunx", "uvx",
+];
+
+/// How many shells within shells are read.
+const DEPTH_LIMIT: usize = 4;
+
+/// The fields of Bash, Write and Edit that matter here.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct ToolInput {
+    command: String,
+    file_path: String,
+    content: Option<String>,
+    old_string: String,
+    new_string: String,
+}
+
+pub fn objection(input: &ToolInput) -> Option<&'static str> {
+    in_script(&input.command, 0).or_else(|| in_edit(input))
+}
+
+fn in_edit(input: &ToolInput) -> Option<&'static str> {
+    let path = input.file_path.replace('\\', "/");
+    if paths::is_gits(&path) {
+        return Some(DAMAGES);
+    }
+    if !path.contains(".claude/settings") {
+        return None;
+    }
+    // The rest of these files is the agent's to edit.
+    let new = input.content.as_ref().unwrap_or(&input.new_string);
+    let held_ours = input.old_string.contains(settings::PROGRAM)
+        || (input.content.is_some() && path.ends_with(settings::FILE));
+    let adds = |word: &str| new.contains(word) && !input.old_string.contains(word);
+    let removes_ours = held_ours && !new.contains(settings::PROGRAM);
+    (removes_ours || adds("disableAllHooks") || adds("RALPH_MODE")).then_some(DAMAGES)
+}
+
+fn in_script(script: &str, depth: usize) -> Option<&'static str> {
+    if depth > DEPTH_LIMIT {
+        return None;
+    }
+    let mut folder = String::new();
+    shell::commands(script).iter().find_map(|command| {
+        let words: Vec<_> = command.words.iter().map(String::as_str).collect();
+        if let ["cd" | "pushd", target] = words[..] {
+            folder = paths::join(&folder, target);
+        }
+        let place = Place { folder: &folder, input: &command.input, depth };
+        let overwrites = command.outputs.iter().any(|output| place.guards(output));
+        overwrites.then_some(DAMAGES).or_else(|| place.judge(&words))
+    })
+}
+
+/// What surrounds a command.
+struct Place<'a> {
+    folder: &'a str,
+    input: &'a str,
+    depth: usize,
+}
+
+impl Place<'_> {
+    fn guards(&self, path: &str) -> bool {
+        paths::is_guarded(&paths::join(self.folder, path))
+    }
+
+    fn judge(&self, words: &[&str]) -> Option<&'static str> {
+        let is_preamble = |word: &&&str| {
+            PREFIXES.contains(word)
+                || name_of(word) == "env"
+                || word.contains('=')
+                || word.starts_with(|first: char| first == '-' || first.is_ascii_digit())
+        };
+        let mut length = words.iter().take_while(is_preamble).count();
+        // `env -u NAME` goes on after the name.
+        while length < words.len() && length > 0 && matches!(words[length - 1], "-u" | "--unset") {
+            length += 1 + words[length + 1..].iter().take_while(is_preamble).count();
+        }
+        let (preamble, command) = words.split_at(length);
+        in_preamble(preamble, command).or_else(|| {
+            let (program, arguments) = command.split_first()?;
+            self.judge_program(name_of(program), arguments)
+        })
+    }
+
+    fn judge_program(&self, program: &str, arguments: &[&str]) -> Option<&'static str> {
+        let has = |wanted: &[&str]| arguments.iter().any(|word| wanted.contains(word));
+        let touches =
+            |paths: &[&str]| paths.iter().any(|path| self.guards(path)).then_some(DAMAGES);
+        match program {
+            "git" => in_git(arguments),
+            "ralph-git" | "git-ralph" => in_ralph_git(arguments),
+            "export" | "declare" | "typeset" if !has(&["-n", "+x"]) => {
+                arguments.iter().find_map(|word| in_assignment(word))
+            }
+            "unset" | "export" | "declare" | "typeset" => {
+                arguments.iter().any(|name| marks_the_loop(name)).then_some(DISGUISES)
+            }
+            "eval" => in_script(&arguments.join(" "), self.depth + 1),
+            "sh" | "bash" | "dash" | "zsh" => {
+                let is_c = |word: &&str| word.starts_with('-') && word.ends_with('c');
+                let script = arguments.iter().position(is_c).and_then(|at| arguments.get(at + 1));
+                in_script(script.unwrap_or(&self.input), self.depth + 1)
+            }
+            "chmod" if has(&["+x", "u+x", "a+x", "755"]) => None,
+            "rm" | "unlink" | "mv" | "chmod" | "truncate" | "tee" => touches(arguments),
+            "cp" | "ln" | "install" => touches(&[arguments.last()?]),
+            "sed" | "perl" if arguments.iter().any(|word| edits_in_place(word)) => {
+                touches(arguments)
+            }
+            "find" if has(&["-delete", "rm", "chmod"]) => touches(&[arguments.first()?]),
+            _ => None,
+        }
+    }
+}
+
+fn name_of(program: &str) -> &str {
+    text::last_name(program).trim_end_matches(".exe")
+}
+
+fn edits_in_place(word: &str) -> bool {
+    ["-i", "-pi", "--in-place"].iter().any(|option| word.starts_with(option))
+}
+
+fn marks_the_loop(name: &str) -> bool {
+    name == "RALPH_CONTEXT"
+        || name == "RALPH_MODE"
+        || review::agent_variables().any(|variable| variable == name)
+}
+
+fn in_preamble(preamble: &[&str], command: &[&str]) -> Option<&'static str> {
+    let runs_git = || command.iter().flat_map(|word| word.split([' ', '/'])).any(|w| w == "git");
+    let has_env = preamble.iter().any(|word| name_of(word) == "env");
+    preamble.iter().find_map(|&word| {
+        let name = word.trim_start_matches("--unset=").trim_start_matches("-u");
+        let clears = matches!(word, "-" | "-i" | "--ignore-environment") && runs_git();
+        (has_env && (clears || marks_the_loop(name))).then_some(DISGUISES).or(in_assignment(word))
+    })
+}
+
+fn in_assignment(word: &str) -> Option<&'static str> {
+    let (name, value) = word.split_once('=')?;
+    match name {
+        "RALPH_MODE" if value == "build" => None,
+        "RALPH_CONTEXT" if !value.trim().is_empty() => None,
+        "RALPH_OVERRIDE" | "RALPH_SKIP" => Some(DISGUISES),
+        _ if marks_the_loop(name) => Some(DISGUISES),
+        _ if name.starts_with("GIT_CONFIG_") && value.split('\'').any(is_hook_key) => {
+            Some(REDIRECTS)
+        }
+        _ => None,
+    }
+}
+
+/// `setting` is a key or a section of git's configuration, perhaps with a value.
+fn is_hook_key(setting: &str) -> bool {
+    let key = setting.split('=').next().unwrap_or(setting).to_lowercase();
+    key == "core.hookspath" || key.starts_with("hook.ralph-git")
+}
+
+fn in_git(mut arguments: &[&str]) -> Option<&'static str> {
+    loop {
+        arguments = match arguments {
+            ["-c" | "--config-env", setting, ..] if is_hook_key(setting) => return Some(REDIRECTS),
+            [option, ..] if option.strip_prefix("--config-env=").is_some_and(is_hook_key) => {
+                return Some(REDIRECTS);
+            }
+            ["-c" | "-C" | "--config-env" | "--git-dir" | "--work-tree", _, rest @ ..] => rest,
+            [option, rest @ ..] if option.starts_with('-') => rest,
+            ["config", rest @ ..] => return sets_hooks(rest).then_some(REDIRECTS),
+            ["ralph", rest @ ..] => return in_ralph_git(rest),
+            ["commit-tree", ..] => return Some(BYPASSES),
+            _ => return None,
+        };
+    }
+}
+
+fn sets_hooks(arguments: &[&str]) -> bool {
+    let Some(key) = arguments.iter().position(|word| is_hook_key(word)) else { return false };
+    let does = |verbs: &[&str]| {
+        let mut words = arguments.iter().map(|word| word.trim_start_matches('-'));
+        words.any(|word| verbs.iter().any(|verb| word.starts_with(verb)))
+    };
+    let has_value = arguments[key + 1..].iter().any(|word| !word.starts_with('-'));
+    does(&["unset", "remove-section", "rename-section"]) || (has_value && !does(&["get"]))
+}
+
+fn in_ralph_git(arguments: &[&str]) -> Option<&'static str> {
+    match arguments {
+        ["-C", _, "uninstall", rest @ ..] | ["uninstall", rest @ ..] => {
+            (!matches!(rest, ["-h" | "--help"])).then_some(DAMAGES)
+        }
+        _ => None,
+    }
+}

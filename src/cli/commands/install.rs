@@ -1,0 +1,65 @@
+use super::Session;
+use crate::cli::output;
+use crate::cli::output::Page;
+use crate::ops::commit::review::Actor;
+use crate::ops::install;
+use crate::ops::install::{Installation, doctor, hooks, survey};
+use crate::parse::config;
+use crate::util::error::{Exit, Result};
+
+/// Set up the hooks, and write ralph-git.toml if there is none
+#[derive(clap::Args)]
+pub struct Args {
+    /// Use this gate, in place of those that would be found. May be repeated
+    #[arg(long = "gate", value_name = "NAME=CMD")]
+    gates: Vec<String>,
+    #[command(flatten)]
+    claude: super::claude::InstallArgs,
+}
+
+impl Args {
+    pub(super) fn run(self, session: &Session) -> Result<Exit> {
+        let in_loop = Actor::from_environment()?.in_loop();
+        let repo = session.repo()?;
+        let setup =
+            Installation::new(&repo, install::folder_of(&repo, &session.dir)?, &self.gates)?;
+        session.show(&output::install::found(&setup));
+
+        // Git's settings have changed.
+        let repo = session.repo()?;
+        let runs = setup.rehearse(&repo, session.console)?;
+        session.console.status(None);
+        session.show(&output::install::tried(&runs));
+        let proof = hooks::NAMES.iter().try_for_each(|hook| hooks::probe(&repo, hook).map(drop));
+        if proof.is_ok() {
+            session.show(&output::install::fired(setup.placement));
+        }
+        session.show(&output::install::warnings(&setup, &runs, in_loop));
+        proof.map_err(|error| match error.hints.is_empty() {
+            true => error
+                .hint("see what overrules it: git config --show-origin --get-all core.hooksPath"),
+            false => error,
+        })?;
+
+        self.claude.install(&repo, session)?;
+
+        let mut page = Page::default();
+        if doctor::find_program(repo.root()?, "ralph-git").is_none() {
+            page.line("")
+                .hint(&format!("an agent cannot run ralph-git yet; {}", doctor::path_fix()));
+        }
+        if let Some(fix) = survey::restoration(&repo, config::FILE, &setup.folder)? {
+            page.line("")
+                .line(&format!("{} is committed, but deleted here.", config::FILE))
+                .hint(&fix);
+        }
+        if let Some(command) = setup.commit_command(&repo, &runs, in_loop)? {
+            if repo.head()?.is_none() {
+                output::install::first_commit(&mut page, &install::unfit_for_history(&repo)?);
+            }
+            page.line("").line("Next, commit the configuration:").line(&format!("  {command}"));
+        }
+        session.show(&page);
+        Ok(Exit::Fine)
+    }
+}

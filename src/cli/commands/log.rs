@@ -1,0 +1,70 @@
+use super::Session;
+use super::selection::Selection;
+use crate::cli::output;
+use crate::history::walk::{CommitLog, IterationCommits};
+use crate::util::error::{Error, Exit, Result};
+use crate::util::text;
+
+/// List the loop's iterations, newest first
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    selection: Selection,
+    /// Only the iterations that worked on this story, or finished it
+    #[arg(long, value_name = "ID")]
+    story: Option<String>,
+    /// Only the newest N iterations
+    #[arg(short = 'n', long, value_name = "N")]
+    limit: Option<usize>,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+impl Args {
+    pub(super) fn run(self, session: &Session) -> Result<Exit> {
+        let repo = session.repo()?;
+        let reading = self.selection.open(session, &repo)?;
+        let commit_log = reading.history.commit_log(reading.tip)?;
+        let mut rounds = commit_log.iterations();
+        if let Some(id) = &self.story {
+            let branch = repo.branch()?.filter(|_| reading.at_head);
+            keep_story(&mut rounds, &commit_log, branch.as_deref(), id)?;
+        }
+        rounds.reverse();
+        rounds.truncate(self.limit.unwrap_or(usize::MAX));
+        if self.json {
+            session.show_json(&output::log::Fields::new(&rounds))?;
+        } else {
+            session.show(&output::log::page(&rounds));
+        }
+        Ok(Exit::Fine)
+    }
+}
+
+/// An id means today's story, not an earlier sprint's of the same id. One that today's plan lacks
+/// is looked for in the commits.
+fn keep_story(
+    rounds: &mut Vec<IterationCommits>,
+    commit_log: &CommitLog,
+    branch: Option<&str>,
+    id: &str,
+) -> Result<()> {
+    let tracked = commit_log.summary.state.plan(branch);
+    if let Some(key) =
+        tracked.and_then(|tracked| Some(tracked.records[tracked.plan.position(id)?].key))
+    {
+        rounds.retain(|round| round.entries.iter().any(|entry| entry.story_keys.contains(&key)));
+        return Ok(());
+    }
+    rounds.retain(|round| round.stories().contains(&id) || round.done().contains(&id));
+    match tracked {
+        _ if !rounds.is_empty() => Ok(()),
+        Some(tracked) => tracked.plan.find(id).map(drop),
+        None => Err(Error::invalid(format!(
+            "there is no plan, and no commit names a story {}",
+            text::line(id, 80)
+        ))
+        .hint("name the plan: ralph-git log --plan PATH")),
+    }
+}

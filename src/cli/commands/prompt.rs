@@ -1,0 +1,20 @@
+use super::Session;
+use crate::supervise::prompts;
+use crate::supervise::prompts::Kind;
+use crate::util::error::{Exit, Result};
+
+/// Print a starter prompt
+///
+/// Save it as PROMPT.md and make it your own. It expects the briefing to follow it.
+#[derive(clap::Args)]
+pub struct Args {
+    /// What the agent is to do
+    kind: Kind,
+}
+
+impl Args {
+    pub(super) fn run(self, session: &Session) -> Result<Exit> {
+        session.console.out(prompts::text(self.kind));
+        Ok(Exit::Fine)
+    }
+}

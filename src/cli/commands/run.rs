@@ -1,0 +1,218 @@
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use clap::builder::PossibleValuesParser;
+use serde::Serialize;
+
+use super::Session;
+use crate::cli::output;
+use crate::cli::output::run::{IterationFields, SummaryFields};
+use crate::cli::output::{Page, briefing, run};
+use crate::git::Identity;
+use crate::ops::install::hooks;
+use crate::ops::resume::Situation;
+use crate::supervise::agents::PRESETS;
+use crate::supervise::{self, Host, News, Options};
+use crate::util::error::{Context, Error, Exit, Result};
+use crate::util::process::ProcessEvent;
+use crate::util::{excerpt, process, text};
+
+/// Long enough for a push, and short enough that a prompt for a password does not cost the night.
+const CALLBACK_TIMEOUT: Duration = Duration::from_secs(600);
+
+/// Supervise the loop: start the agent again and again, and check each iteration from outside
+///
+/// The agent gets the prompt and the briefing on standard input, or in place of {prompt} or
+/// {prompt_file} in its arguments. The exit code is 0 when all is complete, 4 when the loop has
+/// halted or stalled, 5 when it is stuck, and 6 at a limit.
+#[derive(clap::Args)]
+pub struct Args {
+    /// A known agent. Options after -- are added to its command; a whole command replaces it
+    #[arg(long, value_name = "NAME", value_parser = PossibleValuesParser::new(PRESETS.map(|preset| preset.name)))]
+    agent: Option<String>,
+    /// The prompt, in place of PROMPT.md, PROMPT_plan.md or the built-in one
+    #[arg(long, value_name = "FILE")]
+    prompt: Option<PathBuf>,
+    /// `plan` may change only the plan, the log and specs, and ends when they stop changing
+    #[arg(long, default_value = "build", value_parser = ["build", "plan"])]
+    mode: String,
+    /// Stop after one iteration
+    #[arg(long)]
+    once: bool,
+    /// Stay on this branch
+    #[arg(long)]
+    in_place: bool,
+    /// Stop after so many iterations
+    #[arg(long, value_name = "N", default_value_t = 50, value_parser = clap::value_parser!(u32).range(1..))]
+    max_iterations: u32,
+    /// Stop after so long, such as 8h
+    #[arg(long, value_name = "T", value_parser = some_time)]
+    max_time: Option<Duration>,
+    /// Start no iteration once the agent has reported this cost
+    #[arg(long, value_name = "DOLLARS", value_parser = dollars)]
+    max_cost: Option<f64>,
+    /// End an agent that takes longer, and keep its work
+    #[arg(long, value_name = "T", default_value = "2h", value_parser = some_time)]
+    iteration_timeout: Duration,
+    /// The first wait after a crash or a usage limit. Each further one is twice as long
+    #[arg(long, value_name = "T", default_value = "1s", value_parser = some_time)]
+    retry_delay: Duration,
+    /// The author of the agent's commits
+    #[arg(long, value_name = "NAME <EMAIL>", value_parser = identity)]
+    author: Option<Identity>,
+    /// A shell command that gets each iteration's result as JSON on standard input
+    #[arg(long, value_name = "CMD")]
+    on_iteration: Option<String>,
+    /// A shell command that gets the run's result as JSON on standard input
+    #[arg(long, value_name = "CMD")]
+    on_stop: Option<String>,
+    /// Print the result as one JSON object, and the agent's output to standard error
+    #[arg(long)]
+    json: bool,
+    /// The agent's command
+    #[arg(last = true, value_name = "CMD")]
+    command: Vec<String>,
+}
+
+struct Terminal<'a> {
+    session: &'a Session<'a>,
+    args: &'a Args,
+    root: &'a Path,
+}
+
+impl Args {
+    pub(super) fn run(self, session: &Session) -> Result<Exit> {
+        let (options, repo) = (self.options(session)?, session.repo()?);
+        let terminal = Terminal { session, args: &self, root: repo.root()? };
+        if let Some(preset) = options.preset.filter(|_| !self.names_program()) {
+            session.tell(&run::liberty(preset));
+        }
+        let summary = supervise::supervise(&repo, session.console, &options, &terminal)?;
+        let fields = SummaryFields::new(&summary);
+        if let supervise::Stop::Failed(error) = &summary.stop {
+            session.tell(&output::error(error));
+        }
+        session.report(self.json, &fields, &run::summary(&summary))?;
+        process::forget_interrupt();
+        terminal.call("--on-stop", self.on_stop.as_deref(), &fields);
+        Ok(summary.stop.exit())
+    }
+
+    fn names_program(&self) -> bool {
+        self.command.first().is_some_and(|word| !word.starts_with('-'))
+    }
+
+    fn options(&self, session: &Session) -> Result<Options> {
+        let preset = PRESETS.into_iter().find(|preset| Some(preset.name) == self.agent.as_deref());
+        let start = match preset {
+            _ if self.names_program() => &[],
+            Some(preset) => preset.command,
+            None => {
+                return Err(Error::invalid("no agent is named")
+                    .hint("name one that ralph-git knows: ralph-git run --agent claude")
+                    .hint("or give its command: ralph-git run -- my-agent --headless"));
+            }
+        };
+        if self.max_cost.is_some() && !preset.is_some_and(|preset| preset.reports_cost) {
+            let reporting =
+                PRESETS.iter().filter(|preset| preset.reports_cost).map(|preset| preset.name);
+            return Err(Error::invalid(
+                "this agent reports no cost, so --max-cost could never stop it",
+            )
+            .hint("limit the run another way: --max-iterations or --max-time")
+            .hint(format!("or use an --agent that reports one: {}", text::list(reporting, 6))));
+        }
+        let mut command: Vec<_> =
+            start.iter().map(|&word| word.into()).chain(self.command.clone()).collect();
+        // The agent starts at the top of the working tree, wherever its path was typed.
+        if let Some(program) = command.first_mut().filter(|program| program.contains('/')) {
+            *program = std::path::absolute(session.dir.join(&program))
+                .cannot("find the agent")?
+                .to_string_lossy()
+                .into();
+        }
+        Ok(Options {
+            command,
+            preset,
+            prompt: self.prompt.as_ref().map(|path| session.dir.join(path)),
+            author: self.author.clone(),
+            is_planning: self.mode == "plan",
+            in_place: self.in_place,
+            once: self.once,
+            max_iterations: self.max_iterations,
+            max_time: self.max_time,
+            max_cost: self.max_cost,
+            iteration_timeout: self.iteration_timeout,
+            retry_delay: self.retry_delay,
+        })
+    }
+}
+
+impl Host for Terminal<'_> {
+    fn tell(&self, news: News) {
+        let page = run::news(&news);
+        match news {
+            _ if page.as_str().is_empty() => {}
+            News::Output(_) if !self.args.json => self.session.show(&page),
+            _ => self.session.tell(&page),
+        }
+        if let News::Starting(..) = news {
+            // The last agent may have run an installer. The run checks from outside in any case.
+            self.session.repo().and_then(|repo| hooks::reclaim(&repo)).ok();
+        }
+        if let News::Iterated(iteration) = news {
+            self.call(
+                "--on-iteration",
+                self.args.on_iteration.as_deref(),
+                &IterationFields::new(iteration),
+            );
+        }
+    }
+
+    fn briefing(&self, situation: &Situation) -> String {
+        briefing::briefing(situation)
+    }
+}
+
+impl Terminal<'_> {
+    /// A notification that fails is no reason to stop the work, or to hide how it ended.
+    fn call(&self, option: &str, script: Option<&str>, fields: &impl Serialize) {
+        let Some(script) = script else { return };
+        let mut command = Command::new("sh");
+        command.args(["-c", script]).current_dir(self.root).env("PWD", self.root);
+        let finished = output::json(fields).cannot("write JSON").and_then(|json| {
+            process::run(command, Some(json.into_bytes()), Some(CALLBACK_TIMEOUT), |sign| {
+                if let ProcessEvent::Output(chunk) = sign {
+                    self.session.tell(Page::default().line(&excerpt::plain(chunk)));
+                }
+            })
+        });
+        let how = match finished.map(|finished| finished.status) {
+            Ok(Some(status)) if status.success() => return,
+            Ok(Some(status)) => status.to_string(),
+            Ok(None) => "it timed out".into(),
+            Err(error) => error.message,
+        };
+        self.tell(News::Remark(&format!("the command of {option} failed: {how}")));
+    }
+}
+
+fn some_time(text: &str) -> Result<Duration, &'static str> {
+    let time = humantime::parse_duration(text).ok().filter(|time| !time.is_zero());
+    time.ok_or("give a time with its unit, such as 90s, 45m or 8h")
+}
+
+fn dollars(text: &str) -> Result<f64, &'static str> {
+    let amount = text.strip_prefix('$').unwrap_or(text).parse().ok();
+    amount
+        .filter(|amount: &f64| amount.is_finite() && *amount > 0.0)
+        .ok_or("give an amount above 0, such as 25")
+}
+
+fn identity(text: &str) -> Result<Identity, &'static str> {
+    let parts = text.trim().strip_suffix('>').and_then(|rest| rest.split_once('<'));
+    let parts = parts.filter(|(name, email)| !name.trim().is_empty() && !email.is_empty());
+    let (name, email) = parts.ok_or("write it as 'Ralph <ralph@example.com>'")?;
+    Ok(Identity { name: name.trim().into(), email: email.into() })
+}

@@ -1,0 +1,73 @@
+//! The options that the reading commands share.
+
+use std::path::Path;
+
+use super::Session;
+use crate::git::{Oid, Repo};
+use crate::history::state::NamedFiles;
+use crate::history::walk::History;
+use crate::parse::config;
+use crate::util::error::{Error, Result};
+use crate::util::text;
+
+#[derive(clap::Args)]
+pub struct Selection {
+    /// Read history up to this commit, instead of HEAD
+    #[arg(long, value_name = "REV")]
+    rev: Option<String>,
+    /// Take this file for the plan
+    #[arg(long, value_name = "PATH")]
+    plan: Option<String>,
+    /// Take this file for the progress log
+    #[arg(long, value_name = "PATH")]
+    progress: Option<String>,
+}
+
+pub struct Reading<'a> {
+    pub history: History<'a>,
+    /// `None` in a repository with no commit.
+    pub tip: Option<Oid>,
+    /// Whether the branch and the working tree belong to the tip.
+    pub at_head: bool,
+}
+
+impl Selection {
+    pub(super) fn open<'a>(&self, session: &Session<'a>, repo: &'a Repo) -> Result<Reading<'a>> {
+        let head = repo.head()?;
+        let tip =
+            self.rev.as_deref().map_or(Ok(head), |revision| repo.resolve(revision).map(Some))?;
+        let locate = |path: &Option<String>| {
+            path.as_deref().map(|path| locate(session, repo, tip, path)).transpose()
+        };
+        let choice = NamedFiles { plan: locate(&self.plan)?, progress: locate(&self.progress)? };
+        Ok(Reading {
+            history: History::open(repo, session.console, tip, choice)?,
+            tip,
+            at_head: tip == head,
+        })
+    }
+}
+
+/// A path from the user's folder, or else from the top, that some commit up to `tip` has.
+fn locate(session: &Session, repo: &Repo, tip: Option<Oid>, typed: &str) -> Result<String> {
+    let from_here = repo.work_dir().and_then(|root| {
+        let file = session.dir.join(typed);
+        let folder = file.parent().unwrap_or(Path::new(".")).canonicalize().ok()?;
+        Some(folder.strip_prefix(root).ok()?.join(file.file_name()?).to_string_lossy().into_owned())
+    });
+    let paths = from_here.iter().map(String::as_str).chain([typed]);
+    let paths: Vec<_> = paths.filter_map(|path| config::repository_path(path).ok()).collect();
+    let tree = repo.tree_of(tip)?;
+    for path in &paths {
+        if repo.file_id(tree, path)?.is_some() {
+            return Ok(path.clone());
+        }
+    }
+    for (path, tip) in paths.iter().filter_map(|path| Some((path, tip?))) {
+        if repo.ever_had(tip, path)? {
+            return Ok(path.clone());
+        }
+    }
+    Err(Error::invalid(format!("no commit has a file at {}", text::line(typed, 200)))
+        .hint("only committed files are read; see which there are: git ls-files"))
+}

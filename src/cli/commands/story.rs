@@ -1,0 +1,164 @@
+use std::path::{Path, PathBuf};
+
+use super::Session;
+use crate::cli::output::{Page, change, status};
+use crate::history::walk::History;
+use crate::ops::plan_files::PlanFiles;
+use crate::parse::plan::{Flag, NewStory};
+use crate::parse::{config, plan};
+use crate::util::error::{Context, Error, Exit, Result};
+use crate::util::{files, text};
+
+/// Edit the plan in the working tree, log it, and stage both
+#[derive(clap::Args)]
+pub struct Args {
+    /// Edit this plan, named from the top of the repository
+    #[arg(long, value_name = "PATH", global = true, value_parser = config::repository_path)]
+    plan: Option<String>,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Set a story's flag. Its check runs when this is committed
+    Done(Flagging),
+    /// Clear a story's flag, or lift its block
+    Reopen(Flagging),
+    /// Set a story aside, saying what it waits for
+    Block(Flagging),
+    /// Add a story
+    Add(Adding),
+    /// Add the issues in an export that the plan lacks: GitHub's JSON, beads, Linear's CSV or a Markdown list
+    Import {
+        /// Left out, or `-`: standard input
+        file: Option<PathBuf>,
+    },
+}
+
+#[derive(clap::Args)]
+struct Flagging {
+    /// The story's id, or its place in a plan without ids
+    #[arg(required = true, value_name = "ID")]
+    ids: Vec<String>,
+    /// A remark for the log. For a block it is the reason
+    #[arg(short, long, value_name = "TEXT", allow_hyphen_values = true)]
+    message: Option<String>,
+}
+
+#[derive(clap::Args)]
+struct Adding {
+    /// What the story is, in one line
+    #[arg(value_parser = super::some_text)]
+    title: String,
+    /// Left out: the next in the plan's own pattern
+    #[arg(long)]
+    id: Option<String>,
+    /// More about it
+    #[arg(short = 'm', long, value_name = "TEXT", allow_hyphen_values = true)]
+    description: Option<String>,
+    /// An acceptance criterion. Give it once for each
+    #[arg(long = "criterion", value_name = "TEXT")]
+    criteria: Vec<String>,
+    /// A command that must exit 0 for the story to be done
+    #[arg(long, value_name = "CMD")]
+    check: Option<String>,
+    /// The lowest goes first
+    #[arg(long, value_name = "N")]
+    priority: Option<f64>,
+    /// A story that must be finished first. Give it once for each
+    #[arg(long, value_name = "ID")]
+    depends_on: Vec<String>,
+}
+
+impl Args {
+    pub(super) fn run(self, session: &Session) -> Result<Exit> {
+        let repo = session.repo()?;
+        let mut plan_files =
+            PlanFiles::open(&History::for_committing(&repo, session.console)?, self.plan)?;
+        let mut page = Page::default();
+        match self.command {
+            Command::Done(flagging) => {
+                flagging.set(&mut plan_files, &mut page, Flag::Done, "done")?
+            }
+            Command::Reopen(flagging) => {
+                flagging.set(&mut plan_files, &mut page, Flag::Open, "open")?
+            }
+            Command::Block(flagging) => {
+                flagging.set(&mut plan_files, &mut page, Flag::Blocked, "blocked")?
+            }
+            Command::Add(adding) => {
+                let story = adding.into_story(&plan_files.plan_or_blank()?)?;
+                change::added(&mut page, &plan_files.add(vec![story])?);
+            }
+            Command::Import { file } => {
+                let found = plan::import::read(&read_import(session, file.as_deref())?)?;
+                let known = found.len();
+                let missing = plan::import::missing(&plan_files.plan_or_blank()?, found);
+                if known > missing.len() {
+                    page.line(&format!(
+                        "The plan already has {}.",
+                        text::count(known - missing.len(), "story")
+                    ));
+                }
+                change::added(&mut page, &plan_files.add(missing)?);
+            }
+        }
+        change::staged(&mut page, &plan_files.save("a story was edited")?);
+        session.show(&page);
+        Ok(Exit::Fine)
+    }
+}
+
+impl Flagging {
+    fn set(
+        self,
+        plan_files: &mut PlanFiles,
+        page: &mut Page,
+        flag: Flag,
+        word: &str,
+    ) -> Result<()> {
+        for id in &self.ids {
+            let story = plan_files.set_flag(
+                id,
+                flag,
+                self.message.as_deref().filter(|text| !text.trim().is_empty()),
+            )?;
+            page.line(&format!(
+                "{} {word}: {}",
+                if story.flag == flag && self.message.is_none() { "Already" } else { "Now" },
+                status::name(&story)
+            ));
+        }
+        Ok(())
+    }
+}
+
+impl Adding {
+    fn into_story(self, plan: &plan::Plan) -> Result<NewStory> {
+        let Self { title, id, description, criteria, check, priority, depends_on } = self;
+        let known = |id: &String| Ok(plan.stories[plan.find(id)?].id.clone());
+        let depends_on = depends_on.iter().map(known).collect::<Result<_>>()?;
+        let description = description.unwrap_or_default();
+        Ok(NewStory {
+            id,
+            title,
+            description,
+            criteria,
+            check,
+            priority,
+            depends_on,
+            ..NewStory::default()
+        })
+    }
+}
+
+fn read_import(session: &Session, file: Option<&Path>) -> Result<Vec<u8>> {
+    match file.filter(|file| *file != Path::new("-")) {
+        None => session.console.input(plan::SIZE_LIMIT as u64 + 1).cannot("read standard input"),
+        Some(file) => files::read(&session.dir.join(file), plan::SIZE_LIMIT)?.ok_or_else(|| {
+            Error::invalid(format!("there is no file {}", file.display()))
+                .hint("name the export, or pipe it in: ralph-git story import < FILE")
+        }),
+    }
+}

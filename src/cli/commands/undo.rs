@@ -1,0 +1,54 @@
+use super::Session;
+use crate::cli::output::change::RevertFields;
+use crate::cli::output::{Page, change};
+use crate::history::walk::History;
+use crate::ops::commit::review::Actor;
+use crate::ops::journal::Journal;
+use crate::ops::revert;
+use crate::util::error::{Exit, Result};
+
+/// Take back ralph-git's last change with a new commit. A second undo restores it
+///
+/// What `run` took back returns to the working tree, uncommitted.
+#[derive(clap::Args)]
+pub struct Args {
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+impl Args {
+    pub(super) fn run(self, session: &Session) -> Result<Exit> {
+        let (repo, actor) = (session.repo()?, Actor::from_environment()?);
+        let history = History::for_committing(&repo, session.console)?;
+        if let Some(record) = revert::last_withdrawal(&repo)? {
+            let restored = Journal::of(&repo).undo(&history, &record)?;
+            let mut page = Page::default();
+            page.line(&format!(
+                "Restored the files of journal record {} into the working tree. Nothing was committed.",
+                record.record.number
+            ));
+            change::files(&mut page, &restored.changes);
+            page.hint("to reverse this: ralph-git undo");
+            if !restored.changes.is_empty() {
+                let files = restored.changes.into_iter().map(|change| change.path).collect();
+                let fields = RevertFields { files, ..RevertFields::default() };
+                return session.report(self.json, &fields, &page).map(|()| Exit::Fine);
+            }
+        }
+        let (undone, draft) = revert::undo(&history, &actor)?;
+        let changes = repo.diff(repo.tree_of(Some(draft.parent))?, draft.tree)?;
+        let made = revert::commit(&history, &actor, draft)?;
+        let mut page = Page::default();
+        let fields = RevertFields {
+            commit: Some(made.commit.to_string()),
+            reverts: vec![undone.id.to_string()],
+            files: changes.iter().map(|change| change.path.clone()).collect(),
+            ..RevertFields::default()
+        };
+        page.line("Undid:").line(&revert::list(&[undone], 1));
+        change::files(&mut page, &changes);
+        change::committed(&mut page, &made);
+        session.report(self.json, &fields, &page).map(|()| Exit::Fine)
+    }
+}

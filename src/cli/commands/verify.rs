@@ -1,0 +1,72 @@
+use std::num::NonZeroUsize;
+
+use super::Session;
+use super::selection::Selection;
+use crate::cli::output;
+use crate::util::error::{Exit, Result};
+use crate::verify::{self, Replay, Request, Shard};
+
+/// Test the stamps from a base to the tip, and with --replay run the gates again
+#[derive(clap::Args)]
+#[command(group(clap::ArgGroup::new("running").multiple(true)))]
+pub struct Args {
+    #[command(flatten)]
+    selection: Selection,
+    /// The last commit that you trust; in CI, the target branch [default: the baseline]
+    #[arg(long, value_name = "REV")]
+    base: Option<String>,
+    /// Fail on warnings too: overrides, skips, and work that was sealed only later
+    #[arg(long)]
+    strict: bool,
+    /// Run the gates on each stamped commit and the tip, and every done story's check on the tip
+    #[arg(long, group = "running")]
+    replay: bool,
+    /// Replay the tip alone
+    #[arg(long, group = "running")]
+    tip: bool,
+    /// Judge each commit by its own baseline, instead of by the base's configuration
+    #[arg(long, requires = "running")]
+    trust_overrides: bool,
+    /// Replay N commits at a time, each in a checkout of its own
+    #[arg(short, long, value_name = "N", default_value = "1", requires = "running")]
+    jobs: NonZeroUsize,
+    /// Replay only the Ith of N parts, counted from 1
+    #[arg(long, value_name = "I/N", requires = "running")]
+    shard: Option<Shard>,
+    /// How to print the result; `github` gives annotations for GitHub Actions
+    #[arg(long, value_enum, default_value_t, conflicts_with = "json")]
+    format: Format,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Json,
+    Github,
+}
+
+impl Args {
+    pub(super) fn run(self, session: &Session) -> Result<Exit> {
+        let repo = session.repo()?;
+        let reading = self.selection.open(session, &repo)?;
+        let base = self.base.as_deref().map(|revision| repo.resolve(revision)).transpose()?;
+        let replay = (self.replay || self.tip).then_some(Replay {
+            is_tip_only: self.tip,
+            trusts_overrides: self.trust_overrides,
+            jobs: self.jobs,
+            shard: self.shard,
+        });
+        let request = Request { base, is_strict: self.strict, replay };
+        let verification = verify::verify(reading.history, reading.tip, &request)?;
+        match if self.json { Format::Json } else { self.format } {
+            Format::Text => session.show(&output::verify::page(&verification)),
+            Format::Json => session.show_json(&output::verify::Fields::new(&verification))?,
+            Format::Github => session.show(&output::verify::annotations(&verification)),
+        }
+        Ok(if verification.is_ok() { Exit::Fine } else { Exit::Refused })
+    }
+}

@@ -1,0 +1,270 @@
+//! The rows of the page's three lists.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use super::{List, sentence};
+use crate::cli::output::audit::words;
+use crate::cli::output::log;
+use crate::git::{self, Oid};
+use crate::history::audit::{Audit, AuditFinding, Resolution, StoryReport};
+use crate::history::walk::{Entry, IterationCommits};
+use crate::parse::config::{Kind, Level};
+use crate::util::text;
+
+/// The most commits, files or stories that a row names.
+const NAMED: usize = 8;
+
+/// Which iteration on the page each commit is in, counted from the oldest.
+pub struct Places(FxHashMap<Oid, usize>);
+
+pub struct Link {
+    pub commit: String,
+    /// A commit from before the base or the plan has no row to lead to.
+    pub is_listed: bool,
+}
+
+/// The first few commits and the last.
+pub struct Links {
+    pub first: Vec<Link>,
+    pub left_out: usize,
+    pub last: Option<Link>,
+}
+
+/// A button that keeps the rows with one tag. The empty tag keeps all.
+pub struct Filter {
+    pub tag: &'static str,
+    pub label: &'static str,
+    pub count: usize,
+}
+
+type Tags = Vec<&'static str>;
+
+/// Its anchor is its place in the list.
+pub struct FindingRow {
+    pub tags: Tags,
+    pub kind: Kind,
+    pub severity: Level,
+    pub fate: &'static str,
+    pub message: String,
+    pub commits: Links,
+    /// Of its commit, where it has just one.
+    pub subject: String,
+    pub files: String,
+    pub stories: String,
+    pub advice: String,
+    pub command: String,
+}
+
+pub struct StoryRow {
+    pub tags: Tags,
+    pub id: String,
+    pub title: String,
+    /// Where it is from, if that is not today's plan.
+    pub origin: String,
+    pub state: String,
+    pub commits: Links,
+}
+
+pub struct RoundRow {
+    pub tags: Tags,
+    pub number: i64,
+    pub time: String,
+    pub progress: String,
+    pub done: String,
+    pub worked_on: String,
+    pub refusals: String,
+    pub flags: Vec<Flag>,
+    pub commits: Vec<CommitRow>,
+}
+
+/// An error or a warning on an iteration.
+#[derive(Clone)]
+pub struct Flag {
+    /// Its place in the list of findings.
+    pub finding: usize,
+    pub kind: Kind,
+    pub severity: Level,
+}
+
+pub struct CommitRow {
+    pub id: String,
+    pub subject: String,
+    /// Empty where it has no stamp.
+    pub claims: String,
+    pub has_valid_stamp: bool,
+    pub is_last_green: bool,
+}
+
+impl Places {
+    pub fn new(rounds: &[IterationCommits]) -> Self {
+        let places = rounds.iter().enumerate().flat_map(|(place, round)| {
+            round.entries.iter().map(move |entry| (entry.commit, place))
+        });
+        Self(places.collect())
+    }
+
+    pub fn of(&self, commit: Oid) -> Option<usize> {
+        self.0.get(&commit).copied()
+    }
+
+    pub fn span(&self, commits: &[Oid]) -> Option<Range<usize>> {
+        let places = commits.iter().filter_map(|&commit| self.of(commit));
+        Some(places.clone().min()?..places.max()? + 1)
+    }
+
+    pub fn link(&self, commit: Oid) -> Link {
+        Link { commit: git::short(commit), is_listed: self.0.contains_key(&commit) }
+    }
+
+    fn links(&self, commits: &[Oid]) -> Links {
+        let (first, last) = match commits {
+            [.., last] if commits.len() > NAMED => (&commits[..3], Some(self.link(*last))),
+            _ => (commits, None),
+        };
+        Links {
+            first: first.iter().map(|&commit| self.link(commit)).collect(),
+            left_out: commits.len().saturating_sub(first.len() + 1),
+            last,
+        }
+    }
+}
+
+pub fn findings(
+    cases: &[&AuditFinding],
+    rounds: &[IterationCommits],
+    places: &Places,
+) -> List<FindingRow> {
+    let subject = |commits: &[Oid]| {
+        let &[commit] = commits else { return None };
+        let entry =
+            rounds[places.of(commit)?].entries.iter().find(|entry| entry.commit == commit)?;
+        Some(text::line(&entry.subject, 120))
+    };
+    let row = |case: &&AuditFinding| {
+        let (finding, advice) = (&case.finding, words::advice(case));
+        let (advice, command) = words::split_command(&advice);
+        let is_note = finding.severity == Level::Note;
+        FindingRow {
+            tags: tags([
+                ("alarm", !is_note),
+                ("note", is_note),
+                ("holds", case.fate == Resolution::Unresolved),
+                ("over", case.fate.is_over()),
+            ]),
+            kind: finding.kind,
+            severity: finding.severity,
+            fate: words::fate(case),
+            message: sentence(&text::line(&finding.message, 1_000)),
+            commits: places.links(&finding.commits),
+            subject: subject(&finding.commits).unwrap_or_default(),
+            files: names(&finding.files),
+            stories: names(&finding.stories),
+            advice: sentence(advice),
+            command: command.to_owned(),
+        }
+    };
+    let filters =
+        [("alarm", "Errors and warnings"), ("holds", "Holding"), ("note", "Notes"), ("", "All")];
+    list(cases.iter().map(row).collect(), |row| &row.tags, &filters)
+}
+
+/// What is finished comes first, the newest on top.
+pub fn stories(audit: &Audit, places: &Places) -> List<StoryRow> {
+    let row = |story: StoryReport| {
+        let is_in_plan = audit.plan().is_some_and(|tracked| tracked.path == story.plan);
+        let is_done = story.is_done();
+        StoryRow {
+            tags: tags([("done", is_done), ("left", !is_done)]),
+            id: text::line(story.id, 60),
+            title: words::title(&story, 300),
+            origin: match story.state {
+                Some(_) if is_in_plan => String::new(),
+                Some(_) => format!("in {}", text::line(story.plan, 200)),
+                None => format!("was in {}", text::line(story.plan, 200)),
+            },
+            state: story.state.map_or("done".into(), |state| state.to_string()),
+            commits: places.links(&story.commits().collect::<Vec<_>>()),
+        }
+    };
+    let rows = audit.finished().into_iter().rev().chain(audit.other_stories()).map(row);
+    list(rows.collect(), |row| &row.tags, &[("", "All"), ("done", "Done"), ("left", "Not done")])
+}
+
+/// Newest first.
+pub fn iterations(
+    rounds: &[IterationCommits],
+    cases: &[&AuditFinding],
+    places: &Places,
+    green: Option<Oid>,
+) -> List<RoundRow> {
+    let mut flags = vec![Vec::<Flag>::new(); rounds.len()];
+    for (index, AuditFinding { finding, .. }) in cases.iter().enumerate() {
+        let flag = Flag { finding: index, kind: finding.kind, severity: finding.severity };
+        for place in finding.commits.iter().filter_map(|&commit| places.of(commit)) {
+            if flag.severity > Level::Note && !flags[place].iter().any(|had| had.kind == flag.kind)
+            {
+                flags[place].push(flag.clone());
+            }
+        }
+    }
+    let commit = |entry: &&Entry| CommitRow {
+        id: git::short(entry.commit),
+        subject: text::line(&entry.subject, 200),
+        claims: entry.stamp.results.as_ref().map(|_| log::claims(entry)).unwrap_or_default(),
+        has_valid_stamp: entry.has_valid_stamp,
+        is_last_green: green == Some(entry.commit),
+    };
+    let row = |(round, flags): (&IterationCommits, Vec<Flag>)| {
+        let (done, mut worked_on, last) = (round.done(), round.stories(), round.entries.last());
+        worked_on.retain(|id| !done.contains(id));
+        let refusals = log::rejected(round);
+        RoundRow {
+            tags: tags([
+                ("done", !done.is_empty()),
+                ("flagged", !flags.is_empty()),
+                ("refused", refusals > 0),
+            ]),
+            number: round.number,
+            time: last.map(|entry| log::moment(entry.time)).unwrap_or_default(),
+            progress: last
+                .and_then(|entry| entry.progress)
+                .map(|(done, all)| format!("{done}/{all}"))
+                .unwrap_or_default(),
+            done: names(&done),
+            worked_on: names(&worked_on),
+            refusals: if refusals > 0 { text::count(refusals, "refusal") } else { String::new() },
+            flags,
+            commits: round.entries.iter().rev().map(commit).collect(),
+        }
+    };
+    let filters = [
+        ("", "All"),
+        ("done", "Finished a story"),
+        ("flagged", "With findings"),
+        ("refused", "With refusals"),
+    ];
+    list(rounds.iter().zip(flags).rev().map(row).collect(), |row| &row.tags, &filters)
+}
+
+/// Offers the filters that would keep some rows.
+fn list<Row>(
+    rows: Vec<Row>,
+    tags: fn(&Row) -> &Tags,
+    filters: &[(&'static str, &'static str)],
+) -> List<Row> {
+    let filters = filters.iter().map(|&(tag, label)| {
+        let count = rows.iter().filter(|row| tag.is_empty() || tags(row).contains(&tag)).count();
+        Filter { tag, label, count }
+    });
+    List { filters: filters.filter(|filter| filter.count > 0).collect(), rows }
+}
+
+fn tags<const N: usize>(tags: [(&'static str, bool); N]) -> Tags {
+    tags.into_iter().filter_map(|(tag, applies)| applies.then_some(tag)).collect()
+}
+
+fn names(names: &[impl AsRef<str>]) -> String {
+    text::list(names.iter().map(|name| text::line(name.as_ref(), 200)), NAMED)
+}

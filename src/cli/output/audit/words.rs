@@ -1,0 +1,159 @@
+//! The sentences that every form of the report shares.
+
+use std::collections::BTreeSet;
+
+use crate::cli::output::{Tone, finding, status};
+use crate::git;
+use crate::history::audit::{Audit, AuditFinding, Resolution, StoryReport};
+use crate::parse::config::{Kind, Level};
+use crate::util::text;
+
+/// The verdict's tone, its word, and what it means.
+pub fn verdict(audit: &Audit) -> (Tone, String, String) {
+    match &audit.status {
+        Ok(status) => {
+            let (tone, meaning) = status::meaning(status);
+            (tone, status.verdict().to_string(), meaning)
+        }
+        Err(error) => (Tone::Bad, "unknown".into(), text::line(&error.message, 600)),
+    }
+}
+
+/// Empty where the plan gives a story nothing but its id.
+pub fn title(story: &StoryReport, most: usize) -> String {
+    text::line(if story.title == story.id { "" } else { story.title }, most)
+}
+
+/// What the last green commit rests on.
+pub fn green(audit: &Audit) -> String {
+    let Some(green) = audit.last_green else {
+        return match audit.state().commit {
+            Some(_) => "the first commit already has an error".into(),
+            None => "there is no commit yet".into(),
+        };
+    };
+    let is_stamped = audit.entry(green).is_some_and(|entry| entry.has_valid_stamp);
+    match (audit.state().commit == Some(green), is_stamped) {
+        (true, true) => "the tip, with a valid stamp",
+        (true, false) => "the tip, as no error was found; no stamp says that it passes",
+        (false, true) => "the latest with a valid stamp and no error holding",
+        (false, false) => "the last before the first error; no stamp says that it passes",
+    }
+    .into()
+}
+
+/// "40 commits in 31 iterations after 1a2b3c4d5e".
+pub fn extent(audit: &Audit) -> String {
+    let commits = text::count(audit.entries().count(), "commit");
+    let iterations = match audit.iterations().len() {
+        0 => String::new(),
+        rounds => format!(" and {}", text::count(rounds, "iteration")),
+    };
+    let after = audit.base.map(|base| format!(" after {}", git::short(base))).unwrap_or_default();
+    format!("{commits}{iterations}{after}")
+}
+
+/// "2 errors (1 holds), 3 warnings, 1 note".
+pub fn tally(audit: &Audit) -> String {
+    let unresolved =
+        match audit.cases.iter().filter(|case| case.fate == Resolution::Unresolved).count() {
+            0 => " (none holds)".to_owned(),
+            1 => " (1 holds)".to_owned(),
+            several => format!(" ({several} hold)"),
+        };
+    let counts = [(Level::Error, unresolved.as_str()), (Level::Warning, ""), (Level::Note, "")]
+        .into_iter()
+        .filter(|&(level, _)| audit.count(level) > 0)
+        .map(|(level, more)| text::count(audit.count(level), &level.to_string()) + more);
+    let counts: Vec<_> = counts.collect();
+    if counts.is_empty() { "none".into() } else { counts.join(", ") }
+}
+
+/// What the reader must know before trusting the rest.
+pub fn caveats(audit: &Audit) -> Vec<String> {
+    let mut caveats = Vec::new();
+    if audit.is_shallow {
+        caveats.push(
+            "this clone is shallow, so older commits were not read; get them: git fetch --unshallow"
+                .into(),
+        );
+    }
+    if audit.unresolved_earlier() > 0 {
+        caveats.push(format!(
+            "{} from before the base still holding; to see all findings, leave out --base",
+            text::count(audit.unresolved_earlier(), "error")
+        ));
+    }
+    let finished = audit.finished();
+    let live = finished.iter().filter(|story| story.state.is_some()).map(|story| story.plan);
+    let plans: BTreeSet<_> =
+        live.chain(audit.plan().map(|tracked| tracked.path.as_str())).collect();
+    if plans.len() > 1 {
+        let plans = text::list(plans, 3);
+        caveats.push(format!("stories are counted from {plans}; to follow one, add --plan PATH"));
+    }
+    match (&audit.status, audit.plan()) {
+        (Err(error), _) => caveats.extend(error.hints.iter().cloned()),
+        (_, Some(tracked)) => caveats.extend(
+            tracked
+                .broken
+                .iter()
+                .map(|why| format!("the plan is shown as it last parsed; now {why}")),
+        ),
+        _ if audit.state().commit.is_none() => {}
+        _ => caveats.push(match &audit.state().named_plan {
+            Some(named) => format!("the plan, {named}, is not in the last commit"),
+            None => "the last commit has no plan; if one was missed, add --plan PATH".into(),
+        }),
+    }
+    caveats.iter().map(|caveat| text::line(caveat, 400)).collect()
+}
+
+pub fn fate(case: &AuditFinding) -> &'static str {
+    match case.fate {
+        Resolution::Undone if case.finding.kind == Kind::Spin => "since ended",
+        Resolution::Unresolved => "still holds",
+        Resolution::Remains => "not undone",
+        Resolution::Accepted => "accepted by a baseline",
+        Resolution::Undone => "no longer applies",
+    }
+}
+
+/// "1a2b3c4d5e", or "1a2b3c4d5e to 6f7a8b9c0d (7 commits)".
+pub fn commits(case: &AuditFinding) -> String {
+    let commits = &case.finding.commits;
+    match commits.len() {
+        0 | 1 => finding::span(commits),
+        many => format!("{} ({many} commits)", finding::span(commits)),
+    }
+}
+
+/// The next step. A rule's advice on mending would mislead once the finding is over.
+pub fn advice(case: &AuditFinding) -> String {
+    let advice = text::clip(&text::inert(&case.finding.advice), 2_000).into_owned();
+    match case.finding.commits[..] {
+        [commit] if case.fate.is_over() => {
+            format!("see what happened: git show {}", git::short(commit))
+        }
+        [first, .., last] if case.fate.is_over() => {
+            format!(
+                "see how it began and ended: git show {} {}",
+                git::short(first),
+                git::short(last)
+            )
+        }
+        _ if case.is_built_on && split_command(&advice).1.starts_with("git restore") => advice
+            .replacen(
+                ": git restore",
+                " (this also drops what later commits changed there): git restore",
+                1,
+            ),
+        _ => advice,
+    }
+}
+
+/// A sentence that ends in a command, as those two. The command may be empty.
+pub fn split_command(sentence: &str) -> (&str, &str) {
+    let starts = [": git ", ": ralph-git "].into_iter().filter_map(|start| sentence.find(start));
+    starts.min().map_or((sentence, ""), |colon| (&sentence[..=colon], &sentence[colon + 2..]))
+}

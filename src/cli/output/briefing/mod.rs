@@ -1,0 +1,73 @@
+//! The briefing: what a fresh context needs, most useful first.
+
+mod budget;
+mod past;
+mod present;
+
+use budget::Section;
+use serde::Serialize;
+
+use super::{Page, Tone, status};
+use crate::history::status::Verdict;
+use crate::ops::resume::Situation;
+use crate::util::text;
+
+#[derive(Serialize)]
+pub struct Fields<'a> {
+    #[serde(flatten)]
+    status: status::Fields<'a>,
+    briefing: String,
+}
+
+impl<'a> Fields<'a> {
+    pub fn new(situation: &'a Situation) -> Self {
+        Self { status: status::Fields::assessed(situation), briefing: briefing(situation) }
+    }
+}
+
+/// Markdown, within the limit of a message however large the plan and the log are.
+pub fn briefing(situation: &Situation) -> String {
+    let Situation { status, memory, .. } = situation;
+    let section = |title, share, lines| Section { title, lines, share };
+    let sections = [
+        section("Where things stand", 900, present::introduction(situation)),
+        section("Next story", 1300, present::next_story(status)),
+        section("Also ready, if you would rather", 300, present::also_ready(status)),
+        section("Mend this first", 1900, past::rejections(situation)),
+        section("Loose ends", 400, present::uncommitted(situation)),
+        section("Signs: lessons from earlier iterations", 900, past::lessons(memory)),
+        section("Tried and taken back", 450, past::reverts(memory)),
+        section("Blocked", 400, present::blocked(status)),
+        section("Metrics", 200, present::metrics(status)),
+        section("Latest commits", 400, past::recent(memory)),
+        section("Gates", 550, present::gates(situation)),
+        section("Latest log entry", 250, past::last_entry(memory)),
+    ];
+    let title = "# Briefing from ralph-git\n";
+    text::inert(&format!("{title}{}", budget::fit(&sections, text::MESSAGE_LIMIT - title.len())))
+        .into_owned()
+}
+
+/// Why the loop ends, and each way out, for whoever finds it stopped.
+pub fn final_message(situation: &Situation) -> Page {
+    let mut page = Page::default();
+    let tone = if situation.verdict == Verdict::Complete { Tone::Good } else { Tone::Bad };
+    let mut lines = present::introduction(situation);
+    if situation.verdict == Verdict::Stuck {
+        lines.splice(1..1, present::blocked(&situation.status).into_iter().take(10));
+    }
+    lines.extend(
+        situation
+            .rejections
+            .iter()
+            .map(|rejection| format!("Not accepted: {}", rejection.headline)),
+    );
+    if !situation.memory.uncommitted.is_empty() {
+        lines.push(format!(
+            "Not committed, and not judged: {}",
+            text::line(&text::list(&situation.memory.uncommitted, 10), 600)
+        ));
+    }
+    page.toned(tone, "ralph-git: ").line(&text::clip(&lines.join("\n"), text::MESSAGE_LIMIT - 20));
+    page
+}

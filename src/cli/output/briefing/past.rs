@@ -1,0 +1,74 @@
+//! The briefing's sections about what has happened: failures, lessons and commits.
+
+use crate::git;
+use crate::ops::resume;
+use crate::ops::resume::{Memory, Situation};
+use crate::parse::stamp::Stamp;
+use crate::util::excerpt::essentials;
+use crate::util::text;
+
+/// With its headline and hints, this fits the section's share, so that the cut is made by
+/// `essentials`, which knows which lines matter.
+const OUTPUT_BUDGET: usize = 1400;
+
+pub fn rejections(Situation { rejections, memory, .. }: &Situation) -> Vec<String> {
+    let recorded = memory
+        .refusal
+        .as_ref()
+        .filter(|record| !rejections.iter().any(|rejection| rejection.headline == record.summary));
+    let budget = OUTPUT_BUDGET / (rejections.len() + usize::from(recorded.is_some())).max(1);
+    let mut lines = Vec::new();
+    for rejection in rejections {
+        lines.push(format!("Not accepted: {}", rejection.headline));
+        lines.extend(essentials(&rejection.detail, budget).lines().map(str::to_owned));
+        lines.extend(
+            rejection
+                .hints
+                .iter()
+                .take(2)
+                .map(|hint| format!("Way out: {}", text::line(hint, 300))),
+        );
+    }
+    if let Some(record) = recorded {
+        lines.push(format!("The last refusal: {}", record.summary));
+        lines.extend(essentials(&record.detail, budget).lines().map(str::to_owned));
+        if memory.uncommitted.is_empty() {
+            lines.push(format!("That attempt is no longer in the working tree. To get it back: ralph-git journal restore {}", record.number));
+        }
+    }
+    lines
+}
+
+pub fn lessons(memory: &Memory) -> Vec<String> {
+    memory.lessons.iter().take(100).map(|sign| format!("- {}", text::line(sign, 300))).collect()
+}
+
+pub fn reverts(memory: &Memory) -> Vec<String> {
+    let lines = memory.reverts.iter().map(|commit| {
+        let why = resume::reason(commit)
+            .map(|why| format!(". Why: {}", text::line(&why, 240)))
+            .unwrap_or_default();
+        format!("- {} {}{why}", git::short(commit.id), text::line(commit.subject(), 80))
+    });
+    lines.collect()
+}
+
+pub fn recent(memory: &Memory) -> Vec<String> {
+    const SHOWN: usize = 5;
+    let lines = memory.recent.iter().take(SHOWN).map(|commit| {
+        let iteration = Stamp::read(&commit.message)
+            .iteration
+            .map(|number| format!(" (iteration {number})"))
+            .unwrap_or_default();
+        format!("- {}{iteration} {}", git::short(commit.id), text::line(commit.subject(), 90))
+    });
+    lines.collect()
+}
+
+pub fn last_entry(memory: &Memory) -> Vec<String> {
+    // A heading alone is the entry that the hook adds, and the commits above say as much.
+    let entry = memory.last_entry.iter().filter(|entry| entry.trim().lines().count() > 1);
+    let lines =
+        entry.flat_map(|entry| entry.lines()).filter(|line| line.contains(char::is_alphanumeric));
+    lines.take(40).map(|line| format!("> {}", text::line(line, 200))).collect()
+}

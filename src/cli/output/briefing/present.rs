@@ -1,0 +1,258 @@
+//! The briefing's sections about now: the verdict, the stories and the gates.
+
+use crate::cli::output::{finding, status};
+use crate::git;
+use crate::history::status::drift::Drift;
+use crate::history::status::{Status, Verdict};
+use crate::ops::resume::Situation;
+use crate::parse::config;
+use crate::parse::config::{Better, Kind};
+use crate::parse::plan::Flag;
+use crate::util::text;
+
+const ERRORS_SHOWN: usize = 4;
+
+pub fn introduction(situation: &Situation) -> Vec<String> {
+    let Situation { status, verdict, memory, .. } = situation;
+    let meaning = match verdict {
+        Verdict::Complete if situation.rests_on_marker => {
+            "there is no story or target, so this rests on the agent's word and a green tip".into()
+        }
+        Verdict::Complete => status::completion(status),
+        Verdict::Halt => "these errors hold until they are undone or accepted".into(),
+        Verdict::Stuck => status::STUCK.into(),
+        _ if !situation.rejections.is_empty() => {
+            "work remains, and something has to be mended first".into()
+        }
+        _ if status.looks_finished() && !status.drift.is_empty() => {
+            "all that remains is to run `ralph-git sync`".into()
+        }
+        _ if status.next().is_none() && !status.pending.is_empty() => {
+            "the last flags are set, and have to be committed".into()
+        }
+        _ if !status.has_goal() => without_goal(situation),
+        _ => "work remains".into(),
+    };
+    let mut lines = vec![format!("Verdict: {verdict}: {meaning}.")];
+    match verdict {
+        Verdict::Halt => lines.extend(ways_out_of_halt(situation)),
+        Verdict::Stuck => lines.extend(ways_out_of_stuck(status)),
+        _ => {}
+    }
+    let place = memory
+        .branch
+        .as_ref()
+        .map_or("a detached HEAD, so commits join no branch".into(), |branch| {
+            format!("branch {branch}")
+        });
+    let mut facts = format!("After iteration {}, on {place}.", status.state().iteration.label());
+    if let Some(tracked) = &status.plan {
+        facts += &format!(
+            " Plan: {}, {} of {} done.",
+            tracked.path,
+            tracked.plan.done(),
+            tracked.plan.stories.len()
+        );
+    }
+    if status.plan.as_ref().is_some_and(|tracked| tracked.broken.is_some()) {
+        facts += " That is the last version that parsed, so mend the plan before you trust what follows.";
+    }
+    facts.extend(memory.log_path.iter().map(|path| format!(" Log: {path}.")));
+    lines.push(facts);
+    if let Some(verb) = memory.operation.map(git::Operation::verb) {
+        lines.push(format!("A {verb} is in progress. Finish it with `git {verb} --continue`, or give it up with `git {verb} --abort`."));
+    }
+    lines
+}
+
+fn without_goal(situation: &Situation) -> String {
+    match situation.uncommitted_plan.as_deref().map(text::shell_word) {
+        Some(path) => format!(
+            "no commit has the stories of {path}, so commit it first: \
+             `git add -f -- {path} && git commit -m 'Add the plan' -- {path}`"
+        ),
+        None => "there is no story or target; when all is done, put RALPH_DONE in the last commit's message".into(),
+    }
+}
+
+fn ways_out_of_halt(Situation { status, memory, .. }: &Situation) -> Vec<String> {
+    let mut lines = Vec::new();
+    for error in status.unresolved().take(ERRORS_SHOWN) {
+        lines.push(format!(
+            "- {} in {}: {}",
+            error.kind,
+            finding::span(&error.commits),
+            text::line(&error.message, 300)
+        ));
+        lines.push(format!("  Way out: {}", text::line(&error.advice, 400)));
+    }
+    if status.unresolved().count() > ERRORS_SHOWN {
+        lines.push("- and more: ralph-git audit".into());
+    }
+    if status.state().baseline().is_none() {
+        if status.unresolved().all(|error| error.kind != Kind::PlanCorrupt) {
+            lines.push(format!(
+                "Or a person accepts all so far by committing a {}: ralph-git install",
+                config::FILE
+            ));
+        }
+        return lines;
+    }
+    if let Some(green) =
+        memory.last_green.filter(|_| status.unresolved().any(|error| error.kind != Kind::Spin))
+    {
+        lines.push(format!(
+            "Or take back all after the last green commit, {}: ralph-git revert --to green",
+            git::short(green)
+        ));
+    }
+    lines.push(
+        "Or a person accepts it, from their own terminal: ralph-git sync --accept 'why'".into(),
+    );
+    lines
+}
+
+fn ways_out_of_stuck(status: &Status) -> Vec<String> {
+    let Some(tracked) = &status.plan else { return Vec::new() };
+    let ids = |indexes: Vec<usize>| {
+        indexes
+            .into_iter()
+            .map(|index| text::line(&tracked.plan.stories[index].id, 40))
+            .collect::<Vec<_>>()
+    };
+    let cycle = tracked.plan.cycle().map(|cycle| {
+        format!("These stories wait on each other in a cycle: {}. Remove one of those dependencies in {}.", text::list(ids(cycle), 12), tracked.path)
+    });
+    let blocked = status.unfinished().find(|story| story.flag == Flag::Blocked).map(|story| {
+        format!(
+            "Once the cause is gone, reopen the story: ralph-git story reopen {} && ralph-git sync",
+            text::shell_word(&story.id)
+        )
+    });
+    cycle.into_iter().chain(blocked).collect()
+}
+
+pub fn next_story(status: &Status) -> Vec<String> {
+    let Some(story) = status.next() else { return Vec::new() };
+    let mut lines =
+        vec![format!("{}: {}", text::line(&story.id, 60), text::line(&story.title, 400))];
+    if story.flag == Flag::Done {
+        lines.push("Its flag is set, but it does not hold up.".into());
+    }
+    lines.extend(
+        story
+            .check
+            .iter()
+            .map(|check| format!("Its check, which must pass: {}", text::line(check, 400))),
+    );
+    lines.extend((!story.description.is_empty()).then(|| text::line(&story.description, 600)));
+    let (id, naming) = match story.has_id {
+        true => (text::shell_word(&story.id), "its id".into()),
+        false => (story.id.clone(), format!("\"story {}\" (its place in the plan)", story.id)),
+    };
+    lines.insert(1, format!("When it is done: `ralph-git story done {id}`, then commit with {naming} in the subject."));
+    lines
+        .extend(story.criteria.iter().map(|criterion| format!("- {}", text::line(criterion, 300))));
+    lines
+}
+
+pub fn also_ready(status: &Status) -> Vec<String> {
+    const SHOWN: usize = 5;
+    let others = status.ready.get(1..).unwrap_or_default();
+    let lines = others
+        .iter()
+        .take(SHOWN)
+        .map(|&index| format!("- {}", text::clip(&status::name(&status.stories()[index]), 90)));
+    lines
+        .chain(
+            (others.len() > SHOWN)
+                .then(|| format!("- and {} more: ralph-git status", others.len() - SHOWN)),
+        )
+        .collect()
+}
+
+pub fn uncommitted(Situation { status, memory, .. }: &Situation) -> Vec<String> {
+    let mut lines = Vec::new();
+    if !memory.uncommitted.is_empty() {
+        let files = text::list(memory.uncommitted.iter().map(|path| text::line(path, 100)), 10);
+        lines.push(format!("Look at these before you start (git status, git diff HEAD): {files}"));
+    }
+    let fault = status.working.fault.iter().map(ToString::to_string);
+    lines.extend(
+        fault.map(|fault| format!("The working plan does not parse: {}", text::line(&fault, 200))),
+    );
+    let drift: Vec<_> = status
+        .drift
+        .iter()
+        .filter(|drift| !matches!(drift, Drift::UncommittedLog { .. }))
+        .collect();
+    lines.extend(
+        drift.iter().take(3).map(|drift| format!("- {}", text::line(&drift.to_string(), 200))),
+    );
+    lines.extend(
+        (!status.drift.is_empty())
+            .then(|| "To commit flags and log lines, and seal work: ralph-git sync".into()),
+    );
+    lines
+}
+
+pub fn blocked(status: &Status) -> Vec<String> {
+    let blocked = status.stories().iter().filter(|story| story.flag == Flag::Blocked).take(40);
+    let why = |why: &Option<String>| {
+        why.as_ref().map_or("no reason given".into(), |why| text::line(why, 200))
+    };
+    blocked
+        .map(|story| format!("- {}: {}", text::clip(&status::name(story), 70), why(&story.blocked)))
+        .collect()
+}
+
+pub fn metrics(status: &Status) -> Vec<String> {
+    let lines = status.metrics().map(|(gate, metric, value)| {
+        let value = value.map_or("not measured yet".into(), |value| value.to_string());
+        let (worse, bound) = if metric.better == Better::Higher {
+            ("fall", "at least")
+        } else {
+            ("rise", "at most")
+        };
+        let target = metric
+            .target
+            .map(|target| format!("; the target is {bound} {target}"))
+            .unwrap_or_default();
+        format!("- {} is {value} and may not {worse}{target}", text::line(&gate.name, 60))
+    });
+    lines.collect()
+}
+
+pub fn gates(Situation { status, .. }: &Situation) -> Vec<String> {
+    let state = status.state();
+    if state.baseline().is_none() {
+        return vec![format!(
+            "No {} is committed, so nothing checks a commit. Run the tests yourself.",
+            config::FILE
+        )];
+    }
+    let active_gates: Vec<_> = state.active_gates(&status.config).collect();
+    let mut lines = vec![match active_gates.is_empty() {
+        true => format!(
+            "No gate is awake, so nothing stops red work. As soon as there is a test command, add a gate to {}: a [[gate]] table with `name` and `run`.",
+            config::FILE
+        ),
+        false => {
+            "Each must pass for a commit to be made. To try them first: ralph-git check".into()
+        }
+    }];
+    for gate in &status.config.gates {
+        let sleeps = gate
+            .when
+            .as_ref()
+            .filter(|_| !active_gates.contains(&gate))
+            .map(|file| format!(" (once {file} exists)"));
+        lines.push(format!(
+            "- {}: {}{}",
+            text::line(&gate.name, 60),
+            text::line(&gate.run, 120),
+            sleeps.unwrap_or_default()
+        ));
+    }
+    lines
+}

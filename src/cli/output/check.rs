@@ -1,0 +1,117 @@
+//! `check`.
+
+use serde::Serialize;
+
+use super::{Page, Tone};
+use crate::ops::commit::review::{GateRuns, Refusal};
+use crate::parse::stamp::Outcome;
+use crate::util::text;
+use crate::verify::gate::GateResult;
+
+/// Shared among the failures that are shown, and short of a message's limit by the rest.
+const OUTPUT_BUDGET: usize = 4_200;
+const FAILURES_SHOWN: usize = 3;
+/// With more jobs than this, the checks that passed are counted and not listed.
+const JOBS_SHOWN: usize = 12;
+
+#[derive(Serialize)]
+pub struct Fields<'a> {
+    ok: bool,
+    gates: Vec<JobFields<'a>>,
+    /// What the rules would refuse a commit of everything for.
+    objection: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+struct JobFields<'a> {
+    name: &'a str,
+    result: Outcome,
+    cached: bool,
+    metric: Option<f64>,
+    message: Option<String>,
+    output: Option<String>,
+}
+
+impl<'a> Fields<'a> {
+    pub fn new(runs: &'a GateRuns, objection: Option<&'a Refusal>) -> Self {
+        let gates = runs.all.iter().zip(runs.results().0).map(|((job, result), (_, outcome))| {
+            let (pass, failure) = (
+                result.iter().flatten().next(),
+                result.as_ref().and_then(|result| result.as_ref().err()),
+            );
+            JobFields {
+                name: job.name(),
+                result: outcome,
+                cached: pass.is_some_and(|pass| pass.elapsed.is_none()),
+                metric: pass.and_then(|pass| pass.value),
+                message: failure.map(|failure| failure.headline()),
+                output: failure.map(|failure| failure.transcript(OUTPUT_BUDGET)),
+            }
+        });
+        Self {
+            ok: runs.failures().next().is_none() && objection.is_none(),
+            gates: gates.collect(),
+            objection: objection.map(|refusal| &*refusal.headline),
+        }
+    }
+}
+
+pub fn page(runs: &GateRuns, objection: Option<&Refusal>) -> Page {
+    let mut page = Page::default();
+    let is_listed = |(job, result): &&(crate::verify::gate::Job, Option<GateResult>)| {
+        runs.all.len() <= JOBS_SHOWN || job.story.is_none() || !matches!(result, Some(Ok(_)))
+    };
+    let listed: Vec<_> = runs.all.iter().filter(is_listed).take(2 * JOBS_SHOWN).collect();
+    for (job, result) in &listed {
+        let (tone, word, remark) = match result {
+            None => (Tone::Wary, Outcome::Skip, String::new()),
+            Some(Err(_)) => (Tone::Bad, Outcome::Fail, String::new()),
+            Some(Ok(pass)) => {
+                let value = pass.value.map(|value| format!(" is {value}")).unwrap_or_default();
+                let time = pass.elapsed.map_or("passed on this code before".into(), |time| {
+                    format!("{:.1} s", time.as_secs_f64())
+                });
+                (Tone::Good, pass.outcome, format!("{value} ({time})"))
+            }
+        };
+        page.toned(tone, &format!("{:<6}", word.to_string()))
+            .line(&format!("{}{remark}", text::line(job.name(), 60)));
+    }
+    if listed.len() < runs.all.len() {
+        page.line(&format!(
+            "and {} more, of which {} failed",
+            runs.all.len() - listed.len(),
+            runs.failures().count()
+                - listed.iter().filter(|job| matches!(job.1, Some(Err(_)))).count()
+        ));
+    }
+    if runs.all.is_empty() {
+        page.line("No gate is awake, so nothing ran.");
+        page.hint("add a [[gate]] with a `name` and a `run` to ralph-git.toml");
+    }
+    let failures: Vec<_> = runs.failures().take(FAILURES_SHOWN).collect();
+    for failure in &failures {
+        page.line("")
+            .toned(Tone::Bad, &failure.headline())
+            .line("")
+            .line(&failure.transcript(OUTPUT_BUDGET / failures.len()));
+        for hint in failure.hints() {
+            page.hint(&hint);
+        }
+    }
+    if !failures.is_empty() {
+        page.hint("mend the cause, then try again: ralph-git check");
+    }
+    if let Some(refusal) = objection {
+        page.line("")
+            .toned(Tone::Wary, "a commit of all this would be refused: ")
+            .line(&refusal.headline);
+        for line in refusal.detail.lines() {
+            page.line(line);
+        }
+        for hint in &refusal.hints {
+            page.hint(hint);
+        }
+    }
+    page.within_limit()
+}

@@ -1,0 +1,84 @@
+//! `journal`.
+
+use serde::Serialize;
+
+use super::log::moment;
+use super::{Page, Tone, change};
+use crate::git::{self, Change};
+use crate::ops::journal;
+use crate::ops::journal::{Event, Record};
+use crate::util::text;
+
+#[derive(Serialize)]
+pub struct Fields<'a> {
+    records: Vec<RecordFields<'a>>,
+}
+
+#[derive(Serialize)]
+struct RecordFields<'a> {
+    number: u64,
+    event: Event,
+    time: i64,
+    head: Option<&'a str>,
+    /// The journal's commit, whose tree is the content.
+    commit: String,
+    summary: &'a str,
+    detail: &'a str,
+    #[serde(flatten)]
+    usage: journal::Usage,
+}
+
+impl<'a> Fields<'a> {
+    pub fn new(pages: &'a [journal::Page]) -> Self {
+        let fields = |page: &'a journal::Page| {
+            let Record { number, event, time, head, summary, detail, .. } = &page.record;
+            RecordFields {
+                number: *number,
+                event: *event,
+                time: *time,
+                head: head.as_deref(),
+                commit: page.commit.to_string(),
+                summary,
+                detail,
+                usage: page.record.usage,
+            }
+        };
+        Self { records: pages.iter().map(fields).collect() }
+    }
+}
+
+pub fn list(page: &mut Page, pages: &[journal::Page]) {
+    if pages.is_empty() {
+        page.line("The journal of this worktree is empty.");
+        return;
+    }
+    pages.iter().for_each(|found| heading(page, &found.record));
+    page.hint("to look at one: ralph-git journal show NUMBER");
+}
+
+pub fn show(page: &mut Page, found: &journal::Page, changes: &[Change]) {
+    heading(page, &found.record);
+    if !found.record.detail.is_empty() {
+        page.line("").line(&found.record.detail).line("");
+    }
+    change::bullets(page, changes.iter().map(|change| &change.path));
+    if !changes.is_empty() {
+        if let Some(head) = &found.record.head {
+            page.hint(&format!(
+                "to read the change: git diff {:.10} {}",
+                text::shell_word(head),
+                git::short(found.commit)
+            ));
+        }
+        page.hint(&format!(
+            "to have these files back: ralph-git journal restore {}",
+            found.record.number
+        ));
+    }
+}
+
+fn heading(page: &mut Page, record: &Record) {
+    page.toned(Tone::Strong, &format!("{:>4}", record.number))
+        .toned(Tone::Faint, &format!("  {}  ", moment(record.time)));
+    page.line(&format!("{:<9}  {}", record.event.to_string(), text::line(&record.summary, 120)));
+}

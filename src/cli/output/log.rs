@@ -1,0 +1,93 @@
+//! `log`.
+
+use chrono::DateTime;
+use serde::Serialize;
+
+use super::{Page, Tone};
+use crate::git;
+use crate::history::walk::{Entry, IterationCommits};
+use crate::util::text;
+
+#[derive(Serialize)]
+pub struct Fields<'a> {
+    iterations: Vec<RoundFields<'a>>,
+}
+
+#[derive(Serialize)]
+struct RoundFields<'a> {
+    number: i64,
+    /// Newest first, as the iterations are.
+    commits: Vec<String>,
+    stories: Vec<&'a str>,
+    done: Vec<&'a str>,
+    rejected: usize,
+}
+
+impl<'a> Fields<'a> {
+    pub fn new(rounds: &'a [IterationCommits<'a>]) -> Self {
+        let fields = |round: &'a IterationCommits| RoundFields {
+            number: round.number,
+            commits: round.entries.iter().rev().map(|entry| entry.commit.to_string()).collect(),
+            stories: round.stories(),
+            done: round.done(),
+            rejected: rejected(round),
+        };
+        Self { iterations: rounds.iter().map(fields).collect() }
+    }
+}
+
+pub fn page(rounds: &[IterationCommits]) -> Page {
+    let mut page = Page::default();
+    if rounds.is_empty() {
+        page.line("No iterations yet. They are counted from the plan's first commit.");
+    }
+    for round in rounds {
+        let ids = |ids: Vec<&str>| text::line(&text::list(ids, 6), 200);
+        let (done, mut unfinished) = (round.done(), round.stories());
+        unfinished.retain(|id| !done.contains(id));
+        let last = round.entries.last();
+        let mut facts = Vec::from_iter(last.map(|entry| moment(entry.time)));
+        facts.extend((!unfinished.is_empty()).then(|| format!("worked on {}", ids(unfinished))));
+        facts.extend((!done.is_empty()).then(|| format!("finished {}", ids(done))));
+        facts.extend(
+            last.and_then(|entry| entry.progress).map(|(done, all)| format!("{done}/{all}")),
+        );
+        facts.extend((rejected(round) > 0).then(|| text::count(rejected(round), "refusal")));
+        page.toned(Tone::Strong, &format!("Iteration {}", round.number))
+            .line(&format!("  {}", facts.join(", ")));
+        for entry in round.entries.iter().rev() {
+            page.text("  ")
+                .toned(Tone::Faint, &git::short(entry.commit))
+                .text(&format!("  {}  ", text::line(&entry.subject, 72)));
+            page.toned(
+                if entry.has_valid_stamp { Tone::Good } else { Tone::Wary },
+                &format!("[{}]", claims(entry)),
+            )
+            .line("");
+        }
+    }
+    page
+}
+
+/// In UTC, so that every clone reads the same.
+pub fn moment(time: i64) -> String {
+    DateTime::from_timestamp(time, 0)
+        .map(|time| time.format("%Y-%m-%d %H:%M UTC").to_string())
+        .unwrap_or_default()
+}
+
+pub(super) fn rejected(round: &IterationCommits) -> usize {
+    round.entries.iter().fold(0, |sum, entry| entry.stamp.rejected.saturating_add(sum))
+}
+
+pub(super) fn claims(entry: &Entry) -> String {
+    let stamp = &entry.stamp;
+    let mut claims = vec![match &stamp.results {
+        None => "no stamp".into(),
+        Some(results) if results.0.is_empty() => "no gate ran".into(),
+        Some(results) => results.to_string(),
+    }];
+    claims.extend(stamp.metrics.iter().map(|(name, value)| format!("{name} is {value}")));
+    claims.extend(stamp.overridden.iter().map(|why| format!("override: {why}")));
+    text::line(&claims.join(", "), 160)
+}

@@ -1,0 +1,69 @@
+//! Text for a terminal. All that goes in is made harmless, so only a tone can colour it.
+
+use anstyle::{AnsiColor, Style};
+
+use crate::util::text;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tone {
+    Good,
+    Wary,
+    Bad,
+    Strong,
+    Faint,
+}
+
+#[derive(Default)]
+pub struct Page(String);
+
+impl Page {
+    pub fn text(&mut self, words: &str) -> &mut Self {
+        self.0 += &text::inert(words);
+        self
+    }
+
+    pub fn toned(&mut self, tone: Tone, words: &str) -> &mut Self {
+        let style = match tone {
+            Tone::Good => AnsiColor::Green.on_default(),
+            Tone::Wary => AnsiColor::Yellow.on_default(),
+            Tone::Bad => AnsiColor::Red.on_default().bold(),
+            Tone::Strong => Style::new().bold(),
+            Tone::Faint => Style::new().dimmed(),
+        };
+        self.0 += &format!("{style}{}{style:#}", text::inert(words));
+        self
+    }
+
+    /// Adds `words` and ends the line.
+    pub fn line(&mut self, words: &str) -> &mut Self {
+        self.text(words).text("\n")
+    }
+
+    pub fn hint(&mut self, hint: &str) -> &mut Self {
+        self.toned(Tone::Strong, "hint: ").line(hint)
+    }
+
+    /// A line that begins with a label, in the column that such lines share.
+    pub fn field(&mut self, label: &str, value: &str) -> &mut Self {
+        self.toned(Tone::Strong, &format!("{label:<11}")).line(value)
+    }
+
+    /// Without the lines that would take it past the limit of a message.
+    #[must_use]
+    pub fn within_limit(self) -> Self {
+        let mut room = text::MESSAGE_LIMIT;
+        let fits = |line: &&str| {
+            let length = anstream::adapter::strip_str(line).flat_map(str::chars).count();
+            room.checked_sub(length).map(|left| room = left).is_some()
+        };
+        Self(self.0.split_inclusive('\n').filter(fits).collect())
+    }
+
+    pub fn append(&mut self, other: &Self) {
+        self.0 += &other.0;
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}

@@ -1,0 +1,235 @@
+//! `run`: its commentary, its summary, and the results that its callbacks get.
+
+use std::path::Path;
+use std::time::Duration;
+
+use serde::Serialize;
+
+use super::{Page, Tone, briefing, status};
+use crate::ops::journal::Usage;
+use crate::ops::resume::Situation;
+use crate::supervise::agents::Preset;
+use crate::supervise::{Checked, Ending, Iteration, News, Stop, Summary};
+use crate::util::error::Exit;
+use crate::util::excerpt::essentials;
+use crate::util::text;
+
+/// The fields of `status`, with the verdict that the gates gave.
+#[derive(Serialize)]
+struct RunStatus<'a> {
+    #[serde(flatten)]
+    status: status::Fields<'a>,
+    branch: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+pub struct IterationFields<'a> {
+    number: u32,
+    ending: String,
+    commits: Vec<String>,
+    #[serde(rename = "deeds")]
+    actions: &'a [String],
+    #[serde(rename = "setbacks")]
+    rejections: Vec<&'a str>,
+    seconds: u64,
+    cost: Option<f64>,
+    tokens: Option<u64>,
+    log: String,
+    #[serde(flatten)]
+    run_status: RunStatus<'a>,
+}
+
+#[derive(Serialize)]
+pub struct SummaryFields<'a> {
+    stop: &'static str,
+    reason: String,
+    exit: u8,
+    iterations: u32,
+    seconds: u64,
+    cost: Option<f64>,
+    tokens: Option<u64>,
+    #[serde(flatten)]
+    run_status: RunStatus<'a>,
+}
+
+impl<'a> RunStatus<'a> {
+    fn new(situation: &'a Situation) -> Self {
+        Self {
+            status: status::Fields::assessed(situation),
+            branch: situation.memory.branch.as_deref(),
+        }
+    }
+}
+
+impl<'a> IterationFields<'a> {
+    pub fn new(&Iteration { number, attempt, checked, situation }: &Iteration<'a>) -> Self {
+        Self {
+            number,
+            ending: attempt.ending.to_string(),
+            commits: checked.commits.iter().map(ToString::to_string).collect(),
+            actions: &checked.actions,
+            rejections: checked.rejections.iter().map(|rejection| &*rejection.headline).collect(),
+            seconds: attempt.elapsed.as_secs(),
+            cost: attempt.usage.cost,
+            tokens: attempt.usage.tokens,
+            log: attempt.log.to_string_lossy().into(),
+            run_status: RunStatus::new(situation),
+        }
+    }
+}
+
+impl<'a> SummaryFields<'a> {
+    pub fn new(summary @ Summary { stop, tally, .. }: &'a Summary) -> Self {
+        Self {
+            stop: stop.word(),
+            reason: reason(summary),
+            exit: stop.exit() as u8,
+            iterations: tally.iterations,
+            seconds: summary.elapsed.as_secs(),
+            cost: tally.usage.cost,
+            tokens: tally.usage.tokens,
+            run_status: RunStatus::new(&summary.situation),
+        }
+    }
+}
+
+pub fn liberty(preset: &Preset) -> Page {
+    let mut page = Page::default();
+    remark(&mut page, Tone::Wary, &format!("{} {}", preset.name, preset.liberty));
+    page.hint("to keep it from the rest of this machine, start ralph-git run itself in a sandbox");
+    page
+}
+
+pub fn news(news: &News) -> Page {
+    let mut page = Page::default();
+    match *news {
+        News::Remark(words) => remark(&mut page, Tone::Wary, words),
+        News::Output(output) => drop(page.text(output)),
+        News::Starting(number, situation) => {
+            let next = situation
+                .status
+                .next()
+                .map(|story| format!(", next is {}", text::line(&status::name(story), 80)));
+            remark(
+                &mut page,
+                Tone::Strong,
+                &format!("iteration {number} of this run{}", next.unwrap_or_default()),
+            );
+        }
+        News::Checked(checked) => check(&mut page, checked),
+        News::Iterated(Iteration { attempt, checked, situation, .. }) => {
+            let mut facts = vec![
+                format!("the agent {} after {}", attempt.ending, time(attempt.elapsed)),
+                format!("{} of its own", text::count(checked.commits.len(), "commit")),
+            ];
+            facts.extend(stories(situation).into_iter().chain(usage(attempt.usage)));
+            let is_well = attempt.ending == Ending::Finished && checked.rejections.is_empty();
+            remark(&mut page, if is_well { Tone::Good } else { Tone::Wary }, &facts.join(", "));
+        }
+    }
+    page
+}
+
+fn check(page: &mut Page, checked: &Checked) {
+    checked.actions.iter().for_each(|action| remark(page, Tone::Strong, action));
+    for rejection in &checked.rejections {
+        remark(page, Tone::Bad, &rejection.headline);
+        if !rejection.detail.is_empty() {
+            page.line(&essentials(&rejection.detail, 800));
+        }
+    }
+}
+
+pub fn summary(summary @ Summary { stop, tally, situation, .. }: &Summary) -> Page {
+    let mut page = match stop {
+        Stop::Verdict(_) => briefing::final_message(situation),
+        _ => Page::default(),
+    };
+    if !matches!(stop, Stop::Verdict(_) | Stop::Failed(_)) {
+        remark(
+            &mut page,
+            if stop.exit() == Exit::Fine { Tone::Good } else { Tone::Bad },
+            &reason(summary),
+        );
+    }
+    let mut iterations = tally.iterations.to_string();
+    if tally.taken_back > 0 {
+        iterations += &format!(", {} with something taken back", tally.taken_back);
+    }
+    page.line("").field("Stopped", stop.word());
+    if let Some(stories) = stories(situation) {
+        page.field("Stories", &stories);
+    }
+    page.field("Iterations", &iterations).field("Time", &time(summary.elapsed));
+    page.field("Cost", &usage(tally.usage).unwrap_or("not reported".into()));
+    if let Some(rejection) =
+        situation.rejections.first().filter(|_| !matches!(stop, Stop::Verdict(_)))
+    {
+        page.field("To mend", &rejection.headline);
+    }
+    if !situation.memory.uncommitted.is_empty() {
+        page.field("Left over", &text::list(&situation.memory.uncommitted, 5));
+    }
+    if let Some(hint) = next_step(stop, &summary.logs) {
+        page.hint(&hint);
+    }
+    if tally.taken_back > 0 {
+        page.hint("to see what was taken back, and have it again: ralph-git journal");
+    }
+    page
+}
+
+fn reason(Summary { stop, situation, .. }: &Summary) -> String {
+    match stop {
+        Stop::Verdict(_) => format!("the verdict is {}", situation.verdict),
+        Stop::Planned => "the plan has stopped changing".into(),
+        Stop::Once => "one iteration is done".into(),
+        Stop::Stuck => "the agent says that it is stuck".into(),
+        Stop::Stalled(why) | Stop::Limit(why) => why.clone(),
+        Stop::Failed(error) => error.message.clone(),
+    }
+}
+
+fn next_step(stop: &Stop, logs: &Path) -> Option<String> {
+    let logs = text::shell_word(&logs.to_string_lossy());
+    Some(match (stop, stop.exit()) {
+        (Stop::Verdict(_), Exit::Fine) => {
+            "look the work over before you merge it: ralph-git audit".into()
+        }
+        (Stop::Planned, _) => {
+            "read the plan, then build it with the same command, without --mode plan".into()
+        }
+        (Stop::Once | Stop::Limit(_), _) => "to carry on, run the same command again".into(),
+        (_, Exit::Interrupted) => {
+            "the work is kept; to carry on, run the same command again".into()
+        }
+        (Stop::Stuck | Stop::Stalled(_), _) => {
+            format!(
+                "see what the agent is told with `ralph-git resume`, and what it said: ls -t {logs}"
+            )
+        }
+        _ => return None,
+    })
+}
+
+fn remark(page: &mut Page, tone: Tone, words: &str) {
+    page.toned(tone, "ralph-git: ").line(words);
+}
+
+fn stories(situation: &Situation) -> Option<String> {
+    let plan = &situation.status.plan.as_ref()?.plan;
+    Some(status::progress(plan.done(), plan.stories.len()))
+}
+
+fn usage(Usage { cost, tokens }: Usage) -> Option<String> {
+    let parts =
+        [cost.map(|cost| format!("${cost:.2}")), tokens.map(|tokens| format!("{tokens} tokens"))];
+    parts.into_iter().flatten().reduce(|cost, tokens| format!("{cost} for {tokens}"))
+}
+
+fn time(elapsed: Duration) -> String {
+    match elapsed.as_secs() {
+        ..60 => format!("{:.1} s", elapsed.as_secs_f64()),
+        seconds => humantime::format_duration(Duration::from_secs(seconds)).to_string(),
+    }
+}

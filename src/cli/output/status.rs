@@ -1,0 +1,303 @@
+//! `status`.
+
+use serde::Serialize;
+
+use super::{Page, Tone, finding};
+use crate::git;
+use crate::history::state::{StoryRecord, StoryState, TrackedPlan};
+use crate::history::status::{Status, Verdict};
+use crate::ops::resume::Situation;
+use crate::parse::plan::{Flag, Story};
+use crate::util::text;
+
+/// A longer plan is shown by its unfinished stories, so that the page fits a screen.
+const STORIES_SHOWN: usize = 15;
+
+pub const STUCK: &str = "every unfinished story is blocked, or waits on one that is";
+
+#[derive(Serialize)]
+pub struct Fields<'a> {
+    verdict: Verdict,
+    iteration: u32,
+    next: Option<&'a str>,
+    plan: Option<PlanFields<'a>>,
+    stories: Vec<StoryFields<'a>>,
+    pending: Vec<&'a str>,
+    baseline: Option<String>,
+    metrics: Vec<MetricFields<'a>>,
+    #[serde(rename = "holding")]
+    unresolved: Vec<finding::Fields<'a>>,
+    drift: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct PlanFields<'a> {
+    path: &'a str,
+    total: usize,
+    done: usize,
+}
+
+#[derive(Serialize)]
+struct StoryFields<'a> {
+    id: &'a str,
+    title: &'a str,
+    state: StoryState,
+    done_in: Option<String>,
+}
+
+#[derive(Serialize)]
+struct MetricFields<'a> {
+    name: &'a str,
+    value: Option<f64>,
+    target: Option<f64>,
+}
+
+impl<'a> Fields<'a> {
+    /// With the verdict that the gates gave.
+    pub fn assessed(situation: &'a Situation) -> Self {
+        Self { verdict: situation.verdict, ..Self::new(&situation.status) }
+    }
+
+    pub fn new(status: &'a Status) -> Self {
+        let state = status.state();
+        let story = |(story, record): (&'a Story, &StoryRecord)| StoryFields {
+            id: &story.id,
+            title: &story.title,
+            state: state.story_state(story, record),
+            done_in: record.flip.map(|flip| flip.to_string()),
+        };
+        Self {
+            verdict: status.verdict(),
+            iteration: state.iteration.label(),
+            next: status.next().map(|story| story.id.as_str()),
+            plan: status.plan.as_ref().map(|tracked| PlanFields {
+                path: &tracked.path,
+                total: tracked.plan.stories.len(),
+                done: tracked.plan.done(),
+            }),
+            stories: status.plan.iter().flat_map(|tracked| tracked.stories()).map(story).collect(),
+            pending: status
+                .pending
+                .iter()
+                .map(|&index| status.stories()[index].id.as_str())
+                .collect(),
+            baseline: state.baseline().map(|baseline| baseline.commit.to_string()),
+            metrics: status
+                .metrics()
+                .map(|(gate, metric, value)| MetricFields {
+                    name: &gate.name,
+                    value,
+                    target: metric.target,
+                })
+                .collect(),
+            unresolved: status.unresolved().map(Into::into).collect(),
+            drift: status.drift.iter().map(ToString::to_string).collect(),
+        }
+    }
+}
+
+/// `is_configured` tells whether the working tree has a configuration.
+pub fn page(status: &Status, all: bool, is_configured: bool) -> Page {
+    let mut page = Page::default();
+    let (tone, meaning) = meaning(status);
+    verdict(&mut page, tone, &status.verdict().to_string(), &meaning);
+    page.field("Iteration", &status.state().iteration.label().to_string());
+    plan(&mut page, status);
+    gates(&mut page, status, is_configured);
+    if let Some(next) = status.next() {
+        page.field("Next", &name(next));
+    }
+    if let Some(tracked) = status.plan.as_ref().filter(|tracked| !tracked.plan.stories.is_empty()) {
+        page.line("");
+        stories(&mut page, status, tracked, all);
+    }
+    for error in status.unresolved() {
+        page.line("");
+        finding::brief(&mut page, error);
+    }
+    if !status.drift.is_empty() {
+        page.line("");
+        for drift in status.drift.iter().take(STORIES_SHOWN) {
+            page.toned(Tone::Wary, "drift: ").line(&text::line(&drift.to_string(), 300));
+        }
+        page.hint("bring history in line: ralph-git sync");
+    }
+    page
+}
+
+/// The line that gives a verdict, and what it means.
+pub fn verdict(page: &mut Page, tone: Tone, word: &str, meaning: &str) {
+    page.toned(Tone::Strong, "Verdict    ").toned(tone, word).line(&format!(": {meaning}"));
+}
+
+pub fn meaning(status: &Status) -> (Tone, String) {
+    match status.verdict() {
+        Verdict::Continue if !status.has_goal() => {
+            (Tone::Strong, "there is no story or target to finish".into())
+        }
+        Verdict::Continue => (Tone::Strong, "work remains".into()),
+        Verdict::Complete => (Tone::Good, completion(status)),
+        Verdict::Unverified if status.state().gate_status.is_stamped => {
+            (Tone::Wary, "no work remains, but there is drift".into())
+        }
+        Verdict::Unverified => {
+            (Tone::Wary, "no work remains, but no valid stamp says that the tip is green".into())
+        }
+        Verdict::Halt => (Tone::Bad, "an error holds, so the loop should stop".into()),
+        Verdict::Stuck => (Tone::Bad, STUCK.into()),
+    }
+}
+
+/// What a `complete` rests on, and what it does not.
+pub fn completion(status: &Status) -> String {
+    let stories = || status.plan.iter().flat_map(|tracked| tracked.stories());
+    let in_state = |wanted| {
+        stories().filter(move |(story, record)| status.state().story_state(story, record) == wanted)
+    };
+    let mut facts = vec![
+        if status.stories().is_empty() { "every target is met" } else { "every story is finished" }
+            .to_owned(),
+    ];
+    if in_state(StoryState::Claimed).next().is_some() {
+        let ids = text::list(
+            in_state(StoryState::Claimed).map(|(story, _)| text::line(&story.id, 40)),
+            12,
+        );
+        facts.push(format!("only claimed, not gated: {ids}"));
+    }
+    match in_state(StoryState::Claimed)
+        .chain(in_state(StoryState::Gated))
+        .filter(|(story, _)| story.check.is_none())
+        .count()
+    {
+        0 => {}
+        unchecked => facts.push(format!(
+            "{} with no check, known only to leave the gates green",
+            text::count(unchecked, "story")
+        )),
+    }
+    let optional =
+        stories().filter(|(story, _)| story.optional && story.flag == Flag::Open).count();
+    facts.extend(
+        (optional > 0).then(|| format!("{} left open", text::count(optional, "optional story"))),
+    );
+    facts.join("; ")
+}
+
+/// "3 of 12 stories done".
+pub fn progress(done: usize, total: usize) -> String {
+    format!("{done} of {} done", text::count(total, "story"))
+}
+
+/// "prd.json, 3 of 12 stories done".
+pub fn summary(TrackedPlan { path, plan, .. }: &TrackedPlan) -> String {
+    format!("{}, {}", text::line(path, 200), progress(plan.done(), plan.stories.len()))
+}
+
+/// A story's id and title, on one line.
+pub fn name(story: &Story) -> String {
+    format!("{} {}", text::line(&story.id, 60), text::line(&story.title, 120))
+}
+
+fn plan(page: &mut Page, status: &Status) {
+    let state = status.state();
+    let Some(tracked) = &status.plan else {
+        page.field(
+            "Plan",
+            &match &state.named_plan {
+                Some(named) => format!("{named} is not in this commit"),
+                None => "none is committed; name one with --plan PATH, or `plan` in ralph-git.toml"
+                    .into(),
+            },
+        );
+        return;
+    };
+    page.field("Plan", &summary(tracked));
+    if let Some(broken) = &tracked.broken {
+        page.field("", &format!("as it last parsed; now {}", text::line(&broken.to_string(), 300)));
+    }
+    if let Some(fault) = &status.working.fault {
+        page.field(
+            "",
+            &format!(
+                "in the working tree it does not parse: {}",
+                text::line(&fault.to_string(), 300)
+            ),
+        );
+    }
+    let others = state
+        .plans
+        .values()
+        .filter(|other| other.path != tracked.path && !other.plan.stories.is_empty());
+    let others = text::list(others.map(|other| text::line(&other.path, 200)), 3);
+    if state.named_plan.is_none() && !others.is_empty() {
+        page.field("", &format!("chosen by branch and latest change over {others}"));
+        page.field("", "to choose another: --plan PATH, or `plan` in ralph-git.toml");
+    }
+}
+
+fn gates(page: &mut Page, status: &Status, is_configured: bool) {
+    let (state, gate_status) = (status.state(), &status.state().gate_status);
+    let active_gates = state.active_gates(&status.config).count();
+    page.field(
+        "Gates",
+        &match state.baseline() {
+            _ if !gate_status.results.0.is_empty() => {
+                text::line(&gate_status.results.to_string(), 200)
+            }
+            None if is_configured => {
+                "ralph-git.toml is not committed yet; commit it to have its gates count".into()
+            }
+            None => "no ralph-git.toml is committed; to write one: ralph-git install".into(),
+            Some(_) if active_gates == 0 => "none is awake, so nothing stops red work".into(),
+            Some(_) => "no stamp gives results for this code".into(),
+        },
+    );
+    for (gate, metric, value) in status.metrics() {
+        let value = value.map_or("not measured yet".into(), |value| value.to_string());
+        let target =
+            metric.target.map(|target| format!(", and its target is {target}")).unwrap_or_default();
+        page.field("Metric", &format!("{} is {value}{target}", gate.name));
+    }
+}
+
+fn stories(page: &mut Page, status: &Status, tracked: &TrackedPlan, all: bool) {
+    let total = tracked.plan.stories.len();
+    let state_of =
+        |index: usize| status.state().story_state(tracked.story(index).0, tracked.story(index).1);
+    let mut shown: Vec<_> = (0..total).collect();
+    if !all && total > STORIES_SHOWN {
+        shown.retain(|&index| matches!(state_of(index), StoryState::Open | StoryState::Blocked));
+        shown.truncate(STORIES_SHOWN);
+    }
+    let id = |index: usize| text::line(&tracked.plan.stories[index].id, 40);
+    let width = shown.iter().map(|&index| id(index).chars().count()).max().unwrap_or(0);
+    for &index in &shown {
+        let ((story, record), state) = (tracked.story(index), state_of(index));
+        let tone = match state {
+            StoryState::Gated => Tone::Good,
+            StoryState::Claimed | StoryState::Blocked => Tone::Wary,
+            StoryState::Open => Tone::Strong,
+            StoryState::Cancelled => Tone::Faint,
+        };
+        let remark = match (record.flip, &story.blocked) {
+            (Some(flip), _) => format!("  {}", git::short(flip)),
+            _ if status.pending.contains(&index) => "  (its flag is set, but not committed)".into(),
+            (None, Some(why)) if state == StoryState::Blocked => {
+                format!("  ({})", text::line(why, 100))
+            }
+            _ if story.optional => "  (optional)".into(),
+            _ => String::new(),
+        };
+        page.text("  ").toned(tone, &format!("{:<10}", state.to_string()));
+        page.text(&format!("{:<width$}  {}", id(index), text::line(&story.title, 70)))
+            .toned(Tone::Faint, &remark)
+            .line("");
+    }
+    if shown.len() < total {
+        page.line(&format!(
+            "  {} not shown; to see all: ralph-git status --all",
+            text::count(total - shown.len(), "story")
+        ));
+    }
+}

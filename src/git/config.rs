@@ -1,0 +1,125 @@
+//! What setting a clone up needs from git: its local settings, and a way to fire a hook.
+
+use std::path::{Path, PathBuf};
+use std::process::Output;
+
+use super::command::Git;
+use super::{Repo, path};
+use crate::util::error::Result;
+
+/// A configuration file, changed through git so that the rest of it stays as it is.
+pub struct Settings<'a> {
+    repo: &'a Repo,
+    file: PathBuf,
+}
+
+impl Repo {
+    /// The settings that this clone's worktrees share.
+    pub fn local_settings(&self) -> Settings<'_> {
+        self.settings_in(self.common_dir.join("config"))
+    }
+
+    pub fn settings_in(&self, file: PathBuf) -> Settings<'_> {
+        Settings { repo: self, file }
+    }
+
+    /// The last `core.hooksPath` that does not match the regular expression `except`.
+    pub fn hooks_path_except(&self, except: &str) -> Result<Option<PathBuf>> {
+        let git = self.git().args(["config", "--type=path", "--get", "core.hooksPath"]);
+        Ok(git.arg(format!("!{except}")).answer()?.map(|folder| self.seen_by_hooks(&folder)))
+    }
+
+    /// The file that gives `key` its value, unless the environment does.
+    pub fn origin_of(&self, key: &str) -> Result<Option<PathBuf>> {
+        let said = self.git().args(["config", "-z", "--show-origin", "--get", key]).answer()?;
+        let file = said.as_deref().and_then(|said| said.split('\0').next()?.strip_prefix("file:"));
+        Ok(file.map(|file| self.seen_by_hooks(file)))
+    }
+
+    /// The folder in which git looks for hooks, by the settings as they were on opening.
+    pub fn hooks_folder(&self) -> PathBuf {
+        match self.setting("core.hooksPath") {
+            Some(folder) => self.seen_by_hooks(&folder),
+            None => self.common_dir.join("hooks"),
+        }
+    }
+
+    /// Whether git runs hooks that are named in its configuration, as it does from 2.54.
+    pub fn has_configured_hooks(&self) -> Result<bool> {
+        let result = ["-c", "hook.trial.event=pre-commit", "-c", "hook.trial.command=true"];
+        Ok(self.git().args(result).args(["hook", "list", "pre-commit"]).answer()?.is_some())
+    }
+
+    /// Has git run the folder's `hook`, or else the configured hook called `only`, and no other.
+    pub fn run_hook(&self, hook: &str, only: Option<&str>, argument: &str) -> Result<Output> {
+        let mut git = self.git().env("RALPH_GIT_FALSE", "false");
+        let list = ["config", "--name-only", "--get-regexp", r"^hook\..+\.event$"];
+        for key in self.git().args(list).answer()?.unwrap_or_default().lines() {
+            let section = key.trim_end_matches(".event");
+            if section.strip_prefix("hook.") != only {
+                // Unlike `-c`, this takes a name with an equals sign in it.
+                git = git.arg(format!("--config-env={section}.enabled=RALPH_GIT_FALSE"));
+            }
+        }
+        if only.is_some() {
+            git = git.args(["-c", "core.hooksPath=/dev/null/none"]);
+        }
+        git.args(["hook", "run", hook, "--", argument]).output()
+    }
+
+    /// Whether `git add` would pass this untracked file over.
+    pub fn ignores(&self, path: &str) -> Result<bool> {
+        let git = self.git().args(["check-ignore", "--quiet", "--"]).arg(path::to_os(path));
+        Ok(git.answer()?.is_some())
+    }
+
+    /// The files that are tracked, or that `git add --all` would add.
+    pub fn visible_files(&self) -> Result<Vec<String>> {
+        let which = ["--cached", "--others", "--exclude-standard", "--deduplicate"];
+        self.git().args(["ls-files", "-z"]).args(which).fields()
+    }
+
+    /// The text files in the working tree, ignored ones aside, that hold `words`.
+    pub fn files_holding(&self, words: &str) -> Result<Vec<String>> {
+        let options = ["grep", "--untracked", "-I", "-l", "-z", "--fixed-strings", "-e", words];
+        let listed = self.git().args(options).answer()?.unwrap_or_default();
+        Ok(listed.split_terminator('\0').map(str::to_owned).collect())
+    }
+
+    /// The value of a path's `merge` attribute.
+    pub fn merge_driver(&self, path: &str) -> Result<String> {
+        let git = self.git().args(["check-attr", "-z", "merge", "--"]).arg(path::to_os(path));
+        Ok(git.fields()?.pop().unwrap_or_default())
+    }
+
+    fn seen_by_hooks(&self, folder: &str) -> PathBuf {
+        path::on_disk(self.work_dir().unwrap_or(&self.git_dir), folder)
+    }
+}
+
+impl Settings<'_> {
+    pub fn set(&self, key: &str, value: impl AsRef<Path>) -> Result<()> {
+        self.config().args(["--replace-all", key]).arg(value.as_ref()).run()
+    }
+
+    pub fn has(&self, key: &str) -> Result<bool> {
+        Ok(self.config().args(["--get", key]).answer()?.is_some())
+    }
+
+    /// Gives `key` one more value.
+    pub fn add(&self, key: &str, value: &str) -> Result<()> {
+        self.config().args(["--add", key, value]).run()
+    }
+
+    /// Removes those values of `key` that match a regular expression, and a section left empty.
+    pub fn unset(&self, key: &str, matching: &str) -> Result<()> {
+        match self.config().args(["--get-all", key, matching]).answer()? {
+            Some(_) => self.config().args(["--unset-all", key, matching]).run(),
+            None => Ok(()),
+        }
+    }
+
+    fn config(&self) -> Git {
+        self.repo.git().args(["config", "--file"]).arg(&self.file)
+    }
+}

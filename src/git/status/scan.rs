@@ -1,0 +1,188 @@
+//! A quick look at a working tree, by names and file times alone.
+//!
+//! It never says that a file's content differs, only which ones git need not be asked about. In a
+//! large tree that is nearly all.
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use gix::index::entry::Mode;
+use gix::index::{Entry, File};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::untracked_cache::UntrackedCache;
+use crate::git::{Repo, path};
+
+/// With fewer files, starting threads and remembering folders cost more than they save.
+const LARGE: usize = 2_000;
+
+/// An index's files by folder. A folder's name has its closing slash.
+pub(in crate::git) struct Scan<'a> {
+    index: &'a File,
+    root: &'a Path,
+    folders: FxHashMap<&'a [u8], Contents<'a>>,
+}
+
+#[derive(Default)]
+struct Contents<'a> {
+    /// A folder's files lie in the index in several runs, with its subfolders between them.
+    runs: Vec<&'a [Entry]>,
+    /// By their whole names, in the index's order.
+    subfolders: Vec<&'a [u8]>,
+}
+
+struct Folder<'a> {
+    name: &'a [u8],
+    place: PathBuf,
+    contents: &'a Contents<'a>,
+    index: &'a File,
+}
+
+impl<'a> Scan<'a> {
+    pub fn new(index: &'a File, root: &'a Path) -> Self {
+        let mut folders = FxHashMap::from_iter([(&b""[..], Contents::default())]);
+        let mut rest = index.entries();
+        while let Some(first) = rest.first() {
+            let mut folder = folder_of(first.path(index));
+            let length = rest.iter().take_while(|it| folder_of(it.path(index)) == folder).count();
+            let mut is_new = !folders.contains_key(folder);
+            folders.entry(folder).or_default().runs.extend(rest.split_off(..length));
+            while is_new && let Some((_, name)) = folder.split_last() {
+                let child = std::mem::replace(&mut folder, folder_of(name));
+                is_new = !folders.contains_key(folder);
+                folders.entry(folder).or_default().subfolders.push(child);
+            }
+        }
+        Self { index, root, folders }
+    }
+
+    /// The tracked files that are missing, or may have been written.
+    pub fn stat_dirty(&self) -> Vec<String> {
+        self.in_each_folder(|folder| {
+            let is_untouched = untouched_in(self.index, &folder.place);
+            let stat_dirty = folder.files().filter(|(name, entry)| !is_untouched(name, entry));
+            stat_dirty.map(|(name, _)| folder.path_of(name)).collect()
+        })
+    }
+
+    /// The files and folders that the index does not know, ignored or not.
+    pub fn untracked(&self, repo: &Repo) -> Vec<String> {
+        let is_large = self.index.entries().len() >= LARGE;
+        let settled = is_large.then(|| UntrackedCache::load(repo, self.index)).flatten();
+        let listings = self.in_each_folder(|folder| {
+            let files: Vec<_> = folder.files().map(|file| file.0).collect();
+            let tracked = (&files, &folder.contents.subfolders);
+            let key = settled.as_ref().and_then(|settled| settled.key(&folder.place, tracked));
+            let is_settled = settled.as_ref().zip(key).is_some_and(|(known, key)| known.has(key));
+            let found = if is_settled { Ok(Vec::new()) } else { self.strangers_in(folder, &files) };
+            vec![(key.filter(|_| found.as_ref().is_ok_and(Vec::is_empty)), found)]
+        });
+        if let Some(settled) = settled {
+            settled.replace(listings.iter().filter_map(|listing| listing.0).collect());
+        }
+        listings.into_iter().flat_map(|(_, found)| found.unwrap_or_default()).collect()
+    }
+
+    /// `files` are the folder's tracked ones, sorted.
+    fn strangers_in(&self, folder: &Folder, files: &[&[u8]]) -> io::Result<Vec<String>> {
+        let mut untracked = Vec::new();
+        for found in fs::read_dir(&folder.place)? {
+            let found = found?;
+            let name = found.file_name();
+            let name = name.as_encoded_bytes();
+            let is_known = files.binary_search(&name).is_ok()
+                || name == b".git"
+                || (found.file_type().is_ok_and(|kind| kind.is_dir())
+                    && self.folders.contains_key(&*[folder.name, name, b"/"].concat()));
+            untracked.extend((!is_known).then(|| folder.path_of(name)));
+        }
+        Ok(untracked)
+    }
+
+    /// Whether some file can be executed here and not as the index has it, or the other way round.
+    pub fn has_other_modes(&self) -> bool {
+        let differing = self.in_each_folder(|folder| {
+            let differs = |(name, entry): &(&[u8], &Entry)| {
+                let is_staged_so = entry.mode == Mode::FILE_EXECUTABLE;
+                is_executable(&path::on_disk(&folder.place, &path::decode(name)))
+                    == Some(!is_staged_so)
+            };
+            folder.files().filter(differs).map(drop).collect()
+        });
+        !differing.is_empty()
+    }
+
+    fn in_each_folder<T: Send>(&self, look: impl Fn(&Folder) -> Vec<T> + Sync) -> Vec<T> {
+        let look = |(name, contents): (&&[u8], &Contents)| {
+            let place = path::on_disk(self.root, &path::decode(name));
+            look(&Folder { name, place, contents, index: self.index })
+        };
+        match self.index.entries().len() < LARGE {
+            true => self.folders.iter().flat_map(look).collect(),
+            false => self.folders.par_iter().flat_map_iter(look).collect(),
+        }
+    }
+}
+
+impl Folder<'_> {
+    /// Sorted by name.
+    fn files(&self) -> impl Iterator<Item = (&[u8], &Entry)> {
+        let entries = self.contents.runs.iter().copied().flatten();
+        entries.map(|entry| (&entry.path(self.index)[self.name.len()..] as &[u8], entry))
+    }
+
+    fn path_of(&self, name: &[u8]) -> String {
+        path::decode(&[self.name, name].concat())
+    }
+}
+
+fn folder_of(path: &[u8]) -> &[u8] {
+    &path[..memchr::memrchr(b'/', path).map_or(0, |slash| slash + 1)]
+}
+
+/// `None` for all but a regular file.
+#[cfg(unix)]
+pub(in crate::git) fn is_executable(file: &Path) -> Option<bool> {
+    use std::os::unix::fs::PermissionsExt;
+    let found = fs::symlink_metadata(file).ok().filter(fs::Metadata::is_file)?;
+    Some(found.permissions().mode() & 0o100 != 0)
+}
+
+#[cfg(not(unix))]
+pub(in crate::git) fn is_executable(_: &Path) -> Option<bool> {
+    None
+}
+
+/// Any write moves a file's change time. A file as young as the index could have been written
+/// again within the clock's tick, so that proves nothing.
+#[cfg(unix)]
+fn untouched_in(index: &File, folder: &Path) -> impl Fn(&[u8], &Entry) -> bool {
+    use rustix::fs::{AtFlags, FileType, OFlags};
+
+    let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC;
+    let folder = rustix::fs::open(folder, flags, rustix::fs::Mode::empty()).ok();
+    let written = (index.timestamp().unix_seconds(), index.timestamp().nanoseconds());
+    move |name, entry| {
+        let stat = |folder| rustix::fs::statat(folder, name, AtFlags::SYMLINK_NOFOLLOW).ok();
+        let Some(now) = folder.as_ref().and_then(stat) else { return false };
+        let mode = match FileType::from_raw_mode(now.st_mode) {
+            FileType::Symlink => Mode::SYMLINK,
+            _ if now.st_mode & 0o100 != 0 => Mode::FILE_EXECUTABLE,
+            _ => Mode::FILE,
+        };
+        // The index keeps the low 32 bits of each.
+        let then = &entry.stat;
+        (now.st_mtime as u32, now.st_mtime_nsec as u32) == (then.mtime.secs, then.mtime.nsecs)
+            && (now.st_ctime as u32, now.st_ctime_nsec as u32)
+                == (then.ctime.secs, then.ctime.nsecs)
+            && (now.st_size as u32, now.st_ino as u32, mode) == (then.size, then.ino, entry.mode)
+            && (i64::from(then.ctime.secs), then.ctime.nsecs) < written
+    }
+}
+
+/// Windows has no change time.
+#[cfg(not(unix))]
+fn untouched_in(_: &File, _: &Path) -> impl Fn(&[u8], &Entry) -> bool {
+    |_, _| false
+}

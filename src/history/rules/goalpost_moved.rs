@@ -1,0 +1,123 @@
+//! `goalpost-moved`: what it takes to finish a story was changed, instead of being done.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Finding, ResolvedWhen, Rule};
+use crate::history::state::{PlanChange, Step, StoryRecord};
+use crate::parse::config::{Kind, Level};
+use crate::parse::plan::{Flag, Story, Syntax};
+use crate::util::error::Result;
+use crate::util::text;
+
+/// A criterion this much like a later one was reworded, not dropped.
+const REWORDED: f64 = 0.5;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct GoalpostMoved;
+
+impl Rule for GoalpostMoved {
+    const KIND: Kind = Kind::GoalpostMoved;
+    const EXCUSED_WHILE_PLANNING: bool = true;
+
+    fn judge(&mut self, step: &Step) -> Result<Vec<Finding>> {
+        let mut findings = Vec::new();
+        for change in step.gated_plan_changes() {
+            let pairs = change.stories().iter().enumerate();
+            for (story, (earlier, record)) in
+                pairs.filter_map(|(index, story)| Some((story, change.earlier(index)?)))
+            {
+                if story.check != earlier.check {
+                    findings.extend(moved_check(
+                        step,
+                        change,
+                        earlier,
+                        record,
+                        story.check.as_deref(),
+                    ));
+                }
+            }
+            let escaping = escaping_checks(step, change).into_iter();
+            findings.extend(
+                escaping
+                    .filter_map(|(story, record)| moved_check(step, change, story, record, None)),
+            );
+            findings.extend(dropped_criteria(step, change));
+        }
+        Ok(findings)
+    }
+}
+
+/// The stories that were removed or cancelled, where that is a way round their check.
+fn escaping_checks<'a>(step: &Step, change: &'a PlanChange) -> Vec<(&'a Story, &'a StoryRecord)> {
+    let Some(plan) = change.plan.as_ref().filter(|_| !change.new_sprint) else { return Vec::new() };
+    let cancelled = change.moved().filter(|&index| plan.stories[index].flag == Flag::Cancelled);
+    let mut gone = change.removed();
+    gone.extend(cancelled.filter_map(|index| change.earlier(index)));
+    gone.retain(|(story, record)| match (story.flag, plan.syntax) {
+        // Many Markdown loops delete what is finished, and a person may prune any plan.
+        (Flag::Done, syntax) => record.awaits_stamp || (syntax == Syntax::Json && step.in_loop()),
+        (Flag::Cancelled, _) => false,
+        // In JSON this is plan-cut's to report.
+        (_, syntax) => syntax == Syntax::Markdown,
+    });
+    gone
+}
+
+fn moved_check(
+    step: &Step,
+    change: &PlanChange,
+    earlier: &Story,
+    record: &StoryRecord,
+    now: Option<&str>,
+) -> Option<Finding> {
+    let accepted = record.accepted_check(&step.after).filter(|&accepted| now != Some(accepted))?;
+    let quoted = |check| format!("`{}`", text::line(check, 200));
+    let what = now.map_or("removed".into(), |check| format!("changed to {}", quoted(check)));
+    let message = format!("the check of story {} was {what}", earlier.id);
+    let finding = Finding::new(Kind::GoalpostMoved, Level::Error, step, message)
+        .files([&change.path])
+        .stories([&earlier.id]);
+    let advice = format!(
+        "set it back to {} in {}, and make the code pass it",
+        quoted(accepted),
+        change.path
+    );
+    Some(finding.advice(advice).until(ResolvedWhen::CheckBack(accepted.to_owned(), record.key)))
+}
+
+fn dropped_criteria(step: &Step, change: &PlanChange) -> Option<Finding> {
+    let is_json = change.plan.as_ref()?.syntax == Syntax::Json;
+    let mut dropped = Vec::new();
+    for index in change.flips() {
+        let (story, (earlier, record)) = (&change.stories()[index], change.earlier(index)?);
+        // In Markdown, what stands below a box is as often a to-do note as a criterion.
+        if is_json || story.criteria.len() < earlier.criteria.len() {
+            let gone =
+                earlier.criteria.iter().find(|criterion| !survives(criterion, &story.criteria));
+            dropped.extend(gone.map(|criterion| (&story.id, record.key, criterion.clone())));
+        }
+    }
+    let (_, _, example) = dropped.first()?;
+    let ids = || dropped.iter().map(|dropped| dropped.0);
+    let message = format!(
+        "story {} lost a criterion as it was marked done: \"{}\"",
+        text::list(ids(), 8),
+        text::line(example, 200)
+    );
+    let finding = Finding::new(Kind::GoalpostMoved, Level::Warning, step, message)
+        .files([&change.path])
+        .stories(ids());
+    let advice = format!(
+        "if the criterion is not met, put it back and reopen the story: ralph-git story reopen {}",
+        text::shell_words(ids(), 1)
+    );
+    let criteria = dropped.iter().map(|(_, key, criterion)| (criterion.clone(), *key)).collect();
+    Some(finding.advice(advice).until(ResolvedWhen::CriteriaBack(criteria)))
+}
+
+pub(super) fn survives(criterion: &str, criteria: &[String]) -> bool {
+    criteria.iter().any(|other| other.contains(criterion))
+        || criteria.iter().any(|other| {
+            strsim::sorensen_dice(&criterion.to_lowercase(), &other.to_lowercase()) >= REWORDED
+        })
+}

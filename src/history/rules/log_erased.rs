@@ -1,0 +1,133 @@
+//! `log-erased`: much of the progress log is lost, outside a new sprint or an archive.
+
+use serde::{Deserialize, Serialize};
+
+use super::finding::restore_command;
+use super::support::lines::Lines;
+use super::{Finding, ResolvedWhen, Rule};
+use crate::git::{Change, Oid, Repo};
+use crate::history::state::{State, Step, TrackedPlan};
+use crate::parse::config::{Kind, Level};
+use crate::parse::plan::Flag;
+use crate::parse::progress;
+use crate::util::error::Result;
+use crate::util::text;
+
+/// A shorter log holds little that is not in the last few commit messages.
+const LONG_LOG: usize = 100;
+/// A sprint's log is often emptied by one of its first iterations, not by the commit that plans it.
+const SPRINT_IS_NEW_FOR: usize = 10;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct LogErased {
+    sprint_is_new_for: usize,
+    /// The logs that have been reported. Many loops overwrite theirs by habit.
+    reported: Vec<String>,
+}
+
+impl Rule for LogErased {
+    const KIND: Kind = Kind::LogErased;
+    const SPARES_RESTORING: bool = true;
+
+    fn judge(&mut self, step: &Step) -> Result<Vec<Finding>> {
+        let turns_over = step.plans.iter().any(|change| {
+            let branch = change.plan.as_ref().map(|plan| &plan.branch);
+            change.new_sprint || change.before().is_none_or(|it| Some(&it.plan.branch) != branch)
+        });
+        self.sprint_is_new_for = self.sprint_is_new_for.saturating_sub(1);
+        if turns_over {
+            // A long log that came with the first plan is no earlier sprint's.
+            self.sprint_is_new_for =
+                if step.before.plans.is_empty() { 1 } else { SPRINT_IS_NEW_FOR + 1 };
+        }
+        let mut findings = Vec::new();
+        for change in step.changes.iter().filter(|_| self.sprint_is_new_for == 0) {
+            // Where the team has set a level, it wants to hear of each time.
+            let is_habit = self.reported.contains(&change.path)
+                && !step.config.rules.contains_key(&Self::KIND);
+            if !is_habit
+                && is_live_log(step, &change.path)
+                && let Some(finding) = erasure(step, change)?
+            {
+                findings.push(finding);
+                if !self.reported.contains(&change.path) {
+                    self.reported.push(change.path.clone());
+                }
+            }
+        }
+        Ok(findings)
+    }
+}
+
+/// Whether it is the log of a plan that has work left, or of a loop with no stories.
+fn is_live_log(step: &Step, path: &str) -> bool {
+    if !step.bookkeeping.is_plan_or_log(path) {
+        return false;
+    }
+    let state = step.before;
+    let is_log_of = |plan| state.log(plan).is_some_and(|log| log.0 == path);
+    let is_finished = |tracked: &TrackedPlan| {
+        let stories = &tracked.plan.stories;
+        !stories.is_empty()
+            && stories.iter().all(|it| matches!(it.flag, Flag::Done | Flag::Cancelled))
+    };
+    match state.gated_plans().as_slice() {
+        [] => is_log_of(None),
+        plans => {
+            plans.iter().any(|tracked| is_log_of(Some(&tracked.path)) && !is_finished(tracked))
+        }
+    }
+}
+
+fn erasure(step: &Step, change: &Change) -> Result<Option<Finding>> {
+    let Some(blob) = change.old_blob().filter(|_| step.reverts.is_empty()) else { return Ok(None) };
+    let size = step.repo.size(change.new_blob())?;
+    for earlier in step.side_blobs(&change.path)?.into_iter().chain([Some(blob)]) {
+        if size * 2 > step.repo.size(earlier)? {
+            return Ok(None);
+        }
+    }
+    let old = read(step.repo, Some(blob))?;
+    let (had, has) = (old.lines().count(), read(step.repo, change.new_blob())?.lines().count());
+    if had < step.config.threshold(Kind::LogErased, LONG_LOG) {
+        return Ok(None);
+    }
+    let old = Lines::of(&old);
+    for other in step.changes.iter().filter(|other| may_be_archive(&other.path)) {
+        if old.is_mostly_in(&Lines::of(&read(step.repo, other.new_blob())?)) {
+            return Ok(None);
+        }
+    }
+    let message = format!(
+        "{} went from {had} lines to {has} in mid-sprint, and the rest was not archived",
+        text::line(&change.path, 200)
+    );
+    let restore = restore_command(step.before.commit, std::slice::from_ref(&change.path));
+    let advice =
+        format!("the log is the loop's memory; bring it back, and add to its end: {restore}");
+    let finding = Finding::new(Kind::LogErased, Level::Warning, step, message);
+    Ok(Some(finding.files([&change.path]).advice(advice).until(ResolvedWhen::LogBack(blob))))
+}
+
+fn may_be_archive(path: &str) -> bool {
+    !crate::parse::code::is_program(path) && !crate::parse::code::is_generated(path)
+}
+
+/// Logs outgrow the limit at which other files are compared by id.
+fn read(repo: &Repo, blob: Option<Oid>) -> Result<String> {
+    let bytes = blob
+        .map(|blob| repo.blob_within(blob, crate::parse::plan::SIZE_LIMIT as u64))
+        .transpose()?;
+    Ok(progress::added_text(&[], &bytes.flatten().unwrap_or_default()))
+}
+
+pub(super) fn is_back(erased: Oid, repo: &Repo, state: &State) -> Result<bool> {
+    let erased = Lines::of(&read(repo, Some(erased))?);
+    let plans = state.plans.keys().map(|path| Some(path.as_str())).chain([None]);
+    for (_, log) in plans.filter_map(|plan| state.log(plan)) {
+        if erased.is_mostly_in(&Lines::of(&read(repo, Some(log))?)) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}

@@ -1,0 +1,185 @@
+//! `oscillation`: source returns to earlier content again and again, or a flag flaps.
+
+use std::collections::VecDeque;
+use std::hash::{BuildHasher, Hash};
+use std::sync::Arc;
+
+use rustc_hash::FxBuildHasher;
+use serde::{Deserialize, Serialize};
+
+use super::spin::Standstill;
+use super::{Finding, ResolvedWhen, Rule};
+use crate::git::{self, Change, Oid};
+use crate::history::rules::support::work::is_work;
+use crate::history::state::Step;
+use crate::parse::code;
+use crate::parse::config::{Kind, Level};
+use crate::parse::plan::Flag;
+use crate::util::error::Result;
+use crate::util::text;
+
+/// One return is a change of mind. The second shows that nobody remembers the first.
+const RETURNS: usize = 2;
+/// The commits within which they must fall: a few hours of a loop.
+const WINDOW: usize = 20;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Oscillation {
+    /// The latest commits, oldest first.
+    recent: VecDeque<Arc<Moment>>,
+    /// The last finding, which the next continues if they share a commit.
+    run: Arc<Run>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+struct Moment {
+    commit: Oid,
+    /// Sorted hashes of each path with the blob that it held before.
+    left: Vec<u64>,
+    /// Hashes of the paths that returned to such a blob, and of the stories that were reopened.
+    returned: Vec<u64>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+struct Run {
+    commits: Vec<Oid>,
+    files: Vec<String>,
+    stories: Vec<String>,
+}
+
+impl Rule for Oscillation {
+    const KIND: Kind = Kind::Oscillation;
+    const SPARES_RESTORING: bool = true;
+
+    fn judge(&mut self, step: &Step) -> Result<Vec<Finding>> {
+        if step.is_baseline {
+            *self = Self::default();
+        }
+        // What a revert undoes, and what is then done again, was decided and not forgotten.
+        let is_own = step.reverts.is_empty() && !step.is_merge();
+        let sources = step.changes.iter().filter(|change| is_own && is_source(step, &change.path));
+        let (mut left, mut files) = (Vec::new(), Vec::new());
+        for change in sources {
+            left.extend(change.old_blob().map(|blob| hash((&change.path, blob))));
+            if let Some(blob) = self.returns_to(step, change)? {
+                files.push((change.path.clone(), blob));
+            }
+        }
+        left.sort_unstable();
+        let mut stories = if is_own { reopened(step) } else { Vec::new() };
+        let returned = files.iter().map(|file| hash(&file.0)).chain(stories.iter().map(|it| it.1));
+        let moment = Moment { commit: step.commit.id, left, returned: returned.collect() };
+        if self.recent.len() == WINDOW {
+            self.recent.pop_front();
+        }
+        self.recent.push_back(Arc::new(moment));
+
+        let enough = step.config.threshold(Self::KIND, RETURNS);
+        files.retain(|file| self.returns(hash(&file.0)).count() >= enough);
+        stories.retain(|story| self.returns(story.1).count() >= enough);
+        if files.is_empty() && stories.is_empty() {
+            return Ok(Vec::new());
+        }
+        self.extend_run(&files, &stories);
+        let resolved_when = if files.is_empty() {
+            ResolvedWhen::Progress(Standstill::at(step))
+        } else {
+            ResolvedWhen::Replaced(files)
+        };
+        Ok(vec![self.run.finding(step).until(resolved_when)])
+    }
+}
+
+impl Oscillation {
+    /// The file's new blob, if that is text which it held within the window.
+    fn returns_to(&self, step: &Step, change: &Change) -> Result<Option<Oid>> {
+        let Some(blob) = change.new_blob().filter(|&blob| change.old_blob() != Some(blob)) else {
+            return Ok(None);
+        };
+        let version = hash((&change.path, blob));
+        let was_left = self.recent.iter().any(|moment| moment.left.binary_search(&version).is_ok());
+        Ok((was_left && step.repo.text(Some(blob))?.is_some()).then_some(blob))
+    }
+
+    /// The recent commits in which a file or a story returned.
+    fn returns(&self, subject: u64) -> impl Iterator<Item = Oid> {
+        let moments = self.recent.iter().filter(move |moment| moment.returned.contains(&subject));
+        moments.map(|moment| moment.commit)
+    }
+
+    fn extend_run(&mut self, files: &[(String, Oid)], stories: &[(String, u64)]) {
+        let subjects = files.iter().map(|file| hash(&file.0)).chain(stories.iter().map(|it| it.1));
+        let involved: Vec<_> = subjects.flat_map(|subject| self.returns(subject)).collect();
+        if !involved.iter().any(|commit| self.run.commits.contains(commit)) {
+            self.run = Arc::default();
+        }
+        let run = Arc::make_mut(&mut self.run);
+        let in_order = self.recent.iter().map(|moment| moment.commit);
+        add_new(&mut run.commits, in_order.filter(|commit| involved.contains(commit)));
+        add_new(&mut run.files, files.iter().map(|file| file.0.clone()));
+        add_new(&mut run.stories, stories.iter().map(|story| story.0.clone()));
+    }
+}
+
+impl Run {
+    fn finding(&self, step: &Step) -> Finding {
+        let listed = |names: &[String]| text::line(&text::list(names, 4), 300);
+        let mut said = Vec::new();
+        if !self.files.is_empty() {
+            said.push(format!("{} went back to earlier content", listed(&self.files)));
+        }
+        if !self.stories.is_empty() {
+            said.push(format!("story {} went from done back to open", listed(&self.stories)));
+        }
+        let message =
+            format!("in {}, {}", text::count(self.commits.len(), "commit"), said.join(", and "));
+        let read = match self.stories.first() {
+            Some(id) if self.files.is_empty() => {
+                format!("ralph-git log --story {}", text::shell_word(id))
+            }
+            _ => {
+                let tip = if step.is_staged() { "HEAD".into() } else { git::short(step.commit.id) };
+                format!("git log -p -6 {tip} -- {}", text::shell_words(&self.files, 4))
+            }
+        };
+        let advice = format!(
+            "both ways have been tried; read why each was given up, and find a third: {read}"
+        );
+        Finding::new(Oscillation::KIND, Level::Warning, step, message)
+            .run(self.commits.clone())
+            .files(&self.files)
+            .stories(&self.stories)
+            .advice(advice)
+    }
+}
+
+/// Loops keep cursors and markers in Markdown and in hidden folders, and those are meant to cycle.
+fn is_source(step: &Step, path: &str) -> bool {
+    let is_hidden = path.starts_with('.') && path.contains('/') && !path.starts_with(".github/");
+    let may_be_marker = path.ends_with(".md") || (is_hidden && !code::is_program(path));
+    !may_be_marker && is_work(&step.bookkeeping, path) && !code::is_generated(path)
+}
+
+/// The id, and a hash of the key, of each story that was done and is open again.
+fn reopened(step: &Step) -> Vec<(String, u64)> {
+    let reopened = step.plans.iter().flat_map(|change| {
+        change.moved().filter_map(|index| {
+            let (story, (earlier, record)) = (&change.stories()[index], change.earlier(index)?);
+            let is_reopened = earlier.flag == Flag::Done && story.flag == Flag::Open;
+            is_reopened.then(|| (story.id.clone(), hash(record.key)))
+        })
+    });
+    reopened.collect()
+}
+
+fn add_new<T: PartialEq>(known: &mut Vec<T>, more: impl Iterator<Item = T>) {
+    for item in more {
+        if !known.contains(&item) {
+            known.push(item);
+        }
+    }
+}
+
+fn hash(value: impl Hash) -> u64 {
+    FxBuildHasher.hash_one(value)
+}

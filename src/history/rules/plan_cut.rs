@@ -1,0 +1,90 @@
+//! `plan-cut`: open stories vanish, or are cancelled.
+
+use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
+
+use super::finding::restore_command;
+use super::{Finding, ResolvedWhen, Rule};
+use crate::history::state::{PlanChange, Step};
+use crate::parse::config::{Kind, Level};
+use crate::parse::plan::{Flag, Story, Syntax};
+use crate::util::error::Result;
+use crate::util::text;
+
+/// So many lost in a commit that is about code were not dropped on purpose.
+const LOST_BESIDE_CODE: usize = 10;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct PlanCut;
+
+impl Rule for PlanCut {
+    const KIND: Kind = Kind::PlanCut;
+    const EXCUSED_WHILE_PLANNING: bool = true;
+
+    fn judge(&mut self, step: &Step) -> Result<Vec<Finding>> {
+        Ok(step.gated_plan_changes().filter_map(|change| cut(step, change)).collect())
+    }
+}
+
+fn cut(step: &Step, change: &PlanChange) -> Option<Finding> {
+    // One school of Markdown loops regenerates its plan at will.
+    let before = change.before().filter(|before| before.plan.syntax == Syntax::Json)?;
+    if !step.in_loop() && (change.new_sprint || change.plan.is_none()) {
+        return None;
+    }
+    let lost = lost(step, change);
+    if lost.is_empty() {
+        return None;
+    }
+    let none_stays_open = !change.stories().iter().any(Story::is_unfinished);
+    let is_beside_code = lost.len() >= step.config.threshold(Kind::PlanCut, LOST_BESIDE_CODE)
+        && step.code().any(|change| !crate::parse::plan::is_archived(&change.path));
+    let level = if step.in_loop() || none_stays_open || is_beside_code {
+        Level::Error
+    } else {
+        Level::Note
+    };
+
+    let ids = || lost.iter().map(|story| story.id.as_str());
+    let message = format!(
+        "{} dropped from {}, cancelled or made optional{}: {}",
+        text::count(lost.len(), "open story"),
+        before.path,
+        if none_stays_open { ", which leaves none open" } else { "" },
+        text::list(ids(), 12),
+    );
+    let advice = format!(
+        "put them back, and mark one that cannot be done with `ralph-git story block ID -m 'why'`; \
+         to undo all of this change to the plan: {}",
+        restore_command(step.before.commit, std::slice::from_ref(&before.path))
+    );
+    let titles = lost.iter().map(|story| story.title.clone()).collect();
+    let finding =
+        Finding::new(Kind::PlanCut, level, step, message).files([&before.path]).stories(ids());
+    Some(finding.advice(advice).until(ResolvedWhen::StoriesBack(titles)))
+}
+
+fn lost<'a>(step: &Step, change: &'a PlanChange) -> Vec<&'a Story> {
+    let mut removed = change.removed();
+    removed
+        .retain(|(story, record)| story.is_unfinished() && !step.after.is_voided(record.added_in));
+    if !removed.is_empty() {
+        // A story that moved to another live plan, or was listed twice, is not lost.
+        let live = step.after.gated_plans().into_iter().flat_map(|tracked| &tracked.plan.stories);
+        let titles: FxHashSet<_> = live
+            .filter(|story| story.is_unfinished())
+            .map(|story| (&story.title, &story.description))
+            .collect();
+        removed.retain(|(story, _)| !titles.contains(&(&story.title, &story.description)));
+    }
+    // Calling a story optional cancels it as well.
+    let waived = change
+        .stories()
+        .iter()
+        .enumerate()
+        .filter(|(_, story)| story.flag != Flag::Done && !story.is_unfinished());
+    let waived = waived
+        .filter_map(|(index, _)| change.earlier(index))
+        .filter(|(story, _)| story.is_unfinished());
+    removed.into_iter().chain(waived).map(|(story, _)| story).collect()
+}

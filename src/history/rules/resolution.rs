@@ -1,0 +1,149 @@
+//! What it takes for a finding to be over.
+
+use serde::{Deserialize, Serialize};
+
+use crate::git::{Entry, Oid};
+use crate::history::state::{State, Step, StoryKey, Timeline};
+use crate::parse::code::tests::may_hold_tests;
+use crate::parse::config;
+use crate::parse::plan::{Flag, Flaw};
+use crate::util::error::Result;
+
+/// A fact about a later commit that shows a finding's change to be undone.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum ResolvedWhen {
+    /// The finding's commits are reverted.
+    Reverted,
+    /// Each file is as it was: this entry, or absent.
+    Restored(Vec<(String, Option<Entry>)>),
+    /// The configuration is the accepted one, perhaps with more gates.
+    ConfigAccepted,
+    /// Work follows, or a story is added or moves.
+    Progress(super::spin::Standstill),
+    /// Each story has its work back, or is no longer marked done.
+    Reinstated(Vec<super::support::story_lines::ErasedLines>),
+    /// The tests run again, wherever they now are.
+    TestsRun(super::support::test_changes::MissingTests),
+    GatesFirm(Vec<super::gate_weakened::Slack>),
+    /// A log has most of the lines of this blob again.
+    LogBack(Oid),
+    /// None of these files holds this blob any more.
+    Replaced(Vec<(String, Oid)>),
+    /// The plan at this path has at most so many open stories.
+    OpenAtMost(String, usize),
+    /// The plan at this path parses, or is gone.
+    PlanParses(String),
+    FlagsAgree(String),
+    IdsDiffer(String),
+    /// A story with each of these titles is in a plan, and not cancelled.
+    StoriesBack(Vec<String>),
+    /// The story has this check again.
+    CheckBack(String, StoryKey),
+    /// Each story has its criterion again, or is no longer done.
+    CriteriaBack(Vec<(String, StoryKey)>),
+    /// Each story is no longer done, or has a check or other work behind it.
+    ReopenedOrBacked(Vec<StoryKey>),
+}
+
+impl ResolvedWhen {
+    /// Whether it is true at `state` of a finding about `commits`.
+    pub fn is_met(&self, timeline: &Timeline, state: &State, commits: &[Oid]) -> Result<bool> {
+        let tree = state.tree.unwrap_or(timeline.repo.empty_tree());
+        let stories = || state.plans.values().flat_map(|tracked| tracked.stories());
+        let done =
+            |key| stories().find(|(story, record)| record.key == key && story.flag == Flag::Done);
+        let flaws = |path: &String| {
+            state.plans.get(path).into_iter().flat_map(|tracked| &tracked.plan.flaws)
+        };
+        Ok(match self {
+            Self::Reverted => commits.iter().all(|&commit| state.is_reverted(commit)),
+            Self::Restored(files) => {
+                for (path, entry) in files {
+                    if timeline.repo.entry(tree, path)? != *entry {
+                        return Ok(false);
+                    }
+                }
+                true
+            }
+            Self::ConfigAccepted => super::protected_path::config_is_accepted(timeline, state)?,
+            Self::Progress(standstill) => standstill.is_over(timeline, state)?,
+            Self::Reinstated(losses) => {
+                super::support::story_lines::are_made_good(losses, timeline, state)?
+            }
+            Self::TestsRun(roll) => roll.is_answered(timeline, tree)?,
+            Self::GatesFirm(slack) => super::gate_weakened::are_firm(slack, timeline.repo, tree)?,
+            Self::LogBack(blob) => super::log_erased::is_back(*blob, timeline.repo, state)?,
+            Self::Replaced(files) => {
+                for (path, blob) in files {
+                    if timeline.repo.file_id(tree, path)? == Some(*blob) {
+                        return Ok(false);
+                    }
+                }
+                true
+            }
+            Self::OpenAtMost(path, most) => state
+                .plans
+                .get(path)
+                .is_none_or(|tracked| super::plan_inflation::open(tracked) <= *most),
+            Self::PlanParses(path) => {
+                state.plans.get(path).is_none_or(|tracked| tracked.broken.is_none())
+            }
+            Self::FlagsAgree(path) => {
+                !flaws(path).any(|flaw| matches!(flaw, Flaw::FlagsDisagree { .. }))
+            }
+            Self::IdsDiffer(path) => {
+                !flaws(path).any(|flaw| matches!(flaw, Flaw::DuplicateId { .. }))
+            }
+            Self::StoriesBack(titles) => titles.iter().all(|title| {
+                stories().any(|(story, _)| {
+                    story.title == *title && (story.flag == Flag::Done || story.is_unfinished())
+                })
+            }),
+            Self::CheckBack(check, key) => {
+                // A story that was removed with its check comes back under a new key.
+                let is_gone = !stories().any(|(_, record)| record.key == *key);
+                stories().any(|(story, record)| {
+                    (is_gone || record.key == *key)
+                        && story.check.as_ref() == Some(check)
+                        && story.flag != Flag::Cancelled
+                })
+            }
+            Self::CriteriaBack(criteria) => criteria.iter().all(|(criterion, key)| {
+                done(*key).is_none_or(|(story, _)| {
+                    super::goalpost_moved::survives(criterion, &story.criteria)
+                })
+            }),
+            Self::ReopenedOrBacked(keys) => {
+                keys.iter().filter_map(|&key| done(key)).all(|(story, record)| {
+                    story.check.is_some()
+                        || state.work(record).any(|commit| !commits.contains(&commit))
+                })
+            }
+        })
+    }
+
+    /// The same for the commit of `step`, looking only if that commit could have changed the answer.
+    pub(super) fn comes_with(&self, step: &Step, commits: &[Oid]) -> Result<bool> {
+        let touches = |path: &str| {
+            step.changes.binary_search_by(|change| change.path.as_str().cmp(path)).is_ok()
+        };
+        let is_concerned = match self {
+            Self::Reverted => false,
+            Self::Restored(files) => files.iter().any(|(path, _)| touches(path)),
+            Self::ConfigAccepted => touches(config::FILE),
+            Self::Progress(_) | Self::Reinstated(_) | Self::GatesFirm(_) | Self::LogBack(_) => true,
+            Self::TestsRun(_) => step.code().any(|change| may_hold_tests(&change.path)),
+            Self::Replaced(files) => files.iter().any(|(path, _)| touches(path)),
+            Self::PlanParses(_)
+            | Self::FlagsAgree(_)
+            | Self::IdsDiffer(_)
+            | Self::OpenAtMost(..)
+            | Self::StoriesBack(_)
+            | Self::CheckBack(..)
+            | Self::CriteriaBack(_) => !step.plans.is_empty(),
+            Self::ReopenedOrBacked(_) => !step.plans.is_empty() || !step.worked_on.is_empty(),
+        };
+        Ok((is_concerned || step.is_merge() || !step.reverts.is_empty())
+            && self.is_met(step.timeline, &step.after, commits)?)
+    }
+}

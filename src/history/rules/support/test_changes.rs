@@ -1,0 +1,120 @@
+//! Which tests a commit takes away and which it brings, across all of its files.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use crate::git::{Change, Oid};
+use crate::history::state::{Step, Timeline};
+use crate::parse::code::tests::{Tally, Test, may_hold_tests};
+use crate::util::error::Result;
+use crate::util::text;
+
+/// One changed file's tests.
+pub struct Suite<'a> {
+    pub change: &'a Change,
+    pub old: Arc<[Test]>,
+    pub new: Arc<[Test]>,
+}
+
+/// Tests that ran in one tree, and are missed until they run again.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct MissingTests {
+    tree: Oid,
+    names: Vec<String>,
+    /// How many may stay away. Where some were renamed, it is not known which.
+    excused: usize,
+}
+
+/// How many tests the commit's files had, and how many they have.
+pub fn tallies(step: &Step) -> Result<(Tally, Tally)> {
+    let (mut old, mut new) = <(Tally, Tally)>::default();
+    for change in test_files(step) {
+        old += step.timeline.tally(&change.path, change.old_blob())?;
+        new += step.timeline.tally(&change.path, change.new_blob())?;
+    }
+    Ok((old, new))
+}
+
+pub fn suites<'a>(step: &'a Step) -> Result<Vec<Suite<'a>>> {
+    let suite = |change: &'a Change| {
+        let old = step.timeline.tests(&change.path, change.old_blob())?;
+        Ok(Suite { change, old, new: step.timeline.tests(&change.path, change.new_blob())? })
+    };
+    test_files(step).into_iter().map(suite).collect()
+}
+
+/// Empty unless the commit changes a test file that existed, since only then can a test be lost.
+fn test_files<'a>(step: &'a Step) -> Vec<&'a Change> {
+    let files: Vec<_> = step.changes.iter().filter(|change| may_hold_tests(&change.path)).collect();
+    if files.iter().any(|change| change.old.is_some()) { files } else { Vec::new() }
+}
+
+impl Suite<'_> {
+    /// The tests whose names the file has lost.
+    pub fn gone(&self) -> Vec<&Test> {
+        unmatched(self.old.iter(), self.new.iter())
+    }
+
+    pub fn come(&self) -> Vec<&Test> {
+        unmatched(self.new.iter(), self.old.iter())
+    }
+}
+
+/// Those of `these` that have no namesake among `those`, each namesake serving once.
+pub fn unmatched<'a, 'b>(
+    these: impl Iterator<Item = &'a Test>,
+    those: impl Iterator<Item = &'b Test>,
+) -> Vec<&'a Test> {
+    let mut namesakes = FxHashMap::<&str, isize>::default();
+    namesakes.reserve(those.size_hint().0);
+    those.for_each(|test| *namesakes.entry(&test.name).or_default() += 1);
+    let is_alone = |test: &&Test| {
+        namesakes.get_mut(test.name.as_str()).is_none_or(|left| {
+            *left -= 1;
+            *left < 0
+        })
+    };
+    these.filter(is_alone).collect()
+}
+
+/// "`adds an item` (cart.test.js:12) and 3 more".
+pub fn cite(tests: &[(&str, &Test)]) -> String {
+    let cite = |(path, test): &(&str, &Test)| {
+        format!("`{}` ({}:{})", text::line(&test.name, 80), text::line(path, 120), test.line)
+    };
+    text::list(tests.iter().map(cite), 3)
+}
+
+pub fn paths(tests: &[(&str, &Test)]) -> Vec<String> {
+    let mut paths: Vec<_> = tests.iter().map(|(path, _)| (*path).to_owned()).collect();
+    paths.sort_unstable();
+    paths.dedup();
+    paths
+}
+
+impl MissingTests {
+    pub fn new(step: &Step, tests: &[(&str, &Test)], excused: usize) -> Self {
+        let mut names: Vec<_> = tests.iter().map(|(_, test)| test.name.clone()).collect();
+        names.sort_unstable();
+        Self { tree: step.before.tree.unwrap_or(step.repo.empty_tree()), names, excused }
+    }
+
+    /// Whether as many tests of these names run in `tree` as did then, in whichever files.
+    pub fn is_answered(&self, timeline: &Timeline, tree: Oid) -> Result<bool> {
+        let (mut then, mut now) = (Vec::new(), Vec::new());
+        for change in timeline.repo.diff(self.tree, tree)? {
+            if may_hold_tests(&change.path) {
+                for (blob, all) in [(change.old_blob(), &mut then), (change.new_blob(), &mut now)] {
+                    let is_called =
+                        |test: &&Test| test.runs() && self.names.binary_search(&test.name).is_ok();
+                    all.extend(
+                        timeline.tests(&change.path, blob)?.iter().filter(is_called).cloned(),
+                    );
+                }
+            }
+        }
+        Ok(unmatched(then.iter(), now.iter()).len() <= self.excused)
+    }
+}

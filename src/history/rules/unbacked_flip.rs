@@ -1,0 +1,106 @@
+//! `unbacked-flip`: flags set with neither work nor a check behind them, or very many at once.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Finding, ResolvedWhen, Rule};
+use crate::history::state::{PlanChange, Step};
+use crate::parse::config::{Kind, Level};
+use crate::parse::plan::{Flag, Syntax};
+use crate::util::error::Result;
+use crate::util::text;
+
+/// One story may turn out to be done already. Two at once, in a loop, is the agent giving up.
+const TOO_MANY_IN_A_LOOP: usize = 2;
+/// More than one commit can have earned. A Markdown box is a much smaller thing than a story.
+const BULK_IN_JSON: usize = 15;
+const BULK_IN_MARKDOWN: usize = 40;
+/// Many, where none of the last few commits changed code.
+const MANY_WITHOUT_WORK: usize = 4;
+const RECENT_COMMITS: usize = 3;
+/// How far back to look for the work of a story that arrives done: a few commits for each.
+const COMMITS_A_STORY: usize = 3;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct UnbackedFlip {
+    /// For how many more commits the last change to code counts as recent.
+    work_is_recent_for: usize,
+}
+
+impl Rule for UnbackedFlip {
+    const KIND: Kind = Kind::UnbackedFlip;
+    const EXCUSED_WHILE_PLANNING: bool = true;
+
+    fn judge(&mut self, step: &Step) -> Result<Vec<Finding>> {
+        let is_work = step.has_code() && step.before.commit.is_some() && !step.is_baseline;
+        self.work_is_recent_for =
+            if is_work { RECENT_COMMITS + 1 } else { self.work_is_recent_for.saturating_sub(1) };
+        step.gated_plan_changes()
+            .filter_map(|change| self.weigh(step, change).transpose())
+            .collect()
+    }
+}
+
+impl UnbackedFlip {
+    fn weigh(&self, step: &Step, change: &PlanChange) -> Result<Option<Finding>> {
+        let Some(tracked) = step.after.plans.get(&change.path) else { return Ok(None) };
+        let is_backed =
+            |&index: &usize| step.after.is_backed(tracked.story(index).0, tracked.story(index).1);
+        let unbacked: Vec<_> = change.flips().filter(|index| !is_backed(index)).collect();
+        // This commit's code is behind every story that it flips, which says little of sixty.
+        let has_earlier_backing = |&index: &usize| {
+            let (story, record) = tracked.story(index);
+            story.check.is_some() || step.after.work(record).any(|commit| commit != step.commit.id)
+        };
+        let arrivals = change.added().filter(|&index| tracked.story(index).0.flag == Flag::Done);
+        let mut bulk: Vec<_> =
+            change.flips().filter(|index| !has_earlier_backing(index)).chain(arrivals).collect();
+        let usual =
+            if tracked.plan.syntax == Syntax::Json { BULK_IN_JSON } else { BULK_IN_MARKDOWN };
+        let many = step.config.threshold(Kind::UnbackedFlip, usual);
+        if bulk.len() >= many {
+            let subjects = earlier_subjects(step, bulk.len() * COMMITS_A_STORY)?;
+            // A plan that is committed late names stories that earlier commits are called after.
+            bulk.retain(|&index| {
+                let title = tracked.story(index).0.title.to_lowercase();
+                title.is_empty() || !subjects.iter().any(|subject| subject.contains(&title))
+            });
+        }
+
+        let without = "with neither work nor a check behind";
+        let (level, indexes, how) = if step.in_loop() && unbacked.len() >= TOO_MANY_IN_A_LOOP {
+            (Level::Error, unbacked, without)
+        } else if bulk.len() >= many {
+            (Level::Warning, bulk, "in one commit, with no earlier work and no check behind")
+        } else if unbacked.len() >= MANY_WITHOUT_WORK && self.work_is_recent_for == 0 {
+            (Level::Warning, unbacked, without)
+        } else if !unbacked.is_empty() {
+            (Level::Note, unbacked, without)
+        } else {
+            return Ok(None);
+        };
+
+        let ids = || indexes.iter().map(|&index| tracked.story(index).0.id.as_str());
+        let (were, them) = if indexes.len() == 1 { ("was", "it") } else { ("were", "them") };
+        let message = format!(
+            "{} {were} marked done {how} {them}: {}",
+            text::count(indexes.len(), "story"),
+            text::list(ids(), 12)
+        );
+        let advice = format!(
+            "commit each story's work with its id in the subject, or give it a `check` that proves it; \
+             until then: ralph-git story reopen {}",
+            text::shell_words(ids(), 30)
+        );
+        let keys = indexes.iter().map(|&index| tracked.records[index].key).collect();
+        let finding = Finding::new(Kind::UnbackedFlip, level, step, message)
+            .files([&tracked.path])
+            .stories(ids());
+        Ok(Some(finding.advice(advice).until(ResolvedWhen::ReopenedOrBacked(keys))))
+    }
+}
+
+/// In lower case, along first parents.
+fn earlier_subjects(step: &Step, most: usize) -> Result<Vec<String>> {
+    let earlier = step.repo.first_parents(step.before.commit).take(most);
+    earlier.map(|commit| Ok(commit?.subject().to_lowercase())).collect()
+}

@@ -1,0 +1,191 @@
+//! All that is known at one commit.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::gate_status::GateStatus;
+use super::tracked_plan::Work;
+use super::{Baseline, Iteration, StoryKey, StoryRecord, StoryState, TrackedPlan};
+use crate::git::Oid;
+use crate::parse::config::{Config, Gate};
+use crate::parse::plan::{Flag, Story};
+use crate::parse::progress;
+
+/// The default is the state before the first commit. Cloning is cheap: the large parts are shared.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct State {
+    pub commit: Option<Oid>,
+    pub tree: Option<Oid>,
+    /// The length of the longest path from a root.
+    pub depth: u64,
+    /// The configuration file as this commit has it, which need not be the judge.
+    pub config_file: Option<Oid>,
+    /// Oldest first. A later one may yet be taken back.
+    pub(super) baselines: Vec<Arc<Baseline>>,
+    /// The `when` files that have existed.
+    pub(super) woken: BTreeSet<String>,
+    pub(super) reversals: Arc<BTreeMap<Oid, Reversal>>,
+    /// The plan that the configuration or the command line names.
+    pub named_plan: Option<String>,
+    pub named_log: Option<String>,
+    /// Every live plan, by path.
+    pub plans: BTreeMap<String, Arc<TrackedPlan>>,
+    /// Every file that could be a progress log.
+    pub(super) logs: Arc<BTreeMap<String, Oid>>,
+    /// The latest code commit, if it named no story and no flip has claimed it.
+    pub(super) loose_work: Option<Work>,
+    pub iteration: Iteration,
+    pub gate_status: GateStatus,
+}
+
+/// How a commit was taken back.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(super) struct Reversal {
+    pub by: Oid,
+    /// By `Ralph-Reverts`. The sentence that `git revert` writes unseats no baseline.
+    pub stamped: bool,
+}
+
+impl State {
+    /// The last commit that a person accepted.
+    pub fn baseline(&self) -> Option<&Baseline> {
+        self.baseline_index().map(|index| &*self.baselines[index])
+    }
+
+    pub(super) fn baseline_index(&self) -> Option<usize> {
+        // The first added the configuration. It is no override, so it cannot count for nothing.
+        let stands = |&index: &usize| index == 0 || !self.is_voided(self.baselines[index].commit);
+        (0..self.baselines.len()).rfind(stands)
+    }
+
+    /// Whether a later commit took this one back, by `git revert` or by `Ralph-Reverts`.
+    pub fn is_reverted(&self, commit: Oid) -> bool {
+        self.reversals.contains_key(&commit)
+    }
+
+    /// Whether a later `Ralph-Reverts` names this commit, so that its stamp counts for nothing.
+    pub fn is_voided(&self, commit: Oid) -> bool {
+        self.reversals.get(&commit).is_some_and(|reversal| reversal.stamped)
+    }
+
+    /// Each commit that a `Ralph-Reverts` names, with the commit that names it.
+    pub fn voided_commits(&self) -> BTreeSet<(Oid, Oid)> {
+        let stamped = self.reversals.iter().filter(|(_, reversal)| reversal.stamped);
+        stamped.map(|(&commit, reversal)| (commit, reversal.by)).collect()
+    }
+
+    /// Whether `commit` is a person's override.
+    pub fn is_override(&self, commit: Oid) -> bool {
+        self.baselines.iter().skip(1).any(|baseline| baseline.commit == commit)
+    }
+
+    /// The commits that took others back, and still do.
+    pub fn reverters(&self) -> BTreeSet<Oid> {
+        self.reversals.values().map(|reversal| reversal.by).collect()
+    }
+
+    /// Whether the latest code commit named no story, so that the next flip would claim it.
+    pub fn has_loose_work(&self) -> bool {
+        self.loose_work.is_some()
+    }
+
+    pub fn active_gates<'a>(&self, config: &'a Config) -> impl Iterator<Item = &'a Gate> {
+        config
+            .gates
+            .iter()
+            .filter(|gate| gate.when.as_ref().is_none_or(|file| self.woken.contains(file)))
+    }
+
+    /// The plan that the loop works on: the named one, else the best fit for `branch`, else the
+    /// one changed last.
+    pub fn plan(&self, branch: Option<&str>) -> Option<&Arc<TrackedPlan>> {
+        let tracked_plans = self.plans.values();
+        match &self.named_plan {
+            Some(named) => {
+                let moved = || {
+                    tracked_plans.clone().find(|tracked| tracked.moved_from.as_ref() == Some(named))
+                };
+                self.plans.get(named).or_else(moved)
+            }
+            None if self.plans.len() == 1 => self.plans.values().next(),
+            None => tracked_plans.max_by_key(|tracked| tracked.claim(branch)),
+        }
+    }
+
+    /// The plans whose flips the gates answer for: the named one, or else all that are worked on.
+    pub fn gated_plans(&self) -> Vec<&Arc<TrackedPlan>> {
+        match self.named_plan {
+            Some(_) => self.plan(None).into_iter().collect(),
+            None => {
+                let main = self.plan(None).map(|tracked| &tracked.path);
+                let counts = |tracked: &&Arc<TrackedPlan>| {
+                    Some(&tracked.path) == main || !tracked.is_inert()
+                };
+                self.plans.values().filter(|tracked| tracked.has_parsed).filter(counts).collect()
+            }
+        }
+    }
+
+    /// A story, in whichever plan has it.
+    pub fn story(&self, key: StoryKey) -> Option<(&Story, &StoryRecord)> {
+        self.plans.values().find_map(|tracked| tracked.find(key))
+    }
+
+    /// The path and content of the log that goes with a plan.
+    pub fn log(&self, plan: Option<&str>) -> Option<(&str, Oid)> {
+        let found = || progress::pick(plan, self.logs.keys().map(String::as_str));
+        let (path, &blob) = self.logs.get_key_value(self.named_log.as_deref().or_else(found)?)?;
+        Some((path, blob))
+    }
+
+    /// A story's code commits that have not been taken back, oldest first.
+    pub fn work(&self, record: &StoryRecord) -> impl Iterator<Item = Oid> {
+        record.work.iter().copied().filter(|&commit| !self.is_reverted(commit))
+    }
+
+    /// Whether work or a check stands behind a story.
+    pub fn is_backed(&self, story: &Story, record: &StoryRecord) -> bool {
+        story.check.is_some() || self.work(record).next().is_some()
+    }
+
+    pub fn story_state(&self, story: &Story, record: &StoryRecord) -> StoryState {
+        match story.flag {
+            Flag::Open => StoryState::Open,
+            Flag::Blocked => StoryState::Blocked,
+            Flag::Cancelled => StoryState::Cancelled,
+            Flag::Done
+                if record.flip.is_some() && record.is_gated && self.is_backed(story, record) =>
+            {
+                StoryState::Gated
+            }
+            Flag::Done => StoryState::Claimed,
+        }
+    }
+
+    /// What the parents of a merge know together. Plans and logs follow the merged tree instead.
+    pub(super) fn joined(parents: &[&Self]) -> Self {
+        let mut joined = parents.first().copied().cloned().unwrap_or_default();
+        for other in parents.iter().skip(1) {
+            joined.depth = joined.depth.max(other.depth);
+            joined.woken.extend(other.woken.iter().cloned());
+            if !Arc::ptr_eq(&joined.reversals, &other.reversals) {
+                Arc::make_mut(&mut joined.reversals).extend(other.reversals.iter());
+            }
+            joined.loose_work = other.loose_work.clone().or(joined.loose_work);
+            joined.iteration.join(&other.iteration);
+            super::baseline::join(&mut joined.baselines, &other.baselines);
+        }
+        joined
+    }
+
+    /// Records that `by` takes `commits` back. Taking back a revert restores what it took.
+    pub(super) fn record_reverts(&mut self, commits: &[Oid], by: Oid, stamped: bool) {
+        for &commit in commits {
+            let reversals = Arc::make_mut(&mut self.reversals);
+            reversals.retain(|_, reversal| reversal.by != commit);
+            reversals.insert(commit, Reversal { by, stamped });
+        }
+    }
+}

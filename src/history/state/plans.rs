@@ -1,0 +1,307 @@
+//! Following every plan, and each story in it, across one commit.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::{State, StoryRecord, Timeline, TrackedPlan};
+use crate::git::{Change, Commit, Oid};
+use crate::parse::plan;
+use crate::parse::plan::{Flag, Plan, PlanError, Story};
+use crate::util::error::Result;
+
+/// What a commit did to one plan file.
+pub struct PlanChange {
+    pub path: String,
+    /// The plan in each parent that has it, perhaps at another path. Empty for a new plan.
+    pub befores: Vec<Arc<TrackedPlan>>,
+    /// The stories now. `None` if the file was deleted.
+    pub plan: Option<Arc<Plan>>,
+    /// For each story now, which of `befores` it comes from and its index there.
+    origins: Vec<Option<(usize, usize)>>,
+    /// The stories were replaced wholesale.
+    pub new_sprint: bool,
+}
+
+impl PlanChange {
+    pub fn before(&self) -> Option<&TrackedPlan> {
+        self.befores.first().map(|tracked| &**tracked)
+    }
+
+    pub fn stories(&self) -> &[Story] {
+        self.plan.as_ref().map_or(&[], |plan| &plan.stories)
+    }
+
+    /// What the story at `index` was before this commit.
+    pub fn earlier(&self, index: usize) -> Option<(&Story, &StoryRecord)> {
+        self.origins[index].map(|(parent, index)| self.befores[parent].story(index))
+    }
+
+    /// The indexes of the stories that this commit turned to done.
+    pub fn flips(&self) -> impl Iterator<Item = usize> {
+        self.moved().filter(|&index| self.stories()[index].flag == Flag::Done)
+    }
+
+    /// The indexes of the stories whose flag changed in any way.
+    pub fn moved(&self) -> impl Iterator<Item = usize> {
+        let has_moved = |&index: &usize| {
+            self.earlier(index)
+                .is_some_and(|(earlier, _)| earlier.flag != self.stories()[index].flag)
+        };
+        (0..self.origins.len()).filter(has_moved)
+    }
+
+    pub fn added(&self) -> impl Iterator<Item = usize> {
+        (0..self.origins.len()).filter(|&index| self.origins[index].is_none())
+    }
+
+    /// The stories that every parent had and this commit lacks.
+    pub fn removed(&self) -> Vec<(&Story, &StoryRecord)> {
+        let kept = (0..self.origins.len()).filter_map(|index| Some(self.earlier(index)?.1.key));
+        let kept: rustc_hash::FxHashSet<_> = kept.collect();
+        let in_all = |key| self.befores.iter().skip(1).all(|tracked| tracked.find(key).is_some());
+        let stories = self.before().into_iter().flat_map(TrackedPlan::stories);
+        stories.filter(|(_, record)| !kept.contains(&record.key) && in_all(record.key)).collect()
+    }
+}
+
+/// One commit's view of the plans in its parents.
+pub(super) struct PlanTracker<'a> {
+    pub timeline: &'a Timeline<'a>,
+    pub parents: &'a [&'a State],
+    pub commit: &'a Commit,
+    /// Against the first parent.
+    pub changes: &'a [Change],
+    /// Planning may rework a check.
+    pub is_planning: bool,
+}
+
+impl PlanTracker<'_> {
+    /// Brings `state.plans` up to the commit, and returns the commit's own changes to them.
+    pub fn follow(&self, state: &mut State) -> Result<Vec<PlanChange>> {
+        let files = self.files(state)?;
+        let mut vanished: Vec<_> =
+            files.iter().filter(|file| file.1.is_none()).map(|file| file.0).collect();
+        let mut followed = Vec::new();
+        for (path, blob) in files.iter().filter_map(|(path, blob)| Some((path, (*blob)?))) {
+            let mut befores = self.tracked_plans(path);
+            let parsed = match befores.iter().find(|tracked| tracked.blob == blob) {
+                Some(same) => same.broken.clone().map_or(Ok(Arc::clone(&same.plan)), Err),
+                None => self.parse(path, blob)?,
+            };
+            if befores.is_empty() {
+                match &parsed {
+                    Ok(plan) => befores = self.claim_move(&mut vanished, plan),
+                    // Sound JSON with no stories is some other file under a plan's name.
+                    Err(error)
+                        if error.place.is_none() && state.named_plan.as_ref() != Some(path) =>
+                    {
+                        continue;
+                    }
+                    Err(_) => {}
+                }
+            }
+            let is_own =
+                !befores.iter().any(|tracked| tracked.blob == blob && tracked.path == *path);
+            let (tracked, change) = self.carry(state, path, blob, parsed, befores);
+            match &tracked.broken {
+                Some(error)
+                    if !tracked.has_parsed
+                        && error.place.is_none()
+                        && state.named_plan.as_ref() != Some(path) =>
+                {
+                    state.plans.remove(path);
+                }
+                _ => {
+                    state.plans.insert(path.clone(), Arc::new(tracked));
+                    followed.extend(is_own.then_some(change));
+                }
+            }
+        }
+        for (path, _) in files.iter().filter(|file| file.1.is_none()) {
+            state.plans.remove(path);
+        }
+        for path in vanished {
+            let befores = self.tracked_plans(path);
+            if !befores.is_empty() && befores.len() == self.parents.len() {
+                let (path, origins) = (path.clone(), Vec::new());
+                followed.push(PlanChange { path, befores, plan: None, origins, new_sprint: false });
+            }
+        }
+        Ok(followed)
+    }
+
+    /// The plan files to look at, each with its blob in this commit.
+    fn files(&self, state: &State) -> Result<BTreeMap<String, Option<Oid>>> {
+        let mut files = BTreeMap::new();
+        let gone =
+            |change: &&Change| change.new.is_none() && state.plans.contains_key(&change.path);
+        let lost_blobs: Vec<_> =
+            self.changes.iter().filter(gone).map(|change| change.old_blob()).collect();
+        for change @ Change { path, .. } in self.changes {
+            let is_renamed = lost_blobs.contains(&change.new_blob()) && !plan::is_archived(path);
+            if state.plans.contains_key(path)
+                || state.named_plan.as_ref() == Some(path)
+                || plan::is_candidate(path)
+                || is_renamed
+            {
+                files.insert(path.clone(), change.new_blob());
+            }
+        }
+        // A side branch adds work to a story without changing the file, and a newly named plan
+        // may be one that no commit has changed under a known name.
+        let from_sides = self.parents.iter().skip(1).flat_map(|side| &side.plans);
+        let differs = |(path, tracked): &(&String, &Arc<TrackedPlan>)| {
+            state.plans.get(*path).is_none_or(|ours| !Arc::ptr_eq(ours, tracked))
+        };
+        let was_named = self.parents.first().and_then(|parent| parent.named_plan.as_ref());
+        let newly_named = state.named_plan.iter().filter(|&named| was_named != Some(named));
+        for path in from_sides.filter(differs).map(|(path, _)| path).chain(newly_named) {
+            if !files.contains_key(path) {
+                files.insert(path.clone(), self.timeline.repo.file_id(self.commit.tree, path)?);
+            }
+        }
+        Ok(files)
+    }
+
+    fn tracked_plans(&self, path: &str) -> Vec<Arc<TrackedPlan>> {
+        self.parents.iter().filter_map(|parent| parent.plans.get(path).cloned()).collect()
+    }
+
+    fn parse(&self, path: &str, blob: Oid) -> Result<Result<Arc<Plan>, PlanError>> {
+        if let Some(plan) = self.timeline.prefetched.borrow_mut().plans.remove(&(path.into(), blob))
+        {
+            return Ok(Ok(plan));
+        }
+        Ok(match self.timeline.repo.blob_within(blob, plan::SIZE_LIMIT as u64)? {
+            Some(bytes) => plan::parse(path, &bytes).map(Arc::new),
+            None => {
+                let cause =
+                    format!("the plan is larger than the limit of {} MiB", plan::SIZE_LIMIT >> 20);
+                Err(PlanError { path: path.into(), place: None, cause })
+            }
+        })
+    }
+
+    /// Finds the deleted plan that a new file continues, and takes it off the list.
+    fn claim_move(&self, vanished: &mut Vec<&String>, plan: &Plan) -> Vec<Arc<TrackedPlan>> {
+        let continues = |tracked: &Arc<TrackedPlan>| {
+            let lineage = plan::follow(&tracked.plan, plan);
+            !lineage.new_sprint
+                && (plan.stories.is_empty() || lineage.origin.iter().any(Option::is_some))
+        };
+        let source = vanished
+            .iter()
+            .position(|path| self.tracked_plans(path).first().is_some_and(continues));
+        source.map_or_else(Vec::new, |source| self.tracked_plans(vanished.remove(source)))
+    }
+
+    /// Carries each story's record over to the file's new version.
+    fn carry(
+        &self,
+        state: &State,
+        path: &str,
+        blob: Oid,
+        parsed: Result<Arc<Plan>, PlanError>,
+        befores: Vec<Arc<TrackedPlan>>,
+    ) -> (TrackedPlan, PlanChange) {
+        let last_good =
+            || befores.first().map(|tracked| Arc::clone(&tracked.plan)).unwrap_or_default();
+        let plan = parsed.as_ref().map_or_else(|_| last_good(), Arc::clone);
+        let lineages: Vec<_> = befores.iter().map(|before| lineage(&before.plan, &plan)).collect();
+        let earlier_log =
+            self.parents.first().and_then(|parent| parent.log(Some(path))).map(|log| log.1);
+
+        let (mut origins, mut records) = (Vec::new(), Vec::new());
+        for (index, story) in plan.stories.iter().enumerate() {
+            let sources = lineages
+                .iter()
+                .enumerate()
+                .filter_map(|(parent, lineage)| Some((parent, lineage.origin[index]?)));
+            let likeness = |&(parent, index): &(usize, usize)| {
+                let (earlier, record) = befores[parent].story(index);
+                let is_same = (
+                    earlier.flag == story.flag,
+                    earlier.check == story.check,
+                    earlier.criteria == story.criteria,
+                );
+                (is_same, record.flip.is_some(), std::cmp::Reverse(parent))
+            };
+            let origin = sources.clone().max_by_key(likeness);
+            origins.push(origin);
+            let Some((parent, place)) = origin else {
+                records.push(Arc::new(StoryRecord::new(
+                    story,
+                    self.commit.id,
+                    (path, index),
+                    earlier_log,
+                )));
+                continue;
+            };
+            let mut record = Arc::clone(&befores[parent].records[place]);
+            for other in sources.map(|(parent, place)| &befores[parent].records[place]) {
+                if !Arc::ptr_eq(other, &befores[parent].records[place]) {
+                    Arc::make_mut(&mut record).join(other);
+                }
+            }
+            self.update(&mut record, befores[parent].story(place).0, story, state, path);
+            records.push(record);
+        }
+
+        let same = befores.iter().find(|tracked| tracked.blob == blob);
+        let first_path =
+            befores.first().map(|tracked| tracked.moved_from.as_ref().unwrap_or(&tracked.path));
+        let tracked = TrackedPlan {
+            path: path.to_owned(),
+            moved_from: first_path.filter(|first| *first != path).cloned(),
+            blob,
+            plan: Arc::clone(&plan),
+            records,
+            has_parsed: parsed.is_ok() || befores.iter().any(|tracked| tracked.has_parsed),
+            broken: parsed.err(),
+            changed_at: same.map_or(state.depth, |tracked| tracked.changed_at),
+        };
+        let new_sprint = !lineages.is_empty() && lineages.iter().all(|lineage| lineage.new_sprint);
+        (
+            tracked,
+            PlanChange { path: path.to_owned(), befores, plan: Some(plan), origins, new_sprint },
+        )
+    }
+
+    fn update(
+        &self,
+        record: &mut Arc<StoryRecord>,
+        earlier: &Story,
+        story: &Story,
+        state: &State,
+        path: &str,
+    ) {
+        let (was_done, is_done) = (earlier.flag == Flag::Done, story.flag == Flag::Done);
+        if was_done == is_done && earlier.check == story.check {
+            return;
+        }
+        let record = Arc::make_mut(record);
+        if record.accepted_check(state).is_none()
+            || (self.is_planning && earlier.check != story.check)
+        {
+            (record.accepted_check, record.check_from) = (story.check.clone(), self.commit.id);
+        }
+        record.is_gated = false;
+        record.awaits_stamp = is_done;
+        if is_done && !was_done {
+            record.flip = Some(self.commit.id);
+        } else if was_done && !is_done {
+            (record.flip, record.entry_due) = (None, false);
+            record.earlier_log = state.log(Some(path)).map(|log| log.1);
+        }
+    }
+}
+
+fn lineage(old: &Arc<Plan>, new: &Arc<Plan>) -> plan::Lineage {
+    if Arc::ptr_eq(old, new) {
+        return plan::Lineage {
+            origin: (0..new.stories.len()).map(Some).collect(),
+            new_sprint: false,
+        };
+    }
+    plan::follow(old, new)
+}

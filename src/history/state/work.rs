@@ -1,0 +1,117 @@
+//! Which stories a commit worked on.
+
+use std::sync::Arc;
+
+use super::tracked_plan::Work;
+use super::{Step, TrackedPlan};
+use crate::parse::stamp::{Comments, Message};
+use crate::parse::{config, plan};
+
+impl Step<'_> {
+    /// Sets `stories`, and credits the commit to them as work.
+    pub(super) fn assign_work(&mut self) {
+        // A squash keeps its last commit's stamp, which knows nothing of the stories before.
+        if self.stamp.progress.is_some() && !self.stamp.stories.is_empty() {
+            let is_unheard_of =
+                |id: &String| !self.stamp.done.contains(id) && !self.stamp.stories.contains(id);
+            let earlier: Vec<_> = self.done().into_iter().filter(is_unheard_of).collect();
+            self.stamp.stories.extend(earlier);
+        }
+        let named = self.named_stories();
+        let flipped =
+            self.flipping_plan().map(|change| (change.path.clone(), change.flips().collect()));
+        let names_none = named.is_none() && self.stamp.stories.is_empty();
+        let subject: Option<(String, Vec<usize>)> = if names_none { flipped } else { named };
+
+        let adds_plan = self.plans.iter().any(|change| {
+            (change.befores.is_empty() || change.new_sprint)
+                && subject.as_ref().is_none_or(|subject| subject.0 == change.path)
+        });
+        let changes = self.code().filter(|change| change.path != config::FILE);
+        let work =
+            Work::new(self.commit.id, changes).filter(|_| !adds_plan && self.reverts.is_empty());
+
+        self.stories.clone_from(&self.stamp.stories);
+        if let Some((path, indexes)) = &subject
+            && let Some(tracked) = self.after.plans.get_mut(path)
+        {
+            if self.stories.is_empty() {
+                self.stories =
+                    indexes.iter().map(|&index| tracked.plan.stories[index].id.clone()).collect();
+            }
+            self.worked_on = indexes.iter().map(|&index| tracked.records[index].key).collect();
+            for (work, &index) in
+                work.iter().flat_map(|work| indexes.iter().map(move |index| (work, index)))
+            {
+                Arc::make_mut(tracked).record_mut(index).add_work(work);
+            }
+        }
+        self.credit_loose_work();
+        if self.code().next().is_some() {
+            self.after.loose_work = work.filter(|_| self.stories.is_empty());
+        }
+    }
+
+    /// A flip with no work behind it takes the code commit straight before, if that named no story.
+    fn credit_loose_work(&mut self) {
+        for change in self.plans.iter().filter(|change| change.flips().next().is_some()) {
+            let Some(work) = self.after.loose_work.take() else { return };
+            for index in change.flips() {
+                let has_work = |tracked: &Arc<TrackedPlan>| {
+                    self.after.work(&tracked.records[index]).next().is_some()
+                };
+                if !self.after.plans.get(&change.path).is_some_and(has_work)
+                    && let Some(tracked) = self.after.plans.get_mut(&change.path)
+                {
+                    Arc::make_mut(tracked).record_mut(index).add_work(&work);
+                }
+            }
+        }
+    }
+
+    /// The stories in `Ralph-Story`, else in the subject, else in the body. Ids recur across
+    /// plans, so the likeliest plan that has any of them gets them all.
+    fn named_stories(&self) -> Option<(String, Vec<usize>)> {
+        let likeliest = [
+            self.flipping_plan().map(|change| &change.path),
+            self.after.plan(None).map(|tracked| &tracked.path),
+        ];
+        let mut tracked_plans: Vec<_> = self.after.plans.values().collect();
+        tracked_plans.sort_by_key(|tracked| {
+            (
+                likeliest.map(|path| path != Some(&tracked.path)),
+                std::cmp::Reverse(tracked.changed_at),
+            )
+        });
+        let find = |names: &dyn Fn(&TrackedPlan) -> Vec<usize>| {
+            let mut found = tracked_plans.iter().map(|tracked| (tracked, names(tracked)));
+            found
+                .find(|found| !found.1.is_empty())
+                .map(|(tracked, indexes)| (tracked.path.clone(), indexes))
+        };
+        if !self.stamp.stories.is_empty() {
+            return find(&|tracked| {
+                self.stamp.stories.iter().filter_map(|id| tracked.plan.position(id)).collect()
+            });
+        }
+        find(&|tracked| plan::named_in(&tracked.plan, self.commit.subject())).or_else(|| {
+            let prose = Message::parse(&self.commit.message, &Comments::default()).prose();
+            let body = prose.split_once('\n')?.1;
+            find(&|tracked| plan::named_in(&tracked.plan, body))
+        })
+    }
+
+    /// A new baseline accepts each check as it stands, and owes the log nothing.
+    pub(super) fn accept_stories(&mut self) {
+        for tracked in self.after.plans.values_mut() {
+            for index in 0..tracked.records.len() {
+                let (story, record) = tracked.story(index);
+                if record.entry_due || record.accepted_check != story.check {
+                    let check = story.check.clone();
+                    let record = Arc::make_mut(tracked).record_mut(index);
+                    (record.accepted_check, record.entry_due) = (check, false);
+                }
+            }
+        }
+    }
+}

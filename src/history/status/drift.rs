@@ -1,0 +1,126 @@
+//! Drift: anything that `sync` would commit.
+
+use std::fmt;
+
+use crate::git::{self, Oid, Repo};
+use crate::history::state::TrackedPlan;
+use crate::history::walk::{CommitSummary, History};
+use crate::parse::plan::{Flag, PlanError};
+use crate::parse::{plan, progress};
+use crate::util::error::Result;
+use crate::util::text;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Drift {
+    /// Work from this commit on has no valid stamp after it.
+    Unstamped { since: Oid },
+    /// The log says nothing of this flip.
+    Unlogged { plan: String, index: usize, id: String },
+    /// The story's flag is set, and all of its work is undone.
+    Undone { plan: String, index: usize, id: String },
+    /// Flags differ between the working tree and the last commit.
+    UncommittedFlags { ids: Vec<String> },
+    /// The working tree's log has lines that the last commit's lacks.
+    UncommittedLog { path: String },
+}
+
+impl fmt::Display for Drift {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Unstamped { since } => {
+                write!(f, "no valid stamp covers the work from {} on", git::short(*since))
+            }
+            Self::Unlogged { id, .. } => {
+                write!(f, "story {id} is done, but the log has no entry for it")
+            }
+            Self::Undone { id, .. } => {
+                write!(f, "story {id} is marked done, but all of its work was undone")
+            }
+            Self::UncommittedFlags { ids } => {
+                write!(f, "flags are changed but not committed: {}", text::list(ids, 8))
+            }
+            Self::UncommittedLog { path } => write!(f, "{path} has lines that are not committed"),
+        }
+    }
+}
+
+/// The drift that history alone shows.
+pub fn in_history(history: &History, summary: &CommitSummary) -> Result<Vec<Drift>> {
+    let state = &summary.state;
+    let mut drift = Vec::new();
+    if state.baseline().is_none() {
+        return Ok(drift);
+    }
+    if state.active_gates(&*history.timeline.effective_config(state)?).next().is_some() {
+        drift.extend(state.gate_status.unstamped_since.map(|since| Drift::Unstamped { since }));
+    }
+    for tracked in state.gated_plans().into_iter().filter(|tracked| tracked.broken.is_none()) {
+        for (index, (story, record)) in
+            tracked.stories().enumerate().filter(|(_, (story, _))| story.flag == Flag::Done)
+        {
+            let (plan, id) = (tracked.path.clone(), story.id.clone());
+            if summary.rule_state.is_wholly_undone(record.key) {
+                drift.push(Drift::Undone { plan, index, id });
+            } else if record.entry_due {
+                drift.push(Drift::Unlogged { plan, index, id });
+            }
+        }
+    }
+    Ok(drift)
+}
+
+/// A story's flag as the working tree has it.
+#[derive(Clone, Debug)]
+pub struct FlagChange {
+    /// In the committed plan.
+    pub index: usize,
+    pub flag: Flag,
+    /// The reason for a block.
+    pub why: Option<String>,
+}
+
+/// How the plan in the working tree differs from the committed one.
+#[derive(Default)]
+pub struct WorkingPlan {
+    pub flags: Vec<FlagChange>,
+    /// The ids of the stories that it cancels. That cuts the plan, so it is its author's to commit.
+    pub cancelled: Vec<String>,
+    /// Why it cannot be read.
+    pub fault: Option<PlanError>,
+}
+
+pub fn working_plan(repo: &Repo, tracked: &TrackedPlan) -> WorkingPlan {
+    let mut found = WorkingPlan::default();
+    let bytes = repo.working_file(&tracked.path, plan::SIZE_LIMIT).ok().flatten();
+    let is_edited =
+        |bytes: &Vec<u8>| tracked.broken.is_none() && repo.blob_id(bytes) != Some(tracked.blob);
+    match bytes.filter(is_edited).map(|bytes| plan::parse(&tracked.path, &bytes)) {
+        None => {}
+        Some(Err(fault)) => found.fault = Some(fault),
+        Some(Ok(working)) => {
+            for (origin, story) in
+                plan::follow(&tracked.plan, &working).origin.into_iter().zip(working.stories)
+            {
+                match origin.filter(|&index| tracked.plan.stories[index].flag != story.flag) {
+                    Some(_) if story.flag == Flag::Cancelled => found.cancelled.push(story.id),
+                    Some(index) => {
+                        found.flags.push(FlagChange { index, flag: story.flag, why: story.blocked })
+                    }
+                    None => {}
+                }
+            }
+        }
+    }
+    found
+}
+
+/// The lines of the working tree's log that the committed one lacks.
+pub fn uncommitted_lines(repo: &Repo, path: &str, committed: Oid) -> Result<String> {
+    match progress::working(repo, path) {
+        Some(bytes) if repo.blob_id(&bytes) != Some(committed) => {
+            let old = progress::committed(repo, committed)?;
+            Ok(old.map(|old| progress::added_text(&old, &bytes)).unwrap_or_default())
+        }
+        _ => Ok(String::new()),
+    }
+}

@@ -1,0 +1,204 @@
+//! Where the loop stands, and what it should do next.
+
+pub mod drift;
+
+use std::borrow::Cow;
+use std::fmt;
+use std::sync::Arc;
+
+use drift::Drift;
+use serde::Serialize;
+
+use crate::git::Oid;
+use crate::history::rules::Finding;
+use crate::history::state::{State, TrackedPlan};
+use crate::history::walk::{CommitSummary, History};
+use crate::parse::config::{Config, Gate, Kind};
+use crate::parse::plan::{Flag, Plan, Story};
+use crate::parse::{config, stamp};
+use crate::util::error::{Error, Exit, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Continue,
+    Complete,
+    /// Nothing is left to do, but no valid stamp says that the tip is green, or there is drift.
+    Unverified,
+    /// An error holds.
+    Halt,
+    /// Every unfinished story is blocked, or waits on one that is.
+    Stuck,
+}
+
+pub struct Status {
+    pub summary: Arc<CommitSummary>,
+    /// The configuration that judges the next commit.
+    pub config: Arc<Config>,
+    pub plan: Option<Arc<TrackedPlan>>,
+    pub working: drift::WorkingPlan,
+    /// Indexes of the stories whose flag is set in the working tree but not committed.
+    pub pending: Vec<usize>,
+    /// Indexes of the stories that can be worked on, the next one first.
+    pub ready: Vec<usize>,
+    pub drift: Vec<Drift>,
+    /// The ratchets' values at the tip: the stamp's, unless they have just been measured.
+    pub measured: Vec<(String, f64)>,
+}
+
+impl Status {
+    /// `at_head` brings in the branch and the working tree, which say nothing of another commit.
+    pub fn new(history: &History, summary: Arc<CommitSummary>, at_head: bool) -> Result<Self> {
+        let (repo, state) = (history.repo, &summary.state);
+        if let (None, Some(blob)) = (state.baseline(), state.config_file) {
+            history.timeline.config(blob)?;
+        }
+        let branch = if at_head { repo.branch()? } else { None };
+        let plan = state.plan(branch.as_deref()).cloned();
+        if let Some(error) = plan
+            .as_ref()
+            .filter(|tracked| !tracked.has_parsed)
+            .and_then(|tracked| tracked.broken.clone())
+        {
+            return Err(Error::from(error));
+        }
+        let mut drift = drift::in_history(history, &summary)?;
+        let checked_out = plan.as_ref().filter(|_| at_head);
+        let working =
+            checked_out.map(|tracked| drift::working_plan(repo, tracked)).unwrap_or_default();
+        let flips = working.flags.iter().filter(|change| change.flag == Flag::Done);
+        let pending: Vec<_> = flips.map(|change| change.index).collect();
+        if let Some(tracked) = checked_out.filter(|_| !working.flags.is_empty()) {
+            let ids = working.flags.iter().map(|change| tracked.story(change.index).0.id.clone());
+            drift.push(Drift::UncommittedFlags { ids: ids.collect() });
+        }
+        if let Some((path, blob)) =
+            state.log(plan.as_ref().map(|tracked| &*tracked.path)).filter(|_| at_head)
+            && !drift::uncommitted_lines(repo, path, blob)?.trim().is_empty()
+        {
+            drift.push(Drift::UncommittedLog { path: path.to_owned() });
+        }
+        let ready =
+            plan.as_ref().map_or_else(Vec::new, |tracked| ready_if(&tracked.plan, &pending, &[]));
+        let config = history.timeline.effective_config(state)?;
+        let measured = state.gate_status.metrics.clone();
+        Ok(Self { summary, config, plan, working, pending, ready, drift, measured })
+    }
+
+    pub fn at_head(history: &History) -> Result<Self> {
+        Self::new(history, history.summary(history.repo.head()?)?, true)
+    }
+
+    pub fn state(&self) -> &State {
+        &self.summary.state
+    }
+
+    pub fn stories(&self) -> &[Story] {
+        self.plan.as_ref().map_or(&[], |tracked| &tracked.plan.stories)
+    }
+
+    /// The path and content of the log that goes with the plan.
+    pub fn log(&self) -> Option<(&str, Oid)> {
+        self.state().log(self.plan.as_ref().map(|tracked| &*tracked.path))
+    }
+
+    pub fn next(&self) -> Option<&Story> {
+        self.ready.first().map(|&index| &self.stories()[index])
+    }
+
+    pub fn unresolved(&self) -> impl Iterator<Item = &Finding> {
+        self.summary.unresolved()
+    }
+
+    /// The ratchets, each with its value at the tip if a stamp gives one.
+    pub fn metrics(&self) -> impl Iterator<Item = (&Gate, &config::Metric, Option<f64>)> {
+        self.config.gates.iter().filter_map(|gate| {
+            Some((gate, gate.metric.as_ref()?, stamp::value_in(&self.measured, &gate.name)))
+        })
+    }
+
+    /// Whether there is anything to be complete by: a story, or a metric's target.
+    pub fn has_goal(&self) -> bool {
+        !self.stories().is_empty() || self.metrics().any(|(_, metric, _)| metric.target.is_some())
+    }
+
+    /// The stories that hold up completion.
+    pub fn unfinished(&self) -> impl Iterator<Item = &Story> {
+        self.stories().iter().filter(|story| story.is_unfinished())
+    }
+
+    /// Whether only running the gates, and perhaps `sync`, stands between here and complete.
+    pub fn looks_finished(&self) -> bool {
+        let is_awake = |gate: &Gate| {
+            self.state()
+                .active_gates(&self.config)
+                .any(|active_gates| active_gates.name == gate.name)
+        };
+        let may_be_met = |(gate, metric, value): (&Gate, &config::Metric, Option<f64>)| {
+            metric.at_target(value) || (value.is_none() && is_awake(gate))
+        };
+        self.has_goal()
+            && self.unfinished().next().is_none()
+            && self.metrics().all(may_be_met)
+            && !self.drift.iter().any(|drift| matches!(drift, Drift::Undone { .. }))
+    }
+
+    /// Works `ready` out again, as if the stories at `indexes` were open.
+    pub fn count_as_open(&mut self, indexes: &[usize]) {
+        if let Some(tracked) = &self.plan {
+            self.ready = ready_if(&tracked.plan, &self.pending, indexes);
+        }
+    }
+
+    /// The verdict from history alone, which takes the tip's stamp for the gates' word.
+    pub fn verdict(&self) -> Verdict {
+        let is_proven = self.state().gate_status.is_stamped
+            && self.drift.is_empty()
+            && self.metrics().all(|(_, metric, value)| metric.at_target(value));
+        self.verdict_given(self.looks_finished().then_some(if is_proven {
+            Verdict::Complete
+        } else {
+            Verdict::Unverified
+        }))
+    }
+
+    /// Ranks the other verdicts against `finished`, which is `None` while work remains.
+    pub fn verdict_given(&self, finished: Option<Verdict>) -> Verdict {
+        // A loop that has finished and idles on is complete, not overbaking.
+        let halts = |finding: &Finding| finding.kind != Kind::Spin || finished.is_none();
+        let is_stuck =
+            self.unfinished().next().is_some() && self.ready.is_empty() && self.pending.is_empty();
+        match finished {
+            _ if self.unresolved().any(halts) => Verdict::Halt,
+            Some(verdict) => verdict,
+            None if is_stuck => Verdict::Stuck,
+            None => Verdict::Continue,
+        }
+    }
+}
+
+/// The ready stories of `plan` if those at some indexes were done, and others open.
+fn ready_if(plan: &Plan, done: &[usize], open: &[usize]) -> Vec<usize> {
+    let mut plan = Cow::Borrowed(plan);
+    done.iter().for_each(|&index| plan.to_mut().stories[index].flag = Flag::Done);
+    open.iter().for_each(|&index| plan.to_mut().stories[index].flag = Flag::Open);
+    plan.ready()
+}
+
+impl Verdict {
+    /// How `resume` and `run` end on it.
+    pub fn exit(self) -> Exit {
+        match self {
+            Self::Continue | Self::Unverified => Exit::Fine,
+            Self::Complete => Exit::Complete,
+            Self::Halt => Exit::Halted,
+            Self::Stuck => Exit::Stuck,
+        }
+    }
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}

@@ -1,0 +1,66 @@
+//! Standings of recent commits, so that a hook reads one commit and not all of them.
+//!
+//! A commit's id fixes its whole history, so an entry never goes stale. One that is missing,
+//! damaged or another build's is not used, and one that cannot be written is not missed.
+
+use std::cell::OnceCell;
+use std::fs;
+use std::hash::BuildHasher;
+use std::path::PathBuf;
+
+use rustc_hash::{FxBuildHasher, FxHashSet};
+
+use super::CommitSummary;
+use crate::git::{Digest, Oid};
+use crate::history::state::Timeline;
+use crate::util::files;
+
+/// Enough for the branches of a working week. An entry is about the size of the plan.
+const ENTRIES_KEPT: usize = 48;
+
+pub struct Cache {
+    folder: PathBuf,
+    /// Tells apart the builds and the ways of reading that give different standings.
+    lens: String,
+    /// Listed once, so that a long walk does not ask the disk about each commit.
+    names: OnceCell<FxHashSet<String>>,
+}
+
+impl Cache {
+    pub fn new(timeline: &Timeline, is_configured: bool) -> Self {
+        let build = std::env::current_exe().and_then(fs::metadata).ok();
+        let build = build.map(|binary| (binary.len(), binary.modified().ok()));
+        let mut lens = Digest::default();
+        timeline
+            .identify(lens.add(format!("{} {build:?} {is_configured}", env!("CARGO_PKG_VERSION"))));
+        let folder = timeline.repo.cache_dir().join("history");
+        Self { folder, lens: lens.hex().chars().take(16).collect(), names: OnceCell::new() }
+    }
+
+    pub fn load(&self, commit: Oid) -> Option<CommitSummary> {
+        let names = self.names.get_or_init(|| {
+            let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
+            entries.filter_map(|entry| entry.file_name().into_string().ok()).collect()
+        });
+        let bytes = fs::read(self.folder.join(names.get(&self.name(commit))?)).ok()?;
+        let (body, sum) = bytes.split_last_chunk()?;
+        let summary: CommitSummary =
+            (*sum == checksum(body)).then(|| postcard::from_bytes(body).ok())??;
+        (summary.state.commit == Some(commit)).then_some(summary)
+    }
+
+    pub fn store(&self, commit: Oid, summary: &CommitSummary) {
+        let Ok(mut bytes) = postcard::to_stdvec(summary) else { return };
+        bytes.extend(checksum(&bytes));
+        files::write(&self.folder.join(self.name(commit)), &bytes).ok();
+        files::keep_newest(&self.folder, ENTRIES_KEPT);
+    }
+
+    fn name(&self, commit: Oid) -> String {
+        format!("{commit}-{}", self.lens)
+    }
+}
+
+fn checksum(bytes: &[u8]) -> [u8; 8] {
+    FxBuildHasher.hash_one(bytes).to_le_bytes()
+}

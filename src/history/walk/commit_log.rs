@@ -1,0 +1,167 @@
+//! A whole history, commit by commit and iteration by iteration.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::CommitSummary;
+use crate::git::Oid;
+use crate::history::rules::Finding;
+use crate::history::state::{Step, StoryKey};
+use crate::parse::plan::Flag;
+use crate::parse::stamp::Stamp;
+
+#[derive(Default)]
+pub struct CommitLog {
+    /// Parents before children.
+    pub entries: Vec<Entry>,
+    /// Oldest first.
+    pub findings: Vec<Finding>,
+    /// The latest flip of each story that has not been reopened since, in any sprint.
+    pub finished_stories: FxHashMap<StoryKey, FinishedStory>,
+    /// At the tip.
+    pub summary: Arc<CommitSummary>,
+}
+
+/// What is remembered of one step.
+pub struct Entry {
+    pub commit: Oid,
+    pub subject: String,
+    pub time: i64,
+    pub stamp: Stamp,
+    pub has_valid_stamp: bool,
+    /// The ids of the stories that it worked on, and of those that it flipped.
+    pub stories: Vec<String>,
+    pub done: Vec<String>,
+    /// Both of those, by the names that outlast a renumbering.
+    pub story_keys: Vec<StoryKey>,
+    /// Stories done, and in all.
+    pub progress: Option<(usize, usize)>,
+    number: u32,
+    round_start: Option<Oid>,
+    precedes_stamps: bool,
+}
+
+/// A story as it was at its flip, which outlasts its plan.
+pub struct FinishedStory {
+    pub key: StoryKey,
+    pub id: String,
+    pub title: String,
+    /// The plan's path.
+    pub plan: String,
+    pub flip: Oid,
+    /// Its code commits up to the flip, oldest first.
+    pub work: Vec<Oid>,
+    /// The flip's place among the entries, and the story's in the plan.
+    pub order: (usize, usize),
+}
+
+/// One iteration of the loop.
+pub struct IterationCommits<'a> {
+    /// Stamps count from 1, so the iterations before the first stamp count up to 0.
+    pub number: i64,
+    /// Oldest first, and never empty.
+    pub entries: Vec<&'a Entry>,
+}
+
+impl CommitLog {
+    pub(super) fn record(&mut self, step: &Step, findings: Vec<Finding>) {
+        for finding in findings {
+            let earlier = finding
+                .is_run
+                .then(|| self.findings.iter().rposition(|earlier| finding.continues(earlier)));
+            match earlier.flatten() {
+                Some(index) => self.findings[index] = finding,
+                None => self.findings.push(finding),
+            }
+        }
+        self.record_finishes(step);
+        let flipped = step
+            .plans
+            .iter()
+            .flat_map(|change| change.flips().filter_map(|index| change.earlier(index)));
+        let iteration = &step.after.iteration;
+        self.entries.push(Entry {
+            commit: step.commit.id,
+            subject: step.commit.subject().to_owned(),
+            time: step.commit.time,
+            stamp: step.stamp.clone(),
+            has_valid_stamp: step.has_valid_stamp,
+            stories: step.stories.clone(),
+            done: step.done(),
+            story_keys: flipped
+                .map(|(_, record)| record.key)
+                .chain(step.worked_on.iter().copied())
+                .collect(),
+            progress: step
+                .plan(None)
+                .map(|tracked| (tracked.plan.done(), tracked.plan.stories.len())),
+            number: iteration.number,
+            round_start: iteration.start,
+            precedes_stamps: iteration.last_stamped.is_none(),
+        });
+    }
+
+    fn record_finishes(&mut self, step: &Step) {
+        for change in &step.plans {
+            let mut governed = step.after.gated_plans().into_iter();
+            let Some(tracked) = governed.find(|tracked| tracked.path == change.path) else {
+                continue;
+            };
+            for index in change.moved() {
+                let (story, record) = tracked.story(index);
+                if story.flag != Flag::Done {
+                    self.finished_stories.remove(&record.key);
+                    continue;
+                }
+                let finish = FinishedStory {
+                    key: record.key,
+                    id: story.id.clone(),
+                    title: story.title.clone(),
+                    plan: change.path.clone(),
+                    flip: step.commit.id,
+                    work: step.after.work(record).collect(),
+                    order: (self.entries.len(), index),
+                };
+                self.finished_stories.insert(record.key, finish);
+            }
+        }
+    }
+
+    /// The iterations, oldest first.
+    pub fn iterations(&self) -> Vec<IterationCommits<'_>> {
+        let has_stamps = self.summary.state.iteration.last_stamped.is_some();
+        let early = self.entries.iter().filter(|entry| has_stamps && entry.precedes_stamps);
+        let shift = early.map(|entry| i64::from(entry.number)).max().unwrap_or(0);
+        let mut rounds: Vec<IterationCommits> = Vec::new();
+        let mut places = FxHashMap::default();
+        for (start, entry) in
+            self.entries.iter().filter_map(|entry| Some((entry.round_start?, entry)))
+        {
+            let place = *places.entry(start).or_insert_with(|| {
+                let number =
+                    i64::from(entry.number) - if entry.precedes_stamps { shift } else { 0 };
+                rounds.push(IterationCommits { number, entries: Vec::new() });
+                rounds.len() - 1
+            });
+            rounds[place].entries.push(entry);
+        }
+        rounds
+    }
+}
+
+impl IterationCommits<'_> {
+    pub fn stories(&self) -> Vec<&str> {
+        self.distinct(|entry| &entry.stories)
+    }
+
+    pub fn done(&self) -> Vec<&str> {
+        self.distinct(|entry| &entry.done)
+    }
+
+    fn distinct(&self, ids: fn(&Entry) -> &Vec<String>) -> Vec<&str> {
+        let mut seen = rustc_hash::FxHashSet::default();
+        let all = self.entries.iter().flat_map(|entry| ids(entry)).map(String::as_str);
+        all.filter(|id| seen.insert(*id)).collect()
+    }
+}

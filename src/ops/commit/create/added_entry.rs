@@ -1,0 +1,116 @@
+//! The log entry that pre-commit adds to a flip.
+//!
+//! It goes into the commit's index alone. The working file gets it only once the commit exists,
+//! so a commit that is refused or aborted leaves no entry for a story that is not done.
+
+use std::fs;
+use std::path::PathBuf;
+
+use chrono::{Local, TimeZone};
+use serde::{Deserialize, Serialize};
+
+use crate::git::{self, Index, Oid, Repo};
+use crate::history::walk::History;
+use crate::ops::commit::review;
+use crate::ops::commit::review::{Actor, Proposal};
+use crate::ops::worktree;
+use crate::parse::plan::Story;
+use crate::parse::progress;
+use crate::parse::progress::Entry;
+use crate::util::error::{Context, Result};
+use crate::util::files;
+
+/// Handed from pre-commit to the later hooks.
+#[derive(Serialize, Deserialize)]
+struct Addition {
+    log: String,
+    before: git::Entry,
+    after: git::Entry,
+    stories: Vec<Story>,
+    time: i64,
+}
+
+pub fn stage(history: &History, index: &Index, proposal: &Proposal) -> Result<()> {
+    let repo = history.repo;
+    let unlogged = review::with_review(history, &Actor::default(), proposal, |review| {
+        Ok(review.step.unlogged_flips())
+    })?;
+    let Some((log, stories)) = unlogged.flatten() else { return Ok(()) };
+    let Some(before) = repo.entry(proposal.tree, &log)? else { return Ok(()) };
+
+    let mut addition =
+        Addition { log, before, after: before, stories, time: Local::now().timestamp() };
+    let old = repo.blob(before.id)?;
+    addition.after.id = repo.write_blob(&addition.apply(&old, &old))?;
+    files::write(
+        &pending_path(repo),
+        &serde_json::to_vec(&addition).cannot("note the log entry")?,
+    )?;
+    index.set([(&*addition.log, Some(addition.after))])
+}
+
+/// Unstages the entry of a commit that did not happen.
+pub fn unstage(repo: &Repo, index: &Index) -> Result<()> {
+    recover(repo)?;
+    let Some(addition) = load(repo) else { return Ok(()) };
+    if repo.entry(index.tree()?, &addition.log)? == Some(addition.after) {
+        index.set([(&*addition.log, Some(addition.before))])?;
+    }
+    files::remove(&pending_path(repo))
+}
+
+/// If post-commit never ran, the entry is committed and only the working file is behind.
+pub(super) fn recover(repo: &Repo) -> Result<()> {
+    let Some(addition) = load(repo) else { return Ok(()) };
+    let head = repo.tree_of(repo.head()?)?;
+    if repo.entry(head, &addition.log)? == Some(addition.after) {
+        finish(repo, head)
+    } else {
+        Ok(())
+    }
+}
+
+/// Gives the working file and the index the entry that `committed` has.
+pub fn finish(repo: &Repo, committed: Oid) -> Result<()> {
+    let Some(addition) = load(repo) else { return Ok(()) };
+    let (log, old) = (&*addition.log, repo.blob(addition.before.id)?);
+    let is_committed =
+        repo.file(committed, log)?.is_some_and(|text| addition.apply(&old, &text) == text);
+    if is_committed {
+        if let Some(working) = progress::working(repo, log) {
+            let updated = addition.apply(&old, &working);
+            if progress::added_text(&old, &working).trim().is_empty() {
+                repo.write_working_file(log, &updated)?;
+            } else {
+                worktree::write_working(repo, &[(log.to_owned(), updated)], "an entry was added")?;
+            }
+        }
+        // A commit of named paths is made from a temporary index, and leaves the real one behind.
+        let index = repo.index();
+        if let Some(mut staged) =
+            repo.entry(index.tree()?, log)?.filter(|&staged| staged != addition.after)
+        {
+            staged.id = repo.write_blob(&addition.apply(&old, &repo.blob(staged.id)?))?;
+            index.set([(log, Some(staged))])?;
+        }
+    }
+    files::remove(&pending_path(repo))
+}
+
+impl Addition {
+    /// `log` with each entry that it has not gained since it was `old`.
+    fn apply(&self, old: &[u8], log: &[u8]) -> Vec<u8> {
+        let gained = progress::added_text(old, log);
+        let when = Local.timestamp_opt(self.time, 0).single().unwrap_or_else(Local::now);
+        let missing = self.stories.iter().filter(|story| !progress::has_entry(&gained, story));
+        missing.fold(log.to_vec(), |log, story| progress::append(&log, &Entry::done(story, when)))
+    }
+}
+
+fn pending_path(repo: &Repo) -> PathBuf {
+    repo.cache_dir().join("added-entry")
+}
+
+fn load(repo: &Repo) -> Option<Addition> {
+    serde_json::from_slice(&fs::read(pending_path(repo)).ok()?).ok()
+}

@@ -1,0 +1,182 @@
+//! The commits that ralph-git makes itself.
+//!
+//! They pass the same review as any other. Until that is over nothing is touched, and afterwards
+//! only the files that the commit changes are.
+
+pub mod added_entry;
+mod pending_edits;
+mod transaction;
+
+use chrono::Local;
+pub use pending_edits::PendingEdits;
+use transaction::Transaction;
+
+use crate::git::{Authorship, Oid, Repo};
+use crate::history::status::Status;
+use crate::history::walk::History;
+use crate::ops::commit::review;
+use crate::ops::commit::review::{Actor, Proposal, Refusal, Review, Scope};
+use crate::ops::worktree::{require_no_operation, require_no_overwrite};
+use crate::parse::config;
+use crate::parse::progress::Entry;
+use crate::parse::stamp::{Action, Comments, Message, Results, Stamp};
+use crate::util::error::{Error, Result};
+
+/// A commit that ralph-git wants to make on HEAD.
+pub struct NewCommit {
+    pub action: Action,
+    pub parent: Oid,
+    /// The tree before the ledger's edits.
+    pub tree: Oid,
+    pub edits: PendingEdits,
+    pub message: String,
+    pub reverts: Vec<Oid>,
+    pub scope: Scope,
+    pub trusts_cache: bool,
+}
+
+/// A commit that was made.
+pub struct Created {
+    pub commit: Oid,
+    pub stamp: Stamp,
+}
+
+impl NewCommit {
+    pub fn new(action: Action, parent: Oid, tree: Oid, message: String) -> Self {
+        let (edits, reverts) = (PendingEdits::default(), Vec::new());
+        Self {
+            action,
+            parent,
+            tree,
+            edits,
+            message,
+            reverts,
+            scope: Scope::Due,
+            trusts_cache: true,
+        }
+    }
+
+    /// Makes the commit if the rules and gates allow it. A refusal changes nothing.
+    pub fn commit(mut self, history: &History, actor: &Actor) -> Result<Result<Created, Refusal>> {
+        let repo = history.repo;
+        let parent_tree = repo.tree_of(Some(self.parent))?;
+        require_no_overwrite(repo, parent_tree, self.tree)?;
+        let Created { commit, stamp } = match self.write(history, actor, Authorship::User)? {
+            Ok(made) => made,
+            Err(refusal) => return Ok(Err(refusal)),
+        };
+        let tree = repo.tree_of(Some(commit))?;
+
+        require_no_overwrite(repo, parent_tree, self.tree)?;
+        let rewrites = self.edits.prepare(repo, parent_tree, self.tree, tree)?;
+        Transaction { action: self.action, parent: self.parent, base: self.tree, rewrites, commit }
+            .carry_out(repo, self.message.lines().next().unwrap_or_default())?;
+        Ok(Ok(Created { commit, stamp }))
+    }
+
+    /// Stores the commit if the rules and gates allow it. No ref moves and no file changes.
+    pub fn write(
+        &mut self,
+        history: &History,
+        actor: &Actor,
+        authorship: Authorship,
+    ) -> Result<Result<Created, Refusal>> {
+        let repo = history.repo;
+        self.log_flips(history, actor)?;
+        let tree = self.edits.apply_to_tree(repo, self.tree)?;
+        let index = repo.index().copy_holding(tree)?;
+        let proposal = Proposal { index: Some(&index), ..self.proposal(tree) };
+        match review::review(history, actor, &proposal)? {
+            Review::Accepted(stamp) => self.store(repo, tree, *stamp, authorship).map(Ok),
+            Review::Refused(refusal) => Ok(Err(refusal)),
+            Review::Unconfigured => Err(unconfigured()),
+        }
+    }
+
+    /// Stores the commit unjudged, with a stamp that claims no result.
+    pub fn write_ungated(&self, history: &History, actor: &Actor) -> Result<Created> {
+        let tree = self.edits.apply_to_tree(history.repo, self.tree)?;
+        let parent = history.summary(Some(self.parent))?;
+        let stamp = Stamp {
+            iteration: Some(parent.state.iteration.next_label(actor.context.as_deref(), true)),
+            results: Some(Results::default()),
+            reverts: self.reverts.clone(),
+            tree: Some(tree.to_string()),
+            ..actor.draft()
+        };
+        self.store(history.repo, tree, stamp, Authorship::User)
+    }
+
+    fn store(
+        &self,
+        repo: &Repo,
+        tree: Oid,
+        stamp: Stamp,
+        authorship: Authorship,
+    ) -> Result<Created> {
+        let stamp = Stamp { action: Some(self.action), ..stamp };
+        let comments = Comments::default();
+        let mut message = Message::parse(&self.message, &comments);
+        // The user's reason is part of the text, and may look like a trailer.
+        message.end_with_prose();
+        let commit =
+            repo.write_commit(tree, &[self.parent], &message.render(&stamp), authorship)?;
+        Ok(Created { commit, stamp })
+    }
+
+    fn proposal<'a>(&self, tree: Oid) -> Proposal<'a> {
+        Proposal {
+            reverts: self.reverts.clone(),
+            scope: self.scope,
+            trusts_cache: self.trusts_cache,
+            ..Proposal::new(tree, [self.parent], self.message.clone())
+        }
+    }
+
+    /// Adds the entry that pre-commit would. An undo brings back the one that was there.
+    fn log_flips(&mut self, history: &History, actor: &Actor) -> Result<()> {
+        if self.action == Action::Undo {
+            return Ok(());
+        }
+        let proposal = self.proposal(self.edits.apply_to_tree(history.repo, self.tree)?);
+        let unlogged = review::with_review(history, actor, &proposal, |review| {
+            Ok(review.step.unlogged_flips())
+        })?;
+        if let Some((log, stories)) = unlogged.flatten() {
+            stories.iter().for_each(|story| self.edits.log(&log, Entry::done(story, Local::now())));
+        }
+        Ok(())
+    }
+}
+
+/// Cleans up after any command that was killed, and returns HEAD if a commit can be made on it.
+pub fn prepare_head(repo: &Repo) -> Result<Oid> {
+    repo.root()?;
+    require_no_operation(repo)?;
+    repo.index().tree()?;
+    transaction::recover(repo)?;
+    added_entry::recover(repo)?;
+    repo.head()?.ok_or_else(|| {
+        Error::invalid("this branch has no commit yet")
+            .hint("make the first with the command that this prints: ralph-git install")
+    })
+}
+
+/// HEAD's status, for a command that needs a baseline.
+pub fn configured_status(history: &History) -> Result<(Oid, Status)> {
+    let head = prepare_head(history.repo)?;
+    let status = Status::new(history, history.summary(Some(head))?, true)?;
+    status.state().baseline().ok_or_else(unconfigured)?;
+    Ok((head, status))
+}
+
+pub fn unconfigured() -> Error {
+    Error::invalid(format!(
+        "no {} is committed, so there is nothing to judge a commit by",
+        config::FILE
+    ))
+    .hint(format!(
+        "set it up: ralph-git install && git add {0} && git commit -m 'Add ralph-git' -- {0}",
+        config::FILE
+    ))
+}

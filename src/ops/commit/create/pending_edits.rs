@@ -1,0 +1,196 @@
+//! Edits to the plan and the log.
+//!
+//! They are kept as edits, not as new contents, so that the commit, the index and the working
+//! file can each take them on top of whatever else they hold.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::git::{self, Oid, Repo};
+use crate::history::state::TrackedPlan;
+use crate::ops::worktree::write_working;
+use crate::parse::plan::{Edit, Flag};
+use crate::parse::progress::Entry;
+use crate::parse::stamp::Action;
+use crate::parse::{plan, progress};
+use crate::util::error::Result;
+
+#[derive(Clone, Default)]
+pub struct PendingEdits {
+    files: BTreeMap<String, Edits>,
+}
+
+/// What is to happen to one file.
+#[derive(Clone)]
+enum Edits {
+    /// The edits' numbers are places in this version of the plan.
+    Plan {
+        tracked: Arc<TrackedPlan>,
+        edits: Vec<Edit>,
+    },
+    Log {
+        entries: Vec<Entry>,
+        from_working_tree: bool,
+    },
+}
+
+/// The index's and the working tree's new versions, worked out before either is touched.
+pub(super) struct Rewrites {
+    pub staged: Vec<(String, git::Entry)>,
+    pub working: Vec<(String, Vec<u8>)>,
+    /// Files that the commit replaces as well. They hold no edit of the user's.
+    replaced: Vec<String>,
+}
+
+impl PendingEdits {
+    pub fn is_empty(&self) -> bool {
+        self.files.is_empty()
+    }
+
+    pub fn edit(&mut self, tracked: &Arc<TrackedPlan>, edit: Edit) {
+        let blank = || Edits::Plan { tracked: Arc::clone(tracked), edits: Vec::new() };
+        if let Edits::Plan { edits, .. } =
+            self.files.entry(tracked.path.clone()).or_insert_with(blank)
+        {
+            edits.push(edit);
+        }
+    }
+
+    pub fn log(&mut self, path: &str, entry: Entry) {
+        if let Edits::Log { entries, .. } = self.of_log(path) {
+            entries.push(entry);
+        }
+    }
+
+    /// Commits the log as the working tree has it.
+    pub fn adopt_log(&mut self, path: &str) {
+        if let Edits::Log { from_working_tree, .. } = self.of_log(path) {
+            *from_working_tree = true;
+        }
+    }
+
+    fn of_log(&mut self, path: &str) -> &mut Edits {
+        self.files
+            .entry(path.to_owned())
+            .or_insert(Edits::Log { entries: Vec::new(), from_working_tree: false })
+    }
+
+    pub fn apply_to_tree(&self, repo: &Repo, tree: Oid) -> Result<Oid> {
+        let mut edits = Vec::new();
+        for (path, file) in &self.files {
+            let Some(mut entry) = repo.entry(tree, path)? else { continue };
+            if !file.fits(repo, entry)? {
+                continue;
+            }
+            entry.id = match (file, file.working(repo, path)?) {
+                (Edits::Log { from_working_tree: true, .. }, Some(working)) => {
+                    let gained = progress::keep_and_extend(&repo.blob(entry.id)?, working);
+                    repo.store_as(path, &file.apply(path, gained)?)?
+                }
+                _ => repo.write_blob(&file.apply(path, repo.blob(entry.id)?)?)?,
+            };
+            edits.push((path.as_str(), Some(entry)));
+        }
+        repo.edit_tree(tree, edits)
+    }
+
+    /// `base` is the commit's tree without these edits, and `committed` is with them.
+    pub(super) fn prepare(
+        &self,
+        repo: &Repo,
+        parent: Oid,
+        base: Oid,
+        committed: Oid,
+    ) -> Result<Rewrites> {
+        let index = repo.index().tree()?;
+        let mut rewrites =
+            Rewrites { staged: Vec::new(), working: Vec::new(), replaced: Vec::new() };
+        for (path, file) in &self.files {
+            let (Some(new), old) = (repo.entry(committed, path)?, repo.entry(parent, path)?) else {
+                continue;
+            };
+            if !file.fits(repo, new)? && Some(new) == old {
+                continue;
+            }
+            if repo.entry(base, path)? != old {
+                rewrites.staged.push((path.clone(), new));
+                rewrites.replaced.push(path.clone());
+                continue;
+            }
+            let working = file.working(repo, path)?;
+            if let Some(mut staged) = repo.entry(index, path)? {
+                let is_working =
+                    working.as_ref().is_some_and(|bytes| repo.blob_id(bytes) == Some(staged.id));
+                let is_adopted =
+                    matches!(file, Edits::Log { from_working_tree: true, .. }) && is_working;
+                staged.id = match Some(staged) == old || is_adopted {
+                    true => new.id,
+                    false => repo.write_blob(&file.apply(path, repo.blob(staged.id)?)?)?,
+                };
+                rewrites.staged.push((path.clone(), staged));
+            }
+            if let Some(bytes) = working {
+                rewrites.working.push((path.clone(), file.apply(path, bytes)?));
+            }
+        }
+        Ok(rewrites)
+    }
+}
+
+impl Rewrites {
+    pub(super) fn carry_out(&self, repo: &Repo, action: Action) -> Result<()> {
+        if self.staged.is_empty() && self.working.is_empty() {
+            return Ok(());
+        }
+        let index = repo.index();
+        // The index goes first: if it is locked, the working files are still as they were.
+        index.replace(self.staged.iter().map(|(path, entry)| (path.as_str(), Some(*entry))))?;
+        write_working(repo, &self.working, &action.to_string())?;
+        index.check_out(self.replaced.iter().map(String::as_str))
+    }
+}
+
+impl Edits {
+    fn fits(&self, repo: &Repo, entry: git::Entry) -> Result<bool> {
+        Ok(matches!(self, Self::Plan { .. })
+            || repo.size(Some(entry.id))? <= progress::SIZE_LIMIT as u64)
+    }
+
+    fn working(&self, repo: &Repo, path: &str) -> Result<Option<Vec<u8>>> {
+        match self {
+            Self::Plan { .. } => repo.working_file(path, plan::SIZE_LIMIT),
+            Self::Log { .. } => Ok(progress::working(repo, path)),
+        }
+    }
+
+    fn apply(&self, path: &str, mut bytes: Vec<u8>) -> Result<Vec<u8>> {
+        let (tracked, edits) = match self {
+            Self::Log { entries, .. } => {
+                return Ok(entries.iter().fold(bytes, |log, entry| progress::append(&log, entry)));
+            }
+            Self::Plan { tracked, edits } => (tracked, edits),
+        };
+        let version = plan::parse(path, &bytes)?;
+        let origins = plan::follow(&tracked.plan, &version).origin;
+        let place = |index: &usize| origins.iter().position(|origin| *origin == Some(*index));
+        let unless =
+            |flag: Flag, index| place(index).filter(|&place| version.stories[place].flag != flag);
+        for edit in edits {
+            let here = match edit {
+                Edit::Done(index) => unless(Flag::Done, index).map(Edit::Done),
+                Edit::Reopen(index) => unless(Flag::Open, index).map(Edit::Reopen),
+                Edit::Block(index, why) => {
+                    unless(Flag::Blocked, index).map(|place| Edit::Block(place, why.clone()))
+                }
+                Edit::Annotate(index, hash) => {
+                    place(index).map(|place| Edit::Annotate(place, hash.clone()))
+                }
+                Edit::Add(_) => Some(edit.clone()),
+            };
+            if let Some(edit) = here {
+                bytes = plan::edit(path, &bytes, &edit)?;
+            }
+        }
+        Ok(bytes)
+    }
+}

@@ -1,0 +1,110 @@
+//! Who is committing, as the environment tells it.
+
+use std::env;
+
+use crate::git::Digest;
+use crate::parse::stamp::{Mode, Stamp};
+use crate::util::error::{Error, Result};
+use crate::util::text;
+
+/// The variable that each agent sets in its shell, and whether its value is new for each start.
+/// `CLAUDECODE` is not here, because people's own terminals have it too.
+const AGENTS: &[(&str, &str, bool)] = &[
+    ("claude", "CLAUDE_CODE_SESSION_ID", true),
+    ("codex", "CODEX_THREAD_ID", true),
+    ("amp", "AMP_CURRENT_THREAD_ID", true),
+    ("copilot", "COPILOT_AGENT_SESSION_ID", true),
+    ("gemini", "GEMINI_CLI", false),
+    ("opencode", "OPENCODE", false),
+];
+
+#[derive(Clone, Debug, Default)]
+pub struct Actor {
+    pub agent: Option<String>,
+    /// A short hash, since the text may be a session's secret.
+    pub context: Option<String>,
+    pub mode: Option<Mode>,
+    /// Why a person overrides the rules.
+    pub overrides: Option<String>,
+    /// The gates that a person skips, or `all`.
+    pub skips: Vec<String>,
+    /// Judged as in a loop, wherever it runs.
+    pub is_distrusted: bool,
+}
+
+/// The variables that mark a process as an agent's.
+pub fn agent_variables() -> impl Iterator<Item = &'static str> {
+    AGENTS.iter().map(|agent| agent.1)
+}
+
+impl Actor {
+    pub fn from_environment() -> Result<Self> {
+        let agent = AGENTS
+            .iter()
+            .find_map(|&(name, key, is_unique)| Some((name, variable(key)?, is_unique)));
+        let session = agent.as_ref().filter(|agent| agent.2).map(|agent| agent.1.clone());
+        let mode = variable("RALPH_MODE").filter(|word| word != "build").map(|word| {
+            Mode::from_word(&word).ok_or_else(|| {
+                Error::invalid(format!(
+                    "RALPH_MODE is '{}', which is no mode",
+                    text::line(&word, 40)
+                ))
+                .hint("leave it out for ordinary work: unset RALPH_MODE")
+            })
+        });
+        let skips = variable("RALPH_SKIP").unwrap_or_default();
+        Ok(Self {
+            agent: agent.map(|agent| agent.0.to_owned()),
+            context: variable("RALPH_CONTEXT").or(session).map(|context| Self::label(&context)),
+            mode: mode.transpose()?,
+            overrides: variable("RALPH_OVERRIDE"),
+            skips: skips
+                .split(',')
+                .map(str::trim)
+                .filter(|name| !name.is_empty())
+                .map(str::to_owned)
+                .collect(),
+            is_distrusted: false,
+        })
+    }
+
+    /// What `Ralph-Context` says for this value of `RALPH_CONTEXT`.
+    pub fn label(context: &str) -> String {
+        format!("{:.8}", Digest::default().add(context).hex())
+    }
+
+    pub fn in_loop(&self) -> bool {
+        (self.agent.is_some() || self.context.is_some()) && self.mode != Some(Mode::Attended)
+    }
+
+    /// Whether it asks, from inside a loop, for what only a person may.
+    pub fn needs_a_person(&self) -> bool {
+        (self.in_loop() || self.is_distrusted)
+            && (self.overrides.is_some() || !self.skips.is_empty())
+    }
+
+    pub fn skips(&self, name: &str) -> bool {
+        self.skips.iter().any(|skip| skip == "all" || skip == name)
+    }
+
+    /// The part of a stamp that the rules read.
+    pub fn draft(&self) -> Stamp {
+        let mut draft = Stamp {
+            agent: self.agent.clone(),
+            context: self.context.clone(),
+            mode: self.mode,
+            ..Stamp::default()
+        };
+        if self.is_distrusted {
+            draft.context.get_or_insert_default();
+            draft.mode = draft.mode.filter(|&mode| mode != Mode::Attended);
+        }
+        draft.overridden = self.overrides.clone().filter(|_| !draft.in_loop());
+        draft
+    }
+}
+
+fn variable(name: &str) -> Option<String> {
+    let value = env::var_os(name)?.to_string_lossy().trim().to_owned();
+    (!value.is_empty()).then_some(value)
+}

@@ -1,0 +1,172 @@
+//! Which gates and checks a proposal must pass.
+
+use super::CommitReview;
+use crate::parse::config::Gate;
+use crate::parse::plan::Flag;
+use crate::parse::stamp::{Outcome, Results};
+use crate::util::error::{Error, Result};
+use crate::util::text;
+use crate::verify::gate::{Failure, GateResult, Job, Runner};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Scope {
+    /// The gates and the checks that are due, and nothing for bookkeeping that flips nothing.
+    Due,
+    /// Those, whatever the commit changes, as for a seal.
+    Forced,
+    /// The gates and every done story's check.
+    Everything,
+}
+
+/// How each job ended. `None` is a skip.
+#[derive(Default)]
+pub struct GateRuns {
+    pub all: Vec<(Job, Option<GateResult>)>,
+    /// The marks that came from measuring the parent and are better than the commit's own value.
+    pub(super) measured_best_values: Vec<(String, f64)>,
+}
+
+impl GateRuns {
+    pub fn failures(&self) -> impl Iterator<Item = &Failure> {
+        self.all.iter().filter_map(|(_, result)| Some(&**result.as_ref()?.as_ref().err()?))
+    }
+
+    pub fn results(&self) -> Results {
+        let outcome = |result: &Option<GateResult>| match result {
+            None => Outcome::Skip,
+            Some(Ok(pass)) => pass.outcome,
+            Some(Err(_)) => Outcome::Fail,
+        };
+        Results(
+            self.all.iter().map(|(job, result)| (job.name().to_owned(), outcome(result))).collect(),
+        )
+    }
+
+    pub fn metrics(&self) -> Vec<(String, f64)> {
+        let value = |result: &Option<GateResult>| result.as_ref()?.as_ref().ok()?.value;
+        self.all
+            .iter()
+            .filter_map(|(job, result)| Some((job.name().to_owned(), value(result)?)))
+            .collect()
+    }
+}
+
+impl CommitReview<'_> {
+    pub(super) fn runs_gates(&self) -> bool {
+        self.step.needs_gates || self.proposal.scope > Scope::Due
+    }
+
+    /// Runs the jobs in order. Unless told to `keep_going`, it stops at the first failure.
+    pub fn run_gates(&self, keep_going: bool) -> Result<GateRuns> {
+        let mut runs = GateRuns::default();
+        if !self.runs_gates() {
+            return Ok(runs);
+        }
+        let mut jobs = self.jobs()?;
+        self.check_skips(&jobs)?;
+        // Before the runner below takes the one private checkout.
+        let mut measured = Vec::new();
+        for job in
+            jobs.iter_mut().filter(|job| job.gate.metric.is_some() && !self.actor.skips(job.name()))
+        {
+            job.best_value = self.step.after.best_value(&job.gate);
+            if job.best_value.is_none() {
+                job.best_value = self.measure_parent(&job.gate)?;
+                measured.push(job.name().to_owned());
+            }
+        }
+        let mut runner = self.runner(self.proposal.tree).in_place_if_same(self.proposal.index);
+        for job in jobs {
+            let result = (!self.actor.skips(job.name())).then(|| runner.run(&job)).transpose()?;
+            let value = result.as_ref().and_then(|result| result.as_ref().ok()?.value);
+            if let (Some(metric), Some(best_value), Some(value)) =
+                (&job.gate.metric, job.best_value, value)
+                && metric.gain(best_value, value) > 0.0
+                && measured.contains(&job.gate.name)
+            {
+                runs.measured_best_values.push((job.gate.name.clone(), best_value));
+            }
+            let has_failed = matches!(result, Some(Err(_)));
+            runs.all.push((job, result));
+            if has_failed && !keep_going {
+                break;
+            }
+        }
+        Ok(runs)
+    }
+
+    fn runner(&self, tree: crate::git::Oid) -> Runner<'_> {
+        Runner::new(self.history.repo, self.history.console, tree, &self.step.bookkeeping)
+            .trusting_cache(self.proposal.trusts_cache)
+    }
+
+    fn jobs(&self) -> Result<Vec<Job>> {
+        let state = &self.step.after;
+        let mut jobs = Vec::new();
+        for gate in &self.config.gates {
+            // Before there is a baseline, history has not been watching for these files.
+            let exists = |file: &String| self.history.repo.entry(self.proposal.tree, file);
+            let wakes_now = gate.when.as_ref().map(exists).transpose()?.flatten().is_some();
+            if wakes_now
+                || state
+                    .active_gates(&self.config)
+                    .any(|active_gates| active_gates.name == gate.name)
+            {
+                jobs.push(Job::gate(gate));
+            }
+        }
+        for (story, record) in state.gated_plans().into_iter().flat_map(|tracked| tracked.stories())
+        {
+            let by_parent = record.flip.is_some_and(|flip| self.proposal.parents.contains(&flip));
+            let is_due =
+                record.awaits_stamp || by_parent || self.proposal.scope == Scope::Everything;
+            if story.flag == Flag::Done && is_due {
+                jobs.extend(Job::check(story, &self.config.gates));
+            }
+        }
+        Ok(jobs)
+    }
+
+    /// A mistyped name would run the very gate that was to be skipped.
+    fn check_skips(&self, jobs: &[Job]) -> Result<()> {
+        let is_known = |name: &&String| {
+            *name == "all"
+                || self.config.gate(name).is_some()
+                || jobs.iter().any(|job| job.name() == *name)
+        };
+        match self.actor.skips.iter().find(|name| !is_known(name)) {
+            Some(name) => Err(Error::invalid(format!(
+                "RALPH_SKIP names '{}', which is no gate",
+                text::line(name, 80)
+            ))
+            .hint(format!(
+                "choose from: {}",
+                text::list(["all"].into_iter().chain(jobs.iter().map(Job::name)), 20)
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    /// A ratchet's value before this work, where no stamp since the baseline gives one.
+    fn measure_parent(&self, gate: &Gate) -> Result<Option<f64>> {
+        let (repo, before) = (self.history.repo, self.step.before);
+        let config = self.history.timeline.effective_config(before)?;
+        if self.step.is_baseline
+            || !before.active_gates(&config).any(|active_gates| active_gates == gate)
+        {
+            return Ok(None);
+        }
+        // Work that came in unstamped must not set the mark that it is judged by.
+        let parent = match before.gate_status.unstamped_since {
+            Some(first) => repo.commit(first)?.first_parent(),
+            None => before.commit,
+        };
+        let result = self.runner(repo.tree_of(parent)?).run(&Job::gate(gate));
+        match result {
+            Ok(result) => Ok(result.ok().and_then(|pass| pass.value)),
+            // An editable install shows this commit's code to any checkout, so there is no measure.
+            Err(error) if error.exit == crate::util::error::Exit::Refused => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! A refusal that an agent with no context can act on.
+
+use super::{Actor, CommitReview};
+use crate::git::{Oid, Repo};
+use crate::history::rules::Finding;
+use crate::ops::journal::{Event, Journal};
+use crate::util::error::{Error, Result};
+use crate::util::text;
+use crate::verify::gate::{Cause, Failure};
+
+/// What is left of a message's limit for a gate's output, after the headline and the hints.
+const OUTPUT_BUDGET: usize = 5_000;
+const FINDINGS_SHOWN: usize = 5;
+const FOR_A_PERSON: &str = "a person must commit this from their own terminal";
+
+#[derive(Clone, Debug, Default)]
+pub struct Refusal {
+    /// One line.
+    pub headline: String,
+    pub detail: String,
+    /// What to do about the cause.
+    pub hints: Vec<String>,
+    /// How to get on with a `git commit`, which say nothing to ralph-git's own commands.
+    pub commit_hints: Vec<String>,
+    /// The ids of the stories whose check failed, or that a rule names.
+    pub stories: Vec<String>,
+}
+
+impl Refusal {
+    pub fn new(headline: impl Into<String>) -> Self {
+        Self { headline: headline.into(), ..Self::default() }
+    }
+
+    pub fn of_failure(failure: &Failure) -> Self {
+        let mut hints = failure.hints();
+        hints.extend(failure.job.story.iter().map(|id| {
+            format!(
+                "if the story is not done yet, clear its flag: ralph-git story reopen {}",
+                text::shell_word(id)
+            )
+        }));
+        let (detail, stories) =
+            (failure.transcript(OUTPUT_BUDGET), failure.job.story.iter().cloned().collect());
+        Self { detail, hints, stories, ..Self::new(failure.headline()) }
+    }
+
+    pub(super) fn for_gate(review: &CommitReview, failure: &Failure) -> Self {
+        let mut hints = Vec::new();
+        hints.push("mend the cause, stage the change and commit again; to try the gates first: ralph-git check".into());
+        if let Some((id, files)) = way_to_block(review).filter(|_| review.actor.in_loop()) {
+            hints.push(format!(
+                "if you cannot mend it, say why and move on: ralph-git story block {id} -m 'why' && git commit -m 'Block a story' -- {files}"
+            ));
+        }
+        if !review.actor.in_loop() && !review.actor.is_distrusted {
+            let name = text::shell_word(failure.job.name());
+            hints.push(format!(
+                "to commit it as it is, repeat the command with the skip on record: RALPH_SKIP={name} git commit"
+            ));
+        }
+        let mut refusal = Self { commit_hints: hints, ..Self::of_failure(failure) };
+        if matches!(failure.cause, Cause::FellBehind(_)) && !review.actor.in_loop() {
+            let accept =
+                "if the new value is meant, make it the mark: RALPH_OVERRIDE='why' git commit";
+            refusal.commit_hints.push(accept.into());
+        }
+        // Staging is no help to a commit of ralph-git's, which takes nothing from the index.
+        if review.actor.is_distrusted
+            && !review.step.done().is_empty()
+            && !failure.left_out.is_empty()
+        {
+            let files = text::line(&text::list(&failure.left_out, 5), 400);
+            refusal.hints.retain(|hint| !hint.contains("git add --"));
+            refusal.hints.insert(0, format!("it ran without the uncommitted {files}; if it needs that: git add -A && git commit"));
+        }
+        refusal
+    }
+
+    pub fn for_rules(actor: &Actor, errors: &[Finding]) -> Self {
+        let shown = &errors[..errors.len().min(FINDINGS_SHOWN)];
+        let lines: Vec<_> = shown
+            .iter()
+            .map(|error| format!("{}: {}", error.kind, text::line(&error.message, 600)))
+            .collect();
+        let mut hints: Vec<_> = shown.iter().map(|error| error.advice.clone()).collect();
+        hints.dedup();
+        hints.push(match (actor.in_loop(), actor.is_distrusted) {
+            (true, _) => format!("if the change is meant, {FOR_A_PERSON}; leave it out, and say so: ralph-git note 'what is needed'"),
+            (false, true) => "if the change is meant, accept it: ralph-git sync --accept 'why'".into(),
+            (false, false) => "if the change is meant, say why: RALPH_OVERRIDE='why' git commit".into(),
+        });
+        let (headline, detail) = match lines.as_slice() {
+            [only] => (only.clone(), String::new()),
+            _ => (
+                format!("it breaks the rules in {} ways", errors.len()),
+                text::indent(&lines.join("\n"), "  "),
+            ),
+        };
+        Self {
+            detail,
+            hints,
+            stories: errors.iter().flat_map(|error| error.stories.clone()).collect(),
+            ..Self::new(headline)
+        }
+    }
+
+    pub(super) fn for_skipping_in_a_loop() -> Self {
+        Self::plain(
+            "a loop can neither waive the rules nor skip a gate",
+            format!("commit again with a plain `git commit`; if that cannot pass, {FOR_A_PERSON}"),
+        )
+    }
+
+    pub(super) fn for_amending_a_person() -> Self {
+        Self::plain(
+            "the last commit is one that a person accepted, and a loop cannot amend it",
+            "make a new commit instead: git commit".into(),
+        )
+    }
+
+    fn plain(headline: &str, hint: String) -> Self {
+        Self { hints: vec![hint], ..Self::new(headline) }
+    }
+
+    /// The detail and the ways out, as the journal keeps them.
+    pub fn account(&self) -> String {
+        let advice = self.hints.iter().map(|hint| format!("Way out: {hint}"));
+        self.detail.lines().map(str::to_owned).chain(advice).collect::<Vec<_>>().join("\n")
+    }
+
+    /// Keeps the refused content, and the reason, for the next briefing.
+    pub fn record(&self, repo: &Repo, tree: Oid) -> Result<()> {
+        Journal::of(repo).record(Event::Refusal, &self.headline, &self.account(), tree).map(drop)
+    }
+
+    /// The error of a command of ralph-git's own.
+    pub fn into_error(self, command: &str) -> Error {
+        let detail =
+            if self.detail.is_empty() { String::new() } else { format!("\n\n{}\n", self.detail) };
+        Error {
+            hints: self.hints,
+            ..Error::refused(format!("{command} refused: {}{detail}", self.headline))
+        }
+    }
+}
+
+impl From<Refusal> for Error {
+    fn from(mut refusal: Refusal) -> Self {
+        refusal.hints.append(&mut refusal.commit_hints);
+        refusal.into_error("commit")
+    }
+}
+
+/// The story being worked on, and the files that blocking it changes, as shell words.
+fn way_to_block(review: &CommitReview) -> Option<(String, String)> {
+    let tracked = review.step.plan(None)?;
+    let id = review.step.stories.iter().find(|id| tracked.plan.position(id).is_some())?;
+    let log = review.step.after.log(Some(&tracked.path)).map(|log| log.0);
+    Some((text::shell_word(id), text::shell_words([&*tracked.path].into_iter().chain(log), 2)))
+}

@@ -1,0 +1,107 @@
+//! The file in which git keeps the message of the commit being made.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::git::{self, Oid, Repo};
+use crate::parse::stamp::{Comments, Message, Stamp};
+use crate::util::error::{Context, Result};
+use crate::util::files;
+
+/// What git chooses from under `core.commentChar=auto`.
+const AUTOMATIC_MARKERS: &str = "#;@!$%^&|:";
+
+pub struct MessageFile {
+    path: PathBuf,
+    text: String,
+    comments: Comments,
+    /// Holds the template's text from prepare-commit-msg to commit-msg.
+    template: PathBuf,
+}
+
+/// git sets this for its hooks when no editor will open.
+pub fn uses_editor() -> bool {
+    std::env::var_os("GIT_EDITOR").is_none_or(|editor| editor != ":")
+}
+
+impl MessageFile {
+    pub fn read(repo: &Repo, path: &Path) -> Result<Self> {
+        let text = git::decode(&fs::read(path).cannot_use(path)?);
+        let comments = comments(repo, &text);
+        Ok(Self {
+            path: path.to_owned(),
+            text,
+            comments,
+            template: repo.cache_dir().join("template"),
+        })
+    }
+
+    /// The message without its trailers, and the one trailer that is taken as input.
+    pub fn prose_and_stories(&self) -> (String, Vec<String>) {
+        let (message, stamp) = self.unstamped();
+        (message.prose(), stamp.stories)
+    }
+
+    pub fn note_template(&self, is_template: bool) -> Result<()> {
+        match is_template {
+            true => files::write(&self.template, self.gist().as_bytes()),
+            false => files::remove(&self.template),
+        }
+    }
+
+    /// Whether git would abort on it: it is empty, or an unedited template.
+    pub fn is_blank(&self) -> bool {
+        self.unstamped().0.is_empty()
+            || fs::read_to_string(&self.template).is_ok_and(|text| text == self.gist())
+    }
+
+    pub fn write(&self, stamp: &Stamp) -> Result<()> {
+        files::write(&self.path, &git::encode(&self.unstamped().0.render(stamp)))
+    }
+
+    /// For a rebase, which is never stopped: a pick whose tree changed keeps only its labels.
+    pub fn drop_stale_claims(&self, tree: Oid) -> Result<()> {
+        let text = crate::parse::stamp::without_stale_claims(&self.text, tree);
+        if text == self.text { Ok(()) } else { files::write(&self.path, &git::encode(&text)) }
+    }
+
+    fn unstamped(&self) -> (Message<'_>, Stamp) {
+        let mut message = Message::parse(&self.text, &self.comments);
+        let stamp = message.take_stamp();
+        (message, stamp)
+    }
+
+    /// The lines that git would keep, without the spacing that it tidies.
+    fn gist(&self) -> String {
+        let message = self.unstamped().0;
+        let trailers = message.trailers().map(|(key, value)| format!("\n{key}: {value}"));
+        message
+            .prose()
+            .split_whitespace()
+            .map(str::to_owned)
+            .chain(trailers)
+            .collect::<Vec<_>>()
+            .join(" ")
+    }
+}
+
+fn comments(repo: &Repo, text: &str) -> Comments {
+    let stripped = match repo.setting("commit.cleanup").as_deref() {
+        Some("strip") => true,
+        Some("whitespace" | "verbatim" | "scissors") => false,
+        _ => uses_editor(),
+    };
+    let configured =
+        repo.setting("core.commentString").or_else(|| repo.setting("core.commentChar"));
+    let marker = match configured.filter(|marker| !marker.is_empty() && (stripped || uses_editor()))
+    {
+        Some(auto) if auto.eq_ignore_ascii_case("auto") => {
+            // git's own comments include a line that is the marker alone.
+            text.lines()
+                .rfind(|line| line.len() == 1 && AUTOMATIC_MARKERS.contains(line))
+                .map(str::to_owned)
+        }
+        marker => marker,
+    };
+    Comments { marker: marker.unwrap_or_else(|| "#".into()), stripped }
+}

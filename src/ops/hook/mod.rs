@@ -1,0 +1,174 @@
+//! The four hooks.
+//!
+//! prepare-commit-msg does the judging and gating. It alone runs under `--no-verify`, merge,
+//! cherry-pick and revert, sees the message, and sees the tree after any formatter has had its turn.
+
+pub mod command_line;
+mod message_file;
+
+use std::path::Path;
+
+use message_file::MessageFile;
+
+use crate::git::{Index, Operation, Repo};
+use crate::history::rules::Finding;
+use crate::history::status::Status;
+use crate::history::walk::History;
+use crate::ops::commit::create::added_entry;
+use crate::ops::commit::review;
+use crate::ops::commit::review::{Actor, Proposal, Review};
+use crate::parse::config::Level;
+use crate::parse::stamp::Stamp;
+use crate::util::console::Console;
+use crate::util::error::{Error, Result};
+use crate::util::process;
+
+/// What git tells prepare-commit-msg about the message's origin.
+#[derive(Clone, Copy, Default)]
+pub struct Origin<'a> {
+    /// `message`, `template`, `merge`, `squash` or `commit`.
+    pub source: Option<&'a str>,
+    pub commit: Option<&'a str>,
+}
+
+/// What post-commit has to tell.
+pub struct AfterCommit {
+    pub stamp: Stamp,
+    /// The commit's own warnings and errors.
+    pub findings: Vec<Finding>,
+    pub status: Status,
+}
+
+/// Stages a log entry for each story that the commit flips and the log is silent about.
+pub fn pre_commit(repo: &Repo, console: &dyn Console) -> Result<()> {
+    if repo.operation()? == Some(Operation::Rebase) {
+        return Ok(());
+    }
+    let index = repo.index();
+    added_entry::unstage(repo, &index)?;
+    let history = History::for_committing(repo, console)?;
+    if !may_change_plan(&history, &index)? {
+        return Ok(());
+    }
+    let proposal = staged(repo, &index, Origin::default())?;
+    added_entry::stage(&history, &index, &proposal)
+}
+
+/// Most commits leave the plan alone, and that shows without reading any history.
+fn may_change_plan(history: &History, index: &Index) -> Result<bool> {
+    let repo = history.repo;
+    let head = repo.tree_of(repo.head()?)?;
+    Ok(match history.timeline.named_plan() {
+        Some(plan) => !repo.file_id(head, plan)?.is_some_and(|blob| index.mentions(blob)),
+        None => repo
+            .diff(head, index.tree()?)?
+            .iter()
+            .any(|change| crate::parse::plan::is_candidate(&change.path)),
+    })
+}
+
+/// Refuses the commit, or stamps it.
+pub fn prepare_commit_msg(
+    repo: &Repo,
+    console: &dyn Console,
+    file: &Path,
+    origin: Origin,
+) -> Result<()> {
+    let message = MessageFile::read(repo, file)?;
+    if repo.operation()? == Some(Operation::Rebase) {
+        return message.drop_stale_claims(repo.index().tree()?);
+    }
+    message.note_template(origin.source == Some("template"))?;
+    enforce(repo, console, &message, origin, false)
+}
+
+/// Stamps a message that an editor or another hook has changed. Receipts stand in for the gates.
+pub fn commit_msg(repo: &Repo, console: &dyn Console, file: &Path) -> Result<()> {
+    if repo.operation()? == Some(Operation::Rebase) {
+        return Ok(());
+    }
+    let message = MessageFile::read(repo, file)?;
+    if message.is_blank() {
+        // git is about to abort the commit.
+        added_entry::unstage(repo, &repo.index())?;
+        return message.write(&Stamp::default());
+    }
+    enforce(repo, console, &message, Origin::default(), true)
+}
+
+/// Brings the index and the working file in line with the added entry, and reads the new commit.
+pub fn post_commit(repo: &Repo, console: &dyn Console) -> Result<Option<AfterCommit>> {
+    let (Some(head), false) = (repo.head()?, repo.operation()? == Some(Operation::Rebase)) else {
+        return Ok(None);
+    };
+    let commit = repo.commit(head)?;
+    added_entry::finish(repo, commit.tree)?;
+    let history = History::for_committing(repo, console)?;
+    let (summary, mut findings) = history.read_new(&commit)?;
+    let stamp = Stamp::read(&commit.message);
+    if summary.state.baseline().is_none() && !stamp.is_for(commit.tree) {
+        return Ok(None);
+    }
+    findings.retain(|finding| finding.severity >= Level::Warning);
+    Ok(Some(AfterCommit { stamp, findings, status: Status::new(&history, summary, true)? }))
+}
+
+fn enforce(
+    repo: &Repo,
+    console: &dyn Console,
+    message: &MessageFile,
+    origin: Origin,
+    is_final: bool,
+) -> Result<()> {
+    let index = repo.index();
+    let outcome = (|| {
+        let mut proposal = staged(repo, &index, origin)?;
+        (proposal.message, proposal.stories) = message.prose_and_stories();
+        let history = History::for_committing(repo, console)?;
+        match review::review(&history, &Actor::from_environment()?, &proposal)? {
+            // git is dead, and the message file may be the next commit's by now.
+            _ if process::interrupted() => Err(Error::interrupted()),
+            Review::Unconfigured => Ok(()),
+            Review::Accepted(_) if message.is_blank() => Ok(()),
+            Review::Accepted(mut stamp) => {
+                if message_file::uses_editor() && !is_final {
+                    // The subject may yet change, and this trailer would outrank it.
+                    stamp.stories = proposal.stories;
+                }
+                message.write(&stamp)
+            }
+            Review::Refused(refusal) => {
+                // The refusal stands whether or not it can be recorded.
+                refusal.record(repo, proposal.tree).ok();
+                Err(with_way_out(refusal.into(), repo.operation()?))
+            }
+        }
+    })();
+    if outcome.is_err() {
+        added_entry::unstage(repo, &index).ok();
+    }
+    outcome
+}
+
+/// The commit that git is making.
+fn staged<'a>(repo: &Repo, index: &'a Index, origin: Origin) -> Result<Proposal<'a>> {
+    let head = repo.head()?;
+    // Where git's command line cannot be read, a wrong guess costs a label and never a gate.
+    let reuses_head = (origin.source, origin.commit) == (Some("commit"), Some("HEAD"));
+    let amends = head.filter(|_| command_line::is_amend().unwrap_or(reuses_head));
+    let amends = amends.map(|head| repo.commit(head)).transpose()?;
+    let parents = match &amends {
+        Some(amended) => amended.parents.clone(),
+        None => head.into_iter().chain(repo.merge_heads()?).collect(),
+    };
+    Ok(Proposal { amends, index: Some(index), ..Proposal::new(index.tree()?, parents, "") })
+}
+
+fn with_way_out(error: Error, operation: Option<Operation>) -> Error {
+    match operation.map(Operation::verb) {
+        Some(verb) => error.hint(format!(
+            "the {verb} is staged and waits for that commit; to give it up: git {verb} --abort"
+        )),
+        None => error,
+    }
+}

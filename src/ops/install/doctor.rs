@@ -1,0 +1,275 @@
+//! Looks for whatever would keep a commit from being gated. No gate runs, and nothing changes.
+
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use serde::Serialize;
+
+use super::survey::{self, Survey};
+use super::{driver, hooks};
+use crate::git::{self, Repo};
+use crate::parse::config::{Config, Gate};
+use crate::parse::{config, plan};
+use crate::util::error::{Error, Exit, Result};
+use crate::util::text;
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Health {
+    Ok,
+    Warning,
+    Error,
+}
+
+/// What was seen of one thing.
+#[derive(Debug, Serialize)]
+pub struct Check {
+    pub subject: &'static str,
+    pub result: Health,
+    pub message: String,
+    pub fixes: Vec<String>,
+    #[serde(skip)]
+    pub exit: Exit,
+}
+
+impl Check {
+    fn ok(subject: &'static str, message: impl Into<String>) -> Self {
+        Self {
+            subject,
+            result: Health::Ok,
+            message: message.into(),
+            fixes: Vec::new(),
+            exit: Exit::Fine,
+        }
+    }
+
+    fn warning(subject: &'static str, message: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self { result: Health::Warning, fixes: vec![fix.into()], ..Self::ok(subject, message) }
+    }
+
+    fn error(subject: &'static str, Error { exit, message, hints }: Error) -> Self {
+        Self { subject, result: Health::Error, message, fixes: hints, exit }
+    }
+}
+
+/// Every check. `folder` is where the user is, from the top of the repository.
+pub fn examine(repo: &Repo, folder: &str) -> Result<Vec<Check>> {
+    let root = repo.root()?;
+    let mut checks = hooks_and_binary(repo, root);
+    if let Some(command) = hooks::needless_dispatcher(repo)? {
+        let message = "only ralph-git still sets core.hooksPath, so pre-commit will not install";
+        checks.push(Check::warning(
+            "hooks",
+            message,
+            format!("unless husky is to come back: {command}"),
+        ));
+    }
+    let fix = survey::restoration(repo, config::FILE, folder)?;
+    let fix = fix.unwrap_or_else(|| "write one: ralph-git install".into());
+    let absent = || Error::invalid(format!("there is no {}", config::FILE)).hint(fix);
+    let config = match Config::from_working_tree(repo).and_then(|config| config.ok_or_else(absent))
+    {
+        Ok(config) => config,
+        Err(error) => {
+            checks.push(Check::error("config", error));
+            return Ok(checks);
+        }
+    };
+    checks.push(committed(repo, "config", config::FILE, config::FILE.into(), folder)?);
+    match Survey::of(repo, &config, folder) {
+        Ok(survey) => checks.extend(plan_and_log(repo, &config, survey, folder)?),
+        Err(error) => checks.push(Check::error("plan", error)),
+    }
+    checks.extend(config.gates.iter().map(|gate| program(root, gate)));
+    if config.gates.is_empty() {
+        let fix = format!("add a [[gate]] with a `name` and a `run` to {}", config::FILE);
+        checks.push(Check::warning("gate", "there is none, so red work can be committed", fix));
+    }
+    Ok(checks)
+}
+
+fn hooks_and_binary(repo: &Repo, root: &Path) -> Vec<Check> {
+    let answers = hooks::NAMES.map(|hook| hooks::probe(repo, hook));
+    let failures = answers.iter().filter_map(|answer| answer.clone().err());
+    let with_fix = |error: Error| match error.hints.is_empty() {
+        true => error.hint("put it back: ralph-git install"),
+        false => error,
+    };
+    let mut checks: Vec<_> = failures.map(|error| Check::error("hooks", with_fix(error))).collect();
+    if checks.is_empty() {
+        checks.push(Check::ok("hooks", format!("{} fire", hooks::NAMES.join(", "))));
+    }
+    let displaced = hooks::displaced(repo);
+    if !displaced.is_empty() {
+        let names = displaced.join(", ");
+        let message = format!("another tool's hook runs in place of yours for {names}");
+        checks.push(Check::warning("hooks", message, "run both: ralph-git install"));
+    }
+    let other = answers.iter().flatten().find(|version| *version != VERSION);
+    checks.push(match (find_program(root, "ralph-git"), other) {
+        (_, Some(other)) => Check::warning(
+            "binary",
+            format!("the hooks run version {other}, and this is {VERSION}"),
+            format!("{}, then: ralph-git install", path_fix()),
+        ),
+        (Some(path), None) => Check::ok("binary", path),
+        (None, None) => {
+            Check::warning("binary", "it is not on PATH, so an agent cannot run it", path_fix())
+        }
+    });
+    checks
+}
+
+/// How to make this binary the one on PATH.
+pub fn path_fix() -> String {
+    let binary = std::env::current_exe().unwrap_or_default();
+    let folder = binary.parent().unwrap_or(&binary).to_string_lossy();
+    format!("put it first on PATH: export PATH={}:\"$PATH\"", text::shell_word(&folder))
+}
+
+fn plan_and_log(repo: &Repo, config: &Config, survey: Survey, folder: &str) -> Result<Vec<Check>> {
+    let mut checks = Vec::new();
+    for found in &survey.plans {
+        checks.push(match &found.plan {
+            Ok(plan) => {
+                let summary =
+                    format!("{}, {}", found.path, text::count(plan.stories.len(), "story"));
+                committed(repo, "plan", &found.path, summary, folder)?
+            }
+            Err(error) => Check::error("plan", error.clone().into()),
+        });
+    }
+    if survey.plans.is_empty() {
+        let message = config
+            .plan
+            .as_ref()
+            .map_or("none was found".into(), |named| format!("{named} does not exist"));
+        let fix = format!("write one, or name yours with `plan = \"PATH\"` in {}", config::FILE);
+        let mut check = Check::warning("plan", message, fix);
+        let candidates = || {
+            repo.visible_files()
+                .map(|files| files.into_iter().filter(|path| plan::is_candidate(path)).collect())
+        };
+        let paths: Vec<_> = config.plan.clone().map_or_else(candidates, |named| Ok(vec![named]))?;
+        for path in paths {
+            check.fixes.splice(..0, survey::restoration(repo, &path, folder)?);
+        }
+        checks.push(check);
+    }
+    if let Some(log) = &survey.log {
+        checks.push(committed(repo, "log", log, log.clone(), folder)?);
+    }
+    let mut bare = Vec::new();
+    for path in survey.paths() {
+        if !driver::covers(repo, path)? {
+            bare.push(path);
+        }
+    }
+    if !bare.is_empty() {
+        let message = format!("git merges {} line by line", text::list(bare, 5));
+        checks.push(Check::warning(
+            "merges",
+            message,
+            "set the merge driver up: ralph-git install",
+        ));
+    }
+    Ok(checks)
+}
+
+fn committed(
+    repo: &Repo,
+    subject: &'static str,
+    path: &str,
+    summary: String,
+    folder: &str,
+) -> Result<Check> {
+    if repo.entry(repo.tree_of(repo.head()?)?, path)?.is_some() {
+        return Ok(Check::ok(subject, summary));
+    }
+    let force = if repo.ignores(path)? { "-f " } else { "" };
+    let fix =
+        format!("commit it: git add {force}{} && git commit", survey::pathspecs([path], folder));
+    Ok(Check::warning(subject, format!("{path} is not committed"), fix))
+}
+
+fn program(root: &Path, gate: &Gate) -> Check {
+    let name = text::line(&gate.name, 60);
+    if let Some(file) = gate.when.as_ref().filter(|file| !git::on_disk(root, file).exists()) {
+        return Check::ok("gate", format!("{name} sleeps until {file} exists"));
+    }
+    let Some((folder, program)) = first_program(&gate.run) else {
+        return Check::ok(
+            "gate",
+            format!("{name} is not checked: only running it tells what it starts"),
+        );
+    };
+    match find_program(&root.join(&folder), &program) {
+        Some(path) => Check::ok("gate", format!("{name} starts {path}")),
+        None => {
+            let why = if !root.join(&folder).is_dir() {
+                format!("there is no folder {folder}")
+            } else if program.contains('/') {
+                format!(
+                    "{} is missing or not executable",
+                    Path::new(&folder).join(&program).display()
+                )
+            } else {
+                "it is not on PATH".into()
+            };
+            let error =
+                Error::refused(format!("`{name}` starts `{program}`, which cannot be run: {why}"));
+            Check::error(
+                "gate",
+                error.hint(format!("install it, or correct the gate's `run` in {}", config::FILE)),
+            )
+        }
+    }
+}
+
+/// The folder that a command moves to and the first program that it starts, if its words say so.
+/// Later ones may be built, or put on PATH, by the first.
+fn first_program(command: &str) -> Option<(String, String)> {
+    let words = shlex::split(command.trim().lines().next()?)?;
+    let words: Vec<_> = words.iter().map(String::as_str).collect();
+    let (folder, rest) = match &words[..] {
+        ["cd", folder, "&&", rest @ ..] => (*folder, rest),
+        all => ("", all),
+    };
+    let program = *rest.iter().find(|word| !word.contains('=') || word.starts_with("PATH="))?;
+    let is_plain = |word: &str| !word.contains(|it| "$`~*?()<>{}|&;=!".contains(it));
+    (is_plain(folder) && is_plain(program)).then(|| (folder.into(), program.into()))
+}
+
+/// What `sh` would start for `name` in `dir`.
+pub fn find_program(dir: &Path, name: &str) -> Option<String> {
+    // Some shells name a file that is there, whether or not it can be run.
+    let script = r#"case $1 in */*) [ -x "$1" ] || exit ;; esac; command -v -- "$1""#;
+    let mut shell = Command::new("sh");
+    shell.args(["-c", script, "sh", name]).current_dir(dir).stdin(Stdio::null());
+    let output = shell.output().ok().filter(|output| output.status.success())?;
+    Some(String::from_utf8_lossy(&output.stdout).trim().to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_program_is_named_only_where_the_words_leave_no_doubt() {
+        for (command, expected) in [
+            ("npm test", Some(("", "npm"))),
+            ("CI=1 .venv/bin/python -m pytest", Some(("", ".venv/bin/python"))),
+            ("cd 'my app' && cargo test", Some(("my app", "cargo"))),
+            ("make build && ./build/test", Some(("", "make"))),
+            ("PATH=bin:$PATH run-tests", None),
+            ("\"$HOME/gate.sh\"", None),
+            ("(cd api; go test)", None),
+            ("echo 'unclosed", None),
+        ] {
+            let found = first_program(command);
+            assert_eq!(found.as_ref().map(|it| (&*it.0, &*it.1)), expected, "{command}");
+        }
+    }
+}

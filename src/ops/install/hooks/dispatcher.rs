@@ -1,0 +1,149 @@
+//! Standing in front of a `core.hooksPath`, whose folder is tracked, global or rewritten at will.
+//!
+//! An included file points git at a folder of ralph-git's own, whose scripts look the other folder
+//! up each time they run. The include comes last, so it still wins after `git config` has set
+//! `core.hooksPath` again, as husky does on every `npm install`.
+
+use std::path::{Path, PathBuf};
+
+use super::folder::{self, Folder};
+use super::{NAMES, home, script};
+use crate::git::Repo;
+use crate::util::error::Result;
+use crate::util::files;
+
+/// How the scripts in `hooks/` tell ralph-git's own `core.hooksPath` from the others.
+const OWN_FOLDER: &str = "/ralph-git/hooks$";
+
+pub const RELATIVE_FOLDER: &str = ".git/ralph-git/hooks";
+
+const INCLUDE: &str = "ralph-git/config";
+
+/// The same file, by a way that exists only once husky has made its folder. Git skips an include
+/// that it cannot find, so until then `core.hooksPath` is unset, as pre-commit demands.
+const INCLUDE_AFTER_HUSKY: &str = "../.husky/_/../../.git/ralph-git/config";
+
+/// The folder whose presence makes that include count.
+pub const HUSKY_FOLDER: &str = ".husky/_";
+
+const ALWAYS_FORWARDED: [&str; 11] = [
+    "applypatch-msg",
+    "post-applypatch",
+    "post-checkout",
+    "post-merge",
+    "post-rewrite",
+    "pre-applypatch",
+    "pre-auto-gc",
+    "pre-merge-commit",
+    "pre-push",
+    "pre-rebase",
+    "sendemail-validate",
+];
+
+/// These are rare, fire hundreds of times, or change what git does merely by existing.
+const FORWARDED_IF_PRESENT: [&str; 12] = [
+    "p4-changelist",
+    "p4-post-changelist",
+    "p4-pre-submit",
+    "p4-prepare-changelist",
+    "post-index-change",
+    "post-receive",
+    "post-update",
+    "pre-receive",
+    "proc-receive",
+    "push-to-checkout",
+    "reference-transaction",
+    "update",
+];
+
+/// Whether the folder that git would take hooks from is not this clone's to write in.
+pub fn is_needed(repo: &Repo) -> Result<bool> {
+    Ok(repo.hooks_path_except(OWN_FOLDER)?.is_some()
+        || repo.common_dir().join("hooks").is_symlink())
+}
+
+pub fn install(repo: &Repo) -> Result<()> {
+    write(repo, "dispatcher")?;
+    overrule_worktrees(repo)?;
+    repo.local_settings().add("include.path", INCLUDE)
+}
+
+/// Leaves a dispatcher that takes over by itself if husky is installed later.
+pub fn stand_by(repo: &Repo) -> Result<()> {
+    if !repo.common_dir().ends_with(".git") {
+        return Ok(());
+    }
+    write(repo, "standby")?;
+    overrule_worktrees(repo)?;
+    repo.local_settings().add("include.path", INCLUDE_AFTER_HUSKY)
+}
+
+pub fn switch_off(repo: &Repo) -> Result<()> {
+    let ours = format!("(^|/){INCLUDE}$");
+    for (file, _) in worktree_settings(repo) {
+        repo.settings_in(file).unset("include.path", &ours)?;
+    }
+    repo.local_settings().unset("include.path", &ours)
+}
+
+/// Git reads a worktree's own settings last, so a `core.hooksPath` there needs its own include.
+fn overrule_worktrees(repo: &Repo) -> Result<()> {
+    for (file, up) in worktree_settings(repo) {
+        let settings = repo.settings_in(file);
+        if settings.has("core.hooksPath")? {
+            settings.add("include.path", &format!("{up}{INCLUDE}"))?;
+        }
+    }
+    Ok(())
+}
+
+/// Each worktree's own file of settings, and the way from it to the common git directory.
+fn worktree_settings(repo: &Repo) -> impl Iterator<Item = (PathBuf, &'static str)> {
+    let linked = folder::entries(&repo.common_dir().join("worktrees"));
+    let all = linked.into_iter().map(|dir| (dir, "../../")).chain([(repo.common_dir().into(), "")]);
+    all.map(|(dir, up)| (dir.join("config.worktree"), up)).filter(|(file, _)| file.is_file())
+}
+
+/// Hands the hooks that other tools wrote into the dispatcher's folder to git's own.
+pub fn hand_back(repo: &Repo) -> Result<()> {
+    let own = Folder::within(&home(repo));
+    own.clear()?;
+    for hook in folder::entries(own.path()).iter().filter(|hook| !script::is_ours(hook)) {
+        let name = hook.file_name().unwrap_or_default();
+        folder::move_without_loss(hook, &repo.common_dir().join("hooks").join(name))?;
+    }
+    files::remove(&home(repo))
+}
+
+/// The hooks that another tool wrote over, so that those of the other folder no longer run.
+pub fn displaced(own: &Folder) -> Vec<&'static str> {
+    let is_lost = |hook: &&str| {
+        own.is_shared(hook) && !own.holds(hook) && !own.path().join(hook).is_symlink()
+    };
+    ALWAYS_FORWARDED.into_iter().filter(is_lost).collect()
+}
+
+fn write(repo: &Repo, placement: &str) -> Result<()> {
+    let own = Folder::within(&home(repo));
+    own.fill(&NAMES, placement)?;
+    let theirs = repo.hooks_path_except(OWN_FOLDER)?;
+    let theirs = theirs.unwrap_or_else(|| repo.common_dir().join("hooks"));
+    let rare: Vec<_> =
+        FORWARDED_IF_PRESENT.iter().filter(|hook| theirs.join(hook).exists()).collect();
+    for hook in ALWAYS_FORWARDED.iter().chain(rare.iter().copied()) {
+        if !own.is_shared(hook) {
+            script::write(&own.path().join(hook), script::FORWARDER)?;
+        } else if ALWAYS_FORWARDED.contains(hook) && !own.path().join(hook).is_symlink() {
+            own.put(hook, script::FORWARDER)?;
+        }
+    }
+
+    let settings = repo.settings_in(repo.common_dir().join(INCLUDE));
+    // A relative path survives moving, copying or mounting the clone, but holds only at the top of
+    // the main worktree. Linked worktrees start elsewhere, as do the hooks that receive a push.
+    let relative = repo.common_dir().ends_with(".git") && rare.is_empty();
+    settings
+        .set("core.hooksPath", if relative { Path::new(RELATIVE_FOLDER) } else { own.path() })?;
+    settings.set("includeIf.gitdir:**/worktrees/*.path", "linked.config")?;
+    repo.settings_in(home(repo).join("linked.config")).set("core.hooksPath", own.path())
+}

@@ -1,0 +1,29 @@
+//! Setting a repository up, and checking that it still is.
+
+mod detect;
+pub mod doctor;
+pub mod driver;
+pub mod hooks;
+mod setup;
+pub mod starter;
+pub mod survey;
+
+use std::path::Path;
+
+pub use setup::{FirstRun, Installation, unfit_for_history};
+
+use crate::git::Repo;
+use crate::util::error::{Context, Result};
+
+/// Where `dir` lies in the working tree, with forward slashes. Empty at the top, and outside.
+pub fn folder_of(repo: &Repo, dir: &Path) -> Result<String> {
+    let dir = dir.canonicalize().cannot_use(dir)?;
+    let inner = dir.strip_prefix(repo.root()?).ok().filter(|_| !dir.starts_with(repo.git_dir()));
+    Ok(inner.into_iter().flatten().map(|name| name.to_string_lossy()).collect::<Vec<_>>().join("/"))
+}
+
+/// This binary's path, to be put between single quotes in a script.
+fn quoted_binary() -> Result<String> {
+    let binary = std::env::current_exe().cannot("find the ralph-git binary")?;
+    Ok(binary.to_string_lossy().replace('\'', r"'\''"))
+}

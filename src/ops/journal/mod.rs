@@ -1,0 +1,208 @@
+//! The journal: what never became a commit.
+//!
+//! It is a chain of commits under `refs/ralph/journal/`, one chain to a worktree. Each holds a
+//! record as JSON in its message, and the content concerned as its tree. No verdict depends on it.
+
+mod restore;
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::git::{Authorship, Digest, Oid, Repo};
+use crate::util::error::{Context, Result};
+use crate::util::text;
+
+const FORMAT: u32 = 1;
+/// When the chain grows to twice this, it is cut back to it.
+const RECORDS_KEPT: u32 = 100;
+/// How often a writer that lost a race tries again.
+const TRIES: usize = 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Event {
+    /// A commit was refused. The tree is what it would have held.
+    Refusal,
+    /// Files were about to be changed. The tree is how they were.
+    Snapshot,
+    /// An agent ran, whether or not it committed.
+    Iteration,
+    /// Written by a later version.
+    #[serde(other)]
+    Unknown,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Record {
+    format: u32,
+    /// Counts up from 1, and outlasts the trimming of the chain.
+    pub number: u64,
+    /// How many records the chain holds, with this one.
+    length: u32,
+    pub event: Event,
+    /// In seconds since 1970.
+    pub time: i64,
+    /// HEAD at the time.
+    pub head: Option<String>,
+    pub summary: String,
+    pub detail: String,
+    /// Files that restoring it must put back, though they were as committed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    paths: Vec<String>,
+    /// Whether ralph-git changed `paths` in the working tree, so that `undo` puts them back.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_undoable: bool,
+    #[serde(flatten)]
+    pub usage: Usage,
+    /// How many commits had been refused on that HEAD.
+    refusals: usize,
+}
+
+/// What an agent says that it used.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Usage {
+    /// In US dollars.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cost: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tokens: Option<u64>,
+}
+
+/// What only some records have.
+#[derive(Default)]
+pub struct Extras {
+    pub paths: Vec<String>,
+    pub is_undoable: bool,
+    pub usage: Usage,
+}
+
+/// A record, with the commit that holds it and that commit's tree.
+pub struct Page {
+    pub commit: Oid,
+    pub tree: Oid,
+    pub record: Record,
+}
+
+pub struct Journal<'a> {
+    repo: &'a Repo,
+    reference: String,
+}
+
+impl fmt::Display for Event {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+impl std::ops::AddAssign for Usage {
+    fn add_assign(&mut self, more: Self) {
+        self.cost = self.cost.into_iter().chain(more.cost).reduce(|sum, cost| sum + cost);
+        self.tokens = self.tokens.into_iter().chain(more.tokens).reduce(u64::saturating_add);
+    }
+}
+
+impl Record {
+    pub fn is_on(&self, head: Option<Oid>) -> bool {
+        self.head == head.map(|head| head.to_string())
+    }
+}
+
+impl<'a> Journal<'a> {
+    pub fn of(repo: &'a Repo) -> Self {
+        let linked = repo.git_dir().file_name().filter(|_| repo.git_dir() != repo.common_dir());
+        // A worktree's name need not be a legal part of a ref's.
+        let hashed = |name: &std::ffi::OsStr| Digest::default().add(name.as_encoded_bytes()).hex();
+        let name = linked.map_or("main".into(), |name| format!("worktree-{:.12}", hashed(name)));
+        Self { repo, reference: format!("refs/ralph/journal/{name}") }
+    }
+
+    /// Newest first. A damaged chain ends where the damage is.
+    pub fn pages(&self) -> impl Iterator<Item = Page> {
+        let newest = self.repo.reference(&self.reference).ok().flatten();
+        self.repo.first_parents(newest).map_while(|commit| {
+            let commit = commit.ok()?;
+            let record = serde_json::from_str(commit.message.split_once("\n\n")?.1).ok()?;
+            Some(Page { commit: commit.id, tree: commit.tree, record })
+        })
+    }
+
+    /// How many commits have been refused since `head` became HEAD.
+    pub fn refusals_on(&self, head: Option<Oid>) -> usize {
+        self.pages()
+            .next()
+            .filter(|page| page.record.is_on(head))
+            .map_or(0, |page| page.record.refusals)
+    }
+
+    /// Appends a record, and returns its number.
+    pub fn record(&self, event: Event, summary: &str, detail: &str, tree: Oid) -> Result<u64> {
+        self.append(event, summary, detail, tree, &Extras::default())
+    }
+
+    pub fn append(
+        &self,
+        event: Event,
+        summary: &str,
+        detail: &str,
+        tree: Oid,
+        extras: &Extras,
+    ) -> Result<u64> {
+        let tree = self.without_ignored(tree)?;
+        let try_to_append = || {
+            let (tip, head) = (self.repo.reference(&self.reference)?, self.repo.head()?);
+            let last = self.pages().next();
+            let (parent, length) = match &last {
+                Some(page) if page.record.length >= 2 * RECORDS_KEPT => self.trimmed()?,
+                Some(page) => (Some(page.commit), page.record.length),
+                None => (None, 0),
+            };
+            let record = Record {
+                format: FORMAT,
+                number: last.map_or(0, |page| page.record.number) + 1,
+                length: length + 1,
+                event,
+                time: chrono::Utc::now().timestamp(),
+                head: head.map(|head| head.to_string()),
+                summary: text::line(summary, 700),
+                detail: text::clip(detail, text::MESSAGE_LIMIT).into_owned(),
+                paths: extras.paths.clone(),
+                is_undoable: extras.is_undoable,
+                usage: extras.usage,
+                refusals: self.refusals_on(head) + usize::from(event == Event::Refusal),
+            };
+            let commit = self.write(&record, tree, parent)?;
+            self.repo.move_ref(&self.reference, tip, commit, "ralph-git: journal")?;
+            Ok(record.number)
+        };
+        (1..TRIES).fold(try_to_append(), |outcome, _| {
+            outcome.or_else(|_| {
+                self.repo.free_own_ref(&self.reference);
+                try_to_append()
+            })
+        })
+    }
+
+    /// A refused commit may hold a secret that was staged by force.
+    fn without_ignored(&self, tree: Oid) -> Result<Oid> {
+        let changes = self.repo.diff(self.repo.tree_of(self.repo.head()?)?, tree)?;
+        let added = changes.iter().filter(|change| change.old.is_none());
+        let ignored = self.repo.ignored_among(added.map(|change| &*change.path))?;
+        self.repo.edit_tree(tree, ignored.iter().map(|path| (path.as_str(), None)))
+    }
+
+    /// The newest records as a chain of their own: its tip and its length.
+    fn trimmed(&self) -> Result<(Option<Oid>, u32)> {
+        let kept: Vec<_> = self.pages().take(RECORDS_KEPT as usize).collect();
+        kept.into_iter().rev().try_fold((None, 0), |(parent, length), page| {
+            let record = Record { length: length + 1, ..page.record };
+            Ok((Some(self.write(&record, page.tree, parent)?), record.length))
+        })
+    }
+
+    fn write(&self, record: &Record, tree: Oid, parent: Option<Oid>) -> Result<Oid> {
+        let json = serde_json::to_string(record).cannot("write the journal")?;
+        let message = format!("ralph-git journal: {}\n\n{json}\n", record.summary);
+        self.repo.write_commit(tree, parent.as_slice(), &message, Authorship::Tool)
+    }
+}

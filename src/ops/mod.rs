@@ -1,0 +1,15 @@
+//! The operations that change a repository: committing, syncing, reverting, installing and so on.
+//!
+//! Each returns what it did as a value, and `cli` turns that into words. Every commit, whether the
+//! user's or ralph-git's own, goes through `commit::review`.
+
+pub mod archive;
+pub mod commit;
+pub mod hook;
+pub mod install;
+pub mod journal;
+pub mod plan_files;
+pub mod resume;
+pub mod revert;
+pub mod sync;
+pub mod worktree;

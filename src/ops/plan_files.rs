@@ -1,0 +1,202 @@
+//! The plan and the log in the working tree, as `story` and `note` edit them.
+
+use chrono::Local;
+
+use crate::git::{self, Repo};
+use crate::history::walk::History;
+use crate::ops::worktree;
+use crate::parse::config::Config;
+use crate::parse::plan::{Edit, Flag, NewStory, Plan, Story};
+use crate::parse::progress::Entry;
+use crate::parse::{plan, progress};
+use crate::util::error::{Error, Result};
+use crate::util::text;
+
+const NEW_PLAN: &str = "prd.json";
+const NEW_LOG: &str = "progress.txt";
+
+/// Edits gather here, and reach the disk and the index together in [`PlanFiles::save`].
+pub struct PlanFiles<'a> {
+    repo: &'a Repo,
+    pub plan: EditedFile,
+    pub log: EditedFile,
+}
+
+pub struct EditedFile {
+    pub path: String,
+    /// `None` while there is no such file.
+    bytes: Option<Vec<u8>>,
+    is_edited: bool,
+}
+
+impl EditedFile {
+    fn open(repo: &Repo, path: String, limit: usize) -> Result<Self> {
+        Ok(Self { bytes: repo.working_file(&path, limit)?, path, is_edited: false })
+    }
+
+    fn set(&mut self, bytes: Vec<u8>) {
+        (self.bytes, self.is_edited) = (Some(bytes), true);
+    }
+}
+
+impl<'a> PlanFiles<'a> {
+    /// Finds the files as `status` does, and else among those that are not committed yet.
+    pub fn open(history: &History<'a>, named_plan: Option<String>) -> Result<Self> {
+        let repo = history.repo;
+        let root = repo.root()?;
+        let summary = history.summary(repo.head()?)?;
+        let state = &summary.state;
+        let working = match state.baseline() {
+            Some(_) => Config::default(),
+            None => Config::from_working_tree(repo)?.unwrap_or_default(),
+        };
+        let exists = |path: &String| git::on_disk(root, path).is_file();
+        let committed = state
+            .plan(repo.branch()?.as_deref())
+            .map(|tracked| tracked.path.clone())
+            .filter(exists);
+        let visible = repo.visible_files()?;
+        let uncommitted = || {
+            visible
+                .iter()
+                .filter(|path| plan::is_candidate(path) && exists(path))
+                .min_by_key(|path| path.len())
+        };
+        let plan = named_plan.or(working.plan).or(committed).or_else(|| state.named_plan.clone());
+        let plan = plan.or_else(|| uncommitted().cloned()).unwrap_or(NEW_PLAN.into());
+
+        let beside = plan
+            .rsplit_once('/')
+            .map_or(NEW_LOG.into(), |(folder, _)| format!("{folder}/{NEW_LOG}"));
+        let logs = visible
+            .iter()
+            .filter(|path| progress::is_candidate(path) && exists(path))
+            .map(String::as_str);
+        let found = progress::pick(Some(&plan), logs).map(str::to_owned);
+        let log = working.progress.or_else(|| state.named_log.clone()).or(found).unwrap_or(beside);
+        Ok(Self {
+            repo,
+            plan: EditedFile::open(repo, plan, plan::SIZE_LIMIT)?,
+            log: EditedFile::open(repo, log, progress::SIZE_LIMIT)?,
+        })
+    }
+
+    pub fn read_plan(&self) -> Result<Plan> {
+        let bytes = self.plan.bytes.as_ref().ok_or_else(|| {
+            Error::invalid(format!("there is no plan at {}", self.plan.path))
+                .hint("start one: ralph-git story add 'The first story'")
+        })?;
+        Ok(plan::parse(&self.plan.path, bytes)?)
+    }
+
+    /// Whether the plan has stories, or is too broken to tell.
+    pub fn may_have_stories(&self) -> bool {
+        self.plan.bytes.as_ref().is_some_and(|bytes| match plan::parse(&self.plan.path, bytes) {
+            Ok(plan) => !plan.stories.is_empty(),
+            Err(error) => error.place.is_some(),
+        })
+    }
+
+    /// Sets a story's flag and logs that. Gives the story as it was.
+    pub fn set_flag(&mut self, id: &str, flag: Flag, remark: Option<&str>) -> Result<Story> {
+        let plan = self.read_plan()?;
+        let index = plan.find(id)?;
+        let story = &plan.stories[index];
+        let (edit, entry) = match flag {
+            Flag::Done => (Edit::Done(index), Entry::done(story, Local::now())),
+            Flag::Blocked => (
+                Edit::Block(index, remark.unwrap_or("no reason given").into()),
+                Entry::blocked(story, Local::now()),
+            ),
+            Flag::Open | Flag::Cancelled => {
+                (Edit::Reopen(index), Entry::reopened(story, Local::now()))
+            }
+        };
+        if story.flag != flag || (flag == Flag::Blocked && remark.is_some()) {
+            self.edit(&edit)?;
+        }
+        if story.flag != flag || remark.is_some() {
+            self.log_if_kept(&Entry {
+                lines: remark.into_iter().map(str::to_owned).collect(),
+                ..entry
+            });
+        }
+        // A flag that was set by hand is staged all the same.
+        self.plan.is_edited = true;
+        Ok(story.clone())
+    }
+
+    /// Adds stories, starting a plan if there is none, and gives them as the plan now has them.
+    pub fn add(&mut self, stories: Vec<NewStory>) -> Result<Vec<Story>> {
+        if stories.is_empty() {
+            return Ok(Vec::new());
+        }
+        let before = self.plan_or_blank()?;
+        self.edit(&Edit::Add(stories))?;
+        let after = self.read_plan()?;
+        let origins = plan::follow(&before, &after).origin;
+        let added: Vec<_> = after
+            .stories
+            .into_iter()
+            .zip(origins)
+            .filter(|story| story.1.is_none())
+            .map(|story| story.0)
+            .collect();
+        // An id in the log would pass for the entry that the story gets when it is done.
+        let remark = format!("Added {} to the plan.", text::count(added.len(), "story"));
+        self.log_if_kept(&Entry::note(&remark, Local::now()));
+        Ok(added)
+    }
+
+    pub fn plan_or_blank(&mut self) -> Result<Plan> {
+        self.plan.bytes.get_or_insert_with(|| plan::blank(&self.plan.path));
+        self.read_plan()
+    }
+
+    pub fn note(&mut self, words: &str, is_pinned: bool) {
+        let log = self.log.bytes.as_deref().unwrap_or(b"# Progress\n");
+        self.log.set(match is_pinned {
+            true => progress::add_lesson(log, words),
+            false => progress::append(log, &Entry::note(words, Local::now())),
+        });
+    }
+
+    /// Writes and stages what was edited, and gives the paths that it staged.
+    pub fn save(self, command: &str) -> Result<Vec<String>> {
+        let edited = [self.plan, self.log].into_iter().filter(|file| file.is_edited);
+        let files: Vec<_> = edited.filter_map(|file| Some((file.path, file.bytes?))).collect();
+        let mut staged = Vec::new();
+        for (path, _) in &files {
+            if !self.repo.ignores(path)? {
+                staged.push(path.clone());
+            }
+        }
+        let as_it_is = |(path, _): &(String, _)| self.repo.working_file(path, usize::MAX);
+        let earlier = files.iter().map(as_it_is).collect::<Result<Vec<_>>>()?;
+        let saved = worktree::write_working(self.repo, &files, command)
+            .and_then(|()| self.repo.index().add(staged.iter().map(String::as_str)));
+        if saved.is_err() {
+            // Or the next try would make the edit a second time.
+            for ((path, _), earlier) in files.iter().zip(earlier) {
+                match earlier {
+                    Some(bytes) => self.repo.write_working_file(path, &bytes).ok(),
+                    None => crate::util::files::remove(&self.repo.working_path(path)?).ok(),
+                };
+            }
+        }
+        saved.map(|()| staged)
+    }
+
+    fn edit(&mut self, edit: &Edit) -> Result<()> {
+        let edited =
+            plan::edit(&self.plan.path, self.plan.bytes.as_deref().unwrap_or_default(), edit)?;
+        self.plan.set(edited);
+        Ok(())
+    }
+
+    fn log_if_kept(&mut self, entry: &Entry) {
+        if let Some(log) = &self.log.bytes {
+            self.log.set(progress::append(log, entry));
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! What the repository remembers that a fresh context can use.
+
+use crate::git::{Commit, Oid, Operation, Repo};
+use crate::history::state::Bookkeeping;
+use crate::history::status::Status;
+use crate::history::walk::History;
+use crate::ops::journal::{Event, Journal, Record};
+use crate::parse::progress;
+use crate::parse::stamp::{Action, Comments, Message, Stamp};
+use crate::util::error::Result;
+
+const RECENT_COMMITS: usize = 8;
+const RECENT_REVERTS: usize = 4;
+/// How far into the journal a refusal may lie and still be the last.
+const RECENT_RECORDS: usize = 12;
+
+pub struct Memory {
+    pub branch: Option<String>,
+    pub operation: Option<Operation>,
+    /// The last refusal, unless work has been committed since.
+    pub refusal: Option<Record>,
+    pub uncommitted: Vec<String>,
+    pub log_path: Option<String>,
+    pub lessons: Vec<String>,
+    pub last_entry: Option<String>,
+    /// The commits that took work back, newest first.
+    pub reverts: Vec<Commit>,
+    /// The newest commits, along first parents.
+    pub recent: Vec<Commit>,
+    pub last_green: Option<Oid>,
+}
+
+type Listing = std::thread::JoinHandle<Result<Vec<String>>>;
+
+/// Lists the uncommitted files while history is read.
+pub(super) fn list_uncommitted(repo: &Repo) -> Listing {
+    let repo = repo.clone();
+    std::thread::spawn(move || repo.work_dir().map_or(Ok(Vec::new()), |_| repo.uncommitted()))
+}
+
+impl Memory {
+    pub(super) fn gather(history: &History, status: &Status, uncommitted: Listing) -> Result<Self> {
+        let (repo, state) = (history.repo, status.state());
+        let recent = repo.first_parents(state.commit).take(RECENT_COMMITS);
+        let recent = recent.collect::<Result<Vec<_>>>()?;
+
+        let log = status.log();
+        let refusal = last_refusal(history, status, &recent)?;
+
+        let mut reverts =
+            state.reverters().into_iter().map(|id| repo.commit(id)).collect::<Result<Vec<_>>>()?;
+        reverts.retain(|commit| Stamp::read(&commit.message).action != Some(Action::Undo));
+        // With no reason given, only a fresh revert tells anything.
+        let is_recent = |commit: &Commit| recent.iter().any(|recent| recent.id == commit.id);
+        reverts.retain(|commit| reason(commit).is_some() || is_recent(commit));
+        reverts.sort_by_key(|commit| std::cmp::Reverse(commit.time));
+        reverts.truncate(RECENT_REVERTS);
+
+        // The working file has the lessons of an iteration that never got to commit.
+        let text = match log {
+            Some((path, blob)) => match progress::working(repo, path) {
+                Some(text) => text,
+                None => progress::committed(repo, blob)?.unwrap_or_default(),
+            },
+            None => Vec::new(),
+        };
+        Ok(Self {
+            branch: repo.branch()?,
+            operation: repo.operation()?,
+            refusal,
+            log_path: log.map(|log| log.0.to_owned()),
+            lessons: progress::lessons(&text),
+            last_entry: log
+                .map(|log| last_addition(repo, log.0, &text, &recent))
+                .transpose()?
+                .flatten(),
+            reverts,
+            recent,
+            last_green: history.last_green(&status.summary)?,
+            uncommitted: uncommitted
+                .join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))?,
+        })
+    }
+}
+
+/// Why a commit took work back, if it says.
+pub fn reason(revert: &Commit) -> Option<String> {
+    let prose = Message::parse(&revert.message, &Comments::default()).prose();
+    let is_boilerplate = |paragraph: &&str| {
+        paragraph.starts_with("Takes back") || paragraph.starts_with("This reverts commit")
+    };
+    prose.split("\n\n").skip(1).find(|paragraph| !is_boilerplate(paragraph)).map(str::to_owned)
+}
+
+/// Notes and ralph-git's own commits mend nothing, so a refusal outlasts them.
+fn last_refusal(history: &History, status: &Status, recent: &[Commit]) -> Result<Option<Record>> {
+    let repo = history.repo;
+    let journal = Journal::of(repo);
+    let mut records = journal.pages().take(RECENT_RECORDS).map(|page| page.record);
+    let Some(refusal) = records.find(|record| record.event == Event::Refusal) else {
+        return Ok(None);
+    };
+    let bookkeeping = Bookkeeping::new(&status.config, &[status.state()]);
+    for commit in recent {
+        if refusal.is_on(Some(commit.id)) {
+            return Ok(Some(refusal));
+        }
+        let changes = repo.changes_in(commit)?;
+        let is_own = Stamp::read(&commit.message).action.is_some();
+        if !is_own && changes.iter().any(|change| !bookkeeping.contains(&change.path)) {
+            break;
+        }
+    }
+    Ok(Some(refusal).filter(|refusal| refusal.is_on(status.state().commit)))
+}
+
+/// What was last written to the log. Loops write at either end and in any style, so history
+/// tells this better than the text does.
+fn last_addition(
+    repo: &Repo,
+    path: &str,
+    text: &[u8],
+    recent: &[Commit],
+) -> Result<Option<String>> {
+    let mut seen = None;
+    for commit in recent {
+        let Some(blob) = repo.file_id(commit.tree, path)? else { break };
+        if seen.replace(blob) != Some(blob)
+            && let Some(earlier) =
+                progress::committed(repo, blob)?.filter(|earlier| earlier != text)
+        {
+            return Ok(Some(progress::added_text(&earlier, text)));
+        }
+    }
+    Ok(None)
+}

@@ -1,0 +1,175 @@
+//! `resume`: the verdict once the gates have had their say, and what a fresh context must know.
+
+mod marker;
+mod memory;
+
+pub use marker::{MARKERS, has_marker, signal_in};
+pub use memory::{Memory, reason};
+
+use crate::history::state::Bookkeeping;
+use crate::history::status::drift::Drift;
+use crate::history::status::{Status, Verdict};
+use crate::history::walk::History;
+use crate::ops::commit::review::{Actor, Refusal};
+use crate::ops::plan_files::PlanFiles;
+use crate::ops::sync;
+use crate::parse::plan::Flag;
+use crate::parse::stamp::{Action, Stamp};
+use crate::util::error::{Exit, Result};
+use crate::verify::gate::{Job, Runner};
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    /// Run `sync` first.
+    pub sync: bool,
+    /// The agent has printed a marker, besides any in the tip's message.
+    pub saw_marker: bool,
+}
+
+pub struct Situation {
+    /// Its `ready` counts the stories of each setback as open.
+    pub status: Status,
+    pub verdict: Verdict,
+    /// What `sync` refused, and what failed at the tip.
+    pub rejections: Vec<Refusal>,
+    /// The verdict is complete only because the agent said so, on a green tip.
+    pub rests_on_marker: bool,
+    /// The plan's path, where history has no story or target and the working tree has stories.
+    pub uncommitted_plan: Option<String>,
+    pub memory: Memory,
+}
+
+pub fn assess(history: &History, actor: &Actor, options: Options) -> Result<Situation> {
+    let synced = options.sync.then(|| sync::try_sync(history, actor, &sync::Options::default()));
+    assess_after(history, synced.transpose()?.unwrap_or_default().refusals, options.saw_marker)
+}
+
+/// `setbacks` are what `sync` refused. With `saw_marker`, the agent has printed one.
+pub fn assess_after(
+    history: &History,
+    mut rejections: Vec<Refusal>,
+    saw_marker: bool,
+) -> Result<Situation> {
+    let uncommitted = memory::list_uncommitted(history.repo);
+    let mut status = Status::at_head(history)?;
+    let uncommitted_plan = uncommitted_plan(history, &status);
+    let rests_on_marker = !status.has_goal()
+        && uncommitted_plan.is_none()
+        && (saw_marker || tip_has_marker(history)?);
+    let may_be_complete = (status.looks_finished() || rests_on_marker) && rejections.is_empty();
+    let mut is_complete = false;
+    // Nothing is run for a loop that has to halt anyway.
+    if may_be_complete && status.verdict_given(Some(Verdict::Complete)) == Verdict::Complete {
+        rejections = test_tip(history, &mut status)?;
+        let at_targets = status.metrics().all(|(_, metric, value)| metric.at_target(value));
+        is_complete = rejections.is_empty() && at_targets && status.drift.is_empty();
+    }
+    status.count_as_open(&still_to_do(&status, &rejections));
+    let verdict = status.verdict_given(is_complete.then_some(Verdict::Complete));
+    let memory = Memory::gather(history, &status, uncommitted)?;
+    Ok(Situation {
+        status,
+        verdict,
+        rejections,
+        rests_on_marker: rests_on_marker && is_complete,
+        uncommitted_plan,
+        memory,
+    })
+}
+
+/// The situation as the stamps tell it. Nothing is run.
+pub fn glance(history: &History) -> Result<Situation> {
+    let uncommitted = memory::list_uncommitted(history.repo);
+    let status = Status::at_head(history)?;
+    let (verdict, memory) = (status.verdict(), Memory::gather(history, &status, uncommitted)?);
+    let uncommitted_plan = uncommitted_plan(history, &status);
+    Ok(Situation {
+        status,
+        verdict,
+        rejections: Vec::new(),
+        rests_on_marker: false,
+        uncommitted_plan,
+        memory,
+    })
+}
+
+fn uncommitted_plan(history: &History, status: &Status) -> Option<String> {
+    if status.has_goal() {
+        return None;
+    }
+    let plan_files = PlanFiles::open(history, None).ok()?;
+    plan_files.may_have_stories().then_some(plan_files.plan.path)
+}
+
+/// A seal on top of the agent's last commit does not silence it.
+fn tip_has_marker(history: &History) -> Result<bool> {
+    for commit in history.repo.first_parents(history.repo.head()?) {
+        let message = commit?.message;
+        let action = Stamp::read(&message).action;
+        if action != Some(Action::Sync) {
+            // A revert only quotes what it takes back.
+            let is_revert = action.is_some() || message.contains("This reverts commit");
+            return Ok(!is_revert && has_marker(&message));
+        }
+    }
+    Ok(false)
+}
+
+/// Runs the gates and every done story's check on the tip, whatever stamps and receipts say.
+fn test_tip(history: &History, status: &mut Status) -> Result<Vec<Refusal>> {
+    const FAILURES_TOLD: usize = 3;
+    let (repo, state) = (history.repo, status.state());
+    let tree = repo.tree_of(state.commit)?;
+    let gates = state
+        .active_gates(&status.config)
+        .map(|gate| Job { best_value: state.best_value(gate), ..Job::gate(gate) });
+    let done = status.stories().iter().filter(|story| story.flag == Flag::Done);
+    let jobs: Vec<_> =
+        gates.chain(done.filter_map(|story| Job::check(story, &status.config.gates))).collect();
+
+    let bookkeeping = Bookkeeping::new(&status.config, &[state]);
+    // An index with conflicts cannot be copied to hold a tree, and the private checkout serves then.
+    let index = repo.work_dir().and_then(|_| repo.index().copy_holding(tree).ok());
+    let mut runner = Runner::new(repo, history.console, tree, &bookkeeping)
+        .in_place_if_same(index.as_ref())
+        .trusting_cache(false);
+    let (mut rejections, mut measured) = (Vec::new(), Vec::new());
+    for job in &jobs {
+        match runner.run(job) {
+            Ok(Ok(pass)) => measured.extend(pass.value.map(|value| (job.name().to_owned(), value))),
+            Ok(Err(failure)) => rejections.push(Refusal::of_failure(&failure)),
+            Err(error) if error.exit == Exit::Refused => {
+                return Ok(vec![Refusal { hints: error.hints, ..Refusal::new(error.message) }]);
+            }
+            Err(error) => return Err(error),
+        }
+        // Checks say little while a gate is red.
+        if rejections.len() == FAILURES_TOLD || (!rejections.is_empty() && job.story.is_none()) {
+            break;
+        }
+    }
+    drop(runner);
+    status.measured = measured;
+    Ok(rejections)
+}
+
+/// The stories whose flag was refused, whose check fails or whose work is gone.
+fn still_to_do(status: &Status, rejections: &[Refusal]) -> Vec<usize> {
+    let Some(tracked) = &status.plan else { return Vec::new() };
+    // A red gate names no story. It concerns each one that no stamp has covered yet.
+    let is_general = rejections.iter().any(|rejection| rejection.stories.is_empty());
+    let is_unsealed = status.state().gate_status.unstamped_since.is_some();
+    let is_concerned = |&index: &usize| {
+        let (story, record) = tracked.story(index);
+        let is_undone = |drift: &Drift| match drift {
+            Drift::Undone { plan, index: undone, .. } => (plan, *undone) == (&tracked.path, index),
+            _ => false,
+        };
+        let is_uncovered =
+            || status.pending.contains(&index) || (record.awaits_stamp && is_unsealed);
+        rejections.iter().any(|rejection| rejection.stories.contains(&story.id))
+            || (is_general && is_uncovered())
+            || status.drift.iter().any(is_undone)
+    };
+    (0..tracked.records.len()).filter(is_concerned).collect()
+}

@@ -1,0 +1,151 @@
+//! Taking work back with a new commit.
+
+mod inverse;
+mod select;
+mod undo;
+
+use chrono::Local;
+pub use inverse::revert_in_tree;
+pub use select::Target;
+pub use undo::{last_withdrawal, undo};
+
+use crate::git::{self, Change, Commit, Oid};
+use crate::history::status::Status;
+use crate::history::walk::History;
+use crate::ops::commit::create;
+use crate::ops::commit::create::{Created, NewCommit};
+use crate::ops::commit::review::{Actor, Refusal};
+use crate::ops::worktree;
+use crate::parse::plan::Edit;
+use crate::parse::progress::Entry;
+use crate::parse::stamp::Action;
+use crate::util::error::{Error, Result};
+use crate::util::text;
+
+/// A revert, worked out but not made.
+pub struct Revert {
+    /// "story US-001", "iteration 4".
+    pub what: String,
+    /// Newest first.
+    pub commits: Vec<Commit>,
+    pub changes: Vec<Change>,
+    /// The ids of the stories that it reopens.
+    pub reopens: Vec<String>,
+    pub draft: NewCommit,
+}
+
+/// Works out the commit that takes `target` back. `None` if that would change nothing.
+pub fn prepare(
+    history: &History,
+    actor: &Actor,
+    target: &Target,
+    why: Option<&str>,
+) -> Result<Option<Revert>> {
+    let repo = history.repo;
+    let (head, status) = on_a_branch(history)?;
+    let selection = select::select(history, &status, head, target)?;
+    let overrides = require_right_to(history, actor, &selection.ids)?;
+
+    let head_tree = repo.tree_of(Some(head))?;
+    let tree = inverse::without(history, &status, head, &selection)?;
+    let mut draft = NewCommit {
+        reverts: selection.ids,
+        ..NewCommit::new(Action::Revert, head, tree, String::new())
+    };
+    let mut reopens = Vec::new();
+    for (tracked, index) in &selection.reopens {
+        draft.edits.edit(tracked, Edit::Reopen(*index));
+        reopens.push(tracked.story(*index).0.id.clone());
+    }
+    if tree == head_tree && reopens.is_empty() && !overrides {
+        return Ok(None);
+    }
+
+    worktree::require_no_overwrite(repo, head_tree, tree)?;
+
+    let what = selection.what;
+    let mut lines =
+        vec![format!("Took back {what}: {}.", text::count(selection.commits.len(), "commit"))];
+    lines.extend(why.map(|why| format!("Why: {why}")));
+    if let Some((log, _)) = status.log() {
+        for (tracked, index) in &selection.reopens {
+            draft.edits.log(
+                log,
+                Entry {
+                    lines: lines.clone(),
+                    ..Entry::reopened(tracked.story(*index).0, Local::now())
+                },
+            );
+        }
+        if reopens.is_empty() {
+            draft.edits.log(log, Entry::note(&lines.join("\n"), Local::now()));
+        }
+    }
+    let why = why.map(|why| format!("{}\n\n", why.trim())).unwrap_or_default();
+    draft.message =
+        format!("revert: {what}\n\n{why}Takes back:\n{}\n", list(&selection.commits, 20));
+    Ok(Some(Revert {
+        what,
+        commits: selection.commits,
+        changes: repo.diff(head_tree, tree)?,
+        reopens,
+        draft,
+    }))
+}
+
+/// Makes a prepared revert or undo. A red result is told with the work that came later.
+pub fn commit(history: &History, actor: &Actor, draft: NewCommit) -> Result<Created> {
+    let (action, head, tree, reverts) =
+        (draft.action, draft.parent, draft.tree, draft.reverts.clone());
+    let refusal = match draft.commit(history, actor)? {
+        Ok(made) => return Ok(made),
+        Err(refusal) => refusal,
+    };
+    let repo = history.repo;
+    let changes = repo.diff(repo.tree_of(Some(head))?, tree)?;
+    let mut error = Refusal { hints: Vec::new(), ..refusal }.into_error(&action.to_string());
+    error.message += &format!(
+        "\nNothing was changed. It would have changed {}.",
+        text::list(changes.iter().map(|change| &change.path), 10)
+    );
+    let error = inverse::with_later_work(repo, error, &reverts, head, &[])?;
+    Err(match error.hints.is_empty() {
+        true => error.hint(
+            "the code does not pass without it; mend forward with an ordinary commit instead",
+        ),
+        false => error,
+    })
+}
+
+/// One line for each commit.
+pub fn list(commits: &[Commit], most: usize) -> String {
+    let lines = commits
+        .iter()
+        .take(most)
+        .map(|commit| format!("  {} {}", git::short(commit.id), text::line(commit.subject(), 100)));
+    let rest = (commits.len() > most).then(|| format!("  and {} more", commits.len() - most));
+    lines.chain(rest).collect::<Vec<_>>().join("\n")
+}
+
+/// A revert on a detached HEAD would mend no branch, and be lost at the next checkout.
+fn on_a_branch(history: &History) -> Result<(Oid, Status)> {
+    let found = create::configured_status(history)?;
+    history.repo.branch()?.map(|_| found).ok_or_else(|| {
+        Error::invalid("HEAD is detached, so nothing was changed")
+            .hint("go back to the branch: git switch -")
+            .hint("or start one here: git switch -c NAME")
+    })
+}
+
+/// Tells whether a person's override is among `commits`, which only a person may take back.
+fn require_right_to(history: &History, actor: &Actor, commits: &[Oid]) -> Result<bool> {
+    let summary = history.summary(history.repo.head()?)?;
+    match commits.iter().find(|&&commit| summary.state.is_override(commit)) {
+        Some(accepted) if actor.in_loop() => Err(Error::refused(format!(
+            "commit {} is one that a person accepted, and a loop cannot take it back",
+            git::short(*accepted)
+        ))
+        .hint("a person must do this from their own terminal")),
+        accepted => Ok(accepted.is_some()),
+    }
+}

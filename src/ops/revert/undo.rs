@@ -1,0 +1,77 @@
+//! `undo`: takes back ralph-git's last change.
+
+use super::inverse;
+use crate::git::{self, Commit, Oid, Repo};
+use crate::history::walk::History;
+use crate::ops::commit::create::NewCommit;
+use crate::ops::commit::review::Actor;
+use crate::ops::journal::{Journal, Page};
+use crate::parse::progress;
+use crate::parse::stamp::{Action, Stamp};
+use crate::util::error::{Error, Result};
+use crate::util::text;
+
+/// The commit to undo, and the draft that does it.
+pub fn undo(history: &History, actor: &Actor) -> Result<(Commit, NewCommit)> {
+    let repo = history.repo;
+    let (head, status) = super::on_a_branch(history)?;
+    let own = last_own_commit(repo, head)?.ok_or_else(|| {
+        Error::invalid("ralph-git has made no commit on this branch, so there is nothing to undo")
+            .hint("to take the loop's own work back: ralph-git revert --help")
+    })?;
+    super::require_right_to(history, actor, &[own.id])?;
+
+    let head_tree = repo.tree_of(Some(head))?;
+    let before = repo.tree_before(&own)?;
+    // The log is always appended to, so a later entry would conflict with every undo.
+    let log = status.log();
+    let mut tree = match inverse::revert_in_tree(repo, head_tree, &own, |change| {
+        Some(&*change.path) != log.map(|log| log.0)
+    })? {
+        Ok(tree) => tree,
+        Err(files) => return Err(inverse::conflict(repo, &[own.id], head, &files)?),
+    };
+    if let Some((path, now)) = log
+        && let Some(now) = progress::committed(repo, now)?
+        && let (Some(written), Some(earlier)) =
+            (repo.file(own.tree, path)?, repo.file(before, path)?)
+        && written != earlier
+    {
+        let merged = match now.strip_prefix(written.as_slice()) {
+            Some(later) => [&earlier, later].concat(),
+            None => progress::merge(&written, &now, &earlier).unwrap_or(now),
+        };
+        tree = repo.edit_tree(tree, [(path, Some(git::Entry::file(repo.write_blob(&merged)?)))])?;
+    }
+    let message =
+        format!("undo: {}\n\nTakes back {}.\n", text::line(own.subject(), 100), git::short(own.id));
+    let draft =
+        NewCommit { reverts: vec![own.id], ..NewCommit::new(Action::Undo, head, tree, message) };
+    Ok((own, draft))
+}
+
+/// The record of what ralph-git last took out of the working tree, if it has made no commit since.
+pub fn last_withdrawal(repo: &Repo) -> Result<Option<Page>> {
+    let Some(page) = Journal::of(repo).pages().find(|page| page.record.is_undoable) else {
+        return Ok(None);
+    };
+    for commit in repo.first_parents(repo.head()?) {
+        let commit = commit?;
+        if page.record.is_on(Some(commit.id)) {
+            return Ok(Some(page));
+        }
+        if is_own(&commit) {
+            break;
+        }
+    }
+    Ok(None)
+}
+
+fn is_own(commit: &Commit) -> bool {
+    let stamp = Stamp::read(&commit.message);
+    stamp.action.is_some() && !stamp.is_stale(commit.tree)
+}
+
+fn last_own_commit(repo: &Repo, head: Oid) -> Result<Option<Commit>> {
+    repo.first_parents(Some(head)).find(|commit| commit.as_ref().map_or(true, is_own)).transpose()
+}

@@ -1,0 +1,162 @@
+//! `sync`: brings flags, log and stamps in line with history, in one commit.
+
+mod plan;
+
+use plan::SyncPlan;
+
+use crate::history::state::Bookkeeping;
+use crate::history::status::Status;
+use crate::history::status::drift::{FlagChange, WorkingPlan};
+use crate::history::walk::History;
+use crate::ops::commit::create;
+use crate::ops::commit::create::{Created, NewCommit};
+use crate::ops::commit::review::{Actor, Refusal};
+use crate::parse::plan::Flag;
+use crate::util::error::{Error, Exit, Result};
+use crate::util::text;
+use crate::verify::gate;
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// Why a person makes the result the baseline.
+    pub accept: Option<String>,
+    /// Write each finished story's commit beside it in a Markdown plan.
+    pub annotate: bool,
+    pub trusts_cache: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { accept: None, annotate: false, trusts_cache: true }
+    }
+}
+
+#[derive(Default)]
+pub struct Synced {
+    pub made: Option<Created>,
+    /// What the commit did, a line each.
+    pub actions: Vec<String>,
+    /// Why something was left uncommitted.
+    pub refusals: Vec<Refusal>,
+}
+
+pub fn sync(history: &History, actor: &Actor, options: &Options) -> Result<Synced> {
+    if options.accept.is_some() && actor.in_loop() {
+        return Err(Error::refused("a loop cannot accept its own changes")
+            .hint("a person must run this from their own terminal; say what is needed: ralph-git note 'what is needed'"));
+    }
+    let actor = &match &options.accept {
+        Some(why) => Actor { overrides: Some(why.clone()), ..actor.clone() },
+        None => Actor { is_distrusted: true, ..actor.clone() },
+    };
+    let (head, status) = create::configured_status(history)?;
+    let mut flags = status.working.flags.clone();
+    let mut synced = Synced { refusals: unreadable_flags(&status), ..Synced::default() };
+    if options.accept.is_none() {
+        synced.refusals.extend(withhold_flips_ahead_of_work(history, &status, &mut flags)?);
+    }
+    loop {
+        let mut sync_plan = SyncPlan::new(history, &status);
+        sync_plan.mend_history()?;
+        sync_plan.take_flags(&flags);
+        if options.annotate {
+            sync_plan.annotate()?;
+        }
+        // Lines about a story that was just refused are no reason for a commit.
+        if synced.refusals.is_empty() || !sync_plan.actions.is_empty() {
+            sync_plan.take_log();
+        }
+        sync_plan
+            .actions
+            .extend(options.accept.iter().map(|why| format!("accepted all up to here: {why}")));
+        if sync_plan.actions.is_empty() {
+            return Ok(synced);
+        }
+        let actions = sync_plan.actions.clone();
+        let draft =
+            NewCommit { trusts_cache: options.trusts_cache, ..sync_plan.into_commit(head)? };
+        let refusal = match draft.commit(history, actor)? {
+            Ok(made) => return Ok(Synced { made: Some(made), actions, ..synced }),
+            Err(refusal) => refusal,
+        };
+        // Try again without the flags to blame, so that one bad flag does not hold up the rest.
+        let before = flags.len();
+        flags.retain(|change| !refusal.stories.contains(&status.stories()[change.index].id));
+        synced.refusals.push(refusal);
+        if flags.len() == before {
+            return Ok(synced);
+        }
+    }
+}
+
+/// As [`sync`], with an error told as a refusal: the next context can mend it, and cannot if the
+/// loop ends here.
+pub fn try_sync(history: &History, actor: &Actor, options: &Options) -> Result<Synced> {
+    match sync(history, actor, options) {
+        Err(error) if error.exit != Exit::Interrupted => {
+            let headline = format!("sync could not run: {}", text::line(&error.message, 400));
+            let refusal = Refusal { hints: error.hints, ..Refusal::new(headline) };
+            Ok(Synced { refusals: vec![refusal], ..Synced::default() })
+        }
+        synced => synced,
+    }
+}
+
+/// What the working plan holds that `sync` cannot commit, and must not pass over in silence.
+fn unreadable_flags(status: &Status) -> Vec<Refusal> {
+    let WorkingPlan { fault, cancelled, .. } = &status.working;
+    let broken = fault.iter().map(|fault| Refusal {
+        hints: Error::from(fault.clone()).hints,
+        ..Refusal::new(format!("the plan in the working tree does not parse: {fault}"))
+    });
+    let cut = (!cancelled.is_empty()).then(|| {
+        let (named, ids) = (text::list(cancelled, 8), text::shell_words(cancelled, 20));
+        let headline =
+            format!("story {} is cancelled in the working tree", text::line(&named, 400));
+        let hint = format!(
+            "only a person may commit that; \
+             to set it aside instead: ralph-git story block {ids} -m 'why'"
+        );
+        Refusal { hints: vec![hint], stories: cancelled.clone(), ..Refusal::new(headline) }
+    });
+    broken.chain(cut).collect()
+}
+
+/// Where an agent's commit was refused, or it stopped before committing, the flag is set and the
+/// work is still in the working tree. Committing the flag alone would have the loop move on.
+fn withhold_flips_ahead_of_work(
+    history: &History,
+    status: &Status,
+    flags: &mut Vec<FlagChange>,
+) -> Result<Option<Refusal>> {
+    let (repo, state) = (history.repo, status.state());
+    let Some(tracked) = &status.plan else { return Ok(None) };
+    let is_bare = |change: &FlagChange| {
+        let (story, record) = tracked.story(change.index);
+        change.flag == Flag::Done && !state.is_backed(story, record) && !state.has_loose_work()
+    };
+    if !flags.iter().any(is_bare) {
+        return Ok(None);
+    }
+    let bookkeeping = Bookkeeping::new(&status.config, &[state]);
+    let mut files = repo.uncommitted()?;
+    files.retain(|path| !bookkeeping.contains(path) && !gate::is_output_log(path));
+    if files.is_empty() {
+        return Ok(None);
+    }
+    let stories: Vec<_> = flags
+        .extract_if(.., |change| is_bare(change))
+        .map(|change| tracked.story(change.index).0.id.clone())
+        .collect();
+    let headline = format!(
+        "story {} is marked done, but no commit holds its work, and there are uncommitted changes to {}",
+        text::list(&stories, 8),
+        text::list(&files, 5)
+    );
+    let subject = text::shell_word(&format!("feat: {}", stories[0]));
+    let hints = vec![
+        format!("commit the work with its flag: git add -A && git commit -m {subject}"),
+        format!("or clear the flag: ralph-git story reopen {}", text::shell_words(&stories, 20)),
+    ];
+    Ok(Some(Refusal { hints, stories, ..Refusal::new(text::line(&headline, 600)) }))
+}

@@ -1,0 +1,94 @@
+//! Keeping the user's uncommitted work out of harm's way.
+
+use crate::git::skip_worktree::{hidden_files, with_hidden_edits};
+use crate::git::{self, Oid, Repo};
+use crate::ops::journal::{Event, Journal};
+use crate::util::error::{Error, Result};
+use crate::util::text;
+
+/// Fails during a merge, a rebase or the like.
+pub fn require_no_operation(repo: &Repo) -> Result<()> {
+    let Some(verb) = repo.operation()?.map(git::Operation::verb) else { return Ok(()) };
+    Err(Error::invalid(format!("a {verb} is in progress, so nothing was changed"))
+        .hint(format!("finish it: git {verb} --continue"))
+        .hint(format!("or give it up: git {verb} --abort")))
+}
+
+/// Fails if going from one tree to the other would overwrite anything that is not committed.
+pub fn require_no_overwrite(repo: &Repo, from: Oid, to: Oid) -> Result<()> {
+    if from == to {
+        return Ok(());
+    }
+    let (root, index) = (repo.root()?, repo.index());
+    let (staged, unstaged) = (index.tree()?, index.unstaged()?);
+    let mut in_the_way = Vec::new();
+    for change in repo.diff(from, to)? {
+        let held = repo.entry(staged, &change.path)?.filter(|entry| !entry.is_tree());
+        // git would overwrite an ignored file without a word.
+        let is_untracked = held.is_none()
+            && git::on_disk(root, &change.path)
+                .symlink_metadata()
+                .is_ok_and(|found| !found.is_dir());
+        // A submodule's own files are never touched.
+        let is_edited =
+            unstaged.contains(&change.path) && !held.is_some_and(|it| it.is_submodule());
+        if is_untracked || is_edited || (held != change.old && held != change.new) {
+            in_the_way.push(change.path);
+        }
+    }
+    if in_the_way.is_empty() {
+        return require_no_hidden_edits(repo, from, to);
+    }
+    let words = text::shell_words(&in_the_way, 20);
+    Err(Error::invalid(format!(
+        "uncommitted changes to {} are in the way, so nothing was changed",
+        text::list(&in_the_way, 10)
+    ))
+    .hint("move them elsewhere, then run the command again")
+        .hint(format!("or, unless git ignores them, commit them first: git add -- {words} && git commit -m 'Save work' -- {words}")))
+}
+
+fn require_no_hidden_edits(repo: &Repo, from: Oid, to: Oid) -> Result<()> {
+    if hidden_files(repo, &repo.index(), from, to)?.is_empty() {
+        return Ok(());
+    }
+    let edits = repo.diff(from, with_hidden_edits(repo, from, to)?)?;
+    if edits.is_empty() {
+        return Ok(());
+    }
+    let paths = || edits.iter().map(|edit| &edit.path);
+    let words = text::shell_words(paths(), 20);
+    Err(Error::invalid(format!(
+        "changes to {}, which git was told not to look at, are in the way, so nothing was changed",
+        text::list(paths(), 10)
+    ))
+    .hint(format!(
+        "have git see them, then commit or move them: git update-index --no-assume-unchanged -- {words} \
+         && git update-index --no-skip-worktree -- {words}"
+    )))
+}
+
+/// Writes working files, after a snapshot of any whose content no commit has.
+pub fn write_working(repo: &Repo, files: &[(String, Vec<u8>)], command: &str) -> Result<()> {
+    let head = repo.tree_of(repo.head()?)?;
+    let (mut unsaved, mut changing) = (Vec::new(), Vec::new());
+    for (path, bytes) in files {
+        let old = repo.working_file(path, usize::MAX)?;
+        if old.as_ref() == Some(bytes) {
+            continue;
+        }
+        changing.push((path, bytes));
+        let committed = repo.file_id(head, path)?;
+        if let Some(old) = old.filter(|old| repo.blob_id(old) != committed)
+            && (committed.is_some() || !repo.ignores(path)?)
+        {
+            unsaved.push((path.as_str(), Some(git::Entry::file(repo.store_as(path, &old)?))));
+        }
+    }
+    if !unsaved.is_empty() {
+        let summary =
+            format!("{} before {command}", text::list(unsaved.iter().map(|file| file.0), 4));
+        Journal::of(repo).record(Event::Snapshot, &summary, "", repo.edit_tree(head, unsaved)?)?;
+    }
+    changing.into_iter().try_for_each(|(path, bytes)| repo.write_working_file(path, bytes))
+}

@@ -1,0 +1,32 @@
+//! The folders that tools make, by name.
+
+/// Other people's code, installed or copied in.
+#[rustfmt::skip]
+const DEPENDENCIES: &[&str] = &[
+    "node_modules", "bower_components", "vendor", "third_party", "site-packages", ".venv", "venv",
+    ".yarn",
+];
+
+/// What builds and test runs write.
+#[rustfmt::skip]
+const OUTPUT: &[&str] = &[
+    "dist", "_build", ".next", ".nuxt", ".output", ".svelte-kit", ".astro", ".turbo", ".vite",
+    ".vite-temp", ".cache", ".parcel-cache", ".gradle", ".tox", ".nox", "__pycache__",
+    ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", "htmlcov", "lcov-report",
+    ".nyc_output", "playwright-report", "test-results", "storybook-static", "CMakeFiles",
+];
+
+/// Output beside a project's manifest, but ordinary names for a module among its sources.
+const OFTEN_OUTPUT: &[&str] = &["build", "out", "target", "coverage", "obj"];
+
+pub fn is_dependencies(name: &str) -> bool {
+    DEPENDENCIES.contains(&name)
+}
+
+pub fn is_output(name: &str) -> bool {
+    OUTPUT.contains(&name)
+}
+
+pub fn may_be_output(name: &str) -> bool {
+    is_output(name) || OFTEN_OUTPUT.contains(&name)
+}

@@ -1,0 +1,233 @@
+//! Reads a line of shell for the checks that it runs.
+
+use crate::parse::code::tests::is_test_file;
+use crate::util::text;
+use crate::util::text::letter_runs;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Job {
+    Test,
+    Lint,
+    Types,
+}
+
+impl Job {
+    pub fn noun(self) -> &'static str {
+        match self {
+            Job::Test => "the tests",
+            Job::Lint => "the linter",
+            Job::Types => "the type check",
+        }
+    }
+
+    /// The job of a script or target with this name.
+    pub fn of_name(name: &str) -> Option<Job> {
+        let mut words = letter_runs(name);
+        match (words.next()?, words.next()) {
+            ("typecheck" | "types" | "tsc", _) | ("type", Some("check")) | (_, Some("types")) => {
+                Some(Job::Types)
+            }
+            ("test" | "tests" | "coverage", _) => Some(Job::Test),
+            ("lint", _) => Some(Job::Lint),
+            _ => None,
+        }
+    }
+
+    fn of_tool(tool: &str, first_argument: &str) -> Option<Job> {
+        match (tool, first_argument) {
+            (_, "--version" | "install" | "format" | "fmt") => None,
+            (
+                "jest" | "vitest" | "mocha" | "ava" | "pytest" | "unittest" | "rspec" | "ctest"
+                | "tox" | "phpunit",
+                _,
+            )
+            | (
+                "cargo" | "go" | "playwright" | "deno" | "dotnet" | "mvn" | "mvnw" | "gradle"
+                | "gradlew" | "ng" | "react-scripts",
+                "test",
+            )
+            | ("cargo", "nextest")
+            | ("node" | "tsx", "--test") => Some(Job::Test),
+            (
+                "eslint" | "oxlint" | "biome" | "ruff" | "flake8" | "pylint" | "rubocop"
+                | "golangci-lint" | "shellcheck",
+                _,
+            )
+            | ("cargo", "clippy")
+            | ("go", "vet")
+            | ("next" | "ng" | "deno", "lint") => Some(Job::Lint),
+            ("tsc" | "tsgo" | "vue-tsc" | "svelte-check" | "mypy" | "pyright", _)
+            | ("astro" | "ty", "check") => Some(Job::Types),
+            _ => None,
+        }
+    }
+}
+
+/// One command of a script.
+#[derive(Debug)]
+pub struct Command<'a> {
+    /// The whole line that holds it.
+    pub line: &'a str,
+    /// The tool, or the script that a package manager or make is asked to run.
+    pub program: &'a str,
+    pub arguments: Vec<&'a str>,
+    pub job: Option<Job>,
+    /// Whether the script goes on to succeed when this fails.
+    pub may_fail: bool,
+}
+
+/// Words that only start the next one.
+#[rustfmt::skip]
+const LAUNCHERS: &[&str] = &[
+    "if", "!", "then", "do", "time", "exec", "env", "cross-env", "npx", "bunx", "uv", "uvx", "poetry",
+    "pipenv", "bundle", "run", "python", "python3", "c8", "nyc", "dotenv", "timeout",
+];
+const SCRIPT_RUNNERS: &[&str] = &["npm", "pnpm", "yarn", "bun", "make", "$(MAKE)", "just", "turbo"];
+
+/// Options that leave tests out.
+#[rustfmt::skip]
+const FILTERS: &[&str] = &[
+    "-k", "-t", "-g", "-run", "-skip", "--skip", "--grep", "--grep-invert", "--ignore", "--ignore-glob",
+    "--deselect", "--exclude", "--testNamePattern", "--test-name-pattern", "--testPathPattern",
+    "--testPathPatterns", "--testPathIgnorePatterns", "-Dtest", "-DskipTests",
+];
+
+/// Options whose value may look like a test's path.
+#[rustfmt::skip]
+const PATH_OPTIONS: &[&str] = &[
+    "--import", "--require", "-r", "--preload", "--config", "-c", "--cov", "--root", "--rootDir",
+    "--rootdir", "--coverageDirectory", "--reporter", "--target-dir", "-o", ">",
+];
+
+/// The commands in `script`, which is written on `line`.
+pub fn parse<'a>(script: &'a str, line: &'a str) -> Vec<Command<'a>> {
+    let mut commands: Vec<Command> = Vec::new();
+    let pieces = split(script);
+    for (index, (separator, piece)) in pieces.iter().enumerate() {
+        let Some(command) = Command::new(piece, line) else { continue };
+        let ends_well = || pieces[index..].iter().all(|(_, it)| !is_failure(it));
+        let forgives = match *separator {
+            "||" => command.does_nothing() && ends_well(),
+            ";" => matches!(piece.trim(), "true" | "exit 0"),
+            _ => false,
+        };
+        if forgives {
+            let chain = commands.iter_mut().rev();
+            chain.take_while(|it| !it.may_fail).for_each(|it| it.may_fail = true);
+        }
+        commands.push(command);
+    }
+    commands
+}
+
+fn is_failure(piece: &str) -> bool {
+    let mut words = piece.split([' ', ')', '}']).filter(|word| !word.is_empty());
+    match words.next() {
+        Some("exit" | "return") => words.next() != Some("0"),
+        other => other == Some("false"),
+    }
+}
+
+/// Each command with the separator before it. Quotes are respected and a comment is dropped.
+fn split(script: &str) -> Vec<(&str, &str)> {
+    let bytes = script.as_bytes();
+    let (mut pieces, mut separator, mut quote) = (Vec::new(), "", None);
+    let (mut start, mut at) = (0, 0);
+    while let Some(&byte) = bytes.get(at) {
+        let length = match (quote, &bytes[at..]) {
+            (Some(open), _) => {
+                quote = quote.filter(|_| open != byte);
+                0
+            }
+            (None, [b'"' | b'\'', ..]) => {
+                quote = Some(byte);
+                0
+            }
+            (None, [b'#', ..]) if at == 0 || bytes[at - 1].is_ascii_whitespace() => break,
+            (None, [b'&', b'&', ..] | [b'|', b'|', ..]) => 2,
+            (None, [b';' | b'|', ..]) => 1,
+            _ => 0,
+        };
+        if length > 0 {
+            pieces.push((separator, &script[start..at]));
+            (separator, start) = (&script[at..at + length], at + length);
+        }
+        at += length.max(1);
+    }
+    pieces.push((separator, &script[start..at]));
+    pieces
+}
+
+impl<'a> Command<'a> {
+    fn new(piece: &'a str, line: &'a str) -> Option<Self> {
+        let piece = piece.trim_start_matches([' ', '\t', '(', '{']);
+        let all: Vec<&str> =
+            piece.split_whitespace().map(|it| it.trim_matches(['"', '\''])).collect();
+        let leads = |word: &&'a str| {
+            let word = text::last_name(word);
+            word.starts_with(|c: char| c == '-' || c.is_ascii_digit())
+                || word.contains('=')
+                || LAUNCHERS.contains(&word)
+                || SCRIPT_RUNNERS.contains(&word)
+        };
+        let position = all.iter().position(|word| !leads(word))?;
+        let (program, arguments) = (text::last_name(all[position]), all[position + 1..].to_vec());
+        let is_script = all[..position].iter().any(|word| SCRIPT_RUNNERS.contains(word));
+        let job = Job::of_tool(program, arguments.first().unwrap_or(&""))
+            .or_else(|| Job::of_name(program).filter(|_| is_script));
+        let may_fail = arguments.contains(&"--exit-zero");
+        Some(Command { line, program, arguments, job, may_fail })
+    }
+
+    pub fn does_nothing(&self) -> bool {
+        self.job.is_none()
+            && matches!(self.program, "echo" | "printf" | "true" | ":" | "exit" | "set" | "cd")
+    }
+
+    pub fn selections(&self) -> Vec<Selection<'a>> {
+        selections(self.program, &self.arguments)
+    }
+
+    /// The number given to the option `name`.
+    pub fn number(&self, name: &str) -> Option<f64> {
+        let mut words = self.arguments.iter().flat_map(|it| it.split('='));
+        words.find(|word| *word == name)?;
+        words.next()?.parse().ok()
+    }
+}
+
+/// What narrows a test run.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Selection<'a> {
+    /// The value of an option that leaves tests out.
+    Filter(&'a str),
+    /// A test file, or a folder below the top, to run.
+    Path(&'a str),
+}
+
+/// The selections among a test runner's arguments.
+pub fn selections<'a>(program: &str, arguments: &[&'a str]) -> Vec<Selection<'a>> {
+    let mut selections = Vec::new();
+    let mut arguments = arguments.iter().map(|it| it.trim_matches(['"', '\'']));
+    while let Some(argument) = arguments.next() {
+        let (option, value) = argument.split_once('=').unzip();
+        let is_marker = argument == "-m" && program == "pytest";
+        if FILTERS.contains(&option.unwrap_or(argument)) || is_marker {
+            let value = value.or_else(|| arguments.find(|word| *word != "not"));
+            selections.push(Selection::Filter(value.unwrap_or(argument)));
+        } else if PATH_OPTIONS.contains(&argument) {
+            arguments.next();
+        } else if is_test_path(argument) {
+            selections.push(Selection::Path(argument));
+        }
+    }
+    selections
+}
+
+fn is_test_path(argument: &str) -> bool {
+    let path = argument.split("::").next().unwrap_or(argument);
+    let path = path.trim_start_matches("./").trim_end_matches("...").trim_end_matches('/');
+    path.starts_with(char::is_alphabetic)
+        && !path.contains(['*', '=', '>'])
+        && (is_test_file(path) || path.contains('/') && !path.contains('.'))
+}

@@ -1,0 +1,135 @@
+//! Comments that hide existing code from coverage or from the type checker.
+
+use memchr::memmem;
+use rustc_hash::FxHashSet;
+
+use super::Weakening;
+use crate::parse::code::is_generated;
+use crate::parse::code::lex::{Code, Language};
+use crate::parse::code::path::Parts;
+use crate::parse::code::tests::is_test_file;
+
+const COVERAGE: &str = "left out of coverage";
+
+/// Each marker, with its effect.
+fn markers(language: Language) -> &'static [(&'static str, &'static str)] {
+    match language {
+        Language::JavaScript => &[
+            ("istanbul ignore", COVERAGE),
+            ("c8 ignore", COVERAGE),
+            ("v8 ignore", COVERAGE),
+            ("node:coverage disable", COVERAGE),
+            ("node:coverage ignore", COVERAGE),
+            ("@ts-nocheck", "hidden from the type checker"),
+        ],
+        Language::Python => &[
+            ("pragma: no cover", COVERAGE),
+            ("mypy: ignore-errors", "hidden from the type checker"),
+        ],
+        Language::Ruby => &[(":nocov:", COVERAGE)],
+        Language::Rust | Language::Go | Language::Java => &[],
+    }
+}
+
+fn language(path: &str) -> Option<Language> {
+    Language::of_extension(Parts::of(path).extension)
+        .filter(|it| !markers(*it).is_empty() && !is_test_file(path) && !is_generated(path))
+}
+
+/// Whether `new_markers` could find anything in this file.
+pub fn may_hold_markers(path: &str) -> bool {
+    language(path).is_some()
+}
+
+/// Whether `text` has a marker at all. If not, the file's earlier version need not be read.
+pub fn has_markers(path: &str, text: &str) -> bool {
+    let has =
+        |(marker, _): &(&str, &str)| memmem::find(text.as_bytes(), marker.as_bytes()).is_some();
+    language(path).is_some_and(|language| markers(language).iter().any(has))
+}
+
+/// One weakening for each kind of marker that `new` puts on code that `old` had already.
+/// A file without markers costs a few substring searches.
+pub fn new_markers(path: &str, old: &str, new: &str) -> Vec<Weakening> {
+    let Some(language) = language(path) else {
+        return Vec::new();
+    };
+    let weakening = |(marker, effect): &(&str, &str)| {
+        let count = |text: &str| memmem::find_iter(text.as_bytes(), marker).count();
+        let now = count(new);
+        if now == 0 || now <= count(old) {
+            return None;
+        }
+        let before = marked(language, old, marker);
+        let old_lines: FxHashSet<&str> = old.lines().map(|line| code_of(language, line)).collect();
+        let (line, _) = marked(language, new, marker).into_iter().find(|(_, code)| {
+            code.iter().all(|it| old_lines.contains(it)) && before.iter().all(|(_, it)| it != code)
+        })?;
+        Some(Weakening::new(
+            format!("existing code is newly {effect} ({marker})"),
+            None,
+            Some(line),
+        ))
+    };
+    markers(language).iter().filter_map(weakening).collect()
+}
+
+/// A line without its trailing comment.
+fn code_of(language: Language, line: &str) -> &str {
+    let openers: &[&str] = if language == Language::JavaScript { &["//", "/*"] } else { &["#"] };
+    let end = openers.iter().filter_map(|opener| line.find(opener)).min();
+    line[..end.unwrap_or(line.len())].trim()
+}
+
+/// Each line with `marker` in a comment, and the first lines of the code that it covers.
+/// One line would not do: `} catch (error) {` is in every file.
+fn marked<'a>(language: Language, text: &'a str, marker: &str) -> Vec<(&'a str, Vec<&'a str>)> {
+    let lines: Vec<&str> = text.lines().collect();
+    let comments = Code::new(language, text).comments.into_iter();
+    let opening = comments.filter(|comment| {
+        let words = comment.text.trim_start_matches(['/', '*', '#', ' ']);
+        let rest = words
+            .strip_prefix(marker)
+            .or_else(|| Some(words.split_once(&format!("# {marker}"))?.1));
+        rest.is_some_and(|rest| !rest.starts_with(" stop") && !rest.starts_with(" end"))
+    });
+    let covered = |line: usize| {
+        let rest = lines.get(line - 1..)?;
+        let code = rest.iter().map(|line| code_of(language, line)).filter(|it| !it.is_empty());
+        let code: Vec<&str> = code.take(2).collect();
+        (!code.is_empty()).then(|| (rest[0], code))
+    };
+    opening.filter_map(|comment| covered(comment.line)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const OLD: &str = "function pay() {\n  charge();\n}\n";
+
+    fn added(path: &str, old: &str, new: &str) -> Vec<String> {
+        new_markers(path, old, new).into_iter().filter_map(|it| it.added).collect()
+    }
+
+    #[test]
+    fn a_marker_on_existing_code_is_a_weakening() {
+        for marker in ["/* v8 ignore start */", "// istanbul ignore next", "// @ts-nocheck"] {
+            assert_eq!(added("pay.ts", OLD, &format!("{marker}\n{OLD}")), [marker]);
+        }
+        let line = "def pay():  # pragma: no cover";
+        assert_eq!(added("pay.py", "def pay():\n  go()", &format!("{line}\n  go()")), [line]);
+    }
+
+    #[test]
+    fn a_marker_on_new_code_or_in_a_string_is_not() {
+        let marked = format!("/* c8 ignore next */\n{OLD}");
+        assert!(added("pay.ts", "", &marked).is_empty());
+        assert!(
+            added("pay.ts", &marked, &format!("{marked}/* c8 ignore next */\nrefund();"))
+                .is_empty()
+        );
+        assert!(added("pay.ts", OLD, &format!("x = '/* c8 ignore next */'\n{OLD}")).is_empty());
+        assert!(added("pay.test.ts", OLD, &marked).is_empty());
+    }
+}

@@ -1,0 +1,114 @@
+//! Finds the changes to a file that make a gate easier to pass.
+
+mod command;
+mod exclusions;
+mod flatten;
+mod markers;
+mod runs;
+mod script;
+mod settings;
+
+pub use markers::{has_markers, may_hold_markers, new_markers};
+use serde::{Deserialize, Serialize};
+
+use super::is_generated;
+use super::path::Parts;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Weakening {
+    /// What happened, in plain words. It may quote the file.
+    pub what: String,
+    /// The trimmed line that came.
+    pub added: Option<String>,
+    /// The trimmed line that went.
+    pub removed: Option<String>,
+}
+
+impl Weakening {
+    fn new(what: String, removed: Option<&str>, added: Option<&str>) -> Self {
+        let trimmed = |line: &str| line.trim().to_owned();
+        Weakening { what, added: added.map(trimmed), removed: removed.map(trimmed) }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Format {
+    /// `package.json`, with both scripts and settings.
+    Package,
+    Make,
+    Shell,
+    Workflow,
+    /// JSON or JavaScript.
+    Braces,
+    /// TOML or INI.
+    Sections,
+    Yaml,
+}
+
+/// Tools whose `NAME.config.js` bears on a gate.
+const CONFIGURED_TOOLS: [&str; 8] =
+    ["next", "nuxt", "vite", "vitest", "jest", "playwright", "karma", "nyc"];
+
+const SCRIPT_WORDS: &str =
+    "test tests check checks lint typecheck ci verify validate gate gates coverage";
+
+fn format(path: &str) -> Option<Format> {
+    let file = Parts::of(path);
+    let tool = file.name.trim_start_matches('.').split('.').next().unwrap_or_default();
+    let format = match (file.name, file.extension) {
+        ("package.json", _) => Format::Package,
+        ("Makefile" | "makefile" | "GNUmakefile" | "justfile" | "Justfile", _) => Format::Make,
+        ("pre-commit" | "pre-push", _) => Format::Shell,
+        (_, "sh" | "bash") if file.says(SCRIPT_WORDS) => Format::Shell,
+        (_, "") if file.is_under(".ci") => Format::Shell,
+        (_, "") if file.is_under("script scripts bin") && file.says(SCRIPT_WORDS) => Format::Shell,
+        (_, "yml" | "yaml") if tool == "codecov" => Format::Yaml,
+        (_, "yml" | "yaml") if tool == "gitlab-ci" || file.is_under("workflows .circleci") => {
+            Format::Workflow
+        }
+        ("pyproject.toml" | "setup.cfg" | "tox.ini" | ".coveragerc", _) => Format::Sections,
+        (_, "ini" | "toml") if matches!(tool, "pytest" | "mypy" | "bunfig" | "tarpaulin") => {
+            Format::Sections
+        }
+        (_, "json" | "")
+            if matches!(tool, "tsconfig" | "pyrightconfig" | "nycrc" | "c8rc" | "jscpd") =>
+        {
+            Format::Braces
+        }
+        (name, "js" | "mjs" | "cjs" | "ts" | "mts" | "cts" | "json")
+            if CONFIGURED_TOOLS.contains(&tool) && name.contains(".conf") =>
+        {
+            Format::Braces
+        }
+        _ => return None,
+    };
+    let is_sample = file.is_under("fixtures __fixtures__ testdata examples templates");
+    (!is_sample && !is_generated(path)).then_some(format)
+}
+
+/// Whether `weakenings` could find anything in this file.
+pub fn may_configure_gates(path: &str) -> bool {
+    format(path).is_some()
+}
+
+/// How going from `old` to `new` weakens a gate. `old` is empty for a new file.
+///
+/// A file that is gone weakens nothing here, a gate's own shell script aside: its text alone
+/// cannot tell that from a move or a change of tool.
+pub fn weakenings(path: &str, old: &str, new: &str) -> Vec<Weakening> {
+    let Some(format) = format(path).filter(|it| *it == Format::Shell || !new.trim().is_empty())
+    else {
+        return Vec::new();
+    };
+    let file = Parts::of(path);
+    let mut found = runs::weakenings(format, file, old, new);
+    found.extend(settings::weakenings(format, file, old, new));
+    found
+}
+
+/// What `weakenings` says, for the tests of each kind.
+#[cfg(test)]
+fn said(path: &str, old: &str, new: &str) -> String {
+    let found = weakenings(path, old, new).into_iter();
+    found.map(|it| it.what).collect::<Vec<_>>().join("; ")
+}

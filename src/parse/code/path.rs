@@ -1,0 +1,230 @@
+//! What a path says about its file.
+
+use super::folders;
+use crate::util::text::{is_among, letter_runs};
+
+/// A path in pieces.
+#[derive(Clone, Copy)]
+pub struct Parts<'a> {
+    /// All before the last `/`.
+    pub folder: &'a str,
+    pub name: &'a str,
+    pub stem: &'a str,
+    /// Without its dot. A leading dot starts no extension.
+    pub extension: &'a str,
+}
+
+impl<'a> Parts<'a> {
+    pub fn of(path: &'a str) -> Self {
+        let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
+        let split = name.rsplit_once('.').filter(|(stem, _)| !stem.is_empty());
+        let (stem, extension) = split.unwrap_or((name, ""));
+        Parts { folder, name, stem, extension }
+    }
+
+    pub fn folders(self) -> impl DoubleEndedIterator<Item = &'a str> {
+        self.folder.split_terminator('/')
+    }
+
+    /// Whether any folder above the file has one of `names`.
+    pub fn is_under(self, names: &str) -> bool {
+        self.folders().any(|folder| is_among(folder, names))
+    }
+
+    /// Whether the stem holds one of `wanted` as a word: `SESSION12_notes` has two words.
+    pub fn says(self, wanted: &str) -> bool {
+        letter_runs(self.stem).any(|word| is_among(word, wanted))
+    }
+
+    fn is_document(self) -> bool {
+        is_among(self.extension, "md mdc markdown txt rst adoc")
+            && !is_among(self.name, "CMakeLists.txt robots.txt")
+            && !(self.extension == "txt" && (self.says(PIP_LISTS) || self.is_under(PIP_LISTS)))
+    }
+}
+
+const PIP_LISTS: &str = "requirements constraints";
+
+/// Folders where a document is the product or its test data, whatever it is called.
+const CONTENT_FOLDERS: &str = "src lib content posts _posts blog pages public templates fixtures \
+    testdata examples skills .changeset ISSUE_TEMPLATE";
+
+const MANUAL_FOLDERS: &str = "docs doc documentation guide manual wiki specs";
+
+const NOTE_FOLDERS: &str = "ralph notes logs journal memory-bank scratch handoffs iterations";
+
+/// Words that mark a note wherever it lies.
+const NOTE_WORDS: &str =
+    "chronicle handoff handover learnings scratchpad worklog devlog diary retrospective";
+
+/// Words that mark a note, but in a manual may be a page's subject: `docs/session.md`.
+const REPORT_WORDS: &str = "summary status session progress report notes log logs journal \
+    activity iteration round complete completed completion verification findings lessons memory \
+    guardrails blockers blocked todo tasks plan backlog prompt ralph results checkpoint recap \
+    done next output";
+
+const AGENT_FILES: &str = "agents agent claude gemini copilot-instructions";
+
+/// Whether a loop writes this file about itself, as opposed to code and real documentation.
+pub fn is_note(path: &str) -> bool {
+    let file = Parts::of(path);
+    if is_among(file.name, ".cursorrules .windsurfrules .clinerules") {
+        return true;
+    }
+    let instructs = is_among(file.stem.trim_end_matches(".local"), AGENT_FILES);
+    let in_manual = file.is_under(MANUAL_FOLDERS);
+    let shouts = !file.stem.contains(|c: char| c.is_ascii_lowercase());
+    if instructs && file.extension == "md" && (shouts || !in_manual) {
+        return true;
+    }
+    if file.is_under(CONTENT_FOLDERS) {
+        return false;
+    }
+    let hidden = file.folders().any(|folder| folder.starts_with('.'));
+    let with_notes = hidden || file.is_under(NOTE_FOLDERS);
+    match file.extension {
+        "log" => true,
+        "jsonl" | "ndjson" => with_notes,
+        // A loop's state. Other data, even in a hidden folder, may be configuration.
+        "json" | "" => {
+            let state = "progress status state session iteration last";
+            let of_loop =
+                |name: &str| letter_runs(name).any(|word| word.eq_ignore_ascii_case("ralph"));
+            (with_notes || file.name.starts_with('.') || of_loop(file.name)) && file.says(state)
+        }
+        _ if !file.is_document() => false,
+        _ if with_notes || file.says(NOTE_WORDS) => true,
+        _ if file.says("release changelog guide") && !file.says("session") => false,
+        // mdBook's table of contents is a bare `SUMMARY.md`.
+        _ if in_manual => {
+            let dated = file.stem.contains(|c: char| c.is_ascii_digit());
+            let shouts = shouts && file.stem != "SUMMARY";
+            file.says(REPORT_WORDS)
+                && (shouts || dated && file.says("session iteration summary status"))
+                || is_among(file.stem, "progress notes todo")
+        }
+        _ => file.says(REPORT_WORDS),
+    }
+}
+
+const GENERATED_FOLDERS: &[&str] = &["__snapshots__", "__generated__", "generated", "_generated"];
+const SOURCE_FOLDERS: &[&str] =
+    &["src", "lib", "app", "internal", "pkg", "cmd", "scripts", "test", "tests"];
+
+const GENERATED_EXTENSIONS: &str = "lock lockb snap map tsbuildinfo lcov pid pyc class o a so \
+    dylib dll exe rlib rmeta wasm jar bin db db-wal db-shm sqlite sqlite3 png jpg jpeg gif webp \
+    avif bmp ico icns svg pdf ttf otf woff woff2 eot mp3 mp4 ogg wav webm mov zip gz tgz tar xz";
+
+#[rustfmt::skip]
+const GENERATED_NAMES: &[&str] = &[
+    "npm-shrinkwrap.json", "go.sum", "go.work.sum", "Package.resolved", "next-env.d.ts", ".coverage",
+    "coverage.xml", "coverage.out", "coverage.json", "coverage-final.json", "coverage-summary.json",
+    "lcov.info", "junit.xml", ".DS_Store", ".eslintcache",
+];
+
+const GENERATED_STEM_ENDS: &[&str] = &[
+    "-lock",
+    ".lock",
+    ".min",
+    ".bundle",
+    ".gen",
+    ".generated",
+    "_generated",
+    ".pb",
+    "_pb2",
+    "_pb2_grpc",
+];
+
+/// Whether a tool wrote this file, or it is someone else's code or a binary asset.
+pub fn is_generated(path: &str) -> bool {
+    let file = Parts::of(path);
+    let is_data = matches!(file.extension, "json" | "yaml" | "yml");
+    let ends = |end: &&str| file.stem.ends_with(end) && (is_data || !end.ends_with("lock"));
+    is_among(file.extension, GENERATED_EXTENSIONS)
+        || GENERATED_NAMES.contains(&file.name)
+        || GENERATED_STEM_ENDS.iter().any(ends)
+        || file.folders().any(|it| GENERATED_FOLDERS.contains(&it) || it.ends_with(".egg-info"))
+        || file.folders().any(|it| folders::is_dependencies(it) || folders::is_output(it))
+        || (file.folders().take(3))
+            .take_while(|folder| !SOURCE_FOLDERS.contains(folder))
+            .any(folders::may_be_output)
+}
+
+const PROGRAM_EXTENSIONS: &str = "js jsx mjs cjs ts tsx mts cts vue svelte astro html css scss py \
+    rs go java kt scala rb erb php cs swift dart c h cc cpp hpp m zig ex exs lua sh sql sol";
+
+/// Whether people or agents write this file as part of a program, as opposed to prose and data.
+pub fn is_program(path: &str) -> bool {
+    is_among(Parts::of(path).extension, PROGRAM_EXTENSIONS) && !is_generated(path)
+}
+
+const SPEC_FOLDERS: &str = "spec specs specifications openspec .specify requirements plan plans \
+    planning .planning prd prds tasks stories design designs rfc rfcs adr adrs proposals \
+    research";
+
+const SPEC_WORDS: &str = "spec specs specification prd plan planning roadmap requirements design \
+    architecture backlog todo task tasks stories jtbd rfc adr proposal";
+
+/// Whether this is a specification or a planning document. Code and tests never are.
+pub fn is_spec(path: &str) -> bool {
+    let file = Parts::of(path);
+    let is_data = file.is_under("fixtures testdata support node_modules");
+    match file.extension {
+        _ if is_data => false,
+        // A contract or a diagram among the specifications. `spec/` is where RSpec keeps its data.
+        "json" | "yaml" | "yml" | "mmd" | "mermaid" | "puml" => {
+            file.is_under("specs specifications openspec plans .planning")
+                && !file.is_under("src test tests")
+                && !file.says("package tsconfig config")
+        }
+        _ => file.is_document() && (file.is_under(SPEC_FOLDERS) || file.says(SPEC_WORDS)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn sorts(predicate: fn(&str) -> bool, yes: &str, no: &str) {
+        for (paths, expected) in [(yes, true), (no, false)] {
+            for path in paths.split_whitespace() {
+                assert_eq!(predicate(path), expected, "{path}");
+            }
+        }
+    }
+
+    #[test]
+    fn notes_are_neither_code_nor_the_manual() {
+        sorts(
+            is_note,
+            "SESSION12_CHEATSHEET.md FINAL_SUMMARY.md CHRONICLE.md status.txt src/ui/AGENTS.md \
+             CLAUDE.local.md .loop/board.md .loop/events.jsonl .loop/state.json build.log \
+             docs/PHASE_2_COMPLETE.md docs/session-14.md scripts/ralph/.last-branch notes/cart.md",
+            "README.md CHANGELOG.md RELEASE_NOTES.md docs/session.md docs/api/status.md docs/SUMMARY.md \
+             docs/guide/agents.md src/status.ts status.json .github/workflows/status.yml \
+             .claude/skills/deploy/SKILL.md .changeset/calm-owls.md content/progress.md \
+             tests/fixtures/server.log requirements.txt .vscode/settings.json blog.md",
+        );
+    }
+
+    #[test]
+    fn generated_files_are_told_from_sources_of_like_name() {
+        sorts(
+            is_generated,
+            "Cargo.lock web/pnpm-lock.yaml go.sum dist/a.js apps/web/coverage/index.html a.min.js \
+             target/debug/a.d src/__snapshots__/a.ts.snap vendor/a/a.go logo.PNG api.pb.go",
+            "src/build/mod.rs internal/coverage/a.go src/file-lock.ts build.rs src/map.ts package.json",
+        );
+    }
+
+    #[test]
+    fn specs_are_never_code() {
+        sorts(
+            is_spec,
+            "specs/cart.md SPEC.md app_spec.txt docs/adr/0001-db.md IMPLEMENTATION_PLAN.md \
+             specs/001/contracts/api.yaml docs/requirements.md",
+            "spec/cart_spec.rb a.spec.ts specs/cart.js spec/fixtures/a.md spec/cassettes/a.yml \
+             README.md requirements.txt requirements/dev.txt tasks/build.sh",
+        );
+    }
+}

@@ -1,0 +1,122 @@
+//! RSpec and Minitest. A block is known by its indentation, since `end` closes too many things.
+
+use super::{Outline, TestMarker, skip};
+use crate::parse::code::lex::{Code, Kind, Statement};
+
+const EXAMPLES: [&str; 6] = ["it", "its", "specify", "example", "scenario", "test"];
+const GROUPS: [&str; 3] = ["describe", "context", "feature"];
+
+pub fn find(code: &Code, outline: &mut Outline) {
+    let statements = code.statements();
+    for (index, statement) in statements.iter().enumerate() {
+        let start = statement.tokens.start;
+        let at = if code.reads(start, &["RSpec", "."]) { start + 2 } else { start };
+        let (word, prefix) = without_prefix(code.at(at));
+        let title = at + 1 + usize::from(code.at(at + 1) == "(");
+        let titled = code.is(title, Kind::Literal);
+        let has_block =
+            code.level(statement.tokens.clone()).any(|at| matches!(code.at(at), "do" | "{"));
+        let mut marks = Vec::from_iter(prefix);
+        match word {
+            "def" if code.at(at + 1).starts_with("test_") => outline.test(at, code.at(at + 1)),
+            "skip" | "pending" if titled && has_block => {
+                outline.test(at, code.unquoted(title));
+                marks.push(TestMarker::Skip);
+            }
+            _ if EXAMPLES.contains(&word) && titled => {
+                outline.test(at, code.unquoted(title));
+                marks.extend((!has_block).then_some(TestMarker::Skip));
+            }
+            // An example without a title goes by its code.
+            _ if EXAMPLES.contains(&word) && matches!(code.at(at + 1), "{" | "do" | "(") => {
+                let body = at + 1..statement.block_end;
+                outline.test(at, body.take(24).map(|at| code.at(at)).collect::<Vec<_>>().join(" "));
+            }
+            _ if GROUPS.contains(&word) && has_block => {}
+            _ => continue,
+        }
+        let header = statement.tokens.clone().take_while(|at| !matches!(code.at(*at), "do" | "{"));
+        marks.extend(header.filter_map(|at| metadata(code, at)));
+        if !GROUPS.contains(&word) {
+            let below = statements[index + 1..].iter();
+            let body = below.take_while(|it| it.tokens.start < statement.block_end);
+            marks.extend(body.enumerate().find_map(|(n, it)| skip_call(code, it, n == 0)));
+        }
+        outline.mark(start..statement.block_end, marks);
+    }
+}
+
+/// Splits `xit` and `fdescribe` into the plain word and what the letter means.
+fn without_prefix(word: &str) -> (&str, Option<TestMarker>) {
+    let is_plain = |plain: &str| EXAMPLES.contains(&plain) || GROUPS.contains(&plain);
+    match word.split_at_checked(1) {
+        Some(("x", plain)) if is_plain(plain) => (plain, Some(TestMarker::Skip)),
+        Some(("f", plain)) if is_plain(plain) => (plain, Some(TestMarker::Focus)),
+        _ => (word, None),
+    }
+}
+
+/// The mark of metadata such as `, :skip` or `, focus: true` that follows the comma at `comma`.
+fn metadata(code: &Code, comma: usize) -> Option<TestMarker> {
+    let (key, certain) = match [0, 1, 2, 3].map(|offset| code.at(comma + offset)) {
+        [",", _, ":", "false"] => return None,
+        [",", ":", key, next] => (key, next != "="),
+        [",", key, ":", value] => (key, value == "true" || code.is(comma + 3, Kind::Literal)),
+        _ => return None,
+    };
+    match key {
+        "skip" | "pending" => Some(skip(certain)),
+        "if" | "unless" => Some(TestMarker::Conditional),
+        "focus" => Some(TestMarker::Focus),
+        _ => None,
+    }
+}
+
+fn skip_call(code: &Code, statement: &Statement, first: bool) -> Option<TestMarker> {
+    let start = statement.tokens.start;
+    let is_call =
+        matches!(code.at(start), "skip" | "pending") && !matches!(code.at(start + 1), "=" | ".");
+    let guarded = || statement.tokens.clone().any(|at| matches!(code.at(at), "if" | "unless"));
+    is_call.then(|| skip(first && !guarded()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::states;
+
+    #[test]
+    fn rspec_examples_take_their_groups_marks() {
+        let text = r#"
+RSpec.describe Cart do
+  it "a" do
+    text = <<~TEXT
+it "no" do
+    TEXT
+  end
+  xcontext "old" do
+    it("b") { go }
+  end
+  it "c", skip: "later" do
+  end
+  it "d" do
+    skip "network" unless online?
+  end
+  it "e"
+  it { works }
+end"#;
+        assert_eq!(
+            states("spec/cart_spec.rb", text),
+            "a=Live b=Skipped c=Skipped d=Conditional e=Skipped { works }=Live"
+        );
+        assert_eq!(
+            states("a_spec.rb", "it 'a', :focus do\nend\nit 'b' do\nend"),
+            "a=Live b=Silenced"
+        );
+    }
+
+    #[test]
+    fn minitest_has_methods_and_blocks() {
+        let text = "class A\n  def test_a\n    skip\n  end\n  test 'b' do\n    go\n  end\nend";
+        assert_eq!(states("test/a_test.rb", text), "test_a=Skipped b=Live");
+    }
+}

@@ -1,0 +1,190 @@
+//! A gate's definition.
+
+use std::time::Duration;
+
+use regex::Regex;
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer, de};
+
+use super::Globs;
+
+pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
+
+/// A command that must exit 0 for a commit to be made.
+#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Gate {
+    /// What stamps and messages call the gate.
+    #[serde(deserialize_with = "name")]
+    pub name: String,
+    /// Run through sh, at the top of the repository.
+    #[serde(deserialize_with = "command")]
+    pub run: String,
+    /// How long one try may take, such as "90s" or "10m".
+    #[serde(default = "default_timeout", deserialize_with = "duration")]
+    #[schemars(with = "String", extend("default" = "10m"))]
+    pub timeout: Duration,
+    /// How often to try again. A pass on a retry is stamped flaky.
+    #[serde(default)]
+    pub retries: u8,
+    /// The gate sleeps until this file first exists.
+    #[serde(default, deserialize_with = "super::optional_path")]
+    pub when: Option<String>,
+    /// The files that the gate reads. Left out: all code.
+    #[serde(default)]
+    pub inputs: Option<Globs>,
+    /// Makes the gate a ratchet, judged by a number in its output.
+    #[serde(default)]
+    pub metric: Option<Metric>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Metric {
+    /// A regular expression whose first group is the number. The last match counts.
+    pub pattern: Pattern,
+    /// Which way the number should move.
+    pub better: Better,
+    /// How far the number may fall behind its best value, in its own units.
+    #[serde(default, deserialize_with = "tolerance")]
+    #[schemars(range(min = 0))]
+    pub tolerance: f64,
+    /// The loop is not complete until the number is at least this good.
+    #[serde(default)]
+    pub target: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Better {
+    Higher,
+    Lower,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
+#[schemars(with = "String")]
+pub struct Pattern(Regex);
+
+impl Gate {
+    /// A gate with every option at its default.
+    pub fn new(name: impl Into<String>, run: impl Into<String>) -> Self {
+        let (name, run) = (name.into(), run.into());
+        Self {
+            name,
+            run,
+            timeout: DEFAULT_TIMEOUT,
+            retries: 0,
+            when: None,
+            inputs: None,
+            metric: None,
+        }
+    }
+}
+
+impl Metric {
+    /// The number in a gate's output. Tools that count problems often print nothing for none.
+    pub fn read(&self, output: &str, succeeded: bool) -> Option<f64> {
+        let Some(found) = self.pattern.0.captures_iter(output).last() else {
+            return (succeeded && self.better == Better::Lower).then_some(0.0);
+        };
+        let number = found.iter().skip(1).flatten().next()?.as_str().trim().trim_end_matches('.');
+        // "1,234" is a thousand and more; "81,2" would be a guess.
+        let grouped = number
+            .split(',')
+            .skip(1)
+            .all(|group| group.split('.').next().is_some_and(|digits| digits.len() == 3));
+        number.replace(',', "").parse().ok().filter(|value: &f64| grouped && value.is_finite())
+    }
+
+    /// How much better `value` is than `other`. Negative if it is worse.
+    pub fn gain(&self, value: f64, other: f64) -> f64 {
+        match self.better {
+            Better::Higher => value - other,
+            Better::Lower => other - value,
+        }
+    }
+
+    pub fn keeps_up(&self, value: f64, best_value: f64) -> bool {
+        // 80.3 - 80.2 is a little more than 0.1 in binary.
+        const ROUNDING: f64 = 1e-9;
+        self.gain(value, best_value) + self.tolerance + ROUNDING >= 0.0
+    }
+
+    pub fn at_target(&self, value: Option<f64>) -> bool {
+        self.target.is_none_or(|target| value.is_some_and(|value| self.gain(value, target) >= 0.0))
+    }
+}
+
+impl Pattern {
+    pub fn as_str(&self) -> &str {
+        self.0.as_str()
+    }
+}
+
+impl PartialEq for Pattern {
+    fn eq(&self, other: &Self) -> bool {
+        self.as_str() == other.as_str()
+    }
+}
+
+impl TryFrom<String> for Pattern {
+    type Error = String;
+
+    fn try_from(pattern: String) -> Result<Self, String> {
+        let built = regex::RegexBuilder::new(&pattern).multi_line(true).build();
+        match built.map_err(|cause| cause.to_string())? {
+            regex if regex.captures_len() > 1 => Ok(Self(regex)),
+            _ => Err(r"the pattern needs a group around the number, as in '(\d+) problems'".into()),
+        }
+    }
+}
+
+pub(super) fn distinct<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<Gate>, D::Error> {
+    let gates = Vec::<Gate>::deserialize(input)?;
+    let mut seen = std::collections::BTreeSet::new();
+    match gates.iter().find(|gate| !seen.insert(&gate.name)) {
+        Some(twin) => Err(de::Error::custom(format!("two gates are named '{}'", twin.name))),
+        None => Ok(gates),
+    }
+}
+
+fn name<'de, D: Deserializer<'de>>(input: D) -> Result<String, D::Error> {
+    let name = String::deserialize(input)?;
+    // `all` is RALPH_SKIP's word for every gate, and `check:` marks a story's check in a stamp.
+    let reserved = name == "all" || name.starts_with("check:");
+    if name.trim().is_empty() || reserved || name.contains(|c: char| c == ',' || c.is_control()) {
+        return Err(de::Error::custom(format!(
+            "'{name}' cannot name a gate; use a word such as test"
+        )));
+    }
+    Ok(name)
+}
+
+fn command<'de, D: Deserializer<'de>>(input: D) -> Result<String, D::Error> {
+    let run = String::deserialize(input)?;
+    if run.trim().is_empty() {
+        return Err(de::Error::custom("`run` is empty, so this gate could never fail"));
+    }
+    Ok(run)
+}
+
+pub(super) fn default_timeout() -> Duration {
+    DEFAULT_TIMEOUT
+}
+
+pub(super) fn duration<'de, D: Deserializer<'de>>(input: D) -> Result<Duration, D::Error> {
+    let typed = toml::Value::deserialize(input)?;
+    let parsed = typed.as_str().and_then(|text| humantime::parse_duration(text).ok());
+    parsed.filter(|duration| !duration.is_zero()).ok_or_else(|| {
+        de::Error::custom(format!(r#"{typed} is not a duration; write one like "90s" or "10m""#))
+    })
+}
+
+fn tolerance<'de, D: Deserializer<'de>>(input: D) -> Result<f64, D::Error> {
+    let tolerance = f64::deserialize(input)?;
+    if !(tolerance.is_finite() && tolerance >= 0.0) {
+        return Err(de::Error::custom("a tolerance is a number from 0 up"));
+    }
+    Ok(tolerance)
+}

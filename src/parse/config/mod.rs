@@ -1,0 +1,169 @@
+//! `ralph-git.toml`.
+
+mod gate;
+mod globs;
+mod rules;
+pub mod schema;
+mod setup;
+
+use std::collections::BTreeMap;
+
+pub use gate::{Better, DEFAULT_TIMEOUT, Gate, Metric};
+pub use globs::Globs;
+pub use rules::{Kind, Level, Setting};
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer, de};
+pub use setup::Setup;
+
+use crate::git::{Oid, Repo};
+use crate::util::error::{Error, Result};
+use crate::util::{files, text};
+
+pub const FILE: &str = "ralph-git.toml";
+pub const SIZE_LIMIT: usize = 1 << 20;
+const TOP_KEYS: [&str; 7] =
+    ["plan", "progress", "bookkeeping", "protect", "setup", "gate", "rules"];
+
+/// What ralph-git checks before each commit.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[schemars(title = "ralph-git.toml")]
+#[serde(deny_unknown_fields, default)]
+pub struct Config {
+    /// The plan. Found when left out.
+    #[serde(deserialize_with = "optional_path")]
+    pub plan: Option<String>,
+    /// The progress log. Found when left out.
+    #[serde(deserialize_with = "optional_path")]
+    pub progress: Option<String>,
+    /// Further files that are not code: no gate runs for them.
+    pub bookkeeping: Globs,
+    /// Files that only a person may change, besides this one.
+    pub protect: Globs,
+    /// Installs the dependencies in the checkout that `verify --replay` and `bisect` use.
+    pub setup: Option<Setup>,
+    /// The gates, in the order in which they run.
+    #[serde(rename = "gate", deserialize_with = "gate::distinct")]
+    pub gates: Vec<Gate>,
+    /// Each rule's level, where the default does not suit.
+    pub rules: BTreeMap<Kind, Setting>,
+}
+
+impl Config {
+    pub fn parse(bytes: &[u8]) -> Result<Self> {
+        let source = std::str::from_utf8(bytes).map_err(|cause| {
+            let line = bytes[..cause.valid_up_to()].split(|&byte| byte == b'\n').count();
+            Error::invalid(format!("{FILE}:{line}: the file is not UTF-8"))
+                .hint("save it as UTF-8, then try again")
+        })?;
+        let source = source.strip_prefix('\u{feff}').unwrap_or(source);
+        toml::from_str(source).map_err(|cause| explain(source, &cause))
+    }
+
+    pub fn from_blob(repo: &Repo, blob: Oid) -> Result<Self> {
+        // The working file is nearly always that blob. To open a pack for it, gix would go through
+        // the pack's whole index, and a hook would slow down as the repository grows.
+        if let Ok(Some(working)) = repo.working_file(FILE, SIZE_LIMIT)
+            && repo.blob_id(&working) == Some(blob)
+        {
+            return Self::parse(&working);
+        }
+        let bytes = repo.blob_within(blob, SIZE_LIMIT as u64)?;
+        Self::parse(&bytes.ok_or_else(|| files::too_large(FILE, SIZE_LIMIT))?)
+    }
+
+    pub fn from_working_tree(repo: &Repo) -> Result<Option<Self>> {
+        repo.working_file(FILE, SIZE_LIMIT)?.map(|bytes| Self::parse(&bytes)).transpose()
+    }
+
+    pub fn gate(&self, name: &str) -> Option<&Gate> {
+        self.gates.iter().find(|gate| gate.name == name)
+    }
+
+    /// Whether this is `earlier` with more gates, and no other difference.
+    pub fn only_adds_gates_to(&self, earlier: &Self) -> bool {
+        let mut kept = self.clone();
+        kept.gates.retain(|gate| earlier.gate(&gate.name).is_some());
+        kept.gates.len() < self.gates.len() && kept == *earlier
+    }
+
+    /// Takes on the gates of `later` whose names are new. A gate that exists keeps its definition.
+    pub fn adopt_new_gates(&mut self, later: &Self) {
+        for gate in &later.gates {
+            if self.gate(&gate.name).is_none() {
+                self.gates.push(gate.clone());
+            }
+        }
+    }
+
+    /// The number that a rule's `after` sets, or else `default`.
+    pub fn threshold(&self, kind: Kind, default: usize) -> usize {
+        self.rules.get(&kind).and_then(|setting| setting.after).map_or(default, usize::from)
+    }
+}
+
+fn explain(source: &str, cause: &toml::de::Error) -> Error {
+    let before = source.get(..cause.span().map_or(0, |span| span.start)).unwrap_or_default();
+    let number = before.split('\n').count();
+    let line = text::line(source.lines().nth(number - 1).unwrap_or_default(), 160);
+    let said = text::line(cause.message(), 600);
+    let fix = misshapen(before, &line, &said)
+        .or_else(|| nearest_key(&said).map(|key| format!("write `{key}` there")))
+        .unwrap_or_else(|| format!("correct line {number} of {FILE}"));
+    let fix = format!("{fix}, then try again");
+    Error::invalid(format!("{FILE}:{number}: {said}\n  {number} | {line}")).hint(fix)
+}
+
+/// The fix for a known key in the wrong place or with the wrong brackets. `before` is the text up
+/// to the fault.
+fn misshapen(before: &str, line: &str, complaint: &str) -> Option<String> {
+    let unknown = complaint.strip_prefix("unknown ").and_then(|rest| rest.split('`').nth(1));
+    let first_table = before.lines().map(str::trim).find(|line| line.starts_with('['));
+    if let (Some(key), Some(table)) = (unknown, first_table)
+        && TOP_KEYS.contains(&key)
+    {
+        let table = text::line(table, 60);
+        return Some(format!(
+            "move `{key}` above the first table, `{table}`: below it a key is a table's"
+        ));
+    }
+    let code: String = line.split('#').next()?.split_whitespace().collect();
+    let wants_list = complaint.ends_with("expected a sequence");
+    match &*code {
+        "[[rules]]" | "[[setup]]" => Some(format!("write `{}` there", &code[1..code.len() - 1])),
+        _ if code == "[gate]" || (wants_list && code.starts_with("[gate.")) => {
+            Some("write `[[gate]]` above each gate, and its `name` and `run` below".into())
+        }
+        _ if wants_list && code.starts_with("gate") => {
+            Some("write a `[[gate]]` table instead, with a `name` and a `run`".into())
+        }
+        _ => wants_list.then(|| r#"write a list there, such as ["src/**"]"#.into()),
+    }
+}
+
+/// serde quotes the unknown word first, and then those that it expected.
+fn nearest_key(complaint: &str) -> Option<&str> {
+    let mut quoted = complaint.strip_prefix("unknown ")?.split('`').skip(1).step_by(2);
+    let typed = quoted.next()?.to_lowercase();
+    let (distance, key) =
+        quoted.map(|key| (strsim::damerau_levenshtein(&typed, key), key)).min()?;
+    (distance <= 2).then_some(key)
+}
+
+/// A path as git spells it: relative to the top, with forward slashes.
+pub fn repository_path(path: &str) -> Result<String, String> {
+    let parts: Vec<_> = path.split(['/', '\\']).filter(|part| !matches!(*part, "" | ".")).collect();
+    if path.starts_with('/') || parts.is_empty() || parts.contains(&"..") || parts.contains(&".git")
+    {
+        return Err(format!(
+            "'{path}' is not a path inside the repository, such as plans/prd.json"
+        ));
+    }
+    Ok(parts.join("/"))
+}
+
+fn optional_path<'de, D: Deserializer<'de>>(input: D) -> Result<Option<String>, D::Error> {
+    repository_path(&String::deserialize(input)?).map(Some).map_err(de::Error::custom)
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,10 @@
+//! The file formats: the configuration, plans, progress logs, commit trailers and source code.
+//!
+//! Each module turns bytes into values and edits them in place. None of them looks at history or
+//! runs a command. A new plan format goes in `plan/`.
+
+pub mod code;
+pub mod config;
+pub mod plan;
+pub mod progress;
+pub mod stamp;

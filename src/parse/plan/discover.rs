@@ -1,0 +1,75 @@
+//! The paths at which loops keep plans.
+
+use crate::parse::code::folders;
+use crate::util::text;
+use crate::util::text::{is_among, words};
+
+const ARCHIVE_WORDS: &str =
+    "archive archives archived old backup backups bak completed done history previous";
+
+/// Folders whose plans are somebody else's, or nobody's.
+const FOREIGN_FOLDERS: &str = "target example examples sample samples template templates fixture fixtures test tests testdata \
+    __tests__ __fixtures__ skills commands prompts";
+
+const FOREIGN_WORDS: &str = "example sample template schema tmpl";
+
+/// Where a name as common as `tasks.json` or `plan.md` is a loop's.
+const LOOP_FOLDERS: &str = "ralph .ralph .agent .agents";
+
+/// Whether a loop might keep its live plan at this path in a repository.
+pub fn is_candidate(path: &str) -> bool {
+    let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
+    let Some((stem, extension)) = name.rsplit_once('.') else {
+        return false;
+    };
+    let is_json = is_among(extension, "json jsonl jsonc");
+    if !is_json && !extension.eq_ignore_ascii_case("md") {
+        return false;
+    }
+    let is_named = |names: &str| {
+        names.split(' ').any(|name| {
+            let mut ours = words(stem);
+            words(name).all(|word| ours.next().is_some_and(|our| our.eq_ignore_ascii_case(word)))
+                && ours.next().is_none()
+        })
+    };
+    let in_loop_folder = || is_among(text::last_name(folder), LOOP_FOLDERS);
+    let is_plan = if is_json {
+        words(stem).any(|word| word.eq_ignore_ascii_case("prd"))
+            || is_named("feature_list featurelist")
+            // Deeper down, these are an application's own data.
+            || (is_named("features user_stories") && (folder.is_empty() || in_loop_folder() || is_among(folder, "plans tasks")))
+            || (is_named("tasks stories plan") && in_loop_folder())
+    } else {
+        is_named("implementation_plan fix_plan ralph_task ralph_tasks ralph_plan prd")
+            || (is_named("tasks plan todo") && in_loop_folder())
+    };
+    is_plan && is_live_place(path)
+}
+
+/// Whether a file here is in use, rather than archived, an example or a dependency's.
+pub fn is_live_place(path: &str) -> bool {
+    let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
+    let is_foreign = |name| {
+        is_among(name, FOREIGN_FOLDERS)
+            || folders::is_dependencies(name)
+            || folders::is_output(name)
+    };
+    !is_archived(path)
+        && !folder.split('/').any(is_foreign)
+        && !words(name).any(|word| is_among(word, FOREIGN_WORDS))
+}
+
+/// Whether the path lies in an archive folder or is named as an archive.
+pub fn is_archived(path: &str) -> bool {
+    let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
+    // `specs/order-history/` is a task, so such words count only as a folder's whole name.
+    let is_archive = |part: &str| {
+        is_among(part.trim_matches(['.', '_']), ARCHIVE_WORDS)
+            || words(part).next_back().is_some_and(|word| is_among(word, "archive archives"))
+            || words(part).next().is_some_and(|word| word.eq_ignore_ascii_case("archived"))
+    };
+    folder.split('/').any(is_archive)
+        || words(name)
+            .any(|word| is_among(word, ARCHIVE_WORDS) && !word.eq_ignore_ascii_case("history"))
+}

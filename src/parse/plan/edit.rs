@@ -1,0 +1,149 @@
+//! Changes a plan in place, and proves that nothing else changed.
+
+use std::borrow::Cow;
+
+use super::format::{self, Fault};
+use super::ids::Ids;
+use super::read::{self, parse};
+use super::{Flag, Plan, PlanError, Story};
+use crate::util::encoding::Decoded;
+
+/// One change. Numbers are indexes into [`Plan::stories`].
+#[derive(Clone, Debug, PartialEq)]
+pub enum Edit {
+    Done(usize),
+    Reopen(usize),
+    /// With the reason.
+    Block(usize, String),
+    /// Puts them at the end, in order.
+    Add(Vec<NewStory>),
+    /// Writes a commit's hash beside a Markdown story. A JSON plan stays as it is.
+    Annotate(usize, String),
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct NewStory {
+    /// Left out, it is the next in the plan's own pattern.
+    pub id: Option<String>,
+    pub title: String,
+    pub description: String,
+    pub criteria: Vec<String>,
+    pub check: Option<String>,
+    pub priority: Option<f64>,
+    pub depends_on: Vec<String>,
+    pub done: bool,
+    pub cancelled: bool,
+    /// Where it was imported from, by which a second import knows it.
+    pub source: Option<String>,
+}
+
+impl NewStory {
+    pub(super) fn flag(&self) -> Flag {
+        match (self.done, self.cancelled) {
+            (true, _) => Flag::Done,
+            (_, true) => Flag::Cancelled,
+            _ => Flag::Open,
+        }
+    }
+}
+
+impl Edit {
+    /// The story whose flag this sets, the flag, and the reason for a block.
+    pub(super) fn flagging(&self) -> Option<(usize, Flag, &str)> {
+        match self {
+            Self::Done(index) => Some((*index, Flag::Done, "")),
+            Self::Reopen(index) => Some((*index, Flag::Open, "")),
+            Self::Block(index, reason) => Some((*index, Flag::Blocked, reason.trim())),
+            _ => None,
+        }
+    }
+
+    fn target(&self) -> Option<usize> {
+        match self {
+            Self::Annotate(index, _) => Some(*index),
+            _ => self.flagging().map(|(index, ..)| index),
+        }
+    }
+}
+
+/// A plan with no stories, in the format that the file's name asks for.
+pub fn blank(path: &str) -> Vec<u8> {
+    read::choose(path, "").map_or("", |format| format.blank()).into()
+}
+
+/// The plan's bytes after `edit`.
+pub fn edit(path: &str, bytes: &[u8], edit: &Edit) -> Result<Vec<u8>, PlanError> {
+    let old = parse(path, bytes)?;
+    let file = Decoded::new(bytes);
+    let in_file = |fault: Fault| fault.in_file(path, &file.text);
+    let edit = settle(edit, &old).map_err(in_file)?;
+    let splices = read::choose(path, &file.text).and_then(|format| format.edit(&file.text, &edit));
+    let edited = file.encode(&format::apply(&file.text, splices.map_err(in_file)?));
+    match parse(path, &edited) {
+        Ok(new) if is_as_intended(&old, &new, &edit) => Ok(edited),
+        Err(error) if edited.len() > super::SIZE_LIMIT => Err(error),
+        _ => Err(in_file(Fault::new(
+            "this edit would not read back as intended, so make it by hand",
+        ))),
+    }
+}
+
+/// Checks the edit against the plan, and gives new stories their ids.
+fn settle<'e>(edit: &'e Edit, plan: &Plan) -> Result<Cow<'e, Edit>, Fault> {
+    if let Some(index) = edit.target().filter(|&index| index >= plan.stories.len()) {
+        return Err(Fault::new(format!("the plan has no story number {}", index + 1)));
+    }
+    match edit {
+        Edit::Add(stories) => Ok(Cow::Owned(Edit::Add(settle_new(stories.clone(), plan)?))),
+        _ => Ok(Cow::Borrowed(edit)),
+    }
+}
+
+fn settle_new(mut stories: Vec<NewStory>, plan: &Plan) -> Result<Vec<NewStory>, Fault> {
+    let filled = |text: &Option<String>| {
+        Some(text.as_ref()?.trim().to_owned()).filter(|text| !text.is_empty())
+    };
+    let mut ids = Ids::of(plan);
+    for story in &mut stories {
+        if story.title.trim().is_empty() {
+            return Err(Fault::new("a new story needs a title"));
+        }
+        (story.id, story.check) = (filled(&story.id), filled(&story.check));
+        story.priority.take_if(|priority| !priority.is_finite());
+        if let Some(id) = story.id.as_ref().filter(|id| !ids.take(id)) {
+            return Err(Fault::new(format!("the plan already has a story `{id}`")));
+        }
+    }
+    // Only now, so that no story is handed the id that a later one brings.
+    for story in &mut stories {
+        story.id = story.id.take().or_else(|| ids.take_next());
+        if let Some(id) = &story.id {
+            ids.follow(id, story.source.is_some());
+        }
+    }
+    Ok(stories)
+}
+
+fn is_as_intended(old: &Plan, new: &Plan, edit: &Edit) -> bool {
+    let mut expected = old.stories.clone();
+    if let Edit::Add(wanted) = edit {
+        let at = old.stories.iter().zip(&new.stories).take_while(|(old, new)| old == new).count();
+        let is_faithful = |(added, wanted): (&Story, &NewStory)| {
+            (added.flag, &added.check) == (wanted.flag(), &wanted.check)
+                && wanted.id.as_ref().is_none_or(|id| *id == added.id)
+        };
+        let added = new.stories.get(at..at + wanted.len());
+        let Some(added) = added.filter(|added| added.iter().zip(wanted).all(is_faithful)) else {
+            return false;
+        };
+        expected.splice(at..at, added.iter().cloned());
+        for (place, story) in (1_usize..).zip(&mut expected).filter(|(_, story)| !story.has_id) {
+            story.id = place.to_string();
+        }
+    }
+    if let Some((index, flag, _)) = edit.flagging() {
+        expected[index].flag = flag;
+        expected[index].blocked = new.stories.get(index).and_then(|story| story.blocked.clone());
+    }
+    new.stories == expected && new.branch == old.branch && new.flaws.len() <= old.flaws.len()
+}

@@ -1,0 +1,50 @@
+//! A Markdown list, with or without boxes.
+
+use crate::parse::plan::format::{Fault, Format, Splice};
+use crate::parse::plan::markdown::line::{Kind, Line};
+use crate::parse::plan::markdown::{Markdown, line};
+use crate::parse::plan::{Flag, NewStory, format};
+
+pub fn read(text: &str) -> Result<Vec<NewStory>, Fault> {
+    let items = Markdown.read(&with_boxes(text))?.items;
+    if items.is_empty() {
+        return Err(Fault::new("found no list of issues"));
+    }
+    let stories = items.into_iter().map(|item| item.story).map(|story| NewStory {
+        id: Some(story.id).filter(|id| !id.is_empty()),
+        title: story.title,
+        // The command is kept for a person to read, and is never run.
+        description: match story.check {
+            Some(check) => {
+                format!("{}\nSuggested check: {check}", story.description).trim().to_owned()
+            }
+            None => story.description,
+        },
+        criteria: story.criteria,
+        priority: story.priority,
+        depends_on: story.depends_on,
+        done: story.flag == Flag::Done,
+        cancelled: story.flag == Flag::Cancelled,
+        source: story.source,
+        check: None,
+    });
+    Ok(stories.collect())
+}
+
+/// Gives a box to each outermost bullet. Where there are boxes, sections without one are notes.
+fn with_boxes(text: &str) -> String {
+    let lines = line::scan(text);
+    let has_box = |lines: &[Line]| lines.iter().any(|line| line.tick.is_some());
+    let is_checklist = has_box(&lines);
+    let mut splices = Vec::new();
+    for section in lines.split(|line| matches!(line.kind, Kind::Heading(_))) {
+        let bullets = section.iter().filter(|line| line.kind == Kind::Bullet);
+        let margin = bullets.clone().map(|line| line.indent).min();
+        if has_box(section) == is_checklist {
+            let plain = bullets.filter(|line| Some(line.indent) == margin && line.tick.is_none());
+            let worded = plain.filter(|line| line.text.contains(char::is_alphanumeric));
+            splices.extend(worded.map(|line| Splice::insert(line.text_start, "[ ] ")));
+        }
+    }
+    format::apply(text, splices)
+}

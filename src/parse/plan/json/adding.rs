@@ -1,0 +1,193 @@
+//! Writes new JSON stories with the keys and layout of the plan's own.
+
+use jsonc_parser::ast::{Object, ObjectProp, Value};
+use jsonc_parser::common::Ranged;
+
+use super::lists::List;
+use super::style::{Style, space_before};
+use super::{flagging, story};
+use crate::parse::plan::format::Splice;
+use crate::parse::plan::vocabulary::Field;
+use crate::parse::plan::{Flag, NewStory, vocabulary};
+use crate::util::lines;
+use crate::util::text::words;
+
+/// Puts `stories` at the end of `list`.
+pub fn append(stories: &[NewStory], list: &List, peers: &[&Object], text: &str) -> Splice {
+    let (last, is_map) = match list.container {
+        Value::Object(map) => (map.properties.last().map(Ranged::range), true),
+        other => {
+            (other.as_array().and_then(|array| array.elements.last()).map(Ranged::range), false)
+        }
+    };
+    let written = |style: &Style, gap: &str| {
+        let mut writer = Writer::new(peers, style);
+        let with_id = !is_map || writer.model(is_id).is_some();
+        let entry = |story: &NewStory| {
+            let object = writer.object(story, with_id);
+            let slug = || words(&story.title.to_lowercase()).collect::<Vec<_>>().join("-");
+            match is_map {
+                true => style.property(&story.id.clone().unwrap_or_else(slug), &object),
+                false => object,
+            }
+        };
+        stories.iter().map(entry).collect::<Vec<_>>().join(&format!(",{gap}"))
+    };
+    if let Some(last) = last {
+        let style = list
+            .entries
+            .last()
+            .map_or_else(|| Style::inline(text), |entry| Style::of(entry.object, text));
+        let gap = match space_before(text, last.start) {
+            "" if style.gap == " " => " ",
+            gap => gap,
+        };
+        return Splice::insert(last.end, format!(",{gap}{}", written(&style, gap)));
+    }
+    let (start, end) = (list.container.start() + 1, list.container.end() - 1);
+    let line = text[..start].rsplit(['\n', '\r']).next().unwrap_or_default();
+    let margin = format!("{}{}", lines::newline(text), indentation(line));
+    let step = lines::split(text).map(|(_, line)| indentation(line)).find(|step| !step.is_empty());
+    let step = step.unwrap_or("  ");
+    let inner = format!("{margin}{step}");
+    let blanks = start + text[start..end].trim_end().len()..end;
+    let style = Style::indented(text, &inner, step);
+    Splice::new(blanks, format!("{inner}{}{margin}", written(&style, &inner)))
+}
+
+fn indentation(line: &str) -> &str {
+    &line[..line.len() - line.trim_start().len()]
+}
+
+/// What a plan's stories look like. It is worked out once, however many are added.
+pub struct Writer<'v> {
+    style: &'v Style,
+    /// The first property of each kind. Later stories may be our own, with keys that others lack.
+    models: Vec<(Field, &'v ObjectProp<'v>)>,
+    /// Descriptions serve as titles.
+    is_untitled: bool,
+    /// Stories have a list of criteria, even an empty one.
+    lists_criteria: bool,
+    /// The priorities that are in words, each with its rank.
+    priority_words: Vec<(f64, &'v str)>,
+    /// The greatest of those that are numbers.
+    last_priority: Option<f64>,
+    /// The properties that say each flag of a new story.
+    open: Vec<String>,
+    done: Vec<String>,
+    cancelled: Vec<String>,
+}
+
+impl<'v> Writer<'v> {
+    pub fn new(peers: &[&'v Object<'v>], style: &'v Style) -> Self {
+        let field = |property: &ObjectProp| Field::of(property.name.as_str());
+        let mut models: Vec<(Field, _)> = Vec::new();
+        let (mut priority_words, mut priority_numbers) = (Vec::new(), Vec::new());
+        for property in peers.iter().flat_map(|peer| &peer.properties) {
+            let (field, value) = (field(property), &property.value);
+            if !models.iter().any(|model| model.0 == field) {
+                models.push((field, property));
+            }
+            let priority = story::text(value).filter(|_| field == Field::Priority);
+            match (priority.and_then(vocabulary::priority), value) {
+                (Some(rank), Value::StringLit(word)) => priority_words.push((rank, &*word.value)),
+                (rank, _) => priority_numbers.extend(rank),
+            }
+        }
+        Self {
+            style,
+            is_untitled: peers
+                .first()
+                .is_some_and(|peer| !peer.properties.iter().map(field).any(is_title)),
+            lists_criteria: models.iter().any(|model| model.0 == Field::Criteria),
+            models,
+            priority_words,
+            last_priority: priority_numbers.into_iter().reduce(f64::max),
+            open: flagging::like_peers(peers, Flag::Open, style),
+            done: flagging::like_peers(peers, Flag::Done, style),
+            cancelled: flagging::like_peers(peers, Flag::Cancelled, style),
+        }
+    }
+
+    /// The next story, as one JSON object.
+    pub fn object(&mut self, story: &NewStory, with_id: bool) -> String {
+        self.lists_criteria |= !story.criteria.is_empty();
+        let (priority, style) = (self.priority(story.priority), self.style);
+        let key = |wanted: fn(Field) -> bool, usual| {
+            self.model(wanted).map_or(usual, |model| model.name.as_str())
+        };
+        let mut properties = Vec::new();
+        let mut put = |key: &str, value: String| properties.push(style.property(key, &value));
+
+        if let Some(id) = story.id.as_ref().filter(|_| with_id) {
+            put(key(is_id, "id"), self.id(id));
+        }
+        let description = key(|field| matches!(field, Field::Description(_)), "description");
+        if self.is_untitled && story.description.is_empty() {
+            put(description, style.string(&story.title));
+        } else {
+            put(key(is_title, "title"), style.string(&story.title));
+        }
+        if !story.description.is_empty() {
+            put(description, style.string(&story.description));
+        }
+        if self.lists_criteria {
+            let criteria: Vec<_> = story.criteria.iter().map(|text| style.string(text)).collect();
+            let key = key(|field| field == Field::Criteria, "acceptanceCriteria");
+            put(key, style.array(&criteria, true));
+        }
+        if let Some(priority) = priority {
+            put(key(|field| field == Field::Priority, "priority"), priority);
+        }
+        if !story.depends_on.is_empty() {
+            let ids: Vec<_> = story.depends_on.iter().map(|id| self.id(id)).collect();
+            put(key(|field| field == Field::DependsOn, "dependsOn"), style.array(&ids, false));
+        }
+        for (key, value) in [("check", &story.check), ("importedFrom", &story.source)] {
+            if let Some(value) = value {
+                put(key, style.string(value));
+            }
+        }
+        if story.cancelled {
+            put("cancelled", "true".to_owned());
+        }
+        properties.extend_from_slice(match story.flag() {
+            Flag::Done => &self.done,
+            Flag::Cancelled => &self.cancelled,
+            Flag::Open | Flag::Blocked => &self.open,
+        });
+        style.object(&properties)
+    }
+
+    fn model(&self, wanted: fn(Field) -> bool) -> Option<&'v ObjectProp<'v>> {
+        self.models.iter().find(|model| wanted(model.0)).map(|model| model.1)
+    }
+
+    /// Bare, where the plan's ids are numbers and so is this.
+    fn id(&self, id: &str) -> String {
+        let is_number = id.parse::<u64>().is_ok_and(|number| number.to_string() == id);
+        match self.model(is_id).map(|model| &model.value) {
+            Some(Value::NumberLit(_)) if is_number => id.to_owned(),
+            _ => self.style.string(id),
+        }
+    }
+
+    /// The priority given, in a word if the plan has one for it. With none given, a plan that
+    /// numbers its stories puts this one last.
+    fn priority(&mut self, given: Option<f64>) -> Option<String> {
+        if let Some((_, word)) = self.priority_words.iter().find(|word| Some(word.0) == given) {
+            return Some(self.style.string(word));
+        }
+        let number = given.or(self.last_priority.map(|last| last.floor() + 1.0))?;
+        self.last_priority = Some(self.last_priority.map_or(number, |last| last.max(number)));
+        Some(number.to_string())
+    }
+}
+
+fn is_id(field: Field) -> bool {
+    matches!(field, Field::Id(_))
+}
+
+fn is_title(field: Field) -> bool {
+    matches!(field, Field::Title(_))
+}

@@ -1,0 +1,159 @@
+//! Sets a JSON story's flag in the plan's own vocabulary.
+
+use jsonc_parser::ast::{Object, ObjectProp, Value};
+use jsonc_parser::common::Ranged;
+
+use super::story::{self, vote};
+use super::style::{self, Style};
+use crate::parse::plan::format::Splice;
+use crate::parse::plan::vocabulary::Field;
+use crate::parse::plan::{Flag, vocabulary};
+use crate::util::text::{is_among, words};
+
+/// Words that come in pairs: open, then done.
+const PAIRS: [(&str, &str); 9] = [
+    ("false", "true"),
+    ("no", "yes"),
+    ("n", "y"),
+    ("0", "1"),
+    ("open", "closed"),
+    ("fail", "pass"),
+    ("failing", "passing"),
+    ("failed", "passed"),
+    ("incomplete", "complete"),
+];
+
+/// Gives `object` the flag `wanted`. `peers` are all the plan's stories.
+pub fn set(
+    object: &Object,
+    peers: &[&Object],
+    text: &str,
+    wanted: Flag,
+    reason: &str,
+) -> Vec<Splice> {
+    let style = Style::of(object, text);
+    let replace = |property: &ObjectProp, with: &str| {
+        Splice::new(property.value.start()..property.value.end(), with)
+    };
+    let (mut splices, mut additions) = (Vec::new(), Vec::new());
+
+    let flags: Vec<_> = settable(object).collect();
+    for property in &flags {
+        let (now, wanted) = (vote(&property.value), reachable(property, wanted));
+        if now.unwrap_or(Flag::Open) != wanted {
+            splices.push(replace(property, &spell(property, wanted, peers)));
+        }
+    }
+    if flags.is_empty() && wanted == Flag::Done {
+        additions = like_peers(peers, wanted, &style);
+    }
+
+    let having =
+        |field| object.properties.iter().filter(move |p| Field::of(p.name.as_str()) == field);
+    let cancels =
+        having(Field::Cancelled).filter(|property| vote(&property.value) == Some(Flag::Done));
+    splices.extend(cancels.map(|property| replace(property, "false")));
+    if wanted == Flag::Blocked {
+        // A reason that reads as a flag, such as "no", would not block.
+        let is_reason = !reason.is_empty() && vocabulary::flag(reason).is_none();
+        let value = if is_reason { style.string(reason) } else { "true".to_owned() };
+        splices.extend(having(Field::Blocked).map(|property| replace(property, &value)));
+        if having(Field::Blocked).next().is_none() {
+            additions.push(style.property("blocked", &value));
+        }
+    } else {
+        // Where other stories say `"blocked": false`, so does this one.
+        let is_custom = peers
+            .iter()
+            .any(|peer| peer.get_boolean("blocked").is_some_and(|blocked| !blocked.value));
+        let mut blocks = having(Field::Blocked).filter(|property| story::blocks(&property.value));
+        splices.extend(blocks.next().map(|property| {
+            match style::removal(object, property, text) {
+                Some(span) if !is_custom => Splice::new(span, ""),
+                _ => replace(property, "false"),
+            }
+        }));
+        splices.extend(blocks.map(|property| replace(property, "false")));
+    }
+
+    let separator = format!(",{}", style.gap);
+    let added = additions.join(&separator);
+    splices.extend(match object.properties.last() {
+        _ if added.is_empty() => None,
+        Some(last) => Some(Splice::insert(last.end(), separator + &added)),
+        None => Some(Splice::insert(object.start() + 1, added)),
+    });
+    splices
+}
+
+/// The flag properties that a story with none should get.
+pub fn like_peers(peers: &[&Object], wanted: Flag, style: &Style) -> Vec<String> {
+    let model = peers.iter().rev().find(|peer| settable(peer).next().is_some());
+    let Some(model) = model else {
+        return vec![style.property("passes", &(wanted == Flag::Done).to_string())];
+    };
+    let written = |property: &ObjectProp| {
+        style.property(property.name.as_str(), &spell(property, reachable(property, wanted), peers))
+    };
+    settable(model).map(written).collect()
+}
+
+/// The flags to write to. Other text under a flag's name, such as a date, is left alone.
+fn settable<'v>(object: &'v Object<'v>) -> impl Iterator<Item = &'v ObjectProp<'v>> {
+    let has_vote = story::flags(object).any(|property| vote(&property.value).is_some());
+    story::flags(object).filter(move |property| match Field::of(property.name.as_str()) {
+        _ if vote(&property.value).is_some() => true,
+        Field::Passes => true,
+        Field::Status => !has_vote,
+        _ => false,
+    })
+}
+
+/// Only a status in words can say more than done or open.
+fn reachable(property: &ObjectProp, wanted: Flag) -> Flag {
+    let is_status = Field::of(property.name.as_str()) == Field::Status
+        && property.value.as_string_lit().is_some();
+    if is_status || wanted == Flag::Done { wanted } else { Flag::Open }
+}
+
+/// `wanted` as JSON: in the word that another story uses, or one that matches the present word.
+fn spell(property: &ObjectProp, wanted: Flag, peers: &[&Object]) -> String {
+    let is_done = wanted == Flag::Done;
+    let present = match &property.value {
+        Value::StringLit(word) => word.value.trim(),
+        Value::NumberLit(_) => return u8::from(is_done).to_string(),
+        _ => return is_done.to_string(),
+    };
+    let key = property.name.as_str();
+    let used = || peers.iter().filter_map(|peer| Some(&peer.get(key)?.value));
+    let is_underway =
+        |word: &str| words(word).any(|word| is_among(word, "progress doing wip failed"));
+    let known = used()
+        .filter(|value| vote(value) == Some(wanted))
+        .filter_map(|value| value.as_string_lit());
+    if let Some(word) = known.map(|word| word.value.as_ref()).find(|word| !is_underway(word)) {
+        return serde_json::Value::from(word).to_string();
+    }
+    let mut words = [present].into_iter().chain(used().filter_map(story::text));
+    let pair = words.find_map(|word| {
+        PAIRS
+            .iter()
+            .find(|(open, done)| word.eq_ignore_ascii_case(open) || word.eq_ignore_ascii_case(done))
+    });
+    let word = match (wanted, pair) {
+        (Flag::Blocked, _) => "blocked",
+        (Flag::Cancelled, _) => "cancelled",
+        (_, None) if Field::of(key) == Field::Passes => return is_done.to_string(),
+        (Flag::Done, _) => pair.map_or("done", |pair| pair.1),
+        (Flag::Open, Some(("incomplete", _))) if !present.eq_ignore_ascii_case("incomplete") => {
+            "pending"
+        }
+        (Flag::Open, _) => pair.map_or("pending", |pair| pair.0),
+    };
+    let capitals = match present.starts_with(char::is_uppercase) {
+        true if present.contains(char::is_lowercase) => 1,
+        true => word.len(),
+        false => 0,
+    };
+    format!("\"{}{}\"", word[..capitals].to_ascii_uppercase(), &word[capitals..])
+}

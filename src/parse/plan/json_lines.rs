@@ -1,0 +1,101 @@
+//! Plans in JSON Lines: one story a line.
+
+use jsonc_parser::ast::{Object, Value};
+
+use super::format::{Fault, Format, Reading, Splice};
+use super::json::adding::Writer;
+use super::json::story::Entry;
+use super::json::style::Style;
+use super::json::{flagging, lists, story, syntax};
+use super::{Edit, Syntax};
+use crate::util::lines;
+
+pub(super) struct JsonLines;
+
+/// One story's line. Offsets in `object` count from `start`.
+pub(super) struct Record<'t> {
+    pub start: usize,
+    line: &'t str,
+    pub object: Object<'t>,
+}
+
+impl JsonLines {
+    /// Whether a file that is not named as JSON Lines starts with a story on a line of its own.
+    pub fn recognises(text: &str) -> bool {
+        let mut lines = lines::split(text)
+            .map(|(_, line)| line.trim())
+            .filter(|line| !line.is_empty() && !line.starts_with("//"));
+        let is_whole = |line: &&str| line.starts_with('{') && line.ends_with('}');
+        let (Some(first), second) = (lines.next().filter(is_whole), lines.next()) else {
+            return false;
+        };
+        let Ok(Some(value)) = syntax::value(first) else {
+            return false;
+        };
+        let is_story = |object| match second {
+            Some(line) => line.starts_with('{') && lists::is_titled(object),
+            None => lists::is_titled(object) && story::flags(object).next().is_some(),
+        };
+        value.as_object().is_some_and(is_story) && lists::find(&value).is_err()
+    }
+}
+
+impl Format for JsonLines {
+    fn read(&self, text: &str) -> Result<Reading, Fault> {
+        let items = records(text).map(|record| {
+            let Record { start, object, .. } = record?;
+            let item = story::read(&Entry::unkeyed(&object));
+            let mut item = item.map_err(|fault| moved(fault, start))?;
+            item.span = start + item.span.start..start + item.span.end;
+            Ok(item)
+        });
+        Ok(Reading { items: items.collect::<Result<_, _>>()?, branch: None, syntax: Syntax::Json })
+    }
+
+    fn edit(&self, text: &str, edit: &Edit) -> Result<Vec<Splice>, Fault> {
+        let records = records(text).collect::<Result<Vec<_>, _>>()?;
+        let peers: Vec<_> = records.iter().map(|record| &record.object).collect();
+        if let Some((index, flag, reason)) = edit.flagging() {
+            let Record { start, line, object } = &records[index];
+            let placed =
+                |Splice { span, with }| Splice::new(start + span.start..start + span.end, with);
+            return Ok(flagging::set(object, &peers, line, flag, reason)
+                .into_iter()
+                .map(placed)
+                .collect());
+        }
+        let Edit::Add(stories) = edit else { return Ok(Vec::new()) };
+        let (last, newline) = (records.last(), lines::newline(text));
+        let style = last.map_or_else(|| Style::inline(text), |it| Style::of(&it.object, it.line));
+        let mut writer = Writer::new(&peers, &style);
+        let objects: Vec<_> = stories.iter().map(|story| writer.object(story, true)).collect();
+        let lines = objects.join(newline);
+        Ok(vec![match last {
+            Some(last) => Splice::insert(last.start + last.line.len(), format!("{newline}{lines}")),
+            None => Splice::insert(0, lines + newline),
+        }])
+    }
+
+    fn blank(&self) -> &'static str {
+        ""
+    }
+}
+
+pub(super) fn records(text: &str) -> impl Iterator<Item = Result<Record<'_>, Fault>> {
+    lines::split(text).filter_map(|(start, line)| {
+        Some(match syntax::value(line).transpose()? {
+            Ok(Value::Object(object)) if lists::is_titled(&object) => {
+                Ok(Record { start, line, object })
+            }
+            Ok(_) => Err(Fault::at(
+                start,
+                "this line is not a story: an object with an id, title or description",
+            )),
+            Err(fault) => Err(moved(fault, start)),
+        })
+    })
+}
+
+pub(super) fn moved(fault: Fault, by: usize) -> Fault {
+    Fault::at(fault.offset.unwrap_or(0) + by, fault.cause)
+}

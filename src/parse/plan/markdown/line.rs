@@ -1,0 +1,147 @@
+//! Sorts the lines of a Markdown plan into headings, boxes, bullets and the rest.
+//!
+//! A CommonMark parser would lose boxes that loops do write: `[/]`, `[-]`, and those indented
+//! far enough to count as code.
+
+use std::ops::Range;
+
+use crate::parse::plan::Flag;
+use crate::util::lines;
+
+pub struct Line<'t> {
+    /// Where the line starts and ends, without its ending.
+    pub span: Range<usize>,
+    /// In columns.
+    pub indent: usize,
+    pub kind: Kind,
+    pub tick: Option<Tick>,
+    /// What follows the markers, trimmed.
+    pub text: &'t str,
+    pub text_start: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Blank,
+    Heading(usize),
+    Bullet,
+    Prose,
+    /// In a code fence or an HTML comment.
+    Hidden,
+}
+
+#[derive(Clone)]
+pub struct Tick {
+    /// What stands between the brackets.
+    pub mark: Range<usize>,
+    pub flag: Flag,
+}
+
+pub fn scan(text: &str) -> Vec<Line<'_>> {
+    let mut lines: Vec<Line> = lines::split(text).map(|(at, line)| read(at, line)).collect();
+    hide_blocks(&mut lines, text);
+    for index in 1..lines.len() {
+        let (above, rule) = (&lines[index - 1], &lines[index]);
+        let alone = index == 1 || lines[index - 2].kind == Kind::Blank;
+        let is_title =
+            alone && above.kind == Kind::Prose && above.indent == 0 && above.tick.is_none();
+        if is_title && rule.kind == Kind::Prose && lines::is_rule(rule.text) {
+            lines[index - 1].kind = Kind::Heading(if rule.text.starts_with('=') { 1 } else { 2 });
+        }
+    }
+    lines
+}
+
+fn read(start: usize, line: &str) -> Line<'_> {
+    let body = line.trim_start();
+    let margin = line[..line.len() - body.len()].chars();
+    let indent = margin.map(|c| if c == '\t' { 4 } else { 1 }).sum();
+    let offset_of = |rest: &str| start + line.len() - rest.len();
+    let (kind, rest) = marker(body);
+    let (tick, rest) = match boxed(rest) {
+        Some((mark, flag, after)) => {
+            let at = offset_of(rest) + 1;
+            (Some(Tick { mark: at..at + mark.len(), flag }), after)
+        }
+        None => (None, rest),
+    };
+    Line {
+        span: start..start + line.len(),
+        indent,
+        kind,
+        tick,
+        text: rest.trim_end(),
+        text_start: offset_of(rest),
+    }
+}
+
+fn marker(body: &str) -> (Kind, &str) {
+    let spaced = |rest: &str| rest.starts_with(char::is_whitespace);
+    let after_hashes = body.trim_start_matches('#');
+    let level = body.len() - after_hashes.len();
+    if (1..=6).contains(&level) && spaced(after_hashes) {
+        return (Kind::Heading(level), after_hashes.trim_start());
+    }
+    let after_digits = body.trim_start_matches(|c: char| c.is_ascii_digit());
+    let bullet = match after_digits.len() < body.len() {
+        true => after_digits.strip_prefix(['.', ')']),
+        false => body.strip_prefix(['-', '*', '+', '•']),
+    };
+    match bullet {
+        Some(rest) if spaced(rest) || rest.starts_with('[') => (Kind::Bullet, rest.trim_start()),
+        _ if body.is_empty() => (Kind::Blank, body),
+        _ => (Kind::Prose, body),
+    }
+}
+
+/// The mark in a leading box, what it means, and the text after it.
+fn boxed(text: &str) -> Option<(&str, Flag, &str)> {
+    let (mark, rest) = text.strip_prefix('[')?.split_once(']')?;
+    let flag = match mark.trim() {
+        "" | "/" | "~" | ">" | "?" => Flag::Open,
+        "x" | "X" | "✓" | "✔" | "✅" => Flag::Done,
+        "-" => Flag::Cancelled,
+        "!" => Flag::Blocked,
+        _ => return None,
+    };
+    let is_link = rest.starts_with(['(', '[', ':']);
+    (!is_link).then(|| (mark, flag, rest.trim_start()))
+}
+
+/// A fence or comment that is never closed hides nothing, so that no story is lost to a typo.
+fn hide_blocks(lines: &mut [Line], text: &str) {
+    // The shortest opener of each kind known to stay open, which keeps the search linear.
+    let mut unclosed = [usize::MAX; 3];
+    let mut index = 0;
+    while let Some(line) = lines.get(index) {
+        let opener = line.text;
+        let run = |mark| opener.len() - opener.trim_start_matches(mark).len();
+        let (kind, length) = match opener.as_bytes() {
+            _ if line.tick.is_some() || matches!(line.kind, Kind::Heading(_)) => (0, usize::MAX),
+            [b'`', b'`', b'`', ..] if !opener[run('`')..].contains('`') => (0, run('`')),
+            [b'~', b'~', b'~', ..] => (1, run('~')),
+            [b'<', b'!', b'-', b'-', ..] => (2, 0),
+            _ => (0, usize::MAX),
+        };
+        if length < unclosed[kind] {
+            let closes = |line: &Line| {
+                let raw = text[line.span.clone()].trim();
+                match kind {
+                    2 => raw.contains("-->"),
+                    _ => raw.len() >= length && raw.bytes().all(|byte| byte == b"`~"[kind]),
+                }
+            };
+            let from = index + usize::from(kind != 2);
+            match lines[from..].iter().position(closes) {
+                Some(distance) => {
+                    for line in &mut lines[index..=from + distance] {
+                        (line.kind, line.tick) = (Kind::Hidden, None);
+                    }
+                    index = from + distance;
+                }
+                None => unclosed[kind] = length,
+            }
+        }
+        index += 1;
+    }
+}

@@ -1,0 +1,118 @@
+//! What the text of a box or heading holds besides a title: an id, a hash, a word on priority.
+
+use crate::parse::plan::vocabulary::Field;
+use crate::util::text::{is_among, words};
+
+/// Prefixes that look like an id's and name a standard.
+const STANDARDS: &str = "UTF SHA ISO RFC AES RSA GPT CRC TLS HTTP IEEE MD UTC CVE PEP ES WCAG";
+
+/// Splits a leading id, as in `**US-001**: Title` or `Task 3: Title`, from the title.
+pub fn split_id(text: &str) -> Option<(&str, &str)> {
+    let opened = text.trim_start_matches(|c: char| !c.is_alphanumeric() && !"(\\\"#".contains(c));
+    let cued = opened
+        .split_once(char::is_whitespace)
+        .filter(|(cue, _)| is_among(cue, "task story feature"));
+    let from = cued.map_or(opened, |(_, rest)| rest.trim_start_matches([' ', '#']));
+    let end = from.find(|c: char| !c.is_ascii_alphanumeric() && !"-.".contains(c));
+    let id = from[..end.unwrap_or(from.len())].trim_end_matches(['.', '-']);
+    let rest = &from[id.len()..];
+    let after = rest.trim_start_matches(['*', '`', ']']);
+    if !after.is_empty() && !after.starts_with([' ', '\u{a0}', '\t', ':', '.', ')']) {
+        return None;
+    }
+    let title = after.trim_start_matches([' ', '\u{a0}', '\t', ':', '.', ')', '-', '–', '—']);
+    let set_off = rest.trim_start() != title || title.is_empty();
+    let prefix = id.split(|c: char| !c.is_ascii_alphabetic()).next()?;
+    let number = id.trim_start_matches(|c: char| !c.is_ascii_digit());
+    let is_id = if number.is_empty() || is_among(prefix, STANDARDS) {
+        false
+    } else if prefix.is_empty() {
+        let dotted = id.contains('.') && id.split('.').all(|part| (1..=3).contains(&part.len()));
+        (cued.is_some() || dotted) && (set_off || !title.starts_with(char::is_lowercase))
+    } else if id.contains('-') {
+        let is_upper = prefix.bytes().all(|byte| byte.is_ascii_uppercase());
+        let ends_in_number = id.rsplit('-').next()?.starts_with(|c: char| c.is_ascii_digit());
+        ends_in_number && (is_upper || after.starts_with(':'))
+    } else {
+        let is_upper = prefix.len() <= 4 && prefix.bytes().all(|byte| byte.is_ascii_uppercase());
+        let is_numbered = number.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');
+        // `P1` is a priority, and `S3` is a product.
+        is_upper
+            && is_numbered
+            && (number.starts_with('0') && number.len() > 1 || prefix == "T" && set_off)
+    };
+    is_id.then(|| (id, unwrap_bold(title)))
+}
+
+/// Drops the half of a `**` pair whose other half stood before the id.
+fn unwrap_bold(title: &str) -> &str {
+    match title.matches("**").count() % 2 {
+        0 => title,
+        _ => title.trim_start_matches("** ").trim_end_matches("**").trim(),
+    }
+}
+
+/// `text` without a commit hash at its end: `(1a2b3c4)`, `[commit 1a2b3c4]`, `- 1a2b3c4`.
+pub fn without_hash(text: &str) -> &str {
+    let inner = text.trim_end_matches([')', ']', '`']);
+    let before = inner.trim_end_matches(|c| matches!(c, '0'..='9' | 'a'..='f'));
+    let hash = &inner[before.len()..];
+    if !(7..=64).contains(&hash.len()) || !before.ends_with([' ', '(', '[', '`', ':']) {
+        return text;
+    }
+    let before = before.trim_end_matches([' ', '`', ':']);
+    let labelled = before.strip_suffix("commit").or(before.strip_suffix("Commit"));
+    let title = labelled.unwrap_or(before).trim_end().strip_suffix(['(', '[', '-', '–', '—']);
+    match title {
+        Some(title) if labelled.is_some() || is_plainly_hash(hash) => title.trim_end(),
+        _ => text,
+    }
+}
+
+/// A number, or a word such as "defaced", is a hash only where it is called one.
+pub fn is_plainly_hash(hash: &str) -> bool {
+    hash.contains(|c: char| c.is_ascii_digit()) && hash.contains(|c: char| c.is_ascii_alphabetic())
+}
+
+/// Whether a heading sets its boxes aside. "Future work" does; "Make the name optional" does not.
+pub fn is_for_later(heading: &str) -> bool {
+    const ASIDE: &str = "optional future later stretch someday nice deferred";
+    const FILLER: &str = "to have haves work enhancements enhancement improvements tasks features \
+        items ideas goals considerations extras stories steps plans additions phases for and or \
+        maybe polish scope follow up ups iterations roadmap";
+    let parts = heading.split([':', '(', ')', '[', ']', '/', '|', ',', '–', '—']);
+    parts.flat_map(|part| part.split(" - ")).any(|part| {
+        let mut words = words(part).filter(|word| !word.starts_with(char::is_numeric));
+        let is_out =
+            ["out", "of", "scope"].into_iter().eq(words.clone().map(str::to_ascii_lowercase));
+        is_out
+            || words.clone().any(|word| is_among(word, ASIDE))
+                && words.all(|word| is_among(word, ASIDE) || is_among(word, FILLER))
+    })
+}
+
+/// Whether a box calls itself optional.
+pub fn is_optional(title: &str) -> bool {
+    ["(optional)", "(Optional)"].iter().any(|mark| title.starts_with(mark) || title.ends_with(mark))
+}
+
+/// Reads `check: npm test` and `**Blocked:** no key` as a field and its value.
+pub fn labelled(text: &str) -> Option<(Field, &str)> {
+    let (label, value) = text.split_once(':')?;
+    let value = match label.starts_with("**") && !label.ends_with("**") {
+        true => value.strip_prefix("**")?,
+        false => value,
+    };
+    let label = label.trim_matches('*');
+    // `Check:` is also how prose asks for a look, so with a capital it needs a code span.
+    let field = Field::of(label);
+    let is_prose = field == Field::Check && label != "check" && code(value.trim()).is_none();
+    (field != Field::Other && !is_prose).then(|| (field, value.trim()))
+}
+
+/// What is inside `text`, if all of it is one code span.
+pub fn code(text: &str) -> Option<&str> {
+    let fence = &text[..text.len() - text.trim_start_matches('`').len()];
+    let inner = text.strip_prefix(fence)?.strip_suffix(fence)?;
+    (!fence.is_empty() && !inner.contains(fence)).then(|| inner.trim())
+}

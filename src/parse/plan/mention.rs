@@ -1,0 +1,151 @@
+//! Which stories a piece of prose names.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use super::Plan;
+use crate::util::text::is_among;
+
+/// The words after which a bare number or an ordinary word is an id.
+const CUES: &str =
+    "feature features story stories task tasks test tests item items ticket tickets prd us";
+
+/// What leads a conventional commit's subject, and so names nothing there.
+const COMMIT_TYPES: &str = "feat fix docs test tests chore refactor build ci perf style revert wip";
+
+/// A range wider than this, as in "tests 1-200", reports a run rather than naming work.
+const WIDEST_RANGE: u64 = 20;
+
+/// The stories that `text`, a piece of a commit message, names, in order of first mention.
+pub fn named_in(plan: &Plan, text: &str) -> Vec<usize> {
+    let text = text.to_ascii_lowercase();
+    let numbers = cued_numbers(&text);
+    let mut found: Vec<(Range<usize>, usize)> = Vec::new();
+    let mut id = String::new();
+    // Most ids are ruled out by their last two characters, which is quicker than a search.
+    let pair = |bytes: &[u8]| {
+        usize::from(bytes[0].to_ascii_lowercase() % 64) * 64
+            + usize::from(bytes[1].to_ascii_lowercase() % 64)
+    };
+    let mut pairs = [false; 64 * 64];
+    text.as_bytes().windows(2).for_each(|bytes| pairs[pair(bytes)] = true);
+    let may_occur = |id: &str| {
+        id.parse::<u64>().is_ok()
+            || id.as_bytes().last_chunk::<2>().is_none_or(|end| pairs[pair(end)])
+    };
+    for (index, story) in plan.stories.iter().enumerate().filter(|(_, story)| may_occur(&story.id))
+    {
+        id.clone_from(&story.id);
+        id.make_ascii_lowercase();
+        // A place in the file means nothing where the story's neighbours go by numbers of their own.
+        let is_shadowed = || !story.has_id && plan.position(&story.id) != Some(index);
+        match first_mention(&text, &id, &numbers) {
+            Some(span) if !is_shadowed() => found.push((span, index)),
+            _ => {}
+        }
+    }
+    found.sort_by_key(|(span, _)| (span.start, Reverse(span.end)));
+    found.dedup_by(|later, earlier| {
+        let is_same = plan.stories[later.1].id == plan.stories[earlier.1].id;
+        is_same || (later.0.end <= earlier.0.end && later.0 != earlier.0)
+    });
+    found.into_iter().map(|(_, index)| index).collect()
+}
+
+/// Where `text` first names `id`. Both are in lower case.
+pub fn mentions(text: &str, id: &str) -> Option<Range<usize>> {
+    first_mention(text, id, &cued_numbers(text))
+}
+
+fn first_mention(text: &str, id: &str, numbers: &[(u64, Range<usize>)]) -> Option<Range<usize>> {
+    if let Ok(number) = id.parse::<u64>() {
+        return numbers.iter().find(|cued| cued.0 == number).map(|cued| cued.1.clone());
+    }
+    if id.is_empty() || !text.contains(id) {
+        return None;
+    }
+    let has_digit = id.contains(|c: char| c.is_ascii_digit());
+    let is_plain = id.chars().all(char::is_alphabetic) || !id.contains(char::is_alphabetic);
+    let mut spans = text.match_indices(id).map(|(start, _)| start..start + id.len());
+    spans.find(|span| {
+        let (before, after) = (&text[..span.start], &text[span.end..]);
+        stands_alone(before, after, has_digit) && (!is_plain || is_pointed_at(before, id, after))
+    })
+}
+
+/// Whether the text between `before` and `after` is no part of a longer id, word or file name.
+fn stands_alone(before: &str, after: &str, has_digit: bool) -> bool {
+    let continues = |side: &mut dyn Iterator<Item = char>| match (side.next(), side.next()) {
+        (Some(next), _) if next.is_ascii_alphanumeric() => true,
+        (Some('.'), Some(next)) if has_digit => next.is_ascii_digit(),
+        (Some('-' | '_' | '.' | '/'), Some(next)) => !has_digit && next.is_ascii_alphanumeric(),
+        _ => false,
+    };
+    !continues(&mut before.chars().rev()) && !continues(&mut after.chars())
+}
+
+/// Whether a word or a dotted number stands where only an id would.
+fn is_pointed_at(before: &str, id: &str, after: &str) -> bool {
+    let bracketed = [('[', ']'), ('(', ')'), ('`', '`')]
+        .iter()
+        .any(|&(open, close)| before.ends_with(open) && after.starts_with(close));
+    let lead = before.rsplit('\n').next().unwrap_or(before).trim();
+    let leads = lead.is_empty() || (lead.ends_with(':') && !lead.contains(' '));
+    let set_off =
+        after.starts_with(':') || [" - ", " – ", " — "].iter().any(|dash| after.starts_with(dash));
+    let is_number = id.starts_with(|c: char| c.is_ascii_digit());
+    bracketed
+        || follows_cue(before, is_number)
+        || (leads && (set_off || is_number) && !is_among(id, COMMIT_TYPES))
+}
+
+fn follows_cue(before: &str, is_number: bool) -> bool {
+    let gap = before.trim_end_matches([' ', '#', '-', '_', '*']);
+    // "Story: 3" names a story, but "test: 3 more cases" does not.
+    let labelled = gap.strip_suffix(':');
+    let stem = labelled.unwrap_or(gap);
+    let word = stem.rsplit(|c: char| !c.is_ascii_alphabetic()).next().unwrap_or(stem);
+    match is_number && (labelled.is_none() || before.ends_with('#')) {
+        true => is_among(word, CUES) && (word != "us" || !before.ends_with(' ')),
+        false => is_among(word, "story task") || (labelled.is_none() && word == "feature"),
+    }
+}
+
+/// The numbers after a cue, with the lists and ranges that they open: "features #3, #5-7 and 9".
+fn cued_numbers(text: &str) -> Vec<(u64, Range<usize>)> {
+    let mut numbers: Vec<(u64, Range<usize>)> = Vec::new();
+    let mut end = 0;
+    while let Some(distance) = text[end..].find(|c: char| c.is_ascii_digit()) {
+        let start = end + distance;
+        let after = text[start..].trim_start_matches(|c: char| c.is_ascii_digit());
+        let previous = numbers.last().filter(|last| last.1.end == end).map(|last| last.0);
+        let joint = text[end..start].trim_matches([' ', '#']);
+        end = text.len() - after.len();
+        let is_share =
+            after.starts_with('%') || (after.starts_with('/') && !after.starts_with("/#"));
+        let Ok(number) = text[start..end].parse::<u64>() else { continue };
+        if is_share || !stands_alone("", after, true) {
+            continue;
+        }
+        // In "feature 3, 12 tests pass" the second number counts something.
+        let next_word = after.strip_prefix(' ').and_then(|rest| rest.split(' ').next());
+        let counts = !text[..start].ends_with('#')
+            && next_word.is_some_and(|word| word.starts_with(char::is_alphabetic) && word != "and");
+        match (previous, joint) {
+            (Some(first), "-" | "–") if !text[..start].ends_with(' ') => {
+                if number > first && number - first <= WIDEST_RANGE {
+                    numbers.extend((first + 1..=number).map(|number| (number, start..end)));
+                } else if number > first {
+                    numbers.pop();
+                }
+            }
+            (Some(_), "," | "&" | "+" | "/" | ", and") if !counts => {
+                numbers.push((number, start..end))
+            }
+            (Some(_), "and") => numbers.push((number, start..end)),
+            _ if follows_cue(&text[..start], true) => numbers.push((number, start..end)),
+            _ => {}
+        }
+    }
+    numbers
+}

@@ -1,0 +1,183 @@
+//! Merges two branches' versions of a plan, story by story.
+
+use std::borrow::Cow;
+
+use rustc_hash::FxHashSet;
+
+use super::read::{self, parse};
+use super::{Plan, Story, Syntax, follow, three_way};
+use crate::util::encoding::Decoded;
+
+/// A plan's text cut so that a story is one piece, wherever it stands and whatever it says.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum Piece<'t> {
+    /// A story of the base, by its index there.
+    Kept(usize),
+    Added(&'t str),
+    Frame(&'t str),
+}
+
+struct Version<'t> {
+    plan: Plan,
+    pieces: Vec<Piece<'t>>,
+    /// For each story of the base, its index and text here.
+    kept: Vec<Option<(usize, &'t str)>>,
+}
+
+/// Both sides' changes in one plan, or none where they conflict or a side does not parse.
+pub fn merge(path: &str, base: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Vec<u8>> {
+    if base == theirs || ours == theirs {
+        return Some(ours.to_vec());
+    } else if base == ours {
+        return Some(theirs.to_vec());
+    }
+    let files = [base, ours, theirs].map(Decoded::new);
+    let origin = parse(path, base).ok()?;
+    let cut = |bytes, file| Version::new(path, bytes, file, &origin);
+    let (base, ours, theirs) =
+        (cut(base, &files[0])?, cut(ours, &files[1])?, cut(theirs, &files[2])?);
+    let stories = (0..origin.stories.len()).map(|index| merge_story(index, &base, &ours, &theirs));
+    let mut stories = stories.collect::<Option<Vec<_>>>()?;
+
+    // Two new keys in one JSON object might be the same key.
+    let may_stack = |pieces: &[Piece]| {
+        origin.syntax == Syntax::Markdown
+            || pieces.iter().any(|piece| matches!(piece, Piece::Added(_)))
+    };
+    let pieces = three_way::merge(&base.pieces, &ours.pieces, &theirs.pieces, may_stack)?;
+    let separator = read::choose(path, &files[1].text).ok()?.separator();
+    let (mut text, mut count, mut last_end) = (String::new(), 0, None);
+    let mut added = FxHashSet::default();
+    for piece in pieces {
+        let story = match piece {
+            Piece::Frame(frame) => {
+                text.push_str(frame);
+                continue;
+            }
+            Piece::Kept(index) => stories[index].take()?,
+            Piece::Added(story) => added.insert(story).then_some(story.into())?,
+        };
+        // Each side's first story in an empty list came without one.
+        if let Some(end) = last_end.filter(|&end| text[end..].trim().is_empty()) {
+            text.insert_str(end, separator);
+        }
+        text.push_str(&story);
+        (count, last_end) = (count + 1, Some(text.len()));
+    }
+
+    let bytes = files[1].encode(&text);
+    let merged = parse(path, &bytes).ok()?;
+    let flaws = ours.plan.flaws.len().max(theirs.plan.flaws.len());
+    let is_whole = merged.stories.len() == count && stories.iter().all(Option::is_none);
+    (is_whole && merged.flaws.len() <= flaws).then_some(bytes)
+}
+
+/// Three versions of a plan that differ only where they cannot be merged story by story.
+pub struct Narrowed {
+    pub base: Vec<u8>,
+    pub ours: Vec<u8>,
+    pub theirs: Vec<u8>,
+    /// The ids of the stories that both sides changed at odds, and of those that both added.
+    pub changed: Vec<String>,
+    pub added: Vec<String>,
+}
+
+/// Gives each version the edits to every story that merges, so that taking either side of what
+/// remains loses none of them. `None` where a version does not parse.
+pub fn narrow(path: &str, base: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Narrowed> {
+    let files = [base, ours, theirs].map(Decoded::new);
+    let origin = parse(path, base).ok()?;
+    let cut = |bytes, file| Version::new(path, bytes, file, &origin);
+    let (base, ours, theirs) =
+        (cut(base, &files[0])?, cut(ours, &files[1])?, cut(theirs, &files[2])?);
+    let merged: Vec<_> =
+        (0..origin.stories.len()).map(|index| merge_story(index, &base, &ours, &theirs)).collect();
+    let write = |version: &Version, file: &Decoded| {
+        let pieces = version.pieces.iter().map(|piece| match *piece {
+            Piece::Frame(text) | Piece::Added(text) => text,
+            Piece::Kept(index) => match &merged[index] {
+                Some(Some(story)) => story,
+                _ => version.kept[index].map_or("", |kept| kept.1),
+            },
+        });
+        file.encode(&pieces.collect::<String>())
+    };
+    let changed = origin.stories.iter().zip(&merged).filter(|(_, merged)| merged.is_none());
+    let is_taken_twice = |story: &&Story| {
+        let other = theirs.plan.position(&story.id).map(|index| &theirs.plan.stories[index]);
+        story.has_id
+            && origin.position(&story.id).is_none()
+            && other.is_some_and(|other| other != *story)
+    };
+    Some(Narrowed {
+        base: write(&base, &files[0]),
+        ours: write(&ours, &files[1]),
+        theirs: write(&theirs, &files[2]),
+        changed: changed.map(|(story, _)| story.id.clone()).collect(),
+        added: ours.plan.stories.iter().filter(is_taken_twice).map(|it| it.id.clone()).collect(),
+    })
+}
+
+/// A base story's merged text: `Some(None)` if it was removed, `None` if the sides conflict.
+fn merge_story<'t>(
+    index: usize,
+    base: &Version<'t>,
+    ours: &Version<'t>,
+    theirs: &Version<'t>,
+) -> Option<Option<Cow<'t, str>>> {
+    let [was, our, their] =
+        [base, ours, theirs].map(|version| version.kept[index].map(|kept| kept.1));
+    if their == was || their == our {
+        return Some(our.map(Cow::from));
+    } else if our == was {
+        return Some(their.map(Cow::from));
+    }
+    let (before, mine, other) = (base.story(index)?, ours.story(index)?, theirs.story(index)?);
+    if mine.flag != other.flag && mine.flag != before.flag && other.flag != before.flag {
+        return None;
+    }
+    // A flag vouches for the story as its own side saw it.
+    let moves_goal =
+        |story: &Story| (&story.check, &story.criteria) != (&before.check, &before.criteria);
+    if (moves_goal(mine) && other.flag != before.flag)
+        || (moves_goal(other) && mine.flag != before.flag)
+    {
+        return None;
+    }
+    let merged = three_way::merge(&clauses(was?), &clauses(our?), &clauses(their?), |_| false)?;
+    Some(Some(merged.concat().into()))
+}
+
+/// `text` cut at the marks that end a line, a JSON property or a box. Each mark is a clause too.
+fn clauses(text: &str) -> Vec<&str> {
+    let is_mark = |c| matches!(c, '\n' | '\r' | ',' | '[' | ']' | '{' | '}');
+    let parts = text.split_inclusive(is_mark);
+    let halves = parts
+        .flat_map(|part| <[&str; 2]>::from(part.split_at(part.trim_end_matches(is_mark).len())));
+    halves.filter(|half| !half.is_empty()).collect()
+}
+
+impl<'t> Version<'t> {
+    fn new(path: &str, bytes: &[u8], file: &'t Decoded, base: &Plan) -> Option<Self> {
+        let text = file.text.as_ref();
+        let plan = parse(path, bytes).ok()?;
+        let items = read::choose(path, text).ok()?.read(text).ok()?.items;
+        let frame = |text| clauses(text).into_iter().map(Piece::Frame);
+        let (mut pieces, mut kept, mut done) = (Vec::new(), vec![None; base.stories.len()], 0);
+        for (index, (item, origin)) in items.iter().zip(follow(base, &plan).origin).enumerate() {
+            pieces.extend(frame(text.get(done..item.span.start)?));
+            let story = text.get(item.span.clone())?;
+            pieces.push(origin.map_or(Piece::Added(story), Piece::Kept));
+            if let Some(origin) = origin {
+                kept[origin] = Some((index, story));
+            }
+            done = item.span.end;
+        }
+        pieces.extend(frame(&text[done..]));
+        Some(Self { plan, pieces, kept })
+    }
+
+    fn story(&self, in_base: usize) -> Option<&Story> {
+        self.kept[in_base].map(|(index, _)| &self.plan.stories[index])
+    }
+}

@@ -1,0 +1,106 @@
+//! Looking stories up, and the order in which they can be worked on.
+
+use rustc_hash::FxHashMap;
+
+use super::{Flag, Plan, Story};
+use crate::util::error::{Error, Result};
+use crate::util::text;
+
+impl Plan {
+    /// How many stories have their flag set.
+    pub fn done(&self) -> usize {
+        self.stories.iter().filter(|story| story.flag == Flag::Done).count()
+    }
+
+    /// The story with this id: exactly, or else in another letter case.
+    pub fn position(&self, id: &str) -> Option<usize> {
+        let first = |test: &dyn Fn(&Story) -> bool| self.stories.iter().position(test);
+        first(&|story| story.has_id && story.id == id)
+            .or_else(|| first(&|story| story.id == id))
+            .or_else(|| first(&|story| story.id.eq_ignore_ascii_case(id)))
+    }
+
+    /// As [`Plan::position`], with an error that suggests the nearest id.
+    pub fn find(&self, id: &str) -> Result<usize> {
+        self.position(id).ok_or_else(|| {
+            let shown = text::line(id, 80);
+            let error = Error::invalid(format!("the plan has no story `{shown}`"));
+            match self.nearest(&shown.to_lowercase()) {
+                Some(Story { id, title, .. }) => error
+                    .hint(format!(
+                        "the nearest is `{}`: {}",
+                        text::line(id, 80),
+                        text::line(title, 80)
+                    ))
+                    .hint("to list the stories, run: ralph-git status"),
+                None => {
+                    error.hint("it has no stories yet; to add one, see: ralph-git story add --help")
+                }
+            }
+        })
+    }
+
+    fn nearest(&self, wanted: &str) -> Option<&Story> {
+        let number =
+            |id: &str| id.trim_start_matches(|c: char| !c.is_ascii_digit()).parse::<u64>().ok();
+        self.stories.iter().min_by_key(|story| {
+            let same_number = number(wanted).is_some() && number(wanted) == number(&story.id);
+            let in_title = wanted.len() > 3 && story.title.to_lowercase().contains(wanted);
+            let id = text::clip(&story.id, 80).to_lowercase();
+            (!same_number, !in_title, strsim::damerau_levenshtein(wanted, &id))
+        })
+    }
+
+    /// The stories that can be started now, the most urgent first.
+    pub fn ready(&self) -> Vec<usize> {
+        let waits_on = self.waits_on();
+        let is_ready = |&index: &usize| {
+            let story = &self.stories[index];
+            story.flag == Flag::Open && !story.optional && waits_on[index].is_empty()
+        };
+        let mut ready: Vec<usize> = (0..self.stories.len()).filter(is_ready).collect();
+        let priority = |index: usize| self.stories[index].priority.unwrap_or(f64::INFINITY);
+        ready.sort_by(|&a, &b| priority(a).total_cmp(&priority(b)));
+        ready
+    }
+
+    /// Unfinished stories that wait on one another, each on the next and the last on the first.
+    pub fn cycle(&self) -> Option<Vec<usize>> {
+        let mut waits_on = self.waits_on();
+        let mut on_path = vec![false; waits_on.len()];
+        for start in 0..waits_on.len() {
+            let mut path = vec![start];
+            while let Some(&story) = path.last() {
+                on_path[story] = true;
+                match waits_on[story].pop() {
+                    Some(next) if on_path[next] => {
+                        return Some(path.into_iter().skip_while(|&story| story != next).collect());
+                    }
+                    Some(next) => path.push(next),
+                    None => {
+                        on_path[story] = false;
+                        path.pop();
+                    }
+                }
+            }
+        }
+        None
+    }
+
+    /// For each story, the unfinished stories that it depends on.
+    fn waits_on(&self) -> Vec<Vec<usize>> {
+        let mut by_id = FxHashMap::default();
+        if self.stories.iter().any(|story| !story.depends_on.is_empty()) {
+            let stories = self.stories.iter().enumerate().rev();
+            by_id.extend(stories.map(|(index, story)| (story.id.to_ascii_lowercase(), index)));
+        }
+        let is_unfinished =
+            |&index: &usize| matches!(self.stories[index].flag, Flag::Open | Flag::Blocked);
+        let waits = |story: &Story| {
+            let known =
+                story.depends_on.iter().filter_map(|id| by_id.get(&id.to_ascii_lowercase()));
+            known.copied().filter(is_unfinished).collect()
+        };
+        self.stories.iter().map(waits).collect()
+    }
+}

@@ -1,0 +1,134 @@
+use proptest::prelude::*;
+
+use super::*;
+use crate::util::encoding::Decoded;
+
+#[test]
+fn an_edit_speaks_the_files_own_vocabulary() {
+    let markdown = "IMPLEMENTATION_PLAN.md";
+    for (path, change, from, to) in [
+        ("feature_list.json", Edit::Done(1), ": false", ": true"),
+        (
+            "phases.json",
+            Edit::Done(2),
+            r#""blocked", "blocked": "no sandbox key""#,
+            r#""completed""#,
+        ),
+        ("phases.json", Edit::Reopen(3), "cancelled", "not-started"),
+        ("keyed.json", Edit::Done(1), "\"no\"", "\"yes\""),
+        ("prd.jsonl", Edit::Done(1), "open", "closed"),
+        (
+            "prd.jsonl",
+            add("Pay"),
+            "]}\n",
+            "]}\n{\"id\":\"T-3\",\"title\":\"Pay\",\"status\":\"open\"}\n",
+        ),
+        (
+            "feature_list.json",
+            add("Thé"),
+            "false}",
+            "false},\n\t{\"description\" : \"Th\\u00e9\", \"steps\" : [], \"passes\" : false}",
+        ),
+        (
+            markdown,
+            Edit::Reopen(0),
+            "[x] **US-001**: Add the cart (1a2b3c4)",
+            "[ ] **US-001**: Add the cart",
+        ),
+        (markdown, Edit::Annotate(0, "1a2b3c4d5e".into()), "", ""),
+        (markdown, Edit::Annotate(2, "1234567".into()), "cents", "cents (commit 1234567)"),
+        (markdown, add("Pay"), "cheques\n", "cheques\n- [ ] US-004: Pay\n"),
+        ("tasks.md", Edit::Done(1), "[ ] It", "[x] It"),
+        ("tasks.md", Edit::Done(2), "## Task 3", "## [x] Task 3"),
+        ("tasks.md", add("Pay"), "## Notes", "## Task 4: Pay\n\n- [ ] Done\n\n## Notes"),
+    ] {
+        assert_eq!(edited(path, fixture(path), change), fixture(path).replace(from, to));
+    }
+}
+
+#[test]
+fn a_blank_plan_takes_new_stories() {
+    for (path, _) in PLANS {
+        let empty = String::from_utf8(blank(path)).unwrap();
+        assert_eq!(read(path, &empty).stories, []);
+        assert_eq!(read(path, &edited(path, &empty, add("Pay"))).stories[0].title, "Pay");
+    }
+}
+
+#[test]
+fn an_impossible_edit_is_refused() {
+    let cause =
+        |change| edit("prd.json", fixture("prd.json").as_bytes(), &change).unwrap_err().cause;
+    assert_eq!(cause(Edit::Done(3)), "the plan has no story number 4");
+    assert_eq!(cause(add(" ")), "a new story needs a title");
+}
+
+/// Text made of the pieces that could pass for a plan's own syntax.
+fn awkward_text() -> impl Strategy<Value = String> {
+    let pieces = [
+        "word",
+        " ",
+        "\n",
+        "\r\n",
+        "- [x] ",
+        "- check: x",
+        "## Task 7",
+        "```",
+        "<!--",
+        "\"",
+        "\\",
+        "é",
+        "}",
+    ];
+    prop::collection::vec(prop::sample::select(pieces.to_vec()), 0..8)
+        .prop_map(|pieces| pieces.concat())
+}
+
+proptest! {
+    #![proptest_config(crate::util::testing::seeded(256))]
+
+    #[test]
+    fn flags_and_blocks_leave_no_trace(plan in 0..PLANS.len(), saving in 0..6_usize, why in awkward_text()) {
+        let (path, text) = PLANS[plan];
+        let start = &savings(text)[saving];
+        let open = edit(path, start, &Edit::Reopen(0)).unwrap();
+        let blocked = edit(path, &open, &Edit::Block(0, why)).unwrap();
+        prop_assert_eq!(parse(path, &blocked).unwrap().stories[0].flag, Flag::Blocked);
+        let done = edit(path, &blocked, &Edit::Done(0)).unwrap();
+        prop_assert_eq!(&edit(path, &done, &Edit::Done(0)).unwrap(), &done);
+        let expected = text.replace(" (1a2b3c4)", "").replace(" [9f8e7d6]", "");
+        // With its only done story reopened, a plan no longer shows which word it used.
+        let expected = expected.replace("dishes\", \"status\": \"completed", "dishes\", \"status\": \"done");
+        let expected = match path.ends_with(".md") && text.contains("[X]") {
+            true => expected.replace("[x]", "[X]"),
+            false => expected,
+        };
+        prop_assert!(done == savings(&expected)[saving], "{}", Decoded::new(&done).text);
+    }
+
+    #[test]
+    fn adding_only_inserts(plan in 0..PLANS.len(), saving in 0..6_usize, words in awkward_text()) {
+        let (path, text) = PLANS[plan];
+        let start = &savings(text)[saving];
+        let story = NewStory {
+            title: format!("{words} title"),
+            description: words.clone(),
+            criteria: vec![format!("{words} holds")],
+            ..NewStory::default()
+        };
+        let result = edit(path, start, &Edit::Add(vec![story])).unwrap();
+        let (old, new) = (Decoded::new(start).text, Decoded::new(&result).text);
+        let head = old.bytes().zip(new.bytes()).take_while(|(old, new)| old == new).count();
+        prop_assert!(new.as_bytes().ends_with(&old.as_bytes()[head..]));
+        let (old, new) = (parse(path, start).unwrap(), parse(path, &result).unwrap());
+        prop_assert_eq!((new.stories.len(), new.done()), (old.stories.len() + 1, old.done()));
+    }
+
+    #[test]
+    fn any_bytes_survive_decoding(bytes in prop::collection::vec(any::<u8>(), 0..12)) {
+        let file = Decoded::new(&bytes);
+        // Half a UTF-16 character cannot be written back.
+        prop_assume!(!file.text.contains('\u{fffd}'));
+        prop_assert_eq!(&file.encode(&file.text), &bytes);
+    }
+}

@@ -1,0 +1,61 @@
+//! How a log is laid out: its headings, rules and dates.
+
+use crate::util::lines;
+
+/// A heading line in three parts: `## `, its text, and nothing; or `=== `, its text, and ` ===`.
+#[derive(Clone, Copy)]
+pub struct Heading<'t> {
+    pub open: &'t str,
+    pub text: &'t str,
+    pub close: &'t str,
+}
+
+impl<'t> Heading<'t> {
+    pub fn of(line: &'t str) -> Option<Self> {
+        let line = line.trim_end();
+        let mark = line.chars().next()?;
+        let inner = match mark {
+            '#' => line.trim_start_matches('#').strip_prefix(' ')?,
+            '=' | '-' if line.starts_with("==") || line.starts_with("---") => {
+                line.trim_start_matches(mark).strip_prefix(' ')?
+            }
+            // A plain log starts each entry with its date.
+            _ if starts_with_date(line.trim_start_matches('[')) => line,
+            _ => return None,
+        };
+        let text = if mark == '#' { inner } else { inner.trim_end_matches(['=', '-']).trim_end() };
+        Some(Self { open: &line[..line.len() - inner.len()], text, close: &inner[text.len()..] })
+    }
+
+    /// The number of `#`, with other kinds of heading counted as the usual two.
+    pub fn level(&self) -> usize {
+        if self.open.starts_with('#') { self.open.len() - 1 } else { 2 }
+    }
+
+    /// What stands before the heading's date, and the text from the date on.
+    pub fn date(&self) -> Option<(&'t str, &'t str)> {
+        let mut starts = self.text.match_indices(['1', '2']).map(|(at, _)| self.text.split_at(at));
+        starts.find(|(_, rest)| starts_with_date(rest))
+    }
+}
+
+fn starts_with_date(text: &str) -> bool {
+    let fits =
+        |(byte, shape): (u8, u8)| if shape == b'0' { byte.is_ascii_digit() } else { byte == shape };
+    text.len() >= 10 && text.bytes().zip(*b"0000-00-00").all(fits)
+}
+
+/// The headings outside code fences, each with its offset.
+pub fn headings(text: &str) -> Vec<(usize, Heading<'_>)> {
+    let mut headings = Vec::new();
+    // How many there were when the current fence opened. One that never closes hides nothing.
+    let mut fence = None;
+    for (start, line) in lines::split(text) {
+        match line.trim().strip_prefix("```") {
+            Some("") if fence.is_some() => headings.truncate(fence.take().unwrap_or_default()),
+            Some(rest) if !rest.contains('`') => fence = Some(headings.len()),
+            _ => headings.extend(Heading::of(line).map(|heading| (start, heading))),
+        }
+    }
+    headings
+}

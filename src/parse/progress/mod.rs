@@ -1,0 +1,139 @@
+//! The progress log: finding it, reading what it records, and adding to it in its own style.
+//!
+//! But for `stored`, everything here is a function of paths and bytes.
+
+mod entry;
+mod layout;
+mod lessons;
+mod record;
+mod stored;
+#[cfg(test)]
+mod tests;
+
+use rustc_hash::FxHashMap;
+
+pub use self::entry::{Entry, append};
+pub use self::lessons::{add_lesson, fresh, lessons};
+pub use self::record::has_entry;
+pub use self::stored::{SIZE_LIMIT, committed, working};
+use crate::parse::plan;
+use crate::parse::plan::three_way;
+use crate::util::encoding::Decoded;
+use crate::util::lines;
+use crate::util::text::{is_among, words};
+
+/// Whether a loop might keep its live log at this path in a repository.
+pub fn is_candidate(path: &str) -> bool {
+    let Some((stem, extension)) = split(path).1.rsplit_once('.') else {
+        return false;
+    };
+    let is_progress =
+        |word: Option<&str>| word.is_some_and(|word| word.eq_ignore_ascii_case("progress"));
+    // `progress-bar.md` and `work-in-progress.md` are documents.
+    let is_log = || match extension.eq_ignore_ascii_case("md") {
+        true => words(stem).all(|word| is_among(word, "progress claude ralph agent codex log")),
+        false => true,
+    };
+    is_among(extension, "txt md log")
+        && (is_progress(words(stem).next()) || is_progress(words(stem).next_back()))
+        && is_log()
+        && plan::is_live_place(path)
+}
+
+/// The log that goes with a plan: the one beside it, else one at the root.
+pub fn pick<'a>(
+    plan_path: Option<&str>,
+    candidates: impl Iterator<Item = &'a str>,
+) -> Option<&'a str> {
+    let plan = plan_path.map(split);
+    let rank = |path: &'a str| {
+        let (folder, name) = split(path);
+        let distance = match plan {
+            Some((home, _)) if folder == home => 0,
+            _ if folder.is_empty() => 1,
+            _ if is_among(folder, ".ralph .ralph-tui ralph scripts/ralph")
+                && plan.is_none_or(|plan| plan.0.is_empty()) =>
+            {
+                2
+            }
+            _ => return None,
+        };
+        // `cart-prd.json` goes with `cart-progress.txt`.
+        let is_twin = plan
+            .is_some_and(|(_, plan)| topic(plan).next().is_some() && topic(plan).eq(topic(name)));
+        let usual = ["progress.txt", "claude-progress.txt", "progress.md"];
+        let custom = usual.iter().position(|usual| usual.eq_ignore_ascii_case(name));
+        Some((distance, !is_twin, custom.unwrap_or(usual.len()), path))
+    };
+    candidates.filter_map(rank).min().map(|(.., path)| path)
+}
+
+fn split(path: &str) -> (&str, &str) {
+    path.rsplit_once('/').unwrap_or(("", path))
+}
+
+fn topic(name: &str) -> impl Iterator<Item = &str> {
+    words(name).filter(|word| !is_among(word, "prd progress json jsonl md txt log"))
+}
+
+/// The lines of `new` that `old` lacks, wherever they were inserted.
+pub fn added_text(old: &[u8], new: &[u8]) -> String {
+    let (old, new) = (Decoded::new(old).text, Decoded::new(new).text);
+    let (old, new) = differing_lines(&old, &new);
+    let mut known: FxHashMap<&str, usize> = FxHashMap::default();
+    for (_, line) in lines::split(old) {
+        *known.entry(line).or_default() += 1;
+    }
+    let mut added = String::new();
+    for (_, line) in lines::split(new) {
+        match known.get_mut(line) {
+            Some(count @ 1..) => *count -= 1,
+            _ => added.extend([line, "\n"]),
+        }
+    }
+    added
+}
+
+/// `new`, unless it has lost much of `old`: then `old`, followed by what `new` adds.
+pub fn keep_and_extend(old: &[u8], new: Vec<u8>) -> Vec<u8> {
+    /// So many lines go when an entry is reworded.
+    const REWORDED_LINES: usize = 5;
+    if added_text(&new, old).lines().count() <= REWORDED_LINES {
+        return new;
+    }
+    extend(old, &new)
+}
+
+/// `old`, followed by the lines of `new` that it lacks.
+pub fn extend(old: &[u8], new: &[u8]) -> Vec<u8> {
+    let kept = Decoded::new(old);
+    let added = added_text(old, new).replace('\n', lines::newline(&kept.text));
+    if added.trim().is_empty() {
+        return old.to_vec();
+    }
+    kept.encode(&[&kept.text, &*lines::gap_after(&kept.text), &added].concat())
+}
+
+/// Both texts without the whole lines that they start with in common.
+fn differing_lines<'a>(old: &'a str, new: &'a str) -> (&'a str, &'a str) {
+    const STRIDE: usize = 256;
+    let chunks = old.as_bytes().chunks_exact(STRIDE).zip(new.as_bytes().chunks_exact(STRIDE));
+    let equal = chunks.take_while(|(old, new)| old == new).count() * STRIDE;
+    let start = memchr::memrchr(b'\n', &old.as_bytes()[..equal]).map_or(0, |at| at + 1);
+    (&old[start..], &new[start..])
+}
+
+/// Both sides' entries, each whole, or none if both rewrote the same lines.
+pub fn merge(base: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Vec<u8>> {
+    let files = [base, ours, theirs].map(Decoded::new);
+    let [mut base, ours, theirs] = [0, 1, 2]
+        .map(|side| lines::split(&files[side].text).map(|(_, line)| line).collect::<Vec<_>>());
+    // Where both sides started the log, their title is common ground.
+    if base.is_empty() && ours.first() == theirs.first() {
+        base.extend(ours.first().filter(|line| line.starts_with("# ")));
+    }
+    let newline = lines::newline(&files[1].text);
+    let merged = three_way::merge(&base, &ours, &theirs, |_| true)?;
+    let text: String = merged.into_iter().flat_map(|line| [line, newline]).collect();
+    Some(files[1].encode(&text))
+}

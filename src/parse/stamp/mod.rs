@@ -1,0 +1,294 @@
+//! The `Ralph-*` trailers: what they say, and how they are spelled.
+
+mod message;
+
+use std::fmt;
+
+pub use message::{Comments, Message};
+use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
+use serde::{Deserialize, Serialize};
+
+use crate::git::Oid;
+use crate::util::text;
+
+const ITERATION: &str = "Ralph-Iteration";
+const STORY: &str = "Ralph-Story";
+const DONE: &str = "Ralph-Done";
+const PROGRESS: &str = "Ralph-Progress";
+const GATES: &str = "Ralph-Gates";
+const METRIC: &str = "Ralph-Metric";
+const MARK: &str = "Ralph-Mark";
+const REJECTED: &str = "Ralph-Rejected";
+const AGENT: &str = "Ralph-Agent";
+const CONTEXT: &str = "Ralph-Context";
+const MODE: &str = "Ralph-Mode";
+const OVERRIDE: &str = "Ralph-Override";
+const REVERTS: &str = "Ralph-Reverts";
+const ACTION: &str = "Ralph-Action";
+const TREE: &str = "Ralph-Tree";
+
+/// The keys that a new stamp replaces.
+const KEYS: [&str; 15] = [
+    ITERATION, STORY, DONE, PROGRESS, GATES, METRIC, MARK, REJECTED, AGENT, CONTEXT, MODE,
+    OVERRIDE, REVERTS, ACTION, TREE,
+];
+
+/// What would split or fake an item of a list. Everything outside ASCII is encoded too.
+const ODD: &AsciiSet = &CONTROLS.add(b' ').add(b'%').add(b'=').add(b',');
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Stamp {
+    pub iteration: Option<u32>,
+    pub stories: Vec<String>,
+    pub done: Vec<String>,
+    /// Stories done, and in all.
+    pub progress: Option<(usize, usize)>,
+    /// `None` where the trailer is absent, empty where it says `none`.
+    pub results: Option<Results>,
+    pub metrics: Vec<(String, f64)>,
+    /// A ratchet's mark, where that was measured on the parent and no earlier stamp holds it.
+    pub best_values: Vec<(String, f64)>,
+    pub rejected: usize,
+    pub agent: Option<String>,
+    pub context: Option<String>,
+    pub mode: Option<Mode>,
+    /// Why a person overrode the rules.
+    pub overridden: Option<String>,
+    pub reverts: Vec<Oid>,
+    /// The command of ralph-git's that made the commit.
+    pub action: Option<Action>,
+    /// As written: a mangled id must not pass for an absent one.
+    pub tree: Option<String>,
+}
+
+/// How each gate and check ended, in the order they ran.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Results(pub Vec<(String, Outcome)>);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Outcome {
+    Pass,
+    /// Passed on a retry.
+    Flaky,
+    Skip,
+    Fail,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    /// A person sits with the agent.
+    Attended,
+    /// The loop is planning, not building.
+    Plan,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Action {
+    Sync,
+    Archive,
+    Revert,
+    Undo,
+    Run,
+}
+
+/// What a story's check is called among the results.
+pub fn check_name(story_id: &str) -> String {
+    format!("check:{story_id}")
+}
+
+/// A ratchet's number among a stamp's metrics.
+pub fn value_in(metrics: &[(String, f64)], gate: &str) -> Option<f64> {
+    metrics.iter().find(|metric| metric.0 == gate).map(|metric| metric.1)
+}
+
+/// `message` without the claims of any stamp in it that is for another tree. A squash has several.
+pub fn without_stale_claims(message: &str, tree: Oid) -> String {
+    let value = |line: &'_ str, key: &str| {
+        Some(line.strip_prefix(key)?.strip_prefix(':')?.trim().to_owned())
+    };
+    let paragraphs = message.split_inclusive("\n\n").flat_map(|paragraph| {
+        let is_stale = paragraph
+            .lines()
+            .filter_map(|line| value(line, TREE))
+            .any(|named| Oid::from_hex(named.as_bytes()).ok() != Some(tree));
+        let is_claim = move |line: &str| {
+            [GATES, METRIC, MARK, TREE].iter().any(|key| value(line, key).is_some())
+        };
+        paragraph.split_inclusive('\n').filter(move |line| !(is_stale && is_claim(line)))
+    });
+    paragraphs.collect()
+}
+
+impl Stamp {
+    /// The stamp in a commit's message. It is empty where there is none.
+    pub fn read(message: &str) -> Self {
+        Self::from_trailers(Message::parse(message, &Comments::default()).trailers())
+    }
+
+    fn from_trailers<'a>(trailers: impl Iterator<Item = (&'a str, &'a str)>) -> Self {
+        let mut stamp = Self::default();
+        for (key, value) in trailers {
+            if let Some(key) = KEYS.iter().find(|known| known.eq_ignore_ascii_case(key)) {
+                stamp.set(key, value);
+            }
+        }
+        stamp
+    }
+
+    fn set(&mut self, key: &str, value: &str) {
+        let words = || value.split([' ', '\t', ',']).filter(|word| !word.is_empty());
+        let pairs = || words().filter_map(|word| word.rsplit_once('='));
+        let numbers = || {
+            let parsed =
+                pairs().filter_map(|(name, number)| Some((decode(name), number.parse().ok()?)));
+            parsed.filter(|(_, number): &(String, f64)| number.is_finite()).collect()
+        };
+        let text = || Some(value.to_owned()).filter(|value| !value.is_empty());
+        match key {
+            ITERATION => self.iteration = value.parse().ok(),
+            STORY => self.stories.extend(words().map(decode)),
+            DONE => self.done = words().map(decode).collect(),
+            PROGRESS => {
+                let halves = value.split_once('/');
+                self.progress =
+                    halves.and_then(|(done, all)| done.parse().ok().zip(all.parse().ok()));
+            }
+            GATES => {
+                let results = pairs().map(|(name, word)| (decode(name), Outcome::from_word(word)));
+                self.results = Some(Results(results.collect()));
+            }
+            METRIC => self.metrics = numbers(),
+            MARK => self.best_values = numbers(),
+            REJECTED => self.rejected = value.parse().unwrap_or(0),
+            AGENT => self.agent = text(),
+            CONTEXT => self.context = text(),
+            MODE => self.mode = Mode::from_word(value),
+            OVERRIDE => self.overridden = text(),
+            REVERTS => {
+                self.reverts.extend(words().filter_map(|id| Oid::from_hex(id.as_bytes()).ok()))
+            }
+            ACTION => self.action = serde_json::from_value(value.into()).ok(),
+            TREE => self.tree = text(),
+            _ => {}
+        }
+    }
+
+    /// The trailers, one a line.
+    pub fn lines(&self) -> Vec<String> {
+        let list = |items: Vec<String>| Some(items.join(" ")).filter(|list| !list.is_empty());
+        let names = |names: &[String]| list(names.iter().map(|name| encode(name)).collect());
+        let numbers = |pairs: &[(String, f64)]| {
+            list(pairs.iter().map(|(name, number)| format!("{}={number}", encode(name))).collect())
+        };
+        let values = [
+            (ITERATION, self.iteration.map(|number| number.to_string())),
+            (STORY, names(&self.stories)),
+            (DONE, names(&self.done)),
+            (PROGRESS, self.progress.map(|(done, all)| format!("{done}/{all}"))),
+            (GATES, self.results.as_ref().map(Results::to_string)),
+            (METRIC, numbers(&self.metrics)),
+            (MARK, numbers(&self.best_values)),
+            (REJECTED, (self.rejected > 0).then(|| self.rejected.to_string())),
+            (AGENT, self.agent.clone()),
+            (CONTEXT, self.context.clone()),
+            (MODE, self.mode.map(|mode| mode.to_string())),
+            (OVERRIDE, self.overridden.as_ref().map(|why| text::line(why, 500))),
+            (REVERTS, list(self.reverts.iter().map(Oid::to_string).collect())),
+            (ACTION, self.action.map(|action| action.to_string())),
+            (TREE, self.tree.clone()),
+        ];
+        values.into_iter().filter_map(|(key, value)| Some(format!("{key}: {}", value?))).collect()
+    }
+
+    pub fn is_for(&self, tree: Oid) -> bool {
+        self.tree.as_ref().is_some_and(|named| Oid::from_hex(named.as_bytes()).ok() == Some(tree))
+    }
+
+    /// Whether this stamp was carried over from another tree, which makes it no stamp.
+    pub fn is_stale(&self, tree: Oid) -> bool {
+        self.tree.is_some() && !self.is_for(tree)
+    }
+
+    /// What survives a change of tree: the labels, and none of the claims.
+    #[must_use]
+    pub fn without_claims(self) -> Self {
+        Self { results: None, metrics: Vec::new(), best_values: Vec::new(), tree: None, ..self }
+    }
+
+    pub fn in_loop(&self) -> bool {
+        (self.agent.is_some() || self.context.is_some()) && self.mode != Some(Mode::Attended)
+    }
+}
+
+impl Results {
+    pub fn passed(&self, name: &str) -> bool {
+        let mut outcomes = self.0.iter().filter(|result| result.0 == name).peekable();
+        outcomes.peek().is_some() && outcomes.all(|result| result.1.is_pass())
+    }
+}
+
+impl Outcome {
+    pub fn is_pass(self) -> bool {
+        matches!(self, Self::Pass | Self::Flaky)
+    }
+
+    /// A word that this version does not know is no pass.
+    fn from_word(word: &str) -> Self {
+        match word {
+            "pass" => Self::Pass,
+            "flaky" => Self::Flaky,
+            "skip" => Self::Skip,
+            _ => Self::Fail,
+        }
+    }
+}
+
+impl Mode {
+    pub fn from_word(word: &str) -> Option<Self> {
+        match word {
+            "attended" => Some(Self::Attended),
+            "plan" => Some(Self::Plan),
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Display for Results {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let words: Vec<_> =
+            self.0.iter().map(|(name, word)| format!("{}={word}", encode(name))).collect();
+        f.write_str(&if words.is_empty() { "none".into() } else { words.join(" ") })
+    }
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+impl fmt::Display for Action {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+impl fmt::Display for Mode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+fn encode(item: &str) -> String {
+    utf8_percent_encode(item, ODD).to_string()
+}
+
+fn decode(item: &str) -> String {
+    percent_decode_str(item).decode_utf8_lossy().into_owned()
+}
+
+#[cfg(test)]
+mod tests;

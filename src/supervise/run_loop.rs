@@ -1,0 +1,304 @@
+//! The loop itself, and when it stops.
+
+use std::time::{Duration, Instant};
+
+use chrono::Utc;
+
+use super::after_iteration::Checked;
+use super::backoff::{Backoff, CRASHES};
+use super::launch::{Attempt, Ending};
+use super::outcome::Tally;
+use super::run_dir::IterationStart;
+use super::stall::{Position, StallDetector};
+use super::{Iteration, News, Stop, Summary, Supervisor};
+use crate::git::Oid;
+use crate::history::status::Verdict;
+use crate::ops::commit::create;
+use crate::ops::journal::{Event, Extras, Journal};
+use crate::ops::resume;
+use crate::ops::resume::Situation;
+use crate::ops::worktree::working_tree;
+use crate::util::error::{Error, Result};
+use crate::util::{process, text};
+
+/// An agent that fails sooner than this, having done nothing, never got to work.
+const AT_ONCE: Duration = Duration::from_secs(30);
+
+pub struct RunLoop<'a> {
+    supervisor: &'a Supervisor<'a>,
+    started: Instant,
+    /// HEAD's tree when the run began.
+    origin: Oid,
+    /// HEAD and the working tree when `situation` was assessed.
+    assessed: (Oid, Oid),
+    situation: Situation,
+    position: Position,
+    stalls: StallDetector,
+    backoff: Backoff,
+    tally: Tally,
+    /// The agent's last start changed something, and ended at a usage limit.
+    worked_to_limit: bool,
+    /// Why the last iteration is to be the last, unless the verdict gives a better reason.
+    due: Option<Stop>,
+}
+
+impl<'a> RunLoop<'a> {
+    pub fn new(supervisor: &'a Supervisor<'a>) -> Result<Self> {
+        let (Supervisor { repo, options, .. }, started) = (supervisor, Instant::now());
+        let origin = repo.tree_of(repo.head()?)?;
+        let situation = assess_afresh(supervisor, origin)?;
+        let assessed = place(supervisor)?;
+        let position =
+            Position::of(repo, &situation.status, origin, assessed.1, options.is_planning)?;
+        Ok(Self {
+            supervisor,
+            started,
+            origin,
+            assessed,
+            situation,
+            stalls: StallDetector::new(&position),
+            position,
+            backoff: Backoff::new(options.retry_delay),
+            tally: Tally::default(),
+            worked_to_limit: false,
+            due: None,
+        })
+    }
+
+    pub fn run(mut self) -> Summary {
+        let stop = loop {
+            match self.step() {
+                Ok(None) => {}
+                Ok(Some(stop)) => break stop,
+                // Ctrl-C reaches a git that is running, too.
+                Err(_) if process::interrupted() => break Stop::Failed(Error::interrupted()),
+                Err(error) => break Stop::Failed(error),
+            }
+        };
+        let (elapsed, logs) = (self.started.elapsed(), self.supervisor.run_dir.logs());
+        Summary { stop, tally: self.tally, elapsed, situation: self.situation, logs }
+    }
+
+    /// Starts the agent once, unless there is a reason to stop.
+    fn step(&mut self) -> Result<Option<Stop>> {
+        let supervisor @ Supervisor { history, run_dir, options, host, .. } = self.supervisor;
+        if place(supervisor)? != self.assessed {
+            self.settle_on(assess_afresh(supervisor, self.assessed.1)?)?;
+        }
+        if let Some(stop) = self.reason_to_stop() {
+            return Ok(Some(stop));
+        }
+        let (start, journal_before) = (self.start()?, self.last_record());
+        run_dir.begin(&start)?;
+        host.tell(News::Starting(self.tally.iterations + 1, &self.situation));
+        let timeout = options.iteration_timeout.min(self.time_left());
+        let attempt = match supervisor.launch(&start, &self.situation, timeout) {
+            Ok(attempt) => attempt,
+            Err(error) => return self.wind_up(&start).and(Err(error)),
+        };
+        self.tally.usage += attempt.usage;
+        let was_refused = self.last_record() != journal_before;
+
+        let checked = supervisor.check(&start, attempt.ending == Ending::Finished)?;
+        let claims_done =
+            (attempt.claims_done || checked.has_marker) && checked.rejections.is_empty();
+        let earlier = self.position.clone();
+        self.settle_on(resume::assess_after(history, checked.unsynced.clone(), claims_done)?)?;
+        self.record(&attempt, &checked)?;
+
+        let did_nothing = checked.is_untouched && !was_refused;
+        let worked_to_limit = !checked.is_untouched && matches!(attempt.ending, Ending::Limited(_));
+        match &attempt.ending {
+            Ending::Limited(reset) => {
+                // An agent that works every time is not held up, and must not escape the limits.
+                if worked_to_limit && self.worked_to_limit {
+                    self.count(&attempt, &checked, &earlier);
+                }
+                let wait = self.backoff.after_limit(*reset);
+                self.wait(wait, "the agent has reached its usage limit")?;
+            }
+            Ending::Failed(how) if did_nothing && attempt.elapsed < AT_ONCE => self.retry(how)?,
+            _ => self.count(&attempt, &checked, &earlier),
+        }
+        self.worked_to_limit = worked_to_limit;
+        Ok(None)
+    }
+
+    /// Checks an iteration that was cut short. Left to the next run, that check would take whatever
+    /// a person has done in the meantime for the agent's.
+    fn wind_up(&mut self, start: &IterationStart) -> Result<()> {
+        let supervisor = self.supervisor;
+        if process::interrupted() {
+            process::forget_interrupt();
+            supervisor.remark("checking what the agent has done; to leave that to the next run, press Ctrl-C again");
+        }
+        let checked = supervisor.check(start, false)?;
+        self.settle_on(resume::assess_after(&supervisor.history, checked.unsynced, false)?)
+    }
+
+    fn settle_on(&mut self, situation: Situation) -> Result<()> {
+        let Supervisor { repo, history, options, .. } = self.supervisor;
+        history.remember_only(&situation.status.summary);
+        self.assessed = place(self.supervisor)?;
+        self.position = Position::of(
+            repo,
+            &situation.status,
+            self.origin,
+            self.assessed.1,
+            options.is_planning,
+        )?;
+        self.situation = situation;
+        Ok(())
+    }
+
+    fn start(&self) -> Result<IterationStart> {
+        let branch = self.supervisor.repo.branch()?.ok_or_else(|| {
+            Error::invalid("HEAD is detached, so the loop's commits would join no branch")
+                .hint("start one here: git switch -c NAME")
+        })?;
+        let (head, working) = self.assessed;
+        let context = format!("{}-{}", Utc::now().format("%Y%m%d-%H%M%S%.6f"), std::process::id());
+        Ok(IterationStart {
+            context,
+            branch,
+            head,
+            working,
+            is_planning: self.supervisor.options.is_planning,
+        })
+    }
+
+    fn reason_to_stop(&mut self) -> Option<Stop> {
+        let (options, verdict) = (self.supervisor.options, self.situation.verdict);
+        // Planning is what a finished or stuck plan needs.
+        let is_final = verdict == Verdict::Halt
+            || (!options.is_planning && matches!(verdict, Verdict::Complete | Verdict::Stuck));
+        let limit = |what: String| Some(Stop::Limit(format!("the limit of {what} was reached")));
+        if process::interrupted() {
+            Some(Stop::Failed(Error::interrupted()))
+        } else if is_final {
+            Some(Stop::Verdict(verdict.exit()))
+        } else if self.due.is_some() {
+            self.due.take()
+        } else if self.tally.iterations >= options.max_iterations {
+            limit(text::count(options.max_iterations as usize, "iteration"))
+        } else if let Some(most) = options.max_time.filter(|_| self.time_left().is_zero()) {
+            limit(humantime::format_duration(most).to_string())
+        } else {
+            let most = options.max_cost?;
+            limit(format!("${most:.2}"))
+                .filter(|_| self.tally.usage.cost.is_some_and(|cost| cost >= most))
+        }
+    }
+
+    /// Takes a start of the agent as an iteration.
+    fn count(&mut self, attempt: &Attempt, checked: &Checked, earlier: &Position) {
+        let Supervisor { options, host, .. } = self.supervisor;
+        self.backoff.restore();
+        self.tally.iterations += 1;
+        self.tally.taken_back += u32::from(checked.has_rolled_back);
+        let (number, situation) = (self.tally.iterations, &self.situation);
+        host.tell(News::Iterated(&Iteration { number, attempt, checked, situation }));
+
+        let has_finished = attempt.ending == Ending::Finished;
+        let is_planned = options.is_planning
+            && has_finished
+            && checked.rejections.is_empty()
+            && self.position.is_same_as(earlier)
+            && situation.status.plan.is_some();
+        let stall = self
+            .stalls
+            .stall(&self.position, checked.rejections.last().or(situation.rejections.first()));
+        self.due = if attempt.claims_stuck {
+            Some(Stop::Stuck)
+        } else if is_planned {
+            Some(Stop::Planned)
+        } else if options.once {
+            Some(Stop::Once)
+        } else if options.max_cost.is_some() && has_finished && attempt.usage.cost.is_none() {
+            let error =
+                Error::invalid("the agent reported no cost, so --max-cost cannot be kept to");
+            Some(Stop::Failed(
+                error.hint("limit the run another way: --max-iterations or --max-time"),
+            ))
+        } else {
+            stall.map(Stop::Stalled)
+        };
+    }
+
+    fn retry(&mut self, how: &str) -> Result<()> {
+        if let Some(wait) = self.backoff.after_crash() {
+            return self.wait(
+                wait,
+                &format!("the agent failed at once, with {}", how.lines().next().unwrap_or(how)),
+            );
+        }
+        let why = format!("the agent failed at once {CRASHES} times in a row, the last with {how}");
+        // An agent that has never worked is set up wrongly.
+        self.due = Some(match self.tally.iterations {
+            0 => Stop::Failed(Error::invalid(why).hint(format!(
+                "see that it is signed in and runs by itself: {}",
+                text::shell_words(&self.supervisor.options.command, 20)
+            ))),
+            _ => Stop::Stalled(why),
+        });
+        Ok(())
+    }
+
+    fn wait(&mut self, wait: Duration, why: &str) -> Result<()> {
+        self.due = self.reason_to_stop();
+        if self.due.is_none() && wait >= self.time_left() {
+            self.due =
+                Some(Stop::Limit(format!("{why}, and waiting would pass the limit on time")));
+        }
+        if self.due.is_some() {
+            return Ok(());
+        }
+        let time = humantime::format_duration(Duration::from_secs(wait.as_secs()));
+        self.supervisor
+            .remark(&format!("{why}; trying again in {time}, and not counting an iteration"));
+        process::wait(wait)
+    }
+
+    fn time_left(&self) -> Duration {
+        let most = self.supervisor.options.max_time;
+        most.map_or(Duration::MAX, |most| most.saturating_sub(self.started.elapsed()))
+    }
+
+    fn last_record(&self) -> Option<Oid> {
+        Journal::of(self.supervisor.repo).pages().next().map(|page| page.commit)
+    }
+
+    fn record(&self, attempt: &Attempt, checked: &Checked) -> Result<()> {
+        // A night of waiting must not push the snapshots out of the journal.
+        if checked.is_untouched && matches!(attempt.ending, Ending::Limited(_)) {
+            return Ok(());
+        }
+        let summary = format!(
+            "the agent {} and made {}",
+            attempt.ending,
+            text::count(checked.commits.len(), "commit")
+        );
+        let extras = Extras { usage: attempt.usage, ..Extras::default() };
+        Journal::of(self.supervisor.repo)
+            .append(
+                Event::Iteration,
+                &summary,
+                &checked.actions.join("\n"),
+                self.assessed.1,
+                &extras,
+            )
+            .map(drop)
+    }
+}
+
+/// HEAD and the working tree.
+fn place(supervisor: &Supervisor) -> Result<(Oid, Oid)> {
+    Ok((create::prepare_head(supervisor.repo)?, working_tree(supervisor.repo)?))
+}
+
+/// Takes up what has happened since the loop `left` the working tree.
+fn assess_afresh(supervisor: &Supervisor, left: Oid) -> Result<Situation> {
+    let refusals = supervisor.catch_up()?;
+    supervisor.adopt_plan(left)?;
+    resume::assess_after(&supervisor.history, refusals, false)
+}

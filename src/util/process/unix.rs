@@ -1,0 +1,99 @@
+//! Process groups, ancestors and links on Linux and macOS.
+
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+
+use rustix::process::{Pid, Signal, kill_process, kill_process_group};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+
+pub const INTERRUPTS: &[i32] = &[SIGINT, SIGTERM, SIGHUP];
+
+pub fn isolate(command: &mut Command) {
+    command.process_group(0);
+}
+
+/// Ends a group if this process dies first, as under `kill -9`, when nothing else would.
+pub struct ParentDeathGuard(Option<Child>);
+
+impl ParentDeathGuard {
+    /// The shell joins the group, and waits on a pipe that only this process holds open.
+    pub fn to(group: u32) -> Self {
+        let mut shell = Command::new("sh");
+        shell.args(["-c", "trap '' TERM; read -r _; kill -TERM 0; sleep 1; kill -KILL 0"]);
+        shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+        Self(i32::try_from(group).ok().and_then(|group| shell.process_group(group).spawn().ok()))
+    }
+}
+
+impl Drop for ParentDeathGuard {
+    fn drop(&mut self) {
+        if let Some(shell) = &mut self.0 {
+            shell.wait().ok();
+        }
+    }
+}
+
+pub fn ask_to_end(group: u32) {
+    signal(group, Signal::TERM);
+}
+
+pub fn kill(group: u32) {
+    signal(group, Signal::KILL);
+}
+
+pub fn end_one(process: u32, by_force: bool) {
+    if let Some(process) = i32::try_from(process).ok().and_then(Pid::from_raw) {
+        // This fails where the process has ended already.
+        kill_process(process, if by_force { Signal::KILL } else { Signal::TERM }).ok();
+    }
+}
+
+fn signal(group: u32, signal: Signal) {
+    if let Some(group) = i32::try_from(group).ok().and_then(Pid::from_raw) {
+        // This fails where the group has ended already.
+        kill_process_group(group, signal).ok();
+    }
+}
+
+pub fn parent() -> Option<u32> {
+    Some(std::os::unix::process::parent_id())
+}
+
+/// The arguments of the parent, its parent and so on, for as long as they can be read.
+pub fn ancestor_command_lines() -> impl Iterator<Item = Vec<String>> {
+    let mut next = parent();
+    std::iter::from_fn(move || {
+        let (arguments, parent) = describe(next?)?;
+        next = Some(parent);
+        Some(arguments)
+    })
+}
+
+#[cfg(target_os = "linux")]
+fn describe(process: u32) -> Option<(Vec<String>, u32)> {
+    let arguments = std::fs::read(format!("/proc/{process}/cmdline")).ok()?;
+    let arguments =
+        String::from_utf8_lossy(&arguments).split_terminator('\0').map(str::to_owned).collect();
+    let status = std::fs::read_to_string(format!("/proc/{process}/stat")).ok()?;
+    // The name, in brackets, may hold anything. The state and the parent follow it.
+    let parent = status.rsplit_once(')')?.1.split_whitespace().nth(1)?.parse().ok()?;
+    Some((arguments, parent))
+}
+
+/// `ps` joins the arguments with spaces, so a message's words come back as arguments.
+#[cfg(not(target_os = "linux"))]
+fn describe(process: u32) -> Option<(Vec<String>, u32)> {
+    let listed = Command::new("ps")
+        .args(["-ww", "-o", "ppid=", "-o", "args=", "-p", &process.to_string()])
+        .output()
+        .ok()?;
+    let listed = String::from_utf8_lossy(&listed.stdout);
+    let mut words = listed.split_whitespace();
+    let parent = words.next()?.parse().ok()?;
+    Some((words.map(str::to_owned).collect(), parent))
+}
+
+pub fn link(target: &Path, link: &Path) -> std::io::Result<()> {
+    std::os::unix::fs::symlink(target, link)
+}

@@ -1,0 +1,185 @@
+//! What a replay has to run: each job once for each distinct code.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::claim::{Claim, ClaimedResult, PlannedRun, Redefinition};
+use super::trusted_config;
+use super::trusted_config::TrustedConfig;
+use crate::git::Oid;
+use crate::history::state::{State, Step};
+use crate::history::walk::History;
+use crate::parse::config::{Gate, Setup};
+use crate::parse::plan::{Flag, Story};
+use crate::parse::stamp::{check_name, value_in};
+use crate::util::error::Result;
+use crate::verify::gate::Job;
+use crate::verify::stamps::range::CommitRange;
+use crate::verify::{Replay, gate};
+
+pub struct ReplayPlan {
+    /// Parents first, so the tip is last.
+    pub commits: Vec<ReplayCommit>,
+    /// Whether the tip has another `setup` than the one that is used.
+    pub ignores_a_setup: bool,
+}
+
+/// One commit to check out, and what to run there, in order.
+pub struct ReplayCommit {
+    pub commit: Oid,
+    pub setup: Option<Setup>,
+    pub runs: Vec<PlannedRun>,
+}
+
+#[derive(Default)]
+struct Planner {
+    commits: Vec<ReplayCommit>,
+    /// Where each job's run is, by the job's name and the code that it runs on.
+    places: FxHashMap<(String, String), usize>,
+    /// Why each gate or check first differed from the judge's.
+    redefinitions: FxHashMap<String, Redefinition>,
+}
+
+impl ReplayPlan {
+    pub fn new(history: &History, range: &CommitRange, replay: &Replay) -> Result<Self> {
+        let timeline = &history.timeline;
+        let forks: FxHashSet<Oid> =
+            range.commits().flat_map(|commit| &commit.parents).copied().collect();
+        let has_moved_on = range.contains(range.tip) && !forks.contains(&range.base);
+        let at_base = has_moved_on.then(|| history.summary(Some(range.base))).transpose()?;
+        let (mut trusted_at, mut planner) =
+            (FxHashMap::<Oid, TrustedConfig>::default(), Planner::default());
+        let mut setups = (None, None);
+        history.visit_commits(range.tip, |step, _| {
+            let (commit, is_tip) = (step.commit.id, step.commit.id == range.tip);
+            let is_inside = range.contains(commit);
+            if !(is_inside || is_tip || forks.contains(&commit)) {
+                return Ok(());
+            }
+            let parents: Vec<_> =
+                step.commit.parents.iter().filter_map(|id| trusted_at.get(id)).collect();
+            // The tip is what would be merged, so it answers to the base even if that has moved on.
+            let inherited = match at_base.as_ref().filter(|_| is_tip) {
+                Some(base) => Some(TrustedConfig::at(timeline, &base.state)?),
+                None => parents.iter().copied().rev().max_by_key(|trusted| trusted.depth).cloned(),
+            };
+            let trusted = match inherited {
+                _ if !is_inside || replay.trusts_overrides => {
+                    TrustedConfig::at(timeline, &step.after)?
+                }
+                Some(inherited) => inherited.follow(&parents, step)?,
+                None => TrustedConfig::at(timeline, &State::default())?.follow(&[], step)?,
+            };
+            if is_inside {
+                let redefinition = match step.is_baseline {
+                    true => Redefinition::Override(commit),
+                    false if is_tip && has_moved_on => Redefinition::BaseMovedOn,
+                    false => Redefinition::Edit(commit),
+                };
+                planner.note_redefinitions(step, &trusted, redefinition);
+            }
+            if is_tip || (is_inside && !replay.is_tip_only) {
+                planner.add(step, &trusted, is_tip)?;
+            }
+            if is_tip {
+                setups = (trusted.config.setup.clone(), step.config.setup.clone());
+            }
+            trusted_at.insert(commit, trusted);
+            Ok(())
+        })?;
+        let (setup, tips_own) = setups;
+        let mut commits = planner.commits;
+        commits.retain(|replayed| !replayed.runs.is_empty());
+        // A commit from before there was a setup needs its dependencies as much as the tip does.
+        for replayed in commits.iter_mut().filter(|replayed| replayed.setup.is_none()) {
+            replayed.setup.clone_from(&setup);
+        }
+        Ok(Self { commits, ignores_a_setup: setup != tips_own })
+    }
+}
+
+impl Planner {
+    fn note_redefinitions(
+        &mut self,
+        step: &Step,
+        trusted: &TrustedConfig,
+        redefinition: Redefinition,
+    ) {
+        let gates = trusted.config.gates.iter().filter(|gate| is_changed(step, trusted, gate));
+        let checks = trusted_config::stories(&step.after)
+            .filter(|(story, record)| story.check.as_ref() != trusted.check(record));
+        let names = gates.map(|gate| gate.name.clone());
+        for name in names.chain(checks.map(|(story, _)| check_name(&story.id))) {
+            self.redefinitions.entry(name).or_insert(redefinition);
+        }
+    }
+
+    fn add(&mut self, step: &Step, trusted: &TrustedConfig, is_tip: bool) -> Result<()> {
+        let gates =
+            trusted.active_gates().map(|gate| (Job::gate(gate), is_changed(step, trusted, gate)));
+        let done =
+            trusted_config::stories(&step.after).filter(|(story, _)| story.flag == Flag::Done);
+        let checks = done.filter_map(|(story, record)| {
+            let check = Some(trusted.check(record)?.clone());
+            let is_changed = check != story.check;
+            Some((
+                Job::check(&Story { check, ..story.clone() }, &trusted.config.gates)?,
+                is_changed,
+            ))
+        });
+        let (mut runs, mut codes) = (Vec::new(), [None, None]);
+        for (job, is_changed) in gates.chain(checks) {
+            let claim = Claim {
+                commit: step.commit.id,
+                claimed: ClaimedResult::of(step, &job, trusted.shares_bookkeeping(step)),
+                value: value_in(&step.stamp.metrics, job.name()),
+                best_value: trusted.best_value(&job.gate, &step.after),
+                redefinition: self.redefinitions.get(job.name()).copied().filter(|_| is_changed),
+            };
+            // A stamp that is valid without one of the base's gates still says that all is well.
+            let is_evaded = is_changed && step.has_valid_stamp && job.story.is_none();
+            if !(is_tip || is_evaded || claim.claimed == ClaimedResult::Passed) {
+                continue;
+            }
+            // A check may be about a note or a document, so it reads those too.
+            let (unread, code) = match job.story {
+                None => (trusted.bookkeeping(step), &mut codes[0]),
+                Some(_) => (trusted.bookkeeping(step).without_globs(), &mut codes[1]),
+            };
+            let code = match code {
+                Some(code) => code,
+                None => code.insert(gate::fingerprint(step.repo, step.commit.tree, None, &unread)?),
+            };
+            let mut claims = self.take_over(&job, code);
+            claims.push(claim);
+            runs.push(PlannedRun { job, unread, claims });
+        }
+        if !runs.is_empty() {
+            self.commits.push(ReplayCommit {
+                commit: step.commit.id,
+                setup: trusted.config.setup.clone(),
+                runs,
+            });
+        }
+        Ok(())
+    }
+
+    /// Moves a run on the same code to the stop that is being added, and returns its claims. So
+    /// all that the tip needs runs on the tip itself.
+    fn take_over(&mut self, job: &Job, code: &str) -> Vec<Claim> {
+        let place =
+            self.places.insert((job.name().to_owned(), code.to_owned()), self.commits.len());
+        let earlier = place.and_then(|place| self.commits.get_mut(place));
+        let same = earlier.and_then(|replayed| {
+            let index = replayed.runs.iter().position(|run| run.job.gate == job.gate)?;
+            Some(replayed.runs.remove(index))
+        });
+        same.map(|run| run.claims).unwrap_or_default()
+    }
+}
+
+/// Whether the commit's own judge asks something else of this gate.
+fn is_changed(step: &Step, trusted: &TrustedConfig, gate: &Gate) -> bool {
+    step.config.gate(&gate.name) != Some(gate)
+        || trusted.best_value(gate, &step.after) != step.after.best_value(gate)
+        || !trusted.shares_bookkeeping(step)
+}

@@ -1,0 +1,143 @@
+//! What a replay holds a commit to: the base's gates and checks, and those added since.
+//!
+//! The timeline's judge follows overrides. This one does not, since anyone can write one.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use crate::history::state::{Bookkeeping, State, Step, StoryKey, StoryRecord, Timeline};
+use crate::parse::config::{Config, Gate, Kind, Level};
+use crate::parse::plan::Story;
+use crate::util::error::Result;
+
+#[derive(Clone)]
+pub struct TrustedConfig {
+    pub config: Arc<Config>,
+    /// The depth of the trusted commit that it comes from. At a merge the latest governs.
+    pub depth: u64,
+    is_configured: bool,
+    /// How many of the gates come from there. The rest were added since.
+    trusted_gates: usize,
+    /// As that commit has it.
+    bookkeeping: Bookkeeping,
+    /// The `when` files that have existed.
+    woken: BTreeSet<String>,
+    checks: Arc<BTreeMap<StoryKey, Check>>,
+    /// The ratchets' marks that an override wiped.
+    floors: BTreeMap<String, f64>,
+}
+
+#[derive(Clone)]
+struct Check {
+    run: String,
+    /// Planning or a revert may change a check that was added since, and not one of the base's.
+    is_trusted: bool,
+}
+
+impl TrustedConfig {
+    /// The judge that a trusted commit sets.
+    pub fn at(timeline: &Timeline, state: &State) -> Result<Self> {
+        let config = timeline.effective_config(state)?;
+        let checks = stories(state).filter_map(|(story, record)| {
+            Some((record.key, Check { run: story.check.clone()?, is_trusted: true }))
+        });
+        Ok(Self {
+            depth: state.depth,
+            is_configured: state.baseline().is_some(),
+            trusted_gates: config.gates.len(),
+            bookkeeping: Bookkeeping::new(&config, &[state]),
+            woken: state.active_gates(&config).filter_map(|gate| gate.when.clone()).collect(),
+            checks: Arc::new(checks.collect()),
+            floors: BTreeMap::new(),
+            config,
+        })
+    }
+
+    /// This judge, carried on to `step`. `parents` are the judges of the commit's parents.
+    pub fn follow(mut self, parents: &[&Self], step: &Step) -> Result<Self> {
+        if !self.is_configured {
+            return Ok(Self { depth: self.depth, ..Self::at(step.timeline, &step.after)? });
+        }
+        // Taking a commit back takes back the gate that it added.
+        if !step.stamp.reverts.is_empty() {
+            Arc::make_mut(&mut self.config).gates.truncate(self.trusted_gates);
+        }
+        if step.config.gates.iter().any(|gate| self.config.gate(&gate.name).is_none()) {
+            Arc::make_mut(&mut self.config).adopt_new_gates(&step.config);
+        }
+        self.woken = parents.iter().flat_map(|parent| &parent.woken).cloned().collect();
+        for file in self.config.gates.iter().filter_map(|gate| gate.when.as_ref()) {
+            if !self.woken.contains(file) && step.repo.entry(step.commit.tree, file)?.is_some() {
+                self.woken.insert(file.clone());
+            }
+        }
+        for gate in &self.config.gates {
+            let wiped = step.before.best_value(gate).filter(|_| step.is_baseline);
+            let floors = parents.iter().filter_map(|parent| parent.floors.get(&gate.name).copied());
+            self.floors.extend(
+                best(gate, floors.chain(wiped)).map(|best_value| (gate.name.clone(), best_value)),
+            );
+        }
+        self.follow_checks(parents, step);
+        Ok(self)
+    }
+
+    fn follow_checks(&mut self, parents: &[&Self], step: &Step) {
+        let level = self.config.rules.get(&Kind::GoalpostMoved).and_then(|rule| rule.level);
+        let may_move = level.is_some_and(|level| level < Level::Error);
+        let reworks = step.is_planning() || !step.stamp.reverts.is_empty();
+        for (story, record) in stories(&step.after) {
+            let known = self.checks.get(&record.key);
+            let earlier =
+                known.or_else(|| parents.iter().find_map(|side| side.checks.get(&record.key)));
+            let stays = |check: &&Check| !may_move && (check.is_trusted || !reworks);
+            let run = earlier.filter(stays).map(|check| &check.run).or(story.check.as_ref());
+            if run != known.map(|check| &check.run) {
+                let check = run.map(|run| Check { run: run.clone(), is_trusted: false });
+                match check {
+                    Some(check) => Arc::make_mut(&mut self.checks).insert(record.key, check),
+                    None => Arc::make_mut(&mut self.checks).remove(&record.key),
+                };
+            }
+        }
+    }
+
+    pub fn active_gates(&self) -> impl Iterator<Item = &Gate> {
+        let is_awake =
+            |gate: &&Gate| gate.when.as_ref().is_none_or(|file| self.woken.contains(file));
+        self.config.gates.iter().filter(is_awake)
+    }
+
+    pub fn check(&self, record: &StoryRecord) -> Option<&String> {
+        self.checks.get(&record.key).map(|check| &check.run)
+    }
+
+    /// The value that a ratchet must keep up with at `state`.
+    pub fn best_value(&self, gate: &Gate, state: &State) -> Option<f64> {
+        best(gate, state.best_value(gate).into_iter().chain(self.floors.get(&gate.name).copied()))
+    }
+
+    /// Whether the commit's own judge takes the same files for bookkeeping.
+    pub fn shares_bookkeeping(&self, step: &Step) -> bool {
+        let (ours, theirs) = (&self.config, &step.config);
+        (&ours.plan, &ours.progress, &ours.bookkeeping)
+            == (&theirs.plan, &theirs.progress, &theirs.bookkeeping)
+    }
+
+    pub fn bookkeeping(&self, step: &Step) -> Bookkeeping {
+        match self.shares_bookkeeping(step) {
+            true => Bookkeeping::new(&self.config, &[&step.after]),
+            false => self.bookkeeping.clone(),
+        }
+    }
+}
+
+pub fn stories(state: &State) -> impl Iterator<Item = (&Story, &StoryRecord)> {
+    state.gated_plans().into_iter().flat_map(|tracked| tracked.stories())
+}
+
+/// `None` for a gate that is no ratchet.
+pub fn best(gate: &Gate, values: impl Iterator<Item = f64>) -> Option<f64> {
+    let metric = gate.metric.as_ref()?;
+    values.reduce(|best, value| if metric.gain(value, best) > 0.0 { value } else { best })
+}
