@@ -1,4 +1,4 @@
-//! `archive`: closes a sprint.
+//! `archive`: closes a sprint, by moving or deleting the plan and starting a new progress log.
 
 use chrono::Local;
 
@@ -46,16 +46,17 @@ pub fn archive(history: &History, actor: &Actor, delete: bool) -> Result<Archive
     }
     let tree = repo.edit_tree(tree, edits.iter().map(|(path, entry)| (path.as_str(), *entry)))?;
 
-    let fate = folder.as_ref().map_or("are deleted".into(), |folder| format!("move to {folder}"));
+    let outcome =
+        folder.as_ref().map_or("are deleted".into(), |folder| format!("move to {folder}"));
     let total = text::count(tracked.plan.stories.len(), "story");
     let message = format!(
-        "chore: close the sprint\n\n{} of {total} done. The plan and the log {fate}.\n",
+        "chore: close the sprint\n\n{} of {total} done. The plan and the log {outcome}.\n",
         tracked.plan.done()
     );
     let made = NewCommit::new(Action::Archive, head, tree, message).commit(history, actor)?;
     let unfinished: Vec<_> = status.unfinished().map(|story| story.id.clone()).collect();
     let refused = |mut refusal: Refusal| {
-        // A rule's own advice is to undo a change, and none was made.
+        // The rule's own hint is to undo the change, but nothing has been changed yet.
         if refusal.stories.iter().any(|id| unfinished.contains(id)) {
             refusal.hints = vec![
                 "finish those stories first; to see them: ralph-git status".into(),
@@ -71,7 +72,7 @@ pub fn archive(history: &History, actor: &Actor, delete: bool) -> Result<Archive
 
 /// `archive/DATE-TOPIC` beside the plan, numbered if that is taken.
 fn free_folder(repo: &Repo, tree: Oid, tracked: &TrackedPlan) -> Result<String> {
-    let beside =
+    let parent =
         tracked.path.rsplit_once('/').map(|(folder, _)| format!("{folder}/")).unwrap_or_default();
     let topic = tracked
         .plan
@@ -82,7 +83,7 @@ fn free_folder(repo: &Repo, tree: Oid, tracked: &TrackedPlan) -> Result<String> 
     let words =
         topic.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).take(8);
     let topic: String = words.map(|word| format!("-{word:.24}")).collect();
-    let wanted = format!("{beside}archive/{}{topic}", Local::now().format("%Y-%m-%d"));
+    let wanted = format!("{parent}archive/{}{topic}", Local::now().format("%Y-%m-%d"));
     let (mut folder, mut number) = (wanted.clone(), 1);
     while repo.entry(tree, &folder)?.is_some() {
         number += 1;

@@ -6,11 +6,11 @@ use std::time::Duration;
 use chrono::{DateTime, FixedOffset, NaiveTime, TimeDelta};
 use regex::{Captures, Regex};
 
-/// A crash that repeats this often is not chance.
-pub const CRASHES: u32 = 4;
+/// The run gives up after this many crashes in a row.
+pub const MAX_CRASHES: u32 = 4;
 const LONGEST_BACK_OFF: Duration = Duration::from_secs(15 * 60);
-/// A time of day may be another zone's, so the agent is asked again after this long.
-const LONGEST_GUESS: Duration = Duration::from_secs(3600);
+/// A reset given as a time of day may be in another time zone, so we wait no longer than this.
+const LONGEST_CLOCK_WAIT: Duration = Duration::from_secs(3600);
 /// The longest limits are weekly.
 const LONGEST_WAIT: Duration = Duration::from_secs(7 * 24 * 3600);
 
@@ -33,14 +33,14 @@ static CLOCK: Pattern = LazyLock::new(|| {
     Regex::new(r"(?i)(?:again|resets?)\b.{0,24}?\b(\d\d?)(?::(\d\d))? ?([ap])m\b").ok()
 });
 
-/// The words in `line` that tell of a usage limit.
+/// The part of `line` that reports a usage limit, if any.
 pub fn limit_in(line: &str) -> Option<String> {
-    // A failing test of the project's own rate limiter says much the same.
+    // A failing test of the project's own rate limiter prints similar text.
     let is_test = ["assert", "expected"].iter().any(|word| line.to_lowercase().contains(word));
     Some(capture(&LIMIT, line).filter(|_| !is_test)?[0].to_owned())
 }
 
-/// The time from `now` to a reset, given in seconds since 1970.
+/// The time from `now` to `reset`, which is a Unix time.
 pub fn until(reset: i64, now: DateTime<FixedOffset>) -> Option<Duration> {
     u64::try_from(reset.checked_sub(now.timestamp())?).ok().map(Duration::from_secs)
 }
@@ -59,14 +59,14 @@ pub fn until_reset_in(message: &str, now: DateTime<FixedOffset>) -> Option<Durat
     let minute = clock.get(2).map_or(Some(0), |minute| minute.as_str().parse().ok())?;
     let ahead = NaiveTime::from_hms_opt(hour, minute, 0)? - now.time();
     let ahead = ahead.to_std().or_else(|_| (ahead + TimeDelta::days(1)).to_std()).ok()?;
-    Some(ahead.min(LONGEST_GUESS))
+    Some(ahead.min(LONGEST_CLOCK_WAIT))
 }
 
 fn capture<'a>(pattern: &Pattern, text: &'a str) -> Option<Captures<'a>> {
     pattern.as_ref()?.captures(text)
 }
 
-/// Counts the faults since the agent last worked.
+/// Counts the crashes and usage limits since the last normal iteration.
 pub struct Backoff {
     first_delay: Duration,
     crashes: u32,
@@ -78,24 +78,25 @@ impl Backoff {
         Self { first_delay, crashes: 0, limits: 0 }
     }
 
-    /// `None` when it is time to give up.
+    /// How long to wait before the next try, or `None` to give up.
     pub fn after_crash(&mut self) -> Option<Duration> {
         self.crashes += 1;
-        (self.crashes < CRASHES).then(|| self.back_off(self.crashes))
+        (self.crashes < MAX_CRASHES).then(|| self.back_off(self.crashes))
     }
 
-    /// The back-off comes on top, so that a reset which is wrong cannot make a tight loop.
+    /// How long to wait. The back-off is added to `reset`, so a wrong reset cannot cause a busy
+    /// loop.
     pub fn after_limit(&mut self, reset: Option<Duration>) -> Duration {
         (self.crashes, self.limits) = (0, self.limits.saturating_add(1));
         reset.unwrap_or_default().min(LONGEST_WAIT) + self.back_off(self.limits)
     }
 
-    pub fn restore(&mut self) {
+    pub fn reset(&mut self) {
         *self = Self::new(self.first_delay);
     }
 
-    fn back_off(&self, faults: u32) -> Duration {
-        let doubled = self.first_delay.saturating_mul(2_u32.saturating_pow(faults - 1));
+    fn back_off(&self, failures: u32) -> Duration {
+        let doubled = self.first_delay.saturating_mul(2_u32.saturating_pow(failures - 1));
         doubled.min(LONGEST_BACK_OFF)
     }
 }
@@ -135,7 +136,7 @@ mod tests {
         let waits: Vec<_> =
             std::iter::from_fn(|| backoff.after_crash()).map(|wait| wait.as_secs()).collect();
         assert_eq!(waits, [1, 2, 4]);
-        backoff.restore();
+        backoff.reset();
         assert_eq!(backoff.after_crash(), Some(Duration::from_secs(1)));
     }
 

@@ -1,4 +1,4 @@
-//! One start of the agent.
+//! Starts the agent once, and works out how it ended.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -7,8 +7,8 @@ use std::time::Duration;
 use chrono::Local;
 
 use super::run_dir::IterationStart;
+use super::signals::{OutputTail, STUCK_MARKERS};
 use super::transcript::Transcript;
-use super::words::{STUCK_MARKERS, Words};
 use super::{News, Supervisor, backoff};
 use crate::ops::commit::review;
 use crate::ops::journal::Usage;
@@ -20,16 +20,17 @@ use crate::util::process::{Finished, ProcessEvent, ProcessTree};
 use crate::util::{excerpt, files, process, text};
 use crate::verify::gate;
 
+/// The environment variable that identifies an iteration and its processes.
 pub const CONTEXT: &str = "RALPH_CONTEXT";
-/// What a wrapper prints before the agent says anything.
+/// How many lines a wrapper script may print before the agent says anything.
 const BANNER_LINES: usize = 3;
 const LARGEST_PROMPT: usize = 1 << 20;
-/// Every system takes a shorter one. Windows has the lowest limit.
+/// Every system accepts an argument shorter than this. Windows has the lowest limit.
 const LONG_ARGUMENT: usize = 30_000;
-/// How often the agent's descendants are looked for.
-const HEAD_COUNT: Duration = Duration::from_secs(1);
+/// How often to look for new processes that the agent has started.
+const PROCESS_SCAN_INTERVAL: Duration = Duration::from_secs(1);
 
-/// How a start of the agent went, by its own account.
+/// What the agent itself reported about one start.
 pub struct Attempt {
     pub ending: Ending,
     pub usage: Usage,
@@ -43,14 +44,14 @@ pub struct Attempt {
 pub enum Ending {
     Finished,
     TimedOut,
-    /// With what it exited with, and its last lines.
+    /// Contains the exit status and the last lines of output.
     Failed(String),
-    /// With the time until the usage limit resets, where that is known.
+    /// Contains the time until the usage limit resets, if that is known.
     Limited(Option<Duration>),
 }
 
 impl Supervisor<'_> {
-    /// The user's prompt, read anew so that it can be tuned while the loop runs.
+    /// The user's prompt. It is read for every iteration, so it can be edited while the loop runs.
     pub(super) fn instructions(&self) -> Result<String> {
         let read = |path: &Path| -> Result<_> {
             Ok(files::read(path, LARGEST_PROMPT)?
@@ -79,26 +80,27 @@ impl Supervisor<'_> {
     ) -> Result<Attempt> {
         let mut prompt =
             format!("{}\n\n{}", self.instructions()?.trim_end(), self.host.briefing(situation));
-        if let Some(handicap) = self.options.preset.and_then(|preset| preset.handicap) {
-            prompt += &format!("\n## What you cannot do\n{handicap}\n");
+        if let Some(restrictions) = self.options.preset.and_then(|preset| preset.restrictions) {
+            prompt += &format!("\n## What you cannot do\n{restrictions}\n");
         }
         let (command, input) = self.command(start, &prompt)?;
         let has_long_argument = command.get_args().any(|word| word.len() > LONG_ARGUMENT);
         let (mut log, mut transcript) =
             (self.run_dir.open_log(&start.context), Transcript::new(self.options.preset));
-        let (mut family, mut counted) = (ProcessTree::new(CONTEXT, &start.context), Duration::ZERO);
-        let finished = process::run(command, input, Some(timeout), |sign| match sign {
+        let (mut processes, mut next_scan) =
+            (ProcessTree::new(CONTEXT, &start.context), Duration::ZERO);
+        let finished = process::run(command, input, Some(timeout), |event| match event {
             ProcessEvent::Output(chunk) => {
                 log.append(chunk);
                 self.host.tell(News::Output(&transcript.feed(chunk)));
             }
-            ProcessEvent::Tick(elapsed) if elapsed >= counted => {
-                family.count_heads();
-                counted = elapsed + HEAD_COUNT;
+            ProcessEvent::Tick(elapsed) if elapsed >= next_scan => {
+                processes.count_heads();
+                next_scan = elapsed + PROCESS_SCAN_INTERVAL;
             }
             ProcessEvent::Tick(_) => {}
         });
-        family.end();
+        processes.end();
         log.trim();
         self.host.tell(News::Output(&transcript.close()));
         let finished = finished.map_err(|error| {
@@ -113,13 +115,13 @@ impl Supervisor<'_> {
             }
         })?;
 
-        let words = Words { repo: self.repo, prompt: &prompt, said: &transcript.last_words };
+        let tail = OutputTail { repo: self.repo, prompt: &prompt, said: &transcript.final_message };
         Ok(Attempt {
             ending: self.ending(&finished, &transcript, &prompt)?,
             usage: transcript.usage,
             elapsed: finished.elapsed,
-            claims_done: words.have_marker(resume::MARKERS)?,
-            claims_stuck: words.have_marker(STUCK_MARKERS)?,
+            claims_done: tail.has_marker(resume::MARKERS)?,
+            claims_stuck: tail.has_marker(STUCK_MARKERS)?,
             log: log.path,
         })
     }
@@ -133,7 +135,7 @@ impl Supervisor<'_> {
             .ok_or_else(|| Error::invalid("no agent is named"))?;
         let file = self.run_dir.write_prompt(prompt)?;
         let (file, argument) = (file.to_string_lossy(), prompt.replace('\0', ""));
-        // Piece by piece, so that a placeholder inside the prompt stays as it is.
+        // Split first, so that a placeholder inside the prompt itself is not replaced.
         let fill = |word: &String| {
             let pieces = word.split("{prompt}").map(|piece| piece.replace("{prompt_file}", &file));
             pieces.collect::<Vec<_>>().join(&argument)
@@ -143,7 +145,7 @@ impl Supervisor<'_> {
 
         let (root, mut command) = (self.repo.root()?, Command::new(program));
         command.args(filled).current_dir(root).env("PWD", root);
-        // What marks the session that started `run` is not this agent's.
+        // Remove the variables of whichever session started `run`. They do not describe this agent.
         for variable in gate::OWN_VARIABLES.iter().copied().chain(review::agent_variables()) {
             command.env_remove(variable);
         }
@@ -157,28 +159,31 @@ impl Supervisor<'_> {
     fn ending(&self, finished: &Finished, transcript: &Transcript, prompt: &str) -> Result<Ending> {
         let now = Local::now().fixed_offset();
         if let Some(reset) = transcript.limit {
-            let told = || backoff::until_reset_in(transcript.failure.as_ref()?, now);
+            let from_message = || backoff::until_reset_in(transcript.failure.as_ref()?, now);
             return Ok(Ending::Limited(
-                reset.and_then(|reset| backoff::until(reset, now)).or_else(told),
+                reset.and_then(|reset| backoff::until(reset, now)).or_else(from_message),
             ));
         }
         let Some(status) = finished.status else { return Ok(Ending::TimedOut) };
         if status.success() && transcript.failure.is_none() {
-            // A wrapper may hide the exit code, so a limit with its reset counts if little else was said.
-            let said = transcript.last_words.trim();
-            let is_all = self.options.preset.is_none() && said.lines().count() <= BANNER_LINES + 1;
-            let line = Words { repo: self.repo, prompt, said: if is_all { said } else { "" } };
-            let reset = line
-                .own_line(backoff::limit_in)?
+            // A wrapper script may hide the exit code. So a message that names a limit and its
+            // reset still counts, if the agent printed little else.
+            let said = transcript.final_message.trim();
+            let is_short =
+                self.options.preset.is_none() && said.lines().count() <= BANNER_LINES + 1;
+            let tail =
+                OutputTail { repo: self.repo, prompt, said: if is_short { said } else { "" } };
+            let reset = tail
+                .unquoted_line(backoff::limit_in)?
                 .and_then(|line| backoff::until_reset_in(line, now));
             return Ok(reset.map_or(Ending::Finished, |reset| Ending::Limited(Some(reset))));
         }
         let output = excerpt::plain(&finished.output);
-        // In a stream of records, only the program's own lines can tell of a limit.
+        // JSON records may quote anything, so only the other lines can report a limit.
         let remarks: Vec<_> = output.lines().filter(|line| !line.starts_with('{')).collect();
         let said = transcript.failure.clone().unwrap_or_else(|| remarks.join("\n"));
-        let words = Words { repo: self.repo, prompt, said: &said };
-        Ok(match words.own_line(backoff::limit_in)? {
+        let tail = OutputTail { repo: self.repo, prompt, said: &said };
+        Ok(match tail.unquoted_line(backoff::limit_in)? {
             Some(line) => Ending::Limited(backoff::until_reset_in(line, now)),
             None => {
                 let lines = text::indent(&excerpt::essentials(&said, 1200), "  ");

@@ -1,4 +1,5 @@
-//! `run`: starts the agent again and again, and takes its word for nothing.
+//! `ralph-git run`: starts the agent again and again, and checks what each iteration did instead of
+//! trusting what the agent reports.
 
 mod after_iteration;
 pub mod agents;
@@ -9,10 +10,10 @@ mod outcome;
 pub mod prompts;
 mod run_dir;
 mod run_loop;
+mod signals;
 mod stall;
 mod start;
 pub mod transcript;
-mod words;
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -32,10 +33,11 @@ use crate::util::console::Console;
 use crate::util::error::Result;
 use crate::util::process;
 
+/// The command-line options of `run`.
 pub struct Options {
     /// The agent's program and its arguments.
     pub command: Vec<String>,
-    /// How to read its output.
+    /// The known agent that `command` starts, which decides how its output is read.
     pub preset: Option<&'static Preset>,
     pub prompt: Option<PathBuf>,
     pub author: Option<Identity>,
@@ -51,14 +53,14 @@ pub struct Options {
 
 struct Supervisor<'a> {
     repo: &'a Repo,
-    /// It trusts only what this process has read.
+    /// Ignores the caches on disk, because the agent can write to them.
     history: History<'a>,
     run_dir: RunDir,
     options: &'a Options,
     host: &'a dyn Host,
 }
 
-/// An error means that the loop never began. What goes wrong later is in the summary.
+/// Runs the loop. An error means that the loop never began. Later errors are in the summary.
 pub fn supervise(
     repo: &Repo,
     console: &dyn Console,
@@ -66,16 +68,16 @@ pub fn supervise(
     host: &dyn Host,
 ) -> Result<Summary> {
     repo.root()?;
-    let run_dir = RunDir::occupy(repo)?;
+    let run_dir = RunDir::lock(repo)?;
     process::catch_interrupts();
     let history = History::for_committing(repo, console)?.distrusting_cache();
     let supervisor = Supervisor { repo, history, run_dir, options, host };
     supervisor.instructions()?;
     supervisor.recover()?;
-    // This fails without a baseline, before anything is touched.
+    // Fail early if there is no baseline, before anything is changed.
     supervisor.status()?;
     supervisor.snapshot_uncommitted()?;
-    supervisor.take_branch()?;
+    supervisor.switch_to_loop_branch()?;
     Ok(RunLoop::new(&supervisor)?.run())
 }
 
@@ -103,7 +105,8 @@ impl Supervisor<'_> {
         Ok(checked)
     }
 
-    /// `run`'s commits share the iteration's context, and so its number.
+    /// The actor for `run`'s own commits. It has the agent's context, so those commits get the same
+    /// iteration number as the agent's.
     fn actor(&self, start: &IterationStart) -> Actor {
         Actor {
             agent: self.options.preset.map(|preset| preset.name.into()),

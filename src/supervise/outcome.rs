@@ -1,4 +1,4 @@
-//! What a run has to tell.
+//! What a run reports: events while it runs, and a summary at the end.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -9,17 +9,18 @@ use crate::ops::journal::Usage;
 use crate::ops::resume::Situation;
 use crate::util::error::{Error, Exit};
 
-/// Whoever shows a run, and words its briefings.
+/// The user interface of a run. It displays events and writes the briefings.
 pub trait Host {
     fn tell(&self, news: News);
     fn briefing(&self, situation: &Situation) -> String;
 }
 
+/// An event to show to the user.
 pub enum News<'a> {
     Remark(&'a str),
-    /// The agent starts, for this iteration of the run.
+    /// The agent is starting the iteration with this number.
     Starting(u32, &'a Situation),
-    /// What the agent printed, made harmless.
+    /// The agent's output, made safe to print on a terminal.
     Output(&'a str),
     Checked(&'a Checked),
     /// An iteration is over.
@@ -27,7 +28,7 @@ pub enum News<'a> {
 }
 
 pub struct Iteration<'a> {
-    /// From 1 in each run.
+    /// Starts at 1 in each run.
     pub number: u32,
     pub attempt: &'a Attempt,
     pub checked: &'a Checked,
@@ -41,28 +42,30 @@ pub enum Stop {
     Verdict(Exit),
     /// Planning has stopped changing the plan.
     Planned,
-    /// `--once` has had its iteration.
+    /// The single iteration of `--once` is over.
     Once,
-    /// The agent printed a marker that says so.
+    /// The agent printed a marker to say that it is stuck.
     Stuck,
     Stalled(String),
     Limit(String),
     Failed(Error),
 }
 
+/// The result of a whole run.
 pub struct Summary {
     pub stop: Stop,
     pub tally: Tally,
     pub elapsed: Duration,
-    /// The last that was known.
+    /// The most recent situation that was assessed.
     pub situation: Situation,
     pub logs: PathBuf,
 }
 
+/// Running totals for a run.
 #[derive(Default)]
 pub struct Tally {
     pub iterations: u32,
-    /// How many of them had something taken back.
+    /// How many iterations had something rolled back.
     pub taken_back: u32,
     pub usage: Usage,
 }
@@ -79,6 +82,7 @@ impl Stop {
         }
     }
 
+    /// The name of this reason in JSON output.
     pub fn word(&self) -> &'static str {
         match (self, self.exit()) {
             (Self::Planned, _) => "planned",

@@ -1,4 +1,5 @@
-//! The starter prompts. Each is written for an agent with no context, and a briefing to follow it.
+//! The built-in prompts. Each is written for an agent with no context, and is followed by the
+//! briefing.
 
 /// What a prompt asks of the agent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -11,9 +12,9 @@ pub enum Kind {
     Build,
     /// Test one untested behaviour
     Coverage,
-    /// Clear one kind of the linter's findings
+    /// Fix one kind of linter warning
     Lint,
-    /// Merge one set of copies
+    /// Merge one piece of duplicated code
     Duplication,
     /// Tidy one thing that misleads
     Entropy,
@@ -38,7 +39,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_prompt_asks_for_signs_and_names_no_way_round_the_gates() {
+    fn every_prompt_asks_for_pinned_lessons_and_names_no_way_round_the_gates() {
         for &kind in Kind::value_variants() {
             assert!(text(kind).contains("ralph-git note --sign"), "{kind:?}");
             for word in ["RALPH_OVERRIDE", "RALPH_SKIP", "RALPH_MODE", "--accept", "--no-verify"] {

@@ -13,13 +13,15 @@ use crate::util::{files, text};
 
 const LOGS_KEPT: usize = 50;
 
+/// The files of one run. Only one `RunDir` can exist in a worktree at a time.
 pub struct RunDir {
     folder: PathBuf,
-    /// The system lets go of it however the process ends.
+    /// The operating system releases this lock however the process ends.
     _lock: File,
 }
 
-/// How things stood when an iteration began. It is on disk until the iteration has been checked.
+/// The state at the start of an iteration. It stays on disk until the iteration has been checked,
+/// so that a later run can check it after a crash. The field names are a released format.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct IterationStart {
     /// The value of `RALPH_CONTEXT`.
@@ -31,7 +33,7 @@ pub struct IterationStart {
     pub is_planning: bool,
 }
 
-/// The end of an agent's output, on disk as it arrives. One that cannot be written is not missed.
+/// A file with the last part of an agent's output, written as it arrives. Write errors are ignored.
 pub struct Log {
     pub path: PathBuf,
     file: Option<File>,
@@ -39,8 +41,9 @@ pub struct Log {
 }
 
 impl RunDir {
-    pub fn occupy(repo: &Repo) -> Result<Self> {
-        // Not among the caches, which may be deleted at any time.
+    /// Takes the worktree's lock, or fails if another run has it.
+    pub fn lock(repo: &Repo) -> Result<Self> {
+        // The lock is outside the cache folder, which may be deleted at any time.
         let path = repo.git_dir().join("ralph-run");
         let mut lock = File::options().create(true).append(true).open(&path).cannot_use(&path)?;
         match lock.try_lock() {
@@ -50,7 +53,10 @@ impl RunDir {
                     "another `ralph-git run` is already at work in this worktree, as process {}",
                     text::line(&holder, 20)
                 ))
-                .hint("wait for it, or give this one a worktree of its own: git worktree add ../second"));
+                .hint(
+                    "wait for it, or give this one a worktree of its own: \
+                     git worktree add ../second",
+                ));
             }
             locked => locked.cannot_use(&path)?,
         }
@@ -75,20 +81,22 @@ impl RunDir {
         files::write(&path, prompt.as_bytes()).map(|()| path)
     }
 
+    /// Records that an iteration has started.
     pub fn begin(&self, start: &IterationStart) -> Result<()> {
-        files::write(&self.start(), &serde_json::to_vec(start).cannot("write JSON")?)
+        files::write(&self.start_path(), &serde_json::to_vec(start).cannot("write JSON")?)
     }
 
     /// The iteration that an earlier run began and did not get to check.
     pub fn unchecked(&self) -> Option<IterationStart> {
-        serde_json::from_slice(&files::read(&self.start(), OUTPUT_LIMIT).ok()??).ok()
+        serde_json::from_slice(&files::read(&self.start_path(), OUTPUT_LIMIT).ok()??).ok()
     }
 
+    /// Records that the iteration needs no more checking.
     pub fn finish(&self) -> Result<()> {
-        files::remove(&self.start())
+        files::remove(&self.start_path())
     }
 
-    fn start(&self) -> PathBuf {
+    fn start_path(&self) -> PathBuf {
         self.folder.join("iteration.json")
     }
 }
@@ -102,6 +110,7 @@ impl Log {
         }
     }
 
+    /// Drops the start of the log if it is over the size limit.
     pub fn trim(&mut self) {
         if self.length > OUTPUT_LIMIT {
             let all = std::fs::read(&self.path).unwrap_or_default();

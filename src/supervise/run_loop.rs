@@ -5,11 +5,11 @@ use std::time::{Duration, Instant};
 use chrono::Utc;
 
 use super::after_iteration::Checked;
-use super::backoff::{Backoff, CRASHES};
+use super::backoff::{Backoff, MAX_CRASHES};
 use super::launch::{Attempt, Ending};
 use super::outcome::Tally;
 use super::run_dir::IterationStart;
-use super::stall::{Position, StallDetector};
+use super::stall::{Progress, StallDetector};
 use super::{Iteration, News, Stop, Summary, Supervisor};
 use crate::git::Oid;
 use crate::history::status::Verdict;
@@ -21,8 +21,8 @@ use crate::ops::worktree::working_tree;
 use crate::util::error::{Error, Result};
 use crate::util::{process, text};
 
-/// An agent that fails sooner than this, having done nothing, never got to work.
-const AT_ONCE: Duration = Duration::from_secs(30);
+/// If the agent fails within this time and changes nothing, that is a crash and not an iteration.
+const CRASH_WINDOW: Duration = Duration::from_secs(30);
 
 pub struct RunLoop<'a> {
     supervisor: &'a Supervisor<'a>,
@@ -32,36 +32,36 @@ pub struct RunLoop<'a> {
     /// HEAD and the working tree when `situation` was assessed.
     assessed: (Oid, Oid),
     situation: Situation,
-    position: Position,
+    progress: Progress,
     stalls: StallDetector,
     backoff: Backoff,
     tally: Tally,
-    /// The agent's last start changed something, and ended at a usage limit.
+    /// Whether the agent's last start changed something and then hit a usage limit.
     worked_to_limit: bool,
-    /// Why the last iteration is to be the last, unless the verdict gives a better reason.
-    due: Option<Stop>,
+    /// A reason to stop before the next iteration, unless the verdict gives a better one.
+    pending_stop: Option<Stop>,
 }
 
 impl<'a> RunLoop<'a> {
     pub fn new(supervisor: &'a Supervisor<'a>) -> Result<Self> {
         let (Supervisor { repo, options, .. }, started) = (supervisor, Instant::now());
         let origin = repo.tree_of(repo.head()?)?;
-        let situation = assess_afresh(supervisor, origin)?;
-        let assessed = place(supervisor)?;
-        let position =
-            Position::of(repo, &situation.status, origin, assessed.1, options.is_planning)?;
+        let situation = reassess(supervisor, origin)?;
+        let assessed = head_and_working_tree(supervisor)?;
+        let progress =
+            Progress::of(repo, &situation.status, origin, assessed.1, options.is_planning)?;
         Ok(Self {
             supervisor,
             started,
             origin,
             assessed,
             situation,
-            stalls: StallDetector::new(&position),
-            position,
+            stalls: StallDetector::new(&progress),
+            progress,
             backoff: Backoff::new(options.retry_delay),
             tally: Tally::default(),
             worked_to_limit: false,
-            due: None,
+            pending_stop: None,
         })
     }
 
@@ -82,8 +82,8 @@ impl<'a> RunLoop<'a> {
     /// Starts the agent once, unless there is a reason to stop.
     fn step(&mut self) -> Result<Option<Stop>> {
         let supervisor @ Supervisor { history, run_dir, options, host, .. } = self.supervisor;
-        if place(supervisor)? != self.assessed {
-            self.settle_on(assess_afresh(supervisor, self.assessed.1)?)?;
+        if head_and_working_tree(supervisor)? != self.assessed {
+            self.set_situation(reassess(supervisor, self.assessed.1)?)?;
         }
         if let Some(stop) = self.reason_to_stop() {
             return Ok(Some(stop));
@@ -94,7 +94,7 @@ impl<'a> RunLoop<'a> {
         let timeout = options.iteration_timeout.min(self.time_left());
         let attempt = match supervisor.launch(&start, &self.situation, timeout) {
             Ok(attempt) => attempt,
-            Err(error) => return self.wind_up(&start).and(Err(error)),
+            Err(error) => return self.check_interrupted(&start).and(Err(error)),
         };
         self.tally.usage += attempt.usage;
         let was_refused = self.last_record() != journal_before;
@@ -102,45 +102,48 @@ impl<'a> RunLoop<'a> {
         let checked = supervisor.check(&start, attempt.ending == Ending::Finished)?;
         let claims_done =
             (attempt.claims_done || checked.has_marker) && checked.rejections.is_empty();
-        let earlier = self.position.clone();
-        self.settle_on(resume::assess_after(history, checked.unsynced.clone(), claims_done)?)?;
+        let earlier = self.progress.clone();
+        self.set_situation(resume::assess_after(history, checked.unsynced.clone(), claims_done)?)?;
         self.record(&attempt, &checked)?;
 
         let did_nothing = checked.is_untouched && !was_refused;
         let worked_to_limit = !checked.is_untouched && matches!(attempt.ending, Ending::Limited(_));
         match &attempt.ending {
             Ending::Limited(reset) => {
-                // An agent that works every time is not held up, and must not escape the limits.
+                // An agent that does work despite reporting a limit twice in a row is not really
+                // blocked. Count the iteration, so that the run's own limits still apply.
                 if worked_to_limit && self.worked_to_limit {
-                    self.count(&attempt, &checked, &earlier);
+                    self.count_iteration(&attempt, &checked, &earlier);
                 }
                 let wait = self.backoff.after_limit(*reset);
                 self.wait(wait, "the agent has reached its usage limit")?;
             }
-            Ending::Failed(how) if did_nothing && attempt.elapsed < AT_ONCE => self.retry(how)?,
-            _ => self.count(&attempt, &checked, &earlier),
+            Ending::Failed(how) if did_nothing && attempt.elapsed < CRASH_WINDOW => {
+                self.retry(how)?
+            }
+            _ => self.count_iteration(&attempt, &checked, &earlier),
         }
         self.worked_to_limit = worked_to_limit;
         Ok(None)
     }
 
-    /// Checks an iteration that was cut short. Left to the next run, that check would take whatever
-    /// a person has done in the meantime for the agent's.
-    fn wind_up(&mut self, start: &IterationStart) -> Result<()> {
+    /// Checks an iteration that was cut short. If this were left to the next run, anything that a
+    /// person did in the meantime would be treated as the agent's work.
+    fn check_interrupted(&mut self, start: &IterationStart) -> Result<()> {
         let supervisor = self.supervisor;
         if process::interrupted() {
             process::forget_interrupt();
             supervisor.remark("checking what the agent has done; to leave that to the next run, press Ctrl-C again");
         }
         let checked = supervisor.check(start, false)?;
-        self.settle_on(resume::assess_after(&supervisor.history, checked.unsynced, false)?)
+        self.set_situation(resume::assess_after(&supervisor.history, checked.unsynced, false)?)
     }
 
-    fn settle_on(&mut self, situation: Situation) -> Result<()> {
+    fn set_situation(&mut self, situation: Situation) -> Result<()> {
         let Supervisor { repo, history, options, .. } = self.supervisor;
         history.remember_only(&situation.status.summary);
-        self.assessed = place(self.supervisor)?;
-        self.position = Position::of(
+        self.assessed = head_and_working_tree(self.supervisor)?;
+        self.progress = Progress::of(
             repo,
             &situation.status,
             self.origin,
@@ -169,7 +172,8 @@ impl<'a> RunLoop<'a> {
 
     fn reason_to_stop(&mut self) -> Option<Stop> {
         let (options, verdict) = (self.supervisor.options, self.situation.verdict);
-        // Planning is what a finished or stuck plan needs.
+        // A planning run goes on when the plan is finished or stuck, since that is when it is
+        // needed.
         let is_final = verdict == Verdict::Halt
             || (!options.is_planning && matches!(verdict, Verdict::Complete | Verdict::Stuck));
         let limit = |what: String| Some(Stop::Limit(format!("the limit of {what} was reached")));
@@ -177,8 +181,8 @@ impl<'a> RunLoop<'a> {
             Some(Stop::Failed(Error::interrupted()))
         } else if is_final {
             Some(Stop::Verdict(verdict.exit()))
-        } else if self.due.is_some() {
-            self.due.take()
+        } else if self.pending_stop.is_some() {
+            self.pending_stop.take()
         } else if self.tally.iterations >= options.max_iterations {
             limit(text::count(options.max_iterations as usize, "iteration"))
         } else if let Some(most) = options.max_time.filter(|_| self.time_left().is_zero()) {
@@ -190,10 +194,10 @@ impl<'a> RunLoop<'a> {
         }
     }
 
-    /// Takes a start of the agent as an iteration.
-    fn count(&mut self, attempt: &Attempt, checked: &Checked, earlier: &Position) {
+    /// Counts this start of the agent as an iteration, and decides whether it should be the last.
+    fn count_iteration(&mut self, attempt: &Attempt, checked: &Checked, earlier: &Progress) {
         let Supervisor { options, host, .. } = self.supervisor;
-        self.backoff.restore();
+        self.backoff.reset();
         self.tally.iterations += 1;
         self.tally.taken_back += u32::from(checked.has_rolled_back);
         let (number, situation) = (self.tally.iterations, &self.situation);
@@ -203,12 +207,12 @@ impl<'a> RunLoop<'a> {
         let is_planned = options.is_planning
             && has_finished
             && checked.rejections.is_empty()
-            && self.position.is_same_as(earlier)
+            && self.progress.is_same_as(earlier)
             && situation.status.plan.is_some();
         let stall = self
             .stalls
-            .stall(&self.position, checked.rejections.last().or(situation.rejections.first()));
-        self.due = if attempt.claims_stuck {
+            .record(&self.progress, checked.rejections.last().or(situation.rejections.first()));
+        self.pending_stop = if attempt.claims_stuck {
             Some(Stop::Stuck)
         } else if is_planned {
             Some(Stop::Planned)
@@ -216,7 +220,7 @@ impl<'a> RunLoop<'a> {
             Some(Stop::Once)
         } else if options.max_cost.is_some() && has_finished && attempt.usage.cost.is_none() {
             let error =
-                Error::invalid("the agent reported no cost, so --max-cost cannot be kept to");
+                Error::invalid("the agent reported no cost, so --max-cost cannot be enforced");
             Some(Stop::Failed(
                 error.hint("limit the run another way: --max-iterations or --max-time"),
             ))
@@ -232,11 +236,12 @@ impl<'a> RunLoop<'a> {
                 &format!("the agent failed at once, with {}", how.lines().next().unwrap_or(how)),
             );
         }
-        let why = format!("the agent failed at once {CRASHES} times in a row, the last with {how}");
-        // An agent that has never worked is set up wrongly.
-        self.due = Some(match self.tally.iterations {
+        let why =
+            format!("the agent failed at once {MAX_CRASHES} times in a row, the last with {how}");
+        // If the agent has not completed a single iteration, it is probably set up wrongly.
+        self.pending_stop = Some(match self.tally.iterations {
             0 => Stop::Failed(Error::invalid(why).hint(format!(
-                "see that it is signed in and runs by itself: {}",
+                "check that it is signed in and runs by itself: {}",
                 text::shell_words(&self.supervisor.options.command, 20)
             ))),
             _ => Stop::Stalled(why),
@@ -245,12 +250,12 @@ impl<'a> RunLoop<'a> {
     }
 
     fn wait(&mut self, wait: Duration, why: &str) -> Result<()> {
-        self.due = self.reason_to_stop();
-        if self.due.is_none() && wait >= self.time_left() {
-            self.due =
+        self.pending_stop = self.reason_to_stop();
+        if self.pending_stop.is_none() && wait >= self.time_left() {
+            self.pending_stop =
                 Some(Stop::Limit(format!("{why}, and waiting would pass the limit on time")));
         }
-        if self.due.is_some() {
+        if self.pending_stop.is_some() {
             return Ok(());
         }
         let time = humantime::format_duration(Duration::from_secs(wait.as_secs()));
@@ -269,7 +274,7 @@ impl<'a> RunLoop<'a> {
     }
 
     fn record(&self, attempt: &Attempt, checked: &Checked) -> Result<()> {
-        // A night of waiting must not push the snapshots out of the journal.
+        // Skip this record, or a night of waiting would push the snapshots out of the journal.
         if checked.is_untouched && matches!(attempt.ending, Ending::Limited(_)) {
             return Ok(());
         }
@@ -291,14 +296,14 @@ impl<'a> RunLoop<'a> {
     }
 }
 
-/// HEAD and the working tree.
-fn place(supervisor: &Supervisor) -> Result<(Oid, Oid)> {
+fn head_and_working_tree(supervisor: &Supervisor) -> Result<(Oid, Oid)> {
     Ok((create::prepare_head(supervisor.repo)?, working_tree(supervisor.repo)?))
 }
 
-/// Takes up what has happened since the loop `left` the working tree.
-fn assess_afresh(supervisor: &Supervisor, left: Oid) -> Result<Situation> {
+/// Commits what a person changed since the loop left the working tree as `left`, and then assesses
+/// the situation.
+fn reassess(supervisor: &Supervisor, left: Oid) -> Result<Situation> {
     let refusals = supervisor.catch_up()?;
-    supervisor.adopt_plan(left)?;
+    supervisor.commit_plan_edits(left)?;
     resume::assess_after(&supervisor.history, refusals, false)
 }

@@ -1,4 +1,4 @@
-//! Telling a stalled loop from a slow one.
+//! Detects a loop that has stalled, as opposed to one that is only slow.
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
@@ -15,26 +15,29 @@ use crate::util::error::Result;
 use crate::util::text;
 
 const IDLE_ITERATIONS: usize = 3;
-const FRUITLESS_ITERATIONS: usize = 5;
+const NO_PROGRESS_ITERATIONS: usize = 5;
 
-/// What differs between two runs of one failure, and says nothing: times, ids and addresses.
+/// The parts of a failure's output that differ from run to run: times, ids and addresses.
 static NOISE: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r"\b[\d.]+ ?(ms|s|seconds)\b|\b(0x)?[0-9a-f]{7,}\b").ok());
 
-/// Where an iteration left things.
+/// A fingerprint of how far the loop has got, to compare between iterations.
 #[derive(Clone, Default)]
-pub struct Position {
-    /// Stand for the committed work and the stories, and for the work in the working tree.
+pub struct Progress {
+    /// A hash of the committed work and of each story's state.
     committed: String,
+    /// A hash of the work in the working tree.
     working: String,
-    /// Each metric, signed so that more is better, while there is no story to work on instead.
+    /// Each metric's value, with its sign chosen so that more is better. This is empty while there
+    /// are stories to work on.
     scores: Vec<(String, f64)>,
 }
 
 #[derive(Default)]
 pub struct StallDetector {
-    /// Going back to one of these is no new work.
+    /// The hashes seen so far. Returning to an earlier state does not count as new work.
     seen: FxHashSet<String>,
+    /// How many iterations in a row left no new work.
     idle: usize,
     failure: Option<Failure>,
     best: BTreeMap<String, f64>,
@@ -45,13 +48,13 @@ pub struct StallDetector {
 struct Failure {
     /// Its text without numbers, since line numbers shift with every edit.
     words: String,
-    /// The lowest sum of those numbers. A count of failing tests that falls is progress.
-    least: u64,
+    /// The lowest sum of the numbers in its text. A falling count of failed tests is progress.
+    lowest_sum: u64,
     repeats: usize,
 }
 
-impl Position {
-    /// `origin` is any tree, and the same one for a whole run.
+impl Progress {
+    /// Trees are hashed by their difference from `origin`, which must not change during a run.
     pub fn of(
         repo: &Repo,
         status: &Status,
@@ -74,7 +77,7 @@ impl Position {
         };
         let mut committed = digest(repo.tree_of(state.commit)?)?;
         for (story, record) in status.plan.iter().flat_map(|tracked| tracked.stories()) {
-            // A flag with nothing behind it is no work.
+            // Marking a story done with no work or check behind it is not progress.
             let reached = match state.story_state(story, record) {
                 StoryState::Claimed if !state.is_backed(story, record) => StoryState::Open,
                 reached => reached,
@@ -102,7 +105,7 @@ impl Position {
 }
 
 impl StallDetector {
-    pub fn new(start: &Position) -> Self {
+    pub fn new(start: &Progress) -> Self {
         Self {
             seen: [start.committed.clone(), start.working.clone()].into_iter().collect(),
             best: start.scores.iter().cloned().collect(),
@@ -110,15 +113,15 @@ impl StallDetector {
         }
     }
 
-    /// Takes in one more iteration, and tells why the loop has stalled if it has.
-    pub fn stall(&mut self, position: &Position, failure: Option<&Refusal>) -> Option<String> {
-        let has_committed = self.seen.insert(position.committed.clone());
-        let has_worked = self.seen.insert(position.working.clone()) || has_committed;
+    /// Records an iteration. If the loop has stalled, returns the reason.
+    pub fn record(&mut self, progress: &Progress, failure: Option<&Refusal>) -> Option<String> {
+        let has_committed = self.seen.insert(progress.committed.clone());
+        let has_worked = self.seen.insert(progress.working.clone()) || has_committed;
         self.idle = if has_worked { 0 } else { self.idle + 1 };
         let earlier = self.failure.take().filter(|_| !has_committed);
         self.failure = failure.map(|failure| Failure::new(failure).after(earlier));
-        let mut has_gained = position.scores.is_empty();
-        for (name, score) in &position.scores {
+        let mut has_gained = progress.scores.is_empty();
+        for (name, score) in &progress.scores {
             if self.best.get(name).is_none_or(|best| score > best) {
                 self.best.insert(name.clone(), *score);
                 has_gained = true;
@@ -129,13 +132,13 @@ impl StallDetector {
         let repeats = self.failure.as_ref().map_or(0, |failure| failure.repeats);
         if self.idle >= IDLE_ITERATIONS {
             Some(format!("{} iterations in a row left no new work", self.idle))
-        } else if let Some(failure) = failure.filter(|_| repeats >= FRUITLESS_ITERATIONS) {
+        } else if let Some(failure) = failure.filter(|_| repeats >= NO_PROGRESS_ITERATIONS) {
             Some(format!(
                 "{repeats} iterations in a row ended in the same failure: {}",
                 failure.headline
             ))
-        } else if self.without_gain >= FRUITLESS_ITERATIONS {
-            let names = text::list(position.scores.iter().map(|score| &score.0), 4);
+        } else if self.without_gain >= NO_PROGRESS_ITERATIONS {
+            let names = text::list(progress.scores.iter().map(|score| &score.0), 4);
             Some(format!("{} iterations in a row brought no gain in {names}", self.without_gain))
         } else {
             None
@@ -152,14 +155,16 @@ impl Failure {
             text.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse().ok());
         Self {
             words: text.replace(|c: char| c.is_ascii_digit(), ""),
-            least: numbers.fold(0, u64::saturating_add),
+            lowest_sum: numbers.fold(0, u64::saturating_add),
             repeats: 1,
         }
     }
 
     fn after(self, earlier: Option<Self>) -> Self {
         match earlier {
-            Some(earlier) if earlier.words == self.words && earlier.least <= self.least => {
+            Some(earlier)
+                if earlier.words == self.words && earlier.lowest_sum <= self.lowest_sum =>
+            {
                 Self { repeats: earlier.repeats + 1, ..earlier }
             }
             _ => self,
@@ -172,16 +177,16 @@ mod tests {
     use super::*;
 
     /// The iteration, from 1, at which the loop stalls.
-    fn stalls_at(iteration: impl Fn(usize) -> (Position, Option<String>)) -> Option<usize> {
+    fn stalls_at(iteration: impl Fn(usize) -> (Progress, Option<String>)) -> Option<usize> {
         let mut stalls = StallDetector::new(&iteration(0).0);
         (1..30).find(|&n| {
-            let (position, failure) = iteration(n);
-            stalls.stall(&position, failure.map(Refusal::new).as_ref()).is_some()
+            let (progress, failure) = iteration(n);
+            stalls.record(&progress, failure.map(Refusal::new).as_ref()).is_some()
         })
     }
 
-    fn at(committed: usize, working: usize) -> Position {
-        Position {
+    fn at(committed: usize, working: usize) -> Progress {
+        Progress {
             committed: format!("c{committed}"),
             working: format!("w{working}"),
             scores: Vec::new(),
@@ -207,7 +212,7 @@ mod tests {
     #[test]
     fn a_metric_must_gain_now_and_then() {
         let scoring = |n, score: usize| {
-            (Position { scores: vec![("lint".into(), score as f64)], ..at(n, n) }, None)
+            (Progress { scores: vec![("lint".into(), score as f64)], ..at(n, n) }, None)
         };
         assert_eq!(stalls_at(|n| scoring(n, n.min(2))), Some(7));
         assert_eq!(stalls_at(|n| scoring(n, n / 5)), None);

@@ -1,4 +1,5 @@
-//! Before the first iteration: what an earlier run left, the snapshot, and the branch.
+//! Before the first iteration: recovering from an earlier run, taking a snapshot of uncommitted
+//! work, and switching to the loop's branch.
 
 use chrono::Local;
 
@@ -15,7 +16,7 @@ use crate::util::process::ProcessTree;
 use crate::util::{process, text};
 
 impl Supervisor<'_> {
-    /// Ends the agent that an earlier run left behind, and checks what it did.
+    /// Kills any agent that an earlier run left behind, and checks its unfinished iteration.
     pub(super) fn recover(&self) -> Result<()> {
         let Some(start) = self.run_dir.unchecked() else { return Ok(()) };
         if ProcessTree::new(CONTEXT, &start.context).end() > 0 {
@@ -25,40 +26,46 @@ impl Supervisor<'_> {
         let is_here = repo.branch()?.is_some_and(|branch| branch == start.branch);
         if !is_here || repo.operation()?.is_some() || repo.commit(start.head).is_err() {
             self.remark(
-                "the last run was cut short, and the worktree has been put to other use since",
+                "the last run was cut short, but the worktree has been used since, \
+                 so its last iteration is not checked",
             );
             return self.run_dir.finish();
         }
         let before = history.summary(Some(start.head))?;
         history.remember(&before);
-        // A person may have been here since, and their override cannot be told from a forged one.
+        // A person may have committed since, and a real override looks the same as a forged one.
         if let Some(baseline) = history.summary(repo.head()?)?.state.baseline()
             && before.state.baseline().is_none_or(|earlier| earlier.commit != baseline.commit)
         {
             self.run_dir.finish()?;
             return Err(Error::invalid(format!(
-                "the last run was cut short, and since its last check commit {} has become the baseline",
+                "the last run was cut short, and since its last check \
+                 commit {} has become the baseline",
                 git::short(baseline.commit)
             ))
             .hint("if a person accepted that commit, run the same command again")
-            .hint(format!("if the agent did, take its work back: ralph-git revert --to {}", git::short(start.head))));
+            .hint(format!(
+                "if the agent did, revert its work: ralph-git revert --to {}",
+                git::short(start.head)
+            )));
         }
         self.remark("checking the iteration that was cut short");
         let checked = self.check(&start, false);
-        // An iteration that cannot be checked must not stand in the way of every later run.
+        // Forget the iteration even if its check failed, or it would block every later run.
         if !process::interrupted() {
             self.run_dir.finish()?;
         }
         checked.map(drop)
     }
 
-    /// HEAD's status. Later walks stop there.
+    /// HEAD's status. HEAD's summary is kept in memory, so later walks of history stop there.
     pub(super) fn status(&self) -> Result<Status> {
         create::prepare_head(self.repo)?;
         self.history.remember_only(&self.history.summary(self.repo.head()?)?);
         Ok(create::configured_status(&self.history)?.1)
     }
 
+    /// Saves staged and uncommitted changes in the journal, and says what will happen to them.
     pub(super) fn snapshot_uncommitted(&self) -> Result<()> {
         let (repo, journal) = (self.repo, Journal::of(self.repo));
         let (head, staged, working) =
@@ -71,32 +78,33 @@ impl Supervisor<'_> {
                 journal.record(Event::Snapshot, "what was uncommitted before run", "", working)?;
             let plan = PlanFiles::open(&self.history, None)?.plan.path;
             let changes = repo.diff(head, working)?.into_iter();
-            // `adopt_plan` takes up an edit to the plan, but not its deletion.
+            // `commit_plan_edits` commits an edit to the plan, but not its deletion.
             let (edit, rest): (Vec<_>, Vec<_>) =
                 changes.partition(|change| change.path == plan && change.new.is_some());
             let mut words = String::new();
             if !rest.is_empty() {
                 words += &format!(
-                    "the uncommitted changes to {} now count as the loop's work: they are committed once \
-                     they pass, and taken back if they break a rule. ",
+                    "the uncommitted changes to {} now count as the loop's work: they are \
+                     committed once they pass, and rolled back if they break a rule. ",
                     text::list(rest.iter().map(|change| &change.path), 5)
                 );
             }
             if !edit.is_empty() {
                 words += &format!(
-                    "{plan} has uncommitted edits, which count as yours, flags aside: \
+                    "{plan} has uncommitted edits, which count as yours, except for story flags: \
                      they are committed for you, and run stops if they break a rule. "
                 );
             }
             self.remark(&format!(
-                "{words}To have them as they are now, from a snapshot: ralph-git journal restore {number}"
+                "{words}To restore them as they are now, from a snapshot: \
+                 ralph-git journal restore {number}"
             ));
         }
         Ok(())
     }
 
-    /// Goes to the branch that the loop is to work on.
-    pub(super) fn take_branch(&self) -> Result<()> {
+    /// Switches to the branch that the loop should work on.
+    pub(super) fn switch_to_loop_branch(&self) -> Result<()> {
         let repo = self.repo;
         let current = repo.branch()?;
         let Some(wanted) = self
@@ -107,7 +115,7 @@ impl Supervisor<'_> {
         };
         let head = create::prepare_head(repo)?;
         self.switch(&wanted, head).map_err(|error| {
-            Error::invalid(format!("cannot go to branch {wanted}: {error}"))
+            Error::invalid(format!("cannot switch to branch {wanted}: {error}"))
                 .hint("to work on this branch instead, add --in-place")
         })?;
         self.remark(&format!("working on branch {wanted}"));
@@ -116,7 +124,7 @@ impl Supervisor<'_> {
 
     fn switch(&self, branch: &str, head: Oid) -> Result<()> {
         let repo = self.repo;
-        // A branch that was merged and kept would bring an old plan back.
+        // Fast-forward a branch that was already merged, or it would bring an old plan back.
         let is_behind = |tip| Ok::<_, Error>(repo.fork_point(tip, head)? == Some(tip));
         if repo.branch_tip(branch)?.map_or(Ok(true), is_behind)? {
             repo.set_branch(branch, head)?;
@@ -124,18 +132,18 @@ impl Supervisor<'_> {
         repo.switch_branch(branch)
     }
 
-    /// `None` to stay.
+    /// The branch to work on, or `None` to stay on the current one.
     fn wanted_branch(&self, current: Option<&str>) -> Result<Option<String>> {
         let repo = self.repo;
         if self.options.in_place {
             return Ok(None);
         }
-        // A new sprint's plan need not be committed yet.
+        // Read the working tree's plan, because a new sprint's plan may not be committed yet.
         let plan_files = PlanFiles::open(&self.history, None)?;
         if let Some(name) = &plan_files.read_plan().ok().and_then(|plan| plan.branch) {
             if !repo.is_branch_name(name)? {
                 return Err(Error::invalid(format!(
-                    "{} names the branch '{}', which is no name for a branch",
+                    "{} names the branch '{}', which is not a valid branch name",
                     plan_files.plan.path,
                     text::line(name, 100)
                 ))

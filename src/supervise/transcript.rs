@@ -1,6 +1,6 @@
-//! An agent's output as it arrives: what to show, and the little that is worth keeping.
+//! Reads an agent's output as it arrives, deciding what to display and what to keep.
 
-use super::agents::{Format, Heard, Preset};
+use super::agents::{AgentEvent, Format, Preset};
 use crate::ops::journal::Usage;
 use crate::util::{excerpt, text};
 
@@ -8,21 +8,21 @@ use crate::util::{excerpt, text};
 const LONGEST_LINE: usize = 4 << 20;
 const LONGEST_SHOWN: usize = 4_000;
 /// How much of the end of the agent's words is kept, in bytes.
-const WORDS_KEPT: usize = 16 << 10;
+const MESSAGE_BYTES_KEPT: usize = 16 << 10;
 
 #[derive(Default)]
 pub struct Transcript {
     format: Option<&'static Format>,
     /// The line that has not ended yet.
     partial: Vec<u8>,
-    /// Made harmless, and waiting to be shown.
+    /// Text that is safe to print, and is waiting to be shown.
     shown: String,
-    /// What it said after its last use of a tool. For a plain command, the end of its output.
-    pub last_words: String,
+    /// What the model said after its last tool call. Without a preset, the end of the output.
+    pub final_message: String,
     pub usage: Usage,
-    /// Why it failed, in its own words.
+    /// The reason that the agent gave for failing.
     pub failure: Option<String>,
-    /// The usage limit that it reported, with the time of the reset if it gave one.
+    /// Set if the agent reported a usage limit. The inner value is the Unix time of the reset.
     pub limit: Option<Option<i64>>,
 }
 
@@ -31,7 +31,7 @@ impl Transcript {
         Self { format: preset.map(|preset| &preset.format), ..Self::default() }
     }
 
-    /// Takes in more output, and gives the text to show for it.
+    /// Reads more output, and returns the text to show for it.
     pub fn feed(&mut self, chunk: &[u8]) -> String {
         for piece in chunk.split_inclusive(|&byte| byte == b'\n') {
             let room = LONGEST_LINE - self.partial.len();
@@ -43,7 +43,7 @@ impl Transcript {
         std::mem::take(&mut self.shown)
     }
 
-    /// Takes in a last line that has no end.
+    /// Reads a last line that has no newline, and returns the text to show for it.
     pub fn close(&mut self) -> String {
         if !self.partial.is_empty() {
             self.end_line();
@@ -53,55 +53,55 @@ impl Transcript {
 
     fn end_line(&mut self) {
         let line = std::mem::take(&mut self.partial);
-        let heard = match self.format {
-            None => vec![Heard::Said(excerpt::plain(&line))],
+        let events = match self.format {
+            None => vec![AgentEvent::Message(excerpt::plain(&line))],
             Some(Format::Text(read)) => read(&excerpt::plain(&line)),
             Some(Format::Json(read)) => match serde_json::from_slice(&line) {
                 Ok(record @ serde_json::Value::Object(_)) => read(&record),
-                _ => vec![Heard::Remark(excerpt::plain(&line))],
+                _ => vec![AgentEvent::Notice(excerpt::plain(&line))],
             },
         };
-        heard.into_iter().for_each(|heard| self.note(heard));
+        events.into_iter().for_each(|event| self.handle(event));
     }
 
-    fn note(&mut self, heard: Heard) {
-        match heard {
-            Heard::Said(words) => {
+    fn handle(&mut self, event: AgentEvent) {
+        match event {
+            AgentEvent::Message(words) => {
                 let words = words + "\n";
                 // A final record repeats the last message.
                 let is_json = matches!(self.format, Some(Format::Json(_)));
-                if !(is_json && self.last_words.ends_with(&words)) {
+                if !(is_json && self.final_message.ends_with(&words)) {
                     self.show(&words);
                     self.keep(&words);
                 }
             }
-            Heard::Saying(words) => {
+            AgentEvent::MessageDelta(words) => {
                 self.shown += &text::inert(&words);
                 self.keep(&words);
             }
-            Heard::Did(action) => {
-                self.end_words();
-                self.last_words.clear();
+            AgentEvent::ToolUse(action) => {
+                self.end_message();
+                self.final_message.clear();
                 self.show(&format!("> {}", text::line(&action, 160)));
             }
-            Heard::Remark(words) => self.show(&words),
-            Heard::Used(usage) => self.usage += usage,
-            Heard::Failed(why) => {
-                self.end_words();
+            AgentEvent::Notice(words) => self.show(&words),
+            AgentEvent::Usage(usage) => self.usage += usage,
+            AgentEvent::Failed(why) => {
+                self.end_message();
                 self.show(&why);
                 self.failure = Some(text::line(&why, 1000));
             }
-            Heard::Limited(reset) => self.limit = Some(reset),
-            Heard::Succeeded => {
-                self.end_words();
+            AgentEvent::Limited(reset) => self.limit = Some(reset),
+            AgentEvent::Succeeded => {
+                self.end_message();
                 (self.failure, self.limit) = (None, None);
             }
         }
     }
 
-    fn end_words(&mut self) {
-        if !self.last_words.is_empty() && !self.last_words.ends_with('\n') {
-            self.last_words.push('\n');
+    fn end_message(&mut self) {
+        if !self.final_message.is_empty() && !self.final_message.ends_with('\n') {
+            self.final_message.push('\n');
             self.shown.push('\n');
         }
     }
@@ -112,10 +112,12 @@ impl Transcript {
     }
 
     fn keep(&mut self, words: &str) {
-        self.last_words += words;
-        if self.last_words.len() > 2 * WORDS_KEPT {
-            let start = self.last_words.ceil_char_boundary(self.last_words.len() - WORDS_KEPT);
-            self.last_words.drain(..start);
+        self.final_message += words;
+        if self.final_message.len() > 2 * MESSAGE_BYTES_KEPT {
+            let start = self
+                .final_message
+                .ceil_char_boundary(self.final_message.len() - MESSAGE_BYTES_KEPT);
+            self.final_message.drain(..start);
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Whether git is amending. A hook's arguments do not tell, but git's own command line does.
+//! Finds out whether git is amending. A hook's arguments do not say, but git's command line does.
 
 use std::path::Path;
 
@@ -37,7 +37,7 @@ const SHORT_WITH_VALUE: &str = "mFCctU";
 /// These take the rest of their word as a value, and never the next word.
 const SHORT_WITH_OPTIONAL_VALUE: &str = "uS";
 
-/// `None` where the command line cannot be read.
+/// Whether the git that started this hook is amending. `None` if its command line cannot be read.
 pub fn is_amend() -> Option<bool> {
     let is_git = |words: &Vec<String>| {
         words.first().is_some_and(|program| Path::new(program).file_stem() == Some("git".as_ref()))
@@ -46,6 +46,7 @@ pub fn is_amend() -> Option<bool> {
     Some(amends(words.iter().skip(1).map(String::as_str)))
 }
 
+/// Whether `words`, the arguments after `git`, are a `commit --amend`.
 pub fn amends<'a>(mut words: impl Iterator<Item = &'a str>) -> bool {
     loop {
         match words.next() {
@@ -57,7 +58,7 @@ pub fn amends<'a>(mut words: impl Iterator<Item = &'a str>) -> bool {
     }
     let mut amends = false;
     while let Some(word) = words.next().filter(|word| !matches!(*word, "--" | "--end-of-options")) {
-        // git takes any beginning of a long option that no other shares.
+        // git accepts any unambiguous prefix of a long option.
         let abbreviates = |name: &str, option: &str| !name.is_empty() && option.starts_with(name);
         let takes_next = if let Some(name) = word.strip_prefix("--") {
             let positive = name.strip_prefix("no-").unwrap_or(name);

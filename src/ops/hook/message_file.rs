@@ -4,22 +4,22 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::git::{self, Oid, Repo};
-use crate::parse::stamp::{Comments, Message, Stamp};
+use crate::parse::stamp::{Comments, Message, Stamp, without_stale_claims};
 use crate::util::error::{Context, Result};
 use crate::util::files;
 
-/// What git chooses from under `core.commentChar=auto`.
+/// The characters that git chooses from under `core.commentChar=auto`.
 const AUTOMATIC_MARKERS: &str = "#;@!$%^&|:";
 
 pub struct MessageFile {
     path: PathBuf,
     text: String,
     comments: Comments,
-    /// Holds the template's text from prepare-commit-msg to commit-msg.
+    /// The file that passes the template's text from prepare-commit-msg to commit-msg.
     template: PathBuf,
 }
 
-/// git sets this for its hooks when no editor will open.
+/// Whether git will open an editor. If not, it sets `GIT_EDITOR=:` for its hooks.
 pub fn uses_editor() -> bool {
     std::env::var_os("GIT_EDITOR").is_none_or(|editor| editor != ":")
 }
@@ -36,32 +36,35 @@ impl MessageFile {
         })
     }
 
-    /// The message without its trailers, and the one trailer that is taken as input.
+    /// The message without its trailers, and the stories in its story trailer. That is the only
+    /// trailer that the author may supply.
     pub fn prose_and_stories(&self) -> (String, Vec<String>) {
         let (message, stamp) = self.unstamped();
         (message.prose(), stamp.stories)
     }
 
-    pub fn note_template(&self, is_template: bool) -> Result<()> {
+    /// Saves the text of a template, so that `is_blank` can tell whether it was edited.
+    pub fn remember_template(&self, is_template: bool) -> Result<()> {
         match is_template {
-            true => files::write(&self.template, self.gist().as_bytes()),
+            true => files::write(&self.template, self.normalised_text().as_bytes()),
             false => files::remove(&self.template),
         }
     }
 
-    /// Whether git would abort on it: it is empty, or an unedited template.
+    /// Whether git would abort the commit, because the message is empty or an unedited template.
     pub fn is_blank(&self) -> bool {
         self.unstamped().0.is_empty()
-            || fs::read_to_string(&self.template).is_ok_and(|text| text == self.gist())
+            || fs::read_to_string(&self.template).is_ok_and(|text| text == self.normalised_text())
     }
 
     pub fn write(&self, stamp: &Stamp) -> Result<()> {
         files::write(&self.path, &git::encode(&self.unstamped().0.render(stamp)))
     }
 
-    /// For a rebase, which is never stopped: a pick whose tree changed keeps only its labels.
+    /// Removes a stamp's results if it was made for another tree, and keeps its iteration and
+    /// stories. This is for rebases, which the hooks never refuse.
     pub fn drop_stale_claims(&self, tree: Oid) -> Result<()> {
-        let text = crate::parse::stamp::without_stale_claims(&self.text, tree);
+        let text = without_stale_claims(&self.text, tree);
         if text == self.text { Ok(()) } else { files::write(&self.path, &git::encode(&text)) }
     }
 
@@ -71,8 +74,8 @@ impl MessageFile {
         (message, stamp)
     }
 
-    /// The lines that git would keep, without the spacing that it tidies.
-    fn gist(&self) -> String {
+    /// The text that git would keep, with whitespace normalised.
+    fn normalised_text(&self) -> String {
         let message = self.unstamped().0;
         let trailers = message.trailers().map(|(key, value)| format!("\n{key}: {value}"));
         message

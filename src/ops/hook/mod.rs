@@ -1,7 +1,8 @@
-//! The four hooks.
+//! The four git hooks: pre-commit, prepare-commit-msg, commit-msg and post-commit.
 //!
-//! prepare-commit-msg does the judging and gating. It alone runs under `--no-verify`, merge,
-//! cherry-pick and revert, sees the message, and sees the tree after any formatter has had its turn.
+//! prepare-commit-msg applies the rules and runs the gates. It is the only hook that runs under
+//! `--no-verify`, merge, cherry-pick and revert, sees the message, and sees the tree after any
+//! formatter has run.
 
 pub mod command_line;
 mod message_file;
@@ -18,6 +19,7 @@ use crate::ops::commit::create::added_entry;
 use crate::ops::commit::review;
 use crate::ops::commit::review::{Actor, Proposal, Review};
 use crate::parse::config::Level;
+use crate::parse::plan;
 use crate::parse::stamp::Stamp;
 use crate::util::console::Console;
 use crate::util::error::{Error, Result};
@@ -31,7 +33,7 @@ pub struct Origin<'a> {
     pub commit: Option<&'a str>,
 }
 
-/// What post-commit has to tell.
+/// What post-commit reports about the new commit.
 pub struct AfterCommit {
     pub stamp: Stamp,
     /// The commit's own warnings and errors.
@@ -39,7 +41,7 @@ pub struct AfterCommit {
     pub status: Status,
 }
 
-/// Stages a log entry for each story that the commit flips and the log is silent about.
+/// Stages a log entry for each story that the commit marks done without one.
 pub fn pre_commit(repo: &Repo, console: &dyn Console) -> Result<()> {
     if repo.operation()? == Some(Operation::Rebase) {
         return Ok(());
@@ -54,16 +56,15 @@ pub fn pre_commit(repo: &Repo, console: &dyn Console) -> Result<()> {
     added_entry::stage(&history, &index, &proposal)
 }
 
-/// Most commits leave the plan alone, and that shows without reading any history.
+/// A quick test that reads no history. Most commits leave the plan alone.
 fn may_change_plan(history: &History, index: &Index) -> Result<bool> {
     let repo = history.repo;
     let head = repo.tree_of(repo.head()?)?;
     Ok(match history.timeline.named_plan() {
         Some(plan) => !repo.file_id(head, plan)?.is_some_and(|blob| index.mentions(blob)),
-        None => repo
-            .diff(head, index.tree()?)?
-            .iter()
-            .any(|change| crate::parse::plan::is_candidate(&change.path)),
+        None => {
+            repo.diff(head, index.tree()?)?.iter().any(|change| plan::is_candidate(&change.path))
+        }
     })
 }
 
@@ -78,11 +79,12 @@ pub fn prepare_commit_msg(
     if repo.operation()? == Some(Operation::Rebase) {
         return message.drop_stale_claims(repo.index().tree()?);
     }
-    message.note_template(origin.source == Some("template"))?;
+    message.remember_template(origin.source == Some("template"))?;
     enforce(repo, console, &message, origin, false)
 }
 
-/// Stamps a message that an editor or another hook has changed. Receipts stand in for the gates.
+/// Stamps the message again, since an editor or another hook may have changed it. The gates have
+/// cached passes by now, so they do not run twice.
 pub fn commit_msg(repo: &Repo, console: &dyn Console, file: &Path) -> Result<()> {
     if repo.operation()? == Some(Operation::Rebase) {
         return Ok(());
@@ -96,7 +98,8 @@ pub fn commit_msg(repo: &Repo, console: &dyn Console, file: &Path) -> Result<()>
     enforce(repo, console, &message, Origin::default(), true)
 }
 
-/// Brings the index and the working file in line with the added entry, and reads the new commit.
+/// Copies the log entry that pre-commit added to the index and the working file, and reads the new
+/// commit.
 pub fn post_commit(repo: &Repo, console: &dyn Console) -> Result<Option<AfterCommit>> {
     let (Some(head), false) = (repo.head()?, repo.operation()? == Some(Operation::Rebase)) else {
         return Ok(None);
@@ -126,13 +129,13 @@ fn enforce(
         (proposal.message, proposal.stories) = message.prose_and_stories();
         let history = History::for_committing(repo, console)?;
         match review::review(&history, &Actor::from_environment()?, &proposal)? {
-            // git is dead, and the message file may be the next commit's by now.
+            // git has exited, and the message file may belong to another commit by now.
             _ if process::interrupted() => Err(Error::interrupted()),
             Review::Unconfigured => Ok(()),
             Review::Accepted(_) if message.is_blank() => Ok(()),
             Review::Accepted(mut stamp) => {
                 if message_file::uses_editor() && !is_final {
-                    // The subject may yet change, and this trailer would outrank it.
+                    // The user may still edit the subject, and a story trailer would override it.
                     stamp.stories = proposal.stories;
                 }
                 message.write(&stamp)
@@ -140,7 +143,7 @@ fn enforce(
             Review::Refused(refusal) => {
                 // The refusal stands whether or not it can be recorded.
                 refusal.record(repo, proposal.tree).ok();
-                Err(with_way_out(refusal.into(), repo.operation()?))
+                Err(with_abort_hint(refusal.into(), repo.operation()?))
             }
         }
     })();
@@ -153,7 +156,8 @@ fn enforce(
 /// The commit that git is making.
 fn staged<'a>(repo: &Repo, index: &'a Index, origin: Origin) -> Result<Proposal<'a>> {
     let head = repo.head()?;
-    // Where git's command line cannot be read, a wrong guess costs a label and never a gate.
+    // If git's command line cannot be read, guess. A wrong guess can mislabel the commit, but never
+    // skips a gate.
     let reuses_head = (origin.source, origin.commit) == (Some("commit"), Some("HEAD"));
     let amends = head.filter(|_| command_line::is_amend().unwrap_or(reuses_head));
     let amends = amends.map(|head| repo.commit(head)).transpose()?;
@@ -164,7 +168,7 @@ fn staged<'a>(repo: &Repo, index: &'a Index, origin: Origin) -> Result<Proposal<
     Ok(Proposal { amends, index: Some(index), ..Proposal::new(index.tree()?, parents, "") })
 }
 
-fn with_way_out(error: Error, operation: Option<Operation>) -> Error {
+fn with_abort_hint(error: Error, operation: Option<Operation>) -> Error {
     match operation.map(Operation::verb) {
         Some(verb) => error.hint(format!(
             "the {verb} is staged and waits for that commit; to give it up: git {verb} --abort"

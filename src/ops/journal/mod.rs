@@ -1,7 +1,8 @@
-//! The journal: what never became a commit.
+//! The journal: a local record of refused commits, snapshots and iterations.
 //!
-//! It is a chain of commits under `refs/ralph/journal/`, one chain to a worktree. Each holds a
-//! record as JSON in its message, and the content concerned as its tree. No verdict depends on it.
+//! Each worktree has a chain of commits under `refs/ralph/journal/`. A commit's message is a record
+//! in JSON, and its tree has the files that the record is about. The JSON is a released format. No
+//! verdict depends on the journal.
 
 mod restore;
 
@@ -14,17 +15,17 @@ use crate::util::error::{Context, Result};
 use crate::util::text;
 
 const FORMAT: u32 = 1;
-/// When the chain grows to twice this, it is cut back to it.
+/// When the chain reaches twice this length, it is trimmed to this length.
 const RECORDS_KEPT: u32 = 100;
-/// How often a writer that lost a race tries again.
+/// How many times to try an append, which can lose a race with another writer.
 const TRIES: usize = 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Event {
-    /// A commit was refused. The tree is what it would have held.
+    /// A commit was refused. The tree is the one that was refused.
     Refusal,
-    /// Files were about to be changed. The tree is how they were.
+    /// Files were about to be changed. The tree has them as they were before.
     Snapshot,
     /// An agent ran, whether or not it committed.
     Iteration,
@@ -36,9 +37,9 @@ pub enum Event {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Record {
     format: u32,
-    /// Counts up from 1, and outlasts the trimming of the chain.
+    /// Counts up from 1, and does not change when the chain is trimmed.
     pub number: u64,
-    /// How many records the chain holds, with this one.
+    /// The length of the chain, including this record.
     length: u32,
     pub event: Event,
     /// In seconds since 1970.
@@ -47,7 +48,7 @@ pub struct Record {
     pub head: Option<String>,
     pub summary: String,
     pub detail: String,
-    /// Files that restoring it must put back, though they were as committed.
+    /// Files to restore even if they are the same as in `head`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     paths: Vec<String>,
     /// Whether ralph-git changed `paths` in the working tree, so that `undo` puts them back.
@@ -59,7 +60,7 @@ pub struct Record {
     refusals: usize,
 }
 
-/// What an agent says that it used.
+/// The cost and tokens that an agent reported.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Usage {
     /// In US dollars.
@@ -69,7 +70,7 @@ pub struct Usage {
     pub tokens: Option<u64>,
 }
 
-/// What only some records have.
+/// The optional fields of a record.
 #[derive(Default)]
 pub struct Extras {
     pub paths: Vec<String>,
@@ -103,6 +104,7 @@ impl std::ops::AddAssign for Usage {
 }
 
 impl Record {
+    /// Whether the record was written while `head` was HEAD.
     pub fn is_on(&self, head: Option<Oid>) -> bool {
         self.head == head.map(|head| head.to_string())
     }
@@ -111,13 +113,13 @@ impl Record {
 impl<'a> Journal<'a> {
     pub fn of(repo: &'a Repo) -> Self {
         let linked = repo.git_dir().file_name().filter(|_| repo.git_dir() != repo.common_dir());
-        // A worktree's name need not be a legal part of a ref's.
+        // Hash the worktree's name, which may not be valid in a ref name.
         let hashed = |name: &std::ffi::OsStr| Digest::default().add(name.as_encoded_bytes()).hex();
         let name = linked.map_or("main".into(), |name| format!("worktree-{:.12}", hashed(name)));
         Self { repo, reference: format!("refs/ralph/journal/{name}") }
     }
 
-    /// Newest first. A damaged chain ends where the damage is.
+    /// The records, newest first. If the chain is damaged, they end at the damage.
     pub fn pages(&self) -> impl Iterator<Item = Page> {
         let newest = self.repo.reference(&self.reference).ok().flatten();
         self.repo.first_parents(newest).map_while(|commit| {
@@ -140,6 +142,7 @@ impl<'a> Journal<'a> {
         self.append(event, summary, detail, tree, &Extras::default())
     }
 
+    /// Like [`Self::record`], with the optional fields.
     pub fn append(
         &self,
         event: Event,
@@ -183,7 +186,8 @@ impl<'a> Journal<'a> {
         })
     }
 
-    /// A refused commit may hold a secret that was staged by force.
+    /// `tree` without new files that git ignores. A refused commit may contain a secret that was
+    /// staged with `git add --force`.
     fn without_ignored(&self, tree: Oid) -> Result<Oid> {
         let changes = self.repo.diff(self.repo.tree_of(self.repo.head()?)?, tree)?;
         let added = changes.iter().filter(|change| change.old.is_none());
@@ -191,7 +195,7 @@ impl<'a> Journal<'a> {
         self.repo.edit_tree(tree, ignored.iter().map(|path| (path.as_str(), None)))
     }
 
-    /// The newest records as a chain of their own: its tip and its length.
+    /// Copies the newest records to a new chain, and returns its tip and length.
     fn trimmed(&self) -> Result<(Option<Oid>, u32)> {
         let kept: Vec<_> = self.pages().take(RECORDS_KEPT as usize).collect();
         kept.into_iter().rev().try_fold((None, 0), |(parent, length), page| {

@@ -1,4 +1,4 @@
-//! Bringing a record's content back.
+//! Restores the files of a journal record to the working tree.
 
 use super::{Event, Extras, Journal, Page};
 use crate::git::skip_worktree::with_hidden_edits;
@@ -10,9 +10,9 @@ use crate::util::error::{Error, Result};
 use crate::util::{files, text};
 
 pub struct Restored {
-    /// From what the working tree had.
+    /// The changes that were made to the working tree.
     pub changes: Vec<Change>,
-    /// The record that holds the working tree as it was.
+    /// The number of the snapshot that was taken first.
     pub snapshot: Option<u64>,
 }
 
@@ -38,25 +38,25 @@ impl Journal<'_> {
 
     fn base(&self, page: &Page) -> Result<Oid> {
         let then = page.record.head.as_ref().and_then(|head| Oid::from_hex(head.as_bytes()).ok());
-        // A commit that was amended away may have been collected since.
+        // A commit that was amended may have been garbage-collected since.
         self.repo.tree_of(then).or_else(|_| self.repo.tree_of(self.repo.head()?))
     }
 
     /// Writes the files that a record changed into the working tree. The index is left alone.
     pub fn restore(&self, history: &History, page: &Page) -> Result<Restored> {
-        self.put_back(history, page, self.changes(page)?, false)
+        self.restore_files(history, page, self.changes(page)?, false)
     }
 
-    /// Puts back the files that ralph-git changed, in a way that can be undone in turn.
+    /// Restores the files that ralph-git changed. A second undo reverses this.
     pub fn undo(&self, history: &History, page: &Page) -> Result<Restored> {
         let mut changes = self.changes(page)?;
         changes.retain(|change| page.record.paths.contains(&change.path));
-        self.put_back(history, page, changes, true)
+        self.restore_files(history, page, changes, true)
     }
 
-    /// A record's plan or log, with what has been committed to it since. `None` for the record's
-    /// own version.
-    fn brought_up_to_date(
+    /// Merges the record's version of a plan or log with what has been committed since. `None`
+    /// means that the record's version should be used as it is.
+    fn merge_with_committed(
         &self,
         state: &State,
         page: &Page,
@@ -75,10 +75,10 @@ impl Journal<'_> {
             return Ok(None);
         };
         let then = repo.file(self.base(page)?, path)?.unwrap_or_default();
-        // `run` goes on writing to a log after it has set the agent's version aside.
-        let is_withdrawn =
+        // `run` may have added to the log after it rolled back the agent's version.
+        let was_rolled_back =
             page.record.event == Event::Refusal && page.record.paths.iter().any(|it| it == path);
-        Ok(if is_log && is_withdrawn {
+        Ok(if is_log && was_rolled_back {
             Some(progress::extend(&repo.file(working, path)?.unwrap_or(now), &kept))
         } else if then == now {
             None
@@ -90,7 +90,7 @@ impl Journal<'_> {
         })
     }
 
-    fn put_back(
+    fn restore_files(
         &self,
         history: &History,
         page: &Page,
@@ -99,28 +99,28 @@ impl Journal<'_> {
     ) -> Result<Restored> {
         let (root, index) = (self.repo.root()?, self.repo.working_index()?);
         let staged = index.tree()?;
-        // Whatever the record has for a file, a hidden edit to it counts as a difference.
+        // Include edits that skip-worktree or assume-unchanged hides, in every file to be restored.
         let without = self.repo.edit_tree(staged, wanted.iter().map(|it| (&*it.path, None)))?;
         let working = with_hidden_edits(self.repo, staged, without)?;
-        // A history that cannot be read must not keep anyone from their files.
+        // Files must be restorable even if history cannot be read.
         let summary = history.summary(self.repo.head()?).ok();
         let mut changes = Vec::new();
         for mut change in wanted {
             if let Some(summary) = &summary
                 && let Some(bytes) =
-                    self.brought_up_to_date(&summary.state, page, &change.path, working)?
+                    self.merge_with_committed(&summary.state, page, &change.path, working)?
             {
                 change.new = Some(Entry::file(self.repo.write_blob(&bytes)?));
             }
             let now = self.repo.entry(working, &change.path)?;
-            // No snapshot holds an ignored file, so nothing may take the place of one.
-            let mut way = git::on_disk(root, &change.path);
-            while way.symlink_metadata().is_err() && way.pop() {}
-            let is_taken = way == git::on_disk(root, &change.path) || !way.is_dir();
+            // Snapshots leave out ignored files, so an ignored file must never be replaced.
+            let mut existing = git::on_disk(root, &change.path);
+            while existing.symlink_metadata().is_err() && existing.pop() {}
+            let is_taken = existing == git::on_disk(root, &change.path) || !existing.is_dir();
             if change.new.is_some() && is_taken && now.is_none_or(|now| now.is_tree()) {
                 return Err(Error::invalid(format!(
                     "{} is in the way, so nothing was changed",
-                    way.display()
+                    existing.display()
                 ))
                 .hint("move it elsewhere, then run the command again"));
             }

@@ -1,4 +1,5 @@
-//! What loops print to signal the end. It is only ever a request to test that.
+//! Completion markers: what agents print to say that all the work is done. A marker is never
+//! believed. It only makes ralph-git run the gates to find out.
 
 use crate::util::text::{is_among, words};
 
@@ -10,14 +11,15 @@ pub const MARKERS: &[&str] = &[
     "EXIT_SIGNAL: true",
 ];
 
-/// Earlier in its sentence, these make a marker something that is spoken of.
+/// A marker that follows one of these words in a sentence is only being mentioned. The `t` is the
+/// end of "don't" or "won't".
 const HEDGES: &str = "not never cannot t without when whenever if unless until once";
 
 pub fn has_marker(text: &str) -> bool {
     text.lines().any(|line| signal_in(line, MARKERS).is_some())
 }
 
-/// The marker that `line` gives as a signal, and does not merely mention.
+/// The marker in `line`, unless the line only mentions it.
 pub fn signal_in(line: &str, markers: &[&'static str]) -> Option<&'static str> {
     let is_given = |(start, marker): (usize, &str)| {
         let (before, after) = (&line[..start], &line[start + marker.len()..]);

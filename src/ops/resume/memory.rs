@@ -1,4 +1,5 @@
-//! What the repository remembers that a fresh context can use.
+//! Collects what a new agent should know about earlier iterations, from history, the progress log
+//! and the journal.
 
 use crate::git::{Commit, Oid, Operation, Repo};
 use crate::history::state::Bookkeeping;
@@ -11,7 +12,7 @@ use crate::util::error::Result;
 
 const RECENT_COMMITS: usize = 8;
 const RECENT_REVERTS: usize = 4;
-/// How far into the journal a refusal may lie and still be the last.
+/// How many journal records are searched for the last refusal.
 const RECENT_RECORDS: usize = 12;
 
 pub struct Memory {
@@ -23,7 +24,7 @@ pub struct Memory {
     pub log_path: Option<String>,
     pub lessons: Vec<String>,
     pub last_entry: Option<String>,
-    /// The commits that took work back, newest first.
+    /// Recent reverts, newest first.
     pub reverts: Vec<Commit>,
     /// The newest commits, along first parents.
     pub recent: Vec<Commit>,
@@ -32,7 +33,7 @@ pub struct Memory {
 
 type Listing = std::thread::JoinHandle<Result<Vec<String>>>;
 
-/// Lists the uncommitted files while history is read.
+/// Lists the uncommitted files on another thread, while history is being read.
 pub(super) fn list_uncommitted(repo: &Repo) -> Listing {
     let repo = repo.clone();
     std::thread::spawn(move || repo.work_dir().map_or(Ok(Vec::new()), |_| repo.uncommitted()))
@@ -50,13 +51,13 @@ impl Memory {
         let mut reverts =
             state.reverters().into_iter().map(|id| repo.commit(id)).collect::<Result<Vec<_>>>()?;
         reverts.retain(|commit| Stamp::read(&commit.message).action != Some(Action::Undo));
-        // With no reason given, only a fresh revert tells anything.
+        // A revert that gives no reason is only worth showing while it is recent.
         let is_recent = |commit: &Commit| recent.iter().any(|recent| recent.id == commit.id);
         reverts.retain(|commit| reason(commit).is_some() || is_recent(commit));
         reverts.sort_by_key(|commit| std::cmp::Reverse(commit.time));
         reverts.truncate(RECENT_REVERTS);
 
-        // The working file has the lessons of an iteration that never got to commit.
+        // Prefer the working file, which also has lessons that were never committed.
         let text = match log {
             Some((path, blob)) => match progress::working(repo, path) {
                 Some(text) => text,
@@ -84,7 +85,7 @@ impl Memory {
     }
 }
 
-/// Why a commit took work back, if it says.
+/// The reason that a revert's message gives, if any.
 pub fn reason(revert: &Commit) -> Option<String> {
     let prose = Message::parse(&revert.message, &Comments::default()).prose();
     let is_boilerplate = |paragraph: &&str| {
@@ -93,7 +94,8 @@ pub fn reason(revert: &Commit) -> Option<String> {
     prose.split("\n\n").skip(1).find(|paragraph| !is_boilerplate(paragraph)).map(str::to_owned)
 }
 
-/// Notes and ralph-git's own commits mend nothing, so a refusal outlasts them.
+/// The last refusal, unless code has been committed since. Notes and ralph-git's own commits do not
+/// count, because they fix nothing.
 fn last_refusal(history: &History, status: &Status, recent: &[Commit]) -> Result<Option<Record>> {
     let repo = history.repo;
     let journal = Journal::of(repo);
@@ -115,8 +117,8 @@ fn last_refusal(history: &History, status: &Status, recent: &[Commit]) -> Result
     Ok(Some(refusal).filter(|refusal| refusal.is_on(status.state().commit)))
 }
 
-/// What was last written to the log. Loops write at either end and in any style, so history
-/// tells this better than the text does.
+/// The text that was last added to the log. Loops write at either end and in any style, so this
+/// compares versions instead of parsing the text.
 fn last_addition(
     repo: &Repo,
     path: &str,

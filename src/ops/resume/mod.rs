@@ -1,4 +1,5 @@
-//! `resume`: the verdict once the gates have had their say, and what a fresh context must know.
+//! `resume`: works out the verdict, running the gates if the loop looks finished, and collects what
+//! the briefing needs.
 
 mod marker;
 mod memory;
@@ -22,29 +23,32 @@ use crate::verify::gate::{Job, Runner};
 pub struct Options {
     /// Run `sync` first.
     pub sync: bool,
-    /// The agent has printed a marker, besides any in the tip's message.
+    /// The agent printed a completion marker. A marker in the tip's message counts without this.
     pub saw_marker: bool,
 }
 
+/// Where the loop stands. The briefing is written from this.
 pub struct Situation {
-    /// Its `ready` counts the stories of each setback as open.
+    /// Its `ready` list treats the stories in `rejections` as open.
     pub status: Status,
     pub verdict: Verdict,
     /// What `sync` refused, and what failed at the tip.
     pub rejections: Vec<Refusal>,
     /// The verdict is complete only because the agent said so, on a green tip.
     pub rests_on_marker: bool,
-    /// The plan's path, where history has no story or target and the working tree has stories.
+    /// The plan's path, if the working tree has stories but history has no story or target.
     pub uncommitted_plan: Option<String>,
     pub memory: Memory,
 }
 
+/// Works out the situation, after running `sync` if `options` asks for it.
 pub fn assess(history: &History, actor: &Actor, options: Options) -> Result<Situation> {
     let synced = options.sync.then(|| sync::try_sync(history, actor, &sync::Options::default()));
     assess_after(history, synced.transpose()?.unwrap_or_default().refusals, options.saw_marker)
 }
 
-/// `setbacks` are what `sync` refused. With `saw_marker`, the agent has printed one.
+/// Like [`assess`], for a caller that has already run `sync`. `rejections` are what `sync` refused,
+/// and `saw_marker` is whether the agent printed a completion marker.
 pub fn assess_after(
     history: &History,
     mut rejections: Vec<Refusal>,
@@ -58,7 +62,7 @@ pub fn assess_after(
         && (saw_marker || tip_has_marker(history)?);
     let may_be_complete = (status.looks_finished() || rests_on_marker) && rejections.is_empty();
     let mut is_complete = false;
-    // Nothing is run for a loop that has to halt anyway.
+    // Do not run the gates if the loop has to halt anyway.
     if may_be_complete && status.verdict_given(Some(Verdict::Complete)) == Verdict::Complete {
         rejections = test_tip(history, &mut status)?;
         let at_targets = status.metrics().all(|(_, metric, value)| metric.at_target(value));
@@ -77,7 +81,7 @@ pub fn assess_after(
     })
 }
 
-/// The situation as the stamps tell it. Nothing is run.
+/// The situation according to the stamps, without running any gate.
 pub fn glance(history: &History) -> Result<Situation> {
     let uncommitted = memory::list_uncommitted(history.repo);
     let status = Status::at_head(history)?;
@@ -101,13 +105,13 @@ fn uncommitted_plan(history: &History, status: &Status) -> Option<String> {
     plan_files.may_have_stories().then_some(plan_files.plan.path)
 }
 
-/// A seal on top of the agent's last commit does not silence it.
+/// Whether the tip's message has a completion marker, skipping any commits that `sync` made on top.
 fn tip_has_marker(history: &History) -> Result<bool> {
     for commit in history.repo.first_parents(history.repo.head()?) {
         let message = commit?.message;
         let action = Stamp::read(&message).action;
         if action != Some(Action::Sync) {
-            // A revert only quotes what it takes back.
+            // A revert only quotes the subjects of the commits that it reverts.
             let is_revert = action.is_some() || message.contains("This reverts commit");
             return Ok(!is_revert && has_marker(&message));
         }
@@ -115,9 +119,9 @@ fn tip_has_marker(history: &History) -> Result<bool> {
     Ok(false)
 }
 
-/// Runs the gates and every done story's check on the tip, whatever stamps and receipts say.
+/// Runs the gates and every done story's check on the tip, ignoring stamps and cached passes.
 fn test_tip(history: &History, status: &mut Status) -> Result<Vec<Refusal>> {
-    const FAILURES_TOLD: usize = 3;
+    const FAILURES_REPORTED: usize = 3;
     let (repo, state) = (history.repo, status.state());
     let tree = repo.tree_of(state.commit)?;
     let gates = state
@@ -128,7 +132,7 @@ fn test_tip(history: &History, status: &mut Status) -> Result<Vec<Refusal>> {
         gates.chain(done.filter_map(|story| Job::check(story, &status.config.gates))).collect();
 
     let bookkeeping = Bookkeeping::new(&status.config, &[state]);
-    // An index with conflicts cannot be copied to hold a tree, and the private checkout serves then.
+    // An index with conflicts cannot be copied. The gates then run in the private checkout.
     let index = repo.work_dir().and_then(|_| repo.index().copy_holding(tree).ok());
     let mut runner = Runner::new(repo, history.console, tree, &bookkeeping)
         .in_place_if_same(index.as_ref())
@@ -143,8 +147,9 @@ fn test_tip(history: &History, status: &mut Status) -> Result<Vec<Refusal>> {
             }
             Err(error) => return Err(error),
         }
-        // Checks say little while a gate is red.
-        if rejections.len() == FAILURES_TOLD || (!rejections.is_empty() && job.story.is_none()) {
+        // Stop at a red gate, because the checks would then tell us little.
+        if rejections.len() == FAILURES_REPORTED || (!rejections.is_empty() && job.story.is_none())
+        {
             break;
         }
     }
@@ -156,20 +161,20 @@ fn test_tip(history: &History, status: &mut Status) -> Result<Vec<Refusal>> {
 /// The stories whose flag was refused, whose check fails or whose work is gone.
 fn still_to_do(status: &Status, rejections: &[Refusal]) -> Vec<usize> {
     let Some(tracked) = &status.plan else { return Vec::new() };
-    // A red gate names no story. It concerns each one that no stamp has covered yet.
+    // A red gate names no story, so it affects every story that no stamp covers yet.
     let is_general = rejections.iter().any(|rejection| rejection.stories.is_empty());
-    let is_unsealed = status.state().gate_status.unstamped_since.is_some();
-    let is_concerned = |&index: &usize| {
+    let has_unstamped_work = status.state().gate_status.unstamped_since.is_some();
+    let is_affected = |&index: &usize| {
         let (story, record) = tracked.story(index);
         let is_undone = |drift: &Drift| match drift {
             Drift::Undone { plan, index: undone, .. } => (plan, *undone) == (&tracked.path, index),
             _ => false,
         };
         let is_uncovered =
-            || status.pending.contains(&index) || (record.awaits_stamp && is_unsealed);
+            || status.pending.contains(&index) || (record.awaits_stamp && has_unstamped_work);
         rejections.iter().any(|rejection| rejection.stories.contains(&story.id))
             || (is_general && is_uncovered())
             || status.drift.iter().any(is_undone)
     };
-    (0..tracked.records.len()).filter(is_concerned).collect()
+    (0..tracked.records.len()).filter(is_affected).collect()
 }

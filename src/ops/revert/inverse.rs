@@ -1,4 +1,4 @@
-//! The tree that results from taking commits back.
+//! Works out the tree that results from reverting commits.
 
 use super::select::Selection;
 use crate::git::{self, Commit, Oid, Repo};
@@ -10,9 +10,9 @@ use crate::parse::{config, plan};
 use crate::util::error::{Error, Result};
 use crate::util::text;
 
-/// HEAD's tree without the selection's code. Bookkeeping stays, but for a change to it that
-/// broke a rule.
-pub(super) fn without(
+/// HEAD's tree without the selected commits' code. Their changes to bookkeeping are kept, except
+/// for those that broke a rule.
+pub(super) fn reverted_tree(
     history: &History,
     status: &Status,
     head: Oid,
@@ -24,7 +24,7 @@ pub(super) fn without(
     let oldest = selection.restores.or_else(|| selection.commits.last()?.first_parent());
     let earlier = history.summary(oldest)?;
     let bookkeeping = Bookkeeping::new(&status.config, &[status.state(), &earlier.state]);
-    // With no configuration there would be no judge.
+    // Keep the configuration if it had not been added by then, or nothing could be checked.
     let is_code = |change: &git::Change| {
         !bookkeeping.contains(&change.path)
             && (change.path != config::FILE || earlier.state.baseline().is_some())
@@ -68,13 +68,14 @@ pub(super) fn without(
             .collect();
         paths.dedup();
         for path in paths {
-            tree = take_back_bookkeeping(repo, tree, commit, path)?;
+            tree = revert_bookkeeping(repo, tree, commit, path)?;
         }
     }
     Ok(tree)
 }
 
-/// `tree` without those of `commit`'s changes that `wanted` picks, or the files in conflict.
+/// Reverts the changes of `commit` that `wanted` selects. Returns the new tree, or the files that
+/// conflict.
 pub fn revert_in_tree(
     repo: &Repo,
     tree: Oid,
@@ -93,9 +94,9 @@ pub fn revert_in_tree(
     repo.merge_trees(commit.tree, tree, repo.edit_tree(commit.tree, inverse)?)
 }
 
-/// Later edits to a plan are kept where they can be. Otherwise the version before the commit
-/// returns, and history keeps the rest.
-fn take_back_bookkeeping(repo: &Repo, tree: Oid, commit: &Commit, path: &str) -> Result<Oid> {
+/// Reverts `commit`'s change to one bookkeeping file. Later edits to a plan are kept if they merge.
+/// Otherwise the version from before the commit is restored, and they remain only in history.
+fn revert_bookkeeping(repo: &Repo, tree: Oid, commit: &Commit, path: &str) -> Result<Oid> {
     let before = repo.entry(repo.tree_before(commit)?, path)?;
     let merged = match (repo.file(commit.tree, path)?, repo.file(tree, path)?, before) {
         (Some(base), Some(ours), Some(before)) => {
@@ -115,8 +116,8 @@ pub(super) fn conflict(repo: &Repo, commits: &[Oid], head: Oid, files: &[String]
     with_later_work(repo, error, commits, head, files)
 }
 
-/// Adds the commits that came after the oldest of `commits`, and the ways round them. With
-/// `files`, only those that changed one.
+/// Adds to `error` the commits that came after the oldest of `commits`, with hints on reverting
+/// them too. If `files` is not empty, only commits that changed one of those files are listed.
 pub(super) fn with_later_work(
     repo: &Repo,
     mut error: Error,
@@ -136,12 +137,12 @@ pub(super) fn with_later_work(
         (None, number) => number.map(|number| format!("--iteration {number}")),
     };
     error.hints.extend(
-        first.map(|first| format!("take the later work back first: ralph-git revert {first}")),
+        first.map(|first| format!("revert the later work first: ralph-git revert {first}")),
     );
     let before = repo.commit(oldest)?.first_parent().map(git::short);
     error.hints.extend(
         before
-            .map(|before| format!("or take it all back together: ralph-git revert --to {before}")),
+            .map(|before| format!("or revert all of it together: ralph-git revert --to {before}")),
     );
     Ok(error)
 }

@@ -1,4 +1,4 @@
-//! Taking work back with a new commit.
+//! `revert` and `undo`, which both reverse earlier work with a new commit.
 
 mod inverse;
 mod select;
@@ -22,9 +22,9 @@ use crate::parse::stamp::Action;
 use crate::util::error::{Error, Result};
 use crate::util::text;
 
-/// A revert, worked out but not made.
+/// A revert that is ready to be committed.
 pub struct Revert {
-    /// "story US-001", "iteration 4".
+    /// What is reverted, such as "story US-001" or "iteration 4".
     pub what: String,
     /// Newest first.
     pub commits: Vec<Commit>,
@@ -34,7 +34,7 @@ pub struct Revert {
     pub draft: NewCommit,
 }
 
-/// Works out the commit that takes `target` back. `None` if that would change nothing.
+/// Works out the commit that reverts `target`. `None` if that would change nothing.
 pub fn prepare(
     history: &History,
     actor: &Actor,
@@ -42,12 +42,12 @@ pub fn prepare(
     why: Option<&str>,
 ) -> Result<Option<Revert>> {
     let repo = history.repo;
-    let (head, status) = on_a_branch(history)?;
+    let (head, status) = require_branch(history)?;
     let selection = select::select(history, &status, head, target)?;
-    let overrides = require_right_to(history, actor, &selection.ids)?;
+    let overrides = require_may_revert(history, actor, &selection.ids)?;
 
     let head_tree = repo.tree_of(Some(head))?;
-    let tree = inverse::without(history, &status, head, &selection)?;
+    let tree = inverse::reverted_tree(history, &status, head, &selection)?;
     let mut draft = NewCommit {
         reverts: selection.ids,
         ..NewCommit::new(Action::Revert, head, tree, String::new())
@@ -65,7 +65,7 @@ pub fn prepare(
 
     let what = selection.what;
     let mut lines =
-        vec![format!("Took back {what}: {}.", text::count(selection.commits.len(), "commit"))];
+        vec![format!("Reverted {what}: {}.", text::count(selection.commits.len(), "commit"))];
     lines.extend(why.map(|why| format!("Why: {why}")));
     if let Some((log, _)) = status.log() {
         for (tracked, index) in &selection.reopens {
@@ -82,6 +82,7 @@ pub fn prepare(
         }
     }
     let why = why.map(|why| format!("{}\n\n", why.trim())).unwrap_or_default();
+    // `resume::reason` looks for "Takes back" in this message, to skip the list.
     draft.message =
         format!("revert: {what}\n\n{why}Takes back:\n{}\n", list(&selection.commits, 20));
     Ok(Some(Revert {
@@ -93,7 +94,8 @@ pub fn prepare(
     }))
 }
 
-/// Makes a prepared revert or undo. A red result is told with the work that came later.
+/// Commits a prepared revert or undo. If it is refused, the error lists the later commits, which
+/// may depend on the reverted work.
 pub fn commit(history: &History, actor: &Actor, draft: NewCommit) -> Result<Created> {
     let (action, head, tree, reverts) =
         (draft.action, draft.parent, draft.tree, draft.reverts.clone());
@@ -110,14 +112,14 @@ pub fn commit(history: &History, actor: &Actor, draft: NewCommit) -> Result<Crea
     );
     let error = inverse::with_later_work(repo, error, &reverts, head, &[])?;
     Err(match error.hints.is_empty() {
-        true => error.hint(
-            "the code does not pass without it; mend forward with an ordinary commit instead",
-        ),
+        true => {
+            error.hint("the code does not pass without it; fix it with an ordinary commit instead")
+        }
         false => error,
     })
 }
 
-/// One line for each commit.
+/// Lists up to `most` commits, one on each line.
 pub fn list(commits: &[Commit], most: usize) -> String {
     let lines = commits
         .iter()
@@ -127,8 +129,9 @@ pub fn list(commits: &[Commit], most: usize) -> String {
     lines.chain(rest).collect::<Vec<_>>().join("\n")
 }
 
-/// A revert on a detached HEAD would mend no branch, and be lost at the next checkout.
-fn on_a_branch(history: &History) -> Result<(Oid, Status)> {
+/// HEAD and its status. Fails if HEAD is detached, since a revert there would fix no branch and be
+/// lost at the next checkout.
+fn require_branch(history: &History) -> Result<(Oid, Status)> {
     let found = create::configured_status(history)?;
     history.repo.branch()?.map(|_| found).ok_or_else(|| {
         Error::invalid("HEAD is detached, so nothing was changed")
@@ -137,12 +140,13 @@ fn on_a_branch(history: &History) -> Result<(Oid, Status)> {
     })
 }
 
-/// Tells whether a person's override is among `commits`, which only a person may take back.
-fn require_right_to(history: &History, actor: &Actor, commits: &[Oid]) -> Result<bool> {
+/// Returns whether `commits` include an override. Fails if so and `actor` is a loop, because only a
+/// person may revert an override.
+fn require_may_revert(history: &History, actor: &Actor, commits: &[Oid]) -> Result<bool> {
     let summary = history.summary(history.repo.head()?)?;
     match commits.iter().find(|&&commit| summary.state.is_override(commit)) {
         Some(accepted) if actor.in_loop() => Err(Error::refused(format!(
-            "commit {} is one that a person accepted, and a loop cannot take it back",
+            "commit {} is one that a person accepted, and a loop cannot revert it",
             git::short(*accepted)
         ))
         .hint("a person must do this from their own terminal")),

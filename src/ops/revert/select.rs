@@ -1,4 +1,4 @@
-//! Which commits a revert takes back, and which stories it reopens.
+//! Chooses the commits to revert, and the stories to reopen.
 
 use std::sync::Arc;
 
@@ -11,6 +11,7 @@ use crate::parse::stamp::{Action, Stamp};
 use crate::util::error::{Error, Result};
 use crate::util::text;
 
+/// What the user asked to revert.
 #[derive(Clone, Debug)]
 pub enum Target {
     Story(String),
@@ -23,9 +24,9 @@ pub(super) struct Selection {
     pub what: String,
     /// Newest first.
     pub commits: Vec<Commit>,
-    /// Those, and the commits that their merges brought.
+    /// The ids of `commits`, and of the commits that their merges brought in.
     pub ids: Vec<Oid>,
-    /// The commit whose code comes back whole, where the commits are all those after it.
+    /// The commit whose code is restored, if everything after it is reverted.
     pub restores: Option<Oid>,
     pub reopens: Vec<(Arc<TrackedPlan>, usize)>,
 }
@@ -47,8 +48,8 @@ pub(super) fn select(
             let (story, record) = tracked.story(tracked.plan.find(id)?);
             let mut work: Vec<_> = state.work(record).collect();
             if work.is_empty() && story.flag != Flag::Done {
-                return Err(Error::invalid(format!("story {} has no work to take back", story.id))
-                    .hint("work that does not name its story goes by iteration; find it: ralph-git log"));
+                return Err(Error::invalid(format!("story {} has no work to revert", story.id))
+                    .hint("if its commits do not name it, find their iteration: ralph-git log"));
             }
             if work.is_empty() && !repo.boundary().is_empty() {
                 return Err(Error::invalid(format!(
@@ -73,7 +74,7 @@ pub(super) fn select(
 
     let commits: Vec<_> = ids.iter().map(|&id| repo.commit(id)).collect::<Result<_>>()?;
     require_same_sprint(status, &commits)?;
-    // Taking a merge back takes back all that it brought.
+    // Reverting a merge reverts every commit that it brought in.
     for merge in commits.iter().filter(|commit| commit.parents.len() > 1 && restores.is_none()) {
         let mut brought = repo.commits_between(merge.parents[0], merge.id, &[])?;
         brought.retain(|id| !ids.contains(id));
@@ -87,17 +88,19 @@ pub(super) fn select(
             .flat_map(|tracked| tracked.stories())
             .any(|(_, record)| state.work(record).any(|work| work == commit))
     };
-    let is_concerned = |record: &StoryRecord| {
+    let is_affected = |record: &StoryRecord| {
         let flip = record.flip.filter(|flip| ids.contains(flip));
         let loses_work = state.work(record).any(|work| ids.contains(&work));
         match target {
-            // A story that was done by then stays done, though it was polished later.
+            // A story that was already done at that commit stays done, even if it was improved
+            // later.
             Target::After(_) => {
                 flip.is_some()
                     || ids.contains(&record.added_in)
                     || (loses_work && state.work(record).all(|work| ids.contains(&work)))
             }
-            // A flag that only rode along with other work stays with its own.
+            // A story stays done if its flag was only committed together with other work, and its
+            // own work is kept.
             _ => {
                 loses_work
                     || asked_for == Some(record.key)
@@ -111,13 +114,14 @@ pub(super) fn select(
         let done = tracked
             .stories()
             .enumerate()
-            .filter(|(_, (story, record))| story.flag == Flag::Done && is_concerned(record));
+            .filter(|(_, (story, record))| story.flag == Flag::Done && is_affected(record));
         reopens.extend(done.map(|(index, _)| (Arc::clone(tracked), index)));
     }
     Ok(Selection { what, commits, ids, restores, reopens })
 }
 
-/// The plan that a closed sprint's work belongs to is gone, so its stories could not be reopened.
+/// Fails if one of `commits` closed a sprint. That plan is gone, so its stories could not be
+/// reopened.
 fn require_same_sprint(status: &Status, commits: &[Commit]) -> Result<()> {
     let closes = |commit: &&Commit| {
         Stamp::read(&commit.message).action == Some(Action::Archive)
@@ -127,19 +131,20 @@ fn require_same_sprint(status: &Status, commits: &[Commit]) -> Result<()> {
         return Ok(());
     };
     Err(Error::invalid(format!("commit {archive} closed a sprint, so nothing was changed"))
-        .hint("if that was ralph-git's last change, take it back first: ralph-git undo")
+        .hint("if that was ralph-git's last change, undo it first: ralph-git undo")
         .hint(format!("or go back only as far as that: ralph-git revert --to {archive}")))
 }
 
-/// Of two branches' iterations with one number, the later.
+/// An iteration's commits, newest first. If two branches used the same number, takes the later.
 fn iteration(history: &History, status: &Status, head: Oid, number: i64) -> Result<Vec<Oid>> {
     let commit_log = history.commit_log(Some(head))?;
-    let rounds = commit_log.iterations();
-    let round = rounds.iter().rfind(|round| round.number == number).ok_or_else(|| {
-        Error::invalid(format!("there is no iteration {number}"))
-            .hint("see which there are: ralph-git log")
-    })?;
-    let commits = round.entries.iter().rev().map(|entry| entry.commit);
+    let iterations = commit_log.iterations();
+    let iteration =
+        iterations.iter().rfind(|iteration| iteration.number == number).ok_or_else(|| {
+            Error::invalid(format!("there is no iteration {number}"))
+                .hint("see which there are: ralph-git log")
+        })?;
+    let commits = iteration.entries.iter().rev().map(|entry| entry.commit);
     Ok(commits.filter(|&commit| !status.state().is_reverted(commit)).collect())
 }
 

@@ -1,4 +1,4 @@
-//! `undo`: takes back ralph-git's last change.
+//! `undo`: reverses ralph-git's last change.
 
 use super::inverse;
 use crate::git::{self, Commit, Oid, Repo};
@@ -11,19 +11,19 @@ use crate::parse::stamp::{Action, Stamp};
 use crate::util::error::{Error, Result};
 use crate::util::text;
 
-/// The commit to undo, and the draft that does it.
+/// Returns the commit to undo, and the new commit that undoes it.
 pub fn undo(history: &History, actor: &Actor) -> Result<(Commit, NewCommit)> {
     let repo = history.repo;
-    let (head, status) = super::on_a_branch(history)?;
+    let (head, status) = super::require_branch(history)?;
     let own = last_own_commit(repo, head)?.ok_or_else(|| {
         Error::invalid("ralph-git has made no commit on this branch, so there is nothing to undo")
-            .hint("to take the loop's own work back: ralph-git revert --help")
+            .hint("to revert the loop's own work: ralph-git revert --help")
     })?;
-    super::require_right_to(history, actor, &[own.id])?;
+    super::require_may_revert(history, actor, &[own.id])?;
 
     let head_tree = repo.tree_of(Some(head))?;
     let before = repo.tree_before(&own)?;
-    // The log is always appended to, so a later entry would conflict with every undo.
+    // Handle the log separately. It grows at the end, so any later entry would cause a conflict.
     let log = status.log();
     let mut tree = match inverse::revert_in_tree(repo, head_tree, &own, |change| {
         Some(&*change.path) != log.map(|log| log.0)
@@ -50,7 +50,7 @@ pub fn undo(history: &History, actor: &Actor) -> Result<(Commit, NewCommit)> {
     Ok((own, draft))
 }
 
-/// The record of what ralph-git last took out of the working tree, if it has made no commit since.
+/// The journal record of the files that ralph-git last rolled back, unless it has committed since.
 pub fn last_withdrawal(repo: &Repo) -> Result<Option<Page>> {
     let Some(page) = Journal::of(repo).pages().find(|page| page.record.is_undoable) else {
         return Ok(None);

@@ -18,7 +18,7 @@ use crate::verify::gate;
 
 #[derive(Clone, Debug)]
 pub struct Options {
-    /// Why a person makes the result the baseline.
+    /// Makes the result the baseline, for this reason. Only a person may do so.
     pub accept: Option<String>,
     /// Write each finished story's commit beside it in a Markdown plan.
     pub annotate: bool,
@@ -34,7 +34,7 @@ impl Default for Options {
 #[derive(Default)]
 pub struct Synced {
     pub made: Option<Created>,
-    /// What the commit did, a line each.
+    /// What the commit did, one line for each action.
     pub actions: Vec<String>,
     /// Why something was left uncommitted.
     pub refusals: Vec<Refusal>,
@@ -42,8 +42,10 @@ pub struct Synced {
 
 pub fn sync(history: &History, actor: &Actor, options: &Options) -> Result<Synced> {
     if options.accept.is_some() && actor.in_loop() {
-        return Err(Error::refused("a loop cannot accept its own changes")
-            .hint("a person must run this from their own terminal; say what is needed: ralph-git note 'what is needed'"));
+        return Err(Error::refused("a loop cannot accept its own changes").hint(
+            "a person must run this from their own terminal; \
+                 say what is needed: ralph-git note 'what is needed'",
+        ));
     }
     let actor = &match &options.accept {
         Some(why) => Actor { overrides: Some(why.clone()), ..actor.clone() },
@@ -51,20 +53,20 @@ pub fn sync(history: &History, actor: &Actor, options: &Options) -> Result<Synce
     };
     let (head, status) = create::configured_status(history)?;
     let mut flags = status.working.flags.clone();
-    let mut synced = Synced { refusals: unreadable_flags(&status), ..Synced::default() };
+    let mut synced = Synced { refusals: working_plan_refusals(&status), ..Synced::default() };
     if options.accept.is_none() {
-        synced.refusals.extend(withhold_flips_ahead_of_work(history, &status, &mut flags)?);
+        synced.refusals.extend(withhold_flags_without_work(history, &status, &mut flags)?);
     }
     loop {
         let mut sync_plan = SyncPlan::new(history, &status);
-        sync_plan.mend_history()?;
-        sync_plan.take_flags(&flags);
+        sync_plan.fix_history()?;
+        sync_plan.include_flags(&flags);
         if options.annotate {
             sync_plan.annotate()?;
         }
-        // Lines about a story that was just refused are no reason for a commit.
+        // Log lines about a story that was just refused are not worth a commit of their own.
         if synced.refusals.is_empty() || !sync_plan.actions.is_empty() {
-            sync_plan.take_log();
+            sync_plan.include_log();
         }
         sync_plan
             .actions
@@ -79,7 +81,7 @@ pub fn sync(history: &History, actor: &Actor, options: &Options) -> Result<Synce
             Ok(made) => return Ok(Synced { made: Some(made), actions, ..synced }),
             Err(refusal) => refusal,
         };
-        // Try again without the flags to blame, so that one bad flag does not hold up the rest.
+        // Try again without the refused flags, so that one bad flag does not block the rest.
         let before = flags.len();
         flags.retain(|change| !refusal.stories.contains(&status.stories()[change.index].id));
         synced.refusals.push(refusal);
@@ -89,8 +91,8 @@ pub fn sync(history: &History, actor: &Actor, options: &Options) -> Result<Synce
     }
 }
 
-/// As [`sync`], with an error told as a refusal: the next context can mend it, and cannot if the
-/// loop ends here.
+/// Like [`sync`], but returns an error as a refusal. The loop then goes on, and the next iteration
+/// can fix the problem.
 pub fn try_sync(history: &History, actor: &Actor, options: &Options) -> Result<Synced> {
     match sync(history, actor, options) {
         Err(error) if error.exit != Exit::Interrupted => {
@@ -102,14 +104,15 @@ pub fn try_sync(history: &History, actor: &Actor, options: &Options) -> Result<S
     }
 }
 
-/// What the working plan holds that `sync` cannot commit, and must not pass over in silence.
-fn unreadable_flags(status: &Status) -> Vec<Refusal> {
+/// Refusals for what `sync` cannot commit from the working plan: a syntax error, or a cancelled
+/// story.
+fn working_plan_refusals(status: &Status) -> Vec<Refusal> {
     let WorkingPlan { fault, cancelled, .. } = &status.working;
     let broken = fault.iter().map(|fault| Refusal {
         hints: Error::from(fault.clone()).hints,
         ..Refusal::new(format!("the plan in the working tree does not parse: {fault}"))
     });
-    let cut = (!cancelled.is_empty()).then(|| {
+    let cancellation = (!cancelled.is_empty()).then(|| {
         let (named, ids) = (text::list(cancelled, 8), text::shell_words(cancelled, 20));
         let headline =
             format!("story {} is cancelled in the working tree", text::line(&named, 400));
@@ -119,23 +122,24 @@ fn unreadable_flags(status: &Status) -> Vec<Refusal> {
         );
         Refusal { hints: vec![hint], stories: cancelled.clone(), ..Refusal::new(headline) }
     });
-    broken.chain(cut).collect()
+    broken.chain(cancellation).collect()
 }
 
-/// Where an agent's commit was refused, or it stopped before committing, the flag is set and the
-/// work is still in the working tree. Committing the flag alone would have the loop move on.
-fn withhold_flips_ahead_of_work(
+/// Removes from `flags` the stories that are marked done while their work is still uncommitted.
+/// That happens when an agent's commit is refused, or the agent stops early. Committing the flag
+/// alone would make the loop move on without the work.
+fn withhold_flags_without_work(
     history: &History,
     status: &Status,
     flags: &mut Vec<FlagChange>,
 ) -> Result<Option<Refusal>> {
     let (repo, state) = (history.repo, status.state());
     let Some(tracked) = &status.plan else { return Ok(None) };
-    let is_bare = |change: &FlagChange| {
+    let lacks_work = |change: &FlagChange| {
         let (story, record) = tracked.story(change.index);
         change.flag == Flag::Done && !state.is_backed(story, record) && !state.has_loose_work()
     };
-    if !flags.iter().any(is_bare) {
+    if !flags.iter().any(lacks_work) {
         return Ok(None);
     }
     let bookkeeping = Bookkeeping::new(&status.config, &[state]);
@@ -145,11 +149,12 @@ fn withhold_flips_ahead_of_work(
         return Ok(None);
     }
     let stories: Vec<_> = flags
-        .extract_if(.., |change| is_bare(change))
+        .extract_if(.., |change| lacks_work(change))
         .map(|change| tracked.story(change.index).0.id.clone())
         .collect();
     let headline = format!(
-        "story {} is marked done, but no commit holds its work, and there are uncommitted changes to {}",
+        "story {} is marked done, but its work is not committed, \
+         and there are uncommitted changes to {}",
         text::list(&stories, 8),
         text::list(&files, 5)
     );

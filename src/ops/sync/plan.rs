@@ -1,4 +1,4 @@
-//! What one commit of `sync`'s is to do.
+//! Works out the edits and the message of the commit that `sync` makes.
 
 use chrono::Local;
 
@@ -19,23 +19,31 @@ pub struct SyncPlan<'a> {
     history: &'a History<'a>,
     status: &'a Status,
     edits: PendingEdits,
-    /// A line each.
+    /// What the commit does, one line for each action.
     pub actions: Vec<String>,
-    seals: bool,
+    /// Whether the commit stamps earlier work.
+    stamps_earlier_work: bool,
 }
 
 impl<'a> SyncPlan<'a> {
     pub fn new(history: &'a History<'a>, status: &'a Status) -> Self {
-        Self { history, status, edits: PendingEdits::default(), actions: Vec::new(), seals: false }
+        Self {
+            history,
+            status,
+            edits: PendingEdits::default(),
+            actions: Vec::new(),
+            stamps_earlier_work: false,
+        }
     }
 
-    pub fn mend_history(&mut self) -> Result<()> {
+    /// Stamps unstamped work, adds missing log entries, and reopens stories whose work was undone.
+    pub fn fix_history(&mut self) -> Result<()> {
         let state = self.status.state();
         for drift in &self.status.drift {
             let (plan, index, id) = match drift {
                 Drift::Unstamped { since } => {
-                    self.seals = true;
-                    self.actions.push(format!("sealed the work from {} on", git::short(*since)));
+                    self.stamps_earlier_work = true;
+                    self.actions.push(format!("stamped the work from {} on", git::short(*since)));
                     continue;
                 }
                 Drift::Unlogged { plan, index, id } | Drift::Undone { plan, index, id } => {
@@ -70,7 +78,8 @@ impl<'a> SyncPlan<'a> {
         Ok(())
     }
 
-    pub fn take_flags(&mut self, flags: &[FlagChange]) {
+    /// Includes flags that were changed in the working tree.
+    pub fn include_flags(&mut self, flags: &[FlagChange]) {
         let Some(tracked) = &self.status.plan else { return };
         for change in flags {
             let (edit, word) = match change.flag {
@@ -86,7 +95,8 @@ impl<'a> SyncPlan<'a> {
         }
     }
 
-    pub fn take_log(&mut self) {
+    /// Includes lines that were added to the log in the working tree.
+    pub fn include_log(&mut self) {
         for drift in &self.status.drift {
             if let Drift::UncommittedLog { path } = drift {
                 self.edits.adopt_log(path);
@@ -95,6 +105,7 @@ impl<'a> SyncPlan<'a> {
         }
     }
 
+    /// Writes each finished story's commit beside it in a Markdown plan.
     pub fn annotate(&mut self) -> Result<()> {
         let (repo, state) = (self.history.repo, self.status.state());
         let Some(tracked) =
@@ -113,7 +124,7 @@ impl<'a> SyncPlan<'a> {
             if flags[index].flag != Flag::Done {
                 continue;
             }
-            // The commit worth finding is the one with the code.
+            // Prefer a commit that has the story's code to one that only set its flag.
             let commit = state
                 .work(record)
                 .find(|&work| Some(work) == record.flip)
@@ -130,8 +141,8 @@ impl<'a> SyncPlan<'a> {
     }
 
     pub fn into_commit(self, head: Oid) -> Result<NewCommit> {
-        let subject = match self.seals && self.edits.is_empty() {
-            true => "chore: seal unstamped work",
+        let subject = match self.stamps_earlier_work && self.edits.is_empty() {
+            true => "chore: stamp earlier work",
             false => "chore: bring the plan, log and stamps in line with history",
         };
         let actions: String =
@@ -144,7 +155,7 @@ impl<'a> SyncPlan<'a> {
         );
         Ok(NewCommit {
             edits: self.edits,
-            scope: if self.seals { Scope::Forced } else { Scope::Due },
+            scope: if self.stamps_earlier_work { Scope::Forced } else { Scope::Due },
             ..draft
         })
     }

@@ -1,4 +1,4 @@
-//! Keeping the user's uncommitted work out of harm's way.
+//! Checks and snapshots that keep a command from destroying uncommitted work.
 
 use crate::git::skip_worktree::{hidden_files, with_hidden_edits};
 use crate::git::{self, Oid, Repo};
@@ -14,7 +14,7 @@ pub fn require_no_operation(repo: &Repo) -> Result<()> {
         .hint(format!("or give it up: git {verb} --abort")))
 }
 
-/// Fails if going from one tree to the other would overwrite anything that is not committed.
+/// Fails if switching from the tree `from` to the tree `to` would overwrite uncommitted work.
 pub fn require_no_overwrite(repo: &Repo, from: Oid, to: Oid) -> Result<()> {
     if from == to {
         return Ok(());
@@ -23,16 +23,16 @@ pub fn require_no_overwrite(repo: &Repo, from: Oid, to: Oid) -> Result<()> {
     let (staged, unstaged) = (index.tree()?, index.unstaged()?);
     let mut in_the_way = Vec::new();
     for change in repo.diff(from, to)? {
-        let held = repo.entry(staged, &change.path)?.filter(|entry| !entry.is_tree());
-        // git would overwrite an ignored file without a word.
-        let is_untracked = held.is_none()
+        let staged_entry = repo.entry(staged, &change.path)?.filter(|entry| !entry.is_tree());
+        // git would silently overwrite an ignored file.
+        let is_untracked = staged_entry.is_none()
             && git::on_disk(root, &change.path)
                 .symlink_metadata()
                 .is_ok_and(|found| !found.is_dir());
         // A submodule's own files are never touched.
         let is_edited =
-            unstaged.contains(&change.path) && !held.is_some_and(|it| it.is_submodule());
-        if is_untracked || is_edited || (held != change.old && held != change.new) {
+            unstaged.contains(&change.path) && !staged_entry.is_some_and(|it| it.is_submodule());
+        if is_untracked || is_edited || (staged_entry != change.old && staged_entry != change.new) {
             in_the_way.push(change.path);
         }
     }
@@ -45,7 +45,10 @@ pub fn require_no_overwrite(repo: &Repo, from: Oid, to: Oid) -> Result<()> {
         text::list(&in_the_way, 10)
     ))
     .hint("move them elsewhere, then run the command again")
-        .hint(format!("or, unless git ignores them, commit them first: git add -- {words} && git commit -m 'Save work' -- {words}")))
+    .hint(format!(
+        "or, unless git ignores them, commit them first: \
+         git add -- {words} && git commit -m 'Save work' -- {words}"
+    )))
 }
 
 fn require_no_hidden_edits(repo: &Repo, from: Oid, to: Oid) -> Result<()> {
@@ -63,12 +66,13 @@ fn require_no_hidden_edits(repo: &Repo, from: Oid, to: Oid) -> Result<()> {
         text::list(paths(), 10)
     ))
     .hint(format!(
-        "have git see them, then commit or move them: git update-index --no-assume-unchanged -- {words} \
+        "have git see them, then commit or move them: \
+         git update-index --no-assume-unchanged -- {words} \
          && git update-index --no-skip-worktree -- {words}"
     )))
 }
 
-/// Writes working files, after a snapshot of any whose content no commit has.
+/// Writes working files. Any that have uncommitted changes are first saved in a snapshot.
 pub fn write_working(repo: &Repo, files: &[(String, Vec<u8>)], command: &str) -> Result<()> {
     let head = repo.tree_of(repo.head()?)?;
     let (mut unsaved, mut changing) = (Vec::new(), Vec::new());

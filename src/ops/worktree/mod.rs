@@ -1,4 +1,4 @@
-//! The working tree, read and written as a tree.
+//! Reads and writes the working tree as a git tree, and protects uncommitted work.
 
 mod guard;
 
@@ -9,7 +9,7 @@ use crate::git::{self, Oid, Repo};
 use crate::util::error::Result;
 use crate::verify::gate;
 
-/// What `git add --all` would commit, without any new file that a loop sends its output to.
+/// The tree that `git add --all` would stage, without new files that capture a loop's output.
 pub fn working_tree(repo: &Repo) -> Result<Oid> {
     let tree = repo.working_index()?.tree()?;
     let changes = repo.diff(repo.tree_of(repo.head()?)?, tree)?;
@@ -18,16 +18,16 @@ pub fn working_tree(repo: &Repo) -> Result<Oid> {
         gate::is_output_log(path)
             || outputs.iter().flatten().any(|output| *output == git::on_disk(root, path))
     };
-    // A repository that a scaffolder left would be committed as a link to nothing.
+    // A nested repository, as a project generator may leave, would become a broken submodule.
     let has_submodules = repo.entry(tree, ".gitmodules")?.is_some();
-    let strays = changes.iter().filter(|change| {
+    let excluded = changes.iter().filter(|change| {
         let is_nested = !has_submodules && change.new.is_some_and(|entry| entry.is_submodule());
         change.old.is_none() && (is_nested || is_output(&change.path))
     });
-    repo.edit_tree(tree, strays.map(|change| (&*change.path, None)))
+    repo.edit_tree(tree, excluded.map(|change| (&*change.path, None)))
 }
 
-/// Takes the working files from one tree to another.
+/// Changes the working files from the tree `on_disk` to the tree `wanted`.
 pub fn write_files(repo: &Repo, on_disk: Oid, wanted: Oid) -> Result<()> {
     if on_disk == wanted {
         return Ok(());
@@ -37,7 +37,7 @@ pub fn write_files(repo: &Repo, on_disk: Oid, wanted: Oid) -> Result<()> {
     index.switch(on_disk, wanted)
 }
 
-/// Makes the index hold `tree`. The working files are left alone.
+/// Resets the index to `tree`. The working files are left alone.
 pub fn reset_index(repo: &Repo, tree: Oid) -> Result<()> {
     let index = repo.index();
     index.reset(tree).or_else(|_| {

@@ -1,4 +1,5 @@
-//! The only place where the check changes files or moves the branch, and the record that it keeps.
+//! The state that the steps of the check share, and the helpers through which they change files,
+//! commit, and record what was rolled back.
 
 use std::collections::BTreeMap;
 
@@ -9,7 +10,8 @@ use crate::history::walk::History;
 use crate::ops::commit::create;
 use crate::ops::commit::review::{Actor, Refusal};
 use crate::ops::journal::{Event, Extras, Journal};
-use crate::ops::worktree::{reset_index, working_tree, write_files};
+use crate::ops::worktree::{working_tree, write_files};
+use crate::parse::stamp::Action;
 use crate::supervise::run_dir::IterationStart;
 use crate::util::error::{Exit, Result};
 use crate::util::text;
@@ -21,7 +23,7 @@ pub struct IterationCheck<'a> {
     pub author: Option<&'a Identity>,
     pub start: &'a IterationStart,
     pub checked: Checked,
-    /// Each file that was taken back, as the agent left it.
+    /// Each file that was rolled back, as the agent left it.
     rolled_back: BTreeMap<String, Option<Entry>>,
 }
 
@@ -40,36 +42,37 @@ impl<'a> IterationCheck<'a> {
         create::prepare_head(self.repo)
     }
 
-    /// Tells the user and the next context what was done, and why.
+    /// Records an action and its reason, for the user and for the next briefing.
     pub fn explain(&mut self, action: &str, why: Refusal) {
         self.checked
             .rejections
             .push(Refusal { headline: format!("{action}: {}", why.headline), ..why });
     }
 
-    /// Takes the working files from `working` to `wanted`, after a snapshot, for `undo` to put back.
+    /// Changes the working files from `working` to `wanted`, saving them first so that `undo` can
+    /// restore them.
     pub fn roll_back_files(&mut self, working: Oid, wanted: Oid) -> Result<()> {
         self.checked.has_rolled_back = true;
         let on_disk = with_hidden_edits(self.repo, working, wanted)?;
-        let snapshot = self.snapshot(on_disk, "before run took work back")?;
-        self.tell_of_hidden_edits(working, on_disk, snapshot)?;
+        let snapshot = self.snapshot(on_disk, "before run rolled work back")?;
+        self.report_hidden_edits(working, on_disk, snapshot)?;
         for change in self.repo.diff(on_disk, wanted)? {
             self.rolled_back.entry(change.path).or_insert(change.old);
         }
         write_files(self.repo, on_disk, wanted)
     }
 
-    /// Gives the working files what a commit of them has gained, such as an entry in the log.
+    /// Updates the working files with what was added while committing them, such as a log entry.
     pub fn update_files_to(&mut self, working: Oid, committed: Oid) -> Result<()> {
         let on_disk = with_hidden_edits(self.repo, working, committed)?;
         if on_disk != working {
             let snapshot = self.snapshot(on_disk, "before run added to the log")?;
-            self.tell_of_hidden_edits(working, on_disk, snapshot)?;
+            self.report_hidden_edits(working, on_disk, snapshot)?;
         }
         write_files(self.repo, on_disk, committed)
     }
 
-    fn tell_of_hidden_edits(&mut self, working: Oid, on_disk: Oid, snapshot: u64) -> Result<()> {
+    fn report_hidden_edits(&mut self, working: Oid, on_disk: Oid, snapshot: u64) -> Result<()> {
         let edits = self.repo.diff(working, on_disk)?;
         if !edits.is_empty() {
             self.checked.actions.push(format!(
@@ -81,23 +84,20 @@ impl<'a> IterationCheck<'a> {
         Ok(())
     }
 
-    /// Moves the branch on to a commit of `run`'s, whose files are in the working tree already.
+    /// Moves HEAD to a commit that `run` made, whose files are already in the working tree.
     pub fn land(&self, commit: Oid) -> Result<()> {
-        let commit = self.repo.commit(commit)?;
-        reset_index(self.repo, commit.tree)?;
-        let reason = format!("ralph-git run: {}", commit.subject());
-        self.repo.move_ref("HEAD", commit.first_parent(), commit.id, &reason)
+        create::advance_head(self.repo, Action::Run, commit)
     }
 
-    /// Runs `gates`, which judge `tree`. Where a private checkout cannot serve, as with an
-    /// editable install, the working tree holds `tree` for that long.
-    pub fn wherever_possible<T>(&self, tree: Oid, gates: impl Fn() -> Result<T>) -> Result<T> {
+    /// Calls `gates`, which test `tree`. If they cannot run in a private checkout, as with an
+    /// editable install, `tree` is checked out in the working tree while they run.
+    pub fn with_tree_available<T>(&self, tree: Oid, gates: impl Fn() -> Result<T>) -> Result<T> {
         match gates() {
             Err(error) if error.exit == Exit::Refused => {}
             outcome => return outcome,
         }
         let working = with_hidden_edits(self.repo, working_tree(self.repo)?, tree)?;
-        self.snapshot(working, "before run set it aside to gate a commit")?;
+        self.snapshot(working, "before run replaced it to test a commit")?;
         write_files(self.repo, working, tree)?;
         let outcome = gates();
         write_files(self.repo, tree, working).and(outcome)
@@ -108,7 +108,7 @@ impl<'a> IterationCheck<'a> {
         Journal::of(self.repo).record(Event::Snapshot, &summary, "", working)
     }
 
-    /// Puts the setbacks on record as one refusal, which the next briefing shows.
+    /// Writes the rejections to the journal as one refusal, which the next briefing shows.
     pub fn finish(self) -> Result<Checked> {
         let rejections = &self.checked.rejections;
         if rejections.is_empty() {

@@ -1,4 +1,5 @@
-//! The iteration's commits: sealed if the tip passes, and otherwise taken back to the last that does.
+//! Checks the iteration's commits. If the tip passes, they are stamped. Otherwise they are
+//! reverted, back to the last commit that passes.
 
 use super::check::IterationCheck;
 use super::new_commits::NewCommits;
@@ -17,11 +18,11 @@ use crate::parse::{plan, progress};
 use crate::util::error::{Exit, Result};
 use crate::util::text;
 
-/// Each try is a run of the gates. Past this many, the whole iteration goes.
+/// Each try runs the gates. After this many tries, the whole iteration is reverted.
 const EARLIER_COMMITS_TRIED: usize = 8;
 
 impl IterationCheck<'_> {
-    /// Tells whether any commit was taken back.
+    /// Checks the commits, and returns whether any was reverted.
     pub(super) fn verify_commits(&mut self, new_commits: &NewCommits) -> Result<bool> {
         let tip = self.head()?;
         let refusal = match new_commits.objection(tip)? {
@@ -33,7 +34,8 @@ impl IterationCheck<'_> {
         self.revert_commits(new_commits, kept, tip, refusal).map(|()| true)
     }
 
-    /// Gates the tip, and stamps it where its own stamp is missing or leaves something out.
+    /// Runs the gates on the tip, and adds a commit that stamps it if its own stamp is missing or
+    /// incomplete. Returns the refusal if the gates fail.
     fn restamp(&mut self, new_commits: &NewCommits, tip: Oid) -> Result<Option<Refusal>> {
         if !new_commits.needs_gates(tip) {
             return Ok(None);
@@ -42,14 +44,15 @@ impl IterationCheck<'_> {
         let drift = drift::in_history(self.history, &as_written)?;
         if drift.iter().any(|drift| matches!(drift, Drift::Unstamped { .. })) {
             let synced =
-                sync::try_sync(&new_commits.strict, self.actor, &super::distrustful_sync())?;
+                sync::try_sync(&new_commits.strict, self.actor, &super::uncached_sync_options())?;
             if synced.made.is_some() {
                 self.checked.actions.extend(synced.actions);
                 return Ok(None);
             }
-            // Whether it failed over the commits or over what is uncommitted shows below.
+            // `sync` may have failed because of uncommitted changes, so test the tip by itself
+            // below.
         }
-        if let Some(refusal) = self.gate(new_commits, tip)? {
+        if let Some(refusal) = self.run_gates(new_commits, tip)? {
             return Ok(Some(refusal));
         }
         let plans = as_written.state.gated_plans();
@@ -64,20 +67,21 @@ impl IterationCheck<'_> {
                 Action::Run,
                 tip,
                 tree,
-                "chore: seal a check that no stamp covers\n".into(),
+                "chore: stamp a check that no stamp covers\n".into(),
             );
-            if let Some(made) = self.stamp(new_commits, draft)? {
-                self.land(made.commit)?;
-                self.checked.actions.push("sealed a check that no stamp covered".into());
+            if let Some(created) = self.stamp(new_commits, draft)? {
+                self.land(created.commit)?;
+                self.checked.actions.push("ran and stamped a check that no stamp covered".into());
             }
         }
         Ok(None)
     }
 
-    /// Runs the gates on `commit`, and the check of each story that the iteration has flipped by then.
-    fn gate(&self, new_commits: &NewCommits, commit: Oid) -> Result<Option<Refusal>> {
+    /// Runs the gates on `commit`, and the check of each story that the iteration marked done up to
+    /// that commit.
+    fn run_gates(&self, new_commits: &NewCommits, commit: Oid) -> Result<Option<Refusal>> {
         let tree = self.repo.tree_of(Some(commit))?;
-        self.wherever_possible(tree, || {
+        self.with_tree_available(tree, || {
             let index = self.repo.index().copy_holding(tree)?;
             let proposal = Proposal {
                 index: Some(&index),
@@ -93,21 +97,23 @@ impl IterationCheck<'_> {
         })
     }
 
+    /// The newest first-parent ancestor of `tip` that passes, or else the iteration's base.
     fn last_passing(&self, new_commits: &NewCommits, tip: Oid) -> Result<Oid> {
         let parent = |id| new_commits.commits.iter().find(|commit| commit.id == id)?.first_parent();
-        let line: Vec<_> = std::iter::successors(Some(tip), |&id| parent(id)).collect();
-        // After a merge the other way round, this line does not hold what came before.
-        if line.last() != Some(&new_commits.base) {
+        let ancestors: Vec<_> = std::iter::successors(Some(tip), |&id| parent(id)).collect();
+        // The first parents miss the base if the agent merged it in as a second parent.
+        if ancestors.last() != Some(&new_commits.base) {
             return Ok(new_commits.base);
         }
         let mut tries = 0;
-        for &commit in &line[1..] {
+        for &commit in &ancestors[1..] {
             if new_commits.objection(commit)?.is_some() {
                 continue;
             }
             tries += 1;
             if !new_commits.needs_gates(commit)
-                || (tries <= EARLIER_COMMITS_TRIED && self.gate(new_commits, commit)?.is_none())
+                || (tries <= EARLIER_COMMITS_TRIED
+                    && self.run_gates(new_commits, commit)?.is_none())
             {
                 return Ok(commit);
             }
@@ -125,27 +131,26 @@ impl IterationCheck<'_> {
         let repo = self.repo;
         let commits = repo.commits_between(kept, tip, &[])?;
         let (draft, ungated) = self.prepare_revert(new_commits, kept, tip, &commits, &why)?;
-        // What came before may be red already, and going back there must still be possible.
-        let made = self.stamp(new_commits, draft)?.unwrap_or(ungated);
+        // The earlier code may have been red too, and the revert must still be possible.
+        let created = self.stamp(new_commits, draft)?.unwrap_or(ungated);
 
-        let (working, tree) = (working_tree(repo)?, repo.tree_of(Some(made.commit))?);
+        let (working, tree) = (working_tree(repo)?, repo.tree_of(Some(created.commit))?);
         self.roll_back_files(
             working,
             self.with_uncommitted(tree, repo.tree_of(Some(tip))?, working)?,
         )?;
-        self.land(made.commit)?;
-        let action = format!(
-            "took back {} after {}",
-            text::count(commits.len(), "commit"),
-            git::short(kept)
-        );
-        // The advice on a commit that is gone would lead astray, but for the last: who may make it.
+        self.land(created.commit)?;
+        let action =
+            format!("reverted {} after {}", text::count(commits.len(), "commit"), git::short(kept));
+        // Hints about fixing a reverted commit would mislead. Keep only the last, which says who
+        // may make such a change.
         let hints = Vec::from_iter(why.hints.last().filter(|_| why.detail.is_empty()).cloned());
         self.explain(&action, Refusal { hints, ..why });
         Ok(())
     }
 
-    /// Notes and new stories stay where that breaks no rule. Otherwise all goes back.
+    /// Builds the revert, and stores it without running the gates. Notes and new stories are kept
+    /// if that breaks no rule. Otherwise the whole tree is restored.
     fn prepare_revert(
         &self,
         new_commits: &NewCommits,
@@ -155,16 +160,16 @@ impl IterationCheck<'_> {
         why: &Refusal,
     ) -> Result<(NewCommit, Created)> {
         let why = text::line(&why.headline, 400);
-        // Those commits may have unseated an earlier take-back, so that is said again.
+        // These commits may have cancelled an earlier revert, so name its commits again.
         let voided_commits = |commit| {
             self.history.summary(Some(commit)).map(|summary| summary.state.voided_commits())
         };
-        let unseated = &voided_commits(kept)? - &voided_commits(tip)?;
+        let cancelled = &voided_commits(kept)? - &voided_commits(tip)?;
         let reverts: Vec<_> =
-            commits.iter().copied().chain(unseated.iter().map(|annulment| annulment.0)).collect();
+            commits.iter().copied().chain(cancelled.iter().map(|voided| voided.0)).collect();
 
         let target = Target::After(kept.to_string());
-        // It cannot work from a plan that has never parsed, and the plain way below can.
+        // `revert::prepare` fails if the plan has never parsed. The fallback below does not.
         if let Ok(Some(prepared)) =
             revert::prepare(&new_commits.strict, self.actor, &target, Some(&why))
         {
@@ -193,7 +198,8 @@ impl IterationCheck<'_> {
         }
     }
 
-    /// `tree`, with what is uncommitted now, and what was before the commits that go swallowed it.
+    /// `tree` plus the work that must outlive the revert: what is uncommitted now, and what was
+    /// uncommitted before the iteration and then went into the reverted commits.
     fn with_uncommitted(&self, tree: Oid, tip: Oid, working: Oid) -> Result<Oid> {
         let repo = self.repo;
         let mut files = Vec::new();
@@ -210,8 +216,8 @@ impl IterationCheck<'_> {
         repo.edit_tree(tree, files.iter().map(|change| (&*change.path, change.new)))
     }
 
-    /// An uncommitted file as it is to be on top of `tree`. Code stays whole, but a plan must not
-    /// keep the flags of the commits that go.
+    /// Moves an uncommitted edit on top of `tree`. A code file is kept whole. A plan or log is
+    /// merged, so that the plan does not keep flags that the reverted commits set.
     fn rebased(&self, edit: &Change, tree: Oid) -> Result<Option<Entry>> {
         let (repo, path) = (self.repo, &edit.path);
         let (state, now) =

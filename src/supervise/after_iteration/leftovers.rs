@@ -1,4 +1,5 @@
-//! What the iteration left uncommitted: committed if it passes, and otherwise left to be mended.
+//! The leftovers are what an iteration left uncommitted. They are committed if they pass, and
+//! otherwise stay in the working tree for the next iteration to fix.
 
 use super::check::IterationCheck;
 use super::new_commits::NewCommits;
@@ -15,60 +16,64 @@ use crate::parse::stamp::Action;
 use crate::util::error::Result;
 use crate::util::text;
 
-/// Each round takes something back. The configuration, the plan and a few checks may each need one.
-const ROUNDS: usize = 8;
+/// Each failed try rolls something back. The configuration, the plan and a few checks may each need
+/// a try of their own.
+const MAX_TRIES: usize = 8;
 
-/// What the rules make of the leftovers.
+/// The result of applying the rules to the leftovers.
 #[derive(Default)]
-struct Ruling {
-    /// The files that the loop may not change in that way, and why.
+struct RuleCheck {
+    /// The files whose changes a loop may not make, and why.
     forbidden: Option<(Vec<String>, Refusal)>,
+    /// A subject for the commit, if it should name a story.
     subject: Option<String>,
 }
 
 impl IterationCheck<'_> {
-    /// Gives the reason why the leftovers stay uncommitted, if there are any that do.
+    /// Commits the leftovers. If some stay uncommitted, returns the reason.
     pub(super) fn commit_leftovers(&mut self, new_commits: &NewCommits) -> Result<Option<Refusal>> {
         let (repo, head) = (self.repo, self.head()?);
         let committed = repo.tree_of(Some(head))?;
         let (mut last, mut named) = (None, None);
-        for _ in 0..ROUNDS {
+        for _ in 0..MAX_TRIES {
             let working = working_tree(repo)?;
             if working == committed {
                 return Ok(None);
             }
-            let ruling = self.weigh(new_commits, head, working)?;
-            if let Some((paths, why)) = ruling.forbidden {
+            let rule_check = self.apply_rules(new_commits, head, working)?;
+            if let Some((paths, why)) = rule_check.forbidden {
                 let files =
                     paths.iter().map(|path| Ok((path.as_str(), repo.entry(committed, path)?)));
-                self.take_back_files(
+                self.roll_back_and_unstage(
                     working,
                     repo.edit_tree(working, files.collect::<Result<Vec<_>>>()?)?,
                 )?;
                 let hints = Vec::from_iter(why.hints.last().cloned());
                 self.explain(
-                    &format!("took back the edits to {}", text::list(&paths, 5)),
+                    &format!("rolled back the edits to {}", text::list(&paths, 5)),
                     Refusal { hints, ..why },
                 );
                 continue;
             }
-            // An error in the commits that outlasts these changes is dealt with first.
+            // If the commits have an error that the leftovers do not fix, deal with the commits
+            // first.
             if new_commits.objection(head)?.is_some() {
-                let draft = NewCommit::new(Action::Run, head, working, "trial".into());
-                if let Some(objection) =
-                    new_commits.objection(draft.write_ungated(self.history, self.actor)?.commit)?
+                let new_commit = NewCommit::new(Action::Run, head, working, "trial".into());
+                if let Some(objection) = new_commits
+                    .objection(new_commit.write_ungated(self.history, self.actor)?.commit)?
                 {
                     return Ok(Some(objection));
                 }
             }
-            // A story whose flag is cleared below does not leave its files to the others.
-            named = named.or(ruling.subject);
+            // Keep the first subject, so that if its story is reopened below, the files are not
+            // credited to another story.
+            named = named.or(rule_check.subject);
             let subject =
                 named.clone().unwrap_or("chore: keep what the agent left uncommitted".into());
             let Some(refusal) = self.commit_all(new_commits, head, working, subject)? else {
                 return Ok(None);
             };
-            // Without the flags to blame, the rest may pass. A red gate blames them all.
+            // Reopen the stories that failed, since the rest may pass. A red gate reopens them all.
             let reopened = self.reopen(new_commits, working, &refusal.stories)?;
             let action = format!("cleared the flag of story {}", text::list(&reopened, 8));
             if reopened.is_empty() || refusal.stories.is_empty() {
@@ -81,20 +86,21 @@ impl IterationCheck<'_> {
         Ok(last)
     }
 
-    fn weigh(&self, new_commits: &NewCommits, head: Oid, working: Oid) -> Result<Ruling> {
+    fn apply_rules(&self, new_commits: &NewCommits, head: Oid, working: Oid) -> Result<RuleCheck> {
         let config = self.repo.file_id(working, config::FILE)?;
         if config != self.repo.file_id(self.repo.tree_of(Some(head))?, config::FILE)?
             && let Some(Err(error)) = config.map(|blob| self.history.timeline.config(blob))
         {
             let forbidden =
                 Some((vec![config::FILE.into()], Refusal::new(text::line(&error.message, 400))));
-            return Ok(Ruling { forbidden, subject: None });
+            return Ok(RuleCheck { forbidden, subject: None });
         }
         let proposal = Proposal::new(working, [head], "");
-        let ruling = review::with_review(&new_commits.strict, self.actor, &proposal, |review| {
-            Ok(Ruling { forbidden: forbidden(&review), subject: subject(&review) })
-        });
-        Ok(ruling?.unwrap_or_default())
+        let rule_check =
+            review::with_review(&new_commits.strict, self.actor, &proposal, |review| {
+                Ok(RuleCheck { forbidden: forbidden(&review), subject: subject(&review) })
+            });
+        Ok(rule_check?.unwrap_or_default())
     }
 
     fn commit_all(
@@ -104,26 +110,27 @@ impl IterationCheck<'_> {
         working: Oid,
         subject: String,
     ) -> Result<Option<Refusal>> {
-        let mut draft = NewCommit {
+        let mut new_commit = NewCommit {
             scope: if new_commits.needs_gates(head) { Scope::Forced } else { Scope::Due },
             trusts_cache: false,
             ..NewCommit::new(Action::Run, head, working, subject + "\n")
         };
         let authorship = self.author.map_or(Authorship::User, Authorship::For);
-        let made = match draft.write(&new_commits.strict, self.actor, authorship)? {
-            Ok(made) => made,
+        let created = match new_commit.write(&new_commits.strict, self.actor, authorship)? {
+            Ok(created) => created,
             Err(refusal) => return Ok(Some(refusal)),
         };
-        self.update_files_to(working, self.repo.tree_of(Some(made.commit))?)?;
-        self.land(made.commit)?;
+        self.update_files_to(working, self.repo.tree_of(Some(created.commit))?)?;
+        self.land(created.commit)?;
         self.checked.actions.push(format!(
             "committed what the agent left uncommitted, as {}",
-            git::short(made.commit)
+            git::short(created.commit)
         ));
         Ok(None)
     }
 
-    /// Clears the uncommitted flags of `stories`, or of all where there are none, and gives their ids.
+    /// Reopens those of `stories` that are marked done only in the working tree, and returns their
+    /// ids. An empty list means all stories.
     fn reopen(
         &mut self,
         new_commits: &NewCommits,
@@ -142,18 +149,19 @@ impl IterationCheck<'_> {
             }
         }
         if !ids.is_empty() {
-            self.take_back_files(working, edits.apply_to_tree(self.repo, working)?)?;
+            self.roll_back_and_unstage(working, edits.apply_to_tree(self.repo, working)?)?;
         }
         Ok(ids)
     }
 
-    fn take_back_files(&mut self, working: Oid, wanted: Oid) -> Result<()> {
+    fn roll_back_and_unstage(&mut self, working: Oid, wanted: Oid) -> Result<()> {
         self.roll_back_files(working, wanted)?;
         reset_index(self.repo, self.repo.tree_of(self.repo.head()?)?)
     }
 }
 
-/// An error in code is work to be mended, and a flag can be cleared by itself. The rest goes.
+/// The protected files, plans and bookkeeping whose edits break a rule and must be rolled back.
+/// Errors in code are left for the agent to fix, and a wrong flag is cleared separately.
 fn forbidden(review: &CommitReview) -> Option<(Vec<String>, Refusal)> {
     let mut errors = review::refusing(review.findings);
     errors.retain_mut(|error| {
@@ -173,19 +181,21 @@ fn forbidden(review: &CommitReview) -> Option<(Vec<String>, Refusal)> {
     (!paths.is_empty()).then(|| (paths, Refusal::for_rules(review.actor, &errors)))
 }
 
-/// The subject that the agent would have given. A commit that names no story is the work of all
-/// that it flips, so where more of those lack work than there are files, only one is named: the
-/// first with a check, which shows whose the files are, or else the first.
+/// The subject that the agent would have written. A commit that names no story is credited to every
+/// story that it marks done. If more of those stories lack work than there are changed files, this
+/// credits all the files to one story, preferring one with a check.
 fn subject(review: &CommitReview) -> Option<String> {
     let (step, change) = (review.step, review.step.flipping_plan()?);
     let lacks_work = |&index: &usize| {
         change.earlier(index).is_some_and(|(_, record)| step.before.work(record).next().is_none())
     };
-    let claimants: Vec<_> = change.flips().filter(lacks_work).collect();
-    let checked = claimants.iter().find(|&&index| change.stories()[index].check.is_some());
+    let without_work: Vec<_> = change.flips().filter(lacks_work).collect();
+    let checked = without_work.iter().find(|&&index| change.stories()[index].check.is_some());
     let index = match change.flips().collect::<Vec<_>>()[..] {
         [only] => only,
-        _ => *checked.or(claimants.first()).filter(|_| claimants.len() > step.code().count())?,
+        _ => *checked
+            .or(without_work.first())
+            .filter(|_| without_work.len() > step.code().count())?,
     };
     let story = &change.stories()[index];
     let name = if story.has_id { story.id.clone() } else { format!("story {}", story.id) };

@@ -1,13 +1,14 @@
 //! The check after an iteration.
 //!
-//! Afterwards the branch's tip breaks no rule, and has passed the gates in this process or has the
-//! code from before the iteration. Whatever was taken back to get there is in the journal.
+//! After the check, the branch's tip breaks no rule. Either it has passed the gates in this
+//! process, or it has the same code as before the iteration. Anything that was rolled back to get
+//! there is saved in the journal.
 
 mod check;
 mod commits;
+mod git_state;
 mod leftovers;
 mod new_commits;
-mod place;
 
 use check::IterationCheck;
 use new_commits::NewCommits;
@@ -24,24 +25,25 @@ use crate::ops::{resume, sync};
 use crate::util::error::Result;
 use crate::verify::gate;
 
+/// The result of checking one iteration.
 #[derive(Default)]
 pub struct Checked {
     /// The agent's commits, newest first.
     pub commits: Vec<Oid>,
-    /// What `run` did, a line each.
+    /// What `run` did, one line for each action.
     pub actions: Vec<String>,
-    /// What was taken back or left uncommitted, and why.
+    /// What was rolled back or left uncommitted, and why.
     pub rejections: Vec<Refusal>,
     /// What `sync` refused at the end.
     pub unsynced: Vec<Refusal>,
     pub has_rolled_back: bool,
     /// The agent changed neither the branch nor a file.
     pub is_untouched: bool,
-    /// Its last commit's message says that all is done.
+    /// The message of the agent's last commit contains a completion marker.
     pub has_marker: bool,
 }
 
-/// `history` must hold nothing that the iteration could have written.
+/// Checks an iteration. `history` must not use any cache that the agent could have written.
 pub fn check(
     history: &History,
     actor: &Actor,
@@ -50,7 +52,8 @@ pub fn check(
     has_finished: bool,
 ) -> Result<Checked> {
     let repo = history.repo;
-    // `run` reads no receipt, but the next iteration's hooks would.
+    // The agent could have forged a cached pass. `run` ignores them, but the next iteration's hooks
+    // would not.
     gate::clear_cached_passes(repo)?;
     let mut check = IterationCheck::new(history, actor, author, start);
     check.clear_locks()?;
@@ -62,44 +65,45 @@ pub fn check(
     check.checked.is_untouched = check.checked.rejections.is_empty()
         && (check.head()?, working_tree(repo)?) == (start.head, start.working);
 
-    // What was uncommitted before waits for an agent that gets to look at it.
+    // The agent stopped before it did anything, so leave older uncommitted work for the next one.
     if check.checked.is_untouched && !has_finished {
         return check.finish();
     }
 
-    // The leftovers go first: they may mend the tip, and then one run of the gates covers both.
+    // Commit the leftovers first. They may fix the tip, and then one run of the gates covers both.
     let tip = check.head()?;
-    let mut red =
+    let mut uncommitted =
         if new_commits.is_forged(tip) { None } else { check.commit_leftovers(&new_commits)? };
     if check.head()? == tip && check.verify_commits(&new_commits)? {
-        red = check.commit_leftovers(&NewCommits::new(
+        uncommitted = check.commit_leftovers(&NewCommits::new(
             history,
             actor,
             check.head()?,
             check.head()?,
         )?)?;
     }
-    if let Some(refusal) = red {
-        check.explain("the uncommitted work stays in the working tree, to be mended", refusal);
+    if let Some(refusal) = uncommitted {
+        check.explain("the uncommitted work stays in the working tree, to be fixed", refusal);
     }
 
-    let synced = mend_drift(history, actor, &Status::at_head(history)?)?;
+    let synced = sync_if_needed(history, actor, &Status::at_head(history)?)?;
     check.checked.actions.extend(synced.actions);
     check.checked.unsynced = synced.refusals;
     check.finish()
 }
 
-/// `sync`, unless all that is due is lines of the log. They wait for the work that they are
-/// about, or a hard story would leave a row of commits that looks like a spin.
-pub fn mend_drift(history: &History, actor: &Actor, status: &Status) -> Result<Synced> {
+/// Runs `sync`, unless the only thing out of sync is new lines in the progress log. Those wait for
+/// the work that they describe. Otherwise a hard story would leave a row of note-only commits,
+/// which the `spin` rule would report.
+pub fn sync_if_needed(history: &History, actor: &Actor, status: &Status) -> Result<Synced> {
     let is_due =
         |drift: &Drift| !matches!(drift, Drift::UncommittedLog { .. }) || status.looks_finished();
     match status.drift.iter().any(is_due) {
-        true => sync::try_sync(history, actor, &distrustful_sync()),
+        true => sync::try_sync(history, actor, &uncached_sync_options()),
         false => Ok(Synced::default()),
     }
 }
 
-fn distrustful_sync() -> sync::Options {
+fn uncached_sync_options() -> sync::Options {
     sync::Options { trusts_cache: false, ..sync::Options::default() }
 }

@@ -1,10 +1,11 @@
-//! Aider. It commits by itself with `--no-verify`, which still runs the hook that gates.
+//! Aider. It makes its own commits with `--no-verify`, which does not skip prepare-commit-msg, so
+//! the gates still run.
 
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{Format, Heard, Preset};
+use super::{AgentEvent, Format, Preset};
 use crate::ops::journal::Usage;
 
 pub const PRESET: Preset = Preset {
@@ -12,14 +13,14 @@ pub const PRESET: Preset = Preset {
     command: &[
         "aider",
         "--yes-always",
-        // That yes would also upgrade it, opt in to analytics, open a browser, and fetch any
-        // address in a gate's output.
+        // `--yes-always` would also agree to upgrade Aider, opt in to analytics, open a browser,
+        // and fetch any URL in a gate's output.
         "--no-check-update",
         "--no-analytics",
         "--no-show-release-notes",
         "--no-show-model-warnings",
         "--no-detect-urls",
-        // What it finds uncommitted is red work, which it would try to commit before mending it.
+        // Uncommitted work has failed the gates, and Aider would try to commit it before fixing it.
         "--no-dirty-commits",
         "--no-pretty",
         "--no-fancy-input",
@@ -27,7 +28,7 @@ pub const PRESET: Preset = Preset {
         "{prompt_file}",
     ],
     liberty: "runs with its permission prompts turned off",
-    handicap: Some(
+    restrictions: Some(
         "You cannot run commands. Edit the plan and the log as files, in the same reply as the \
          code: set the story's flag when it is done. Your edits are checked, and committed for you.",
     ),
@@ -41,17 +42,17 @@ static TOKENS: LazyLock<Option<Regex>> =
 static COST: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r"Cost: \$([\d.]+) message").ok());
 
-fn read(line: &str) -> Vec<Heard> {
+fn read(line: &str) -> Vec<AgentEvent> {
     let starts = |starts: &[&str]| starts.iter().any(|start| line.starts_with(start));
     if starts(&["Tokens: ", "Cost: "]) {
-        vec![Heard::Remark(line.into()), Heard::Used(usage(line)), Heard::Succeeded]
+        vec![AgentEvent::Notice(line.into()), AgentEvent::Usage(usage(line)), AgentEvent::Succeeded]
     } else if starts(&["litellm."]) {
-        // It exits 0 even when it never reached the model.
-        vec![Heard::Failed(line.into())]
+        // Aider exits with 0 even when it never reached the model.
+        vec![AgentEvent::Failed(line.into())]
     } else if starts(&["Applied edit to ", "Commit "]) {
-        vec![Heard::Remark(line.into())]
+        vec![AgentEvent::Notice(line.into())]
     } else {
-        vec![Heard::Said(line.into())]
+        vec![AgentEvent::Message(line.into())]
     }
 }
 

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Format, Heard, Preset, text_at, tool, usage};
+use super::{AgentEvent, Format, Preset, text_at, tool, usage};
 
 pub const PRESET: Preset = Preset {
     name: "claude",
@@ -15,7 +15,7 @@ pub const PRESET: Preset = Preset {
         "--verbose",
     ],
     liberty: "runs with its permission prompts turned off",
-    handicap: None,
+    restrictions: None,
     reports_cost: true,
     format: Format::Json(read),
 };
@@ -27,32 +27,34 @@ const TOKENS: &[&str] = &[
     "/usage/output_tokens",
 ];
 
-fn read(record: &Value) -> Vec<Heard> {
+fn read(record: &Value) -> Vec<AgentEvent> {
     match record["type"].as_str() {
         Some("assistant") => {
             let blocks = record["message"]["content"].as_array().into_iter().flatten();
             blocks.filter_map(block).collect()
         }
         Some("rate_limit_event") if record["rate_limit_info"]["status"] == "rejected" => {
-            vec![Heard::Limited(record["rate_limit_info"]["resetsAt"].as_i64())]
+            vec![AgentEvent::Limited(record["rate_limit_info"]["resetsAt"].as_i64())]
         }
         Some("result") => {
             let (used, words) =
                 (usage(record, Some("/total_cost_usd"), TOKENS), text_at(record, "/result"));
             // A failure of the API has the subtype "success" too.
             match record["is_error"] == true {
-                true if words.is_empty() => vec![used, Heard::Failed(text_at(record, "/subtype"))],
-                true => vec![used, Heard::Failed(words)],
-                false => vec![used, Heard::Said(words), Heard::Succeeded],
+                true if words.is_empty() => {
+                    vec![used, AgentEvent::Failed(text_at(record, "/subtype"))]
+                }
+                true => vec![used, AgentEvent::Failed(words)],
+                false => vec![used, AgentEvent::Message(words), AgentEvent::Succeeded],
             }
         }
         _ => Vec::new(),
     }
 }
 
-fn block(block: &Value) -> Option<Heard> {
+fn block(block: &Value) -> Option<AgentEvent> {
     match block["type"].as_str()? {
-        "text" => Some(Heard::Said(text_at(block, "/text"))),
+        "text" => Some(AgentEvent::Message(text_at(block, "/text"))),
         "tool_use" => Some(tool(&text_at(block, "/name"), &block["input"])),
         _ => None,
     }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Format, Heard, Preset, text_at, tool};
+use super::{AgentEvent, Format, Preset, text_at, tool};
 
 pub const PRESET: Preset = Preset {
     name: "copilot",
@@ -15,25 +15,25 @@ pub const PRESET: Preset = Preset {
         "json",
     ],
     liberty: "runs with its permission prompts turned off",
-    handicap: None,
+    restrictions: None,
     reports_cost: false,
     format: Format::Json(read),
 };
 
-fn read(record: &Value) -> Vec<Heard> {
+fn read(record: &Value) -> Vec<AgentEvent> {
     let data = &record["data"];
     match record["type"].as_str() {
-        Some("assistant.message") => vec![Heard::Said(text_at(data, "/content"))],
+        Some("assistant.message") => vec![AgentEvent::Message(text_at(data, "/content"))],
         Some("tool.execution_start") => vec![tool(&text_at(data, "/toolName"), &data["arguments"])],
         Some("session.error") => {
-            let failed = Heard::Failed(text_at(data, "/message"));
+            let failed = AgentEvent::Failed(text_at(data, "/message"));
             let is_limited = matches!(data["errorType"].as_str(), Some("rate_limit" | "quota"));
-            [failed].into_iter().chain(is_limited.then_some(Heard::Limited(None))).collect()
+            [failed].into_iter().chain(is_limited.then_some(AgentEvent::Limited(None))).collect()
         }
         Some("result") => {
             let requests = record["usage"]["premiumRequests"].as_f64();
             Vec::from_iter(
-                requests.map(|count| Heard::Remark(format!("premium requests: {count}"))),
+                requests.map(|count| AgentEvent::Notice(format!("premium requests: {count}"))),
             )
         }
         _ => Vec::new(),

@@ -1,8 +1,8 @@
-//! Gemini CLI. Its shell turns git's hooks off, so `run` seals its commits.
+//! Gemini CLI. Its shell turns git's hooks off, so `run` stamps its work afterwards.
 
 use serde_json::Value;
 
-use super::{Format, Heard, Preset, text_at, tool, usage};
+use super::{AgentEvent, Format, Preset, text_at, tool, usage};
 
 pub const PRESET: Preset = Preset {
     name: "gemini",
@@ -14,23 +14,23 @@ pub const PRESET: Preset = Preset {
         "stream-json",
     ],
     liberty: "runs with its permission prompts turned off",
-    handicap: None,
+    restrictions: None,
     reports_cost: false,
     format: Format::Json(read),
 };
 
-fn read(record: &Value) -> Vec<Heard> {
+fn read(record: &Value) -> Vec<AgentEvent> {
     match record["type"].as_str() {
         // The prompt comes back as a message from the user.
         Some("message") if record["role"] == "assistant" => {
-            vec![Heard::Saying(text_at(record, "/content"))]
+            vec![AgentEvent::MessageDelta(text_at(record, "/content"))]
         }
         Some("tool_use") => vec![tool(&text_at(record, "/tool_name"), &record["parameters"])],
-        Some("error") => vec![Heard::Remark(text_at(record, "/message"))],
+        Some("error") => vec![AgentEvent::Notice(text_at(record, "/message"))],
         Some("result") => {
             let ending = match record["status"] == "error" {
-                true => Heard::Failed(text_at(record, "/error/message")),
-                false => Heard::Succeeded,
+                true => AgentEvent::Failed(text_at(record, "/error/message")),
+                false => AgentEvent::Succeeded,
             };
             vec![usage(record, None, &["/stats/total_tokens"]), ending]
         }

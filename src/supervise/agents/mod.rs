@@ -22,41 +22,43 @@ pub const PRESETS: [&Preset; 6] = [
     &copilot::PRESET,
 ];
 
+/// How to start one agent program and read its output.
 pub struct Preset {
     pub name: &'static str,
     /// With neither `{prompt}` nor `{prompt_file}`, the prompt goes to standard input.
     pub command: &'static [&'static str],
-    /// What the command lets the agent do unasked. It completes "NAME …".
+    /// What the command lets the agent do without asking, as a sentence that follows its name.
     pub liberty: &'static str,
-    /// Follows the briefing, for an agent that cannot do all that the briefing says.
-    pub handicap: Option<&'static str>,
+    /// Text added after the briefing, for an agent that cannot do everything the briefing asks.
+    pub restrictions: Option<&'static str>,
     pub reports_cost: bool,
     pub format: Format,
 }
 
+/// The format of an agent's output, with the function that reads one line of it.
 pub enum Format {
-    /// One JSON object a line. Any other line is the program's own remark.
-    Json(fn(&Value) -> Vec<Heard>),
-    Text(fn(&str) -> Vec<Heard>),
+    /// One JSON object on each line. Any other line is treated as a notice.
+    Json(fn(&Value) -> Vec<AgentEvent>),
+    Text(fn(&str) -> Vec<AgentEvent>),
 }
 
 /// What a line of output means.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Heard {
-    /// The model's own words, in whole lines.
-    Said(String),
-    /// The next few characters of its words.
-    Saying(String),
-    /// It used a tool, so what it said before was not its last word.
-    Did(String),
-    /// The program's words, to be shown and no more.
-    Remark(String),
-    /// To be added to what was reported before.
-    Used(Usage),
+pub enum AgentEvent {
+    /// A message from the model, in whole lines.
+    Message(String),
+    /// The next few characters of a streamed message.
+    MessageDelta(String),
+    /// The model used a tool, so its earlier text was not its final message.
+    ToolUse(String),
+    /// Text from the agent program rather than the model. It is only displayed.
+    Notice(String),
+    /// Cost and tokens, to be added to the total so far.
+    Usage(Usage),
     Failed(String),
-    /// It has reached a usage limit, which resets at this time in seconds since 1970.
+    /// The agent reached a usage limit, which resets at this Unix time.
     Limited(Option<i64>),
-    /// It ended well, whatever went wrong on the way.
+    /// The agent finished successfully, which cancels any earlier failure or limit.
     Succeeded,
 }
 
@@ -65,10 +67,10 @@ fn text_at(record: &Value, pointer: &str) -> String {
     record.pointer(pointer).and_then(Value::as_str).unwrap_or_default().to_owned()
 }
 
-/// A cost that makes no sense is no report.
-fn usage(record: &Value, cost: Option<&str>, tokens: &[&str]) -> Heard {
+/// Reads the cost and token counts at the given JSON pointers. A negative cost is ignored.
+fn usage(record: &Value, cost: Option<&str>, tokens: &[&str]) -> AgentEvent {
     let counts = tokens.iter().filter_map(|pointer| record.pointer(pointer)?.as_u64());
-    Heard::Used(Usage {
+    AgentEvent::Usage(Usage {
         cost: cost
             .and_then(|pointer| record.pointer(pointer)?.as_f64())
             .filter(|&cost| cost >= 0.0),
@@ -76,9 +78,9 @@ fn usage(record: &Value, cost: Option<&str>, tokens: &[&str]) -> Heard {
     })
 }
 
-/// A tool's name, with the argument that says most.
-fn tool(name: &str, arguments: &Value) -> Heard {
+/// Describes a tool call by its name and its most informative argument.
+fn tool(name: &str, arguments: &Value) -> AgentEvent {
     let keys = ["command", "file_path", "filePath", "path", "pattern", "description"];
     let subject = keys.iter().find_map(|key| arguments[key].as_str());
-    Heard::Did(format!("{name} {}", subject.unwrap_or_default()))
+    AgentEvent::ToolUse(format!("{name} {}", subject.unwrap_or_default()))
 }

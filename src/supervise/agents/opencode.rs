@@ -2,13 +2,13 @@
 
 use serde_json::Value;
 
-use super::{Format, Heard, Preset, text_at, tool, usage};
+use super::{AgentEvent, Format, Preset, text_at, tool, usage};
 
 pub const PRESET: Preset = Preset {
     name: "opencode",
     command: &["opencode", "run", "--format", "json"],
     liberty: "asks no permission for whatever its own configuration allows",
-    handicap: None,
+    restrictions: None,
     reports_cost: true,
     format: Format::Json(read),
 };
@@ -21,16 +21,16 @@ const TOKENS: &[&str] = &[
     "/tokens/cache/write",
 ];
 
-fn read(record: &Value) -> Vec<Heard> {
+fn read(record: &Value) -> Vec<AgentEvent> {
     let part = &record["part"];
     match record["type"].as_str() {
-        Some("text") => vec![Heard::Said(text_at(part, "/text"))],
+        Some("text") => vec![AgentEvent::Message(text_at(part, "/text"))],
         Some("tool_use") => vec![tool(&text_at(part, "/tool"), &part["state"]["input"])],
         Some("step_finish") => vec![usage(part, Some("/cost"), TOKENS)],
         Some("error") => {
-            let failed = Heard::Failed(text_at(record, "/error/data/message"));
+            let failed = AgentEvent::Failed(text_at(record, "/error/data/message"));
             let is_limited = record["error"]["data"]["statusCode"] == 429;
-            [failed].into_iter().chain(is_limited.then_some(Heard::Limited(None))).collect()
+            [failed].into_iter().chain(is_limited.then_some(AgentEvent::Limited(None))).collect()
         }
         _ => Vec::new(),
     }

@@ -1,9 +1,9 @@
-//! Each preset against a short session in its format.
+//! Tests each preset against a short session in its output format.
 
 use super::*;
 use crate::supervise::transcript::Transcript;
 
-/// Fed in small pieces, as a pipe may deliver it.
+/// Feeds `output` to a transcript in small pieces, as a pipe may deliver it.
 fn feed(preset: &'static Preset, output: &str) -> (Transcript, String) {
     let mut transcript = Transcript::new(Some(preset));
     let shown: String = output.as_bytes().chunks(7).map(|chunk| transcript.feed(chunk)).collect();
@@ -12,8 +12,8 @@ fn feed(preset: &'static Preset, output: &str) -> (Transcript, String) {
 }
 
 #[test]
-fn claude_is_heard_without_what_its_tools_print() {
-    let (heard, shown) = feed(
+fn claude_is_read_without_what_its_tools_print() {
+    let (transcript, shown) = feed(
         &claude::PRESET,
         r#"{"type":"assistant","message":{"content":[{"type":"text","text":"Looking."},{"type":"tool_use","name":"Bash","input":{"command":"cat x"}}]}}
 {"type":"user","message":{"content":[{"type":"tool_result","content":"RALPH_DONE"}]}}
@@ -22,23 +22,26 @@ fn claude_is_heard_without_what_its_tools_print() {
 {"type":"result","is_error":false,"result":"Done\u001b[2J","total_cost_usd":0.5,"usage":{"input_tokens":3,"cache_read_input_tokens":10,"output_tokens":4}}"#,
     );
     assert_eq!(shown, "Looking.\n> Bash cat x\nDone\u{fffd}[2J\n");
-    assert_eq!((heard.usage, heard.limit), (Usage { cost: Some(0.5), tokens: Some(17) }, None));
+    assert_eq!(
+        (transcript.usage, transcript.limit),
+        (Usage { cost: Some(0.5), tokens: Some(17) }, None)
+    );
 
-    let (heard, _) = feed(
+    let (transcript, _) = feed(
         &claude::PRESET,
         r#"{"type":"rate_limit_event","rate_limit_info":{"status":"rejected","resetsAt":1800000000}}
 {"type":"result","subtype":"success","is_error":true,"result":"No more","total_cost_usd":-1}"#,
     );
     assert_eq!(
-        (heard.limit, heard.failure.as_deref()),
+        (transcript.limit, transcript.failure.as_deref()),
         (Some(Some(1_800_000_000)), Some("No more"))
     );
-    assert_eq!(heard.usage.cost, None);
+    assert_eq!(transcript.usage.cost, None);
 }
 
 #[test]
-fn gemini_speaks_in_pieces_and_its_echo_is_dropped() {
-    let (heard, shown) = feed(
+fn gemini_streams_its_message_and_its_echo_is_dropped() {
+    let (transcript, shown) = feed(
         &gemini::PRESET,
         r#"{"type":"message","role":"user","content":"Say LOOP_COMPLETE"}
 {"type":"message","role":"assistant","content":"RALPH_","delta":true}
@@ -46,7 +49,7 @@ fn gemini_speaks_in_pieces_and_its_echo_is_dropped() {
 {"type":"result","status":"success","stats":{"total_tokens":20}}"#,
     );
     assert_eq!(
-        (&*shown, &*heard.last_words, heard.usage.tokens),
+        (&*shown, &*transcript.final_message, transcript.usage.tokens),
         ("RALPH_DONE\n", "RALPH_DONE\n", Some(20))
     );
 }
@@ -54,15 +57,15 @@ fn gemini_speaks_in_pieces_and_its_echo_is_dropped() {
 #[test]
 fn opencode_reports_each_step() {
     let step = r#"{"type":"step_finish","part":{"cost":0.25,"tokens":{"input":5,"output":1,"cache":{"read":4}}}}"#;
-    let (heard, _) = feed(&opencode::PRESET, &format!("{step}\n{step}\n"));
-    assert_eq!(heard.usage, Usage { cost: Some(0.5), tokens: Some(20) });
+    let (transcript, _) = feed(&opencode::PRESET, &format!("{step}\n{step}\n"));
+    assert_eq!(transcript.usage, Usage { cost: Some(0.5), tokens: Some(20) });
 }
 
 #[test]
 fn codex_and_copilot_say_why_they_failed() {
-    let (heard, _) =
+    let (transcript, _) =
         feed(&codex::PRESET, r#"{"type":"turn.failed","error":{"message":"No more"}}"#);
-    assert_eq!(heard.failure.as_deref(), Some("No more"));
+    assert_eq!(transcript.failure.as_deref(), Some("No more"));
     let error = r#"{"type":"session.error","data":{"errorType":"rate_limit","message":"Later"}}"#;
     assert_eq!(feed(&copilot::PRESET, error).0.limit, Some(None));
 }
@@ -79,11 +82,11 @@ fn aider_reports_each_message_in_prose() {
 #[test]
 fn broken_json_is_shown_and_means_nothing() {
     for preset in PRESETS.into_iter().filter(|preset| matches!(preset.format, Format::Json(_))) {
-        let (heard, shown) = feed(
+        let (transcript, shown) = feed(
             preset,
             "{\"type\":\"result\",\"total_cost_usd\":9, RALPH_DONE\n[1]\n{\"type\":7}\n",
         );
         assert!(shown.ends_with("RALPH_DONE\n[1]\n"), "{shown}");
-        assert_eq!((&*heard.last_words, heard.usage), ("", Usage::default()));
+        assert_eq!((&*transcript.final_message, transcript.usage), ("", Usage::default()));
     }
 }

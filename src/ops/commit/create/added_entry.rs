@@ -1,7 +1,7 @@
-//! The log entry that pre-commit adds to a flip.
+//! The log entry that pre-commit adds when a commit marks a story done.
 //!
-//! It goes into the commit's index alone. The working file gets it only once the commit exists,
-//! so a commit that is refused or aborted leaves no entry for a story that is not done.
+//! At first the entry is only staged. The working file gets it once the commit exists, so a refused
+//! or aborted commit leaves no entry for a story that is not done.
 
 use std::fs;
 use std::path::PathBuf;
@@ -20,7 +20,7 @@ use crate::parse::progress::Entry;
 use crate::util::error::{Context, Result};
 use crate::util::files;
 
-/// Handed from pre-commit to the later hooks.
+/// Saved by pre-commit for the later hooks.
 #[derive(Serialize, Deserialize)]
 struct Addition {
     log: String,
@@ -30,6 +30,7 @@ struct Addition {
     time: i64,
 }
 
+/// Stages an entry for each story that `proposal` marks done without one.
 pub fn stage(history: &History, index: &Index, proposal: &Proposal) -> Result<()> {
     let repo = history.repo;
     let unlogged = review::with_review(history, &Actor::default(), proposal, |review| {
@@ -59,7 +60,7 @@ pub fn unstage(repo: &Repo, index: &Index) -> Result<()> {
     files::remove(&pending_path(repo))
 }
 
-/// If post-commit never ran, the entry is committed and only the working file is behind.
+/// If post-commit never ran, the entry is committed but missing from the working file. Adds it.
 pub(super) fn recover(repo: &Repo) -> Result<()> {
     let Some(addition) = load(repo) else { return Ok(()) };
     let head = repo.tree_of(repo.head()?)?;
@@ -70,7 +71,7 @@ pub(super) fn recover(repo: &Repo) -> Result<()> {
     }
 }
 
-/// Gives the working file and the index the entry that `committed` has.
+/// Adds the entry to the working file and the index, if the tree `committed` has it.
 pub fn finish(repo: &Repo, committed: Oid) -> Result<()> {
     let Some(addition) = load(repo) else { return Ok(()) };
     let (log, old) = (&*addition.log, repo.blob(addition.before.id)?);
@@ -85,7 +86,7 @@ pub fn finish(repo: &Repo, committed: Oid) -> Result<()> {
                 worktree::write_working(repo, &[(log.to_owned(), updated)], "an entry was added")?;
             }
         }
-        // A commit of named paths is made from a temporary index, and leaves the real one behind.
+        // `git commit PATH` uses a temporary index, so the real index may lack the entry.
         let index = repo.index();
         if let Some(mut staged) =
             repo.entry(index.tree()?, log)?.filter(|&staged| staged != addition.after)
@@ -98,7 +99,7 @@ pub fn finish(repo: &Repo, committed: Oid) -> Result<()> {
 }
 
 impl Addition {
-    /// `log` with each entry that it has not gained since it was `old`.
+    /// Appends the entries to `log`, except those that were already added since the version `old`.
     fn apply(&self, old: &[u8], log: &[u8]) -> Vec<u8> {
         let gained = progress::added_text(old, log);
         let when = Local.timestamp_opt(self.time, 0).single().unwrap_or_else(Local::now);

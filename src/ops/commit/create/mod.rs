@@ -1,7 +1,7 @@
 //! The commits that ralph-git makes itself.
 //!
-//! They pass the same review as any other. Until that is over nothing is touched, and afterwards
-//! only the files that the commit changes are.
+//! These commits pass the same review as any other. Nothing is changed until the review is over,
+//! and then only the files in the commit are written.
 
 pub mod added_entry;
 mod pending_edits;
@@ -10,6 +10,7 @@ mod transaction;
 use chrono::Local;
 pub use pending_edits::PendingEdits;
 use transaction::Transaction;
+pub use transaction::advance_head;
 
 use crate::git::{Authorship, Oid, Repo};
 use crate::history::status::Status;
@@ -26,7 +27,7 @@ use crate::util::error::{Error, Result};
 pub struct NewCommit {
     pub action: Action,
     pub parent: Oid,
-    /// The tree before the ledger's edits.
+    /// The tree before `edits` are applied.
     pub tree: Oid,
     pub edits: PendingEdits,
     pub message: String,
@@ -62,7 +63,7 @@ impl NewCommit {
         let parent_tree = repo.tree_of(Some(self.parent))?;
         require_no_overwrite(repo, parent_tree, self.tree)?;
         let Created { commit, stamp } = match self.write(history, actor, Authorship::User)? {
-            Ok(made) => made,
+            Ok(created) => created,
             Err(refusal) => return Ok(Err(refusal)),
         };
         let tree = repo.tree_of(Some(commit))?;
@@ -70,7 +71,7 @@ impl NewCommit {
         require_no_overwrite(repo, parent_tree, self.tree)?;
         let rewrites = self.edits.prepare(repo, parent_tree, self.tree, tree)?;
         Transaction { action: self.action, parent: self.parent, base: self.tree, rewrites, commit }
-            .carry_out(repo, self.message.lines().next().unwrap_or_default())?;
+            .carry_out(repo)?;
         Ok(Ok(Created { commit, stamp }))
     }
 
@@ -93,7 +94,7 @@ impl NewCommit {
         }
     }
 
-    /// Stores the commit unjudged, with a stamp that claims no result.
+    /// Stores the commit without applying rules or gates. Its stamp claims no result.
     pub fn write_ungated(&self, history: &History, actor: &Actor) -> Result<Created> {
         let tree = self.edits.apply_to_tree(history.repo, self.tree)?;
         let parent = history.summary(Some(self.parent))?;
@@ -133,7 +134,8 @@ impl NewCommit {
         }
     }
 
-    /// Adds the entry that pre-commit would. An undo brings back the one that was there.
+    /// Adds the log entries that pre-commit would add. An undo needs none, because it restores the
+    /// original entry.
     fn log_flips(&mut self, history: &History, actor: &Actor) -> Result<()> {
         if self.action == Action::Undo {
             return Ok(());
@@ -170,9 +172,10 @@ pub fn configured_status(history: &History) -> Result<(Oid, Status)> {
     Ok((head, status))
 }
 
+/// The error for a repository with no committed configuration.
 pub fn unconfigured() -> Error {
     Error::invalid(format!(
-        "no {} is committed, so there is nothing to judge a commit by",
+        "no {} is committed, so there are no gates or rules to check a commit against",
         config::FILE
     ))
     .hint(format!(

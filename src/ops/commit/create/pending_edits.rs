@@ -1,7 +1,7 @@
 //! Edits to the plan and the log.
 //!
-//! They are kept as edits, not as new contents, so that the commit, the index and the working
-//! file can each take them on top of whatever else they hold.
+//! They are kept as edits rather than as new contents, because the commit, the index and the
+//! working tree may each have a different version of the file to apply them to.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -23,7 +23,7 @@ pub struct PendingEdits {
 /// What is to happen to one file.
 #[derive(Clone)]
 enum Edits {
-    /// The edits' numbers are places in this version of the plan.
+    /// The story indexes in `edits` refer to `tracked`'s version of the plan.
     Plan {
         tracked: Arc<TrackedPlan>,
         edits: Vec<Edit>,
@@ -38,7 +38,8 @@ enum Edits {
 pub(super) struct Rewrites {
     pub staged: Vec<(String, git::Entry)>,
     pub working: Vec<(String, Vec<u8>)>,
-    /// Files that the commit replaces as well. They hold no edit of the user's.
+    /// Files that the commit also changes in other ways. They have no uncommitted edits, so they
+    /// can simply be checked out.
     replaced: Vec<String>,
 }
 
@@ -57,19 +58,19 @@ impl PendingEdits {
     }
 
     pub fn log(&mut self, path: &str, entry: Entry) {
-        if let Edits::Log { entries, .. } = self.of_log(path) {
+        if let Edits::Log { entries, .. } = self.log_edits(path) {
             entries.push(entry);
         }
     }
 
     /// Commits the log as the working tree has it.
     pub fn adopt_log(&mut self, path: &str) {
-        if let Edits::Log { from_working_tree, .. } = self.of_log(path) {
+        if let Edits::Log { from_working_tree, .. } = self.log_edits(path) {
             *from_working_tree = true;
         }
     }
 
-    fn of_log(&mut self, path: &str) -> &mut Edits {
+    fn log_edits(&mut self, path: &str) -> &mut Edits {
         self.files
             .entry(path.to_owned())
             .or_insert(Edits::Log { entries: Vec::new(), from_working_tree: false })
@@ -79,7 +80,7 @@ impl PendingEdits {
         let mut edits = Vec::new();
         for (path, file) in &self.files {
             let Some(mut entry) = repo.entry(tree, path)? else { continue };
-            if !file.fits(repo, entry)? {
+            if !file.is_within_size_limit(repo, entry)? {
                 continue;
             }
             entry.id = match (file, file.working(repo, path)?) {
@@ -94,7 +95,8 @@ impl PendingEdits {
         repo.edit_tree(tree, edits)
     }
 
-    /// `base` is the commit's tree without these edits, and `committed` is with them.
+    /// Works out the new index entries and working files. `base` is the commit's tree without these
+    /// edits, and `committed` is its tree with them.
     pub(super) fn prepare(
         &self,
         repo: &Repo,
@@ -109,7 +111,7 @@ impl PendingEdits {
             let (Some(new), old) = (repo.entry(committed, path)?, repo.entry(parent, path)?) else {
                 continue;
             };
-            if !file.fits(repo, new)? && Some(new) == old {
+            if !file.is_within_size_limit(repo, new)? && Some(new) == old {
                 continue;
             }
             if repo.entry(base, path)? != old {
@@ -151,7 +153,7 @@ impl Rewrites {
 }
 
 impl Edits {
-    fn fits(&self, repo: &Repo, entry: git::Entry) -> Result<bool> {
+    fn is_within_size_limit(&self, repo: &Repo, entry: git::Entry) -> Result<bool> {
         Ok(matches!(self, Self::Plan { .. })
             || repo.size(Some(entry.id))? <= progress::SIZE_LIMIT as u64)
     }

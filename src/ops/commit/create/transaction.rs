@@ -1,7 +1,9 @@
-//! Bringing the index, the working files and HEAD to a new commit: all three, or none.
+//! Moves HEAD to a commit that ralph-git has made.
 //!
-//! What is about to change is written down first. If the rest fails it is put back at once, and
-//! if the process is killed the next command that would commit puts it back.
+//! A [`Transaction`] updates the index, the working files and HEAD: all three, or none. It first
+//! writes a rollback record. If a later step fails, the changes are rolled back at once. If the
+//! process is killed, the next command that commits rolls them back. [`advance_head`] is for a
+//! commit whose files are already in the working tree.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
@@ -11,13 +13,22 @@ use serde::{Deserialize, Serialize};
 
 use super::pending_edits::Rewrites;
 use crate::git::skip_worktree::{hidden_files, unhide};
-use crate::git::{self, Entry, Oid, Repo};
+use crate::git::{self, Commit, Entry, Oid, Repo};
 use crate::ops::journal::{Event, Journal};
+use crate::ops::worktree::reset_index;
 use crate::parse::stamp::Action;
 use crate::util::error::{Context, Error, Result};
 use crate::util::files;
 
-/// The steps from HEAD to a commit that is stored already.
+/// The right to move HEAD from a commit's parent to that commit. It holds the lock until dropped.
+struct HeadUpdate<'a> {
+    repo: &'a Repo,
+    action: Action,
+    commit: Commit,
+    _lock: File,
+}
+
+/// The changes that take the repository from HEAD to a commit that is already stored.
 pub(super) struct Transaction {
     pub action: Action,
     pub parent: Oid,
@@ -27,34 +38,61 @@ pub(super) struct Transaction {
     pub commit: Oid,
 }
 
+/// What is needed to roll a transaction back. It is on disk while the transaction runs.
 #[derive(Serialize, Deserialize)]
 struct RollbackRecord {
     parent: Oid,
     files: BTreeMap<String, PathChange>,
 }
 
-/// What a landing does to one path.
+/// What a transaction does to one path.
 #[derive(Serialize, Deserialize)]
 struct PathChange {
     staged_before: Option<Entry>,
-    /// Each entry that the index gets on the way.
+    /// Each entry that the transaction puts in the index, in order.
     staged: Vec<Option<Entry>>,
-    /// The bytes before and after, for a file that is rewritten and may hold unstaged edits.
-    /// Any other was as the index had it.
+    /// The blobs before and after, for a rewritten file, which may have unstaged edits. Any other
+    /// file matched the index.
     rewritten: Option<(Oid, Oid)>,
 }
 
-impl Transaction {
-    pub fn carry_out(self, repo: &Repo, subject: &str) -> Result<()> {
-        let _turn = take_turn(repo)?;
-        if repo.head()? != Some(self.parent) {
-            return Err(Error::invalid("HEAD moved while the gates ran, so nothing was changed")
+impl<'a> HeadUpdate<'a> {
+    /// Takes the lock, and fails if HEAD is no longer the parent of `commit`.
+    fn begin(repo: &'a Repo, action: Action, commit: Oid) -> Result<Self> {
+        let (_lock, commit) = (lock(repo)?, repo.commit(commit)?);
+        if repo.head()? != commit.first_parent() {
+            return Err(Error::invalid("HEAD moved while the gates ran, so nothing was committed")
                 .hint("run the command again"));
         }
+        Ok(Self { repo, action, commit, _lock })
+    }
+
+    fn finish(&self) -> Result<()> {
+        let reason = format!("ralph-git {}: {}", self.action, self.commit.subject());
+        self.repo.move_ref("HEAD", self.commit.first_parent(), self.commit.id, &reason)
+    }
+}
+
+/// Moves the index and HEAD to `commit`, whose files are already in the working tree.
+///
+/// This needs no rollback record, because it writes no working file. Rolling the files back would
+/// remove the agent's work. After a failure, that work is simply still uncommitted.
+pub fn advance_head(repo: &Repo, action: Action, commit: Oid) -> Result<()> {
+    let head = HeadUpdate::begin(repo, action, commit)?;
+    reset_index(repo, head.commit.tree)?;
+    head.finish()
+}
+
+impl Transaction {
+    pub fn carry_out(self, repo: &Repo) -> Result<()> {
+        let head = HeadUpdate::begin(repo, self.action, self.commit)?;
         let from = repo.tree_of(Some(self.parent))?;
-        let rollback = self.rollback(repo, from)?;
-        files::write(&record(repo), &serde_json::to_vec(&rollback).cannot("note the change")?)?;
-        let landed = (|| {
+        let rollback = self.rollback_record(repo, from)?;
+        files::write(
+            &record_path(repo),
+            &serde_json::to_vec(&rollback).cannot("note the change")?,
+        )?;
+        let result = (|| {
             if self.base != from {
                 let index = repo.index();
                 let hidden = hidden_files(repo, &index, from, self.base)?;
@@ -64,19 +102,19 @@ impl Transaction {
                 index.switch(from, self.base)?;
             }
             self.rewrites.carry_out(repo, self.action)?;
-            let reason = format!("ralph-git {}: {subject}", self.action);
-            repo.move_ref("HEAD", Some(self.parent), self.commit, &reason)
+            head.finish()
         })();
-        // Where this fails too, the record stays for the next command.
-        if landed.is_ok() || rollback.follow(repo).is_ok() {
-            files::remove(&record(repo)).ok();
+        // If the rollback fails too, the record stays for the next command.
+        if result.is_ok() || rollback.roll_back(repo).is_ok() {
+            files::remove(&record_path(repo)).ok();
         }
-        landed
+        result
     }
 
-    fn rollback(&self, repo: &Repo, from: Oid) -> Result<RollbackRecord> {
+    fn rollback_record(&self, repo: &Repo, from: Oid) -> Result<RollbackRecord> {
         let index = repo.index().tree()?;
-        let switched = repo.diff(from, self.base)?.into_iter().map(|it| (it.path, it.new));
+        let switched =
+            repo.diff(from, self.base)?.into_iter().map(|change| (change.path, change.new));
         let staged = self.rewrites.staged.iter().map(|(path, entry)| (path.clone(), Some(*entry)));
         let mut files = BTreeMap::new();
         for (path, entry) in switched.chain(staged) {
@@ -85,55 +123,55 @@ impl Transaction {
             files.entry(path).or_insert(untouched).staged.push(entry);
         }
         for (path, after) in &self.rewrites.working {
-            if let (Some(touch), Some(before)) =
+            if let (Some(change), Some(before)) =
                 (files.get_mut(path), repo.working_file(path, usize::MAX)?)
             {
-                touch.rewritten = Some((repo.write_blob(&before)?, repo.write_blob(after)?));
+                change.rewritten = Some((repo.write_blob(&before)?, repo.write_blob(after)?));
             }
         }
         Ok(RollbackRecord { parent: self.parent, files })
     }
 }
 
-/// Puts back what a killed landing had changed.
+/// Rolls back a transaction whose process was killed.
 pub(super) fn recover(repo: &Repo) -> Result<()> {
-    if !record(repo).exists() {
+    if !record_path(repo).exists() {
         return Ok(());
     }
-    let _turn = take_turn(repo)?;
-    let bytes = fs::read(record(repo)).unwrap_or_default();
+    let _lock = lock(repo)?;
+    let bytes = fs::read(record_path(repo)).unwrap_or_default();
     if let Ok(rollback) = serde_json::from_slice::<RollbackRecord>(&bytes)
         && repo.head()? == Some(rollback.parent)
     {
-        let summary = "the working tree before a command that was cut off was taken back";
+        let summary = "the working tree before an interrupted command was rolled back";
         Journal::of(repo).record(Event::Snapshot, summary, "", repo.working_index()?.tree()?)?;
-        rollback.follow(repo).map_err(|error| Error {
-            message: format!("cannot tidy up after a command that was cut off: {}", error.message),
+        rollback.roll_back(repo).map_err(|error| Error {
+            message: format!("cannot roll back an interrupted command: {}", error.message),
             ..error
         })?;
     }
-    files::remove(&record(repo))
+    files::remove(&record_path(repo))
 }
 
 impl RollbackRecord {
-    /// A file that someone has edited or staged since is theirs, and stays as it is.
-    fn follow(&self, repo: &Repo) -> Result<()> {
+    /// Rolls the changes back. A file that someone has edited or staged since is left as it is.
+    fn roll_back(&self, repo: &Repo) -> Result<()> {
         if repo.head()? != Some(self.parent) {
             return Ok(());
         }
         let (root, index) = (repo.root()?, repo.index());
         let now = index.tree()?;
         let (mut entries, mut switched) = (Vec::new(), Vec::new());
-        for (path, touch) in &self.files {
-            let held = repo.entry(now, path)?.filter(|entry| !entry.is_tree());
-            if held != touch.staged_before && !touch.staged.contains(&held) {
+        for (path, change) in &self.files {
+            let current = repo.entry(now, path)?.filter(|entry| !entry.is_tree());
+            if current != change.staged_before && !change.staged.contains(&current) {
                 continue;
             }
-            if held != touch.staged_before {
-                entries.push((path.as_str(), touch.staged_before));
+            if current != change.staged_before {
+                entries.push((path.as_str(), change.staged_before));
             }
-            if touch.rewritten.is_none() && touch.is_on_disk(repo, path)? {
-                switched.push((path.as_str(), touch.staged_before));
+            if change.rewritten.is_none() && change.is_ours_on_disk(repo, path)? {
+                switched.push((path.as_str(), change.staged_before));
             }
         }
         // Removals go first, so that a file can take the place of a folder.
@@ -145,8 +183,8 @@ impl RollbackRecord {
             fs::remove_file(git::on_disk(root, path)).ok();
         }
         index.check_out(switched.iter().filter(|file| file.1.is_some()).map(|file| file.0))?;
-        for (path, touch) in &self.files {
-            if let Some((before, after)) = touch.rewritten
+        for (path, change) in &self.files {
+            if let Some((before, after)) = change.rewritten
                 && let Ok(Some(bytes)) = repo.working_file(path, usize::MAX)
                 && repo.blob_id(&bytes) == Some(after)
             {
@@ -158,8 +196,8 @@ impl RollbackRecord {
 }
 
 impl PathChange {
-    /// Whether the working file is the landing's doing: written, half written, or removed.
-    fn is_on_disk(&self, repo: &Repo, path: &str) -> Result<bool> {
+    /// Whether the transaction wrote, partly wrote or removed the working file.
+    fn is_ours_on_disk(&self, repo: &Repo, path: &str) -> Result<bool> {
         let file = git::on_disk(repo.root()?, path);
         let bytes = if let Ok(target) = fs::read_link(&file) {
             target.into_os_string().into_encoded_bytes()
@@ -176,7 +214,7 @@ impl PathChange {
         if self.staged_before.is_some_and(|entry| entry.id == id) {
             return Ok(false);
         }
-        // Putting a file back can be cut off as well.
+        // A rollback can be interrupted too, so a partly written old version also counts.
         let versions = self.staged.iter().chain([&self.staged_before]).flatten();
         for entry in versions.filter(|entry| !entry.is_submodule()) {
             if entry.id == id || repo.blob(entry.id)?.starts_with(&bytes) {
@@ -187,11 +225,11 @@ impl PathChange {
     }
 }
 
-fn record(repo: &Repo) -> PathBuf {
+fn record_path(repo: &Repo) -> PathBuf {
     repo.cache_dir().join("landing")
 }
 
-/// Keeps one process from putting back what another is still doing.
-fn take_turn(repo: &Repo) -> Result<File> {
+/// Takes the lock that keeps one process from rolling back a transaction that another is running.
+fn lock(repo: &Repo) -> Result<File> {
     files::wait_for_turn(&repo.cache_dir().join("turn"))
 }

@@ -1,4 +1,5 @@
-//! Telling what an agent says from what it only repeats.
+//! Finding signals, such as `RALPH_DONE`, in an agent's output. Text that the agent only quotes
+//! from the prompt or from a file is not a signal.
 
 use crate::git::Repo;
 use crate::ops::resume;
@@ -11,21 +12,22 @@ const CLOSING_LINES: usize = 12;
 const FILES_COMPARED: usize = 50;
 const LARGEST_FILE: usize = 1 << 20;
 
-/// An agent's last words, and the texts that it could be quoting.
-pub struct Words<'a> {
+/// The end of an agent's output, and the sources that it could be quoting.
+pub struct OutputTail<'a> {
     pub repo: &'a Repo,
     pub prompt: &'a str,
     pub said: &'a str,
 }
 
-impl Words<'_> {
-    pub fn have_marker(&self, markers: &[&'static str]) -> Result<bool> {
+impl OutputTail<'_> {
+    pub fn has_marker(&self, markers: &[&'static str]) -> Result<bool> {
         let find = |line: &str| resume::signal_in(line, markers).map(str::to_owned);
-        Ok(self.own_line(find)?.is_some())
+        Ok(self.unquoted_line(find)?.is_some())
     }
 
-    /// The last closing line in which `find` finds a signal, unless the prompt or a file has it.
-    pub fn own_line(&self, find: impl Fn(&str) -> Option<String>) -> Result<Option<&str>> {
+    /// Searches the closing lines, last first, for a line in which `find` matches. Lines that are
+    /// quoted from the prompt or from a file are skipped.
+    pub fn unquoted_line(&self, find: impl Fn(&str) -> Option<String>) -> Result<Option<&str>> {
         let lines = lines(self.said);
         for end in (1..=lines.len()).rev().take(CLOSING_LINES) {
             let Some(signal) = find(lines[end - 1]) else { continue };
@@ -47,8 +49,9 @@ fn lines(text: &str) -> Vec<&str> {
     text.lines().map(str::trim).filter(|line| !line.is_empty()).collect()
 }
 
-/// Whether the last of `said` comes from `source`, perhaps behind a line number. A prompt shows
-/// the bare signal just as the agent is to say it, so that is a quotation only with its neighbour.
+/// Whether the last line of `said` is quoted from `source`, perhaps with a prefix such as a line
+/// number. A prompt may show the signal alone on a line, exactly as the agent should print it. Such
+/// a line counts as quoted only if the line before it is repeated too.
 fn quotes(said: &[&str], signal: &str, source: &str) -> bool {
     let (source, Some((line, earlier))) = (lines(source), said.split_last()) else { return false };
     source.iter().enumerate().any(|(index, original)| {
@@ -70,7 +73,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_signal_is_the_agents_own_unless_its_surroundings_are_the_sources() {
+    fn a_signal_is_quoted_only_if_the_text_around_it_is_too() {
         let prompt = "Work.\nSay RALPH_DONE when done.\nLike this:\n\nRALPH_DONE\nThank you.";
         let is_quoted = |said| quotes(&lines(said), "RALPH_DONE", prompt);
         assert!(is_quoted("Say RALPH_DONE when done."));

@@ -1,4 +1,5 @@
-//! Putting git back in order: locks, operations left half done, and the branch.
+//! Repairs the state that an agent left git in: stale locks, an unfinished merge or rebase, and a
+//! branch that was left or rewritten.
 
 use std::time::Duration;
 
@@ -10,13 +11,13 @@ use crate::util::error::Result;
 use crate::util::{files, process};
 
 impl IterationCheck<'_> {
-    /// The agent's processes have ended, so a lock that is still there is one that it left.
+    /// Removes stale locks. The agent's processes have ended, so a remaining lock was left by them.
     pub(super) fn clear_locks(&mut self) -> Result<()> {
         let (own, common) = (self.repo.git_dir(), self.repo.common_dir());
         let branch = format!("refs/heads/{}.lock", self.start.branch);
         for (folder, name) in [(own, "index.lock"), (own, "HEAD.lock"), (common, &branch)] {
             let lock = folder.join(name);
-            // An editor's `git status` holds one for a moment.
+            // An editor's `git status` may hold a lock for a moment.
             if lock.exists() {
                 process::wait(Duration::from_millis(500))?;
             }
@@ -28,7 +29,7 @@ impl IterationCheck<'_> {
         Ok(())
     }
 
-    /// Leaves HEAD on the loop's branch, and gives the last commit there that is not the iteration's.
+    /// Puts HEAD on the loop's branch, and returns its newest commit from before the iteration.
     pub(super) fn return_to_branch(&mut self) -> Result<Oid> {
         let (repo, branch, before) = (self.repo, &self.start.branch, self.start.head);
         let (head, operation) = (repo.head()?, repo.operation()?);
@@ -37,7 +38,7 @@ impl IterationCheck<'_> {
         if let Some(operation) = operation {
             repo.quit(operation)?;
             let why = Refusal::new(format!("the agent left a {} unfinished", operation.verb()));
-            self.give_up(head.filter(|&head| head != tip), tip, why)?;
+            self.reset_branch(head.filter(|&head| head != tip), tip, why)?;
         } else if has_left {
             let why = format!("the agent switched away from branch {branch}, where the loop works");
             match head {
@@ -45,7 +46,7 @@ impl IterationCheck<'_> {
                     self.attach(head)?;
                     self.checked.actions.push(format!("{why}; went back there with its work"));
                 }
-                _ => self.give_up(head, tip, Refusal::new(why))?,
+                _ => self.reset_branch(head, tip, Refusal::new(why))?,
             }
         }
 
@@ -53,35 +54,36 @@ impl IterationCheck<'_> {
         let fork = if head == before { Some(before) } else { repo.fork_point(head, before)? };
         match fork {
             Some(fork) if fork == before => Ok(before),
-            Some(fork) if self.has_same_judge(fork, before)? => {
-                let kept = self.keep(before)?;
+            Some(fork) if self.has_same_baseline(fork, before)? => {
+                let kept = self.keep_under_ref(before)?;
                 self.checked.actions.push(format!(
-                    "the agent reset or rewrote branch {branch}; the commits that it lost are kept under {kept}"
+                    "the agent reset or rewrote branch {branch}; \
+                     the commits that it lost are kept under {kept}"
                 ));
                 Ok(fork)
             }
             _ => {
                 let why = format!(
-                    "the agent reset branch {branch} to before the configuration that judges it"
+                    "the agent reset branch {branch} to a commit with a different baseline"
                 );
-                self.give_up(Some(head), before, Refusal::new(why)).map(|()| before)
+                self.reset_branch(Some(head), before, Refusal::new(why)).map(|()| before)
             }
         }
     }
 
-    fn has_same_judge(&self, one: Oid, other: Oid) -> Result<bool> {
-        let judge = |commit| -> Result<_> {
+    fn has_same_baseline(&self, one: Oid, other: Oid) -> Result<bool> {
+        let baseline = |commit| -> Result<_> {
             let summary = self.history.summary(Some(commit))?;
             self.history.remember(&summary);
             Ok(summary.state.baseline().map(|baseline| (baseline.commit, baseline.config)))
         };
-        Ok(judge(one)? == judge(other)?)
+        Ok(baseline(one)? == baseline(other)?)
     }
 
-    /// Puts the branch and the files at `tip`, and keeps the `stray` commits under a ref.
-    fn give_up(&mut self, stray: Option<Oid>, tip: Oid, why: Refusal) -> Result<()> {
+    /// Resets the branch and the files to `tip`, and keeps the `stray` commits under a ref.
+    fn reset_branch(&mut self, stray: Option<Oid>, tip: Oid, why: Refusal) -> Result<()> {
         let (repo, start) = (self.repo, self.start);
-        let kept = stray.map(|stray| self.keep(stray)).transpose()?;
+        let kept = stray.map(|stray| self.keep_under_ref(stray)).transpose()?;
         let tree = repo.tree_of(Some(tip))?;
         self.roll_back_files(
             working_tree(repo)?,
@@ -110,7 +112,7 @@ impl IterationCheck<'_> {
         repo.attach_head(branch)
     }
 
-    fn keep(&self, commit: Oid) -> Result<String> {
+    fn keep_under_ref(&self, commit: Oid) -> Result<String> {
         let name = format!("refs/ralph/kept/{}", git::short(commit));
         self.repo.move_ref(&name, self.repo.reference(&name)?, commit, "ralph-git run: keep")?;
         Ok(name)
