@@ -1,6 +1,7 @@
-//! What `cargo fuzz` calls: each of the project's own parsers, with what must hold for any input.
+//! The entry points for `cargo fuzz`. Each feeds bytes to some of the project's parsers and asserts
+//! what must be true for any input.
 //!
-//! The tests run the fixtures through the same functions. An input that the fuzzer finds goes into
+//! A test runs every fixture through the same functions. Put inputs that the fuzzer finds in
 //! `fixtures/fuzz`.
 
 use chrono::Local;
@@ -62,12 +63,12 @@ pub fn logs(bytes: &[u8]) {
     progress::has_entry(&String::from_utf8_lossy(bytes), &story);
     let logged = progress::append(bytes, &Entry::done(&story, Local::now()));
     assert!(progress::has_entry(&progress::added_text(bytes, &logged), &story));
-    let signed = progress::add_lesson(bytes, "Money is integer cents");
-    progress::lessons(&progress::fresh(&signed));
-    progress::merge(bytes, &logged, &signed);
+    let with_lesson = progress::add_lesson(bytes, "Money is integer cents");
+    progress::lessons(&progress::fresh(&with_lesson));
+    progress::merge(bytes, &logged, &with_lesson);
 }
 
-/// Commit messages. Whatever one holds, it reads back with the new stamp and no other.
+/// Commit messages. Any restamped message must read back with the new stamp and no other.
 pub fn messages(bytes: &[u8]) {
     let (text, comments) = (git::decode(bytes), Comments::default());
     let mut message = Message::parse(&text, &comments);
@@ -78,7 +79,7 @@ pub fn messages(bytes: &[u8]) {
     }
 }
 
-/// git's command line, one argument a line.
+/// git's command line, with one argument per line.
 pub fn command_lines(bytes: &[u8]) {
     let line = String::from_utf8_lossy(bytes);
     assert!(
@@ -87,7 +88,7 @@ pub fn command_lines(bytes: &[u8]) {
     );
 }
 
-/// What each agent prints, cut anywhere.
+/// The output of each agent, split into chunks at arbitrary places.
 pub fn agent_output(bytes: &[u8]) {
     for preset in supervise::agents::PRESETS.into_iter().map(Some).chain([None]) {
         let mut transcript = supervise::transcript::Transcript::new(preset);
@@ -98,7 +99,7 @@ pub fn agent_output(bytes: &[u8]) {
 
 #[cfg(test)]
 #[test]
-fn every_fixture_holds_up_as_every_kind_of_input() {
+fn every_parser_survives_every_fixture() {
     let fixtures = walkdir::WalkDir::new(concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures"));
     let files = fixtures.into_iter().map(Result::unwrap).filter(|entry| entry.path().is_file());
     for bytes in files.map(|file| std::fs::read(file.path()).unwrap()) {

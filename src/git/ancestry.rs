@@ -6,7 +6,7 @@ use super::{Change, Commit, Oid, Repo};
 use crate::util::error::Result;
 
 impl Repo {
-    /// `commit` and all that it descends from.
+    /// `commit` and all of its ancestors.
     pub fn ancestry(&self, commit: Oid) -> Result<FxHashSet<Oid>> {
         let (mut seen, mut unread) = (FxHashSet::default(), vec![commit]);
         while let Some(commit) = unread.pop() {
@@ -25,7 +25,7 @@ impl Repo {
         })
     }
 
-    /// The tree of the first parent, or the empty one for a root.
+    /// The tree of the first parent, or the empty tree for a root commit.
     pub fn tree_before(&self, commit: &Commit) -> Result<Oid> {
         self.tree_of(commit.first_parent())
     }
@@ -35,19 +35,21 @@ impl Repo {
         self.diff(self.tree_before(commit)?, commit.tree)
     }
 
+    /// The merge base of two commits, or `None` if they are unrelated.
     pub fn fork_point(&self, ours: Oid, theirs: Oid) -> Result<Option<Oid>> {
         let git = self.git().args(["merge-base", &ours.to_string(), &theirs.to_string()]);
         Ok(git.answer()?.and_then(|hex| Oid::from_hex(hex.as_bytes()).ok()))
     }
 
-    /// The commit that best halves the ancestors of `bad` that lead to none of `good`. That is
-    /// `bad` itself once no other is left.
+    /// The next commit to test in a bisection, as `git rev-list --bisect` chooses it. Returns `bad`
+    /// itself once no other candidate is left.
     pub fn midpoint(&self, bad: Oid, good: &[Oid]) -> Result<Oid> {
         let excluded = good.iter().map(|good| format!("^{good}"));
         self.git().args(["rev-list", "--bisect", &bad.to_string()]).args(excluded).arg("--").oid()
     }
 
-    /// Whether a shallow clone lacks this commit's parents. Its boundary may hold a true root too.
+    /// Whether a shallow clone lacks this commit's parents. Being on the shallow boundary is not
+    /// enough, because a real root commit can be listed there too.
     pub fn is_cut_off(&self, commit: Oid) -> Result<bool> {
         if !self.boundary().contains(&commit) {
             return Ok(false);

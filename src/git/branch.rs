@@ -2,20 +2,21 @@
 
 use super::{Oid, Operation, Repo};
 use crate::util::error::Result;
+use crate::util::text;
 
 impl Repo {
-    /// Whether `name` is a branch's name and can be read as nothing else, such as an option.
+    /// Whether `name` is a valid branch name that cannot be mistaken for an option or another ref.
     pub fn is_branch_name(&self, name: &str) -> Result<bool> {
         let is_ambiguous = name.starts_with('-')
             || name.starts_with("refs/")
             || matches!(name, "HEAD" | "@")
             || name.contains('\0')
-            || crate::util::text::inert(name) != name;
+            || text::inert(name) != name;
         let check = self.git().args(["check-ref-format", &format!("refs/heads/{name}")]);
         Ok(!is_ambiguous && check.answer()?.is_some())
     }
 
-    /// Whether it is the branch that a project's work is merged into.
+    /// Whether `name` is the branch that the project's work is merged into.
     pub fn is_default_branch(&self, name: &str) -> Result<bool> {
         let remote =
             self.git().args(["symbolic-ref", "-q", "refs/remotes/origin/HEAD"]).answer()?;
@@ -28,17 +29,17 @@ impl Repo {
         self.reference(&format!("refs/heads/{name}"))
     }
 
-    /// Makes or moves a branch. git refuses one that a worktree has checked out.
+    /// Creates or moves a branch. git refuses if a worktree has the branch checked out.
     pub fn set_branch(&self, name: &str, commit: Oid) -> Result<()> {
         self.git().args(["branch", "--force", "--", name, &commit.to_string()]).run()
     }
 
-    /// Takes uncommitted changes along. git refuses if one would be overwritten.
+    /// Switches to a branch and keeps uncommitted changes. git refuses if it would overwrite any.
     pub fn switch_branch(&self, name: &str) -> Result<()> {
         self.git().args(["switch", "--quiet", "--no-guess", "--no-overwrite-ignore", name]).run()
     }
 
-    /// Makes HEAD name a branch. The index and the working tree are left alone.
+    /// Points HEAD at a branch. The index and the working tree are left alone.
     pub fn attach_head(&self, name: &str) -> Result<()> {
         self.git().args(["symbolic-ref", "HEAD", &format!("refs/heads/{name}")]).run()
     }

@@ -5,11 +5,11 @@ use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
 
-use super::{Oid, Repo};
+use super::{Oid, Repo, path};
 use crate::util::error::{Context, Error, Result};
 use crate::util::{error, text};
 
-/// What `git rev-parse --local-env-vars` lists, less the variables that carry configuration.
+/// The variables that `git rev-parse --local-env-vars` lists, except those for configuration.
 const LOCATION_VARIABLES: &[&str] = &[
     "GIT_ALTERNATE_OBJECT_DIRECTORIES",
     "GIT_COMMON_DIR",
@@ -26,7 +26,8 @@ const LOCATION_VARIABLES: &[&str] = &[
     "GIT_WORK_TREE",
 ];
 
-/// The rest of that list, and what git tells a hook about the commit in the making.
+/// The configuration variables from the same list, and the variables in which git tells a hook
+/// about the commit being made.
 const COMMIT_VARIABLES: &[&str] = &[
     "GIT_AUTHOR_DATE",
     "GIT_AUTHOR_EMAIL",
@@ -38,22 +39,22 @@ const COMMIT_VARIABLES: &[&str] = &[
     "GIT_REFLOG_ACTION",
 ];
 
-/// Keeps a child of a hook from acting on the hook's repository. A test suite that runs
-/// `git init` with `GIT_DIR` inherited would commit its fixtures to the real one.
+/// Stops a hook's child process from acting on the hook's repository. A test suite that inherited
+/// `GIT_DIR` and ran `git init` would commit its fixtures to the real repository.
 pub fn clear_git_env(command: &mut Command) {
     for variable in LOCATION_VARIABLES.iter().chain(COMMIT_VARIABLES) {
         command.env_remove(variable);
     }
 }
 
-/// One call of git.
+/// A builder for one git command.
 pub(super) struct Git {
     command: Command,
     input: Option<Vec<u8>>,
 }
 
 impl Git {
-    /// git in `dir`, finding the repository by itself.
+    /// A git command that runs in `dir` and discovers the repository from there.
     pub fn at(dir: &Path) -> Self {
         let mut command = Command::new("git");
         for variable in LOCATION_VARIABLES {
@@ -84,7 +85,7 @@ impl Git {
         self
     }
 
-    /// Runs git, whatever it exits with.
+    /// Runs git and captures its output. A non-zero exit status is not an error.
     pub fn output(&mut self) -> Result<Output> {
         let stdin = if self.input.is_some() { Stdio::piped() } else { Stdio::null() };
         self.command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped());
@@ -102,7 +103,7 @@ impl Git {
         })
     }
 
-    /// What git printed, or its own words as the error.
+    /// Runs git and returns its stdout. If git fails, its stderr becomes the error.
     pub fn bytes(mut self) -> Result<Vec<u8>> {
         let output = self.output()?;
         if output.status.success() {
@@ -117,45 +118,48 @@ impl Git {
         self.bytes().map(drop)
     }
 
+    /// Runs git and returns its stdout as text, without trailing whitespace.
     pub fn line(self) -> Result<String> {
-        Ok(super::path::decode(self.bytes()?.trim_ascii_end()))
+        Ok(path::decode(self.bytes()?.trim_ascii_end()))
     }
 
-    /// The answer to a question that git says no to by failing.
+    /// Like [`Self::line`], but returns `None` if git fails, which is how many git commands say
+    /// "no".
     pub fn answer(mut self) -> Result<Option<String>> {
         let output = self.output()?;
-        Ok(output.status.success().then(|| super::path::decode(output.stdout.trim_ascii_end())))
+        Ok(output.status.success().then(|| path::decode(output.stdout.trim_ascii_end())))
     }
 
     pub fn oid(self) -> Result<Oid> {
         Oid::from_hex(self.bytes()?.trim_ascii()).cannot("read the id that git printed")
     }
 
-    /// The fields of output that `-z` asked for.
+    /// Runs git and splits its `-z` output into fields.
     pub fn fields(self) -> Result<Vec<String>> {
         let bytes = self.bytes()?;
         let fields = bytes.split(|&byte| byte == 0).filter(|field| !field.is_empty());
-        Ok(fields.map(super::path::decode).collect())
+        Ok(fields.map(path::decode).collect())
     }
 }
 
-/// git's own words as an error.
+/// Turns the stderr of a failed git command into an error.
 pub(super) fn failure(verb: &str, output: &Output) -> Error {
-    let said = String::from_utf8_lossy(&output.stderr);
-    let said = text::clip(said.trim(), text::MESSAGE_LIMIT / 4);
-    let hints = way_out(&said).into_iter().collect();
-    Error { hints, ..Error::invalid(format!("git {verb} failed: {said}")) }
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    let stderr = text::clip(stderr.trim(), text::MESSAGE_LIMIT / 4);
+    let hints = hint_for(&stderr).into_iter().collect();
+    Error { hints, ..Error::invalid(format!("git {verb} failed: {stderr}")) }
 }
 
-/// The next step, where git's complaint is about the machine.
-fn way_out(said: &str) -> Option<String> {
+/// A hint for failures that come from the machine: a leftover lock, or a disk that cannot be
+/// written.
+fn hint_for(stderr: &str) -> Option<String> {
     let lock =
-        said.split_once("Unable to create '").and_then(|it| it.1.split_once("': File exists"));
+        stderr.split_once("Unable to create '").and_then(|it| it.1.split_once("': File exists"));
     if let Some((lock, _)) = lock {
         let lock = text::shell_word(lock);
         return Some(format!("if no git is running, remove the lock and try again: rm {lock}"));
     }
-    if said.contains("cannot lock references") {
+    if stderr.contains("cannot lock references") {
         let locks = r#""$(git rev-parse --git-common-dir)"/reftable/*.lock"#;
         return Some(format!("if no git is running, remove the lock and try again: rm {locks}"));
     }
@@ -169,11 +173,11 @@ fn way_out(said: &str) -> Option<String> {
         "t write",
         "too large",
     ];
-    is_unwritable.iter().any(|words| said.contains(words)).then(|| error::CHECK_THE_DISK.into())
+    is_unwritable.iter().any(|words| stderr.contains(words)).then(|| error::CHECK_THE_DISK.into())
 }
 
 impl Repo {
-    /// git at the top of this repository, whatever the environment points to.
+    /// A git command for this repository, even if the environment points to another.
     pub(super) fn git(&self) -> Git {
         let git = Git::at(self.work_dir().unwrap_or(&self.git_dir)).env("GIT_DIR", &self.git_dir);
         match self.work_dir() {

@@ -1,4 +1,5 @@
-//! What setting a clone up needs from git: its local settings, and a way to fire a hook.
+//! What installing the hooks needs from git: its configuration, its view of the files, and a way to
+//! run a hook.
 
 use std::path::{Path, PathBuf};
 use std::process::Output;
@@ -7,57 +8,60 @@ use super::command::Git;
 use super::{Repo, path};
 use crate::util::error::Result;
 
-/// A configuration file, changed through git so that the rest of it stays as it is.
-pub struct Settings<'a> {
+/// A git configuration file. Changes go through `git config`, which preserves the rest of the file.
+pub struct ConfigFile<'a> {
     repo: &'a Repo,
     file: PathBuf,
 }
 
 impl Repo {
-    /// The settings that this clone's worktrees share.
-    pub fn local_settings(&self) -> Settings<'_> {
+    /// The configuration file that this clone's worktrees share.
+    pub fn local_settings(&self) -> ConfigFile<'_> {
         self.settings_in(self.common_dir.join("config"))
     }
 
-    pub fn settings_in(&self, file: PathBuf) -> Settings<'_> {
-        Settings { repo: self, file }
+    pub fn settings_in(&self, file: PathBuf) -> ConfigFile<'_> {
+        ConfigFile { repo: self, file }
     }
 
     /// The last `core.hooksPath` that does not match the regular expression `except`.
     pub fn hooks_path_except(&self, except: &str) -> Result<Option<PathBuf>> {
         let git = self.git().args(["config", "--type=path", "--get", "core.hooksPath"]);
-        Ok(git.arg(format!("!{except}")).answer()?.map(|folder| self.seen_by_hooks(&folder)))
+        Ok(git.arg(format!("!{except}")).answer()?.map(|folder| self.resolve_hook_path(&folder)))
     }
 
-    /// The file that gives `key` its value, unless the environment does.
+    /// The file that sets `key`, or `None` if the key is unset or comes from the environment.
     pub fn origin_of(&self, key: &str) -> Result<Option<PathBuf>> {
-        let said = self.git().args(["config", "-z", "--show-origin", "--get", key]).answer()?;
-        let file = said.as_deref().and_then(|said| said.split('\0').next()?.strip_prefix("file:"));
-        Ok(file.map(|file| self.seen_by_hooks(file)))
+        let printed = self.git().args(["config", "-z", "--show-origin", "--get", key]).answer()?;
+        let file = printed
+            .as_deref()
+            .and_then(|printed| printed.split('\0').next()?.strip_prefix("file:"));
+        Ok(file.map(|file| self.resolve_hook_path(file)))
     }
 
-    /// The folder in which git looks for hooks, by the settings as they were on opening.
+    /// The folder in which git looks for hooks, as configured when the repository was opened.
     pub fn hooks_folder(&self) -> PathBuf {
         match self.setting("core.hooksPath") {
-            Some(folder) => self.seen_by_hooks(&folder),
+            Some(folder) => self.resolve_hook_path(&folder),
             None => self.common_dir.join("hooks"),
         }
     }
 
     /// Whether git runs hooks that are named in its configuration, as it does from 2.54.
     pub fn has_configured_hooks(&self) -> Result<bool> {
-        let result = ["-c", "hook.trial.event=pre-commit", "-c", "hook.trial.command=true"];
-        Ok(self.git().args(result).args(["hook", "list", "pre-commit"]).answer()?.is_some())
+        let probe = ["-c", "hook.trial.event=pre-commit", "-c", "hook.trial.command=true"];
+        Ok(self.git().args(probe).args(["hook", "list", "pre-commit"]).answer()?.is_some())
     }
 
-    /// Has git run the folder's `hook`, or else the configured hook called `only`, and no other.
+    /// Makes git run a single hook: the configured hook named `only`, or else the `hook` script in
+    /// the hooks folder. Every other configured hook is disabled.
     pub fn run_hook(&self, hook: &str, only: Option<&str>, argument: &str) -> Result<Output> {
         let mut git = self.git().env("RALPH_GIT_FALSE", "false");
         let list = ["config", "--name-only", "--get-regexp", r"^hook\..+\.event$"];
         for key in self.git().args(list).answer()?.unwrap_or_default().lines() {
             let section = key.trim_end_matches(".event");
             if section.strip_prefix("hook.") != only {
-                // Unlike `-c`, this takes a name with an equals sign in it.
+                // Unlike `-c`, `--config-env` accepts a key that contains an equals sign.
                 git = git.arg(format!("--config-env={section}.enabled=RALPH_GIT_FALSE"));
             }
         }
@@ -67,7 +71,7 @@ impl Repo {
         git.args(["hook", "run", hook, "--", argument]).output()
     }
 
-    /// Whether `git add` would pass this untracked file over.
+    /// Whether git ignores this untracked file.
     pub fn ignores(&self, path: &str) -> Result<bool> {
         let git = self.git().args(["check-ignore", "--quiet", "--"]).arg(path::to_os(path));
         Ok(git.answer()?.is_some())
@@ -79,7 +83,7 @@ impl Repo {
         self.git().args(["ls-files", "-z"]).args(which).fields()
     }
 
-    /// The text files in the working tree, ignored ones aside, that hold `words`.
+    /// The text files in the working tree that contain `words`. Ignored files are not searched.
     pub fn files_holding(&self, words: &str) -> Result<Vec<String>> {
         let options = ["grep", "--untracked", "-I", "-l", "-z", "--fixed-strings", "-e", words];
         let listed = self.git().args(options).answer()?.unwrap_or_default();
@@ -92,12 +96,13 @@ impl Repo {
         Ok(git.fields()?.pop().unwrap_or_default())
     }
 
-    fn seen_by_hooks(&self, folder: &str) -> PathBuf {
+    /// Resolves a relative path against the folder in which git runs hooks.
+    fn resolve_hook_path(&self, folder: &str) -> PathBuf {
         path::on_disk(self.work_dir().unwrap_or(&self.git_dir), folder)
     }
 }
 
-impl Settings<'_> {
+impl ConfigFile<'_> {
     pub fn set(&self, key: &str, value: impl AsRef<Path>) -> Result<()> {
         self.config().args(["--replace-all", key]).arg(value.as_ref()).run()
     }
@@ -111,7 +116,8 @@ impl Settings<'_> {
         self.config().args(["--add", key, value]).run()
     }
 
-    /// Removes those values of `key` that match a regular expression, and a section left empty.
+    /// Removes the values of `key` that match a regular expression. git also removes the section if
+    /// it becomes empty.
     pub fn unset(&self, key: &str, matching: &str) -> Result<()> {
         match self.config().args(["--get-all", key, matching]).answer()? {
             Some(_) => self.config().args(["--unset-all", key, matching]).run(),

@@ -29,7 +29,7 @@ impl Change {
 }
 
 impl Repo {
-    /// The changes from `old` to `new`, sorted by path. Folders that are equal are never opened.
+    /// The changes from `old` to `new`, sorted by path. Identical subtrees are never read.
     pub fn diff(&self, old: Oid, new: Oid) -> Result<Vec<Change>> {
         let mut changes = Vec::new();
         let mut folders = vec![(String::new(), old, new)];
@@ -54,7 +54,8 @@ impl Repo {
 
 type Named<'a> = (&'a [u8], Entry);
 
-/// Pairs two sorted listings by name. A file and a folder of one name do not pair.
+/// The entries that differ between two sorted trees, paired by name. A file is never paired with a
+/// folder of the same name.
 fn differing<'a>(
     mut olds: &[Named<'a>],
     mut news: &[Named<'a>],

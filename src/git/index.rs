@@ -10,7 +10,7 @@ use std::rc::Rc;
 use gix::index::entry::Stat;
 use gix::index::fs::Metadata;
 
-use super::command::Git;
+use super::command::{Git, failure};
 use super::{Entry, Oid, Repo, path};
 use crate::util::error::{Context, Error, Result};
 use crate::util::text;
@@ -25,7 +25,8 @@ pub struct Index<'repo> {
 }
 
 impl Repo {
-    /// The index that `git add` would change: inside a hook, that of the commit being made.
+    /// The index that `git add` would change. Inside a hook, this is the index of the commit being
+    /// made.
     pub fn index(&self) -> Index<'_> {
         let named =
             std::env::var_os("GIT_INDEX_FILE").and_then(|file| std::path::absolute(file).ok());
@@ -42,22 +43,22 @@ impl Repo {
         self.root()?;
         let copy = self.index().copy()?;
         let output = copy.git().args(["add", "--all", "--ignore-errors"]).output()?;
-        // A nested repository with no commit cannot be staged, and is no reason to stop.
-        let said = String::from_utf8_lossy(&output.stderr);
+        // git cannot stage a nested repository that has no commit. That error alone is tolerated.
+        let stderr = String::from_utf8_lossy(&output.stderr);
         let is_nested = |line: &str| {
             line.contains("does not have a commit checked out") || line.ends_with("/'")
         };
-        let mut errors = said
+        let mut errors = stderr
             .lines()
             .filter(|line| line.starts_with("error:") || line.starts_with("fatal:"))
             .peekable();
         if !(output.status.success() || (errors.peek().is_some() && errors.all(is_nested))) {
-            return Err(super::command::failure("add", &output));
+            return Err(failure("add", &output));
         }
         Ok(copy)
     }
 
-    /// Those of `paths` that the ignore rules match, staged or not.
+    /// The paths among `paths` that the ignore rules match, even if they are staged.
     pub fn ignored_among<'a>(&self, paths: impl Iterator<Item = &'a str>) -> Result<Vec<String>> {
         // The "./" keeps a name that begins with a colon from being read as a pathspec's magic.
         let names: Vec<_> =
@@ -93,13 +94,16 @@ impl Index<'_> {
             ))
             .hint(format!("resolve them, then: git add -- {}", text::shell_words(&unmerged, 20))));
         }
-        // git commit has usually worked the tree out before a hook starts.
+        // `git commit` has usually computed and cached the tree before a hook starts.
         cached_tree(&state).map_or_else(|| self.git().arg("write-tree").oid(), Ok)
     }
 
-    /// Whether the index's bytes hold this id, which is far quicker to tell than where.
+    /// Whether the index file contains this id anywhere. This is much faster than parsing the
+    /// index.
     pub fn mentions(&self, blob: Oid) -> bool {
-        File::open(&self.file).and_then(|file| holds(file, blob.as_slice())).unwrap_or(false)
+        File::open(&self.file)
+            .and_then(|file| contains_bytes(file, blob.as_slice()))
+            .unwrap_or(false)
     }
 
     /// Stages each entry, or a removal for `None`. The working tree is left alone.
@@ -117,34 +121,35 @@ impl Index<'_> {
         self.git().args(["update-index", "-z", "--index-info"]).input(lines).run()
     }
 
-    /// As [`Self::set`], but a file that a sparse checkout leaves out stays left out.
+    /// Like [`Self::set`], but keeps the skip-worktree bit of files outside a sparse checkout.
     pub fn replace<'a>(
         &self,
         entries: impl IntoIterator<Item = (&'a str, Option<Entry>)>,
     ) -> Result<()> {
         let entries: Vec<_> = entries.into_iter().collect();
-        let absent = self.left_out()?;
-        let left_out =
+        let absent = self.outside_sparse_checkout()?;
+        let skipped =
             entries.iter().filter(|(name, entry)| entry.is_some() && absent.contains(*name));
-        let left_out: Vec<_> = left_out.map(|(name, _)| path::to_os(name)).collect();
+        let skipped: Vec<_> = skipped.map(|(name, _)| path::to_os(name)).collect();
         self.set(entries)?;
-        if left_out.is_empty() {
+        if skipped.is_empty() {
             return Ok(());
         }
-        self.git().args(["update-index", "--skip-worktree", "--"]).args(left_out).run()
+        self.git().args(["update-index", "--skip-worktree", "--"]).args(skipped).run()
     }
 
-    /// Stages these files as the working tree has them, ignored or not, present or not.
+    /// Stages these files from the working tree, even if they are ignored. A missing file is staged
+    /// as a removal.
     pub fn add<'a>(&self, paths: impl IntoIterator<Item = &'a str>) -> Result<()> {
         let options = ["update-index", "--add", "--remove", "--"];
         self.git().args(options).args(paths.into_iter().map(path::to_os)).run()
     }
 
-    /// Writes these files into the working tree as the index has them, over whatever is there.
-    /// Those that a sparse checkout leaves out are passed over.
+    /// Writes these files from the index into the working tree, overwriting what is there. Files
+    /// outside a sparse checkout are skipped.
     pub fn check_out<'a>(&self, paths: impl IntoIterator<Item = &'a str>) -> Result<()> {
-        let left_out = self.left_out()?;
-        let paths = paths.into_iter().filter(|name| !left_out.contains(*name));
+        let skipped = self.outside_sparse_checkout()?;
+        let paths = paths.into_iter().filter(|name| !skipped.contains(*name));
         let names: Vec<_> = paths.flat_map(|name| [&*path::encode(name), &[0]].concat()).collect();
         if names.is_empty() {
             return Ok(());
@@ -156,7 +161,7 @@ impl Index<'_> {
     }
 
     /// The files that a sparse checkout does not have.
-    fn left_out(&self) -> Result<BTreeSet<String>> {
+    fn outside_sparse_checkout(&self) -> Result<BTreeSet<String>> {
         if !self.repo.config_bool("core.sparseCheckout") {
             return Ok(BTreeSet::new());
         }
@@ -164,22 +169,23 @@ impl Index<'_> {
         Ok(listed.iter().filter_map(|line| Some(line.strip_prefix("S ")?.to_owned())).collect())
     }
 
-    /// Makes it hold `tree`. The working tree is left alone.
+    /// Resets the index to `tree`. The working tree is left alone.
     pub fn reset(&self, tree: Oid) -> Result<()> {
         self.git().args(["read-tree", "--reset", &tree.to_string()]).run()?;
-        // It fails where files are edited, which is no fault.
+        // The refresh fails if files have unstaged edits, which is harmless here.
         self.git().args(["update-index", "-q", "--refresh"]).output().map(drop)
     }
 
-    /// Takes it and the working tree from one tree to another. git changes nothing if that would
-    /// overwrite an edit or an untracked file.
+    /// Moves the index and the working tree from one tree to another. git changes nothing if that
+    /// would overwrite an edit or an untracked file.
     pub fn switch(&self, from: Oid, to: Oid) -> Result<()> {
-        // It fails where files are edited, which is for the next command to weigh.
+        // The refresh fails if files have unstaged edits. `read-tree` decides whether they matter.
         self.git().args(["update-index", "-q", "--refresh"]).output()?;
         self.git().args(["read-tree", "-m", "-u", &from.to_string(), &to.to_string()]).run()
     }
 
-    /// A temporary index that holds `tree`, and keeps what this one knows of the working files.
+    /// A temporary copy of this index, changed to match `tree`. Unchanged files keep their cached
+    /// stat data.
     pub fn copy_holding(&self, tree: Oid) -> Result<Self> {
         let (copy, changes) = (self.copy()?, self.repo.diff(self.tree()?, tree)?);
         if !changes.is_empty() {
@@ -204,7 +210,7 @@ impl Index<'_> {
         self.repo.git().env("GIT_INDEX_FILE", &self.file)
     }
 
-    /// Parsed again only once git has replaced the file, which it does at every change.
+    /// The parsed index. It is cached until git replaces the file, which git does on every change.
     pub(super) fn read(&self) -> Option<Rc<gix::index::File>> {
         let version = Stat::from_fs(&Metadata::from_path_no_follow(&self.file).ok()?).ok()?;
         let mut parsed = self.parsed.borrow_mut();
@@ -216,9 +222,9 @@ impl Index<'_> {
     }
 }
 
-/// Searches through one small buffer, since getting memory for a large index costs more than
-/// reading it.
-fn holds(mut source: impl Read, wanted: &[u8]) -> std::io::Result<bool> {
+/// Whether `source` contains `wanted`. The search reuses a small buffer, because allocating memory
+/// for a large index takes longer than reading it.
+fn contains_bytes(mut source: impl Read, wanted: &[u8]) -> std::io::Result<bool> {
     const WINDOW: u64 = 64 << 10;
     let mut window = Vec::with_capacity(WINDOW as usize + wanted.len());
     while source.by_ref().take(WINDOW).read_to_end(&mut window)? > 0 {
@@ -230,7 +236,8 @@ fn holds(mut source: impl Read, wanted: &[u8]) -> std::io::Result<bool> {
     Ok(false)
 }
 
-/// git trusts a file's size and time only if the index is younger than the file.
+/// Copies an index with its modification time. git trusts a file's cached size and time only if the
+/// index is newer than the file, so a fresh time could hide an edit.
 fn copy_with_time(from: &Path, to: &Path) -> std::io::Result<()> {
     let written = fs::metadata(from)?.modified()?;
     fs::copy(from, to)?;
@@ -242,7 +249,7 @@ pub(super) fn read(file: &Path, hash: gix::hash::Kind) -> Option<gix::index::Fil
     gix::index::File::at(file, hash, skip_checksum, Default::default()).ok()
 }
 
-/// The tree that git has already worked out for an index, if it has.
+/// The root tree from the index's cache, if that cache is still valid.
 pub(super) fn cached_tree(index: &gix::index::File) -> Option<Oid> {
     index.tree().filter(|cached| cached.num_entries.is_some()).map(|cached| cached.id)
 }
@@ -253,8 +260,8 @@ mod tests {
     fn an_id_is_found_across_two_reads() {
         for start in [0, 65_530, 65_536, 131_071] {
             let bytes = [&vec![0; start][..], b"0123456789", &[0; 7]].concat();
-            assert!(super::holds(&bytes[..], b"0123456789").unwrap(), "{start}");
-            assert!(!super::holds(&bytes[..], b"0123456780").unwrap(), "{start}");
+            assert!(super::contains_bytes(&bytes[..], b"0123456789").unwrap(), "{start}");
+            assert!(!super::contains_bytes(&bytes[..], b"0123456780").unwrap(), "{start}");
         }
     }
 }

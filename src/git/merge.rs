@@ -1,4 +1,4 @@
-//! Merging trees and files away from the working tree, and moving the working tree afterwards.
+//! Merging trees and files without touching the working tree, and the lookups that merges need.
 
 use std::path::Path;
 
@@ -7,8 +7,8 @@ use super::{Authorship, Oid, Repo, command, path};
 use crate::util::error::{Context, Result};
 
 impl Repo {
-    /// Applies the change from `base` to `theirs` onto `ours`, following renames. On a conflict,
-    /// gives the files concerned.
+    /// Applies the change from `base` to `theirs` onto `ours`, following renames. The inner error
+    /// lists the conflicting files.
     pub fn merge_trees(
         &self,
         base: Oid,
@@ -18,7 +18,8 @@ impl Repo {
         if base == ours {
             return Ok(Ok(theirs));
         }
-        // Before git 2.40 a base cannot be named, so it is made the parent of two throwaway commits.
+        // Before git 2.40, `merge-tree` cannot be given a base. So both sides become throwaway
+        // commits with the base as their parent.
         let throwaway =
             |tree, parents: &[Oid]| self.write_commit(tree, parents, "ralph-git", Authorship::Tool);
         let base = [throwaway(base, &[])?];
@@ -36,7 +37,7 @@ impl Repo {
         }
     }
 
-    /// Stores bytes of the working tree as `git add` would, through the filters for `path`.
+    /// Stores a working file's content as `git add` would, applying the filters for `path`.
     pub fn store_as(&self, path: &str, bytes: &[u8]) -> Result<Oid> {
         self.git()
             .args(["hash-object", "-w", "--stdin", "--path"])
@@ -45,7 +46,8 @@ impl Repo {
             .oid()
     }
 
-    /// The commits that `tip` has and `base` lacks, newest first. With `paths`, those that changed one.
+    /// The commits that `tip` has and `base` lacks, newest first. If `paths` is not empty, only
+    /// commits that changed one of those paths are listed.
     pub fn commits_between(&self, base: Oid, tip: Oid, paths: &[String]) -> Result<Vec<Oid>> {
         let git = self.git().args([
             "--literal-pathspecs",
@@ -62,7 +64,8 @@ impl Repo {
     }
 }
 
-/// git's own merge of three files into `ours`, with conflict markers. Tells whether it was clean.
+/// Runs `git merge-file`, which writes its result and any conflict markers into `ours`. Returns
+/// whether the merge was clean.
 pub fn merge_file(ours: &Path, base: &Path, theirs: &Path) -> Result<bool> {
     let git = Git::at(Path::new(".")).args([
         "merge-file",

@@ -1,7 +1,7 @@
-//! The only module that touches gix or starts git.
+//! Access to the repository. No other module uses gix or starts git.
 //!
 //! gix reads and stores objects. The git program moves refs, changes the index and the working
-//! tree, and covers what gix cannot read: reftable and a partial clone's missing objects.
+//! tree, and reads what gix cannot: reftable, and the objects that a partial clone lacks.
 
 mod ancestry;
 mod branch;
@@ -35,8 +35,8 @@ pub use temp_worktree::{TempWorktree, export_submodule};
 use crate::util::error::{Context, Error, Result};
 use crate::util::text;
 
-/// Without these two caches, diffing a long history takes four times as long. Each thread has its
-/// own, and larger ones save no time where a pack is read in order.
+/// Without the delta cache and the object cache, diffing a long history takes four times as long.
+/// Each thread has its own caches. Larger sizes save no time when a pack is read in order.
 const DELTA_CACHE: &str = "core.deltaBaseCacheLimit=8m";
 const OBJECT_CACHE_BYTES: usize = 2 << 20;
 
@@ -66,14 +66,14 @@ impl Repo {
             |options, _| options.bail_if_untrusted(true).config_overrides([DELTA_CACHE]),
         );
         let mut gix = opened.map_err(|cause| cannot_open(&dir, &cause))?.to_thread_local();
-        // Versions of git differ in what `safe.directory` matches, so the one installed decides.
+        // Versions of git differ in what `safe.directory` matches, so the installed git decides.
         let is_own = gix::sec::Trust::from_path_ownership(gix.git_dir())
             .is_ok_and(|trust| trust == gix::sec::Trust::Full);
         if !is_own && std::env::var_os("GIT_DIR").is_none() {
             command::Git::at(&dir).args(["rev-parse", "--git-dir"]).run()?;
         }
         gix.object_cache_size_if_unset(OBJECT_CACHE_BYTES);
-        // `git replace` would show another history here than a fresh clone has.
+        // Ignore `git replace`, or this clone would show a different history from a fresh clone.
         gix.objects.ignore_replacements = true;
         let real = |path: &Path| path.canonicalize().cannot_use(path);
         let shallow = gix.shallow_commits().cannot("read the shallow boundary")?;
@@ -92,7 +92,7 @@ impl Repo {
         self.work_dir.as_deref()
     }
 
-    /// The top of the working tree, for a job that cannot do without one.
+    /// The top of the working tree. Fails in a bare repository.
     pub fn root(&self) -> Result<&Path> {
         self.work_dir().ok_or_else(|| {
             let repository = text::shell_word(&self.git_dir.to_string_lossy());
@@ -116,20 +116,24 @@ impl Repo {
         self.git_dir.join("ralph")
     }
 
+    /// The commits whose parents a shallow clone lacks.
     pub fn boundary(&self) -> &[Oid] {
         &self.boundary
     }
 
+    /// The value that a git configuration key had when the repository was opened.
     pub fn setting(&self, key: &str) -> Option<String> {
         self.gix.config_snapshot().string(key).map(|value| value.to_string())
     }
 
+    /// A boolean from git's configuration. An unset key is false.
     pub fn config_bool(&self, key: &str) -> bool {
         self.gix.config_snapshot().boolean(key).unwrap_or(false)
     }
 }
 
-/// git says best why a repository cannot be used, and how to trust a foreign one.
+/// Explains why gix could not open a repository. git's own message is preferred, because it also
+/// says how to trust a repository that another user owns.
 fn cannot_open(dir: &Path, cause: &dyn std::fmt::Display) -> Error {
     let place = dir.display();
     match command::Git::at(dir).args(["rev-parse", "--git-dir"]).bytes() {

@@ -12,15 +12,16 @@ use crate::util::error::{CHECK_THE_DISK, Context, Result};
 /// Larger files are compared by id, not by line.
 pub const TEXT_LIMIT: u64 = 1 << 20;
 
+/// The parts of a commit that ralph-git reads.
 #[derive(Clone, Debug)]
 pub struct Commit {
-    /// The null id for a commit that is not made yet.
+    /// The null id for a commit that has not been made yet.
     pub id: Oid,
     pub tree: Oid,
     /// Empty at a shallow boundary.
     pub parents: Vec<Oid>,
     pub message: String,
-    /// When it was committed, in seconds since 1970.
+    /// The committer's time, in seconds since 1970.
     pub time: i64,
 }
 
@@ -34,7 +35,7 @@ impl Commit {
     }
 }
 
-/// What a tree holds under one name.
+/// A tree entry without its name: a file, folder, symlink or submodule.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Entry {
     pub id: Oid,
@@ -50,7 +51,7 @@ impl Entry {
         self.kind == EntryKind::Tree
     }
 
-    /// Whether this is a regular file: no folder, link or submodule.
+    /// Whether this is a regular file, rather than a folder, symlink or submodule.
     pub fn is_file(&self) -> bool {
         matches!(self.kind, EntryKind::Blob | EntryKind::BlobExecutable)
     }
@@ -64,18 +65,18 @@ impl Entry {
     }
 }
 
-/// What is known of a blob before it is unpacked.
+/// What a blob's header says about it, which can be read without unpacking the blob.
 #[derive(Clone, Copy)]
 pub struct Packing {
     pub size: u64,
-    /// How many deltas lie between it and a version that is stored whole.
+    /// The length of the blob's delta chain.
     pub depth: u32,
 }
 
 /// Text blobs that another thread has already unpacked.
 pub type TextCache = rustc_hash::FxHashMap<Oid, String>;
 
-/// An id as people read it.
+/// An abbreviated id for messages.
 pub fn short(id: Oid) -> String {
     id.to_hex_with_len(10).to_string()
 }
@@ -123,6 +124,7 @@ impl Repo {
         })
     }
 
+    /// Replaces the cache that [`Self::text`] and [`Self::size`] look in first.
     pub fn cache_texts(&self, texts: TextCache) {
         self.text_cache.replace(texts);
     }
@@ -131,14 +133,15 @@ impl Repo {
         self.object(id, "blob")
     }
 
-    /// `None` for a blob that a partial clone has not fetched.
+    /// Reads a blob's header. Returns `None` if a partial clone has not fetched the blob.
     pub fn packing(&self, id: Oid) -> Result<Option<Packing>> {
         let header = self.gix.try_find_header(id).cannot(format_args!("read blob {id}"))?;
         Ok(header.map(|it| Packing { size: it.size(), depth: it.num_deltas().unwrap_or(0) }))
     }
 
-    /// A blob's length, found out without reading it where that can be done. 0 for no blob.
-    /// One that cannot be had counts as too large to read: copies are often made without those.
+    /// A blob's size, taken from its header if possible, or 0 for `None`. A blob that cannot be
+    /// fetched counts as too large to read, because large blobs are what a copy of a repository
+    /// usually leaves out.
     pub fn size(&self, id: Option<Oid>) -> Result<u64> {
         let Some(id) = id else { return Ok(0) };
         if let Some(text) = self.text_cache.borrow().get(&id) {
@@ -150,7 +153,7 @@ impl Repo {
         }
     }
 
-    /// The blob, unless it is larger than `limit`, which is found out without reading it.
+    /// The blob, or `None` if it is larger than `limit`. The size is checked before unpacking.
     pub fn blob_within(&self, id: Oid, limit: u64) -> Result<Option<Vec<u8>>> {
         if self.packing(id)?.is_some_and(|packing| packing.size > limit) {
             return Ok(None);
@@ -158,7 +161,8 @@ impl Repo {
         Ok(Some(self.blob(id)?).filter(|bytes| bytes.len() as u64 <= limit))
     }
 
-    /// A blob that can be compared by line: empty for no blob, `None` if binary or too large.
+    /// A blob as text, or `None` if it is binary or too large to compare by line. No blob gives an
+    /// empty string.
     pub fn text(&self, id: Option<Oid>) -> Result<Option<String>> {
         let Some(id) = id else { return Ok(Some(String::new())) };
         if let Some(text) = self.text_cache.borrow().get(&id) {
@@ -168,13 +172,14 @@ impl Repo {
         Ok(bytes.and_then(as_text))
     }
 
-    /// The names in one tree, in git's order.
+    /// The direct entries of a tree, in git's order.
     pub fn entries(&self, tree: Oid) -> Result<Vec<(String, Entry)>> {
         let data = self.object(tree, "tree")?;
         let entries = parse_tree(tree, &data)?;
         Ok(entries.into_iter().map(|(name, entry)| (path::decode(name), entry)).collect())
     }
 
+    /// The entry at `path`, which may be several folders below `tree`.
     pub fn entry(&self, tree: Oid, path: &str) -> Result<Option<Entry>> {
         let mut found = Entry { id: tree, kind: EntryKind::Tree };
         for name in path::encode(path).split(|&byte| byte == b'/') {
@@ -195,6 +200,7 @@ impl Repo {
         Ok(self.entry(tree, path)?.filter(Entry::is_file).map(|entry| entry.id))
     }
 
+    /// The content of the regular file at `path`.
     pub fn file(&self, tree: Oid, path: &str) -> Result<Option<Vec<u8>>> {
         self.file_id(tree, path)?.map(|id| self.blob(id)).transpose()
     }
@@ -232,10 +238,11 @@ impl Repo {
 
     pub(super) fn object(&self, id: Oid, kind: &str) -> Result<Vec<u8>> {
         match self.gix.try_find_object(id).cannot(format_args!("read {kind} {id}"))? {
-            // gix unpacks into a buffer of twice the size, and uses it again if it gets it back.
+            // gix unpacks into a buffer of twice the object's size. Copying a small object out lets
+            // gix reuse that buffer.
             Some(object) if object.data.len() as u64 <= TEXT_LIMIT => Ok(object.data.clone()),
             Some(object) => Ok(object.detach().data),
-            // A partial clone fetches it now.
+            // In a partial clone, `cat-file` fetches the missing object.
             None => self.git().args(["cat-file", kind, &id.to_string()]).bytes().map_err(|error| {
                 error.hint("the repository lacks an object; look for damage: git fsck")
             }),
@@ -243,9 +250,9 @@ impl Repo {
     }
 }
 
-/// `None` for what git takes to be binary.
+/// Decodes a file as text, or returns `None` if git would consider it binary.
 pub fn as_text(bytes: Vec<u8>) -> Option<String> {
-    let lossy = |odd: FromUtf8Error| String::from_utf8_lossy(odd.as_bytes()).into_owned();
+    let lossy = |error: FromUtf8Error| String::from_utf8_lossy(error.as_bytes()).into_owned();
     let is_text = memchr::memchr(0, &bytes[..bytes.len().min(8000)]).is_none();
     is_text.then(|| String::from_utf8(bytes).unwrap_or_else(lossy))
 }

@@ -1,7 +1,7 @@
-//! A repository's paths as strings, whatever bytes they hold.
+//! Lossless conversion between git's paths, which are bytes, and strings.
 //!
-//! A byte that is not UTF-8 is stood in for by a character from the end of the last private-use
-//! plane, so that the path can be given back to git exactly.
+//! Each byte that is not valid UTF-8 becomes a stand-in character from the end of the last
+//! private-use plane, so that the exact path can be given back to git.
 
 use std::borrow::Cow;
 use std::ffi::OsString;
@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 const FIRST_STAND_IN: u32 = 0x10_FF00;
 
+/// Converts git's bytes to a string. [`encode`] reverses this exactly.
 pub fn decode(bytes: &[u8]) -> String {
     let stand_in = |&byte: &u8| char::from_u32(FIRST_STAND_IN + u32::from(byte));
     let mut text = String::with_capacity(bytes.len());
@@ -17,8 +18,9 @@ pub fn decode(bytes: &[u8]) -> String {
             text.push_str(chunk.valid());
         } else {
             for character in chunk.valid().chars() {
-                match stray(character) {
-                    // The text's own use of a stand-in must not come back as one byte.
+                match escaped_byte(character) {
+                    // The path really contains a stand-in character. Escape each of its bytes, or
+                    // `encode` would turn it into a single byte.
                     Some(_) => text.extend(utf8(character).iter().filter_map(stand_in)),
                     None => text.push(character),
                 }
@@ -29,15 +31,18 @@ pub fn decode(bytes: &[u8]) -> String {
     text
 }
 
+/// Converts a string from [`decode`] back to the original bytes.
 pub fn encode(text: &str) -> Cow<'_, [u8]> {
-    if text.chars().all(|character| stray(character).is_none()) {
+    if text.chars().all(|character| escaped_byte(character).is_none()) {
         return Cow::Borrowed(text.as_bytes());
     }
-    text.chars().flat_map(|it| stray(it).map_or_else(|| utf8(it), |byte| vec![byte])).collect()
+    text.chars()
+        .flat_map(|it| escaped_byte(it).map_or_else(|| utf8(it), |byte| vec![byte]))
+        .collect()
 }
 
 /// The byte that `character` stands in for.
-fn stray(character: char) -> Option<u8> {
+fn escaped_byte(character: char) -> Option<u8> {
     let byte = u8::try_from(u32::from(character).checked_sub(FIRST_STAND_IN)?).ok()?;
     (!byte.is_ascii()).then_some(byte)
 }
@@ -56,7 +61,7 @@ pub fn to_os(path: &str) -> OsString {
     path.into()
 }
 
-/// Where a repository path lies in the checkout at `root`.
+/// The location of a repository path in the checkout at `root`.
 pub fn on_disk(root: &Path, path: &str) -> PathBuf {
     root.join(to_os(path))
 }

@@ -1,16 +1,16 @@
-//! HEAD, refs, revisions, and the making of commits.
+//! Reading and moving refs, resolving revisions and writing commits.
 
 use std::fs;
 use std::time::Duration;
 
-use super::{Oid, Repo};
+use super::{Oid, Repo, path};
 use crate::util::error::{Context, Error, Result};
 use crate::util::text;
 
-/// git holds a ref's lock for an instant, so an older one has lost its owner.
+/// git locks a ref only for an instant, so a lock older than this was left by a dead process.
 const LOCK_LIFETIME: Duration = Duration::from_secs(5);
 
-/// A git command that stopped half way.
+/// A git operation that is in progress, such as a merge that stopped at a conflict.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Operation {
     Rebase,
@@ -20,7 +20,7 @@ pub enum Operation {
 }
 
 impl Operation {
-    /// The git command that continues or aborts it.
+    /// The git command that continues or aborts the operation.
     pub fn verb(self) -> &'static str {
         match self {
             Self::Rebase => "rebase",
@@ -38,38 +38,38 @@ pub struct Identity {
 }
 
 impl Identity {
-    /// The variables that make it the author of a commit.
+    /// The environment variables that make this identity the author of a commit.
     pub fn as_author(&self) -> [(&'static str, &str); 2] {
         [("GIT_AUTHOR_NAME", &self.name), ("GIT_AUTHOR_EMAIL", &self.email)]
     }
 }
 
-/// Whose commit it is.
+/// Who a new commit is attributed to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Authorship<'a> {
-    /// The configured identity, signed if the user signs commits.
+    /// The configured user. The commit is signed if `commit.gpgSign` is set.
     User,
-    /// The same, for work that this author did.
+    /// Like `User`, but with another author.
     For(&'a Identity),
-    /// ralph-git's own record, which needs neither an identity nor a key.
+    /// ralph-git itself, for internal commits. These need no configured identity or signing key.
     Tool,
 }
 
 impl Repo {
-    /// `None` on a branch with no commit yet.
+    /// The commit at HEAD, or `None` on a branch with no commit yet.
     pub fn head(&self) -> Result<Option<Oid>> {
         if self.uses_reftable() {
-            return self.ask_for("HEAD");
+            return self.rev_parse("HEAD");
         }
         Ok(self.gix.head().cannot("read HEAD")?.id().map(gix::Id::detach))
     }
 
-    /// The tree of `commit`, or the empty one for no commit.
+    /// The tree of `commit`, or the empty tree for `None`.
     pub fn tree_of(&self, commit: Option<Oid>) -> Result<Oid> {
         commit.map_or(Ok(self.empty_tree()), |id| Ok(self.commit(id)?.tree))
     }
 
-    /// `None` on a detached HEAD.
+    /// The current branch's short name, or `None` on a detached HEAD.
     pub fn branch(&self) -> Result<Option<String>> {
         if self.uses_reftable() {
             return self.git().args(["symbolic-ref", "--quiet", "--short", "HEAD"]).answer();
@@ -77,22 +77,22 @@ impl Repo {
         Ok(self.gix.head_name().cannot("read HEAD")?.map(|name| name.shorten().to_string()))
     }
 
-    /// The commit under a full ref name.
+    /// The commit that a ref points to. `name` is a full name, such as `refs/heads/main`.
     pub fn reference(&self, name: &str) -> Result<Option<Oid>> {
         if self.uses_reftable() {
-            return self.ask_for(name);
+            return self.rev_parse(name);
         }
         let found = self.gix.try_find_reference(name).cannot(format_args!("read {name}"))?;
         Ok(found.and_then(|reference| reference.try_id().map(gix::Id::detach)))
     }
 
-    /// The commit that a user's revision names.
+    /// Resolves a revision that the user typed to a commit.
     pub fn resolve(&self, revision: &str) -> Result<Oid> {
-        self.ask_for(revision)?.ok_or_else(|| {
+        self.rev_parse(revision)?.ok_or_else(|| {
             let error =
                 Error::invalid(format!("no commit is named '{}'", text::line(revision, 200)));
             if self.boundary.is_empty() {
-                error.hint("see what there is: git log --oneline --all")
+                error.hint("to list the commits, run: git log --oneline --all")
             } else {
                 error.hint("this clone is shallow; get the rest: git fetch --unshallow --tags")
             }
@@ -109,13 +109,14 @@ impl Repo {
             &tip.to_string(),
             "--",
         ]);
-        Ok(!git.arg(super::path::to_os(path)).line()?.is_empty())
+        Ok(!git.arg(path::to_os(path)).line()?.is_empty())
     }
 
+    /// The git operation that is in progress, if any.
     pub fn operation(&self) -> Result<Option<Operation>> {
         let exists = |name: &str| self.git_dir.join(name).exists();
         let is_set = |name: &str| -> Result<bool> {
-            Ok(if self.uses_reftable() { self.ask_for(name)?.is_some() } else { exists(name) })
+            Ok(if self.uses_reftable() { self.rev_parse(name)?.is_some() } else { exists(name) })
         };
         Ok(if exists("rebase-merge") || exists("rebase-apply/rebasing") {
             Some(Operation::Rebase)
@@ -133,7 +134,7 @@ impl Repo {
     /// The commits being merged into HEAD.
     pub fn merge_heads(&self) -> Result<Vec<Oid>> {
         let listed = fs::read_to_string(self.git_dir.join("MERGE_HEAD")).unwrap_or_default();
-        // A merged tag is listed as itself, not as its commit.
+        // When a tag is merged, MERGE_HEAD has the id of the tag rather than of its commit.
         listed.lines().map(|head| self.resolve(head)).collect()
     }
 
@@ -168,7 +169,7 @@ impl Repo {
         git.oid()
     }
 
-    /// Moves a ref, but only from `old`, so that a concurrent writer's commit is not dropped.
+    /// Moves a ref if it still points to `old`, so that a concurrent writer's commit is not lost.
     pub fn move_ref(&self, name: &str, old: Option<Oid>, new: Oid, reason: &str) -> Result<()> {
         let old = old.unwrap_or(self.null_id());
         self.git()
@@ -176,8 +177,8 @@ impl Repo {
             .run()
     }
 
-    /// Clears what keeps one of ralph-git's own refs from moving: a killed writer's lock, or a
-    /// file that names no commit.
+    /// Repairs one of ralph-git's own refs so that it can move again. Removes a lock left by a
+    /// killed process, and a ref file that names no object.
     pub fn free_own_ref(&self, name: &str) {
         let (file, lock) =
             (self.common_dir.join(name), self.common_dir.join(format!("{name}.lock")));
@@ -185,8 +186,8 @@ impl Repo {
         if matches!(age, Ok(Ok(age)) if age > LOCK_LIFETIME) {
             fs::remove_file(lock).ok();
         }
-        let is_sound = |id: Oid| self.gix.has_object(id);
-        if fs::read(&file).is_ok_and(|hex| !Oid::from_hex(hex.trim_ascii()).is_ok_and(is_sound)) {
+        let exists = |id: Oid| self.gix.has_object(id);
+        if fs::read(&file).is_ok_and(|hex| !Oid::from_hex(hex.trim_ascii()).is_ok_and(exists)) {
             fs::remove_file(file).ok();
         }
     }
@@ -195,7 +196,7 @@ impl Repo {
         self.common_dir.join("reftable").is_dir()
     }
 
-    fn ask_for(&self, revision: &str) -> Result<Option<Oid>> {
+    fn rev_parse(&self, revision: &str) -> Result<Option<Oid>> {
         let git = self.git().args(["rev-parse", "--quiet", "--verify", "--end-of-options"]);
         let answer = git.arg(format!("{revision}^{{commit}}")).answer()?;
         Ok(answer.and_then(|hex| Oid::from_hex(hex.as_bytes()).ok()))

@@ -1,9 +1,10 @@
-//! Files that git is told not to look at. A snapshot must hold their edits all the same.
+//! Files marked assume-unchanged or skip-worktree. git ignores edits to these hidden files, but a
+//! snapshot must still save the edits.
 
 use crate::git::{self, Change, Index, Oid, Repo};
 use crate::util::error::Result;
 
-/// `working`, with the edits that `git add` passes over, in the files that `wanted` changes.
+/// The tree `working`, plus the edits to hidden files that checking out `wanted` would overwrite.
 pub fn with_hidden_edits(repo: &Repo, working: Oid, wanted: Oid) -> Result<Oid> {
     if working == wanted {
         return Ok(working);
@@ -20,8 +21,8 @@ pub fn with_hidden_edits(repo: &Repo, working: Oid, wanted: Oid) -> Result<Oid> 
     repo.edit_tree(working, files.collect::<Result<Vec<_>>>()?)
 }
 
-/// The changes between two trees to files that are marked assume-unchanged or skip-worktree.
-/// `index` has everything else staged. What a sparse checkout leaves out is not on disk.
+/// The changes between two trees that affect hidden files. `index` must have all other edits
+/// staged. Files outside a sparse checkout are not on disk, so they do not count.
 pub fn hidden_files(repo: &Repo, index: &Index, from: Oid, to: Oid) -> Result<Vec<Change>> {
     let (root, unstaged) = (repo.root()?, index.worktree_changes()?.changed);
     let mut changes = repo.diff(from, to)?;
@@ -29,7 +30,8 @@ pub fn hidden_files(repo: &Repo, index: &Index, from: Oid, to: Oid) -> Result<Ve
     Ok(changes)
 }
 
-/// git will not replace such a file once it has been touched. Staging it anew lifts the mark.
+/// Clears the flag on hidden files by staging them again. While the flag is set, git refuses to
+/// replace a file that has been touched.
 pub fn unhide(index: &Index, hidden: &[Change]) -> Result<()> {
     index.set(hidden.iter().map(|change| (&*change.path, change.old)))
 }

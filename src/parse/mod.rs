@@ -1,7 +1,7 @@
 //! The file formats: the configuration, plans, progress logs, commit trailers and source code.
 //!
-//! Each module turns bytes into values and edits them in place. None of them looks at history or
-//! runs a command. A new plan format goes in `plan/`.
+//! Each module parses bytes into values, and some also edit those bytes in place. No module here
+//! looks at history or runs a command. A new plan format goes in `plan/`.
 
 pub mod code;
 pub mod config;

@@ -1,5 +1,6 @@
-//! A gate's definition.
+//! The `[[gate]]` tables, including the metric that makes a gate a ratchet.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use regex::Regex;
@@ -10,42 +11,45 @@ use super::Globs;
 
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
 
-/// A command that must exit 0 for a commit to be made.
+/// A command that must exit with status 0 before code can be committed.
 #[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Gate {
-    /// What stamps and messages call the gate.
+    /// The gate's name in stamps and messages.
     #[serde(deserialize_with = "name")]
     pub name: String,
-    /// Run through sh, at the top of the repository.
+    /// The command. It runs with sh, at the top of the repository.
     #[serde(deserialize_with = "command")]
     pub run: String,
-    /// How long one try may take, such as "90s" or "10m".
+    /// How long one attempt may take, such as "90s" or "10m".
     #[serde(default = "default_timeout", deserialize_with = "duration")]
     #[schemars(with = "String", extend("default" = "10m"))]
     pub timeout: Duration,
-    /// How often to try again. A pass on a retry is stamped flaky.
+    /// How many times to try again after a failure. A pass on a retry is stamped as flaky.
     #[serde(default)]
     pub retries: u8,
-    /// The gate sleeps until this file first exists.
+    /// A file to wait for. The gate becomes active when this file first exists, and then stays
+    /// active.
     #[serde(default, deserialize_with = "super::optional_path")]
     pub when: Option<String>,
-    /// The files that the gate reads. Left out: all code.
+    /// The files that the gate reads. The default is every file except bookkeeping.
     #[serde(default)]
     pub inputs: Option<Globs>,
-    /// Makes the gate a ratchet, judged by a number in its output.
+    /// Makes the gate a ratchet: it reads a number from the command's output, and refuses a commit
+    /// that makes the number worse.
     #[serde(default)]
     pub metric: Option<Metric>,
 }
 
+/// The number that a ratchet reads, such as test coverage.
 #[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Metric {
-    /// A regular expression whose first group is the number. The last match counts.
+    /// A regular expression whose first group captures the number. The last match is used.
     pub pattern: Pattern,
-    /// Which way the number should move.
+    /// Whether a higher or a lower number is better.
     pub better: Better,
-    /// How far the number may fall behind its best value, in its own units.
+    /// How much worse than its best value the number may be, in the number's own units.
     #[serde(default, deserialize_with = "tolerance")]
     #[schemars(range(min = 0))]
     pub tolerance: f64,
@@ -83,13 +87,14 @@ impl Gate {
 }
 
 impl Metric {
-    /// The number in a gate's output. Tools that count problems often print nothing for none.
+    /// Finds the number in a gate's output. If lower is better, a successful run with no match
+    /// counts as 0, because many linters print nothing when they find no problems.
     pub fn read(&self, output: &str, succeeded: bool) -> Option<f64> {
         let Some(found) = self.pattern.0.captures_iter(output).last() else {
             return (succeeded && self.better == Better::Lower).then_some(0.0);
         };
         let number = found.iter().skip(1).flatten().next()?.as_str().trim().trim_end_matches('.');
-        // "1,234" is a thousand and more; "81,2" would be a guess.
+        // Accept commas only between thousands. In "81,2" the comma may be a decimal point.
         let grouped = number
             .split(',')
             .skip(1)
@@ -105,12 +110,14 @@ impl Metric {
         }
     }
 
+    /// Whether `value` is no worse than `best_value`, allowing for the tolerance.
     pub fn keeps_up(&self, value: f64, best_value: f64) -> bool {
         // 80.3 - 80.2 is a little more than 0.1 in binary.
         const ROUNDING: f64 = 1e-9;
         self.gain(value, best_value) + self.tolerance + ROUNDING >= 0.0
     }
 
+    /// Whether `value` has reached the target. This is always true if there is no target.
     pub fn at_target(&self, value: Option<f64>) -> bool {
         self.target.is_none_or(|target| value.is_some_and(|value| self.gain(value, target) >= 0.0))
     }
@@ -142,9 +149,11 @@ impl TryFrom<String> for Pattern {
 
 pub(super) fn distinct<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<Gate>, D::Error> {
     let gates = Vec::<Gate>::deserialize(input)?;
-    let mut seen = std::collections::BTreeSet::new();
+    let mut seen = BTreeSet::new();
     match gates.iter().find(|gate| !seen.insert(&gate.name)) {
-        Some(twin) => Err(de::Error::custom(format!("two gates are named '{}'", twin.name))),
+        Some(duplicate) => {
+            Err(de::Error::custom(format!("two gates are named '{}'", duplicate.name)))
+        }
         None => Ok(gates),
     }
 }
@@ -184,7 +193,7 @@ pub(super) fn duration<'de, D: Deserializer<'de>>(input: D) -> Result<Duration, 
 fn tolerance<'de, D: Deserializer<'de>>(input: D) -> Result<f64, D::Error> {
     let tolerance = f64::deserialize(input)?;
     if !(tolerance.is_finite() && tolerance >= 0.0) {
-        return Err(de::Error::custom("a tolerance is a number from 0 up"));
+        return Err(de::Error::custom("`tolerance` must be a number that is 0 or greater"));
     }
     Ok(tolerance)
 }

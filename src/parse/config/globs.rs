@@ -4,14 +4,15 @@ use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-/// Patterns from the top of the repository. `*` stays within a folder and `**` crosses them, a
-/// folder stands for all in it, `!` excludes, and the last pattern that matches decides.
+/// Path patterns, relative to the top of the repository. `*` matches within one folder and `**`
+/// matches across folders. A folder's name matches everything in it. A leading `!` excludes files,
+/// and the last pattern that matches decides.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(try_from = "Vec<String>")]
 #[schemars(with = "Vec<String>")]
 pub struct Globs {
     patterns: Vec<String>,
-    /// Two globs a pattern: the path itself, and all below it.
+    /// Two globs for each pattern: one for the path itself, and one for everything below it.
     set: GlobSet,
 }
 
@@ -24,13 +25,13 @@ impl Globs {
         let Some(first) = self.patterns.first() else { return false };
         match self.set.matches(path).last() {
             Some(glob) => !self.patterns[glob / 2].starts_with('!'),
-            // A list that begins by excluding excludes from everything.
+            // A list that starts with an exclusion includes every other file.
             None => first.starts_with('!'),
         }
     }
 
-    /// Whether files in `folder`, which ends in a slash, may get different answers. If not, one
-    /// answer serves the whole folder and it need not be opened.
+    /// Whether the patterns might match some files in `folder` but not others. If not, the caller
+    /// can decide for the whole folder without reading it. `folder` ends in a slash.
     pub fn may_split(&self, folder: &str) -> bool {
         self.patterns.iter().map(|pattern| bare(pattern)).any(|pattern| {
             let whole =

@@ -1,4 +1,7 @@
-//! `ralph-git.toml`.
+//! The configuration file, `ralph-git.toml`.
+//!
+//! Doc comments on the types that derive `JsonSchema` become the descriptions in the JSON schema,
+//! so they are written for users.
 
 mod gate;
 mod globs;
@@ -29,22 +32,23 @@ const TOP_KEYS: [&str; 7] =
 #[schemars(title = "ralph-git.toml")]
 #[serde(deny_unknown_fields, default)]
 pub struct Config {
-    /// The plan. Found when left out.
+    /// The path of the plan. If you leave this out, ralph-git looks for the plan.
     #[serde(deserialize_with = "optional_path")]
     pub plan: Option<String>,
-    /// The progress log. Found when left out.
+    /// The path of the progress log. If you leave this out, ralph-git looks for the log.
     #[serde(deserialize_with = "optional_path")]
     pub progress: Option<String>,
-    /// Further files that are not code: no gate runs for them.
+    /// Files that are not code, besides the plan and the progress log. Changing them runs no gate.
     pub bookkeeping: Globs,
-    /// Files that only a person may change, besides this one.
+    /// Files that only a person may change, besides ralph-git.toml itself.
     pub protect: Globs,
-    /// Installs the dependencies in the checkout that `verify --replay` and `bisect` use.
+    /// A command that installs dependencies in the checkout that `verify --replay` and `bisect`
+    /// use.
     pub setup: Option<Setup>,
-    /// The gates, in the order in which they run.
+    /// The commands that must pass before code can be committed. They run in this order.
     #[serde(rename = "gate", deserialize_with = "gate::distinct")]
     pub gates: Vec<Gate>,
-    /// Each rule's level, where the default does not suit.
+    /// Changes the level or the threshold of a rule from its default.
     pub rules: BTreeMap<Kind, Setting>,
 }
 
@@ -60,8 +64,8 @@ impl Config {
     }
 
     pub fn from_blob(repo: &Repo, blob: Oid) -> Result<Self> {
-        // The working file is nearly always that blob. To open a pack for it, gix would go through
-        // the pack's whole index, and a hook would slow down as the repository grows.
+        // The working file nearly always matches the blob, so try it first. To open a pack, gix
+        // goes through the pack's whole index, which would slow hooks down as the repository grows.
         if let Ok(Some(working)) = repo.working_file(FILE, SIZE_LIMIT)
             && repo.blob_id(&working) == Some(blob)
         {
@@ -86,7 +90,7 @@ impl Config {
         kept.gates.len() < self.gates.len() && kept == *earlier
     }
 
-    /// Takes on the gates of `later` whose names are new. A gate that exists keeps its definition.
+    /// Adds the gates of `later` whose names are new. An existing gate keeps its definition.
     pub fn adopt_new_gates(&mut self, later: &Self) {
         for gate in &later.gates {
             if self.gate(&gate.name).is_none() {
@@ -95,39 +99,40 @@ impl Config {
         }
     }
 
-    /// The number that a rule's `after` sets, or else `default`.
+    /// A rule's `after` setting, or `default` if it has none.
     pub fn threshold(&self, kind: Kind, default: usize) -> usize {
         self.rules.get(&kind).and_then(|setting| setting.after).map_or(default, usize::from)
     }
 }
 
+/// Turns a TOML error into a message that quotes the line and suggests a fix.
 fn explain(source: &str, cause: &toml::de::Error) -> Error {
     let before = source.get(..cause.span().map_or(0, |span| span.start)).unwrap_or_default();
     let number = before.split('\n').count();
     let line = text::line(source.lines().nth(number - 1).unwrap_or_default(), 160);
-    let said = text::line(cause.message(), 600);
-    let fix = misshapen(before, &line, &said)
-        .or_else(|| nearest_key(&said).map(|key| format!("write `{key}` there")))
+    let message = text::line(cause.message(), 600);
+    let fix = structure_fix(before, &line, &message)
+        .or_else(|| nearest_key(&message).map(|key| format!("write `{key}` there")))
         .unwrap_or_else(|| format!("correct line {number} of {FILE}"));
     let fix = format!("{fix}, then try again");
-    Error::invalid(format!("{FILE}:{number}: {said}\n  {number} | {line}")).hint(fix)
+    Error::invalid(format!("{FILE}:{number}: {message}\n  {number} | {line}")).hint(fix)
 }
 
-/// The fix for a known key in the wrong place or with the wrong brackets. `before` is the text up
-/// to the fault.
-fn misshapen(before: &str, line: &str, complaint: &str) -> Option<String> {
-    let unknown = complaint.strip_prefix("unknown ").and_then(|rest| rest.split('`').nth(1));
+/// Suggests a fix for a known key that is in the wrong place or has the wrong brackets. `before` is
+/// the text up to the error.
+fn structure_fix(before: &str, line: &str, message: &str) -> Option<String> {
+    let unknown = message.strip_prefix("unknown ").and_then(|rest| rest.split('`').nth(1));
     let first_table = before.lines().map(str::trim).find(|line| line.starts_with('['));
     if let (Some(key), Some(table)) = (unknown, first_table)
         && TOP_KEYS.contains(&key)
     {
         let table = text::line(table, 60);
         return Some(format!(
-            "move `{key}` above the first table, `{table}`: below it a key is a table's"
+            "move `{key}` above the first table, `{table}`: keys below it belong to a table"
         ));
     }
     let code: String = line.split('#').next()?.split_whitespace().collect();
-    let wants_list = complaint.ends_with("expected a sequence");
+    let wants_list = message.ends_with("expected a sequence");
     match &*code {
         "[[rules]]" | "[[setup]]" => Some(format!("write `{}` there", &code[1..code.len() - 1])),
         _ if code == "[gate]" || (wants_list && code.starts_with("[gate.")) => {
@@ -140,16 +145,17 @@ fn misshapen(before: &str, line: &str, complaint: &str) -> Option<String> {
     }
 }
 
-/// serde quotes the unknown word first, and then those that it expected.
-fn nearest_key(complaint: &str) -> Option<&str> {
-    let mut quoted = complaint.strip_prefix("unknown ")?.split('`').skip(1).step_by(2);
+/// The expected key that is closest to a mistyped key. serde's message quotes the unknown key
+/// first, and then the keys that it expected.
+fn nearest_key(message: &str) -> Option<&str> {
+    let mut quoted = message.strip_prefix("unknown ")?.split('`').skip(1).step_by(2);
     let typed = quoted.next()?.to_lowercase();
     let (distance, key) =
         quoted.map(|key| (strsim::damerau_levenshtein(&typed, key), key)).min()?;
     (distance <= 2).then_some(key)
 }
 
-/// A path as git spells it: relative to the top, with forward slashes.
+/// Normalises a path to git's form: relative to the top of the repository, with forward slashes.
 pub fn repository_path(path: &str) -> Result<String, String> {
     let parts: Vec<_> = path.split(['/', '\\']).filter(|part| !matches!(*part, "" | ".")).collect();
     if path.starts_with('/') || parts.is_empty() || parts.contains(&"..") || parts.contains(&".git")

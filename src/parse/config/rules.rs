@@ -8,7 +8,7 @@ use serde::de::value::{MapAccessDeserializer, StrDeserializer};
 use serde::de::{self, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
-/// A rule, by the name that the configuration and findings use.
+/// The name of a rule, as it appears in the configuration and in findings.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
 )]
@@ -43,13 +43,14 @@ pub enum Level {
     Error,
 }
 
-/// Written as a level alone, or as a table.
+/// A rule's level, such as "error", or a table such as { level = "error", after = 8 }.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(remote = "Self", deny_unknown_fields, default)]
 #[schemars(rename = "Setting", transform = super::schema::or_short::<Level>)]
 pub struct Setting {
+    /// How serious the rule's findings are. "off" disables the rule.
     pub level: Option<Level>,
-    /// The rule's threshold, where it has one.
+    /// The count at which the rule reports a finding, for rules that have a threshold.
     pub after: Option<NonZeroUsize>,
 }
 
@@ -65,7 +66,8 @@ impl fmt::Display for Level {
     }
 }
 
-// By hand, because an untagged enum would hide which word or key was mistyped.
+// Implemented by hand, because an untagged enum's error would not say which word or key was
+// mistyped.
 impl<'de> Deserialize<'de> for Setting {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
         struct LevelOrTable;

@@ -7,13 +7,13 @@ use serde_json::Value;
 
 use super::Config;
 
-/// Draft 7 is the newest that every TOML editor reads.
+/// The schema as JSON. It uses draft 7, the newest that every TOML editor reads.
 pub fn text() -> String {
     let settings = SchemaSettings::draft07().with_transform(RecursiveTransform(drop_null));
     format!("{:#}\n", settings.into_generator().into_root_schema_for::<Config>().as_value())
 }
 
-/// Lets a table be written as a `Short` alone.
+/// Extends a table's schema to also accept the short form `Short`, such as a plain string.
 pub(super) fn or_short<Short: JsonSchema>(table: &mut Schema) {
     let short = Short::json_schema(&mut SchemaGenerator::default());
     *table = json_schema!({"anyOf": [short, table]});
@@ -36,7 +36,7 @@ fn drop_null(schema: &mut Schema) {
 mod tests {
     use super::*;
 
-    /// The part of JSON Schema that says which keys and types there are.
+    /// A minimal JSON Schema validator, which checks only keys and types.
     fn accepts(root: &Value, schema: &Value, value: &Value) -> bool {
         let list = |key: &str| schema[key].as_array();
         let within = |schema: &Value| accepts(root, schema, value);

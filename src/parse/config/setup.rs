@@ -21,7 +21,7 @@ const MANIFESTS: &[&str] = &[
     "{pom.xml,*.gradle,*.gradle.kts,*.csproj,packages.lock.json,pubspec.yaml,pubspec.lock}",
 ];
 
-/// Written as a command alone, or as a table.
+/// A command, such as "npm ci", or a table with `run` and its options.
 #[derive(Clone, Debug, PartialEq, JsonSchema)]
 #[schemars(with = "Table")]
 pub struct Setup(Gate);
@@ -30,17 +30,20 @@ pub struct Setup(Gate);
 #[schemars(rename = "Setup", transform = super::schema::or_short::<String>)]
 #[serde(deny_unknown_fields)]
 struct Table {
-    /// Run through sh, at the top of the checkout.
+    /// The command. It runs with sh, at the top of the checkout.
     run: String,
-    /// It runs again when these change. Left out: the usual manifests and lock files.
+    /// The command runs again when these files change. The default is the usual manifests and lock
+    /// files.
     inputs: Option<Globs>,
+    /// How long the command may take, such as "90s" or "10m".
     #[serde(default = "gate::default_timeout", deserialize_with = "gate::duration")]
     #[schemars(with = "String", extend("default" = "10m"))]
     timeout: Duration,
 }
 
 impl Setup {
-    /// It runs as a gate does, and again whenever its `inputs` change.
+    /// The setup command as a gate, so that it can be run like one and repeated when its `inputs`
+    /// change.
     pub fn as_gate(&self) -> &Gate {
         &self.0
     }
@@ -59,7 +62,7 @@ impl TryFrom<Table> for Setup {
     }
 }
 
-// By hand, because an untagged enum would hide which key was mistyped.
+// Implemented by hand, because an untagged enum's error would not say which key was mistyped.
 impl<'de> Deserialize<'de> for Setup {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
         struct CommandOrTable;

@@ -6,7 +6,7 @@ fn parse(source: &str) -> Config {
     Config::parse(source.as_bytes()).unwrap()
 }
 
-fn complaint(source: &str) -> String {
+fn error_for(source: &str) -> String {
     Config::parse(source.as_bytes()).unwrap_err().to_string()
 }
 
@@ -20,14 +20,14 @@ fn metric(rest: &str) -> Metric {
 
 #[test]
 fn a_mistyped_key_gets_its_line_and_the_right_word() {
-    insta::assert_snapshot!(complaint(&format!("{TEST_GATE}timout = '5m'\n")), @r"
+    insta::assert_snapshot!(error_for(&format!("{TEST_GATE}timout = '5m'\n")), @r"
     ralph-git.toml:4: unknown field `timout`, expected one of `name`, `run`, `timeout`, `retries`, `when`, `inputs`, `metric`
       4 | timout = '5m'
     hint: write `timeout` there, then try again
     ");
-    assert!(complaint("[rules]\nspinn = 'off'").contains("write `spin` there"));
-    assert!(complaint("[rules]\nspin = 'eror'").contains("write `error` there"));
-    assert!(complaint("[rules]\nspin = { afer = 3 }").contains("write `after` there"));
+    assert!(error_for("[rules]\nspinn = 'off'").contains("write `spin` there"));
+    assert!(error_for("[rules]\nspin = 'eror'").contains("write `error` there"));
+    assert!(error_for("[rules]\nspin = { afer = 3 }").contains("write `after` there"));
 }
 
 #[test]
@@ -39,10 +39,10 @@ fn bad_values_name_their_line_and_cause() {
         ("inputs = ['[a']", "unclosed"),
         ("metric = { pattern = 'x', better = 'lower' }", "needs a group"),
     ] {
-        let said = complaint(&format!("{TEST_GATE}{line}"));
-        assert!(said.starts_with("ralph-git.toml:4: ") && said.contains(cause), "{said}");
+        let message = error_for(&format!("{TEST_GATE}{line}"));
+        assert!(message.starts_with("ralph-git.toml:4: ") && message.contains(cause), "{message}");
     }
-    assert!(complaint(&TEST_GATE.repeat(2)).contains("two gates are named 'test'"));
+    assert!(error_for(&TEST_GATE.repeat(2)).contains("two gates are named 'test'"));
 }
 
 #[test]

@@ -1,22 +1,21 @@
 //! The paths at which loops keep plans.
 
 use crate::parse::code::folders;
-use crate::util::text;
-use crate::util::text::{is_among, words};
+use crate::util::text::{self, is_among, words};
 
 const ARCHIVE_WORDS: &str =
     "archive archives archived old backup backups bak completed done history previous";
 
-/// Folders whose plans are somebody else's, or nobody's.
-const FOREIGN_FOLDERS: &str = "target example examples sample samples template templates fixture fixtures test tests testdata \
-    __tests__ __fixtures__ skills commands prompts";
+/// Folders that contain examples, fixtures and the like, rather than a plan that is in use.
+const FOREIGN_FOLDERS: &str = "target example examples sample samples template templates \
+    fixture fixtures test tests testdata __tests__ __fixtures__ skills commands prompts";
 
 const FOREIGN_WORDS: &str = "example sample template schema tmpl";
 
-/// Where a name as common as `tasks.json` or `plan.md` is a loop's.
+/// The folders in which a name as common as `tasks.json` or `plan.md` counts as a plan.
 const LOOP_FOLDERS: &str = "ralph .ralph .agent .agents";
 
-/// Whether a loop might keep its live plan at this path in a repository.
+/// Whether this path could be the plan that a loop is using.
 pub fn is_candidate(path: &str) -> bool {
     let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
     let Some((stem, extension)) = name.rsplit_once('.') else {
@@ -34,11 +33,13 @@ pub fn is_candidate(path: &str) -> bool {
         })
     };
     let in_loop_folder = || is_among(text::last_name(folder), LOOP_FOLDERS);
+    // In other folders, `features.json` and `user_stories.json` are an application's own data.
+    let in_plan_folder =
+        || folder.is_empty() || in_loop_folder() || is_among(folder, "plans tasks");
     let is_plan = if is_json {
         words(stem).any(|word| word.eq_ignore_ascii_case("prd"))
             || is_named("feature_list featurelist")
-            // Deeper down, these are an application's own data.
-            || (is_named("features user_stories") && (folder.is_empty() || in_loop_folder() || is_among(folder, "plans tasks")))
+            || (is_named("features user_stories") && in_plan_folder())
             || (is_named("tasks stories plan") && in_loop_folder())
     } else {
         is_named("implementation_plan fix_plan ralph_task ralph_tasks ralph_plan prd")
@@ -47,7 +48,7 @@ pub fn is_candidate(path: &str) -> bool {
     is_plan && is_live_place(path)
 }
 
-/// Whether a file here is in use, rather than archived, an example or a dependency's.
+/// Whether a file at this path is in use, rather than archived, an example or part of a dependency.
 pub fn is_live_place(path: &str) -> bool {
     let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
     let is_foreign = |name| {

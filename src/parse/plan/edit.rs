@@ -1,4 +1,4 @@
-//! Changes a plan in place, and proves that nothing else changed.
+//! Edits a plan in place, and parses the result to check that nothing else changed.
 
 use std::borrow::Cow;
 
@@ -8,22 +8,23 @@ use super::read::{self, parse};
 use super::{Flag, Plan, PlanError, Story};
 use crate::util::encoding::Decoded;
 
-/// One change. Numbers are indexes into [`Plan::stories`].
+/// One change to a plan. The numbers are indexes into [`Plan::stories`].
 #[derive(Clone, Debug, PartialEq)]
 pub enum Edit {
     Done(usize),
     Reopen(usize),
-    /// With the reason.
+    /// Blocks a story, with a reason.
     Block(usize, String),
-    /// Puts them at the end, in order.
+    /// Appends stories, in order.
     Add(Vec<NewStory>),
     /// Writes a commit's hash beside a Markdown story. A JSON plan stays as it is.
     Annotate(usize, String),
 }
 
+/// A story to add to a plan.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct NewStory {
-    /// Left out, it is the next in the plan's own pattern.
+    /// If this is `None`, the story gets the next id in the plan's numbering.
     pub id: Option<String>,
     pub title: String,
     pub description: String,
@@ -33,7 +34,7 @@ pub struct NewStory {
     pub depends_on: Vec<String>,
     pub done: bool,
     pub cancelled: bool,
-    /// Where it was imported from, by which a second import knows it.
+    /// The issue that the story comes from. A later import uses this to avoid adding it twice.
     pub source: Option<String>,
 }
 
@@ -48,8 +49,8 @@ impl NewStory {
 }
 
 impl Edit {
-    /// The story whose flag this sets, the flag, and the reason for a block.
-    pub(super) fn flagging(&self) -> Option<(usize, Flag, &str)> {
+    /// For an edit that sets a flag: the story's index, the new flag and the reason for a block.
+    pub(super) fn flag_change(&self) -> Option<(usize, Flag, &str)> {
         match self {
             Self::Done(index) => Some((*index, Flag::Done, "")),
             Self::Reopen(index) => Some((*index, Flag::Open, "")),
@@ -61,7 +62,7 @@ impl Edit {
     fn target(&self) -> Option<usize> {
         match self {
             Self::Annotate(index, _) => Some(*index),
-            _ => self.flagging().map(|(index, ..)| index),
+            _ => self.flag_change().map(|(index, ..)| index),
         }
     }
 }
@@ -76,30 +77,30 @@ pub fn edit(path: &str, bytes: &[u8], edit: &Edit) -> Result<Vec<u8>, PlanError>
     let old = parse(path, bytes)?;
     let file = Decoded::new(bytes);
     let in_file = |fault: Fault| fault.in_file(path, &file.text);
-    let edit = settle(edit, &old).map_err(in_file)?;
+    let edit = prepare(edit, &old).map_err(in_file)?;
     let splices = read::choose(path, &file.text).and_then(|format| format.edit(&file.text, &edit));
     let edited = file.encode(&format::apply(&file.text, splices.map_err(in_file)?));
     match parse(path, &edited) {
         Ok(new) if is_as_intended(&old, &new, &edit) => Ok(edited),
         Err(error) if edited.len() > super::SIZE_LIMIT => Err(error),
         _ => Err(in_file(Fault::new(
-            "this edit would not read back as intended, so make it by hand",
+            "ralph-git cannot make this edit safely; edit the file by hand",
         ))),
     }
 }
 
 /// Checks the edit against the plan, and gives new stories their ids.
-fn settle<'e>(edit: &'e Edit, plan: &Plan) -> Result<Cow<'e, Edit>, Fault> {
+fn prepare<'e>(edit: &'e Edit, plan: &Plan) -> Result<Cow<'e, Edit>, Fault> {
     if let Some(index) = edit.target().filter(|&index| index >= plan.stories.len()) {
         return Err(Fault::new(format!("the plan has no story number {}", index + 1)));
     }
     match edit {
-        Edit::Add(stories) => Ok(Cow::Owned(Edit::Add(settle_new(stories.clone(), plan)?))),
+        Edit::Add(stories) => Ok(Cow::Owned(Edit::Add(prepare_new(stories.clone(), plan)?))),
         _ => Ok(Cow::Borrowed(edit)),
     }
 }
 
-fn settle_new(mut stories: Vec<NewStory>, plan: &Plan) -> Result<Vec<NewStory>, Fault> {
+fn prepare_new(mut stories: Vec<NewStory>, plan: &Plan) -> Result<Vec<NewStory>, Fault> {
     let filled = |text: &Option<String>| {
         Some(text.as_ref()?.trim().to_owned()).filter(|text| !text.is_empty())
     };
@@ -114,7 +115,8 @@ fn settle_new(mut stories: Vec<NewStory>, plan: &Plan) -> Result<Vec<NewStory>, 
             return Err(Fault::new(format!("the plan already has a story `{id}`")));
         }
     }
-    // Only now, so that no story is handed the id that a later one brings.
+    // Generate ids in a second pass, so that a generated id cannot clash with the explicit id of a
+    // later story.
     for story in &mut stories {
         story.id = story.id.take().or_else(|| ids.take_next());
         if let Some(id) = &story.id {
@@ -124,16 +126,18 @@ fn settle_new(mut stories: Vec<NewStory>, plan: &Plan) -> Result<Vec<NewStory>, 
     Ok(stories)
 }
 
+/// Whether `new` is `old` with exactly this edit applied.
 fn is_as_intended(old: &Plan, new: &Plan, edit: &Edit) -> bool {
     let mut expected = old.stories.clone();
     if let Edit::Add(wanted) = edit {
         let at = old.stories.iter().zip(&new.stories).take_while(|(old, new)| old == new).count();
-        let is_faithful = |(added, wanted): (&Story, &NewStory)| {
+        let matches_request = |(added, wanted): (&Story, &NewStory)| {
             (added.flag, &added.check) == (wanted.flag(), &wanted.check)
                 && wanted.id.as_ref().is_none_or(|id| *id == added.id)
         };
         let added = new.stories.get(at..at + wanted.len());
-        let Some(added) = added.filter(|added| added.iter().zip(wanted).all(is_faithful)) else {
+        let Some(added) = added.filter(|added| added.iter().zip(wanted).all(matches_request))
+        else {
             return false;
         };
         expected.splice(at..at, added.iter().cloned());
@@ -141,7 +145,7 @@ fn is_as_intended(old: &Plan, new: &Plan, edit: &Edit) -> bool {
             story.id = place.to_string();
         }
     }
-    if let Some((index, flag, _)) = edit.flagging() {
+    if let Some((index, flag, _)) = edit.flag_change() {
         expected[index].flag = flag;
         expected[index].blocked = new.stories.get(index).and_then(|story| story.blocked.clone());
     }

@@ -1,4 +1,4 @@
-//! What a plan format must do.
+//! The trait that each plan format implements, and the types that the formats share.
 
 use std::ops::Range;
 
@@ -6,21 +6,23 @@ use super::{Edit, PlanError, Story, Syntax};
 use crate::util::lines;
 
 pub(super) trait Format {
-    fn read(&self, text: &str) -> Result<Reading, Fault>;
+    /// Parses a whole plan.
+    fn read(&self, text: &str) -> Result<ParsedPlan, Fault>;
 
-    /// The stories in a part of a plan that runs from the start of one to the end of another.
-    /// `None` unless each would be read so whatever stood around it.
-    fn read_stretch(&self, _part: &str) -> Option<Stretch> {
+    /// Parses part of a plan, from the start of one story to the end of another. Returns `None` if
+    /// the text around the part could change how these stories are read.
+    fn read_fragment(&self, _part: &str) -> Option<Fragment> {
         None
     }
 
-    /// The changes to `text` that make the edit, whose index is known to be in range.
+    /// The splices that apply `edit` to `text`. The caller has checked that the edit's story
+    /// exists.
     fn edit(&self, text: &str, edit: &Edit) -> Result<Vec<Splice>, Fault>;
 
     /// A plan with no stories.
     fn blank(&self) -> &'static str;
 
-    /// What must stand between two stories, besides blanks.
+    /// The text that must separate two stories, besides whitespace.
     fn separator(&self) -> &'static str {
         ""
     }
@@ -42,7 +44,7 @@ impl Splice {
     }
 }
 
-/// `text` with the splices made. One that lies inside another is left out.
+/// Applies the splices to `text`. A splice that overlaps an earlier splice is skipped.
 pub(super) fn apply(text: &str, mut splices: Vec<Splice>) -> String {
     splices.sort_by_key(|splice| (splice.span.start, splice.span.end));
     let (mut edited, mut done) = (String::with_capacity(text.len()), 0);
@@ -56,22 +58,23 @@ pub(super) fn apply(text: &str, mut splices: Vec<Splice>) -> String {
 }
 
 /// A plan as its format found it, before the checks that all formats share.
-pub(super) struct Reading {
+pub(super) struct ParsedPlan {
     pub items: Vec<Item>,
     pub branch: Option<String>,
     pub syntax: Syntax,
 }
 
-/// Some stories that follow one another.
-pub(super) struct Stretch {
+/// Consecutive stories, parsed without the rest of the plan.
+pub(super) struct Fragment {
     pub items: Vec<Item>,
-    /// How many levels the deepest has.
+    /// The nesting depth of the most deeply nested story.
     pub depth: usize,
 }
 
+/// A story, with the details that only parsing and editing need.
 pub(super) struct Item {
     pub story: Story,
-    /// Where the story stands in the text.
+    /// The story's span in the text.
     pub span: Range<usize>,
     pub flags_disagree: bool,
 }
@@ -103,7 +106,7 @@ impl Fault {
     }
 }
 
-/// Adds `command` to what a story's check must pass.
+/// Adds `command` to a story's check, so that all of its commands must pass.
 pub(super) fn require(check: &mut Option<String>, command: &str) {
     *check = Some(match check.take() {
         Some(first) => format!("({first}) && ({command})"),

@@ -1,4 +1,4 @@
-//! Which ids a plan has taken, and the next in its own pattern.
+//! Tracks the ids that a plan uses, and generates the next id in the same pattern.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -6,13 +6,15 @@ use super::{Plan, Syntax};
 
 #[derive(Default)]
 pub(super) struct Ids {
-    /// In lower case, as the prefixes below are.
+    /// The ids in use, in lower case.
     taken: FxHashSet<String>,
+    /// The highest number for each prefix. The prefixes are in lower case.
     highest: FxHashMap<String, u64>,
-    /// Of the last numbered story that was not imported, and of the last that was.
+    /// The pattern of the last numbered story that was not imported.
     native: Option<Pattern>,
+    /// The pattern of the last numbered story that was imported.
     imported: Option<Pattern>,
-    /// For a plan's first story, which has no other to follow.
+    /// The default pattern, for the first story of an empty plan.
     first: Option<Pattern>,
 }
 
@@ -34,12 +36,12 @@ impl Ids {
         ids
     }
 
-    /// Tells whether `id` was still free.
+    /// Reserves `id`, and returns whether it was free.
     pub fn take(&mut self, id: &str) -> bool {
         self.taken.insert(id.to_ascii_lowercase())
     }
 
-    /// Learns from the id of one more story at the plan's end.
+    /// Updates the numbering from the id of a story at the end of the plan.
     pub fn follow(&mut self, id: &str, is_imported: bool) {
         self.first = None;
         let id = id.strip_suffix(char::is_lowercase).unwrap_or(id);
@@ -54,8 +56,8 @@ impl Ids {
         }
     }
 
-    /// The first free id past the highest with the same prefix. Where ids are slugs or absent
-    /// there is none.
+    /// Reserves the first free id after the highest with the same prefix. Returns `None` if the
+    /// plan's stories are not numbered.
     pub fn take_next(&mut self) -> Option<String> {
         let Pattern { prefix, digits } =
             [&self.native, &self.imported, &self.first].into_iter().flatten().next()?;

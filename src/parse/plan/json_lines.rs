@@ -1,8 +1,8 @@
-//! Plans in JSON Lines: one story a line.
+//! Plans in JSON Lines, with one story per line.
 
 use jsonc_parser::ast::{Object, Value};
 
-use super::format::{Fault, Format, Reading, Splice};
+use super::format::{Fault, Format, ParsedPlan, Splice};
 use super::json::adding::Writer;
 use super::json::story::Entry;
 use super::json::style::Style;
@@ -20,7 +20,8 @@ pub(super) struct Record<'t> {
 }
 
 impl JsonLines {
-    /// Whether a file that is not named as JSON Lines starts with a story on a line of its own.
+    /// Whether `text` starts with a story on a line of its own. This detects JSON Lines in a file
+    /// with another extension.
     pub fn recognises(text: &str) -> bool {
         let mut lines = lines::split(text)
             .map(|(_, line)| line.trim())
@@ -41,21 +42,25 @@ impl JsonLines {
 }
 
 impl Format for JsonLines {
-    fn read(&self, text: &str) -> Result<Reading, Fault> {
+    fn read(&self, text: &str) -> Result<ParsedPlan, Fault> {
         let items = records(text).map(|record| {
             let Record { start, object, .. } = record?;
             let item = story::read(&Entry::unkeyed(&object));
-            let mut item = item.map_err(|fault| moved(fault, start))?;
+            let mut item = item.map_err(|fault| offset_by(fault, start))?;
             item.span = start + item.span.start..start + item.span.end;
             Ok(item)
         });
-        Ok(Reading { items: items.collect::<Result<_, _>>()?, branch: None, syntax: Syntax::Json })
+        Ok(ParsedPlan {
+            items: items.collect::<Result<_, _>>()?,
+            branch: None,
+            syntax: Syntax::Json,
+        })
     }
 
     fn edit(&self, text: &str, edit: &Edit) -> Result<Vec<Splice>, Fault> {
         let records = records(text).collect::<Result<Vec<_>, _>>()?;
         let peers: Vec<_> = records.iter().map(|record| &record.object).collect();
-        if let Some((index, flag, reason)) = edit.flagging() {
+        if let Some((index, flag, reason)) = edit.flag_change() {
             let Record { start, line, object } = &records[index];
             let placed =
                 |Splice { span, with }| Splice::new(start + span.start..start + span.end, with);
@@ -91,11 +96,12 @@ pub(super) fn records(text: &str) -> impl Iterator<Item = Result<Record<'_>, Fau
                 start,
                 "this line is not a story: an object with an id, title or description",
             )),
-            Err(fault) => Err(moved(fault, start)),
+            Err(fault) => Err(offset_by(fault, start)),
         })
     })
 }
 
-pub(super) fn moved(fault: Fault, by: usize) -> Fault {
+/// Converts an error's offset within a line into an offset within the file.
+pub(super) fn offset_by(fault: Fault, by: usize) -> Fault {
     Fault::at(fault.offset.unwrap_or(0) + by, fault.cause)
 }

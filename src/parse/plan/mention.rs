@@ -1,4 +1,4 @@
-//! Which stories a piece of prose names.
+//! Finds the stories that a piece of prose mentions.
 
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -10,13 +10,13 @@ use crate::util::text::is_among;
 const CUES: &str =
     "feature features story stories task tasks test tests item items ticket tickets prd us";
 
-/// What leads a conventional commit's subject, and so names nothing there.
+/// Conventional commit types. At the start of a subject, these words are not story ids.
 const COMMIT_TYPES: &str = "feat fix docs test tests chore refactor build ci perf style revert wip";
 
-/// A range wider than this, as in "tests 1-200", reports a run rather than naming work.
+/// A wider range, as in "tests 1-200", describes a test run and does not name stories.
 const WIDEST_RANGE: u64 = 20;
 
-/// The stories that `text`, a piece of a commit message, names, in order of first mention.
+/// The indexes of the stories that a commit message's `text` mentions, in order of first mention.
 pub fn named_in(plan: &Plan, text: &str) -> Vec<usize> {
     let text = text.to_ascii_lowercase();
     let numbers = cued_numbers(&text);
@@ -37,7 +37,7 @@ pub fn named_in(plan: &Plan, text: &str) -> Vec<usize> {
     {
         id.clone_from(&story.id);
         id.make_ascii_lowercase();
-        // A place in the file means nothing where the story's neighbours go by numbers of their own.
+        // A story's position does not identify it if another story has that number as its id.
         let is_shadowed = || !story.has_id && plan.position(&story.id) != Some(index);
         match first_mention(&text, &id, &numbers) {
             Some(span) if !is_shadowed() => found.push((span, index)),
@@ -52,7 +52,7 @@ pub fn named_in(plan: &Plan, text: &str) -> Vec<usize> {
     found.into_iter().map(|(_, index)| index).collect()
 }
 
-/// Where `text` first names `id`. Both are in lower case.
+/// The first mention of `id` in `text`. Both arguments must be in lower case.
 pub fn mentions(text: &str, id: &str) -> Option<Range<usize>> {
     first_mention(text, id, &cued_numbers(text))
 }
@@ -69,11 +69,11 @@ fn first_mention(text: &str, id: &str, numbers: &[(u64, Range<usize>)]) -> Optio
     let mut spans = text.match_indices(id).map(|(start, _)| start..start + id.len());
     spans.find(|span| {
         let (before, after) = (&text[..span.start], &text[span.end..]);
-        stands_alone(before, after, has_digit) && (!is_plain || is_pointed_at(before, id, after))
+        stands_alone(before, after, has_digit) && (!is_plain || is_used_as_id(before, id, after))
     })
 }
 
-/// Whether the text between `before` and `after` is no part of a longer id, word or file name.
+/// Whether the text between `before` and `after` is not part of a longer id, word or file name.
 fn stands_alone(before: &str, after: &str, has_digit: bool) -> bool {
     let continues = |side: &mut dyn Iterator<Item = char>| match (side.next(), side.next()) {
         (Some(next), _) if next.is_ascii_alphanumeric() => true,
@@ -84,8 +84,8 @@ fn stands_alone(before: &str, after: &str, has_digit: bool) -> bool {
     !continues(&mut before.chars().rev()) && !continues(&mut after.chars())
 }
 
-/// Whether a word or a dotted number stands where only an id would.
-fn is_pointed_at(before: &str, id: &str, after: &str) -> bool {
+/// Whether the context shows that an ordinary word or a dotted number is meant as an id.
+fn is_used_as_id(before: &str, id: &str, after: &str) -> bool {
     let bracketed = [('[', ']'), ('(', ')'), ('`', '`')]
         .iter()
         .any(|&(open, close)| before.ends_with(open) && after.starts_with(close));
@@ -111,7 +111,8 @@ fn follows_cue(before: &str, is_number: bool) -> bool {
     }
 }
 
-/// The numbers after a cue, with the lists and ranges that they open: "features #3, #5-7 and 9".
+/// The numbers that follow a word in [`CUES`], including lists and ranges, as in "features #3, #5-7
+/// and 9".
 fn cued_numbers(text: &str) -> Vec<(u64, Range<usize>)> {
     let mut numbers: Vec<(u64, Range<usize>)> = Vec::new();
     let mut end = 0;

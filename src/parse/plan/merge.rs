@@ -8,23 +8,26 @@ use super::read::{self, parse};
 use super::{Plan, Story, Syntax, follow, three_way};
 use crate::util::encoding::Decoded;
 
-/// A plan's text cut so that a story is one piece, wherever it stands and whatever it says.
+/// A piece of a plan's text. Each story is a single piece, so that the merge of pieces does not see
+/// edits inside a story.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Piece<'t> {
     /// A story of the base, by its index there.
     Kept(usize),
+    /// The text of a story that the base does not have.
     Added(&'t str),
+    /// Text outside the stories.
     Frame(&'t str),
 }
 
 struct Version<'t> {
     plan: Plan,
     pieces: Vec<Piece<'t>>,
-    /// For each story of the base, its index and text here.
+    /// For each story of the base, its index and text in this version.
     kept: Vec<Option<(usize, &'t str)>>,
 }
 
-/// Both sides' changes in one plan, or none where they conflict or a side does not parse.
+/// Merges two versions of a plan. Returns `None` if they conflict or a version does not parse.
 pub fn merge(path: &str, base: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Vec<u8>> {
     if base == theirs || ours == theirs {
         return Some(ours.to_vec());
@@ -39,7 +42,8 @@ pub fn merge(path: &str, base: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Vec<
     let stories = (0..origin.stories.len()).map(|index| merge_story(index, &base, &ours, &theirs));
     let mut stories = stories.collect::<Option<Vec<_>>>()?;
 
-    // Two new keys in one JSON object might be the same key.
+    // Insertions at the same place conflict in JSON unless they add stories, because both sides
+    // might have added the same key to one object.
     let may_stack = |pieces: &[Piece]| {
         origin.syntax == Syntax::Markdown
             || pieces.iter().any(|piece| matches!(piece, Piece::Added(_)))
@@ -57,7 +61,7 @@ pub fn merge(path: &str, base: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Vec<
             Piece::Kept(index) => stories[index].take()?,
             Piece::Added(story) => added.insert(story).then_some(story.into())?,
         };
-        // Each side's first story in an empty list came without one.
+        // If both sides added a story to an empty list, neither side wrote a separator.
         if let Some(end) = last_end.filter(|&end| text[end..].trim().is_empty()) {
             text.insert_str(end, separator);
         }
@@ -77,13 +81,15 @@ pub struct Narrowed {
     pub base: Vec<u8>,
     pub ours: Vec<u8>,
     pub theirs: Vec<u8>,
-    /// The ids of the stories that both sides changed at odds, and of those that both added.
+    /// The ids of the stories that the two sides changed in conflicting ways.
     pub changed: Vec<String>,
+    /// The ids that the two sides gave to different new stories.
     pub added: Vec<String>,
 }
 
-/// Gives each version the edits to every story that merges, so that taking either side of what
-/// remains loses none of them. `None` where a version does not parse.
+/// Applies every story edit that merges cleanly to all three versions. Resolving the remaining
+/// conflicts with either side then loses none of those edits. Returns `None` if a version does not
+/// parse.
 pub fn narrow(path: &str, base: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Narrowed> {
     let files = [base, ours, theirs].map(Decoded::new);
     let origin = parse(path, base).ok()?;
@@ -136,11 +142,12 @@ fn merge_story<'t>(
     if mine.flag != other.flag && mine.flag != before.flag && other.flag != before.flag {
         return None;
     }
-    // A flag vouches for the story as its own side saw it.
-    let moves_goal =
+    // One side's flag refers to the check and criteria that this side saw, so it conflicts with a
+    // change to them on the other side.
+    let changes_goal =
         |story: &Story| (&story.check, &story.criteria) != (&before.check, &before.criteria);
-    if (moves_goal(mine) && other.flag != before.flag)
-        || (moves_goal(other) && mine.flag != before.flag)
+    if (changes_goal(mine) && other.flag != before.flag)
+        || (changes_goal(other) && mine.flag != before.flag)
     {
         return None;
     }
@@ -148,12 +155,14 @@ fn merge_story<'t>(
     Some(Some(merged.concat().into()))
 }
 
-/// `text` cut at the marks that end a line, a JSON property or a box. Each mark is a clause too.
+/// Splits `text` at line breaks, commas, brackets and braces. The delimiters are returned as
+/// clauses too.
 fn clauses(text: &str) -> Vec<&str> {
-    let is_mark = |c| matches!(c, '\n' | '\r' | ',' | '[' | ']' | '{' | '}');
-    let parts = text.split_inclusive(is_mark);
-    let halves = parts
-        .flat_map(|part| <[&str; 2]>::from(part.split_at(part.trim_end_matches(is_mark).len())));
+    let is_delimiter = |c| matches!(c, '\n' | '\r' | ',' | '[' | ']' | '{' | '}');
+    let parts = text.split_inclusive(is_delimiter);
+    let halves = parts.flat_map(|part| {
+        <[&str; 2]>::from(part.split_at(part.trim_end_matches(is_delimiter).len()))
+    });
     halves.filter(|half| !half.is_empty()).collect()
 }
 

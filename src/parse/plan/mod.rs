@@ -1,6 +1,6 @@
-//! Plans as loops write them: reading any shape into stories, and editing it in place.
+//! Plans: reading stories from the many shapes that loops write, and editing a plan in place.
 //!
-//! Everything here is a function of a path and bytes. Nothing touches git or the disk.
+//! Everything here is a pure function of a path and bytes. Nothing touches git or the disk.
 
 mod discover;
 mod edit;
@@ -9,13 +9,13 @@ mod ids;
 pub mod import;
 mod json;
 mod json_lines;
-mod likeness;
 mod lineage;
 mod markdown;
 mod mention;
 mod merge;
 mod order;
 mod read;
+mod similarity;
 #[cfg(test)]
 mod tests;
 pub mod three_way;
@@ -36,16 +36,16 @@ pub use self::versions::Versions;
 use crate::util::error::Error;
 use crate::util::text;
 
-/// The largest plan that is read.
+/// The size in bytes of the largest plan that can be read.
 pub const SIZE_LIMIT: usize = 16 << 20;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Plan {
     /// In file order.
     pub stories: Vec<Story>,
-    /// The branch that the plan says it is worked on.
+    /// The branch that the plan names for its work.
     pub branch: Option<String>,
-    /// What is wrong with a plan that still parses.
+    /// Problems that do not stop the plan from parsing.
     pub flaws: Vec<Flaw>,
     pub syntax: Syntax,
 }
@@ -60,28 +60,29 @@ pub enum Syntax {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Story {
-    /// The story's own id, or else its place in the file, from 1.
+    /// The id written in the plan, or else the story's position, counted from 1.
     pub id: String,
-    /// Whether `id` is the story's own.
+    /// Whether `id` is written in the plan, rather than being a position.
     pub has_id: bool,
     pub title: String,
-    /// Empty where it serves as the title.
+    /// Empty if the description is used as the title.
     pub description: String,
     pub criteria: Vec<String>,
     pub flag: Flag,
     pub check: Option<String>,
-    /// Why the story is blocked, where the plan says.
+    /// Why the story is blocked, if the plan gives a reason.
     pub blocked: Option<String>,
-    /// The lowest goes first.
+    /// The story with the lowest number is worked on first.
     pub priority: Option<f64>,
     /// The ids of the stories that must be finished first.
     pub depends_on: Vec<String>,
-    /// Listed as optional or for later, so it does not hold up completion.
+    /// Whether the story is listed as optional or for later. The plan can be complete without it.
     pub optional: bool,
-    /// Where it was imported from.
+    /// The issue that the story was imported from.
     pub source: Option<String>,
 }
 
+/// The state of a story, whichever words the plan uses for it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Flag {
     #[default]
@@ -91,6 +92,7 @@ pub enum Flag {
     Done,
 }
 
+/// A problem in a plan that still parses.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Flaw {
     /// One story has two flags that disagree. It is read as not done.
@@ -114,7 +116,7 @@ pub struct PlanError {
 }
 
 impl Story {
-    /// Whether it holds up completion.
+    /// Whether the story keeps the plan from being complete.
     pub fn is_unfinished(&self) -> bool {
         !self.optional && matches!(self.flag, Flag::Open | Flag::Blocked)
     }
@@ -135,9 +137,9 @@ impl From<PlanError> for Error {
         let path = text::shell_word(&error.path);
         Self::invalid(error.to_string()).hint(match error.place {
             Some((line, _)) => {
-                format!("mend line {line}; to see what changed, run: git diff HEAD -- {path}")
+                format!("fix line {line}; to see what changed, run: git diff HEAD -- {path}")
             }
-            None => format!("mend {path}, or name another file as `plan` in ralph-git.toml"),
+            None => format!("fix {path}, or name another file as `plan` in ralph-git.toml"),
         })
     }
 }

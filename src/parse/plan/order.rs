@@ -7,12 +7,12 @@ use crate::util::error::{Error, Result};
 use crate::util::text;
 
 impl Plan {
-    /// How many stories have their flag set.
+    /// The number of stories that are done.
     pub fn done(&self) -> usize {
         self.stories.iter().filter(|story| story.flag == Flag::Done).count()
     }
 
-    /// The story with this id: exactly, or else in another letter case.
+    /// The index of the story with this id. An exact match is preferred to a match in another case.
     pub fn position(&self, id: &str) -> Option<usize> {
         let first = |test: &dyn Fn(&Story) -> bool| self.stories.iter().position(test);
         first(&|story| story.has_id && story.id == id)
@@ -20,7 +20,7 @@ impl Plan {
             .or_else(|| first(&|story| story.id.eq_ignore_ascii_case(id)))
     }
 
-    /// As [`Plan::position`], with an error that suggests the nearest id.
+    /// Like [`Plan::position`], but fails with an error that suggests the nearest id.
     pub fn find(&self, id: &str) -> Result<usize> {
         self.position(id).ok_or_else(|| {
             let shown = text::line(id, 80);
@@ -33,9 +33,9 @@ impl Plan {
                         text::line(title, 80)
                     ))
                     .hint("to list the stories, run: ralph-git status"),
-                None => {
-                    error.hint("it has no stories yet; to add one, see: ralph-git story add --help")
-                }
+                None => error.hint(
+                    "the plan has no stories yet; to add one, see: ralph-git story add --help",
+                ),
             }
         })
     }
@@ -64,7 +64,8 @@ impl Plan {
         ready
     }
 
-    /// Unfinished stories that wait on one another, each on the next and the last on the first.
+    /// Finds a dependency cycle among unfinished stories. Each story in the result depends on the
+    /// next, and the last depends on the first.
     pub fn cycle(&self) -> Option<Vec<usize>> {
         let mut waits_on = self.waits_on();
         let mut on_path = vec![false; waits_on.len()];

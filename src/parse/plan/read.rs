@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
-use super::format::{Fault, Format, Item, Reading};
+use super::format::{Fault, Format, Item, ParsedPlan};
 use super::json::Json;
 use super::json_lines::JsonLines;
 use super::markdown::Markdown;
@@ -17,7 +17,7 @@ pub fn parse(path: &str, bytes: &[u8]) -> Result<Plan, PlanError> {
     parse_with_spans(path, bytes).map(|(plan, _)| plan)
 }
 
-/// The plan, and where each of its stories stands in the decoded text.
+/// The plan, and the span of each story in the decoded text.
 pub(super) fn parse_with_spans(
     path: &str,
     bytes: &[u8],
@@ -32,9 +32,9 @@ pub(super) fn parse_with_spans(
 
 fn read(path: &str, text: &str) -> Result<(Plan, Vec<Range<usize>>), Fault> {
     if memchr::memchr(0, text.as_bytes()).is_some() {
-        return Err(Fault::new("the file holds NUL bytes, so it is not text in UTF-8 or UTF-16"));
+        return Err(Fault::new("the file contains NUL bytes, so it is not UTF-8 or UTF-16 text"));
     }
-    let Reading { mut items, branch, syntax } = choose(path, text)?.read(text)?;
+    let ParsedPlan { mut items, branch, syntax } = choose(path, text)?.read(text)?;
     for (place, Item { story, .. }) in (1_usize..).zip(&mut items) {
         story.has_id = !story.id.is_empty();
         if !story.has_id {
@@ -46,6 +46,7 @@ fn read(path: &str, text: &str) -> Result<(Plan, Vec<Range<usize>>), Fault> {
     Ok((Plan { stories, branch, flaws, syntax }, spans))
 }
 
+/// Chooses a format from the file's extension and, where that is not enough, from its text.
 pub(super) fn choose(path: &str, text: &str) -> Result<&'static dyn Format, Fault> {
     let extension = path.rsplit_once('.').map_or("", |(_, extension)| extension);
     let json =

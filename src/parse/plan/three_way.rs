@@ -11,8 +11,9 @@ struct Change<'s, T> {
     with: &'s [T],
 }
 
-/// Both sides' changes to `base`, or none if they touch the same element. Where both insert at
-/// one place and `may_stack` agrees, ours goes first and theirs follows whole.
+/// Applies both sides' changes to `base`, or returns `None` if they change the same element. If
+/// both sides insert at the same place and `may_stack` accepts both insertions, ours goes before
+/// theirs.
 pub fn merge<T: Clone + Hash + Ord>(
     base: &[T],
     ours: &[T],
@@ -27,13 +28,13 @@ pub fn merge<T: Clone + Hash + Ord>(
     let mut previous: Option<&Change<T>> = None;
     for change in &changes {
         match previous.filter(|previous| previous.base == change.base) {
-            Some(twin) if twin.with == change.with => {}
-            Some(twin)
-                if change.base.is_empty() && may_stack(twin.with) && may_stack(change.with) =>
+            Some(other) if other.with == change.with => {}
+            Some(other)
+                if change.base.is_empty() && may_stack(other.with) && may_stack(change.with) =>
             {
-                if !twin.with.starts_with(change.with) {
+                if !other.with.starts_with(change.with) {
                     merged.extend_from_slice(
-                        change.with.strip_prefix(twin.with).unwrap_or(change.with),
+                        change.with.strip_prefix(other.with).unwrap_or(change.with),
                     );
                 }
             }
@@ -51,7 +52,8 @@ pub fn merge<T: Clone + Hash + Ord>(
 
 fn changes<'s, T: Hash + Ord>(base: &[T], side: &'s [T]) -> Vec<Change<'s, T>> {
     let mut spans: Vec<(Range<usize>, Range<usize>)> = Vec::new();
-    // Counted here, as the diff gives no reliable place on the side that an operation leaves alone.
+    // Track the positions here, because the diff's position is unreliable for the side that an
+    // operation does not change.
     let (mut at_base, mut at_side) = (0, 0);
     for operation in capture_diff_slices(Algorithm::Myers, base, side) {
         let (old, new) = (
@@ -65,8 +67,8 @@ fn changes<'s, T: Hash + Ord>(base: &[T], side: &'s [T]) -> Vec<Change<'s, T>> {
             _ => spans.push((old, new)),
         }
     }
-    // An insertion among repeated elements could lie in several places. Both sides take the
-    // last, so that one side's entry does not land inside the other's.
+    // An insertion among repeated elements could be placed in several ways. Slide it to the last
+    // place on both sides, so that one side's entry does not land inside the other's.
     let mut changes: Vec<Change<T>> = Vec::new();
     let mut spans = spans.into_iter().peekable();
     while let Some((mut old, mut new)) = spans.next() {

@@ -1,7 +1,7 @@
-//! Parsing one version of a plan after another.
+//! Incremental parsing of successive versions of a plan.
 //!
-//! A loop changes a story or two at a time. Parsing all the others again would be a large part of
-//! reading its history.
+//! A loop changes only a story or two in each commit. Parsing all the other stories again would
+//! take a large share of the time spent reading history.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -10,7 +10,8 @@ use super::format::Format;
 use super::{Plan, PlanError, SIZE_LIMIT, Story, read};
 use crate::util::encoding::Decoded;
 
-/// Gives what [`super::parse`] gives, sooner where a version is much like the last.
+/// A parser with the same results as [`super::parse`]. It is faster when a version is close to the
+/// previous version.
 #[derive(Default)]
 pub struct Versions(Option<Version>);
 
@@ -18,7 +19,7 @@ struct Version {
     text: String,
     format: &'static dyn Format,
     plan: Arc<Plan>,
-    /// Where each story stands in the text.
+    /// The span of each story in the text.
     spans: Vec<Range<usize>>,
 }
 
@@ -26,10 +27,10 @@ impl Versions {
     pub fn parse(&mut self, path: &str, bytes: &[u8]) -> Result<Arc<Plan>, PlanError> {
         let text = Decoded::new(bytes).text;
         let format = read::choose(path, &text).map_err(|fault| fault.in_file(path, &text));
-        let amended = self.0.as_ref().filter(|_| bytes.len() <= SIZE_LIMIT);
+        let previous = self.0.as_ref().filter(|_| bytes.len() <= SIZE_LIMIT);
         let (plan, spans) =
-            match amended.and_then(|last| last.amended(*format.as_ref().ok()?, &text)) {
-                Some(amended) => amended,
+            match previous.and_then(|last| last.reparse(*format.as_ref().ok()?, &text)) {
+                Some(parsed) => parsed,
                 None => read::parse_with_spans(path, bytes)?,
             };
         let plan = Arc::new(plan);
@@ -39,15 +40,16 @@ impl Versions {
 }
 
 impl Version {
-    /// The plan in `text`, if that differs only inside some stories and they keep their ids.
-    fn amended(&self, format: &dyn Format, text: &str) -> Option<(Plan, Vec<Range<usize>>)> {
+    /// Parses only the stories that differ in `text`. Returns `None` if a full parse is needed,
+    /// because a story's id or something outside the stories changed.
+    fn reparse(&self, format: &dyn Format, text: &str) -> Option<(Plan, Vec<Range<usize>>)> {
         let changed = differing(self.text.as_bytes(), text.as_bytes());
         let first = self.spans.iter().rposition(|span| span.start < changed.start)?;
         let last = self.spans.iter().position(|span| span.end > changed.end)?;
         let shifted = |offset: usize| (offset + text.len()).checked_sub(self.text.len());
         let (start, end) = (self.spans[first].start, self.spans[last].end);
-        let old = self.format.read_stretch(self.text.get(start..end)?)?;
-        let new = format.read_stretch(text.get(start..shifted(end)?)?)?;
+        let old = self.format.read_fragment(self.text.get(start..end)?)?;
+        let new = format.read_fragment(text.get(start..shifted(end)?)?)?;
         let mut pairs = old.items.iter().zip(&new.items);
         let is_alike = self.plan.flaws.is_empty()
             && new.depth <= old.depth
@@ -69,9 +71,9 @@ impl Version {
     }
 }
 
-/// The part of `old` that lies between what the two begin with and what they end with.
+/// The span of `old` that is left after removing the prefix and suffix that it shares with `new`.
 fn differing(old: &[u8], new: &[u8]) -> Range<usize> {
-    /// Slices are compared far faster than their bytes one by one.
+    /// Comparing slices is much faster than comparing single bytes.
     const STRIDE: usize = 64;
     let same = |(old, new): &(&[u8], &[u8])| old == new;
     let start =
@@ -97,7 +99,7 @@ mod tests {
         {"title": "No id", "passes": false}, {"id": "C", "title": "Codes", "passes": true}]},
         {"name": "Two", "tasks": [{"id": "D", "passes": false}]}]}"#;
 
-    /// Each replaces some occurrence of its first half with its second.
+    /// Each pair replaces an occurrence of its first string with its second.
     #[rustfmt::skip]
     const EDITS: &[(&str, &str)] = &[
         ("false", "true"), ("true", "false"), ("false", "\"maybe\""), ("é", "è"), ("\"A\"", "\"C\""),
@@ -122,19 +124,19 @@ mod tests {
                     let at = *which.get(&places);
                     text.replace_range(at..at + from.len(), to);
                 }
-                let alone = crate::parse::plan::parse("prd.json", text.as_bytes()).map(Arc::new);
+                let alone = read::parse("prd.json", text.as_bytes()).map(Arc::new);
                 prop_assert_eq!(versions.parse("prd.json", text.as_bytes()), alone, "{}", text);
             }
         }
     }
 
     #[test]
-    fn flips_are_read_without_the_rest_and_deeper_nesting_is_not() {
+    fn flag_changes_are_parsed_incrementally_but_deeper_nesting_is_not() {
         let mut versions = Versions::default();
         versions.parse("prd.json", PLAN.as_bytes()).unwrap();
         let last = versions.0.unwrap();
-        let (plan, _) = last.amended(last.format, &PLAN.replacen("false", "true", 2)).unwrap();
+        let (plan, _) = last.reparse(last.format, &PLAN.replacen("false", "true", 2)).unwrap();
         assert_eq!((plan.done(), plan.stories[1].id.as_str()), (3, "2"));
-        assert!(last.amended(last.format, &PLAN.replace("[\"x\"]", "[[\"x\"]]")).is_none());
+        assert!(last.reparse(last.format, &PLAN.replace("[\"x\"]", "[[\"x\"]]")).is_none());
     }
 }

@@ -2,14 +2,14 @@
 
 use super::Flag;
 
-/// A word without its case, spaces, hyphens and underscores, kept off the heap.
+/// A word in lower case and without spaces, hyphens or underscores. Folding does not allocate.
 pub struct Folded {
     bytes: [u8; 24],
     length: usize,
 }
 
 impl Folded {
-    /// A word too long for any vocabulary folds to nothing.
+    /// A word that is longer than any known word becomes empty.
     pub fn new(word: &str) -> Self {
         let mut folded = Self { bytes: [0; 24], length: 0 };
         for byte in word.bytes().filter(|byte| !b" \t-_'".contains(byte)) {
@@ -28,7 +28,7 @@ impl Folded {
     }
 }
 
-/// What a key of a story means. Where several keys mean the same, the lowest rank wins.
+/// The meaning of a key in a story. If several keys mean the same, the lowest rank wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Field {
     Id(u8),
@@ -36,10 +36,11 @@ pub enum Field {
     Description(u8),
     Criteria,
     Passes,
-    /// Another flag that is true or false.
+    /// A boolean flag with a name other than `passes`.
     Done,
     Status,
-    /// A step on the way, such as `tested`. It is the flag only where there is no other.
+    /// An intermediate step, such as `tested`. It counts as the flag only if the story has no
+    /// other.
     Stage,
     Check,
     Blocked,
@@ -109,7 +110,7 @@ pub fn flag(word: &str) -> Option<Flag> {
     })
 }
 
-/// A priority as a number, the lowest first: `2`, `1.5`, `P1`, `high`.
+/// Parses a priority such as `2`, `1.5`, `P1` or `high`. A lower number is more urgent.
 pub fn priority(word: &str) -> Option<f64> {
     let word = word.trim_matches(|c: char| !c.is_alphanumeric() && c != '-');
     let number = word.trim_start_matches(['P', 'p']).parse::<f64>();

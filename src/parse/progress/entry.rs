@@ -7,15 +7,16 @@ use crate::parse::plan::Story;
 use crate::util::encoding::Decoded;
 use crate::util::{lines, text};
 
-/// The most characters of a title that a heading repeats.
+/// The longest story title that a heading shows, in characters.
 pub(super) const TITLE_LIMIT: usize = 160;
 
+/// A new entry for the progress log.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Entry {
     pub when: DateTime<Local>,
-    /// What follows the date.
+    /// The text after the date in the heading.
     pub heading: String,
-    /// Written as bullets.
+    /// The body, which is written as bullets.
     pub lines: Vec<String>,
 }
 
@@ -51,7 +52,7 @@ pub(super) fn label(story: &Story) -> String {
     }
 }
 
-/// `log` with `entry` at its end. No byte that was there changes.
+/// Appends `entry` to `log` without changing any existing byte.
 pub fn append(log: &[u8], entry: &Entry) -> Vec<u8> {
     let log = Decoded::new(log);
     let old = log.text.as_ref();
@@ -87,7 +88,8 @@ fn heading_line(entry: &Entry, model: Option<Heading>) -> String {
     }
 }
 
-/// One bullet for each line of `text`, none of which can pass for a heading, rule or fence.
+/// One bullet for each line of `text`, escaped so that no line reads as a heading, a horizontal
+/// rule or a code fence.
 pub(super) fn bullets(text: &str) -> Vec<String> {
     let bullet = |line: &str| {
         let line = text::inert(line.strip_prefix("- ").unwrap_or(line));

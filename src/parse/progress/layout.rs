@@ -1,8 +1,9 @@
-//! How a log is laid out: its headings, rules and dates.
+//! Recognises the headings of a log, and the dates in them.
 
 use crate::util::lines;
 
-/// A heading line in three parts: `## `, its text, and nothing; or `=== `, its text, and ` ===`.
+/// A heading line, split into its text and the markers around it. `## Title` has only an opening
+/// marker, while `=== Title ===` also has a closing marker.
 #[derive(Clone, Copy)]
 pub struct Heading<'t> {
     pub open: &'t str,
@@ -11,6 +12,7 @@ pub struct Heading<'t> {
 }
 
 impl<'t> Heading<'t> {
+    /// Parses `line`, if it is a heading.
     pub fn of(line: &'t str) -> Option<Self> {
         let line = line.trim_end();
         let mark = line.chars().next()?;
@@ -27,12 +29,12 @@ impl<'t> Heading<'t> {
         Some(Self { open: &line[..line.len() - inner.len()], text, close: &inner[text.len()..] })
     }
 
-    /// The number of `#`, with other kinds of heading counted as the usual two.
+    /// The number of `#` characters. Other kinds of heading count as level 2.
     pub fn level(&self) -> usize {
         if self.open.starts_with('#') { self.open.len() - 1 } else { 2 }
     }
 
-    /// What stands before the heading's date, and the text from the date on.
+    /// Splits the text where its date starts, if it has a date.
     pub fn date(&self) -> Option<(&'t str, &'t str)> {
         let mut starts = self.text.match_indices(['1', '2']).map(|(at, _)| self.text.split_at(at));
         starts.find(|(_, rest)| starts_with_date(rest))
@@ -48,7 +50,8 @@ fn starts_with_date(text: &str) -> bool {
 /// The headings outside code fences, each with its offset.
 pub fn headings(text: &str) -> Vec<(usize, Heading<'_>)> {
     let mut headings = Vec::new();
-    // How many there were when the current fence opened. One that never closes hides nothing.
+    // The number of headings found before the open fence. Later headings are dropped only when the
+    // fence closes, so an unclosed fence hides nothing.
     let mut fence = None;
     for (start, line) in lines::split(text) {
         match line.trim().strip_prefix("```") {

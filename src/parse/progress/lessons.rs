@@ -1,4 +1,4 @@
-//! The lessons pinned at the top of a log, and the entries below them.
+//! The lessons that are pinned at the top of a log.
 
 use std::ops::Range;
 
@@ -8,10 +8,11 @@ use crate::util::encoding::Decoded;
 use crate::util::lines;
 use crate::util::text::words;
 
-/// `log` with `text` as its last sign. A sign that is there already is not repeated.
+/// Adds `text` after the log's other pinned lessons, unless it is pinned already.
 pub fn add_lesson(log: &[u8], text: &str) -> Vec<u8> {
     let line = bullets(&text.split_whitespace().collect::<Vec<_>>().join(" ")).pop();
-    let Some(line) = line.filter(|line| !lessons(log).iter().any(|sign| *sign == line[2..])) else {
+    let Some(line) = line.filter(|line| !lessons(log).iter().any(|lesson| *lesson == line[2..]))
+    else {
         return log.to_vec();
     };
     let log = Decoded::new(log);
@@ -41,7 +42,7 @@ pub fn lessons(log: &[u8]) -> Vec<String> {
                 !line.trim().is_empty() && Heading::of(line).is_none() && !line.starts_with("<!--");
             match lessons.last_mut() {
                 _ if !continues => {}
-                Some(sign) if is_wrapped => sign.extend([" ", line.trim()]),
+                Some(lesson) if is_wrapped => lesson.extend([" ", line.trim()]),
                 _ => lessons.push(bullet.unwrap_or(line).trim().to_owned()),
             }
         }
@@ -49,7 +50,7 @@ pub fn lessons(log: &[u8]) -> Vec<String> {
     lessons
 }
 
-/// The next sprint's log: this one's title and signs.
+/// The log for the next sprint, which keeps only this log's title and pinned lessons.
 pub fn fresh(log: &[u8]) -> Vec<u8> {
     let log = Decoded::new(log);
     let text = log.text.as_ref();
@@ -71,14 +72,14 @@ fn top(text: &str) -> Range<usize> {
     let is_titled =
         headings.first().is_some_and(|(start, heading)| is_title(*start, heading, text));
     let next = headings.get(usize::from(is_titled)).map(|(start, _)| *start);
-    // With no heading below, what follows the title is entries.
+    // If no heading follows the title, the entries start on the next line that is not blank.
     let below_title = || {
         lines::split(text).filter(|(_, line)| !line.trim().is_empty()).nth(usize::from(is_titled))
     };
     0..next.or_else(|| Some(below_title()?.0)).unwrap_or(text.len())
 }
 
-/// Each section of signs, from its heading to its last word.
+/// The span of each section of pinned lessons, from its heading to its last word.
 fn sections(text: &str) -> Vec<Range<usize>> {
     let headings = layout::headings(text);
     let mut sections: Vec<Range<usize>> = Vec::new();
@@ -92,7 +93,8 @@ fn sections(text: &str) -> Vec<Range<usize>> {
             |other: &Heading| other.level() <= heading.level().max(2) || other.date().is_some();
         let next = headings[index + 1..].iter().find(|(_, other)| closes(other));
         let body = &text[*start..next.map_or(text.len(), |(end, _)| *end)];
-        // Loops append bare lines, so after the bullets a blank line and prose end the section.
+        // Loops append entries without headings, so prose after the bullets and a blank line ends
+        // the section.
         let (mut has_bullets, mut after_blank) = (false, false);
         let end = lines::split(body).find(|(_, line)| {
             let is_bare = has_bullets

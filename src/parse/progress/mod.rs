@@ -1,6 +1,6 @@
 //! The progress log: finding it, reading what it records, and adding to it in its own style.
 //!
-//! But for `stored`, everything here is a function of paths and bytes.
+//! Only `stored` reads from the repository. Everything else is a pure function of paths and bytes.
 
 mod entry;
 mod layout;
@@ -22,14 +22,14 @@ use crate::util::encoding::Decoded;
 use crate::util::lines;
 use crate::util::text::{is_among, words};
 
-/// Whether a loop might keep its live log at this path in a repository.
+/// Whether this path could be the progress log that a loop is using.
 pub fn is_candidate(path: &str) -> bool {
     let Some((stem, extension)) = split(path).1.rsplit_once('.') else {
         return false;
     };
     let is_progress =
         |word: Option<&str>| word.is_some_and(|word| word.eq_ignore_ascii_case("progress"));
-    // `progress-bar.md` and `work-in-progress.md` are documents.
+    // `progress-bar.md` and `work-in-progress.md` are ordinary documents, not logs.
     let is_log = || match extension.eq_ignore_ascii_case("md") {
         true => words(stem).all(|word| is_among(word, "progress claude ralph agent codex log")),
         false => true,
@@ -40,7 +40,8 @@ pub fn is_candidate(path: &str) -> bool {
         && plan::is_live_place(path)
 }
 
-/// The log that goes with a plan: the one beside it, else one at the root.
+/// Picks the log that goes with a plan. A log in the plan's folder is preferred to a log at the top
+/// of the repository.
 pub fn pick<'a>(
     plan_path: Option<&str>,
     candidates: impl Iterator<Item = &'a str>,
@@ -49,7 +50,7 @@ pub fn pick<'a>(
     let rank = |path: &'a str| {
         let (folder, name) = split(path);
         let distance = match plan {
-            Some((home, _)) if folder == home => 0,
+            Some((plan_folder, _)) if folder == plan_folder => 0,
             _ if folder.is_empty() => 1,
             _ if is_among(folder, ".ralph .ralph-tui ralph scripts/ralph")
                 && plan.is_none_or(|plan| plan.0.is_empty()) =>
@@ -59,11 +60,11 @@ pub fn pick<'a>(
             _ => return None,
         };
         // `cart-prd.json` goes with `cart-progress.txt`.
-        let is_twin = plan
+        let has_same_topic = plan
             .is_some_and(|(_, plan)| topic(plan).next().is_some() && topic(plan).eq(topic(name)));
         let usual = ["progress.txt", "claude-progress.txt", "progress.md"];
-        let custom = usual.iter().position(|usual| usual.eq_ignore_ascii_case(name));
-        Some((distance, !is_twin, custom.unwrap_or(usual.len()), path))
+        let name_rank = usual.iter().position(|usual| usual.eq_ignore_ascii_case(name));
+        Some((distance, !has_same_topic, name_rank.unwrap_or(usual.len()), path))
     };
     candidates.filter_map(rank).min().map(|(.., path)| path)
 }
@@ -94,9 +95,10 @@ pub fn added_text(old: &[u8], new: &[u8]) -> String {
     added
 }
 
-/// `new`, unless it has lost much of `old`: then `old`, followed by what `new` adds.
+/// Returns `new`, unless it drops more than a few lines of `old`. In that case, returns `old`
+/// followed by the lines that `new` adds.
 pub fn keep_and_extend(old: &[u8], new: Vec<u8>) -> Vec<u8> {
-    /// So many lines go when an entry is reworded.
+    /// Rewording an entry may remove up to this many lines.
     const REWORDED_LINES: usize = 5;
     if added_text(&new, old).lines().count() <= REWORDED_LINES {
         return new;
@@ -114,7 +116,7 @@ pub fn extend(old: &[u8], new: &[u8]) -> Vec<u8> {
     kept.encode(&[&kept.text, &*lines::gap_after(&kept.text), &added].concat())
 }
 
-/// Both texts without the whole lines that they start with in common.
+/// Both texts without most of the leading lines that they share.
 fn differing_lines<'a>(old: &'a str, new: &'a str) -> (&'a str, &'a str) {
     const STRIDE: usize = 256;
     let chunks = old.as_bytes().chunks_exact(STRIDE).zip(new.as_bytes().chunks_exact(STRIDE));
@@ -123,12 +125,13 @@ fn differing_lines<'a>(old: &'a str, new: &'a str) -> (&'a str, &'a str) {
     (&old[start..], &new[start..])
 }
 
-/// Both sides' entries, each whole, or none if both rewrote the same lines.
+/// Merges two versions of a log, keeping each side's entries in one piece. Returns `None` if both
+/// sides rewrote the same lines.
 pub fn merge(base: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Vec<u8>> {
     let files = [base, ours, theirs].map(Decoded::new);
     let [mut base, ours, theirs] = [0, 1, 2]
         .map(|side| lines::split(&files[side].text).map(|(_, line)| line).collect::<Vec<_>>());
-    // Where both sides started the log, their title is common ground.
+    // If both sides created the log with the same title, treat the title as part of the base.
     if base.is_empty() && ours.first() == theirs.first() {
         base.extend(ours.first().filter(|line| line.starts_with("# ")));
     }

@@ -1,4 +1,4 @@
-//! Whether a log's text records that a story was finished.
+//! Decides whether a log's free-form text records that a story was finished.
 
 use std::ops::Range;
 
@@ -9,71 +9,81 @@ use crate::parse::plan::Story;
 use crate::util::text::{is_among, words};
 use crate::util::{lines, text};
 
-const FINISHED: &str = "done complete completed completes finished implemented passes passed passing verified shipped closed fixed";
+const FINISHED: &str = "done complete completed completes finished implemented \
+    passes passed passing verified shipped closed fixed";
 
-const UNFINISHED: &str = "next todo remaining upcoming pending blocked blocker blockers reopened reverted \
-    wip partial partially incomplete not failed failing starting will depends needs until once after before";
+const UNFINISHED: &str = "next todo remaining upcoming pending blocked blocker blockers \
+    reopened reverted wip partial partially incomplete not failed failing starting will depends \
+    needs until once after before";
 
-/// What may stand before a story's name in the line that opens its entry, besides dates and other ids.
-const LEAD: &str = "story stories task tasks feature features item user id us iteration session feat fix and x \
-    am pm utc mon tue wed thu fri sat sun jan feb mar apr may jun jul aug sep oct nov dec";
+/// The words that may precede a story's name in the first line of its entry, besides dates and
+/// other ids.
+const LEADING_WORDS: &str = "story stories task tasks feature features item user id us \
+    iteration session feat fix and x am pm utc mon tue wed thu fri sat sun \
+    jan feb mar apr may jun jul aug sep oct nov dec";
 
-/// The level of a line such as `Next steps:`, which is below that of any heading.
-const LABEL: usize = 7;
+/// The heading level given to a label such as `Next steps:`. It is deeper than any real heading.
+const LABEL_LEVEL: usize = 7;
 
-/// Whether `text` records the story's completion: by its id, or by its title if it has none.
+/// Whether `text` records that the story was finished. A story without an id is found by its title.
 pub fn has_entry(text: &str, story: &Story) -> bool {
     let label = label(story).to_ascii_lowercase();
     let title = text::line(&story.title, TITLE_LIMIT).to_ascii_lowercase();
     let title = title.trim_end_matches(['…', '.']);
     let id = story.id.to_ascii_lowercase();
-    // The level of the heading, or of the label, under which lines speak of unfinished work.
-    let mut aside: Option<usize> = None;
+    // Set inside a section that does not record finished work, such as "Next steps". The value is
+    // the level of the heading or label that opened the section.
+    let mut skipped_level: Option<usize> = None;
     for (_, line) in lines::split(&text.to_ascii_lowercase()) {
         let heading = Heading::of(line);
         if let Some(heading) = heading {
-            if is_own_heading(&heading, line, &label) {
+            if is_done_heading(&heading, line, &label) {
                 return true;
             }
-            aside.take_if(|level| heading.level() <= *level || heading.date().is_some());
-        } else if lines::is_rule(line) || (aside == Some(LABEL) && line.trim().is_empty()) {
-            aside = None;
+            skipped_level.take_if(|level| heading.level() <= *level || heading.date().is_some());
+        } else if lines::is_rule(line)
+            || (skipped_level == Some(LABEL_LEVEL) && line.trim().is_empty())
+        {
+            skipped_level = None;
         }
         let span = match story.has_id {
             true => plan::mentions(line, &id),
             false => find_title(line, title),
         };
-        if aside.is_none() && span.is_some_and(|span| records(line, span, title, heading.is_some()))
+        if skipped_level.is_none()
+            && span.is_some_and(|span| says_finished(line, span, title, heading.is_some()))
         {
             return true;
         }
         let opens_section = heading.is_some() || line.trim_end_matches(['*', ' ']).ends_with(':');
-        if opens_section && sets_aside(line) {
-            aside.get_or_insert(heading.map_or(LABEL, |heading| heading.level()));
+        if opens_section && opens_skipped_section(line) {
+            skipped_level.get_or_insert(heading.map_or(LABEL_LEVEL, |heading| heading.level()));
         }
     }
     false
 }
 
-/// The heading that [`super::Entry::done`] writes, whatever words its title holds.
-fn is_own_heading(heading: &Heading, line: &str, label: &str) -> bool {
+/// Whether this is the heading that [`super::Entry::done`] writes. Such a heading counts even if
+/// the story's title contains a word like "blocked".
+fn is_done_heading(heading: &Heading, line: &str, label: &str) -> bool {
     let Some((date, rest)) = line.split_once(" - ") else {
         return false;
     };
-    let is_frame = |rest: &str| rest.trim_matches([' ', '=', '-']).is_empty();
+    let is_decoration = |rest: &str| rest.trim_matches([' ', '=', '-']).is_empty();
     heading.date().is_some()
         && !date.contains(char::is_alphabetic)
-        && rest.strip_prefix(label).is_some_and(is_frame)
+        && rest.strip_prefix(label).is_some_and(is_decoration)
 }
 
-fn sets_aside(line: &str) -> bool {
+/// Whether a heading or label opens a section of plans, notes or lessons.
+fn opens_skipped_section(line: &str) -> bool {
     let first = words(line).find(|word| !word.contains(char::is_numeric));
     first.is_some_and(|word| {
         is_among(word, UNFINISHED) || is_among(word, "note codebase signs learnings future")
     })
 }
 
-/// Where `line` holds the title, other than as the start of a longer one.
+/// Finds the title in `line`, unless it is only the start of a longer title.
 fn find_title(line: &str, title: &str) -> Option<Range<usize>> {
     let start = line.find(title).filter(|_| !title.is_empty())?;
     let after = line[start + title.len()..].trim_start();
@@ -82,7 +92,8 @@ fn find_title(line: &str, title: &str) -> Option<Range<usize>> {
     (!runs_on).then_some(start..start + title.len())
 }
 
-fn records(line: &str, name: Range<usize>, title: &str, is_heading: bool) -> bool {
+/// Whether `line` says that the story named at the span `name` is finished.
+fn says_finished(line: &str, name: Range<usize>, title: &str, is_heading: bool) -> bool {
     // The title's own words, as in "Show the next page", say nothing about progress.
     let untitled =
         |part: &str| if title.is_empty() { part.to_owned() } else { part.replacen(title, "", 1) };
@@ -99,7 +110,7 @@ fn records(line: &str, name: Range<usize>, title: &str, is_heading: bool) -> boo
     let leads = words(&before).all(|word| {
         word.contains(char::is_numeric)
             || (is_heading && !word.is_ascii())
-            || is_among(word, LEAD)
+            || is_among(word, LEADING_WORDS)
             || is_among(word, FINISHED)
     });
     let is_finished = says(&before, FINISHED)

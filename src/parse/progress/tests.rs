@@ -23,8 +23,8 @@ fn appended(log: &str, entry: &Entry) -> String {
     String::from_utf8(append(log.as_bytes(), entry)).unwrap()
 }
 
-fn signed(log: &str, sign: &str) -> String {
-    String::from_utf8(add_lesson(log.as_bytes(), sign)).unwrap()
+fn with_lesson(log: &str, lesson: &str) -> String {
+    String::from_utf8(add_lesson(log.as_bytes(), lesson)).unwrap()
 }
 
 #[test]
@@ -86,10 +86,10 @@ fn only_a_completion_counts_as_an_entry() {
 }
 
 #[test]
-fn signs_are_pinned_and_carry_over() {
-    let log = signed(LOG, "Never\nround twice");
+fn lessons_are_pinned_and_carry_over() {
+    let log = with_lesson(LOG, "Never\nround twice");
     assert_eq!(added_text(LOG.as_bytes(), log.as_bytes()), "- Never round twice\n");
-    assert_eq!(signed(&log, "Never round twice"), log);
+    assert_eq!(with_lesson(&log, "Never round twice"), log);
     let all = ["Prices are in cents", "Run the migrations before the tests", "Never round twice"];
     assert_eq!(lessons(log.as_bytes()), all);
     let next = fresh(log.as_bytes());
@@ -98,7 +98,7 @@ fn signs_are_pinned_and_carry_over() {
         next.starts_with(b"# Shop log\n\n## Codebase")
             && !String::from_utf8_lossy(&next).contains("## 2026")
     );
-    let plain = signed("# Log\nDid a thing\n", "Mind it");
+    let plain = with_lesson("# Log\nDid a thing\n", "Mind it");
     assert_eq!(plain, "# Log\n\n## Signs\n- Mind it\n\nDid a thing\n");
     assert_eq!(lessons(plain.as_bytes()), ["Mind it"]);
 }
@@ -108,15 +108,15 @@ fn both_sides_entries_survive_a_merge_whole() {
     let note = |text| Entry::note(&format!("{text}\nTests pass"), noon());
     let pay = Entry::done(&story("US-003", "Pay"), noon());
     for theirs in [pay, note("theirs")] {
-        let ours = appended(&signed(LOG, "Ours"), &note("ours"));
+        let ours = appended(&with_lesson(LOG, "Ours"), &note("ours"));
         let merged = merge(
             LOG.as_bytes(),
             ours.as_bytes(),
-            appended(&signed(LOG, "Theirs"), &theirs).as_bytes(),
+            appended(&with_lesson(LOG, "Theirs"), &theirs).as_bytes(),
         );
         assert_eq!(
             String::from_utf8(merged.unwrap()).unwrap(),
-            appended(&signed(&ours, "Theirs"), &theirs)
+            appended(&with_lesson(&ours, "Theirs"), &theirs)
         );
     }
     assert_eq!(merge(b"a\n", b"b\n", b"c\n"), None);

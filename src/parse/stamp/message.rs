@@ -1,7 +1,7 @@
-//! A commit message in its parts, so that a stamp can go where git will find it.
+//! Splits a commit message into its parts, so that a stamp can go where git looks for trailers.
 //!
-//! `git interpret-trailers` is of no use here: it matches keys by prefix, obeys the user's
-//! `trailer.*` settings and mangles a closing URL.
+//! `git interpret-trailers` cannot do this job: it matches keys by prefix, obeys the user's
+//! `trailer.*` settings and mangles a URL on the last line.
 
 use super::{KEYS, Stamp};
 
@@ -12,7 +12,7 @@ const SIGNED_OFF: &str = "Signed-off-by: ";
 /// How comments are marked in a message, and whether git will remove them.
 pub struct Comments {
     pub marker: String,
-    /// True where the message goes through an editor.
+    /// Whether git will remove comments, as it does when the message goes through an editor.
     pub stripped: bool,
 }
 
@@ -22,12 +22,13 @@ impl Default for Comments {
     }
 }
 
+/// A commit message, split into its text, its trailers and whatever follows them.
 pub struct Message<'a> {
     /// The subject and the prose.
     text: Vec<&'a str>,
-    /// The last paragraph, if git takes that for trailers.
+    /// The last paragraph, if git would read it as trailers.
     block: Vec<&'a str>,
-    /// Closing comments and blank lines, the scissors line and all below it.
+    /// Trailing comments and blank lines, and everything from the scissors line on.
     tail: Vec<&'a str>,
     comments: &'a Comments,
 }
@@ -44,7 +45,7 @@ impl<'a> Message<'a> {
         message
     }
 
-    /// Moves the last paragraph to `block` if it holds trailers, and what follows it to `tail`.
+    /// Moves the last paragraph to `block` if it consists of trailers, and what follows to `tail`.
     fn find_block(&mut self) {
         let is_blank = |line: &&str| line.trim().is_empty();
         let is_comment = |line: &&str| line.starts_with(&self.comments.marker);
@@ -57,20 +58,20 @@ impl<'a> Message<'a> {
         let paragraph: Vec<_> =
             self.text[start..end].iter().copied().filter(|line| !is_comment(line)).collect();
         let only_stamp = !paragraph.is_empty()
-            && paragraph.iter().all(|line| is_ours(line) || line.starts_with(SIGNED_OFF));
-        if (has_subject && holds_trailers(&paragraph)) || (self.comments.stripped && only_stamp) {
+            && paragraph.iter().all(|line| is_stamp_line(line) || line.starts_with(SIGNED_OFF));
+        if (has_subject && is_trailer_block(&paragraph)) || (self.comments.stripped && only_stamp) {
             self.tail.splice(..0, self.text.drain(end..));
             self.block = self.text.split_off(start);
         } else {
-            // Without an editor, a closing "#12 is fixed" is the user's text and keeps its place.
+            // Without an editor, a last line such as "#12 is fixed" is text and not a comment.
             let end = after_last(self.text.iter().rposition(|line| self.is_content(line)));
             self.tail.splice(..0, self.text.drain(end..));
         }
     }
 
     fn is_content(&self, line: &str) -> bool {
-        let goes = self.comments.stripped && line.starts_with(&self.comments.marker);
-        !goes && !line.trim().is_empty()
+        let is_stripped = self.comments.stripped && line.starts_with(&self.comments.marker);
+        !is_stripped && !line.trim().is_empty()
     }
 
     pub fn trailers(&self) -> impl Iterator<Item = (&'a str, &'a str)> {
@@ -83,20 +84,22 @@ impl<'a> Message<'a> {
         lines.copied().collect::<Vec<_>>().join("\n").trim().to_owned()
     }
 
-    /// Whether git would abort the commit for want of a message. A stamp would defeat that.
+    /// Whether git would abort the commit because its message is empty. Adding a stamp to such a
+    /// message would let the commit through.
     pub fn is_empty(&self) -> bool {
         let mut lines = self.text.iter().chain(&self.block);
         !lines.any(|line| self.is_content(line) && !line.starts_with(SIGNED_OFF))
     }
 
-    /// Takes the stamp out and returns it.
+    /// Removes the stamp and returns it.
     pub fn take_stamp(&mut self) -> Stamp {
         let stamp = Stamp::from_trailers(self.trailers());
-        // Removing a paragraph uncovers the one above, which may hold a forged stamp too.
-        while self.block.iter().any(|line| is_ours(line)) {
+        // Once the last paragraph is gone, git reads the previous paragraph as trailers. That
+        // paragraph may contain a forged stamp too.
+        while self.block.iter().any(|line| is_stamp_line(line)) {
             let mut dropping = false;
             self.block.retain(|line| {
-                dropping = is_ours(line) || (dropping && line.starts_with([' ', '\t']));
+                dropping = is_stamp_line(line) || (dropping && line.starts_with([' ', '\t']));
                 !dropping
             });
             if self.block.is_empty() {
@@ -108,7 +111,7 @@ impl<'a> Message<'a> {
         stamp
     }
 
-    /// Takes all of the message for text, so that a stamp will get a paragraph of its own.
+    /// Treats any trailers as text, so that a stamp will get a paragraph of its own.
     pub fn end_with_prose(&mut self) {
         self.text.append(&mut self.block);
     }
@@ -129,8 +132,9 @@ impl<'a> Message<'a> {
     }
 }
 
-/// git's test: trailers alone, or a quarter of the lines if git wrote one of them itself.
-fn holds_trailers(paragraph: &[&str]) -> bool {
+/// git's test for a trailer block: every line is a trailer, or at least a quarter are and git
+/// generated one of them.
+fn is_trailer_block(paragraph: &[&str]) -> bool {
     let (mut trailers, mut others, mut in_trailer) = (0, 0, false);
     for line in paragraph {
         if in_trailer && line.starts_with([' ', '\t']) {
@@ -150,11 +154,12 @@ fn split_trailer(line: &str) -> Option<(&str, &str)> {
     let key = key.trim_end_matches([' ', '\t']);
     let is_key =
         !key.is_empty() && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
-    // Older gits take a URL for a trailer and newer ones do not, so a stamp must not join one.
+    // Older versions of git read a URL as a trailer and newer versions do not, so a stamp must not
+    // share a paragraph with a URL.
     (is_key && !value.starts_with("//")).then(|| (key, value.trim()))
 }
 
-fn is_ours(line: &str) -> bool {
+fn is_stamp_line(line: &str) -> bool {
     split_trailer(line)
         .is_some_and(|(key, _)| KEYS.iter().any(|ours| ours.eq_ignore_ascii_case(key)))
 }

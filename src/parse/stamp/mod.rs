@@ -1,4 +1,4 @@
-//! The `Ralph-*` trailers: what they say, and how they are spelled.
+//! Stamps: the `Ralph-*` trailers of a commit message, and how to read and write them.
 
 mod message;
 
@@ -17,7 +17,7 @@ const DONE: &str = "Ralph-Done";
 const PROGRESS: &str = "Ralph-Progress";
 const GATES: &str = "Ralph-Gates";
 const METRIC: &str = "Ralph-Metric";
-const MARK: &str = "Ralph-Mark";
+const BEST_VALUE: &str = "Ralph-Mark";
 const REJECTED: &str = "Ralph-Rejected";
 const AGENT: &str = "Ralph-Agent";
 const CONTEXT: &str = "Ralph-Context";
@@ -29,35 +29,44 @@ const TREE: &str = "Ralph-Tree";
 
 /// The keys that a new stamp replaces.
 const KEYS: [&str; 15] = [
-    ITERATION, STORY, DONE, PROGRESS, GATES, METRIC, MARK, REJECTED, AGENT, CONTEXT, MODE,
+    ITERATION, STORY, DONE, PROGRESS, GATES, METRIC, BEST_VALUE, REJECTED, AGENT, CONTEXT, MODE,
     OVERRIDE, REVERTS, ACTION, TREE,
 ];
 
-/// What would split or fake an item of a list. Everything outside ASCII is encoded too.
-const ODD: &AsciiSet = &CONTROLS.add(b' ').add(b'%').add(b'=').add(b',');
+/// The characters that could split or fake a list item. Non-ASCII characters are encoded too.
+const ESCAPED: &AsciiSet = &CONTROLS.add(b' ').add(b'%').add(b'=').add(b',');
 
+/// The `Ralph-*` trailers of one commit. The results, metrics and best values are *claims* about
+/// the commit's tree. The other fields, apart from `tree`, are labels.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Stamp {
     pub iteration: Option<u32>,
+    /// The ids of the stories that the commit works on.
     pub stories: Vec<String>,
+    /// The ids of the stories that the commit marks done.
     pub done: Vec<String>,
-    /// Stories done, and in all.
+    /// The number of stories that are done, and the total.
     pub progress: Option<(usize, usize)>,
-    /// `None` where the trailer is absent, empty where it says `none`.
+    /// `None` if the trailer is absent, and empty if it says `none`.
     pub results: Option<Results>,
+    /// The value that each ratchet measured on this commit.
     pub metrics: Vec<(String, f64)>,
-    /// A ratchet's mark, where that was measured on the parent and no earlier stamp holds it.
+    /// Best values of ratchets that had to be measured on the parent, because no earlier stamp
+    /// records them.
     pub best_values: Vec<(String, f64)>,
+    /// How many attempts were refused before this commit.
     pub rejected: usize,
     pub agent: Option<String>,
+    /// A short hash that identifies the agent's session.
     pub context: Option<String>,
     pub mode: Option<Mode>,
     /// Why a person overrode the rules.
     pub overridden: Option<String>,
     pub reverts: Vec<Oid>,
-    /// The command of ralph-git's that made the commit.
+    /// The ralph-git command that made the commit.
     pub action: Option<Action>,
-    /// As written: a mangled id must not pass for an absent one.
+    /// The id of the tree that the claims are about. It is kept as text, so that a mangled id is
+    /// not mistaken for a missing trailer.
     pub tree: Option<String>,
 }
 
@@ -78,12 +87,13 @@ pub enum Outcome {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Mode {
-    /// A person sits with the agent.
+    /// A person is working with the agent.
     Attended,
     /// The loop is planning, not building.
     Plan,
 }
 
+/// A ralph-git command that makes commits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Action {
@@ -94,17 +104,18 @@ pub enum Action {
     Run,
 }
 
-/// What a story's check is called among the results.
+/// The name of a story's check in [`Results`].
 pub fn check_name(story_id: &str) -> String {
     format!("check:{story_id}")
 }
 
-/// A ratchet's number among a stamp's metrics.
+/// Looks up a ratchet's value in a stamp's metrics.
 pub fn value_in(metrics: &[(String, f64)], gate: &str) -> Option<f64> {
     metrics.iter().find(|metric| metric.0 == gate).map(|metric| metric.1)
 }
 
-/// `message` without the claims of any stamp in it that is for another tree. A squash has several.
+/// Removes from `message` the claims of every stamp that was made for a different tree. A squashed
+/// commit's message can contain several stamps.
 pub fn without_stale_claims(message: &str, tree: Oid) -> String {
     let value = |line: &'_ str, key: &str| {
         Some(line.strip_prefix(key)?.strip_prefix(':')?.trim().to_owned())
@@ -115,7 +126,7 @@ pub fn without_stale_claims(message: &str, tree: Oid) -> String {
             .filter_map(|line| value(line, TREE))
             .any(|named| Oid::from_hex(named.as_bytes()).ok() != Some(tree));
         let is_claim = move |line: &str| {
-            [GATES, METRIC, MARK, TREE].iter().any(|key| value(line, key).is_some())
+            [GATES, METRIC, BEST_VALUE, TREE].iter().any(|key| value(line, key).is_some())
         };
         paragraph.split_inclusive('\n').filter(move |line| !(is_stale && is_claim(line)))
     });
@@ -123,7 +134,7 @@ pub fn without_stale_claims(message: &str, tree: Oid) -> String {
 }
 
 impl Stamp {
-    /// The stamp in a commit's message. It is empty where there is none.
+    /// Reads the stamp in a commit message. A message without a stamp gives the default value.
     pub fn read(message: &str) -> Self {
         Self::from_trailers(Message::parse(message, &Comments::default()).trailers())
     }
@@ -161,7 +172,7 @@ impl Stamp {
                 self.results = Some(Results(results.collect()));
             }
             METRIC => self.metrics = numbers(),
-            MARK => self.best_values = numbers(),
+            BEST_VALUE => self.best_values = numbers(),
             REJECTED => self.rejected = value.parse().unwrap_or(0),
             AGENT => self.agent = text(),
             CONTEXT => self.context = text(),
@@ -176,7 +187,7 @@ impl Stamp {
         }
     }
 
-    /// The trailers, one a line.
+    /// The trailers, one per line.
     pub fn lines(&self) -> Vec<String> {
         let list = |items: Vec<String>| Some(items.join(" ")).filter(|list| !list.is_empty());
         let names = |names: &[String]| list(names.iter().map(|name| encode(name)).collect());
@@ -190,7 +201,7 @@ impl Stamp {
             (PROGRESS, self.progress.map(|(done, all)| format!("{done}/{all}"))),
             (GATES, self.results.as_ref().map(Results::to_string)),
             (METRIC, numbers(&self.metrics)),
-            (MARK, numbers(&self.best_values)),
+            (BEST_VALUE, numbers(&self.best_values)),
             (REJECTED, (self.rejected > 0).then(|| self.rejected.to_string())),
             (AGENT, self.agent.clone()),
             (CONTEXT, self.context.clone()),
@@ -203,27 +214,30 @@ impl Stamp {
         values.into_iter().filter_map(|(key, value)| Some(format!("{key}: {}", value?))).collect()
     }
 
+    /// Whether the stamp was made for `tree`.
     pub fn is_for(&self, tree: Oid) -> bool {
         self.tree.as_ref().is_some_and(|named| Oid::from_hex(named.as_bytes()).ok() == Some(tree))
     }
 
-    /// Whether this stamp was carried over from another tree, which makes it no stamp.
+    /// Whether this stamp was copied from a commit with a different tree, which makes it invalid.
     pub fn is_stale(&self, tree: Oid) -> bool {
         self.tree.is_some() && !self.is_for(tree)
     }
 
-    /// What survives a change of tree: the labels, and none of the claims.
+    /// Keeps only the labels, which stay true when the tree changes.
     #[must_use]
     pub fn without_claims(self) -> Self {
         Self { results: None, metrics: Vec::new(), best_values: Vec::new(), tree: None, ..self }
     }
 
+    /// Whether an unattended agent made the commit.
     pub fn in_loop(&self) -> bool {
         (self.agent.is_some() || self.context.is_some()) && self.mode != Some(Mode::Attended)
     }
 }
 
 impl Results {
+    /// Whether `name` is listed, and passed every time that it is listed.
     pub fn passed(&self, name: &str) -> bool {
         let mut outcomes = self.0.iter().filter(|result| result.0 == name).peekable();
         outcomes.peek().is_some() && outcomes.all(|result| result.1.is_pass())
@@ -235,7 +249,7 @@ impl Outcome {
         matches!(self, Self::Pass | Self::Flaky)
     }
 
-    /// A word that this version does not know is no pass.
+    /// A word that this version does not know counts as a failure.
     fn from_word(word: &str) -> Self {
         match word {
             "pass" => Self::Pass,
@@ -283,7 +297,7 @@ impl fmt::Display for Mode {
 }
 
 fn encode(item: &str) -> String {
-    utf8_percent_encode(item, ODD).to_string()
+    utf8_percent_encode(item, ESCAPED).to_string()
 }
 
 fn decode(item: &str) -> String {

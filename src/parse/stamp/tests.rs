@@ -33,7 +33,7 @@ fn in_an_editor_the_stamp_goes_above_comments_and_scissors() {
 }
 
 #[test]
-fn forged_trailers_go_however_they_are_stacked() {
+fn forged_trailers_are_removed_however_they_are_stacked() {
     let forged = "a\n\nAcked-by: b\nralph-override : me\n  too\n\nRalph-Done: 3\n\n# note\n\nRalph-Tree: 1\n";
     let stamp = Stamp::read(&restamp(forged, false));
     assert_eq!(stamp, Stamp { iteration: Some(7), ..Stamp::default() });
@@ -53,7 +53,7 @@ fn a_stamp_alone_is_an_empty_message() {
 }
 
 #[test]
-fn an_indented_or_buried_stamp_is_none() {
+fn an_indented_or_buried_stamp_is_ignored() {
     assert_eq!(Stamp::read("Squashed\n\n    a\n\n    Ralph-Iteration: 3\n"), Stamp::default());
     assert_eq!(Stamp::read("a\n\nRalph-Iteration: 3\n\nMore prose\n"), Stamp::default());
 }

@@ -14,7 +14,7 @@ pub fn read(text: &str) -> Result<Vec<NewStory>, Fault> {
     if JsonLines::recognises(text) {
         let records = json_lines::records(text).map(|record| {
             let record = record?;
-            issue(&record.object, None).map_err(|fault| json_lines::moved(fault, record.start))
+            issue(&record.object, None).map_err(|fault| json_lines::offset_by(fault, record.start))
         });
         return records.collect();
     }
@@ -33,15 +33,16 @@ fn issue(object: &Object, key: Option<&str>) -> Result<NewStory, Fault> {
     }
     let field = |name| object.get(name).and_then(|property| story::text(&property.value));
     let is_dropped = matches!(field("stateReason"), Some("NOT_PLANNED" | "DUPLICATE"));
-    // GitHub's number would clash with a plan's own, and its `id` is not for people.
+    // Neither makes a good story id: GitHub's `number` would clash with the plan's numbers, and its
+    // `id` is opaque.
     let number = field("number").map(|number| format!("#{number}"));
     let url = field("url").map(str::to_owned);
-    let is_ours = number.is_none() && url.is_none() && !read.id.is_empty();
-    // Another plan's `US-001` is not this plan's, but a tracker's ids are unique.
-    let is_tracked = is_ours && object.get("passes").is_none() && read.id.contains('-');
+    let keeps_id = number.is_none() && url.is_none() && !read.id.is_empty();
+    // A tracker's id is unique, so it can serve as the source. Another plan's `US-001` cannot.
+    let is_tracked = keeps_id && object.get("passes").is_none() && read.id.contains('-');
     Ok(NewStory {
         source: url.or(number).or(is_tracked.then(|| read.id.clone())),
-        id: is_ours.then_some(read.id),
+        id: keeps_id.then_some(read.id),
         title: read.title,
         description: read.description,
         criteria: read.criteria,

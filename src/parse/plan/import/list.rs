@@ -1,4 +1,4 @@
-//! A Markdown list, with or without boxes.
+//! Issues in a Markdown list, with or without checkboxes.
 
 use crate::parse::plan::format::{Fault, Format, Splice};
 use crate::parse::plan::markdown::line::{Kind, Line};
@@ -31,19 +31,21 @@ pub fn read(text: &str) -> Result<Vec<NewStory>, Fault> {
     Ok(stories.collect())
 }
 
-/// Gives a box to each outermost bullet. Where there are boxes, sections without one are notes.
+/// Adds a checkbox to each outermost bullet. If the text already has checkboxes, sections without
+/// any are notes and are left alone.
 fn with_boxes(text: &str) -> String {
     let lines = line::scan(text);
-    let has_box = |lines: &[Line]| lines.iter().any(|line| line.tick.is_some());
+    let has_box = |lines: &[Line]| lines.iter().any(|line| line.checkbox.is_some());
     let is_checklist = has_box(&lines);
     let mut splices = Vec::new();
     for section in lines.split(|line| matches!(line.kind, Kind::Heading(_))) {
         let bullets = section.iter().filter(|line| line.kind == Kind::Bullet);
         let margin = bullets.clone().map(|line| line.indent).min();
         if has_box(section) == is_checklist {
-            let plain = bullets.filter(|line| Some(line.indent) == margin && line.tick.is_none());
-            let worded = plain.filter(|line| line.text.contains(char::is_alphanumeric));
-            splices.extend(worded.map(|line| Splice::insert(line.text_start, "[ ] ")));
+            let plain =
+                bullets.filter(|line| Some(line.indent) == margin && line.checkbox.is_none());
+            let with_text = plain.filter(|line| line.text.contains(char::is_alphanumeric));
+            splices.extend(with_text.map(|line| Splice::insert(line.text_start, "[ ] ")));
         }
     }
     format::apply(text, splices)

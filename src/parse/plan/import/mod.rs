@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ids::Ids;
 use super::json::Json;
+use super::markdown::title::without_hash;
 use super::{NewStory, Plan, SIZE_LIMIT};
 use crate::util::encoding::Decoded;
 use crate::util::error::{Error, Result};
@@ -26,48 +27,55 @@ pub fn read(bytes: &[u8]) -> Result<Vec<NewStory>> {
         None => list::read(&text),
     };
     stories.map_err(|fault| {
-        Error::invalid(fault.in_file("import", &text).to_string())
-            .hint("give a Markdown list, a CSV file with a Title column, beads' issues.jsonl, or GitHub issues")
-            .hint("for GitHub, run: gh issue list --json number,title,body,state,url | ralph-git story import")
+        let formats = "give a Markdown list, a CSV file with a Title column, \
+                       beads' issues.jsonl, or GitHub issues";
+        let github = "for GitHub, run: \
+                      gh issue list --json number,title,body,state,url | ralph-git story import";
+        Error::invalid(fault.in_file("import", &text).to_string()).hint(formats).hint(github)
     })
 }
 
-/// The stories that `plan` does not hold yet. One whose id is in use gives it up.
+/// The imported stories that `plan` does not have yet. A story whose id is already in use loses
+/// that id.
 pub fn missing(plan: &Plan, mut stories: Vec<NewStory>) -> Vec<NewStory> {
     let mut sources: FxHashSet<String> =
         plan.stories.iter().filter_map(|story| story.source.clone()).collect();
-    // Two issues may share a title, so a title stands in only where a source is lacking.
+    // Two issues may share a title, so titles are compared only when one of the stories has no
+    // source.
     let mut titles: FxHashMap<String, bool> = FxHashMap::default();
     for story in &plan.stories {
         let is_native = story.source.is_none();
-        for title in [gist(&story.title), gist(&format!("{} {}", story.id, story.title))] {
+        for title in
+            [normalized(&story.title), normalized(&format!("{} {}", story.id, story.title))]
+        {
             *titles.entry(title).or_default() |= is_native;
         }
     }
     let mut ids = Ids::of(plan);
-    let mut given_up = FxHashSet::default();
+    let mut dropped_ids = FxHashSet::default();
     stories.retain_mut(|story| {
-        let title = gist(&story.title);
+        let title = normalized(&story.title);
         let is_new = match &story.source {
             Some(source) => sources.insert(source.clone()) && titles.get(&title) != Some(&true),
             None => titles.insert(title, true).is_none(),
         };
         if is_new {
-            given_up.extend(story.id.take_if(|id| !ids.take(id)));
+            dropped_ids.extend(story.id.take_if(|id| !ids.take(id)));
         }
         is_new
     });
-    // Those with ids of their own go first, so that the new ids follow on from them.
-    stories.sort_by_key(|story| story.id.is_none() && !given_up.is_empty());
+    // Stories that keep their ids go first, so that the generated ids continue from them.
+    stories.sort_by_key(|story| story.id.is_none() && !dropped_ids.is_empty());
     for story in &mut stories {
-        story.depends_on.retain(|id| !given_up.contains(id));
+        story.depends_on.retain(|id| !dropped_ids.contains(id));
     }
     stories
 }
 
-/// A title without its case, its punctuation, and the hash that a Markdown plan would drop.
-fn gist(title: &str) -> String {
-    let title = super::markdown::title::without_hash(title.trim()).to_lowercase();
-    let gist = words(&title).collect::<Vec<_>>().join(" ");
-    if gist.is_empty() { title } else { gist }
+/// Normalises a title for comparison, by removing its case, its punctuation and any commit hash at
+/// its end.
+fn normalized(title: &str) -> String {
+    let title = without_hash(title.trim()).to_lowercase();
+    let normalized = words(&title).collect::<Vec<_>>().join(" ");
+    if normalized.is_empty() { title } else { normalized }
 }

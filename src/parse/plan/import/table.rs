@@ -1,4 +1,4 @@
-//! Issues in CSV, as Linear exports them and spreadsheets save them again.
+//! Issues in CSV, as exported by Linear or saved by a spreadsheet.
 
 use csv::{ReaderBuilder, StringRecord, Trim};
 
@@ -7,7 +7,7 @@ use crate::parse::plan::vocabulary::Field;
 use crate::parse::plan::{Flag, NewStory, vocabulary};
 use crate::util::lines;
 
-/// How far below a title and blank rows the header may stand.
+/// How many lines to search for the header, which may come after a title and blank rows.
 const HEADER_LINES: usize = 20;
 
 #[derive(Clone, Copy)]
@@ -16,7 +16,7 @@ pub struct Header {
     delimiter: u8,
 }
 
-/// The first row of short names, two of them known.
+/// Finds the header: the first row whose cells are all short and include two known field names.
 pub fn header(text: &str) -> Option<Header> {
     let mut above_list =
         lines::split(text).take(HEADER_LINES).take_while(|(_, line)| !line.starts_with(['-', '*']));
@@ -74,7 +74,8 @@ fn story(row: &StringRecord, columns: &[Field]) -> Option<NewStory> {
     let flag = [Field::Status, Field::Stage, Field::Done]
         .into_iter()
         .find_map(|field| vocabulary::flag(cell(field)?));
-    // A team names its own states, but Linear dates each issue that is completed.
+    // Teams invent their own state names, so fall back on Linear's columns for the date on which an
+    // issue was cancelled or completed.
     let flag = flag
         .or(cell(Field::Cancelled).map(|_| Flag::Cancelled))
         .or(cell(Field::Done).map(|_| Flag::Done));

@@ -59,20 +59,22 @@ fn indentation(line: &str) -> &str {
     &line[..line.len() - line.trim_start().len()]
 }
 
-/// What a plan's stories look like. It is worked out once, however many are added.
+/// Writes new stories that look like the existing stories. The plan is inspected only once, however
+/// many stories are added.
 pub struct Writer<'v> {
     style: &'v Style,
-    /// The first property of each kind. Later stories may be our own, with keys that others lack.
+    /// The first property of each kind, as a model to copy. Later stories are worse models, because
+    /// ralph-git may have added them with keys that the others lack.
     models: Vec<(Field, &'v ObjectProp<'v>)>,
-    /// Descriptions serve as titles.
+    /// Whether the plan uses descriptions in place of titles.
     is_untitled: bool,
-    /// Stories have a list of criteria, even an empty one.
+    /// Whether each story gets a list of criteria, even if the list is empty.
     lists_criteria: bool,
-    /// The priorities that are in words, each with its rank.
+    /// The priorities that the plan writes as words, each with its rank.
     priority_words: Vec<(f64, &'v str)>,
-    /// The greatest of those that are numbers.
+    /// The largest numeric priority.
     last_priority: Option<f64>,
-    /// The properties that say each flag of a new story.
+    /// The flag properties to write for an open, a done and a cancelled story.
     open: Vec<String>,
     done: Vec<String>,
     cancelled: Vec<String>,
@@ -103,9 +105,9 @@ impl<'v> Writer<'v> {
             models,
             priority_words,
             last_priority: priority_numbers.into_iter().reduce(f64::max),
-            open: flagging::like_peers(peers, Flag::Open, style),
-            done: flagging::like_peers(peers, Flag::Done, style),
-            cancelled: flagging::like_peers(peers, Flag::Cancelled, style),
+            open: flagging::default_properties(peers, Flag::Open, style),
+            done: flagging::default_properties(peers, Flag::Done, style),
+            cancelled: flagging::default_properties(peers, Flag::Cancelled, style),
         }
     }
 
@@ -163,7 +165,7 @@ impl<'v> Writer<'v> {
         self.models.iter().find(|model| wanted(model.0)).map(|model| model.1)
     }
 
-    /// Bare, where the plan's ids are numbers and so is this.
+    /// Formats an id as JSON. A numeric id is unquoted if the plan's ids are JSON numbers.
     fn id(&self, id: &str) -> String {
         let is_number = id.parse::<u64>().is_ok_and(|number| number.to_string() == id);
         match self.model(is_id).map(|model| &model.value) {
@@ -172,8 +174,8 @@ impl<'v> Writer<'v> {
         }
     }
 
-    /// The priority given, in a word if the plan has one for it. With none given, a plan that
-    /// numbers its stories puts this one last.
+    /// Formats a priority, as a word if the plan has a word for it. If no priority is given and the
+    /// plan uses numeric priorities, the story is put last.
     fn priority(&mut self, given: Option<f64>) -> Option<String> {
         if let Some((_, word)) = self.priority_words.iter().find(|word| Some(word.0) == given) {
             return Some(self.style.string(word));

@@ -3,14 +3,14 @@
 use jsonc_parser::ast::{Object, ObjectProp, Value};
 use jsonc_parser::common::Ranged;
 
-use super::story::{self, vote};
+use super::story::{self, as_flag};
 use super::style::{self, Style};
 use crate::parse::plan::format::Splice;
 use crate::parse::plan::vocabulary::Field;
 use crate::parse::plan::{Flag, vocabulary};
 use crate::util::text::{is_among, words};
 
-/// Words that come in pairs: open, then done.
+/// Pairs of words for an open and a done story.
 const PAIRS: [(&str, &str); 9] = [
     ("false", "true"),
     ("no", "yes"),
@@ -23,7 +23,7 @@ const PAIRS: [(&str, &str); 9] = [
     ("incomplete", "complete"),
 ];
 
-/// Gives `object` the flag `wanted`. `peers` are all the plan's stories.
+/// The splices that set the flag of `object` to `wanted`. `peers` are all the plan's stories.
 pub fn set(
     object: &Object,
     peers: &[&Object],
@@ -39,19 +39,19 @@ pub fn set(
 
     let flags: Vec<_> = settable(object).collect();
     for property in &flags {
-        let (now, wanted) = (vote(&property.value), reachable(property, wanted));
+        let (now, wanted) = (as_flag(&property.value), expressible(property, wanted));
         if now.unwrap_or(Flag::Open) != wanted {
             splices.push(replace(property, &spell(property, wanted, peers)));
         }
     }
     if flags.is_empty() && wanted == Flag::Done {
-        additions = like_peers(peers, wanted, &style);
+        additions = default_properties(peers, wanted, &style);
     }
 
     let having =
         |field| object.properties.iter().filter(move |p| Field::of(p.name.as_str()) == field);
     let cancels =
-        having(Field::Cancelled).filter(|property| vote(&property.value) == Some(Flag::Done));
+        having(Field::Cancelled).filter(|property| as_flag(&property.value) == Some(Flag::Done));
     splices.extend(cancels.map(|property| replace(property, "false")));
     if wanted == Flag::Blocked {
         // A reason that reads as a flag, such as "no", would not block.
@@ -62,14 +62,14 @@ pub fn set(
             additions.push(style.property("blocked", &value));
         }
     } else {
-        // Where other stories say `"blocked": false`, so does this one.
-        let is_custom = peers
+        // If other stories say `"blocked": false`, write that too instead of removing the key.
+        let keeps_key = peers
             .iter()
             .any(|peer| peer.get_boolean("blocked").is_some_and(|blocked| !blocked.value));
         let mut blocks = having(Field::Blocked).filter(|property| story::blocks(&property.value));
         splices.extend(blocks.next().map(|property| {
             match style::removal(object, property, text) {
-                Some(span) if !is_custom => Splice::new(span, ""),
+                Some(span) if !keeps_key => Splice::new(span, ""),
                 _ => replace(property, "false"),
             }
         }));
@@ -86,37 +86,43 @@ pub fn set(
     splices
 }
 
-/// The flag properties that a story with none should get.
-pub fn like_peers(peers: &[&Object], wanted: Flag, style: &Style) -> Vec<String> {
+/// The flag properties for a story that has none, modelled on the other stories.
+pub fn default_properties(peers: &[&Object], wanted: Flag, style: &Style) -> Vec<String> {
     let model = peers.iter().rev().find(|peer| settable(peer).next().is_some());
     let Some(model) = model else {
         return vec![style.property("passes", &(wanted == Flag::Done).to_string())];
     };
     let written = |property: &ObjectProp| {
-        style.property(property.name.as_str(), &spell(property, reachable(property, wanted), peers))
+        style.property(
+            property.name.as_str(),
+            &spell(property, expressible(property, wanted), peers),
+        )
     };
     settable(model).map(written).collect()
 }
 
-/// The flags to write to. Other text under a flag's name, such as a date, is left alone.
+/// The flag properties that may be overwritten. Other text under a flag's key, such as a date, is
+/// left alone.
 fn settable<'v>(object: &'v Object<'v>) -> impl Iterator<Item = &'v ObjectProp<'v>> {
-    let has_vote = story::flags(object).any(|property| vote(&property.value).is_some());
+    let has_known_flag = story::flags(object).any(|property| as_flag(&property.value).is_some());
     story::flags(object).filter(move |property| match Field::of(property.name.as_str()) {
-        _ if vote(&property.value).is_some() => true,
+        _ if as_flag(&property.value).is_some() => true,
         Field::Passes => true,
-        Field::Status => !has_vote,
+        Field::Status => !has_known_flag,
         _ => false,
     })
 }
 
-/// Only a status in words can say more than done or open.
-fn reachable(property: &ObjectProp, wanted: Flag) -> Flag {
+/// The flag closest to `wanted` that the property can express. Only a status string can say more
+/// than done or open.
+fn expressible(property: &ObjectProp, wanted: Flag) -> Flag {
     let is_status = Field::of(property.name.as_str()) == Field::Status
         && property.value.as_string_lit().is_some();
     if is_status || wanted == Flag::Done { wanted } else { Flag::Open }
 }
 
-/// `wanted` as JSON: in the word that another story uses, or one that matches the present word.
+/// Formats `wanted` as JSON. It uses the same word as another story if possible, and otherwise the
+/// counterpart of the current word.
 fn spell(property: &ObjectProp, wanted: Flag, peers: &[&Object]) -> String {
     let is_done = wanted == Flag::Done;
     let present = match &property.value {
@@ -129,7 +135,7 @@ fn spell(property: &ObjectProp, wanted: Flag, peers: &[&Object]) -> String {
     let is_underway =
         |word: &str| words(word).any(|word| is_among(word, "progress doing wip failed"));
     let known = used()
-        .filter(|value| vote(value) == Some(wanted))
+        .filter(|value| as_flag(value) == Some(wanted))
         .filter_map(|value| value.as_string_lit());
     if let Some(word) = known.map(|word| word.value.as_ref()).find(|word| !is_underway(word)) {
         return serde_json::Value::from(word).to_string();

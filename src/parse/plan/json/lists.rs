@@ -2,6 +2,7 @@
 
 use jsonc_parser::ast::{Object, Value};
 use jsonc_parser::common::Ranged;
+use rustc_hash::FxHashSet;
 
 use super::story::{self, Entry};
 use crate::parse::plan::format::Fault;
@@ -15,8 +16,8 @@ pub struct List<'v> {
     evidence: Evidence,
 }
 
-/// Why a list might be the plan's. Only the best kind in a file counts, which keeps out
-/// lists of risks or milestones that also have a `status`.
+/// How sure we are that a list contains stories. Only the lists with the strongest evidence in a
+/// file count. This excludes lists of risks or milestones that also have a `status`.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Evidence {
     None,
@@ -25,16 +26,17 @@ enum Evidence {
     Certain,
 }
 
+/// What a key's name suggests about its value.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Holds {
+enum Contents {
     Stories,
     Groups,
-    /// Things that carry flags and are never stories.
+    /// Entries that may have flags but are never stories, such as acceptance criteria.
     Details,
     Unknown,
 }
 
-impl Holds {
+impl Contents {
     fn of(key: &str) -> Self {
         match Folded::new(key).as_bytes() {
             b"userstories" | b"stories" | b"features" | b"featurelist" | b"tasks" | b"items"
@@ -65,13 +67,14 @@ pub fn find<'v>(root: &'v Value<'v>) -> Result<Vec<List<'v>>, Fault> {
     let best = lists.iter().map(|list| list.evidence).max();
     let Some(best) = best.filter(|&best| best > Evidence::None) else {
         return Err(Fault::new(
-            "the JSON holds no list of stories: expected an array of objects, \
+            "the JSON has no list of stories: expected an array of objects, \
              alone or under a key such as `userStories`, `features` or `tasks`",
         ));
     };
-    // A later phase may not have been given flags yet.
+    // Also keep lists under the same key as a chosen list, because a later phase may have no flags
+    // yet.
     let chosen = lists.iter().filter(|list| list.evidence == best);
-    let keys: rustc_hash::FxHashSet<&str> = chosen.map(|list| list.key).collect();
+    let keys: FxHashSet<&str> = chosen.map(|list| list.key).collect();
     lists.retain(|list| keys.contains(list.key));
     for array in lists.iter().filter_map(|list| list.container.as_array()) {
         if let Some(stray) =
@@ -87,15 +90,15 @@ pub fn find<'v>(root: &'v Value<'v>) -> Result<Vec<List<'v>>, Fault> {
 }
 
 fn gather<'v>(container: &'v Value<'v>, key: &'v str, lists: &mut Vec<List<'v>>) {
-    let holds = Holds::of(key);
+    let contents = Contents::of(key);
     let mut entries = Vec::new();
     let is_empty = match container {
-        _ if holds == Holds::Details => return,
+        _ if contents == Contents::Details => return,
         Value::Array(array) => {
             for value in &array.elements {
                 match value {
                     Value::Object(object) if is_comment(object) => {}
-                    Value::Object(object) if !is_group(object, holds) => {
+                    Value::Object(object) if !is_group(object, contents) => {
                         entries.push(Entry::unkeyed(object));
                     }
                     Value::Array(_) => gather(value, key, lists),
@@ -108,7 +111,7 @@ fn gather<'v>(container: &'v Value<'v>, key: &'v str, lists: &mut Vec<List<'v>>)
             for property in &map.properties {
                 let name = property.name.as_str();
                 match &property.value {
-                    Value::Object(object) if is_keyed_story(name, object, holds) => {
+                    Value::Object(object) if is_keyed_story(name, object, contents) => {
                         entries.push(Entry { object, key: Some(name), start: property.start() });
                     }
                     value => gather(value, name, lists),
@@ -128,10 +131,10 @@ fn evidence(container: &Value, key: &str, entries: &[Entry]) -> Evidence {
     let any =
         |wanted: fn(Field) -> bool| entries.iter().any(|entry| has_flag(entry.object, wanted));
     let is_array = container.as_array().is_some();
-    let holds = Holds::of(key);
+    let contents = Contents::of(key);
     let is_bare = key.is_empty() && is_array && entries.iter().all(|entry| is_titled(entry.object));
-    let named = holds == Holds::Stories || is_bare;
-    let listed = is_array && holds != Holds::Groups;
+    let named = contents == Contents::Stories || is_bare;
+    let listed = is_array && contents != Contents::Groups;
     if any(|field| field == Field::Passes)
         || (listed && any(|field| field == Field::Done))
         || (named && any(Field::is_flag))
@@ -146,30 +149,30 @@ fn evidence(container: &Value, key: &str, entries: &[Entry]) -> Evidence {
     }
 }
 
-/// Whether any array that holds `object` is a list of stories, and this is one of them.
+/// Whether `object` is certain to be read as a story, whichever array contains it.
 pub fn is_story_anywhere(object: &Object) -> bool {
     has_flag(object, |field| field == Field::Passes)
         && !is_comment(object)
-        && !is_group(object, Holds::Groups)
+        && !is_group(object, Contents::Groups)
 }
 
-fn is_keyed_story(key: &str, object: &Object, holds: Holds) -> bool {
+fn is_keyed_story(key: &str, object: &Object, contents: Contents) -> bool {
     let titled =
-        || is_titled(object) && (holds == Holds::Stories || key.contains(char::is_numeric));
-    (holds == Holds::Stories || Holds::of(key) == Holds::Unknown)
+        || is_titled(object) && (contents == Contents::Stories || key.contains(char::is_numeric));
+    (contents == Contents::Stories || Contents::of(key) == Contents::Unknown)
         && (has_flag(object, Field::is_flag) || titled())
-        && !is_group(object, holds)
+        && !is_group(object, contents)
 }
 
 /// Whether `object` is a phase or the like, rather than a story with subtasks.
-fn is_group(object: &Object, among: Holds) -> bool {
+fn is_group(object: &Object, among: Contents) -> bool {
     let passes = |field| field == Field::Passes;
-    if among != Holds::Groups && has_flag(object, passes) {
+    if among != Contents::Groups && has_flag(object, passes) {
         return false;
     }
     let flagged = has_flag(object, Field::is_flag);
     object.properties.iter().any(|property| {
-        let holds = Holds::of(property.name.as_str());
+        let contents = Contents::of(property.name.as_str());
         let any_child = |test: &dyn Fn(&Object) -> bool| match &property.value {
             Value::Array(array) => array.elements.iter().filter_map(Value::as_object).any(test),
             Value::Object(map) => {
@@ -178,14 +181,18 @@ fn is_group(object: &Object, among: Holds) -> bool {
             _ => false,
         };
         let is_empty = property.value.as_array().is_some_and(|array| array.elements.is_empty());
-        match (among, holds) {
-            (_, Holds::Details) => false,
+        match (among, contents) {
+            (_, Contents::Details) => false,
             _ if any_child(&|child| has_flag(child, passes)) => true,
-            (Holds::Stories, Holds::Stories) => {
+            (Contents::Stories, Contents::Stories) => {
                 !flagged && any_child(&|child| has_flag(child, Field::is_flag))
             }
-            (Holds::Groups, Holds::Stories | Holds::Groups) => is_empty || any_child(&|_| true),
-            (_, Holds::Stories | Holds::Groups) => !flagged && (is_empty || any_child(&|_| true)),
+            (Contents::Groups, Contents::Stories | Contents::Groups) => {
+                is_empty || any_child(&|_| true)
+            }
+            (_, Contents::Stories | Contents::Groups) => {
+                !flagged && (is_empty || any_child(&|_| true))
+            }
             _ => false,
         }
     })
@@ -195,7 +202,7 @@ fn has_flag(object: &Object, wanted: impl Fn(Field) -> bool) -> bool {
     // Flags tend to come last.
     object.properties.iter().rev().any(|property| {
         let field = Field::of(property.name.as_str());
-        wanted(field) && (field == Field::Status || story::vote(&property.value).is_some())
+        wanted(field) && (field == Field::Status || story::as_flag(&property.value).is_some())
     })
 }
 

@@ -9,14 +9,14 @@ pub(super) mod syntax;
 
 use jsonc_parser::ast::Value;
 
-use super::format::{Fault, Format, Item, Reading, Splice, Stretch};
+use super::format::{Fault, Format, Fragment, Item, ParsedPlan, Splice};
 use super::vocabulary::Folded;
 use super::{Edit, Syntax};
 
 pub(super) struct Json;
 
 impl Json {
-    /// Whether `text` opens as JSON does, rather than with a box or a link.
+    /// Whether `text` starts like JSON, rather than with a Markdown checkbox or link.
     pub fn recognises(text: &str) -> bool {
         let text = text.trim_start();
         if text.starts_with("//") || text.starts_with("/*") {
@@ -30,18 +30,18 @@ impl Json {
 }
 
 impl Format for Json {
-    fn read(&self, text: &str) -> Result<Reading, Fault> {
+    fn read(&self, text: &str) -> Result<ParsedPlan, Fault> {
         let root = syntax::document(text)?;
         let lists = lists::find(&root)?;
 
-        Ok(Reading {
+        Ok(ParsedPlan {
             items: lists::entries(&lists).iter().map(story::read).collect::<Result<_, _>>()?,
             branch: branch(&root),
             syntax: Syntax::Json,
         })
     }
 
-    fn read_stretch(&self, part: &str) -> Option<Stretch> {
+    fn read_fragment(&self, part: &str) -> Option<Fragment> {
         let text = format!("[{part}]");
         let root = syntax::value(&text).ok().filter(|_| !part.contains('\0'))??;
         let read = |value: &Value| {
@@ -50,20 +50,20 @@ impl Format for Json {
             Some(Item { span: item.span.start - 1..item.span.end - 1, ..item })
         };
         let items = root.as_array()?.elements.iter().map(read).collect::<Option<_>>()?;
-        Some(Stretch { items, depth: syntax::depth(&root) })
+        Some(Fragment { items, depth: syntax::depth(&root) })
     }
 
     fn edit(&self, text: &str, edit: &Edit) -> Result<Vec<Splice>, Fault> {
         let root = syntax::document(text)?;
         let lists = lists::find(&root)?;
         let peers: Vec<_> = lists::entries(&lists).iter().map(|entry| entry.object).collect();
-        if let Some((index, flag, reason)) = edit.flagging() {
+        if let Some((index, flag, reason)) = edit.flag_change() {
             return Ok(flagging::set(peers[index], &peers, text, flag, reason));
         }
         Ok(match edit {
             Edit::Add(stories) => {
-                let home = lists.iter().rfind(|list| !list.entries.is_empty()).or(lists.first());
-                home.map(|list| adding::append(stories, list, &peers, text)).into_iter().collect()
+                let target = lists.iter().rfind(|list| !list.entries.is_empty()).or(lists.first());
+                target.map(|list| adding::append(stories, list, &peers, text)).into_iter().collect()
             }
             _ => Vec::new(),
         })

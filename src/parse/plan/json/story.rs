@@ -11,9 +11,9 @@ use crate::parse::plan::{Flag, Story, format, vocabulary};
 #[derive(Clone, Copy)]
 pub struct Entry<'v> {
     pub object: &'v Object<'v>,
-    /// Its key, in a map.
+    /// The story's key, if the list is a map.
     pub key: Option<&'v str>,
-    /// Where it starts, with its key.
+    /// The offset at which the story starts, including its key.
     pub start: usize,
 }
 
@@ -60,22 +60,22 @@ pub fn read(entry: &Entry) -> Result<Item, Fault> {
             }
             Field::Blocked if blocks(value) => {
                 blocked = true;
-                if let Some(reason) = text(value).filter(|_| vote(value).is_none()) {
+                if let Some(reason) = text(value).filter(|_| as_flag(value).is_none()) {
                     story.blocked = Some(reason.to_owned());
                 }
             }
             Field::BlockedReason if story.blocked.is_none() => {
                 story.blocked = text(value).map(str::to_owned);
             }
-            Field::Cancelled => cancelled |= vote(value) == Some(Flag::Done),
+            Field::Cancelled => cancelled |= as_flag(value) == Some(Flag::Done),
             Field::Source => story.source = text(value).map(str::to_owned),
-            Field::Optional => story.optional = vote(value) == Some(Flag::Done),
+            Field::Optional => story.optional = as_flag(value) == Some(Flag::Done),
             _ => {}
         }
     }
 
     let mut seen = [false; 4];
-    for flag in flags(entry.object).filter_map(|property| vote(&property.value)) {
+    for flag in flags(entry.object).filter_map(|property| as_flag(&property.value)) {
         seen[flag as usize] = true;
     }
     let says = |flag| seen[flag as usize];
@@ -109,7 +109,7 @@ pub fn flags<'v>(object: &'v Object<'v>) -> impl Iterator<Item = &'v ObjectProp<
     let field = |property: &ObjectProp| Field::of(property.name.as_str());
     let has_own = object.properties.iter().rev().any(|property| match field(property) {
         Field::Passes => true,
-        Field::Done | Field::Status => vote(&property.value).is_some(),
+        Field::Done | Field::Status => as_flag(&property.value).is_some(),
         _ => false,
     });
     object.properties.iter().filter(move |property| match field(property) {
@@ -118,8 +118,8 @@ pub fn flags<'v>(object: &'v Object<'v>) -> impl Iterator<Item = &'v ObjectProp<
     })
 }
 
-/// What a flag's value says, if it is in a known vocabulary.
-pub fn vote(value: &Value) -> Option<Flag> {
+/// The flag that a JSON value stands for, if it is a boolean or a known word.
+pub fn as_flag(value: &Value) -> Option<Flag> {
     match value {
         Value::BooleanLit(flag) if flag.value => Some(Flag::Done),
         Value::BooleanLit(_) => Some(Flag::Open),
@@ -127,15 +127,15 @@ pub fn vote(value: &Value) -> Option<Flag> {
     }
 }
 
-/// Whether the value of a `blocked` key blocks: it is true, or gives a reason.
+/// Whether the value of a `blocked` key blocks the story, by being true or giving a reason.
 pub fn blocks(value: &Value) -> bool {
-    match vote(value) {
+    match as_flag(value) {
         Some(flag) => flag != Flag::Open,
         None => text(value).is_some(),
     }
 }
 
-/// A string or a number that is not blank.
+/// The text of a string or a number, unless it is blank.
 pub fn text<'v>(value: &'v Value) -> Option<&'v str> {
     let text = match value {
         Value::StringLit(string) => string.value.trim(),
@@ -150,7 +150,7 @@ fn each<'v>(value: &'v Value<'v>) -> &'v [Value<'v>] {
     value.as_array().map_or(std::slice::from_ref(value), |array| &array.elements)
 }
 
-/// A criterion's text alone, so that ticking it does not change it.
+/// A criterion's text without its flag, so that ticking a criterion does not count as changing it.
 fn criterion(value: &Value) -> Option<String> {
     let Value::Object(object) = value else {
         return text(value).map(str::to_owned);

@@ -1,10 +1,13 @@
 //! Writes new JSON the way the JSON around it is written.
 
+use std::ops::Range;
+
 use jsonc_parser::ast::{Object, ObjectProp};
 use jsonc_parser::common::Ranged;
 
 use crate::util::lines;
 
+/// The whitespace and escaping of a JSON object.
 pub struct Style {
     /// What follows a key.
     pub colon: String,
@@ -12,7 +15,7 @@ pub struct Style {
     pub gap: String,
     /// What follows the opening brace, and what precedes the closing one.
     pub padding: (String, String),
-    /// Whether to escape what is not ASCII.
+    /// Whether to escape non-ASCII characters.
     ascii: bool,
 }
 
@@ -43,7 +46,8 @@ impl Style {
         }
     }
 
-    /// For an object on lines of its own, each of which starts with `margin`.
+    /// The style for a multi-line object. `margin` precedes its braces, and `step` further indents
+    /// its properties.
     pub fn indented(text: &str, margin: &str, step: &str) -> Self {
         let gap = format!("{margin}{step}");
         Self { padding: (gap.clone(), margin.into()), gap, ..Self::inline(text) }
@@ -70,7 +74,7 @@ impl Style {
         format!("{{{open}{}{close}}}", properties.join(&format!(",{}", self.gap)))
     }
 
-    /// An array as a property's value, on several lines if the object is and `spread` is set.
+    /// Formats an array value. It spans several lines if `spread` is set and the object does too.
     pub fn array(&self, values: &[String], spread: bool) -> String {
         let gap = &self.gap;
         match gap.strip_prefix(&self.padding.1).filter(|_| gap.contains(['\n', '\r'])) {
@@ -82,24 +86,21 @@ impl Style {
     }
 }
 
-/// Whether the file escapes what is not ASCII, as Python does.
+/// Whether the file escapes non-ASCII characters, as Python's `json` module does.
 fn escapes(text: &str) -> bool {
     text.is_ascii() && text.contains("\\u")
 }
 
-/// The blanks before `offset`, from the last line break if there is one.
+/// The whitespace before `offset`, starting at the last line break if there is one.
 pub fn space_before(text: &str, offset: usize) -> &str {
     let space = &text[text[..offset].trim_end().len()..offset];
     let ending = if space.contains("\r\n") { "\r\n" } else { lines::newline(space) };
     &space[space.rfind(ending).unwrap_or(0)..]
 }
 
-/// The span to delete so that a property and one comma go, unless a comment would go too.
-pub fn removal(
-    object: &Object,
-    property: &ObjectProp,
-    text: &str,
-) -> Option<std::ops::Range<usize>> {
+/// The span to delete in order to remove a property and one comma. Returns `None` if that would
+/// also remove a comment.
+pub fn removal(object: &Object, property: &ObjectProp, text: &str) -> Option<Range<usize>> {
     let all = &object.properties;
     let index = all.iter().position(|other| other.start() == property.start())?;
     let (span, between) = match index.checked_sub(1) {

@@ -1,4 +1,4 @@
-//! JSON's grammar as plans may use it: strict, but for comments.
+//! Parses the JSON of a plan. The grammar is strict, except that comments are allowed.
 
 use jsonc_parser::ast::Value;
 use jsonc_parser::common::Ranged;
@@ -9,7 +9,7 @@ use crate::parse::plan::format::Fault;
 
 const DEPTH_LIMIT: usize = 64;
 
-/// The loop's own `jq` would stop at any of these, so they are not let through.
+/// The other extensions are refused, because they would break a loop script that uses `jq`.
 const STRICT: ParseOptions = ParseOptions {
     allow_comments: true,
     allow_loose_object_property_names: false,
@@ -23,7 +23,7 @@ const STRICT: ParseOptions = ParseOptions {
     allow_extended_string_escapes: false,
 };
 
-/// The value in `text`, or none if it holds only blanks and comments.
+/// The value in `text`, or `None` if the text has only whitespace and comments.
 pub fn value(text: &str) -> Result<Option<Value<'_>>, Fault> {
     let parsed = parse_to_ast(text, &CollectOptions::default(), &STRICT);
     let value = parsed.map_err(|error| explain(&error, text))?.value;
@@ -67,7 +67,7 @@ fn explain(error: &ParseError, text: &str) -> Fault {
     let cause = match error.kind() {
         ParseErrorKind::NestingDepthExceeded => return depth_fault(offset),
         _ if rest.trim_start().starts_with("<<<<<<<") => "a merge conflict is unresolved".into(),
-        _ if offset < opening => "text stands before the opening `{` or `[`".into(),
+        _ if offset < opening => "there is text before the opening `{` or `[`".into(),
         ParseErrorKind::MultipleRootJsonValues => "text follows the closing bracket".into(),
         ParseErrorKind::TrailingCommasNotAllowed => "a trailing comma must be removed".into(),
         ParseErrorKind::ExpectedComma => "a comma is missing".into(),

@@ -1,6 +1,6 @@
 //! Writes new Markdown stories in the form of the plan's own.
 
-use super::editing::{Document, blanked, one_line};
+use super::editing::{Document, indent_under, one_line};
 use super::line::{Kind, Line};
 use super::outline::Block;
 use super::title;
@@ -9,7 +9,7 @@ use crate::parse::plan::{Flag, NewStory};
 use crate::util::{lines, text};
 
 impl Document<'_> {
-    /// Adds `stories` after the last that is not set aside, in that one's form.
+    /// Adds `stories` after the last story that is not optional, in the same form as that story.
     pub fn add(&self, stories: &[NewStory]) -> Result<Splice, Fault> {
         let newline = lines::newline(self.text);
         let mut model: Option<&Block> = None;
@@ -35,9 +35,13 @@ impl Document<'_> {
             return Ok(Splice::insert(self.lines[last].span.end, format!("{newline}{lines}")));
         }
         let is_heading = |line: &&Line| matches!(line.kind, Kind::Heading(_));
-        let has_aside =
+        let has_optional_section =
             self.lines.iter().filter(is_heading).any(|line| title::is_for_later(line.text));
-        let heading = if has_aside { format!("## Tasks{newline}{newline}") } else { String::new() };
+        let heading = if has_optional_section {
+            format!("## Tasks{newline}{newline}")
+        } else {
+            String::new()
+        };
         let gap = lines::gap_after(self.text);
         Ok(Splice::insert(self.text.len(), format!("{gap}{heading}{lines}{newline}")))
     }
@@ -60,8 +64,8 @@ impl Document<'_> {
     }
 }
 
-/// The lines of a new story, in the form of the one that `head` begins. Its text is quoted or
-/// labelled, so none can become a box or a field.
+/// The lines of a new story, modelled on the story that starts at `head`. The story's text is
+/// quoted or labelled, so that it cannot be read back as a box or a field.
 fn write(
     story: &NewStory,
     head: Option<&Line>,
@@ -80,13 +84,14 @@ fn write(
     let id = story.id.as_deref();
     let named = id.and_then(|id| named(id, &title, head.map_or("", |head| head.text)));
     let is_heading = head.is_some_and(|head| matches!(head.kind, Kind::Heading(_)));
-    let is_section = is_heading && named.is_some() && head.is_some_and(|head| head.tick.is_none());
+    let is_section =
+        is_heading && named.is_some() && head.is_some_and(|head| head.checkbox.is_none());
     let name = named.as_ref().unwrap_or(&title);
 
     let (mut lines, margin) = match (is_heading, is_section) {
         (_, true) => (vec![String::new(), format!("{marker}{name}"), String::new()], String::new()),
         (true, _) => (vec![String::new(), format!("{marker}[{mark}] {name}")], String::new()),
-        _ => (vec![format!("{marker}[{mark}] {name}")], blanked(marker)),
+        _ => (vec![format!("{marker}[{mark}] {name}")], indent_under(marker)),
     };
     let description = text::inert(&story.description).into_owned();
     lines.extend(
@@ -117,7 +122,8 @@ fn write(
     Ok(lines)
 }
 
-/// The title led by its id as `model` is, if that reads back as the id.
+/// Joins the id and the title, in the style of `model` if possible. Returns `None` if the id would
+/// not be recognised when the plan is read again.
 fn named(id: &str, title: &str, model: &str) -> Option<String> {
     let like_model = title::split_id(model).and_then(|(own, _)| {
         let (before, after) = model.split_once(own)?;

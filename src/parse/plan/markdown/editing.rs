@@ -11,6 +11,7 @@ use crate::parse::plan::{Flag, vocabulary};
 use crate::util::text::words;
 use crate::util::{lines, text};
 
+/// A parsed Markdown plan, ready to be edited.
 pub struct Document<'d> {
     pub text: &'d str,
     pub lines: &'d [Line<'d>],
@@ -22,21 +23,24 @@ impl Document<'_> {
         let head = &self.lines[block.head];
         let body = || block.body.iter().map(|&index| (index, &self.lines[index]));
         let now = super::flag(block, self.lines);
-        let mut ticks: Vec<_> = body().filter_map(|(_, line)| line.tick.as_ref()).collect();
-        // A criterion that was cancelled stays so, and a block keeps the progress made.
-        ticks.retain(|tick| match tick.flag {
+        let mut checkboxes: Vec<_> =
+            body().filter_map(|(_, line)| line.checkbox.as_ref()).collect();
+        // A cancelled criterion stays cancelled, and blocking a story keeps the criteria that are
+        // already ticked.
+        checkboxes.retain(|checkbox| match checkbox.flag {
             Flag::Cancelled => now == Flag::Cancelled,
             Flag::Done => now == Flag::Done,
             _ => true,
         });
-        ticks.extend(&head.tick);
+        checkboxes.extend(&head.checkbox);
         let (mark, boxed) = match wanted {
             Flag::Done => (self.done_mark(), Flag::Done),
             _ => (" ", Flag::Open),
         };
-        let wrong = ticks.iter().filter(|tick| tick.flag != boxed);
-        let mut splices: Vec<_> = wrong.map(|tick| Splice::new(tick.mark.clone(), mark)).collect();
-        if ticks.is_empty() && now != boxed {
+        let wrong = checkboxes.iter().filter(|checkbox| checkbox.flag != boxed);
+        let mut splices: Vec<_> =
+            wrong.map(|checkbox| Splice::new(checkbox.mark.clone(), mark)).collect();
+        if checkboxes.is_empty() && now != boxed {
             splices.push(Splice::insert(head.text_start, format!("[{mark}] ")));
         }
         if wanted != Flag::Done && now == Flag::Done {
@@ -65,7 +69,7 @@ impl Document<'_> {
     }
 
     pub fn annotate(&self, block: &Block, hash: &str) -> Splice {
-        let label = if title::is_plainly_hash(hash) { "" } else { "commit " };
+        let label = if title::looks_like_hash(hash) { "" } else { "commit " };
         let span = hash_span(&self.lines[block.head]);
         let mut present = words(&self.text[span.clone()]);
         match present.any(|word| hash.starts_with(word) || word.starts_with(hash)) {
@@ -74,10 +78,10 @@ impl Document<'_> {
         }
     }
 
-    /// What stands before the box or title on `line`.
+    /// The text before the box or title on `line`, such as its indentation and bullet.
     pub fn marker(&self, line: &Line) -> &str {
         &self.text[line.span.start
-            ..line.tick.as_ref().map_or(line.text_start, |tick| tick.mark.start - 1)]
+            ..line.checkbox.as_ref().map_or(line.text_start, |checkbox| checkbox.mark.start - 1)]
     }
 
     /// The indentation and bullet for a field of `block`.
@@ -88,7 +92,7 @@ impl Document<'_> {
         match (sibling.filter(|marker| !marker.contains(char::is_numeric)), head.kind) {
             (Some(marker), _) => marker.to_owned(),
             (None, Kind::Heading(_)) => "- ".to_owned(),
-            (None, _) => format!("{}- ", blanked(self.marker(head))),
+            (None, _) => format!("{}- ", indent_under(self.marker(head))),
         }
     }
 
@@ -100,19 +104,22 @@ impl Document<'_> {
         self.lines[block.head + run.count()].span.end
     }
 
+    /// The character that the plan uses to tick a box.
     pub fn done_mark(&self) -> &str {
-        let mut ticks = self.lines.iter().filter_map(|line| line.tick.as_ref());
-        ticks.find(|tick| tick.flag == Flag::Done).map_or("x", |tick| &self.text[tick.mark.clone()])
+        let mut checkboxes = self.lines.iter().filter_map(|line| line.checkbox.as_ref());
+        checkboxes
+            .find(|checkbox| checkbox.flag == Flag::Done)
+            .map_or("x", |checkbox| &self.text[checkbox.mark.clone()])
     }
 }
 
-/// Where the head's commit hash stands, or would.
+/// The span of the commit hash on a story's first line. It is empty if there is no hash.
 fn hash_span(head: &Line) -> Range<usize> {
     head.text_start + title::without_hash(head.text).len()..head.text_start + head.text.len()
 }
 
-/// As many blanks as reach the text after `marker`.
-pub fn blanked(marker: &str) -> String {
+/// The indentation that lines up with the text after `marker`.
+pub fn indent_under(marker: &str) -> String {
     let blanks = marker.replace(|c| c != '\t', " ");
     if marker.trim().is_empty() { blanks + "  " } else { blanks }
 }

@@ -1,7 +1,8 @@
-//! Sorts the lines of a Markdown plan into headings, boxes, bullets and the rest.
+//! Classifies the lines of a Markdown plan as headings, bullets, prose and so on, and finds their
+//! checkboxes.
 //!
-//! A CommonMark parser would lose boxes that loops do write: `[/]`, `[-]`, and those indented
-//! far enough to count as code.
+//! A CommonMark parser would miss boxes that loops do write: `[/]`, `[-]`, and boxes indented far
+//! enough to count as code.
 
 use std::ops::Range;
 
@@ -9,12 +10,12 @@ use crate::parse::plan::Flag;
 use crate::util::lines;
 
 pub struct Line<'t> {
-    /// Where the line starts and ends, without its ending.
+    /// The span of the line, without its line ending.
     pub span: Range<usize>,
-    /// In columns.
+    /// The indentation, in columns.
     pub indent: usize,
     pub kind: Kind,
-    pub tick: Option<Tick>,
+    pub checkbox: Option<Checkbox>,
     /// What follows the markers, trimmed.
     pub text: &'t str,
     pub text_start: usize,
@@ -31,8 +32,8 @@ pub enum Kind {
 }
 
 #[derive(Clone)]
-pub struct Tick {
-    /// What stands between the brackets.
+pub struct Checkbox {
+    /// The span of the text between the brackets.
     pub mark: Range<usize>,
     pub flag: Flag,
 }
@@ -44,7 +45,7 @@ pub fn scan(text: &str) -> Vec<Line<'_>> {
         let (above, rule) = (&lines[index - 1], &lines[index]);
         let alone = index == 1 || lines[index - 2].kind == Kind::Blank;
         let is_title =
-            alone && above.kind == Kind::Prose && above.indent == 0 && above.tick.is_none();
+            alone && above.kind == Kind::Prose && above.indent == 0 && above.checkbox.is_none();
         if is_title && rule.kind == Kind::Prose && lines::is_rule(rule.text) {
             lines[index - 1].kind = Kind::Heading(if rule.text.starts_with('=') { 1 } else { 2 });
         }
@@ -58,10 +59,10 @@ fn read(start: usize, line: &str) -> Line<'_> {
     let indent = margin.map(|c| if c == '\t' { 4 } else { 1 }).sum();
     let offset_of = |rest: &str| start + line.len() - rest.len();
     let (kind, rest) = marker(body);
-    let (tick, rest) = match boxed(rest) {
+    let (checkbox, rest) = match boxed(rest) {
         Some((mark, flag, after)) => {
             let at = offset_of(rest) + 1;
-            (Some(Tick { mark: at..at + mark.len(), flag }), after)
+            (Some(Checkbox { mark: at..at + mark.len(), flag }), after)
         }
         None => (None, rest),
     };
@@ -69,7 +70,7 @@ fn read(start: usize, line: &str) -> Line<'_> {
         span: start..start + line.len(),
         indent,
         kind,
-        tick,
+        checkbox,
         text: rest.trim_end(),
         text_start: offset_of(rest),
     }
@@ -94,7 +95,7 @@ fn marker(body: &str) -> (Kind, &str) {
     }
 }
 
-/// The mark in a leading box, what it means, and the text after it.
+/// Parses a box at the start of `text` into its content, its flag and the text after it.
 fn boxed(text: &str) -> Option<(&str, Flag, &str)> {
     let (mark, rest) = text.strip_prefix('[')?.split_once(']')?;
     let flag = match mark.trim() {
@@ -108,16 +109,20 @@ fn boxed(text: &str) -> Option<(&str, Flag, &str)> {
     (!is_link).then(|| (mark, flag, rest.trim_start()))
 }
 
-/// A fence or comment that is never closed hides nothing, so that no story is lost to a typo.
+/// Marks the lines in code fences and HTML comments as hidden. An unclosed fence or comment hides
+/// nothing, so that a typo cannot lose a story.
 fn hide_blocks(lines: &mut [Line], text: &str) {
-    // The shortest opener of each kind known to stay open, which keeps the search linear.
+    // For backticks, tildes and comments, the shortest opener known never to close. Remembering
+    // these keeps the search linear.
     let mut unclosed = [usize::MAX; 3];
     let mut index = 0;
     while let Some(line) = lines.get(index) {
         let opener = line.text;
         let run = |mark| opener.len() - opener.trim_start_matches(mark).len();
         let (kind, length) = match opener.as_bytes() {
-            _ if line.tick.is_some() || matches!(line.kind, Kind::Heading(_)) => (0, usize::MAX),
+            _ if line.checkbox.is_some() || matches!(line.kind, Kind::Heading(_)) => {
+                (0, usize::MAX)
+            }
             [b'`', b'`', b'`', ..] if !opener[run('`')..].contains('`') => (0, run('`')),
             [b'~', b'~', b'~', ..] => (1, run('~')),
             [b'<', b'!', b'-', b'-', ..] => (2, 0),
@@ -135,7 +140,7 @@ fn hide_blocks(lines: &mut [Line], text: &str) {
             match lines[from..].iter().position(closes) {
                 Some(distance) => {
                     for line in &mut lines[index..=from + distance] {
-                        (line.kind, line.tick) = (Kind::Hidden, None);
+                        (line.kind, line.checkbox) = (Kind::Hidden, None);
                     }
                     index = from + distance;
                 }

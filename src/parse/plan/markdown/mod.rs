@@ -1,4 +1,4 @@
-//! Plans in Markdown: checklists, and task headings with boxes below.
+//! Plans in Markdown: checklists, and task headings with checkboxes ("boxes") below them.
 
 mod adding;
 mod editing;
@@ -9,7 +9,7 @@ pub(super) mod title;
 use self::editing::Document;
 use self::line::{Kind, Line};
 use self::outline::Block;
-use super::format::{self, Fault, Format, Item, Reading, Splice};
+use super::format::{self, Fault, Format, Item, ParsedPlan, Splice};
 use super::vocabulary::{self, Field};
 use super::{Edit, Flag, Story, Syntax};
 use crate::util::text::words;
@@ -17,7 +17,7 @@ use crate::util::text::words;
 pub(super) struct Markdown;
 
 impl Format for Markdown {
-    fn read(&self, text: &str) -> Result<Reading, Fault> {
+    fn read(&self, text: &str) -> Result<ParsedPlan, Fault> {
         let lines = line::scan(text);
         let is_conflict =
             |line: &&Line| line.kind == Kind::Prose && line.text.starts_with("<<<<<<< ");
@@ -26,10 +26,10 @@ impl Format for Markdown {
         }
         let item = |block: &Block| Item {
             story: story(block, &lines, text),
-            span: lines[block.head].span.start..lines[block.last_unbroken(&lines)].span.end,
+            span: lines[block.head].span.start..lines[block.last_before_nested(&lines)].span.end,
             flags_disagree: false,
         };
-        Ok(Reading {
+        Ok(ParsedPlan {
             items: outline::blocks(&lines).iter().map(item).collect(),
             branch: None,
             syntax: Syntax::Markdown,
@@ -40,7 +40,7 @@ impl Format for Markdown {
         let lines = &line::scan(text);
         let blocks = &outline::blocks(lines);
         let document = Document { text, lines, blocks };
-        if let Some((index, flag, reason)) = edit.flagging() {
+        if let Some((index, flag, reason)) = edit.flag_change() {
             return Ok(document.set_flag(&blocks[index], flag, reason));
         }
         Ok(match edit {
@@ -57,27 +57,29 @@ impl Format for Markdown {
 
 fn story(block: &Block, lines: &[Line], text: &str) -> Story {
     let head = &lines[block.head];
-    let worded = title::without_hash(head.text);
-    let (id, title) = title::split_id(worded).unwrap_or(("", worded));
+    let text_without_hash = title::without_hash(head.text);
+    let (id, title) = title::split_id(text_without_hash).unwrap_or(("", text_without_hash));
     let mut story = Story {
         id: id.to_owned(),
-        title: if title.is_empty() { worded } else { title }.to_owned(),
+        title: if title.is_empty() { text_without_hash } else { title }.to_owned(),
         flag: flag(block, lines),
         optional: block.optional,
         ..Story::default()
     };
     for line in block.body.iter().map(|&index| &lines[index]) {
         match field(line) {
-            _ if line.tick.is_some() => story.criteria.push(line.text.to_owned()),
+            _ if line.checkbox.is_some() => story.criteria.push(line.text.to_owned()),
             Some((Field::Check, command)) if !command.is_empty() => {
                 format::require(&mut story.check, title::code(command).unwrap_or(command));
             }
             Some((Field::Blocked, reason)) => {
-                let vote = vocabulary::flag(reason);
-                if vote != Some(Flag::Open) && matches!(story.flag, Flag::Open | Flag::Blocked) {
+                let stated_flag = vocabulary::flag(reason);
+                if stated_flag != Some(Flag::Open)
+                    && matches!(story.flag, Flag::Open | Flag::Blocked)
+                {
                     story.flag = Flag::Blocked;
-                    story.blocked =
-                        Some(reason.to_owned()).filter(|_| vote.is_none() && !reason.is_empty());
+                    story.blocked = Some(reason.to_owned())
+                        .filter(|_| stated_flag.is_none() && !reason.is_empty());
                 }
             }
             Some((Field::Criteria, criterion)) if !criterion.is_empty() => {
@@ -104,17 +106,18 @@ fn story(block: &Block, lines: &[Line], text: &str) -> Story {
 
 /// The field that a sub-bullet such as `- check: npm test` gives.
 fn field<'t>(line: &Line<'t>) -> Option<(Field, &'t str)> {
-    title::labelled(line.text).filter(|_| line.kind == Kind::Bullet && line.tick.is_none())
+    title::labelled(line.text).filter(|_| line.kind == Kind::Bullet && line.checkbox.is_none())
 }
 
-/// A story's own box decides. A heading without one is done when all its boxes are.
+/// A story's flag comes from its own box. A heading without a box is done when all the boxes below
+/// it are ticked.
 fn flag(block: &Block, lines: &[Line]) -> Flag {
     let head = &lines[block.head];
-    if let Some(tick) = &head.tick {
-        return tick.flag;
+    if let Some(checkbox) = &head.checkbox {
+        return checkbox.flag;
     }
-    let ticks = || block.body.iter().filter_map(|&index| lines[index].tick.as_ref());
-    let found = |flag: &Flag| ticks().any(|tick| tick.flag == *flag);
+    let checkboxes = || block.body.iter().filter_map(|&index| lines[index].checkbox.as_ref());
+    let found = |flag: &Flag| checkboxes().any(|checkbox| checkbox.flag == *flag);
     let by_boxes = [Flag::Blocked, Flag::Open, Flag::Done, Flag::Cancelled].into_iter().find(found);
     by_boxes.unwrap_or_else(|| {
         let last_word = words(head.text).next_back().unwrap_or_default();

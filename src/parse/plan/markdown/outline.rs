@@ -2,23 +2,26 @@
 
 use std::ops::Range;
 
+use rustc_hash::FxHashSet;
+
 use super::line::{Kind, Line};
 use super::title;
 use crate::util::lines;
 use crate::util::text::is_among;
 
-/// A box with what is indented below it, or a task heading with its section.
+/// The lines of one story: a box with what is indented below it, or a task heading with its
+/// section.
 pub struct Block {
-    /// The index of its first line.
+    /// The index of the story's first line.
     pub head: usize,
-    /// The lines after the first that are its own, up to the last that is not blank.
+    /// The indexes of the story's other lines, without nested stories and trailing blank lines.
     pub body: Vec<usize>,
     pub optional: bool,
 }
 
 impl Block {
-    /// The last of its lines before a box nested in it.
-    pub fn last_unbroken(&self, lines: &[Line]) -> usize {
+    /// The index of the story's last line before any nested story.
+    pub fn last_before_nested(&self, lines: &[Line]) -> usize {
         let mut last = self.head;
         for &index in &self.body {
             if lines[last + 1..index].iter().any(|line| line.kind != Kind::Blank) {
@@ -32,20 +35,20 @@ impl Block {
 
 pub fn blocks(lines: &[Line]) -> Vec<Block> {
     let mut blocks: Vec<Block> = Vec::new();
-    // The level of the heading that set the current section aside.
-    let mut aside: Option<usize> = None;
+    // Inside an optional section, the level of the heading that opened the section.
+    let mut optional_level: Option<usize> = None;
     // The boxes that enclose the current line, as indexes into `blocks`.
     let mut open: Vec<usize> = Vec::new();
     let mut index = 0;
     while let Some(line) = lines.get(index) {
         if let Kind::Heading(level) = line.kind {
             open.clear();
-            aside.take_if(|aside| level <= *aside);
+            optional_level.take_if(|optional_level| level <= *optional_level);
             if title::is_for_later(line.text) {
-                aside.get_or_insert(level);
+                optional_level.get_or_insert(level);
             }
             if let Some(section) = task_section(lines, index, level) {
-                let (head, optional) = (index, aside.is_some());
+                let (head, optional) = (index, optional_level.is_some());
                 index = section.end;
                 blocks.push(Block { head, body: section.collect(), optional });
                 continue;
@@ -55,9 +58,9 @@ pub fn blocks(lines: &[Line]) -> Vec<Block> {
                 .pop_if(|&mut block| lines[blocks[block].head].indent >= line.indent)
                 .is_some()
             {}
-            if line.tick.is_some() {
+            if line.checkbox.is_some() {
                 let inherited = open.last().is_some_and(|&parent| blocks[parent].optional);
-                let optional = aside.is_some()
+                let optional = optional_level.is_some()
                     || inherited
                     || title::is_optional(title::without_hash(line.text));
                 open.push(blocks.len());
@@ -68,11 +71,11 @@ pub fn blocks(lines: &[Line]) -> Vec<Block> {
         }
         index += 1;
     }
-    drop_mere_headings(&mut blocks, lines);
+    drop_non_story_headings(&mut blocks, lines);
     blocks
 }
 
-/// The lines below a heading, if it is a story and not a group of them.
+/// The lines below a heading, if the heading is one story rather than a group of stories.
 fn task_section(lines: &[Line], head: usize, level: usize) -> Option<Range<usize>> {
     if !is_task(&lines[head]) {
         return None;
@@ -82,7 +85,7 @@ fn task_section(lines: &[Line], head: usize, level: usize) -> Option<Range<usize
     let section = &below[..below.iter().position(ends).unwrap_or(below.len())];
     let is_story = |line: &Line| match line.kind {
         Kind::Heading(_) => is_task(line),
-        _ => line.tick.is_some() && has_story_id(line.text),
+        _ => line.checkbox.is_some() && has_story_id(line.text),
     };
     let is_title = level == 1 && section.iter().any(|line| matches!(line.kind, Kind::Heading(_)));
     if is_title || section.iter().any(is_story) {
@@ -97,27 +100,29 @@ fn is_task(heading: &Line) -> bool {
     let is_section = |id: &str| heading.text.starts_with(id) && id.starts_with(char::is_numeric);
     let is_group =
         |id: &str| is_among(id.split('-').next().unwrap_or(id), "phase epic sprint milestone");
-    heading.tick.is_some()
+    heading.checkbox.is_some()
         || title::split_id(heading.text).is_some_and(|(id, _)| !is_section(id) && !is_group(id))
 }
 
-/// `AC-1` and `1.2` number a task's criteria and steps.
+/// Whether `text` starts with a story's id. `AC-1` and `1.2` do not count, because they number a
+/// task's criteria and steps.
 fn has_story_id(text: &str) -> bool {
     title::split_id(text)
         .is_some_and(|(id, _)| id.starts_with(char::is_alphabetic) && !id.starts_with("AC"))
 }
 
-/// A task heading with no box is a story only beside others that have one, and only once.
-fn drop_mere_headings(blocks: &mut Vec<Block>, lines: &[Line]) {
-    let has_box =
-        |block: &Block| [block.head].iter().chain(&block.body).any(|&at| lines[at].tick.is_some());
+/// Drops the task headings that have no box, unless other task headings have boxes and the id is
+/// not used by another story.
+fn drop_non_story_headings(blocks: &mut Vec<Block>, lines: &[Line]) {
+    let has_box = |block: &Block| {
+        [block.head].iter().chain(&block.body).any(|&at| lines[at].checkbox.is_some())
+    };
     if blocks.iter().all(has_box) {
         return;
     }
     let id = |block: &Block| title::split_id(lines[block.head].text).map(|(id, _)| id);
     let is_heading = |block: &Block| matches!(lines[block.head].kind, Kind::Heading(_));
     let has_tasks = blocks.iter().any(|block| is_heading(block) && has_box(block));
-    let mut ids: rustc_hash::FxHashSet<_> =
-        blocks.iter().filter(|block| has_box(block)).map(id).collect();
+    let mut ids: FxHashSet<_> = blocks.iter().filter(|block| has_box(block)).map(id).collect();
     blocks.retain(|block| has_box(block) || has_tasks && ids.insert(id(block)));
 }

@@ -1,9 +1,10 @@
-//! What the text of a box or heading holds besides a title: an id, a hash, a word on priority.
+//! Parses what a checklist item or heading may contain besides its title: an id, a commit hash, a
+//! field, or a note that it is optional.
 
 use crate::parse::plan::vocabulary::Field;
 use crate::util::text::{is_among, words};
 
-/// Prefixes that look like an id's and name a standard.
+/// Prefixes of standards such as `UTF-8`, which look like ids but are not.
 const STANDARDS: &str = "UTF SHA ISO RFC AES RSA GPT CRC TLS HTTP IEEE MD UTC CVE PEP ES WCAG";
 
 /// Splits a leading id, as in `**US-001**: Title` or `Task 3: Title`, from the title.
@@ -44,7 +45,7 @@ pub fn split_id(text: &str) -> Option<(&str, &str)> {
     is_id.then(|| (id, unwrap_bold(title)))
 }
 
-/// Drops the half of a `**` pair whose other half stood before the id.
+/// Removes the closing `**` of bold text that opened before the id.
 fn unwrap_bold(title: &str) -> &str {
     match title.matches("**").count() % 2 {
         0 => title,
@@ -64,19 +65,21 @@ pub fn without_hash(text: &str) -> &str {
     let labelled = before.strip_suffix("commit").or(before.strip_suffix("Commit"));
     let title = labelled.unwrap_or(before).trim_end().strip_suffix(['(', '[', '-', '–', '—']);
     match title {
-        Some(title) if labelled.is_some() || is_plainly_hash(hash) => title.trim_end(),
+        Some(title) if labelled.is_some() || looks_like_hash(hash) => title.trim_end(),
         _ => text,
     }
 }
 
-/// A number, or a word such as "defaced", is a hash only where it is called one.
-pub fn is_plainly_hash(hash: &str) -> bool {
+/// Whether `hash` has both digits and letters. A number, or a word such as "defaced", counts as a
+/// hash only after the word "commit".
+pub fn looks_like_hash(hash: &str) -> bool {
     hash.contains(|c: char| c.is_ascii_digit()) && hash.contains(|c: char| c.is_ascii_alphabetic())
 }
 
-/// Whether a heading sets its boxes aside. "Future work" does; "Make the name optional" does not.
+/// Whether a heading makes the stories below it optional. "Future work" does, but "Make the name
+/// optional" does not.
 pub fn is_for_later(heading: &str) -> bool {
-    const ASIDE: &str = "optional future later stretch someday nice deferred";
+    const LATER: &str = "optional future later stretch someday nice deferred";
     const FILLER: &str = "to have haves work enhancements enhancement improvements tasks features \
         items ideas goals considerations extras stories steps plans additions phases for and or \
         maybe polish scope follow up ups iterations roadmap";
@@ -86,12 +89,12 @@ pub fn is_for_later(heading: &str) -> bool {
         let is_out =
             ["out", "of", "scope"].into_iter().eq(words.clone().map(str::to_ascii_lowercase));
         is_out
-            || words.clone().any(|word| is_among(word, ASIDE))
-                && words.all(|word| is_among(word, ASIDE) || is_among(word, FILLER))
+            || words.clone().any(|word| is_among(word, LATER))
+                && words.all(|word| is_among(word, LATER) || is_among(word, FILLER))
     })
 }
 
-/// Whether a box calls itself optional.
+/// Whether a title is marked "(optional)".
 pub fn is_optional(title: &str) -> bool {
     ["(optional)", "(Optional)"].iter().any(|mark| title.starts_with(mark) || title.ends_with(mark))
 }
@@ -104,13 +107,14 @@ pub fn labelled(text: &str) -> Option<(Field, &str)> {
         false => value,
     };
     let label = label.trim_matches('*');
-    // `Check:` is also how prose asks for a look, so with a capital it needs a code span.
+    // Prose also says "Check: the page loads", so with a capital letter the value must be a code
+    // span.
     let field = Field::of(label);
     let is_prose = field == Field::Check && label != "check" && code(value.trim()).is_none();
     (field != Field::Other && !is_prose).then(|| (field, value.trim()))
 }
 
-/// What is inside `text`, if all of it is one code span.
+/// The content of `text`, if all of `text` is one code span.
 pub fn code(text: &str) -> Option<&str> {
     let fence = &text[..text.len() - text.trim_start_matches('`').len()];
     let inner = text.strip_prefix(fence)?.strip_suffix(fence)?;

@@ -63,7 +63,7 @@ fn an_impossible_edit_is_refused() {
     assert_eq!(cause(add(" ")), "a new story needs a title");
 }
 
-/// Text made of the pieces that could pass for a plan's own syntax.
+/// Text made of pieces that could be mistaken for a plan's own syntax.
 fn awkward_text() -> impl Strategy<Value = String> {
     let pieces = [
         "word",
@@ -88,9 +88,9 @@ proptest! {
     #![proptest_config(crate::util::testing::seeded(256))]
 
     #[test]
-    fn flags_and_blocks_leave_no_trace(plan in 0..PLANS.len(), saving in 0..6_usize, why in awkward_text()) {
+    fn flags_and_blocks_leave_no_trace(plan in 0..PLANS.len(), encoding in 0..6_usize, why in awkward_text()) {
         let (path, text) = PLANS[plan];
-        let start = &savings(text)[saving];
+        let start = &encodings(text)[encoding];
         let open = edit(path, start, &Edit::Reopen(0)).unwrap();
         let blocked = edit(path, &open, &Edit::Block(0, why)).unwrap();
         prop_assert_eq!(parse(path, &blocked).unwrap().stories[0].flag, Flag::Blocked);
@@ -103,13 +103,13 @@ proptest! {
             true => expected.replace("[x]", "[X]"),
             false => expected,
         };
-        prop_assert!(done == savings(&expected)[saving], "{}", Decoded::new(&done).text);
+        prop_assert!(done == encodings(&expected)[encoding], "{}", Decoded::new(&done).text);
     }
 
     #[test]
-    fn adding_only_inserts(plan in 0..PLANS.len(), saving in 0..6_usize, words in awkward_text()) {
+    fn adding_only_inserts(plan in 0..PLANS.len(), encoding in 0..6_usize, words in awkward_text()) {
         let (path, text) = PLANS[plan];
-        let start = &savings(text)[saving];
+        let start = &encodings(text)[encoding];
         let story = NewStory {
             title: format!("{words} title"),
             description: words.clone(),

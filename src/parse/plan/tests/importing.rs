@@ -12,7 +12,7 @@ fn every_export_imports_once_and_brings_no_check() {
             ("Take cheques", Flag::Cancelled),
         ];
         assert_eq!(read_as, expected, "{name}");
-        for bytes in savings(export) {
+        for bytes in encodings(export) {
             assert_eq!(import::read(&bytes).unwrap(), stories, "{name}");
         }
         for (path, start) in [

@@ -34,8 +34,8 @@ fn add(title: &str) -> Edit {
     Edit::Add(vec![NewStory { title: title.into(), ..NewStory::default() }])
 }
 
-/// `text` as other editors and systems save it.
-fn savings(text: &str) -> [Vec<u8>; 6] {
+/// `text` in the encodings and line endings that other editors and systems save.
+fn encodings(text: &str) -> [Vec<u8>; 6] {
     let marked = format!("\u{feff}{}", text.replace('\n', "\r\n"));
     [
         text.into(),

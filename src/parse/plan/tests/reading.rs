@@ -22,7 +22,7 @@ fn every_shape_gives_its_stories_however_it_is_saved() {
     for ((path, text), expected) in PLANS.into_iter().zip(expected) {
         let plan = read(path, text);
         assert_eq!((summary(&plan).as_str(), &plan.flaws), (expected, &Vec::new()));
-        for bytes in savings(text) {
+        for bytes in encodings(text) {
             assert_eq!(parse(path, &bytes).as_ref(), Ok(&plan));
         }
     }
@@ -70,7 +70,7 @@ fn what_cannot_be_read_is_named() {
     for (text, expected) in [
         ("[\n{\"id\": 1}\n{\"id\": 2}]", "p.json:2:10: broken JSON: a comma is missing"),
         ("[{\"id\": 1},\n]", "p.json:1:11: broken JSON: a trailing comma"),
-        ("Plan\n[]", "p.json:1:1: broken JSON: text stands before"),
+        ("Plan\n[]", "p.json:1:1: broken JSON: there is text before"),
         ("[{\"id\": 1}, \"b\"]", "p.json:1:13: this entry"),
         ("[{\"id\": 1, \"check\": true}]", "a `check` must be a command"),
         ("{\"name\": \"shop\"}", "no list of stories"),

@@ -1,4 +1,4 @@
-//! How alike the titles of two versions' stories are.
+//! Measures how similar story titles are between two versions of a plan.
 
 use std::hash::BuildHasher;
 
@@ -11,16 +11,17 @@ use crate::util::text::{is_among, words};
 const FILLER: &str =
     "a an the to of for and in on with is as add added implement implemented create created done";
 
-/// A word in more titles than this does not suggest a pair, which keeps the search near-linear.
+/// A word that appears in more titles than this is not used to find candidate pairs. This keeps the
+/// search close to linear.
 const COMMON: usize = 24;
 
-/// The words of some old and new stories, by each story's index.
-pub(super) struct Wording {
+/// The word stems in the titles of the unmatched old and new stories, by story index.
+pub(super) struct TitleStems {
     old: Vec<Vec<u64>>,
     new: Vec<Vec<u64>>,
 }
 
-impl Wording {
+impl TitleStems {
     pub fn new(old: &[Story], old_indexes: &[usize], new: &[Story], new_indexes: &[usize]) -> Self {
         let index = |stories: &[Story], indexes: &[usize]| {
             let mut all = vec![Vec::new(); stories.len()];
@@ -32,17 +33,17 @@ impl Wording {
         Self { old: index(old, old_indexes), new: index(new, new_indexes) }
     }
 
-    /// The old and new stories that share an uncommon word.
+    /// The pairs of an old and a new story whose titles share an uncommon word.
     pub fn candidates(&self) -> Vec<(usize, usize)> {
-        let mut holders: FxHashMap<u64, Vec<usize>> = FxHashMap::default();
+        let mut titles_with: FxHashMap<u64, Vec<usize>> = FxHashMap::default();
         for (old, stems) in self.old.iter().enumerate() {
             for &stem in stems {
-                holders.entry(stem).or_default().push(old);
+                titles_with.entry(stem).or_default().push(old);
             }
         }
         let mut pairs = Vec::new();
         for (new, stems) in self.new.iter().enumerate() {
-            let shared = stems.iter().filter_map(|stem| holders.get(stem));
+            let shared = stems.iter().filter_map(|stem| titles_with.get(stem));
             let mut olds: Vec<usize> =
                 shared.filter(|olds| olds.len() <= COMMON).flatten().copied().collect();
             olds.sort_unstable();
@@ -52,8 +53,9 @@ impl Wording {
         pairs
     }
 
-    /// From 0 to 1. A title that only gained or lost a remark scores well.
-    pub fn likeness(&self, old: usize, new: usize) -> f32 {
+    /// The similarity of two titles, from 0 to 1. A title that only gained or lost a remark still
+    /// scores well.
+    pub fn similarity(&self, old: usize, new: usize) -> f32 {
         let (old, new) = (&self.old[old], &self.new[new]);
         let shared = old.iter().filter(|stem| new.binary_search(stem).is_ok()).count() as f32;
         let shorter = old.len().min(new.len());
@@ -66,13 +68,13 @@ impl Wording {
     }
 }
 
-/// The hashes of a title's words, cut short so that "validate" meets "validation". Sorted.
+/// The sorted hashes of a title's word stems. Stemming makes "validate" match "validation".
 fn stems(title: &str) -> Vec<u64> {
     let title = title.to_lowercase();
     let mut stems = Vec::new();
     for word in words(&title).filter(|word| !is_among(word, FILLER)) {
         if word.contains(|c| c >= '\u{2e80}') {
-            // These scripts put no spaces between words.
+            // Chinese and Japanese put no spaces between words, so compare pairs of characters.
             let pairs = word.chars().zip(word.chars().skip(1));
             stems.extend(pairs.map(|pair| FxBuildHasher.hash_one(pair)));
         } else if word.contains(char::is_numeric) {
