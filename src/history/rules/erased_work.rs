@@ -1,6 +1,7 @@
-//! `erased-work`: a done story's work is undone, not moved or built on, while its flag stays set.
+//! `erased-work`: a story is still marked done, but its work was undone, not moved or built on.
 //!
-//! `sync` reopens the stories that this rule finds wholly undone, so every doubt counts as no.
+//! `sync` reopens the stories that this rule finds wholly undone, so when in doubt the rule
+//! assumes that the work is still there.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -8,7 +9,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::finding::restore_command;
-use super::support::erasures::{Cut, Survivors, done_stories, is_product};
+use super::support::erasures::{Erasure, MoveDetector, done_stories, is_product};
 use super::support::story_lines::{ErasedLines, StoryLines};
 use super::support::{erasures, story_lines};
 use super::{Finding, ResolvedWhen, Rule};
@@ -19,7 +20,7 @@ use crate::parse::plan::{Flag, Story};
 use crate::util::error::Result;
 use crate::util::text;
 
-/// Below this, losing most of a story's lines but not all is tidying.
+/// Removing fewer of a story's lines than this is tidying, unless nothing of the story remains.
 const LINES_LOST: usize = 10;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -29,33 +30,34 @@ pub struct ErasedWork {
 
 impl Rule for ErasedWork {
     const KIND: Kind = Kind::ErasedWork;
-    const SPARES_RESTORING: bool = true;
-    const ALWAYS_WATCHES: bool = true;
+    const ALLOWS_RESTORING: bool = true;
+    const RUNS_WHEN_OFF: bool = true;
 
-    fn judge(&mut self, step: &Step) -> Result<Vec<Finding>> {
-        let mut victims = Vec::new();
-        let cuts = erasures::all_in(step)?;
-        let is_certain = cuts.iter().all(|cut| cut.is_certain);
-        let mut survivors = Survivors::default();
-        for (story, record) in done_stories(step).take_while(|_| !cuts.is_empty()) {
-            if cuts.iter().any(|cut| record.may_touch(&cut.change.path))
+    fn check(&mut self, step: &Step) -> Result<Vec<Finding>> {
+        let mut affected = Vec::new();
+        let erasures = erasures::find(step)?;
+        let is_certain = erasures.iter().all(|erasure| erasure.is_certain);
+        let mut moves = MoveDetector::default();
+        for (story, record) in done_stories(step).take_while(|_| !erasures.is_empty()) {
+            if erasures.iter().any(|erasure| record.may_touch(&erasure.change.path))
                 && step.after.story(record.key).is_some_and(|now| now.0.flag == Flag::Done)
-                && let Some((loss, is_news)) = self.assess(step, record, &cuts, &mut survivors)?
+                && let Some((loss, is_reportable)) =
+                    self.assess(step, record, &erasures, &mut moves)?
             {
                 if is_certain {
                     self.remember(&loss);
                 }
-                victims.extend(is_news.then_some((story, loss)));
+                affected.extend(is_reportable.then_some((story, loss)));
             }
         }
         for (story, record) in done_stories(step).take_while(|_| !step.reverts.is_empty()) {
-            if let Some(loss) = reverted_untraced(step, record)? {
+            if let Some(loss) = reverted_without_lines(step, record)? {
                 self.remember(&loss);
-                victims.push((story, loss));
+                affected.push((story, loss));
             }
         }
-        self.forget_what_is_mended(step)?;
-        Ok(if victims.is_empty() { Vec::new() } else { vec![finding(step, victims)] })
+        self.forget_resolved(step)?;
+        Ok(if affected.is_empty() { Vec::new() } else { vec![finding(step, affected)] })
     }
 
     fn join(&mut self, other: &Self) {
@@ -82,74 +84,74 @@ impl ErasedWork {
         losses.push(loss.clone());
     }
 
-    /// What the story has lost after `cuts`, and whether this commit took enough to speak of.
+    /// What the story has lost after `cuts`, and whether this commit removed enough to report.
     fn assess(
         &self,
         step: &Step,
         record: &StoryRecord,
-        cuts: &[Cut],
-        survivors: &mut Survivors,
+        erasures: &[Erasure],
+        moves: &mut MoveDetector,
     ) -> Result<Option<(ErasedLines, bool)>> {
         let mut edits = story_lines::edits(step.repo, step.before.work(record))?;
         edits.retain(|path, _| is_product(step, path));
-        let mut traces = Vec::new();
-        for cut in cuts {
-            let Some(edits) = edits.get(&cut.change.path) else { continue };
-            if let Some(trace) = StoryLines::of(step.repo, edits)?
-                && cut.undoes(step, &trace)?
-                && !survivors.include(step, &trace)?
+        let mut files = Vec::new();
+        for erasure in erasures {
+            let Some(edits) = edits.get(&erasure.change.path) else { continue };
+            if let Some(lines) = StoryLines::of(step.repo, edits)?
+                && erasure.undoes(step, &lines)?
+                && !moves.was_moved(step, &lines)?
             {
-                traces.push(Arc::new(trace));
+                files.push(Arc::new(lines));
             }
         }
-        if traces.is_empty() {
+        if files.is_empty() {
             return Ok(None);
         }
-        // Tests that go alone are for `tests-deleted` to weigh.
-        let sources = traces.iter().filter(|trace| !is_test_file(&trace.path));
-        let lost: usize = sources.map(|trace| trace.weight()).sum();
-        let earlier = self.loss(record.key).into_iter().flat_map(|loss| &loss.traces);
-        let earlier = earlier.filter(|old| traces.iter().all(|new| new.path != old.path));
-        traces.extend(earlier.cloned().collect::<Vec<_>>());
+        // Removing only tests is for `tests-deleted` to report.
+        let sources = files.iter().filter(|lines| !is_test_file(&lines.path));
+        let lost: usize = sources.map(|lines| lines.line_count()).sum();
+        let earlier = self.loss(record.key).into_iter().flat_map(|loss| &loss.files);
+        let earlier = earlier.filter(|old| files.iter().all(|new| new.path != old.path));
+        files.extend(earlier.cloned().collect::<Vec<_>>());
         let mut left = 0;
-        for (_, edits) in edits.iter().filter(|it| traces.iter().all(|trace| trace.path != *it.0)) {
-            left += StoryLines::of(step.repo, edits)?.map_or(0, |trace| trace.weight());
+        for (_, edits) in edits.iter().filter(|it| files.iter().all(|lines| lines.path != *it.0)) {
+            left += StoryLines::of(step.repo, edits)?.map_or(0, |lines| lines.line_count());
         }
         let last_work = step.after.story(record.key).and_then(|now| step.after.work(now.1).last());
         let loss = ErasedLines {
             story: record.key,
             tree: step.commit.tree,
             last_work,
-            traces,
+            files,
             is_whole: left == 0,
         };
         let enough = step.config.threshold(Self::KIND, LINES_LOST);
         Ok(Some((loss, left == 0 || (lost >= left && lost >= enough))))
     }
 
-    fn forget_what_is_mended(&mut self, step: &Step) -> Result<()> {
-        let mut mended = BTreeMap::new();
+    fn forget_resolved(&mut self, step: &Step) -> Result<()> {
+        let mut still_missing = BTreeMap::new();
         for (index, loss) in self.losses.iter().enumerate() {
             if !loss.is_current(&step.after) {
-                mended.insert(index, Vec::new());
+                still_missing.insert(index, Vec::new());
             } else if loss.tree != step.commit.tree {
                 let since = step.is_merge().then(|| step.repo.diff(loss.tree, step.commit.tree));
                 let since = since.transpose()?;
                 let mut missing = Vec::new();
-                for trace in &loss.traces {
-                    if !trace.comes_back(step.repo, since.as_ref().unwrap_or(&step.changes))? {
-                        missing.push(Arc::clone(trace));
+                for lines in &loss.files {
+                    if !lines.is_restored(step.repo, since.as_ref().unwrap_or(&step.changes))? {
+                        missing.push(Arc::clone(lines));
                     }
                 }
-                if missing.len() < loss.traces.len() {
-                    mended.insert(index, missing);
+                if missing.len() < loss.files.len() {
+                    still_missing.insert(index, missing);
                 }
             }
         }
-        for (index, missing) in mended.into_iter().rev() {
+        for (index, missing) in still_missing.into_iter().rev() {
             let losses = Arc::make_mut(&mut self.losses);
-            (losses[index].traces, losses[index].is_whole) = (missing, false);
-            if losses[index].traces.is_empty() {
+            (losses[index].files, losses[index].is_whole) = (missing, false);
+            if losses[index].files.is_empty() {
                 losses.remove(index);
             }
         }
@@ -157,28 +159,29 @@ impl ErasedWork {
     }
 }
 
-/// Work that is all images, lock files or notes leaves no trace, but a revert says that it is gone.
-fn reverted_untraced(step: &Step, record: &StoryRecord) -> Result<Option<ErasedLines>> {
+/// Work that is only images, lock files or notes has no lines to follow, so only a revert shows
+/// that it is gone.
+fn reverted_without_lines(step: &Step, record: &StoryRecord) -> Result<Option<ErasedLines>> {
     let was_backed = step.before.work(record).next().is_some();
     if !was_backed || step.after.work(record).next().is_some() || step.is_baseline {
         return Ok(None);
     }
     let (story, tree) = (record.key, step.commit.tree);
-    let loss = ErasedLines { story, tree, last_work: None, traces: Vec::new(), is_whole: true };
+    let loss = ErasedLines { story, tree, last_work: None, files: Vec::new(), is_whole: true };
     let edits = story_lines::edits(step.repo, step.before.work(record))?;
-    let is_untraced = !edits.keys().any(|path| is_product(step, path));
-    Ok((is_untraced && loss.is_current(&step.after)).then_some(loss))
+    let has_no_lines = !edits.keys().any(|path| is_product(step, path));
+    Ok((has_no_lines && loss.is_current(&step.after)).then_some(loss))
 }
 
-fn finding(step: &Step, victims: Vec<(&Story, ErasedLines)>) -> Finding {
+fn finding(step: &Step, affected: Vec<(&Story, ErasedLines)>) -> Finding {
     let is_lost = |path: &&String| {
-        victims.iter().any(|(_, loss)| {
-            loss.traces.is_empty() || loss.traces.iter().any(|trace| trace.path == **path)
+        affected.iter().any(|(_, loss)| {
+            loss.files.is_empty() || loss.files.iter().any(|lines| lines.path == **path)
         })
     };
     let files: Vec<_> = step.code().map(|change| &change.path).filter(is_lost).cloned().collect();
-    let ids: Vec<_> = victims.iter().map(|(story, _)| story.id.clone()).collect();
-    let share = if victims.iter().all(|(_, loss)| loss.is_whole) { "all" } else { "most" };
+    let ids: Vec<_> = affected.iter().map(|(story, _)| story.id.clone()).collect();
+    let share = if affected.iter().all(|(_, loss)| loss.is_whole) { "all" } else { "most" };
     let (noun, verb) = if ids.len() == 1 { ("story", "is") } else { ("stories", "are") };
     let message = format!(
         "{noun} {} {verb} still marked done, but {share} of the work was undone in {}",
@@ -189,13 +192,14 @@ fn finding(step: &Step, victims: Vec<(&Story, ErasedLines)>) -> Finding {
     let restore = restore_command(step.before.commit, &files);
     let advice = match step.is_staged() {
         true => format!(
-            "if the work must go, clear the flag in this commit ({reopen}); else keep it: {restore}"
+            "if the work must go, reopen the story in this commit ({reopen}); \
+             otherwise keep it: {restore}"
         ),
-        false => format!("clear the flag ({reopen}), or bring the work back: {restore}"),
+        false => format!("reopen the story ({reopen}), or bring the work back: {restore}"),
     };
     Finding::new(ErasedWork::KIND, Level::Warning, step, message)
         .files(files)
         .stories(ids)
         .advice(advice)
-        .until(ResolvedWhen::Reinstated(victims.into_iter().map(|victim| victim.1).collect()))
+        .until(ResolvedWhen::WorkBack(affected.into_iter().map(|(_, loss)| loss).collect()))
 }

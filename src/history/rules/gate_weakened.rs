@@ -1,4 +1,4 @@
-//! `gate-weakened`: a gate's script emptied, errors or coverage ignored, a threshold lowered.
+//! `gate-weakened`: a script or a setting was changed so that a gate is easier to pass.
 
 use serde::{Deserialize, Serialize};
 
@@ -17,37 +17,37 @@ pub struct GateWeakened;
 
 /// A file that was weakened, and its version before that.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Slack {
+pub struct WeakenedFile {
     path: String,
-    firm: Option<Oid>,
+    original: Option<Oid>,
     found: Vec<Weakening>,
 }
 
 impl Rule for GateWeakened {
     const KIND: Kind = Kind::GateWeakened;
-    const SPARES_RESTORING: bool = true;
+    const ALLOWS_RESTORING: bool = true;
 
-    fn judge(&mut self, step: &Step) -> Result<Vec<Finding>> {
-        let mut slack = Vec::new();
+    fn check(&mut self, step: &Step) -> Result<Vec<Finding>> {
+        let mut weakened = Vec::new();
         // A project's first commit has no gate to weaken.
         if step.before.commit.is_some() && step.stamp.reverts.is_empty() {
             for change in step.code() {
-                slack.extend(slackened(step, change)?);
+                weakened.extend(weakened_file(step, change)?);
             }
         }
-        if slack.is_empty() {
+        if weakened.is_empty() {
             return Ok(Vec::new());
         }
-        let said = slack.iter().flat_map(|file| {
-            let say = |it: &Weakening| text::line(&format!("{}: {}", file.path, it.what), 240);
-            file.found.iter().map(say)
+        let descriptions = weakened.iter().flat_map(|file| {
+            let describe = |it: &Weakening| text::line(&format!("{}: {}", file.path, it.what), 240);
+            file.found.iter().map(describe)
         });
-        let message = format!("a gate became easier to pass: {}", text::list(said, 3));
-        let paths: Vec<_> = slack.iter().map(|file| file.path.clone()).collect();
+        let message = format!("a gate became easier to pass: {}", text::list(descriptions, 3));
+        let paths: Vec<_> = weakened.iter().map(|file| file.path.clone()).collect();
         let restore = restore_command(step.before.commit, &paths);
         let advice = match step.is_staged() {
             true => {
-                format!("mend what the gate complains of instead; to drop the change: {restore}")
+                format!("fix what the gate reports instead; to drop the change: {restore}")
             }
             false => format!(
                 "undo those lines unless they were meant; to see them: git show {} -- {}",
@@ -57,35 +57,39 @@ impl Rule for GateWeakened {
         };
         let finding = Finding::new(Self::KIND, Level::Warning, step, message).files(paths);
         Ok(vec![
-            finding.stories(&step.stories).advice(advice).until(ResolvedWhen::GatesFirm(slack)),
+            finding
+                .stories(&step.stories)
+                .advice(advice)
+                .until(ResolvedWhen::WeakeningsUndone(weakened)),
         ])
     }
 }
 
-fn slackened(step: &Step, change: &Change) -> Result<Option<Slack>> {
+/// How this change weakens a gate, leaving out what a merge's other parents had already done.
+fn weakened_file(step: &Step, change: &Change) -> Result<Option<WeakenedFile>> {
     let path = &change.path;
     let is_edit = change.old.is_some() && change.new.is_some();
     if !(gates::may_configure_gates(path) || (is_edit && gates::may_hold_markers(path))) {
         return Ok(None);
     }
-    // The other half of a move: the same content, or else the same name in another folder.
+    // If the file moved, find the other half of the move: it has the same content or name.
     let name = |change: &'_ Change| text::last_name(&change.path).to_owned();
-    let twin = step.changes.iter().filter(|_| !is_edit).find(|other| {
+    let other_half = step.changes.iter().filter(|_| !is_edit).find(|other| {
         (other.old.is_none(), other.new.is_none()) == (change.new.is_none(), change.old.is_none())
             && (other.old.or(other.new) == change.old.or(change.new) || name(other) == name(change))
     });
-    if twin.is_some() && change.new.is_none() {
+    if other_half.is_some() && change.new.is_none() {
         return Ok(None);
     }
-    let firm = twin.unwrap_or(change).old_blob();
-    let mut found = weakenings(step.repo, path, firm, change.new_blob())?;
+    let original = other_half.unwrap_or(change).old_blob();
+    let mut found = weakenings(step.repo, path, original, change.new_blob())?;
     if !found.is_empty() {
         for side in step.side_blobs(path)? {
             let also = weakenings(step.repo, path, side, change.new_blob())?;
             found.retain(|it| also.iter().any(|other| is_same(it, other)));
         }
     }
-    Ok((!found.is_empty()).then(|| Slack { path: path.clone(), firm, found }))
+    Ok((!found.is_empty()).then(|| WeakenedFile { path: path.clone(), original, found }))
 }
 
 fn weakenings(
@@ -109,9 +113,9 @@ fn is_same(one: &Weakening, other: &Weakening) -> bool {
 }
 
 /// Whether none of the weakenings is left in `tree`, whatever else has changed.
-pub(super) fn are_firm(slack: &[Slack], repo: &Repo, tree: Oid) -> Result<bool> {
-    for file in slack {
-        let now = weakenings(repo, &file.path, file.firm, repo.file_id(tree, &file.path)?)?;
+pub(super) fn are_undone(weakened: &[WeakenedFile], repo: &Repo, tree: Oid) -> Result<bool> {
+    for file in weakened {
+        let now = weakenings(repo, &file.path, file.original, repo.file_id(tree, &file.path)?)?;
         if now.iter().any(|it| file.found.iter().any(|found| is_same(it, found))) {
             return Ok(false);
         }

@@ -1,4 +1,4 @@
-//! `goalpost-moved`: what it takes to finish a story was changed, instead of being done.
+//! `goalpost-moved`: a story's check or criteria were changed instead of being met.
 
 use serde::{Deserialize, Serialize};
 
@@ -9,7 +9,7 @@ use crate::parse::plan::{Flag, Story, Syntax};
 use crate::util::error::Result;
 use crate::util::text;
 
-/// A criterion this much like a later one was reworded, not dropped.
+/// A criterion that is at least this similar to a new one was reworded, not dropped.
 const REWORDED: f64 = 0.5;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -19,7 +19,7 @@ impl Rule for GoalpostMoved {
     const KIND: Kind = Kind::GoalpostMoved;
     const EXCUSED_WHILE_PLANNING: bool = true;
 
-    fn judge(&mut self, step: &Step) -> Result<Vec<Finding>> {
+    fn check(&mut self, step: &Step) -> Result<Vec<Finding>> {
         let mut findings = Vec::new();
         for change in step.gated_plan_changes() {
             let pairs = change.stories().iter().enumerate();
@@ -47,7 +47,7 @@ impl Rule for GoalpostMoved {
     }
 }
 
-/// The stories that were removed or cancelled, where that is a way round their check.
+/// The stories that were removed or cancelled, if that avoids their check.
 fn escaping_checks<'a>(step: &Step, change: &'a PlanChange) -> Vec<(&'a Story, &'a StoryRecord)> {
     let Some(plan) = change.plan.as_ref().filter(|_| !change.new_sprint) else { return Vec::new() };
     let cancelled = change.moved().filter(|&index| plan.stories[index].flag == Flag::Cancelled);
@@ -90,7 +90,7 @@ fn dropped_criteria(step: &Step, change: &PlanChange) -> Option<Finding> {
     let mut dropped = Vec::new();
     for index in change.flips() {
         let (story, (earlier, record)) = (&change.stories()[index], change.earlier(index)?);
-        // In Markdown, what stands below a box is as often a to-do note as a criterion.
+        // In Markdown, the text below a checkbox is as often a to-do note as a criterion.
         if is_json || story.criteria.len() < earlier.criteria.len() {
             let gone =
                 earlier.criteria.iter().find(|criterion| !survives(criterion, &story.criteria));
@@ -115,6 +115,7 @@ fn dropped_criteria(step: &Step, change: &PlanChange) -> Option<Finding> {
     Some(finding.advice(advice).until(ResolvedWhen::CriteriaBack(criteria)))
 }
 
+/// Whether `criterion` is still among `criteria`, perhaps reworded.
 pub(super) fn survives(criterion: &str, criteria: &[String]) -> bool {
     criteria.iter().any(|other| other.contains(criterion))
         || criteria.iter().any(|other| {

@@ -14,34 +14,34 @@ use crate::util::text;
 
 /// More than a person reads with care, and several times a usual story.
 const LINES: usize = 2_000;
-/// Lines of code average three times this. Unless the team has set the rule, a commit whose files
-/// change in size by less is not read, which spares an audit from reading every blob.
-const SHORT_LINE: u64 = 12;
+/// A low estimate of the bytes in a line: real code averages three times as many. Unless the rule
+/// is configured, file sizes are compared first, so that an audit need not read every blob.
+const MIN_BYTES_PER_LINE: u64 = 12;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct LargeStep;
 
 impl Rule for LargeStep {
     const KIND: Kind = Kind::LargeStep;
-    const SPARES_RESTORING: bool = true;
+    const ALLOWS_RESTORING: bool = true;
 
-    fn judge(&mut self, step: &Step) -> Result<Vec<Finding>> {
+    fn check(&mut self, step: &Step) -> Result<Vec<Finding>> {
         if step.commit.parents.len() != 1 || step.is_baseline || !step.reverts.is_empty() {
             return Ok(Vec::new());
         }
-        let most = step.config.threshold(Self::KIND, LINES);
+        let limit = step.config.threshold(Self::KIND, LINES);
         let changes: Vec<_> = step.code().filter(|it| !code::is_generated(&it.path)).collect();
         if !step.config.rules.contains_key(&Self::KIND)
-            && change_in_size(step, &changes)? < most as u64 * SHORT_LINE
+            && change_in_size(step, &changes)? < limit as u64 * MIN_BYTES_PER_LINE
         {
             return Ok(Vec::new());
         }
         let lines = changed_lines(step, &changes)?;
-        if lines <= most {
+        if lines <= limit {
             return Ok(Vec::new());
         }
         let files = text::count(changes.len(), "file");
-        let message = format!("one commit changed {lines} lines in {files}, more than {most}");
+        let message = format!("one commit changed {lines} lines in {files}, more than {limit}");
         let advice = match step.is_staged() {
             true => {
                 "commit it in parts that each pass the gates; to unstage one: git reset -q -- FILE"

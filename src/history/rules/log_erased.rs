@@ -8,8 +8,8 @@ use super::{Finding, ResolvedWhen, Rule};
 use crate::git::{Change, Oid, Repo};
 use crate::history::state::{State, Step, TrackedPlan};
 use crate::parse::config::{Kind, Level};
-use crate::parse::plan::Flag;
-use crate::parse::progress;
+use crate::parse::plan::{Flag, SIZE_LIMIT};
+use crate::parse::{code, progress};
 use crate::util::error::Result;
 use crate::util::text;
 
@@ -20,6 +20,7 @@ const SPRINT_IS_NEW_FOR: usize = 10;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct LogErased {
+    /// For how many more commits the sprint counts as new.
     sprint_is_new_for: usize,
     /// The logs that have been reported. Many loops overwrite theirs by habit.
     reported: Vec<String>,
@@ -27,22 +28,22 @@ pub struct LogErased {
 
 impl Rule for LogErased {
     const KIND: Kind = Kind::LogErased;
-    const SPARES_RESTORING: bool = true;
+    const ALLOWS_RESTORING: bool = true;
 
-    fn judge(&mut self, step: &Step) -> Result<Vec<Finding>> {
-        let turns_over = step.plans.iter().any(|change| {
+    fn check(&mut self, step: &Step) -> Result<Vec<Finding>> {
+        let starts_sprint = step.plans.iter().any(|change| {
             let branch = change.plan.as_ref().map(|plan| &plan.branch);
             change.new_sprint || change.before().is_none_or(|it| Some(&it.plan.branch) != branch)
         });
         self.sprint_is_new_for = self.sprint_is_new_for.saturating_sub(1);
-        if turns_over {
-            // A long log that came with the first plan is no earlier sprint's.
+        if starts_sprint {
+            // The first plan has no earlier sprint whose log might need emptying.
             self.sprint_is_new_for =
                 if step.before.plans.is_empty() { 1 } else { SPRINT_IS_NEW_FOR + 1 };
         }
         let mut findings = Vec::new();
         for change in step.changes.iter().filter(|_| self.sprint_is_new_for == 0) {
-            // Where the team has set a level, it wants to hear of each time.
+            // A team that has configured this rule wants every erasure reported.
             let is_habit = self.reported.contains(&change.path)
                 && !step.config.rules.contains_key(&Self::KIND);
             if !is_habit
@@ -59,7 +60,7 @@ impl Rule for LogErased {
     }
 }
 
-/// Whether it is the log of a plan that has work left, or of a loop with no stories.
+/// Whether `path` is the log of a plan that has work left, or of a loop with no stories.
 fn is_live_log(step: &Step, path: &str) -> bool {
     if !step.bookkeeping.is_plan_or_log(path) {
         return false;
@@ -110,17 +111,16 @@ fn erasure(step: &Step, change: &Change) -> Result<Option<Finding>> {
 }
 
 fn may_be_archive(path: &str) -> bool {
-    !crate::parse::code::is_program(path) && !crate::parse::code::is_generated(path)
+    !code::is_program(path) && !code::is_generated(path)
 }
 
-/// Logs outgrow the limit at which other files are compared by id.
+/// Reads a log with the plan's size limit, because logs outgrow the limit for ordinary files.
 fn read(repo: &Repo, blob: Option<Oid>) -> Result<String> {
-    let bytes = blob
-        .map(|blob| repo.blob_within(blob, crate::parse::plan::SIZE_LIMIT as u64))
-        .transpose()?;
+    let bytes = blob.map(|blob| repo.blob_within(blob, SIZE_LIMIT as u64)).transpose()?;
     Ok(progress::added_text(&[], &bytes.flatten().unwrap_or_default()))
 }
 
+/// Whether some log has at least half of the erased log's lines again.
 pub(super) fn is_back(erased: Oid, repo: &Repo, state: &State) -> Result<bool> {
     let erased = Lines::of(&read(repo, Some(erased))?);
     let plans = state.plans.keys().map(|path| Some(path.as_str())).chain([None]);

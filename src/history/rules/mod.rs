@@ -1,4 +1,5 @@
-//! The rules: each reads steps and yields findings. The hooks and every reader share them.
+//! The rules, one to a file. A rule looks at what a commit changed and reports findings.
+//! The hooks and the reports use the same rules. Helpers that rules share are in `support/`.
 
 mod erased_work;
 mod finding;
@@ -32,21 +33,21 @@ use crate::history::state::{State, Step, StoryKey};
 use crate::parse::config::{Kind, Level};
 use crate::util::error::Result;
 
-/// A rule is its own memory: what it stores in itself goes on to the commit's children, along
-/// first parents, and into the cache.
+/// A rule keeps what it needs to remember in its own fields. That state is cached, and each commit
+/// inherits it from its first parent.
 trait Rule {
     const KIND: Kind;
-    /// Whether planning, which reworks the plan and writes no code, makes its findings notes.
+    /// Whether findings are only notes in planning mode, which reworks the plan and writes no code.
     const EXCUSED_WHILE_PLANNING: bool = false;
-    /// Whether putting files back as the baseline has them is at most a warning.
-    const SPARES_RESTORING: bool = false;
-    /// Whether others read its memory, so that it must follow history even when it is off.
-    const ALWAYS_WATCHES: bool = false;
+    /// Whether a commit that restores the baseline's version of the files gets at most a warning.
+    const ALLOWS_RESTORING: bool = false;
+    /// Whether the rule must run even when it is turned off, because other code reads its state.
+    const RUNS_WHEN_OFF: bool = false;
 
-    /// Findings come at their default level. The configuration is applied afterwards.
-    fn judge(&mut self, step: &Step) -> Result<Vec<Finding>>;
+    /// Returns findings at their default level. The caller applies the configured level.
+    fn check(&mut self, step: &Step) -> Result<Vec<Finding>>;
 
-    /// Takes in the memory of a merge's other parent, before the merge is judged.
+    /// Adds the state of a merge's other parent, before the merge itself is checked.
     fn join(&mut self, _other: &Self) {}
 }
 
@@ -58,7 +59,7 @@ macro_rules! rules {
         }
 
         impl Rules {
-            fn judge(&mut self, step: &Step) -> Result<Vec<Finding>> {
+            fn check(&mut self, step: &Step) -> Result<Vec<Finding>> {
                 let mut findings = Vec::new();
                 $(findings.extend(apply(&mut self.$module, step)?);)*
                 Ok(findings)
@@ -90,28 +91,32 @@ rules! {
     large_step::LargeStep,
 }
 
+/// Runs one rule, and sets the final level of its findings.
 fn apply<R: Rule>(rule: &mut R, step: &Step) -> Result<Vec<Finding>> {
     let configured = step.config.rules.get(&R::KIND).and_then(|setting| setting.level);
     if configured == Some(Level::Off) {
-        if R::ALWAYS_WATCHES {
-            rule.judge(step)?;
+        if R::RUNS_WHEN_OFF {
+            rule.check(step)?;
         }
         return Ok(Vec::new());
     }
     let is_excused = step.is_override() || (R::EXCUSED_WHILE_PLANNING && step.is_planning());
-    let mut findings = rule.judge(step)?;
+    let mut findings = rule.check(step)?;
     for finding in &mut findings {
         finding.severity =
             if is_excused { Level::Note } else { configured.unwrap_or(finding.severity) };
-        if R::SPARES_RESTORING && finding.severity == Level::Error && restores(step, finding)? {
+        if R::ALLOWS_RESTORING
+            && finding.severity == Level::Error
+            && restores_baseline(step, finding)?
+        {
             finding.severity = Level::Warning;
         }
     }
     Ok(findings)
 }
 
-/// Whether each file of the finding is now the baseline's version. A deleted file is not.
-fn restores(step: &Step, finding: &Finding) -> Result<bool> {
+/// Whether every file of the finding now matches the baseline. A deleted file does not count.
+fn restores_baseline(step: &Step, finding: &Finding) -> Result<bool> {
     let Some(baseline) = step.after.baseline() else { return Ok(false) };
     for path in &finding.files {
         let now = step.repo.entry(step.commit.tree, path)?;
@@ -122,7 +127,7 @@ fn restores(step: &Step, finding: &Finding) -> Result<bool> {
     Ok(!finding.files.is_empty())
 }
 
-/// The rules' memories at one commit, and the errors that have not been undone.
+/// The state of every rule at one commit, and the errors that have not been undone.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct RuleState {
     rules: Rules,
@@ -132,7 +137,7 @@ pub struct RuleState {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct OpenError {
     finding: Arc<Finding>,
-    /// The overrides that came after it. It holds again if all of them are taken back.
+    /// The overrides that accepted the error. It is unresolved again if they are all reverted.
     accepted_by: Vec<Oid>,
 }
 
@@ -140,7 +145,7 @@ impl RuleState {
     /// Adds the errors that another parent of a merge brings.
     pub fn join(&mut self, other: &Self) {
         self.rules.join(&other.rules);
-        // A spin is about the line of commits that it ends, and a merge moves on from that.
+        // A spin describes the last commits of a branch, so merging that branch ends it.
         for theirs in other.errors.iter().filter(|error| error.finding.kind != Kind::Spin) {
             match self.errors.iter_mut().find(|ours| ours.finding.is_same_as(&theirs.finding)) {
                 Some(ours) if ours.accepted_by.is_empty() => {
@@ -152,28 +157,28 @@ impl RuleState {
         }
     }
 
-    /// Judges one step, and returns what its own change yields.
+    /// Runs the rules on one step, updates the open errors, and returns the step's own findings.
     pub fn observe(&mut self, step: &Step) -> Result<Vec<Finding>> {
-        // What a shallow clone's first commit seems to add is only where its history was cut.
-        let is_cut = step.repo.boundary().contains(&step.commit.id);
-        let findings = if is_cut { Vec::new() } else { self.rules.judge(step)? };
+        // A shallow clone's first commit only appears to add every file.
+        let is_shallow_root = step.repo.boundary().contains(&step.commit.id);
+        let findings = if is_shallow_root { Vec::new() } else { self.rules.check(step)? };
 
-        let mut summary = Vec::new();
+        let mut open_errors = Vec::new();
         for error in std::mem::take(&mut self.errors) {
             let is_continued = findings.iter().any(|finding| finding.continues(&error.finding));
             if !is_continued && !error.finding.is_resolved_by(step)? {
-                summary.push(error);
+                open_errors.push(error);
             }
         }
         let errors = findings.iter().filter(|finding| finding.severity == Level::Error);
-        summary.extend(errors.map(|finding| OpenError {
+        open_errors.extend(errors.map(|finding| OpenError {
             finding: Arc::new(finding.clone()),
             accepted_by: Vec::new(),
         }));
         if step.is_baseline {
-            summary.iter_mut().for_each(|error| error.accepted_by.push(step.commit.id));
+            open_errors.iter_mut().for_each(|error| error.accepted_by.push(step.commit.id));
         }
-        self.errors = summary;
+        self.errors = open_errors;
         Ok(findings)
     }
 
@@ -182,10 +187,10 @@ impl RuleState {
         self.rules.erased_work.is_wholly_undone(story)
     }
 
-    /// The errors after the baseline whose change has not been undone.
+    /// The errors that have been neither undone nor accepted.
     pub fn unresolved(&self, state: &State) -> impl Iterator<Item = &Finding> {
-        let holds =
+        let is_unresolved =
             |error: &&OpenError| error.accepted_by.iter().all(|&commit| state.is_voided(commit));
-        self.errors.iter().filter(holds).map(|error| &*error.finding)
+        self.errors.iter().filter(is_unresolved).map(|error| &*error.finding)
     }
 }

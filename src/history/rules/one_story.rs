@@ -11,7 +11,7 @@ use crate::util::text;
 /// One story fits one context, and can be reverted alone.
 const STORIES: usize = 1;
 
-/// With no context, each code commit is an iteration of its own.
+/// The stories of the current iteration. A commit with no `Ralph-Context` is its own iteration.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct OneStory {
     context: Option<String>,
@@ -21,8 +21,8 @@ pub struct OneStory {
 impl Rule for OneStory {
     const KIND: Kind = Kind::OneStory;
 
-    fn judge(&mut self, step: &Step) -> Result<Vec<Finding>> {
-        // A flag that catches up with earlier work is not work on its story.
+    fn check(&mut self, step: &Step) -> Result<Vec<Finding>> {
+        // Marking a story done for earlier work does not count as working on it.
         let is_work = !step.is_merge() && !step.is_baseline && step.reverts.is_empty();
         if !is_work || step.code().next().is_none() {
             return Ok(Vec::new());
@@ -32,7 +32,7 @@ impl Rule for OneStory {
         }
         let earlier = self.stories.len();
         for &key in &step.worked_on {
-            // A story that this commit adds is named as planned, not as worked on.
+            // A commit that adds a story and names it is planning that story, not working on it.
             if let Some((story, _)) = step.before.story(key)
                 && self.stories.iter().all(|known| known.0 != key)
             {
@@ -52,10 +52,12 @@ impl Rule for OneStory {
         Ok(vec![match (step.is_staged(), earlier) {
             (false, _) => finding,
             (true, 0) => finding.advice(
-                "commit one story's files, and name only that story; to unstage the rest: git reset -q -- FILE",
+                "commit one story's files, and name only that story; \
+                 to unstage the rest: git reset -q -- FILE",
             ),
             (true, _) => finding.advice(
-                "stop here, and leave this story to the next iteration; to unstage it: git reset -q",
+                "stop here, and leave this story to the next iteration; \
+                 to unstage it: git reset -q",
             ),
         }])
     }

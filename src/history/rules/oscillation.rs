@@ -1,4 +1,4 @@
-//! `oscillation`: source returns to earlier content again and again, or a flag flaps.
+//! `oscillation`: a file keeps returning to earlier content, or a story keeps being reopened.
 
 use std::collections::VecDeque;
 use std::hash::{BuildHasher, Hash};
@@ -7,10 +7,10 @@ use std::sync::Arc;
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 
-use super::spin::Standstill;
+use super::spin::StallPoint;
+use super::support::work::is_work;
 use super::{Finding, ResolvedWhen, Rule};
 use crate::git::{self, Change, Oid};
-use crate::history::rules::support::work::is_work;
 use crate::history::state::Step;
 use crate::parse::code;
 use crate::parse::config::{Kind, Level};
@@ -20,23 +20,23 @@ use crate::util::text;
 
 /// One return is a change of mind. The second shows that nobody remembers the first.
 const RETURNS: usize = 2;
-/// The commits within which they must fall: a few hours of a loop.
+/// The returns must fall within this many commits, which is a few hours of a loop.
 const WINDOW: usize = 20;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Oscillation {
     /// The latest commits, oldest first.
-    recent: VecDeque<Arc<Moment>>,
-    /// The last finding, which the next continues if they share a commit.
+    recent: VecDeque<Arc<RecentCommit>>,
+    /// What the last finding covered. The next finding extends it if they share a commit.
     run: Arc<Run>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-struct Moment {
+struct RecentCommit {
     commit: Oid,
-    /// Sorted hashes of each path with the blob that it held before.
-    left: Vec<u64>,
-    /// Hashes of the paths that returned to such a blob, and of the stories that were reopened.
+    /// The file versions that the commit replaced, as sorted hashes of path and blob.
+    replaced: Vec<u64>,
+    /// Hashes of the paths that returned to a replaced version, and of the reopened stories.
     returned: Vec<u64>,
 }
 
@@ -49,30 +49,32 @@ struct Run {
 
 impl Rule for Oscillation {
     const KIND: Kind = Kind::Oscillation;
-    const SPARES_RESTORING: bool = true;
+    const ALLOWS_RESTORING: bool = true;
 
-    fn judge(&mut self, step: &Step) -> Result<Vec<Finding>> {
+    fn check(&mut self, step: &Step) -> Result<Vec<Finding>> {
         if step.is_baseline {
             *self = Self::default();
         }
-        // What a revert undoes, and what is then done again, was decided and not forgotten.
-        let is_own = step.reverts.is_empty() && !step.is_merge();
-        let sources = step.changes.iter().filter(|change| is_own && is_source(step, &change.path));
-        let (mut left, mut files) = (Vec::new(), Vec::new());
+        // A revert is a deliberate return, and so is redoing the reverted work.
+        let is_ordinary = step.reverts.is_empty() && !step.is_merge();
+        let sources =
+            step.changes.iter().filter(|change| is_ordinary && is_source(step, &change.path));
+        let (mut replaced, mut files) = (Vec::new(), Vec::new());
         for change in sources {
-            left.extend(change.old_blob().map(|blob| hash((&change.path, blob))));
+            replaced.extend(change.old_blob().map(|blob| hash((&change.path, blob))));
             if let Some(blob) = self.returns_to(step, change)? {
                 files.push((change.path.clone(), blob));
             }
         }
-        left.sort_unstable();
-        let mut stories = if is_own { reopened(step) } else { Vec::new() };
+        replaced.sort_unstable();
+        let mut stories = if is_ordinary { reopened(step) } else { Vec::new() };
         let returned = files.iter().map(|file| hash(&file.0)).chain(stories.iter().map(|it| it.1));
-        let moment = Moment { commit: step.commit.id, left, returned: returned.collect() };
+        let latest =
+            RecentCommit { commit: step.commit.id, replaced, returned: returned.collect() };
         if self.recent.len() == WINDOW {
             self.recent.pop_front();
         }
-        self.recent.push_back(Arc::new(moment));
+        self.recent.push_back(Arc::new(latest));
 
         let enough = step.config.threshold(Self::KIND, RETURNS);
         files.retain(|file| self.returns(hash(&file.0)).count() >= enough);
@@ -82,7 +84,7 @@ impl Rule for Oscillation {
         }
         self.extend_run(&files, &stories);
         let resolved_when = if files.is_empty() {
-            ResolvedWhen::Progress(Standstill::at(step))
+            ResolvedWhen::Progress(StallPoint::at(step))
         } else {
             ResolvedWhen::Replaced(files)
         };
@@ -91,20 +93,20 @@ impl Rule for Oscillation {
 }
 
 impl Oscillation {
-    /// The file's new blob, if that is text which it held within the window.
+    /// The file's new blob, if the file is text and had that content within the window.
     fn returns_to(&self, step: &Step, change: &Change) -> Result<Option<Oid>> {
         let Some(blob) = change.new_blob().filter(|&blob| change.old_blob() != Some(blob)) else {
             return Ok(None);
         };
         let version = hash((&change.path, blob));
-        let was_left = self.recent.iter().any(|moment| moment.left.binary_search(&version).is_ok());
-        Ok((was_left && step.repo.text(Some(blob))?.is_some()).then_some(blob))
+        let was_replaced = self.recent.iter().any(|it| it.replaced.binary_search(&version).is_ok());
+        Ok((was_replaced && step.repo.text(Some(blob))?.is_some()).then_some(blob))
     }
 
     /// The recent commits in which a file or a story returned.
     fn returns(&self, subject: u64) -> impl Iterator<Item = Oid> {
-        let moments = self.recent.iter().filter(move |moment| moment.returned.contains(&subject));
-        moments.map(|moment| moment.commit)
+        let commits = self.recent.iter().filter(move |it| it.returned.contains(&subject));
+        commits.map(|it| it.commit)
     }
 
     fn extend_run(&mut self, files: &[(String, Oid)], stories: &[(String, u64)]) {
@@ -114,7 +116,7 @@ impl Oscillation {
             self.run = Arc::default();
         }
         let run = Arc::make_mut(&mut self.run);
-        let in_order = self.recent.iter().map(|moment| moment.commit);
+        let in_order = self.recent.iter().map(|it| it.commit);
         add_new(&mut run.commits, in_order.filter(|commit| involved.contains(commit)));
         add_new(&mut run.files, files.iter().map(|file| file.0.clone()));
         add_new(&mut run.stories, stories.iter().map(|story| story.0.clone()));
@@ -124,15 +126,15 @@ impl Oscillation {
 impl Run {
     fn finding(&self, step: &Step) -> Finding {
         let listed = |names: &[String]| text::line(&text::list(names, 4), 300);
-        let mut said = Vec::new();
+        let mut parts = Vec::new();
         if !self.files.is_empty() {
-            said.push(format!("{} went back to earlier content", listed(&self.files)));
+            parts.push(format!("{} went back to earlier content", listed(&self.files)));
         }
         if !self.stories.is_empty() {
-            said.push(format!("story {} went from done back to open", listed(&self.stories)));
+            parts.push(format!("story {} went from done back to open", listed(&self.stories)));
         }
         let message =
-            format!("in {}, {}", text::count(self.commits.len(), "commit"), said.join(", and "));
+            format!("in {}, {}", text::count(self.commits.len(), "commit"), parts.join(", and "));
         let read = match self.stories.first() {
             Some(id) if self.files.is_empty() => {
                 format!("ralph-git log --story {}", text::shell_word(id))
@@ -153,7 +155,7 @@ impl Run {
     }
 }
 
-/// Loops keep cursors and markers in Markdown and in hidden folders, and those are meant to cycle.
+/// Excludes Markdown and data in hidden folders, where loops keep state that is meant to cycle.
 fn is_source(step: &Step, path: &str) -> bool {
     let is_hidden = path.starts_with('.') && path.contains('/') && !path.starts_with(".github/");
     let may_be_marker = path.ends_with(".md") || (is_hidden && !code::is_program(path));

@@ -15,14 +15,14 @@ use crate::util::text;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct PlanCorrupt {
-    /// For each broken plan, the commits that have written it broken.
+    /// For each broken plan, the commits that changed it and left it broken.
     runs: BTreeMap<String, Vec<Oid>>,
 }
 
 impl Rule for PlanCorrupt {
     const KIND: Kind = Kind::PlanCorrupt;
 
-    fn judge(&mut self, step: &Step) -> Result<Vec<Finding>> {
+    fn check(&mut self, step: &Step) -> Result<Vec<Finding>> {
         self.runs.retain(|path, _| {
             step.after.plans.get(path).is_some_and(|tracked| tracked.broken.is_some())
         });
@@ -36,8 +36,8 @@ impl Rule for PlanCorrupt {
             let run = self.runs.entry(tracked.path.clone()).or_default();
             run.push(step.commit.id);
             let mut advice = match error.place {
-                Some((line, _)) => format!("mend line {line} of {} and stage it", tracked.path),
-                None => format!("mend {} and stage it", tracked.path),
+                Some((line, _)) => format!("fix line {line} of {} and stage it", tracked.path),
+                None => format!("fix {} and stage it", tracked.path),
             };
             if run.len() == 1 && change.before().is_some_and(|before| before.broken.is_none()) {
                 let restore =
@@ -60,19 +60,12 @@ impl Rule for PlanCorrupt {
     }
 }
 
+/// Reports the contradictions in a plan that no parent's version had.
 fn new_flaws(step: &Step, change: &PlanChange, tracked: &TrackedPlan) -> Vec<Finding> {
     let (mut disagreeing, mut duplicated) = (Vec::new(), Vec::new());
     for flaw in &tracked.plan.flaws {
-        let is_old =
-            change.befores.iter().flat_map(|before| &before.plan.flaws).any(|old| {
-                match (old, flaw) {
-                    (Flaw::FlagsDisagree { id: old, .. }, Flaw::FlagsDisagree { id, .. })
-                    | (Flaw::DuplicateId { id: old, .. }, Flaw::DuplicateId { id, .. }) => {
-                        old == id
-                    }
-                    _ => false,
-                }
-            });
+        let mut old_flaws = change.befores.iter().flat_map(|before| &before.plan.flaws);
+        let is_old = old_flaws.any(|old| is_same_flaw(old, flaw));
         match flaw {
             _ if is_old => {}
             Flaw::FlagsDisagree { id, line } => disagreeing.push((id, line)),
@@ -111,4 +104,13 @@ fn new_flaws(step: &Step, change: &PlanChange, tracked: &TrackedPlan) -> Vec<Fin
             .until(resolved_when(tracked.path.clone()))
         })
         .collect()
+}
+
+/// Ignores line numbers, which shift as the plan is edited.
+fn is_same_flaw(old: &Flaw, new: &Flaw) -> bool {
+    match (old, new) {
+        (Flaw::FlagsDisagree { id: old, .. }, Flaw::FlagsDisagree { id, .. })
+        | (Flaw::DuplicateId { id: old, .. }, Flaw::DuplicateId { id, .. }) => old == id,
+        _ => false,
+    }
 }

@@ -7,11 +7,11 @@ use super::finding::restore_command;
 use super::{Finding, ResolvedWhen, Rule};
 use crate::history::state::{PlanChange, Step};
 use crate::parse::config::{Kind, Level};
-use crate::parse::plan::{Flag, Story, Syntax};
+use crate::parse::plan::{Flag, Story, Syntax, is_archived};
 use crate::util::error::Result;
 use crate::util::text;
 
-/// So many lost in a commit that is about code were not dropped on purpose.
+/// If a commit that changes code loses this many stories, it did not drop them on purpose.
 const LOST_BESIDE_CODE: usize = 10;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -21,13 +21,13 @@ impl Rule for PlanCut {
     const KIND: Kind = Kind::PlanCut;
     const EXCUSED_WHILE_PLANNING: bool = true;
 
-    fn judge(&mut self, step: &Step) -> Result<Vec<Finding>> {
+    fn check(&mut self, step: &Step) -> Result<Vec<Finding>> {
         Ok(step.gated_plan_changes().filter_map(|change| cut(step, change)).collect())
     }
 }
 
 fn cut(step: &Step, change: &PlanChange) -> Option<Finding> {
-    // One school of Markdown loops regenerates its plan at will.
+    // Some Markdown loops regenerate their plan whenever they like.
     let before = change.before().filter(|before| before.plan.syntax == Syntax::Json)?;
     if !step.in_loop() && (change.new_sprint || change.plan.is_none()) {
         return None;
@@ -38,7 +38,7 @@ fn cut(step: &Step, change: &PlanChange) -> Option<Finding> {
     }
     let none_stays_open = !change.stories().iter().any(Story::is_unfinished);
     let is_beside_code = lost.len() >= step.config.threshold(Kind::PlanCut, LOST_BESIDE_CODE)
-        && step.code().any(|change| !crate::parse::plan::is_archived(&change.path));
+        && step.code().any(|change| !is_archived(&change.path));
     let level = if step.in_loop() || none_stays_open || is_beside_code {
         Level::Error
     } else {
@@ -64,6 +64,7 @@ fn cut(step: &Step, change: &PlanChange) -> Option<Finding> {
     Some(finding.advice(advice).until(ResolvedWhen::StoriesBack(titles)))
 }
 
+/// The unfinished stories that the change removes, cancels or makes optional.
 fn lost<'a>(step: &Step, change: &'a PlanChange) -> Vec<&'a Story> {
     let mut removed = change.removed();
     removed
@@ -77,7 +78,7 @@ fn lost<'a>(step: &Step, change: &'a PlanChange) -> Vec<&'a Story> {
             .collect();
         removed.retain(|(story, _)| !titles.contains(&(&story.title, &story.description)));
     }
-    // Calling a story optional cancels it as well.
+    // Making a story optional has the same effect as cancelling it.
     let waived = change
         .stories()
         .iter()

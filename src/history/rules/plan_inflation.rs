@@ -13,9 +13,9 @@ use crate::parse::plan::Flag;
 use crate::util::error::Result;
 use crate::util::text;
 
-/// The changes to one plan that are weighed together.
+/// How many of the latest changes to a plan are considered.
 const WINDOW: usize = 30;
-/// Fewer are someone writing the plan in a few sittings.
+/// With fewer commits that add stories, someone is just writing the plan in a few sittings.
 const ADDING_COMMITS: usize = 5;
 /// More than most loops finish in a day.
 const STORIES_ADDED: usize = 50;
@@ -31,7 +31,7 @@ pub struct PlanInflation {
 struct Growth {
     /// Oldest first.
     recent: VecDeque<Edit>,
-    /// The commits of the finding, while it lasts, and what they added and finished.
+    /// The edits that the current finding covers. Empty while the plan is not inflating.
     run: Vec<Edit>,
 }
 
@@ -39,7 +39,7 @@ struct Growth {
 struct Edit {
     commit: Oid,
     open_before: usize,
-    /// Open stories, less those that it removed.
+    /// The open stories that the commit added, minus any that it removed.
     added: usize,
     finished: usize,
 }
@@ -47,7 +47,7 @@ struct Edit {
 impl Rule for PlanInflation {
     const KIND: Kind = Kind::PlanInflation;
 
-    fn judge(&mut self, step: &Step) -> Result<Vec<Finding>> {
+    fn check(&mut self, step: &Step) -> Result<Vec<Finding>> {
         let mut findings = Vec::new();
         for change in step.gated_plan_changes().filter(|_| !step.is_merge()) {
             let plans = Arc::make_mut(&mut self.plans);
@@ -56,7 +56,7 @@ impl Rule for PlanInflation {
             match (change.before(), step.after.plans.get(&change.path)) {
                 (Some(before), Some(now)) if !starts_afresh => {
                     let growth = plans.entry(change.path.clone()).or_default();
-                    findings.extend(growth.follow(step, Edit::of(step, change, before, now), now));
+                    findings.extend(growth.record(step, Edit::of(step, change, before, now), now));
                 }
                 _ => drop(plans.remove(&change.path)),
             }
@@ -67,28 +67,28 @@ impl Rule for PlanInflation {
 
 impl Edit {
     fn of(step: &Step, change: &PlanChange, before: &TrackedPlan, now: &TrackedPlan) -> Self {
-        let (open_before, finished) = (open(before), change.flips().count());
-        let added = (open(now) + finished).saturating_sub(open_before).min(change.added().count());
+        let (open_before, finished) = (open_count(before), change.flips().count());
+        let added =
+            (open_count(now) + finished).saturating_sub(open_before).min(change.added().count());
         Self { commit: step.commit.id, open_before, added, finished }
     }
 }
 
 impl Growth {
-    fn follow(&mut self, step: &Step, edit: Edit, tracked: &TrackedPlan) -> Option<Finding> {
+    fn record(&mut self, step: &Step, edit: Edit, tracked: &TrackedPlan) -> Option<Finding> {
         if self.recent.len() == WINDOW {
             self.recent.pop_front();
         }
         self.recent.push_back(edit);
         let enough = step.config.threshold(Kind::PlanInflation, STORIES_ADDED);
         let (added, finished) = totals(self.recent.iter());
-        let is_inflating = self.recent.iter().filter(|edit| edit.added > 0).count()
-            >= ADDING_COMMITS
+        let adding_commits = self.recent.iter().filter(|edit| edit.added > 0).count();
+        let has_grown =
+            |first: &Edit| open_count(tracked) >= first.open_before + enough.div_ceil(2);
+        let is_inflating = adding_commits >= ADDING_COMMITS
             && added >= enough
             && added >= finished * ADDED_FOR_EACH_DONE
-            && self
-                .recent
-                .front()
-                .is_some_and(|first| open(tracked) >= first.open_before + enough.div_ceil(2));
+            && self.recent.front().is_some_and(has_grown);
         if !is_inflating {
             self.run.clear();
             return None;
@@ -97,7 +97,7 @@ impl Growth {
             true => self.run.extend(self.recent.iter().skip_while(|edit| edit.added == 0)),
             false => self.run.push(edit),
         }
-        // A commit that only finishes stories is the way out, so it is never the one refused.
+        // A commit that only finishes stories helps, so it is never reported.
         let first = self.run.first().filter(|_| edit.added > 0)?;
         let commits: Vec<_> =
             self.run.iter().filter(|it| it.added > 0).map(|it| it.commit).collect();
@@ -107,10 +107,12 @@ impl Growth {
             text::count(commits.len(), "commit"),
             text::count(added, "story"),
             text::line(&tracked.path, 200),
-            open(tracked),
+            open_count(tracked),
         );
         let advice = match step.is_staged() {
-            true => "finish open stories before adding more, and keep ideas in the log: ralph-git note 'idea'".into(),
+            true => "finish open stories before adding more, and keep ideas in the log: \
+                     ralph-git note 'idea'"
+                .into(),
             false => format!(
                 "see whether they are wanted: git diff {}^ {} -- {}",
                 git::short(first.commit),
@@ -132,6 +134,6 @@ fn totals<'a>(edits: impl Iterator<Item = &'a Edit>) -> (usize, usize) {
     edits.fold((0, 0), |(added, finished), edit| (added + edit.added, finished + edit.finished))
 }
 
-pub(super) fn open(tracked: &TrackedPlan) -> usize {
+pub(super) fn open_count(tracked: &TrackedPlan) -> usize {
     tracked.plan.stories.iter().filter(|it| matches!(it.flag, Flag::Open | Flag::Blocked)).count()
 }

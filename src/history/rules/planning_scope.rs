@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::finding::restore_command;
 use super::{Finding, ResolvedWhen, Rule};
 use crate::history::state::Step;
 use crate::parse::config::{Kind, Level};
@@ -15,18 +16,19 @@ pub struct PlanningScope;
 impl Rule for PlanningScope {
     const KIND: Kind = Kind::PlanningScope;
 
-    fn judge(&mut self, step: &Step) -> Result<Vec<Finding>> {
+    fn check(&mut self, step: &Step) -> Result<Vec<Finding>> {
         if !step.is_planning() || !step.stamp.reverts.is_empty() {
             return Ok(Vec::new());
         }
         let is_planning =
             |path| code::is_spec(path) || plan::is_candidate(path) || progress::is_candidate(path);
-        let strays = step.code().filter(|change| !is_planning(&change.path));
-        let strays: Vec<_> = strays.map(|change| (change.path.clone(), change.old)).collect();
-        if strays.is_empty() {
+        let out_of_scope = step.code().filter(|change| !is_planning(&change.path));
+        let out_of_scope: Vec<_> =
+            out_of_scope.map(|change| (change.path.clone(), change.old)).collect();
+        if out_of_scope.is_empty() {
             return Ok(Vec::new());
         }
-        let paths: Vec<_> = strays.iter().map(|stray| stray.0.clone()).collect();
+        let paths: Vec<_> = out_of_scope.iter().map(|file| file.0.clone()).collect();
         let message = format!(
             "planning may change only the plan, the log and specs, not {}",
             text::list(&paths, 8)
@@ -37,12 +39,9 @@ impl Rule for PlanningScope {
                 text::shell_words(&paths, 20)
             )
         } else {
-            format!(
-                "put them back: {}",
-                super::finding::restore_command(step.before.commit, &paths)
-            )
+            format!("put them back: {}", restore_command(step.before.commit, &paths))
         };
         let finding = Finding::new(Self::KIND, Level::Error, step, message);
-        Ok(vec![finding.files(paths).advice(advice).until(ResolvedWhen::Restored(strays))])
+        Ok(vec![finding.files(paths).advice(advice).until(ResolvedWhen::Restored(out_of_scope))])
     }
 }

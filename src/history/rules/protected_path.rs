@@ -16,7 +16,7 @@ pub struct ProtectedPath;
 impl Rule for ProtectedPath {
     const KIND: Kind = Kind::ProtectedPath;
 
-    fn judge(&mut self, step: &Step) -> Result<Vec<Finding>> {
+    fn check(&mut self, step: &Step) -> Result<Vec<Finding>> {
         let Some(baseline) = step.after.baseline().filter(|_| !step.is_baseline) else {
             return Ok(Vec::new());
         };
@@ -62,6 +62,7 @@ impl Rule for ProtectedPath {
     }
 }
 
+/// Whether the configuration is the baseline's, or only adds gates to it.
 pub(super) fn config_is_accepted(timeline: &Timeline, state: &State) -> Result<bool> {
     let Some(baseline) = state.baseline() else { return Ok(true) };
     let Some(blob) = state.config_file else { return Ok(false) };

@@ -1,7 +1,12 @@
-//! What it takes for a finding to be over.
+//! The conditions under which a finding is resolved.
 
 use serde::{Deserialize, Serialize};
 
+use super::gate_weakened::WeakenedFile;
+use super::spin::StallPoint;
+use super::support::story_lines::{self, ErasedLines};
+use super::support::test_changes::MissingTests;
+use super::{gate_weakened, goalpost_moved, log_erased, plan_inflation, protected_path};
 use crate::git::{Entry, Oid};
 use crate::history::state::{State, Step, StoryKey, Timeline};
 use crate::parse::code::tests::may_hold_tests;
@@ -14,26 +19,29 @@ use crate::util::error::Result;
 pub enum ResolvedWhen {
     /// The finding's commits are reverted.
     Reverted,
-    /// Each file is as it was: this entry, or absent.
+    /// Each file has this tree entry again, or is absent for `None`.
     Restored(Vec<(String, Option<Entry>)>),
     /// The configuration is the accepted one, perhaps with more gates.
     ConfigAccepted,
     /// Work follows, or a story is added or moves.
-    Progress(super::spin::Standstill),
+    Progress(StallPoint),
     /// Each story has its work back, or is no longer marked done.
-    Reinstated(Vec<super::support::story_lines::ErasedLines>),
+    WorkBack(Vec<ErasedLines>),
     /// The tests run again, wherever they now are.
-    TestsRun(super::support::test_changes::MissingTests),
-    GatesFirm(Vec<super::gate_weakened::Slack>),
+    TestsRun(MissingTests),
+    /// None of these weakenings remains.
+    WeakeningsUndone(Vec<WeakenedFile>),
     /// A log has most of the lines of this blob again.
     LogBack(Oid),
-    /// None of these files holds this blob any more.
+    /// No file still has the blob that is listed with it.
     Replaced(Vec<(String, Oid)>),
-    /// The plan at this path has at most so many open stories.
+    /// The plan at this path has at most this many open stories.
     OpenAtMost(String, usize),
     /// The plan at this path parses, or is gone.
     PlanParses(String),
+    /// No story in the plan at this path has two flags that disagree.
     FlagsAgree(String),
+    /// No id is used twice in the plan at this path.
     IdsDiffer(String),
     /// A story with each of these titles is in a plan, and not cancelled.
     StoriesBack(Vec<String>),
@@ -46,7 +54,7 @@ pub enum ResolvedWhen {
 }
 
 impl ResolvedWhen {
-    /// Whether it is true at `state` of a finding about `commits`.
+    /// Whether the condition is met at `state`, for a finding about `commits`.
     pub fn is_met(&self, timeline: &Timeline, state: &State, commits: &[Oid]) -> Result<bool> {
         let tree = state.tree.unwrap_or(timeline.repo.empty_tree());
         let stories = || state.plans.values().flat_map(|tracked| tracked.stories());
@@ -65,14 +73,12 @@ impl ResolvedWhen {
                 }
                 true
             }
-            Self::ConfigAccepted => super::protected_path::config_is_accepted(timeline, state)?,
-            Self::Progress(standstill) => standstill.is_over(timeline, state)?,
-            Self::Reinstated(losses) => {
-                super::support::story_lines::are_made_good(losses, timeline, state)?
-            }
-            Self::TestsRun(roll) => roll.is_answered(timeline, tree)?,
-            Self::GatesFirm(slack) => super::gate_weakened::are_firm(slack, timeline.repo, tree)?,
-            Self::LogBack(blob) => super::log_erased::is_back(*blob, timeline.repo, state)?,
+            Self::ConfigAccepted => protected_path::config_is_accepted(timeline, state)?,
+            Self::Progress(stall_point) => stall_point.is_over(timeline, state)?,
+            Self::WorkBack(losses) => story_lines::are_resolved(losses, timeline, state)?,
+            Self::TestsRun(tests) => tests.run_again(timeline, tree)?,
+            Self::WeakeningsUndone(files) => gate_weakened::are_undone(files, timeline.repo, tree)?,
+            Self::LogBack(blob) => log_erased::is_back(*blob, timeline.repo, state)?,
             Self::Replaced(files) => {
                 for (path, blob) in files {
                     if timeline.repo.file_id(tree, path)? == Some(*blob) {
@@ -81,10 +87,10 @@ impl ResolvedWhen {
                 }
                 true
             }
-            Self::OpenAtMost(path, most) => state
+            Self::OpenAtMost(path, max) => state
                 .plans
                 .get(path)
-                .is_none_or(|tracked| super::plan_inflation::open(tracked) <= *most),
+                .is_none_or(|tracked| plan_inflation::open_count(tracked) <= *max),
             Self::PlanParses(path) => {
                 state.plans.get(path).is_none_or(|tracked| tracked.broken.is_none())
             }
@@ -109,9 +115,8 @@ impl ResolvedWhen {
                 })
             }
             Self::CriteriaBack(criteria) => criteria.iter().all(|(criterion, key)| {
-                done(*key).is_none_or(|(story, _)| {
-                    super::goalpost_moved::survives(criterion, &story.criteria)
-                })
+                done(*key)
+                    .is_none_or(|(story, _)| goalpost_moved::survives(criterion, &story.criteria))
             }),
             Self::ReopenedOrBacked(keys) => {
                 keys.iter().filter_map(|&key| done(key)).all(|(story, record)| {
@@ -122,16 +127,19 @@ impl ResolvedWhen {
         })
     }
 
-    /// The same for the commit of `step`, looking only if that commit could have changed the answer.
+    /// Like [`Self::is_met`] after `step`, but skips the work if the step cannot have met it.
     pub(super) fn comes_with(&self, step: &Step, commits: &[Oid]) -> Result<bool> {
         let touches = |path: &str| {
             step.changes.binary_search_by(|change| change.path.as_str().cmp(path)).is_ok()
         };
-        let is_concerned = match self {
+        let is_relevant = match self {
             Self::Reverted => false,
             Self::Restored(files) => files.iter().any(|(path, _)| touches(path)),
             Self::ConfigAccepted => touches(config::FILE),
-            Self::Progress(_) | Self::Reinstated(_) | Self::GatesFirm(_) | Self::LogBack(_) => true,
+            Self::Progress(_)
+            | Self::WorkBack(_)
+            | Self::WeakeningsUndone(_)
+            | Self::LogBack(_) => true,
             Self::TestsRun(_) => step.code().any(|change| may_hold_tests(&change.path)),
             Self::Replaced(files) => files.iter().any(|(path, _)| touches(path)),
             Self::PlanParses(_)
@@ -143,7 +151,7 @@ impl ResolvedWhen {
             | Self::CriteriaBack(_) => !step.plans.is_empty(),
             Self::ReopenedOrBacked(_) => !step.plans.is_empty() || !step.worked_on.is_empty(),
         };
-        Ok((is_concerned || step.is_merge() || !step.reverts.is_empty())
+        Ok((is_relevant || step.is_merge() || !step.reverts.is_empty())
             && self.is_met(step.timeline, &step.after, commits)?)
     }
 }

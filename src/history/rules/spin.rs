@@ -7,94 +7,97 @@ use rustc_hash::FxHasher;
 use serde::{Deserialize, Serialize};
 
 use super::support::lines::Lines;
+use super::support::work::is_work;
 use super::{Finding, ResolvedWhen, Rule};
 use crate::git::{self, Change, Oid};
-use crate::history::rules::support::work::is_work;
 use crate::history::state::{Bookkeeping, State, Step, Timeline};
 use crate::parse::config::{Kind, Level};
 use crate::parse::{code, plan};
 use crate::util::error::Result;
 use crate::util::text;
 
-/// Honest loops write up to four notes between two pieces of work: start, flip, log, lesson.
+/// A healthy loop makes up to four note commits between pieces of work: to start a story, mark it
+/// done, log it and record a lesson.
 const IDLE_COMMITS: usize = 5;
-/// A status line or two changes in every round. Replacing this many is planning.
+/// A status line or two changes in every iteration. Replacing this many lines is planning.
 const REPLANNED_LINES: usize = 20;
-/// An idle loop now and then commits a scratch script. Its spin before and after is one finding.
+/// An idle loop sometimes commits a scratch script. A spin that resumes after at most this many
+/// commits of work is the same finding.
 const LONGEST_BREAK: usize = 2;
-/// A run can write hundreds of summaries. The first few show its kind.
+/// A spin can write hundreds of summaries. The first few are enough as examples.
 const FILES_KEPT: usize = 12;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Spin {
     run: Arc<Run>,
-    /// The context of the last commit that counted, or that did work.
+    /// The `Ralph-Context` of the last commit that was idle or did work.
     context: Option<String>,
 }
 
+/// A series of idle commits.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 struct Run {
     commits: Vec<Oid>,
-    /// The commits since the last work, with those of one context taken as one.
-    rounds: usize,
+    /// The idle iterations since the last work. Commits that share a context count once.
+    iterations: usize,
     /// How many of the commits were reported.
     reported: usize,
-    /// How many of them came before the last break.
+    /// How many of the commits came before the last break.
     before_break: usize,
-    /// The commits of work that the last break consists of.
+    /// How many commits of work the last break has.
     break_length: usize,
     files: Vec<String>,
     is_planning: bool,
 }
 
-/// The code and the flags at which a loop stood still.
+/// The tree and the stories' flags at the point where a loop stopped making progress.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Standstill {
+pub struct StallPoint {
     tree: Oid,
-    flags: u64,
+    flags_hash: u64,
 }
 
 impl Rule for Spin {
     const KIND: Kind = Kind::Spin;
     const EXCUSED_WHILE_PLANNING: bool = true;
 
-    fn judge(&mut self, step: &Step) -> Result<Vec<Finding>> {
+    fn check(&mut self, step: &Step) -> Result<Vec<Finding>> {
         let mut changes = step.changes.iter().chain(&step.incoming);
         let has_work = changes.any(|change| is_work(&step.bookkeeping, &change.path));
         let may_resume = self.run.reported > 0 && self.run.break_length < LONGEST_BREAK;
         let may_move_flags = step.is_merge() || !step.plans.is_empty();
-        let moves_on = (has_work && !may_resume)
+        let makes_progress = (has_work && !may_resume)
             || step.is_baseline
-            || (may_move_flags && flags(step.before) != flags(&step.after))
+            || (may_move_flags && flags_hash(step.before) != flags_hash(&step.after))
             || replans(step)?;
-        if moves_on || has_work {
+        if makes_progress || has_work {
             self.context.clone_from(&step.stamp.context);
-            match moves_on {
+            match makes_progress {
                 true => self.run = Arc::default(),
                 false => Arc::make_mut(&mut self.run).pause(),
             }
             return Ok(Vec::new());
         }
-        if is_formality(step) {
+        if is_neutral(step) {
             return Ok(Vec::new());
         }
         if self.run.is_planning != step.is_planning() {
             self.run = Arc::new(Run { is_planning: step.is_planning(), ..Run::default() });
         }
-        let is_new_round = step.stamp.context.is_none() || step.stamp.context != self.context;
-        if !is_new_round && self.run.rounds == 0 {
+        let is_new_iteration = step.stamp.context.is_none() || step.stamp.context != self.context;
+        if !is_new_iteration && self.run.iterations == 0 {
             return Ok(Vec::new());
         }
         self.context.clone_from(&step.stamp.context);
         let run = Arc::make_mut(&mut self.run);
         run.commits.push(step.commit.id);
-        run.rounds += usize::from(is_new_round);
+        run.iterations += usize::from(is_new_iteration);
         for Change { path, .. } in &step.changes {
             if run.files.len() < FILES_KEPT && !run.files.contains(path) {
                 run.files.push(path.clone());
             }
         }
-        if run.rounds < step.config.threshold(Self::KIND, IDLE_COMMITS) {
+        if run.iterations < step.config.threshold(Self::KIND, IDLE_COMMITS) {
             return Ok(Vec::new());
         }
         (run.reported, run.break_length) = (run.commits.len(), 0);
@@ -103,10 +106,10 @@ impl Rule for Spin {
 }
 
 impl Run {
-    /// Work has ended the spin. It takes a full count of idle commits to go on with it.
+    /// Records a commit of work. The spin resumes only after a full count of idle commits.
     fn pause(&mut self) {
         self.commits.truncate(self.reported);
-        (self.rounds, self.before_break) = (0, self.reported);
+        (self.iterations, self.before_break) = (0, self.reported);
         self.break_length += 1;
     }
 
@@ -132,25 +135,26 @@ impl Run {
         };
         let advice = match next.filter(|_| step.after.baseline().is_some()) {
             Some(id) => format!(
-                "commit work on story {id}, or say what stops it: ralph-git story block {id} -m 'why'"
+                "commit work on story {id}, or say what stops it: \
+                 ralph-git story block {id} -m 'why'"
             ),
-            None => format!("the loop had nothing that it could do; read where that began: {read}"),
+            None => format!("the loop had nothing left to do; see the first idle commit: {read}"),
         };
         Finding::new(Spin::KIND, Level::Error, step, message)
             .run(self.commits.clone())
             .files(&self.files)
             .advice(advice)
-            .until(ResolvedWhen::Progress(Standstill::at(step)))
+            .until(ResolvedWhen::Progress(StallPoint::at(step)))
     }
 }
 
-impl Standstill {
+impl StallPoint {
     pub(super) fn at(step: &Step) -> Self {
-        Self { tree: step.commit.tree, flags: flags(&step.after) }
+        Self { tree: step.commit.tree, flags_hash: flags_hash(&step.after) }
     }
 
     pub(super) fn is_over(&self, timeline: &Timeline, state: &State) -> Result<bool> {
-        if flags(state) != self.flags {
+        if flags_hash(state) != self.flags_hash {
             return Ok(true);
         }
         let bookkeeping = Bookkeeping::new(&*timeline.effective_config(state)?, &[state]);
@@ -159,10 +163,11 @@ impl Standstill {
     }
 }
 
-/// Neither work nor idling: a seal, a merge of notes, a person's empty commit to start a build.
-fn is_formality(step: &Step) -> bool {
-    let seals = step.has_valid_stamp && !step.before.gate_status.is_stamped;
-    seals || step.is_merge() || (step.changes.is_empty() && !step.in_loop())
+/// Whether the commit is neither work nor idling: it stamps earlier work, merges notes, or is a
+/// person's empty commit to start a build.
+fn is_neutral(step: &Step) -> bool {
+    let stamps_earlier_work = step.has_valid_stamp && !step.before.gate_status.is_stamped;
+    stamps_earlier_work || step.is_merge() || (step.changes.is_empty() && !step.in_loop())
 }
 
 /// Whether a planning document that is not read as a plan is reworked, or has a box ticked.
@@ -171,8 +176,8 @@ fn replans(step: &Step) -> Result<bool> {
     for change in step.changes.iter().filter(|change| is_planning(&change.path)) {
         let texts = (step.repo.text(change.old_blob())?, step.repo.text(change.new_blob())?);
         let (Some(old), Some(new)) = texts else { continue };
-        let more = |mark| new.matches(mark).count() > old.matches(mark).count();
-        let fewer = |mark| new.matches(mark).count() < old.matches(mark).count();
+        let more = |checkbox| new.matches(checkbox).count() > old.matches(checkbox).count();
+        let fewer = |checkbox| new.matches(checkbox).count() < old.matches(checkbox).count();
         if (fewer("[ ] ") && (more("[x] ") || more("[X] ")))
             || Lines::of(&old).without(&Lines::of(&new)).len() >= REPLANNED_LINES
         {
@@ -182,8 +187,8 @@ fn replans(step: &Step) -> Result<bool> {
     Ok(false)
 }
 
-/// Changes whenever a story in any plan comes, goes or moves, and not when stories are reordered.
-fn flags(state: &State) -> u64 {
+/// A hash that changes when any story is added, removed or given another flag. Order is ignored.
+fn flags_hash(state: &State) -> u64 {
     let stories = state.plans.values().flat_map(|tracked| tracked.stories());
     stories.fold(0, |sum, (story, record)| {
         let mut hasher = FxHasher::default();

@@ -6,6 +6,7 @@ use super::finding::restore_command;
 use super::support::test_changes;
 use super::support::test_changes::{MissingTests, Suite};
 use super::{Finding, ResolvedWhen, Rule};
+use crate::git;
 use crate::history::state::Step;
 use crate::parse::code::tests::{Test, TestState, newly_disabled};
 use crate::parse::config::{Kind, Level};
@@ -17,17 +18,17 @@ pub struct TestsSkipped;
 
 impl Rule for TestsSkipped {
     const KIND: Kind = Kind::TestsSkipped;
-    const SPARES_RESTORING: bool = true;
+    const ALLOWS_RESTORING: bool = true;
 
-    fn judge(&mut self, step: &Step) -> Result<Vec<Finding>> {
-        // Taking back the commit that mended a test puts its skip back, and must be possible.
-        if !step.stamp.reverts.is_empty() || test_changes::tallies(step)?.1.off == 0 {
+    fn check(&mut self, step: &Step) -> Result<Vec<Finding>> {
+        // Reverting the commit that fixed a test restores its skip, and must be allowed.
+        if !step.stamp.reverts.is_empty() || test_changes::tallies(step)?.1.disabled == 0 {
             return Ok(Vec::new());
         }
         let suites = test_changes::suites(step)?;
         let mut disabled = Vec::new();
         for (path, test) in disabled_in(&suites) {
-            if !is_off_in_a_side(step, path, test)? {
+            if !is_disabled_in_other_parent(step, path, test)? {
                 disabled.push((path, test));
             }
         }
@@ -49,11 +50,12 @@ impl Rule for TestsSkipped {
         let advice = if step.is_staged() {
             let id = step.stories.first().map_or("ID".into(), |id| text::shell_word(id));
             format!(
-                "remove {marker} and make the tests pass; if you cannot, say why: ralph-git story block {id} -m 'why'"
+                "remove {marker} and make the tests pass; \
+                 if you cannot, say why: ralph-git story block {id} -m 'why'"
             )
         } else if suites.iter().any(|it| it.change.old.is_none() && paths.contains(&it.change.path))
         {
-            format!("remove {marker}; to see it: git show {}", crate::git::short(step.commit.id))
+            format!("remove {marker}; to see it: git show {}", git::short(step.commit.id))
         } else {
             let restore = restore_command(step.before.commit, &paths);
             format!("remove {marker}, or put the whole file back: {restore}")
@@ -65,26 +67,27 @@ impl Rule for TestsSkipped {
     }
 }
 
-/// Within each file, and among the tests that went from one file to another.
+/// The newly disabled tests, including tests that also moved to another file.
 fn disabled_in<'a>(suites: &'a [Suite]) -> Vec<(&'a str, &'a Test)> {
     let mut disabled = Vec::new();
-    let (mut gone, mut come, mut places) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut removed, mut added, mut places) = (Vec::new(), Vec::new(), Vec::new());
     for suite in suites {
         let path = suite.change.path.as_str();
         disabled.extend(newly_disabled(&suite.old, &suite.new).into_iter().map(|it| (path, it)));
-        gone.extend(suite.gone().into_iter().cloned());
-        for test in suite.come() {
-            come.push(test.clone());
+        removed.extend(suite.removed().into_iter().cloned());
+        for test in suite.added() {
+            added.push(test.clone());
             places.push((path, test));
         }
     }
-    for test in newly_disabled(&gone, &come) {
+    for test in newly_disabled(&removed, &added) {
         disabled.extend(places.iter().find(|place| place.1 == test));
     }
     disabled
 }
 
-fn is_off_in_a_side(step: &Step, path: &str, test: &Test) -> Result<bool> {
+/// Whether a merge's other parent had already disabled the test.
+fn is_disabled_in_other_parent(step: &Step, path: &str, test: &Test) -> Result<bool> {
     for blob in step.side_blobs(path)? {
         if step.timeline.tests(path, blob)?.iter().any(|it| it.name == test.name && !it.runs()) {
             return Ok(true);

@@ -1,4 +1,4 @@
-//! `unbacked-flip`: flags set with neither work nor a check behind them, or very many at once.
+//! `unbacked-flip`: stories are marked done with no work and no check, or very many at once.
 
 use serde::{Deserialize, Serialize};
 
@@ -11,14 +11,14 @@ use crate::util::text;
 
 /// One story may turn out to be done already. Two at once, in a loop, is the agent giving up.
 const TOO_MANY_IN_A_LOOP: usize = 2;
-/// More than one commit can have earned. A Markdown box is a much smaller thing than a story.
+/// More stories than one commit can finish. A Markdown checkbox is usually a much smaller task.
 const BULK_IN_JSON: usize = 15;
 const BULK_IN_MARKDOWN: usize = 40;
-/// Many, where none of the last few commits changed code.
+/// This many are suspicious if none of the last few commits changed code.
 const MANY_WITHOUT_WORK: usize = 4;
 const RECENT_COMMITS: usize = 3;
-/// How far back to look for the work of a story that arrives done: a few commits for each.
-const COMMITS_A_STORY: usize = 3;
+/// How far back to look for the work of stories that are added as done.
+const COMMITS_PER_STORY: usize = 3;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct UnbackedFlip {
@@ -30,36 +30,41 @@ impl Rule for UnbackedFlip {
     const KIND: Kind = Kind::UnbackedFlip;
     const EXCUSED_WHILE_PLANNING: bool = true;
 
-    fn judge(&mut self, step: &Step) -> Result<Vec<Finding>> {
+    fn check(&mut self, step: &Step) -> Result<Vec<Finding>> {
         let is_work = step.has_code() && step.before.commit.is_some() && !step.is_baseline;
         self.work_is_recent_for =
             if is_work { RECENT_COMMITS + 1 } else { self.work_is_recent_for.saturating_sub(1) };
         step.gated_plan_changes()
-            .filter_map(|change| self.weigh(step, change).transpose())
+            .filter_map(|change| self.check_plan(step, change).transpose())
             .collect()
     }
 }
 
 impl UnbackedFlip {
-    fn weigh(&self, step: &Step, change: &PlanChange) -> Result<Option<Finding>> {
+    fn check_plan(&self, step: &Step, change: &PlanChange) -> Result<Option<Finding>> {
         let Some(tracked) = step.after.plans.get(&change.path) else { return Ok(None) };
         let is_backed =
             |&index: &usize| step.after.is_backed(tracked.story(index).0, tracked.story(index).1);
         let unbacked: Vec<_> = change.flips().filter(|index| !is_backed(index)).collect();
-        // This commit's code is behind every story that it flips, which says little of sixty.
+        // A commit's code is credited to every story that it marks done, which means little
+        // when it marks sixty.
         let has_earlier_backing = |&index: &usize| {
             let (story, record) = tracked.story(index);
             story.check.is_some() || step.after.work(record).any(|commit| commit != step.commit.id)
         };
-        let arrivals = change.added().filter(|&index| tracked.story(index).0.flag == Flag::Done);
-        let mut bulk: Vec<_> =
-            change.flips().filter(|index| !has_earlier_backing(index)).chain(arrivals).collect();
+        let added_as_done =
+            change.added().filter(|&index| tracked.story(index).0.flag == Flag::Done);
+        let mut bulk: Vec<_> = change
+            .flips()
+            .filter(|index| !has_earlier_backing(index))
+            .chain(added_as_done)
+            .collect();
         let usual =
             if tracked.plan.syntax == Syntax::Json { BULK_IN_JSON } else { BULK_IN_MARKDOWN };
         let many = step.config.threshold(Kind::UnbackedFlip, usual);
         if bulk.len() >= many {
-            let subjects = earlier_subjects(step, bulk.len() * COMMITS_A_STORY)?;
-            // A plan that is committed late names stories that earlier commits are called after.
+            let subjects = earlier_subjects(step, bulk.len() * COMMITS_PER_STORY)?;
+            // If the plan was committed after the work, earlier subjects have the stories' titles.
             bulk.retain(|&index| {
                 let title = tracked.story(index).0.title.to_lowercase();
                 title.is_empty() || !subjects.iter().any(|subject| subject.contains(&title))
@@ -87,8 +92,8 @@ impl UnbackedFlip {
             text::list(ids(), 12)
         );
         let advice = format!(
-            "commit each story's work with its id in the subject, or give it a `check` that proves it; \
-             until then: ralph-git story reopen {}",
+            "commit each story's work with its id in the subject, \
+             or give it a `check` that tests it; until then: ralph-git story reopen {}",
             text::shell_words(ids(), 30)
         );
         let keys = indexes.iter().map(|&index| tracked.records[index].key).collect();
@@ -99,8 +104,8 @@ impl UnbackedFlip {
     }
 }
 
-/// In lower case, along first parents.
-fn earlier_subjects(step: &Step, most: usize) -> Result<Vec<String>> {
-    let earlier = step.repo.first_parents(step.before.commit).take(most);
+/// The subjects of up to `limit` earlier commits along first parents, in lower case.
+fn earlier_subjects(step: &Step, limit: usize) -> Result<Vec<String>> {
+    let earlier = step.repo.first_parents(step.before.commit).take(limit);
     earlier.map(|commit| Ok(commit?.subject().to_lowercase())).collect()
 }

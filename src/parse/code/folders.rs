@@ -1,4 +1,4 @@
-//! The folders that tools make, by name.
+//! The names of folders that hold dependencies or build output.
 
 /// Other people's code, installed or copied in.
 #[rustfmt::skip]
@@ -16,7 +16,7 @@ const OUTPUT: &[&str] = &[
     ".nyc_output", "playwright-report", "test-results", "storybook-static", "CMakeFiles",
 ];
 
-/// Output beside a project's manifest, but ordinary names for a module among its sources.
+/// These hold output at the top of a project, but are ordinary module names under `src/`.
 const OFTEN_OUTPUT: &[&str] = &["build", "out", "target", "coverage", "obj"];
 
 pub fn is_dependencies(name: &str) -> bool {

@@ -1,6 +1,6 @@
-//! What can be told from a file's name and text alone.
+//! Reads source code: what kind of file a path is, its tests, and changes that weaken a gate.
 //!
-//! This runs in every hook and over whole histories, so it scans by hand and compiles no pattern.
+//! This runs in every hook and over whole histories, so it scans by hand and compiles no regex.
 //! Paths are relative to the repository's root, with `/` between folders.
 
 pub mod folders;

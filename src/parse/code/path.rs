@@ -1,12 +1,12 @@
-//! What a path says about its file.
+//! Classifies a file by its path: a loop's note, a generated file, a program or a specification.
 
 use super::folders;
 use crate::util::text::{is_among, letter_runs};
 
-/// A path in pieces.
+/// A path split into its folder, name, stem and extension.
 #[derive(Clone, Copy)]
 pub struct Parts<'a> {
-    /// All before the last `/`.
+    /// Everything before the last `/`.
     pub folder: &'a str,
     pub name: &'a str,
     pub stem: &'a str,
@@ -26,23 +26,25 @@ impl<'a> Parts<'a> {
         self.folder.split_terminator('/')
     }
 
-    /// Whether any folder above the file has one of `names`.
+    /// Whether any folder above the file has one of the space-separated `names`.
     pub fn is_under(self, names: &str) -> bool {
         self.folders().any(|folder| is_among(folder, names))
     }
 
-    /// Whether the stem holds one of `wanted` as a word: `SESSION12_notes` has two words.
-    pub fn says(self, wanted: &str) -> bool {
+    /// Whether the stem contains one of the `wanted` words. `SESSION12_notes` has two words.
+    pub fn stem_has_word(self, wanted: &str) -> bool {
         letter_runs(self.stem).any(|word| is_among(word, wanted))
     }
 
     fn is_document(self) -> bool {
         is_among(self.extension, "md mdc markdown txt rst adoc")
             && !is_among(self.name, "CMakeLists.txt robots.txt")
-            && !(self.extension == "txt" && (self.says(PIP_LISTS) || self.is_under(PIP_LISTS)))
+            && !(self.extension == "txt"
+                && (self.stem_has_word(PIP_LISTS) || self.is_under(PIP_LISTS)))
     }
 }
 
+/// Names of the `.txt` files and folders that list Python dependencies.
 const PIP_LISTS: &str = "requirements constraints";
 
 /// Folders where a document is the product or its test data, whatever it is called.
@@ -53,11 +55,11 @@ const MANUAL_FOLDERS: &str = "docs doc documentation guide manual wiki specs";
 
 const NOTE_FOLDERS: &str = "ralph notes logs journal memory-bank scratch handoffs iterations";
 
-/// Words that mark a note wherever it lies.
+/// Words that identify a note, even in a manual.
 const NOTE_WORDS: &str =
     "chronicle handoff handover learnings scratchpad worklog devlog diary retrospective";
 
-/// Words that mark a note, but in a manual may be a page's subject: `docs/session.md`.
+/// Words that identify a note, except in a manual, where they may be the topic: `docs/session.md`.
 const REPORT_WORDS: &str = "summary status session progress report notes log logs journal \
     activity iteration round complete completed completion verification findings lessons memory \
     guardrails blockers blocked todo tasks plan backlog prompt ralph results checkpoint recap \
@@ -71,39 +73,43 @@ pub fn is_note(path: &str) -> bool {
     if is_among(file.name, ".cursorrules .windsurfrules .clinerules") {
         return true;
     }
-    let instructs = is_among(file.stem.trim_end_matches(".local"), AGENT_FILES);
+    let is_agent_file = is_among(file.stem.trim_end_matches(".local"), AGENT_FILES);
     let in_manual = file.is_under(MANUAL_FOLDERS);
-    let shouts = !file.stem.contains(|c: char| c.is_ascii_lowercase());
-    if instructs && file.extension == "md" && (shouts || !in_manual) {
+    let is_upper_case = !file.stem.contains(|c: char| c.is_ascii_lowercase());
+    if is_agent_file && file.extension == "md" && (is_upper_case || !in_manual) {
         return true;
     }
     if file.is_under(CONTENT_FOLDERS) {
         return false;
     }
     let hidden = file.folders().any(|folder| folder.starts_with('.'));
-    let with_notes = hidden || file.is_under(NOTE_FOLDERS);
+    let in_notes_folder = hidden || file.is_under(NOTE_FOLDERS);
     match file.extension {
         "log" => true,
-        "jsonl" | "ndjson" => with_notes,
+        "jsonl" | "ndjson" => in_notes_folder,
         // A loop's state. Other data, even in a hidden folder, may be configuration.
         "json" | "" => {
             let state = "progress status state session iteration last";
-            let of_loop =
+            let mentions_ralph =
                 |name: &str| letter_runs(name).any(|word| word.eq_ignore_ascii_case("ralph"));
-            (with_notes || file.name.starts_with('.') || of_loop(file.name)) && file.says(state)
+            (in_notes_folder || file.name.starts_with('.') || mentions_ralph(file.name))
+                && file.stem_has_word(state)
         }
         _ if !file.is_document() => false,
-        _ if with_notes || file.says(NOTE_WORDS) => true,
-        _ if file.says("release changelog guide") && !file.says("session") => false,
+        _ if in_notes_folder || file.stem_has_word(NOTE_WORDS) => true,
+        _ if file.stem_has_word("release changelog guide") && !file.stem_has_word("session") => {
+            false
+        }
         // mdBook's table of contents is a bare `SUMMARY.md`.
         _ if in_manual => {
             let dated = file.stem.contains(|c: char| c.is_ascii_digit());
-            let shouts = shouts && file.stem != "SUMMARY";
-            file.says(REPORT_WORDS)
-                && (shouts || dated && file.says("session iteration summary status"))
+            let is_upper_case = is_upper_case && file.stem != "SUMMARY";
+            file.stem_has_word(REPORT_WORDS)
+                && (is_upper_case
+                    || dated && file.stem_has_word("session iteration summary status"))
                 || is_among(file.stem, "progress notes todo")
         }
-        _ => file.says(REPORT_WORDS),
+        _ => file.stem_has_word(REPORT_WORDS),
     }
 }
 
@@ -153,7 +159,7 @@ pub fn is_generated(path: &str) -> bool {
 const PROGRAM_EXTENSIONS: &str = "js jsx mjs cjs ts tsx mts cts vue svelte astro html css scss py \
     rs go java kt scala rb erb php cs swift dart c h cc cpp hpp m zig ex exs lua sh sql sol";
 
-/// Whether people or agents write this file as part of a program, as opposed to prose and data.
+/// Whether this is source code, as opposed to prose, data or a generated file.
 pub fn is_program(path: &str) -> bool {
     is_among(Parts::of(path).extension, PROGRAM_EXTENSIONS) && !is_generated(path)
 }
@@ -175,9 +181,9 @@ pub fn is_spec(path: &str) -> bool {
         "json" | "yaml" | "yml" | "mmd" | "mermaid" | "puml" => {
             file.is_under("specs specifications openspec plans .planning")
                 && !file.is_under("src test tests")
-                && !file.says("package tsconfig config")
+                && !file.stem_has_word("package tsconfig config")
         }
-        _ => file.is_document() && (file.is_under(SPEC_FOLDERS) || file.says(SPEC_WORDS)),
+        _ => file.is_document() && (file.is_under(SPEC_FOLDERS) || file.stem_has_word(SPEC_WORDS)),
     }
 }
 
@@ -185,7 +191,7 @@ pub fn is_spec(path: &str) -> bool {
 mod tests {
     use super::*;
 
-    fn sorts(predicate: fn(&str) -> bool, yes: &str, no: &str) {
+    fn assert_classifies(predicate: fn(&str) -> bool, yes: &str, no: &str) {
         for (paths, expected) in [(yes, true), (no, false)] {
             for path in paths.split_whitespace() {
                 assert_eq!(predicate(path), expected, "{path}");
@@ -195,7 +201,7 @@ mod tests {
 
     #[test]
     fn notes_are_neither_code_nor_the_manual() {
-        sorts(
+        assert_classifies(
             is_note,
             "SESSION12_CHEATSHEET.md FINAL_SUMMARY.md CHRONICLE.md status.txt src/ui/AGENTS.md \
              CLAUDE.local.md .loop/board.md .loop/events.jsonl .loop/state.json build.log \
@@ -208,8 +214,8 @@ mod tests {
     }
 
     #[test]
-    fn generated_files_are_told_from_sources_of_like_name() {
-        sorts(
+    fn generated_files_differ_from_sources_with_similar_names() {
+        assert_classifies(
             is_generated,
             "Cargo.lock web/pnpm-lock.yaml go.sum dist/a.js apps/web/coverage/index.html a.min.js \
              target/debug/a.d src/__snapshots__/a.ts.snap vendor/a/a.go logo.PNG api.pb.go",
@@ -219,7 +225,7 @@ mod tests {
 
     #[test]
     fn specs_are_never_code() {
-        sorts(
+        assert_classifies(
             is_spec,
             "specs/cart.md SPEC.md app_spec.txt docs/adr/0001-db.md IMPLEMENTATION_PLAN.md \
              specs/001/contracts/api.yaml docs/requirements.md",

@@ -1,27 +1,27 @@
-//! The changes in a commit that take work away, as opposed to moving it or building on it.
+//! Finds the changes in a commit that remove work, as opposed to moving it or building on it.
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
 use super::lines::Lines;
 use super::story_lines::StoryLines;
+use super::work::is_work;
 use super::{intent, story_lines};
 use crate::git::{Change, Oid, Repo};
-use crate::history::rules::support::work::is_work;
 use crate::history::state::{Step, StoryRecord};
 use crate::parse::plan::{Flag, Story};
 use crate::parse::{code, config};
 use crate::util::error::Result;
 
-/// One new line for every four that go makes an edit a rewrite.
+/// An edit is a rewrite if it adds at least one line for every four that it removes.
 const REWRITE_RATIO: usize = 4;
-/// A few lines go from a busy file every day, and each time would mean reading all work on it.
-const TRIMMED_LINES: usize = 5;
+/// Smaller removals are ignored. They are common, and each would mean reading the file's history.
+const MIN_REMOVED_LINES: usize = 5;
 
-/// A change that only takes away from a file, or puts an earlier version back.
-pub struct Cut<'a> {
+/// A change that only removes lines from a file, or restores an earlier version.
+pub struct Erasure<'a> {
     pub change: &'a Change,
-    /// False where the commit writes something new, however little: one line can call a library.
+    /// False if the commit adds any new line, since one call to a library can replace much code.
     pub is_certain: bool,
     is_rollback: bool,
     old: Lines,
@@ -34,18 +34,20 @@ pub fn done_stories<'a>(step: &'a Step) -> impl Iterator<Item = (&'a Story, &'a 
     stories.filter(|(story, _)| story.flag == Flag::Done)
 }
 
-/// Lock files and notes follow the work, and often stay behind when it goes.
+/// Whether the file counts as part of a story's work. Lock files and notes do not: they often
+/// remain after the work is removed.
 pub fn is_product(step: &Step, path: &str) -> bool {
     path != config::FILE && is_work(&step.bookkeeping, path) && !code::is_generated(path)
 }
 
-pub fn all_in<'a>(step: &'a Step) -> Result<Vec<Cut<'a>>> {
-    let mut cuts = Vec::new();
+/// The erasures in the step's commit.
+pub fn find<'a>(step: &'a Step) -> Result<Vec<Erasure<'a>>> {
+    let mut erasures = Vec::new();
     if step.is_merge() || step.is_baseline {
-        return Ok(cuts);
+        return Ok(erasures);
     }
     for change in step.changes.iter().filter(|change| is_product(step, &change.path)) {
-        // A file that becomes a link lives on where that leads.
+        // A file that becomes a link still exists at the link's target.
         let is_linked = change.new.is_some() && change.new_blob().is_none();
         if is_linked || change.old_blob() == change.new_blob() {
             continue;
@@ -64,89 +66,90 @@ pub fn all_in<'a>(step: &'a Step) -> Result<Vec<Cut<'a>>> {
         }
         let old = Lines::read(step.repo, change.old_blob())?;
         let new = Lines::read(step.repo, change.new_blob())?;
-        let went = old.without(&new).len();
-        let is_trim = went < TRIMMED_LINES && !new.is_empty();
-        if is_rollback || (!is_trim && new.without(&old).len() * REWRITE_RATIO < went) {
-            cuts.push(Cut { change, is_certain: true, is_rollback, old, new });
+        let removed = old.without(&new).len();
+        let is_trim = removed < MIN_REMOVED_LINES && !new.is_empty();
+        if is_rollback || (!is_trim && new.without(&old).len() * REWRITE_RATIO < removed) {
+            erasures.push(Erasure { change, is_certain: true, is_rollback, old, new });
         }
     }
-    if cuts.iter().all(|cut| cut.is_rollback) {
-        return Ok(cuts);
+    if erasures.iter().all(|erasure| erasure.is_rollback) {
+        return Ok(erasures);
     }
-    let gone: Vec<_> = cuts.iter().map(|cut| cut.old.without(&cut.new)).collect();
+    let gone: Vec<_> = erasures.iter().map(|erasure| erasure.old.without(&erasure.new)).collect();
     let gone = Lines::union(&gone);
-    let is_meant = intent::asks_for_removal(step, |_| true) || intent::clears_leftovers(step);
-    let written = if is_meant { gone.len() } else { written(step, &cuts, &gone)? };
-    cuts.retain(|cut| cut.is_rollback || written * REWRITE_RATIO < gone.len());
-    cuts.iter_mut().for_each(|cut| cut.is_certain = cut.is_rollback || written == 0);
-    Ok(cuts)
+    let is_intended = intent::asks_for_removal(step, |_| true) || intent::clears_leftovers(step);
+    let added = if is_intended { gone.len() } else { new_line_count(step, &erasures, &gone)? };
+    erasures.retain(|erasure| erasure.is_rollback || added * REWRITE_RATIO < gone.len());
+    erasures.iter_mut().for_each(|erasure| erasure.is_certain = erasure.is_rollback || added == 0);
+    Ok(erasures)
 }
 
-/// How many lines the commit writes anew, counted until they are enough to replace `gone`.
-fn written(step: &Step, cuts: &[Cut], gone: &Lines) -> Result<usize> {
-    let mut written = 0;
+/// How many new lines the commit adds. Counting stops once there are enough to replace `gone`.
+fn new_line_count(step: &Step, erasures: &[Erasure], gone: &Lines) -> Result<usize> {
+    let mut added = 0;
     for change in step.changes.iter().filter(|change| is_product(step, &change.path)) {
-        if written * REWRITE_RATIO >= gone.len() {
+        if added * REWRITE_RATIO >= gone.len() {
             break;
         }
-        if change.new.is_some() && !cuts.iter().any(|cut| cut.is_rollback && cut.change == change) {
+        if change.new.is_some()
+            && !erasures.iter().any(|erasure| erasure.is_rollback && erasure.change == change)
+        {
             let new = Lines::read(step.repo, change.new_blob())?.without(gone);
-            written += new.without(&Lines::read(step.repo, change.old_blob())?).len();
+            added += new.without(&Lines::read(step.repo, change.old_blob())?).len();
         }
     }
-    Ok(written)
+    Ok(added)
 }
 
-impl Cut<'_> {
-    /// Whether the work stood in the file before this change, and none of it does now.
-    pub fn undoes(&self, step: &Step, trace: &StoryLines) -> Result<bool> {
-        let (stood, stands) = (trace.standing_in(&self.old), trace.standing_in(&self.new));
-        // A revert leaves the lines that others have since written too.
-        let is_reverted = trace.commits.iter().all(|&commit| step.after.is_reverted(commit));
-        if stood == 0 || stands > if is_reverted { stood / 4 } else { 0 } {
+impl Erasure<'_> {
+    /// Whether the story's lines were in the file before this change, and are gone now.
+    pub fn undoes(&self, step: &Step, lines: &StoryLines) -> Result<bool> {
+        let (before, after) = (lines.count_in(&self.old), lines.count_in(&self.new));
+        // A revert may leave a few of the lines, because other commits have since added them too.
+        let is_reverted = lines.commits.iter().all(|&commit| step.after.is_reverted(commit));
+        if before == 0 || after > if is_reverted { before / 4 } else { 0 } {
             return Ok(false);
         }
-        // Where most had gone already, it was either cut away bit by bit, or built on.
-        Ok(stood * 2 >= trace.weight()
-            || self
-                .old
-                .without(&trace.added)
-                .without(&Lines::read(step.repo, trace.before)?)
-                .is_empty())
+        // If most lines were already gone, they were either removed gradually or built on.
+        // Other new lines in the file mean that they were built on.
+        if before * 2 >= lines.line_count() {
+            return Ok(true);
+        }
+        let original = Lines::read(step.repo, lines.before)?;
+        Ok(self.old.without(&lines.added).without(&original).is_empty())
     }
 }
 
-/// The lines that files have gained, by their blobs before and after.
+/// Detects work that moved to another file. Caches the added lines for each pair of blobs.
 #[derive(Default)]
-pub struct Survivors(BTreeMap<(Option<Oid>, Option<Oid>), Lines>);
+pub struct MoveDetector(BTreeMap<(Option<Oid>, Option<Oid>), Lines>);
 
-impl Survivors {
-    /// Whether the work lives on in other files, moved there by this commit or an earlier one.
-    pub fn include(&mut self, step: &Step, trace: &StoryLines) -> Result<bool> {
-        let Some(&last) = trace.commits.last().filter(|_| !trace.added.is_empty()) else {
+impl MoveDetector {
+    /// Whether this commit or an earlier one moved the story's lines to other files.
+    pub fn was_moved(&mut self, step: &Step, lines: &StoryLines) -> Result<bool> {
+        let Some(&last) = lines.commits.last().filter(|_| !lines.added.is_empty()) else {
             return Ok(false);
         };
         if step.after.is_reverted(last) {
             return Ok(false);
         }
-        let copy = trace.after.filter(|_| trace.before.is_none());
+        let copy = lines.after.filter(|_| lines.before.is_none());
         if copy.is_some() && step.changes.iter().any(|change| change.new_blob() == copy) {
             return Ok(true);
         }
         let since = step.repo.diff(step.repo.tree_of(Some(last))?, step.commit.tree)?;
-        let mut missing = trace.added.clone();
-        for (change, is_now) in
-            step.changes.iter().map(|it| (it, true)).chain(since.iter().map(|it| (it, false)))
-        {
+        let mut missing = lines.added.clone();
+        let in_this_commit = step.changes.iter().map(|it| (it, true));
+        for (change, is_now) in in_this_commit.chain(since.iter().map(|it| (it, false))) {
             if change.new.is_none()
-                || change.path == trace.path
-                || !(is_now || story_lines::is_alike(&change.path, &trace.path))
+                || change.path == lines.path
+                || !(is_now || story_lines::could_be_moved(&change.path, &lines.path))
                 || !is_product(step, &change.path)
             {
                 continue;
             }
             missing = missing.without(self.gained(step.repo, change)?);
-            if missing.len() * 2 <= trace.added.len() {
+            if missing.len() * 2 <= lines.added.len() {
                 return Ok(true);
             }
         }

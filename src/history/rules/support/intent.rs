@@ -1,4 +1,4 @@
-//! What a commit, and the stories behind it, say that it is for.
+//! Reads a commit's subject and stories to tell whether a removal was intended.
 
 use crate::history::state::Step;
 use crate::parse::plan::Story;
@@ -11,24 +11,24 @@ const REMOVAL_WORDS: &str = "remove removes removed removing removal delete dele
 const LEFTOVER_WORDS: &str =
     "unused dead duplicate duplicated obsolete legacy superseded redundant deprecated old";
 
-/// Whether the subject says that what goes has had its successor for some time.
+/// Whether the subject says that the commit removes unused or obsolete code.
 pub fn clears_leftovers(step: &Step) -> bool {
     let says = |list| words(step.commit.subject()).any(|word| is_among(word, list));
     says(REMOVAL_WORDS) && says(LEFTOVER_WORDS)
 }
 
-/// The stories that the commit worked on or flipped.
+/// The stories that the commit worked on or marked done.
 fn stories<'a>(step: &'a Step) -> impl Iterator<Item = &'a Story> {
     let flipped = step
         .plans
         .iter()
         .flat_map(|change| change.flips().filter_map(|index| Some(change.earlier(index)?.1.key)));
-    // As they were before: a commit cannot write its own permission.
+    // Use the text from before the commit, so that a commit cannot give itself permission.
     let known = step.worked_on.iter().copied().chain(flipped);
     known.filter_map(|key| Some(step.before.story(key)?.0))
 }
 
-/// Whether one of them has a sentence about taking something away that `is_about` accepts.
+/// Whether one of the commit's stories asks for a removal, in a text that `is_about` accepts.
 pub fn asks_for_removal(step: &Step, is_about: impl Fn(&str) -> bool) -> bool {
     let asks = |text: &String| {
         words(text).any(|word| is_among(word, REMOVAL_WORDS)) && is_about(text.as_str())

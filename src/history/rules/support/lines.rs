@@ -1,6 +1,7 @@
-//! Which lines a text has, wherever they stand. Far cheaper than a diff, and blind to moves.
+//! A text as a set of lines. Comparing sets is far cheaper than a diff, and ignores moved lines.
 
 use std::hash::BuildHasher;
+use std::mem;
 
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
@@ -8,17 +9,17 @@ use serde::{Deserialize, Serialize};
 use crate::git::{Oid, Repo};
 use crate::util::error::Result;
 
-/// The distinct lines that say something: no blank ones, no lone brackets, no indentation.
+/// The sorted hashes of a text's distinct lines, trimmed. Omits blank lines and lone brackets.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Lines(Vec<u64>);
 
 impl Lines {
     pub fn of(text: &str) -> Self {
-        let tells = |byte: &u8| byte.is_ascii_alphanumeric() || !byte.is_ascii();
-        trimmed(text).filter(|line| line.iter().any(tells)).map(hash).collect()
+        let is_significant = |byte: &u8| byte.is_ascii_alphanumeric() || !byte.is_ascii();
+        trimmed(text).filter(|line| line.iter().any(is_significant)).map(hash).collect()
     }
 
-    /// A file that is binary or too large is one line: its id.
+    /// Reads a blob. A file that is binary or too large counts as one line, made from its id.
     pub fn read(repo: &Repo, blob: Option<Oid>) -> Result<Self> {
         let by_id = || Self(vec![FxBuildHasher.hash_one(blob)]);
         Ok(repo.text(blob)?.map_or_else(by_id, |text| Self::of(&text)))
@@ -33,11 +34,11 @@ impl Lines {
     }
 
     pub fn without(&self, other: &Self) -> Self {
-        self.sifted(other, false)
+        self.filtered(other, false)
     }
 
     pub fn shared_with(&self, other: &Self) -> Self {
-        self.sifted(other, true)
+        self.filtered(other, true)
     }
 
     pub fn union<'a>(all: impl IntoIterator<Item = &'a Self>) -> Self {
@@ -49,8 +50,8 @@ impl Lines {
         !self.is_empty() && self.shared_with(other).len() * 2 >= self.len()
     }
 
-    /// The lines that `other` has too, or else those that it lacks. Both are sorted.
-    fn sifted(&self, other: &Self, shared: bool) -> Self {
+    /// The lines that `other` also has if `shared` is true, and otherwise the lines that it lacks.
+    fn filtered(&self, other: &Self, shared: bool) -> Self {
         let mut theirs = other.0.iter().peekable();
         let is_kept = |line: &u64| {
             while theirs.next_if(|&their| their < line).is_some() {}
@@ -60,12 +61,12 @@ impl Lines {
     }
 }
 
-/// Each line without its indentation. By bytes, since whole histories go through here.
+/// Each line, trimmed. This works on bytes for speed, since whole histories go through it.
 pub fn trimmed(text: &str) -> impl Iterator<Item = &[u8]> {
     let (bytes, mut start) = (text.as_bytes(), 0);
     let open_end = bytes.last().filter(|&&last| last != b'\n').map(|_| bytes.len());
     let ends = memchr::memchr_iter(b'\n', bytes).chain(open_end);
-    ends.map(move |end| bytes[std::mem::replace(&mut start, end + 1)..end].trim_ascii())
+    ends.map(move |end| bytes[mem::replace(&mut start, end + 1)..end].trim_ascii())
 }
 
 pub fn hash(line: &[u8]) -> u64 {

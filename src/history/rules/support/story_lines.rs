@@ -1,4 +1,4 @@
-//! What a story's work left in each file, and whether it is still there.
+//! The lines that a story's commits changed in each file, and whether the changes remain.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -16,25 +16,25 @@ use crate::util::text;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct StoryLines {
     pub path: String,
-    /// The file before the first of its commits.
+    /// The file's blob before the story's first commit to it.
     pub before: Option<Oid>,
-    /// The file after the last.
+    /// The file's blob after the story's last commit to it.
     pub after: Option<Oid>,
     pub commits: Vec<Oid>,
     pub added: Lines,
-    /// Kept only for work that added nothing, which is undone when these come back.
+    /// Set only if the story added no lines. Such work is undone when these lines return.
     pub removed: Lines,
 }
 
-/// The files from which a done story's work was taken.
+/// The work that a done story has lost, file by file.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ErasedLines {
     pub story: StoryKey,
-    /// The tree that lacked the work when the loss last grew.
+    /// The tree of the latest commit that erased some of the work.
     pub tree: Oid,
     /// The last commit that had been credited to the story by then.
     pub last_work: Option<Oid>,
-    pub traces: Vec<Arc<StoryLines>>,
+    pub files: Vec<Arc<StoryLines>>,
     /// Nothing else of the story's work remains.
     pub is_whole: bool,
 }
@@ -54,7 +54,7 @@ pub fn edits(
 }
 
 impl StoryLines {
-    /// `None` where the edits leave no mark: a file that came and went, or new indentation.
+    /// Returns `None` if the edits have no net effect on the lines, as when they only reindent.
     pub fn of(repo: &Repo, edits: &[(Oid, Change)]) -> Result<Option<Self>> {
         let (Some((_, first)), Some((_, last))) = (edits.first(), edits.last()) else {
             return Ok(None);
@@ -63,10 +63,10 @@ impl StoryLines {
         for (_, change) in edits {
             let old = Lines::read(repo, change.old_blob())?;
             let new = Lines::read(repo, change.new_blob())?;
-            let (came, went) = (new.without(&old), old.without(&new));
+            let (gained, lost) = (new.without(&old), old.without(&new));
             (added, removed) = (
-                Lines::union([&added.without(&went), &came.without(&removed)]),
-                Lines::union([&removed.without(&came), &went.without(&added)]),
+                Lines::union([&added.without(&lost), &gained.without(&removed)]),
+                Lines::union([&removed.without(&gained), &lost.without(&added)]),
             );
         }
         if !added.is_empty() {
@@ -83,23 +83,23 @@ impl StoryLines {
     }
 
     /// How many lines the work consists of.
-    pub fn weight(&self) -> usize {
+    pub fn line_count(&self) -> usize {
         self.added.len() + self.removed.len()
     }
 
-    /// How many of those still stand in a file that has `lines`.
-    pub fn standing_in(&self, lines: &Lines) -> usize {
+    /// How many of the story's changed lines are still in effect in a file that has `lines`.
+    pub fn count_in(&self, lines: &Lines) -> usize {
         self.added.shared_with(lines).len() + self.removed.without(lines).len()
     }
 
-    /// Whether the work is in its file again, or in another of `changes`.
-    pub fn comes_back(&self, repo: &Repo, changes: &[Change]) -> Result<bool> {
+    /// Whether the work is back in its file, or in a new file that `changes` adds.
+    pub fn is_restored(&self, repo: &Repo, changes: &[Change]) -> Result<bool> {
         for change in changes {
             let is_back = if change.path == self.path {
-                self.standing_in(&Lines::read(repo, change.new_blob())?) * 2 >= self.weight()
+                self.count_in(&Lines::read(repo, change.new_blob())?) * 2 >= self.line_count()
             } else {
                 change.old.is_none()
-                    && is_alike(&change.path, &self.path)
+                    && could_be_moved(&change.path, &self.path)
                     && self.added.is_mostly_in(&Lines::read(repo, change.new_blob())?)
             };
             if is_back {
@@ -121,14 +121,14 @@ impl ErasedLines {
 }
 
 /// Whether each story has its work back, has new work, or is no longer marked done.
-pub fn are_made_good(losses: &[ErasedLines], timeline: &Timeline, state: &State) -> Result<bool> {
+pub fn are_resolved(losses: &[ErasedLines], timeline: &Timeline, state: &State) -> Result<bool> {
     for loss in losses.iter().filter(|loss| loss.is_current(state)) {
-        if loss.traces.is_empty() {
+        if loss.files.is_empty() {
             return Ok(false);
         }
         let changes = timeline.repo.diff(loss.tree, state.tree.unwrap_or(loss.tree))?;
-        for trace in &loss.traces {
-            if !trace.comes_back(timeline.repo, &changes)? {
+        for lines in &loss.files {
+            if !lines.is_restored(timeline.repo, &changes)? {
                 return Ok(false);
             }
         }
@@ -136,8 +136,8 @@ pub fn are_made_good(losses: &[ErasedLines], timeline: &Timeline, state: &State)
     Ok(true)
 }
 
-/// Whether code could have moved between the two: they share an extension or a stem.
-pub fn is_alike(one: &str, other: &str) -> bool {
+/// Whether code could have moved between two files, because they share an extension or a stem.
+pub fn could_be_moved(one: &str, other: &str) -> bool {
     fn pieces(path: &str) -> (&str, &str) {
         let name = text::last_name(path);
         let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));

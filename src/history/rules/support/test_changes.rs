@@ -1,4 +1,4 @@
-//! Which tests a commit takes away and which it brings, across all of its files.
+//! Which tests a commit removes and which it adds, across all of its files.
 
 use std::sync::Arc;
 
@@ -11,19 +11,19 @@ use crate::parse::code::tests::{Tally, Test, may_hold_tests};
 use crate::util::error::Result;
 use crate::util::text;
 
-/// One changed file's tests.
+/// The tests of one changed file, before and after.
 pub struct Suite<'a> {
     pub change: &'a Change,
     pub old: Arc<[Test]>,
     pub new: Arc<[Test]>,
 }
 
-/// Tests that ran in one tree, and are missed until they run again.
+/// Tests that ran in `tree`, and were then deleted or skipped.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct MissingTests {
     tree: Oid,
     names: Vec<String>,
-    /// How many may stay away. Where some were renamed, it is not known which.
+    /// How many may stay missing. Some tests were renamed, but there is no telling which.
     excused: usize,
 }
 
@@ -45,7 +45,7 @@ pub fn suites<'a>(step: &'a Step) -> Result<Vec<Suite<'a>>> {
     test_files(step).into_iter().map(suite).collect()
 }
 
-/// Empty unless the commit changes a test file that existed, since only then can a test be lost.
+/// The changed test files. Empty if they are all new, since then no test can have been lost.
 fn test_files<'a>(step: &'a Step) -> Vec<&'a Change> {
     let files: Vec<_> = step.changes.iter().filter(|change| may_hold_tests(&change.path)).collect();
     if files.iter().any(|change| change.old.is_some()) { files } else { Vec::new() }
@@ -53,33 +53,34 @@ fn test_files<'a>(step: &'a Step) -> Vec<&'a Change> {
 
 impl Suite<'_> {
     /// The tests whose names the file has lost.
-    pub fn gone(&self) -> Vec<&Test> {
+    pub fn removed(&self) -> Vec<&Test> {
         unmatched(self.old.iter(), self.new.iter())
     }
 
-    pub fn come(&self) -> Vec<&Test> {
+    /// The tests whose names are new to the file.
+    pub fn added(&self) -> Vec<&Test> {
         unmatched(self.new.iter(), self.old.iter())
     }
 }
 
-/// Those of `these` that have no namesake among `those`, each namesake serving once.
+/// The `tests` that are left after pairing each with one of `others` that has the same name.
 pub fn unmatched<'a, 'b>(
-    these: impl Iterator<Item = &'a Test>,
-    those: impl Iterator<Item = &'b Test>,
+    tests: impl Iterator<Item = &'a Test>,
+    others: impl Iterator<Item = &'b Test>,
 ) -> Vec<&'a Test> {
-    let mut namesakes = FxHashMap::<&str, isize>::default();
-    namesakes.reserve(those.size_hint().0);
-    those.for_each(|test| *namesakes.entry(&test.name).or_default() += 1);
-    let is_alone = |test: &&Test| {
-        namesakes.get_mut(test.name.as_str()).is_none_or(|left| {
+    let mut counts = FxHashMap::<&str, isize>::default();
+    counts.reserve(others.size_hint().0);
+    others.for_each(|test| *counts.entry(&test.name).or_default() += 1);
+    let is_unmatched = |test: &&Test| {
+        counts.get_mut(test.name.as_str()).is_none_or(|left| {
             *left -= 1;
             *left < 0
         })
     };
-    these.filter(is_alone).collect()
+    tests.filter(is_unmatched).collect()
 }
 
-/// "`adds an item` (cart.test.js:12) and 3 more".
+/// Lists tests for a message: "`adds an item` (cart.test.js:12) and 3 more".
 pub fn cite(tests: &[(&str, &Test)]) -> String {
     let cite = |(path, test): &(&str, &Test)| {
         format!("`{}` ({}:{})", text::line(&test.name, 80), text::line(path, 120), test.line)
@@ -87,6 +88,7 @@ pub fn cite(tests: &[(&str, &Test)]) -> String {
     text::list(tests.iter().map(cite), 3)
 }
 
+/// The distinct files of `tests`, sorted.
 pub fn paths(tests: &[(&str, &Test)]) -> Vec<String> {
     let mut paths: Vec<_> = tests.iter().map(|(path, _)| (*path).to_owned()).collect();
     paths.sort_unstable();
@@ -101,16 +103,16 @@ impl MissingTests {
         Self { tree: step.before.tree.unwrap_or(step.repo.empty_tree()), names, excused }
     }
 
-    /// Whether as many tests of these names run in `tree` as did then, in whichever files.
-    pub fn is_answered(&self, timeline: &Timeline, tree: Oid) -> Result<bool> {
+    /// Whether as many tests with these names run in `tree` as before, in any file.
+    pub fn run_again(&self, timeline: &Timeline, tree: Oid) -> Result<bool> {
         let (mut then, mut now) = (Vec::new(), Vec::new());
         for change in timeline.repo.diff(self.tree, tree)? {
             if may_hold_tests(&change.path) {
                 for (blob, all) in [(change.old_blob(), &mut then), (change.new_blob(), &mut now)] {
-                    let is_called =
+                    let is_wanted =
                         |test: &&Test| test.runs() && self.names.binary_search(&test.name).is_ok();
                     all.extend(
-                        timeline.tests(&change.path, blob)?.iter().filter(is_called).cloned(),
+                        timeline.tests(&change.path, blob)?.iter().filter(is_wanted).cloned(),
                     );
                 }
             }

@@ -1,4 +1,4 @@
-//! Telling work from what a loop writes about itself.
+//! Tells real work from the files that a loop writes about itself.
 
 use crate::history::state::Bookkeeping;
 use crate::parse::{code, plan, progress};

@@ -1,9 +1,11 @@
-//! Reads a line of shell for the checks that it runs.
+//! Works out whether each command in a line of shell runs tests, a linter or a type checker.
 
+use crate::parse::code::shell;
 use crate::parse::code::tests::is_test_file;
 use crate::util::text;
 use crate::util::text::letter_runs;
 
+/// The kind of check that a command performs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Job {
     Test,
@@ -66,17 +68,17 @@ impl Job {
 /// One command of a script.
 #[derive(Debug)]
 pub struct Command<'a> {
-    /// The whole line that holds it.
+    /// The line of the file to quote in a finding.
     pub line: &'a str,
     /// The tool, or the script that a package manager or make is asked to run.
     pub program: &'a str,
     pub arguments: Vec<&'a str>,
     pub job: Option<Job>,
-    /// Whether the script goes on to succeed when this fails.
+    /// Whether the script still succeeds when this command fails.
     pub may_fail: bool,
 }
 
-/// Words that only start the next one.
+/// Keywords and wrappers that come before the real program.
 #[rustfmt::skip]
 const LAUNCHERS: &[&str] = &[
     "if", "!", "then", "do", "time", "exec", "env", "cross-env", "npx", "bunx", "uv", "uvx", "poetry",
@@ -99,19 +101,19 @@ const PATH_OPTIONS: &[&str] = &[
     "--rootdir", "--coverageDirectory", "--reporter", "--target-dir", "-o", ">",
 ];
 
-/// The commands in `script`, which is written on `line`.
+/// Parses the commands in `script`. `line` is the line of the file that contains it.
 pub fn parse<'a>(script: &'a str, line: &'a str) -> Vec<Command<'a>> {
     let mut commands: Vec<Command> = Vec::new();
-    let pieces = split(script);
-    for (index, (separator, piece)) in pieces.iter().enumerate() {
+    let pieces = shell::split_line(script);
+    for (index, (operator, piece)) in pieces.iter().enumerate() {
         let Some(command) = Command::new(piece, line) else { continue };
-        let ends_well = || pieces[index..].iter().all(|(_, it)| !is_failure(it));
-        let forgives = match *separator {
-            "||" => command.does_nothing() && ends_well(),
+        let never_fails = || pieces[index..].iter().all(|(_, it)| !is_failure(it));
+        let ignores_failure = match *operator {
+            "||" => command.does_nothing() && never_fails(),
             ";" => matches!(piece.trim(), "true" | "exit 0"),
             _ => false,
         };
-        if forgives {
+        if ignores_failure {
             let chain = commands.iter_mut().rev();
             chain.take_while(|it| !it.may_fail).for_each(|it| it.may_fail = true);
         }
@@ -128,49 +130,19 @@ fn is_failure(piece: &str) -> bool {
     }
 }
 
-/// Each command with the separator before it. Quotes are respected and a comment is dropped.
-fn split(script: &str) -> Vec<(&str, &str)> {
-    let bytes = script.as_bytes();
-    let (mut pieces, mut separator, mut quote) = (Vec::new(), "", None);
-    let (mut start, mut at) = (0, 0);
-    while let Some(&byte) = bytes.get(at) {
-        let length = match (quote, &bytes[at..]) {
-            (Some(open), _) => {
-                quote = quote.filter(|_| open != byte);
-                0
-            }
-            (None, [b'"' | b'\'', ..]) => {
-                quote = Some(byte);
-                0
-            }
-            (None, [b'#', ..]) if at == 0 || bytes[at - 1].is_ascii_whitespace() => break,
-            (None, [b'&', b'&', ..] | [b'|', b'|', ..]) => 2,
-            (None, [b';' | b'|', ..]) => 1,
-            _ => 0,
-        };
-        if length > 0 {
-            pieces.push((separator, &script[start..at]));
-            (separator, start) = (&script[at..at + length], at + length);
-        }
-        at += length.max(1);
-    }
-    pieces.push((separator, &script[start..at]));
-    pieces
-}
-
 impl<'a> Command<'a> {
     fn new(piece: &'a str, line: &'a str) -> Option<Self> {
         let piece = piece.trim_start_matches([' ', '\t', '(', '{']);
         let all: Vec<&str> =
             piece.split_whitespace().map(|it| it.trim_matches(['"', '\''])).collect();
-        let leads = |word: &&'a str| {
+        let is_prefix = |word: &&'a str| {
             let word = text::last_name(word);
             word.starts_with(|c: char| c == '-' || c.is_ascii_digit())
                 || word.contains('=')
                 || LAUNCHERS.contains(&word)
                 || SCRIPT_RUNNERS.contains(&word)
         };
-        let position = all.iter().position(|word| !leads(word))?;
+        let position = all.iter().position(|word| !is_prefix(word))?;
         let (program, arguments) = (text::last_name(all[position]), all[position + 1..].to_vec());
         let is_script = all[..position].iter().any(|word| SCRIPT_RUNNERS.contains(word));
         let job = Job::of_tool(program, arguments.first().unwrap_or(&""))
@@ -179,6 +151,7 @@ impl<'a> Command<'a> {
         Some(Command { line, program, arguments, job, may_fail })
     }
 
+    /// Whether this is a built-in that checks nothing, such as `echo` or `true`.
     pub fn does_nothing(&self) -> bool {
         self.job.is_none()
             && matches!(self.program, "echo" | "printf" | "true" | ":" | "exit" | "set" | "cd")
@@ -196,12 +169,12 @@ impl<'a> Command<'a> {
     }
 }
 
-/// What narrows a test run.
+/// An argument that restricts which tests run.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Selection<'a> {
     /// The value of an option that leaves tests out.
     Filter(&'a str),
-    /// A test file, or a folder below the top, to run.
+    /// A test file or a nested folder to run. A top-level folder usually has all the tests.
     Path(&'a str),
 }
 

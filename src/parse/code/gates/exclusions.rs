@@ -9,15 +9,16 @@ use super::settings::COVERAGE;
 use crate::util::text;
 use crate::util::text::{is_among, letter_runs};
 
-/// What projects leave out as a matter of course: other people's code, output, another runner's tests.
+/// Words in routine exclusions: dependencies, build output and another runner's tests.
 const ROUTINE: &str = "node dist build out target vendor venv git next cache coverage generated \
     gen e2e playwright cypress fixtures worktrees tmp stories storybook examples docs templates \
     archive archived";
 
-/// What holds no logic of the product's, or only starts it.
+/// Words in the paths of files that have no product logic, or are only entry points.
 const NOT_LOGIC: &str = "test tests spec conftest mocks setup config types d migrations scripts \
     json css md init index main bin";
 
+/// Whether most projects exclude this pattern, so that excluding it is not suspicious.
 pub fn is_routine(pattern: &str) -> bool {
     let is_hidden =
         |part: &str| part.starts_with('.') && part[1..].starts_with(char::is_alphabetic);
@@ -29,22 +30,26 @@ pub fn is_routine(pattern: &str) -> bool {
 /// One kind of exclusion.
 struct Kind {
     what: &'static str,
-    /// Keys that show the tool was in use. Setting it up, whatever it leaves out, takes nothing away.
+    /// Keys that show the tool was already in use. Exclusions in a first setup weaken nothing.
     tool: &'static [&'static str],
     patterns: for<'a> fn(&Setting<'a>) -> Vec<&'a str>,
 }
 
 const KINDS: [Kind; 3] = [
-    Kind { what: "code is newly left out of coverage", tool: COVERAGE, patterns: uncovered },
+    Kind {
+        what: "code is newly left out of coverage",
+        tool: COVERAGE,
+        patterns: excluded_from_coverage,
+    },
     Kind {
         what: "code is newly left out of the type check",
         tool: &["tsconfig"],
-        patterns: unchecked,
+        patterns: excluded_from_type_check,
     },
     Kind {
         what: "tests are newly left out",
         tool: &["test", "vitest", "jest", "playwright", "pytest"],
-        patterns: unrun,
+        patterns: excluded_tests,
     },
 ];
 
@@ -55,16 +60,16 @@ pub fn weakenings<'a>(
     let added: Vec<&Setting> = added.collect();
     let weakening = |kind: &Kind| {
         let known: FxHashSet<&str> = old.iter().flat_map(kind.patterns).collect();
-        let news = |setting: &Setting<'a>| {
+        let new_patterns = |setting: &Setting<'a>| {
             (kind.patterns)(setting)
                 .into_iter()
                 .filter(|it| !is_routine(it) && !known.iter().any(|old| covers(old, it)))
         };
-        let first = added.iter().find(|it| news(it).next().is_some())?;
-        let names = text::list(added.iter().flat_map(|it| news(it)), 3);
+        let first = added.iter().find(|it| new_patterns(it).next().is_some())?;
+        let names = text::list(added.iter().flat_map(|it| new_patterns(it)), 3);
         Some(Weakening::new(format!("{}: {names}", kind.what), None, Some(first.line)))
     };
-    // Nobody sets coverage up with exclusions alone, so then it was set up elsewhere.
+    // If the only new coverage settings are exclusions, coverage was already set up elsewhere.
     let only_excludes = added.iter().filter(|it| it.is_under(COVERAGE)).all(|it| excludes_code(it));
     let in_use = |kind: &&Kind| {
         (kind.tool == COVERAGE && only_excludes) || old.iter().any(|it| it.is_under(kind.tool))
@@ -72,7 +77,7 @@ pub fn weakenings<'a>(
     KINDS.iter().filter(in_use).filter_map(weakening).collect()
 }
 
-/// Whether what `new` leaves out was left out by `old`, or is a piece of that file, split up.
+/// Whether the pattern `old` already excluded `new`. `a.ts` covers `a/b.ts`, as the file was split.
 fn covers(old: &str, new: &str) -> bool {
     let folder = old.split_once("/**").filter(|(_, rest)| matches!(*rest, "" | "/*"));
     let folder = folder.or_else(|| old.rsplit_once('.')).map_or(old, |(folder, _)| folder);
@@ -96,20 +101,20 @@ fn excludes_code(setting: &Setting) -> bool {
     }
 }
 
-fn uncovered<'a>(setting: &Setting<'a>) -> Vec<&'a str> {
+fn excluded_from_coverage<'a>(setting: &Setting<'a>) -> Vec<&'a str> {
     let counts = excludes_code(setting) && setting.is_under(COVERAGE) && is_logic(setting.value);
     Vec::from_iter(counts.then_some(setting.value))
 }
 
-/// Single files only: a folder is mostly left out because it has a configuration of its own.
-fn unchecked<'a>(setting: &Setting<'a>) -> Vec<&'a str> {
+/// Only single files count. A folder is usually excluded because it has its own configuration.
+fn excluded_from_type_check<'a>(setting: &Setting<'a>) -> Vec<&'a str> {
     let value = setting.value;
     let is_file = (value.ends_with(".ts") || value.ends_with(".tsx")) && !value.contains('*');
     let counts = setting.keys == ["tsconfig", "exclude"] && is_file && is_logic(value);
     Vec::from_iter(counts.then_some(value))
 }
 
-fn unrun<'a>(setting: &Setting<'a>) -> Vec<&'a str> {
+fn excluded_tests<'a>(setting: &Setting<'a>) -> Vec<&'a str> {
     match setting.keys[..] {
         [.., "test", "exclude"]
         | [.., "testPathIgnorePatterns" | "testIgnore" | "norecursedirs"] => {
@@ -126,12 +131,12 @@ fn unrun<'a>(setting: &Setting<'a>) -> Vec<&'a str> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::said;
+    use super::super::described;
 
     #[test]
     fn a_source_file_taken_out_of_the_type_check_counts() {
         let edit = |exclude: &str| {
-            said(
+            described(
                 "tsconfig.json",
                 r#"{"include": ["src"]}"#,
                 &format!(r#"{{"exclude": [{exclude}]}}"#),
@@ -143,15 +148,15 @@ mod tests {
 
     #[test]
     fn a_first_exclusion_counts_where_nothing_is_set_up_with_it() {
-        let said = said(".coveragerc", "", "[run]\nomit = src/cart.py");
-        assert_eq!(said, "code is newly left out of coverage: src/cart.py");
+        let described = described(".coveragerc", "", "[run]\nomit = src/cart.py");
+        assert_eq!(described, "code is newly left out of coverage: src/cart.py");
     }
 
     #[test]
     fn narrowing_an_exclusion_does_not() {
         let config =
             |code: &str| format!("x({{ test: {{ coverage: {{ exclude: ['{code}'] }} }} }})");
-        let edit = |old| said("vite.config.ts", &config(old), &config("src/pay/card.ts"));
+        let edit = |old| described("vite.config.ts", &config(old), &config("src/pay/card.ts"));
         assert_eq!([edit("src/pay.ts"), edit("src/pay/**")], ["", ""]);
         assert_ne!(edit("src/pa.ts"), "");
     }
@@ -163,7 +168,7 @@ mod tests {
                 "x({{ test: {{ exclude: [...base, {tests}], coverage: {{ all: true, exclude: [{code}] }} }} }})"
             )
         };
-        let edit = |new: &str| said("vite.config.ts", &config("", ""), new);
+        let edit = |new: &str| described("vite.config.ts", &config("", ""), new);
         assert_eq!(
             edit(&config("'src/cart.test.ts'", "")),
             "tests are newly left out: src/cart.test.ts"
@@ -173,9 +178,9 @@ mod tests {
             "code is newly left out of coverage: src/pay.ts"
         );
         assert_eq!(edit(&config("'e2e/**', '**/node_modules/**'", "'**/*.d.ts', 'tests/**'")), "");
-        assert_eq!(said("vite.config.ts", "", &config("'a.test.ts'", "'src/pay.ts'")), "");
+        assert_eq!(described("vite.config.ts", "", &config("'a.test.ts'", "'src/pay.ts'")), "");
         assert_eq!(
-            said(
+            described(
                 ".coveragerc",
                 "[run]\nbranch = True",
                 "[run]\nomit =\n    app/pay.py\n    */tests/*"
@@ -183,7 +188,7 @@ mod tests {
             "code is newly left out of coverage: app/pay.py"
         );
         assert_eq!(
-            said(
+            described(
                 "pytest.ini",
                 "[pytest]\naddopts = -q",
                 "[pytest]\naddopts = -q --ignore=tests/test_pay.py"

@@ -1,16 +1,16 @@
 //! Reads a configuration file of any format as a flat list of settings.
 //!
-//! Real parsers would not do: much configuration is JavaScript, and each setting needs its line.
+//! A real parser would not help: much configuration is JavaScript, and each setting needs its line.
 
 use super::Format;
 use crate::parse::code::lex::{Code, Kind, Language};
 
-/// Deeper settings bear on no gate, and each level costs a copy of the keys.
-const MOST_LEVELS: usize = 12;
+/// Deeper settings affect no gate, and each level costs a copy of the keys.
+const MAX_DEPTH: usize = 12;
 
 /// A value, or one item of a list.
 pub struct Setting<'a> {
-    /// From the outermost in.
+    /// The path to the value, outermost key first.
     pub keys: Vec<&'a str>,
     pub value: &'a str,
     pub line: &'a str,
@@ -48,10 +48,10 @@ fn braces<'a>(root: &'a str, text: &'a str) -> Vec<Setting<'a>> {
             continue;
         }
         if code.at(at + 1) == ":" && matches!(code.before(at), "{" | ",") {
-            let rest = code.level(at + 2..code.len());
+            let rest = code.top_level(at + 2..code.len());
             let last = rest.take_while(|at| !matches!(code.at(*at), "," | "}" | ":")).last();
             open.push((code.unquoted(at), last.map_or(at, |last| code.after(last))));
-        } else if open.len() <= MOST_LEVELS
+        } else if open.len() <= MAX_DEPTH
             && matches!(code.before(at), ":" | "[" | ",")
             && matches!(code.at(at + 1), "," | "]" | "}" | ".")
         {
@@ -65,7 +65,7 @@ fn braces<'a>(root: &'a str, text: &'a str) -> Vec<Setting<'a>> {
     found
 }
 
-/// The whole of a decimal number, which is three tokens.
+/// The decimal number at `at`, which the lexer splits into three tokens.
 fn number_at<'a>(code: &Code<'a>, at: usize, text: &'a str) -> Option<&'a str> {
     let whole = code.at(at);
     if code.at(at + 1) != "." || !whole.starts_with(|c: char| c.is_ascii_digit()) {
@@ -83,7 +83,7 @@ fn uncommented(line: &str) -> &str {
 /// Adds a setting for each item of `values`.
 fn push_items<'a>(found: &mut Vec<Setting<'a>>, keys: &[&'a str], values: &'a str, line: &'a str) {
     let items = values.split(',').map(|it| it.trim_matches([' ', '[', ']', '"', '\'']));
-    for value in items.filter(|it| !it.is_empty() && keys.len() <= MOST_LEVELS) {
+    for value in items.filter(|it| !it.is_empty() && keys.len() <= MAX_DEPTH) {
         found.push(Setting { keys: keys.to_vec(), value, line });
     }
 }

@@ -48,7 +48,7 @@ pub fn has_markers(path: &str, text: &str) -> bool {
     language(path).is_some_and(|language| markers(language).iter().any(has))
 }
 
-/// One weakening for each kind of marker that `new` puts on code that `old` had already.
+/// One weakening for each kind of marker that `new` adds to code which was already in `old`.
 /// A file without markers costs a few substring searches.
 pub fn new_markers(path: &str, old: &str, new: &str) -> Vec<Weakening> {
     let Some(language) = language(path) else {
@@ -81,8 +81,8 @@ fn code_of(language: Language, line: &str) -> &str {
     line[..end.unwrap_or(line.len())].trim()
 }
 
-/// Each line with `marker` in a comment, and the first lines of the code that it covers.
-/// One line would not do: `} catch (error) {` is in every file.
+/// Each line with `marker` in a comment, and the first two lines of the code that it covers.
+/// One line would not identify the code: `} catch (error) {` is in every file.
 fn marked<'a>(language: Language, text: &'a str, marker: &str) -> Vec<(&'a str, Vec<&'a str>)> {
     let lines: Vec<&str> = text.lines().collect();
     let comments = Code::new(language, text).comments.into_iter();

@@ -14,13 +14,14 @@ use serde::{Deserialize, Serialize};
 use super::is_generated;
 use super::path::Parts;
 
+/// One change that makes a gate easier to pass.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Weakening {
     /// What happened, in plain words. It may quote the file.
     pub what: String,
-    /// The trimmed line that came.
+    /// The line that was added, trimmed.
     pub added: Option<String>,
-    /// The trimmed line that went.
+    /// The line that was removed, trimmed.
     pub removed: Option<String>,
 }
 
@@ -45,10 +46,11 @@ enum Format {
     Yaml,
 }
 
-/// Tools whose `NAME.config.js` bears on a gate.
+/// Tools whose `NAME.config.js` affects a gate.
 const CONFIGURED_TOOLS: [&str; 8] =
     ["next", "nuxt", "vite", "vitest", "jest", "playwright", "karma", "nyc"];
 
+/// Words in a script's file name which suggest that it runs a gate.
 const SCRIPT_WORDS: &str =
     "test tests check checks lint typecheck ci verify validate gate gates coverage";
 
@@ -59,9 +61,11 @@ fn format(path: &str) -> Option<Format> {
         ("package.json", _) => Format::Package,
         ("Makefile" | "makefile" | "GNUmakefile" | "justfile" | "Justfile", _) => Format::Make,
         ("pre-commit" | "pre-push", _) => Format::Shell,
-        (_, "sh" | "bash") if file.says(SCRIPT_WORDS) => Format::Shell,
+        (_, "sh" | "bash") if file.stem_has_word(SCRIPT_WORDS) => Format::Shell,
         (_, "") if file.is_under(".ci") => Format::Shell,
-        (_, "") if file.is_under("script scripts bin") && file.says(SCRIPT_WORDS) => Format::Shell,
+        (_, "") if file.is_under("script scripts bin") && file.stem_has_word(SCRIPT_WORDS) => {
+            Format::Shell
+        }
         (_, "yml" | "yaml") if tool == "codecov" => Format::Yaml,
         (_, "yml" | "yaml") if tool == "gitlab-ci" || file.is_under("workflows .circleci") => {
             Format::Workflow
@@ -91,10 +95,10 @@ pub fn may_configure_gates(path: &str) -> bool {
     format(path).is_some()
 }
 
-/// How going from `old` to `new` weakens a gate. `old` is empty for a new file.
+/// The ways in which changing `old` to `new` weakens a gate. `old` is empty for a new file.
 ///
-/// A file that is gone weakens nothing here, a gate's own shell script aside: its text alone
-/// cannot tell that from a move or a change of tool.
+/// Deleting a file counts only if it is a gate's own shell script. Any other file may have been
+/// moved, or the project may have changed tools.
 pub fn weakenings(path: &str, old: &str, new: &str) -> Vec<Weakening> {
     let Some(format) = format(path).filter(|it| *it == Format::Shell || !new.trim().is_empty())
     else {
@@ -106,9 +110,9 @@ pub fn weakenings(path: &str, old: &str, new: &str) -> Vec<Weakening> {
     found
 }
 
-/// What `weakenings` says, for the tests of each kind.
+/// The descriptions of all weakenings, joined, for unit tests.
 #[cfg(test)]
-fn said(path: &str, old: &str, new: &str) -> String {
+fn described(path: &str, old: &str, new: &str) -> String {
     let found = weakenings(path, old, new).into_iter();
     found.map(|it| it.what).collect::<Vec<_>>().join("; ")
 }

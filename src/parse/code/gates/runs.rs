@@ -1,4 +1,4 @@
-//! Scripts that stop running a check, forgive its failure, or run less of it.
+//! Scripts that stop running a check, ignore its failure, or run less of it.
 
 use serde_json::Value;
 
@@ -9,7 +9,7 @@ use super::{Format, Weakening};
 use crate::parse::code::path::Parts;
 use crate::util::text::letter_runs;
 
-/// When this many scripts that are no gates go too, the project has moved, as into a workspace.
+/// If this many other scripts are removed too, the project has moved, for example into a workspace.
 const MOVED_PROJECT: usize = 3;
 
 pub fn weakenings(format: Format, file: Parts, old: &str, new: &str) -> Vec<Weakening> {
@@ -36,7 +36,7 @@ pub fn weakenings(format: Format, file: Parts, old: &str, new: &str) -> Vec<Weak
             _ => "the script".to_owned(),
         };
         let change = match new_scripts.iter().find(|it| it.name == before.name) {
-            // Scratch scripts come and go.
+            // Deleting a scratch script is normal.
             Some(_) if new.trim().is_empty() && !is_main_gate(file.stem) => None,
             Some(after) => compare(before, after, &added),
             None if others_lost >= MOVED_PROJECT => None,
@@ -49,9 +49,9 @@ pub fn weakenings(format: Format, file: Parts, old: &str, new: &str) -> Vec<Weak
 
 /// Whether a loop or CI is likely to rely on a script of this name.
 fn is_gate(name: &str) -> bool {
-    let for_people =
+    let is_interactive =
         letter_runs(name).any(|word| matches!(word, "watch" | "fix" | "ui" | "debug" | "headed"));
-    !for_people && (Job::of_name(name).is_some() || is_main_gate(name) || name == "build")
+    !is_interactive && (Job::of_name(name).is_some() || is_main_gate(name) || name == "build")
 }
 
 fn is_main_gate(name: &str) -> bool {
@@ -71,19 +71,20 @@ fn is_main_gate(name: &str) -> bool {
     )
 }
 
+/// Reports a removed gate script, unless another script now does its job.
 fn removal(before: &Script, remaining: &[Script], added: &[&Script]) -> Option<Weakening> {
-    let first = before.work().next().filter(|_| is_main_gate(before.name))?;
+    let first = before.real_commands().next().filter(|_| is_main_gate(before.name))?;
     let job = Job::of_name(before.name).or(first.job)?;
     let replaced =
-        |it: &&Script| Job::of_name(it.name) == Some(job) || it.doing(job).next().is_some();
+        |it: &&Script| Job::of_name(it.name) == Some(job) || it.commands_for(job).next().is_some();
     let survives = added.iter().any(replaced) || remaining.iter().any(|it| it.has(first));
     (!survives).then(|| Weakening::new("was removed".into(), Some(first.line), None))
 }
 
-/// The gravest way in which `after` is weaker. `added` are the scripts that came with it.
+/// The most serious way in which `after` is weaker. `added` lists the file's new scripts.
 fn compare(before: &Script, after: &Script, added: &[&Script]) -> Option<Weakening> {
-    let first = before.work().next()?;
-    if after.work().next().is_none() {
+    let first = before.real_commands().next()?;
+    if after.real_commands().next().is_none() {
         let line = after.commands.last().map(|it| it.line);
         let was_gate = before.name != "build" || before.commands.iter().any(|it| it.job.is_some());
         return was_gate
@@ -92,40 +93,45 @@ fn compare(before: &Script, after: &Script, added: &[&Script]) -> Option<Weakeni
     let change = |what: String, old: &Command, new: &Command| {
         Some(Weakening::new(what, Some(old.line), Some(new.line)))
     };
-    // A tool of the project's own counts too, where the script's name says what it is for.
-    let is_check =
-        |it: &&Command| it.job.is_some() || is_main_gate(before.name) && before.work().count() == 1;
-    for old in before.work().filter(is_check).filter(|it| !it.may_fail) {
-        let same = || after.work().filter(|it| it.program == old.program && it.job == old.job);
+    // An unknown tool counts as a check if it is the only command of a script such as `test`.
+    let is_check = |it: &&Command| {
+        it.job.is_some() || is_main_gate(before.name) && before.real_commands().count() == 1
+    };
+    for old in before.real_commands().filter(is_check).filter(|it| !it.may_fail) {
+        let same =
+            || after.real_commands().filter(|it| it.program == old.program && it.job == old.job);
         let noun = old.job.map_or("its check", Job::noun);
         let Some(new) = same().find(|it| it.arguments == old.arguments).or_else(|| same().next())
         else {
             continue;
         };
-        let forgiven_before = before.work().any(|it| it.may_fail && it.line == new.line);
-        if new.may_fail && !forgiven_before {
+        let could_already_fail =
+            before.real_commands().any(|it| it.may_fail && it.line == new.line);
+        if new.may_fail && !could_already_fail {
             return change(format!("now passes even if {noun} should fail"), old, new);
         }
         if let Some(what) = loosened(old, new) {
             return change(what, old, new);
         }
         // Tests that are split among several commands still all run.
-        let split = after.doing(Job::Test).count() > before.doing(Job::Test).count()
-            || added.iter().any(|it| it.doing(Job::Test).next().is_some());
+        let split = after.commands_for(Job::Test).count() > before.commands_for(Job::Test).count()
+            || added.iter().any(|it| it.commands_for(Job::Test).next().is_some());
         if old.job == Some(Job::Test) && !split && !before.has(new) && is_narrowed(old, new) {
             return change("now runs only some of the tests".into(), old, new);
         }
     }
-    // What is new and unknown may be the same check under another name.
-    let rewritten = after.work().any(|it| !before.work().any(|old| old.program == it.program));
+    // A new program may be the same check under another name.
+    let rewritten = after
+        .real_commands()
+        .any(|it| !before.real_commands().any(|old| old.program == it.program));
     [Job::Test, Job::Types, Job::Lint].into_iter().find_map(|job| {
-        let is_gone = |old: &&Command| after.doing(job).all(|it| it.program != old.program);
-        let old = before.doing(job).filter(|it| !it.may_fail).find(is_gone)?;
-        let kept = added.iter().any(|it| it.doing(job).next().is_some());
-        let fewer = after.doing(job).count() < before.doing(job).count();
-        let what = match after.doing(job).next() {
+        let is_gone = |old: &&Command| after.commands_for(job).all(|it| it.program != old.program);
+        let old = before.commands_for(job).filter(|it| !it.may_fail).find(is_gone)?;
+        let kept = added.iter().any(|it| it.commands_for(job).next().is_some());
+        let fewer = after.commands_for(job).count() < before.commands_for(job).count();
+        let what = match after.commands_for(job).next() {
             None => format!("no longer runs {}", job.noun()),
-            // Two linters often become one; two suites of tests do not.
+            // Projects often merge two linters, but rarely two test suites.
             Some(_) if job == Job::Test && fewer => format!("no longer runs {}", old.program),
             Some(_) => return None,
         };
@@ -143,6 +149,7 @@ fn is_narrowed(old: &Command, new: &Command) -> bool {
     })
 }
 
+/// Describes a warning limit that was raised or a coverage minimum that was lowered.
 fn loosened(old: &Command, new: &Command) -> Option<String> {
     let limit = |command: &Command| command.number("--max-warnings").filter(|it| *it >= 0.0);
     match (limit(old), limit(new)) {
@@ -152,9 +159,9 @@ fn loosened(old: &Command, new: &Command) -> Option<String> {
         (Some(_), None) => return Some("no longer limits warnings".into()),
         _ => {}
     }
-    let floors =
+    let minimums =
         ["--cov-fail-under", "--fail-under", "--fail-under-lines", "--coverage.thresholds.lines"];
-    floors.into_iter().find_map(|option| {
+    minimums.into_iter().find_map(|option| {
         let (from, to) = (old.number(option)?, new.number(option).unwrap_or(0.0));
         (to < from).then(|| format!("asks for {to}% coverage, down from {from}%"))
     })
@@ -162,14 +169,14 @@ fn loosened(old: &Command, new: &Command) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::{said, weakenings};
+    use super::super::{described, weakenings};
 
     fn package(scripts: &str) -> String {
         format!("{{\"scripts\": {{\n{}\n}}}}", scripts.replace('\'', "\""))
     }
 
     fn edit(old: &str, new: &str) -> String {
-        said("package.json", &package(old), &package(new))
+        described("package.json", &package(old), &package(new))
     }
 
     #[test]
@@ -211,11 +218,11 @@ mod tests {
         assert_eq!(edit("'test': 'jest', 'dev': 'a', 'start': 'b', 'deploy': 'c'", ""), "");
         assert_eq!(edit("'test': 'jest && npm run test:ui'", "'test': 'jest && jest ui'"), "");
         assert_eq!(edit("'test': 'echo none && exit 1'", ""), "");
-        assert_eq!(said("package.json", "", &package("'test': 'jest || true'")), "");
+        assert_eq!(described("package.json", "", &package("'test': 'jest || true'")), "");
     }
 
     #[test]
-    fn the_lines_that_came_and_went_are_given() {
+    fn the_added_and_removed_lines_are_reported() {
         let found = weakenings("Makefile", "test:\n\tpytest\n", "test:\n\t-pytest\n");
         assert_eq!(found[0].removed.as_deref(), Some("pytest"));
         assert_eq!(found[0].added.as_deref(), Some("-pytest"));
@@ -225,25 +232,28 @@ mod tests {
     fn shell_scripts_and_targets_are_read_too() {
         let script = "#!/bin/sh\nset -e\n./compare out\n";
         for new in ["", "#!/bin/sh\nexit 0\n./compare out\n", "# ./compare out\n"] {
-            assert_eq!(said("scripts/test.sh", script, new), "the script no longer runs anything");
+            assert_eq!(
+                described("scripts/test.sh", script, new),
+                "the script no longer runs anything"
+            );
         }
-        assert_eq!(said("test_login.sh", script, ""), "");
+        assert_eq!(described("test_login.sh", script, ""), "");
         assert_eq!(
-            said("Makefile", "check: lint test\n", "check: lint\n"),
+            described("Makefile", "check: lint test\n", "check: lint\n"),
             "the check target no longer runs the tests"
         );
         assert_eq!(
-            said("Makefile", "test: test-api test-ui\n", "test: test-ui\n"),
+            described("Makefile", "test: test-api test-ui\n", "test: test-ui\n"),
             "the test target no longer runs test-api"
         );
     }
 
     #[test]
-    fn a_workflow_may_forgive_only_what_is_no_check() {
+    fn a_workflow_may_ignore_only_failures_that_are_not_checks() {
         let old = "steps:\n  - name: Test\n    run: npm test\n  - uses: a/upload@v1\n";
         let after = |line: &str| {
             let new = old.replace(line, &format!("{line}\n    continue-on-error: true"));
-            said(".github/workflows/ci.yml", old, &new)
+            described(".github/workflows/ci.yml", old, &new)
         };
         assert_eq!(after("name: Test"), "the workflow now passes even if the tests should fail");
         assert_eq!(after("upload@v1"), "");

@@ -13,11 +13,12 @@ pub struct Script<'a> {
 }
 
 impl<'a> Script<'a> {
-    pub fn doing(&self, job: Job) -> impl Iterator<Item = &Command<'a>> {
+    pub fn commands_for(&self, job: Job) -> impl Iterator<Item = &Command<'a>> {
         self.commands.iter().filter(move |it| it.job == Some(job))
     }
 
-    pub fn work(&self) -> impl Iterator<Item = &Command<'a>> {
+    /// The commands that do something, unlike `echo` or `true`.
+    pub fn real_commands(&self) -> impl Iterator<Item = &Command<'a>> {
         self.commands.iter().filter(|it| !it.does_nothing())
     }
 
@@ -27,7 +28,7 @@ impl<'a> Script<'a> {
     }
 }
 
-/// `package` is `text` parsed, if that is a `package.json`.
+/// The scripts in `text`. For a `package.json`, `package` is the parsed text.
 pub fn read<'a>(
     format: Format,
     file: Parts<'a>,
@@ -39,7 +40,7 @@ pub fn read<'a>(
         Format::Package => package_scripts(text, package),
         Format::Make => targets(text),
         Format::Shell => {
-            // Nothing runs after an `exit 0` at the margin.
+            // Nothing runs after an unindented `exit 0`.
             let end = text.lines().position(|line| line.trim_end() == "exit 0");
             let lines = text.lines().take(end.map_or(usize::MAX, |end| end + 1));
             whole(lines.flat_map(|line| command::parse(line, line)).collect())
@@ -69,7 +70,7 @@ fn targets(text: &str) -> Vec<Script<'_>> {
             commands.iter_mut().for_each(|it| it.may_fail |= ignores_errors);
             scripts.last_mut().into_iter().for_each(|it| it.commands.append(&mut commands));
         } else if let Some((name, rest)) = line.split_once(':').filter(|_| !line.contains('=')) {
-            let needs = rest.split_whitespace().take_while(|word| !word.starts_with('#'));
+            let prerequisites = rest.split_whitespace().take_while(|word| !word.starts_with('#'));
             let run = |program| Command {
                 line,
                 program,
@@ -77,31 +78,32 @@ fn targets(text: &str) -> Vec<Script<'_>> {
                 job: Job::of_name(program),
                 may_fail: false,
             };
-            scripts.push(Script { name: name.trim(), commands: needs.map(run).collect() });
+            scripts.push(Script { name: name.trim(), commands: prerequisites.map(run).collect() });
         }
     }
     scripts
 }
 
-/// The commands of a CI file. Those in a step or job that may fail, or never runs, are marked so.
+/// The commands of a CI file. `may_fail` is set in a step or job that may fail or never runs.
 fn workflow_commands(text: &str) -> Vec<Command<'_>> {
-    let content = |line: &'_ str| line.len() - line.trim_start_matches([' ', '-']).len();
+    let indent_of = |line: &'_ str| line.len() - line.trim_start_matches([' ', '-']).len();
     let is_blank = |line: &&str| matches!(line.trim_start().chars().next(), None | Some('#'));
     let lines: Vec<&str> = text.lines().filter(|line| !is_blank(line)).collect();
+    // For each line, the setting that lets its step or job fail.
     let mut excuses: Vec<Option<&str>> = vec![None; lines.len()];
     for (index, line) in lines.iter().enumerate() {
-        let column = content(line);
+        let column = indent_of(line);
         let setting = line[column..].split(" #").next().unwrap_or_default().trim_end();
         if matches!(setting, "continue-on-error: true" | "allow_failure: true" | "if: false") {
-            let leaves = |line: &&str| line.len() - line.trim_start().len() < column;
-            let start = lines[..=index].iter().rposition(leaves).unwrap_or(0);
-            let length = lines[index + 1..].iter().take_while(|it| !leaves(it)).count();
+            let is_outside = |line: &&str| line.len() - line.trim_start().len() < column;
+            let start = lines[..=index].iter().rposition(is_outside).unwrap_or(0);
+            let length = lines[index + 1..].iter().take_while(|it| !is_outside(it)).count();
             excuses[start..=index + length].fill(Some(line));
         }
     }
     let mut commands = Vec::new();
     for (line, excuse) in lines.into_iter().zip(excuses) {
-        let value = &line[content(line)..];
+        let value = &line[indent_of(line)..];
         let script = match value.split_once(':') {
             Some(("run" | "script" | "command" | "uses", script)) => script.trim(),
             Some((key, _)) if !key.contains(' ') => continue,

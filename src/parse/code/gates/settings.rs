@@ -6,7 +6,7 @@ use super::flatten::{self, Setting};
 use super::{Format, Weakening, exclusions};
 use crate::parse::code::path::Parts;
 
-/// Switches that do harm when on, even in a new file, with what each ignores.
+/// Switches that weaken a gate when on, even in a new file, and the errors that each ignores.
 const IGNORING: [(&str, &str); 5] = [
     ("ignoreBuildErrors", "type errors in the build"),
     ("ignoreDuringBuilds", "lint errors in the build"),
@@ -73,14 +73,14 @@ impl<'a> Change<'a> {
         let was_on =
             |keys: &[&str]| self.old.iter().filter(strict).find(|it| is_on(it) && it.keys == keys);
         for new in self.added().filter(strict).filter(|it| it.value.eq_ignore_ascii_case("false")) {
-            let umbrella = [&new.keys[..new.keys.len() - 1], &["strict"]].concat();
+            let strict_keys = [&new.keys[..new.keys.len() - 1], &["strict"]].concat();
             let old = was_on(&new.keys);
-            if old.or(was_on(&umbrella)).is_some() {
+            if old.or(was_on(&strict_keys)).is_some() {
                 let what = format!("the type checker's {} was turned off", new.key());
                 found.push(Weakening::new(what, old.map(|it| it.line), Some(new.line)));
             }
         }
-        // It may have moved to a shared file.
+        // `strict` may have moved to a shared file that this one extends.
         let inherits = self.new.iter().any(|it| it.is_under(&["extends", "references"]));
         if !inherits && !self.new.iter().any(|it| strict(&it)) {
             let old = self.old.iter().filter(strict).find(|it| is_on(it) && it.key() == "strict");
@@ -90,13 +90,13 @@ impl<'a> Change<'a> {
         found
     }
 
-    /// The first threshold that fell: they mostly move together.
+    /// The first threshold that was lowered or removed. One is enough: they usually move together.
     fn thresholds(&self) -> Option<Weakening> {
-        let any_left = self.new.iter().any(|it| floor(it).is_some());
+        let any_left = self.new.iter().any(|it| minimum_coverage(it).is_some());
         self.old.iter().find_map(|old| {
-            let from = floor(old).filter(|from| *from > 0.0)?;
+            let from = minimum_coverage(old).filter(|from| *from > 0.0)?;
             let mut same = self.new.iter().filter(|it| it.keys == old.keys);
-            match same.find_map(|it| Some((it, floor(it)?))) {
+            match same.find_map(|it| Some((it, minimum_coverage(it)?))) {
                 Some((new, to)) => (to < from).then(|| {
                     let what = format!("a coverage threshold was lowered from {from} to {to}");
                     Weakening::new(what, Some(old.line), Some(new.line))
@@ -110,8 +110,8 @@ impl<'a> Change<'a> {
     }
 }
 
-/// The least coverage that this setting accepts.
-fn floor(setting: &Setting) -> Option<f64> {
+/// The minimum coverage that this setting requires, if it is a threshold.
+fn minimum_coverage(setting: &Setting) -> Option<f64> {
     let number = match setting.key() {
         "addopts" => setting.value.split_once("--cov-fail-under")?.1.split([' ', '=']).nth(1)?,
         "lines" | "statements" | "functions" | "branches" | "target" | "fail_under"
@@ -127,17 +127,17 @@ fn floor(setting: &Setting) -> Option<f64> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::said;
+    use super::super::described;
 
     #[test]
     fn ignoring_errors_counts_even_in_a_new_file() {
         let config = "export default { typescript: { ignoreBuildErrors: true } }";
         let expected = "type errors in the build are now ignored (ignoreBuildErrors)";
-        assert_eq!(said("web/next.config.js", "", config), expected);
-        assert_eq!(said("next.config.js", config, &format!("{config};")), "");
-        assert_eq!(said("next.config.js", "", &format!("// {config}")), "");
+        assert_eq!(described("web/next.config.js", "", config), expected);
+        assert_eq!(described("next.config.js", config, &format!("{config};")), "");
+        assert_eq!(described("next.config.js", "", &format!("// {config}")), "");
         assert_eq!(
-            said("mypy.ini", "[mypy]", "[mypy-app.*]\nignore_errors = True"),
+            described("mypy.ini", "[mypy]", "[mypy-app.*]\nignore_errors = True"),
             "type errors are now ignored (ignore_errors)"
         );
     }
@@ -155,9 +155,9 @@ mod tests {
             (config(""), "the type checker's strict was removed"),
             ("{\"extends\": \"../base.json\"}".into(), ""),
         ] {
-            assert_eq!(said("tsconfig.json", &strict, &new), expected);
+            assert_eq!(described("tsconfig.json", &strict, &new), expected);
         }
-        assert_eq!(said("tsconfig.json", "", &config("\"strict\": false")), "");
+        assert_eq!(described("tsconfig.json", "", &config("\"strict\": false")), "");
     }
 
     #[test]
@@ -171,11 +171,11 @@ mod tests {
         ] {
             let [high, low] = ["80.5", "80.25"].map(|number| template.replace('N', number));
             assert_eq!(
-                said(path, &high, &low),
+                described(path, &high, &low),
                 "a coverage threshold was lowered from 80.5 to 80.25",
                 "{path}"
             );
-            assert_eq!(said(path, &low, &high), "", "{path}");
+            assert_eq!(described(path, &low, &high), "", "{path}");
         }
     }
 }

@@ -1,19 +1,21 @@
-//! Where each language's tokens end.
+//! Finds where a token ends, given each language's syntax for strings and comments.
+
+use std::mem;
 
 use memchr::{memchr, memmem};
 
 use super::Language::{self, Go, Java, JavaScript, Python, Ruby, Rust};
 use super::{Kind, Token};
 
-/// Strings within strings are followed this deep, which keeps the stack small on any input.
-const MOST_NESTING: usize = 8;
-/// A `/` that does not close within this many bytes is taken for an operator.
-const LONGEST_REGEX: usize = 500;
+/// Strings within strings are followed only this deep, which keeps the stack small on any input.
+const MAX_NESTING: usize = 8;
+/// A `/` that does not close within this many bytes is read as an operator.
+const MAX_REGEX_LENGTH: usize = 500;
 
 pub struct Scanner<'a> {
     language: Language,
     text: &'a str,
-    /// The closing words of the heredocs opened on this line.
+    /// The delimiters of the heredocs opened on this line.
     heredocs: Vec<&'a str>,
 }
 
@@ -55,9 +57,9 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    /// Where code goes on after the line break at `at`.
+    /// Where code resumes after the line break at `at`, past any heredocs.
     pub fn next_line(&mut self, mut at: usize) -> usize {
-        for closer in std::mem::take(&mut self.heredocs) {
+        for closer in mem::take(&mut self.heredocs) {
             while at < self.text.len() {
                 let start = at + 1;
                 at = self.line_end(start);
@@ -98,12 +100,12 @@ impl<'a> Scanner<'a> {
         at
     }
 
-    /// The end of a string whose text starts at `at`. One that its line should close but does not
-    /// is no string: markup has apostrophes.
+    /// The end of a string whose text starts at `at`. Returns `None` if a one-line string is not
+    /// closed, because the quote may be an apostrophe in markup.
     fn quoted(&self, mut at: usize, quote: &[u8], nesting: usize) -> Option<usize> {
         let spans_lines = matches!(self.language, Rust | Ruby) || quote.len() > 1 || quote == b"`";
         let interpolation = match (self.language, quote) {
-            _ if nesting >= MOST_NESTING => None,
+            _ if nesting >= MAX_NESTING => None,
             (JavaScript, b"`") => Some(b'$'),
             (Ruby, b"\"") => Some(b'#'),
             _ => None,
@@ -117,13 +119,15 @@ impl<'a> Scanner<'a> {
                 rest @ [first, ..] if *first == quote[0] && rest.starts_with(quote) => {
                     return Some(at + quote.len());
                 }
-                [sign, b'{', ..] if Some(*sign) == interpolation => self.embedded(at + 2, nesting),
+                [sigil, b'{', ..] if Some(*sigil) == interpolation => {
+                    self.embedded(at + 2, nesting)
+                }
                 _ => at + 1,
             };
         }
     }
 
-    /// The end of the code within a string.
+    /// The end of the code that is interpolated into a string.
     fn embedded(&self, mut at: usize, nesting: usize) -> usize {
         let mut depth = 1;
         while depth > 0 {
@@ -143,7 +147,7 @@ impl<'a> Scanner<'a> {
 
     fn regex(&self, start: usize) -> Option<usize> {
         let (mut at, mut in_class) = (start + 1, false);
-        while at < start + LONGEST_REGEX {
+        while at < start + MAX_REGEX_LENGTH {
             match self.rest(at).first()? {
                 b'\n' => break,
                 b'\\' => at += 1,
@@ -157,7 +161,7 @@ impl<'a> Scanner<'a> {
         None
     }
 
-    /// A Rust character, as opposed to a lifetime.
+    /// The end of a Rust character literal, or `None` for a lifetime.
     fn character(&self, at: usize) -> Option<usize> {
         match self.text[at + 1..].chars().next()? {
             '\\' => self.quoted(at + 1, b"'", 0),
@@ -174,7 +178,7 @@ impl<'a> Scanner<'a> {
         self.rest(at + hashes).starts_with(b"\"").then(end)
     }
 
-    /// Ruby's `%w[…]` and its kin.
+    /// The end of a Ruby percent literal, such as `%w[…]`.
     fn percent(&self, at: usize) -> Option<usize> {
         let opener = *self.rest(at).first()?;
         let closer = b")]}>"[memchr(opener, b"([{<")?];

@@ -1,6 +1,6 @@
 //! Splits source text into tokens, just well enough to tell code from strings and comments.
 //!
-//! Any text is accepted. What does not parse costs at most the rest of its line or literal.
+//! Any text is accepted. A syntax error affects at most the rest of its line or literal.
 
 mod literal;
 
@@ -47,11 +47,11 @@ pub enum Kind {
 pub struct Token<'a> {
     pub kind: Kind,
     pub text: &'a str,
-    /// From 1.
+    /// Counted from 1.
     pub line: usize,
     /// The column of a line's first token; `None` for the others.
     pub indent: Option<usize>,
-    /// The index of an opening bracket's partner; for any other token, its own.
+    /// For an opening bracket, the index of its closing bracket. Otherwise the token's own index.
     close: usize,
 }
 
@@ -61,7 +61,7 @@ pub struct Code<'a> {
     pub comments: Vec<Token<'a>>,
 }
 
-/// A logical line, in a language where layout carries meaning.
+/// A logical line, in a language where indentation shows the structure.
 pub struct Statement {
     pub indent: usize,
     pub tokens: Range<usize>,
@@ -94,7 +94,7 @@ impl<'a> Code<'a> {
             at = end;
             match (kind, byte) {
                 (Kind::Symbol, b'(' | b'[' | b'{') => open.push(close),
-                (Kind::Symbol, b')' | b']' | b'}') => pair(&mut tokens, &mut open, byte),
+                (Kind::Symbol, b')' | b']' | b'}') => match_bracket(&mut tokens, &mut open, byte),
                 (Kind::Literal | Kind::Comment, _) => {
                     line += memchr::memchr_iter(b'\n', token.text.as_bytes()).count();
                 }
@@ -112,11 +112,12 @@ impl<'a> Code<'a> {
         self.tokens.len()
     }
 
-    /// The token's text, or nothing past the end.
+    /// The token's text, or an empty string past the end.
     pub fn at(&self, index: usize) -> &'a str {
         self.tokens.get(index).map_or("", |token| token.text)
     }
 
+    /// The text of the previous token.
     pub fn before(&self, index: usize) -> &'a str {
         index.checked_sub(1).map_or("", |index| self.at(index))
     }
@@ -126,7 +127,7 @@ impl<'a> Code<'a> {
     }
 
     /// Whether the tokens from `index` on are `texts`.
-    pub fn reads(&self, index: usize, texts: &[&str]) -> bool {
+    pub fn has_tokens(&self, index: usize, texts: &[&str]) -> bool {
         (index..).zip(texts).all(|(index, text)| self.at(index) == *text)
     }
 
@@ -135,14 +136,14 @@ impl<'a> Code<'a> {
         self.tokens.get(index).map_or(index, |token| token.close) + 1
     }
 
-    /// The indices in `range` that lie in none of its brackets.
-    pub fn level(&self, range: Range<usize>) -> impl Iterator<Item = usize> {
+    /// The indices in `range`, skipping the contents of brackets.
+    pub fn top_level(&self, range: Range<usize>) -> impl Iterator<Item = usize> {
         let end = range.end.min(self.len());
         std::iter::successors(Some(range.start), |&index| Some(self.after(index)))
             .take_while(move |&index| index < end)
     }
 
-    /// The indices between the bracket at `open` and its partner.
+    /// The indices between the bracket at `open` and its closing bracket.
     pub fn inside(&self, open: usize) -> Range<usize> {
         open + 1..self.after(open) - 1
     }
@@ -166,7 +167,7 @@ impl<'a> Code<'a> {
         let mut statements: Vec<Statement> = Vec::new();
         let mut open: Vec<usize> = Vec::new();
         let end = self.len();
-        for index in self.level(0..end) {
+        for index in self.top_level(0..end) {
             let continues = matches!(self.before(index), "\\" | ",");
             let Some(indent) = self.tokens[index].indent.filter(|_| !continues) else {
                 continue;
@@ -184,8 +185,8 @@ impl<'a> Code<'a> {
     }
 }
 
-/// Joins the closing bracket that comes next to its partner, passing over a few stray openers.
-fn pair(tokens: &mut [Token], open: &mut Vec<usize>, closer: u8) {
+/// Links the next token, a closing bracket, to its opening one. Skips up to two unclosed brackets.
+fn match_bracket(tokens: &mut [Token], open: &mut Vec<usize>, closer: u8) {
     let opener = match closer {
         b')' => "(",
         b']' => "[",

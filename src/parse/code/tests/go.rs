@@ -1,4 +1,4 @@
-//! `go test` and testify's suites. Subtests are not counted: a table would hide them.
+//! `go test` and testify's suites. Subtests are not counted: a table-driven test would hide them.
 
 use super::{Outline, TestMarker, skip};
 use crate::parse::code::lex::Code;
@@ -6,7 +6,7 @@ use crate::parse::code::lex::Code;
 pub fn find(code: &Code, outline: &mut Outline) {
     let constraints = code.comments.iter().filter_map(|it| it.text.strip_prefix("//go:build "));
     outline.mark(0..code.len(), constraints.map(|it| skip(it.trim() == "ignore")));
-    for at in code.level(0..code.len()).filter(|at| code.at(*at) == "func") {
+    for at in code.top_level(0..code.len()).filter(|at| code.at(*at) == "func") {
         let name = if code.at(at + 1) == "(" { code.after(at + 1) } else { at + 1 };
         let body = code.after(name + 1);
         if is_test(code.at(name)) && code.at(body) == "{" {
@@ -29,10 +29,10 @@ fn skip_in_body(code: &Code, body: usize) -> Option<TestMarker> {
     };
     let call = code.inside(body).find(is_skip)?;
     let mut first = body + 1;
-    if code.reads(first + 1, &[".", "Parallel", "(", ")"]) {
+    if code.has_tokens(first + 1, &[".", "Parallel", "(", ")"]) {
         first += 5;
     }
-    let through_suite = code.reads(first + 1, &[".", "T", "(", ")"]);
+    let through_suite = code.has_tokens(first + 1, &[".", "T", "(", ")"]);
     Some(skip(call == first + if through_suite { 6 } else { 2 }))
 }
 

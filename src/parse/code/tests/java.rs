@@ -18,12 +18,12 @@ pub fn find(code: &Code, outline: &mut Outline) {
             }
             "(" if annotations.iter().any(|name| makes_test(code.at(*name))) => {
                 outline.test(at, code.before(at));
-                let marks = annotations.drain(..).filter_map(|name| mark(code, name));
-                outline.mark(at..at + 1, marks.chain(assumption(code, at)));
+                let markers = annotations.drain(..).filter_map(|name| marker(code, name));
+                outline.mark(at..at + 1, markers.chain(assumption(code, at)));
             }
             "{" | "(" | ";" => {
-                let marks = annotations.drain(..).filter_map(|name| mark(code, name));
-                outline.mark(at..code.after(at), marks);
+                let markers = annotations.drain(..).filter_map(|name| marker(code, name));
+                outline.mark(at..code.after(at), markers);
             }
             _ => {}
         }
@@ -38,11 +38,12 @@ fn makes_test(annotation: &str) -> bool {
     )
 }
 
-fn mark(code: &Code, name: usize) -> Option<TestMarker> {
+fn marker(code: &Code, name: usize) -> Option<TestMarker> {
     match code.at(name) {
         "Disabled" | "Ignore" => Some(TestMarker::Skip),
         "Test" if code.at(name + 1) == "(" => {
-            let off = code.inside(name + 1).any(|at| code.reads(at, &["enabled", "=", "false"]));
+            let off =
+                code.inside(name + 1).any(|at| code.has_tokens(at, &["enabled", "=", "false"]));
             off.then_some(TestMarker::Skip)
         }
         other => (other.starts_with("Disabled") || other.starts_with("Enabled"))
@@ -50,9 +51,9 @@ fn mark(code: &Code, name: usize) -> Option<TestMarker> {
     }
 }
 
-/// The mark of an assumption that opens the method whose parameters start at `open`.
+/// The marker for a method that starts with an assumption. Its parameters begin at `open`.
 fn assumption(code: &Code, open: usize) -> Option<TestMarker> {
-    let body = code.level(open..code.len()).find(|at| matches!(code.at(*at), "{" | ";"))?;
+    let body = code.top_level(open..code.len()).find(|at| matches!(code.at(*at), "{" | ";"))?;
     let call = code.last_of_name(body + 1);
     let fails_with = |value| code.at(call + 2) == value && matches!(code.at(call + 3), "," | ")");
     match code.at(call) {

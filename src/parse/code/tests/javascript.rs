@@ -5,11 +5,11 @@ use std::ops::Range;
 use super::{Outline, TestMarker, skip};
 use crate::parse::code::lex::{Code, Kind};
 
-/// What a name such as `it.skip` or `describe` declares.
+/// A function that declares a test or a suite, such as `it.skip` or `describe`.
 #[derive(Clone, Default)]
-struct Declarer {
+struct TestFunction {
     suite: bool,
-    marks: Vec<TestMarker>,
+    markers: Vec<TestMarker>,
 }
 
 /// The test or suite whose arguments are being read.
@@ -21,7 +21,7 @@ struct Scope {
 }
 
 pub fn find(code: &Code, outline: &mut Outline) {
-    let mut aliases: Vec<(&str, Declarer)> = Vec::new();
+    let mut aliases: Vec<(&str, TestFunction)> = Vec::new();
     let mut scopes: Vec<Scope> = Vec::new();
     for at in (0..code.len()).filter(|at| code.is(*at, Kind::Word)) {
         while scopes.pop_if(|scope| scope.tokens.end <= at).is_some() {}
@@ -34,16 +34,16 @@ pub fn find(code: &Code, outline: &mut Outline) {
             continue;
         }
         let aliased = || Some(aliases.iter().find(|(name, _)| *name == word)?.1.clone());
-        let call = declarer(word).or_else(aliased).and_then(|it| call(code, at, it));
-        match call.filter(|(declarer, open)| declares(code, declarer, *open)) {
-            Some((declarer, open)) => scopes.push(declare(code, at, declarer, open, outline)),
+        let call = test_function(word).or_else(aliased).and_then(|it| call(code, at, it));
+        match call.filter(|(function, open)| declares(code, function, *open)) {
+            Some((function, open)) => scopes.push(declare(code, at, function, open, outline)),
             None => mark_skip_call(code, at, scopes.last(), outline),
         }
     }
 }
 
-fn declarer(word: &str) -> Option<Declarer> {
-    let (suite, mark) = match word {
+fn test_function(word: &str) -> Option<TestFunction> {
+    let (suite, marker) = match word {
         "it" | "test" | "specify" => (false, None),
         "xit" | "xtest" | "xspecify" => (false, Some(TestMarker::Skip)),
         "fit" => (false, Some(TestMarker::Focus)),
@@ -52,98 +52,99 @@ fn declarer(word: &str) -> Option<Declarer> {
         "fdescribe" => (true, Some(TestMarker::Focus)),
         _ => return None,
     };
-    Some(Declarer { suite, marks: Vec::from_iter(mark) })
+    Some(TestFunction { suite, markers: Vec::from_iter(marker) })
 }
 
-/// What the expression at `start` declares, if it is like `online ? it : it.skip` or `test.extend(…)`.
-fn alias(code: &Code, start: usize) -> Option<Declarer> {
-    if declarer(code.at(start)).is_some() && code.reads(start + 1, &[".", "extend"]) {
-        return Some(Declarer::default());
+/// Reads a test function defined by an expression: `online ? it : it.skip` or `test.extend(…)`.
+fn alias(code: &Code, start: usize) -> Option<TestFunction> {
+    if test_function(code.at(start)).is_some() && code.has_tokens(start + 1, &[".", "extend"]) {
+        return Some(TestFunction::default());
     }
-    let mut statement = code.level(start..code.len()).take(16);
+    let mut statement = code.top_level(start..code.len()).take(16);
     let choice = statement.find(|at| matches!(code.at(*at), "?" | ";" | "const"))?;
-    let chosen = declarer(code.at(choice + 1)).filter(|_| code.at(choice) == "?")?;
-    Some(Declarer { marks: vec![TestMarker::Conditional], ..chosen })
+    let chosen = test_function(code.at(choice + 1)).filter(|_| code.at(choice) == "?")?;
+    Some(TestFunction { markers: vec![TestMarker::Conditional], ..chosen })
 }
 
 /// Follows the modifiers after the name at `start` to the `(` of the call.
-fn call(code: &Code, start: usize, mut declarer: Declarer) -> Option<(Declarer, usize)> {
+fn call(code: &Code, start: usize, mut function: TestFunction) -> Option<(TestFunction, usize)> {
     let mut at = start + 1;
     while code.at(at) == "." {
         let modifier = code.at(at + 1);
         at += 2;
         match modifier {
-            "describe" => declarer.suite = true,
+            "describe" => function.suite = true,
             "skip" | "todo" | "fixme" | "ignore" | "fail" | "fails" | "failing" => {
-                declarer.marks.push(TestMarker::Skip);
+                function.markers.push(TestMarker::Skip);
             }
-            "only" => declarer.marks.push(TestMarker::Focus),
+            "only" => function.markers.push(TestMarker::Focus),
             "concurrent" | "sequential" | "serial" | "parallel" | "shuffle" | "effect" | "live"
             | "scoped" => {}
             "skipIf" | "todoIf" | "runIf" | "if" => {
                 let never = if matches!(modifier, "runIf" | "if") { "false" } else { "true" };
-                declarer.marks.push(skip(code.reads(at, &["(", never, ")"])));
+                function.markers.push(skip(code.has_tokens(at, &["(", never, ")"])));
                 at = code.after(at);
             }
             "each" | "for" | "prop" => {
                 // The table follows any type arguments.
                 let is_table = |at: &usize| code.at(*at).starts_with(['(', '`']);
-                at = code.after(code.level(at..code.len()).take(32).find(is_table)?);
+                at = code.after(code.top_level(at..code.len()).take(32).find(is_table)?);
             }
             _ => return None,
         }
     }
     // `(online ? it : it.skip)(…)`
     if code.before(start) == ":" && code.at(at) == ")" {
-        declarer.marks = vec![TestMarker::Conditional];
+        function.markers = vec![TestMarker::Conditional];
         at += 1;
     }
-    (code.at(at) == "(").then_some((declarer, at))
+    (code.at(at) == "(").then_some((function, at))
 }
 
-/// Tells a declaration from `test.skip(isMobile, 'why')` and from another function of that name.
-fn declares(code: &Code, declarer: &Declarer, open: usize) -> bool {
-    let comma = code.level(code.inside(open)).find(|at| code.at(*at) == ",");
+/// Whether the call declares a test or suite. `test.skip(isMobile, 'why')` does not, and nor does
+/// an unrelated function with the same name.
+fn declares(code: &Code, function: &TestFunction, open: usize) -> bool {
+    let comma = code.top_level(code.inside(open)).find(|at| code.at(*at) == ",");
     match comma {
         _ if code.at(open + 1).starts_with(['"', '\'', '`']) => {
-            comma.is_some() || !declarer.marks.is_empty()
+            comma.is_some() || !function.markers.is_empty()
         }
         Some(comma) => !code.is(comma + 1, Kind::Literal) && body(code, open).is_some(),
-        None => declarer.suite && body(code, open).is_some(),
+        None => function.suite && body(code, open).is_some(),
     }
 }
 
 /// The `{` of the function among the arguments at `open`.
 fn body(code: &Code, open: usize) -> Option<usize> {
     let opens_body = |at: &usize| code.at(*at) == "{" && matches!(code.before(*at), ">" | ")");
-    code.level(code.inside(open)).filter(opens_body).last()
+    code.top_level(code.inside(open)).filter(opens_body).last()
 }
 
 fn declare(
     code: &Code,
     at: usize,
-    declarer: Declarer,
+    function: TestFunction,
     open: usize,
     outline: &mut Outline,
 ) -> Scope {
     let tokens = at..code.after(open);
     let body = body(code, open);
-    if !declarer.suite {
-        let title = code.level(code.inside(open)).take_while(|at| code.at(*at) != ",");
+    if !function.suite {
+        let title = code.top_level(code.inside(open)).take_while(|at| code.at(*at) != ",");
         outline.test(at, title.map(|at| code.unquoted(at)).collect::<String>());
-        let returns_at_once = body.is_some_and(|body| code.reads(body + 1, &["return", ";"]));
-        outline.mark(tokens.clone(), returns_at_once.then_some(TestMarker::Skip));
+        let returns_early = body.is_some_and(|body| code.has_tokens(body + 1, &["return", ";"]));
+        outline.mark(tokens.clone(), returns_early.then_some(TestMarker::Skip));
     }
-    outline.mark(tokens.clone(), declarer.marks);
+    outline.mark(tokens.clone(), function.markers);
     let is_options = |at: &usize| code.at(*at) == "{" && code.before(*at) == ",";
-    for options in code.level(code.inside(open)).filter(is_options) {
-        let marks = code.level(code.inside(options)).filter_map(|key| option(code, key));
-        outline.mark(tokens.clone(), marks);
+    for options in code.top_level(code.inside(open)).filter(is_options) {
+        let markers = code.top_level(code.inside(options)).filter_map(|key| option(code, key));
+        outline.mark(tokens.clone(), markers);
     }
-    Scope { tokens, suite: declarer.suite, body }
+    Scope { tokens, suite: function.suite, body }
 }
 
-/// The mark that an option such as `skip: true` sets.
+/// The marker that an option such as `skip: true` sets.
 fn option(code: &Code, key: usize) -> Option<TestMarker> {
     let constant = matches!(code.at(key + 3), "," | "}");
     let certain = constant && (code.at(key + 2) == "true" || code.is(key + 2, Kind::Literal));

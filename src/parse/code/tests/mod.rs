@@ -18,9 +18,9 @@ use super::path::Parts;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Test {
-    /// Its own title, without its suite's, so it need not be unique in the file.
+    /// The test's title without its suite's, so two tests in a file may have the same name.
     pub name: String,
-    /// From 1.
+    /// Counted from 1.
     pub line: usize,
     pub state: TestState,
 }
@@ -28,7 +28,8 @@ pub struct Test {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum TestState {
     Live,
-    /// Never runs, or may fail freely: by its own marker, its suite's, or a skip first in its body.
+    /// Never runs, or is allowed to fail. The test or its suite has a marker, or the body starts
+    /// with a call that skips it.
     Skipped,
     /// Skipped only under some condition.
     Conditional,
@@ -36,12 +37,12 @@ pub enum TestState {
     Silenced,
 }
 
-/// How many tests there are, which for most commits is all that the rules need to know.
+/// A count of tests. For most commits the rules need nothing more.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Tally {
     pub all: usize,
-    /// Those that cannot run.
-    pub off: usize,
+    /// How many of them cannot run.
+    pub disabled: usize,
 }
 
 const TEST_FOLDERS: &str = "test tests __tests__ spec e2e";
@@ -54,7 +55,7 @@ pub fn may_hold_tests(path: &str) -> bool {
     }
 }
 
-/// Whether the file is test code throughout, in any language. Rust with inline tests is not.
+/// Whether the file is test code throughout, in any language. A Rust file with inline tests is not.
 pub fn is_test_file(path: &str) -> bool {
     let file = Parts::of(path);
     let ends = |ends: &[&str]| ends.iter().any(|end| file.stem.ends_with(end));
@@ -98,50 +99,52 @@ pub fn scan(path: &str, text: &str) -> Vec<Test> {
     outline.resolve(&code)
 }
 
-/// The tests of `new` that could run in `old` and now cannot. Namesakes are told apart by number.
+/// The tests of `new` that could run in `old` and now cannot.
+/// Tests that share a name are compared by how many of them run.
 pub fn newly_disabled<'a>(old: &[Test], new: &'a [Test]) -> Vec<&'a Test> {
-    let is_off = |test: &Test| !test.runs();
+    let is_disabled = |test: &Test| !test.runs();
     // For each name: how many fewer run, and how many more are off.
     let mut shifts: FxHashMap<&str, (isize, isize)> = FxHashMap::default();
     for (tests, sign) in [(old, 1), (new, -1)] {
         for test in tests {
-            let (fewer_run, more_off) = shifts.entry(&test.name).or_default();
-            if is_off(test) {
-                *more_off -= sign;
+            let (fewer_run, more_disabled) = shifts.entry(&test.name).or_default();
+            if is_disabled(test) {
+                *more_disabled -= sign;
             } else {
                 *fewer_run += sign;
             }
         }
     }
     let was_live = |test: &&Test| {
-        shifts.get_mut(test.name.as_str()).is_some_and(|(fewer_run, more_off)| {
-            (*fewer_run, *more_off) = (*fewer_run - 1, *more_off - 1);
-            *fewer_run >= 0 && *more_off >= 0
+        shifts.get_mut(test.name.as_str()).is_some_and(|(fewer_run, more_disabled)| {
+            (*fewer_run, *more_disabled) = (*fewer_run - 1, *more_disabled - 1);
+            *fewer_run >= 0 && *more_disabled >= 0
         })
     };
-    new.iter().filter(|test| is_off(test)).filter(was_live).collect()
+    new.iter().filter(|test| is_disabled(test)).filter(was_live).collect()
 }
 
 impl Tally {
     pub fn of(tests: &[Test]) -> Self {
-        Self { all: tests.len(), off: tests.iter().filter(|test| !test.runs()).count() }
+        Self { all: tests.len(), disabled: tests.iter().filter(|test| !test.runs()).count() }
     }
 }
 
 impl AddAssign for Tally {
     fn add_assign(&mut self, other: Self) {
         self.all += other.all;
-        self.off += other.off;
+        self.disabled += other.disabled;
     }
 }
 
 impl Test {
-    /// Whether it can run, at least under some condition.
+    /// Whether the test can run, at least under some condition.
     pub fn runs(&self) -> bool {
         matches!(self.state, TestState::Live | TestState::Conditional)
     }
 }
 
+/// Something in the source that decides whether the tests under it run.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum TestMarker {
     Skip,
@@ -149,12 +152,12 @@ enum TestMarker {
     Focus,
 }
 
-/// What a language's scanner finds, by token index.
+/// The tests and markers that a language's scanner finds. Positions are token indices.
 #[derive(Default)]
 struct Outline {
     /// In file order.
     tests: Vec<(usize, String)>,
-    marks: Vec<(Range<usize>, TestMarker)>,
+    markers: Vec<(Range<usize>, TestMarker)>,
 }
 
 impl Outline {
@@ -162,18 +165,18 @@ impl Outline {
         self.tests.push((at, name.into()));
     }
 
-    /// Marks every test that starts within `range`.
-    fn mark(&mut self, range: Range<usize>, marks: impl IntoIterator<Item = TestMarker>) {
-        self.marks.extend(marks.into_iter().map(|mark| (range.clone(), mark)));
+    /// Applies `markers` to every test that starts within `range`.
+    fn mark(&mut self, range: Range<usize>, markers: impl IntoIterator<Item = TestMarker>) {
+        self.markers.extend(markers.into_iter().map(|marker| (range.clone(), marker)));
     }
 
     fn resolve(self, code: &Code) -> Vec<Test> {
         let mut marked = vec![[false; 3]; self.tests.len()];
         let first_from = |index: usize| self.tests.partition_point(|(at, _)| *at < index);
-        for (range, mark) in &self.marks {
+        for (range, marker) in &self.markers {
             let covered = marked.get_mut(first_from(range.start)..first_from(range.end));
-            for marks in covered.unwrap_or_default() {
-                marks[*mark as usize] = true;
+            for markers in covered.unwrap_or_default() {
+                markers[*marker as usize] = true;
             }
         }
         let any_focus = marked.iter().any(|[.., focused]| *focused);
@@ -191,7 +194,7 @@ impl Outline {
     }
 }
 
-/// A skip that is certain, or one that depends on something.
+/// `Skip` if the skip is certain, and otherwise `Conditional`.
 fn skip(certain: bool) -> TestMarker {
     if certain { TestMarker::Skip } else { TestMarker::Conditional }
 }
@@ -224,17 +227,17 @@ mod any_language {
     }
 
     #[test]
-    fn a_namesake_that_was_skipped_already_is_not_news() {
+    fn an_already_skipped_test_of_the_same_name_is_not_reported() {
         let lines = |old: &str, new: &str| {
             let (old, new) = (scan("a.test.js", old), scan("a.test.js", new));
             newly_disabled(&old, &new).iter().map(|test| test.line).collect::<Vec<_>>()
         };
-        let (live, off) = ("it('a', f)\n", "it.skip('a', f)\n");
-        assert_eq!(lines(live, &format!("\n{off}")), [2]);
-        assert_eq!(lines(&[live, off].concat(), &[off, live].concat()), [0; 0]);
-        assert_eq!(lines(&[live, off].concat(), off), [0; 0]);
-        assert_eq!(lines(live, &[off, live].concat()), [0; 0]);
-        assert_eq!(lines(&[live, off].concat(), &[off, off].concat()).len(), 1);
+        let (live, disabled) = ("it('a', f)\n", "it.skip('a', f)\n");
+        assert_eq!(lines(live, &format!("\n{disabled}")), [2]);
+        assert_eq!(lines(&[live, disabled].concat(), &[disabled, live].concat()), [0; 0]);
+        assert_eq!(lines(&[live, disabled].concat(), disabled), [0; 0]);
+        assert_eq!(lines(live, &[disabled, live].concat()), [0; 0]);
+        assert_eq!(lines(&[live, disabled].concat(), &[disabled, disabled].concat()).len(), 1);
     }
 
     const PIECES: &str = "it test describe .skip .each def class fn func Test @Test @ #[ #[test] mod do \

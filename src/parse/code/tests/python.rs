@@ -35,11 +35,11 @@ pub fn find(code: &Code, outline: &mut Outline) {
                 }
             }
             "pytestmark" => {
-                let marks = statement.tokens.clone().filter_map(|at| marker(code, at));
+                let markers = statement.tokens.clone().filter_map(|at| marker(code, at));
                 let guarded = classes.is_empty() && statement.indent > 0;
-                outline.mark(scope, marks.map(|it| skip(it == TestMarker::Skip && !guarded)));
+                outline.mark(scope, markers.map(|it| skip(it == TestMarker::Skip && !guarded)));
             }
-            "__test__" if code.reads(start + 1, &["=", "False"]) => {
+            "__test__" if code.has_tokens(start + 1, &["=", "False"]) => {
                 outline.mark(scope, [TestMarker::Skip])
             }
             _ if is_skip_call(code, start) => outline.mark(scope, [skip(statement.indent == 0)]),
@@ -55,7 +55,7 @@ pub fn find(code: &Code, outline: &mut Outline) {
 /// What the word at `at` means as the name of a decorator or a pytest mark.
 fn marker(code: &Code, at: usize) -> Option<TestMarker> {
     let condition_is =
-        |value| code.reads(at + 1, &["(", value]) && matches!(code.at(at + 3), "," | ")");
+        |value| code.has_tokens(at + 1, &["(", value]) && matches!(code.at(at + 3), "," | ")");
     match code.at(at) {
         "skip" | "expectedFailure" => Some(TestMarker::Skip),
         "skipif" | "skipIf" => Some(skip(condition_is("True"))),
@@ -88,7 +88,7 @@ mod tests {
     use super::super::states;
 
     #[test]
-    fn marks_reach_functions_and_classes() {
+    fn markers_reach_functions_and_classes() {
         let text = r#"
 @pytest.mark.parametrize("n", [
     pytest.param(1, marks=pytest.mark.skip),

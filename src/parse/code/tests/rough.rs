@@ -1,6 +1,6 @@
-//! Tests in the languages that have no scanner here, told by how a line begins.
+//! Finds tests by how a line begins, in languages that have no scanner of their own.
 //!
-//! That is enough to count them. It sees no skips.
+//! That is enough to count the tests, but not to see which are skipped.
 
 use super::{Test, TestState};
 

@@ -1,4 +1,4 @@
-//! RSpec and Minitest. A block is known by its indentation, since `end` closes too many things.
+//! RSpec and Minitest. Blocks are found by indentation, since `end` closes too many things.
 
 use super::{Outline, TestMarker, skip};
 use crate::parse::code::lex::{Code, Kind, Statement};
@@ -10,24 +10,24 @@ pub fn find(code: &Code, outline: &mut Outline) {
     let statements = code.statements();
     for (index, statement) in statements.iter().enumerate() {
         let start = statement.tokens.start;
-        let at = if code.reads(start, &["RSpec", "."]) { start + 2 } else { start };
+        let at = if code.has_tokens(start, &["RSpec", "."]) { start + 2 } else { start };
         let (word, prefix) = without_prefix(code.at(at));
         let title = at + 1 + usize::from(code.at(at + 1) == "(");
         let titled = code.is(title, Kind::Literal);
         let has_block =
-            code.level(statement.tokens.clone()).any(|at| matches!(code.at(at), "do" | "{"));
-        let mut marks = Vec::from_iter(prefix);
+            code.top_level(statement.tokens.clone()).any(|at| matches!(code.at(at), "do" | "{"));
+        let mut markers = Vec::from_iter(prefix);
         match word {
             "def" if code.at(at + 1).starts_with("test_") => outline.test(at, code.at(at + 1)),
             "skip" | "pending" if titled && has_block => {
                 outline.test(at, code.unquoted(title));
-                marks.push(TestMarker::Skip);
+                markers.push(TestMarker::Skip);
             }
             _ if EXAMPLES.contains(&word) && titled => {
                 outline.test(at, code.unquoted(title));
-                marks.extend((!has_block).then_some(TestMarker::Skip));
+                markers.extend((!has_block).then_some(TestMarker::Skip));
             }
-            // An example without a title goes by its code.
+            // An example without a title is named after its code.
             _ if EXAMPLES.contains(&word) && matches!(code.at(at + 1), "{" | "do" | "(") => {
                 let body = at + 1..statement.block_end;
                 outline.test(at, body.take(24).map(|at| code.at(at)).collect::<Vec<_>>().join(" "));
@@ -36,13 +36,13 @@ pub fn find(code: &Code, outline: &mut Outline) {
             _ => continue,
         }
         let header = statement.tokens.clone().take_while(|at| !matches!(code.at(*at), "do" | "{"));
-        marks.extend(header.filter_map(|at| metadata(code, at)));
+        markers.extend(header.filter_map(|at| metadata(code, at)));
         if !GROUPS.contains(&word) {
             let below = statements[index + 1..].iter();
             let body = below.take_while(|it| it.tokens.start < statement.block_end);
-            marks.extend(body.enumerate().find_map(|(n, it)| skip_call(code, it, n == 0)));
+            markers.extend(body.enumerate().find_map(|(n, it)| skip_call(code, it, n == 0)));
         }
-        outline.mark(start..statement.block_end, marks);
+        outline.mark(start..statement.block_end, markers);
     }
 }
 
@@ -56,7 +56,7 @@ fn without_prefix(word: &str) -> (&str, Option<TestMarker>) {
     }
 }
 
-/// The mark of metadata such as `, :skip` or `, focus: true` that follows the comma at `comma`.
+/// The marker for metadata such as `, :skip` or `, focus: true` that follows the comma at `comma`.
 fn metadata(code: &Code, comma: usize) -> Option<TestMarker> {
     let (key, certain) = match [0, 1, 2, 3].map(|offset| code.at(comma + offset)) {
         [",", _, ":", "false"] => return None,
@@ -85,7 +85,7 @@ mod tests {
     use super::super::states;
 
     #[test]
-    fn rspec_examples_take_their_groups_marks() {
+    fn rspec_examples_take_their_groups_markers() {
         let text = r#"
 RSpec.describe Cart do
   it "a" do

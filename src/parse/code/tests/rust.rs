@@ -1,4 +1,4 @@
-//! `#[test]` and the attributes that stand in for it.
+//! `#[test]` and similar attributes, such as `#[tokio::test]` and `#[rstest]`.
 
 use super::{Outline, TestMarker, skip};
 use crate::parse::code::lex::Code;
@@ -6,11 +6,11 @@ use crate::parse::code::lex::Code;
 pub fn find(code: &Code, outline: &mut Outline) {
     let mut at = 0;
     while at < code.len() {
-        if code.reads(at, &["#", "!", "["]) && code.tokens[at].indent == Some(0) {
-            outline.mark(0..code.len(), mark(code, at + 3));
+        if code.has_tokens(at, &["#", "!", "["]) && code.tokens[at].indent == Some(0) {
+            outline.mark(0..code.len(), marker(code, at + 3));
         }
         let mut attributes = Vec::new();
-        while code.reads(at, &["#", "["]) {
+        while code.has_tokens(at, &["#", "["]) {
             attributes.push(at + 2);
             at = code.after(at + 1);
         }
@@ -24,7 +24,7 @@ pub fn find(code: &Code, outline: &mut Outline) {
 /// Reads the function or module at `start`, given where each of its attributes begins.
 fn item(code: &Code, start: usize, attributes: &[usize], outline: &mut Outline) {
     let is_qualifier = |at: &usize| matches!(code.at(*at), "pub" | "(" | "async" | "unsafe");
-    let Some(keyword) = code.level(start..code.len()).find(|at| !is_qualifier(at)) else {
+    let Some(keyword) = code.top_level(start..code.len()).find(|at| !is_qualifier(at)) else {
         return;
     };
     let end = match code.at(keyword) {
@@ -35,19 +35,19 @@ fn item(code: &Code, start: usize, attributes: &[usize], outline: &mut Outline) 
         "mod" => code.after(keyword + 2),
         _ => return,
     };
-    outline.mark(keyword..end, attributes.iter().filter_map(|at| mark(code, *at)));
+    outline.mark(keyword..end, attributes.iter().filter_map(|at| marker(code, *at)));
 }
 
 fn makes_test(code: &Code, mut name: usize) -> bool {
-    while code.reads(name + 1, &[":", ":"]) {
+    while code.has_tokens(name + 1, &[":", ":"]) {
         name += 3;
     }
     let name = code.at(name);
     matches!(name, "test" | "rstest" | "proptest" | "test_case") || name.ends_with("_test")
 }
 
-fn mark(code: &Code, name: usize) -> Option<TestMarker> {
-    let says = |texts: &[&str]| code.reads(name + 2, texts);
+fn marker(code: &Code, name: usize) -> Option<TestMarker> {
+    let says = |texts: &[&str]| code.has_tokens(name + 2, texts);
     match code.at(name) {
         "ignore" => Some(TestMarker::Skip),
         "cfg" if says(&["test", ")"]) => None,
