@@ -6,7 +6,7 @@ hook=${0##*/}
 hook=${hook%.legacy}
 theirs=$folder/$hook
 
-# Another tool wrote its hook over this file. A link there only leads back here.
+# A hook that another tool wrote over this file was moved here. A link only leads back to this file.
 guest=${0%/*}.before-ralph-git/$hook
 if [ -x "$guest" ] && [ ! -L "$guest" ]; then
     # A tool that has a hook in both folders runs once.
@@ -14,7 +14,7 @@ if [ -x "$guest" ] && [ ! -L "$guest" ]; then
         { grep -qs call_lefthook "$guest" && grep -qs call_lefthook "$theirs"; }; then
         exec "$guest" "$@"
     fi
-    # Each needs all of the input. The dot keeps its last newline.
+    # Both hooks need all of the input. The dot keeps the input's last newline.
     input=
     case $hook in pre-push | post-rewrite) input=$(cat && echo .) ;; esac
     printf %s "${input%.}" | "$theirs" "$@"

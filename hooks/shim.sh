@@ -8,7 +8,7 @@ probe=--ralph-git-probe
 # This runs four times a commit, so the usual path starts no program but the binary.
 case ${0##*/} in
     "$hook" | "$hook.legacy") theirs=${0%/*}.before-ralph-git/$hook ;;
-    *) theirs= ;; # A renamed copy, which that very hook may be calling.
+    *) theirs= ;; # This is a renamed copy, and the other hook may be what called it.
 esac
 guest=
 case $placement in
@@ -28,7 +28,7 @@ case $placement in
             theirs=$folder/$hook
         else
             theirs=${0%/*}/../../hooks/$hook
-            # There the first shim still stands.
+            # The shim in .git/hooks is still there, so let it do the work.
             if [ "$placement" = standby ] && [ -z "$guest" ] && [ -x "$theirs" ] && [ "${1-}" != "$probe" ]; then
                 exec "$theirs" "$@"
             fi
@@ -49,7 +49,7 @@ for other in "$theirs" "$guest"; do
     fi
 done
 
-# With no editor, a message that still ends in its stamp needs no second one.
+# With no editor, a message that still ends in its stamp does not need stamping again.
 if [ "$hook" = commit-msg ] && [ "${GIT_EDITOR-}" = : ] && [ -f "${1-}" ]; then
     while IFS= read -r line; do last=$line; done <"$1"
     case ${last-} in 'Ralph-Tree: '*) exit 0 ;; esac

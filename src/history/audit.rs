@@ -1,4 +1,5 @@
-//! An audit: what a stretch of history got done, what went wrong in it, and what became of that.
+//! The audit of a range of commits: which stories were finished, what the rules found, and whether
+//! each finding was resolved.
 
 use std::cmp::Reverse;
 use std::sync::Arc;
@@ -15,14 +16,14 @@ use crate::parse::plan::Flag;
 use crate::util::error::{Exit, Result};
 
 pub struct Audit {
-    /// The whole history, whatever the base.
+    /// The whole history, including the commits before the base.
     commit_log: CommitLog,
-    /// An error where the plan or the configuration never parsed.
+    /// An error if the plan or the configuration has never parsed.
     pub status: Result<Status>,
     pub last_green: Option<Oid>,
     pub base: Option<Oid>,
-    /// The base and its ancestors.
-    left_out: FxHashSet<Oid>,
+    /// The base and its ancestors, which the audit leaves out.
+    excluded: FxHashSet<Oid>,
     /// The findings after the base, oldest first.
     pub cases: Vec<AuditFinding>,
     pub is_shallow: bool,
@@ -32,7 +33,7 @@ pub struct Audit {
 pub struct AuditFinding {
     pub finding: Finding,
     pub fate: Resolution,
-    /// It is not over, and later commits have changed its files again.
+    /// The finding is unresolved, and later commits have changed its files again.
     pub is_built_on: bool,
 }
 
@@ -40,30 +41,31 @@ pub struct AuditFinding {
 pub enum Resolution {
     /// An error that halts the loop.
     Unresolved,
-    /// A warning or a note whose change nothing is known to have undone.
+    /// A warning or a note whose change has not been undone, as far as history shows.
     Remains,
-    /// A person's baseline includes it.
+    /// A person accepted the change with a later baseline.
     Accepted,
-    /// Its change was taken back, or what it was about has left the plan.
+    /// The change was reverted, or the story concerned has left the plan.
     Undone,
 }
 
-/// A story, and the commits behind it.
+/// A story, and the commits that worked on it.
 pub struct StoryReport<'a> {
     key: StoryKey,
     pub id: &'a str,
     pub title: &'a str,
     /// The plan's path.
     pub plan: &'a str,
-    /// `None` for one that was done and has since left its plan.
+    /// `None` for a story that was done and has since left its plan.
     pub state: Option<StoryState>,
+    /// The commit that marked the story done.
     pub flip: Option<Oid>,
-    /// Oldest first.
+    /// The story's code commits, oldest first.
     pub work: Vec<Oid>,
 }
 
 impl Audit {
-    /// `at_head` brings in the branch and the working tree, as it does for a status.
+    /// Audits `base..tip`. See [`Status::new`] for `at_head`.
     pub fn new(
         history: &History,
         tip: Option<Oid>,
@@ -72,18 +74,18 @@ impl Audit {
     ) -> Result<Self> {
         let mut commit_log = history.commit_log(tip)?;
         let summary = Arc::clone(&commit_log.summary);
-        let up_to = |commit: Option<Oid>| {
+        let ancestry = |commit: Option<Oid>| {
             commit.map_or_else(|| Ok(FxHashSet::default()), |commit| history.repo.ancestry(commit))
         };
-        let left_out = up_to(base)?;
-        let accepted = up_to(summary.state.baseline().map(|baseline| baseline.commit))?;
+        let excluded = ancestry(base)?;
+        let accepted = ancestry(summary.state.baseline().map(|baseline| baseline.commit))?;
 
         let (mut cases, tip_tree) = (Vec::new(), history.repo.tree_of(tip)?);
         for finding in std::mem::take(&mut commit_log.findings) {
             let is_within = |commits: &FxHashSet<Oid>| {
                 finding.commits.iter().all(|commit| commits.contains(commit))
             };
-            let fate = if is_within(&left_out) {
+            let fate = if is_within(&excluded) {
                 continue;
             } else if finding.severity == Level::Error
                 && summary.unresolved().any(|error| error.is_same_as(&finding))
@@ -98,7 +100,8 @@ impl Audit {
             } else if is_within(&accepted) {
                 Resolution::Accepted
             } else if finding.severity == Level::Error {
-                // Nothing else ends an error. What it restored has been changed again since.
+                // An error ends only by being accepted or undone, so this error was undone and its
+                // files have been changed again since.
                 Resolution::Undone
             } else {
                 Resolution::Remains
@@ -111,7 +114,7 @@ impl Audit {
             last_green: history.last_green(&summary)?,
             status: Status::new(history, summary, at_head),
             base,
-            left_out,
+            excluded,
             cases,
             is_shallow: !history.repo.boundary().is_empty(),
         })
@@ -121,7 +124,7 @@ impl Audit {
         if self.count(Level::Error) > 0 { Exit::Refused } else { Exit::Fine }
     }
 
-    /// At the tip.
+    /// The state at the tip.
     pub fn state(&self) -> &State {
         &self.commit_log.summary.state
     }
@@ -132,7 +135,7 @@ impl Audit {
     }
 
     fn covers(&self, commit: Oid) -> bool {
-        !self.left_out.contains(&commit)
+        !self.excluded.contains(&commit)
     }
 
     /// The commits after the base, parents before children.
@@ -140,65 +143,69 @@ impl Audit {
         self.commit_log.entries.iter().filter(|entry| self.covers(entry.commit))
     }
 
-    /// Any commit up to the tip.
+    /// Looks up any commit up to the tip, even a commit before the base.
     pub fn entry(&self, commit: Oid) -> Option<&Entry> {
         self.commit_log.entries.iter().rfind(|entry| entry.commit == commit)
     }
 
     /// The iterations after the base, oldest first.
     pub fn iterations(&self) -> Vec<IterationCommits<'_>> {
-        let mut rounds = self.commit_log.iterations();
-        rounds.retain_mut(|round| {
-            round.entries.retain(|entry| self.covers(entry.commit));
-            !round.entries.is_empty()
+        let mut iterations = self.commit_log.iterations();
+        iterations.retain_mut(|iteration| {
+            iteration.entries.retain(|entry| self.covers(entry.commit));
+            !iteration.entries.is_empty()
         });
-        rounds
+        iterations
     }
 
-    /// The stories that were flipped after the base and not reopened, in that order. Those of
-    /// earlier sprints are among them.
+    /// The stories that were marked done after the base and not reopened, in the order in which
+    /// they were finished. This includes the stories of earlier sprints.
     pub fn finished(&self) -> Vec<StoryReport<'_>> {
         let mut live: FxHashMap<_, _> = self
             .state()
             .plans
             .values()
-            .flat_map(|tracked| self.accounts(tracked))
-            .map(|account| (account.key, account))
+            .flat_map(|tracked| self.story_reports(tracked))
+            .map(|report| (report.key, report))
             .collect();
         let mut finished_stories: Vec<_> = self
             .commit_log
             .finished_stories
             .values()
-            .filter(|finish| self.covers(finish.flip))
+            .filter(|finished| self.covers(finished.flip))
             .collect();
-        finished_stories.sort_by_key(|finish| finish.order);
-        let accounts = finished_stories.into_iter().map(|finish| {
-            live.remove(&finish.key).unwrap_or_else(|| StoryReport {
-                key: finish.key,
-                id: &finish.id,
-                title: &finish.title,
-                plan: &finish.plan,
+        finished_stories.sort_by_key(|finished| finished.order);
+        let reports = finished_stories.into_iter().map(|finished| {
+            live.remove(&finished.key).unwrap_or_else(|| StoryReport {
+                key: finished.key,
+                id: &finished.id,
+                title: &finished.title,
+                plan: &finished.plan,
                 state: None,
-                flip: Some(finish.flip),
-                work: finish.work.clone(),
+                flip: Some(finished.flip),
+                work: finished.work.clone(),
             })
         });
-        accounts.filter(|account| account.flip.is_some_and(|flip| self.covers(flip))).collect()
+        reports.filter(|report| report.flip.is_some_and(|flip| self.covers(flip))).collect()
     }
 
-    /// The rest of today's plan: what is not done, and what arrived done after the base.
+    /// The rest of the current plan: stories that are not done, and stories that were added after
+    /// the base with their flag already set.
     pub fn other_stories(&self) -> Vec<StoryReport<'_>> {
         let Some(tracked) = self.plan() else { return Vec::new() };
-        let stories = self.accounts(tracked).zip(tracked.stories());
+        let stories = self.story_reports(tracked).zip(tracked.stories());
         stories
             .filter(|(_, (story, record))| {
                 story.flag != Flag::Done || (record.flip.is_none() && self.covers(record.added_in))
             })
-            .map(|(account, _)| account)
+            .map(|(report, _)| report)
             .collect()
     }
 
-    fn accounts<'a>(&'a self, tracked: &'a TrackedPlan) -> impl Iterator<Item = StoryReport<'a>> {
+    fn story_reports<'a>(
+        &'a self,
+        tracked: &'a TrackedPlan,
+    ) -> impl Iterator<Item = StoryReport<'a>> {
         tracked.stories().map(|(story, record)| StoryReport {
             key: record.key,
             id: &story.id,
@@ -211,11 +218,11 @@ impl Audit {
     }
 
     pub fn count(&self, severity: Level) -> usize {
-        self.cases.iter().filter(|case| case.finding.severity == severity).count()
+        self.cases.iter().filter(|it| it.finding.severity == severity).count()
     }
 
-    /// The findings as a reader wants them: errors that hold, other errors, warnings, notes.
-    /// Within each, what is not over comes first, then the longest, then the newest.
+    /// The findings, most important first: unresolved errors, other errors, warnings, notes. Ties
+    /// go to the unresolved finding, then to the finding with more commits, then to the newest.
     pub fn ranked(&self) -> Vec<&AuditFinding> {
         let mut ranked: Vec<_> = self.cases.iter().rev().collect();
         ranked.sort_by_key(|AuditFinding { finding, fate, .. }| {
@@ -224,7 +231,8 @@ impl Audit {
         ranked
     }
 
-    /// The errors that halt the loop from before the base, and so are not among the cases.
+    /// Counts the unresolved errors from before the base. They halt the loop, although the audit
+    /// does not list them.
     pub fn unresolved_earlier(&self) -> usize {
         let is_earlier = |error: &&Finding| !error.commits.iter().any(|&id| self.covers(id));
         self.commit_log.summary.unresolved().filter(is_earlier).count()
@@ -232,6 +240,7 @@ impl Audit {
 }
 
 impl Resolution {
+    /// Whether the finding needs no more attention.
     pub fn is_over(self) -> bool {
         matches!(self, Self::Accepted | Self::Undone)
     }
@@ -242,12 +251,14 @@ impl StoryReport<'_> {
         self.state.is_none_or(StoryState::is_done)
     }
 
-    /// Its work, and then its flip where that is a commit of its own.
+    /// The story's code commits, followed by the commit that marked it done if that is a separate
+    /// commit.
     pub fn commits(&self) -> impl Iterator<Item = Oid> {
         self.work.iter().copied().chain(self.flip.filter(|flip| !self.work.contains(flip)))
     }
 }
 
+/// Whether any of the finding's files has changed between its last commit and the tip.
 fn is_built_on(repo: &Repo, finding: &Finding, tip_tree: Oid) -> Result<bool> {
     let tree = repo.tree_of(finding.commits.last().copied())?;
     for path in &finding.files {

@@ -1,6 +1,6 @@
-//! Reading a repository's history. Nothing here changes a repository or runs a command that it names.
+//! Reading a repository's history. Nothing here changes the repository or runs a gate.
 //!
-//! `state` works out what is true at each commit, `rules` looks for trouble in each commit's
+//! `state` works out what is true at each commit, `rules` looks for problems in each commit's
 //! change, and `walk` drives both from the first commit to the last. `status` and `audit` sum up
 //! the result. A new rule goes in `rules/`.
 

@@ -5,6 +5,7 @@
 
 pub mod archive;
 pub mod commit;
+pub mod discover;
 pub mod hook;
 pub mod install;
 pub mod journal;

@@ -2,26 +2,23 @@
 
 use chrono::Local;
 
-use crate::git::{self, Repo};
+use crate::git::Repo;
 use crate::history::walk::History;
-use crate::ops::worktree;
-use crate::parse::config::Config;
+use crate::ops::{discover, worktree};
 use crate::parse::plan::{Edit, Flag, NewStory, Plan, Story};
 use crate::parse::progress::Entry;
 use crate::parse::{plan, progress};
 use crate::util::error::{Error, Result};
-use crate::util::text;
+use crate::util::{files, text};
 
-const NEW_PLAN: &str = "prd.json";
-const NEW_LOG: &str = "progress.txt";
-
-/// Edits gather here, and reach the disk and the index together in [`PlanFiles::save`].
+/// The plan and the log. Edits are kept in memory until [`PlanFiles::save`] writes and stages them.
 pub struct PlanFiles<'a> {
     repo: &'a Repo,
     pub plan: EditedFile,
     pub log: EditedFile,
 }
 
+/// A working-tree file, with the edits made to it so far.
 pub struct EditedFile {
     pub path: String,
     /// `None` while there is no such file.
@@ -40,44 +37,15 @@ impl EditedFile {
 }
 
 impl<'a> PlanFiles<'a> {
-    /// Finds the files as `status` does, and else among those that are not committed yet.
+    /// Reads the plan and the log. Either file may not exist yet.
     pub fn open(history: &History<'a>, named_plan: Option<String>) -> Result<Self> {
         let repo = history.repo;
-        let root = repo.root()?;
         let summary = history.summary(repo.head()?)?;
-        let state = &summary.state;
-        let working = match state.baseline() {
-            Some(_) => Config::default(),
-            None => Config::from_working_tree(repo)?.unwrap_or_default(),
-        };
-        let exists = |path: &String| git::on_disk(root, path).is_file();
-        let committed = state
-            .plan(repo.branch()?.as_deref())
-            .map(|tracked| tracked.path.clone())
-            .filter(exists);
-        let visible = repo.visible_files()?;
-        let uncommitted = || {
-            visible
-                .iter()
-                .filter(|path| plan::is_candidate(path) && exists(path))
-                .min_by_key(|path| path.len())
-        };
-        let plan = named_plan.or(working.plan).or(committed).or_else(|| state.named_plan.clone());
-        let plan = plan.or_else(|| uncommitted().cloned()).unwrap_or(NEW_PLAN.into());
-
-        let beside = plan
-            .rsplit_once('/')
-            .map_or(NEW_LOG.into(), |(folder, _)| format!("{folder}/{NEW_LOG}"));
-        let logs = visible
-            .iter()
-            .filter(|path| progress::is_candidate(path) && exists(path))
-            .map(String::as_str);
-        let found = progress::pick(Some(&plan), logs).map(str::to_owned);
-        let log = working.progress.or_else(|| state.named_log.clone()).or(found).unwrap_or(beside);
+        let paths = discover::paths_to_edit(repo, &summary.state, named_plan)?;
         Ok(Self {
             repo,
-            plan: EditedFile::open(repo, plan, plan::SIZE_LIMIT)?,
-            log: EditedFile::open(repo, log, progress::SIZE_LIMIT)?,
+            plan: EditedFile::open(repo, paths.plan, plan::SIZE_LIMIT)?,
+            log: EditedFile::open(repo, paths.log, progress::SIZE_LIMIT)?,
         })
     }
 
@@ -97,7 +65,7 @@ impl<'a> PlanFiles<'a> {
         })
     }
 
-    /// Sets a story's flag and logs that. Gives the story as it was.
+    /// Sets a story's flag and adds a log entry. Returns the story as it was before.
     pub fn set_flag(&mut self, id: &str, flag: Flag, remark: Option<&str>) -> Result<Story> {
         let plan = self.read_plan()?;
         let index = plan.find(id)?;
@@ -116,17 +84,17 @@ impl<'a> PlanFiles<'a> {
             self.edit(&edit)?;
         }
         if story.flag != flag || remark.is_some() {
-            self.log_if_kept(&Entry {
+            self.append_if_log_exists(&Entry {
                 lines: remark.into_iter().map(str::to_owned).collect(),
                 ..entry
             });
         }
-        // A flag that was set by hand is staged all the same.
+        // Stage the plan even if the flag had already been set by hand.
         self.plan.is_edited = true;
         Ok(story.clone())
     }
 
-    /// Adds stories, starting a plan if there is none, and gives them as the plan now has them.
+    /// Adds stories, starting a plan if there is none. Returns them as the plan now has them.
     pub fn add(&mut self, stories: Vec<NewStory>) -> Result<Vec<Story>> {
         if stories.is_empty() {
             return Ok(Vec::new());
@@ -142,17 +110,19 @@ impl<'a> PlanFiles<'a> {
             .filter(|story| story.1.is_none())
             .map(|story| story.0)
             .collect();
-        // An id in the log would pass for the entry that the story gets when it is done.
+        // Name no ids, or this note would be mistaken for a story's own entry when it is done.
         let remark = format!("Added {} to the plan.", text::count(added.len(), "story"));
-        self.log_if_kept(&Entry::note(&remark, Local::now()));
+        self.append_if_log_exists(&Entry::note(&remark, Local::now()));
         Ok(added)
     }
 
+    /// Parses the plan, starting an empty plan if there is no file.
     pub fn plan_or_blank(&mut self) -> Result<Plan> {
         self.plan.bytes.get_or_insert_with(|| plan::blank(&self.plan.path));
         self.read_plan()
     }
 
+    /// Adds a note or a pinned lesson to the log, starting a log if there is none.
     pub fn note(&mut self, words: &str, is_pinned: bool) {
         let log = self.log.bytes.as_deref().unwrap_or(b"# Progress\n");
         self.log.set(match is_pinned {
@@ -161,7 +131,7 @@ impl<'a> PlanFiles<'a> {
         });
     }
 
-    /// Writes and stages what was edited, and gives the paths that it staged.
+    /// Writes and stages the edited files, and returns the staged paths.
     pub fn save(self, command: &str) -> Result<Vec<String>> {
         let edited = [self.plan, self.log].into_iter().filter(|file| file.is_edited);
         let files: Vec<_> = edited.filter_map(|file| Some((file.path, file.bytes?))).collect();
@@ -171,16 +141,16 @@ impl<'a> PlanFiles<'a> {
                 staged.push(path.clone());
             }
         }
-        let as_it_is = |(path, _): &(String, _)| self.repo.working_file(path, usize::MAX);
-        let earlier = files.iter().map(as_it_is).collect::<Result<Vec<_>>>()?;
+        let read_current = |(path, _): &(String, _)| self.repo.working_file(path, usize::MAX);
+        let earlier = files.iter().map(read_current).collect::<Result<Vec<_>>>()?;
         let saved = worktree::write_working(self.repo, &files, command)
             .and_then(|()| self.repo.index().add(staged.iter().map(String::as_str)));
         if saved.is_err() {
-            // Or the next try would make the edit a second time.
+            // Roll back, or a retry would make the same edit twice.
             for ((path, _), earlier) in files.iter().zip(earlier) {
                 match earlier {
                     Some(bytes) => self.repo.write_working_file(path, &bytes).ok(),
-                    None => crate::util::files::remove(&self.repo.working_path(path)?).ok(),
+                    None => files::remove(&self.repo.working_path(path)?).ok(),
                 };
             }
         }
@@ -194,7 +164,7 @@ impl<'a> PlanFiles<'a> {
         Ok(())
     }
 
-    fn log_if_kept(&mut self, entry: &Entry) {
+    fn append_if_log_exists(&mut self, entry: &Entry) {
         if let Some(log) = &self.log.bytes {
             self.log.set(progress::append(log, entry));
         }

@@ -1,4 +1,4 @@
-//! All that is known at one commit.
+//! Everything that is known at one commit.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -20,12 +20,14 @@ pub struct State {
     pub tree: Option<Oid>,
     /// The length of the longest path from a root.
     pub depth: u64,
-    /// The configuration file as this commit has it, which need not be the judge.
+    /// The configuration file in this commit, which may differ from the trusted configuration.
     pub config_file: Option<Oid>,
-    /// Oldest first. A later one may yet be taken back.
+    /// Every baseline, oldest first. Earlier baselines are kept because a later one may be
+    /// reverted.
     pub(super) baselines: Vec<Arc<Baseline>>,
-    /// The `when` files that have existed.
-    pub(super) woken: BTreeSet<String>,
+    /// The gates' `when` files that have existed in this commit or an ancestor.
+    pub(super) seen_when_files: BTreeSet<String>,
+    /// The reverted commits.
     pub(super) reversals: Arc<BTreeMap<Oid, Reversal>>,
     /// The plan that the configuration or the command line names.
     pub named_plan: Option<String>,
@@ -34,17 +36,18 @@ pub struct State {
     pub plans: BTreeMap<String, Arc<TrackedPlan>>,
     /// Every file that could be a progress log.
     pub(super) logs: Arc<BTreeMap<String, Oid>>,
-    /// The latest code commit, if it named no story and no flip has claimed it.
+    /// The latest code commit, if it named no story and has not been credited to a story since.
     pub(super) loose_work: Option<Work>,
     pub iteration: Iteration,
     pub gate_status: GateStatus,
 }
 
-/// How a commit was taken back.
+/// How a commit was reverted.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Reversal {
     pub by: Oid,
-    /// By `Ralph-Reverts`. The sentence that `git revert` writes unseats no baseline.
+    /// Whether a `Ralph-Reverts` trailer did it. The line that `git revert` writes is not enough to
+    /// cancel a baseline.
     pub stamped: bool,
 }
 
@@ -55,17 +58,19 @@ impl State {
     }
 
     pub(super) fn baseline_index(&self) -> Option<usize> {
-        // The first added the configuration. It is no override, so it cannot count for nothing.
-        let stands = |&index: &usize| index == 0 || !self.is_voided(self.baselines[index].commit);
-        (0..self.baselines.len()).rfind(stands)
+        // The first baseline added the configuration. It is not an override, so no revert cancels
+        // it.
+        let is_in_force =
+            |&index: &usize| index == 0 || !self.is_voided(self.baselines[index].commit);
+        (0..self.baselines.len()).rfind(is_in_force)
     }
 
-    /// Whether a later commit took this one back, by `git revert` or by `Ralph-Reverts`.
+    /// Whether a later commit reverted `commit`, by `git revert` or by `Ralph-Reverts`.
     pub fn is_reverted(&self, commit: Oid) -> bool {
         self.reversals.contains_key(&commit)
     }
 
-    /// Whether a later `Ralph-Reverts` names this commit, so that its stamp counts for nothing.
+    /// Whether a later `Ralph-Reverts` names `commit`, so that its stamp is ignored.
     pub fn is_voided(&self, commit: Oid) -> bool {
         self.reversals.get(&commit).is_some_and(|reversal| reversal.stamped)
     }
@@ -81,21 +86,22 @@ impl State {
         self.baselines.iter().skip(1).any(|baseline| baseline.commit == commit)
     }
 
-    /// The commits that took others back, and still do.
+    /// The commits that revert others, and have not been reverted themselves.
     pub fn reverters(&self) -> BTreeSet<Oid> {
         self.reversals.values().map(|reversal| reversal.by).collect()
     }
 
-    /// Whether the latest code commit named no story, so that the next flip would claim it.
+    /// Whether the latest code commit named no story, so that the next story to be marked done
+    /// would be credited with it.
     pub fn has_loose_work(&self) -> bool {
         self.loose_work.is_some()
     }
 
+    /// The gates that are not waiting for their `when` file.
     pub fn active_gates<'a>(&self, config: &'a Config) -> impl Iterator<Item = &'a Gate> {
-        config
-            .gates
-            .iter()
-            .filter(|gate| gate.when.as_ref().is_none_or(|file| self.woken.contains(file)))
+        config.gates.iter().filter(|gate| {
+            gate.when.as_ref().is_none_or(|file| self.seen_when_files.contains(file))
+        })
     }
 
     /// The plan that the loop works on: the named one, else the best fit for `branch`, else the
@@ -110,18 +116,19 @@ impl State {
                 self.plans.get(named).or_else(moved)
             }
             None if self.plans.len() == 1 => self.plans.values().next(),
-            None => tracked_plans.max_by_key(|tracked| tracked.claim(branch)),
+            None => tracked_plans.max_by_key(|tracked| tracked.rank(branch)),
         }
     }
 
-    /// The plans whose flips the gates answer for: the named one, or else all that are worked on.
+    /// The plans in which marking a story done needs the gates to pass: the named plan, or else
+    /// every plan that is worked on.
     pub fn gated_plans(&self) -> Vec<&Arc<TrackedPlan>> {
         match self.named_plan {
             Some(_) => self.plan(None).into_iter().collect(),
             None => {
                 let main = self.plan(None).map(|tracked| &tracked.path);
                 let counts = |tracked: &&Arc<TrackedPlan>| {
-                    Some(&tracked.path) == main || !tracked.is_inert()
+                    Some(&tracked.path) == main || !tracked.was_added_done()
                 };
                 self.plans.values().filter(|tracked| tracked.has_parsed).filter(counts).collect()
             }
@@ -133,19 +140,19 @@ impl State {
         self.plans.values().find_map(|tracked| tracked.find(key))
     }
 
-    /// The path and content of the log that goes with a plan.
+    /// The path and blob of the log that goes with a plan.
     pub fn log(&self, plan: Option<&str>) -> Option<(&str, Oid)> {
         let found = || progress::pick(plan, self.logs.keys().map(String::as_str));
         let (path, &blob) = self.logs.get_key_value(self.named_log.as_deref().or_else(found)?)?;
         Some((path, blob))
     }
 
-    /// A story's code commits that have not been taken back, oldest first.
+    /// A story's code commits that have not been reverted, oldest first.
     pub fn work(&self, record: &StoryRecord) -> impl Iterator<Item = Oid> {
         record.work.iter().copied().filter(|&commit| !self.is_reverted(commit))
     }
 
-    /// Whether work or a check stands behind a story.
+    /// Whether a story has a check or at least one code commit.
     pub fn is_backed(&self, story: &Story, record: &StoryRecord) -> bool {
         story.check.is_some() || self.work(record).next().is_some()
     }
@@ -164,12 +171,13 @@ impl State {
         }
     }
 
-    /// What the parents of a merge know together. Plans and logs follow the merged tree instead.
+    /// Combines the states of a merge's parents. Plans and logs are left as the first parent has
+    /// them, and are later updated from the merged tree.
     pub(super) fn joined(parents: &[&Self]) -> Self {
         let mut joined = parents.first().copied().cloned().unwrap_or_default();
         for other in parents.iter().skip(1) {
             joined.depth = joined.depth.max(other.depth);
-            joined.woken.extend(other.woken.iter().cloned());
+            joined.seen_when_files.extend(other.seen_when_files.iter().cloned());
             if !Arc::ptr_eq(&joined.reversals, &other.reversals) {
                 Arc::make_mut(&mut joined.reversals).extend(other.reversals.iter());
             }
@@ -180,7 +188,8 @@ impl State {
         joined
     }
 
-    /// Records that `by` takes `commits` back. Taking back a revert restores what it took.
+    /// Records that `by` reverts `commits`. Reverting a revert restores the commits that it
+    /// reverted.
     pub(super) fn record_reverts(&mut self, commits: &[Oid], by: Oid, stamped: bool) {
         for &commit in commits {
             let reversals = Arc::make_mut(&mut self.reversals);

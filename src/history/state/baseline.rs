@@ -1,4 +1,4 @@
-//! The last commit that a person accepted, and the judge that it set.
+//! The baseline: the last commit that a person accepted, and the configuration trusted since then.
 
 use std::sync::Arc;
 
@@ -15,13 +15,14 @@ pub struct Baseline {
     pub commit: Oid,
     pub tree: Oid,
     time: i64,
-    /// The accepted configuration: the baseline's own, or a stamped one that only added gates.
+    /// The blob of the accepted configuration. This is the baseline's own version, or a later
+    /// stamped version that only added gates.
     pub config: Oid,
     /// A commit that has that version.
     pub config_from: Oid,
     /// The versions of `config` before gates were added, each with its commit.
     earlier_configs: Vec<(Oid, Oid)>,
-    /// Versions that nobody accepted. Their new gates judge too, until `config` is restored.
+    /// Later versions that nobody accepted. Their new gates apply too, until `config` is restored.
     pub(super) later_configs: Vec<Oid>,
     /// Each time that a ratchet reached a new best.
     best_values: Vec<BestValue>,
@@ -39,11 +40,9 @@ impl State {
     pub fn best_value(&self, gate: &Gate) -> Option<f64> {
         let metric = gate.metric.as_ref()?;
         let best_values = self.baseline()?.best_values.iter();
-        let summary = best_values.filter(|best_value| {
-            best_value.gate == gate.name && !self.is_voided(best_value.commit)
-        });
-        summary
-            .map(|best_value| best_value.value)
+        best_values
+            .filter(|best| best.gate == gate.name && !self.is_voided(best.commit))
+            .map(|best| best.value)
             .reduce(|best, value| if metric.gain(value, best) > 0.0 { value } else { best })
     }
 
@@ -59,8 +58,8 @@ impl State {
         }
     }
 
-    /// A gate goes with the commit that added it, when that is taken back.
-    fn drop_annulled_gates(&mut self) {
+    /// Drops the gates that were added by a commit which a `Ralph-Reverts` has since named.
+    fn drop_reverted_gates(&mut self) {
         while self.baseline().is_some_and(|baseline| self.is_voided(baseline.config_from))
             && let Some(baseline) = self.baseline_mut()
             && let Some(earlier) = baseline.earlier_configs.pop()
@@ -75,26 +74,26 @@ impl State {
 }
 
 impl Timeline<'_> {
-    /// Brings the baseline up to `commit`, and tells whether that commit is a new one.
+    /// Brings the baseline up to `commit`. Returns whether that commit starts a new baseline, or is
+    /// an override that removes the configuration.
     pub(super) fn follow_baseline(
         &self,
         state: &mut State,
         commit: &Commit,
         stamp: &Stamp,
     ) -> Result<bool> {
-        state.drop_annulled_gates();
+        state.drop_reverted_gates();
         let overrides = stamp.overridden.is_some() && !stamp.in_loop();
         let Some(blob) = state.config_file else {
-            let retired = overrides && !state.baselines.is_empty();
-            if retired {
+            let removes_config = overrides && !state.baselines.is_empty();
+            if removes_config {
                 state.baselines.clear();
             }
-            return Ok(retired);
+            return Ok(removes_config);
         };
-        // A file that does not parse can judge nothing.
+        // A configuration that does not parse cannot become the trusted one.
         let Ok(config) = self.config(blob) else { return Ok(false) };
         let Some(baseline) = state.baseline().filter(|_| !overrides) else {
-            let (later_configs, best_values) = (Vec::new(), Vec::new());
             let (commit, tree, time) = (commit.id, commit.tree, commit.time);
             state.baselines.push(Arc::new(Baseline {
                 commit,
@@ -103,8 +102,8 @@ impl Timeline<'_> {
                 config: blob,
                 config_from: commit,
                 earlier_configs: Vec::new(),
-                later_configs,
-                best_values,
+                later_configs: Vec::new(),
+                best_values: Vec::new(),
             }));
             return Ok(true);
         };
@@ -130,7 +129,8 @@ impl Timeline<'_> {
     }
 }
 
-/// Merges two branches' baselines. The latest governs, with the gates and marks of both sides.
+/// Merges two branches' baselines, and the later baseline wins. If both branches have the same
+/// baseline, the result has the gates and best values of both.
 pub(super) fn join(ours: &mut Vec<Arc<Baseline>>, theirs: &[Arc<Baseline>]) {
     let has = |stack: &[Arc<Baseline>], top: &Baseline| {
         stack.iter().any(|known| known.commit == top.commit)

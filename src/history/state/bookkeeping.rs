@@ -13,8 +13,8 @@ pub struct Bookkeeping {
 }
 
 impl Bookkeeping {
-    /// What counts as bookkeeping in any of `states`, so that a plan which a commit adds, moves
-    /// or deletes counts on both sides of it.
+    /// The files that are bookkeeping in any of `states`. Given the states before and after a
+    /// commit, this includes a plan that the commit adds, moves or deletes.
     pub fn new(config: &Config, states: &[&State]) -> Self {
         let mut files: Vec<String> = config.plan.iter().chain(&config.progress).cloned().collect();
         for state in states {
@@ -44,7 +44,8 @@ impl Bookkeeping {
         Self { files: self.files.clone(), globs: Globs::default() }
     }
 
-    /// What a story's check is taken not to read: the plan and the log, unless it names them.
+    /// The files that a story's check is assumed not to read: the plan and the log, unless
+    /// `command` names them.
     #[must_use]
     pub fn unread_by_check(&self, command: &str) -> Self {
         let mut unread = self.without_globs();

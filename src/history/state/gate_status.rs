@@ -11,12 +11,13 @@ use crate::parse::stamp::{Results, check_name};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct GateStatus {
-    /// The results for this code. Bookkeeping hands them on.
+    /// The gate and check results for this code. A bookkeeping commit inherits them from its
+    /// parent.
     pub results: Results,
     pub metrics: Vec<(String, f64)>,
     /// Whether a valid stamp covers this code and these flags.
     pub is_stamped: bool,
-    /// The first commit of the work that no valid stamp has followed.
+    /// The first commit of the work that no valid stamp covers yet.
     pub unstamped_since: Option<Oid>,
     /// The latest commit with a valid stamp.
     pub last_valid: Option<Oid>,
@@ -24,10 +25,10 @@ pub struct GateStatus {
 
 impl Step<'_> {
     pub(super) fn update_gate_status(&mut self, parents: &[&State]) {
-        let twin = parents.iter().find(|parent| parent.tree == Some(self.commit.tree));
+        let same_tree = parents.iter().find(|parent| parent.tree == Some(self.commit.tree));
         let mut gate_status =
-            twin.map_or(&self.before.gate_status, |twin| &twin.gate_status).clone();
-        if self.needs_gates && (twin.is_none() || self.is_baseline) {
+            same_tree.map_or(&self.before.gate_status, |parent| &parent.gate_status).clone();
+        if self.needs_gates && (same_tree.is_none() || self.is_baseline) {
             let unstamped_since = gate_status.unstamped_since.or(Some(self.commit.id));
             gate_status = GateStatus {
                 unstamped_since,
@@ -35,14 +36,15 @@ impl Step<'_> {
                 ..GateStatus::default()
             };
         } else if !self.plans.is_empty() {
-            // A check's pass must not go to another story that takes its id or its place.
+            // A check's pass must not carry over to another story that takes the same id or
+            // position.
             let (before, after) = (checks(self.before), checks(&self.after));
-            let stands =
+            let is_unchanged =
                 |name: &str| after.iter().any(|check| check.0 == name && before.contains(check));
             gate_status
                 .results
                 .0
-                .retain(|(name, _)| !name.starts_with(&check_name("")) || stands(name));
+                .retain(|(name, _)| !name.starts_with(&check_name("")) || is_unchanged(name));
         }
         if let Some(results) = self.stamp.results.as_ref().filter(|results| !results.0.is_empty())
             && self.stamp.is_for(self.commit.tree)
@@ -60,7 +62,7 @@ impl Step<'_> {
             gate_status.unstamped_since = (!gate_status.is_stamped)
                 .then(|| gate_status.unstamped_since.unwrap_or(self.commit.id));
         }
-        // An override that a rebase carried onto other code has accepted none of that code.
+        // An override that was rebased onto other code does not accept that code.
         let accepts = self.before.baseline().is_none() || self.stamp.is_for(self.commit.tree);
         if self.is_baseline && accepts {
             gate_status.unstamped_since = None;
@@ -69,15 +71,18 @@ impl Step<'_> {
     }
 }
 
+/// The name and command of each story's check.
 fn checks(state: &State) -> Vec<(String, &str)> {
     let stories = state.gated_plans().into_iter().flat_map(|tracked| &tracked.plan.stories);
     stories.filter_map(|story| Some((check_name(&story.id), story.check.as_deref()?))).collect()
 }
 
-/// Tells whether `results` have a word for every check that was due.
+/// Records which done stories `results` cover. Returns whether there is a result for every check
+/// that had to run.
 fn mark_flips_gated(state: &mut State, results: &Results) -> bool {
-    let governed: Vec<_> = state.gated_plans().iter().map(|tracked| tracked.path.clone()).collect();
-    let mut is_whole = true;
+    let gated_paths: Vec<_> =
+        state.gated_plans().iter().map(|tracked| tracked.path.clone()).collect();
+    let mut is_complete = true;
     for tracked in state.plans.values_mut() {
         for index in 0..tracked.records.len() {
             let (story, record) = tracked.story(index);
@@ -88,9 +93,9 @@ fn mark_flips_gated(state: &mut State, results: &Results) -> bool {
             let is_missing = |name: &String| results.0.iter().all(|result| result.0 != *name);
             if record.awaits_stamp
                 && check.as_ref().is_some_and(is_missing)
-                && governed.contains(&tracked.path)
+                && gated_paths.contains(&tracked.path)
             {
-                is_whole = false;
+                is_complete = false;
                 continue;
             }
             let is_gated = check.is_none_or(|name| results.passed(&name));
@@ -100,5 +105,5 @@ fn mark_flips_gated(state: &mut State, results: &Results) -> bool {
             }
         }
     }
-    is_whole
+    is_complete
 }

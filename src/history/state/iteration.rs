@@ -5,20 +5,27 @@ use serde::{Deserialize, Serialize};
 use crate::git::Oid;
 use crate::parse::stamp::Stamp;
 
+/// The iteration that a commit belongs to.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Iteration {
-    /// 0 before the plan's first commit.
+    /// The iteration's number, which is 0 before the plan's first commit.
     pub number: u32,
-    /// Its first commit. Two branches may use one number, but never one start.
+    /// The iteration's first commit. This identifies it, since two branches may use the same
+    /// number.
     pub start: Option<Oid>,
-    /// The number in the last stamp. `None` in a history with no stamps, numbered as it is read.
+    /// The number in the last stamp. `None` in a history with no stamps, whose iterations are
+    /// numbered as they are read.
     pub last_stamped: Option<u32>,
+    /// The agent context that the last stamp names.
     context: Option<String>,
+    /// Whether the last commit changed code. Bookkeeping straight after code stays in its
+    /// iteration.
     after_code: bool,
 }
 
 impl Iteration {
-    /// The latest iteration. Unstamped work after a stamp has no number until it is sealed.
+    /// The latest iteration's number. Unstamped work after a stamp has no number until a later
+    /// commit stamps it.
     pub fn label(&self) -> u32 {
         self.last_stamped.unwrap_or(self.number)
     }
@@ -33,12 +40,12 @@ impl Iteration {
         }
     }
 
-    /// `begun` tells whether there is a plan or a baseline yet.
-    pub(super) fn advance(&mut self, commit: Oid, stamp: &Stamp, has_code: bool, begun: bool) {
+    /// Moves on to `commit`. `has_begun` says whether there is a plan or a baseline yet.
+    pub(super) fn advance(&mut self, commit: Oid, stamp: &Stamp, has_code: bool, has_begun: bool) {
         let number = match (stamp.iteration, self.last_stamped) {
             (Some(label), _) => label,
             (None, Some(_)) => self.next_label(None, has_code),
-            (None, None) if self.number == 0 => u32::from(begun),
+            (None, None) if self.number == 0 => u32::from(has_begun),
             (None, None) => self.number + u32::from(has_code || !self.after_code),
         };
         let is_first_stamp = stamp.iteration.is_some() && self.last_stamped.is_none();
@@ -53,6 +60,7 @@ impl Iteration {
         self.after_code = has_code;
     }
 
+    /// Combines two parents of a merge, keeping the later iteration.
     pub(super) fn join(&mut self, other: &Self) {
         if other.last_stamped > self.last_stamped {
             self.context.clone_from(&other.context);

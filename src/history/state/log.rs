@@ -1,4 +1,4 @@
-//! Which flips the progress log has heard of.
+//! Tracking which done stories still lack an entry in the progress log.
 
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
@@ -13,13 +13,14 @@ use crate::parse::stamp::Action;
 use crate::util::error::Result;
 
 impl Step<'_> {
-    /// Marks the flips that the log is silent about, and clears those that it has caught up with.
+    /// Sets `entry_due` on each newly done story that has no log entry, and clears it once the log
+    /// gains an entry.
     pub(super) fn follow_log(&mut self) -> Result<()> {
-        let is_governed = self.after.baseline().is_some() && !self.is_baseline;
-        if !is_governed && !self.is_staged() {
+        let is_after_baseline = self.after.baseline().is_some() && !self.is_baseline;
+        if !is_after_baseline && !self.is_staged() {
             return Ok(());
         }
-        // An undo puts the log back as it was, so a story's earlier entry speaks for it again.
+        // An undo restores the old log, so a story's earlier entry counts again.
         let is_undo = self.stamp.action == Some(Action::Undo);
         let is_merge = self.is_merge();
         let paths: Vec<_> =
@@ -35,11 +36,14 @@ impl Step<'_> {
                 if !(is_flip || (record.entry_due && now != before)) {
                     continue;
                 }
-                // What this commit wrote is short, and is new even where it repeats a line of the
-                // last sprint's log. All before it has been searched for a story that was due.
+                // Search this commit's additions first. They are short, and count even if they
+                // repeat a line of the last sprint's log. Older text only needs searching when the
+                // story is marked done: for a story that was already due, earlier steps have
+                // searched it.
                 let is_due = !(is_flip && is_undo)
-                    && log.is_silent(story, if is_merge { record.earlier_log } else { before })?
-                    && (!is_flip || log.is_silent(story, record.earlier_log)?);
+                    && log
+                        .lacks_entry(story, if is_merge { record.earlier_log } else { before })?
+                    && (!is_flip || log.lacks_entry(story, record.earlier_log)?);
                 if is_due != record.entry_due {
                     Arc::make_mut(tracked).record_mut(index).entry_due = is_due;
                 }
@@ -48,7 +52,7 @@ impl Step<'_> {
         Ok(())
     }
 
-    /// The log's path, and the stories that this commit flips without an entry there.
+    /// The log's path, and the stories that this commit marks done without an entry there.
     pub fn unlogged_flips(&self) -> Option<(String, Vec<Story>)> {
         let tracked = self.plan(None)?;
         let unlogged = tracked
@@ -64,13 +68,14 @@ impl Step<'_> {
 struct Log<'a> {
     repo: &'a Repo,
     now: Option<Oid>,
-    /// What it has gained since each earlier version. `None` where it is missing or too large.
+    /// The text added since each earlier version. `None` if the log is missing or too large.
     written_since: FxHashMap<Option<Oid>, Option<String>>,
 }
 
 impl Log<'_> {
-    /// Whether it could have gained an entry for `story` since it was `earlier`, and has not.
-    fn is_silent(&mut self, story: &Story, earlier: Option<Oid>) -> Result<bool> {
+    /// Whether the text added since version `earlier` has no entry for `story`. False if the log is
+    /// missing or too large to read.
+    fn lacks_entry(&mut self, story: &Story, earlier: Option<Oid>) -> Result<bool> {
         let read =
             |blob: Option<Oid>| blob.map_or(Ok(None), |it| progress::committed(self.repo, it));
         let written = match self.written_since.entry(earlier) {

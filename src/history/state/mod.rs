@@ -1,8 +1,8 @@
-//! Turns commits into steps.
+//! Working out what is true at each commit.
 //!
-//! A [`State`] is all that is known at one commit, and a [`Step`] is one commit's way from its
-//! parents' states to its own. A staged commit is one more step, so the hooks and the readers
-//! cannot disagree.
+//! A [`State`] is everything that is known at one commit. A [`Step`] leads from the states of a
+//! commit's parents to its own. A staged commit is read as one more step, so the hooks and the
+//! reports cannot disagree.
 
 mod at_commit;
 mod baseline;
@@ -36,8 +36,9 @@ use crate::parse::code::tests::{Tally, Test};
 use crate::parse::config::Config;
 use crate::util::error::Result;
 
-/// Bounds the memory of a long walk, and is more test files than most projects have in use.
-const SCANS_KEPT: usize = 1024;
+/// How many scanned test files to keep. This bounds the memory of a long walk, and is more than
+/// most projects have.
+const MAX_CACHED_SCANS: usize = 1024;
 
 /// The plan and log that the user named on the command line.
 #[derive(Clone, Debug, Default)]
@@ -46,20 +47,23 @@ pub struct NamedFiles {
     pub progress: Option<String>,
 }
 
+/// Turns commits into [`Step`]s, and caches the files that it parses on the way.
 pub struct Timeline<'repo> {
     pub repo: &'repo Repo,
-    choice: NamedFiles,
-    /// Reads the commits from before the baseline. It has no gates, since none judged them.
-    early: Arc<Config>,
+    named_files: NamedFiles,
+    /// The configuration for commits from before the first baseline. It has no gates, because no
+    /// gate applied to those commits.
+    early_config: Arc<Config>,
     configs: RefCell<FxHashMap<Oid, Result<Arc<Config>>>>,
     tests: RefCell<FxHashMap<Oid, Arc<[Test]>>>,
     prefetched: RefCell<Prefetched>,
 }
 
 impl<'repo> Timeline<'repo> {
-    /// `current` is today's configuration. It tells where the plan was before there was one.
-    pub fn new(repo: &'repo Repo, choice: NamedFiles, current: &Config) -> Self {
-        let early = Config {
+    /// `current` is the present configuration. It says where to look for the plan in commits that
+    /// have no configuration.
+    pub fn new(repo: &'repo Repo, named_files: NamedFiles, current: &Config) -> Self {
+        let early_config = Config {
             plan: current.plan.clone(),
             progress: current.progress.clone(),
             bookkeeping: current.bookkeeping.clone(),
@@ -68,24 +72,24 @@ impl<'repo> Timeline<'repo> {
         };
         Self {
             repo,
-            choice,
-            early: Arc::new(early),
+            named_files,
+            early_config: Arc::new(early_config),
             configs: RefCell::default(),
             tests: RefCell::default(),
             prefetched: RefCell::default(),
         }
     }
 
-    /// Adds everything besides the commits that a state depends on.
-    pub fn identify(&self, digest: &mut Digest) {
-        let Config { plan, progress, bookkeeping, rules, .. } = &*self.early;
-        let lens = (&self.choice, plan, progress, bookkeeping.patterns(), rules);
-        digest.add(format!("{lens:?} {:?}", self.repo.boundary()));
+    /// Adds to `digest` everything that a state depends on, apart from the commits themselves.
+    pub fn add_to_cache_key(&self, digest: &mut Digest) {
+        let Config { plan, progress, bookkeeping, rules, .. } = &*self.early_config;
+        let settings = (&self.named_files, plan, progress, bookkeeping.patterns(), rules);
+        digest.add(format!("{settings:?} {:?}", self.repo.boundary()));
     }
 
-    /// The plan that today's configuration names.
+    /// The plan that the present configuration names.
     pub fn named_plan(&self) -> Option<&str> {
-        self.early.plan.as_deref()
+        self.early_config.plan.as_deref()
     }
 
     /// The configuration in a blob, parsed once.
@@ -97,29 +101,30 @@ impl<'repo> Timeline<'repo> {
             .clone()
     }
 
-    /// The tests in a version of a file. One commit's new version is the next one's old, so each
-    /// is scanned once.
+    /// The tests in one version of a file. Scans are cached, because one commit's new version is
+    /// the next commit's old version.
     pub fn tests(&self, path: &str, blob: Option<Oid>) -> Result<Arc<[Test]>> {
         let Some(blob) = blob else { return Ok(Arc::default()) };
         let mut known = self.tests.borrow_mut();
         if let Some(tests) = known.get(&blob) {
             return Ok(Arc::clone(tests));
         }
-        if known.len() >= SCANS_KEPT {
+        if known.len() >= MAX_CACHED_SCANS {
             known.clear();
         }
         let text = self.repo.text(Some(blob))?.unwrap_or_default();
         Ok(Arc::clone(known.entry(blob).or_insert(tests::scan(path, &text).into())))
     }
 
+    /// Counts the tests in one version of a file.
     pub fn tally(&self, path: &str, blob: Option<Oid>) -> Result<Tally> {
         let read_ahead = blob.and_then(|blob| self.prefetched.borrow().tallies.get(&blob).copied());
         read_ahead.map_or_else(|| Ok(Tally::of(&self.tests(path, blob)?)), Ok)
     }
 
-    /// The configuration that judges at `state`: the baseline's, plus any gate added since.
+    /// The trusted configuration at `state`: the baseline's, plus any gate that was added since.
     pub fn effective_config(&self, state: &State) -> Result<Arc<Config>> {
-        let Some(baseline) = state.baseline() else { return Ok(Arc::clone(&self.early)) };
+        let Some(baseline) = state.baseline() else { return Ok(Arc::clone(&self.early_config)) };
         let mut config = self.config(baseline.config)?;
         for &blob in &baseline.later_configs {
             Arc::make_mut(&mut config).adopt_new_gates(&*self.config(blob)?);

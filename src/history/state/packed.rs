@@ -1,5 +1,5 @@
-//! Stores a list as one run of bytes. Element by element, the lists of a long plan's work are
-//! most of the time that a cached state takes to load.
+//! Serializes a list as a single byte string. Decoding the lists of a long plan element by element
+//! would be most of the time that a cached state takes to load.
 
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serializer};
@@ -9,7 +9,7 @@ use crate::git::Oid;
 pub trait Element: Sized {
     fn pack(&self, bytes: &mut Vec<u8>);
 
-    /// Takes one off the front of `bytes`.
+    /// Takes one element off the front of `bytes`.
     fn unpack(bytes: &mut &[u8]) -> Option<Self>;
 }
 

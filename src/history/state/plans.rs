@@ -1,7 +1,10 @@
 //! Following every plan, and each story in it, across one commit.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
 
 use super::{State, StoryRecord, Timeline, TrackedPlan};
 use crate::git::{Change, Commit, Oid};
@@ -16,13 +19,14 @@ pub struct PlanChange {
     pub befores: Vec<Arc<TrackedPlan>>,
     /// The stories now. `None` if the file was deleted.
     pub plan: Option<Arc<Plan>>,
-    /// For each story now, which of `befores` it comes from and its index there.
+    /// For each current story, the index of its plan in `befores` and its index in that plan.
     origins: Vec<Option<(usize, usize)>>,
-    /// The stories were replaced wholesale.
+    /// Whether the stories were replaced wholesale.
     pub new_sprint: bool,
 }
 
 impl PlanChange {
+    /// The plan in the first parent that has it.
     pub fn before(&self) -> Option<&TrackedPlan> {
         self.befores.first().map(|tracked| &**tracked)
     }
@@ -36,7 +40,7 @@ impl PlanChange {
         self.origins[index].map(|(parent, index)| self.befores[parent].story(index))
     }
 
-    /// The indexes of the stories that this commit turned to done.
+    /// The indexes of the stories that this commit marked done.
     pub fn flips(&self) -> impl Iterator<Item = usize> {
         self.moved().filter(|&index| self.stories()[index].flag == Flag::Done)
     }
@@ -50,6 +54,7 @@ impl PlanChange {
         (0..self.origins.len()).filter(has_moved)
     }
 
+    /// The indexes of the stories that no parent had.
     pub fn added(&self) -> impl Iterator<Item = usize> {
         (0..self.origins.len()).filter(|&index| self.origins[index].is_none())
     }
@@ -57,21 +62,21 @@ impl PlanChange {
     /// The stories that every parent had and this commit lacks.
     pub fn removed(&self) -> Vec<(&Story, &StoryRecord)> {
         let kept = (0..self.origins.len()).filter_map(|index| Some(self.earlier(index)?.1.key));
-        let kept: rustc_hash::FxHashSet<_> = kept.collect();
+        let kept: FxHashSet<_> = kept.collect();
         let in_all = |key| self.befores.iter().skip(1).all(|tracked| tracked.find(key).is_some());
         let stories = self.before().into_iter().flat_map(TrackedPlan::stories);
         stories.filter(|(_, record)| !kept.contains(&record.key) && in_all(record.key)).collect()
     }
 }
 
-/// One commit's view of the plans in its parents.
+/// Follows the plans from a commit's parents to the commit.
 pub(super) struct PlanTracker<'a> {
     pub timeline: &'a Timeline<'a>,
     pub parents: &'a [&'a State],
     pub commit: &'a Commit,
-    /// Against the first parent.
+    /// The commit's changes against its first parent.
     pub changes: &'a [Change],
-    /// Planning may rework a check.
+    /// Whether this is a planning commit, which is allowed to change a story's check.
     pub is_planning: bool,
 }
 
@@ -79,7 +84,7 @@ impl PlanTracker<'_> {
     /// Brings `state.plans` up to the commit, and returns the commit's own changes to them.
     pub fn follow(&self, state: &mut State) -> Result<Vec<PlanChange>> {
         let files = self.files(state)?;
-        let mut vanished: Vec<_> =
+        let mut deleted: Vec<_> =
             files.iter().filter(|file| file.1.is_none()).map(|file| file.0).collect();
         let mut followed = Vec::new();
         for (path, blob) in files.iter().filter_map(|(path, blob)| Some((path, (*blob)?))) {
@@ -90,8 +95,8 @@ impl PlanTracker<'_> {
             };
             if befores.is_empty() {
                 match &parsed {
-                    Ok(plan) => befores = self.claim_move(&mut vanished, plan),
-                    // Sound JSON with no stories is some other file under a plan's name.
+                    Ok(plan) => befores = self.take_moved_plan(&mut deleted, plan),
+                    // A file that is well-formed but has no stories only has a plan's name.
                     Err(error)
                         if error.place.is_none() && state.named_plan.as_ref() != Some(path) =>
                     {
@@ -102,7 +107,7 @@ impl PlanTracker<'_> {
             }
             let is_own =
                 !befores.iter().any(|tracked| tracked.blob == blob && tracked.path == *path);
-            let (tracked, change) = self.carry(state, path, blob, parsed, befores);
+            let (tracked, change) = self.carry_records(state, path, blob, parsed, befores);
             match &tracked.broken {
                 Some(error)
                     if !tracked.has_parsed
@@ -120,7 +125,7 @@ impl PlanTracker<'_> {
         for (path, _) in files.iter().filter(|file| file.1.is_none()) {
             state.plans.remove(path);
         }
-        for path in vanished {
+        for path in deleted {
             let befores = self.tracked_plans(path);
             if !befores.is_empty() && befores.len() == self.parents.len() {
                 let (path, origins) = (path.clone(), Vec::new());
@@ -147,8 +152,8 @@ impl PlanTracker<'_> {
                 files.insert(path.clone(), change.new_blob());
             }
         }
-        // A side branch adds work to a story without changing the file, and a newly named plan
-        // may be one that no commit has changed under a known name.
+        // Unchanged files matter too. A side branch can add work to a story without changing the
+        // plan, and a newly named plan may have a name that was never taken for a plan's.
         let from_sides = self.parents.iter().skip(1).flat_map(|side| &side.plans);
         let differs = |(path, tracked): &(&String, &Arc<TrackedPlan>)| {
             state.plans.get(*path).is_none_or(|ours| !Arc::ptr_eq(ours, tracked))
@@ -163,6 +168,7 @@ impl PlanTracker<'_> {
         Ok(files)
     }
 
+    /// The plan at `path` in each parent that has it.
     fn tracked_plans(&self, path: &str) -> Vec<Arc<TrackedPlan>> {
         self.parents.iter().filter_map(|parent| parent.plans.get(path).cloned()).collect()
     }
@@ -182,21 +188,21 @@ impl PlanTracker<'_> {
         })
     }
 
-    /// Finds the deleted plan that a new file continues, and takes it off the list.
-    fn claim_move(&self, vanished: &mut Vec<&String>, plan: &Plan) -> Vec<Arc<TrackedPlan>> {
+    /// If `plan` continues one of the `deleted` plans, removes that path from the list and returns
+    /// the parents' versions of it.
+    fn take_moved_plan(&self, deleted: &mut Vec<&String>, plan: &Plan) -> Vec<Arc<TrackedPlan>> {
         let continues = |tracked: &Arc<TrackedPlan>| {
             let lineage = plan::follow(&tracked.plan, plan);
             !lineage.new_sprint
                 && (plan.stories.is_empty() || lineage.origin.iter().any(Option::is_some))
         };
-        let source = vanished
-            .iter()
-            .position(|path| self.tracked_plans(path).first().is_some_and(continues));
-        source.map_or_else(Vec::new, |source| self.tracked_plans(vanished.remove(source)))
+        let source =
+            deleted.iter().position(|path| self.tracked_plans(path).first().is_some_and(continues));
+        source.map_or_else(Vec::new, |source| self.tracked_plans(deleted.remove(source)))
     }
 
     /// Carries each story's record over to the file's new version.
-    fn carry(
+    fn carry_records(
         &self,
         state: &State,
         path: &str,
@@ -217,16 +223,16 @@ impl PlanTracker<'_> {
                 .iter()
                 .enumerate()
                 .filter_map(|(parent, lineage)| Some((parent, lineage.origin[index]?)));
-            let likeness = |&(parent, index): &(usize, usize)| {
+            let similarity = |&(parent, index): &(usize, usize)| {
                 let (earlier, record) = befores[parent].story(index);
                 let is_same = (
                     earlier.flag == story.flag,
                     earlier.check == story.check,
                     earlier.criteria == story.criteria,
                 );
-                (is_same, record.flip.is_some(), std::cmp::Reverse(parent))
+                (is_same, record.flip.is_some(), Reverse(parent))
             };
-            let origin = sources.clone().max_by_key(likeness);
+            let origin = sources.clone().max_by_key(similarity);
             origins.push(origin);
             let Some((parent, place)) = origin else {
                 records.push(Arc::new(StoryRecord::new(
@@ -243,7 +249,7 @@ impl PlanTracker<'_> {
                     Arc::make_mut(&mut record).join(other);
                 }
             }
-            self.update(&mut record, befores[parent].story(place).0, story, state, path);
+            self.update_record(&mut record, befores[parent].story(place).0, story, state, path);
             records.push(record);
         }
 
@@ -267,7 +273,8 @@ impl PlanTracker<'_> {
         )
     }
 
-    fn update(
+    /// Updates a story's record if its flag or its check has changed.
+    fn update_record(
         &self,
         record: &mut Arc<StoryRecord>,
         earlier: &Story,
@@ -296,6 +303,7 @@ impl PlanTracker<'_> {
     }
 }
 
+/// Matches the stories of two versions, with a shortcut for an unchanged plan.
 fn lineage(old: &Arc<Plan>, new: &Arc<Plan>) -> plan::Lineage {
     if Arc::ptr_eq(old, new) {
         return plan::Lineage {

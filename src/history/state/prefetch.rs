@@ -1,6 +1,6 @@
-//! Reading ahead: the work on a run of commits that needs no state, done on another thread.
+//! Reading ahead on another thread: diffs, plans and test counts, which need no state.
 //!
-//! None of it is needed. What is missing here is read when its step asks for it.
+//! This only saves time. Whatever is missing here is read when a step asks for it.
 
 use std::sync::Arc;
 
@@ -13,9 +13,10 @@ use crate::parse::code::tests::Tally;
 use crate::parse::plan::Plan;
 use crate::parse::{code, config, plan};
 
-/// The most content that one run holds. Three runs can be in memory at once.
+/// The most blob content that one batch of commits holds. Three batches can be in memory at once.
 const BYTES_AHEAD: u64 = 24 << 20;
 
+/// What was read ahead for one batch of commits.
 #[derive(Default)]
 pub struct Prefetched {
     /// Each commit's changes against its first parent.
@@ -25,39 +26,39 @@ pub struct Prefetched {
     texts: TextCache,
 }
 
-/// The blobs that a run's steps are likely to ask for.
+/// The blobs that a batch's steps are likely to ask for.
 #[derive(Default)]
 struct Wanted {
-    /// Each with its path, and its depth in the pack.
+    /// Each blob's path, and the length of its delta chain in the pack.
     blobs: FxHashMap<Oid, (String, u32)>,
     bytes: u64,
 }
 
 impl Prefetched {
-    /// With `early_rules`, even a commit with no configuration will be judged.
+    /// `early_rules` says that the rules will also read commits that have no configuration.
     pub fn read(repo: &Repo, commits: &[Commit], early_rules: bool) -> Self {
         let (mut prefetched, mut wanted) = (Self::default(), Wanted::default());
-        // A fault is dropped here: the step meets the same one, and reports it.
+        // Errors are ignored here, because the step will meet the same error and report it.
         for commit in commits.iter().rev() {
             let Ok(changes) = repo.changes_in(commit) else { continue };
             let is_configured = || matches!(repo.entry(commit.tree, config::FILE), Ok(Some(_)));
             wanted.add_from(repo, &changes, early_rules || is_configured());
             prefetched.diffs.insert(commit.id, changes);
         }
-        // A pack stores a file's versions as deltas of one another. In this order each base is in
-        // the cache when it is needed, where otherwise a whole chain is rebuilt for each version.
+        // A pack stores a file's versions as deltas of one another. Sorted by path and depth, each
+        // delta finds its base in the cache. Otherwise every version would rebuild a whole chain.
         let mut blobs = Vec::from_iter(wanted.blobs);
         blobs.sort_unstable_by(|a, b| a.1.cmp(&b.1));
         let mut versions = plan::Versions::default();
         for (blob, (path, _)) in blobs {
             if let Ok(bytes) = repo.blob(blob) {
-                prefetched.digest(path, blob, bytes, &mut versions);
+                prefetched.add_blob(path, blob, bytes, &mut versions);
             }
         }
         prefetched
     }
 
-    fn digest(&mut self, path: String, blob: Oid, bytes: Vec<u8>, versions: &mut plan::Versions) {
+    fn add_blob(&mut self, path: String, blob: Oid, bytes: Vec<u8>, versions: &mut plan::Versions) {
         if plan::is_candidate(&path) {
             let parsed = versions.parse(&path, &bytes);
             self.plans.extend(parsed.map(|plan| ((path, blob), plan)));
@@ -65,14 +66,14 @@ impl Prefetched {
             if tests::may_hold_tests(&path) {
                 self.tallies.insert(blob, Tally::of(&tests::scan(&path, &text)));
             }
-            // Text that was not UTF-8 is no longer the blob.
+            // Text that was decoded with losses cannot stand in for the blob.
             self.texts.extend((!text.contains('\u{fffd}')).then_some((blob, text)));
         }
     }
 }
 
 impl Wanted {
-    fn add_from(&mut self, repo: &Repo, changes: &[Change], is_judged: bool) {
+    fn add_from(&mut self, repo: &Repo, changes: &[Change], rules_apply: bool) {
         for change @ Change { path, .. } in changes {
             match (change.old_blob(), change.new_blob()) {
                 _ if self.bytes > BYTES_AHEAD => break,
@@ -80,7 +81,7 @@ impl Wanted {
                     self.add(repo, path, new, plan::SIZE_LIMIT as u64);
                 }
                 (Some(old), Some(new))
-                    if is_judged && !code::is_generated(path) && !code::is_note(path) =>
+                    if rules_apply && !code::is_generated(path) && !code::is_note(path) =>
                 {
                     self.add(repo, path, new, git::TEXT_LIMIT);
                     self.add(repo, path, old, git::TEXT_LIMIT);
@@ -102,7 +103,7 @@ impl Wanted {
 }
 
 impl Timeline<'_> {
-    /// Takes what was read for the next commits, in place of what was read for the last.
+    /// Replaces the previous batch with `prefetched`.
     pub fn use_prefetched(&self, mut prefetched: Prefetched) {
         self.repo.cache_texts(std::mem::take(&mut prefetched.texts));
         self.prefetched.replace(prefetched);

@@ -1,4 +1,4 @@
-//! One commit, understood.
+//! One commit's step from its parents' states to its own.
 
 use std::sync::{Arc, LazyLock};
 
@@ -12,37 +12,41 @@ use crate::util::error::Result;
 
 static BEFORE_HISTORY: LazyLock<State> = LazyLock::new(State::default);
 
+/// What one commit changed, with the states before and after it. This is what the rules read.
 pub struct Step<'a> {
     pub repo: &'a Repo,
     pub timeline: &'a Timeline<'a>,
     pub commit: &'a Commit,
-    /// Of a stamp for another tree, only the story and the signs of a loop remain.
+    /// The commit's stamp. If it was made for another tree, only labels such as the story and the
+    /// agent are kept.
     pub stamp: Stamp,
     pub has_valid_stamp: bool,
     /// The first parent's state.
     pub before: &'a State,
     pub after: State,
-    /// The configuration that judges this commit.
+    /// The trusted configuration for this commit.
     pub config: Arc<Config>,
     pub bookkeeping: Bookkeeping,
-    /// The commit's own change. A merge's is what differs from every parent.
+    /// The commit's own changes. For a merge, these are the files that differ from every parent.
     pub changes: Vec<Change>,
     /// What a merge takes from its other parents.
     pub incoming: Vec<Change>,
     pub plans: Vec<PlanChange>,
-    /// The ids of the stories that it worked on.
+    /// The ids of the stories that the commit worked on.
     pub stories: Vec<String>,
+    /// The keys of those stories.
     pub worked_on: Vec<StoryKey>,
-    /// The commits that it takes back, by `Ralph-Reverts` or by `git revert`'s own sentence.
+    /// The commits that this commit reverts, by `Ralph-Reverts` or by the line that `git revert`
+    /// writes.
     pub reverts: Vec<Oid>,
-    /// Whether it added the configuration, or is a person's override.
+    /// Whether the commit added the configuration, or is a person's override.
     pub is_baseline: bool,
-    /// False for bookkeeping that flips nothing, which keeps its parent's results.
+    /// False for a bookkeeping commit that marks no story done. It keeps its parent's results.
     pub needs_gates: bool,
 }
 
 impl Timeline<'_> {
-    /// `parents` are the states of the commit's parents, in order.
+    /// Works out the step to `commit`. `parents` are the states of its parents, in order.
     pub fn step<'a>(
         &'a self,
         parents: &[&'a State],
@@ -88,11 +92,12 @@ impl Timeline<'_> {
         let bookkeeping = Bookkeeping::new(&config, &[before, &after]);
 
         let has_code = changes.iter().any(|change| !bookkeeping.contains(&change.path));
-        let begun = !after.plans.is_empty() || after.baseline().is_some();
-        after.iteration.advance(commit.id, &stamp, has_code, begun);
-        let judge_of = |state: &State| state.baseline().map(|baseline| baseline.config);
-        let needs_gates =
-            has_code || judge_of(before) != judge_of(&after) || has_new_claims(before, &after);
+        let has_begun = !after.plans.is_empty() || after.baseline().is_some();
+        after.iteration.advance(commit.id, &stamp, has_code, has_begun);
+        let accepted_config = |state: &State| state.baseline().map(|baseline| baseline.config);
+        let needs_gates = has_code
+            || accepted_config(before) != accepted_config(&after)
+            || has_new_claims(before, &after);
 
         let (changes, incoming) = self.split_own(changes, parents)?;
         let mut step = Step {
@@ -123,7 +128,8 @@ impl Timeline<'_> {
         Ok(step)
     }
 
-    /// Notes which gates have woken, which files are named, and which could be logs.
+    /// Records which `when` files exist, which plan and log are named, and which files could be
+    /// logs.
     fn follow_files(
         &self,
         state: &mut State,
@@ -132,12 +138,12 @@ impl Timeline<'_> {
         changes: &[Change],
     ) -> Result<()> {
         for file in config.gates.iter().filter_map(|gate| gate.when.as_ref()) {
-            if !state.woken.contains(file) && self.repo.entry(tree, file)?.is_some() {
-                state.woken.insert(file.clone());
+            if !state.seen_when_files.contains(file) && self.repo.entry(tree, file)?.is_some() {
+                state.seen_when_files.insert(file.clone());
             }
         }
-        state.named_plan = self.choice.plan.clone().or_else(|| config.plan.clone());
-        let named_log = self.choice.progress.clone().or_else(|| config.progress.clone());
+        state.named_plan = self.named_files.plan.clone().or_else(|| config.plan.clone());
+        let named_log = self.named_files.progress.clone().or_else(|| config.progress.clone());
         let mut logs = Vec::new();
         if let Some(path) = named_log.as_ref().filter(|_| named_log != state.named_log) {
             logs.push((path, self.repo.file_id(tree, path)?));
@@ -160,7 +166,7 @@ impl Timeline<'_> {
         Ok(())
     }
 
-    /// Parts the changes against the first parent into a merge's own and those that it brings in.
+    /// Splits the changes against the first parent into a merge's own and those that it brings in.
     fn split_own(
         &self,
         changes: Vec<Change>,
@@ -189,7 +195,7 @@ impl Step<'_> {
         self.changes.iter().filter(|change| !self.bookkeeping.contains(&change.path))
     }
 
-    /// Whether it changes code itself, or merges some in.
+    /// Whether the commit changes code itself, or merges some in.
     pub fn has_code(&self) -> bool {
         self.changes
             .iter()
@@ -197,21 +203,22 @@ impl Step<'_> {
             .any(|change| !self.bookkeeping.contains(&change.path))
     }
 
-    /// Its changes to the named plan, or to any plan where none is named.
+    /// The commit's changes to the named plan, or to any plan if none is named.
     pub fn gated_plan_changes(&self) -> impl Iterator<Item = &PlanChange> {
         self.plans.iter().filter(|change| {
             self.after.named_plan.is_none() || self.bookkeeping.is_plan_or_log(&change.path)
         })
     }
 
-    /// The plan in which it flips stories. Of several, the one that the loop works on.
+    /// The plan in which the commit marks stories done. If there are several, the loop's plan wins.
     pub fn flipping_plan(&self) -> Option<&PlanChange> {
         let main = self.after.plan(None).map(|tracked| &tracked.path);
         let flipping = self.plans.iter().filter(|change| change.flips().next().is_some());
         flipping.max_by_key(|change| Some(&change.path) == main)
     }
 
-    /// The plan that this commit is about: the named one, else one that it flips in, else the best.
+    /// The plan that this commit is about: the named plan, or else a plan in which it marks stories
+    /// done, or else the best fit for `branch`.
     pub fn plan(&self, branch: Option<&str>) -> Option<&Arc<TrackedPlan>> {
         let flipping = self.flipping_plan().filter(|_| self.after.named_plan.is_none());
         flipping
@@ -219,7 +226,7 @@ impl Step<'_> {
             .or_else(|| self.after.plan(branch))
     }
 
-    /// The ids of the stories that it flips in that plan.
+    /// The ids of the stories that the commit marks done in [`Step::plan`].
     pub fn done(&self) -> Vec<String> {
         let change = self
             .flipping_plan()
@@ -230,6 +237,7 @@ impl Step<'_> {
             .collect()
     }
 
+    /// Whether the commit is only proposed, and has no id yet.
     pub fn is_staged(&self) -> bool {
         self.commit.id.is_null()
     }
@@ -238,7 +246,8 @@ impl Step<'_> {
         self.commit.parents.len() > 1
     }
 
-    /// What a merge's other parents have at `path`. What one of them did is not the merge's doing.
+    /// The blob at `path` in each parent after the first. A change that came from one of those
+    /// parents is not the merge's own.
     pub fn side_blobs(&self, path: &str) -> Result<Vec<Option<Oid>>> {
         let blob = |&side| self.repo.file_id(self.repo.tree_of(Some(side))?, path);
         self.commit.parents.iter().skip(1).map(blob).collect()
@@ -252,13 +261,14 @@ impl Step<'_> {
         self.stamp.mode == Some(Mode::Plan)
     }
 
-    /// Whether a person waived the rules for it.
+    /// Whether a person set the rules aside for this commit.
     pub fn is_override(&self) -> bool {
         self.stamp.overridden.is_some() && !self.in_loop()
     }
 }
 
-/// Whether a story is done, or has a check, in a way that the first parent's results cannot cover.
+/// Whether a story was marked done, or a done story's check changed, so that the first parent's
+/// results no longer cover the plan.
 fn has_new_claims(before: &State, after: &State) -> bool {
     after.gated_plans().into_iter().any(|tracked| {
         let earlier = before.plans.get(&tracked.path);
@@ -272,6 +282,7 @@ fn has_new_claims(before: &State, after: &State) -> bool {
     })
 }
 
+/// The commits named in the lines that `git revert` writes.
 fn reverted_by_git(message: &str) -> Vec<Oid> {
     let named = message.lines().filter_map(|line| line.strip_prefix("This reverts commit "));
     let ids = named.filter_map(|rest| rest.split(|c: char| !c.is_ascii_hexdigit()).next());

@@ -1,5 +1,6 @@
 //! One plan as history knows it: its stories, and what happened to each.
 
+use std::cmp::Reverse;
 use std::fmt;
 use std::hash::{BuildHasher, Hash};
 use std::sync::Arc;
@@ -8,7 +9,7 @@ use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 
 use crate::git::{Change, Oid};
-use crate::parse::plan::{Flag, Plan, PlanError, Story};
+use crate::parse::plan::{Flag, Plan, PlanError, Story, Syntax};
 use crate::util::text;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -19,50 +20,54 @@ pub struct TrackedPlan {
     pub blob: Oid,
     /// The last version that parsed.
     pub plan: Arc<Plan>,
-    /// One for each story of `plan`.
+    /// One record for each story of `plan`, in the same order.
     pub records: Vec<Arc<StoryRecord>>,
     /// Why the file does not parse now.
     pub broken: Option<PlanError>,
+    /// Whether any version of the file has parsed.
     pub has_parsed: bool,
     /// The depth of the commit that last changed the file.
     pub changed_at: u64,
 }
 
-/// Names a story through reordering, rewording and renumbering.
+/// Identifies a story even after it is moved, reworded or renumbered.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct StoryKey(u64);
 
+/// What history knows about one story.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct StoryRecord {
     pub key: StoryKey,
     /// The commit that added the story.
     pub added_in: Oid,
-    /// The commit that turned its flag to done. A story that arrived done has none.
+    /// The commit that marked the story done. `None` if it is not done, or was added already done.
     pub flip: Option<Oid>,
-    /// A valid stamp at or after the flip includes its check.
+    /// Whether a valid stamp has covered the story, and its check if any, since it was marked done.
     pub is_gated: bool,
-    /// It was flipped, or given a check while done, since the last valid stamp.
+    /// Whether the story was marked done, or given a check while done, since the last valid stamp.
     pub awaits_stamp: bool,
-    /// Its code commits, oldest first.
+    /// The story's code commits, oldest first.
     #[serde(with = "super::packed")]
     pub(super) work: Vec<Oid>,
-    /// The marks of all of them, sorted.
+    /// The [`Work::path_hashes`] of all those commits, sorted.
     #[serde(with = "super::packed")]
     path_hashes: Vec<u32>,
-    /// Its first check, or the one that a person accepted since.
+    /// The story's first check, or the check that a person has accepted since.
     pub(super) accepted_check: Option<String>,
     /// The commit that set that check.
     pub(super) check_from: Oid,
-    /// It was flipped after the baseline, and the log says nothing of it.
+    /// Whether the story was marked done after the baseline and still has no log entry.
     pub entry_due: bool,
-    /// The log when the story was added or reopened. Entries in there are about an earlier life.
+    /// The log as it was when the story was added or reopened. Entries in that version do not
+    /// count.
     pub(super) earlier_log: Option<Oid>,
 }
 
+/// A code commit that can be credited to a story.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Work {
     pub commit: Oid,
-    /// Sorted hashes of the paths that it changed, and of the blobs that it replaced.
+    /// Sorted hashes of the paths that the commit changed, and of the blobs that it replaced.
     path_hashes: Arc<[u32]>,
 }
 
@@ -72,9 +77,9 @@ pub enum StoryState {
     Open,
     Blocked,
     Cancelled,
-    /// Its flag is set.
+    /// The story's flag is set, but it does not qualify as `Gated`.
     Claimed,
-    /// A valid stamp follows its flip, and work or a check stands behind it.
+    /// The story is done, a valid stamp covers it, and it has a check or a code commit.
     Gated,
 }
 
@@ -101,30 +106,32 @@ impl TrackedPlan {
         self.plan.branch.as_deref() == Some(branch) || self.path.rsplit('/').nth(1) == Some(task)
     }
 
-    /// Whether every story arrived done, as in a copy or an application's own data.
-    pub(super) fn is_inert(&self) -> bool {
-        let is_inert = |(story, record): (&Story, &StoryRecord)| {
+    /// Whether every story was added already done, as in a copy of a plan or an application's own
+    /// data.
+    pub(super) fn was_added_done(&self) -> bool {
+        let was_added_done = |(story, record): (&Story, &StoryRecord)| {
             story.flag == Flag::Done && record.flip.is_none()
         };
-        !self.records.is_empty() && self.stories().all(is_inert)
+        !self.records.is_empty() && self.stories().all(was_added_done)
     }
 
-    /// How good a claim it has to be the plan. The greatest wins.
-    pub(super) fn claim(&self, branch: Option<&str>) -> impl Ord + use<> {
+    /// Ranks this plan as a candidate for the loop's plan. The greatest value wins.
+    pub(super) fn rank(&self, branch: Option<&str>) -> impl Ord + use<> {
         let stories = &self.plan.stories;
         let is_unfinished = stories.iter().any(Story::is_unfinished);
         let for_branch = branch.is_some_and(|branch| self.is_for_branch(branch));
-        // A loop that has both converts the Markdown into the JSON, and works from that.
-        let is_json = self.plan.syntax == crate::parse::plan::Syntax::Json;
-        let nearness = std::cmp::Reverse(self.path.len());
+        // A loop with a plan in both formats converts the Markdown to JSON, and works from the
+        // JSON.
+        let is_json = self.plan.syntax == Syntax::Json;
+        let shortest_path = Reverse(self.path.len());
         (
             !stories.is_empty(),
-            !self.is_inert(),
+            !self.was_added_done(),
             for_branch,
             self.changed_at,
             is_unfinished,
             is_json,
-            nearness,
+            shortest_path,
         )
     }
 }
@@ -151,12 +158,14 @@ impl StoryRecord {
         }
     }
 
-    /// The check that only a person may change. There is none once its commit is taken back.
+    /// The check that only a person may change. `None` once a `Ralph-Reverts` names the commit that
+    /// set it.
     pub fn accepted_check(&self, state: &super::State) -> Option<&str> {
         self.accepted_check.as_deref().filter(|_| !state.is_voided(self.check_from))
     }
 
-    /// Whether the story's work may have changed `path`. A no is certain, and costs no diff.
+    /// Whether the story's work may have changed `path`. This needs no diff, and `false` is
+    /// certain.
     pub fn may_touch(&self, path: &str) -> bool {
         self.has_hash(short_hash(path))
     }
@@ -188,7 +197,7 @@ impl StoryRecord {
         }
     }
 
-    /// Takes in what another parent of a merge knows about the same story.
+    /// Adds what another parent of a merge knows about the same story.
     pub(super) fn join(&mut self, other: &Self) {
         self.extend_work(&other.work, &other.path_hashes);
         if self.flip == other.flip && self.accepted_check == other.accepted_check {

@@ -1,5 +1,6 @@
 //! Which stories a commit worked on.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
 use super::tracked_plan::Work;
@@ -8,31 +9,31 @@ use crate::parse::stamp::{Comments, Message};
 use crate::parse::{config, plan};
 
 impl Step<'_> {
-    /// Sets `stories`, and credits the commit to them as work.
+    /// Sets `stories` and `worked_on`, and records the commit as work on each of those stories.
     pub(super) fn assign_work(&mut self) {
-        // A squash keeps its last commit's stamp, which knows nothing of the stories before.
+        // A squash keeps its last commit's stamp, which does not name the earlier commits' stories.
         if self.stamp.progress.is_some() && !self.stamp.stories.is_empty() {
-            let is_unheard_of =
+            let is_unlisted =
                 |id: &String| !self.stamp.done.contains(id) && !self.stamp.stories.contains(id);
-            let earlier: Vec<_> = self.done().into_iter().filter(is_unheard_of).collect();
+            let earlier: Vec<_> = self.done().into_iter().filter(is_unlisted).collect();
             self.stamp.stories.extend(earlier);
         }
         let named = self.named_stories();
         let flipped =
             self.flipping_plan().map(|change| (change.path.clone(), change.flips().collect()));
         let names_none = named.is_none() && self.stamp.stories.is_empty();
-        let subject: Option<(String, Vec<usize>)> = if names_none { flipped } else { named };
+        let target: Option<(String, Vec<usize>)> = if names_none { flipped } else { named };
 
         let adds_plan = self.plans.iter().any(|change| {
             (change.befores.is_empty() || change.new_sprint)
-                && subject.as_ref().is_none_or(|subject| subject.0 == change.path)
+                && target.as_ref().is_none_or(|(path, _)| *path == change.path)
         });
         let changes = self.code().filter(|change| change.path != config::FILE);
         let work =
             Work::new(self.commit.id, changes).filter(|_| !adds_plan && self.reverts.is_empty());
 
         self.stories.clone_from(&self.stamp.stories);
-        if let Some((path, indexes)) = &subject
+        if let Some((path, indexes)) = &target
             && let Some(tracked) = self.after.plans.get_mut(path)
         {
             if self.stories.is_empty() {
@@ -40,10 +41,10 @@ impl Step<'_> {
                     indexes.iter().map(|&index| tracked.plan.stories[index].id.clone()).collect();
             }
             self.worked_on = indexes.iter().map(|&index| tracked.records[index].key).collect();
-            for (work, &index) in
-                work.iter().flat_map(|work| indexes.iter().map(move |index| (work, index)))
-            {
-                Arc::make_mut(tracked).record_mut(index).add_work(work);
+            if let Some(work) = &work {
+                for &index in indexes {
+                    Arc::make_mut(tracked).record_mut(index).add_work(work);
+                }
             }
         }
         self.credit_loose_work();
@@ -52,7 +53,8 @@ impl Step<'_> {
         }
     }
 
-    /// A flip with no work behind it takes the code commit straight before, if that named no story.
+    /// Credits the previous code commit, if it named no story, to the stories that this commit
+    /// marks done and that have no work of their own.
     fn credit_loose_work(&mut self) {
         for change in self.plans.iter().filter(|change| change.flips().next().is_some()) {
             let Some(work) = self.after.loose_work.take() else { return };
@@ -69,8 +71,9 @@ impl Step<'_> {
         }
     }
 
-    /// The stories in `Ralph-Story`, else in the subject, else in the body. Ids recur across
-    /// plans, so the likeliest plan that has any of them gets them all.
+    /// The plan's path and the indexes of the stories named in `Ralph-Story`, or else in the
+    /// subject, or else in the body. The same id can occur in several plans, so all ids are looked
+    /// up in the likeliest plan that has any of them.
     fn named_stories(&self) -> Option<(String, Vec<usize>)> {
         let likeliest = [
             self.flipping_plan().map(|change| &change.path),
@@ -78,10 +81,7 @@ impl Step<'_> {
         ];
         let mut tracked_plans: Vec<_> = self.after.plans.values().collect();
         tracked_plans.sort_by_key(|tracked| {
-            (
-                likeliest.map(|path| path != Some(&tracked.path)),
-                std::cmp::Reverse(tracked.changed_at),
-            )
+            (likeliest.map(|path| path != Some(&tracked.path)), Reverse(tracked.changed_at))
         });
         let find = |names: &dyn Fn(&TrackedPlan) -> Vec<usize>| {
             let mut found = tracked_plans.iter().map(|tracked| (tracked, names(tracked)));
@@ -101,7 +101,7 @@ impl Step<'_> {
         })
     }
 
-    /// A new baseline accepts each check as it stands, and owes the log nothing.
+    /// A new baseline accepts each story's current check, and excuses any missing log entry.
     pub(super) fn accept_stories(&mut self) {
         for tracked in self.after.plans.values_mut() {
             for index in 0..tracked.records.len() {

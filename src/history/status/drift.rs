@@ -1,4 +1,4 @@
-//! Drift: anything that `sync` would commit.
+//! The ways in which the plan, the log and the stamps can be out of sync. `sync` repairs them.
 
 use std::fmt;
 
@@ -10,11 +10,12 @@ use crate::parse::{plan, progress};
 use crate::util::error::Result;
 use crate::util::text;
 
+/// One thing that is out of sync.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Drift {
     /// Work from this commit on has no valid stamp after it.
     Unstamped { since: Oid },
-    /// The log says nothing of this flip.
+    /// The story is done, but the log has no entry for it.
     Unlogged { plan: String, index: usize, id: String },
     /// The story's flag is set, and all of its work is undone.
     Undone { plan: String, index: usize, id: String },
@@ -44,7 +45,7 @@ impl fmt::Display for Drift {
     }
 }
 
-/// The drift that history alone shows.
+/// Finds what is out of sync in the commits, without looking at the working tree.
 pub fn in_history(history: &History, summary: &CommitSummary) -> Result<Vec<Drift>> {
     let state = &summary.state;
     let mut drift = Vec::new();
@@ -72,10 +73,10 @@ pub fn in_history(history: &History, summary: &CommitSummary) -> Result<Vec<Drif
 /// A story's flag as the working tree has it.
 #[derive(Clone, Debug)]
 pub struct FlagChange {
-    /// In the committed plan.
+    /// The story's index in the committed plan.
     pub index: usize,
     pub flag: Flag,
-    /// The reason for a block.
+    /// Why the story is blocked, if it is.
     pub why: Option<String>,
 }
 
@@ -83,12 +84,14 @@ pub struct FlagChange {
 #[derive(Default)]
 pub struct WorkingPlan {
     pub flags: Vec<FlagChange>,
-    /// The ids of the stories that it cancels. That cuts the plan, so it is its author's to commit.
+    /// The ids of the newly cancelled stories. Cancelling cuts the plan, so `sync` leaves that for
+    /// its author to commit.
     pub cancelled: Vec<String>,
-    /// Why it cannot be read.
+    /// Why the working tree's plan does not parse.
     pub fault: Option<PlanError>,
 }
 
+/// Compares the plan in the working tree with its committed version.
 pub fn working_plan(repo: &Repo, tracked: &TrackedPlan) -> WorkingPlan {
     let mut found = WorkingPlan::default();
     let bytes = repo.working_file(&tracked.path, plan::SIZE_LIMIT).ok().flatten();

@@ -23,17 +23,18 @@ use crate::util::error::{Error, Exit, Result};
 pub enum Verdict {
     Continue,
     Complete,
-    /// Nothing is left to do, but no valid stamp says that the tip is green, or there is drift.
+    /// Nothing is left to do, but the tip has no valid stamp or something is out of sync.
     Unverified,
-    /// An error holds.
+    /// An error is unresolved.
     Halt,
     /// Every unfinished story is blocked, or waits on one that is.
     Stuck,
 }
 
+/// The plan, the next stories and whatever is out of sync, at one commit.
 pub struct Status {
     pub summary: Arc<CommitSummary>,
-    /// The configuration that judges the next commit.
+    /// The trusted configuration for the next commit.
     pub config: Arc<Config>,
     pub plan: Option<Arc<TrackedPlan>>,
     pub working: drift::WorkingPlan,
@@ -47,7 +48,8 @@ pub struct Status {
 }
 
 impl Status {
-    /// `at_head` brings in the branch and the working tree, which say nothing of another commit.
+    /// The status at `summary`'s commit. With `at_head`, the current branch and the working tree
+    /// count too. They say nothing about any other commit.
     pub fn new(history: &History, summary: Arc<CommitSummary>, at_head: bool) -> Result<Self> {
         let (repo, state) = (history.repo, &summary.state);
         if let (None, Some(blob)) = (state.baseline(), state.config_file) {
@@ -97,7 +99,7 @@ impl Status {
         self.plan.as_ref().map_or(&[], |tracked| &tracked.plan.stories)
     }
 
-    /// The path and content of the log that goes with the plan.
+    /// The path and blob of the log that goes with the plan.
     pub fn log(&self) -> Option<(&str, Oid)> {
         self.state().log(self.plan.as_ref().map(|tracked| &*tracked.path))
     }
@@ -117,7 +119,7 @@ impl Status {
         })
     }
 
-    /// Whether there is anything to be complete by: a story, or a metric's target.
+    /// Whether the loop has something to complete: a story, or a ratchet's target.
     pub fn has_goal(&self) -> bool {
         !self.stories().is_empty() || self.metrics().any(|(_, metric, _)| metric.target.is_some())
     }
@@ -127,15 +129,13 @@ impl Status {
         self.stories().iter().filter(|story| story.is_unfinished())
     }
 
-    /// Whether only running the gates, and perhaps `sync`, stands between here and complete.
+    /// Whether the loop would be complete once the gates have passed, and perhaps `sync` has run.
     pub fn looks_finished(&self) -> bool {
-        let is_awake = |gate: &Gate| {
-            self.state()
-                .active_gates(&self.config)
-                .any(|active_gates| active_gates.name == gate.name)
+        let is_active = |gate: &Gate| {
+            self.state().active_gates(&self.config).any(|active| active.name == gate.name)
         };
         let may_be_met = |(gate, metric, value): (&Gate, &config::Metric, Option<f64>)| {
-            metric.at_target(value) || (value.is_none() && is_awake(gate))
+            metric.at_target(value) || (value.is_none() && is_active(gate))
         };
         self.has_goal()
             && self.unfinished().next().is_none()
@@ -150,19 +150,17 @@ impl Status {
         }
     }
 
-    /// The verdict from history alone, which takes the tip's stamp for the gates' word.
+    /// The verdict from history alone. It trusts the tip's stamp instead of running the gates.
     pub fn verdict(&self) -> Verdict {
-        let is_proven = self.state().gate_status.is_stamped
+        let is_verified = self.state().gate_status.is_stamped
             && self.drift.is_empty()
             && self.metrics().all(|(_, metric, value)| metric.at_target(value));
-        self.verdict_given(self.looks_finished().then_some(if is_proven {
-            Verdict::Complete
-        } else {
-            Verdict::Unverified
-        }))
+        let finished = if is_verified { Verdict::Complete } else { Verdict::Unverified };
+        self.verdict_given(self.looks_finished().then_some(finished))
     }
 
-    /// Ranks the other verdicts against `finished`, which is `None` while work remains.
+    /// Returns `Halt` if an error is unresolved, and otherwise `finished`. While work remains,
+    /// `finished` is `None` and the verdict is `Stuck` or `Continue`.
     pub fn verdict_given(&self, finished: Option<Verdict>) -> Verdict {
         // A loop that has finished and idles on is complete, not overbaking.
         let halts = |finding: &Finding| finding.kind != Kind::Spin || finished.is_none();
@@ -177,7 +175,8 @@ impl Status {
     }
 }
 
-/// The ready stories of `plan` if those at some indexes were done, and others open.
+/// The stories that would be ready if those at the indexes `done` were done, and those at `open`
+/// were open.
 fn ready_if(plan: &Plan, done: &[usize], open: &[usize]) -> Vec<usize> {
     let mut plan = Cow::Borrowed(plan);
     done.iter().for_each(|&index| plan.to_mut().stories[index].flag = Flag::Done);
@@ -186,7 +185,7 @@ fn ready_if(plan: &Plan, done: &[usize], open: &[usize]) -> Vec<usize> {
 }
 
 impl Verdict {
-    /// How `resume` and `run` end on it.
+    /// The exit status of `resume` and `run` for this verdict.
     pub fn exit(self) -> Exit {
         match self {
             Self::Continue | Self::Unverified => Exit::Fine,

@@ -1,7 +1,7 @@
-//! Standings of recent commits, so that a hook reads one commit and not all of them.
+//! A disk cache of recent commits' summaries, so that a hook reads one commit and not all of them.
 //!
-//! A commit's id fixes its whole history, so an entry never goes stale. One that is missing,
-//! damaged or another build's is not used, and one that cannot be written is not missed.
+//! A commit's id determines its whole history, so an entry never goes stale. An entry that is
+//! damaged or from another build is ignored, and so is a failure to write an entry.
 
 use std::cell::OnceCell;
 use std::fs;
@@ -20,9 +20,11 @@ const ENTRIES_KEPT: usize = 48;
 
 pub struct Cache {
     folder: PathBuf,
-    /// Tells apart the builds and the ways of reading that give different standings.
-    lens: String,
-    /// Listed once, so that a long walk does not ask the disk about each commit.
+    /// A hash of the build and the settings, which can give different summaries for the same
+    /// commit.
+    key: String,
+    /// The folder's file names. They are listed once, so that a long walk does not ask the disk
+    /// about each commit.
     names: OnceCell<FxHashSet<String>>,
 }
 
@@ -30,11 +32,11 @@ impl Cache {
     pub fn new(timeline: &Timeline, is_configured: bool) -> Self {
         let build = std::env::current_exe().and_then(fs::metadata).ok();
         let build = build.map(|binary| (binary.len(), binary.modified().ok()));
-        let mut lens = Digest::default();
-        timeline
-            .identify(lens.add(format!("{} {build:?} {is_configured}", env!("CARGO_PKG_VERSION"))));
+        let mut key = Digest::default();
+        key.add(format!("{} {build:?} {is_configured}", env!("CARGO_PKG_VERSION")));
+        timeline.add_to_cache_key(&mut key);
         let folder = timeline.repo.cache_dir().join("history");
-        Self { folder, lens: lens.hex().chars().take(16).collect(), names: OnceCell::new() }
+        Self { folder, key: key.hex().chars().take(16).collect(), names: OnceCell::new() }
     }
 
     pub fn load(&self, commit: Oid) -> Option<CommitSummary> {
@@ -57,7 +59,7 @@ impl Cache {
     }
 
     fn name(&self, commit: Oid) -> String {
-        format!("{commit}-{}", self.lens)
+        format!("{commit}-{}", self.key)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::CommitSummary;
 use crate::git::Oid;
@@ -17,42 +17,44 @@ pub struct CommitLog {
     pub entries: Vec<Entry>,
     /// Oldest first.
     pub findings: Vec<Finding>,
-    /// The latest flip of each story that has not been reopened since, in any sprint.
+    /// Every story, in any sprint, that was marked done and has not been reopened since.
     pub finished_stories: FxHashMap<StoryKey, FinishedStory>,
-    /// At the tip.
+    /// The summary at the tip.
     pub summary: Arc<CommitSummary>,
 }
 
-/// What is remembered of one step.
+/// One commit in the log.
 pub struct Entry {
     pub commit: Oid,
     pub subject: String,
     pub time: i64,
     pub stamp: Stamp,
     pub has_valid_stamp: bool,
-    /// The ids of the stories that it worked on, and of those that it flipped.
+    /// The ids of the stories that the commit worked on.
     pub stories: Vec<String>,
+    /// The ids of the stories that the commit marked done.
     pub done: Vec<String>,
-    /// Both of those, by the names that outlast a renumbering.
+    /// The keys of the stories in both lists. Unlike ids, keys survive a renumbering.
     pub story_keys: Vec<StoryKey>,
-    /// Stories done, and in all.
+    /// How many stories are done, and how many there are.
     pub progress: Option<(usize, usize)>,
     number: u32,
-    round_start: Option<Oid>,
+    iteration_start: Option<Oid>,
     precedes_stamps: bool,
 }
 
-/// A story as it was at its flip, which outlasts its plan.
+/// A story as it was when it was marked done. This is kept even after its plan is gone.
 pub struct FinishedStory {
     pub key: StoryKey,
     pub id: String,
     pub title: String,
     /// The plan's path.
     pub plan: String,
+    /// The commit that marked the story done.
     pub flip: Oid,
-    /// Its code commits up to the flip, oldest first.
+    /// The story's code commits up to `flip`, oldest first.
     pub work: Vec<Oid>,
-    /// The flip's place among the entries, and the story's in the plan.
+    /// The index of `flip` among the entries, then the story's index in the plan.
     pub order: (usize, usize),
 }
 
@@ -75,7 +77,7 @@ impl CommitLog {
                 None => self.findings.push(finding),
             }
         }
-        self.record_finishes(step);
+        self.record_finished_stories(step);
         let flipped = step
             .plans
             .iter()
@@ -97,15 +99,15 @@ impl CommitLog {
                 .plan(None)
                 .map(|tracked| (tracked.plan.done(), tracked.plan.stories.len())),
             number: iteration.number,
-            round_start: iteration.start,
+            iteration_start: iteration.start,
             precedes_stamps: iteration.last_stamped.is_none(),
         });
     }
 
-    fn record_finishes(&mut self, step: &Step) {
+    fn record_finished_stories(&mut self, step: &Step) {
         for change in &step.plans {
-            let mut governed = step.after.gated_plans().into_iter();
-            let Some(tracked) = governed.find(|tracked| tracked.path == change.path) else {
+            let mut gated_plans = step.after.gated_plans().into_iter();
+            let Some(tracked) = gated_plans.find(|tracked| tracked.path == change.path) else {
                 continue;
             };
             for index in change.moved() {
@@ -114,7 +116,7 @@ impl CommitLog {
                     self.finished_stories.remove(&record.key);
                     continue;
                 }
-                let finish = FinishedStory {
+                let finished = FinishedStory {
                     key: record.key,
                     id: story.id.clone(),
                     title: story.title.clone(),
@@ -123,7 +125,7 @@ impl CommitLog {
                     work: step.after.work(record).collect(),
                     order: (self.entries.len(), index),
                 };
-                self.finished_stories.insert(record.key, finish);
+                self.finished_stories.insert(record.key, finished);
             }
         }
     }
@@ -133,20 +135,20 @@ impl CommitLog {
         let has_stamps = self.summary.state.iteration.last_stamped.is_some();
         let early = self.entries.iter().filter(|entry| has_stamps && entry.precedes_stamps);
         let shift = early.map(|entry| i64::from(entry.number)).max().unwrap_or(0);
-        let mut rounds: Vec<IterationCommits> = Vec::new();
-        let mut places = FxHashMap::default();
+        let mut iterations: Vec<IterationCommits> = Vec::new();
+        let mut index_by_start = FxHashMap::default();
         for (start, entry) in
-            self.entries.iter().filter_map(|entry| Some((entry.round_start?, entry)))
+            self.entries.iter().filter_map(|entry| Some((entry.iteration_start?, entry)))
         {
-            let place = *places.entry(start).or_insert_with(|| {
+            let index = *index_by_start.entry(start).or_insert_with(|| {
                 let number =
                     i64::from(entry.number) - if entry.precedes_stamps { shift } else { 0 };
-                rounds.push(IterationCommits { number, entries: Vec::new() });
-                rounds.len() - 1
+                iterations.push(IterationCommits { number, entries: Vec::new() });
+                iterations.len() - 1
             });
-            rounds[place].entries.push(entry);
+            iterations[index].entries.push(entry);
         }
-        rounds
+        iterations
     }
 }
 
@@ -160,7 +162,7 @@ impl IterationCommits<'_> {
     }
 
     fn distinct(&self, ids: fn(&Entry) -> &Vec<String>) -> Vec<&str> {
-        let mut seen = rustc_hash::FxHashSet::default();
+        let mut seen = FxHashSet::default();
         let all = self.entries.iter().flat_map(|entry| ids(entry)).map(String::as_str);
         all.filter(|id| seen.insert(*id)).collect()
     }

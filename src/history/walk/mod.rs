@@ -1,4 +1,4 @@
-//! Reading a history: one walk, in which the timeline makes steps and the rules judge them.
+//! Walking a history: `Timeline` turns each commit into a step, and the rules check that step.
 
 mod cache;
 mod commit_log;
@@ -21,34 +21,35 @@ use crate::parse::stamp::Stamp;
 use crate::util::console::Console;
 use crate::util::error::Result;
 
+/// The entry point for reading a repository's commits.
 pub struct History<'a> {
     pub repo: &'a Repo,
     pub console: &'a dyn Console,
     pub timeline: Timeline<'a>,
-    /// Where there is a configuration, no error from before it can hold, so the rules need not
-    /// read that far back.
+    /// Whether the repository has a configuration. If so, errors from before it was added cannot
+    /// halt the loop, and the rules can skip those commits.
     is_configured: bool,
     cache: Option<cache::Cache>,
-    /// Standings that this process worked out, and so can trust.
+    /// Summaries that this process worked out itself, and can therefore trust.
     known: RefCell<FxHashMap<Oid, Arc<CommitSummary>>>,
 }
 
 impl<'a> History<'a> {
-    /// For reading `tip` and its ancestors, from history alone.
+    /// Opens the history for reading `tip` and its ancestors. The working tree is not consulted.
     pub fn open(
         repo: &'a Repo,
         console: &'a dyn Console,
         tip: Option<Oid>,
-        choice: NamedFiles,
+        named_files: NamedFiles,
     ) -> Result<Self> {
         let committed = committed_config(repo, tip)?;
         let is_configured = committed.is_some();
-        Ok(Self::new(repo, console, choice, &committed.unwrap_or_default(), is_configured))
+        Ok(Self::new(repo, console, named_files, &committed.unwrap_or_default(), is_configured))
     }
 
-    /// For judging new commits on HEAD, where the configuration may not be committed yet.
+    /// Opens the history for checking new commits on HEAD. The configuration may be uncommitted.
     pub fn for_committing(repo: &'a Repo, console: &'a dyn Console) -> Result<Self> {
-        // Whoever needs the working tree's file reports what is wrong with it.
+        // An error is ignored here, because the code that needs this file reports it.
         let working = || Config::from_working_tree(repo).ok().flatten();
         let current = committed_config(repo, repo.head()?)?.or_else(working);
         Ok(Self::new(repo, console, NamedFiles::default(), &current.unwrap_or_default(), true))
@@ -57,34 +58,35 @@ impl<'a> History<'a> {
     fn new(
         repo: &'a Repo,
         console: &'a dyn Console,
-        choice: NamedFiles,
+        named_files: NamedFiles,
         current: &Config,
         is_configured: bool,
     ) -> Self {
-        let timeline = Timeline::new(repo, choice, current);
+        let timeline = Timeline::new(repo, named_files, current);
         let cache = Some(cache::Cache::new(&timeline, is_configured));
         Self { repo, console, timeline, is_configured, cache, known: RefCell::default() }
     }
 
-    /// Reads every commit anew. An agent can write to the cache, so whoever checks it must not
-    /// read from there.
+    /// Turns the disk cache off. An agent can write to the cache, so code that checks an agent's
+    /// work must not read it.
     #[must_use]
     pub fn distrusting_cache(self) -> Self {
         Self { cache: None, ..self }
     }
 
-    /// From now on, a walk that reaches this standing's commit goes no further back.
+    /// Keeps `summary` in memory, so that later walks stop at its commit.
     pub fn remember(&self, summary: &Arc<CommitSummary>) {
         let entry = summary.state.commit.map(|commit| (commit, Arc::clone(summary)));
         self.known.borrow_mut().extend(entry);
     }
 
+    /// Like [`History::remember`], but first forgets every other summary.
     pub fn remember_only(&self, summary: &Arc<CommitSummary>) {
         self.known.borrow_mut().clear();
         self.remember(summary);
     }
 
-    /// Where things stand at `commit`. Only commits that the cache has not seen are read.
+    /// The summary at `commit`. Only commits that the cache does not cover are read.
     pub fn summary(&self, commit: Option<Oid>) -> Result<Arc<CommitSummary>> {
         match commit {
             Some(commit) => self.walk(commit, None),
@@ -92,7 +94,7 @@ impl<'a> History<'a> {
         }
     }
 
-    /// Where things stand at a commit that was just made, and what its own change yields.
+    /// Reads and caches a commit that was just made. Returns its summary and its own findings.
     pub fn read_new(&self, commit: &Commit) -> Result<(Arc<CommitSummary>, Vec<Finding>)> {
         let parents = self.summaries(&commit.parents)?;
         let parents: Vec<_> = parents.iter().map(|parent| &**parent).collect();
@@ -121,7 +123,7 @@ impl<'a> History<'a> {
         Ok(commit_log)
     }
 
-    /// Shows `visit` every commit up to `tip`, parents first, with what its own change yields.
+    /// Calls `visit` with the step and findings of every commit up to `tip`, parents first.
     pub fn visit_commits(
         &self,
         tip: Oid,
@@ -131,7 +133,7 @@ impl<'a> History<'a> {
     }
 }
 
-/// `None` if there is no file. One that does not parse gives the defaults.
+/// The configuration in `commit`, if there is one. A file that does not parse gives the defaults.
 fn committed_config(repo: &Repo, commit: Option<Oid>) -> Result<Option<Config>> {
     let blob = repo.file_id(repo.tree_of(commit)?, config::FILE)?;
     Ok(blob.map(|blob| Config::from_blob(repo, blob).unwrap_or_default()))

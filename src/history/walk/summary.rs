@@ -1,4 +1,4 @@
-//! Where things stand at one commit.
+//! The summary of a history up to one commit, and how the next commit extends it.
 
 use serde::{Deserialize, Serialize};
 
@@ -10,20 +10,21 @@ use crate::parse::config::Level;
 use crate::parse::stamp::Stamp;
 use crate::util::error::Result;
 
+/// Everything needed to read a commit's children without reading its ancestors.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct CommitSummary {
     pub state: State,
     pub rule_state: RuleState,
-    /// The depth and id of the latest commit with a valid stamp and no error holding.
+    /// The depth and id of the latest commit with a valid stamp and no unresolved error.
     green: Option<(u64, Oid)>,
     /// The first commit that an error names.
     first_error: Option<Oid>,
 }
 
-/// A commit, as the timeline and the rules see it.
+/// A commit's step, and what the rules found in it.
 pub struct Evaluated<'a> {
     pub step: Step<'a>,
-    /// What its own change yields.
+    /// The findings of this commit alone.
     pub findings: Vec<Finding>,
     rule_state: RuleState,
     green: Option<(u64, Oid)>,
@@ -31,6 +32,7 @@ pub struct Evaluated<'a> {
 }
 
 impl CommitSummary {
+    /// The errors that have been neither undone nor accepted.
     pub fn unresolved(&self) -> impl Iterator<Item = &Finding> {
         self.rule_state.unresolved(&self.state)
     }
@@ -48,7 +50,7 @@ impl Evaluated<'_> {
 }
 
 impl History<'_> {
-    /// Judges one commit, made or staged, on top of its parents.
+    /// Applies the rules to one commit, made or staged, on top of its parents.
     pub fn evaluate<'a>(
         &'a self,
         parents: &[&'a CommitSummary],
@@ -58,33 +60,34 @@ impl History<'_> {
         self.advance(parents, commit, stamp, true)
     }
 
-    /// `judge_early` applies the rules even to a commit from before the baseline.
+    /// `early_rules` applies the rules even to a commit from before the first baseline.
     pub(super) fn advance<'a>(
         &'a self,
         parents: &[&'a CommitSummary],
         commit: &'a Commit,
         stamp: Stamp,
-        judge_early: bool,
+        early_rules: bool,
     ) -> Result<Evaluated<'a>> {
         let states: Vec<_> = parents.iter().map(|parent| &parent.state).collect();
         let step = self.timeline.step(&states, commit, stamp)?;
-        // The rules start afresh with the configuration, so that skipping what came before it
-        // changes no answer.
-        let is_governed = step.after.baseline().is_some();
-        let mut kin =
-            parents.iter().filter(|parent| parent.state.baseline().is_some() == is_governed);
-        let first_error = kin.clone().find_map(|parent| parent.first_error);
-        let mut rule_state = kin.next().map(|parent| parent.rule_state.clone()).unwrap_or_default();
-        kin.for_each(|parent| rule_state.join(&parent.rule_state));
+        // The rules' state is reset when the configuration is added, so that skipping the commits
+        // before that changes no answer.
+        let has_baseline = step.after.baseline().is_some();
+        let mut inherited =
+            parents.iter().filter(|parent| parent.state.baseline().is_some() == has_baseline);
+        let first_error = inherited.clone().find_map(|parent| parent.first_error);
+        let mut rule_state =
+            inherited.next().map(|parent| parent.rule_state.clone()).unwrap_or_default();
+        inherited.for_each(|parent| rule_state.join(&parent.rule_state));
 
-        let is_judged = is_governed || judge_early || !self.is_configured;
-        let findings = if is_judged { rule_state.observe(&step)? } else { Vec::new() };
+        let rules_apply = has_baseline || early_rules || !self.is_configured;
+        let findings = if rules_apply { rule_state.observe(&step)? } else { Vec::new() };
         let errors =
             findings.iter().filter(|finding| finding.severity == Level::Error && !step.is_baseline);
         let first_error = first_error
             .or_else(|| errors.filter_map(|error| error.commits.first().copied()).next());
         let is_green = step.has_valid_stamp
-            && (!is_governed || rule_state.unresolved(&step.after).next().is_none());
+            && (!has_baseline || rule_state.unresolved(&step.after).next().is_none());
         let green = match is_green {
             true => Some((step.after.depth, commit.id)),
             false => parents.iter().filter_map(|parent| parent.green).max(),
@@ -92,8 +95,8 @@ impl History<'_> {
         Ok(Evaluated { step, findings, rule_state, green, first_error })
     }
 
-    /// The latest commit with a valid stamp and no error holding. With no stamps, the last before
-    /// the first error.
+    /// The latest commit with a valid stamp and no unresolved error. If there is none, the last
+    /// commit before the first error.
     pub fn last_green(&self, summary: &CommitSummary) -> Result<Option<Oid>> {
         Ok(match (summary.green, summary.first_error) {
             (Some((_, green)), _) => Some(green),

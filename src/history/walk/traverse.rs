@@ -1,4 +1,4 @@
-//! The walk: parents before children, stopping at commits whose standing is cached.
+//! The walk itself: parents before children, going back only as far as a cached summary.
 
 use std::sync::{Arc, mpsc};
 use std::thread;
@@ -12,18 +12,20 @@ use crate::history::state::{Prefetched, Step};
 use crate::parse::stamp::Stamp;
 use crate::util::error::{Error, Result};
 
-/// Is shown each step, with what its own change yields.
+/// A callback that receives each step and its findings.
 type Visitor<'a> = dyn FnMut(&Step, Vec<Finding>) -> Result<()> + 'a;
 
 /// How many commits go by between two updates of the status line.
 const REPORT_EVERY: usize = 128;
-/// How many commits are read ahead at a time. A longer run unpacks less twice, and holds more.
-const RUN: usize = 512;
+/// How many commits are read ahead at a time. A larger batch unpacks fewer objects twice, but needs
+/// more memory.
+const BATCH_SIZE: usize = 512;
 /// Reading is the larger half of the work, so two threads take turns at it.
 const READERS: usize = 2;
+/// A walk of fewer commits starts no threads.
 const WORTH_READING_AHEAD: usize = 32;
 
-/// A commit's standing is kept only until its last child has used it.
+/// A commit's summary, which is kept only until the last of its children has used it.
 #[derive(Default)]
 struct Waiting {
     children: usize,
@@ -43,10 +45,11 @@ impl History<'_> {
             let early_rules = visit.is_some() || !self.is_configured;
             let start_reader = |turn| {
                 let (sender, receiver) = mpsc::sync_channel(0);
-                let (repo, mut runs) =
-                    (self.repo.clone(), order.chunks(RUN).skip(turn).step_by(READERS));
-                let read = move |run| sender.send(Prefetched::read(&repo, run, early_rules)).ok();
-                scope.spawn(move || runs.try_for_each(read));
+                let (repo, mut batches) =
+                    (self.repo.clone(), order.chunks(BATCH_SIZE).skip(turn).step_by(READERS));
+                let read =
+                    move |batch| sender.send(Prefetched::read(&repo, batch, early_rules)).ok();
+                scope.spawn(move || batches.try_for_each(read));
                 receiver
             };
             let readers = if order.len() < WORTH_READING_AHEAD { 0 } else { READERS };
@@ -59,6 +62,7 @@ impl History<'_> {
             .ok_or_else(|| Error::invalid(format!("the history of {tip} is circular")))
     }
 
+    /// Works out the summary of each commit in `order`.
     fn fold(
         &self,
         order: &[Commit],
@@ -68,9 +72,9 @@ impl History<'_> {
     ) -> Result<()> {
         let cache = self.cache.as_ref().filter(|_| visit.is_none());
         for (done, commit) in order.iter().enumerate() {
-            if done % RUN == 0
+            if done % BATCH_SIZE == 0
                 && let Some(Ok(prefetched)) =
-                    readers.get(done / RUN % READERS).map(mpsc::Receiver::recv)
+                    readers.get(done / BATCH_SIZE % READERS).map(mpsc::Receiver::recv)
             {
                 self.timeline.use_prefetched(prefetched);
             }
@@ -87,7 +91,7 @@ impl History<'_> {
                 visit(&evaluated.step, std::mem::take(&mut evaluated.findings))?;
             }
             let summary = Arc::new(evaluated.into_summary());
-            // The tip's parent serves an amend.
+            // Cache the tip, and also its parent, which an amend will need.
             if let Some(cache) = cache.filter(|_| done + 2 >= order.len()) {
                 cache.store(commit.id, &summary);
             }
@@ -133,6 +137,7 @@ impl History<'_> {
     }
 }
 
+/// Gives a commit's summary to one of its children, and drops it after the last child.
 fn take(waiting: &mut FxHashMap<Oid, Waiting>, commit: Oid) -> Option<Arc<CommitSummary>> {
     let slot = waiting.get_mut(&commit)?;
     slot.children -= 1;

@@ -1,13 +1,14 @@
-//! Looks for whatever would keep a commit from being gated. No gate runs, and nothing changes.
+//! `doctor`: looks for anything that would keep a commit from being gated. It runs no gate and
+//! changes nothing.
 
 use std::path::Path;
 use std::process::{Command, Stdio};
 
 use serde::Serialize;
 
-use super::survey::{self, Survey};
-use super::{driver, hooks};
+use super::{driver, hooks, survey};
 use crate::git::{self, Repo};
+use crate::ops::discover::Survey;
 use crate::parse::config::{Config, Gate};
 use crate::parse::{config, plan};
 use crate::util::error::{Error, Exit, Result};
@@ -23,7 +24,7 @@ pub enum Health {
     Error,
 }
 
-/// What was seen of one thing.
+/// One line of `doctor`'s report.
 #[derive(Debug, Serialize)]
 pub struct Check {
     pub subject: &'static str,
@@ -54,10 +55,10 @@ impl Check {
     }
 }
 
-/// Every check. `folder` is where the user is, from the top of the repository.
+/// Runs every check. `folder` is the user's current folder, relative to the top of the repository.
 pub fn examine(repo: &Repo, folder: &str) -> Result<Vec<Check>> {
     let root = repo.root()?;
-    let mut checks = hooks_and_binary(repo, root);
+    let mut checks = check_hooks_and_binary(repo, root);
     if let Some(command) = hooks::needless_dispatcher(repo)? {
         let message = "only ralph-git still sets core.hooksPath, so pre-commit will not install";
         checks.push(Check::warning(
@@ -77,20 +78,20 @@ pub fn examine(repo: &Repo, folder: &str) -> Result<Vec<Check>> {
             return Ok(checks);
         }
     };
-    checks.push(committed(repo, "config", config::FILE, config::FILE.into(), folder)?);
-    match Survey::of(repo, &config, folder) {
-        Ok(survey) => checks.extend(plan_and_log(repo, &config, survey, folder)?),
+    checks.push(check_committed(repo, "config", config::FILE, config::FILE.into(), folder)?);
+    match survey::run(repo, &config, folder) {
+        Ok(survey) => checks.extend(check_plan_and_log(repo, &config, survey, folder)?),
         Err(error) => checks.push(Check::error("plan", error)),
     }
-    checks.extend(config.gates.iter().map(|gate| program(root, gate)));
+    checks.extend(config.gates.iter().map(|gate| check_program(root, gate)));
     if config.gates.is_empty() {
         let fix = format!("add a [[gate]] with a `name` and a `run` to {}", config::FILE);
-        checks.push(Check::warning("gate", "there is none, so red work can be committed", fix));
+        checks.push(Check::warning("gate", "there is none, so failing code can be committed", fix));
     }
     Ok(checks)
 }
 
-fn hooks_and_binary(repo: &Repo, root: &Path) -> Vec<Check> {
+fn check_hooks_and_binary(repo: &Repo, root: &Path) -> Vec<Check> {
     let answers = hooks::NAMES.map(|hook| hooks::probe(repo, hook));
     let failures = answers.iter().filter_map(|answer| answer.clone().err());
     let with_fix = |error: Error| match error.hints.is_empty() {
@@ -122,21 +123,26 @@ fn hooks_and_binary(repo: &Repo, root: &Path) -> Vec<Check> {
     checks
 }
 
-/// How to make this binary the one on PATH.
+/// A hint that says how to put this binary first on PATH.
 pub fn path_fix() -> String {
     let binary = std::env::current_exe().unwrap_or_default();
     let folder = binary.parent().unwrap_or(&binary).to_string_lossy();
     format!("put it first on PATH: export PATH={}:\"$PATH\"", text::shell_word(&folder))
 }
 
-fn plan_and_log(repo: &Repo, config: &Config, survey: Survey, folder: &str) -> Result<Vec<Check>> {
+fn check_plan_and_log(
+    repo: &Repo,
+    config: &Config,
+    survey: Survey,
+    folder: &str,
+) -> Result<Vec<Check>> {
     let mut checks = Vec::new();
     for found in &survey.plans {
         checks.push(match &found.plan {
             Ok(plan) => {
                 let summary =
                     format!("{}, {}", found.path, text::count(plan.stories.len(), "story"));
-                committed(repo, "plan", &found.path, summary, folder)?
+                check_committed(repo, "plan", &found.path, summary, folder)?
             }
             Err(error) => Check::error("plan", error.clone().into()),
         });
@@ -159,16 +165,16 @@ fn plan_and_log(repo: &Repo, config: &Config, survey: Survey, folder: &str) -> R
         checks.push(check);
     }
     if let Some(log) = &survey.log {
-        checks.push(committed(repo, "log", log, log.clone(), folder)?);
+        checks.push(check_committed(repo, "log", log, log.clone(), folder)?);
     }
-    let mut bare = Vec::new();
+    let mut without_driver = Vec::new();
     for path in survey.paths() {
         if !driver::covers(repo, path)? {
-            bare.push(path);
+            without_driver.push(path);
         }
     }
-    if !bare.is_empty() {
-        let message = format!("git merges {} line by line", text::list(bare, 5));
+    if !without_driver.is_empty() {
+        let message = format!("git merges {} line by line", text::list(without_driver, 5));
         checks.push(Check::warning(
             "merges",
             message,
@@ -178,7 +184,8 @@ fn plan_and_log(repo: &Repo, config: &Config, survey: Survey, folder: &str) -> R
     Ok(checks)
 }
 
-fn committed(
+/// Checks that `path` is in HEAD. `summary` is the message if it is.
+fn check_committed(
     repo: &Repo,
     subject: &'static str,
     path: &str,
@@ -194,15 +201,16 @@ fn committed(
     Ok(Check::warning(subject, format!("{path} is not committed"), fix))
 }
 
-fn program(root: &Path, gate: &Gate) -> Check {
+/// Checks that the first program in a gate's command can be run.
+fn check_program(root: &Path, gate: &Gate) -> Check {
     let name = text::line(&gate.name, 60);
     if let Some(file) = gate.when.as_ref().filter(|file| !git::on_disk(root, file).exists()) {
-        return Check::ok("gate", format!("{name} sleeps until {file} exists"));
+        return Check::ok("gate", format!("{name} waits until {file} exists"));
     }
     let Some((folder, program)) = first_program(&gate.run) else {
         return Check::ok(
             "gate",
-            format!("{name} is not checked: only running it tells what it starts"),
+            format!("{name} is not checked: cannot tell which program it starts"),
         );
     };
     match find_program(&root.join(&folder), &program) {
@@ -228,8 +236,9 @@ fn program(root: &Path, gate: &Gate) -> Check {
     }
 }
 
-/// The folder that a command moves to and the first program that it starts, if its words say so.
-/// Later ones may be built, or put on PATH, by the first.
+/// The folder that a command changes to and the first program that it starts, if both can be told
+/// without running it. Later programs are not checked, since the first may build them or change
+/// PATH.
 fn first_program(command: &str) -> Option<(String, String)> {
     let words = shlex::split(command.trim().lines().next()?)?;
     let words: Vec<_> = words.iter().map(String::as_str).collect();
@@ -242,9 +251,9 @@ fn first_program(command: &str) -> Option<(String, String)> {
     (is_plain(folder) && is_plain(program)).then(|| (folder.into(), program.into()))
 }
 
-/// What `sh` would start for `name` in `dir`.
+/// The program that `sh` would start for `name` in `dir`.
 pub fn find_program(dir: &Path, name: &str) -> Option<String> {
-    // Some shells name a file that is there, whether or not it can be run.
+    // In some shells, `command -v` accepts a path even if the file is not executable.
     let script = r#"case $1 in */*) [ -x "$1" ] || exit ;; esac; command -v -- "$1""#;
     let mut shell = Command::new("sh");
     shell.args(["-c", script, "sh", name]).current_dir(dir).stdin(Stdio::null());

@@ -7,7 +7,8 @@ use crate::git::Repo;
 use crate::util::error::Result;
 use crate::util::files;
 
-/// A loop may write its plan after `install` has run. Each name holds in any folder.
+/// Names that are always registered, in any folder, because a loop may create its plan after
+/// `install` has run.
 const USUAL_NAMES: [&str; 11] = [
     "IMPLEMENTATION_PLAN.md",
     "PRD.md",
@@ -76,7 +77,8 @@ fn attributes(repo: &Repo) -> PathBuf {
     repo.common_dir().join("info").join("attributes")
 }
 
-/// A pattern for this path alone: escaped once as a glob, and again as a quoted string.
+/// An attributes pattern that matches only `path`. It is escaped as a glob, then as a quoted
+/// string.
 fn pattern(path: &str) -> String {
     let escaped = path.chars().map(|character| match character {
         '*' | '?' | '[' => format!(r"\\{character}"),

@@ -1,4 +1,5 @@
-//! Setting a repository up, and checking that it still is.
+//! `install`, `uninstall` and `doctor`: setting up a clone's hooks, merge driver and configuration,
+//! and checking that they still work.
 
 mod detect;
 pub mod doctor;
@@ -15,7 +16,8 @@ pub use setup::{FirstRun, Installation, unfit_for_history};
 use crate::git::Repo;
 use crate::util::error::{Context, Result};
 
-/// Where `dir` lies in the working tree, with forward slashes. Empty at the top, and outside.
+/// The path of `dir` within the working tree, with forward slashes. It is empty if `dir` is the top
+/// of the working tree, or lies outside it.
 pub fn folder_of(repo: &Repo, dir: &Path) -> Result<String> {
     let dir = dir.canonicalize().cannot_use(dir)?;
     let inner = dir.strip_prefix(repo.root()?).ok().filter(|_| !dir.starts_with(repo.git_dir()));

@@ -5,11 +5,11 @@ use std::time::{Duration, Instant};
 
 use super::detect::Detected;
 use super::hooks::{self, Placement};
-use super::survey::{self, Survey};
-use super::{driver, starter};
+use super::{driver, starter, survey};
 use crate::git::Repo;
 use crate::history::state::Bookkeeping;
 use crate::history::walk::History;
+use crate::ops::discover::Survey;
 use crate::parse::config;
 use crate::parse::config::Config;
 use crate::util::console::Console;
@@ -19,7 +19,7 @@ use crate::verify::gate::{GateResult, Job, Runner};
 
 /// A clone that has just been set up.
 pub struct Installation {
-    /// Where the user is, from the top of the repository.
+    /// The user's current folder, relative to the top of the repository.
     pub folder: String,
     pub config: Config,
     pub survey: Survey,
@@ -35,7 +35,7 @@ pub struct FirstRun {
     pub name: String,
     pub result: GateResult,
     pub elapsed: Duration,
-    /// The line that would make it a ratchet, and the number that this would start from.
+    /// The `metric` line that would make the gate a ratchet, and the ratchet's starting value.
     pub ratchet: Option<(String, f64)>,
 }
 
@@ -45,7 +45,8 @@ impl Installation {
     pub fn new(repo: &Repo, folder: String, given: &[String]) -> Result<Self> {
         let root = repo.root()?;
         let mut wanted = starter::given_gates(given, &folder)?;
-        // Another file in place of a committed one would be refused as a change to it.
+        // Do not replace a committed configuration that is missing from the working tree. The hooks
+        // would refuse the new file as a change to it.
         let existing = match Config::from_working_tree(repo)? {
             None => {
                 let committed = repo.file_id(repo.tree_of(repo.head()?)?, config::FILE)?;
@@ -53,7 +54,7 @@ impl Installation {
             }
             working => working,
         };
-        let survey = Survey::of(repo, existing.as_ref().unwrap_or(&Config::default()), &folder)?;
+        let survey = survey::run(repo, existing.as_ref().unwrap_or(&Config::default()), &folder)?;
         let is_new = existing.is_none();
         if wanted.is_empty() && existing.as_ref().is_none_or(|config| config.gates.is_empty()) {
             wanted = starter::detected_gates(root, &folder);
@@ -61,7 +62,8 @@ impl Installation {
         let config = match existing {
             Some(config) => config,
             None => {
-                // The gates' first run would take conflict markers for code.
+                // Fail if there are conflicts, or the gates' first run would read the markers as
+                // code.
                 repo.index().tree()?;
                 let plan = survey.fixed_plan();
                 let log =
@@ -81,7 +83,7 @@ impl Installation {
         Ok(Self { folder, config, survey, placement, is_new, wanted })
     }
 
-    /// Reads history and runs each new gate, so that the first commit has to do neither.
+    /// Reads history and runs each new gate once, so that the first commit finds both in the cache.
     pub fn rehearse(&self, repo: &Repo, console: &dyn Console) -> Result<Vec<FirstRun>> {
         let summary = History::for_committing(repo, console)?.summary(repo.head()?)?;
         if !self.is_new || self.wanted.is_empty() {
@@ -101,7 +103,7 @@ impl Installation {
         self.config.gates.iter().zip(&self.wanted).map(first_run).collect()
     }
 
-    /// The gates that were asked for and that the configuration does not have as they are.
+    /// The wanted gates that the configuration lacks, or has with a different command.
     pub fn unmet(&self) -> impl Iterator<Item = &Detected> {
         let is_met = |wanted: &Detected| {
             self.config.gate(&wanted.name).is_some_and(|gate| gate.run == wanted.run)
@@ -137,7 +139,7 @@ impl Installation {
         let unfit = unfit_for_history(repo)?;
         let add = match unfit.is_empty() {
             true => add,
-            // The empty line ends a last one that has no newline.
+            // The leading newline is for a `.gitignore` whose last line has none.
             false => format!(
                 "printf '%s\\n' '' {} >>{} && {add}",
                 text::shell_words(&unfit, usize::MAX),
@@ -154,7 +156,8 @@ impl Installation {
     }
 }
 
-/// The names of the secrets and dependencies that a first commit of everything would take in.
+/// The names of the secrets and dependency folders that `git add -A` would put in the first commit.
+/// Empty if there is a commit already.
 pub fn unfit_for_history(repo: &Repo) -> Result<BTreeSet<String>> {
     if repo.head()?.is_some() {
         return Ok(BTreeSet::new());

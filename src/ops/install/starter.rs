@@ -11,11 +11,11 @@ use crate::util::text;
 /// The gates of the project that `folder` is part of, or else of the projects below it.
 /// `folder` is relative to `root`, and empty for the top.
 pub fn detected_gates(root: &Path, folder: &str) -> Vec<Detected> {
-    let outwards = Path::new(folder).ancestors().filter_map(Path::to_str);
+    let ancestors = Path::new(folder).ancestors().filter_map(Path::to_str);
     let of = |folder: &str| -> Vec<Detected> {
         detect::gates(&root.join(folder)).into_iter().map(|gate| inside(folder, gate)).collect()
     };
-    if let Some(gates) = outwards.map(of).find(|gates| !gates.is_empty()) {
+    if let Some(gates) = ancestors.map(of).find(|gates| !gates.is_empty()) {
         return gates;
     }
     let projects = detect::projects_below(&root.join(folder));
@@ -32,7 +32,7 @@ pub fn detected_gates(root: &Path, folder: &str) -> Vec<Detected> {
     all
 }
 
-/// The gates of `--gate NAME=CMD` arguments, typed in `folder`.
+/// Parses the `--gate NAME=CMD` arguments, which were typed in `folder`.
 pub fn given_gates(arguments: &[String], folder: &str) -> Result<Vec<Detected>> {
     let is_name = |name: &str| {
         let is_word = name.chars().all(|it| it.is_alphanumeric() || "-_.:".contains(it));
@@ -42,7 +42,8 @@ pub fn given_gates(arguments: &[String], folder: &str) -> Result<Vec<Detected>> 
     for argument in arguments {
         let refuse = |why: &str| {
             Error::invalid(format!("--gate '{}' {why}", text::line(argument, 200))).hint(
-                "give each gate a word of its own and a command: ralph-git install --gate test='npm test'",
+                "give each gate a unique one-word name and a command: \
+                 ralph-git install --gate test='npm test'",
             )
         };
         let (name, run) = argument.split_once('=').ok_or_else(|| refuse("is not NAME=CMD"))?;
@@ -62,7 +63,7 @@ fn inside(folder: &str, gate: Detected) -> Detected {
     Detected { run: started_in(folder, &gate.run), folder: folder.into(), ..gate }
 }
 
-/// Commands start at the top of the repository.
+/// Makes `command` run in `folder`. Gates start at the top of the repository.
 fn started_in(folder: &str, command: &str) -> String {
     let dot = if folder.starts_with('-') { "./" } else { "" };
     match folder {
@@ -71,12 +72,16 @@ fn started_in(folder: &str, command: &str) -> String {
     }
 }
 
-/// The `setup` for `gates`. A replay that has one borrows nothing from the working tree, so it
-/// must serve them all.
-pub fn setup(root: &Path, gates: &[Detected], is_kept: &dyn Fn(&str) -> bool) -> Option<String> {
+/// The `setup` command for `gates`, or `None` unless it can serve all of them. A replay that has a
+/// `setup` borrows no dependencies from the working tree.
+pub fn setup(
+    root: &Path,
+    gates: &[Detected],
+    is_in_clone: &dyn Fn(&str) -> bool,
+) -> Option<String> {
     let mut installers = BTreeSet::new();
     for gate in gates {
-        installers.extend(detect::installers(root, gate, is_kept)?);
+        installers.extend(detect::installers(root, gate, is_in_clone)?);
     }
     let commands = installers.iter().map(|(folder, command)| match started_in(folder, command) {
         command if installers.len() > 1 && !folder.is_empty() => format!("({command})"),
@@ -85,7 +90,7 @@ pub fn setup(root: &Path, gates: &[Detected], is_kept: &dyn Fn(&str) -> bool) ->
     commands.reduce(|first, next| format!("{first} && {next}"))
 }
 
-/// The whole file.
+/// The text of a new `ralph-git.toml`.
 pub fn text(
     plan: Option<&str>,
     progress: Option<&str>,
@@ -96,16 +101,17 @@ pub fn text(
         setup.map_or("# setup = \"npm ci\"".into(), |run| format!("setup = {}", string(run)));
     let path = |key: &str, path: Option<&str>, example: &str| match path {
         Some(path) => format!("{key} = {}", string(path)),
-        None => format!("# {key} = \"{example}\"  # found when left out"),
+        None => format!("# {key} = \"{example}\"  # found automatically if left out"),
     };
     let gates = match gates {
         [] => NO_GATE.to_owned(),
         gates => gates.iter().map(table).collect::<Vec<_>>().join("\n"),
     };
     format!(
-        "# ralph-git judges every commit by this file. Anyone may add a gate; other changes need a person.\n\
+        "# ralph-git checks every commit against this file.\n\
+         # Anyone may add a gate. Only a person may make other changes.\n\
          {}\n{}\n\
-         # What installs the dependencies for `verify --replay` and `bisect`, as a fresh clone needs.\n\
+         # Installs a fresh clone's dependencies, for `verify --replay` and `bisect`.\n\
          {setup}\n\
          # bookkeeping = [\"notes/**\"]  # not code, so no gate runs for it\n\
          # protect = [\"scripts/test.sh\"]  # only a person may change it\n\n\
@@ -121,15 +127,16 @@ const NO_GATE: &str = "\
 # [[gate]]
 # name = \"test\"
 # run = \"npm test\"
-# when = \"package.json\"  # sleeps until this file first exists
+# when = \"package.json\"  # the gate waits until this file first exists
 ";
 
-/// One gate, as the file has it.
+/// One gate as a `[[gate]]` table.
 pub fn table(gate: &Detected) -> String {
     format!("[[gate]]\nname = {}\nrun = {}\n", string(&gate.name), string(&gate.run))
 }
 
-/// The line that turns a red gate into a ratchet, if that finds a number in its `output`.
+/// The `metric` line that would turn a failing gate into a ratchet, and the number that it reads
+/// from `output`. `None` if it reads no number.
 pub fn ratchet(gate: &Detected, output: &str) -> Option<(String, f64)> {
     let line = format!("metric = {{ pattern = {}, better = \"lower\" }}", string(gate.metric?));
     let config = Config::parse((table(gate) + &line).as_bytes()).ok()?;
@@ -145,11 +152,12 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::util::{files, testing};
 
     fn found(projects: &[&str], folder: &str) -> Vec<String> {
         let root = tempfile::tempdir().unwrap();
         for project in projects {
-            crate::util::files::write(&root.path().join(project).join("Cargo.toml"), b"").unwrap();
+            files::write(&root.path().join(project).join("Cargo.toml"), b"").unwrap();
         }
         let gates = detected_gates(root.path(), folder);
         gates.iter().map(|gate| format!("{}: {}", gate.name, gate.run)).collect()
@@ -184,11 +192,11 @@ mod tests {
             let root = tempfile::tempdir().unwrap();
             for file in files.split(' ').chain([".git/HEAD"]) {
                 let content = br#"{"scripts": {"test": "ava"}}"#;
-                crate::util::files::write(&root.path().join(file), content).unwrap();
+                files::write(&root.path().join(file), content).unwrap();
             }
             let gates = detected_gates(root.path(), "");
-            let is_kept = |path: &str| text::is_among(path, files);
-            assert_eq!(setup(root.path(), &gates, &is_kept).as_deref(), expected, "{files}");
+            let is_in_clone = |path: &str| text::is_among(path, files);
+            assert_eq!(setup(root.path(), &gates, &is_in_clone).as_deref(), expected, "{files}");
         }
     }
 
@@ -201,12 +209,13 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::util::testing::seeded(200))]
+        #![proptest_config(testing::seeded(200))]
 
         #[test]
         fn any_command_reads_back_as_typed(run in "[a-z][a-z'\"\\\\#=\\n\\r\\t\\x1b ]{0,20}") {
             let gates = given_gates(&[format!("test={run}")], "").unwrap();
-            let config = Config::parse(text(Some("a b.json"), None, None, &gates).as_bytes()).unwrap();
+            let file = text(Some("a b.json"), None, None, &gates);
+            let config = Config::parse(file.as_bytes()).unwrap();
             prop_assert_eq!(&config.gates[0].run, &run);
             prop_assert_eq!(config.plan.as_deref(), Some("a b.json"));
         }

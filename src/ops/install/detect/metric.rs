@@ -1,4 +1,4 @@
-//! Where tools print their count of problems: patterns whose first group is the number.
+//! Patterns that read a count of problems from a tool's output. The first group is the number.
 
 pub const ESLINT: &str = r"(\d+) problems? \(";
 pub const RUFF: &str = r"Found (\d+) errors?";
@@ -6,7 +6,7 @@ pub const RUFF: &str = r"Found (\d+) errors?";
 pub const TSC: &str = r"Found (\d+) errors?";
 /// A syntax error stops mypy at "1 error", which must not read as progress.
 pub const MYPY: &str = r"Found (\d+) errors? in \d+ files? \(checked";
-/// Tests that end in an error are not among the failed, so such a run has no number.
+/// pytest counts errors apart from failures, so a run with errors must give no number.
 pub const PYTEST: &str =
     r"(\d+) failed(?:, \d+ (?:passed|skipped|deselected|xfailed|xpassed|warnings?))* in ";
 

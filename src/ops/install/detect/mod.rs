@@ -20,7 +20,8 @@ pub struct Detected {
     pub run: String,
     /// That folder, from the top of the repository.
     pub folder: String,
-    /// How to count its problems, for the ratchet to offer if the gate is red already.
+    /// A pattern that counts the gate's problems. `install` offers it as a ratchet if the gate
+    /// already fails.
     pub metric: Option<&'static str>,
 }
 
@@ -43,6 +44,7 @@ impl Job {
         }
     }
 
+    /// The gate that does this job by running `run`.
     fn by(self, run: impl Into<String>, metric: Option<&'static str>) -> (Job, Detected) {
         let (name, run) = (self.name().to_owned(), run.into());
         (self, Detected { name, run, folder: String::new(), metric })
@@ -71,7 +73,7 @@ pub fn gates(dir: &Path) -> Vec<Detected> {
             all.push((job, gate));
         }
     }
-    // Beside a toolchain's own tests, a Makefile mostly wraps the same commands.
+    // Use the Makefile only if no tests were found. Otherwise it mostly wraps the same commands.
     if !all.iter().any(|(job, _)| *job == Job::Test) {
         let mut targets = make(dir);
         targets.retain(|(job, _)| all.iter().all(|(taken, _)| taken != job));
@@ -81,13 +83,14 @@ pub fn gates(dir: &Path) -> Vec<Detected> {
     all.into_iter().map(|(_, gate)| gate).collect()
 }
 
-/// Folders whose projects are someone else's, or only for show.
+/// Folders that hold dependencies, build output, examples or test data, and not the user's
+/// projects.
 const FOREIGN: &str = "node_modules bower_components vendor third_party third-party deps target \
     dist build out venv env site-packages example examples sample samples demo demos template \
     templates fixture fixtures __fixtures__ testdata test tests";
 
-/// The folders up to two levels below `root` that have gates, relative and sorted.
-/// A project's own subfolders are left to it.
+/// The folders up to two levels below `root` that have gates, relative and sorted. The search does
+/// not go on inside a project.
 pub fn projects_below(root: &Path) -> Vec<String> {
     let worth_a_look = |entry: &DirEntry| {
         let own = |name: &str| !name.starts_with('.') && !FOREIGN.split(' ').any(|it| it == name);
@@ -111,7 +114,7 @@ pub fn projects_below(root: &Path) -> Vec<String> {
     projects
 }
 
-/// A file's text. One that cannot be read suggests no gate, like one that is absent.
+/// A file's text, or `None` if the file is missing or unreadable.
 fn read(dir: &Path, name: &str) -> Option<String> {
     let path = dir.join(name);
     let bytes = path.is_file().then(|| fs::read(path).ok())??;
@@ -177,7 +180,7 @@ fn make(dir: &Path) -> Found {
         .collect()
 }
 
-/// Whether a command would never end, or would edit the files that it judges.
+/// Whether a command would never end, or would edit the files that it checks.
 fn watches_or_rewrites(command: &str) -> bool {
     let words: Vec<&str> = command.split_whitespace().collect();
     let has = |names: &[&str]| words.iter().any(|word| names.contains(word));

@@ -14,13 +14,14 @@ const SCRIPTS: [(Job, &str); 4] = [
     (Job::Test, "test test:run test:ci test:unit"),
 ];
 
-/// Scripts call each other; deeper than this is taken for a cycle.
-const MOST_NESTING: usize = 4;
+/// How deep to follow scripts that call each other. Anything deeper is assumed to be a cycle.
+const MAX_NESTING: usize = 4;
 
 fn package(dir: &Path) -> Value {
     read(dir, "package.json").and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default()
 }
 
+/// The package manager that the project in `dir` uses.
 pub fn manager_in(dir: &Path) -> &'static str {
     manager(dir, &package(dir))
 }
@@ -50,7 +51,7 @@ fn manager(dir: &Path, package: &Value) -> &'static str {
         ("npm", &["package-lock.json"]),
     ];
     let declared = package["packageManager"].as_str().and_then(|it| it.split('@').next());
-    // A workspace's member has its lock file further up, within the repository.
+    // A workspace member's lock file is in a parent folder, within the repository.
     let top = dir.ancestors().position(|it| it.join(".git").exists()).unwrap_or(0);
     let locked = || {
         let mut folders = dir.ancestors().take(top + 1);
@@ -63,7 +64,7 @@ fn manager(dir: &Path, package: &Value) -> &'static str {
 fn gate(job: Job, manager: &str, scripts: &Value, name: &str) -> Option<(Job, Detected)> {
     let body = scripts[name].as_str()?;
     let mut commands = Vec::new();
-    collect_commands(scripts, name, MOST_NESTING, &mut commands);
+    collect_commands(scripts, name, MAX_NESTING, &mut commands);
     let does_nothing = |command: &&str| {
         let program = command.split_whitespace().next();
         matches!(program, None | Some("echo" | "exit" | "true" | ":"))
@@ -114,6 +115,7 @@ fn collect_commands<'a>(scripts: &'a Value, name: &str, depth: usize, into: &mut
     }
 }
 
+/// Whether a command starts in watch mode unless `CI` is set.
 fn watches_outside_ci(command: &str) -> bool {
     let has = |names: &[&str]| command.split_whitespace().any(|word| names.contains(&word));
     has(&["vitest"]) && !has(&["run", "--run"])

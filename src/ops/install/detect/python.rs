@@ -41,17 +41,18 @@ pub fn gates(dir: &Path) -> Found {
     found
 }
 
-/// How to start `tool` in the project's own environment.
+/// The command that starts `tool` in the project's own environment.
 ///
-/// pytest goes through `python -m`, which puts the current folder on `sys.path`: the code being
-/// judged is found even if it is not installed. An existing environment goes before uv and poetry,
-/// which may reinstall the project into it from wherever the gate runs.
+/// pytest goes through `python -m`, which puts the current folder on `sys.path`, so the code under
+/// test is found even if it is not installed. An existing environment is preferred to uv and
+/// poetry, which may reinstall the project into it from wherever the gate runs.
 fn command(dir: &Path, tool: &str) -> String {
     let module = tool == "pytest";
     let start = if module { "python -m pytest" } else { tool };
     let mut environments = [".venv/bin", "venv/bin", ".venv/Scripts", "venv/Scripts"].into_iter();
-    let holds = |bin: &str, name: &str| has_any(&dir.join(bin), &[name, &format!("{name}.exe")]);
-    if let Some(bin) = environments.clone().find(|bin| holds(bin, tool)) {
+    let has_program =
+        |bin: &str, name: &str| has_any(&dir.join(bin), &[name, &format!("{name}.exe")]);
+    if let Some(bin) = environments.clone().find(|bin| has_program(bin, tool)) {
         format!("{bin}/{start}")
     } else if has_any(dir, &["uv.lock"]) {
         format!("uv run --frozen {start}")
@@ -59,14 +60,14 @@ fn command(dir: &Path, tool: &str) -> String {
         format!("poetry run {start}")
     } else if !module {
         tool.to_owned()
-    } else if let Some(bin) = environments.find(|bin| holds(bin, "python")) {
+    } else if let Some(bin) = environments.find(|bin| has_program(bin, "python")) {
         format!("{bin}/{start}")
     } else {
         "python3 -m pytest".to_owned()
     }
 }
 
-/// What mypy should check, unless its settings say so.
+/// The path argument for mypy. It is empty if mypy's settings already say what to check.
 fn mypy_target(dir: &Path, settings: &[&str]) -> &'static str {
     let mut in_mypy = false;
     for line in settings.iter().map(|line| line.trim()) {

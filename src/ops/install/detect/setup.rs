@@ -1,9 +1,10 @@
-//! The command that gives a fresh clone its dependencies, where lock files tell it.
+//! Working out from lock files which commands install a fresh clone's dependencies.
 
 use std::path::Path;
 
 use super::{Detected, has_any, node};
 
+/// Each package manager, with a lock file of its own and the command that installs from that file.
 const NODE: [(&str, &str, &str); 6] = [
     ("npm", "package-lock.json", "npm ci"),
     ("npm", "npm-shrinkwrap.json", "npm ci"),
@@ -14,18 +15,19 @@ const NODE: [(&str, &str, &str); 6] = [
 ];
 
 /// The folders and commands that install what `gate` needs. `None` if it needs something that no
-/// lock file describes. `is_kept` tells whether a clone will have a file.
+/// lock file describes. `is_in_clone` says whether a fresh clone will have a file.
 pub fn installers(
     root: &Path,
     gate: &Detected,
-    is_kept: &dyn Fn(&str) -> bool,
+    is_in_clone: &dyn Fn(&str) -> bool,
 ) -> Option<Vec<(String, &'static str)>> {
     let dir = root.join(&gate.folder);
-    // A workspace's member has its lock file further up.
+    // A workspace member's lock file is in a parent folder.
     let locked = |lock: &str, command| {
-        let mut outwards = Path::new(&gate.folder).ancestors().filter_map(Path::to_str);
-        let holds = |folder: &&str| is_kept(format!("{folder}/{lock}").trim_start_matches('/'));
-        outwards.find(holds).map(|folder| (folder.to_owned(), command))
+        let mut ancestors = Path::new(&gate.folder).ancestors().filter_map(Path::to_str);
+        let has_lock =
+            |folder: &&str| is_in_clone(format!("{folder}/{lock}").trim_start_matches('/'));
+        ancestors.find(has_lock).map(|folder| (folder.to_owned(), command))
     };
     let mut found = Vec::new();
     if has_any(&dir, &["package.json"]) {

@@ -1,8 +1,9 @@
-//! Standing in front of a `core.hooksPath`, whose folder is tracked, global or rewritten at will.
+//! The dispatcher, for a repository with a `core.hooksPath`. ralph-git cannot write in that folder,
+//! which may be tracked, shared between repositories or regenerated.
 //!
-//! An included file points git at a folder of ralph-git's own, whose scripts look the other folder
-//! up each time they run. The include comes last, so it still wins after `git config` has set
-//! `core.hooksPath` again, as husky does on every `npm install`.
+//! An included configuration file points git at a folder of ralph-git's own. The scripts there look
+//! up the user's folder each time they run, and call its hooks. The include comes last, so it still
+//! wins after `git config` has set `core.hooksPath` again, as husky does on every `npm install`.
 
 use std::path::{Path, PathBuf};
 
@@ -19,13 +20,14 @@ pub const RELATIVE_FOLDER: &str = ".git/ralph-git/hooks";
 
 const INCLUDE: &str = "ralph-git/config";
 
-/// The same file, by a way that exists only once husky has made its folder. Git skips an include
-/// that it cannot find, so until then `core.hooksPath` is unset, as pre-commit demands.
+/// The same file, through a path that exists only once husky has made its folder. Git skips an
+/// include that it cannot find, so until then `core.hooksPath` is unset, as pre-commit requires.
 const INCLUDE_AFTER_HUSKY: &str = "../.husky/_/../../.git/ralph-git/config";
 
-/// The folder whose presence makes that include count.
+/// The folder that has to exist for `INCLUDE_AFTER_HUSKY` to take effect.
 pub const HUSKY_FOLDER: &str = ".husky/_";
 
+/// Hooks that always get a forwarder, a script that only calls the user's hook of the same name.
 const ALWAYS_FORWARDED: [&str; 11] = [
     "applypatch-msg",
     "post-applypatch",
@@ -40,7 +42,7 @@ const ALWAYS_FORWARDED: [&str; 11] = [
     "sendemail-validate",
 ];
 
-/// These are rare, fire hundreds of times, or change what git does merely by existing.
+/// Hooks that are rare, fire hundreds of times, or change what git does merely by existing.
 const FORWARDED_IF_PRESENT: [&str; 12] = [
     "p4-changelist",
     "p4-post-changelist",
@@ -56,7 +58,7 @@ const FORWARDED_IF_PRESENT: [&str; 12] = [
     "update",
 ];
 
-/// Whether the folder that git would take hooks from is not this clone's to write in.
+/// Whether git would take hooks from a folder that ralph-git must not write in.
 pub fn is_needed(repo: &Repo) -> Result<bool> {
     Ok(repo.hooks_path_except(OWN_FOLDER)?.is_some()
         || repo.common_dir().join("hooks").is_symlink())
@@ -64,17 +66,17 @@ pub fn is_needed(repo: &Repo) -> Result<bool> {
 
 pub fn install(repo: &Repo) -> Result<()> {
     write(repo, "dispatcher")?;
-    overrule_worktrees(repo)?;
+    include_in_worktrees(repo)?;
     repo.local_settings().add("include.path", INCLUDE)
 }
 
-/// Leaves a dispatcher that takes over by itself if husky is installed later.
-pub fn stand_by(repo: &Repo) -> Result<()> {
+/// Installs an inactive dispatcher, which takes over by itself if husky is installed later.
+pub fn install_standby(repo: &Repo) -> Result<()> {
     if !repo.common_dir().ends_with(".git") {
         return Ok(());
     }
     write(repo, "standby")?;
-    overrule_worktrees(repo)?;
+    include_in_worktrees(repo)?;
     repo.local_settings().add("include.path", INCLUDE_AFTER_HUSKY)
 }
 
@@ -87,7 +89,7 @@ pub fn switch_off(repo: &Repo) -> Result<()> {
 }
 
 /// Git reads a worktree's own settings last, so a `core.hooksPath` there needs its own include.
-fn overrule_worktrees(repo: &Repo) -> Result<()> {
+fn include_in_worktrees(repo: &Repo) -> Result<()> {
     for (file, up) in worktree_settings(repo) {
         let settings = repo.settings_in(file);
         if settings.has("core.hooksPath")? {
@@ -97,15 +99,15 @@ fn overrule_worktrees(repo: &Repo) -> Result<()> {
     Ok(())
 }
 
-/// Each worktree's own file of settings, and the way from it to the common git directory.
+/// Each worktree's `config.worktree`, and the relative path from there to the common git directory.
 fn worktree_settings(repo: &Repo) -> impl Iterator<Item = (PathBuf, &'static str)> {
     let linked = folder::entries(&repo.common_dir().join("worktrees"));
     let all = linked.into_iter().map(|dir| (dir, "../../")).chain([(repo.common_dir().into(), "")]);
     all.map(|(dir, up)| (dir.join("config.worktree"), up)).filter(|(file, _)| file.is_file())
 }
 
-/// Hands the hooks that other tools wrote into the dispatcher's folder to git's own.
-pub fn hand_back(repo: &Repo) -> Result<()> {
+/// Removes the dispatcher's folder. Hooks that other tools wrote there move to `.git/hooks`.
+pub fn remove(repo: &Repo) -> Result<()> {
     let own = Folder::within(&home(repo));
     own.clear()?;
     for hook in folder::entries(own.path()).iter().filter(|hook| !script::is_ours(hook)) {
@@ -115,10 +117,10 @@ pub fn hand_back(repo: &Repo) -> Result<()> {
     files::remove(&home(repo))
 }
 
-/// The hooks that another tool wrote over, so that those of the other folder no longer run.
+/// The hooks whose forwarder another tool has overwritten, so that the user's hook no longer runs.
 pub fn displaced(own: &Folder) -> Vec<&'static str> {
     let is_lost = |hook: &&str| {
-        own.is_shared(hook) && !own.holds(hook) && !own.path().join(hook).is_symlink()
+        own.is_shared(hook) && !own.is_installed(hook) && !own.path().join(hook).is_symlink()
     };
     ALWAYS_FORWARDED.into_iter().filter(is_lost).collect()
 }
@@ -139,8 +141,9 @@ fn write(repo: &Repo, placement: &str) -> Result<()> {
     }
 
     let settings = repo.settings_in(repo.common_dir().join(INCLUDE));
-    // A relative path survives moving, copying or mounting the clone, but holds only at the top of
-    // the main worktree. Linked worktrees start elsewhere, as do the hooks that receive a push.
+    // A relative path survives moving, copying or mounting the clone, but works only from the top
+    // of the main worktree. Hooks start elsewhere in a linked worktree, and when they receive a
+    // push.
     let relative = repo.common_dir().ends_with(".git") && rare.is_empty();
     settings
         .set("core.hooksPath", if relative { Path::new(RELATIVE_FOLDER) } else { own.path() })?;

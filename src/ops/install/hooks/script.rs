@@ -1,33 +1,37 @@
-//! The scripts in `hooks/`, as files on disk.
+//! Writing the scripts in this crate's `hooks/` folder to disk, and recognising them there.
 
 use std::fs;
 use std::path::Path;
 
+use crate::ops::install::quoted_binary;
 use crate::util::error::{Context, Result};
 use crate::util::files;
 
 const SHIM: &str = include_str!("../../../../hooks/shim.sh");
 pub const FORWARDER: &str = include_str!("../../../../hooks/forward.sh");
 
-/// How every release's scripts begin.
+/// How the scripts of every release begin. Changing this would disown the scripts already
+/// installed.
 const SIGNATURE: &str = "#!/bin/sh\n# Written by ralph-git.";
 
+/// The shim's last line, which must stay the same in every release for `is_extended` to find it.
 const LAST_LINE: &str =
     "# Lines added here never run. Write a new file instead, and ralph-git will run that first.";
 
-/// A hook that is larger is nobody's generated script.
+/// No tool generates a hook larger than this.
 const SIZE_LIMIT: usize = 64 << 10;
 
-/// The argument that makes a shim run nobody else's hook, and ask the binary for its version.
+/// The argument that makes a shim skip other tools' hooks, and ask the binary for its version.
 pub const PROBE: &str = "--ralph-git-probe";
 
-/// The script that hands `hook` to this binary. `placement` is one of the script's own cases.
+/// The script that passes `hook` to this binary. `placement` selects a branch of the script's
+/// `case`.
 pub fn shim(hook: &str, placement: &str) -> Result<String> {
     let script = SHIM.replace("@HOOK@", hook).replace("@PLACEMENT@", placement);
-    Ok(script.replace("@BINARY@", &crate::ops::install::quoted_binary()?))
+    Ok(script.replace("@BINARY@", &quoted_binary()?))
 }
 
-/// What a small script says. Anything else reads as empty.
+/// A script's text. A file that is missing, unreadable or too large reads as empty.
 pub fn text(path: &Path) -> String {
     let bytes = files::read(path, SIZE_LIMIT).ok().flatten().unwrap_or_default();
     String::from_utf8_lossy(&bytes).into_owned()
@@ -44,13 +48,13 @@ pub fn is_extended(path: &Path) -> bool {
     text.starts_with(SIGNATURE) && !added.trim().is_empty()
 }
 
-/// Whether anything has this name, even a link that leads nowhere.
+/// Whether anything exists at `path`, even a broken link.
 pub fn exists(path: &Path) -> bool {
     fs::symlink_metadata(path).is_ok()
 }
 
 pub fn write(path: &Path, script: &str) -> Result<()> {
-    // A checkout of this crate with autocrlf embeds line ends that sh cannot read.
+    // If this crate was checked out with autocrlf, the scripts have line ends that sh cannot read.
     files::write(path, script.replace("\r\n", "\n").as_bytes())?;
     make_runnable(path).cannot_use(path)
 }
@@ -59,7 +63,7 @@ pub fn write(path: &Path, script: &str) -> Result<()> {
 fn make_runnable(path: &Path) -> std::io::Result<()> {
     use std::os::unix::fs::PermissionsExt;
     let mode = fs::metadata(path)?.permissions().mode();
-    // Whoever may read it may run it.
+    // Give execute permission to everyone who has read permission.
     fs::set_permissions(path, fs::Permissions::from_mode(mode | (mode & 0o444) >> 2))
 }
 

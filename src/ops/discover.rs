@@ -1,0 +1,185 @@
+//! Finding the plan and the progress log in the working tree, whether or not they are committed.
+//!
+//! [`paths_to_edit`] picks one plan and one log for `story` and `note`. [`survey`] lists every plan
+//! for `install` and `doctor`. The names that count as a plan's or a log's are decided in `parse`.
+
+use walkdir::WalkDir;
+
+use crate::git::{self, Repo};
+use crate::history::state::State;
+use crate::parse::config::Config;
+use crate::parse::plan::{Plan, PlanError, Syntax};
+use crate::parse::{plan, progress};
+use crate::util::error::Result;
+
+const NEW_PLAN: &str = "prd.json";
+const NEW_LOG: &str = "progress.txt";
+
+/// Where the plan and the log are, or where they should be created.
+pub struct Paths {
+    pub plan: String,
+    pub log: String,
+}
+
+/// Every plan in the working tree, and the log.
+#[derive(Default)]
+pub struct Survey {
+    /// Every live plan, sorted by path.
+    pub plans: Vec<Found>,
+    /// Whether git ignores those plans. Ignored plans are listed only if there are no others.
+    pub plans_are_ignored: bool,
+    /// The log that goes with the plan. Without exactly one plan, the repository's general log.
+    pub log: Option<String>,
+    /// Whether git ignores that log.
+    pub log_is_ignored: bool,
+}
+
+/// A plan file in the working tree.
+pub struct Found {
+    pub path: String,
+    pub plan: Result<Plan, PlanError>,
+}
+
+/// Finds the files that `status` would use at `head`, or else files that are not committed yet.
+/// `named_plan` is the plan given on the command line.
+pub fn paths_to_edit(repo: &Repo, head: &State, named_plan: Option<String>) -> Result<Paths> {
+    let root = repo.root()?;
+    // Once there is a baseline, only the trusted configuration may name the files.
+    let working = match head.baseline() {
+        Some(_) => Config::default(),
+        None => Config::from_working_tree(repo)?.unwrap_or_default(),
+    };
+    let exists = |path: &&String| git::on_disk(root, path).is_file();
+    let committed = head.plan(repo.branch()?.as_deref()).map(|tracked| &tracked.path);
+    let visible = repo.visible_files()?;
+    let uncommitted = || {
+        let plans = visible.iter().filter(|path| plan::is_candidate(path));
+        plans.filter(exists).min_by_key(|path| path.len())
+    };
+    let plan = named_plan
+        .or(working.plan)
+        .or_else(|| committed.filter(exists).cloned())
+        .or_else(|| head.named_plan.clone())
+        .or_else(|| uncommitted().cloned())
+        .unwrap_or_else(|| NEW_PLAN.into());
+
+    let beside_plan = || match plan.rsplit_once('/') {
+        Some((folder, _)) => format!("{folder}/{NEW_LOG}"),
+        None => NEW_LOG.into(),
+    };
+    let log = working
+        .progress
+        .or_else(|| head.named_log.clone())
+        .or_else(|| pick_log(Some(&plan), &visible, exists))
+        .unwrap_or_else(beside_plan);
+    Ok(Paths { plan, log })
+}
+
+/// Finds the files that `config` names, or else searches for them. If any plan is inside `folder`,
+/// the plans outside it are left out.
+pub fn survey(repo: &Repo, config: &Config, folder: &str) -> Result<Survey> {
+    let visible = repo.visible_files()?;
+    let mut plans = plans_among(repo, config, &visible)?;
+    let mut log = log_among(config, &plans, &visible);
+    let ignored =
+        if plans.is_empty() || log.is_none() { ignored_files(repo, config)? } else { Vec::new() };
+    if plans.is_empty() {
+        let plans = plans_among(repo, config, &ignored)?;
+        if !plans.is_empty() {
+            let log = log_among(config, &plans, &ignored);
+            let log_is_ignored = log.is_some();
+            return Ok(Survey { plans, plans_are_ignored: true, log, log_is_ignored });
+        }
+    }
+    let is_in_folder = |found: &Found| found.path.starts_with(&format!("{folder}/"));
+    if plans.iter().any(is_in_folder) {
+        plans.retain(is_in_folder);
+        log = log_among(config, &plans, &visible);
+    }
+    let has_visible_log = log.is_some();
+    let log = log.or_else(|| log_among(config, &plans, &ignored));
+    let log_is_ignored = log.is_some() && !has_visible_log;
+    Ok(Survey { plans, plans_are_ignored: false, log, log_is_ignored })
+}
+
+impl Survey {
+    /// The plan to name in the configuration, if there is exactly one. A plan under `specs/<task>/`
+    /// is not named, because the next task will have its own.
+    pub fn fixed_plan(&self) -> Option<&str> {
+        let [Found { path, .. }] = &self.plans[..] else { return None };
+        let is_per_task = path.rsplit('/').skip(2).any(|folder| folder == "specs");
+        (!is_per_task).then_some(path)
+    }
+
+    /// The paths of the plans, and of the log unless git ignores it.
+    pub fn paths(&self) -> impl Iterator<Item = &str> {
+        let log = self.log.as_deref().filter(|_| !self.log_is_ignored);
+        self.plans.iter().map(|found| found.path.as_str()).chain(log)
+    }
+}
+
+fn plans_among(repo: &Repo, config: &Config, paths: &[String]) -> Result<Vec<Found>> {
+    let is_wanted = |path: &&String| match &config.plan {
+        Some(named) => named == *path,
+        None => plan::is_candidate(path),
+    };
+    let mut plans = Vec::new();
+    for path in paths.iter().filter(is_wanted) {
+        let Some(bytes) = repo.working_file(path, plan::SIZE_LIMIT)? else { continue };
+        let plan = plan::parse(path, &bytes);
+        // A file that is well-formed but has no stories only has a plan's name.
+        let is_plan = match &plan {
+            Ok(plan) => !plan.stories.is_empty() || plan.syntax == Syntax::Json,
+            Err(error) => error.place.is_some(),
+        };
+        if is_plan || config.plan.is_some() {
+            plans.push(Found { path: path.clone(), plan });
+        }
+    }
+    plans.sort_by(|one, other| one.path.cmp(&other.path));
+    Ok(plans)
+}
+
+fn log_among(config: &Config, plans: &[Found], paths: &[String]) -> Option<String> {
+    if let Some(named) = &config.progress {
+        return paths.contains(named).then(|| named.clone());
+    }
+    let plan = plans.first().filter(|_| plans.len() == 1).map(|found| found.path.as_str());
+    pick_log(plan, paths, |_| true)
+}
+
+/// The log that goes with `plan`, among the `paths` that pass `filter`.
+fn pick_log(
+    plan: Option<&str>,
+    paths: &[String],
+    filter: impl Fn(&&String) -> bool,
+) -> Option<String> {
+    let logs = paths.iter().filter(|path| progress::is_candidate(path)).filter(filter);
+    progress::pick(plan, logs.map(String::as_str)).map(str::to_owned)
+}
+
+/// The ignored files that could be a plan or a log. Ignored folders are searched two levels deep,
+/// and dependency folders not at all.
+fn ignored_files(repo: &Repo, config: &Config) -> Result<Vec<String>> {
+    let root = repo.root()?;
+    let mut paths = Vec::new();
+    for path in repo.ignored()? {
+        let folder = git::on_disk(root, &path);
+        if !path.ends_with('/') {
+            paths.push(path);
+        } else if plan::is_live_place(&path) && !folder.join(".git").exists() {
+            let walk = WalkDir::new(folder).min_depth(1).max_depth(2).into_iter();
+            // A worktree kept in an ignored folder has its own plan.
+            let own = walk.filter_entry(|entry| !entry.path().join(".git").exists()).flatten();
+            paths.extend(own.filter(|entry| entry.file_type().is_file()).filter_map(|entry| {
+                Some(entry.path().strip_prefix(root).ok()?.to_str()?.replace('\\', "/"))
+            }));
+        }
+    }
+    for named in config.plan.iter().chain(&config.progress) {
+        if !paths.contains(named) && git::on_disk(root, named).is_file() && repo.ignores(named)? {
+            paths.push(named.clone());
+        }
+    }
+    Ok(paths)
+}
