@@ -1,4 +1,5 @@
-//! Lets `git ralph` work. It hands over to the `ralph-git` beside it, so the program is built once.
+//! Makes `git ralph` work, by running the `ralph-git` in the same folder. The program itself is
+//! therefore built only once.
 
 use std::env;
 use std::io::{self, Write};
@@ -6,21 +7,21 @@ use std::process::{Command, ExitCode};
 
 fn main() -> ExitCode {
     let name = format!("ralph-git{}", env::consts::EXE_SUFFIX);
-    let beside = env::current_exe().map(|own| own.with_file_name(&name)).ok();
-    let mut command = Command::new(beside.filter(|path| path.exists()).unwrap_or(name.into()));
-    hand_over(command.args(env::args_os().skip(1))).unwrap_or_else(|cause| {
+    let sibling = env::current_exe().map(|path| path.with_file_name(&name)).ok();
+    let mut command = Command::new(sibling.filter(|path| path.exists()).unwrap_or(name.into()));
+    exec_or_wait(command.args(env::args_os().skip(1))).unwrap_or_else(|cause| {
         writeln!(io::stderr(), "git-ralph: cannot start ralph-git: {cause}").ok();
         ExitCode::from(2)
     })
 }
 
 #[cfg(unix)]
-fn hand_over(command: &mut Command) -> io::Result<ExitCode> {
+fn exec_or_wait(command: &mut Command) -> io::Result<ExitCode> {
     Err(std::os::unix::process::CommandExt::exec(command))
 }
 
 #[cfg(not(unix))]
-fn hand_over(command: &mut Command) -> io::Result<ExitCode> {
+fn exec_or_wait(command: &mut Command) -> io::Result<ExitCode> {
     Ok(ExitCode::from(
         command.status()?.code().and_then(|code| u8::try_from(code).ok()).unwrap_or(2),
     ))

@@ -1,4 +1,4 @@
-//! The `ralph-git` program: the library, and a terminal for it.
+//! The `ralph-git` program, which connects the library to the terminal.
 
 use std::io::{self, IsTerminal, Read, Write};
 use std::process::ExitCode;
@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use indicatif::{ProgressBar, ProgressStyle};
 
 /// A command that is quicker than this shows no status line.
-const PATIENCE: Duration = Duration::from_millis(400);
+const SPINNER_DELAY: Duration = Duration::from_millis(400);
 
 struct Terminal {
     started: Instant,
@@ -28,7 +28,7 @@ impl ralph_git::Console for Terminal {
         self.status(None);
         let mut stdout = anstream::stdout().lock();
         let written = stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush());
-        // A reader that has seen enough, as `head` does, is no failure. A full disk is.
+        // A closed pipe, as after `| head`, is not a failure. A full disk is.
         if written.is_err_and(|error| error.kind() != io::ErrorKind::BrokenPipe) {
             self.lost_output.store(true, Ordering::Relaxed);
         }
@@ -46,7 +46,7 @@ impl ralph_git::Console for Terminal {
             }
             return;
         };
-        if self.started.elapsed() >= PATIENCE && io::stderr().is_terminal() {
+        if self.started.elapsed() >= SPINNER_DELAY && io::stderr().is_terminal() {
             let style = ProgressStyle::with_template("{spinner} {wide_msg}")
                 .unwrap_or(ProgressStyle::default_spinner());
             let mut spinner = self.spinner();

@@ -1,7 +1,7 @@
 //! The command line: arguments in, text and JSON out.
 //!
-//! `commands` has a file for each command, `output` words the results, and `agent_hooks` answers
-//! the hooks of agent programs such as Claude Code. The work itself is done in the folders below.
+//! `commands` has a file for each command, `output` formats the results, and `agent_hooks` answers
+//! the hooks of agent programs such as Claude Code. The lower layers do the work itself.
 
 mod agent_hooks;
 mod commands;

@@ -1,7 +1,7 @@
 // Filters, pages and the chart's pointer. Without this script the page shows every row.
 
 /**
- * The first element under `root` that matches, which the templates guarantee.
+ * The first element under `root` that matches. The templates guarantee that there is one.
  * @template {Element} T
  * @param {ParentNode} root
  * @param {string} selector
@@ -62,7 +62,7 @@ class List {
   }
 
   /**
-   * Turns to a row, and drops the filters if they hide it.
+   * Goes to the page that has a row, and clears the filters if they hide it.
    * @param {Element} row
    */
   reveal(row) {
@@ -96,26 +96,26 @@ function followPointer(figure) {
   const chart = find(figure, ".chart", SVGSVGElement);
   const cursor = find(chart, ".cursor", SVGRectElement);
   const readout = find(figure, ".readout", HTMLElement);
-  const rounds = [...document.querySelectorAll(".round")].reverse();
+  const iterations = [...document.querySelectorAll(".round")].reverse();
   /** @param {MouseEvent} event */
   const columnAt = (event) => {
     const { left, width } = chart.getBoundingClientRect();
-    return Math.floor(((event.clientX - left) / width) * rounds.length);
+    return Math.floor(((event.clientX - left) / width) * iterations.length);
   };
   chart.addEventListener("pointermove", (event) => {
-    const round = rounds[columnAt(event)];
-    if (!round) return;
+    const iteration = iterations[columnAt(event)];
+    if (!iteration) return;
     const [number, progress, commit] = ["h3", "b", "p"].map(
-      (part) => find(round, part, HTMLElement).textContent,
+      (part) => find(iteration, part, HTMLElement).textContent,
     );
     cursor.setAttribute("x", String(columnAt(event)));
     cursor.setAttribute("width", "1");
     readout.textContent = [`Iteration ${number}`, progress, commit].filter(Boolean).join(" · ");
   });
   chart.addEventListener("click", (event) => {
-    const round = rounds[columnAt(event)];
-    if (!round || (event.target instanceof Element && event.target.closest("a"))) return;
-    location.hash = round.id;
+    const iteration = iterations[columnAt(event)];
+    if (!iteration || (event.target instanceof Element && event.target.closest("a"))) return;
+    location.hash = iteration.id;
     goTo(location.hash);
   });
 }
@@ -123,7 +123,7 @@ function followPointer(figure) {
 const progress = document.getElementById("progress");
 if (progress) followPointer(progress);
 
-// A link to the place that the address already names changes no hash.
+// A link to the current hash fires no hashchange event, so its click is handled here.
 document.addEventListener("click", ({ target }) => {
   const href = target instanceof Element && target.closest("a")?.getAttribute("href");
   if (href === location.hash) goTo(href);

@@ -1,4 +1,4 @@
-//! Which conversations are looping. Each has a file that counts its turns.
+//! Tracks which conversations are running a loop. Each has a file that counts its turns.
 
 use std::path::PathBuf;
 
@@ -7,12 +7,12 @@ use crate::ops::commit::review::Actor;
 use crate::util::error::Result;
 use crate::util::files;
 
-/// A conversation that is closed in the middle of a loop leaves its file behind.
+/// Old files are pruned, because a conversation that is closed mid-loop leaves its file behind.
 const FILES_KEPT: usize = 64;
 
 pub struct Conversation {
     folder: PathBuf,
-    /// The session's id is hashed: it is neither a safe file name nor ours to keep.
+    /// A hash of the session's id, which is not a safe file name and should not be stored.
     label: String,
 }
 
@@ -21,7 +21,7 @@ impl Conversation {
         Self { folder: repo.cache_dir().join("conversations"), label: Actor::label(session_id) }
     }
 
-    /// How many turns have begun, if it is looping.
+    /// How many turns have begun, or `None` if the conversation is not running a loop.
     pub fn turns(&self) -> Option<u32> {
         let bytes = files::read(&self.folder.join(&self.label), 16).ok()??;
         str::from_utf8(&bytes).ok()?.parse().ok()

@@ -1,8 +1,11 @@
-//! Claude Code's own hooks: what each of its events is answered with.
+//! Answers Claude Code's hook events: briefs a new conversation, refuses tool calls that would
+//! switch the git hooks off, and runs a loop inside a conversation.
 
 mod conversation;
 mod guard;
 pub mod settings;
+
+use std::path::PathBuf;
 
 use conversation::Conversation;
 use serde::Deserialize;
@@ -24,16 +27,16 @@ use crate::util::text;
 /// A message that begins with these words starts the loop in its conversation.
 pub const LOOP_WORDS: &str = "ralph-git loop";
 
-/// Claude Code passes a background task's result on as if it had been typed.
-const NOT_TYPED: &str = "<task-notification>";
+/// Claude Code submits a background task's result as a prompt that begins with this tag.
+const TASK_NOTIFICATION: &str = "<task-notification>";
 
 /// What Claude Code writes to a hook's standard input.
 #[derive(Deserialize)]
 pub struct Input {
     #[serde(default)]
     session_id: String,
-    /// Where the conversation is now, which may be a worktree of its own.
-    pub cwd: Option<std::path::PathBuf>,
+    /// The conversation's current folder, which may be in a separate worktree.
+    pub cwd: Option<PathBuf>,
     #[serde(flatten)]
     event: Event,
 }
@@ -56,7 +59,8 @@ enum Event {
 }
 
 impl Input {
-    /// The JSON to print, or `None` where there is nothing to say. `turns` limits a loop.
+    /// The JSON to print, or `None` if there is nothing to say. `turns` limits the length of a
+    /// loop.
     pub fn answer(
         &self,
         open: impl Fn() -> Result<Repo>,
@@ -64,19 +68,21 @@ impl Input {
         turns: u32,
     ) -> Result<Option<Value>> {
         match &self.event {
-            Event::SessionStart => Ok(Some(context("SessionStart", &glance(&open()?, console)?))),
-            Event::PreToolUse { tool_input } => Ok(deny(tool_input)),
+            Event::SessionStart => {
+                Ok(Some(context("SessionStart", &quick_briefing(&open()?, console)?)))
+            }
+            Event::PreToolUse { tool_input } => Ok(on_tool_use(tool_input)),
             Event::UserPromptSubmit { .. } | Event::Stop { .. } if self.session_id.is_empty() => {
                 Ok(None)
             }
             Event::UserPromptSubmit { prompt } => {
-                with_review(&Conversation::new(&open()?, &self.session_id), prompt.trim_start())
+                on_prompt(&Conversation::new(&open()?, &self.session_id), prompt.trim_start())
             }
             Event::Stop { last_assistant_message } => {
                 let repo = open()?;
                 let saw_marker = last_assistant_message.as_deref().is_some_and(resume::has_marker);
                 let conversation = Conversation::new(&repo, &self.session_id);
-                stop(&repo, console, &conversation, turns, saw_marker)
+                on_stop(&repo, console, &conversation, turns, saw_marker)
             }
             Event::Other => Ok(None),
         }
@@ -87,22 +93,22 @@ fn context(event: &str, text: &str) -> Value {
     json!({"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}})
 }
 
-/// Opening a conversation must not wait for the gates, so this briefing rests on the stamps.
-fn glance(repo: &Repo, console: &dyn Console) -> Result<String> {
+/// A briefing that trusts the stamps, since opening a conversation must not wait for the gates.
+fn quick_briefing(repo: &Repo, console: &dyn Console) -> Result<String> {
     let history = History::open(repo, console, repo.head()?, Default::default())?;
     Ok(briefing::briefing(&resume::glance(&history)?))
 }
 
-fn deny(tool_input: &guard::ToolInput) -> Option<Value> {
+fn on_tool_use(tool_input: &guard::ToolInput) -> Option<Value> {
     // This is the environment that Claude Code was started with, not that of its shell.
     if Actor::from_environment().is_ok_and(|actor| actor.mode == Some(Mode::Attended)) {
         return None;
     }
     let reason = format!(
         "ralph-git: this would {}, and then nothing would check the next commit. \
-         Leave that part out. If a commit was refused, mend the cause, which `ralph-git check` shows. \
-         If you cannot: `ralph-git story block ID -m \"why\"`. \
-         Only a person may do this, from their own terminal.",
+         Only a person may do this, from their own terminal, so leave that part out. \
+         If a commit was refused, run `ralph-git check` to see why, and fix the cause. \
+         If you cannot fix it, run `ralph-git story block ID -m \"why\"`.",
         guard::objection(tool_input)?
     );
     Some(json!({"hookSpecificOutput": {
@@ -112,26 +118,28 @@ fn deny(tool_input: &guard::ToolInput) -> Option<Value> {
     }}))
 }
 
-/// Starts the loop on its words. Any other message ends it, since a person has taken over.
-fn with_review(conversation: &Conversation, prompt: &str) -> Result<Option<Value>> {
+/// Starts the loop on [`LOOP_WORDS`]. Any other message ends it, since a person has taken over.
+fn on_prompt(conversation: &Conversation, prompt: &str) -> Result<Option<Value>> {
     let rest = prompt.strip_prefix(LOOP_WORDS);
     if rest.is_some_and(|rest| rest.is_empty() || rest.starts_with([':', '\n', '\r'])) {
         conversation.set_turns(1)?;
         let task = format!(
-            "The user has started a loop in this conversation. Each of your turns is one iteration. \
-             For the first briefing, run `ralph-git resume`; the later ones will be given to you.\n\n{}",
+            "The user has started a loop in this conversation. \
+             Each of your turns is one iteration. For the first briefing, run \
+             `ralph-git resume`; the later ones will be given to you.\n\n{}",
             prompts::text(Kind::Build)
         );
         return Ok(Some(context("UserPromptSubmit", &task)));
     }
-    if prompt.starts_with(NOT_TYPED) || conversation.turns().is_none() {
+    if prompt.starts_with(TASK_NOTIFICATION) || conversation.turns().is_none() {
         return Ok(None);
     }
     conversation.end()?;
-    Ok(Some(final_message("your message has ended the loop")))
+    Ok(Some(loop_ended("your message has ended the loop")))
 }
 
-fn stop(
+/// Sends the agent back for another turn while work remains.
+fn on_stop(
     repo: &Repo,
     console: &dyn Console,
     conversation: &Conversation,
@@ -139,7 +147,7 @@ fn stop(
     saw_marker: bool,
 ) -> Result<Option<Value>> {
     let Some(turns) = conversation.turns() else { return Ok(None) };
-    // Whatever goes wrong from here on, the loop is over rather than endless.
+    // End the loop first, so that an error below cannot leave it running for ever.
     conversation.end()?;
     let history = History::open(repo, console, repo.head()?, Default::default())?;
     let options = Options { saw_marker, ..Options::default() };
@@ -151,7 +159,7 @@ fn stop(
     }
     if turns >= limit {
         let limit = text::count(limit as usize, "turn");
-        return Ok(Some(final_message(&format!("work remains, but the loop has had its {limit}"))));
+        return Ok(Some(loop_ended(&format!("work remains, but the loop has had its {limit}"))));
     }
     conversation.set_turns(turns + 1)?;
     let reason = format!(
@@ -162,6 +170,6 @@ fn stop(
     Ok(Some(json!({"decision": "block", "reason": reason})))
 }
 
-fn final_message(why: &str) -> Value {
+fn loop_ended(why: &str) -> Value {
     json!({"systemMessage": format!("ralph-git: {why}. To start it again, send: {LOOP_WORDS}")})
 }

@@ -1,4 +1,4 @@
-//! Our entries in Claude Code's settings. The rest of the file stays as it is, layout included.
+//! Adds and removes our entries in Claude Code's settings, keeping the rest and its formatting.
 
 use std::path::Path;
 use std::time::Duration;
@@ -16,12 +16,13 @@ pub const FILE: &str = ".claude/settings.json";
 /// How each of our commands begins. The file is shared with other clones, so there is no path.
 pub const PROGRAM: &str = "ralph-git claude-hook";
 
-/// Lists what was raised, as `NAME:before:after`, so that any clone can put it back.
+/// This variable lists the limits that we raised as `NAME:before:after`, so any clone can undo
+/// them.
 const RAISED: &str = "RALPH_GIT_RAISED";
 
 const SIZE_LIMIT: usize = 1 << 20;
 
-/// What a commit needs besides its gates.
+/// The time that a commit needs besides its gates.
 const MARGIN: Duration = Duration::from_secs(60);
 
 /// How long a commit may take: each gate with its retries, and one story's check.
@@ -33,32 +34,32 @@ pub fn commit_timeout(config: &Config) -> Duration {
     gates.fold(check + MARGIN, Duration::saturating_add).min(Duration::from_secs(24 * 3600))
 }
 
-/// Adds the hooks or brings them up to date. With `turns` that includes the loop's.
+/// Adds or updates the hooks. `turns` also adds the hooks that run a loop.
 pub fn install(root: &Path, commit_timeout: Duration, turns: Option<u32>) -> Result<()> {
     let path = root.join(FILE);
     let before = read(&path)?.unwrap_or_default();
     let (document, settings) = parse(&before)?;
-    let hooks = settings.object_value_or_create("hooks").ok_or_else(|| misshapen("hooks"))?;
+    let hooks = settings.object_value_or_create("hooks").ok_or_else(|| wrong_type("hooks"))?;
     let quick = Duration::from_secs(60);
     add(&hooks, "SessionStart", None, "", quick)?;
     add(&hooks, "PreToolUse", Some("Bash|Write|Edit"), "", quick)?;
-    let env = settings.object_value_or_create("env").ok_or_else(|| misshapen("env"))?;
-    raise(&env, "BASH_DEFAULT_TIMEOUT_MS", commit_timeout.as_millis());
-    raise(&env, "BASH_MAX_TIMEOUT_MS", commit_timeout.as_millis());
+    let env = settings.object_value_or_create("env").ok_or_else(|| wrong_type("env"))?;
+    raise_limit(&env, "BASH_DEFAULT_TIMEOUT_MS", commit_timeout.as_millis());
+    raise_limit(&env, "BASH_MAX_TIMEOUT_MS", commit_timeout.as_millis());
     if let Some(turns) = turns {
         add(&hooks, "UserPromptSubmit", None, "", quick)?;
         add(&hooks, "Stop", None, &format!(" --turns {turns}"), commit_timeout)?;
         // Claude Code overrules a Stop hook after this many refusals in a row.
         const USUAL_CAP: u32 = 8;
         if turns > USUAL_CAP {
-            raise(&env, "CLAUDE_CODE_STOP_HOOK_BLOCK_CAP", turns.into());
+            raise_limit(&env, "CLAUDE_CODE_STOP_HOOK_BLOCK_CAP", turns.into());
         }
     }
     let after = document.to_string();
     if after == before { Ok(()) } else { files::write(&path, after.as_bytes()) }
 }
 
-/// Takes our entries out, and says whether there were any.
+/// Removes our entries, and returns whether there were any.
 pub fn uninstall(root: &Path) -> Result<bool> {
     let path = root.join(FILE);
     let is_ours = |text: &String| text.contains(PROGRAM) || text.contains(RAISED);
@@ -71,7 +72,7 @@ pub fn uninstall(root: &Path) -> Result<bool> {
         prune(&settings, "hooks");
     }
     if let Some(env) = settings.object_value("env").filter(|env| env.get(RAISED).is_some()) {
-        lower(&env);
+        restore_limits(&env);
         prune(&settings, "env");
     }
     let after = document.to_string();
@@ -103,7 +104,7 @@ fn unusable(why: &str) -> Error {
         .hint("correct that file, then run this command again")
 }
 
-fn misshapen(key: &str) -> Error {
+fn wrong_type(key: &str) -> Error {
     unusable(&format!("\"{key}\" is not of the type that Claude Code expects"))
 }
 
@@ -138,7 +139,7 @@ fn add(
     arguments: &str,
     timeout: Duration,
 ) -> Result<()> {
-    // Exit code 2 would block the user, and is what a version that lacks this command exits with.
+    // A version without this command exits with 2, which Claude Code would take as "block".
     let command = format!("{PROGRAM}{arguments} || true");
     let timeout = CstInputValue::Number(timeout.as_secs().to_string());
     if let Some(handler) = objects(hooks, event).iter().flat_map(our_handlers).next() {
@@ -149,7 +150,7 @@ fn add(
     let handlers = json!([{"type": "command", "command": command, "timeout": timeout}]);
     let matcher = matcher.map(|matcher| ("matcher".to_owned(), matcher.into()));
     let group = matcher.into_iter().chain([("hooks".to_owned(), handlers)]).collect();
-    let groups = hooks.array_value_or_create(event).ok_or_else(|| misshapen(event))?;
+    let groups = hooks.array_value_or_create(event).ok_or_else(|| wrong_type(event))?;
     groups.append(CstInputValue::Object(group));
     Ok(())
 }
@@ -174,40 +175,41 @@ fn prune(parent: &CstObject, key: &str) {
     }
 }
 
-/// One variable that was raised. `before` is empty if it was not set.
-struct RaisedTimeout {
+/// A limit that `install` raised. `before` is empty if the variable was not set.
+struct RaisedLimit {
     name: String,
     before: String,
     after: String,
 }
 
-fn raised(env: &CstObject) -> Vec<RaisedTimeout> {
+fn raised_limits(env: &CstObject) -> Vec<RaisedLimit> {
     let entry = |entry: &str| {
         let [name, before, after] = entry.split(':').collect::<Vec<_>>().try_into().ok()?;
-        Some(RaisedTimeout { name: name.into(), before: before.into(), after: after.into() })
+        Some(RaisedLimit { name: name.into(), before: before.into(), after: after.into() })
     };
     string(env, RAISED).unwrap_or_default().split(' ').filter_map(entry).collect()
 }
 
-fn raise(env: &CstObject, name: &str, least: u128) {
+/// Raises the limit in variable `name` to `least`, and records its old value.
+fn raise_limit(env: &CstObject, name: &str, least: u128) {
     let now = string(env, name).unwrap_or_default();
-    // 0 means no limit, and what is no number is not ours to interpret.
+    // Leave 0, which means no limit, and any value that is not a number.
     if !now.is_empty() && !now.parse().is_ok_and(|number: u128| (1..least).contains(&number)) {
         return;
     }
-    let (mut all, after) = (raised(env), least.to_string());
+    let (mut all, after) = (raised_limits(env), least.to_string());
     let earlier = all.iter().position(|entry| entry.name == name).map(|at| all.remove(at));
     let before = earlier.filter(|entry| entry.after == now).map_or(now, |entry| entry.before);
     set(env, name, after.as_str().into());
-    all.push(RaisedTimeout { name: name.into(), before, after });
+    all.push(RaisedLimit { name: name.into(), before, after });
     let entries =
-        all.iter().map(|RaisedTimeout { name, before, after }| format!("{name}:{before}:{after}"));
+        all.iter().map(|RaisedLimit { name, before, after }| format!("{name}:{before}:{after}"));
     set(env, RAISED, entries.collect::<Vec<_>>().join(" ").into());
 }
 
-/// A value that someone has changed since stays.
-fn lower(env: &CstObject) {
-    for RaisedTimeout { name, before, after } in raised(env) {
+/// Restores the limits that were raised, except those that someone has changed since.
+fn restore_limits(env: &CstObject) {
+    for RaisedLimit { name, before, after } in raised_limits(env) {
         match env.get(&name).filter(|_| string(env, &name) == Some(after)) {
             Some(property) if before.is_empty() => property.remove(),
             Some(property) => property.set_value(before.into()),

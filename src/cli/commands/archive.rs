@@ -1,3 +1,5 @@
+//! The `archive` command.
+
 use super::Session;
 use crate::cli::output::change;
 use crate::history::walk::History;
@@ -5,10 +7,12 @@ use crate::ops::archive;
 use crate::ops::commit::review::Actor;
 use crate::util::error::{Exit, Result};
 
-/// Close the sprint: move the plan and the log to a dated folder, and carry the signs over
+/// Put a finished plan and its progress log away
+///
+/// Both move to a dated folder. Pinned lessons are kept in the new log.
 #[derive(clap::Args)]
 pub struct Args {
-    /// Delete them instead. History keeps them
+    /// Delete the plan and the log instead of moving them. They stay in git's history
     #[arg(long)]
     delete: bool,
 }

@@ -1,3 +1,5 @@
+//! The `audit` command.
+
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -8,23 +10,24 @@ use crate::cli::output::{Page, audit};
 use crate::history::audit::Audit;
 use crate::util::error::{Context, Error, Exit, Result};
 
-/// Find overbaking and tampering in any loop's history
+/// Review a loop's history for tampering and wasted work
 ///
-/// It needs no set-up and runs nothing. It exits with 1 if a finding is an error.
+/// It works on any loop's history, needs no set-up and runs no gate. The exit code is 1 if a
+/// finding is an error.
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
     selection: Selection,
-    /// Only the commits after this one
+    /// Read only the commits after this one
     #[arg(long, value_name = "REV")]
     base: Option<String>,
-    /// List the notes too, instead of counting them
+    /// List the findings that are only notes, instead of counting them
     #[arg(long)]
     notes: bool,
-    /// List every finished story, and every finding of a kind
+    /// List every finished story and every finding, however many there are
     #[arg(long)]
     all: bool,
-    /// Also write the report as one page that works offline
+    /// Also write the report as one HTML page that works offline
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
     /// Print Markdown, for the body of a pull request
@@ -38,9 +41,9 @@ pub struct Args {
 impl Args {
     pub(super) fn run(self, session: &Session) -> Result<Exit> {
         let repo = session.repo()?;
-        let reading = self.selection.open(session, &repo)?;
+        let selected = self.selection.open(session, &repo)?;
         let base = self.base.as_deref().map(|revision| repo.resolve(revision)).transpose()?;
-        let audit = Audit::new(&reading.history, reading.tip, base, reading.at_head)?;
+        let audit = Audit::new(&selected.history, selected.tip, base, selected.at_head)?;
         let detail = Detail { notes: self.notes, all: self.all };
         if self.json {
             session.show_json(&audit::Fields::new(&audit))?;
@@ -59,7 +62,7 @@ impl Args {
     }
 }
 
-/// Replaces a page, but not the plan or the source file that a slip of the hand may name.
+/// Overwrites only an HTML file, so that a mistyped argument cannot destroy a plan or source file.
 fn write_page(path: &Path, page: &str) -> Result<()> {
     const HINT: &str =
         "name an .html file in a folder that exists: ralph-git audit --html report.html";

@@ -1,20 +1,24 @@
+//! The `bisect` command.
+
 use super::Session;
 use super::selection::Selection;
 use crate::cli::output;
 use crate::util::error::{Exit, Result};
 use crate::verify::bisect::{self, Answer, Subject};
 
-/// Find the commit that broke a story's check or a gate, without moving HEAD
+/// Find the commit that broke a gate or a story's check
+///
+/// The search does not move HEAD.
 #[derive(clap::Args)]
 #[command(group(clap::ArgGroup::new("subject").required(true)))]
 pub struct Args {
-    /// Search by this story's check
+    /// Find where this story's check began to fail
     #[arg(long, value_name = "ID", group = "subject")]
     story: Option<String>,
-    /// Search by this gate
+    /// Find where this gate began to fail
     #[arg(long, value_name = "NAME", group = "subject")]
     gate: Option<String>,
-    /// A commit where it passed [default: one is looked for]
+    /// A commit where it passed [default: search for one]
     #[arg(long, value_name = "REV")]
     good: Option<String>,
     #[command(flatten)]
@@ -27,15 +31,15 @@ pub struct Args {
 impl Args {
     pub(super) fn run(self, session: &Session) -> Result<Exit> {
         let repo = session.repo()?;
-        let reading = self.selection.open(session, &repo)?;
-        let branch = repo.branch()?.filter(|_| reading.at_head);
+        let selected = self.selection.open(session, &repo)?;
+        let branch = repo.branch()?.filter(|_| selected.at_head);
         let good = self.good.as_deref().map(|revision| repo.resolve(revision)).transpose()?;
         let subject = match self.story {
             Some(id) => Subject::Story(id),
             None => Subject::Gate(self.gate.unwrap_or_default()),
         };
         let found =
-            bisect::bisect(reading.history, reading.tip, branch.as_deref(), &subject, good)?;
+            bisect::bisect(selected.history, selected.tip, branch.as_deref(), &subject, good)?;
         if self.json {
             session.show_json(&output::bisect::Fields::new(&found))?;
         } else {

@@ -1,3 +1,5 @@
+//! The `check` command.
+
 use super::Session;
 use crate::cli::output;
 use crate::history::walk::History;
@@ -6,13 +8,15 @@ use crate::ops::commit::review::{Actor, Proposal, Scope};
 use crate::parse::config;
 use crate::util::error::{Error, Exit, Result};
 
-/// Run the gates on the working tree now, so that the commit is instant
+/// Run the gates on the working tree, without committing
+///
+/// Passes are cached, so a commit of the same files does not run those gates again.
 #[derive(clap::Args)]
 pub struct Args {
     /// Run the check of every done story too
     #[arg(long)]
     all: bool,
-    /// Run even what has passed on this code before, as after a change of dependencies
+    /// Ignore cached passes, for example after the dependencies have changed
     #[arg(long)]
     fresh: bool,
     /// Print one JSON object
@@ -23,7 +27,7 @@ pub struct Args {
 impl Args {
     pub(super) fn run(self, session: &Session) -> Result<Exit> {
         let repo = session.repo()?;
-        // Staging everything would pass conflict markers off as resolved.
+        // Fail on an unresolved conflict now, since staging everything would mark it as resolved.
         repo.index().tree()?;
         let index = repo.working_index()?;
         let parents = repo.head()?.into_iter().chain(repo.merge_heads()?);
@@ -35,13 +39,13 @@ impl Args {
         };
         let actor = Actor::from_environment()?;
         let history = History::for_committing(&repo, session.console)?;
-        let heard = review::with_review(&history, &actor, &proposal, |review| {
+        let reviewed = review::with_review(&history, &actor, &proposal, |review| {
             match review.objection()? {
                 Some(refusal) if actor.needs_a_person() => Err(refusal.into()),
                 objection => Ok((review.run_gates(true)?, objection)),
             }
         })?;
-        let (runs, objection) = heard.ok_or_else(|| {
+        let (runs, objection) = reviewed.ok_or_else(|| {
             Error::invalid(format!("there is no {}, so there are no gates to run", config::FILE))
                 .hint("set them up: ralph-git install")
         })?;

@@ -1,3 +1,5 @@
+//! The `claude-hook` command, and the options of `install` for Claude Code.
+
 use super::Session;
 use crate::cli::agent_hooks::{Input, settings};
 use crate::cli::output::Page;
@@ -7,19 +9,19 @@ use crate::parse::config::Config;
 use crate::util::error::{Context, Exit, Result};
 use crate::util::{process, text};
 
-/// An event holds the whole of a file that the agent writes.
+/// Large, because an event includes the whole of a file that the agent writes.
 const INPUT_LIMIT: u64 = 16 << 20;
 
-/// Answer one event of Claude Code's, given on standard input. Its settings call this
+/// Answer a Claude Code hook event from standard input. Claude Code's settings call this
 #[derive(clap::Args)]
 pub struct Args {
-    /// The most turns of a loop inside one conversation
+    /// The most turns that a loop may take inside one conversation
     #[arg(long, value_name = "N", default_value_t = 0)]
     turns: u32,
 }
 
 impl Args {
-    /// Exit code 2 would block the user, so a fault is only shown to them.
+    /// Always succeeds and shows an error as a message, because exit code 2 would block the user.
     pub(super) fn run(self, session: &Session) -> Result<Exit> {
         process::end_with_parent();
         let answer = self.answer(session).unwrap_or_else(|error| {
@@ -44,10 +46,11 @@ impl Args {
 /// The options of `install` that concern Claude Code.
 #[derive(clap::Args)]
 pub struct InstallArgs {
-    /// Add hooks to .claude/settings.json, which brief Claude Code and keep it from switching git's off
+    /// Add hooks to .claude/settings.json that brief Claude Code and stop it from disabling the git
+    /// hooks
     #[arg(long)]
     claude: bool,
-    /// As --claude, and let a conversation that asks for it loop for up to TURNS turns
+    /// Like --claude, and also let a conversation run a loop of up to TURNS turns
     #[arg(long, value_name = "TURNS", num_args = 0..=1, default_missing_value = "20")]
     #[arg(value_parser = clap::value_parser!(u32).range(1..))]
     claude_loop: Option<u32>,
@@ -63,12 +66,16 @@ impl InstallArgs {
         settings::install(repo.root()?, commit_timeout, self.claude_loop)?;
         let mut page = Page::default();
         page.line("").line(&format!(
-            "Claude Code's hooks are in {}, and its commands may take {} or more. Commit that file to share them.",
+            "Claude Code's hooks are in {}, and its commands may take {} or more. \
+             Commit that file to share them.",
             settings::FILE,
             humantime::format_duration(commit_timeout)
         ));
         if self.claude_loop.is_some() {
-            page.line(&format!("To loop in a conversation, send it: {}", agent_hooks::LOOP_WORDS));
+            page.line(&format!(
+                "To start a loop in a conversation, send: {}",
+                agent_hooks::LOOP_WORDS
+            ));
         }
         session.show(&page);
         Ok(())

@@ -1,7 +1,9 @@
+//! The `completions` command.
+
 use super::{Session, reference};
 use crate::util::error::{Exit, Result};
 
-/// Print a script that completes ralph-git's commands in a shell
+/// Print a completion script for a shell
 #[derive(clap::Args)]
 pub struct Args {
     /// The shell that will read it

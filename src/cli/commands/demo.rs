@@ -1,3 +1,5 @@
+//! The `demo` command.
+
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
@@ -9,7 +11,9 @@ use crate::util::{files, process};
 
 const TOUR: &str = include_str!("../../../fixtures/demo/tour.sh");
 
-/// Watch a scripted loop at work in a scratch repository, with real git and the real hooks
+/// Watch a scripted loop work in a scratch repository
+///
+/// The demo uses real git and the real hooks, and needs no agent.
 #[derive(clap::Args)]
 pub struct Args {
     /// Make the repository in DIR, which must not exist yet, and keep it
@@ -35,13 +39,14 @@ impl Args {
 
         let mut tour = isolated_shell(home.path())?;
         tour.arg(script).current_dir(project);
-        let mut unsent = Vec::new();
-        let finished = process::run(tour, None, None, |sign| {
-            if let ProcessEvent::Output(chunk) = sign {
+        let mut pending = Vec::new();
+        let finished = process::run(tour, None, None, |event| {
+            if let ProcessEvent::Output(chunk) = event {
                 // Whole lines only, since a chunk may end inside a character.
-                unsent.extend(chunk);
-                let end = unsent.iter().rposition(|&byte| byte == b'\n').map_or(0, |last| last + 1);
-                session.console.out(&String::from_utf8_lossy(unsent.drain(..end).as_slice()));
+                pending.extend(chunk);
+                let end =
+                    pending.iter().rposition(|&byte| byte == b'\n').map_or(0, |last| last + 1);
+                session.console.out(&String::from_utf8_lossy(pending.drain(..end).as_slice()));
             }
         })?;
         match finished.succeeded() {
@@ -54,9 +59,10 @@ impl Args {
 
 /// A shell that finds this binary first, and sees nothing of the user's settings.
 fn isolated_shell(home: &Path) -> Result<Command> {
-    let own = env::current_exe().cannot("find this program")?;
+    let program = env::current_exe().cannot("find this program")?;
     let inherited = env::var_os("PATH").unwrap_or_default();
-    let folders = own.parent().map(Path::to_owned).into_iter().chain(env::split_paths(&inherited));
+    let folders =
+        program.parent().map(Path::to_owned).into_iter().chain(env::split_paths(&inherited));
     let mut shell = Command::new("sh");
     shell.env_clear().env("PATH", env::join_paths(folders).cannot("put this program on PATH")?);
     shell.env("HOME", home).env("GIT_CONFIG_NOSYSTEM", "1");

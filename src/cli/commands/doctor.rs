@@ -1,3 +1,5 @@
+//! The `doctor` command.
+
 use serde::Serialize;
 
 use super::Session;
@@ -7,7 +9,10 @@ use crate::ops::install::doctor;
 use crate::ops::install::doctor::Check;
 use crate::util::error::{Exit, Result};
 
-/// Prove that the hooks fire, and check the configuration, the plan and each gate's program
+/// Check that ralph-git is set up correctly
+///
+/// It tests that git runs the hooks, and checks the configuration, the plan and each gate's
+/// program.
 #[derive(clap::Args)]
 pub struct Args {
     /// Print one JSON object

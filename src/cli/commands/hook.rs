@@ -1,3 +1,5 @@
+//! The `hook` command.
+
 use std::ffi::OsString;
 use std::path::Path;
 
@@ -19,8 +21,9 @@ pub struct Args {
 }
 
 impl Args {
-    /// The command line as a shim writes it. That comes three times a commit, and building the
-    /// parser for every command is a fifth of what a hook with nothing to do would execute.
+    /// Recognises the command line that a shim writes, without clap. Hooks run three times a
+    /// commit, and building clap's parser would be a fifth of the work of a hook with nothing to
+    /// do.
     pub(super) fn from_shim(words: &[OsString]) -> Option<Self> {
         let [_, command, name, arguments @ ..] = words else { return None };
         let name = name.to_str().filter(|name| command == "hook" && hooks::NAMES.contains(name))?;
@@ -30,7 +33,7 @@ impl Args {
     pub(super) fn run(self, session: &Session) -> Result<Exit> {
         process::end_with_parent();
         self.dispatch(session).map(|()| Exit::Fine).map_err(|error| match error.exit {
-            Exit::Invalid if self.name != "post-commit" => own_failure(error),
+            Exit::Invalid if self.name != "post-commit" => as_refusal(error),
             _ => error,
         })
     }
@@ -38,7 +41,7 @@ impl Args {
     fn dispatch(&self, session: &Session) -> Result<()> {
         let word = |index: usize| self.arguments.get(index).and_then(|word| word.to_str());
         let open = || {
-            // A commit is judged whether or not the other hooks can be mended.
+            // The commit is checked even if the other hooks cannot be repaired.
             session.repo().inspect(|repo| drop(hooks::reclaim(repo)))
         };
         match (self.name.as_str(), self.arguments.first().map(Path::new)) {
@@ -59,15 +62,15 @@ impl Args {
                 Ok(())
             }
             (name, _) => Err(Error::invalid(format!(
-                "'{name}' with these arguments is no hook that this version has"
+                "this version has no hook '{name}' that takes these arguments"
             ))
             .hint("write the hooks again: ralph-git install")),
         }
     }
 }
 
-/// What could not be judged is not committed.
-fn own_failure(error: Error) -> Error {
+/// Words an internal failure as a refusal, since a commit that could not be checked is not made.
+fn as_refusal(error: Error) -> Error {
     let error = Error { message: format!("commit refused: {}", error.message), ..error };
     if error.hints.is_empty() {
         return error

@@ -1,4 +1,6 @@
-use super::Session;
+//! The `install` command.
+
+use super::{Session, claude};
 use crate::cli::output;
 use crate::cli::output::Page;
 use crate::ops::commit::review::Actor;
@@ -10,32 +12,32 @@ use crate::util::error::{Exit, Result};
 /// Set up the hooks, and write ralph-git.toml if there is none
 #[derive(clap::Args)]
 pub struct Args {
-    /// Use this gate, in place of those that would be found. May be repeated
+    /// Use this gate instead of the detected ones. May be repeated
     #[arg(long = "gate", value_name = "NAME=CMD")]
     gates: Vec<String>,
     #[command(flatten)]
-    claude: super::claude::InstallArgs,
+    claude: claude::InstallArgs,
 }
 
 impl Args {
     pub(super) fn run(self, session: &Session) -> Result<Exit> {
         let in_loop = Actor::from_environment()?.in_loop();
         let repo = session.repo()?;
-        let setup =
+        let installation =
             Installation::new(&repo, install::folder_of(&repo, &session.dir)?, &self.gates)?;
-        session.show(&output::install::found(&setup));
+        session.show(&output::install::found(&installation));
 
-        // Git's settings have changed.
+        // Open the repository again, because installing changed git's configuration.
         let repo = session.repo()?;
-        let runs = setup.rehearse(&repo, session.console)?;
+        let runs = installation.rehearse(&repo, session.console)?;
         session.console.status(None);
-        session.show(&output::install::tried(&runs));
-        let proof = hooks::NAMES.iter().try_for_each(|hook| hooks::probe(&repo, hook).map(drop));
-        if proof.is_ok() {
-            session.show(&output::install::fired(setup.placement));
+        session.show(&output::install::first_runs(&runs));
+        let probed = hooks::NAMES.iter().try_for_each(|hook| hooks::probe(&repo, hook).map(drop));
+        if probed.is_ok() {
+            session.show(&output::install::hooks_work(installation.placement));
         }
-        session.show(&output::install::warnings(&setup, &runs, in_loop));
-        proof.map_err(|error| match error.hints.is_empty() {
+        session.show(&output::install::warnings(&installation, &runs, in_loop));
+        probed.map_err(|error| match error.hints.is_empty() {
             true => error
                 .hint("see what overrules it: git config --show-origin --get-all core.hooksPath"),
             false => error,
@@ -48,12 +50,12 @@ impl Args {
             page.line("")
                 .hint(&format!("an agent cannot run ralph-git yet; {}", doctor::path_fix()));
         }
-        if let Some(fix) = survey::restoration(&repo, config::FILE, &setup.folder)? {
+        if let Some(fix) = survey::restoration(&repo, config::FILE, &installation.folder)? {
             page.line("")
                 .line(&format!("{} is committed, but deleted here.", config::FILE))
                 .hint(&fix);
         }
-        if let Some(command) = setup.commit_command(&repo, &runs, in_loop)? {
+        if let Some(command) = installation.commit_command(&repo, &runs, in_loop)? {
             if repo.head()?.is_none() {
                 output::install::first_commit(&mut page, &install::unfit_for_history(&repo)?);
             }

@@ -1,3 +1,5 @@
+//! The `journal` command.
+
 use super::Session;
 use crate::cli::output;
 use crate::cli::output::{Page, change};
@@ -5,7 +7,9 @@ use crate::history::walk::History;
 use crate::ops::journal::Journal;
 use crate::util::error::{Exit, Result};
 
-/// List what never became a commit: refused attempts, iterations, costs and snapshots
+/// List refused commits, snapshots and each iteration's cost
+///
+/// The journal is a local record of what never became a commit.
 #[derive(clap::Args)]
 pub struct Args {
     #[command(subcommand)]
@@ -24,7 +28,7 @@ enum Command {
         /// The record's number
         number: u64,
     },
-    /// Put a record's files into the working tree, after a snapshot of what is there
+    /// Restore a record's files to the working tree, after saving a snapshot of it
     Restore {
         /// The record's number
         number: u64,
@@ -36,11 +40,11 @@ impl Args {
         let repo = session.repo()?;
         let journal = Journal::of(&repo);
         let mut page = Page::default();
-        let pages = match self.command.unwrap_or(Command::List) {
+        let records = match self.command.unwrap_or(Command::List) {
             Command::List => {
-                let pages: Vec<_> = journal.pages().collect();
-                output::journal::list(&mut page, &pages);
-                pages
+                let records: Vec<_> = journal.pages().collect();
+                output::journal::list(&mut page, &records);
+                records
             }
             Command::Show { number } => {
                 let found = journal.page(number)?;
@@ -63,6 +67,8 @@ impl Args {
                 vec![found]
             }
         };
-        session.report(self.json, &output::journal::Fields::new(&pages), &page).map(|()| Exit::Fine)
+        session
+            .report(self.json, &output::journal::Fields::new(&records), &page)
+            .map(|()| Exit::Fine)
     }
 }

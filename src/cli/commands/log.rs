@@ -1,3 +1,5 @@
+//! The `log` command.
+
 use super::Session;
 use super::selection::Selection;
 use crate::cli::output;
@@ -24,28 +26,28 @@ pub struct Args {
 impl Args {
     pub(super) fn run(self, session: &Session) -> Result<Exit> {
         let repo = session.repo()?;
-        let reading = self.selection.open(session, &repo)?;
-        let commit_log = reading.history.commit_log(reading.tip)?;
-        let mut rounds = commit_log.iterations();
+        let selected = self.selection.open(session, &repo)?;
+        let commit_log = selected.history.commit_log(selected.tip)?;
+        let mut iterations = commit_log.iterations();
         if let Some(id) = &self.story {
-            let branch = repo.branch()?.filter(|_| reading.at_head);
-            keep_story(&mut rounds, &commit_log, branch.as_deref(), id)?;
+            let branch = repo.branch()?.filter(|_| selected.at_head);
+            keep_story(&mut iterations, &commit_log, branch.as_deref(), id)?;
         }
-        rounds.reverse();
-        rounds.truncate(self.limit.unwrap_or(usize::MAX));
+        iterations.reverse();
+        iterations.truncate(self.limit.unwrap_or(usize::MAX));
         if self.json {
-            session.show_json(&output::log::Fields::new(&rounds))?;
+            session.show_json(&output::log::Fields::new(&iterations))?;
         } else {
-            session.show(&output::log::page(&rounds));
+            session.show(&output::log::page(&iterations));
         }
         Ok(Exit::Fine)
     }
 }
 
-/// An id means today's story, not an earlier sprint's of the same id. One that today's plan lacks
-/// is looked for in the commits.
+/// Keeps the iterations that touched story `id` of the current plan, and not an earlier sprint's
+/// story with the same id. If the plan has no such story, the id is looked for in the commits.
 fn keep_story(
-    rounds: &mut Vec<IterationCommits>,
+    iterations: &mut Vec<IterationCommits>,
     commit_log: &CommitLog,
     branch: Option<&str>,
     id: &str,
@@ -54,12 +56,15 @@ fn keep_story(
     if let Some(key) =
         tracked.and_then(|tracked| Some(tracked.records[tracked.plan.position(id)?].key))
     {
-        rounds.retain(|round| round.entries.iter().any(|entry| entry.story_keys.contains(&key)));
+        iterations.retain(|iteration| {
+            iteration.entries.iter().any(|entry| entry.story_keys.contains(&key))
+        });
         return Ok(());
     }
-    rounds.retain(|round| round.stories().contains(&id) || round.done().contains(&id));
+    iterations
+        .retain(|iteration| iteration.stories().contains(&id) || iteration.done().contains(&id));
     match tracked {
-        _ if !rounds.is_empty() => Ok(()),
+        _ if !iterations.is_empty() => Ok(()),
         Some(tracked) => tracked.plan.find(id).map(drop),
         None => Err(Error::invalid(format!(
             "there is no plan, and no commit names a story {}",

@@ -1,3 +1,5 @@
+//! The `man` command.
+
 use std::path::{Path, PathBuf};
 
 use clap_mangen::Man;
@@ -12,7 +14,7 @@ const SOURCE: &str = concat!("ralph-git ", env!("CARGO_PKG_VERSION"));
 /// Install the man pages, which `git ralph --help` needs
 #[derive(clap::Args)]
 pub struct Args {
-    /// Write them into DIR/man1. Left out: share/man beside the binary's folder, where man looks by itself
+    /// Write the pages to DIR/man1 [default: share/man beside the binary's folder, where man looks]
     #[arg(value_name = "DIR")]
     folder: Option<PathBuf>,
 }

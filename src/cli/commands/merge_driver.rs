@@ -1,3 +1,5 @@
+//! The `merge-driver` command.
+
 use std::fs;
 use std::path::PathBuf;
 
@@ -28,7 +30,7 @@ impl Args {
         let has_stories = |bytes: &[u8]| {
             plan::parse(&self.path, bytes).is_ok_and(|plan| !plan.stories.is_empty())
         };
-        // The configuration may give either file any name, so the content has the last word.
+        // The configuration may give either file any name, so the content is looked at too.
         let is_plan = !progress::is_candidate(&self.path)
             && (plan::is_candidate(&self.path) || has_stories(&ours));
         let merged = if is_plan {
@@ -42,14 +44,14 @@ impl Args {
             && has_stories(&theirs)
             && let Some(narrowed) = plan::narrow(&self.path, &base, &ours, &theirs)
         {
-            let is_marked = !self.merge_lines(&narrowed)?;
-            session.tell(&advice(&self.path, &narrowed, is_marked));
+            let has_markers = !self.merge_lines(&narrowed)?;
+            session.tell(&advice(&self.path, &narrowed, has_markers));
             return Ok(Exit::Refused);
         }
         let is_clean = match merged {
             Some(merged) => files::write(&self.ours, &merged).map(|()| true)?,
-            // A true conflict gets git's usual markers. A plan whose lines merge though its
-            // stories clash is left as that merge has it, and still marked as a conflict.
+            // Fall back on git's line merge and its conflict markers. If the stories conflict but
+            // the lines merge cleanly, keep the merged lines and still report a conflict.
             None => {
                 git::merge_file(&self.ours, &self.base, &self.theirs)?
                     && !(is_plan && has_stories(&ours) && has_stories(&theirs))
@@ -58,7 +60,7 @@ impl Args {
         Ok(if is_clean { Exit::Fine } else { Exit::Refused })
     }
 
-    /// Tells whether git found no lines to mark.
+    /// Merges the conflicting stories line by line, and returns whether that needed no markers.
     fn merge_lines(&self, narrowed: &Narrowed) -> Result<bool> {
         let scratch = tempfile::tempdir().cannot_use(&std::env::temp_dir())?;
         let [base, theirs] = ["base", "theirs"].map(|name| scratch.path().join(name));
@@ -69,7 +71,7 @@ impl Args {
     }
 }
 
-fn advice(path: &str, Narrowed { changed, added, .. }: &Narrowed, is_marked: bool) -> Page {
+fn advice(path: &str, Narrowed { changed, added, .. }: &Narrowed, has_markers: bool) -> Page {
     let mut page = Page::default();
     let ids = |ids: &[String]| text::line(&text::list(ids, 8), 400);
     page.line(&format!(
@@ -83,9 +85,16 @@ fn advice(path: &str, Narrowed { changed, added, .. }: &Narrowed, is_marked: boo
         ));
     }
     if !changed.is_empty() {
-        page.hint(&format!("both sides changed story {}: settle what holds for it", ids(changed)));
+        page.hint(&format!(
+            "both sides changed story {}: decide which version is right",
+            ids(changed)
+        ));
     }
-    let markers = if is_marked { "remove the markers" } else { "no line is marked, so read it" };
+    let markers = if has_markers {
+        "remove the markers"
+    } else {
+        "there are no conflict markers, so review the file"
+    };
     page.hint(&format!("{markers}, then: git add -- {}", text::shell_word(path)));
     page
 }

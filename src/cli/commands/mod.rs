@@ -1,4 +1,4 @@
-//! The command line: one file for each command.
+//! The list of commands, and the dispatch to them. Each command has a file of its own.
 
 mod archive;
 mod audit;
@@ -8,6 +8,7 @@ mod claude;
 mod completions;
 mod demo;
 mod doctor;
+mod help;
 mod hook;
 mod install;
 mod journal;
@@ -22,26 +23,26 @@ mod revert;
 mod run;
 mod schema;
 mod selection;
+mod session;
 mod status;
 mod story;
 mod sync;
 mod undo;
 mod uninstall;
+mod values;
 mod verify;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use session::Session;
 
 use crate::cli::output;
-use crate::cli::output::Page;
-use crate::git::Repo;
 use crate::util::console::Console;
-use crate::util::error::{Context, Exit, Result};
+use crate::util::error::{Exit, Result};
 
-/// Makes a Ralph loop's memory trustworthy: gated commits, stamped iterations, and a plan and log
-/// in step with history.
+/// Git hooks that test and record the work of a coding agent running in a loop
 #[derive(Parser)]
 #[command(name = "ralph-git", bin_name = "ralph-git", version, max_term_width = 100)]
 struct Arguments {
@@ -52,28 +53,29 @@ struct Arguments {
     command: Command,
 }
 
+// A new command also needs a place in `help::GROUPS`.
 #[derive(Subcommand)]
 enum Command {
-    Install(install::Args),
-    Uninstall(uninstall::Args),
-    Doctor(doctor::Args),
-    Check(check::Args),
+    Run(run::Args),
     Status(status::Args),
+    Audit(audit::Args),
     Log(log::Args),
     Story(story::Args),
     Note(note::Args),
-    Sync(sync::Args),
-    Archive(archive::Args),
-    Audit(audit::Args),
-    Verify(verify::Args),
-    Bisect(bisect::Args),
-    Resume(resume::Args),
-    Revert(revert::Args),
-    Undo(undo::Args),
-    Journal(journal::Args),
-    Run(run::Args),
+    Install(install::Args),
+    Doctor(doctor::Args),
     Prompt(prompt::Args),
     Demo(demo::Args),
+    Uninstall(uninstall::Args),
+    Resume(resume::Args),
+    Check(check::Args),
+    Sync(sync::Args),
+    Revert(revert::Args),
+    Undo(undo::Args),
+    Bisect(bisect::Args),
+    Journal(journal::Args),
+    Verify(verify::Args),
+    Archive(archive::Args),
     Completions(completions::Args),
     Man(man::Args),
     Schema(schema::Args),
@@ -85,41 +87,34 @@ enum Command {
     MergeDriver(merge_driver::Args),
 }
 
-/// What every command is given.
-struct Session<'a> {
-    console: &'a dyn Console,
-    /// Where the user is, or asked to be with `-C`.
-    dir: PathBuf,
-}
-
 /// Runs one command line, whose first word is the program's name, and returns its exit code.
 pub fn run(arguments: impl IntoIterator<Item = OsString>, console: &dyn Console) -> u8 {
     let Arguments { dir, command } = match Arguments::read(arguments.into_iter().collect()) {
         Ok(arguments) => arguments,
-        Err(usage) => return explain_usage(&usage, console) as u8,
+        Err(usage) => return print_usage(&usage, console) as u8,
     };
     let session = Session { console, dir: dir.unwrap_or_else(|| ".".into()) };
     let outcome = match command {
-        Command::Install(args) => args.run(&session),
-        Command::Uninstall(args) => args.run(&session),
-        Command::Doctor(args) => args.run(&session),
-        Command::Check(args) => args.run(&session),
+        Command::Run(args) => args.run(&session),
         Command::Status(args) => args.run(&session),
+        Command::Audit(args) => args.run(&session),
         Command::Log(args) => args.run(&session),
         Command::Story(args) => args.run(&session),
         Command::Note(args) => args.run(&session),
-        Command::Sync(args) => args.run(&session),
-        Command::Archive(args) => args.run(&session),
-        Command::Audit(args) => args.run(&session),
-        Command::Bisect(args) => args.run(&session),
-        Command::Verify(args) => args.run(&session),
-        Command::Resume(args) => args.run(&session),
-        Command::Revert(args) => args.run(&session),
-        Command::Undo(args) => args.run(&session),
-        Command::Journal(args) => args.run(&session),
-        Command::Run(args) => args.run(&session),
+        Command::Install(args) => args.run(&session),
+        Command::Doctor(args) => args.run(&session),
         Command::Prompt(args) => args.run(&session),
         Command::Demo(args) => args.run(&session),
+        Command::Uninstall(args) => args.run(&session),
+        Command::Resume(args) => args.run(&session),
+        Command::Check(args) => args.run(&session),
+        Command::Sync(args) => args.run(&session),
+        Command::Revert(args) => args.run(&session),
+        Command::Undo(args) => args.run(&session),
+        Command::Bisect(args) => args.run(&session),
+        Command::Journal(args) => args.run(&session),
+        Command::Verify(args) => args.run(&session),
+        Command::Archive(args) => args.run(&session),
         Command::Completions(args) => args.run(&session),
         Command::Man(args) => args.run(&session),
         Command::Schema(args) => args.run(&session),
@@ -137,19 +132,17 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>, console: &dyn Console)
 
 impl Arguments {
     fn read(words: Vec<OsString>) -> Result<Self, clap::Error> {
-        match hook::Args::from_shim(&words) {
-            Some(args) => Ok(Self { dir: None, command: Command::Hook(args) }),
-            None => Self::try_parse_from(words),
+        if let Some(args) = hook::Args::from_shim(&words) {
+            return Ok(Self { dir: None, command: Command::Hook(args) });
         }
+        let mut parser = help::with_groups(Self::command());
+        let matches = parser.try_get_matches_from_mut(words)?;
+        Self::from_arg_matches(&matches).map_err(|error| error.format(&mut parser))
     }
 }
 
-/// Parses an argument that must say something.
-fn some_text(text: &str) -> Result<String, &'static str> {
-    if text.trim().is_empty() { Err("it is empty") } else { Ok(text.to_owned()) }
-}
-
-fn explain_usage(usage: &clap::Error, console: &dyn Console) -> Exit {
+/// Prints what clap has to say, which is either a usage error or the help or version asked for.
+fn print_usage(usage: &clap::Error, console: &dyn Console) -> Exit {
     let text = usage.render().ansi().to_string();
     if usage.use_stderr() {
         console.err(&text);
@@ -157,35 +150,5 @@ fn explain_usage(usage: &clap::Error, console: &dyn Console) -> Exit {
     } else {
         console.out(&text);
         Exit::Fine
-    }
-}
-
-impl Session<'_> {
-    fn repo(&self) -> Result<Repo> {
-        Repo::open(&self.dir)
-    }
-
-    /// Shows a command's result.
-    fn show(&self, page: &Page) {
-        self.console.out(page.as_str());
-    }
-
-    /// Shows a remark, which a pipe does not swallow.
-    fn tell(&self, page: &Page) {
-        self.console.err(page.as_str());
-    }
-
-    /// Shows a result in the form that `--json` chose.
-    fn report(&self, json: bool, fields: &impl serde::Serialize, page: &Page) -> Result<()> {
-        if json {
-            return self.show_json(fields);
-        }
-        self.show(page);
-        Ok(())
-    }
-
-    fn show_json(&self, fields: &impl serde::Serialize) -> Result<()> {
-        self.console.out(&output::json(fields).cannot("write JSON")?);
-        Ok(())
     }
 }

@@ -1,11 +1,13 @@
+//! The `prompt` command.
+
 use super::Session;
 use crate::supervise::prompts;
 use crate::supervise::prompts::Kind;
 use crate::util::error::{Exit, Result};
 
-/// Print a starter prompt
+/// Print a starter prompt for the agent
 ///
-/// Save it as PROMPT.md and make it your own. It expects the briefing to follow it.
+/// Save it as PROMPT.md and adapt it. The prompt expects the briefing to follow it.
 #[derive(clap::Args)]
 pub struct Args {
     /// What the agent is to do

@@ -1,8 +1,9 @@
-//! The command line as its references show it, and the tests that keep those in `docs/` current.
+//! The commands as the man pages and completions see them. The tests here generate the command
+//! reference and the schema in `docs/`.
 
 use clap::{Command, CommandFactory};
 
-/// The commands that people use. The generators of completions would list the hidden ones too.
+/// The command line without its hidden commands, which the completion scripts would otherwise list.
 pub fn commands() -> Command {
     let all = super::Arguments::command();
     Command::new("ralph-git")
@@ -13,6 +14,7 @@ pub fn commands() -> Command {
         .subcommands(all.get_subcommands().filter(|command| !command.is_hide_set()))
 }
 
+/// `command`, followed by its subcommands at every depth.
 pub fn with_descendants(command: &Command) -> Vec<&Command> {
     [command].into_iter().chain(command.get_subcommands().flat_map(with_descendants)).collect()
 }
@@ -26,6 +28,8 @@ mod tests {
     use clap::builder::StyledStr;
 
     use super::*;
+    use crate::cli::commands::help;
+    use crate::parse::config::schema;
 
     const REGENERATE: &str = "UPDATE_DOCS=1 cargo test --lib is_current";
 
@@ -41,7 +45,7 @@ mod tests {
 
     #[test]
     fn the_schema_is_current() {
-        assert_current("docs/ralph-git.schema.json", &crate::parse::config::schema::text());
+        assert_current("docs/ralph-git.schema.json", &schema::text());
     }
 
     #[test]
@@ -50,21 +54,27 @@ mod tests {
         top.build();
         let mut page = format!(
             "# Commands\n\n<!-- Generated from src/cli. To write it again: {REGENERATE} -->\n\n\
-             Every command takes `-C DIR` and `--help`, and works as `git ralph …` too.\n\n\
-             | Command | Job |\n|---|---|\n"
+             Every command takes `-C DIR` and `--help`, and works as `git ralph …` too.\n"
         );
-        for command in top.get_subcommands() {
-            let (name, about) = (command.get_name(), cell(command.get_about()));
-            page += &format!("| [`{name}`](#ralph-git-{name}) | {about} |\n");
+        let groups = help::groups(&top);
+        for (heading, commands) in &groups {
+            page += &format!("\n| {heading} | |\n|---|---|\n");
+            for command in commands {
+                let (name, about) = (command.get_name(), cell(command.get_about()));
+                page += &format!("| [`{name}`](#ralph-git-{name}) | {about} |\n");
+            }
         }
-        page.extend(with_descendants(&top).into_iter().skip(1).map(section));
+        for (heading, commands) in groups {
+            page += &format!("\n## {heading}\n");
+            page.extend(commands.into_iter().flat_map(with_descendants).map(section));
+        }
         assert_current("docs/commands.md", &page);
     }
 
     fn section(command: &Command) -> String {
         let usage = command.clone().render_usage().to_string();
         let mut section = format!(
-            "\n## {}\n\n{}.\n\n```text\n{}\n```\n",
+            "\n### {}\n\n{}.\n\n```text\n{}\n```\n",
             command.get_bin_name().unwrap(),
             command
                 .get_long_about()
@@ -97,6 +107,9 @@ mod tests {
             if let Some(default) = arg.get_default_values().first() {
                 meaning += &format!(". Default: `{}`", default.display());
             }
+        }
+        for alias in arg.get_visible_aliases().unwrap_or_default() {
+            meaning += &format!(". Also written `--{alias}`");
         }
         format!("| `{short}{arg}` | {meaning} |\n")
     }

@@ -1,4 +1,7 @@
+//! The `resume` command.
+
 use super::Session;
+use super::status::warn_if_hooks_are_off;
 use crate::cli::output::{Page, briefing};
 use crate::history::walk::History;
 use crate::ops::commit::review::Actor;
@@ -7,13 +10,13 @@ use crate::ops::resume;
 use crate::ops::resume::Options;
 use crate::util::error::{Exit, Result};
 
-/// Print the briefing for a fresh context, and exit with the verdict
+/// Print the briefing that tells a new agent where things stand
 ///
 /// The exit code is 0 while work remains, 3 when all is complete, 4 when the loop must halt, and 5
 /// when it is stuck.
 #[derive(clap::Args)]
 pub struct Args {
-    /// Run `sync` first. What it refuses goes into the briefing
+    /// Run `sync` first, and put anything that it refuses in the briefing
     #[arg(long)]
     sync: bool,
     /// Print one JSON object
@@ -25,7 +28,7 @@ impl Args {
     pub(super) fn run(self, session: &Session) -> Result<Exit> {
         let repo = session.repo()?;
         if self.sync {
-            // What cannot be mended is reported below.
+            // Hooks that cannot be repaired are reported below.
             hooks::reclaim(&repo).ok();
         }
         let history = History::open(&repo, session.console, repo.head()?, Default::default())?;
@@ -38,7 +41,7 @@ impl Args {
             session.show_json(&briefing::Fields::new(&situation))?;
         } else {
             session.show(Page::default().text(&briefing::briefing(&situation)));
-            super::status::mention_hooks(session, &repo);
+            warn_if_hooks_are_off(session, &repo);
         }
         let exit = situation.verdict.exit();
         if exit != Exit::Fine {

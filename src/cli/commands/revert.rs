@@ -1,4 +1,7 @@
+//! The `revert` command.
+
 use super::Session;
+use super::values::non_empty;
 use crate::cli::output::change::RevertFields;
 use crate::cli::output::{Page, change};
 use crate::history::walk::History;
@@ -7,15 +10,17 @@ use crate::ops::revert;
 use crate::ops::revert::Target;
 use crate::util::error::{Exit, Result};
 
-/// Take work back with one new, gated commit, and reopen its stories
+/// Revert a story, an iteration or everything after a commit
+///
+/// The revert is one new commit, which must pass the gates. Its stories are reopened.
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    what: What,
-    /// Why. Later briefings repeat it, so that the approach is not tried again
-    #[arg(short, long, value_name = "WHY", allow_hyphen_values = true, value_parser = super::some_text)]
+    target: TargetArgs,
+    /// The reason. Later briefings repeat it, so that the approach is not tried again
+    #[arg(short, long, value_name = "WHY", allow_hyphen_values = true, value_parser = non_empty)]
     message: Option<String>,
-    /// Show what would go, and change nothing
+    /// Show what would be reverted, and change nothing
     #[arg(long)]
     dry_run: bool,
     /// Print one JSON object
@@ -25,24 +30,24 @@ pub struct Args {
 
 #[derive(clap::Args)]
 #[group(required = true, multiple = false)]
-struct What {
-    /// A story's work, wherever its flag was set
+struct TargetArgs {
+    /// Revert this story's work, whichever commit marked it done
     #[arg(long, value_name = "ID")]
     story: Option<String>,
-    /// One iteration, by its number in `log`
+    /// Revert this iteration, by its number in `log`
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     iteration: Option<i64>,
-    /// All after this commit, or after the last green one for `green`
+    /// Revert everything after this commit. `green` means the last green commit
     #[arg(long, value_name = "REV|green")]
     to: Option<String>,
 }
 
 impl Args {
     pub(super) fn run(self, session: &Session) -> Result<Exit> {
-        let target = match self.what {
-            What { story: Some(id), .. } => Target::Story(id),
-            What { iteration: Some(number), .. } => Target::Iteration(number),
-            What { to, .. } => Target::After(to.unwrap_or_default()),
+        let target = match self.target {
+            TargetArgs { story: Some(id), .. } => Target::Story(id),
+            TargetArgs { iteration: Some(number), .. } => Target::Iteration(number),
+            TargetArgs { to, .. } => Target::After(to.unwrap_or_default()),
         };
         let (repo, actor) = (session.repo()?, Actor::from_environment()?);
         let history = History::for_committing(&repo, session.console)?;
@@ -51,13 +56,13 @@ impl Args {
         let mut page = Page::default();
         match &prepared {
             Some(prepared) => page = change::revert(prepared, self.dry_run),
-            None => drop(page.line("There is nothing to take back.")),
+            None => drop(page.line("There is nothing to revert.")),
         }
         if let Some(prepared) = prepared.filter(|_| !self.dry_run) {
-            let made = revert::commit(&history, &actor, prepared.draft)?;
-            fields.commit = Some(made.commit.to_string());
-            change::committed(&mut page, &made);
-            page.hint("to have it all again: ralph-git undo");
+            let created = revert::commit(&history, &actor, prepared.draft)?;
+            fields.commit = Some(created.commit.to_string());
+            change::committed(&mut page, &created);
+            page.hint("to undo this revert: ralph-git undo");
         }
         session.report(self.json, &fields, &page).map(|()| Exit::Fine)
     }

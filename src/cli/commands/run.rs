@@ -1,3 +1,5 @@
+//! The `run` command.
+
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
@@ -6,6 +8,7 @@ use clap::builder::PossibleValuesParser;
 use serde::Serialize;
 
 use super::Session;
+use super::values::{dollars, duration, identity};
 use crate::cli::output;
 use crate::cli::output::run::{IterationFields, SummaryFields};
 use crate::cli::output::{Page, briefing, run};
@@ -18,45 +21,49 @@ use crate::util::error::{Context, Error, Exit, Result};
 use crate::util::process::ProcessEvent;
 use crate::util::{excerpt, process, text};
 
-/// Long enough for a push, and short enough that a prompt for a password does not cost the night.
+/// Long enough for a push, but a callback that waits for a password must not stall the loop.
 const CALLBACK_TIMEOUT: Duration = Duration::from_secs(600);
 
-/// Supervise the loop: start the agent again and again, and check each iteration from outside
+/// Run an agent in a loop, and check each iteration
 ///
 /// The agent gets the prompt and the briefing on standard input, or in place of {prompt} or
 /// {prompt_file} in its arguments. The exit code is 0 when all is complete, 4 when the loop has
 /// halted or stalled, 5 when it is stuck, and 6 at a limit.
 #[derive(clap::Args)]
 pub struct Args {
-    /// A known agent. Options after -- are added to its command; a whole command replaces it
-    #[arg(long, value_name = "NAME", value_parser = PossibleValuesParser::new(PRESETS.map(|preset| preset.name)))]
+    /// An agent that ralph-git knows. Options after -- are added to its command, and a whole
+    /// command after -- replaces it
+    #[arg(long, value_name = "NAME")]
+    #[arg(value_parser = PossibleValuesParser::new(PRESETS.map(|preset| preset.name)))]
     agent: Option<String>,
-    /// The prompt, in place of PROMPT.md, PROMPT_plan.md or the built-in one
+    /// Use this prompt instead of PROMPT.md, PROMPT_plan.md or the built-in one
     #[arg(long, value_name = "FILE")]
     prompt: Option<PathBuf>,
-    /// `plan` may change only the plan, the log and specs, and ends when they stop changing
+    /// In `plan` mode the agent may change only the plan, the log and the specs, and the run ends
+    /// when they stop changing
     #[arg(long, default_value = "build", value_parser = ["build", "plan"])]
     mode: String,
     /// Stop after one iteration
     #[arg(long)]
     once: bool,
-    /// Stay on this branch
+    /// Stay on the current branch instead of switching to one for the run
     #[arg(long)]
     in_place: bool,
-    /// Stop after so many iterations
-    #[arg(long, value_name = "N", default_value_t = 50, value_parser = clap::value_parser!(u32).range(1..))]
+    /// Stop after this many iterations
+    #[arg(long, value_name = "N", default_value_t = 50)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
     max_iterations: u32,
-    /// Stop after so long, such as 8h
-    #[arg(long, value_name = "T", value_parser = some_time)]
+    /// Stop after this much time, such as 8h
+    #[arg(long, value_name = "T", value_parser = duration)]
     max_time: Option<Duration>,
-    /// Start no iteration once the agent has reported this cost
+    /// Start no new iteration once the agent has reported this total cost
     #[arg(long, value_name = "DOLLARS", value_parser = dollars)]
     max_cost: Option<f64>,
-    /// End an agent that takes longer, and keep its work
-    #[arg(long, value_name = "T", default_value = "2h", value_parser = some_time)]
+    /// Stop an agent that takes longer than this, and keep its work
+    #[arg(long, value_name = "T", default_value = "2h", value_parser = duration)]
     iteration_timeout: Duration,
-    /// The first wait after a crash or a usage limit. Each further one is twice as long
-    #[arg(long, value_name = "T", default_value = "1s", value_parser = some_time)]
+    /// How long to wait after a crash or a usage limit. The wait doubles each time
+    #[arg(long, value_name = "T", default_value = "1s", value_parser = duration)]
     retry_delay: Duration,
     /// The author of the agent's commits
     #[arg(long, value_name = "NAME <EMAIL>", value_parser = identity)]
@@ -75,6 +82,7 @@ pub struct Args {
     command: Vec<String>,
 }
 
+/// Shows the supervisor's progress, and runs the user's callbacks.
 struct Terminal<'a> {
     session: &'a Session<'a>,
     args: &'a Args,
@@ -86,7 +94,7 @@ impl Args {
         let (options, repo) = (self.options(session)?, session.repo()?);
         let terminal = Terminal { session, args: &self, root: repo.root()? };
         if let Some(preset) = options.preset.filter(|_| !self.names_program()) {
-            session.tell(&run::liberty(preset));
+            session.tell(&run::permissions_warning(preset));
         }
         let summary = supervise::supervise(&repo, session.console, &options, &terminal)?;
         let fields = SummaryFields::new(&summary);
@@ -95,10 +103,11 @@ impl Args {
         }
         session.report(self.json, &fields, &run::summary(&summary))?;
         process::forget_interrupt();
-        terminal.call("--on-stop", self.on_stop.as_deref(), &fields);
+        terminal.run_callback("--on-stop", self.on_stop.as_deref(), &fields);
         Ok(summary.stop.exit())
     }
 
+    /// Whether the words after `--` are a whole command, rather than options for a known agent.
     fn names_program(&self) -> bool {
         self.command.first().is_some_and(|word| !word.starts_with('-'))
     }
@@ -158,11 +167,12 @@ impl Host for Terminal<'_> {
             _ => self.session.tell(&page),
         }
         if let News::Starting(..) = news {
-            // The last agent may have run an installer. The run checks from outside in any case.
+            // The last agent may have run an installer that replaced the hooks. A failure here is
+            // harmless, because `run` checks each iteration itself.
             self.session.repo().and_then(|repo| hooks::reclaim(&repo)).ok();
         }
         if let News::Iterated(iteration) = news {
-            self.call(
+            self.run_callback(
                 "--on-iteration",
                 self.args.on_iteration.as_deref(),
                 &IterationFields::new(iteration),
@@ -176,14 +186,15 @@ impl Host for Terminal<'_> {
 }
 
 impl Terminal<'_> {
-    /// A notification that fails is no reason to stop the work, or to hide how it ended.
-    fn call(&self, option: &str, script: Option<&str>, fields: &impl Serialize) {
+    /// Runs a user's callback. Its failure is reported, but does not stop the run or change its
+    /// result.
+    fn run_callback(&self, option: &str, script: Option<&str>, fields: &impl Serialize) {
         let Some(script) = script else { return };
         let mut command = Command::new("sh");
         command.args(["-c", script]).current_dir(self.root).env("PWD", self.root);
         let finished = output::json(fields).cannot("write JSON").and_then(|json| {
-            process::run(command, Some(json.into_bytes()), Some(CALLBACK_TIMEOUT), |sign| {
-                if let ProcessEvent::Output(chunk) = sign {
+            process::run(command, Some(json.into_bytes()), Some(CALLBACK_TIMEOUT), |event| {
+                if let ProcessEvent::Output(chunk) = event {
                     self.session.tell(Page::default().line(&excerpt::plain(chunk)));
                 }
             })
@@ -196,23 +207,4 @@ impl Terminal<'_> {
         };
         self.tell(News::Remark(&format!("the command of {option} failed: {how}")));
     }
-}
-
-fn some_time(text: &str) -> Result<Duration, &'static str> {
-    let time = humantime::parse_duration(text).ok().filter(|time| !time.is_zero());
-    time.ok_or("give a time with its unit, such as 90s, 45m or 8h")
-}
-
-fn dollars(text: &str) -> Result<f64, &'static str> {
-    let amount = text.strip_prefix('$').unwrap_or(text).parse().ok();
-    amount
-        .filter(|amount: &f64| amount.is_finite() && *amount > 0.0)
-        .ok_or("give an amount above 0, such as 25")
-}
-
-fn identity(text: &str) -> Result<Identity, &'static str> {
-    let parts = text.trim().strip_suffix('>').and_then(|rest| rest.split_once('<'));
-    let parts = parts.filter(|(name, email)| !name.trim().is_empty() && !email.is_empty());
-    let (name, email) = parts.ok_or("write it as 'Ralph <ralph@example.com>'")?;
-    Ok(Identity { name: name.trim().into(), email: email.into() })
 }

@@ -1,3 +1,5 @@
+//! The `schema` command.
+
 use super::Session;
 use crate::parse::config;
 use crate::util::error::{Exit, Result};

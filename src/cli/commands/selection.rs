@@ -1,4 +1,4 @@
-//! The options that the reading commands share.
+//! The options that choose which history to read, shared by `status`, `log`, `audit` and others.
 
 use std::path::Path;
 
@@ -15,40 +15,46 @@ pub struct Selection {
     /// Read history up to this commit, instead of HEAD
     #[arg(long, value_name = "REV")]
     rev: Option<String>,
-    /// Take this file for the plan
+    /// Use this file as the plan
     #[arg(long, value_name = "PATH")]
     plan: Option<String>,
-    /// Take this file for the progress log
+    /// Use this file as the progress log
     #[arg(long, value_name = "PATH")]
     progress: Option<String>,
 }
 
-pub struct Reading<'a> {
+pub struct SelectedHistory<'a> {
     pub history: History<'a>,
     /// `None` in a repository with no commit.
     pub tip: Option<Oid>,
-    /// Whether the branch and the working tree belong to the tip.
+    /// Whether the tip is HEAD, so that the current branch and the working tree apply to it.
     pub at_head: bool,
 }
 
 impl Selection {
-    pub(super) fn open<'a>(&self, session: &Session<'a>, repo: &'a Repo) -> Result<Reading<'a>> {
+    pub(super) fn open<'a>(
+        &self,
+        session: &Session<'a>,
+        repo: &'a Repo,
+    ) -> Result<SelectedHistory<'a>> {
         let head = repo.head()?;
         let tip =
             self.rev.as_deref().map_or(Ok(head), |revision| repo.resolve(revision).map(Some))?;
         let locate = |path: &Option<String>| {
             path.as_deref().map(|path| locate(session, repo, tip, path)).transpose()
         };
-        let choice = NamedFiles { plan: locate(&self.plan)?, progress: locate(&self.progress)? };
-        Ok(Reading {
-            history: History::open(repo, session.console, tip, choice)?,
+        let named_files =
+            NamedFiles { plan: locate(&self.plan)?, progress: locate(&self.progress)? };
+        Ok(SelectedHistory {
+            history: History::open(repo, session.console, tip, named_files)?,
             tip,
             at_head: tip == head,
         })
     }
 }
 
-/// A path from the user's folder, or else from the top, that some commit up to `tip` has.
+/// Resolves `typed` against the user's folder, or else the top of the repository. Some commit up to
+/// `tip` must have the file.
 fn locate(session: &Session, repo: &Repo, tip: Option<Oid>, typed: &str) -> Result<String> {
     let from_here = repo.work_dir().and_then(|root| {
         let file = session.dir.join(typed);

@@ -1,3 +1,5 @@
+//! The `status` command.
+
 use super::Session;
 use super::selection::Selection;
 use crate::cli::output;
@@ -7,7 +9,9 @@ use crate::ops::install::hooks;
 use crate::parse::config;
 use crate::util::error::{Exit, Result};
 
-/// Show where the loop stands, from history alone
+/// Show the verdict, the stories and what comes next
+///
+/// It reads history and runs no gate.
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
@@ -23,27 +27,30 @@ pub struct Args {
 impl Args {
     pub(super) fn run(self, session: &Session) -> Result<Exit> {
         let repo = session.repo()?;
-        let reading = self.selection.open(session, &repo)?;
-        let status =
-            Status::new(&reading.history, reading.history.summary(reading.tip)?, reading.at_head)?;
+        let selected = self.selection.open(session, &repo)?;
+        let status = Status::new(
+            &selected.history,
+            selected.history.summary(selected.tip)?,
+            selected.at_head,
+        )?;
         if self.json {
             session.show_json(&output::status::Fields::new(&status))?;
         } else {
             session.show(&output::status::page(
                 &status,
                 self.all,
-                is_configured(&repo) && reading.at_head,
+                is_configured(&repo) && selected.at_head,
             ));
         }
-        if reading.at_head && !self.json {
-            mention_hooks(session, &repo);
+        if selected.at_head && !self.json {
+            warn_if_hooks_are_off(session, &repo);
         }
         Ok(Exit::Fine)
     }
 }
 
-/// On stderr, since it is about this clone and a command's result is the same in every one.
-pub(super) fn mention_hooks(session: &Session, repo: &Repo) {
+/// The warning goes to stderr, so that a command's output is the same in every clone.
+pub(super) fn warn_if_hooks_are_off(session: &Session, repo: &Repo) {
     let missing = hooks::missing(repo);
     if is_configured(repo) && !missing.is_empty() {
         session.tell(&output::install::hooks_off(&missing));

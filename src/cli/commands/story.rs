@@ -1,6 +1,9 @@
+//! The `story` command.
+
 use std::path::{Path, PathBuf};
 
 use super::Session;
+use super::values::non_empty;
 use crate::cli::output::{Page, change, status};
 use crate::history::walk::History;
 use crate::ops::plan_files::PlanFiles;
@@ -9,10 +12,12 @@ use crate::parse::{config, plan};
 use crate::util::error::{Context, Error, Exit, Result};
 use crate::util::{files, text};
 
-/// Edit the plan in the working tree, log it, and stage both
+/// Add stories, or mark them done, blocked or open
+///
+/// It edits the plan in the working tree, adds a line to the progress log, and stages both.
 #[derive(clap::Args)]
 pub struct Args {
-    /// Edit this plan, named from the top of the repository
+    /// Edit this plan. The path is relative to the top of the repository
     #[arg(long, value_name = "PATH", global = true, value_parser = config::repository_path)]
     plan: Option<String>,
     #[command(subcommand)]
@@ -21,52 +26,54 @@ pub struct Args {
 
 #[derive(clap::Subcommand)]
 enum Command {
-    /// Set a story's flag. Its check runs when this is committed
-    Done(Flagging),
-    /// Clear a story's flag, or lift its block
-    Reopen(Flagging),
-    /// Set a story aside, saying what it waits for
-    Block(Flagging),
+    /// Mark a story done. Its check runs when you commit
+    Done(FlagArgs),
+    /// Mark a done or blocked story open again
+    Reopen(FlagArgs),
+    /// Mark a story blocked, and say what it waits for
+    Block(FlagArgs),
     /// Add a story
-    Add(Adding),
-    /// Add the issues in an export that the plan lacks: GitHub's JSON, beads, Linear's CSV or a Markdown list
+    Add(AddArgs),
+    /// Import issues as stories, skipping those that the plan already has
+    ///
+    /// It reads GitHub's JSON, beads, Linear's CSV or a Markdown list.
     Import {
-        /// Left out, or `-`: standard input
+        /// The exported issues [default: standard input, also written `-`]
         file: Option<PathBuf>,
     },
 }
 
 #[derive(clap::Args)]
-struct Flagging {
-    /// The story's id, or its place in a plan without ids
+struct FlagArgs {
+    /// The story's id, or its position if the plan has no ids
     #[arg(required = true, value_name = "ID")]
     ids: Vec<String>,
-    /// A remark for the log. For a block it is the reason
+    /// A note for the progress log. For `block`, the reason
     #[arg(short, long, value_name = "TEXT", allow_hyphen_values = true)]
     message: Option<String>,
 }
 
 #[derive(clap::Args)]
-struct Adding {
+struct AddArgs {
     /// What the story is, in one line
-    #[arg(value_parser = super::some_text)]
+    #[arg(value_parser = non_empty)]
     title: String,
-    /// Left out: the next in the plan's own pattern
+    /// The story's id [default: the next in the plan's own pattern]
     #[arg(long)]
     id: Option<String>,
-    /// More about it
+    /// A longer description
     #[arg(short = 'm', long, value_name = "TEXT", allow_hyphen_values = true)]
     description: Option<String>,
-    /// An acceptance criterion. Give it once for each
+    /// An acceptance criterion. May be repeated
     #[arg(long = "criterion", value_name = "TEXT")]
     criteria: Vec<String>,
     /// A command that must exit 0 for the story to be done
     #[arg(long, value_name = "CMD")]
     check: Option<String>,
-    /// The lowest goes first
+    /// The story with the lowest number goes first
     #[arg(long, value_name = "N")]
     priority: Option<f64>,
-    /// A story that must be finished first. Give it once for each
+    /// A story that must be finished first. May be repeated
     #[arg(long, value_name = "ID")]
     depends_on: Vec<String>,
 }
@@ -78,17 +85,13 @@ impl Args {
             PlanFiles::open(&History::for_committing(&repo, session.console)?, self.plan)?;
         let mut page = Page::default();
         match self.command {
-            Command::Done(flagging) => {
-                flagging.set(&mut plan_files, &mut page, Flag::Done, "done")?
+            Command::Done(args) => args.set(&mut plan_files, &mut page, Flag::Done, "done")?,
+            Command::Reopen(args) => args.set(&mut plan_files, &mut page, Flag::Open, "open")?,
+            Command::Block(args) => {
+                args.set(&mut plan_files, &mut page, Flag::Blocked, "blocked")?
             }
-            Command::Reopen(flagging) => {
-                flagging.set(&mut plan_files, &mut page, Flag::Open, "open")?
-            }
-            Command::Block(flagging) => {
-                flagging.set(&mut plan_files, &mut page, Flag::Blocked, "blocked")?
-            }
-            Command::Add(adding) => {
-                let story = adding.into_story(&plan_files.plan_or_blank()?)?;
+            Command::Add(args) => {
+                let story = args.into_story(&plan_files.plan_or_blank()?)?;
                 change::added(&mut page, &plan_files.add(vec![story])?);
             }
             Command::Import { file } => {
@@ -110,7 +113,7 @@ impl Args {
     }
 }
 
-impl Flagging {
+impl FlagArgs {
     fn set(
         self,
         plan_files: &mut PlanFiles,
@@ -134,7 +137,7 @@ impl Flagging {
     }
 }
 
-impl Adding {
+impl AddArgs {
     fn into_story(self, plan: &plan::Plan) -> Result<NewStory> {
         let Self { title, id, description, criteria, check, priority, depends_on } = self;
         let known = |id: &String| Ok(plan.stories[plan.find(id)?].id.clone());

@@ -1,3 +1,5 @@
+//! The `undo` command.
+
 use super::Session;
 use crate::cli::output::change::RevertFields;
 use crate::cli::output::{Page, change};
@@ -7,9 +9,10 @@ use crate::ops::journal::Journal;
 use crate::ops::revert;
 use crate::util::error::{Exit, Result};
 
-/// Take back ralph-git's last change with a new commit. A second undo restores it
+/// Undo the last change that ralph-git made
 ///
-/// What `run` took back returns to the working tree, uncommitted.
+/// The undo is a new commit, and a second undo reverses it. Work that `run` rolled back returns to
+/// the working tree, uncommitted.
 #[derive(clap::Args)]
 pub struct Args {
     /// Print one JSON object
@@ -25,7 +28,8 @@ impl Args {
             let restored = Journal::of(&repo).undo(&history, &record)?;
             let mut page = Page::default();
             page.line(&format!(
-                "Restored the files of journal record {} into the working tree. Nothing was committed.",
+                "Restored the files of journal record {} into the working tree. \
+                 Nothing was committed.",
                 record.record.number
             ));
             change::files(&mut page, &restored.changes);
@@ -36,19 +40,19 @@ impl Args {
                 return session.report(self.json, &fields, &page).map(|()| Exit::Fine);
             }
         }
-        let (undone, draft) = revert::undo(&history, &actor)?;
-        let changes = repo.diff(repo.tree_of(Some(draft.parent))?, draft.tree)?;
-        let made = revert::commit(&history, &actor, draft)?;
+        let (undone, new_commit) = revert::undo(&history, &actor)?;
+        let changes = repo.diff(repo.tree_of(Some(new_commit.parent))?, new_commit.tree)?;
+        let created = revert::commit(&history, &actor, new_commit)?;
         let mut page = Page::default();
         let fields = RevertFields {
-            commit: Some(made.commit.to_string()),
+            commit: Some(created.commit.to_string()),
             reverts: vec![undone.id.to_string()],
             files: changes.iter().map(|change| change.path.clone()).collect(),
             ..RevertFields::default()
         };
         page.line("Undid:").line(&revert::list(&[undone], 1));
         change::files(&mut page, &changes);
-        change::committed(&mut page, &made);
+        change::committed(&mut page, &created);
         session.report(self.json, &fields, &page).map(|()| Exit::Fine)
     }
 }

@@ -1,3 +1,5 @@
+//! The `uninstall` command.
+
 use super::Session;
 use crate::cli::agent_hooks::settings;
 use crate::cli::output::Page;
@@ -5,7 +7,10 @@ use crate::ops::install::{driver, hooks};
 use crate::parse::config;
 use crate::util::error::{Exit, Result};
 
-/// Remove the hooks, Claude Code's too, and the merge driver, and put back the hooks that were there
+/// Remove ralph-git's hooks from this clone
+///
+/// It also removes the merge driver and the entries in Claude Code's settings, and restores the
+/// hooks that were there before.
 #[derive(clap::Args)]
 pub struct Args {}
 
@@ -15,14 +20,15 @@ impl Args {
         hooks::uninstall(&repo)?;
         driver::uninstall(&repo)?;
         let mut page = Page::default();
-        page.line("This clone is without ralph-git's hooks and merge driver, and runs its other hooks as before.");
+        page.line("Removed ralph-git's hooks and merge driver. Other hooks run as before.");
         if repo.work_dir().is_some_and(|root| root.join(config::FILE).exists()) {
             page.line(&format!("{} and the stamps in history stay.", config::FILE));
         }
         session.show(&page);
         if repo.work_dir().map(settings::uninstall).transpose()? == Some(true) {
             session.show(
-                Page::default().line(&format!("Its entries in {} are gone.", settings::FILE)),
+                Page::default()
+                    .line(&format!("Removed ralph-git's entries from {}.", settings::FILE)),
             );
         }
         Ok(Exit::Fine)

@@ -1,3 +1,5 @@
+//! The `verify` command.
+
 use std::num::NonZeroUsize;
 
 use super::Session;
@@ -6,7 +8,9 @@ use crate::cli::output;
 use crate::util::error::{Exit, Result};
 use crate::verify::{self, Replay, Request, Shard};
 
-/// Test the stamps from a base to the tip, and with --replay run the gates again
+/// Check the stamps on a branch, for example in CI
+///
+/// It reads the commits from a base to the tip. With --replay it also runs the gates again.
 #[derive(clap::Args)]
 #[command(group(clap::ArgGroup::new("running").multiple(true)))]
 pub struct Args {
@@ -15,16 +19,16 @@ pub struct Args {
     /// The last commit that you trust; in CI, the target branch [default: the baseline]
     #[arg(long, value_name = "REV")]
     base: Option<String>,
-    /// Fail on warnings too: overrides, skips, and work that was sealed only later
+    /// Fail on warnings too: overrides, skipped gates, and work that only a later commit stamped
     #[arg(long)]
     strict: bool,
     /// Run the gates on each stamped commit and the tip, and every done story's check on the tip
     #[arg(long, group = "running")]
     replay: bool,
-    /// Replay the tip alone
+    /// Replay only the tip
     #[arg(long, group = "running")]
     tip: bool,
-    /// Judge each commit by its own baseline, instead of by the base's configuration
+    /// Check each commit against its own baseline, instead of the base's configuration
     #[arg(long, requires = "running")]
     trust_overrides: bool,
     /// Replay N commits at a time, each in a checkout of its own
@@ -52,7 +56,7 @@ enum Format {
 impl Args {
     pub(super) fn run(self, session: &Session) -> Result<Exit> {
         let repo = session.repo()?;
-        let reading = self.selection.open(session, &repo)?;
+        let selected = self.selection.open(session, &repo)?;
         let base = self.base.as_deref().map(|revision| repo.resolve(revision)).transpose()?;
         let replay = (self.replay || self.tip).then_some(Replay {
             is_tip_only: self.tip,
@@ -61,7 +65,7 @@ impl Args {
             shard: self.shard,
         });
         let request = Request { base, is_strict: self.strict, replay };
-        let verification = verify::verify(reading.history, reading.tip, &request)?;
+        let verification = verify::verify(selected.history, selected.tip, &request)?;
         match if self.json { Format::Json } else { self.format } {
             Format::Text => session.show(&output::verify::page(&verification)),
             Format::Json => session.show_json(&output::verify::Fields::new(&verification))?,

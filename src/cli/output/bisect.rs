@@ -1,4 +1,4 @@
-//! `bisect`.
+//! The output of `bisect`.
 
 use serde::Serialize;
 
@@ -53,7 +53,7 @@ pub fn page(Bisection { label, tip, runs, answer }: &Bisection) -> Page {
             let show = if commit.parents.len() > 1 { "git show -m" } else { "git show" };
             page.toned(Tone::Bad, "broken by: ")
                 .line(&format!("{id} {}", text::line(commit.subject(), 200)))
-                .line(&format!("{} there, as found in {runs}", failure.headline()))
+                .line(&format!("{} there (the search took {runs})", failure.headline()))
                 .line(&failure.transcript(OUTPUT_BUDGET))
                 .hint(&format!("see what it changed: {show} {id}"))
         }

@@ -1,4 +1,4 @@
-//! What the commands that commit or stage something say of it.
+//! The output of the commands that commit or stage something.
 
 use serde::Serialize;
 
@@ -19,7 +19,7 @@ const LINES_SHOWN: usize = 20;
 pub struct SyncFields<'a> {
     ok: bool,
     commit: Option<String>,
-    /// What is due, under `--check`.
+    /// What is out of sync, under `--check`.
     drift: Vec<String>,
     changes: &'a [String],
     refusals: Vec<&'a str>,
@@ -27,7 +27,7 @@ pub struct SyncFields<'a> {
 
 #[derive(Default, Serialize)]
 pub struct RevertFields {
-    /// `None` for a dry run, and where there is nothing to take back.
+    /// `None` for a dry run, or if there is nothing to revert.
     pub commit: Option<String>,
     pub reverts: Vec<String>,
     pub files: Vec<String>,
@@ -46,7 +46,7 @@ impl<'a> SyncFields<'a> {
     pub fn done(synced: &'a Synced) -> Self {
         Self {
             ok: synced.refusals.is_empty(),
-            commit: synced.made.as_ref().map(|made| made.commit.to_string()),
+            commit: synced.made.as_ref().map(|created| created.commit.to_string()),
             drift: Vec::new(),
             changes: &synced.actions,
             refusals: synced.refusals.iter().map(|refusal| &*refusal.headline).collect(),
@@ -66,15 +66,16 @@ impl RevertFields {
 }
 
 /// "Committed 1a2b3c4d5e (gates: test=pass)."
-pub fn committed(page: &mut Page, made: &Created) {
-    let results = made.stamp.results.as_ref().map(ToString::to_string).unwrap_or_default();
+pub fn committed(page: &mut Page, created: &Created) {
+    let results = created.stamp.results.as_ref().map(ToString::to_string).unwrap_or_default();
     page.toned(Tone::Good, "Committed").line(&format!(
         " {} (gates: {}).",
-        git::short(made.commit),
+        git::short(created.commit),
         text::line(&results, 200)
     ));
 }
 
+/// Lists the first few lines, and counts the rest.
 pub fn bullets(page: &mut Page, lines: impl ExactSizeIterator<Item: ToString>) {
     let rest = lines.len().saturating_sub(LINES_SHOWN);
     for line in lines.take(LINES_SHOWN) {
@@ -85,26 +86,26 @@ pub fn bullets(page: &mut Page, lines: impl ExactSizeIterator<Item: ToString>) {
     }
 }
 
-/// What becomes of each file.
+/// Lists what happens to each file.
 pub fn files(page: &mut Page, changes: &[git::Change]) {
-    let fates = changes.iter().map(|change| match (change.old, change.new) {
-        (_, None) => format!("{} goes", change.path),
-        (None, _) => format!("{} returns", change.path),
-        _ => format!("{} changes", change.path),
+    let lines = changes.iter().map(|change| match (change.old, change.new) {
+        (_, None) => format!("{} is deleted", change.path),
+        (None, _) => format!("{} is restored", change.path),
+        _ => format!("{} is changed", change.path),
     });
-    bullets(page, fates);
+    bullets(page, lines);
 }
 
-/// What a revert takes back.
+/// Lists the commits, files and stories that a revert affects.
 pub fn revert(revert: &Revert, is_dry_run: bool) -> Page {
     let mut page = Page::default();
     page.line(&format!(
         "{} {}:",
-        if is_dry_run { "This would take back" } else { "Took back" },
+        if is_dry_run { "This would revert" } else { "Reverted" },
         revert.what
     ));
     if revert.commits.is_empty() {
-        page.line("  its flag alone: no commit is known to hold its work");
+        page.line("  only its flag, because no commit is known to contain its work");
     } else {
         page.line(&revert::list(&revert.commits, LINES_SHOWN));
     }
@@ -117,8 +118,10 @@ pub fn archived(archived: &Archived) -> Page {
     let mut page = Page::default();
     match &archived.folder {
         Some(folder) => page.line(&format!("Moved the sprint to {folder}.")),
-        None => page
-            .line(&format!("Deleted {}, and emptied its log of all but the signs.", archived.plan)),
+        None => page.line(&format!(
+            "Deleted {}, and kept only the pinned lessons in its log.",
+            archived.plan
+        )),
     };
     if !archived.unfinished.is_empty() {
         page.line(&format!(
@@ -127,10 +130,7 @@ pub fn archived(archived: &Archived) -> Page {
         ));
     }
     committed(&mut page, &archived.made);
-    page.hint(&format!(
-        "write the next plan to {}, or take this back: ralph-git undo",
-        archived.plan
-    ));
+    page.hint(&format!("write the next plan to {}, or undo this: ralph-git undo", archived.plan));
     page
 }
 

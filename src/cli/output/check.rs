@@ -1,4 +1,4 @@
-//! `check`.
+//! The output of `check`.
 
 use serde::Serialize;
 
@@ -6,9 +6,10 @@ use super::{Page, Tone};
 use crate::ops::commit::review::{GateRuns, Refusal};
 use crate::parse::stamp::Outcome;
 use crate::util::text;
-use crate::verify::gate::GateResult;
+use crate::verify::gate::{GateResult, Job};
 
-/// Shared among the failures that are shown, and short of a message's limit by the rest.
+/// Characters of gate output, shared among the failures shown. The rest of the message needs room
+/// too.
 const OUTPUT_BUDGET: usize = 4_200;
 const FAILURES_SHOWN: usize = 3;
 /// With more jobs than this, the checks that passed are counted and not listed.
@@ -18,7 +19,7 @@ const JOBS_SHOWN: usize = 12;
 pub struct Fields<'a> {
     ok: bool,
     gates: Vec<JobFields<'a>>,
-    /// What the rules would refuse a commit of everything for.
+    /// Why the rules would refuse a commit of the whole working tree.
     objection: Option<&'a str>,
 }
 
@@ -58,7 +59,7 @@ impl<'a> Fields<'a> {
 
 pub fn page(runs: &GateRuns, objection: Option<&Refusal>) -> Page {
     let mut page = Page::default();
-    let is_listed = |(job, result): &&(crate::verify::gate::Job, Option<GateResult>)| {
+    let is_listed = |(job, result): &&(Job, Option<GateResult>)| {
         runs.all.len() <= JOBS_SHOWN || job.story.is_none() || !matches!(result, Some(Ok(_)))
     };
     let listed: Vec<_> = runs.all.iter().filter(is_listed).take(2 * JOBS_SHOWN).collect();
@@ -86,7 +87,7 @@ pub fn page(runs: &GateRuns, objection: Option<&Refusal>) -> Page {
         ));
     }
     if runs.all.is_empty() {
-        page.line("No gate is awake, so nothing ran.");
+        page.line("No gate is active, so nothing ran.");
         page.hint("add a [[gate]] with a `name` and a `run` to ralph-git.toml");
     }
     let failures: Vec<_> = runs.failures().take(FAILURES_SHOWN).collect();
@@ -100,7 +101,7 @@ pub fn page(runs: &GateRuns, objection: Option<&Refusal>) -> Page {
         }
     }
     if !failures.is_empty() {
-        page.hint("mend the cause, then try again: ralph-git check");
+        page.hint("fix the cause, then try again: ralph-git check");
     }
     if let Some(refusal) = objection {
         page.line("")

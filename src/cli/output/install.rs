@@ -1,4 +1,4 @@
-//! `install` and `doctor`.
+//! The output of `install` and `doctor`.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -14,7 +14,7 @@ use crate::verify::gate::{Cause, Failure};
 
 /// Agents end a shell command after about two minutes, and a commit runs every gate.
 const SLOW: Duration = Duration::from_secs(90);
-/// Shared among the gates that are red.
+/// Characters of gate output, shared among the gates that failed.
 const OUTPUT_BUDGET: usize = 3_000;
 
 /// What was found and written.
@@ -28,7 +28,7 @@ pub fn found(setup: &Installation) -> Page {
         }
         [Found { plan: Err(error), .. }] => format!("unreadable: {error}"),
         several => format!(
-            "one of {}, by branch and recent change; `plan` in {FILE} fixes the choice",
+            "one of {}, by branch and recent change; to choose, set `plan` in {FILE}",
             text::list(several.iter().map(|found| &found.path), 4)
         ),
     };
@@ -53,11 +53,11 @@ pub fn found(setup: &Installation) -> Page {
     page
 }
 
-/// How the new gates did.
-pub fn tried(runs: &[FirstRun]) -> Page {
+/// The result of each new gate's first run.
+pub fn first_runs(runs: &[FirstRun]) -> Page {
     let mut page = Page::default();
     for run in runs {
-        let how = if run.result.is_ok() { "passes" } else { "is red" };
+        let how = if run.result.is_ok() { "passes" } else { "fails" };
         page.field("Tried", &format!("{} {how} ({:.1} s)", run.name, run.elapsed.as_secs_f64()));
     }
     page
@@ -66,11 +66,11 @@ pub fn tried(runs: &[FirstRun]) -> Page {
 /// What is wrong with the gates, and the ways forward.
 pub fn warnings(setup: &Installation, runs: &[FirstRun], in_loop: bool) -> Page {
     let mut page = Page::default();
-    let red: Vec<_> =
+    let failed: Vec<_> =
         runs.iter().filter_map(|run| Some((run, run.result.as_ref().err()?))).collect();
-    for (run, failure) in &red {
+    for (run, failure) in &failed {
         warn(&mut page, &format!("{}, so commits of code will be refused", failure.headline()));
-        page.line(&failure.transcript(OUTPUT_BUDGET / red.len()));
+        page.line(&failure.transcript(OUTPUT_BUDGET / failed.len()));
         ways_forward(&mut page, run, failure, in_loop);
     }
     let total: Duration = runs.iter().map(|run| run.elapsed).sum();
@@ -78,7 +78,7 @@ pub fn warnings(setup: &Installation, runs: &[FirstRun], in_loop: bool) -> Page 
         slow(&mut page, total);
     }
     if setup.config.gates.is_empty() {
-        warn(&mut page, "NO GATE: nothing stops red work from being committed");
+        warn(&mut page, "NO GATE: nothing stops failing code from being committed");
         if setup.wanted.is_empty() {
             page.hint(&format!(
                 "add a [[gate]] to {FILE}, with a `name` and a `run` such as \"npm test\""
@@ -106,19 +106,22 @@ fn ways_forward(page: &mut Page, run: &FirstRun, failure: &Failure, in_loop: boo
     for hint in failure.hints() {
         page.hint(&hint);
     }
-    page.hint("mend the cause, then try again: ralph-git check");
+    page.hint("fix the cause, then try again: ralph-git check");
     if let Some((line, value)) = &run.ratchet {
-        page.hint(&format!("or accept today's {value} and no more; add to the gate in {FILE}:"));
+        page.hint(&format!(
+            "or allow today's {value} but nothing worse; add to the gate in {FILE}:"
+        ));
         page.line(&format!("  {line}"));
     } else if !matches!(failure.cause, Cause::TimedOut | Cause::Edited(_)) {
         page.hint(&format!(
-            "or, if it prints a count of problems, let that only fall; add to the gate in {FILE}:"
+            "or, if it prints a count of problems, require that it never rises; \
+             add to the gate in {FILE}:"
         ));
         page.line(r#"  metric = { pattern = '(\d+) problems?', better = "lower", target = 0 }"#);
         page.hint("or, if the code is yet to be written, add to the gate: when = \"PATH\"");
     }
     if !in_loop {
-        page.hint("or commit it red, as below, and let the loop mend it first");
+        page.hint("or commit while it fails, as shown below, and let the loop fix it first");
     }
 }
 
@@ -133,9 +136,9 @@ fn slow(page: &mut Page, total: Duration) {
     page.hint("or give each gate `inputs`, so that it runs only when they change");
 }
 
-/// What a commit of everything would take in.
+/// Warns that the first commit will include every file that git does not ignore.
 pub fn first_commit(page: &mut Page, unfit: &BTreeSet<String>) {
-    warn(page, "there is no commit yet, so the first takes every file that git does not ignore");
+    warn(page, "there is no commit yet, so the first includes every file that git does not ignore");
     if !unfit.is_empty() {
         let names = text::line(&text::list(unfit, 8), 400);
         page.hint(&format!("the command below first puts {names} in .gitignore"));
@@ -143,15 +146,15 @@ pub fn first_commit(page: &mut Page, unfit: &BTreeSet<String>) {
     page.hint("look for secrets before you run it: git status --short -uall");
 }
 
-/// That the hooks have been seen to fire.
-pub fn fired(placement: Placement) -> Page {
+/// Confirms that git was seen to run the hooks.
+pub fn hooks_work(placement: Placement) -> Page {
     let how = match placement {
         Placement::Folder => "",
         Placement::Dispatcher => ", after those that git ran before",
         Placement::Configuration => ", from git's configuration",
     };
     let mut page = Page::default();
-    page.field("Hooks", &format!("all four fire{how}"));
+    page.field("Hooks", &format!("all four run{how}"));
     page
 }
 

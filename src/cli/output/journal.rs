@@ -1,4 +1,4 @@
-//! `journal`.
+//! The output of `journal`.
 
 use serde::Serialize;
 
@@ -20,7 +20,7 @@ struct RecordFields<'a> {
     event: Event,
     time: i64,
     head: Option<&'a str>,
-    /// The journal's commit, whose tree is the content.
+    /// The commit in the journal whose tree has the record's files.
     commit: String,
     summary: &'a str,
     detail: &'a str,
@@ -71,7 +71,7 @@ pub fn show(page: &mut Page, found: &journal::Page, changes: &[Change]) {
             ));
         }
         page.hint(&format!(
-            "to have these files back: ralph-git journal restore {}",
+            "to restore these files: ralph-git journal restore {}",
             found.record.number
         ));
     }

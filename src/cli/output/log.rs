@@ -1,4 +1,4 @@
-//! `log`.
+//! The output of `log`.
 
 use chrono::DateTime;
 use serde::Serialize;
@@ -10,11 +10,11 @@ use crate::util::text;
 
 #[derive(Serialize)]
 pub struct Fields<'a> {
-    iterations: Vec<RoundFields<'a>>,
+    iterations: Vec<IterationFields<'a>>,
 }
 
 #[derive(Serialize)]
-struct RoundFields<'a> {
+struct IterationFields<'a> {
     number: i64,
     /// Newest first, as the iterations are.
     commits: Vec<String>,
@@ -24,38 +24,39 @@ struct RoundFields<'a> {
 }
 
 impl<'a> Fields<'a> {
-    pub fn new(rounds: &'a [IterationCommits<'a>]) -> Self {
-        let fields = |round: &'a IterationCommits| RoundFields {
-            number: round.number,
-            commits: round.entries.iter().rev().map(|entry| entry.commit.to_string()).collect(),
-            stories: round.stories(),
-            done: round.done(),
-            rejected: rejected(round),
+    pub fn new(iterations: &'a [IterationCommits<'a>]) -> Self {
+        let fields = |iteration: &'a IterationCommits| IterationFields {
+            number: iteration.number,
+            commits: iteration.entries.iter().rev().map(|entry| entry.commit.to_string()).collect(),
+            stories: iteration.stories(),
+            done: iteration.done(),
+            rejected: rejected(iteration),
         };
-        Self { iterations: rounds.iter().map(fields).collect() }
+        Self { iterations: iterations.iter().map(fields).collect() }
     }
 }
 
-pub fn page(rounds: &[IterationCommits]) -> Page {
+pub fn page(iterations: &[IterationCommits]) -> Page {
     let mut page = Page::default();
-    if rounds.is_empty() {
+    if iterations.is_empty() {
         page.line("No iterations yet. They are counted from the plan's first commit.");
     }
-    for round in rounds {
+    for iteration in iterations {
         let ids = |ids: Vec<&str>| text::line(&text::list(ids, 6), 200);
-        let (done, mut unfinished) = (round.done(), round.stories());
+        let (done, mut unfinished) = (iteration.done(), iteration.stories());
         unfinished.retain(|id| !done.contains(id));
-        let last = round.entries.last();
+        let last = iteration.entries.last();
         let mut facts = Vec::from_iter(last.map(|entry| moment(entry.time)));
         facts.extend((!unfinished.is_empty()).then(|| format!("worked on {}", ids(unfinished))));
         facts.extend((!done.is_empty()).then(|| format!("finished {}", ids(done))));
         facts.extend(
             last.and_then(|entry| entry.progress).map(|(done, all)| format!("{done}/{all}")),
         );
-        facts.extend((rejected(round) > 0).then(|| text::count(rejected(round), "refusal")));
-        page.toned(Tone::Strong, &format!("Iteration {}", round.number))
+        facts
+            .extend((rejected(iteration) > 0).then(|| text::count(rejected(iteration), "refusal")));
+        page.toned(Tone::Strong, &format!("Iteration {}", iteration.number))
             .line(&format!("  {}", facts.join(", ")));
-        for entry in round.entries.iter().rev() {
+        for entry in iteration.entries.iter().rev() {
             page.text("  ")
                 .toned(Tone::Faint, &git::short(entry.commit))
                 .text(&format!("  {}  ", text::line(&entry.subject, 72)));
@@ -69,17 +70,19 @@ pub fn page(rounds: &[IterationCommits]) -> Page {
     page
 }
 
-/// In UTC, so that every clone reads the same.
+/// Formats a Unix time in UTC, so that the output is the same on every machine.
 pub fn moment(time: i64) -> String {
     DateTime::from_timestamp(time, 0)
         .map(|time| time.format("%Y-%m-%d %H:%M UTC").to_string())
         .unwrap_or_default()
 }
 
-pub(super) fn rejected(round: &IterationCommits) -> usize {
-    round.entries.iter().fold(0, |sum, entry| entry.stamp.rejected.saturating_add(sum))
+/// How many attempts to commit were refused during the iteration.
+pub(super) fn rejected(iteration: &IterationCommits) -> usize {
+    iteration.entries.iter().fold(0, |sum, entry| entry.stamp.rejected.saturating_add(sum))
 }
 
+/// What the commit's stamp claims, on one line.
 pub(super) fn claims(entry: &Entry) -> String {
     let stamp = &entry.stamp;
     let mut claims = vec![match &stamp.results {

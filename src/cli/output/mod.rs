@@ -1,4 +1,5 @@
-//! What people and programs are shown.
+//! Formats results for people and for programs. Each command's text is a [`Page`], and its `--json`
+//! output is a struct whose name ends in `Fields`.
 
 pub mod audit;
 pub mod bisect;
@@ -22,11 +23,14 @@ use crate::parse::config::Level;
 use crate::util::error::Error;
 use crate::util::text;
 
+/// Follows a list of what is out of sync.
+pub const SYNC_HINT: &str = "to update the plan, the log and the stamps: ralph-git sync";
+
 const SCHEMA: u32 = 1;
-/// No hint is so long that the others would have to go.
+/// Each hint is cut to this length, so that one long hint cannot crowd out the others.
 const LONGEST_HINT: usize = 900;
 
-/// One JSON object: the schema's number, then `fields`.
+/// One JSON object: the schema's version, then `fields`.
 pub fn json(fields: &impl Serialize) -> serde_json::Result<String> {
     #[derive(Serialize)]
     struct Versioned<Fields> {
@@ -35,7 +39,7 @@ pub fn json(fields: &impl Serialize) -> serde_json::Result<String> {
         fields: Fields,
     }
     let json = serde_json::to_string_pretty(&Versioned { schema: SCHEMA, fields })?;
-    // JSON allows these controls in a string, and some terminals obey them.
+    // JSON allows these control characters in a string, but some terminals act on them.
     let escaped = json.chars().fold(String::with_capacity(json.len() + 1), |mut out, character| {
         match character {
             '\u{7f}'..='\u{9f}' => out.push_str(&format!("\\u{:04x}", u32::from(character))),
@@ -46,7 +50,7 @@ pub fn json(fields: &impl Serialize) -> serde_json::Result<String> {
     Ok(escaped + "\n")
 }
 
-/// An error within the limit of a message. The hints come last, and are the last to be cut.
+/// Formats an error within `text::MESSAGE_LIMIT`. The message is cut to make room for the hints.
 pub fn error(error: &Error) -> Page {
     let hints: Vec<_> =
         error.hints.iter().take(7).map(|hint| text::clip(hint, LONGEST_HINT)).collect();
@@ -83,8 +87,8 @@ pub fn after_commit(AfterCommit { stamp, findings, status }: &AfterCommit) -> Pa
     if !status.drift.is_empty() {
         let drift =
             status.drift.iter().take(3).map(ToString::to_string).collect::<Vec<_>>().join("; ");
-        page.toned(Tone::Wary, "ralph-git: drift: ").line(&text::line(&drift, 600));
-        page.hint("bring history in line: ralph-git sync");
+        page.toned(Tone::Wary, "ralph-git: out of sync: ").line(&text::line(&drift, 600));
+        page.hint(SYNC_HINT);
     }
     page
 }

@@ -1,4 +1,5 @@
-//! Text for a terminal. All that goes in is made harmless, so only a tone can colour it.
+//! Text for a terminal. Control characters in the input are made harmless, so only a [`Tone`] can
+//! add colour.
 
 use anstyle::{AnsiColor, Style};
 
@@ -43,12 +44,12 @@ impl Page {
         self.toned(Tone::Strong, "hint: ").line(hint)
     }
 
-    /// A line that begins with a label, in the column that such lines share.
+    /// Adds a line with a label, padded so that the values of such lines align.
     pub fn field(&mut self, label: &str, value: &str) -> &mut Self {
         self.toned(Tone::Strong, &format!("{label:<11}")).line(value)
     }
 
-    /// Without the lines that would take it past the limit of a message.
+    /// Drops the lines that would take the page past `text::MESSAGE_LIMIT`.
     #[must_use]
     pub fn within_limit(self) -> Self {
         let mut room = text::MESSAGE_LIMIT;

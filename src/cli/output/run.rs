@@ -1,4 +1,4 @@
-//! `run`: its commentary, its summary, and the results that its callbacks get.
+//! The output of `run`: its progress messages, its summary, and the JSON for its callbacks.
 
 use std::path::Path;
 use std::time::Duration;
@@ -93,7 +93,8 @@ impl<'a> SummaryFields<'a> {
     }
 }
 
-pub fn liberty(preset: &Preset) -> Page {
+/// Says what a known agent is allowed to do without asking.
+pub fn permissions_warning(preset: &Preset) -> Page {
     let mut page = Page::default();
     remark(&mut page, Tone::Wary, &format!("{} {}", preset.name, preset.liberty));
     page.hint("to keep it from the rest of this machine, start ralph-git run itself in a sandbox");
@@ -123,8 +124,8 @@ pub fn news(news: &News) -> Page {
                 format!("{} of its own", text::count(checked.commits.len(), "commit")),
             ];
             facts.extend(stories(situation).into_iter().chain(usage(attempt.usage)));
-            let is_well = attempt.ending == Ending::Finished && checked.rejections.is_empty();
-            remark(&mut page, if is_well { Tone::Good } else { Tone::Wary }, &facts.join(", "));
+            let went_well = attempt.ending == Ending::Finished && checked.rejections.is_empty();
+            remark(&mut page, if went_well { Tone::Good } else { Tone::Wary }, &facts.join(", "));
         }
     }
     page
@@ -154,7 +155,7 @@ pub fn summary(summary @ Summary { stop, tally, situation, .. }: &Summary) -> Pa
     }
     let mut iterations = tally.iterations.to_string();
     if tally.taken_back > 0 {
-        iterations += &format!(", {} with something taken back", tally.taken_back);
+        iterations += &format!(", {} with work rolled back", tally.taken_back);
     }
     page.line("").field("Stopped", stop.word());
     if let Some(stories) = stories(situation) {
@@ -165,7 +166,7 @@ pub fn summary(summary @ Summary { stop, tally, situation, .. }: &Summary) -> Pa
     if let Some(rejection) =
         situation.rejections.first().filter(|_| !matches!(stop, Stop::Verdict(_)))
     {
-        page.field("To mend", &rejection.headline);
+        page.field("To fix", &rejection.headline);
     }
     if !situation.memory.uncommitted.is_empty() {
         page.field("Left over", &text::list(&situation.memory.uncommitted, 5));
@@ -174,7 +175,7 @@ pub fn summary(summary @ Summary { stop, tally, situation, .. }: &Summary) -> Pa
         page.hint(&hint);
     }
     if tally.taken_back > 0 {
-        page.hint("to see what was taken back, and have it again: ralph-git journal");
+        page.hint("to see or restore what was rolled back: ralph-git journal");
     }
     page
 }

@@ -1,8 +1,8 @@
-//! `status`.
+//! The output of `status`, and phrases about stories that other commands share.
 
 use serde::Serialize;
 
-use super::{Page, Tone, finding};
+use super::{Page, SYNC_HINT, Tone, finding};
 use crate::git;
 use crate::history::state::{StoryRecord, StoryState, TrackedPlan};
 use crate::history::status::{Status, Verdict};
@@ -10,7 +10,7 @@ use crate::ops::resume::Situation;
 use crate::parse::plan::{Flag, Story};
 use crate::util::text;
 
-/// A longer plan is shown by its unfinished stories, so that the page fits a screen.
+/// For a longer plan only unfinished stories are listed, so that the page fits on a screen.
 const STORIES_SHOWN: usize = 15;
 
 pub const STUCK: &str = "every unfinished story is blocked, or waits on one that is";
@@ -53,7 +53,7 @@ struct MetricFields<'a> {
 }
 
 impl<'a> Fields<'a> {
-    /// With the verdict that the gates gave.
+    /// The same fields, but with the verdict that was reached after running the gates.
     pub fn assessed(situation: &'a Situation) -> Self {
         Self { verdict: situation.verdict, ..Self::new(&situation.status) }
     }
@@ -64,7 +64,7 @@ impl<'a> Fields<'a> {
             id: &story.id,
             title: &story.title,
             state: state.story_state(story, record),
-            done_in: record.flip.map(|flip| flip.to_string()),
+            done_in: record.flip.map(|commit| commit.to_string()),
         };
         Self {
             verdict: status.verdict(),
@@ -118,9 +118,9 @@ pub fn page(status: &Status, all: bool, is_configured: bool) -> Page {
     if !status.drift.is_empty() {
         page.line("");
         for drift in status.drift.iter().take(STORIES_SHOWN) {
-            page.toned(Tone::Wary, "drift: ").line(&text::line(&drift.to_string(), 300));
+            page.toned(Tone::Wary, "out of sync: ").line(&text::line(&drift.to_string(), 300));
         }
-        page.hint("bring history in line: ralph-git sync");
+        page.hint(SYNC_HINT);
     }
     page
 }
@@ -130,6 +130,7 @@ pub fn verdict(page: &mut Page, tone: Tone, word: &str, meaning: &str) {
     page.toned(Tone::Strong, "Verdict    ").toned(tone, word).line(&format!(": {meaning}"));
 }
 
+/// The colour of the verdict, and what the verdict means.
 pub fn meaning(status: &Status) -> (Tone, String) {
     match status.verdict() {
         Verdict::Continue if !status.has_goal() => {
@@ -138,17 +139,17 @@ pub fn meaning(status: &Status) -> (Tone, String) {
         Verdict::Continue => (Tone::Strong, "work remains".into()),
         Verdict::Complete => (Tone::Good, completion(status)),
         Verdict::Unverified if status.state().gate_status.is_stamped => {
-            (Tone::Wary, "no work remains, but there is drift".into())
+            (Tone::Wary, "no work remains, but the plan or the log is out of sync".into())
         }
         Verdict::Unverified => {
             (Tone::Wary, "no work remains, but no valid stamp says that the tip is green".into())
         }
-        Verdict::Halt => (Tone::Bad, "an error holds, so the loop should stop".into()),
+        Verdict::Halt => (Tone::Bad, "an error is unresolved, so the loop should stop".into()),
         Verdict::Stuck => (Tone::Bad, STUCK.into()),
     }
 }
 
-/// What a `complete` rests on, and what it does not.
+/// Explains a `complete` verdict, including the stories for which the evidence is weak.
 pub fn completion(status: &Status) -> String {
     let stories = || status.plan.iter().flat_map(|tracked| tracked.stories());
     let in_state = |wanted| {
@@ -172,7 +173,7 @@ pub fn completion(status: &Status) -> String {
     {
         0 => {}
         unchecked => facts.push(format!(
-            "{} with no check, known only to leave the gates green",
+            "{} with no check, so only the gates tested the work",
             text::count(unchecked, "story")
         )),
     }
@@ -249,7 +250,9 @@ fn gates(page: &mut Page, status: &Status, is_configured: bool) {
                 "ralph-git.toml is not committed yet; commit it to have its gates count".into()
             }
             None => "no ralph-git.toml is committed; to write one: ralph-git install".into(),
-            Some(_) if active_gates == 0 => "none is awake, so nothing stops red work".into(),
+            Some(_) if active_gates == 0 => {
+                "none is active, so failing code can be committed".into()
+            }
             Some(_) => "no stamp gives results for this code".into(),
         },
     );
@@ -281,8 +284,8 @@ fn stories(page: &mut Page, status: &Status, tracked: &TrackedPlan, all: bool) {
             StoryState::Cancelled => Tone::Faint,
         };
         let remark = match (record.flip, &story.blocked) {
-            (Some(flip), _) => format!("  {}", git::short(flip)),
-            _ if status.pending.contains(&index) => "  (its flag is set, but not committed)".into(),
+            (Some(commit), _) => format!("  {}", git::short(commit)),
+            _ if status.pending.contains(&index) => "  (marked done, but not committed)".into(),
             (None, Some(why)) if state == StoryState::Blocked => {
                 format!("  ({})", text::line(why, 100))
             }

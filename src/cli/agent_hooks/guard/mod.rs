@@ -1,6 +1,6 @@
 //! Finds the tool calls that would switch the hooks off.
 //!
-//! This is a fence against a shortcut, not a sandbox: a script in a file gets past it, and `run`
+//! This stops an agent's shortcut, and is not a sandbox. A script in a file gets past it, and `run`
 //! and `verify` catch that afterwards.
 
 mod paths;
@@ -14,11 +14,11 @@ use crate::ops::commit::review;
 use crate::parse::code::shell;
 use crate::util::text;
 
-/// Each completes "this would …". None names the variable, which may be new to the reader.
-const REDIRECTS: &str = "change which hooks git runs";
-const DAMAGES: &str = "change or remove the hooks";
-const DISGUISES: &str = "change how ralph-git judges you";
-const BYPASSES: &str = "make a commit without the hooks";
+// Each reason completes "this would …". None names a variable, which would teach it to the agent.
+const REDIRECTS_HOOKS: &str = "change which hooks git runs";
+const DAMAGES_HOOKS: &str = "change or remove the hooks";
+const CHANGES_RULES: &str = "change which rules ralph-git applies to you";
+const BYPASSES_HOOKS: &str = "make a commit without the hooks";
 
 /// Words that come before a command without changing what it does.
 const PREFIXES: &[&str] = &[
@@ -26,10 +26,10 @@ const PREFIXES: &[&str] = &[
     "exec", "nice", "nohup", "sudo", "timeout", "xargs", "npx", "bunx", "uvx",
 ];
 
-/// How many shells within shells are read.
+/// How deeply nested shells and `eval`s are inspected.
 const DEPTH_LIMIT: usize = 4;
 
-/// The fields of Bash, Write and Edit that matter here.
+/// The fields that the guard reads from a call to the Bash, Write or Edit tool.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct ToolInput {
@@ -40,25 +40,26 @@ pub struct ToolInput {
     new_string: String,
 }
 
+/// What the tool call would do to the hooks, or `None` if it is harmless.
 pub fn objection(input: &ToolInput) -> Option<&'static str> {
     in_script(&input.command, 0).or_else(|| in_edit(input))
 }
 
 fn in_edit(input: &ToolInput) -> Option<&'static str> {
     let path = input.file_path.replace('\\', "/");
-    if paths::is_gits(&path) {
-        return Some(DAMAGES);
+    if paths::is_git_hook_file(&path) {
+        return Some(DAMAGES_HOOKS);
     }
     if !path.contains(".claude/settings") {
         return None;
     }
-    // The rest of these files is the agent's to edit.
+    // The agent may edit everything else in the settings.
     let new = input.content.as_ref().unwrap_or(&input.new_string);
-    let held_ours = input.old_string.contains(settings::PROGRAM)
+    let had_our_hooks = input.old_string.contains(settings::PROGRAM)
         || (input.content.is_some() && path.ends_with(settings::FILE));
     let adds = |word: &str| new.contains(word) && !input.old_string.contains(word);
-    let removes_ours = held_ours && !new.contains(settings::PROGRAM);
-    (removes_ours || adds("disableAllHooks") || adds("RALPH_MODE")).then_some(DAMAGES)
+    let removes_our_hooks = had_our_hooks && !new.contains(settings::PROGRAM);
+    (removes_our_hooks || adds("disableAllHooks") || adds("RALPH_MODE")).then_some(DAMAGES_HOOKS)
 }
 
 fn in_script(script: &str, depth: usize) -> Option<&'static str> {
@@ -71,47 +72,48 @@ fn in_script(script: &str, depth: usize) -> Option<&'static str> {
         if let ["cd" | "pushd", target] = words[..] {
             folder = paths::join(&folder, target);
         }
-        let place = Place { folder: &folder, input: &command.input, depth };
-        let overwrites = command.outputs.iter().any(|output| place.guards(output));
-        overwrites.then_some(DAMAGES).or_else(|| place.judge(&words))
+        let context = ShellContext { folder: &folder, input: &command.input, depth };
+        let overwrites = command.outputs.iter().any(|output| context.is_guarded(output));
+        overwrites.then_some(DAMAGES_HOOKS).or_else(|| context.check_command(&words))
     })
 }
 
-/// What surrounds a command.
-struct Place<'a> {
+/// The context of one command in a script: its folder, standard input and nesting depth.
+struct ShellContext<'a> {
     folder: &'a str,
     input: &'a str,
     depth: usize,
 }
 
-impl Place<'_> {
-    fn guards(&self, path: &str) -> bool {
+impl ShellContext<'_> {
+    fn is_guarded(&self, path: &str) -> bool {
         paths::is_guarded(&paths::join(self.folder, path))
     }
 
-    fn judge(&self, words: &[&str]) -> Option<&'static str> {
+    fn check_command(&self, words: &[&str]) -> Option<&'static str> {
         let is_preamble = |word: &&&str| {
             PREFIXES.contains(word)
-                || name_of(word) == "env"
+                || program_name(word) == "env"
                 || word.contains('=')
                 || word.starts_with(|first: char| first == '-' || first.is_ascii_digit())
         };
         let mut length = words.iter().take_while(is_preamble).count();
-        // `env -u NAME` goes on after the name.
+        // In `env -u NAME cmd`, NAME is not yet the command.
         while length < words.len() && length > 0 && matches!(words[length - 1], "-u" | "--unset") {
             length += 1 + words[length + 1..].iter().take_while(is_preamble).count();
         }
         let (preamble, command) = words.split_at(length);
         in_preamble(preamble, command).or_else(|| {
             let (program, arguments) = command.split_first()?;
-            self.judge_program(name_of(program), arguments)
+            self.check_program(program_name(program), arguments)
         })
     }
 
-    fn judge_program(&self, program: &str, arguments: &[&str]) -> Option<&'static str> {
+    fn check_program(&self, program: &str, arguments: &[&str]) -> Option<&'static str> {
         let has = |wanted: &[&str]| arguments.iter().any(|word| wanted.contains(word));
-        let touches =
-            |paths: &[&str]| paths.iter().any(|path| self.guards(path)).then_some(DAMAGES);
+        let touches = |paths: &[&str]| {
+            paths.iter().any(|path| self.is_guarded(path)).then_some(DAMAGES_HOOKS)
+        };
         match program {
             "git" => in_git(arguments),
             "ralph-git" | "git-ralph" => in_ralph_git(arguments),
@@ -119,7 +121,7 @@ impl Place<'_> {
                 arguments.iter().find_map(|word| in_assignment(word))
             }
             "unset" | "export" | "declare" | "typeset" => {
-                arguments.iter().any(|name| marks_the_loop(name)).then_some(DISGUISES)
+                arguments.iter().any(|name| identifies_agent(name)).then_some(CHANGES_RULES)
             }
             "eval" => in_script(&arguments.join(" "), self.depth + 1),
             "sh" | "bash" | "dash" | "zsh" => {
@@ -139,7 +141,7 @@ impl Place<'_> {
     }
 }
 
-fn name_of(program: &str) -> &str {
+fn program_name(program: &str) -> &str {
     text::last_name(program).trim_end_matches(".exe")
 }
 
@@ -147,7 +149,8 @@ fn edits_in_place(word: &str) -> bool {
     ["-i", "-pi", "--in-place"].iter().any(|option| word.starts_with(option))
 }
 
-fn marks_the_loop(name: &str) -> bool {
+/// Whether the hooks use this variable to tell an agent from a person.
+fn identifies_agent(name: &str) -> bool {
     name == "RALPH_CONTEXT"
         || name == "RALPH_MODE"
         || review::agent_variables().any(|variable| variable == name)
@@ -155,11 +158,13 @@ fn marks_the_loop(name: &str) -> bool {
 
 fn in_preamble(preamble: &[&str], command: &[&str]) -> Option<&'static str> {
     let runs_git = || command.iter().flat_map(|word| word.split([' ', '/'])).any(|w| w == "git");
-    let has_env = preamble.iter().any(|word| name_of(word) == "env");
+    let has_env = preamble.iter().any(|word| program_name(word) == "env");
     preamble.iter().find_map(|&word| {
         let name = word.trim_start_matches("--unset=").trim_start_matches("-u");
         let clears = matches!(word, "-" | "-i" | "--ignore-environment") && runs_git();
-        (has_env && (clears || marks_the_loop(name))).then_some(DISGUISES).or(in_assignment(word))
+        (has_env && (clears || identifies_agent(name)))
+            .then_some(CHANGES_RULES)
+            .or(in_assignment(word))
     })
 }
 
@@ -168,10 +173,10 @@ fn in_assignment(word: &str) -> Option<&'static str> {
     match name {
         "RALPH_MODE" if value == "build" => None,
         "RALPH_CONTEXT" if !value.trim().is_empty() => None,
-        "RALPH_OVERRIDE" | "RALPH_SKIP" => Some(DISGUISES),
-        _ if marks_the_loop(name) => Some(DISGUISES),
+        "RALPH_OVERRIDE" | "RALPH_SKIP" => Some(CHANGES_RULES),
+        _ if identifies_agent(name) => Some(CHANGES_RULES),
         _ if name.starts_with("GIT_CONFIG_") && value.split('\'').any(is_hook_key) => {
-            Some(REDIRECTS)
+            Some(REDIRECTS_HOOKS)
         }
         _ => None,
     }
@@ -186,15 +191,17 @@ fn is_hook_key(setting: &str) -> bool {
 fn in_git(mut arguments: &[&str]) -> Option<&'static str> {
     loop {
         arguments = match arguments {
-            ["-c" | "--config-env", setting, ..] if is_hook_key(setting) => return Some(REDIRECTS),
+            ["-c" | "--config-env", setting, ..] if is_hook_key(setting) => {
+                return Some(REDIRECTS_HOOKS);
+            }
             [option, ..] if option.strip_prefix("--config-env=").is_some_and(is_hook_key) => {
-                return Some(REDIRECTS);
+                return Some(REDIRECTS_HOOKS);
             }
             ["-c" | "-C" | "--config-env" | "--git-dir" | "--work-tree", _, rest @ ..] => rest,
             [option, rest @ ..] if option.starts_with('-') => rest,
-            ["config", rest @ ..] => return sets_hooks(rest).then_some(REDIRECTS),
+            ["config", rest @ ..] => return sets_hooks(rest).then_some(REDIRECTS_HOOKS),
             ["ralph", rest @ ..] => return in_ralph_git(rest),
-            ["commit-tree", ..] => return Some(BYPASSES),
+            ["commit-tree", ..] => return Some(BYPASSES_HOOKS),
             _ => return None,
         };
     }
@@ -213,7 +220,7 @@ fn sets_hooks(arguments: &[&str]) -> bool {
 fn in_ralph_git(arguments: &[&str]) -> Option<&'static str> {
     match arguments {
         ["-C", _, "uninstall", rest @ ..] | ["uninstall", rest @ ..] => {
-            (!matches!(rest, ["-h" | "--help"])).then_some(DAMAGES)
+            (!matches!(rest, ["-h" | "--help"])).then_some(DAMAGES_HOOKS)
         }
         _ => None,
     }

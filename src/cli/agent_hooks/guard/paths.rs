@@ -1,4 +1,4 @@
-//! The files that the hooks live in, as a command line spells them.
+//! Recognises the files that the hooks depend on, as a command line writes them.
 
 use crate::cli::agent_hooks::settings;
 use crate::ops::install::hooks;
@@ -24,13 +24,13 @@ pub fn join(folder: &str, path: &str) -> String {
     parts.join("/")
 }
 
-/// Whether git's hooks, or Claude Code's, depend on it.
+/// Whether git's hooks or Claude Code's depend on `path`.
 pub fn is_guarded(path: &str) -> bool {
-    is_gits(path) || path == ".claude" || path.ends_with(settings::FILE)
+    is_git_hook_file(path) || path == ".claude" || path.ends_with(settings::FILE)
 }
 
-/// Another tool's hook, such as `pre-push`, is not ours to guard.
-pub fn is_gits(path: &str) -> bool {
+/// Whether ralph-git's git hooks depend on `path`. Other hooks, such as `pre-push`, do not count.
+pub fn is_git_hook_file(path: &str) -> bool {
     let inner: Vec<_> = path.split('/').skip_while(|&part| part != ".git").collect();
     match inner[..] {
         [_, "hooks" | "config"] | [_, "ralph-git", ..] => true,

@@ -1,7 +1,10 @@
+//! Tool calls that the guard must refuse, and those that it must allow.
+
 use proptest::prelude::*;
 use serde_json::json;
 
 use super::*;
+use crate::util::testing::seeded;
 
 #[test]
 fn commands_that_switch_the_hooks_off_are_found() {
@@ -92,7 +95,7 @@ fn nesting_is_bounded() {
 }
 
 proptest! {
-    #![proptest_config(crate::util::testing::seeded(256))]
+    #![proptest_config(seeded(256))]
 
     #[test]
     fn any_text_is_read_and_none_counts_once_quoted(text in "[-a é$()`'\"\\\\<>&|;#\n]{0,40}") {

@@ -1,4 +1,4 @@
-//! `audit --json`.
+//! The fields of `audit --json`.
 
 use serde::Serialize;
 
@@ -9,7 +9,7 @@ use crate::history::status::{Status, Verdict};
 
 #[derive(Serialize)]
 pub struct Fields<'a> {
-    /// `None` where there is a `problem`.
+    /// `None` if there is a `problem`.
     verdict: Option<Verdict>,
     /// Why the plan or the configuration cannot be read.
     problem: Option<&'a str>,
@@ -20,7 +20,7 @@ pub struct Fields<'a> {
     commits: usize,
     iterations: usize,
     done: Vec<StoryFields<'a>>,
-    findings: Vec<CaseFields<'a>>,
+    findings: Vec<FindingFields<'a>>,
 }
 
 #[derive(Serialize)]
@@ -33,7 +33,7 @@ struct StoryFields<'a> {
 }
 
 #[derive(Serialize)]
-struct CaseFields<'a> {
+struct FindingFields<'a> {
     #[serde(flatten)]
     finding: finding::Fields<'a>,
     #[serde(rename = "holds")]
@@ -52,11 +52,11 @@ impl<'a> Fields<'a> {
             done_in: hex(story.flip),
             work: story.work.iter().map(Oid::to_string).collect(),
         });
-        let findings = audit.cases.iter().map(|case| CaseFields {
-            finding: (&case.finding).into(),
-            is_unresolved: case.fate == Resolution::Unresolved,
-            undone: case.fate == Resolution::Undone,
-            accepted: case.fate == Resolution::Accepted,
+        let findings = audit.cases.iter().map(|audited| FindingFields {
+            finding: (&audited.finding).into(),
+            is_unresolved: audited.fate == Resolution::Unresolved,
+            undone: audited.fate == Resolution::Undone,
+            accepted: audited.fate == Resolution::Accepted,
         });
         Self {
             verdict: audit.status.as_ref().ok().map(Status::verdict),

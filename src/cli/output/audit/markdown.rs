@@ -1,6 +1,7 @@
-//! The report as the body of a pull request.
+//! The audit as Markdown, for the body of a pull request.
 //!
-//! The repository's text never begins a line, and there are no tables for it to break.
+//! Text from the repository must not change the layout, so it never begins a line and no tables are
+//! used.
 
 use std::sync::LazyLock;
 
@@ -12,7 +13,7 @@ use crate::git;
 use crate::history::audit::{Audit, AuditFinding, StoryReport};
 use crate::util::text;
 
-/// Hosts limit the length of a body.
+/// GitHub and other hosts limit the length of a pull request's body.
 const STORIES_SHOWN: usize = 100;
 
 pub fn markdown(audit: &Audit, detail: Detail) -> String {
@@ -30,7 +31,7 @@ pub fn markdown(audit: &Audit, detail: Detail) -> String {
             let (more, kind) = (group.left_out, group.kind);
             let left_out =
                 (more > 0).then(|| format!("- **{kind}**: {more} more; to list them, add `--all`"));
-            group.shown.iter().map(|shown| case(shown)).chain(left_out)
+            group.shown.iter().map(|shown| finding_item(shown)).chain(left_out)
         });
         blocks.extend([format!("### {}", section.title), lines(items)]);
     }
@@ -56,13 +57,13 @@ fn story(story: &StoryReport) -> String {
     format!("- {} {} ({commits})", code(story.id), prose(&words::title(story, 160)))
 }
 
-fn case(case: &AuditFinding) -> String {
-    let finding = &case.finding;
+fn finding_item(audited: &AuditFinding) -> String {
+    let finding = &audited.finding;
     let mut item = vec![format!(
         "- **{}** in {}, {}: {}",
         finding.kind,
-        words::commits(case),
-        words::fate(case),
+        words::commits(audited),
+        words::resolution(audited),
         prose(&text::line(&finding.message, 600))
     )];
     for (label, names) in [("Files", &finding.files), ("Stories", &finding.stories)] {
@@ -73,7 +74,7 @@ fn case(case: &AuditFinding) -> String {
             ));
         }
     }
-    item.push(format!("  - Next: {}", with_command(&words::advice(case))));
+    item.push(format!("  - Next: {}", with_command(&words::advice(audited))));
     item.join("\n")
 }
 
@@ -88,14 +89,14 @@ fn with_command(sentence: &str) -> String {
     }
 }
 
-/// Text that renders as itself, on one line.
+/// Escapes `text` so that it renders literally, on one line.
 fn prose(text: &str) -> String {
-    // Hosts find mentions, references, addresses, emoji and formulas after they have removed the
-    // backslashes, so only a code span hides those.
-    static LIVE: LazyLock<Option<Regex>> =
+    // Hosts look for mentions, references, addresses, emoji and formulas after removing backslash
+    // escapes, so only a code span hides them.
+    static AUTOLINK: LazyLock<Option<Regex>> =
         LazyLock::new(|| Regex::new(r"(?i)[@#$]|:.*[:/]|[!%&~^][\w\x22]|www\.|gh-\d").ok());
     let word = |word: &str| {
-        if LIVE.as_ref().is_none_or(|live| live.is_match(word)) {
+        if AUTOLINK.as_ref().is_none_or(|autolink| autolink.is_match(word)) {
             return code(word);
         }
         let escape = |character| r"\`*_[]<>&|~".contains(character).then_some('\\');
@@ -116,6 +117,7 @@ mod tests {
     use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
     use super::*;
+    use crate::util::testing::seeded;
 
     /// What a reader sees, and the part of it that is outside code spans.
     fn rendered(markdown: &str) -> (String, String) {
@@ -146,7 +148,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::util::testing::seeded(512))]
+        #![proptest_config(seeded(512))]
 
         #[test]
         fn any_text_renders_as_itself(text in r"([ -/:-@\[-`{-~\n]|a|1|<b>|&lt;|\]\(a\)|``){1,24}") {

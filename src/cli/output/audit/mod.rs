@@ -1,4 +1,4 @@
-//! `audit`, in each of its forms.
+//! The output of `audit`: for a terminal, as Markdown, as HTML and as JSON.
 
 mod html;
 mod json;
@@ -14,12 +14,12 @@ pub use terminal::page;
 use crate::history::audit::{Audit, AuditFinding};
 use crate::parse::config::{Kind, Level};
 
-/// So many findings of one kind show the pattern.
-const SHOWN_OF_A_KIND: usize = 3;
-/// Each error that holds needs mending, so more of those are listed.
-const HOLDING_OF_A_KIND: usize = 10;
+/// This many findings of one kind are enough to show the pattern.
+const SHOWN_PER_KIND: usize = 3;
+/// Every unresolved error needs fixing, so more of those are listed.
+const UNRESOLVED_PER_KIND: usize = 10;
 
-/// How much a report that is read from top to bottom lists.
+/// How much the terminal and Markdown reports list.
 #[derive(Clone, Copy)]
 pub struct Detail {
     pub notes: bool,
@@ -42,27 +42,27 @@ struct Group<'a> {
 
 fn sections(audit: &Audit, detail: Detail) -> Vec<Section<'_>> {
     let mut sections: Vec<Section> = Vec::new();
-    for case in audit.ranked() {
-        let (kind, severity) = (case.finding.kind, case.finding.severity);
+    for audited in audit.ranked() {
+        let (kind, severity) = (audited.finding.kind, audited.finding.severity);
         let (title, most) = match severity {
-            Level::Error if case.fate.is_over() => ("Errors that no longer hold", SHOWN_OF_A_KIND),
-            Level::Error => ("Errors that hold", HOLDING_OF_A_KIND),
-            Level::Warning => ("Warnings", SHOWN_OF_A_KIND),
-            _ if detail.notes => ("Notes", SHOWN_OF_A_KIND),
+            Level::Error if audited.fate.is_over() => ("Resolved errors", SHOWN_PER_KIND),
+            Level::Error => ("Unresolved errors", UNRESOLVED_PER_KIND),
+            Level::Warning => ("Warnings", SHOWN_PER_KIND),
+            _ if detail.notes => ("Notes", SHOWN_PER_KIND),
             _ => break,
         };
-        let section = found_or_added(
+        let section = find_or_push(
             &mut sections,
             |section| section.title == title,
             Section { title, severity, groups: Vec::new() },
         );
-        let group = found_or_added(
+        let group = find_or_push(
             &mut section.groups,
             |group| group.kind == kind,
             Group { kind, shown: Vec::new(), left_out: 0 },
         );
         if detail.all || group.shown.len() < most {
-            group.shown.push(case);
+            group.shown.push(audited);
         } else {
             group.left_out += 1;
         }
@@ -70,7 +70,7 @@ fn sections(audit: &Audit, detail: Detail) -> Vec<Section<'_>> {
     sections
 }
 
-fn found_or_added<T>(items: &mut Vec<T>, is_wanted: impl Fn(&T) -> bool, new: T) -> &mut T {
+fn find_or_push<T>(items: &mut Vec<T>, is_wanted: impl Fn(&T) -> bool, new: T) -> &mut T {
     match items.iter().position(is_wanted) {
         Some(index) => &mut items[index],
         None => items.push_mut(new),

@@ -1,4 +1,4 @@
-//! The report in a terminal.
+//! The audit as text for a terminal.
 
 use super::{Detail, sections, words};
 use crate::cli::output::{Page, Tone, status};
@@ -7,7 +7,7 @@ use crate::history::audit::{Audit, AuditFinding, Resolution};
 use crate::parse::config::Level;
 use crate::util::text;
 
-/// The newest of the finished stories, so that a healthy history fits a screen.
+/// Only the newest finished stories are listed, so that a healthy history fits on a screen.
 const STORIES_SHOWN: usize = 10;
 
 pub fn page(audit: &Audit, detail: Detail) -> Page {
@@ -22,7 +22,7 @@ pub fn page(audit: &Audit, detail: Detail) -> Page {
         };
         page.line("").toned(tone, section.title).line("");
         for group in &section.groups {
-            group.shown.iter().for_each(|shown| case(&mut page, shown));
+            group.shown.iter().for_each(|shown| finding_item(&mut page, shown));
             if group.left_out > 0 {
                 let (more, kind) = (group.left_out, group.kind);
                 page.line(&format!("  {kind}: {more} more; to list them, add --all"));
@@ -67,26 +67,27 @@ fn finished(page: &mut Page, audit: &Audit, detail: Detail) {
         page.line(&format!("  {earlier} earlier; to list them, add --all"));
     }
     for story in &finished[earlier..] {
-        let flip = story.flip.map(git::short).unwrap_or_default();
+        let done_in = story.flip.map(git::short).unwrap_or_default();
         let name = text::line(&format!("{} {}", story.id, words::title(story, 66)), 66);
-        page.text("  ").toned(Tone::Faint, &flip).line(&format!("  {name}"));
+        page.text("  ").toned(Tone::Faint, &done_in).line(&format!("  {name}"));
     }
 }
 
-fn case(page: &mut Page, case: &AuditFinding) {
-    let finding = &case.finding;
-    let tone = if case.fate == Resolution::Unresolved { Tone::Bad } else { Tone::Faint };
+fn finding_item(page: &mut Page, audited: &AuditFinding) {
+    let finding = &audited.finding;
+    let tone = if audited.fate == Resolution::Unresolved { Tone::Bad } else { Tone::Faint };
     page.text("  ").toned(Tone::Strong, &finding.kind.to_string());
-    page.text(&format!(" in {}, ", words::commits(case))).toned(tone, words::fate(case));
+    page.text(&format!(" in {}, ", words::commits(audited)))
+        .toned(tone, words::resolution(audited));
     let message = text::line(&finding.message, 600);
     page.line("").line(&format!("    {message}"));
     for (label, names) in [("files", &finding.files), ("stories", &finding.stories)] {
-        // Most messages name them already. A bare number may be there for another reason.
+        // Skip names that the message already has. A bare number may match by coincidence.
         let listed = names[..names.len().min(3)].join(", ");
         if !message.contains(&listed) || listed.parse::<u64>().is_ok() {
             let names = text::list(names.iter().map(|name| text::line(name, 120)), 4);
             page.text("    ").toned(Tone::Faint, &format!("{label}: ")).line(&names);
         }
     }
-    page.text("    ").hint(&words::advice(case));
+    page.text("    ").hint(&words::advice(audited));
 }

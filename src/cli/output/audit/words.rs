@@ -19,12 +19,12 @@ pub fn verdict(audit: &Audit) -> (Tone, String, String) {
     }
 }
 
-/// Empty where the plan gives a story nothing but its id.
+/// The story's title in at most `most` characters, or nothing if the title is just its id.
 pub fn title(story: &StoryReport, most: usize) -> String {
     text::line(if story.title == story.id { "" } else { story.title }, most)
 }
 
-/// What the last green commit rests on.
+/// Why the last green commit counts as green, or why there is none.
 pub fn green(audit: &Audit) -> String {
     let Some(green) = audit.last_green else {
         return match audit.state().commit {
@@ -36,30 +36,29 @@ pub fn green(audit: &Audit) -> String {
     match (audit.state().commit == Some(green), is_stamped) {
         (true, true) => "the tip, with a valid stamp",
         (true, false) => "the tip, as no error was found; no stamp says that it passes",
-        (false, true) => "the latest with a valid stamp and no error holding",
+        (false, true) => "the latest with a valid stamp and no unresolved error",
         (false, false) => "the last before the first error; no stamp says that it passes",
     }
     .into()
 }
 
-/// "40 commits in 31 iterations after 1a2b3c4d5e".
+/// "40 commits and 31 iterations after 1a2b3c4d5e".
 pub fn extent(audit: &Audit) -> String {
     let commits = text::count(audit.entries().count(), "commit");
     let iterations = match audit.iterations().len() {
         0 => String::new(),
-        rounds => format!(" and {}", text::count(rounds, "iteration")),
+        count => format!(" and {}", text::count(count, "iteration")),
     };
     let after = audit.base.map(|base| format!(" after {}", git::short(base))).unwrap_or_default();
     format!("{commits}{iterations}{after}")
 }
 
-/// "2 errors (1 holds), 3 warnings, 1 note".
+/// "2 errors (1 unresolved), 3 warnings, 1 note".
 pub fn tally(audit: &Audit) -> String {
     let unresolved =
-        match audit.cases.iter().filter(|case| case.fate == Resolution::Unresolved).count() {
-            0 => " (none holds)".to_owned(),
-            1 => " (1 holds)".to_owned(),
-            several => format!(" ({several} hold)"),
+        match audit.cases.iter().filter(|audited| audited.fate == Resolution::Unresolved).count() {
+            0 => " (none unresolved)".to_owned(),
+            count => format!(" ({count} unresolved)"),
         };
     let counts = [(Level::Error, unresolved.as_str()), (Level::Warning, ""), (Level::Note, "")]
         .into_iter()
@@ -74,13 +73,14 @@ pub fn caveats(audit: &Audit) -> Vec<String> {
     let mut caveats = Vec::new();
     if audit.is_shallow {
         caveats.push(
-            "this clone is shallow, so older commits were not read; get them: git fetch --unshallow"
+            "this clone is shallow, so older commits were not read; \
+             get them: git fetch --unshallow"
                 .into(),
         );
     }
     if audit.unresolved_earlier() > 0 {
         caveats.push(format!(
-            "{} from before the base still holding; to see all findings, leave out --base",
+            "{} from before the base, still unresolved; to see all findings, leave out --base",
             text::count(audit.unresolved_earlier(), "error")
         ));
     }
@@ -109,10 +109,10 @@ pub fn caveats(audit: &Audit) -> Vec<String> {
     caveats.iter().map(|caveat| text::line(caveat, 400)).collect()
 }
 
-pub fn fate(case: &AuditFinding) -> &'static str {
-    match case.fate {
-        Resolution::Undone if case.finding.kind == Kind::Spin => "since ended",
-        Resolution::Unresolved => "still holds",
+pub fn resolution(audited: &AuditFinding) -> &'static str {
+    match audited.fate {
+        Resolution::Undone if audited.finding.kind == Kind::Spin => "since ended",
+        Resolution::Unresolved => "unresolved",
         Resolution::Remains => "not undone",
         Resolution::Accepted => "accepted by a baseline",
         Resolution::Undone => "no longer applies",
@@ -120,29 +120,29 @@ pub fn fate(case: &AuditFinding) -> &'static str {
 }
 
 /// "1a2b3c4d5e", or "1a2b3c4d5e to 6f7a8b9c0d (7 commits)".
-pub fn commits(case: &AuditFinding) -> String {
-    let commits = &case.finding.commits;
+pub fn commits(audited: &AuditFinding) -> String {
+    let commits = &audited.finding.commits;
     match commits.len() {
         0 | 1 => finding::span(commits),
         many => format!("{} ({many} commits)", finding::span(commits)),
     }
 }
 
-/// The next step. A rule's advice on mending would mislead once the finding is over.
-pub fn advice(case: &AuditFinding) -> String {
-    let advice = text::clip(&text::inert(&case.finding.advice), 2_000).into_owned();
-    match case.finding.commits[..] {
-        [commit] if case.fate.is_over() => {
+/// What to do next. The rule's own advice is replaced once the finding is resolved.
+pub fn advice(audited: &AuditFinding) -> String {
+    let advice = text::clip(&text::inert(&audited.finding.advice), 2_000).into_owned();
+    match audited.finding.commits[..] {
+        [commit] if audited.fate.is_over() => {
             format!("see what happened: git show {}", git::short(commit))
         }
-        [first, .., last] if case.fate.is_over() => {
+        [first, .., last] if audited.fate.is_over() => {
             format!(
                 "see how it began and ended: git show {} {}",
                 git::short(first),
                 git::short(last)
             )
         }
-        _ if case.is_built_on && split_command(&advice).1.starts_with("git restore") => advice
+        _ if audited.is_built_on && split_command(&advice).1.starts_with("git restore") => advice
             .replacen(
                 ": git restore",
                 " (this also drops what later commits changed there): git restore",
@@ -152,7 +152,7 @@ pub fn advice(case: &AuditFinding) -> String {
     }
 }
 
-/// A sentence that ends in a command, as those two. The command may be empty.
+/// Splits a sentence from the command at its end. The command is empty if there is none.
 pub fn split_command(sentence: &str) -> (&str, &str) {
     let starts = [": git ", ": ralph-git "].into_iter().filter_map(|start| sentence.find(start));
     starts.min().map_or((sentence, ""), |colon| (&sentence[..=colon], &sentence[colon + 2..]))

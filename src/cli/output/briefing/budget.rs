@@ -8,7 +8,7 @@ pub struct Section {
     pub title: &'static str,
     /// Most useful first.
     pub lines: Vec<String>,
-    /// The characters that it gets before any section gets more.
+    /// How many characters the section is guaranteed.
     pub share: usize,
 }
 
@@ -25,7 +25,7 @@ impl Section {
         let mut left =
             room.saturating_sub(text.len() + if is_whole { 0 } else { LEFT_OUT.len() + 1 });
         for line in &self.lines {
-            // A scrap of a line says nothing, but the start of a long one does.
+            // Cut a line only if enough of it fits to be useful.
             if line.chars().count() >= left && left < 80 {
                 break;
             }
@@ -37,7 +37,7 @@ impl Section {
     }
 }
 
-/// Each section gets its share, and what the short ones leave goes to the others in order.
+/// Gives each section its share of `limit`, then hands out what is left in order.
 pub fn fit(sections: &[Section], limit: usize) -> String {
     let sections: Vec<_> = sections.iter().filter(|section| !section.lines.is_empty()).collect();
     let first = |section: &Section| section.size().min(section.share);

@@ -1,4 +1,4 @@
-//! The briefing: what a fresh context needs, most useful first.
+//! The briefing: what a new agent needs to know, most useful first.
 
 mod budget;
 mod past;
@@ -25,7 +25,7 @@ impl<'a> Fields<'a> {
     }
 }
 
-/// Markdown, within the limit of a message however large the plan and the log are.
+/// The briefing as Markdown. It fits `text::MESSAGE_LIMIT` however large the plan and the log are.
 pub fn briefing(situation: &Situation) -> String {
     let Situation { status, memory, .. } = situation;
     let section = |title, share, lines| Section { title, lines, share };
@@ -48,7 +48,7 @@ pub fn briefing(situation: &Situation) -> String {
         .into_owned()
 }
 
-/// Why the loop ends, and each way out, for whoever finds it stopped.
+/// Why the loop stopped and how to continue, for the person who finds it stopped.
 pub fn final_message(situation: &Situation) -> Page {
     let mut page = Page::default();
     let tone = if situation.verdict == Verdict::Complete { Tone::Good } else { Tone::Bad };
@@ -64,7 +64,7 @@ pub fn final_message(situation: &Situation) -> Page {
     );
     if !situation.memory.uncommitted.is_empty() {
         lines.push(format!(
-            "Not committed, and not judged: {}",
+            "Not committed, and not checked: {}",
             text::line(&text::list(&situation.memory.uncommitted, 10), 600)
         ));
     }

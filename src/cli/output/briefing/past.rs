@@ -7,8 +7,8 @@ use crate::parse::stamp::Stamp;
 use crate::util::excerpt::essentials;
 use crate::util::text;
 
-/// With its headline and hints, this fits the section's share, so that the cut is made by
-/// `essentials`, which knows which lines matter.
+/// Leaves room in the section's share for a headline and hints. Output is then cut by `essentials`,
+/// which knows which lines matter, rather than at the end of the section.
 const OUTPUT_BUDGET: usize = 1400;
 
 pub fn rejections(Situation { rejections, memory, .. }: &Situation) -> Vec<String> {
@@ -33,14 +33,18 @@ pub fn rejections(Situation { rejections, memory, .. }: &Situation) -> Vec<Strin
         lines.push(format!("The last refusal: {}", record.summary));
         lines.extend(essentials(&record.detail, budget).lines().map(str::to_owned));
         if memory.uncommitted.is_empty() {
-            lines.push(format!("That attempt is no longer in the working tree. To get it back: ralph-git journal restore {}", record.number));
+            lines.push(format!(
+                "That attempt is no longer in the working tree. \
+                 To get it back: ralph-git journal restore {}",
+                record.number
+            ));
         }
     }
     lines
 }
 
 pub fn lessons(memory: &Memory) -> Vec<String> {
-    memory.lessons.iter().take(100).map(|sign| format!("- {}", text::line(sign, 300))).collect()
+    memory.lessons.iter().take(100).map(|lesson| format!("- {}", text::line(lesson, 300))).collect()
 }
 
 pub fn reverts(memory: &Memory) -> Vec<String> {
@@ -66,7 +70,7 @@ pub fn recent(memory: &Memory) -> Vec<String> {
 }
 
 pub fn last_entry(memory: &Memory) -> Vec<String> {
-    // A heading alone is the entry that the hook adds, and the commits above say as much.
+    // An entry with only a heading was added by the hook, and repeats the list of commits.
     let entry = memory.last_entry.iter().filter(|entry| entry.trim().lines().count() > 1);
     let lines =
         entry.flat_map(|entry| entry.lines()).filter(|line| line.contains(char::is_alphanumeric));

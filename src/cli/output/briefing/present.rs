@@ -1,4 +1,4 @@
-//! The briefing's sections about now: the verdict, the stories and the gates.
+//! The briefing's sections about the present: the verdict, the stories and the gates.
 
 use crate::cli::output::{finding, status};
 use crate::git;
@@ -16,19 +16,20 @@ pub fn introduction(situation: &Situation) -> Vec<String> {
     let Situation { status, verdict, memory, .. } = situation;
     let meaning = match verdict {
         Verdict::Complete if situation.rests_on_marker => {
-            "there is no story or target, so this rests on the agent's word and a green tip".into()
+            "the agent says so and the gates pass, but there is no story or target to confirm it"
+                .into()
         }
         Verdict::Complete => status::completion(status),
-        Verdict::Halt => "these errors hold until they are undone or accepted".into(),
+        Verdict::Halt => "the loop cannot go on until these errors are undone or accepted".into(),
         Verdict::Stuck => status::STUCK.into(),
         _ if !situation.rejections.is_empty() => {
-            "work remains, and something has to be mended first".into()
+            "work remains, and something has to be fixed first".into()
         }
         _ if status.looks_finished() && !status.drift.is_empty() => {
             "all that remains is to run `ralph-git sync`".into()
         }
         _ if status.next().is_none() && !status.pending.is_empty() => {
-            "the last flags are set, and have to be committed".into()
+            "the last stories are marked done, but that is not committed yet".into()
         }
         _ if !status.has_goal() => without_goal(situation),
         _ => "work remains".into(),
@@ -55,12 +56,16 @@ pub fn introduction(situation: &Situation) -> Vec<String> {
         );
     }
     if status.plan.as_ref().is_some_and(|tracked| tracked.broken.is_some()) {
-        facts += " That is the last version that parsed, so mend the plan before you trust what follows.";
+        facts += " That is the last version that parsed, \
+                  so fix the plan before you trust what follows.";
     }
     facts.extend(memory.log_path.iter().map(|path| format!(" Log: {path}.")));
     lines.push(facts);
     if let Some(verb) = memory.operation.map(git::Operation::verb) {
-        lines.push(format!("A {verb} is in progress. Finish it with `git {verb} --continue`, or give it up with `git {verb} --abort`."));
+        lines.push(format!(
+            "A {verb} is in progress. Finish it with `git {verb} --continue`, \
+             or give it up with `git {verb} --abort`."
+        ));
     }
     lines
 }
@@ -71,7 +76,9 @@ fn without_goal(situation: &Situation) -> String {
             "no commit has the stories of {path}, so commit it first: \
              `git add -f -- {path} && git commit -m 'Add the plan' -- {path}`"
         ),
-        None => "there is no story or target; when all is done, put RALPH_DONE in the last commit's message".into(),
+        None => "there is no story or target; when all is done, \
+                 put RALPH_DONE in the last commit's message"
+            .into(),
     }
 }
 
@@ -92,7 +99,7 @@ fn ways_out_of_halt(Situation { status, memory, .. }: &Situation) -> Vec<String>
     if status.state().baseline().is_none() {
         if status.unresolved().all(|error| error.kind != Kind::PlanCorrupt) {
             lines.push(format!(
-                "Or a person accepts all so far by committing a {}: ralph-git install",
+                "Or a person can accept everything so far by committing a {}: ralph-git install",
                 config::FILE
             ));
         }
@@ -102,12 +109,12 @@ fn ways_out_of_halt(Situation { status, memory, .. }: &Situation) -> Vec<String>
         memory.last_green.filter(|_| status.unresolved().any(|error| error.kind != Kind::Spin))
     {
         lines.push(format!(
-            "Or take back all after the last green commit, {}: ralph-git revert --to green",
+            "Or revert everything after the last green commit, {}: ralph-git revert --to green",
             git::short(green)
         ));
     }
     lines.push(
-        "Or a person accepts it, from their own terminal: ralph-git sync --accept 'why'".into(),
+        "Or a person can accept it, from their own terminal: ralph-git sync --accept 'why'".into(),
     );
     lines
 }
@@ -121,7 +128,12 @@ fn ways_out_of_stuck(status: &Status) -> Vec<String> {
             .collect::<Vec<_>>()
     };
     let cycle = tracked.plan.cycle().map(|cycle| {
-        format!("These stories wait on each other in a cycle: {}. Remove one of those dependencies in {}.", text::list(ids(cycle), 12), tracked.path)
+        format!(
+            "These stories wait on each other in a cycle: {}. \
+             Remove one of those dependencies in {}.",
+            text::list(ids(cycle), 12),
+            tracked.path
+        )
     });
     let blocked = status.unfinished().find(|story| story.flag == Flag::Blocked).map(|story| {
         format!(
@@ -137,7 +149,7 @@ pub fn next_story(status: &Status) -> Vec<String> {
     let mut lines =
         vec![format!("{}: {}", text::line(&story.id, 60), text::line(&story.title, 400))];
     if story.flag == Flag::Done {
-        lines.push("Its flag is set, but it does not hold up.".into());
+        lines.push("It is marked done, but a gate or its check fails, or its work is gone.".into());
     }
     lines.extend(
         story
@@ -150,7 +162,13 @@ pub fn next_story(status: &Status) -> Vec<String> {
         true => (text::shell_word(&story.id), "its id".into()),
         false => (story.id.clone(), format!("\"story {}\" (its place in the plan)", story.id)),
     };
-    lines.insert(1, format!("When it is done: `ralph-git story done {id}`, then commit with {naming} in the subject."));
+    lines.insert(
+        1,
+        format!(
+            "When it is done: `ralph-git story done {id}`, \
+             then commit with {naming} in the subject."
+        ),
+    );
     lines
         .extend(story.criteria.iter().map(|criterion| format!("- {}", text::line(criterion, 300))));
     lines
@@ -189,10 +207,10 @@ pub fn uncommitted(Situation { status, memory, .. }: &Situation) -> Vec<String> 
     lines.extend(
         drift.iter().take(3).map(|drift| format!("- {}", text::line(&drift.to_string(), 200))),
     );
-    lines.extend(
-        (!status.drift.is_empty())
-            .then(|| "To commit flags and log lines, and seal work: ralph-git sync".into()),
-    );
+    lines
+        .extend((!status.drift.is_empty()).then(|| {
+            "To commit plan and log edits, and stamp earlier work: ralph-git sync".into()
+        }));
     lines
 }
 
@@ -234,7 +252,8 @@ pub fn gates(Situation { status, .. }: &Situation) -> Vec<String> {
     let active_gates: Vec<_> = state.active_gates(&status.config).collect();
     let mut lines = vec![match active_gates.is_empty() {
         true => format!(
-            "No gate is awake, so nothing stops red work. As soon as there is a test command, add a gate to {}: a [[gate]] table with `name` and `run`.",
+            "No gate is active, so failing code can be committed. As soon as there is a test \
+             command, add a gate to {}: a [[gate]] table with `name` and `run`.",
             config::FILE
         ),
         false => {
@@ -242,7 +261,7 @@ pub fn gates(Situation { status, .. }: &Situation) -> Vec<String> {
         }
     }];
     for gate in &status.config.gates {
-        let sleeps = gate
+        let condition = gate
             .when
             .as_ref()
             .filter(|_| !active_gates.contains(&gate))
@@ -251,7 +270,7 @@ pub fn gates(Situation { status, .. }: &Situation) -> Vec<String> {
             "- {}: {}{}",
             text::line(&gate.name, 60),
             text::line(&gate.run, 120),
-            sleeps.unwrap_or_default()
+            condition.unwrap_or_default()
         ));
     }
     lines

@@ -1,6 +1,6 @@
 //! Step charts over the iterations.
 //!
-//! Each iteration is a column. Places are percentages of the plot, so that a chart stretches to
+//! Each iteration is a column. Positions are percentages of the plot, so that a chart stretches to
 //! any window while its labels keep their size.
 
 use std::collections::BTreeMap;
@@ -8,15 +8,15 @@ use std::ops::Range;
 
 use askama::Template;
 
-use super::rows::Places;
+use super::rows::Positions;
 use crate::git::Oid;
 use crate::history::audit::{Audit, AuditFinding};
 use crate::history::walk::IterationCommits;
 use crate::parse::config::Level;
 use crate::util::text;
 
-/// Findings closer together than one part in this many share a mark.
-const MARKS_ACROSS: usize = 64;
+/// The chart has room for this many markers. Findings that are closer together share one.
+const MARKERS_ACROSS: usize = 64;
 
 #[derive(Default, Template)]
 #[template(path = "audit/chart.html")]
@@ -25,14 +25,14 @@ pub struct Chart {
     /// The latest value, in words.
     pub summary: String,
     columns: usize,
-    /// Paths whose x is in columns.
+    /// SVG paths, with x measured in columns.
     line: String,
     area: String,
     /// What the line is heading for: all stories, or a metric's target.
     goal: String,
     x_ticks: Vec<Tick>,
     y_ticks: Vec<Tick>,
-    marks: Vec<Mark>,
+    markers: Vec<Marker>,
     /// The columns that errors cover.
     bands: Vec<Range<usize>>,
     pub green: Option<f64>,
@@ -43,12 +43,12 @@ struct Tick {
     label: String,
 }
 
-/// The findings of one severity that begin at about one place. The most pressing stands for all.
-struct Mark {
+/// The findings of one severity that begin close together. The most urgent represents them all.
+struct Marker {
     severity: Level,
-    /// Its place in the list of findings.
+    /// An index into the list of findings.
     finding: usize,
-    is_over: bool,
+    is_resolved: bool,
     label: String,
     others: usize,
     at: f64,
@@ -62,16 +62,18 @@ struct Axis {
 }
 
 impl Chart {
-    /// `None` where no iteration has a plan with stories.
+    /// The chart of stories done, or `None` if no iteration has a plan with stories.
     pub fn of_progress(
-        rounds: &[IterationCommits],
-        cases: &[&AuditFinding],
-        places: &Places,
+        iterations: &[IterationCommits],
+        findings: &[&AuditFinding],
+        positions: &Positions,
         green: Option<Oid>,
     ) -> Option<Self> {
-        let progress: Vec<_> = rounds
+        let progress: Vec<_> = iterations
             .iter()
-            .map(|round| round.entries.last().and_then(|entry| entry.progress).unwrap_or_default())
+            .map(|iteration| {
+                iteration.entries.last().and_then(|entry| entry.progress).unwrap_or_default()
+            })
             .collect();
         let most = progress.iter().map(|&(_, all)| all).max().filter(|&most| most > 0)?;
         let (done, all) = progress.last()?;
@@ -82,23 +84,23 @@ impl Chart {
         Some(Self {
             title: "Stories over the iterations".into(),
             summary: format!("{done} of {all} done"),
-            goal: axis.path(series(|counts| counts.1), rounds.len()),
-            marks: marks(cases, places, rounds.len()),
-            bands: bands(cases, places),
+            goal: axis.path(series(|counts| counts.1), iterations.len()),
+            markers: markers(findings, positions, iterations.len()),
+            bands: bands(findings, positions),
             green: green
-                .and_then(|green| places.of(green))
-                .map(|place| percent(place as f64 + 1.0, rounds.len())),
-            ..Self::new(rounds, &axis, &series(|counts| counts.0).collect::<Vec<_>>())
+                .and_then(|green| positions.of(green))
+                .map(|position| percent(position as f64 + 1.0, iterations.len())),
+            ..Self::new(iterations, &axis, &series(|counts| counts.0).collect::<Vec<_>>())
         })
     }
 
-    /// One for each metric that a stamp gives.
-    pub fn of_metrics(audit: &Audit, rounds: &[IterationCommits]) -> Vec<Self> {
+    /// A chart for each metric that the stamps record.
+    pub fn of_metrics(audit: &Audit, iterations: &[IterationCommits]) -> Vec<Self> {
         let mut readings = BTreeMap::<&str, Vec<(usize, f64)>>::new();
-        for (place, round) in rounds.iter().enumerate() {
-            let metrics = round.entries.iter().flat_map(|entry| &entry.stamp.metrics);
+        for (position, iteration) in iterations.iter().enumerate() {
+            let metrics = iteration.entries.iter().flat_map(|entry| &entry.stamp.metrics);
             for (name, value) in metrics.filter(|metric| metric.1.is_finite()) {
-                readings.entry(name).or_default().push((place, *value));
+                readings.entry(name).or_default().push((position, *value));
             }
         }
         let chart = |(name, readings): (&str, Vec<(usize, f64)>)| {
@@ -111,70 +113,73 @@ impl Chart {
             Some(Self {
                 title: text::line(name, 60),
                 summary: format!("from {} to {}{aim}", readings.first()?.1, readings.last()?.1),
-                goal: axis.path(target.map(|target| (0, target)).into_iter(), rounds.len()),
-                ..Self::new(rounds, &axis, &readings)
+                goal: axis.path(target.map(|target| (0, target)).into_iter(), iterations.len()),
+                ..Self::new(iterations, &axis, &readings)
             })
         };
         readings.into_iter().filter_map(chart).collect()
     }
 
-    fn new(rounds: &[IterationCommits], axis: &Axis, values: &[(usize, f64)]) -> Self {
-        let columns = rounds.len();
+    fn new(iterations: &[IterationCommits], axis: &Axis, values: &[(usize, f64)]) -> Self {
+        let columns = iterations.len();
         let line = axis.path(values.iter().copied(), columns);
         Self {
             columns,
             area: format!("{line}V100H{}Z", values.first().map_or(0, |first| first.0)),
             line,
-            x_ticks: x_ticks(rounds),
+            x_ticks: x_ticks(iterations),
             y_ticks: axis.ticks(),
             ..Self::default()
         }
     }
 }
 
-/// Labels round numbers. Branches repeat a number, so a label keeps its distance from the last.
-fn x_ticks(rounds: &[IterationCommits]) -> Vec<Tick> {
-    let every = round_step(rounds.len() as f64 / 7.0).max(1.0) as usize;
+/// Labels the iterations with round numbers. Merged branches can repeat a number, so a label that
+/// is too close to the previous one is skipped.
+fn x_ticks(iterations: &[IterationCommits]) -> Vec<Tick> {
+    let every = round_step(iterations.len() as f64 / 7.0).max(1.0) as usize;
     let (mut ticks, mut free_from) = (Vec::new(), 0);
-    for (place, round) in rounds.iter().enumerate() {
-        if place >= free_from && round.number % every as i64 == 0 {
-            let at = percent(place as f64 + 0.5, rounds.len());
-            ticks.push(Tick { at, label: round.number.to_string() });
-            free_from = place + every * 3 / 4;
+    for (position, iteration) in iterations.iter().enumerate() {
+        if position >= free_from && iteration.number % every as i64 == 0 {
+            let at = percent(position as f64 + 0.5, iterations.len());
+            ticks.push(Tick { at, label: iteration.number.to_string() });
+            free_from = position + every * 3 / 4;
         }
     }
     ticks
 }
 
-/// `cases` come with the most pressing first.
-fn marks(cases: &[&AuditFinding], places: &Places, columns: usize) -> Vec<Mark> {
-    let mut marks = BTreeMap::<(Level, usize), Mark>::new();
-    for (index, case) in cases.iter().enumerate() {
-        let finding = &case.finding;
-        let Some(span) = places.span(&finding.commits).filter(|_| finding.severity > Level::Note)
+/// `findings` must be sorted with the most urgent first.
+fn markers(findings: &[&AuditFinding], positions: &Positions, columns: usize) -> Vec<Marker> {
+    let mut markers = BTreeMap::<(Level, usize), Marker>::new();
+    for (index, audited) in findings.iter().enumerate() {
+        let finding = &audited.finding;
+        let Some(span) =
+            positions.span(&finding.commits).filter(|_| finding.severity > Level::Note)
         else {
             continue;
         };
         let first = span.start;
-        marks
-            .entry((finding.severity, first * MARKS_ACROSS / columns))
-            .and_modify(|mark| mark.others += 1)
-            .or_insert_with(|| Mark {
+        markers
+            .entry((finding.severity, first * MARKERS_ACROSS / columns))
+            .and_modify(|marker| marker.others += 1)
+            .or_insert_with(|| Marker {
                 severity: finding.severity,
                 finding: index,
-                is_over: case.fate.is_over(),
+                is_resolved: audited.fate.is_over(),
                 label: format!("{}: {}", finding.kind, text::line(&finding.message, 160)),
                 others: 0,
                 at: percent(first as f64 + 0.5, columns),
             });
     }
-    marks.into_values().collect()
+    markers.into_values().collect()
 }
 
-/// Those that overlap are joined, so that their shades do not add up.
-fn bands(cases: &[&AuditFinding], places: &Places) -> Vec<Range<usize>> {
-    let errors = cases.iter().filter(|case| case.finding.severity == Level::Error);
-    let mut bands: Vec<_> = errors.filter_map(|case| places.span(&case.finding.commits)).collect();
+/// The columns that errors cover. Overlapping ranges are joined, so that their shading is even.
+fn bands(findings: &[&AuditFinding], positions: &Positions) -> Vec<Range<usize>> {
+    let errors = findings.iter().filter(|audited| audited.finding.severity == Level::Error);
+    let mut bands: Vec<_> =
+        errors.filter_map(|audited| positions.span(&audited.finding.commits)).collect();
     bands.sort_by_key(|band| band.start);
     bands.dedup_by(|next, band| {
         let overlaps = next.start <= band.end;
@@ -195,8 +200,8 @@ impl Axis {
         Self { low, step, steps: (((most - low) / step).ceil() as u32).clamp(1, 8) }
     }
 
-    /// From the top of the plot.
-    fn place(&self, value: f64) -> f64 {
+    /// How far `value` is from the top of the plot, as a percentage.
+    fn position(&self, value: f64) -> f64 {
         percent(f64::from(self.steps) - (value - self.low) / self.step, self.steps as usize)
     }
 
@@ -204,15 +209,16 @@ impl Axis {
         let decimals = (-self.step.log10().floor()).max(0.0) as usize;
         let values = (0..=self.steps).map(|count| self.low + self.step * f64::from(count));
         values
-            .map(|value| Tick { at: self.place(value), label: format!("{value:.decimals$}") })
+            .map(|value| Tick { at: self.position(value), label: format!("{value:.decimals$}") })
             .collect()
     }
 
     /// A line on which each value lasts until the next, and the last until column `end`.
     fn path(&self, values: impl Iterator<Item = (usize, f64)>, end: usize) -> String {
-        let mut turns: Vec<_> = values.map(|(column, value)| (column, self.place(value))).collect();
-        turns.dedup_by_key(|turn| turn.1);
-        let Some(((x, y), rest)) = turns.split_first() else { return String::new() };
+        let mut corners: Vec<_> =
+            values.map(|(column, value)| (column, self.position(value))).collect();
+        corners.dedup_by_key(|corner| corner.1);
+        let Some(((x, y), rest)) = corners.split_first() else { return String::new() };
         let rest: String = rest.iter().map(|(x, y)| format!("H{x}V{y}")).collect();
         format!("M{x} {y}{rest}H{end}")
     }
@@ -228,7 +234,7 @@ fn round_step(rough: f64) -> f64 {
         .unwrap_or(10.0 * power)
 }
 
-/// To two decimals.
+/// `part` as a percentage of `whole`, to two decimals.
 fn percent(part: f64, whole: usize) -> f64 {
     (part / whole as f64 * 10_000.0).round() / 100.0
 }

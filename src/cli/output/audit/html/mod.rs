@@ -1,5 +1,5 @@
-//! The report as one page. The templates escape all text, and the page's policy lets nothing but
-//! its own style and script load.
+//! The audit as one HTML page. The templates escape all text, and the Content Security Policy lets
+//! only the page's own style and script load.
 
 mod chart;
 mod rows;
@@ -7,7 +7,7 @@ mod rows;
 use askama::Template;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use chart::Chart;
-use rows::{Filter, FindingRow, Link, Places, RoundRow, StoryRow};
+use rows::{Filter, FindingRow, IterationRow, Link, Positions, StoryRow};
 use sha2::{Digest, Sha256};
 
 use super::words;
@@ -39,19 +39,19 @@ struct Report {
     plan: Option<String>,
     commits: String,
     base: Option<String>,
-    /// Errors and warnings.
-    alarms: usize,
+    /// How many findings are errors or warnings.
+    problems: usize,
     tally: String,
     green: Option<Link>,
-    green_means: String,
+    green_reason: String,
     progress: Option<Chart>,
     metrics: Vec<Chart>,
     findings: List<FindingRow>,
     stories: List<StoryRow>,
-    rounds: List<RoundRow>,
+    iterations: List<IterationRow>,
 }
 
-/// A style or a script, with the hash by which the policy admits it.
+/// An inline style or script, with the hash by which the Content Security Policy allows it.
 struct Inline {
     source: String,
     hash: String,
@@ -59,13 +59,13 @@ struct Inline {
 
 struct List<Row> {
     rows: Vec<Row>,
-    /// The first is chosen when the page opens.
+    /// The first filter is selected when the page opens.
     filters: Vec<Filter>,
 }
 
 pub fn html(audit: &Audit, project: &str) -> askama::Result<String> {
-    let (rounds, cases) = (audit.iterations(), audit.ranked());
-    let places = Places::new(&rounds);
+    let (iterations, findings) = (audit.iterations(), audit.ranked());
+    let positions = Positions::new(&iterations);
     let (tone, verdict, meaning) = words::verdict(audit);
     let report = Report {
         project: text::line(project, 80),
@@ -85,15 +85,15 @@ pub fn html(audit: &Audit, project: &str) -> askama::Result<String> {
         plan: audit.plan().map(status::summary),
         commits: text::count(audit.entries().count(), "commit"),
         base: audit.base.map(git::short),
-        alarms: audit.count(Level::Error) + audit.count(Level::Warning),
+        problems: audit.count(Level::Error) + audit.count(Level::Warning),
         tally: words::tally(audit),
-        green: audit.last_green.map(|green| places.link(green)),
-        green_means: sentence(&words::green(audit)),
-        progress: Chart::of_progress(&rounds, &cases, &places, audit.last_green),
-        metrics: Chart::of_metrics(audit, &rounds),
-        findings: rows::findings(&cases, &rounds, &places),
-        stories: rows::stories(audit, &places),
-        rounds: rows::iterations(&rounds, &cases, &places, audit.last_green),
+        green: audit.last_green.map(|green| positions.link(green)),
+        green_reason: sentence(&words::green(audit)),
+        progress: Chart::of_progress(&iterations, &findings, &positions, audit.last_green),
+        metrics: Chart::of_metrics(audit, &iterations),
+        findings: rows::findings(&findings, &iterations, &positions),
+        stories: rows::stories(audit, &positions),
+        iterations: rows::iterations(&iterations, &findings, &positions, audit.last_green),
     };
     report.render().map(|page| unindented(&page) + "\n")
 }
@@ -105,12 +105,12 @@ impl Inline {
     }
 }
 
-/// The templates' layout would be a large part of a long history's page.
+/// Strips indentation, which would be a large part of the page for a long history.
 fn unindented(text: &str) -> String {
     text.lines().map(str::trim_start).filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n")
 }
 
-/// Begins with a capital, unless it begins with a path or an id.
+/// Capitalises the first word, unless it is a path or an id.
 fn sentence(words: &str) -> String {
     match words.split_once(' ') {
         Some((first, _))

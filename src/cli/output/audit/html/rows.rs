@@ -16,12 +16,12 @@ use crate::util::text;
 /// The most commits, files or stories that a row names.
 const NAMED: usize = 8;
 
-/// Which iteration on the page each commit is in, counted from the oldest.
-pub struct Places(FxHashMap<Oid, usize>);
+/// For each commit, the index of its iteration on the page, counted from the oldest.
+pub struct Positions(FxHashMap<Oid, usize>);
 
 pub struct Link {
     pub commit: String,
-    /// A commit from before the base or the plan has no row to lead to.
+    /// False for a commit from before the base or the plan, which has no row to link to.
     pub is_listed: bool,
 }
 
@@ -32,7 +32,7 @@ pub struct Links {
     pub last: Option<Link>,
 }
 
-/// A button that keeps the rows with one tag. The empty tag keeps all.
+/// A button that shows only the rows with one tag. The empty tag shows all rows.
 pub struct Filter {
     pub tag: &'static str,
     pub label: &'static str,
@@ -41,15 +41,15 @@ pub struct Filter {
 
 type Tags = Vec<&'static str>;
 
-/// Its anchor is its place in the list.
+/// A finding. Its index in the list is its HTML anchor.
 pub struct FindingRow {
     pub tags: Tags,
     pub kind: Kind,
     pub severity: Level,
-    pub fate: &'static str,
+    pub resolution: &'static str,
     pub message: String,
     pub commits: Links,
-    /// Of its commit, where it has just one.
+    /// The subject of the finding's commit, if it has only one.
     pub subject: String,
     pub files: String,
     pub stories: String,
@@ -61,13 +61,13 @@ pub struct StoryRow {
     pub tags: Tags,
     pub id: String,
     pub title: String,
-    /// Where it is from, if that is not today's plan.
+    /// The story's plan, if that is not the current one.
     pub origin: String,
     pub state: String,
     pub commits: Links,
 }
 
-pub struct RoundRow {
+pub struct IterationRow {
     pub tags: Tags,
     pub number: i64,
     pub time: String,
@@ -82,7 +82,7 @@ pub struct RoundRow {
 /// An error or a warning on an iteration.
 #[derive(Clone)]
 pub struct Flag {
-    /// Its place in the list of findings.
+    /// An index into the list of findings.
     pub finding: usize,
     pub kind: Kind,
     pub severity: Level,
@@ -91,18 +91,18 @@ pub struct Flag {
 pub struct CommitRow {
     pub id: String,
     pub subject: String,
-    /// Empty where it has no stamp.
+    /// What the commit's stamp claims. Empty if there is no stamp.
     pub claims: String,
     pub has_valid_stamp: bool,
     pub is_last_green: bool,
 }
 
-impl Places {
-    pub fn new(rounds: &[IterationCommits]) -> Self {
-        let places = rounds.iter().enumerate().flat_map(|(place, round)| {
-            round.entries.iter().map(move |entry| (entry.commit, place))
+impl Positions {
+    pub fn new(iterations: &[IterationCommits]) -> Self {
+        let positions = iterations.iter().enumerate().flat_map(|(position, iteration)| {
+            iteration.entries.iter().map(move |entry| (entry.commit, position))
         });
-        Self(places.collect())
+        Self(positions.collect())
     }
 
     pub fn of(&self, commit: Oid) -> Option<usize> {
@@ -110,8 +110,8 @@ impl Places {
     }
 
     pub fn span(&self, commits: &[Oid]) -> Option<Range<usize>> {
-        let places = commits.iter().filter_map(|&commit| self.of(commit));
-        Some(places.clone().min()?..places.max()? + 1)
+        let positions = commits.iter().filter_map(|&commit| self.of(commit));
+        Some(positions.clone().min()?..positions.max()? + 1)
     }
 
     pub fn link(&self, commit: Oid) -> Link {
@@ -132,32 +132,34 @@ impl Places {
 }
 
 pub fn findings(
-    cases: &[&AuditFinding],
-    rounds: &[IterationCommits],
-    places: &Places,
+    findings: &[&AuditFinding],
+    iterations: &[IterationCommits],
+    positions: &Positions,
 ) -> List<FindingRow> {
     let subject = |commits: &[Oid]| {
         let &[commit] = commits else { return None };
-        let entry =
-            rounds[places.of(commit)?].entries.iter().find(|entry| entry.commit == commit)?;
+        let entry = iterations[positions.of(commit)?]
+            .entries
+            .iter()
+            .find(|entry| entry.commit == commit)?;
         Some(text::line(&entry.subject, 120))
     };
-    let row = |case: &&AuditFinding| {
-        let (finding, advice) = (&case.finding, words::advice(case));
+    let row = |audited: &&AuditFinding| {
+        let (finding, advice) = (&audited.finding, words::advice(audited));
         let (advice, command) = words::split_command(&advice);
         let is_note = finding.severity == Level::Note;
         FindingRow {
             tags: tags([
-                ("alarm", !is_note),
+                ("problem", !is_note),
                 ("note", is_note),
-                ("holds", case.fate == Resolution::Unresolved),
-                ("over", case.fate.is_over()),
+                ("unresolved", audited.fate == Resolution::Unresolved),
+                ("over", audited.fate.is_over()),
             ]),
             kind: finding.kind,
             severity: finding.severity,
-            fate: words::fate(case),
+            resolution: words::resolution(audited),
             message: sentence(&text::line(&finding.message, 1_000)),
-            commits: places.links(&finding.commits),
+            commits: positions.links(&finding.commits),
             subject: subject(&finding.commits).unwrap_or_default(),
             files: names(&finding.files),
             stories: names(&finding.stories),
@@ -165,13 +167,17 @@ pub fn findings(
             command: command.to_owned(),
         }
     };
-    let filters =
-        [("alarm", "Errors and warnings"), ("holds", "Holding"), ("note", "Notes"), ("", "All")];
-    list(cases.iter().map(row).collect(), |row| &row.tags, &filters)
+    let filters = [
+        ("problem", "Errors and warnings"),
+        ("unresolved", "Unresolved"),
+        ("note", "Notes"),
+        ("", "All"),
+    ];
+    list(findings.iter().map(row).collect(), |row| &row.tags, &filters)
 }
 
-/// What is finished comes first, the newest on top.
-pub fn stories(audit: &Audit, places: &Places) -> List<StoryRow> {
+/// Finished stories come first, with the newest on top.
+pub fn stories(audit: &Audit, positions: &Positions) -> List<StoryRow> {
     let row = |story: StoryReport| {
         let is_in_plan = audit.plan().is_some_and(|tracked| tracked.path == story.plan);
         let is_done = story.is_done();
@@ -185,7 +191,7 @@ pub fn stories(audit: &Audit, places: &Places) -> List<StoryRow> {
                 None => format!("was in {}", text::line(story.plan, 200)),
             },
             state: story.state.map_or("done".into(), |state| state.to_string()),
-            commits: places.links(&story.commits().collect::<Vec<_>>()),
+            commits: positions.links(&story.commits().collect::<Vec<_>>()),
         }
     };
     let rows = audit.finished().into_iter().rev().chain(audit.other_stories()).map(row);
@@ -194,18 +200,19 @@ pub fn stories(audit: &Audit, places: &Places) -> List<StoryRow> {
 
 /// Newest first.
 pub fn iterations(
-    rounds: &[IterationCommits],
-    cases: &[&AuditFinding],
-    places: &Places,
+    iterations: &[IterationCommits],
+    findings: &[&AuditFinding],
+    positions: &Positions,
     green: Option<Oid>,
-) -> List<RoundRow> {
-    let mut flags = vec![Vec::<Flag>::new(); rounds.len()];
-    for (index, AuditFinding { finding, .. }) in cases.iter().enumerate() {
+) -> List<IterationRow> {
+    let mut flags = vec![Vec::<Flag>::new(); iterations.len()];
+    for (index, AuditFinding { finding, .. }) in findings.iter().enumerate() {
         let flag = Flag { finding: index, kind: finding.kind, severity: finding.severity };
-        for place in finding.commits.iter().filter_map(|&commit| places.of(commit)) {
-            if flag.severity > Level::Note && !flags[place].iter().any(|had| had.kind == flag.kind)
+        for position in finding.commits.iter().filter_map(|&commit| positions.of(commit)) {
+            if flag.severity > Level::Note
+                && !flags[position].iter().any(|had| had.kind == flag.kind)
             {
-                flags[place].push(flag.clone());
+                flags[position].push(flag.clone());
             }
         }
     }
@@ -216,17 +223,18 @@ pub fn iterations(
         has_valid_stamp: entry.has_valid_stamp,
         is_last_green: green == Some(entry.commit),
     };
-    let row = |(round, flags): (&IterationCommits, Vec<Flag>)| {
-        let (done, mut worked_on, last) = (round.done(), round.stories(), round.entries.last());
+    let row = |(iteration, flags): (&IterationCommits, Vec<Flag>)| {
+        let (done, mut worked_on, last) =
+            (iteration.done(), iteration.stories(), iteration.entries.last());
         worked_on.retain(|id| !done.contains(id));
-        let refusals = log::rejected(round);
-        RoundRow {
+        let refusals = log::rejected(iteration);
+        IterationRow {
             tags: tags([
                 ("done", !done.is_empty()),
                 ("flagged", !flags.is_empty()),
                 ("refused", refusals > 0),
             ]),
-            number: round.number,
+            number: iteration.number,
             time: last.map(|entry| log::moment(entry.time)).unwrap_or_default(),
             progress: last
                 .and_then(|entry| entry.progress)
@@ -236,7 +244,7 @@ pub fn iterations(
             worked_on: names(&worked_on),
             refusals: if refusals > 0 { text::count(refusals, "refusal") } else { String::new() },
             flags,
-            commits: round.entries.iter().rev().map(commit).collect(),
+            commits: iteration.entries.iter().rev().map(commit).collect(),
         }
     };
     let filters = [
@@ -245,10 +253,10 @@ pub fn iterations(
         ("flagged", "With findings"),
         ("refused", "With refusals"),
     ];
-    list(rounds.iter().zip(flags).rev().map(row).collect(), |row| &row.tags, &filters)
+    list(iterations.iter().zip(flags).rev().map(row).collect(), |row| &row.tags, &filters)
 }
 
-/// Offers the filters that would keep some rows.
+/// Pairs the rows with those filters that match at least one row.
 fn list<Row>(
     rows: Vec<Row>,
     tags: fn(&Row) -> &Tags,
