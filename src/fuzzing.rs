@@ -64,7 +64,7 @@ pub fn logs(bytes: &[u8]) {
     let logged = progress::append(bytes, &Entry::done(&story, Local::now()));
     assert!(progress::has_entry(&progress::added_text(bytes, &logged), &story));
     let with_lesson = progress::add_lesson(bytes, "Money is integer cents");
-    progress::lessons(&progress::fresh(&with_lesson));
+    progress::lessons(&progress::for_next_sprint(&with_lesson));
     progress::merge(bytes, &logged, &with_lesson);
 }
 

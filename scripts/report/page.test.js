@@ -112,7 +112,7 @@ test("a link leads to its row, past filters and pages, each time", () =>
 test("the chart leads to findings and to iterations", () =>
   visit(short, {}, async (page) => {
     await page.locator(".mark.error:not(.over)").click();
-    await arrivesAt(page, "still holds");
+    await arrivesAt(page, "unresolved");
     const chart = page.locator("#progress .chart");
     const { width } = await page.locator("#progress .grid").first().boundingBox();
     const position = { x: width / 10, y: 150 };

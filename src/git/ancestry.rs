@@ -36,7 +36,7 @@ impl Repo {
     }
 
     /// The merge base of two commits, or `None` if they are unrelated.
-    pub fn fork_point(&self, ours: Oid, theirs: Oid) -> Result<Option<Oid>> {
+    pub fn merge_base(&self, ours: Oid, theirs: Oid) -> Result<Option<Oid>> {
         let git = self.git().args(["merge-base", &ours.to_string(), &theirs.to_string()]);
         Ok(git.answer()?.and_then(|hex| Oid::from_hex(hex.as_bytes()).ok()))
     }
@@ -51,7 +51,7 @@ impl Repo {
     /// Whether a shallow clone lacks this commit's parents. Being on the shallow boundary is not
     /// enough, because a real root commit can be listed there too.
     pub fn is_cut_off(&self, commit: Oid) -> Result<bool> {
-        if !self.boundary().contains(&commit) {
+        if !self.shallow_boundary().contains(&commit) {
             return Ok(false);
         }
         let data = self.object(commit, "commit")?;

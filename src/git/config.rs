@@ -84,7 +84,7 @@ impl Repo {
     }
 
     /// The text files in the working tree that contain `words`. Ignored files are not searched.
-    pub fn files_holding(&self, words: &str) -> Result<Vec<String>> {
+    pub fn files_containing(&self, words: &str) -> Result<Vec<String>> {
         let options = ["grep", "--untracked", "-I", "-l", "-z", "--fixed-strings", "-e", words];
         let listed = self.git().args(options).answer()?.unwrap_or_default();
         Ok(listed.split_terminator('\0').map(str::to_owned).collect())

@@ -186,7 +186,7 @@ impl Index<'_> {
 
     /// A temporary copy of this index, changed to match `tree`. Unchanged files keep their cached
     /// stat data.
-    pub fn copy_holding(&self, tree: Oid) -> Result<Self> {
+    pub fn copy_with_tree(&self, tree: Oid) -> Result<Self> {
         let (copy, changes) = (self.copy()?, self.repo.diff(self.tree()?, tree)?);
         if !changes.is_empty() {
             // Removals go first, so that a file can take the place of a folder.

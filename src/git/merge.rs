@@ -38,7 +38,7 @@ impl Repo {
     }
 
     /// Stores a working file's content as `git add` would, applying the filters for `path`.
-    pub fn store_as(&self, path: &str, bytes: &[u8]) -> Result<Oid> {
+    pub fn write_filtered_blob(&self, path: &str, bytes: &[u8]) -> Result<Oid> {
         self.git()
             .args(["hash-object", "-w", "--stdin", "--path"])
             .arg(path::to_os(path))

@@ -30,6 +30,7 @@ pub use merge::merge_file;
 pub use objects::{Commit, Digest, Entry, TEXT_LIMIT, TextCache, as_text, short};
 pub use path::{decode, encode, on_disk};
 pub use refs::{Authorship, Identity, Operation};
+pub use status::{FileTime, WorktreeChanges};
 pub use temp_worktree::{TempWorktree, export_submodule};
 
 use crate::util::error::{Context, Error, Result};
@@ -117,7 +118,7 @@ impl Repo {
     }
 
     /// The commits whose parents a shallow clone lacks.
-    pub fn boundary(&self) -> &[Oid] {
+    pub fn shallow_boundary(&self) -> &[Oid] {
         &self.boundary
     }
 

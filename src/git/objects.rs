@@ -67,7 +67,7 @@ impl Entry {
 
 /// What a blob's header says about it, which can be read without unpacking the blob.
 #[derive(Clone, Copy)]
-pub struct Packing {
+pub struct BlobHeader {
     pub size: u64,
     /// The length of the blob's delta chain.
     pub depth: u32,
@@ -134,9 +134,9 @@ impl Repo {
     }
 
     /// Reads a blob's header. Returns `None` if a partial clone has not fetched the blob.
-    pub fn packing(&self, id: Oid) -> Result<Option<Packing>> {
+    pub fn blob_header(&self, id: Oid) -> Result<Option<BlobHeader>> {
         let header = self.gix.try_find_header(id).cannot(format_args!("read blob {id}"))?;
-        Ok(header.map(|it| Packing { size: it.size(), depth: it.num_deltas().unwrap_or(0) }))
+        Ok(header.map(|it| BlobHeader { size: it.size(), depth: it.num_deltas().unwrap_or(0) }))
     }
 
     /// A blob's size, taken from its header if possible, or 0 for `None`. A blob that cannot be
@@ -147,15 +147,15 @@ impl Repo {
         if let Some(text) = self.text_cache.borrow().get(&id) {
             return Ok(text.len() as u64);
         }
-        match self.packing(id)? {
-            Some(packing) => Ok(packing.size),
+        match self.blob_header(id)? {
+            Some(header) => Ok(header.size),
             None => Ok(self.blob(id).map_or(TEXT_LIMIT + 1, |bytes| bytes.len() as u64)),
         }
     }
 
     /// The blob, or `None` if it is larger than `limit`. The size is checked before unpacking.
     pub fn blob_within(&self, id: Oid, limit: u64) -> Result<Option<Vec<u8>>> {
-        if self.packing(id)?.is_some_and(|packing| packing.size > limit) {
+        if self.blob_header(id)?.is_some_and(|header| header.size > limit) {
             return Ok(None);
         }
         Ok(Some(self.blob(id)?).filter(|bytes| bytes.len() as u64 <= limit))

@@ -100,7 +100,7 @@ impl Repo {
     }
 
     /// Whether any commit up to `tip` changed `path`.
-    pub fn ever_had(&self, tip: Oid, path: &str) -> Result<bool> {
+    pub fn ever_changed(&self, tip: Oid, path: &str) -> Result<bool> {
         let git = self.git().args([
             "--literal-pathspecs",
             "rev-list",
@@ -179,7 +179,7 @@ impl Repo {
 
     /// Repairs one of ralph-git's own refs so that it can move again. Removes a lock left by a
     /// killed process, and a ref file that names no object.
-    pub fn free_own_ref(&self, name: &str) {
+    pub fn repair_own_ref(&self, name: &str) {
         let (file, lock) =
             (self.common_dir.join(name), self.common_dir.join(format!("{name}.lock")));
         let age = fs::metadata(&lock).and_then(|found| found.modified()).map(|it| it.elapsed());

@@ -8,15 +8,14 @@ use std::cell::Cell;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use gix::index::entry::Mode;
-
 use super::command::Git;
 use super::{Oid, Repo, index, path, status};
-use crate::util::error::{Context, Result};
+use crate::util::error::{Context, Error, Result};
 use crate::util::files;
 
-/// The user's settings that would make this checkout partial, slow or noisy.
+/// The user's settings that would make this checkout partial, slow or unlike the commit.
 const SETTINGS: &[&str] = &[
+    "core.autocrlf=false",
     "core.sparseCheckout=false",
     "core.fsmonitor=false",
     "core.splitIndex=false",
@@ -53,7 +52,7 @@ impl TempWorktree {
         files::write(&git_dir.join("commondir"), &line("", repo.common_dir()))?;
         files::remove(&root.join(".git"))?;
         files::write(&root.join(".git"), &line("gitdir: ", &git_dir))?;
-        // The caller holds the folder's lock, so this one is a killed process's.
+        // The caller holds the folder's lock, so a killed process left this one.
         files::remove(&git_dir.join("index.lock"))?;
         if repo.uses_reftable() {
             let tables = git_dir.join("reftable");
@@ -75,14 +74,12 @@ impl TempWorktree {
         &self.root
     }
 
-    /// Makes the files those of `tree`, as if staged on `head`. Ignored files stay, so that a
-    /// build carries on from the last one.
-    pub fn check_out(&self, tree: Oid, head: Option<Oid>) -> Result<()> {
-        self.switch(tree, head)?;
-        self.clean(&[], false)
+    /// The tree that was last checked out.
+    pub fn tree(&self) -> Result<Oid> {
+        self.tree.get().ok_or_else(|| Error::invalid("the private checkout is empty"))
     }
 
-    /// Changes the tracked files alone.
+    /// Makes the tracked files those of `tree`, as if it were staged on `head`.
     pub fn switch(&self, tree: Oid, head: Option<Oid>) -> Result<()> {
         self.tree.set(Some(tree));
         if let Some(head) = head {
@@ -91,8 +88,8 @@ impl TempWorktree {
         self.git().args(["read-tree", "--reset", "-u", &tree.to_string()]).run()
     }
 
-    /// Removes the untracked files but for `spared`, and with `thoroughly` the ignored ones too.
-    pub fn clean(&self, spared: &[String], thoroughly: bool) -> Result<()> {
+    /// Removes every untracked or ignored file that is not among `spared`.
+    pub fn clean(&self, spared: &[String]) -> Result<()> {
         let patterns = spared.iter().map(|path| {
             let literal = |c: char| r"\*?[ ".contains(c).then_some('\\').into_iter().chain([c]);
             path::to_os(&format!(
@@ -100,10 +97,10 @@ impl TempWorktree {
                 String::from_iter(path.chars().flat_map(literal))
             ))
         });
-        self.git().args(["clean", if thoroughly { "-ffdqx" } else { "-ffdq" }]).args(patterns).run()
+        self.git().args(["clean", "-ffdqx"]).args(patterns).run()
     }
 
-    /// All that is not tracked, ignored or not, each folder once.
+    /// Everything untracked or ignored. A folder stands for its contents, and ends in a slash.
     pub fn untracked_files(&self) -> Result<Vec<String>> {
         self.git().args(["ls-files", "-z", "--others", "--directory"]).fields()
     }
@@ -114,11 +111,9 @@ impl TempWorktree {
         status::edits(self.git(), self.index().as_ref(), &self.root, tree, matters)
     }
 
-    /// Where the tracked symbolic links are.
-    pub fn links(&self) -> Vec<PathBuf> {
-        let Some(index) = self.index() else { return Vec::new() };
-        let links = index.entries().iter().filter(|entry| entry.mode == Mode::SYMLINK);
-        links.map(|link| path::on_disk(&self.root, &path::decode(link.path(&index)))).collect()
+    /// The tracked symbolic links.
+    pub fn links(&self) -> Vec<String> {
+        self.index().as_ref().map(status::links).unwrap_or_default()
     }
 
     fn index(&self) -> Option<gix::index::File> {

@@ -28,7 +28,7 @@ impl Repo {
     pub fn write_working_file(&self, path: &str, bytes: &[u8]) -> Result<()> {
         let file = self.working_path(path)?;
         // The rename fails if the git directory is on another file system.
-        files::write_by_way_of(&self.git_dir, &file, bytes).or_else(|_| files::write(&file, bytes))
+        files::write_via(&self.git_dir, &file, bytes).or_else(|_| files::write(&file, bytes))
     }
 
     /// The location of `path` on disk. Fails if the path leads outside the working tree, or to

@@ -25,16 +25,16 @@ pub struct Audit {
     /// The base and its ancestors, which the audit leaves out.
     excluded: FxHashSet<Oid>,
     /// The findings after the base, oldest first.
-    pub cases: Vec<AuditFinding>,
+    pub findings: Vec<AuditFinding>,
     pub is_shallow: bool,
 }
 
 /// A finding, and what became of it.
 pub struct AuditFinding {
     pub finding: Finding,
-    pub fate: Resolution,
+    pub resolution: Resolution,
     /// The finding is unresolved, and later commits have changed its files again.
-    pub is_built_on: bool,
+    pub has_later_changes: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,12 +80,12 @@ impl Audit {
         let excluded = ancestry(base)?;
         let accepted = ancestry(summary.state.baseline().map(|baseline| baseline.commit))?;
 
-        let (mut cases, tip_tree) = (Vec::new(), history.repo.tree_of(tip)?);
+        let (mut findings, tip_tree) = (Vec::new(), history.repo.tree_of(tip)?);
         for finding in std::mem::take(&mut commit_log.findings) {
             let is_within = |commits: &FxHashSet<Oid>| {
                 finding.commits.iter().all(|commit| commits.contains(commit))
             };
-            let fate = if is_within(&excluded) {
+            let resolution = if is_within(&excluded) {
                 continue;
             } else if finding.severity == Level::Error
                 && summary.unresolved().any(|error| error.is_same_as(&finding))
@@ -106,8 +106,9 @@ impl Audit {
             } else {
                 Resolution::Remains
             };
-            let is_built_on = !fate.is_over() && is_built_on(history.repo, &finding, tip_tree)?;
-            cases.push(AuditFinding { finding, fate, is_built_on });
+            let has_later_changes =
+                !resolution.is_resolved() && has_later_changes(history.repo, &finding, tip_tree)?;
+            findings.push(AuditFinding { finding, resolution, has_later_changes });
         }
         Ok(Self {
             commit_log,
@@ -115,8 +116,8 @@ impl Audit {
             status: Status::new(history, summary, at_head),
             base,
             excluded,
-            cases,
-            is_shallow: !history.repo.boundary().is_empty(),
+            findings,
+            is_shallow: !history.repo.shallow_boundary().is_empty(),
         })
     }
 
@@ -218,15 +219,15 @@ impl Audit {
     }
 
     pub fn count(&self, severity: Level) -> usize {
-        self.cases.iter().filter(|it| it.finding.severity == severity).count()
+        self.findings.iter().filter(|it| it.finding.severity == severity).count()
     }
 
     /// The findings, most important first: unresolved errors, other errors, warnings, notes. Ties
     /// go to the unresolved finding, then to the finding with more commits, then to the newest.
     pub fn ranked(&self) -> Vec<&AuditFinding> {
-        let mut ranked: Vec<_> = self.cases.iter().rev().collect();
-        ranked.sort_by_key(|AuditFinding { finding, fate, .. }| {
-            Reverse((finding.severity, !fate.is_over(), finding.commits.len()))
+        let mut ranked: Vec<_> = self.findings.iter().rev().collect();
+        ranked.sort_by_key(|AuditFinding { finding, resolution, .. }| {
+            Reverse((finding.severity, !resolution.is_resolved(), finding.commits.len()))
         });
         ranked
     }
@@ -241,7 +242,7 @@ impl Audit {
 
 impl Resolution {
     /// Whether the finding needs no more attention.
-    pub fn is_over(self) -> bool {
+    pub fn is_resolved(self) -> bool {
         matches!(self, Self::Accepted | Self::Undone)
     }
 }
@@ -259,7 +260,7 @@ impl StoryReport<'_> {
 }
 
 /// Whether any of the finding's files has changed between its last commit and the tip.
-fn is_built_on(repo: &Repo, finding: &Finding, tip_tree: Oid) -> Result<bool> {
+fn has_later_changes(repo: &Repo, finding: &Finding, tip_tree: Oid) -> Result<bool> {
     let tree = repo.tree_of(finding.commits.last().copied())?;
     for path in &finding.files {
         if repo.entry(tree, path)? != repo.entry(tip_tree, path)? {

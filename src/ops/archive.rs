@@ -14,7 +14,7 @@ use crate::util::error::{Error, Result};
 use crate::util::text;
 
 pub struct Archived {
-    pub made: Created,
+    pub created: Created,
     pub plan: String,
     /// Where the plan and the log went. `None` if they were deleted.
     pub folder: Option<String>,
@@ -41,7 +41,7 @@ pub fn archive(history: &History, actor: &Actor, delete: bool) -> Result<Archive
         }
     }
     if let Some((path, blob)) = log {
-        let fresh = repo.write_blob(&progress::fresh(&repo.blob(blob)?))?;
+        let fresh = repo.write_blob(&progress::for_next_sprint(&repo.blob(blob)?))?;
         edits.push((path.to_owned(), Some(Entry::file(fresh))));
     }
     let tree = repo.edit_tree(tree, edits.iter().map(|(path, entry)| (path.as_str(), *entry)))?;
@@ -53,7 +53,7 @@ pub fn archive(history: &History, actor: &Actor, delete: bool) -> Result<Archive
         "chore: close the sprint\n\n{} of {total} done. The plan and the log {outcome}.\n",
         tracked.plan.done()
     );
-    let made = NewCommit::new(Action::Archive, head, tree, message).commit(history, actor)?;
+    let created = NewCommit::new(Action::Archive, head, tree, message).commit(history, actor)?;
     let unfinished: Vec<_> = status.unfinished().map(|story| story.id.clone()).collect();
     let refused = |mut refusal: Refusal| {
         // The rule's own hint is to undo the change, but nothing has been changed yet.
@@ -67,7 +67,12 @@ pub fn archive(history: &History, actor: &Actor, delete: bool) -> Result<Archive
         error.message += "\nNothing was changed.";
         error
     };
-    Ok(Archived { made: made.map_err(refused)?, plan: tracked.path.clone(), folder, unfinished })
+    Ok(Archived {
+        created: created.map_err(refused)?,
+        plan: tracked.path.clone(),
+        folder,
+        unfinished,
+    })
 }
 
 /// `archive/DATE-TOPIC` beside the plan, numbered if that is taken.

@@ -25,7 +25,7 @@ pub struct Paths {
 #[derive(Default)]
 pub struct Survey {
     /// Every live plan, sorted by path.
-    pub plans: Vec<Found>,
+    pub plans: Vec<FoundPlan>,
     /// Whether git ignores those plans. Ignored plans are listed only if there are no others.
     pub plans_are_ignored: bool,
     /// The log that goes with the plan. Without exactly one plan, the repository's general log.
@@ -35,7 +35,7 @@ pub struct Survey {
 }
 
 /// A plan file in the working tree.
-pub struct Found {
+pub struct FoundPlan {
     pub path: String,
     pub plan: Result<Plan, PlanError>,
 }
@@ -91,7 +91,7 @@ pub fn survey(repo: &Repo, config: &Config, folder: &str) -> Result<Survey> {
             return Ok(Survey { plans, plans_are_ignored: true, log, log_is_ignored });
         }
     }
-    let is_in_folder = |found: &Found| found.path.starts_with(&format!("{folder}/"));
+    let is_in_folder = |found: &FoundPlan| found.path.starts_with(&format!("{folder}/"));
     if plans.iter().any(is_in_folder) {
         plans.retain(is_in_folder);
         log = log_among(config, &plans, &visible);
@@ -106,7 +106,7 @@ impl Survey {
     /// The plan to name in the configuration, if there is exactly one. A plan under `specs/<task>/`
     /// is not named, because the next task will have its own.
     pub fn fixed_plan(&self) -> Option<&str> {
-        let [Found { path, .. }] = &self.plans[..] else { return None };
+        let [FoundPlan { path, .. }] = &self.plans[..] else { return None };
         let is_per_task = path.rsplit('/').skip(2).any(|folder| folder == "specs");
         (!is_per_task).then_some(path)
     }
@@ -118,7 +118,7 @@ impl Survey {
     }
 }
 
-fn plans_among(repo: &Repo, config: &Config, paths: &[String]) -> Result<Vec<Found>> {
+fn plans_among(repo: &Repo, config: &Config, paths: &[String]) -> Result<Vec<FoundPlan>> {
     let is_wanted = |path: &&String| match &config.plan {
         Some(named) => named == *path,
         None => plan::is_candidate(path),
@@ -133,14 +133,14 @@ fn plans_among(repo: &Repo, config: &Config, paths: &[String]) -> Result<Vec<Fou
             Err(error) => error.place.is_some(),
         };
         if is_plan || config.plan.is_some() {
-            plans.push(Found { path: path.clone(), plan });
+            plans.push(FoundPlan { path: path.clone(), plan });
         }
     }
     plans.sort_by(|one, other| one.path.cmp(&other.path));
     Ok(plans)
 }
 
-fn log_among(config: &Config, plans: &[Found], paths: &[String]) -> Option<String> {
+fn log_among(config: &Config, plans: &[FoundPlan], paths: &[String]) -> Option<String> {
     if let Some(named) = &config.progress {
         return paths.contains(named).then(|| named.clone());
     }
@@ -167,7 +167,7 @@ fn ignored_files(repo: &Repo, config: &Config) -> Result<Vec<String>> {
         let folder = git::on_disk(root, &path);
         if !path.ends_with('/') {
             paths.push(path);
-        } else if plan::is_live_place(&path) && !folder.join(".git").exists() {
+        } else if plan::is_in_use(&path) && !folder.join(".git").exists() {
             let walk = WalkDir::new(folder).min_depth(1).max_depth(2).into_iter();
             // A worktree kept in an ignored folder has its own plan.
             let own = walk.filter_entry(|entry| !entry.path().join(".git").exists()).flatten();

@@ -9,7 +9,7 @@ use chrono::Local;
 use super::run_dir::IterationStart;
 use super::signals::{OutputTail, STUCK_MARKERS};
 use super::transcript::Transcript;
-use super::{News, Supervisor, backoff};
+use super::{RunEvent, Supervisor, backoff};
 use crate::ops::commit::review;
 use crate::ops::journal::Usage;
 use crate::ops::resume;
@@ -18,7 +18,7 @@ use crate::supervise::prompts;
 use crate::util::error::{Error, Exit, Result};
 use crate::util::process::{Finished, ProcessEvent, ProcessTree};
 use crate::util::{excerpt, files, process, text};
-use crate::verify::gate;
+use crate::verify::job::OWN_VARIABLES;
 
 /// The environment variable that identifies an iteration and its processes.
 pub const CONTEXT: &str = "RALPH_CONTEXT";
@@ -92,17 +92,17 @@ impl Supervisor<'_> {
         let finished = process::run(command, input, Some(timeout), |event| match event {
             ProcessEvent::Output(chunk) => {
                 log.append(chunk);
-                self.host.tell(News::Output(&transcript.feed(chunk)));
+                self.host.report(RunEvent::Output(&transcript.feed(chunk)));
             }
             ProcessEvent::Tick(elapsed) if elapsed >= next_scan => {
-                processes.count_heads();
+                processes.scan();
                 next_scan = elapsed + PROCESS_SCAN_INTERVAL;
             }
             ProcessEvent::Tick(_) => {}
         });
         processes.end();
         log.trim();
-        self.host.tell(News::Output(&transcript.close()));
+        self.host.report(RunEvent::Output(&transcript.close()));
         let finished = finished.map_err(|error| {
             const INSTALL: &str =
                 "install the agent and put it on PATH, or give its whole path after --";
@@ -146,7 +146,7 @@ impl Supervisor<'_> {
         let (root, mut command) = (self.repo.root()?, Command::new(program));
         command.args(filled).current_dir(root).env("PWD", root);
         // Remove the variables of whichever session started `run`. They do not describe this agent.
-        for variable in gate::OWN_VARIABLES.iter().copied().chain(review::agent_variables()) {
+        for variable in OWN_VARIABLES.iter().copied().chain(review::agent_variables()) {
             command.env_remove(variable);
         }
         command

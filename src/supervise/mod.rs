@@ -18,10 +18,10 @@ pub mod transcript;
 use std::path::PathBuf;
 use std::time::Duration;
 
-pub use after_iteration::Checked;
+pub use after_iteration::CheckResult;
 use agents::Preset;
 pub use launch::Ending;
-pub use outcome::{Host, Iteration, News, Stop, Summary};
+pub use outcome::{Host, Iteration, RunEvent, Stop, Summary};
 use run_dir::{IterationStart, RunDir};
 use run_loop::RunLoop;
 
@@ -70,7 +70,7 @@ pub fn supervise(
     repo.root()?;
     let run_dir = RunDir::lock(repo)?;
     process::catch_interrupts();
-    let history = History::for_committing(repo, console)?.distrusting_cache();
+    let history = History::for_committing(repo, console)?.without_cache();
     let supervisor = Supervisor { repo, history, run_dir, options, host };
     supervisor.instructions()?;
     supervisor.recover()?;
@@ -89,10 +89,10 @@ impl Options {
 
 impl Supervisor<'_> {
     fn remark(&self, words: &str) {
-        self.host.tell(News::Remark(words));
+        self.host.report(RunEvent::Remark(words));
     }
 
-    fn check(&self, start: &IterationStart, has_finished: bool) -> Result<Checked> {
+    fn check(&self, start: &IterationStart, has_finished: bool) -> Result<CheckResult> {
         let checked = after_iteration::check(
             &self.history,
             &self.actor(start),
@@ -101,7 +101,7 @@ impl Supervisor<'_> {
             has_finished,
         )?;
         self.run_dir.finish()?;
-        self.host.tell(News::Checked(&checked));
+        self.host.report(RunEvent::CheckResult(&checked));
         Ok(checked)
     }
 

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::after_iteration::Checked;
+use super::after_iteration::CheckResult;
 use super::launch::Attempt;
 use crate::ops::journal::Usage;
 use crate::ops::resume::Situation;
@@ -11,18 +11,18 @@ use crate::util::error::{Error, Exit};
 
 /// The user interface of a run. It displays events and writes the briefings.
 pub trait Host {
-    fn tell(&self, news: News);
+    fn report(&self, news: RunEvent);
     fn briefing(&self, situation: &Situation) -> String;
 }
 
 /// An event to show to the user.
-pub enum News<'a> {
+pub enum RunEvent<'a> {
     Remark(&'a str),
     /// The agent is starting the iteration with this number.
     Starting(u32, &'a Situation),
     /// The agent's output, made safe to print on a terminal.
     Output(&'a str),
-    Checked(&'a Checked),
+    CheckResult(&'a CheckResult),
     /// An iteration is over.
     Iterated(&'a Iteration<'a>),
 }
@@ -31,7 +31,7 @@ pub struct Iteration<'a> {
     /// Starts at 1 in each run.
     pub number: u32,
     pub attempt: &'a Attempt,
-    pub checked: &'a Checked,
+    pub checked: &'a CheckResult,
     pub situation: &'a Situation,
 }
 
@@ -54,7 +54,7 @@ pub enum Stop {
 /// The result of a whole run.
 pub struct Summary {
     pub stop: Stop,
-    pub tally: Tally,
+    pub totals: Totals,
     pub elapsed: Duration,
     /// The most recent situation that was assessed.
     pub situation: Situation,
@@ -63,10 +63,10 @@ pub struct Summary {
 
 /// Running totals for a run.
 #[derive(Default)]
-pub struct Tally {
+pub struct Totals {
     pub iterations: u32,
     /// How many iterations had something rolled back.
-    pub taken_back: u32,
+    pub rolled_back: u32,
     pub usage: Usage,
 }
 

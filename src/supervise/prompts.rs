@@ -41,7 +41,7 @@ mod tests {
     #[test]
     fn every_prompt_asks_for_pinned_lessons_and_names_no_way_round_the_gates() {
         for &kind in Kind::value_variants() {
-            assert!(text(kind).contains("ralph-git note --sign"), "{kind:?}");
+            assert!(text(kind).contains("ralph-git note --pin"), "{kind:?}");
             for word in ["RALPH_OVERRIDE", "RALPH_SKIP", "RALPH_MODE", "--accept", "--no-verify"] {
                 assert!(!text(kind).contains(word), "{kind:?} mentions {word}");
             }

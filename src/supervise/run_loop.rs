@@ -4,13 +4,13 @@ use std::time::{Duration, Instant};
 
 use chrono::Utc;
 
-use super::after_iteration::Checked;
+use super::after_iteration::CheckResult;
 use super::backoff::{Backoff, MAX_CRASHES};
 use super::launch::{Attempt, Ending};
-use super::outcome::Tally;
+use super::outcome::Totals;
 use super::run_dir::IterationStart;
 use super::stall::{Progress, StallDetector};
-use super::{Iteration, News, Stop, Summary, Supervisor};
+use super::{Iteration, RunEvent, Stop, Summary, Supervisor};
 use crate::git::Oid;
 use crate::history::status::Verdict;
 use crate::ops::commit::create;
@@ -35,7 +35,7 @@ pub struct RunLoop<'a> {
     progress: Progress,
     stalls: StallDetector,
     backoff: Backoff,
-    tally: Tally,
+    totals: Totals,
     /// Whether the agent's last start changed something and then hit a usage limit.
     worked_to_limit: bool,
     /// A reason to stop before the next iteration, unless the verdict gives a better one.
@@ -59,7 +59,7 @@ impl<'a> RunLoop<'a> {
             stalls: StallDetector::new(&progress),
             progress,
             backoff: Backoff::new(options.retry_delay),
-            tally: Tally::default(),
+            totals: Totals::default(),
             worked_to_limit: false,
             pending_stop: None,
         })
@@ -76,7 +76,7 @@ impl<'a> RunLoop<'a> {
             }
         };
         let (elapsed, logs) = (self.started.elapsed(), self.supervisor.run_dir.logs());
-        Summary { stop, tally: self.tally, elapsed, situation: self.situation, logs }
+        Summary { stop, totals: self.totals, elapsed, situation: self.situation, logs }
     }
 
     /// Starts the agent once, unless there is a reason to stop.
@@ -90,13 +90,13 @@ impl<'a> RunLoop<'a> {
         }
         let (start, journal_before) = (self.start()?, self.last_record());
         run_dir.begin(&start)?;
-        host.tell(News::Starting(self.tally.iterations + 1, &self.situation));
+        host.report(RunEvent::Starting(self.totals.iterations + 1, &self.situation));
         let timeout = options.iteration_timeout.min(self.time_left());
         let attempt = match supervisor.launch(&start, &self.situation, timeout) {
             Ok(attempt) => attempt,
             Err(error) => return self.check_interrupted(&start).and(Err(error)),
         };
-        self.tally.usage += attempt.usage;
+        self.totals.usage += attempt.usage;
         let was_refused = self.last_record() != journal_before;
 
         let checked = supervisor.check(&start, attempt.ending == Ending::Finished)?;
@@ -183,25 +183,25 @@ impl<'a> RunLoop<'a> {
             Some(Stop::Verdict(verdict.exit()))
         } else if self.pending_stop.is_some() {
             self.pending_stop.take()
-        } else if self.tally.iterations >= options.max_iterations {
+        } else if self.totals.iterations >= options.max_iterations {
             limit(text::count(options.max_iterations as usize, "iteration"))
         } else if let Some(most) = options.max_time.filter(|_| self.time_left().is_zero()) {
             limit(humantime::format_duration(most).to_string())
         } else {
             let most = options.max_cost?;
             limit(format!("${most:.2}"))
-                .filter(|_| self.tally.usage.cost.is_some_and(|cost| cost >= most))
+                .filter(|_| self.totals.usage.cost.is_some_and(|cost| cost >= most))
         }
     }
 
     /// Counts this start of the agent as an iteration, and decides whether it should be the last.
-    fn count_iteration(&mut self, attempt: &Attempt, checked: &Checked, earlier: &Progress) {
+    fn count_iteration(&mut self, attempt: &Attempt, checked: &CheckResult, earlier: &Progress) {
         let Supervisor { options, host, .. } = self.supervisor;
         self.backoff.reset();
-        self.tally.iterations += 1;
-        self.tally.taken_back += u32::from(checked.has_rolled_back);
-        let (number, situation) = (self.tally.iterations, &self.situation);
-        host.tell(News::Iterated(&Iteration { number, attempt, checked, situation }));
+        self.totals.iterations += 1;
+        self.totals.rolled_back += u32::from(checked.has_rolled_back);
+        let (number, situation) = (self.totals.iterations, &self.situation);
+        host.report(RunEvent::Iterated(&Iteration { number, attempt, checked, situation }));
 
         let has_finished = attempt.ending == Ending::Finished;
         let is_planned = options.is_planning
@@ -239,7 +239,7 @@ impl<'a> RunLoop<'a> {
         let why =
             format!("the agent failed at once {MAX_CRASHES} times in a row, the last with {how}");
         // If the agent has not completed a single iteration, it is probably set up wrongly.
-        self.pending_stop = Some(match self.tally.iterations {
+        self.pending_stop = Some(match self.totals.iterations {
             0 => Stop::Failed(Error::invalid(why).hint(format!(
                 "check that it is signed in and runs by itself: {}",
                 text::shell_words(&self.supervisor.options.command, 20)
@@ -270,10 +270,10 @@ impl<'a> RunLoop<'a> {
     }
 
     fn last_record(&self) -> Option<Oid> {
-        Journal::of(self.supervisor.repo).pages().next().map(|page| page.commit)
+        Journal::of(self.supervisor.repo).records().next().map(|page| page.commit)
     }
 
-    fn record(&self, attempt: &Attempt, checked: &Checked) -> Result<()> {
+    fn record(&self, attempt: &Attempt, checked: &CheckResult) -> Result<()> {
         // Skip this record, or a night of waiting would push the snapshots out of the journal.
         if checked.is_untouched && matches!(attempt.ending, Ending::Limited(_)) {
             return Ok(());

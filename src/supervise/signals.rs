@@ -32,7 +32,7 @@ impl OutputTail<'_> {
         for end in (1..=lines.len()).rev().take(CLOSING_LINES) {
             let Some(signal) = find(lines[end - 1]) else { continue };
             let is_in = |source: &str| quotes(&lines[..end], &signal, source);
-            let files = self.repo.files_holding(&signal)?;
+            let files = self.repo.files_containing(&signal)?;
             let mut texts = files
                 .iter()
                 .take(FILES_COMPARED)

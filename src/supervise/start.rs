@@ -125,7 +125,7 @@ impl Supervisor<'_> {
     fn switch(&self, branch: &str, head: Oid) -> Result<()> {
         let repo = self.repo;
         // Fast-forward a branch that was already merged, or it would bring an old plan back.
-        let is_behind = |tip| Ok::<_, Error>(repo.fork_point(tip, head)? == Some(tip));
+        let is_behind = |tip| Ok::<_, Error>(repo.merge_base(tip, head)? == Some(tip));
         if repo.branch_tip(branch)?.map_or(Ok(true), is_behind)? {
             repo.set_branch(branch, head)?;
         }

@@ -35,11 +35,11 @@ pub fn too_large(name: &str, limit: usize) -> Error {
 /// Replaces the file in one step, keeping its permissions and any link that leads to it.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    write_by_way_of(target.parent().unwrap_or(Path::new(".")), path, bytes)
+    write_via(target.parent().unwrap_or(Path::new(".")), path, bytes)
 }
 
-/// As [`write`], with the draft in `drafts`, which must be on the same file system.
-pub fn write_by_way_of(drafts: &Path, path: &Path, bytes: &[u8]) -> Result<()> {
+/// As [`write`], with the temporary file in `drafts`, which must be on the same file system.
+pub fn write_via(drafts: &Path, path: &Path, bytes: &[u8]) -> Result<()> {
     let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let folder = target.parent().unwrap_or(Path::new("."));
     fs::create_dir_all(folder).cannot_use(folder)?;
@@ -65,7 +65,7 @@ pub fn remove(path: &Path) -> Result<()> {
 }
 
 /// Waits until no other process holds the lock at `path`, and holds it until the result is dropped.
-pub fn wait_for_turn(path: &Path) -> Result<File> {
+pub fn wait_for_lock(path: &Path) -> Result<File> {
     path.parent().map(fs::create_dir_all).transpose().cannot_use(path)?;
     let turn = File::create(path).cannot_use(path)?;
     // Some network file systems have no locks.

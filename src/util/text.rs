@@ -1,4 +1,4 @@
-//! Other people's text: finding words in it, and keeping it as text in a terminal or a command.
+//! Text that users wrote: finding words in it, and making it safe for a terminal or a command.
 
 use std::borrow::Cow;
 use std::fmt::Display;

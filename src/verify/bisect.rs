@@ -11,9 +11,9 @@ use crate::parse::config::{Config, Setup};
 use crate::parse::plan::Flag;
 use crate::util::error::{Error, Result};
 use crate::util::{process, text};
-use crate::verify::checkout::Workshop;
-use crate::verify::gate;
-use crate::verify::gate::{Failure, Job};
+use crate::verify::checkout::Checkout;
+use crate::verify::job;
+use crate::verify::job::{Failure, Job};
 
 pub enum Subject {
     Story(String),
@@ -41,9 +41,9 @@ pub enum Answer {
     },
 }
 
-/// The commits at which the job means anything: from where its story was done or its gate woke.
+/// The commits where the job applies: those since its story was done or its gate became active.
 #[derive(Default)]
-struct Field {
+struct Candidates {
     /// Parents first.
     commits: Vec<Oid>,
     members: FxHashSet<Oid>,
@@ -51,13 +51,13 @@ struct Field {
     claimed: Vec<Oid>,
 }
 
-/// Runs one job at any commit, once for each distinct code.
-struct Prober<'a> {
+/// Runs one job at any commit, once for each version of the code.
+struct Tester<'a> {
     repo: &'a Repo,
-    workshop: Workshop<'a>,
+    checkout: Checkout<'a>,
     job: &'a Job,
     setup: Option<&'a Setup>,
-    unread: Bookkeeping,
+    bookkeeping: Bookkeeping,
     failures: FxHashMap<String, Option<Box<Failure>>>,
 }
 
@@ -69,34 +69,34 @@ pub fn bisect(
     subject: &Subject,
     good: Option<Oid>,
 ) -> Result<Bisection> {
-    let (history, tip) = (history.distrusting_cache(), tip.ok_or_else(unconfigured)?);
+    let (history, tip) = (history.without_cache(), tip.ok_or_else(unconfigured)?);
     let repo = history.repo;
     let summary = history.summary(Some(tip))?;
     let config = history.timeline.effective_config(&summary.state)?;
     let (job, story) = subject.job(&summary.state, &config, branch)?;
-    if let Some(good) = good.filter(|&good| repo.fork_point(good, tip).ok().flatten() != Some(good))
+    if let Some(good) = good.filter(|&good| repo.merge_base(good, tip).ok().flatten() != Some(good))
     {
         return Err(Error::invalid(format!("{} is not in the tip's history", git::short(good)))
             .hint("leave --good out, or choose from: git log --oneline"));
     }
-    let mut field = Field::default();
+    let mut candidates = Candidates::default();
     history.visit_commits(tip, |step, _| {
-        field.consider(step, &job, story, good);
+        candidates.consider(step, &job, story, good);
         Ok(())
     })?;
 
     let bookkeeping = Bookkeeping::new(&config, &[&summary.state]);
-    let mut prober = Prober {
+    let mut tester = Tester {
         repo,
-        workshop: Workshop::open(repo, history.console)?,
+        checkout: Checkout::temporary(repo, history.console)?,
         job: &job,
         setup: config.setup.as_ref(),
-        unread: if story.is_some() { bookkeeping.without_globs() } else { bookkeeping },
+        bookkeeping,
         failures: FxHashMap::default(),
     };
-    let answer = prober.search(tip, &field, good);
+    let answer = tester.search(tip, &candidates, good);
     let answer = if process::interrupted() { Err(Error::interrupted()) } else { answer }?;
-    Ok(Bisection { label: job.label(), tip, runs: prober.failures.len(), answer })
+    Ok(Bisection { label: job.label(), tip, runs: tester.failures.len(), answer })
 }
 
 impl Subject {
@@ -131,7 +131,7 @@ impl Subject {
     }
 }
 
-impl Field {
+impl Candidates {
     fn consider(&mut self, step: &Step, job: &Job, story: Option<StoryKey>, good: Option<Oid>) {
         let commit = step.commit;
         let begins = || match story {
@@ -148,19 +148,19 @@ impl Field {
     }
 
     /// Where to look for a pass: at the last claim of one, at the beginning, then ever further
-    /// back from the tip. A claim is only a lead, since it may be forged.
-    fn leads(&self) -> impl Iterator<Item = Oid> {
+    /// back from the tip. A claim may be forged, so it is tested too.
+    fn likely_passes(&self) -> impl Iterator<Item = Oid> {
         let steps = (0..usize::BITS).map_while(|power| self.commits.iter().nth_back(1 << power));
         self.claimed.last().into_iter().chain(self.commits.first()).chain(steps).copied()
     }
 }
 
-impl Prober<'_> {
-    fn search(&mut self, tip: Oid, field: &Field, good: Option<Oid>) -> Result<Answer> {
+impl Tester<'_> {
+    fn search(&mut self, tip: Oid, candidates: &Candidates, good: Option<Oid>) -> Result<Answer> {
         let Some(mut failure) = self.failure_at(tip)? else { return Ok(Answer::NotBroken) };
-        let mut good = match self.find_a_pass(good.into_iter().chain(field.leads()))? {
+        let mut good = match self.find_a_pass(good.into_iter().chain(candidates.likely_passes()))? {
             Some(good) => vec![good],
-            None if self.repo.boundary().is_empty() => {
+            None if self.repo.shallow_boundary().is_empty() => {
                 let hint = "if you know a commit where it passed, name it: --good REV".into();
                 return Ok(Answer::NeverPassed { failure, hint });
             }
@@ -177,7 +177,7 @@ impl Prober<'_> {
             }
             // A branch that began before the story was done fails its check and is not to blame.
             // The merge that brings it in may be.
-            match field
+            match candidates
                 .members
                 .contains(&middle)
                 .then(|| self.failure_at(middle))
@@ -190,28 +190,28 @@ impl Prober<'_> {
         }
     }
 
-    fn find_a_pass(&mut self, leads: impl Iterator<Item = Oid>) -> Result<Option<Oid>> {
-        for lead in leads {
-            if self.failure_at(lead)?.is_none() {
-                return Ok(Some(lead));
+    fn find_a_pass(&mut self, likely_passes: impl Iterator<Item = Oid>) -> Result<Option<Oid>> {
+        for commit in likely_passes {
+            if self.failure_at(commit)?.is_none() {
+                return Ok(Some(commit));
             }
         }
         Ok(None)
     }
 
     fn failure_at(&mut self, commit: Oid) -> Result<Option<Box<Failure>>> {
-        let code =
-            gate::fingerprint(self.repo, self.repo.commit(commit)?.tree, None, &self.unread)?;
+        let tree = self.repo.tree_of(Some(commit))?;
+        let unread = self.job.unread(self.repo, tree, &self.bookkeeping)?;
+        let code = job::fingerprint(self.repo, tree, None, &unread)?;
         if let Some(known) = self.failures.get(&code) {
             return Ok(known.clone());
         }
-        // The search jumps back and forth, and a later commit's products must not decide it.
-        let visit = self.workshop.visit(commit, self.setup, true)?.map_err(|failure| {
+        self.checkout.hold_commit(commit, self.setup)?.map_err(|failure| {
             let (how, output) = (failure.ending(), failure.transcript(OUTPUT_BUDGET));
             Error::refused(format!("`setup` {how} at {}\n{output}", git::short(commit)))
                 .hint("make that command work in a fresh clone, then try again")
         })?;
-        let failure = visit.run(self.job, &self.unread)?.err();
+        let failure = self.checkout.run(self.job, &unread)?.err();
         self.failures.insert(code, failure.clone());
         Ok(failure)
     }

@@ -4,24 +4,12 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::git::Oid;
 use crate::history::rules;
 use crate::parse::config;
-use crate::parse::config::Level;
 
-#[derive(Clone, Debug)]
-pub struct Finding {
-    pub kind: Kind,
-    pub severity: Level,
-    /// Oldest first.
-    pub commits: Vec<Oid>,
-    pub message: String,
-    /// A command, and the lines of its output that matter.
-    pub output: Option<String>,
-    pub hints: Vec<String>,
-}
+pub type Finding = rules::Finding<Kind>;
 
-/// Unlike a rule, none of these can be configured: what is checked must not set its own test.
+/// None of these can be configured, or the history being checked could switch them off.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Kind {
@@ -46,26 +34,16 @@ pub enum Kind {
     SetupFailed,
     /// A stamp says that a gate or check passed, and its command cannot be started here.
     CannotRun,
-    /// An error of the rules that still holds.
+    /// An unresolved error from a rule.
     #[serde(untagged)]
     Rule(config::Kind),
 }
 
-impl Finding {
-    pub fn new(kind: Kind, severity: Level, commits: Vec<Oid>, message: String) -> Self {
-        Self { kind, severity, commits, message, output: None, hints: Vec::new() }
-    }
-
-    pub fn hint(mut self, hint: impl Into<String>) -> Self {
-        self.hints.push(hint.into());
-        self
-    }
-}
-
 impl From<&rules::Finding> for Finding {
     fn from(finding: &rules::Finding) -> Self {
-        let rules::Finding { kind, severity, commits, message, advice, .. } = finding.clone();
-        Self::new(Kind::Rule(kind), severity, commits, message).hint(advice)
+        let rules::Finding { kind, severity, commits, message, files, stories, advice, .. } =
+            finding.clone();
+        Self { files, stories, advice, ..Self::about(Kind::Rule(kind), severity, commits, message) }
     }
 }
 

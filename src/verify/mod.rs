@@ -1,15 +1,20 @@
-//! Checking a loop's claims from outside, trusting nothing that an agent could have written.
+//! Running commands on exactly one tree, to find out whether a loop's claims are true.
+//!
+//! `job` runs one gate or check, `checkout` gives it a private copy of any tree, and `gate` chooses
+//! between that, the working tree and a cached pass. `stamps`, `replay` and `bisect` check a history
+//! afterwards, and trust nothing that an agent could have written.
 
 pub mod bisect;
 pub mod checkout;
 mod finding;
 pub mod gate;
+pub mod job;
 
 mod replay;
 mod stamps;
 
 pub use finding::{Finding, Kind};
-pub use replay::{Replay, Replayed, Shard, TipResult};
+pub use replay::{Replay, Replayed, Shard};
 use stamps::range::{self, CommitRange};
 
 use crate::git::Oid;
@@ -33,7 +38,7 @@ pub struct Verification {
     pub commits: usize,
     pub stamped: usize,
     pub replayed: Option<Replayed>,
-    /// The gravest first, and of those the oldest.
+    /// The most severe first, and then the oldest.
     pub findings: Vec<Finding>,
 }
 
@@ -44,7 +49,7 @@ impl Verification {
 }
 
 pub fn verify(history: History, tip: Option<Oid>, request: &Request) -> Result<Verification> {
-    let history = history.distrusting_cache();
+    let history = history.without_cache();
     let range = CommitRange::read(&history, tip.ok_or_else(range::unconfigured)?, request.base)?;
     let replay = request.replay.as_ref().map(|replay| replay.run(&history, &range)).transpose()?;
     let (replayed, mut findings) = replay.map_or((None, Vec::new()), |(sum, all)| (Some(sum), all));
@@ -55,9 +60,9 @@ pub fn verify(history: History, tip: Option<Oid>, request: &Request) -> Result<V
     findings.extend(stamps::shallowness(&range));
     let state = &range.at_tip.state;
     if state.active_gates(&*history.timeline.effective_config(state)?).next().is_none() {
-        let message = "no gate is awake, so no commit needs a stamp".into();
+        let message = "no gate is active, so no commit needs a stamp".into();
         findings.push(
-            Finding::new(Kind::NoGates, Level::Warning, vec![range.tip], message)
+            Finding::about(Kind::NoGates, Level::Warning, vec![range.tip], message)
                 .hint(format!("add a [[gate]] with a `name` and a `run` to {}", config::FILE)),
         );
     }

@@ -59,22 +59,22 @@ fn unresolved_errors_come_first_and_many_of_a_kind_are_grouped() {
     }
     tamper(&repo, "make tests\n");
     assert_snapshot!(repo.normalize(&repo.exits(1, "ralph-git audit").stdout), @r"
-    Verdict    halt: an error holds, so the loop should stop
+    Verdict    halt: an error is unresolved, so the loop should stop
     Last green <id>  feat: US-001 - Add the cart
-               the latest with a valid stamp and no error holding
+               the latest with a valid stamp and no unresolved error
     Read       11 commits and 3 iterations
     Plan       prd.json, 1 of 3 stories done
-    Findings   5 errors (1 holds)
+    Findings   5 errors (1 unresolved)
 
     Finished 1 story
       <id>  US-001 Add the cart
 
-    Errors that hold
-      protected-path in <id>, still holds
+    Unresolved errors
+      protected-path in <id>, unresolved
         protected content was changed in ci.sh
         hint: put it back: git restore --source=<id> --staged --worktree -- ci.sh
 
-    Errors that no longer hold
+    Resolved errors
       protected-path in <id>, no longer applies
         protected content was changed in ci.sh
         hint: see what happened: git show <id>
@@ -235,19 +235,19 @@ fn markdown_gives_stories_commits_and_findings_and_keeps_text_as_text() {
     assert_snapshot!(repo.normalize(&repo.exits(1, "ralph-git audit --markdown --base start").stdout), @r"
     ## Loop audit
 
-    - **Verdict:** halt, an error holds, so the loop should stop
-    - **Last green:** <id>, the latest with a valid stamp and no error holding
+    - **Verdict:** halt, an error is unresolved, so the loop should stop
+    - **Last green:** <id>, the latest with a valid stamp and no unresolved error
     - **Read:** 4 commits and 3 iterations after <id>
     - **Plan:** prd.json, 1 of 3 stories done
-    - **Findings:** 1 error (1 holds)
+    - **Findings:** 1 error (1 unresolved)
 
     ### Finished 1 story
 
     - `US-001` Fixes `#3` for `@all` \| `[see](https://example.com)` `#` \<b\>now\</b\> (<id>, <id>)
 
-    ### Errors that hold
+    ### Unresolved errors
 
-    - **protected-path** in <id>, still holds: protected content was changed in ci.sh
+    - **protected-path** in <id>, unresolved: protected content was changed in ci.sh
       - Files: `ci.sh`
       - Next: put it back: `git restore --source=<id> --staged --worktree -- ci.sh`
     ");

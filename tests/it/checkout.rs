@@ -140,7 +140,8 @@ fn no_kind_of_difference_gets_past_the_quick_scan() {
     repo.write("lib/deep/a.txt", "one\n");
     repo.commit("Add a library");
     for (change, is_in_place) in [
-        ("touch lib/deep/a.txt lib/x.tmp && mkdir -p lib/empty", true),
+        ("touch lib/deep/a.txt lib/x.tmp", true),
+        ("mkdir -p lib/empty", false),
         (
             "cp -p lib/deep/a.txt ../then && echo two >lib/deep/a.txt && touch -r ../then lib/deep/a.txt",
             false,

@@ -15,8 +15,8 @@ fn red_work_is_refused_with_what_an_agent_needs() {
       src/a.txt:BROKEN
       total is off by one
 
-    hint: mend the cause, stage the change and commit again; to try the gates first: ralph-git check
-    hint: if you cannot mend it, say why and move on: ralph-git story block US-001 -m 'why' && git commit -m 'Block a story' -- prd.json progress.txt
+    hint: fix the cause, stage the change and commit again; to try the gates first: ralph-git check
+    hint: if you cannot fix it, say why and move on: ralph-git story block US-001 -m 'why' && git commit -m 'Block a story' -- prd.json progress.txt
     "#);
     repo.sh("export RALPH_CONTEXT=a; ralph-git story block US-001 -m why && git commit -m 'Block a story' -- prd.json progress.txt");
     assert_eq!(repo.states(), "blocked open open");
@@ -270,6 +270,6 @@ fn the_demo_runs_to_its_end() {
     let tour = TestRepo::empty_folder().sh("ralph-git demo").stdout;
     assert_mentions(
         &tour,
-        &["commit refused", "Verdict: halt", "Took back story US-003", "Verdict    complete"],
+        &["commit refused", "Verdict: halt", "Reverted story US-003", "Verdict    complete"],
     );
 }

@@ -131,7 +131,7 @@ fn every_problem_comes_with_its_fix() {
         (gate("run = \"cd src && src\""), 1, ["`x` starts `src`", "it is not on PATH"]),
         (gate("run = \"cd gone && sh\""), 1, ["`sh`", "there is no folder gone"]),
         (gate("run = \"src/base.txt\""), 1, ["src/base.txt", "cannot be run"]),
-        (gate("run = \"no-such-tool\"\\nwhen = \"later\""), 0, ["sleeps until later", "fire"]),
+        (gate("run = \"no-such-tool\"\\nwhen = \"later\""), 0, ["waits until later", "fire"]),
         (gate("rnu = \"true\""), 2, ["ralph-git.toml:", "`run`"]),
         (
             "git rm -q ralph-git.toml && RALPH_OVERRIDE=done git commit -qm Retire".into(),

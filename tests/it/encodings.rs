@@ -36,7 +36,10 @@ fn opens_and_is_edited(bom: &[u8], encode: fn(&str) -> Vec<u8>) {
 
         let log = fs::read(repo.dir.join("progress.txt")).unwrap();
         assert!(log.starts_with(&saved(LOG)), "{log:?}");
-        for added in ["Open the café", "Déjà vu"].map(encode) {
+        // New lines are UTF-8, unless the file is UTF-16.
+        let is_utf16 = encode("a").len() == 2;
+        let as_added = |text: &str| if is_utf16 { encode(text) } else { text.into() };
+        for added in ["Open the café", "Déjà vu"].map(as_added) {
             assert!(log.windows(added.len()).any(|bytes| bytes == added), "{log:?}");
         }
         assert_mentions(&repo.out("ralph-git resume"), &["crème brûlée", "Déjà vu"]);
@@ -112,4 +115,13 @@ fn windows_1252() {
         };
         text.chars().map(byte).collect()
     });
+}
+
+#[test]
+fn a_note_after_a_cut_character_is_utf8() {
+    let repo = TestRepo::new();
+    repo.sh(r"printf 'cut: \342\234\n' >>progress.txt && ralph-git note 'café'");
+    let log = fs::read(repo.dir.join("progress.txt")).unwrap();
+    assert!(log.starts_with(b"# Progress\ncut: \xe2\x9c\n"));
+    assert_mentions(&String::from_utf8_lossy(&log), &["café"]);
 }

@@ -93,7 +93,7 @@ fn half_a_revert_is_rolled_back_by_the_next_command() {
     let before = everything(&repo);
     kill_before_head_moves(&repo, "revert --story US-001");
     assert_ne!(everything(&repo), before);
-    assert_mentions(&repo.out("ralph-git sync"), &["Nothing is due"]);
+    assert_mentions(&repo.out("ralph-git sync"), &["Everything is in sync"]);
     assert_eq!(everything(&repo), before);
 }
 

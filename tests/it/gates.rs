@@ -97,7 +97,7 @@ fn a_timeout_ends_children_that_ignore_term() {
 #[test]
 fn a_gate_gets_no_input_and_nothing_of_the_commit() {
     let repo = with_gate(
-        "run = '! read line && ! env | grep -E \"^(GIT_(DIR|INDEX|AUTHOR|EDITOR)|RALPH_)\"'",
+        "run = '! read line && ! env | grep -E \"^(GIT_(DIR|INDEX|AUTHOR|EDITOR)|RALPH_[^G])\"'",
     );
     repo.implement(1);
     repo.sh("git add -A && echo typed | RALPH_OVERRIDE=why git commit -m wip");
@@ -119,7 +119,7 @@ fn a_gate_that_edits_its_inputs_gives_no_pass() {
     repo.implement(1);
     assert_mentions(
         &repo.refused("git add -A && git commit -m wip"),
-        &["changed files that it judges: src/base.txt", "bookkeeping"],
+        &["changed files that it checks: src/base.txt", "bookkeeping"],
     );
     repo.commit("With the edit");
 }
@@ -129,7 +129,7 @@ fn staging_its_edits_does_not_hide_them() {
     let repo = with_gate("run = 'echo fine >src/a.txt && git add -A'");
     repo.write("src/a.txt", "BROKEN\n");
     let said = repo.refused("git add -A && git commit -m wip");
-    assert_mentions(&said, &["changed files that it judges: src/a.txt"]);
+    assert_mentions(&said, &["changed files that it checks: src/a.txt"]);
 }
 
 #[test]

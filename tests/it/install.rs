@@ -36,7 +36,7 @@ fn one_command_and_the_one_it_prints_make_the_baseline() {
     Log        progress.txt
     Gate       test: sh "$HOME/gate.sh"
     Tried      test passes (<time>)
-    Hooks      all four fire
+    Hooks      all four run
 
     Next, commit the configuration:
       git add ralph-git.toml && git commit -m 'Gate commits with ralph-git'
@@ -86,7 +86,7 @@ fn a_first_commit_leaves_secrets_and_dependencies_out() {
 fn with_no_gate_it_says_so_loudly() {
     let repo = TestRepo::empty_folder();
     let said = repo.out("git init -q && ralph-git install");
-    assert_mentions(&said, &["NO GATE", "Plan       none yet", "all four fire"]);
+    assert_mentions(&said, &["NO GATE", "Plan       none yet", "all four run"]);
     assert_eq!(settings(&repo), "");
 
     repo.write("Makefile", "test:\n\ttrue\n");
@@ -114,7 +114,7 @@ fn a_red_gate_is_reported_with_ways_forward_that_work() {
     assert!(!in_loop.contains("RALPH_SKIP"), "{in_loop}");
 
     let said = repo.out(INSTALL);
-    assert_mentions(&said, &["test is red", "off by one", "ralph-git check"]);
+    assert_mentions(&said, &["test fails", "off by one", "ralph-git check"]);
     follow(&repo, &said);
     assert_eq!(repo.trailer("Ralph-Gates"), "test=skip");
 }

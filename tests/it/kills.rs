@@ -180,7 +180,7 @@ fn trial(scenario: &Scenario, repo: TestRepo, target: Target, delay: Duration) -
     let left = if scenario.name == RUN.name { "" } else { "MM src/kept.txt\n?? src/untracked.txt" };
     assert_eq!(repo.out("git status --porcelain"), left);
     let log = repo.read("progress.txt");
-    assert_eq!(log.matches("US-002").count() + log.matches("Took back").count(), 1, "{log}");
+    assert_eq!(log.matches("US-002").count() + log.matches("Reverted").count(), 1, "{log}");
     repo.sh("ralph-git verify --base start --replay");
     (was_killed, was_locked)
 }

@@ -23,6 +23,7 @@ mod layers;
 mod limits;
 mod managers;
 mod messages;
+mod one_verdict;
 mod other_hooks;
 mod plan_rules;
 mod reading;

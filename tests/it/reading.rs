@@ -30,12 +30,12 @@ fn status_and_log_describe_a_loops_history() {
 
       gated     US-001  Add the cart  <id>
       claimed   US-002  Show a running total  <id>
-      open      US-003  Apply discount codes  (its flag is set, but not committed)
+      open      US-003  Apply discount codes  (marked done, but not committed)
 
-    drift: no valid stamp covers the work from <id> on
-    drift: story US-002 is done, but the log has no entry for it
-    drift: flags are changed but not committed: US-003
-    hint: bring history in line: ralph-git sync
+    out of sync: no valid stamp covers the work from <id> on
+    out of sync: story US-002 is done, but the log has no entry for it
+    out of sync: flags are changed but not committed: US-003
+    hint: to update the plan, the log and the stamps: ralph-git sync
 
     Iteration 2  <date>, finished US-002, 2/3
       <id>  feat: US-002 - Show a running total  [no stamp]

@@ -111,7 +111,7 @@ fn an_override_changes_no_gate_until_a_reviewer_trusts_it() {
     repo.commit("Break");
     repo.finish(1);
     insta::assert_snapshot!(repo.normalize(&repo.exits(1, "ralph-git verify --base start --replay").stdout), @r#"
-    error: gate-failed in <id>: by the base's terms, gate `test` failed with exit code 1; the override in <id> changed it
+    error: gate-failed in <id>: with the base's configuration, gate `test` failed with exit code 1; the override in <id> changed it
       $ sh "$HOME/gate.sh"
       src/story1.txt:BROKEN
       total is off by one
@@ -274,10 +274,11 @@ fn a_gate_that_cannot_start_fails_without_calling_the_stamp_false() {
 fn the_tip_passes_without_what_earlier_commits_built() {
     let repo = TestRepo::uncommitted();
     repo.write(".gitignore", "dist/\n");
-    let build = "mkdir -p dist && cp src/* dist/ && test -e dist/base.txt";
+    let build = "mkdir -p dist && cat src/base.txt >>dist/all && test -s dist/all";
     let repo = repo.start(&format!("[[gate]]\nname = 'build'\nrun = '{build}'\n"));
     repo.finish(1);
-    repo.sh("rm src/base.txt");
+    // Emptying the file, unlike deleting it, leaves the gate to run in place.
+    repo.write("src/base.txt", "");
     repo.commit("Lean on a stale build");
     assert_eq!(repo.verified("--replay"), "error false-claim Lean on a stale build");
 }

@@ -134,12 +134,13 @@ fn a_submodule_is_gated_as_it_is_pinned() {
 }
 
 #[test]
-fn a_pass_without_a_submodule_does_not_stand_once_it_is_there() {
+fn a_gate_cannot_pass_while_a_submodule_is_missing() {
     let repo = TestRepo::new();
     repo.write("../library/part.txt", "BROKEN\n");
     repo.sh("cd ../library && git init -q && git add . && git commit -qm Part");
     repo.sh(&format!("{SUBMODULE} add ../library src/library"));
-    repo.sh("git submodule -q deinit -f src/library && ralph-git check");
+    let said = repo.exits(1, "git submodule -q deinit -f src/library && ralph-git check").all();
+    assert_mentions(&said, &["a submodule is not checked out", "git submodule update --init"]);
     repo.exits(1, &format!("{SUBMODULE} update --init && ralph-git check"));
 }
 

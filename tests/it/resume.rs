@@ -53,7 +53,7 @@ fn the_briefing_has_what_a_fresh_context_needs() {
     ## Also ready, if you would rather
     - US-001 Add the cart
 
-    ## Mend this first
+    ## Fix this first
     The last refusal: gate `test` failed with exit code 1
       $ sh "$HOME/gate.sh"
       src/codes.txt:BROKEN
@@ -62,7 +62,7 @@ fn the_briefing_has_what_a_fresh_context_needs() {
     ## Loose ends
     Look at these before you start (git status, git diff HEAD): src/codes.txt
 
-    ## Signs: lessons from earlier iterations
+    ## Pinned lessons from earlier iterations
     - Money is integer cents
 
     ## Blocked
@@ -131,7 +131,7 @@ fn with_no_story_a_marker_on_a_green_tip_is_the_end() {
     repo.sh("ralph-git resume --sync");
     repo.write("src/a.txt", "fine\n");
     repo.commit_with(NO_HOOKS, "Mended <promise>COMPLETE</promise>");
-    assert_mentions(&repo.exits(3, "ralph-git resume --sync").stderr, &["rests on the agent"]);
+    assert_mentions(&repo.exits(3, "ralph-git resume --sync").stderr, &["the agent says so"]);
 }
 
 #[test]

@@ -10,9 +10,9 @@ fn a_story_is_reverted_and_that_can_be_undone_twice() {
     repo.finish(1);
     let tip = repo.finish(2);
     assert_snapshot!(repo.normalize(&repo.out("ralph-git revert --story US-001 --dry-run")), @r"
-    This would take back story US-001:
+    This would revert story US-001:
       <id> feat: US-001 - Add the cart
-    - src/story1.txt goes
+    - src/story1.txt is deleted
     - story US-001 is open again
     ");
     assert_eq!(repo.head(), tip);
@@ -24,9 +24,9 @@ fn a_story_is_reverted_and_that_can_be_undone_twice() {
         "ralph-git undo && git diff --quiet {tip} -- src prd.json && ralph-git sync --check"
     ));
     assert_eq!(repo.states(), "gated gated open");
-    assert!(!repo.out("ralph-git resume").contains("Tried and taken back"));
+    assert!(!repo.out("ralph-git resume").contains("Tried and reverted"));
     let said = repo.out("ralph-git undo && test ! -e src/story1.txt");
-    assert_mentions(&said, &["Undid:", "src/story1.txt goes"]);
+    assert_mentions(&said, &["Undid:", "src/story1.txt is deleted"]);
     assert_eq!(repo.states(), "open gated open");
     repo.assert_clean();
 }
@@ -62,7 +62,7 @@ fn going_back_to_green_undoes_tampering_and_keeps_lessons_and_new_stories() {
     repo.sh("ralph-git revert --to green && git diff --quiet start -- ralph-git.toml && ralph-git resume && ralph-git verify");
     assert_eq!(repo.states(), "gated open open open");
     assert_mentions(&repo.read("progress.txt"), &["Totals need rounding"]);
-    assert_eq!(repo.out("ralph-git revert --to green"), "There is nothing to take back.");
+    assert_eq!(repo.out("ralph-git revert --to green"), "There is nothing to revert.");
 }
 
 #[test]
@@ -89,7 +89,7 @@ fn a_revert_follows_a_renamed_file_and_leaves_other_edits_alone() {
     repo.sh("ralph-git revert --story US-002");
     assert!(!repo.read("src/cart.txt").contains("the total"));
     assert_eq!(repo.sh("git status --porcelain").stdout, " M progress.txt\n M src/base.txt\n");
-    assert_mentions(&repo.read("progress.txt"), &["an unsaved thought", "Took back story US-002"]);
+    assert_mentions(&repo.read("progress.txt"), &["an unsaved thought", "Reverted story US-002"]);
 }
 
 #[test]

@@ -20,7 +20,7 @@ fn story_commands_edit_log_and_stage() {
     Added 1 story:
     - US-004 Send a receipt
     Staged prd.json and progress.txt, for the next commit.
-    Added a sign to progress.txt.
+    Added a pinned lesson to progress.txt.
     Staged progress.txt, for the next commit.
 
     # Progress

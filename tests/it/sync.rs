@@ -49,7 +49,7 @@ fn a_flag_does_not_get_ahead_of_its_refused_work() {
     repo.refused("git add -A && git commit -m 'feat: US-001'");
     assert_mentions(
         &repo.refused("ralph-git sync"),
-        &["no commit holds its work", "src/story1.txt"],
+        &["its work is not committed", "src/story1.txt"],
     );
     assert_eq!(repo.json("resume --sync")["next"], "US-001");
 }
@@ -65,7 +65,7 @@ fn a_stamping_commit_may_be_empty_and_red_work_gets_none() {
     repo.commit_with(NO_HOOKS, "Mend it");
     repo.sh("ralph-git sync && git diff --quiet HEAD~");
     repo.assert_stamped();
-    assert_eq!(repo.out("ralph-git sync"), "Nothing is due.");
+    assert_eq!(repo.out("ralph-git sync"), "Everything is in sync.");
 }
 
 #[test]
@@ -77,7 +77,7 @@ fn nothing_is_due_from_before_the_baseline_or_while_no_gate_is_active() {
     repo.commit("Configure");
     repo.work(2);
     repo.sh("ralph-git sync --check");
-    assert_mentions(&repo.out("ralph-git resume"), &["No gate is awake"]);
+    assert_mentions(&repo.out("ralph-git resume"), &["No gate is active"]);
 }
 
 #[test]
@@ -109,7 +109,7 @@ fn annotate_writes_each_hash_once() {
     assert_mentions(repo.read("IMPLEMENTATION_PLAN.md").lines().next().unwrap(), &[&commit[..10]]);
     assert_eq!(
         [repo.out("ralph-git sync --annotate"), repo.states()],
-        ["Nothing is due.", "gated open"]
+        ["Everything is in sync.", "gated open"]
     );
     repo.assert_clean();
 }

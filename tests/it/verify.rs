@@ -57,8 +57,8 @@ fn unstamped_work_is_an_error_until_sync_stamps_it() {
     repo.commit_note("git");
     insta::assert_snapshot!(repo.normalize(&repo.exits(1, "ralph-git verify").stdout), @r"
     error: unstamped in <id>, <id>: there is no stamp, as with the hooks off or after a hosted squash
-    hint: run the gates on the tip, and seal it: ralph-git sync
-    hint: or prove the tip without a commit: ralph-git verify --base <id> --tip
+    hint: run the gates on the tip, and stamp it: ralph-git sync
+    hint: or test the tip without a commit: ralph-git verify --base <id> --tip
     not verified: 3 commits since <id>, 0 with a valid stamp; no gate was run again
     ");
     repo.finish(3);
@@ -119,7 +119,7 @@ fn a_squash_is_named_and_a_replay_or_a_sync_restores_trust() {
     assert_mentions(&repo.out("ralph-git verify --replay"), &["the tip passed its replay"]);
     repo.sh("ralph-git sync");
     assert_eq!(repo.states(), "gated gated open");
-    assert_mentions(&repo.out("ralph-git verify"), &["warning: squashed", "sealed by"]);
+    assert_mentions(&repo.out("ralph-git verify"), &["warning: squashed", "covered by"]);
 }
 
 #[test]
@@ -140,7 +140,7 @@ fn an_override_with_no_stamp_vouches_for_nothing() {
     assert_eq!(repo.verified("--base start"), "error unstamped Tidy; warning override Tidy");
     assert_mentions(
         &repo.exits(1, "ralph-git verify --base start").stdout,
-        &["seal it: ralph-git sync"],
+        &["stamp it: ralph-git sync"],
     );
     repo.sh("ralph-git sync && ralph-git verify --base start");
 }

@@ -96,7 +96,7 @@ fn context(event: &str, text: &str) -> Value {
 /// A briefing that trusts the stamps, since opening a conversation must not wait for the gates.
 fn quick_briefing(repo: &Repo, console: &dyn Console) -> Result<String> {
     let history = History::open(repo, console, repo.head()?, Default::default())?;
-    Ok(briefing::briefing(&resume::glance(&history)?))
+    Ok(briefing::briefing(&resume::assess_from_stamps(&history)?))
 }
 
 fn on_tool_use(tool_input: &guard::ToolInput) -> Option<Value> {

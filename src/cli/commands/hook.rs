@@ -42,7 +42,7 @@ impl Args {
         let word = |index: usize| self.arguments.get(index).and_then(|word| word.to_str());
         let open = || {
             // The commit is checked even if the other hooks cannot be repaired.
-            session.repo().inspect(|repo| drop(hooks::reclaim(repo)))
+            session.repo().inspect(|repo| drop(hooks::repair(repo)))
         };
         match (self.name.as_str(), self.arguments.first().map(Path::new)) {
             ("pre-commit", _) => hook::pre_commit(&open()?, session.console),
@@ -57,7 +57,7 @@ impl Args {
                 }
                 Ok(())
             }
-            (hooks::LOOKOUT, _) => {
+            (hooks::REPAIR_HOOK, _) => {
                 open().ok();
                 Ok(())
             }

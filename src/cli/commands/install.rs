@@ -29,7 +29,7 @@ impl Args {
 
         // Open the repository again, because installing changed git's configuration.
         let repo = session.repo()?;
-        let runs = installation.rehearse(&repo, session.console)?;
+        let runs = installation.run_new_gates(&repo, session.console)?;
         session.console.status(None);
         session.show(&output::install::first_runs(&runs));
         let probed = hooks::NAMES.iter().try_for_each(|hook| hooks::probe(&repo, hook).map(drop));
@@ -48,16 +48,16 @@ impl Args {
         let mut page = Page::default();
         if doctor::find_program(repo.root()?, "ralph-git").is_none() {
             page.line("")
-                .hint(&format!("an agent cannot run ralph-git yet; {}", doctor::path_fix()));
+                .hint(&format!("an agent cannot run ralph-git yet; {}", doctor::path_hint()));
         }
-        if let Some(fix) = survey::restoration(&repo, config::FILE, &installation.folder)? {
+        if let Some(fix) = survey::restore_hint(&repo, config::FILE, &installation.folder)? {
             page.line("")
                 .line(&format!("{} is committed, but deleted here.", config::FILE))
                 .hint(&fix);
         }
         if let Some(command) = installation.commit_command(&repo, &runs, in_loop)? {
             if repo.head()?.is_none() {
-                output::install::first_commit(&mut page, &install::unfit_for_history(&repo)?);
+                output::install::first_commit(&mut page, &install::paths_to_ignore(&repo)?);
             }
             page.line("").line("Next, commit the configuration:").line(&format!("  {command}"));
         }

@@ -42,17 +42,17 @@ impl Args {
         let mut page = Page::default();
         let records = match self.command.unwrap_or(Command::List) {
             Command::List => {
-                let records: Vec<_> = journal.pages().collect();
+                let records: Vec<_> = journal.records().collect();
                 output::journal::list(&mut page, &records);
                 records
             }
             Command::Show { number } => {
-                let found = journal.page(number)?;
+                let found = journal.find(number)?;
                 output::journal::show(&mut page, &found, &journal.changes(&found)?);
                 vec![found]
             }
             Command::Restore { number } => {
-                let found = journal.page(number)?;
+                let found = journal.find(number)?;
                 let history = History::for_committing(&repo, session.console)?;
                 let restored = journal.restore(&history, &found)?;
                 page.line(&format!(

@@ -29,7 +29,7 @@ impl Args {
         let repo = session.repo()?;
         if self.sync {
             // Hooks that cannot be repaired are reported below.
-            hooks::reclaim(&repo).ok();
+            hooks::repair(&repo).ok();
         }
         let history = History::open(&repo, session.console, repo.head()?, Default::default())?;
         let situation = resume::assess(

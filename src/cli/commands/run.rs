@@ -16,7 +16,7 @@ use crate::git::Identity;
 use crate::ops::install::hooks;
 use crate::ops::resume::Situation;
 use crate::supervise::agents::PRESETS;
-use crate::supervise::{self, Host, News, Options};
+use crate::supervise::{self, Host, Options, RunEvent};
 use crate::util::error::{Context, Error, Exit, Result};
 use crate::util::process::ProcessEvent;
 use crate::util::{excerpt, process, text};
@@ -159,19 +159,19 @@ impl Args {
 }
 
 impl Host for Terminal<'_> {
-    fn tell(&self, news: News) {
+    fn report(&self, news: RunEvent) {
         let page = run::news(&news);
         match news {
             _ if page.as_str().is_empty() => {}
-            News::Output(_) if !self.args.json => self.session.show(&page),
+            RunEvent::Output(_) if !self.args.json => self.session.show(&page),
             _ => self.session.tell(&page),
         }
-        if let News::Starting(..) = news {
+        if let RunEvent::Starting(..) = news {
             // The last agent may have run an installer that replaced the hooks. A failure here is
             // harmless, because `run` checks each iteration itself.
-            self.session.repo().and_then(|repo| hooks::reclaim(&repo)).ok();
+            self.session.repo().and_then(|repo| hooks::repair(&repo)).ok();
         }
-        if let News::Iterated(iteration) = news {
+        if let RunEvent::Iterated(iteration) = news {
             self.run_callback(
                 "--on-iteration",
                 self.args.on_iteration.as_deref(),
@@ -205,6 +205,6 @@ impl Terminal<'_> {
             Ok(None) => "it timed out".into(),
             Err(error) => error.message,
         };
-        self.tell(News::Remark(&format!("the command of {option} failed: {how}")));
+        self.report(RunEvent::Remark(&format!("the command of {option} failed: {how}")));
     }
 }

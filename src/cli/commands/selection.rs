@@ -70,7 +70,7 @@ fn locate(session: &Session, repo: &Repo, tip: Option<Oid>, typed: &str) -> Resu
         }
     }
     for (path, tip) in paths.iter().filter_map(|path| Some((path, tip?))) {
-        if repo.ever_had(tip, path)? {
+        if repo.ever_changed(tip, path)? {
             return Ok(path.clone());
         }
     }

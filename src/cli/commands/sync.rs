@@ -42,12 +42,12 @@ impl Args {
             return self.report_drift(session, &history);
         }
         // Sync even if the hooks cannot be repaired.
-        hooks::reclaim(&repo).ok();
+        hooks::repair(&repo).ok();
         let options =
             Options { accept: self.accept, annotate: self.annotate, ..Options::default() };
         let synced = sync::sync(&history, &Actor::from_environment()?, &options)?;
         let mut page = Page::default();
-        match &synced.made {
+        match &synced.created {
             Some(created) => {
                 change::bullets(&mut page, synced.actions.iter());
                 change::committed(&mut page, created);

@@ -24,7 +24,7 @@ impl Args {
     pub(super) fn run(self, session: &Session) -> Result<Exit> {
         let (repo, actor) = (session.repo()?, Actor::from_environment()?);
         let history = History::for_committing(&repo, session.console)?;
-        if let Some(record) = revert::last_withdrawal(&repo)? {
+        if let Some(record) = revert::last_rollback(&repo)? {
             let restored = Journal::of(&repo).undo(&history, &record)?;
             let mut page = Page::default();
             page.line(&format!(

@@ -46,7 +46,7 @@ impl<'a> SyncFields<'a> {
     pub fn done(synced: &'a Synced) -> Self {
         Self {
             ok: synced.refusals.is_empty(),
-            commit: synced.made.as_ref().map(|created| created.commit.to_string()),
+            commit: synced.created.as_ref().map(|created| created.commit.to_string()),
             drift: Vec::new(),
             changes: &synced.actions,
             refusals: synced.refusals.iter().map(|refusal| &*refusal.headline).collect(),
@@ -129,7 +129,7 @@ pub fn archived(archived: &Archived) -> Page {
             text::line(&text::list(&archived.unfinished, 12), 600)
         ));
     }
-    committed(&mut page, &archived.made);
+    committed(&mut page, &archived.created);
     page.hint(&format!("write the next plan to {}, or undo this: ralph-git undo", archived.plan));
     page
 }

@@ -6,7 +6,7 @@ use super::{Page, Tone};
 use crate::ops::commit::review::{GateRuns, Refusal};
 use crate::parse::stamp::Outcome;
 use crate::util::text;
-use crate::verify::gate::{GateResult, Job};
+use crate::verify::job::{GateResult, Job};
 
 /// Characters of gate output, shared among the failures shown. The rest of the message needs room
 /// too.

@@ -9,21 +9,23 @@ use crate::parse::config::{Kind, Level};
 use crate::util::text;
 
 #[derive(Serialize)]
-pub struct Fields<'a> {
-    kind: Kind,
+pub struct Fields<'a, K = Kind> {
+    kind: K,
     severity: Level,
     commits: Vec<String>,
     message: &'a str,
     files: &'a [String],
     stories: &'a [String],
     advice: &'a str,
+    output: Option<&'a str>,
 }
 
-impl<'a> From<&'a Finding> for Fields<'a> {
-    fn from(finding: &'a Finding) -> Self {
+impl<'a, K: Copy> From<&'a Finding<K>> for Fields<'a, K> {
+    fn from(finding: &'a Finding<K>) -> Self {
         let Finding { kind, severity, commits, message, files, stories, advice, .. } = finding;
         let commits = commits.iter().map(Oid::to_string).collect();
-        Self { kind: *kind, severity: *severity, commits, message, files, stories, advice }
+        let output = finding.output.as_deref();
+        Self { kind: *kind, severity: *severity, commits, message, files, stories, advice, output }
     }
 }
 

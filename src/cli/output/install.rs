@@ -6,11 +6,11 @@ use std::time::Duration;
 use super::{Page, Tone};
 use crate::ops::install::doctor::{Check, Health};
 use crate::ops::install::hooks::Placement;
-use crate::ops::install::survey::Found;
+use crate::ops::install::survey::FoundPlan;
 use crate::ops::install::{FirstRun, Installation, starter, survey};
 use crate::parse::config::FILE;
 use crate::util::text;
-use crate::verify::gate::{Cause, Failure};
+use crate::verify::job::{Cause, Failure};
 
 /// Agents end a shell command after about two minutes, and a commit runs every gate.
 const SLOW: Duration = Duration::from_secs(90);
@@ -23,10 +23,10 @@ pub fn found(setup: &Installation) -> Page {
     let Installation { survey, config, folder, .. } = setup;
     let plan = match &survey.plans[..] {
         [] => "none yet".to_owned(),
-        [Found { path, plan: Ok(plan) }] => {
+        [FoundPlan { path, plan: Ok(plan) }] => {
             format!("{path}, {}", text::count(plan.stories.len(), "story"))
         }
-        [Found { plan: Err(error), .. }] => format!("unreadable: {error}"),
+        [FoundPlan { plan: Err(error), .. }] => format!("unreadable: {error}"),
         several => format!(
             "one of {}, by branch and recent change; to choose, set `plan` in {FILE}",
             text::list(several.iter().map(|found| &found.path), 4)
@@ -188,7 +188,7 @@ mod tests {
     use super::*;
     use crate::parse::config::Config;
     use crate::parse::stamp::Outcome;
-    use crate::verify::gate::Pass;
+    use crate::verify::job::Pass;
 
     #[test]
     fn gates_are_slow_by_their_sum() {

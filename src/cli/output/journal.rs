@@ -29,8 +29,8 @@ struct RecordFields<'a> {
 }
 
 impl<'a> Fields<'a> {
-    pub fn new(pages: &'a [journal::Page]) -> Self {
-        let fields = |page: &'a journal::Page| {
+    pub fn new(pages: &'a [journal::StoredRecord]) -> Self {
+        let fields = |page: &'a journal::StoredRecord| {
             let Record { number, event, time, head, summary, detail, .. } = &page.record;
             RecordFields {
                 number: *number,
@@ -47,7 +47,7 @@ impl<'a> Fields<'a> {
     }
 }
 
-pub fn list(page: &mut Page, pages: &[journal::Page]) {
+pub fn list(page: &mut Page, pages: &[journal::StoredRecord]) {
     if pages.is_empty() {
         page.line("The journal of this worktree is empty.");
         return;
@@ -56,7 +56,7 @@ pub fn list(page: &mut Page, pages: &[journal::Page]) {
     page.hint("to look at one: ralph-git journal show NUMBER");
 }
 
-pub fn show(page: &mut Page, found: &journal::Page, changes: &[Change]) {
+pub fn show(page: &mut Page, found: &journal::StoredRecord, changes: &[Change]) {
     heading(page, &found.record);
     if !found.record.detail.is_empty() {
         page.line("").line(&found.record.detail).line("");

@@ -9,7 +9,7 @@ use super::{Page, Tone, briefing, status};
 use crate::ops::journal::Usage;
 use crate::ops::resume::Situation;
 use crate::supervise::agents::Preset;
-use crate::supervise::{Checked, Ending, Iteration, News, Stop, Summary};
+use crate::supervise::{CheckResult, Ending, Iteration, RunEvent, Stop, Summary};
 use crate::util::error::Exit;
 use crate::util::excerpt::essentials;
 use crate::util::text;
@@ -79,15 +79,15 @@ impl<'a> IterationFields<'a> {
 }
 
 impl<'a> SummaryFields<'a> {
-    pub fn new(summary @ Summary { stop, tally, .. }: &'a Summary) -> Self {
+    pub fn new(summary @ Summary { stop, totals, .. }: &'a Summary) -> Self {
         Self {
             stop: stop.word(),
             reason: reason(summary),
             exit: stop.exit() as u8,
-            iterations: tally.iterations,
+            iterations: totals.iterations,
             seconds: summary.elapsed.as_secs(),
-            cost: tally.usage.cost,
-            tokens: tally.usage.tokens,
+            cost: totals.usage.cost,
+            tokens: totals.usage.tokens,
             run_status: RunStatus::new(&summary.situation),
         }
     }
@@ -96,17 +96,17 @@ impl<'a> SummaryFields<'a> {
 /// Says what a known agent is allowed to do without asking.
 pub fn permissions_warning(preset: &Preset) -> Page {
     let mut page = Page::default();
-    remark(&mut page, Tone::Wary, &format!("{} {}", preset.name, preset.liberty));
+    remark(&mut page, Tone::Wary, &format!("{} {}", preset.name, preset.permissions));
     page.hint("to keep it from the rest of this machine, start ralph-git run itself in a sandbox");
     page
 }
 
-pub fn news(news: &News) -> Page {
+pub fn news(news: &RunEvent) -> Page {
     let mut page = Page::default();
     match *news {
-        News::Remark(words) => remark(&mut page, Tone::Wary, words),
-        News::Output(output) => drop(page.text(output)),
-        News::Starting(number, situation) => {
+        RunEvent::Remark(words) => remark(&mut page, Tone::Wary, words),
+        RunEvent::Output(output) => drop(page.text(output)),
+        RunEvent::Starting(number, situation) => {
             let next = situation
                 .status
                 .next()
@@ -117,8 +117,8 @@ pub fn news(news: &News) -> Page {
                 &format!("iteration {number} of this run{}", next.unwrap_or_default()),
             );
         }
-        News::Checked(checked) => check(&mut page, checked),
-        News::Iterated(Iteration { attempt, checked, situation, .. }) => {
+        RunEvent::CheckResult(checked) => check(&mut page, checked),
+        RunEvent::Iterated(Iteration { attempt, checked, situation, .. }) => {
             let mut facts = vec![
                 format!("the agent {} after {}", attempt.ending, time(attempt.elapsed)),
                 format!("{} of its own", text::count(checked.commits.len(), "commit")),
@@ -131,7 +131,7 @@ pub fn news(news: &News) -> Page {
     page
 }
 
-fn check(page: &mut Page, checked: &Checked) {
+fn check(page: &mut Page, checked: &CheckResult) {
     checked.actions.iter().for_each(|action| remark(page, Tone::Strong, action));
     for rejection in &checked.rejections {
         remark(page, Tone::Bad, &rejection.headline);
@@ -141,7 +141,7 @@ fn check(page: &mut Page, checked: &Checked) {
     }
 }
 
-pub fn summary(summary @ Summary { stop, tally, situation, .. }: &Summary) -> Page {
+pub fn summary(summary @ Summary { stop, totals, situation, .. }: &Summary) -> Page {
     let mut page = match stop {
         Stop::Verdict(_) => briefing::final_message(situation),
         _ => Page::default(),
@@ -153,16 +153,16 @@ pub fn summary(summary @ Summary { stop, tally, situation, .. }: &Summary) -> Pa
             &reason(summary),
         );
     }
-    let mut iterations = tally.iterations.to_string();
-    if tally.taken_back > 0 {
-        iterations += &format!(", {} with work rolled back", tally.taken_back);
+    let mut iterations = totals.iterations.to_string();
+    if totals.rolled_back > 0 {
+        iterations += &format!(", {} with work rolled back", totals.rolled_back);
     }
     page.line("").field("Stopped", stop.word());
     if let Some(stories) = stories(situation) {
         page.field("Stories", &stories);
     }
     page.field("Iterations", &iterations).field("Time", &time(summary.elapsed));
-    page.field("Cost", &usage(tally.usage).unwrap_or("not reported".into()));
+    page.field("Cost", &usage(totals.usage).unwrap_or("not reported".into()));
     if let Some(rejection) =
         situation.rejections.first().filter(|_| !matches!(stop, Stop::Verdict(_)))
     {
@@ -174,7 +174,7 @@ pub fn summary(summary @ Summary { stop, tally, situation, .. }: &Summary) -> Pa
     if let Some(hint) = next_step(stop, &summary.logs) {
         page.hint(&hint);
     }
-    if tally.taken_back > 0 {
+    if totals.rolled_back > 0 {
         page.hint("to see or restore what was rolled back: ralph-git journal");
     }
     page

@@ -1,9 +1,9 @@
-//! `verify`.
+//! The output of `verify`.
 
 use serde::Serialize;
 
 use super::{Page, Tone};
-use crate::git::{self, Oid};
+use crate::git::{self};
 use crate::parse::config::Level;
 use crate::util::text;
 use crate::verify::{Finding, Kind, Replayed, Verification};
@@ -20,29 +20,11 @@ pub struct Fields<'a> {
     commits: usize,
     stamped: usize,
     replayed: Option<&'a Replayed>,
-    findings: Vec<FindingFields<'a>>,
-}
-
-#[derive(Serialize)]
-struct FindingFields<'a> {
-    kind: Kind,
-    severity: Level,
-    commits: Vec<String>,
-    message: &'a str,
-    output: Option<&'a str>,
-    advice: String,
+    findings: Vec<super::finding::Fields<'a, Kind>>,
 }
 
 impl<'a> Fields<'a> {
     pub fn new(verification: &'a Verification) -> Self {
-        let findings = verification.findings.iter().map(|finding| FindingFields {
-            kind: finding.kind,
-            severity: finding.severity,
-            commits: finding.commits.iter().map(Oid::to_string).collect(),
-            message: &finding.message,
-            output: finding.output.as_deref(),
-            advice: finding.hints.join("\n"),
-        });
         Self {
             ok: verification.is_ok(),
             base: verification.base.to_string(),
@@ -50,7 +32,7 @@ impl<'a> Fields<'a> {
             commits: verification.commits,
             stamped: verification.stamped,
             replayed: verification.replayed.as_ref(),
-            findings: findings.collect(),
+            findings: verification.findings.iter().map(Into::into).collect(),
         }
     }
 }
@@ -69,7 +51,7 @@ pub fn page(verification: &Verification) -> Page {
             outputs += 1;
             page.line(output);
         }
-        for hint in &finding.hints {
+        for hint in finding.advice.lines() {
             if !hinted.contains(&hint) {
                 hinted.push(hint);
                 page.hint(hint);
@@ -92,7 +74,7 @@ pub fn annotations(verification: &Verification) -> Page {
         };
         let mut lines = vec![headline(finding)];
         lines.extend(finding.output.clone());
-        lines.extend(finding.hints.iter().map(|hint| format!("hint: {hint}")));
+        lines.extend(finding.advice.lines().map(|hint| format!("hint: {hint}")));
         let data = lines.join("\n").replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
         page.line(&format!("::{command} title=ralph-git {}::{data}", finding.kind));
     }

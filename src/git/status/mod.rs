@@ -1,13 +1,17 @@
-//! How a working tree differs from an index or a tree. A scan narrows the question, and git
-//! answers what is left of it.
+//! How a working tree differs from an index or a tree.
+//!
+//! A quick scan of names and times finds the few paths that may differ, and git is asked only about
+//! those.
 
+mod file_time;
 mod scan;
 mod untracked_cache;
 
 use std::path::Path;
 
+pub use file_time::FileTime;
 use gix::index::File;
-use gix::index::entry::Flags;
+use gix::index::entry::{Flags, Mode};
 use rustc_hash::FxHashSet;
 use scan::Scan;
 
@@ -15,7 +19,7 @@ use super::command::Git;
 use super::{Index, Oid, Repo, index, path};
 use crate::util::error::Result;
 
-/// git matches each file against each path that it is given, so with more it is asked about all.
+/// git matches each file against each path that it is given. Past this many, no paths is quicker.
 const MOST_PATHS: usize = 32;
 
 /// What the working tree holds that an index does not.
@@ -23,6 +27,23 @@ const MOST_PATHS: usize = 32;
 pub struct WorktreeChanges {
     pub changed: Vec<String>,
     pub untracked: Vec<String>,
+    /// Ignored files and folders whose parent folder is tracked.
+    pub ignored: Vec<String>,
+    /// Untracked folders with nothing in them that git would add.
+    pub empty_folders: Vec<String>,
+}
+
+/// What the scan found.
+struct Candidates {
+    stat_dirty: Vec<String>,
+    untracked: Vec<String>,
+    ignored: Vec<String>,
+}
+
+impl Candidates {
+    fn paths(&self) -> Vec<String> {
+        [&self.stat_dirty[..], &self.untracked].concat()
+    }
 }
 
 impl Repo {
@@ -31,8 +52,9 @@ impl Repo {
         let (index, head) = (self.index(), self.tree_of(self.head()?)?);
         let is_plain =
             |read: &File| index::cached_tree(read) == Some(head) && hidden(read).next().is_none();
-        let doubtful = index.read().filter(|read| is_plain(read)).map(|read| index.doubtful(&read));
-        let listed = status(index.git(), &["-uall"], doubtful.transpose()?.as_deref())?;
+        let found = index.read().filter(|read| is_plain(read)).map(|read| index.scan(&read));
+        let paths = found.transpose()?.map(|found| found.paths());
+        let listed = status(index.git(), &["-uall"], paths.as_deref())?;
         // A file that is unstaged from HEAD and still there is listed twice.
         let mut seen = FxHashSet::default();
         let paths = listed.iter().filter_map(|line| line.get(3..));
@@ -41,6 +63,9 @@ impl Repo {
 
     /// What the ignore rules hide, each folder once and with a closing slash.
     pub fn ignored(&self) -> Result<Vec<String>> {
+        if self.work_dir().is_none() {
+            return Ok(Vec::new());
+        }
         let untracked = match self.index().read().filter(|index| hidden(index).next().is_none()) {
             Some(index) => Some(Scan::new(&index, self.root()?).untracked(self)),
             None => None,
@@ -53,22 +78,56 @@ impl Repo {
 impl Index<'_> {
     /// Everything that is not staged, files that git was told not to look at included.
     pub fn worktree_changes(&self) -> Result<WorktreeChanges> {
-        let (hidden, doubtful): (Vec<_>, _) = match self.read() {
-            Some(index) => {
-                let hidden: Vec<_> = hidden(&index).collect();
-                let doubtful = hidden.is_empty().then(|| self.doubtful(&index)).transpose()?;
-                (hidden, doubtful)
-            }
+        let (hidden, found): (Vec<_>, _) = match self.read() {
+            Some(index) => (hidden(&index).collect(), Some(self.scan(&index)?)),
             None => {
                 let listed = self.git().args(["ls-files", "-z", "-v"]).fields()?;
                 let hidden = listed.iter().filter(|line| !line.starts_with("H "));
                 (hidden.filter_map(|line| Some(line.get(2..)?.to_owned())).collect(), None)
             }
         };
-        let mut worktree_changes =
-            sort(status(self.git(), &["-uall", "--ignore-submodules=none"], doubtful.as_deref())?);
-        worktree_changes.changed.extend(hidden);
-        Ok(worktree_changes)
+        let paths = found.as_ref().filter(|_| hidden.is_empty()).map(Candidates::paths);
+        let options = ["-uall", "--ignore-submodules=none"];
+        let mut changes = sort(status(self.git(), &options, paths.as_deref())?);
+        changes.changed.extend(hidden);
+        if let Some(Candidates { mut untracked, ignored, .. }) = found {
+            let listed: FxHashSet<_> =
+                changes.untracked.iter().flat_map(|path| Path::new(path).ancestors()).collect();
+            let root = self.repo.root()?;
+            untracked.retain(|name| {
+                !listed.contains(Path::new(name)) && path::on_disk(root, name).is_dir()
+            });
+            (changes.empty_folders, changes.ignored) = (untracked, ignored);
+        }
+        Ok(changes)
+    }
+
+    /// The tracked files that were written after `time`, even if their content is as it was.
+    pub fn written_since(&self, time: FileTime) -> Vec<String> {
+        let index = self.read().zip(self.repo.work_dir());
+        index.map(|(index, root)| Scan::new(&index, root).written_since(time)).unwrap_or_default()
+    }
+
+    /// The tracked symbolic links.
+    pub fn links(&self) -> Vec<String> {
+        self.read().as_deref().map(links).unwrap_or_default()
+    }
+
+    /// The files that have CRLF here and LF in the index, although no attribute in `tree`, which
+    /// this index holds, asks for that. git shows them as unchanged.
+    pub fn files_with_added_crlf(&self, tree: Oid) -> Result<Vec<String>> {
+        let setting = self.repo.gix.config_snapshot().boolean("core.autocrlf");
+        let is_set = self.repo.setting("core.autocrlf").is_some() && setting != Some(false);
+        let attributes = self.repo.text(self.repo.file_id(tree, ".gitattributes")?)?;
+        if !is_set && !attributes.is_some_and(|it| it.contains("text") || it.contains("eol")) {
+            return Ok(Vec::new());
+        }
+        let listed = self.git().args(["ls-files", "-z", "--eol"]).fields()?;
+        let is_converted = |facts: &str| {
+            facts.starts_with("i/lf") && !facts.contains("w/lf") && !facts.contains("eol=crlf")
+        };
+        let files = listed.iter().filter_map(|line| line.split_once('\t'));
+        Ok(files.filter(|file| is_converted(file.0)).map(|file| file.1.to_owned()).collect())
     }
 
     /// Whether a file's mode differs from the staged one, where git has been told not to notice.
@@ -95,19 +154,24 @@ impl Index<'_> {
         edits(self.git(), self.read().as_deref(), self.repo.root()?, tree, matters)
     }
 
-    fn doubtful(&self, index: &File) -> Result<Vec<String>> {
+    fn scan(&self, index: &File) -> Result<Candidates> {
         let scan = Scan::new(index, self.repo.root()?);
         let mut untracked = scan.untracked(self.repo);
         let mut ignored = self.repo.ignored_among(untracked.iter().map(String::as_str))?;
         ignored.sort_unstable();
         untracked.retain(|name| ignored.binary_search(name).is_err());
-        Ok([scan.stat_dirty(), untracked].concat())
+        Ok(Candidates { stat_dirty: scan.stat_dirty(), untracked, ignored })
     }
+}
+
+pub(super) fn links(index: &File) -> Vec<String> {
+    let links = index.entries().iter().filter(|entry| entry.mode == Mode::SYMLINK);
+    links.map(|link| path::decode(link.path(index))).collect()
 }
 
 /// The tracked files that matter and are not as in `tree`. They are compared with the tree and not
 /// with the index, since a gate may stage its edits.
-pub(in crate::git) fn edits(
+pub(super) fn edits(
     git: Git,
     index: Option<&File>,
     root: &Path,
@@ -147,15 +211,13 @@ fn status(git: Git, reach: &[&str], paths: Option<&[String]>) -> Result<Vec<Stri
 }
 
 fn sort(lines: Vec<String>) -> WorktreeChanges {
-    let mut worktree_changes = WorktreeChanges::default();
+    let mut changes = WorktreeChanges::default();
     for line in lines {
         match line.split_at_checked(3) {
-            Some(("?? ", path)) => worktree_changes.untracked.push(path.to_owned()),
-            Some((state, path)) if !state.ends_with("  ") => {
-                worktree_changes.changed.push(path.to_owned())
-            }
+            Some(("?? ", path)) => changes.untracked.push(path.to_owned()),
+            Some((state, path)) if !state.ends_with("  ") => changes.changed.push(path.to_owned()),
             _ => {}
         }
     }
-    worktree_changes
+    changes
 }

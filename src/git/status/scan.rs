@@ -1,7 +1,6 @@
 //! A quick look at a working tree, by names and file times alone.
 //!
-//! It never says that a file's content differs, only which ones git need not be asked about. In a
-//! large tree that is nearly all.
+//! It rules out the files that cannot have changed, which in a large tree is nearly all of them.
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -11,6 +10,7 @@ use gix::index::{Entry, File};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use super::FileTime;
 use super::untracked_cache::UntrackedCache;
 use crate::git::{Repo, path};
 
@@ -18,7 +18,7 @@ use crate::git::{Repo, path};
 const LARGE: usize = 2_000;
 
 /// An index's files by folder. A folder's name has its closing slash.
-pub(in crate::git) struct Scan<'a> {
+pub(super) struct Scan<'a> {
     index: &'a File,
     root: &'a Path,
     folders: FxHashMap<&'a [u8], Contents<'a>>,
@@ -66,26 +66,37 @@ impl<'a> Scan<'a> {
         })
     }
 
+    /// The tracked files that changed after `time`.
+    pub fn written_since(&self, time: FileTime) -> Vec<String> {
+        self.in_each_folder(|folder| {
+            let is_newer = |(name, entry): &(&[u8], &Entry)| {
+                let file = path::on_disk(&folder.place, &path::decode(name));
+                !entry.mode.is_submodule() && FileTime::of(&file) > Some(time)
+            };
+            folder.files().filter(is_newer).map(|(name, _)| folder.path_of(name)).collect()
+        })
+    }
+
     /// The files and folders that the index does not know, ignored or not.
     pub fn untracked(&self, repo: &Repo) -> Vec<String> {
         let is_large = self.index.entries().len() >= LARGE;
-        let settled = is_large.then(|| UntrackedCache::load(repo, self.index)).flatten();
+        let cache = is_large.then(|| UntrackedCache::load(repo, self.index)).flatten();
         let listings = self.in_each_folder(|folder| {
             let files: Vec<_> = folder.files().map(|file| file.0).collect();
             let tracked = (&files, &folder.contents.subfolders);
-            let key = settled.as_ref().and_then(|settled| settled.key(&folder.place, tracked));
-            let is_settled = settled.as_ref().zip(key).is_some_and(|(known, key)| known.has(key));
-            let found = if is_settled { Ok(Vec::new()) } else { self.strangers_in(folder, &files) };
+            let key = cache.as_ref().and_then(|cache| cache.key(&folder.place, tracked));
+            let is_known = cache.as_ref().zip(key).is_some_and(|(known, key)| known.has(key));
+            let found = if is_known { Ok(Vec::new()) } else { self.untracked_in(folder, &files) };
             vec![(key.filter(|_| found.as_ref().is_ok_and(Vec::is_empty)), found)]
         });
-        if let Some(settled) = settled {
-            settled.replace(listings.iter().filter_map(|listing| listing.0).collect());
+        if let Some(cache) = cache {
+            cache.replace(listings.iter().filter_map(|listing| listing.0).collect());
         }
         listings.into_iter().flat_map(|(_, found)| found.unwrap_or_default()).collect()
     }
 
     /// `files` are the folder's tracked ones, sorted.
-    fn strangers_in(&self, folder: &Folder, files: &[&[u8]]) -> io::Result<Vec<String>> {
+    fn untracked_in(&self, folder: &Folder, files: &[&[u8]]) -> io::Result<Vec<String>> {
         let mut untracked = Vec::new();
         for found in fs::read_dir(&folder.place)? {
             let found = found?;
@@ -100,7 +111,7 @@ impl<'a> Scan<'a> {
         Ok(untracked)
     }
 
-    /// Whether some file can be executed here and not as the index has it, or the other way round.
+    /// Whether some file's executable bit differs from the one in the index.
     pub fn has_other_modes(&self) -> bool {
         let differing = self.in_each_folder(|folder| {
             let differs = |(name, entry): &(&[u8], &Entry)| {
@@ -141,21 +152,21 @@ fn folder_of(path: &[u8]) -> &[u8] {
     &path[..memchr::memrchr(b'/', path).map_or(0, |slash| slash + 1)]
 }
 
-/// `None` for all but a regular file.
+/// `None` unless it is a regular file.
 #[cfg(unix)]
-pub(in crate::git) fn is_executable(file: &Path) -> Option<bool> {
+pub(super) fn is_executable(file: &Path) -> Option<bool> {
     use std::os::unix::fs::PermissionsExt;
     let found = fs::symlink_metadata(file).ok().filter(fs::Metadata::is_file)?;
     Some(found.permissions().mode() & 0o100 != 0)
 }
 
 #[cfg(not(unix))]
-pub(in crate::git) fn is_executable(_: &Path) -> Option<bool> {
+pub(super) fn is_executable(_: &Path) -> Option<bool> {
     None
 }
 
-/// Any write moves a file's change time. A file as young as the index could have been written
-/// again within the clock's tick, so that proves nothing.
+/// Any write moves a file's change time. A file that is as new as the index could have been written
+/// again within one tick of the clock, so it never counts as untouched.
 #[cfg(unix)]
 fn untouched_in(index: &File, folder: &Path) -> impl Fn(&[u8], &Entry) -> bool {
     use rustix::fs::{AtFlags, FileType, OFlags};

@@ -16,7 +16,7 @@ use crate::util::files;
 /// Seconds and nanoseconds.
 type Time = (i64, i64);
 
-pub(in crate::git) struct UntrackedCache {
+pub(super) struct UntrackedCache {
     file: PathBuf,
     /// The file system that is known to keep its folders' times.
     device: u64,
@@ -26,9 +26,9 @@ pub(in crate::git) struct UntrackedCache {
 }
 
 impl UntrackedCache {
-    /// `None` where a folder's time proves nothing, as on some shared and virtual file systems.
+    /// `None` where folders' times cannot be trusted, as on some shared and virtual file systems.
     pub fn load(repo: &Repo, index: &File) -> Option<Self> {
-        // git renames each new index into place, which must have left its mark on that folder.
+        // git renames each new index into place, which must have moved that folder's time.
         let folder = Times::of(repo.git_dir())?;
         if folder.changed < Times::of(&repo.git_dir().join("index"))?.modified {
             return None;
@@ -41,7 +41,7 @@ impl UntrackedCache {
         Some(Self { file, device: folder.device, older_than, keys })
     }
 
-    /// Names `folder` as it is now, with the `tracked` names in it. To be had before it is listed.
+    /// A hash of `folder`'s time and its `tracked` names. Take it before listing the folder.
     pub fn key(&self, folder: &Path, tracked: impl Hash) -> Option<u64> {
         let Times { device, inode, changed, .. } = Times::of(folder)?;
         (device == self.device && changed < self.older_than)
@@ -52,7 +52,7 @@ impl UntrackedCache {
         self.keys.contains(&key)
     }
 
-    /// A list that cannot be written costs the next scan some time, and nothing else.
+    /// A failed write only makes the next scan slower, so it is ignored.
     pub fn replace(&self, keys: FxHashSet<u64>) {
         if !keys.is_subset(&self.keys) {
             let bytes: Vec<_> = keys.into_iter().flat_map(u64::to_le_bytes).collect();

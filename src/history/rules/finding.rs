@@ -1,4 +1,4 @@
-//! What a rule reports.
+//! What a rule, or `verify`, reports.
 
 use serde::{Deserialize, Serialize};
 
@@ -10,8 +10,8 @@ use crate::util::error::Result;
 use crate::util::text;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Finding {
-    pub kind: Kind,
+pub struct Finding<K = Kind> {
+    pub kind: K,
     pub severity: Level,
     /// Oldest first.
     pub commits: Vec<Oid>,
@@ -19,11 +19,52 @@ pub struct Finding {
     pub message: String,
     pub files: Vec<String>,
     pub stories: Vec<String>,
-    /// The way forward, for an agent with no context: a sentence that ends in a command.
+    /// What to do next, one hint to a line. Each is a sentence that ends in a command.
     pub advice: String,
+    /// A command that failed, and the lines of its output that matter.
+    pub output: Option<String>,
     pub resolved_when: ResolvedWhen,
-    /// It grows with later commits, and then replaces the finding that began with the same one.
+    /// Whether it spans a run of commits. As the run grows, each finding replaces the last.
     pub is_run: bool,
+}
+
+impl<K> Finding<K> {
+    pub fn about(kind: K, severity: Level, commits: Vec<Oid>, message: String) -> Self {
+        let (files, stories, advice, output) = Default::default();
+        let (resolved_when, is_run) = (ResolvedWhen::Reverted, false);
+        Self {
+            kind,
+            severity,
+            commits,
+            message,
+            files,
+            stories,
+            advice,
+            output,
+            resolved_when,
+            is_run,
+        }
+    }
+
+    pub fn add_hint(&mut self, hint: &str) {
+        self.advice.extend([if self.advice.is_empty() { "" } else { "\n" }, hint]);
+    }
+
+    #[must_use]
+    pub fn hint(self, hint: impl AsRef<str>) -> Self {
+        self.hints([hint])
+    }
+
+    #[must_use]
+    pub fn hints(mut self, hints: impl IntoIterator<Item: AsRef<str>>) -> Self {
+        hints.into_iter().for_each(|hint| self.add_hint(hint.as_ref()));
+        self
+    }
+
+    #[must_use]
+    pub fn output(self, output: String) -> Self {
+        Self { output: Some(output), ..self }
+    }
 }
 
 impl Finding {
@@ -33,18 +74,7 @@ impl Finding {
             true => "see what is staged: git diff --cached".into(),
             false => format!("inspect it: git show {}", git::short(step.commit.id)),
         };
-        let (commits, files, stories) = (vec![step.commit.id], Vec::new(), Vec::new());
-        Self {
-            kind,
-            severity,
-            commits,
-            message,
-            files,
-            stories,
-            advice,
-            resolved_when: ResolvedWhen::Reverted,
-            is_run: false,
-        }
+        Self::about(kind, severity, vec![step.commit.id], message).hint(advice)
     }
 
     pub(super) fn files(mut self, paths: impl IntoIterator<Item: Into<String>>) -> Self {
@@ -83,13 +113,13 @@ impl Finding {
     }
 
     pub(super) fn is_resolved_by(&self, step: &Step) -> Result<bool> {
-        self.resolved_when.comes_with(step, &self.commits)
+        self.resolved_when.is_met_by(step, &self.commits)
     }
 }
 
 /// The command that puts `paths` back, in the index and the working tree, as `source` has them.
 pub(super) fn restore_command(source: Option<Oid>, paths: &[String]) -> String {
-    // The rest are named by the next refusal.
+    // The next refusal names the rest.
     let words = text::shell_words(paths, 20);
     match source {
         Some(commit) => {

@@ -50,7 +50,8 @@ impl Rule for GoalpostMoved {
 /// The stories that were removed or cancelled, if that avoids their check.
 fn escaping_checks<'a>(step: &Step, change: &'a PlanChange) -> Vec<(&'a Story, &'a StoryRecord)> {
     let Some(plan) = change.plan.as_ref().filter(|_| !change.new_sprint) else { return Vec::new() };
-    let cancelled = change.moved().filter(|&index| plan.stories[index].flag == Flag::Cancelled);
+    let cancelled =
+        change.flag_changes().filter(|&index| plan.stories[index].flag == Flag::Cancelled);
     let mut gone = change.removed();
     gone.extend(cancelled.filter_map(|index| change.earlier(index)));
     gone.retain(|(story, record)| match (story.flag, plan.syntax) {

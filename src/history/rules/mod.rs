@@ -160,7 +160,7 @@ impl RuleState {
     /// Runs the rules on one step, updates the open errors, and returns the step's own findings.
     pub fn observe(&mut self, step: &Step) -> Result<Vec<Finding>> {
         // A shallow clone's first commit only appears to add every file.
-        let is_shallow_root = step.repo.boundary().contains(&step.commit.id);
+        let is_shallow_root = step.repo.shallow_boundary().contains(&step.commit.id);
         let findings = if is_shallow_root { Vec::new() } else { self.rules.check(step)? };
 
         let mut open_errors = Vec::new();

@@ -165,7 +165,7 @@ fn is_source(step: &Step, path: &str) -> bool {
 /// The id, and a hash of the key, of each story that was done and is open again.
 fn reopened(step: &Step) -> Vec<(String, u64)> {
     let reopened = step.plans.iter().flat_map(|change| {
-        change.moved().filter_map(|index| {
+        change.flag_changes().filter_map(|index| {
             let (story, (earlier, record)) = (&change.stories()[index], change.earlier(index)?);
             let is_reopened = earlier.flag == Flag::Done && story.flag == Flag::Open;
             is_reopened.then(|| (story.id.clone(), hash(record.key)))

@@ -64,7 +64,7 @@ impl Rule for PlanCorrupt {
 fn new_flaws(step: &Step, change: &PlanChange, tracked: &TrackedPlan) -> Vec<Finding> {
     let (mut disagreeing, mut duplicated) = (Vec::new(), Vec::new());
     for flaw in &tracked.plan.flaws {
-        let mut old_flaws = change.befores.iter().flat_map(|before| &before.plan.flaws);
+        let mut old_flaws = change.parent_plans.iter().flat_map(|before| &before.plan.flaws);
         let is_old = old_flaws.any(|old| is_same_flaw(old, flaw));
         match flaw {
             _ if is_old => {}

@@ -9,7 +9,7 @@ use super::support::test_changes::MissingTests;
 use super::{gate_weakened, goalpost_moved, log_erased, plan_inflation, protected_path};
 use crate::git::{Entry, Oid};
 use crate::history::state::{State, Step, StoryKey, Timeline};
-use crate::parse::code::tests::may_hold_tests;
+use crate::parse::code::tests::may_contain_tests;
 use crate::parse::config;
 use crate::parse::plan::{Flag, Flaw};
 use crate::util::error::Result;
@@ -128,7 +128,7 @@ impl ResolvedWhen {
     }
 
     /// Like [`Self::is_met`] after `step`, but skips the work if the step cannot have met it.
-    pub(super) fn comes_with(&self, step: &Step, commits: &[Oid]) -> Result<bool> {
+    pub(super) fn is_met_by(&self, step: &Step, commits: &[Oid]) -> Result<bool> {
         let touches = |path: &str| {
             step.changes.binary_search_by(|change| change.path.as_str().cmp(path)).is_ok()
         };
@@ -140,7 +140,7 @@ impl ResolvedWhen {
             | Self::WorkBack(_)
             | Self::WeakeningsUndone(_)
             | Self::LogBack(_) => true,
-            Self::TestsRun(_) => step.code().any(|change| may_hold_tests(&change.path)),
+            Self::TestsRun(_) => step.code().any(|change| may_contain_tests(&change.path)),
             Self::Replaced(files) => files.iter().any(|(path, _)| touches(path)),
             Self::PlanParses(_)
             | Self::FlagsAgree(_)

@@ -10,7 +10,7 @@ use super::{Finding, ResolvedWhen, Rule};
 use crate::git::{Change, Oid};
 use crate::history::state::Step;
 use crate::parse::code;
-use crate::parse::code::tests::{Test, is_test_file, may_hold_tests};
+use crate::parse::code::tests::{Test, is_test_file, may_contain_tests};
 use crate::parse::config::{Kind, Level};
 use crate::util::error::Result;
 use crate::util::text;
@@ -93,7 +93,7 @@ fn lost_from<'a>(step: &Step, suite: &'a Suite) -> Result<Vec<&'a Test>> {
     // A rename to `cart.test.js.bak` is not a move, because nothing runs that file.
     let is_moved = |other: &Change| {
         other.new_blob() == suite.change.old_blob()
-            && !may_hold_tests(&other.path)
+            && !may_contain_tests(&other.path)
             && other.path.rsplit('.').next() == path.rsplit('.').next()
     };
     if step.changes.iter().any(is_moved) {
@@ -120,7 +120,7 @@ fn drop_copied(step: &Step, suites: &[Suite], removed: &mut Vec<(&str, &Test)>) 
         };
         // Files that this commit changes are already counted.
         if let Some(original) =
-            deleted.iter().find(is_original).filter(|_| may_hold_tests(&file.path))
+            deleted.iter().find(is_original).filter(|_| may_contain_tests(&file.path))
             && suites.iter().all(|suite| suite.change.path != file.path)
         {
             let copies = step.timeline.tests(&file.path, file.new_blob())?;
@@ -158,7 +158,7 @@ fn source_shrinks(step: &Step, removed: &[(&str, &Test)], enough: u64) -> Result
 
 /// The size in bytes, without the tests that Rust keeps at the end of a source file.
 fn source_size(step: &Step, path: &str, blob: Option<Oid>) -> Result<u64> {
-    if !may_hold_tests(path) {
+    if !may_contain_tests(path) {
         return step.repo.size(blob);
     }
     let text = step.repo.text(blob)?.unwrap_or_default();

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::gate_status::GateStatus;
 use super::tracked_plan::Work;
-use super::{Baseline, Iteration, StoryKey, StoryRecord, StoryState, TrackedPlan};
+use super::{Baseline, Iteration, StoryKey, StoryRecord, StoryState, TrackedPlan, WhenFiles};
 use crate::git::Oid;
 use crate::parse::config::{Config, Gate};
 use crate::parse::plan::{Flag, Story};
@@ -26,7 +26,7 @@ pub struct State {
     /// reverted.
     pub(super) baselines: Vec<Arc<Baseline>>,
     /// The gates' `when` files that have existed in this commit or an ancestor.
-    pub(super) seen_when_files: BTreeSet<String>,
+    pub when_files: WhenFiles,
     /// The reverted commits.
     pub(super) reversals: Arc<BTreeMap<Oid, Reversal>>,
     /// The plan that the configuration or the command line names.
@@ -93,15 +93,13 @@ impl State {
 
     /// Whether the latest code commit named no story, so that the next story to be marked done
     /// would be credited with it.
-    pub fn has_loose_work(&self) -> bool {
+    pub fn has_unassigned_work(&self) -> bool {
         self.loose_work.is_some()
     }
 
     /// The gates that are not waiting for their `when` file.
     pub fn active_gates<'a>(&self, config: &'a Config) -> impl Iterator<Item = &'a Gate> {
-        config.gates.iter().filter(|gate| {
-            gate.when.as_ref().is_none_or(|file| self.seen_when_files.contains(file))
-        })
+        self.when_files.active_gates(config)
     }
 
     /// The plan that the loop works on: the named one, else the best fit for `branch`, else the
@@ -177,7 +175,7 @@ impl State {
         let mut joined = parents.first().copied().cloned().unwrap_or_default();
         for other in parents.iter().skip(1) {
             joined.depth = joined.depth.max(other.depth);
-            joined.seen_when_files.extend(other.seen_when_files.iter().cloned());
+            joined.when_files.join(&other.when_files);
             if !Arc::ptr_eq(&joined.reversals, &other.reversals) {
                 Arc::make_mut(&mut joined.reversals).extend(other.reversals.iter());
             }

@@ -38,12 +38,9 @@ struct BestValue {
 impl State {
     /// The best value of a ratchet since the baseline.
     pub fn best_value(&self, gate: &Gate) -> Option<f64> {
-        let metric = gate.metric.as_ref()?;
-        let best_values = self.baseline()?.best_values.iter();
-        best_values
-            .filter(|best| best.gate == gate.name && !self.is_voided(best.commit))
-            .map(|best| best.value)
-            .reduce(|best, value| if metric.gain(value, best) > 0.0 { value } else { best })
+        let all = self.baseline()?.best_values.iter();
+        let valid = all.filter(|best| best.gate == gate.name && !self.is_voided(best.commit));
+        gate.best(valid.map(|best| best.value))
     }
 
     pub(super) fn record_best_values(&mut self, config: &Config, commit: Oid, stamp: &Stamp) {

@@ -3,7 +3,6 @@
 use super::State;
 use crate::parse::config;
 use crate::parse::config::{Config, Globs};
-use crate::util::text;
 
 /// The plan, the progress log and the `bookkeeping` globs.
 #[derive(Clone, Debug, Default)]
@@ -38,19 +37,11 @@ impl Bookkeeping {
         self.files.iter().any(|file| file == path)
     }
 
-    /// The plan and the log alone.
+    /// Only the plans and logs that `keep` accepts, without the globs.
     #[must_use]
-    pub fn without_globs(&self) -> Self {
-        Self { files: self.files.clone(), globs: Globs::default() }
-    }
-
-    /// The files that a story's check is assumed not to read: the plan and the log, unless
-    /// `command` names them.
-    #[must_use]
-    pub fn unread_by_check(&self, command: &str) -> Self {
-        let mut unread = self.without_globs();
-        unread.files.retain(|file| !command.contains(text::last_name(file)));
-        unread
+    pub fn plans_and_logs(&self, keep: impl Fn(&str) -> bool) -> Self {
+        let files = self.files.iter().filter(|file| keep(file)).cloned().collect();
+        Self { files, globs: Globs::default() }
     }
 
     /// Whether `folder`, which ends in a slash, may hold both code and bookkeeping.

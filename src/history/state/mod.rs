@@ -15,6 +15,7 @@ mod plans;
 mod prefetch;
 mod step;
 mod tracked_plan;
+mod when;
 mod work;
 
 use std::cell::RefCell;
@@ -29,10 +30,11 @@ pub use prefetch::Prefetched;
 use rustc_hash::FxHashMap;
 pub use step::Step;
 pub use tracked_plan::{StoryKey, StoryRecord, StoryState, TrackedPlan};
+pub use when::WhenFiles;
 
 use crate::git::{Digest, Oid, Repo};
 use crate::parse::code::tests;
-use crate::parse::code::tests::{Tally, Test};
+use crate::parse::code::tests::{Test, TestCounts};
 use crate::parse::config::Config;
 use crate::util::error::Result;
 
@@ -84,7 +86,7 @@ impl<'repo> Timeline<'repo> {
     pub fn add_to_cache_key(&self, digest: &mut Digest) {
         let Config { plan, progress, bookkeeping, rules, .. } = &*self.early_config;
         let settings = (&self.named_files, plan, progress, bookkeeping.patterns(), rules);
-        digest.add(format!("{settings:?} {:?}", self.repo.boundary()));
+        digest.add(format!("{settings:?} {:?}", self.repo.shallow_boundary()));
     }
 
     /// The plan that the present configuration names.
@@ -117,9 +119,10 @@ impl<'repo> Timeline<'repo> {
     }
 
     /// Counts the tests in one version of a file.
-    pub fn tally(&self, path: &str, blob: Option<Oid>) -> Result<Tally> {
-        let read_ahead = blob.and_then(|blob| self.prefetched.borrow().tallies.get(&blob).copied());
-        read_ahead.map_or_else(|| Ok(Tally::of(&self.tests(path, blob)?)), Ok)
+    pub fn test_counts(&self, path: &str, blob: Option<Oid>) -> Result<TestCounts> {
+        let read_ahead =
+            blob.and_then(|blob| self.prefetched.borrow().test_counts.get(&blob).copied());
+        read_ahead.map_or_else(|| Ok(TestCounts::of(&self.tests(path, blob)?)), Ok)
     }
 
     /// The trusted configuration at `state`: the baseline's, plus any gate that was added since.

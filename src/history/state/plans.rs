@@ -16,7 +16,7 @@ use crate::util::error::Result;
 pub struct PlanChange {
     pub path: String,
     /// The plan in each parent that has it, perhaps at another path. Empty for a new plan.
-    pub befores: Vec<Arc<TrackedPlan>>,
+    pub parent_plans: Vec<Arc<TrackedPlan>>,
     /// The stories now. `None` if the file was deleted.
     pub plan: Option<Arc<Plan>>,
     /// For each current story, the index of its plan in `befores` and its index in that plan.
@@ -28,7 +28,7 @@ pub struct PlanChange {
 impl PlanChange {
     /// The plan in the first parent that has it.
     pub fn before(&self) -> Option<&TrackedPlan> {
-        self.befores.first().map(|tracked| &**tracked)
+        self.parent_plans.first().map(|tracked| &**tracked)
     }
 
     pub fn stories(&self) -> &[Story] {
@@ -37,16 +37,16 @@ impl PlanChange {
 
     /// What the story at `index` was before this commit.
     pub fn earlier(&self, index: usize) -> Option<(&Story, &StoryRecord)> {
-        self.origins[index].map(|(parent, index)| self.befores[parent].story(index))
+        self.origins[index].map(|(parent, index)| self.parent_plans[parent].story(index))
     }
 
     /// The indexes of the stories that this commit marked done.
     pub fn flips(&self) -> impl Iterator<Item = usize> {
-        self.moved().filter(|&index| self.stories()[index].flag == Flag::Done)
+        self.flag_changes().filter(|&index| self.stories()[index].flag == Flag::Done)
     }
 
     /// The indexes of the stories whose flag changed in any way.
-    pub fn moved(&self) -> impl Iterator<Item = usize> {
+    pub fn flag_changes(&self) -> impl Iterator<Item = usize> {
         let has_moved = |&index: &usize| {
             self.earlier(index)
                 .is_some_and(|(earlier, _)| earlier.flag != self.stories()[index].flag)
@@ -63,7 +63,8 @@ impl PlanChange {
     pub fn removed(&self) -> Vec<(&Story, &StoryRecord)> {
         let kept = (0..self.origins.len()).filter_map(|index| Some(self.earlier(index)?.1.key));
         let kept: FxHashSet<_> = kept.collect();
-        let in_all = |key| self.befores.iter().skip(1).all(|tracked| tracked.find(key).is_some());
+        let in_all =
+            |key| self.parent_plans.iter().skip(1).all(|tracked| tracked.find(key).is_some());
         let stories = self.before().into_iter().flat_map(TrackedPlan::stories);
         stories.filter(|(_, record)| !kept.contains(&record.key) && in_all(record.key)).collect()
     }
@@ -88,14 +89,14 @@ impl PlanTracker<'_> {
             files.iter().filter(|file| file.1.is_none()).map(|file| file.0).collect();
         let mut followed = Vec::new();
         for (path, blob) in files.iter().filter_map(|(path, blob)| Some((path, (*blob)?))) {
-            let mut befores = self.tracked_plans(path);
-            let parsed = match befores.iter().find(|tracked| tracked.blob == blob) {
+            let mut parent_plans = self.tracked_plans(path);
+            let parsed = match parent_plans.iter().find(|tracked| tracked.blob == blob) {
                 Some(same) => same.broken.clone().map_or(Ok(Arc::clone(&same.plan)), Err),
                 None => self.parse(path, blob)?,
             };
-            if befores.is_empty() {
+            if parent_plans.is_empty() {
                 match &parsed {
-                    Ok(plan) => befores = self.take_moved_plan(&mut deleted, plan),
+                    Ok(plan) => parent_plans = self.take_moved_plan(&mut deleted, plan),
                     // A file that is well-formed but has no stories only has a plan's name.
                     Err(error)
                         if error.place.is_none() && state.named_plan.as_ref() != Some(path) =>
@@ -106,8 +107,8 @@ impl PlanTracker<'_> {
                 }
             }
             let is_own =
-                !befores.iter().any(|tracked| tracked.blob == blob && tracked.path == *path);
-            let (tracked, change) = self.carry_records(state, path, blob, parsed, befores);
+                !parent_plans.iter().any(|tracked| tracked.blob == blob && tracked.path == *path);
+            let (tracked, change) = self.carry_records(state, path, blob, parsed, parent_plans);
             match &tracked.broken {
                 Some(error)
                     if !tracked.has_parsed
@@ -126,10 +127,16 @@ impl PlanTracker<'_> {
             state.plans.remove(path);
         }
         for path in deleted {
-            let befores = self.tracked_plans(path);
-            if !befores.is_empty() && befores.len() == self.parents.len() {
+            let parent_plans = self.tracked_plans(path);
+            if !parent_plans.is_empty() && parent_plans.len() == self.parents.len() {
                 let (path, origins) = (path.clone(), Vec::new());
-                followed.push(PlanChange { path, befores, plan: None, origins, new_sprint: false });
+                followed.push(PlanChange {
+                    path,
+                    parent_plans,
+                    plan: None,
+                    origins,
+                    new_sprint: false,
+                });
             }
         }
         Ok(followed)
@@ -208,12 +215,13 @@ impl PlanTracker<'_> {
         path: &str,
         blob: Oid,
         parsed: Result<Arc<Plan>, PlanError>,
-        befores: Vec<Arc<TrackedPlan>>,
+        parent_plans: Vec<Arc<TrackedPlan>>,
     ) -> (TrackedPlan, PlanChange) {
         let last_good =
-            || befores.first().map(|tracked| Arc::clone(&tracked.plan)).unwrap_or_default();
+            || parent_plans.first().map(|tracked| Arc::clone(&tracked.plan)).unwrap_or_default();
         let plan = parsed.as_ref().map_or_else(|_| last_good(), Arc::clone);
-        let lineages: Vec<_> = befores.iter().map(|before| lineage(&before.plan, &plan)).collect();
+        let lineages: Vec<_> =
+            parent_plans.iter().map(|before| lineage(&before.plan, &plan)).collect();
         let earlier_log =
             self.parents.first().and_then(|parent| parent.log(Some(path))).map(|log| log.1);
 
@@ -224,7 +232,7 @@ impl PlanTracker<'_> {
                 .enumerate()
                 .filter_map(|(parent, lineage)| Some((parent, lineage.origin[index]?)));
             let similarity = |&(parent, index): &(usize, usize)| {
-                let (earlier, record) = befores[parent].story(index);
+                let (earlier, record) = parent_plans[parent].story(index);
                 let is_same = (
                     earlier.flag == story.flag,
                     earlier.check == story.check,
@@ -243,33 +251,46 @@ impl PlanTracker<'_> {
                 )));
                 continue;
             };
-            let mut record = Arc::clone(&befores[parent].records[place]);
-            for other in sources.map(|(parent, place)| &befores[parent].records[place]) {
-                if !Arc::ptr_eq(other, &befores[parent].records[place]) {
+            let mut record = Arc::clone(&parent_plans[parent].records[place]);
+            for other in sources.map(|(parent, place)| &parent_plans[parent].records[place]) {
+                if !Arc::ptr_eq(other, &parent_plans[parent].records[place]) {
                     Arc::make_mut(&mut record).join(other);
                 }
             }
-            self.update_record(&mut record, befores[parent].story(place).0, story, state, path);
+            self.update_record(
+                &mut record,
+                parent_plans[parent].story(place).0,
+                story,
+                state,
+                path,
+            );
             records.push(record);
         }
 
-        let same = befores.iter().find(|tracked| tracked.blob == blob);
-        let first_path =
-            befores.first().map(|tracked| tracked.moved_from.as_ref().unwrap_or(&tracked.path));
+        let same = parent_plans.iter().find(|tracked| tracked.blob == blob);
+        let first_path = parent_plans
+            .first()
+            .map(|tracked| tracked.moved_from.as_ref().unwrap_or(&tracked.path));
         let tracked = TrackedPlan {
             path: path.to_owned(),
             moved_from: first_path.filter(|first| *first != path).cloned(),
             blob,
             plan: Arc::clone(&plan),
             records,
-            has_parsed: parsed.is_ok() || befores.iter().any(|tracked| tracked.has_parsed),
+            has_parsed: parsed.is_ok() || parent_plans.iter().any(|tracked| tracked.has_parsed),
             broken: parsed.err(),
             changed_at: same.map_or(state.depth, |tracked| tracked.changed_at),
         };
         let new_sprint = !lineages.is_empty() && lineages.iter().all(|lineage| lineage.new_sprint);
         (
             tracked,
-            PlanChange { path: path.to_owned(), befores, plan: Some(plan), origins, new_sprint },
+            PlanChange {
+                path: path.to_owned(),
+                parent_plans,
+                plan: Some(plan),
+                origins,
+                new_sprint,
+            },
         )
     }
 

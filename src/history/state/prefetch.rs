@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::Timeline;
 use crate::git::{self, Change, Commit, Oid, Repo, TextCache};
 use crate::parse::code::tests;
-use crate::parse::code::tests::Tally;
+use crate::parse::code::tests::TestCounts;
 use crate::parse::plan::Plan;
 use crate::parse::{code, config, plan};
 
@@ -22,7 +22,7 @@ pub struct Prefetched {
     /// Each commit's changes against its first parent.
     pub(super) diffs: FxHashMap<Oid, Vec<Change>>,
     pub(super) plans: FxHashMap<(String, Oid), Arc<Plan>>,
-    pub(super) tallies: FxHashMap<Oid, Tally>,
+    pub(super) test_counts: FxHashMap<Oid, TestCounts>,
     texts: TextCache,
 }
 
@@ -63,8 +63,8 @@ impl Prefetched {
             let parsed = versions.parse(&path, &bytes);
             self.plans.extend(parsed.map(|plan| ((path, blob), plan)));
         } else if let Some(text) = git::as_text(bytes) {
-            if tests::may_hold_tests(&path) {
-                self.tallies.insert(blob, Tally::of(&tests::scan(&path, &text)));
+            if tests::may_contain_tests(&path) {
+                self.test_counts.insert(blob, TestCounts::of(&tests::scan(&path, &text)));
             }
             // Text that was decoded with losses cannot stand in for the blob.
             self.texts.extend((!text.contains('\u{fffd}')).then_some((blob, text)));
@@ -93,11 +93,11 @@ impl Wanted {
 
     fn add(&mut self, repo: &Repo, path: &str, blob: Oid, limit: u64) {
         if !self.blobs.contains_key(&blob)
-            && let Ok(Some(packing)) = repo.packing(blob)
-            && packing.size <= limit
+            && let Ok(Some(header)) = repo.blob_header(blob)
+            && header.size <= limit
         {
-            self.bytes += packing.size;
-            self.blobs.insert(blob, (path.to_owned(), packing.depth));
+            self.bytes += header.size;
+            self.blobs.insert(blob, (path.to_owned(), header.depth));
         }
     }
 }

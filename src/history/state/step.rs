@@ -137,11 +137,7 @@ impl Timeline<'_> {
         tree: Oid,
         changes: &[Change],
     ) -> Result<()> {
-        for file in config.gates.iter().filter_map(|gate| gate.when.as_ref()) {
-            if !state.seen_when_files.contains(file) && self.repo.entry(tree, file)?.is_some() {
-                state.seen_when_files.insert(file.clone());
-            }
-        }
+        state.when_files.observe(self.repo, tree, config)?;
         state.named_plan = self.named_files.plan.clone().or_else(|| config.plan.clone());
         let named_log = self.named_files.progress.clone().or_else(|| config.progress.clone());
         let mut logs = Vec::new();

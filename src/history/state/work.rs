@@ -25,7 +25,7 @@ impl Step<'_> {
         let target: Option<(String, Vec<usize>)> = if names_none { flipped } else { named };
 
         let adds_plan = self.plans.iter().any(|change| {
-            (change.befores.is_empty() || change.new_sprint)
+            (change.parent_plans.is_empty() || change.new_sprint)
                 && target.as_ref().is_none_or(|(path, _)| *path == change.path)
         });
         let changes = self.code().filter(|change| change.path != config::FILE);

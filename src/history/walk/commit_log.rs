@@ -110,7 +110,7 @@ impl CommitLog {
             let Some(tracked) = gated_plans.find(|tracked| tracked.path == change.path) else {
                 continue;
             };
-            for index in change.moved() {
+            for index in change.flag_changes() {
                 let (story, record) = tracked.story(index);
                 if story.flag != Flag::Done {
                     self.finished_stories.remove(&record.key);

@@ -70,7 +70,7 @@ impl<'a> History<'a> {
     /// Turns the disk cache off. An agent can write to the cache, so code that checks an agent's
     /// work must not read it.
     #[must_use]
-    pub fn distrusting_cache(self) -> Self {
+    pub fn without_cache(self) -> Self {
         Self { cache: None, ..self }
     }
 

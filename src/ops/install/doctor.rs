@@ -67,7 +67,7 @@ pub fn examine(repo: &Repo, folder: &str) -> Result<Vec<Check>> {
             format!("unless husky is to come back: {command}"),
         ));
     }
-    let fix = survey::restoration(repo, config::FILE, folder)?;
+    let fix = survey::restore_hint(repo, config::FILE, folder)?;
     let fix = fix.unwrap_or_else(|| "write one: ralph-git install".into());
     let absent = || Error::invalid(format!("there is no {}", config::FILE)).hint(fix);
     let config = match Config::from_working_tree(repo).and_then(|config| config.ok_or_else(absent))
@@ -83,7 +83,7 @@ pub fn examine(repo: &Repo, folder: &str) -> Result<Vec<Check>> {
         Ok(survey) => checks.extend(check_plan_and_log(repo, &config, survey, folder)?),
         Err(error) => checks.push(Check::error("plan", error)),
     }
-    checks.extend(config.gates.iter().map(|gate| check_program(root, gate)));
+    checks.extend(config.gates.iter().map(|gate| check_program(repo, root, gate)));
     if config.gates.is_empty() {
         let fix = format!("add a [[gate]] with a `name` and a `run` to {}", config::FILE);
         checks.push(Check::warning("gate", "there is none, so failing code can be committed", fix));
@@ -113,18 +113,18 @@ fn check_hooks_and_binary(repo: &Repo, root: &Path) -> Vec<Check> {
         (_, Some(other)) => Check::warning(
             "binary",
             format!("the hooks run version {other}, and this is {VERSION}"),
-            format!("{}, then: ralph-git install", path_fix()),
+            format!("{}, then: ralph-git install", path_hint()),
         ),
         (Some(path), None) => Check::ok("binary", path),
         (None, None) => {
-            Check::warning("binary", "it is not on PATH, so an agent cannot run it", path_fix())
+            Check::warning("binary", "it is not on PATH, so an agent cannot run it", path_hint())
         }
     });
     checks
 }
 
 /// A hint that says how to put this binary first on PATH.
-pub fn path_fix() -> String {
+pub fn path_hint() -> String {
     let binary = std::env::current_exe().unwrap_or_default();
     let folder = binary.parent().unwrap_or(&binary).to_string_lossy();
     format!("put it first on PATH: export PATH={}:\"$PATH\"", text::shell_word(&folder))
@@ -160,7 +160,7 @@ fn check_plan_and_log(
         };
         let paths: Vec<_> = config.plan.clone().map_or_else(candidates, |named| Ok(vec![named]))?;
         for path in paths {
-            check.fixes.splice(..0, survey::restoration(repo, &path, folder)?);
+            check.fixes.splice(..0, survey::restore_hint(repo, &path, folder)?);
         }
         checks.push(check);
     }
@@ -202,9 +202,13 @@ fn check_committed(
 }
 
 /// Checks that the first program in a gate's command can be run.
-fn check_program(root: &Path, gate: &Gate) -> Check {
+fn check_program(repo: &Repo, root: &Path, gate: &Gate) -> Check {
     let name = text::line(&gate.name, 60);
-    if let Some(file) = gate.when.as_ref().filter(|file| !git::on_disk(root, file).exists()) {
+    let is_matched = gate.when_pattern().is_some_and(|pattern| {
+        repo.visible_files().is_ok_and(|files| files.iter().any(|file| pattern.matches(file)))
+    });
+    let is_missing = |file: &&String| !is_matched && !git::on_disk(root, file).exists();
+    if let Some(file) = gate.when.as_ref().filter(is_missing) {
         return Check::ok("gate", format!("{name} waits until {file} exists"));
     }
     let Some((folder, program)) = first_program(&gate.run) else {

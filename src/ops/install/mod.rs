@@ -11,7 +11,7 @@ pub mod survey;
 
 use std::path::Path;
 
-pub use setup::{FirstRun, Installation, unfit_for_history};
+pub use setup::{FirstRun, Installation, paths_to_ignore};
 
 use crate::git::Repo;
 use crate::util::error::{Context, Result};

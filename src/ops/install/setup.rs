@@ -15,7 +15,8 @@ use crate::parse::config::Config;
 use crate::util::console::Console;
 use crate::util::error::Result;
 use crate::util::text;
-use crate::verify::gate::{GateResult, Job, Runner};
+use crate::verify::gate::Runner;
+use crate::verify::job::{GateResult, Job};
 
 /// A clone that has just been set up.
 pub struct Installation {
@@ -84,7 +85,7 @@ impl Installation {
     }
 
     /// Reads history and runs each new gate once, so that the first commit finds both in the cache.
-    pub fn rehearse(&self, repo: &Repo, console: &dyn Console) -> Result<Vec<FirstRun>> {
+    pub fn run_new_gates(&self, repo: &Repo, console: &dyn Console) -> Result<Vec<FirstRun>> {
         let summary = History::for_committing(repo, console)?.summary(repo.head()?)?;
         if !self.is_new || self.wanted.is_empty() {
             return Ok(Vec::new());
@@ -136,7 +137,7 @@ impl Installation {
             (Some(_), false) => format!("git add {paths}"),
             (Some(_), true) => format!("git add -f {paths}"),
         };
-        let unfit = unfit_for_history(repo)?;
+        let unfit = paths_to_ignore(repo)?;
         let add = match unfit.is_empty() {
             true => add,
             // The leading newline is for a `.gitignore` whose last line has none.
@@ -158,7 +159,7 @@ impl Installation {
 
 /// The names of the secrets and dependency folders that `git add -A` would put in the first commit.
 /// Empty if there is a commit already.
-pub fn unfit_for_history(repo: &Repo) -> Result<BTreeSet<String>> {
+pub fn paths_to_ignore(repo: &Repo) -> Result<BTreeSet<String>> {
     if repo.head()?.is_some() {
         return Ok(BTreeSet::new());
     }

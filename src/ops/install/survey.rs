@@ -3,7 +3,7 @@
 
 use crate::git::{self, Repo};
 use crate::ops::discover;
-pub use crate::ops::discover::{Found, Survey};
+pub use crate::ops::discover::{FoundPlan, Survey};
 use crate::parse::config::Config;
 use crate::util::error::{Error, Result};
 use crate::util::text;
@@ -30,7 +30,7 @@ pub fn pathspecs<'a>(paths: impl IntoIterator<Item = &'a str>, folder: &str) -> 
 }
 
 /// A hint that restores `path`, if the file is committed but missing from the working tree.
-pub fn restoration(repo: &Repo, path: &str, folder: &str) -> Result<Option<String>> {
+pub fn restore_hint(repo: &Repo, path: &str, folder: &str) -> Result<Option<String>> {
     let is_committed = repo.file_id(repo.tree_of(repo.head()?)?, path)?.is_some();
     if !is_committed || git::on_disk(repo.root()?, path).exists() {
         return Ok(None);

@@ -79,7 +79,7 @@ pub struct Extras {
 }
 
 /// A record, with the commit that holds it and that commit's tree.
-pub struct Page {
+pub struct StoredRecord {
     pub commit: Oid,
     pub tree: Oid,
     pub record: Record,
@@ -120,18 +120,18 @@ impl<'a> Journal<'a> {
     }
 
     /// The records, newest first. If the chain is damaged, they end at the damage.
-    pub fn pages(&self) -> impl Iterator<Item = Page> {
+    pub fn records(&self) -> impl Iterator<Item = StoredRecord> {
         let newest = self.repo.reference(&self.reference).ok().flatten();
         self.repo.first_parents(newest).map_while(|commit| {
             let commit = commit.ok()?;
             let record = serde_json::from_str(commit.message.split_once("\n\n")?.1).ok()?;
-            Some(Page { commit: commit.id, tree: commit.tree, record })
+            Some(StoredRecord { commit: commit.id, tree: commit.tree, record })
         })
     }
 
     /// How many commits have been refused since `head` became HEAD.
     pub fn refusals_on(&self, head: Option<Oid>) -> usize {
-        self.pages()
+        self.records()
             .next()
             .filter(|page| page.record.is_on(head))
             .map_or(0, |page| page.record.refusals)
@@ -154,7 +154,7 @@ impl<'a> Journal<'a> {
         let tree = self.without_ignored(tree)?;
         let try_to_append = || {
             let (tip, head) = (self.repo.reference(&self.reference)?, self.repo.head()?);
-            let last = self.pages().next();
+            let last = self.records().next();
             let (parent, length) = match &last {
                 Some(page) if page.record.length >= 2 * RECORDS_KEPT => self.trimmed()?,
                 Some(page) => (Some(page.commit), page.record.length),
@@ -180,7 +180,7 @@ impl<'a> Journal<'a> {
         };
         (1..TRIES).fold(try_to_append(), |outcome, _| {
             outcome.or_else(|_| {
-                self.repo.free_own_ref(&self.reference);
+                self.repo.repair_own_ref(&self.reference);
                 try_to_append()
             })
         })
@@ -197,7 +197,7 @@ impl<'a> Journal<'a> {
 
     /// Copies the newest records to a new chain, and returns its tip and length.
     fn trimmed(&self) -> Result<(Option<Oid>, u32)> {
-        let kept: Vec<_> = self.pages().take(RECORDS_KEPT as usize).collect();
+        let kept: Vec<_> = self.records().take(RECORDS_KEPT as usize).collect();
         kept.into_iter().rev().try_fold((None, 0), |(parent, length), page| {
             let record = Record { length: length + 1, ..page.record };
             Ok((Some(self.write(&record, page.tree, parent)?), record.length))

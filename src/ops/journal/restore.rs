@@ -1,6 +1,6 @@
 //! Restores the files of a journal record to the working tree.
 
-use super::{Event, Extras, Journal, Page};
+use super::{Event, Extras, Journal, StoredRecord};
 use crate::git::skip_worktree::with_hidden_edits;
 use crate::git::{self, Change, Entry, Oid};
 use crate::history::state::State;
@@ -17,15 +17,15 @@ pub struct Restored {
 }
 
 impl Journal<'_> {
-    pub fn page(&self, number: u64) -> Result<Page> {
-        self.pages().find(|page| page.record.number == number).ok_or_else(|| {
+    pub fn find(&self, number: u64) -> Result<StoredRecord> {
+        self.records().find(|page| page.record.number == number).ok_or_else(|| {
             Error::invalid(format!("the journal has no record {number}"))
                 .hint("see which it has: ralph-git journal")
         })
     }
 
     /// How a record's content differs from the commit that was HEAD then.
-    pub fn changes(&self, page: &Page) -> Result<Vec<Change>> {
+    pub fn changes(&self, page: &StoredRecord) -> Result<Vec<Change>> {
         let mut changes = self.repo.diff(self.base(page)?, page.tree)?;
         for path in &page.record.paths {
             if !changes.iter().any(|change| change.path == *path) {
@@ -36,19 +36,19 @@ impl Journal<'_> {
         Ok(changes)
     }
 
-    fn base(&self, page: &Page) -> Result<Oid> {
+    fn base(&self, page: &StoredRecord) -> Result<Oid> {
         let then = page.record.head.as_ref().and_then(|head| Oid::from_hex(head.as_bytes()).ok());
         // A commit that was amended may have been garbage-collected since.
         self.repo.tree_of(then).or_else(|_| self.repo.tree_of(self.repo.head()?))
     }
 
     /// Writes the files that a record changed into the working tree. The index is left alone.
-    pub fn restore(&self, history: &History, page: &Page) -> Result<Restored> {
+    pub fn restore(&self, history: &History, page: &StoredRecord) -> Result<Restored> {
         self.restore_files(history, page, self.changes(page)?, false)
     }
 
     /// Restores the files that ralph-git changed. A second undo reverses this.
-    pub fn undo(&self, history: &History, page: &Page) -> Result<Restored> {
+    pub fn undo(&self, history: &History, page: &StoredRecord) -> Result<Restored> {
         let mut changes = self.changes(page)?;
         changes.retain(|change| page.record.paths.contains(&change.path));
         self.restore_files(history, page, changes, true)
@@ -59,7 +59,7 @@ impl Journal<'_> {
     fn merge_with_committed(
         &self,
         state: &State,
-        page: &Page,
+        page: &StoredRecord,
         path: &str,
         working: Oid,
     ) -> Result<Option<Vec<u8>>> {
@@ -93,7 +93,7 @@ impl Journal<'_> {
     fn restore_files(
         &self,
         history: &History,
-        page: &Page,
+        page: &StoredRecord,
         wanted: Vec<Change>,
         is_undoable: bool,
     ) -> Result<Restored> {

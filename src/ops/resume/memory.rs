@@ -99,7 +99,7 @@ pub fn reason(revert: &Commit) -> Option<String> {
 fn last_refusal(history: &History, status: &Status, recent: &[Commit]) -> Result<Option<Record>> {
     let repo = history.repo;
     let journal = Journal::of(repo);
-    let mut records = journal.pages().take(RECENT_RECORDS).map(|page| page.record);
+    let mut records = journal.records().take(RECENT_RECORDS).map(|page| page.record);
     let Some(refusal) = records.find(|record| record.event == Event::Refusal) else {
         return Ok(None);
     };

@@ -17,7 +17,8 @@ use crate::ops::sync;
 use crate::parse::plan::Flag;
 use crate::parse::stamp::{Action, Stamp};
 use crate::util::error::{Exit, Result};
-use crate::verify::gate::{Job, Runner};
+use crate::verify::gate::Runner;
+use crate::verify::job::Job;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
@@ -82,7 +83,7 @@ pub fn assess_after(
 }
 
 /// The situation according to the stamps, without running any gate.
-pub fn glance(history: &History) -> Result<Situation> {
+pub fn assess_from_stamps(history: &History) -> Result<Situation> {
     let uncommitted = memory::list_uncommitted(history.repo);
     let status = Status::at_head(history)?;
     let (verdict, memory) = (status.verdict(), Memory::gather(history, &status, uncommitted)?);
@@ -133,7 +134,7 @@ fn test_tip(history: &History, status: &mut Status) -> Result<Vec<Refusal>> {
 
     let bookkeeping = Bookkeeping::new(&status.config, &[state]);
     // An index with conflicts cannot be copied. The gates then run in the private checkout.
-    let index = repo.work_dir().and_then(|_| repo.index().copy_holding(tree).ok());
+    let index = repo.work_dir().and_then(|_| repo.index().copy_with_tree(tree).ok());
     let mut runner = Runner::new(repo, history.console, tree, &bookkeeping)
         .in_place_if_same(index.as_ref())
         .trusting_cache(false);

@@ -7,7 +7,7 @@ mod undo;
 use chrono::Local;
 pub use inverse::revert_in_tree;
 pub use select::Target;
-pub use undo::{last_withdrawal, undo};
+pub use undo::{last_rollback, undo};
 
 use crate::git::{self, Change, Commit, Oid};
 use crate::history::status::Status;
@@ -100,7 +100,7 @@ pub fn commit(history: &History, actor: &Actor, draft: NewCommit) -> Result<Crea
     let (action, head, tree, reverts) =
         (draft.action, draft.parent, draft.tree, draft.reverts.clone());
     let refusal = match draft.commit(history, actor)? {
-        Ok(made) => return Ok(made),
+        Ok(created) => return Ok(created),
         Err(refusal) => refusal,
     };
     let repo = history.repo;

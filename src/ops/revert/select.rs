@@ -51,7 +51,7 @@ pub(super) fn select(
                 return Err(Error::invalid(format!("story {} has no work to revert", story.id))
                     .hint("if its commits do not name it, find their iteration: ralph-git log"));
             }
-            if work.is_empty() && !repo.boundary().is_empty() {
+            if work.is_empty() && !repo.shallow_boundary().is_empty() {
                 return Err(Error::invalid(format!(
                     "the work of story {} is not in this shallow clone",
                     story.id

@@ -5,7 +5,7 @@ use crate::git::{self, Commit, Oid, Repo};
 use crate::history::walk::History;
 use crate::ops::commit::create::NewCommit;
 use crate::ops::commit::review::Actor;
-use crate::ops::journal::{Journal, Page};
+use crate::ops::journal::{Journal, StoredRecord};
 use crate::parse::progress;
 use crate::parse::stamp::{Action, Stamp};
 use crate::util::error::{Error, Result};
@@ -51,8 +51,8 @@ pub fn undo(history: &History, actor: &Actor) -> Result<(Commit, NewCommit)> {
 }
 
 /// The journal record of the files that ralph-git last rolled back, unless it has committed since.
-pub fn last_withdrawal(repo: &Repo) -> Result<Option<Page>> {
-    let Some(page) = Journal::of(repo).pages().find(|page| page.record.is_undoable) else {
+pub fn last_rollback(repo: &Repo) -> Result<Option<StoredRecord>> {
+    let Some(page) = Journal::of(repo).records().find(|page| page.record.is_undoable) else {
         return Ok(None);
     };
     for commit in repo.first_parents(repo.head()?) {

@@ -33,7 +33,7 @@ impl Default for Options {
 
 #[derive(Default)]
 pub struct Synced {
-    pub made: Option<Created>,
+    pub created: Option<Created>,
     /// What the commit did, one line for each action.
     pub actions: Vec<String>,
     /// Why something was left uncommitted.
@@ -78,7 +78,7 @@ pub fn sync(history: &History, actor: &Actor, options: &Options) -> Result<Synce
         let draft =
             NewCommit { trusts_cache: options.trusts_cache, ..sync_plan.into_commit(head)? };
         let refusal = match draft.commit(history, actor)? {
-            Ok(made) => return Ok(Synced { made: Some(made), actions, ..synced }),
+            Ok(created) => return Ok(Synced { created: Some(created), actions, ..synced }),
             Err(refusal) => refusal,
         };
         // Try again without the refused flags, so that one bad flag does not block the rest.
@@ -137,7 +137,7 @@ fn withhold_flags_without_work(
     let Some(tracked) = &status.plan else { return Ok(None) };
     let lacks_work = |change: &FlagChange| {
         let (story, record) = tracked.story(change.index);
-        change.flag == Flag::Done && !state.is_backed(story, record) && !state.has_loose_work()
+        change.flag == Flag::Done && !state.is_backed(story, record) && !state.has_unassigned_work()
     };
     if !flags.iter().any(lacks_work) {
         return Ok(None);

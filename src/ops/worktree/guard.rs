@@ -86,7 +86,10 @@ pub fn write_working(repo: &Repo, files: &[(String, Vec<u8>)], command: &str) ->
         if let Some(old) = old.filter(|old| repo.blob_id(old) != committed)
             && (committed.is_some() || !repo.ignores(path)?)
         {
-            unsaved.push((path.as_str(), Some(git::Entry::file(repo.store_as(path, &old)?))));
+            unsaved.push((
+                path.as_str(),
+                Some(git::Entry::file(repo.write_filtered_blob(path, &old)?)),
+            ));
         }
     }
     if !unsaved.is_empty() {

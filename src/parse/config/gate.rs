@@ -28,8 +28,7 @@ pub struct Gate {
     /// How many times to try again after a failure. A pass on a retry is stamped as flaky.
     #[serde(default)]
     pub retries: u8,
-    /// A file to wait for. The gate becomes active when this file first exists, and then stays
-    /// active.
+    /// The gate does not run until this file first exists. It may be a pattern, such as "*.csproj".
     #[serde(default, deserialize_with = "super::optional_path")]
     pub when: Option<String>,
     /// The files that the gate reads. The default is every file except bookkeeping.
@@ -83,6 +82,19 @@ impl Gate {
             inputs: None,
             metric: None,
         }
+    }
+
+    /// `when` as a pattern, if it has a wildcard. One with no `/` matches in any folder.
+    pub fn when_pattern(&self) -> Option<Globs> {
+        let when = self.when.as_ref().filter(|when| when.contains(['*', '?', '[', '{']))?;
+        let anywhere = if when.contains('/') { "" } else { "**/" };
+        Globs::try_from(vec![format!("{anywhere}{when}")]).ok()
+    }
+
+    /// The best of `values`, or `None` if this is no ratchet.
+    pub fn best(&self, values: impl Iterator<Item = f64>) -> Option<f64> {
+        let metric = self.metric.as_ref()?;
+        values.reduce(|best, value| if metric.gain(value, best) > 0.0 { value } else { best })
     }
 }
 

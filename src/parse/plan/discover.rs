@@ -45,11 +45,11 @@ pub fn is_candidate(path: &str) -> bool {
         is_named("implementation_plan fix_plan ralph_task ralph_tasks ralph_plan prd")
             || (is_named("tasks plan todo") && in_loop_folder())
     };
-    is_plan && is_live_place(path)
+    is_plan && is_in_use(path)
 }
 
 /// Whether a file at this path is in use, rather than archived, an example or part of a dependency.
-pub fn is_live_place(path: &str) -> bool {
+pub fn is_in_use(path: &str) -> bool {
     let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
     let is_foreign = |name| {
         is_among(name, FOREIGN_FOLDERS)

@@ -26,7 +26,7 @@ use std::fmt::{self, Display};
 
 use serde::{Deserialize, Serialize};
 
-pub use self::discover::{is_archived, is_candidate, is_live_place};
+pub use self::discover::{is_archived, is_candidate, is_in_use};
 pub use self::edit::{Edit, NewStory, blank, edit};
 pub use self::lineage::{Lineage, follow};
 pub use self::mention::{mentions, named_in};

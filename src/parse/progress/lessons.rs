@@ -51,7 +51,7 @@ pub fn lessons(log: &[u8]) -> Vec<String> {
 }
 
 /// The log for the next sprint, which keeps only this log's title and pinned lessons.
-pub fn fresh(log: &[u8]) -> Vec<u8> {
+pub fn for_next_sprint(log: &[u8]) -> Vec<u8> {
     let log = Decoded::new(log);
     let text = log.text.as_ref();
     let newline = lines::newline(text);

@@ -13,7 +13,7 @@ mod tests;
 use rustc_hash::FxHashMap;
 
 pub use self::entry::{Entry, append};
-pub use self::lessons::{add_lesson, fresh, lessons};
+pub use self::lessons::{add_lesson, for_next_sprint, lessons};
 pub use self::record::has_entry;
 pub use self::stored::{SIZE_LIMIT, committed, working};
 use crate::parse::plan;
@@ -37,7 +37,7 @@ pub fn is_candidate(path: &str) -> bool {
     is_among(extension, "txt md log")
         && (is_progress(words(stem).next()) || is_progress(words(stem).next_back()))
         && is_log()
-        && plan::is_live_place(path)
+        && plan::is_in_use(path)
 }
 
 /// Picks the log that goes with a plan. A log in the plan's folder is preferred to a log at the top

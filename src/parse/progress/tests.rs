@@ -92,7 +92,7 @@ fn lessons_are_pinned_and_carry_over() {
     assert_eq!(with_lesson(&log, "Never round twice"), log);
     let all = ["Prices are in cents", "Run the migrations before the tests", "Never round twice"];
     assert_eq!(lessons(log.as_bytes()), all);
-    let next = fresh(log.as_bytes());
+    let next = for_next_sprint(log.as_bytes());
     assert_eq!(lessons(&next), all);
     assert!(
         next.starts_with(b"# Shop log\n\n## Codebase")

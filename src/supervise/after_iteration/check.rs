@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use super::Checked;
+use super::CheckResult;
 use crate::git::skip_worktree::with_hidden_edits;
 use crate::git::{Entry, Identity, Oid, Repo};
 use crate::history::walk::History;
@@ -22,7 +22,7 @@ pub struct IterationCheck<'a> {
     pub actor: &'a Actor,
     pub author: Option<&'a Identity>,
     pub start: &'a IterationStart,
-    pub checked: Checked,
+    pub checked: CheckResult,
     /// Each file that was rolled back, as the agent left it.
     rolled_back: BTreeMap<String, Option<Entry>>,
 }
@@ -109,7 +109,7 @@ impl<'a> IterationCheck<'a> {
     }
 
     /// Writes the rejections to the journal as one refusal, which the next briefing shows.
-    pub fn finish(self) -> Result<Checked> {
+    pub fn finish(self) -> Result<CheckResult> {
         let rejections = &self.checked.rejections;
         if rejections.is_empty() {
             return Ok(self.checked);

@@ -45,7 +45,7 @@ impl IterationCheck<'_> {
         if drift.iter().any(|drift| matches!(drift, Drift::Unstamped { .. })) {
             let synced =
                 sync::try_sync(&new_commits.strict, self.actor, &super::uncached_sync_options())?;
-            if synced.made.is_some() {
+            if synced.created.is_some() {
                 self.checked.actions.extend(synced.actions);
                 return Ok(None);
             }
@@ -82,7 +82,7 @@ impl IterationCheck<'_> {
     fn run_gates(&self, new_commits: &NewCommits, commit: Oid) -> Result<Option<Refusal>> {
         let tree = self.repo.tree_of(Some(commit))?;
         self.with_tree_available(tree, || {
-            let index = self.repo.index().copy_holding(tree)?;
+            let index = self.repo.index().copy_with_tree(tree)?;
             let proposal = Proposal {
                 index: Some(&index),
                 scope: Scope::Forced,

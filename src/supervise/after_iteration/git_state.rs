@@ -42,7 +42,7 @@ impl IterationCheck<'_> {
         } else if has_left {
             let why = format!("the agent switched away from branch {branch}, where the loop works");
             match head {
-                Some(head) if repo.fork_point(head, tip)? == Some(tip) => {
+                Some(head) if repo.merge_base(head, tip)? == Some(tip) => {
                     self.attach(head)?;
                     self.checked.actions.push(format!("{why}; went back there with its work"));
                 }
@@ -51,7 +51,7 @@ impl IterationCheck<'_> {
         }
 
         let head = repo.head()?.unwrap_or(before);
-        let fork = if head == before { Some(before) } else { repo.fork_point(head, before)? };
+        let fork = if head == before { Some(before) } else { repo.merge_base(head, before)? };
         match fork {
             Some(fork) if fork == before => Ok(before),
             Some(fork) if self.has_same_baseline(fork, before)? => {

@@ -27,7 +27,7 @@ use crate::verify::gate;
 
 /// The result of checking one iteration.
 #[derive(Default)]
-pub struct Checked {
+pub struct CheckResult {
     /// The agent's commits, newest first.
     pub commits: Vec<Oid>,
     /// What `run` did, one line for each action.
@@ -50,7 +50,7 @@ pub fn check(
     author: Option<&Identity>,
     start: &IterationStart,
     has_finished: bool,
-) -> Result<Checked> {
+) -> Result<CheckResult> {
     let repo = history.repo;
     // The agent could have forged a cached pass. `run` ignores them, but the next iteration's hooks
     // would not.

@@ -1,7 +1,7 @@
 //! An iteration's commits, read twice.
 //!
-//! The strict reading takes each as made in a loop with no gate run, whatever its trailers say. The
-//! other takes them as written, as every later reader will, so it must come out right as well.
+//! The strict reading treats each commit as made in a loop with no gate run, whatever its trailers
+//! say. The other believes the trailers, as every later reader will. Both must find no error.
 
 use std::sync::Arc;
 
@@ -15,7 +15,7 @@ use crate::ops::commit::review::{Actor, Refusal};
 use crate::ops::revert;
 use crate::parse::stamp::{Outcome, Stamp};
 use crate::util::error::Result;
-use crate::verify::gate::{Job, Runner};
+use crate::verify::gate::Runner;
 
 pub struct NewCommits<'a> {
     pub strict: History<'a>,
@@ -25,16 +25,16 @@ pub struct NewCommits<'a> {
     before: Arc<CommitSummary>,
     /// Newest first.
     pub commits: Vec<Commit>,
-    /// For each commit, the first forgery up to it. Only a take-back cures one.
+    /// For each commit, the first forgery up to it. Only a revert resolves one.
     forgeries: FxHashMap<Oid, Refusal>,
-    /// The commits up to which something has changed that only the gates can judge.
+    /// The commits up to which something has changed that needs the gates.
     ungated: FxHashSet<Oid>,
 }
 
 impl<'a> NewCommits<'a> {
     pub fn new(written: &'a History<'a>, actor: &'a Actor, base: Oid, tip: Oid) -> Result<Self> {
         let repo = written.repo;
-        let strict = History::for_committing(repo, written.console)?.distrusting_cache();
+        let strict = History::for_committing(repo, written.console)?.without_cache();
         let before = written.summary(Some(base))?;
         written.remember(&before);
         strict.remember(&before);
@@ -51,7 +51,7 @@ impl<'a> NewCommits<'a> {
             forgeries,
             ungated,
         };
-        let best_values = new_commits.missing_marks()?;
+        let best_values = new_commits.missing_best_values()?;
         for commit in commits.iter().rev() {
             for &parent in commit.parents.iter().filter(|parent| !ids.contains(parent)) {
                 let summary = written.summary(Some(parent))?;
@@ -74,7 +74,7 @@ impl<'a> NewCommits<'a> {
         let inherited =
             commit.parents.iter().find_map(|parent| self.forgeries.get(parent)).cloned();
 
-        // A claimed number stays, since it can only raise the mark that the tip must keep up with.
+        // A claimed number stays, since it can only raise the value that the tip must keep up with.
         claimed
             .results
             .iter_mut()
@@ -110,8 +110,8 @@ impl<'a> NewCommits<'a> {
         Ok(())
     }
 
-    /// The values before the iteration of the ratchets that have no mark, where its stamps would set one.
-    fn missing_marks(&self) -> Result<Vec<(String, f64)>> {
+    /// Measures the ratchets that had no best value before the iteration, if its stamps would set one.
+    fn missing_best_values(&self) -> Result<Vec<(String, f64)>> {
         let (history, state) = (self.written, &self.before.state);
         let claims = |stamp: Stamp| !stamp.metrics.is_empty() || !stamp.best_values.is_empty();
         if !self.commits.iter().any(|commit| claims(Stamp::read(&commit.message))) {
@@ -122,14 +122,12 @@ impl<'a> NewCommits<'a> {
         let tree = history.repo.tree_of(Some(self.base))?;
         let mut runner =
             Runner::new(history.repo, history.console, tree, &bookkeeping).trusting_cache(false);
-        let unmarked = state
+        let unmeasured = state
             .active_gates(&config)
             .filter(|gate| gate.metric.is_some() && state.best_value(gate).is_none());
-        // Where there is no measure, the hooks had none either.
-        Ok(unmarked
-            .filter_map(|gate| {
-                Some((gate.name.clone(), runner.run(&Job::gate(gate)).ok()?.ok()?.value?))
-            })
+        // What cannot be measured here could not be measured by the hooks either.
+        Ok(unmeasured
+            .filter_map(|gate| Some((gate.name.clone(), runner.measure(gate).ok()??)))
             .collect())
     }
 
@@ -142,15 +140,15 @@ impl<'a> NewCommits<'a> {
         let baseline =
             |summary: &CommitSummary| summary.state.baseline().map(|baseline| baseline.commit);
         let parents = self.written.summaries(&commit.parents)?;
-        // A root has no parent to differ from, and one that brings a configuration founds a baseline.
-        let usurps = match parents.is_empty() {
+        // A root has no parent to differ from, and sets a baseline if it brings a configuration.
+        let moves_baseline = match parents.is_empty() {
             true => baseline(as_written).is_some(),
             false => parents.iter().all(|parent| baseline(parent) != baseline(as_written)),
         };
-        let offence = if usurps {
+        let offence = if moves_baseline {
             "changes what counts as accepted, which only a person may do"
         } else if !self.reverts_truly(commit, &claimed.reverts)? {
-            "says that it takes back work, and does not"
+            "says that it reverts work, but does not"
         } else {
             return Ok(None);
         };
@@ -162,7 +160,7 @@ impl<'a> NewCommits<'a> {
         }))
     }
 
-    /// Naming a commit lifts the marks, gates and checks that it set, so its code must really go.
+    /// `Ralph-Reverts` drops the values, gates and checks that a commit set, so its code must go too.
     fn reverts_truly(&self, commit: &Commit, named: &[Oid]) -> Result<bool> {
         let (repo, state) = (self.written.repo, &self.before.state);
         let is_own = |id: &Oid| self.commits.iter().any(|own| own.id == *id);

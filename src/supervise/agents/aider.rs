@@ -27,7 +27,7 @@ pub const PRESET: Preset = Preset {
         "--message-file",
         "{prompt_file}",
     ],
-    liberty: "runs with its permission prompts turned off",
+    permissions: "runs with its permission prompts turned off",
     restrictions: Some(
         "You cannot run commands. Edit the plan and the log as files, in the same reply as the \
          code: set the story's flag when it is done. Your edits are checked, and committed for you.",

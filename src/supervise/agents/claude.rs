@@ -14,7 +14,7 @@ pub const PRESET: Preset = Preset {
         "stream-json",
         "--verbose",
     ],
-    liberty: "runs with its permission prompts turned off",
+    permissions: "runs with its permission prompts turned off",
     restrictions: None,
     reports_cost: true,
     format: Format::Json(read),

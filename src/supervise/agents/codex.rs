@@ -17,7 +17,7 @@ pub const PRESET: Preset = Preset {
         "approval_policy=never",
         "-",
     ],
-    liberty: "asks no permission inside its own sandbox, and the gates run its code outside that",
+    permissions: "asks no permission inside its own sandbox, and the gates run its code outside that",
     restrictions: Some(
         "You cannot write to .git, so `git add`, `git commit` and ralph-git's commands will fail. \
          Run the gates' commands yourself, and edit the plan and the log as files: set the story's \

@@ -14,7 +14,7 @@ pub const PRESET: Preset = Preset {
         "--output-format",
         "json",
     ],
-    liberty: "runs with its permission prompts turned off",
+    permissions: "runs with its permission prompts turned off",
     restrictions: None,
     reports_cost: false,
     format: Format::Json(read),

@@ -28,7 +28,7 @@ pub struct Preset {
     /// With neither `{prompt}` nor `{prompt_file}`, the prompt goes to standard input.
     pub command: &'static [&'static str],
     /// What the command lets the agent do without asking, as a sentence that follows its name.
-    pub liberty: &'static str,
+    pub permissions: &'static str,
     /// Text added after the briefing, for an agent that cannot do everything the briefing asks.
     pub restrictions: Option<&'static str>,
     pub reports_cost: bool,

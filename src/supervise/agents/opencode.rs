@@ -7,7 +7,7 @@ use super::{AgentEvent, Format, Preset, text_at, tool, usage};
 pub const PRESET: Preset = Preset {
     name: "opencode",
     command: &["opencode", "run", "--format", "json"],
-    liberty: "asks no permission for whatever its own configuration allows",
+    permissions: "asks no permission for whatever its own configuration allows",
     restrictions: None,
     reports_cost: true,
     format: Format::Json(read),

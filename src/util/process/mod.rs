@@ -1,4 +1,4 @@
-//! Running a command that is not ours: bounded in time and output, with no process left behind.
+//! Running a user's command, with limits on time and output and no process left behind.
 
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
@@ -14,7 +14,7 @@ use std::sync::{Arc, OnceLock};
 use std::thread;
 use std::time::{Duration, Instant, SystemTime};
 
-pub use platform::{ancestor_command_lines, link};
+pub use platform::{ancestor_command_lines, inherited_variable, link};
 pub use tree::ProcessTree;
 
 use crate::util::error::{Context, Error, Result};
@@ -67,7 +67,7 @@ pub fn catch_interrupts() {
     });
 }
 
-/// Takes the parent's death for an interrupt. TERM to git does not reach its hooks.
+/// Treats the parent's death as an interrupt, because a TERM sent to git does not reach its hooks.
 pub fn end_with_parent() {
     PARENT.get_or_init(platform::parent);
 }
@@ -82,7 +82,7 @@ pub fn forget_interrupt() {
     INTERRUPTED.get().inspect(|flag| flag.store(false, Ordering::Relaxed));
 }
 
-/// Waits by the calendar, so that a machine's own sleep counts, unless it is interrupted.
+/// Waits by the wall clock, so that time spent suspended counts. An interrupt ends the wait.
 pub fn wait(time: Duration) -> Result<()> {
     let started = SystemTime::now();
     while started.elapsed().unwrap_or_default() < time && !interrupted() {

@@ -1,7 +1,7 @@
 //! A command's descendants, those that left its process group included.
 //!
 //! They are known by a variable that only they have, and by descent from one that has it. This
-//! reads `/proc`. Where there is none, it finds nobody.
+//! reads `/proc`. Where there is none, it finds no process.
 
 use std::collections::BTreeSet;
 use std::time::Instant;
@@ -11,11 +11,11 @@ use super::{GRACE, TICK, platform};
 
 pub struct ProcessTree {
     /// `NAME=value`, as the environment holds it.
-    badge: Vec<u8>,
+    marker: Vec<u8>,
     members: BTreeSet<Member>,
 }
 
-/// A process's id is used again after it has ended, but not with the same start.
+/// Process ids are reused, so the start time is part of a process's identity.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Member {
     id: u32,
@@ -30,34 +30,34 @@ struct Process {
 
 impl ProcessTree {
     pub fn new(variable: &str, value: &str) -> Self {
-        Self { badge: format!("{variable}={value}").into_bytes(), members: BTreeSet::new() }
+        Self { marker: format!("{variable}={value}").into_bytes(), members: BTreeSet::new() }
     }
 
-    /// Notes who belongs now. One that dropped the variable can be told only while its parent lives.
-    pub fn count_heads(&mut self) {
-        let (kin, mut others): (Vec<_>, Vec<_>) = living().partition(|process| {
-            self.members.contains(&process.member) || self.wears_badge(process.member.id)
+    /// Records the current members. One without the variable is found only while its parent lives.
+    pub fn scan(&mut self) {
+        let (members, mut others): (Vec<_>, Vec<_>) = living().partition(|process| {
+            self.members.contains(&process.member) || self.has_marker(process.member.id)
         });
-        self.members = kin.iter().map(|process| process.member).collect();
+        self.members = members.iter().map(|process| process.member).collect();
         loop {
             let ids: BTreeSet<_> = self.members.iter().map(|member| member.id).collect();
-            let is_kin =
+            let is_related =
                 |other: &mut Process| ids.contains(&other.parent) || ids.contains(&other.group);
-            self.members.extend(others.extract_if(.., is_kin).map(|process| process.member));
+            self.members.extend(others.extract_if(.., is_related).map(|process| process.member));
             if self.members.len() == ids.len() {
                 return;
             }
         }
     }
 
-    /// Ends them all, by force if they do not go when asked, and tells how many there were.
+    /// Ends every member, by force if need be, and returns how many there were.
     pub fn end(mut self) -> usize {
-        self.count_heads();
+        self.scan();
         let (found, asked) = (self.members.len(), Instant::now());
         self.members.iter().for_each(|member| platform::end_one(member.id, false));
         while !self.members.is_empty() && asked.elapsed() < 2 * GRACE {
             thread::sleep(TICK / 4);
-            self.count_heads();
+            self.scan();
             if asked.elapsed() >= GRACE {
                 self.members.iter().for_each(|member| platform::end_one(member.id, true));
             }
@@ -65,9 +65,9 @@ impl ProcessTree {
         found
     }
 
-    fn wears_badge(&self, id: u32) -> bool {
+    fn has_marker(&self, id: u32) -> bool {
         fs::read(format!("/proc/{id}/environ"))
-            .is_ok_and(|all| all.split(|&byte| byte == 0).any(|variable| variable == self.badge))
+            .is_ok_and(|all| all.split(|&byte| byte == 0).any(|variable| variable == self.marker))
     }
 }
 

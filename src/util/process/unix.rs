@@ -62,11 +62,27 @@ pub fn parent() -> Option<u32> {
 
 /// The arguments of the parent, its parent and so on, for as long as they can be read.
 pub fn ancestor_command_lines() -> impl Iterator<Item = Vec<String>> {
+    ancestors().map(|(_, arguments)| arguments)
+}
+
+/// A variable of this process or, where there is a `/proc`, of the nearest ancestor that has it.
+/// Tools such as tox and turbo clear the environment of what they start.
+pub fn inherited_variable(name: &str) -> Option<String> {
+    let of_process = |id: u32| {
+        let all = std::fs::read(format!("/proc/{id}/environ")).ok()?;
+        let all = String::from_utf8_lossy(&all);
+        all.split('\0')
+            .find_map(|pair| Some(pair.strip_prefix(name)?.strip_prefix('=')?.to_owned()))
+    };
+    let ids = cfg!(target_os = "linux").then(ancestors).into_iter().flatten();
+    std::env::var(name).ok().or_else(|| ids.into_iter().find_map(|(id, _)| of_process(id)))
+}
+
+fn ancestors() -> impl Iterator<Item = (u32, Vec<String>)> {
     let mut next = parent();
     std::iter::from_fn(move || {
         let (arguments, parent) = describe(next?)?;
-        next = Some(parent);
-        Some(arguments)
+        Some((next.replace(parent)?, arguments))
     })
 }
 

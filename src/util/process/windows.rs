@@ -56,3 +56,7 @@ pub fn link(target: &Path, link: &Path) -> std::io::Result<()> {
     let resolved = link.parent().map_or_else(|| target.to_owned(), |folder| folder.join(target));
     if resolved.is_dir() { symlink_dir(target, link) } else { symlink_file(target, link) }
 }
+
+pub fn inherited_variable(name: &str) -> Option<String> {
+    std::env::var(name).ok()
+}

@@ -1,50 +1,20 @@
-//! Lending the working tree's ignored dependencies to the private checkout.
+//! Borrowing the working tree's ignored dependencies for a checkout.
 //!
-//! A folder is mirrored, not linked whole: each thing in it that leads back into the working
-//! tree, as a workspace's link or an editable install does, is made to lead into the checkout.
+//! A folder is mirrored rather than linked whole. Anything in it that leads back into the working
+//! tree, such as a workspace's link or an editable install, is made to lead into the checkout.
 
 use std::path::Path;
 use std::{fs, io};
 
 use crate::git::{self, Oid, Repo};
+use crate::parse::code::folders;
+use crate::parse::config;
 use crate::util::error::{Context, Result};
-use crate::util::{files, process};
+use crate::util::{files, process, text};
 
-/// Made from the working tree's code, so they would smuggle it in. The checkout builds its own.
-const PRODUCTS: &[&str] = &[
-    "target",
-    "build",
-    "_build",
-    "dist",
-    "out",
-    "obj",
-    "coverage",
-    "htmlcov",
-    "__pycache__",
-    "tmp",
-    "logs",
-    ".cache",
-    ".coverage",
-    ".eslintcache",
-    ".gradle",
-    ".hypothesis",
-    ".mypy_cache",
-    ".next",
-    ".nox",
-    ".nuxt",
-    ".nyc_output",
-    ".parcel-cache",
-    ".pytest_cache",
-    ".ruff_cache",
-    ".svelte-kit",
-    ".tmp",
-    ".tox",
-    ".turbo",
-    ".vite",
-    ".vite-temp",
-    ".git",
-];
-const PRODUCT_ENDINGS: &[&str] = &[".log", ".o", ".pyc", ".class", ".tsbuildinfo"];
+/// Besides [`folders::may_be_output`], what tools write while they work on a project's code.
+const OUTPUT_NAMES: &[&str] = &["tmp", ".tmp", "logs", ".coverage", ".eslintcache", ".git"];
+const OUTPUT_ENDINGS: &[&str] = &[".log", ".o", ".pyc", ".class", ".tsbuildinfo"];
 
 /// The caches that tools keep inside a dependency folder, where `dist` or `tmp` may be a package.
 const INNER_CACHES: &[&str] = &["__pycache__", ".cache", ".git", ".tmp", ".vite", ".vite-temp"];
@@ -52,59 +22,49 @@ const INNER_CACHES: &[&str] = &["__pycache__", ".cache", ".git", ".tmp", ".vite"
 /// A smaller ignored file is copied, so that a gate's writes stay in the checkout.
 const COPY_LIMIT: u64 = 1 << 20;
 
-/// What the checkout takes from the working tree.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Loan {
-    All,
-    /// No ignored files: the checkout installs its own, and must not do that through a link.
-    Submodules,
-}
-
 /// Removes what the last `borrow` put into the checkout.
-pub fn give_back(checkout: &Path, loans: &Path) -> Result<()> {
-    let listed = fs::read_to_string(loans).unwrap_or_default();
-    for path in listed
-        .split_terminator('\0')
-        .filter(|path| crate::parse::config::repository_path(path).is_ok())
-    {
+pub fn give_back(checkout: &Path, list: &Path) -> Result<()> {
+    let listed = fs::read_to_string(list).unwrap_or_default();
+    for path in listed.split_terminator('\0').filter(|path| config::repository_path(path).is_ok()) {
         remove_inside(checkout, &git::on_disk(checkout, path))?;
     }
-    files::remove(loans)
+    files::remove(list)
 }
 
-/// Lends ignored files and submodules. A submodule among `differences` is checked out as `tree`
-/// has it instead, and returned where that cannot be done.
+/// Borrows the submodules and those of `ignored` that were not built from the working tree's code.
+///
+/// A submodule among `differences` is checked out as `tree` has it instead. Returns those for which
+/// that is not possible.
 pub fn borrow(
     repo: &Repo,
     tree: Oid,
-    loan: Loan,
-    home: &Path,
+    ignored: &[String],
     checkout: &Path,
-    loans: &Path,
+    list: &Path,
     differences: &[String],
 ) -> Result<Vec<String>> {
+    let work_dir = repo.root()?;
     let mut paths = Vec::new();
-    for path in if loan == Loan::All { repo.ignored()? } else { Vec::new() } {
-        let path = path.trim_end_matches('/');
-        let is_product = path.split('/').any(|name| PRODUCTS.contains(&name))
-            || PRODUCT_ENDINGS.iter().any(|ending| path.ends_with(ending));
-        if !is_product && repo.entry(tree, path)?.is_none() {
+    for path in ignored.iter().map(|path| path.trim_end_matches('/')) {
+        if !is_output(repo, tree, path)? && repo.entry(tree, path)?.is_none() {
             paths.push(path.to_owned());
         }
     }
     let submodules = repo.submodules(tree)?.present;
     paths.extend(submodules.iter().cloned());
-    files::write(loans, paths.iter().flat_map(|path| [path, "\0"]).collect::<String>().as_bytes())?;
+    files::write(list, paths.iter().flat_map(|path| [path, "\0"]).collect::<String>().as_bytes())?;
 
-    let mirror = Mirror { home, checkout };
+    let mirror = Mirror { work_dir, checkout };
     let mut exposed = Vec::new();
     for path in &paths {
-        let (from, to) = (git::on_disk(home, path), git::on_disk(checkout, path));
+        let (from, to) = (git::on_disk(work_dir, path), git::on_disk(checkout, path));
         if !remove_inside(checkout, &to)? {
             continue;
         }
         if !(submodules.contains(path) && differences.contains(path)) {
-            mirror.lend(&from, &to).cannot(format_args!("lend {path} to the private checkout"))?;
+            mirror
+                .mirror(&from, &to)
+                .cannot(format_args!("borrow {path} for the private checkout"))?;
         } else if let Some(pinned) = repo.entry(tree, path)? {
             // An export would lack the submodule's own submodules.
             if git::export_submodule(&from, pinned.id, &to).is_err()
@@ -117,7 +77,24 @@ pub fn borrow(
     Ok(exposed)
 }
 
-/// Removes `path`, unless a link on the way to it leads out of the checkout. Tells whether it may.
+fn is_output(repo: &Repo, tree: Oid, path: &str) -> Result<bool> {
+    let ends = path.match_indices('/').map(|slash| slash.0).chain([path.len()]);
+    for folder in ends.map(|end| &path[..end]) {
+        let name = text::last_name(folder);
+        if !folders::may_be_output(name) && !OUTPUT_NAMES.contains(&name) {
+            continue;
+        }
+        // `packages/build` is a package if it has committed files other than a `.gitkeep`.
+        let committed = repo.entry(tree, folder)?.filter(|entry| entry.is_tree());
+        let entries = committed.map(|folder| repo.entries(folder.id)).transpose()?;
+        if entries.iter().flatten().all(|(name, _)| name.starts_with('.')) {
+            return Ok(true);
+        }
+    }
+    Ok(OUTPUT_ENDINGS.iter().any(|ending| path.ends_with(ending)))
+}
+
+/// Removes `path`, and returns false instead if a link on the way leads out of the checkout.
 fn remove_inside(checkout: &Path, path: &Path) -> Result<bool> {
     let nearest = path.ancestors().skip(1).find_map(|folder| folder.canonicalize().ok());
     let is_inside = nearest.is_some_and(|folder| folder.starts_with(checkout) && folder.is_dir());
@@ -128,12 +105,12 @@ fn remove_inside(checkout: &Path, path: &Path) -> Result<bool> {
 }
 
 struct Mirror<'a> {
-    home: &'a Path,
+    work_dir: &'a Path,
     checkout: &'a Path,
 }
 
 impl Mirror<'_> {
-    fn lend(&self, from: &Path, to: &Path) -> io::Result<()> {
+    fn mirror(&self, from: &Path, to: &Path) -> io::Result<()> {
         // Another process may remove an ignored file at any time.
         let Ok(found) = fs::symlink_metadata(from) else { return Ok(()) };
         to.parent().map_or(Ok(()), fs::create_dir_all)?;
@@ -162,7 +139,7 @@ impl Mirror<'_> {
                 continue;
             } else if kind.is_symlink() {
                 self.relink(&from, &to)?;
-            } else if kind.is_dir() && may_lead_home(&from, &name) {
+            } else if kind.is_dir() && may_lead_to_work_dir(&from, &name) {
                 self.folder(&from, &to)?;
             } else if !(kind.is_file()
                 && (holds_scripts || super::python::names_sources(&name))
@@ -178,7 +155,7 @@ impl Mirror<'_> {
         let target = from.canonicalize().or_else(|_| fs::read_link(from))?;
         process::link(
             &target
-                .strip_prefix(self.home)
+                .strip_prefix(self.work_dir)
                 .map_or(target.clone(), |inner| self.checkout.join(inner)),
             to,
         )
@@ -188,16 +165,16 @@ impl Mirror<'_> {
     fn rewrite(&self, from: &Path, to: &Path) -> io::Result<bool> {
         let found = fs::metadata(from)?;
         let text = (found.len() <= COPY_LIMIT).then(|| fs::read_to_string(from).ok()).flatten();
-        let home = self.home.to_string_lossy();
-        let Some(text) = text.filter(|text| text.contains(&*home)) else { return Ok(false) };
-        let mut pieces = text.split(&*home);
+        let work_dir = self.work_dir.to_string_lossy();
+        let Some(text) = text.filter(|text| text.contains(&*work_dir)) else { return Ok(false) };
+        let mut pieces = text.split(&*work_dir);
         let mut rewritten = pieces.next().unwrap_or_default().to_owned();
         for piece in pieces {
             // /srv/shop is no prefix of /srv/shop-tools.
             let is_longer_name =
                 piece.starts_with(|c: char| c.is_alphanumeric() || "-_.".contains(c));
             rewritten +=
-                &if is_longer_name { home.clone() } else { self.checkout.to_string_lossy() };
+                &if is_longer_name { work_dir.clone() } else { self.checkout.to_string_lossy() };
             rewritten += piece;
         }
         fs::write(to, rewritten)?;
@@ -207,7 +184,7 @@ impl Mirror<'_> {
 }
 
 /// The folders in which npm, pnpm, yarn, pip and uv put links or paths to a project's own code.
-fn may_lead_home(folder: &Path, name: &str) -> bool {
+fn may_lead_to_work_dir(folder: &Path, name: &str) -> bool {
     let is_in_venv =
         |depth| folder.ancestors().nth(depth).is_some_and(|venv| venv.join("pyvenv.cfg").exists());
     match name {

@@ -1,5 +1,5 @@
-//! A head start for Cargo in a new checkout, where building every dependency again could take
-//! longer than a gate's timeout.
+//! Keeping Cargo's built dependencies, since building them again could take longer than a gate's
+//! timeout. Nothing that was built from the project's own packages is ever kept.
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
@@ -8,6 +8,12 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use walkdir::WalkDir;
+
+use crate::util::error::Result;
+use crate::util::files;
+
+/// The folders of a profile whose entries each belong to one package.
+const UNIT_FOLDERS: [&str; 3] = ["deps", "build", ".fingerprint"];
 
 #[derive(Deserialize)]
 struct Lockfile {
@@ -21,14 +27,13 @@ struct Package {
     source: Option<String>,
 }
 
-/// Copies the built dependencies of the project at `home` into a `checkout` that has no build yet.
-/// Nothing made from the project's own packages is copied, so no other code can pass for its code.
-pub fn seed(home: &Path, checkout: &Path) -> io::Result<()> {
+/// Copies the built dependencies from `work_dir` into a `checkout` that has no build yet.
+pub fn seed(work_dir: &Path, checkout: &Path) -> io::Result<()> {
     let shared = std::env::var_os("CARGO_TARGET_DIR");
-    seed_from(home, &home.join(shared.unwrap_or("target".into())), checkout)
+    seed_from(work_dir, &work_dir.join(shared.unwrap_or("target".into())), checkout)
 }
 
-fn seed_from(home: &Path, target: &Path, checkout: &Path) -> io::Result<()> {
+fn seed_from(work_dir: &Path, target: &Path, checkout: &Path) -> io::Result<()> {
     let from = target.join("debug");
     if checkout.join("target").exists() || !from.is_dir() {
         return Ok(());
@@ -36,14 +41,10 @@ fn seed_from(home: &Path, target: &Path, checkout: &Path) -> io::Result<()> {
     // A build that is under way has files that are half written.
     let lock = File::open(from.join(".cargo-lock"))?;
     lock.try_lock_shared()?;
-    let foreign = &foreign_packages(home)? & &foreign_packages(checkout)?;
-    let units = fs::read_dir(from.join(".fingerprint"))?.flatten().map(|unit| unit.path());
-    let hashes: BTreeSet<_> = units
-        .filter_map(|unit| name_and_hash(&unit))
-        .filter_map(|(package, hash)| foreign.contains(&package).then_some(hash))
-        .collect();
+    let foreign = &foreign_packages(work_dir)? & &foreign_packages(checkout)?;
+    let hashes = unit_hashes(&from, &foreign);
     // Fingerprints go last, so that Cargo builds whatever an interrupted copy left out.
-    for folder in ["deps", "build", ".fingerprint"] {
+    for folder in UNIT_FOLDERS {
         let to = checkout.join("target/debug").join(folder);
         for entry in fs::read_dir(from.join(folder))?.flatten() {
             if name_and_hash(&entry.path()).is_some_and(|(_, hash)| hashes.contains(&hash)) {
@@ -54,7 +55,38 @@ fn seed_from(home: &Path, target: &Path, checkout: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// The names that only packages from a registry or a git remote have.
+/// Removes everything from a `target` folder except the built dependencies, and the incremental
+/// cache, which the compiler keys by content.
+pub fn keep_only_dependencies(target: &Path) -> Result<()> {
+    let foreign = target.parent().and_then(|project| foreign_packages(project).ok());
+    for profile in entries(target) {
+        if !profile.join(".fingerprint").is_dir() {
+            files::remove(&profile)?;
+            continue;
+        }
+        let hashes = foreign.as_ref().map(|names| unit_hashes(&profile, names)).unwrap_or_default();
+        let is_own = |unit: &PathBuf| name_and_hash(unit).is_none_or(|it| !hashes.contains(&it.1));
+        for entry in entries(&profile).filter(|entry| !entry.ends_with("incremental")) {
+            match UNIT_FOLDERS.iter().any(|folder| entry.ends_with(folder)) {
+                true => entries(&entry).filter(is_own).try_for_each(|unit| files::remove(&unit))?,
+                false => files::remove(&entry)?,
+            }
+        }
+    }
+    Ok(())
+}
+
+fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+}
+
+/// The hashes in the names of what was built from `packages`.
+fn unit_hashes(profile: &Path, packages: &BTreeSet<String>) -> BTreeSet<String> {
+    let units = entries(&profile.join(".fingerprint")).filter_map(|unit| name_and_hash(&unit));
+    units.filter_map(|(package, hash)| packages.contains(&package).then_some(hash)).collect()
+}
+
+/// The names of the packages from a registry or a git remote, unless the project uses one too.
 fn foreign_packages(project: &Path) -> io::Result<BTreeSet<String>> {
     let text = fs::read_to_string(project.join("Cargo.lock"))?;
     let Lockfile { package } = toml::from_str(&text).map_err(io::Error::other)?;
@@ -91,25 +123,24 @@ fn copy_with_times(from: &Path, to: &Path) -> io::Result<()> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::util::files;
 
     #[test]
     fn only_other_peoples_code_is_copied() {
-        let (home, checkout) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+        let (work_dir, checkout) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
         let lockfile = |patched: &str| {
             format!(
                 "package = [{{ name = 'shop' }}, {{ name = 'shop', source = 'r' }}, \
                  {{ name = 'a-b', source = 'r' }}, {{ name = 'patched'{patched} }}]"
             )
         };
-        files::write(&home.path().join("Cargo.lock"), lockfile("").as_bytes()).unwrap();
+        files::write(&work_dir.path().join("Cargo.lock"), lockfile("").as_bytes()).unwrap();
         let committed = lockfile(", source = 'r'");
         files::write(&checkout.path().join("Cargo.lock"), committed.as_bytes()).unwrap();
         let foreign = [".fingerprint/a-b-1/lib", "build/a-b-1/out/made.rs", "deps/liba_b-1.rlib"];
         let own =
             [".cargo-lock", ".fingerprint/shop-2/lib", "deps/shop-2", ".fingerprint/patched-3/lib"];
         for path in foreign.iter().chain(&own) {
-            files::write(&home.path().join("target/debug").join(path), b"").unwrap();
+            files::write(&work_dir.path().join("target/debug").join(path), b"").unwrap();
         }
         let built = |project: &Path| -> Vec<_> {
             let debug = project.join("target/debug");
@@ -120,10 +151,10 @@ mod tests {
             };
             walk.filter(|entry| entry.file_type().is_file()).map(describe).collect()
         };
-        let mut expected = built(home.path());
+        let mut expected = built(work_dir.path());
         expected.retain(|(path, _)| foreign.iter().any(|wanted| path == Path::new(wanted)));
 
-        seed_from(home.path(), &home.path().join("target"), checkout.path()).unwrap();
+        seed_from(work_dir.path(), &work_dir.path().join("target"), checkout.path()).unwrap();
         assert_eq!((expected.len(), built(checkout.path())), (3, expected));
     }
 }

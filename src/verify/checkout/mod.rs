@@ -1,219 +1,297 @@
-//! The private checkout, where gates run when the working tree is not what is being judged.
+//! A private checkout that can hold any tree, so that jobs see that tree and nothing else.
 //!
-//! It lives in the user's cache folder. Inside the repository, a tool that looks upwards for its
-//! manifest would find the real working tree, and some test runners skip all below `.git`.
+//! Commits use one that is kept between runs. Replay and bisect use temporary ones. Either way,
+//! nothing that was built from one tree is left for the next.
 
 mod borrow;
 mod cargo;
+mod ignored_sources;
+mod links;
+mod location;
+mod parallel;
 mod python;
-mod workshop;
+mod search_paths;
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, thread, time};
+use std::time::Duration;
 
-use borrow::Loan;
-pub use workshop::Workshop;
+pub use ignored_sources::warn_of_ignored_sources;
+pub use links::links_into_other_copies;
+pub use parallel::in_parallel;
+use tempfile::TempDir;
 
-use crate::git::{self, Digest, Oid, Repo, TempWorktree};
+use super::job::{self, Cause, Failure, GateResult, Job, Place};
+use crate::git::{self, Oid, Repo, TempWorktree};
+use crate::history::state::Bookkeeping;
+use crate::parse::code::folders;
+use crate::parse::config::{self, Setup};
 use crate::util::console::Console;
 use crate::util::error::{Context, Error, Result};
-use crate::util::{files, process, text};
+use crate::util::{process, text};
 
-/// Variables whose paths may lead into the working tree.
-const SEARCH_PATHS: &[&str] = &[
-    "PATH",
-    "PYTHONPATH",
-    "MYPYPATH",
-    "VIRTUAL_ENV",
-    "NODE_PATH",
-    "CLASSPATH",
-    "RUBYLIB",
-    "PERL5LIB",
-    "BUNDLE_GEMFILE",
-    "GOWORK",
-];
+/// Slow tools check each entry in these caches against its source, so they can stay.
+const CACHES_KEPT: &[&str] = &[".mypy_cache", ".gradle"];
 
-pub struct Checkout {
+pub struct Checkout<'a> {
+    repo: &'a Repo,
+    console: &'a dyn Console,
     worktree: TempWorktree,
     folder: PathBuf,
-    /// The real working tree.
-    home: Option<PathBuf>,
+    installed: Option<Installed>,
     /// Held until this is dropped, or the process dies.
     _lock: File,
+    /// Last, so that it is removed after the lock is released.
+    _temporary: Option<TempDir>,
 }
 
-impl Checkout {
-    /// This worktree's reused checkout. It waits for any other process that has it.
-    pub fn open(repo: &Repo, console: &dyn Console) -> Result<Self> {
-        let owner = repo.git_dir().as_os_str().as_encoded_bytes();
-        let name: String = Digest::default().add(owner).hex().chars().take(16).collect();
-        let all = checkouts_folder(repo);
-        if !all.join(&name).exists() {
-            remove_orphans(&all);
-            files::write(&all.join(&name).join("owner"), owner)?;
-        }
-        Self::open_in(repo, console, &all.join(name))
+/// What a `setup` left in the checkout. It stays while the setup's inputs are the same.
+struct Installed {
+    setup: Setup,
+    inputs: String,
+    paths: Vec<String>,
+}
+
+/// The working files that are not as `tree` has them.
+pub fn differences(repo: &Repo, tree: Oid) -> Result<Vec<String>> {
+    if repo.work_dir().is_none() {
+        return Ok(Vec::new());
+    }
+    let index = repo.index();
+    let changes = index.worktree_changes()?;
+    // An index with conflicts has no tree.
+    let staged = index.tree().or_else(|_| repo.tree_of(repo.head()?))?;
+    let in_index = repo.diff(tree, staged)?.into_iter().map(|change| change.path);
+    Ok(changes.changed.into_iter().chain(changes.untracked).chain(in_index).collect())
+}
+
+/// As [`differences`], with perhaps a few more, but without writing to the repository.
+pub fn possible_differences(repo: &Repo, tree: Oid) -> Result<Vec<String>> {
+    if repo.work_dir().is_none() {
+        return Ok(Vec::new());
+    }
+    let committed = repo.diff(tree, repo.tree_of(repo.head()?)?)?;
+    Ok(repo.uncommitted()?.into_iter().chain(committed.into_iter().map(|it| it.path)).collect())
+}
+
+impl<'a> Checkout<'a> {
+    /// This worktree's lasting checkout. Waits for any other process that is using it.
+    pub fn reused(repo: &'a Repo, console: &'a dyn Console) -> Result<Self> {
+        Self::open(repo, console, &location::folder_for(repo)?)
     }
 
-    /// A checkout in a folder of the caller's.
-    pub fn open_in(repo: &Repo, console: &dyn Console, folder: &Path) -> Result<Self> {
+    /// A new checkout, which is removed when it is dropped.
+    pub fn temporary(repo: &'a Repo, console: &'a dyn Console) -> Result<Self> {
+        process::catch_interrupts();
+        let folder = TempDir::with_prefix("ralph-git-").cannot_use(&std::env::temp_dir())?;
+        let checkout = Self::open(repo, console, folder.path())?;
+        Ok(Self { _temporary: Some(folder), ..checkout })
+    }
+
+    fn open(repo: &'a Repo, console: &'a dyn Console, folder: &Path) -> Result<Self> {
+        job::require_outside_gates(repo)?;
         fs::create_dir_all(folder).cannot_use(folder)?;
         let folder = folder.canonicalize().cannot_use(folder)?;
-        let lock = wait_for_lock(&folder.join("lock"), console)?;
-        let home = repo.work_dir().map(Path::to_owned);
+        let _lock = location::wait_for_lock(&folder.join("lock"), console)?;
         // Some tools take a project's name from its folder.
-        let name = home.as_deref().and_then(Path::file_name).unwrap_or("project".as_ref());
+        let name = repo.work_dir().and_then(Path::file_name).unwrap_or("project".as_ref());
         let worktree =
             TempWorktree::open(repo, folder.join("tree").join(name), folder.join("git"))?;
-        Ok(Self { worktree, folder, home, _lock: lock })
+        Ok(Self { repo, console, worktree, folder, installed: None, _lock, _temporary: None })
     }
 
     pub fn root(&self) -> &Path {
         self.worktree.root()
     }
 
-    /// Makes it hold `tree`, with the working tree's ignored dependencies. `differences` are the
-    /// working files that are not as in `tree`: none of them may be within a gate's reach.
-    pub fn hold(&self, repo: &Repo, tree: Oid, differences: &[String]) -> Result<()> {
-        borrow::give_back(self.root(), &self.loans())?;
-        if self.worktree.check_out(tree, repo.head()?).is_err() {
-            // All of it is a cache, so the cure for any damage is to start again.
-            self.worktree.start_again(repo)?;
-            self.worktree.check_out(tree, repo.head()?)?;
-        }
-        if let Some(home) = &self.home {
-            // Without it the first build is only slower.
-            cargo::seed(home, self.root()).ok();
-        }
-        let reachable = self.borrow(repo, tree, Loan::All, differences)?;
-        if reachable.is_empty() {
-            return Ok(());
-        }
-        Err(Error::refused(format!(
-            "the gates cannot be kept from reading {}, which the working tree has otherwise than the commit: \
-             a link, a submodule or an editable install leads there",
-            text::list(&reachable, 8)
-        ))
-        .hint(format!("stage it, or put it in .gitignore: git add -- {}", text::shell_words(&reachable, 20))))
-    }
-
-    /// Returns those of `differences` that a gate could read all the same.
-    fn borrow(
-        &self,
-        repo: &Repo,
+    /// Checks out `tree`, as if staged on `head`, with the working tree's ignored dependencies.
+    ///
+    /// `differences` are the working files that are not as in `tree`. Returns those that a job
+    /// could still read, in which case its result would not be about `tree`.
+    pub fn hold(
+        &mut self,
         tree: Oid,
-        loan: Loan,
+        head: Option<Oid>,
         differences: &[String],
     ) -> Result<Vec<String>> {
-        let Some(home) = &self.home else { return Ok(Vec::new()) };
-        let mut reachable =
-            borrow::borrow(repo, tree, loan, home, self.root(), &self.loans(), differences)?;
-        reachable.extend(python::reachable_from_outside(home, differences));
-        reachable.extend(self.reachable_by_link(home, differences));
+        self.installed = None;
+        self.replace_files(tree, head)?;
+        if let Some(work_dir) = self.repo.work_dir() {
+            // If this fails, the first build is only slower.
+            cargo::seed(work_dir, self.root()).ok();
+        }
+        self.borrow(tree, &self.repo.ignored()?, differences)
+    }
+
+    /// Checks out a past commit, with the dependencies that `setup` installs or else with those of
+    /// the working tree. The failure is that of the setup.
+    pub fn hold_commit(
+        &mut self,
+        commit: Oid,
+        setup: Option<&Setup>,
+    ) -> Result<Result<(), Box<Failure>>> {
+        self.console.status(Some(&format!("checking out {}", git::short(commit))));
+        let tree = self.repo.tree_of(Some(commit))?;
+        let differences = possible_differences(self.repo, tree)?;
+        let reachable = match setup {
+            None => self.hold(tree, Some(commit), &differences)?,
+            Some(setup) => match self.hold_with(setup, tree, Some(commit), &differences)? {
+                Ok(reachable) => reachable,
+                Err(failure) => return Ok(Err(failure)),
+            },
+        };
+        if reachable.is_empty() {
+            return Ok(Ok(()));
+        }
+        Err(Error::invalid(format!(
+            "at {} the gates would read the working tree's {} through a link, a submodule or \
+             an editable install",
+            git::short(commit),
+            text::list(&reachable, 8)
+        ))
+        .hint(format!(
+            "run this in a fresh clone, with a `setup` in {} that installs the dependencies",
+            config::FILE
+        )))
+    }
+
+    /// As [`Self::hold`], but `setup` installs the dependencies.
+    pub fn hold_with(
+        &mut self,
+        setup: &Setup,
+        tree: Oid,
+        head: Option<Oid>,
+        differences: &[String],
+    ) -> Result<Result<Vec<String>, Box<Failure>>> {
+        let (gate, everything) = (setup.as_gate(), Bookkeeping::default());
+        let inputs = job::fingerprint(self.repo, tree, gate.inputs.as_ref(), &everything)?;
+        // A setup that also builds the project has to do so for each tree.
+        let is_build = |path: &String| folders::may_be_output(last_folder(path));
+        self.installed.take_if(|installed| {
+            (&installed.setup, &installed.inputs) != (setup, &inputs)
+                || installed.paths.iter().any(is_build)
+        });
+        self.replace_files(tree, head)?;
+        // No ignored file is borrowed, since the setup would write to it through the link.
+        let reachable = self.borrow(tree, &[], differences)?;
+        if self.installed.is_none() && reachable.is_empty() {
+            // An installer may rewrite a lock file. `attempt` puts the commit's version back.
+            let result = self.attempt(&Job::gate(gate), &everything)?;
+            let is_harmless =
+                |cause: &Cause| matches!(cause, Cause::Edited(_) | Cause::MissingSubmodule);
+            if let Some(failure) = result.err().filter(|failure| !is_harmless(&failure.cause)) {
+                return Ok(Err(failure));
+            }
+            let mut paths = self.worktree.untracked_files()?;
+            paths.retain(|path| !is_cache(path) && last_folder(path) != "__pycache__");
+            self.installed = Some(Installed { setup: setup.clone(), inputs, paths });
+        }
+        Ok(Ok(reachable))
+    }
+
+    /// Makes the next tree install its dependencies from nothing, in case a gate wrote to them.
+    pub fn forget_dependencies(&mut self) {
+        self.installed = None;
+    }
+
+    /// Runs the job, with its retries. `unread` is what it may change and still pass.
+    pub fn run(&mut self, job: &Job, unread: &Bookkeeping) -> Result<GateResult> {
+        job::with_retries(job, || self.attempt(job, unread))
+    }
+
+    /// Runs the job once, and puts back any tracked file that it changed.
+    pub fn attempt(&mut self, job: &Job, unread: &Bookkeeping) -> Result<GateResult> {
+        let (repo, root, tree) = (self.repo, self.root(), self.worktree.tree()?);
+        let adjust = |command: &mut Command| {
+            // Python would write through the links to borrowed packages.
+            command.env("PYTHONDONTWRITEBYTECODE", "1");
+            if let Some(work_dir) = repo.work_dir() {
+                search_paths::redirect(command, work_dir, root);
+            }
+        };
+        let place = Place { repo, console: self.console, root, tree, adjust: &adjust };
+        let result = job::execute(&place, job)?;
+        let mut edits = self.worktree.edits(&|path| !unread.contains(path))?;
+        if !edits.is_empty() {
+            self.worktree.switch(tree, None)?;
+        }
+        edits.retain(|path| job.has_input(path));
+        Ok(match result {
+            Ok(_) if !edits.is_empty() => {
+                Err(Failure::new(job, Cause::Edited(edits), String::new()))
+            }
+            result => result,
+        })
+    }
+
+    /// Leaves only the files of `tree`, the installed dependencies and the caches that are safe.
+    fn replace_files(&mut self, tree: Oid, head: Option<Oid>) -> Result<()> {
+        let switch = || {
+            let mut kept = self.prune_caches()?;
+            kept.extend(self.installed.iter().flat_map(|installed| installed.paths.clone()));
+            borrow::give_back(self.root(), &self.borrowed_list())?;
+            self.worktree.switch(tree, head)?;
+            self.worktree.clean(&kept)
+        };
+        if switch().is_err() {
+            // All of it is a cache, so after any damage it can simply be made again.
+            self.installed = None;
+            self.worktree.start_again(self.repo)?;
+            self.worktree.switch(tree, head)?;
+        }
+        Ok(())
+    }
+
+    /// Removes the project's own code from the build caches, and returns the paths of the caches.
+    fn prune_caches(&self) -> Result<Vec<String>> {
+        // mypy compares times to the second, and would miss a change that follows more quickly.
+        let checked_out = fs::metadata(self.borrowed_list()).and_then(|list| list.modified());
+        let is_old = |time: std::time::SystemTime| {
+            time.elapsed().is_ok_and(|age| age > Duration::from_secs(1))
+        };
+        let mut caches = self.worktree.untracked_files()?;
+        caches.retain(|path| is_cache(path));
+        for path in caches.iter().filter(|path| last_folder(path) == "target") {
+            cargo::keep_only_dependencies(&git::on_disk(self.root(), path))?;
+        }
+        if !checked_out.is_ok_and(is_old) {
+            caches.retain(|path| last_folder(path) != ".mypy_cache");
+        }
+        Ok(caches)
+    }
+
+    /// Borrows the submodules and the `ignored` dependencies. Returns as [`Self::hold`] does.
+    fn borrow(&self, tree: Oid, ignored: &[String], differences: &[String]) -> Result<Vec<String>> {
+        let (repo, root, links) = (self.repo, self.root(), self.worktree.links());
+        let foreign = links_into_other_copies(repo, tree, root, &links)?;
+        if !foreign.is_empty() {
+            return Err(Error::refused(format!(
+                "the link {} leads into another copy of this project, so the gates would read \
+                 that copy's files instead of the commit's",
+                text::line(&text::list(&foreign, 5), 400)
+            ))
+            .hint("replace it with a relative link, and commit that"));
+        }
+        let Some(work_dir) = repo.work_dir() else { return Ok(Vec::new()) };
+        let list = self.borrowed_list();
+        let mut reachable = borrow::borrow(repo, tree, ignored, root, &list, differences)?;
+        reachable.extend(python::reachable_from_outside(work_dir, differences));
+        reachable.extend(links::reachable(root, &links, work_dir, differences));
         Ok(reachable)
     }
 
-    /// A committed link with an absolute target leads to the working tree from every checkout.
-    fn reachable_by_link(&self, home: &Path, differences: &[String]) -> Vec<String> {
-        let links = if differences.is_empty() { Vec::new() } else { self.worktree.links() };
-        // The difference may be that the working tree lacks the target.
-        let target = |link: &PathBuf| link.canonicalize().or_else(|_| link.read_link()).ok();
-        let targets = links.iter().filter_map(target);
-        let targets: Vec<_> = targets.filter(|target| target.starts_with(home)).collect();
-        let is_reached = |path: &&String| {
-            let file = git::on_disk(home, path);
-            targets.iter().any(|target| file.starts_with(target))
-        };
-        differences.iter().filter(is_reached).cloned().collect()
-    }
-
-    /// The list of what is borrowed.
-    fn loans(&self) -> PathBuf {
+    /// The file that lists what is borrowed.
+    fn borrowed_list(&self) -> PathBuf {
         self.folder.join("loans")
     }
-
-    pub fn edits(&self, matters: &dyn Fn(&str) -> bool) -> Result<Vec<String>> {
-        self.worktree.edits(matters)
-    }
-
-    /// Points the environment's paths into the working tree at this checkout instead.
-    pub fn redirect(&self, command: &mut Command) {
-        // Python takes bytecode for current if its source has the same size and second, as two
-        // versions checked out in quick succession can.
-        command.env("PYTHONDONTWRITEBYTECODE", "1");
-        let Some(home) = &self.home else { return };
-        let redirected = |path: PathBuf| {
-            let real = path.canonicalize().ok().filter(|_| path.is_absolute());
-            let inner = real.and_then(|real| Some(self.root().join(real.strip_prefix(home).ok()?)));
-            inner.map_or(path, |inner| inner.components().collect())
-        };
-        for name in SEARCH_PATHS {
-            let paths = env::var_os(name)
-                .map(|value| env::join_paths(env::split_paths(&value).map(redirected)));
-            if let Some(Ok(paths)) = paths {
-                command.env(name, paths);
-            }
-        }
-        // Cargo goes by times, and would take a shared build of other code for this code's.
-        command.env("CARGO_TARGET_DIR", self.root().join("target"));
-        if !self.root().join("Cargo.toml").exists() && env::var_os("CARGO_TARGET_DIR").is_none() {
-            command.env_remove("CARGO_TARGET_DIR");
-        }
-    }
-
-    /// Rewrites a gate's output so that its paths name the files that the reader can edit.
-    pub fn as_seen_from_home(&self, output: &str) -> String {
-        let home = self.home.as_deref().unwrap_or(Path::new("."));
-        output.replace(&*self.root().to_string_lossy(), &home.to_string_lossy())
-    }
 }
 
-fn checkouts_folder(repo: &Repo) -> PathBuf {
-    let named =
-        |variable: &str| env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute());
-    let caches = [
-        named("XDG_CACHE_HOME"),
-        named("LOCALAPPDATA"),
-        named("HOME").map(|home| home.join(".cache")),
-    ];
-    let is_outside =
-        |folder: &PathBuf| repo.work_dir().is_none_or(|root| !folder.starts_with(root));
-    let folders = caches.into_iter().flatten().map(|cache| cache.join("ralph-git/checkouts"));
-    // An agent's sandbox may allow no writing in the home folder.
-    let is_writable = |folder: &PathBuf| {
-        fs::create_dir_all(folder).is_ok() && tempfile::tempfile_in(folder).is_ok()
-    };
-    folders
-        .filter(is_outside)
-        .find(is_writable)
-        .unwrap_or_else(|| repo.cache_dir().join("checkouts"))
+fn last_folder(path: &str) -> &str {
+    text::last_name(path.trim_end_matches('/'))
 }
 
-/// Removes the checkouts of repositories that are gone.
-fn remove_orphans(all: &Path) {
-    for entry in fs::read_dir(all).into_iter().flatten().flatten() {
-        let owner = fs::read_to_string(entry.path().join("owner"));
-        if owner.is_ok_and(|owner| matches!(Path::new(&owner).try_exists(), Ok(false))) {
-            files::remove(&entry.path()).ok();
-        }
-    }
-}
-
-fn wait_for_lock(path: &Path, console: &dyn Console) -> Result<File> {
-    let lock = File::create(path).cannot_use(path)?;
-    loop {
-        match lock.try_lock() {
-            Ok(()) => return Ok(lock),
-            Err(TryLockError::Error(cause)) => return Err(cause).cannot_use(path),
-            Err(TryLockError::WouldBlock) if process::interrupted() => {
-                return Err(Error::interrupted());
-            }
-            Err(TryLockError::WouldBlock) => {
-                console.status(Some("waiting for another ralph-git to finish its gates"));
-                thread::sleep(time::Duration::from_millis(100));
-            }
-        }
-    }
+fn is_cache(path: &str) -> bool {
+    path.ends_with('/')
+        && (last_folder(path) == "target" || CACHES_KEPT.contains(&last_folder(path)))
 }

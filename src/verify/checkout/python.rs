@@ -16,12 +16,12 @@ pub fn names_sources(name: &str) -> bool {
 
 /// Those of `differences` that an environment outside the working tree can import. One inside is
 /// mirrored and relinked, but nothing can relink a conda, poetry or system install.
-pub fn reachable_from_outside(home: &Path, differences: &[String]) -> Vec<String> {
+pub fn reachable_from_outside(work_dir: &Path, differences: &[String]) -> Vec<String> {
     let mut modules: Vec<_> =
         differences.iter().filter(|path| path.ends_with(".py")).cloned().collect();
     if !modules.is_empty() {
-        let sites = site_folders(home).into_iter().filter(|site| !site.starts_with(home));
-        let sources: Vec<_> = sites.flat_map(|site| sources_in(&site, home)).collect();
+        let sites = site_folders(work_dir).into_iter().filter(|site| !site.starts_with(work_dir));
+        let sources: Vec<_> = sites.flat_map(|site| sources_in(&site, work_dir)).collect();
         modules.retain(|module| {
             sources.iter().any(|source| {
                 Path::new(module).starts_with(source)
@@ -33,16 +33,16 @@ pub fn reachable_from_outside(home: &Path, differences: &[String]) -> Vec<String
 }
 
 /// Where the Pythons that a gate is likely to start keep their packages.
-fn site_folders(home: &Path) -> Vec<PathBuf> {
+fn site_folders(work_dir: &Path) -> Vec<PathBuf> {
     let mut pythons = vec![vec!["python3"], vec!["python"]];
-    pythons.extend(home.join("poetry.lock").exists().then(|| vec!["poetry", "run", "python"]));
+    pythons.extend(work_dir.join("poetry.lock").exists().then(|| vec!["poetry", "run", "python"]));
     let listings = pythons.iter().filter_map(|python| {
         // Isolated, so that a `site.py` in the project is not what answers.
         let mut command = Command::new(python[0]);
         command
             .args(&python[1..])
             .args(["-I", "-c", LIST_SITES])
-            .current_dir(home)
+            .current_dir(work_dir)
             .stdin(Stdio::null());
         String::from_utf8(command.output().ok()?.stdout).ok()
     });
@@ -60,11 +60,11 @@ fn site_folders(home: &Path) -> Vec<PathBuf> {
 }
 
 /// The places in the working tree, relative to it, that the installs in `site` point to.
-fn sources_in(site: &Path, home: &Path) -> Vec<PathBuf> {
+fn sources_in(site: &Path, work_dir: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(site).into_iter().flatten().flatten();
     let pointers = entries.filter(|entry| names_sources(&entry.file_name().to_string_lossy()));
     let texts = pointers.filter_map(|entry| fs::read_to_string(entry.path()).ok());
-    let inside = |word: &str| Some(Path::new(word.trim()).strip_prefix(home).ok()?.to_owned());
+    let inside = |word: &str| Some(Path::new(word.trim()).strip_prefix(work_dir).ok()?.to_owned());
     texts
         .flat_map(|text| text.split(['\n', '\'', '"']).filter_map(inside).collect::<Vec<_>>())
         .collect()

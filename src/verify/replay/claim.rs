@@ -1,19 +1,18 @@
-//! Holding what the stamps say against what a run shows.
+//! Comparing what the stamps say with what a run shows.
 
-use super::trusted_config;
 use crate::git::{self, Oid};
 use crate::history::state::{Bookkeeping, Step};
 use crate::parse::config;
 use crate::parse::config::Level;
 use crate::parse::stamp::value_in;
 use crate::util::text;
-use crate::verify::gate::{Cause, Failure, GateResult, Job};
+use crate::verify::job::{Cause, Failure, GateResult, Job};
 use crate::verify::{Finding, Kind};
 
 /// How much of a failure's output is shown.
 pub const OUTPUT_BUDGET: usize = 2_000;
 
-/// One job on one code, and the commits that stand or fall with it.
+/// One job on one version of the code, and the claims that its result decides.
 pub struct PlannedRun {
     pub job: Job,
     pub unread: Bookkeeping,
@@ -30,7 +29,7 @@ pub struct Claim {
     pub redefinition: Option<Redefinition>,
 }
 
-/// Why a commit's stamp speaks of something other than the job that is replayed.
+/// Why a commit was stamped with another definition of the job than the one that is replayed.
 #[derive(Clone, Copy)]
 pub enum Redefinition {
     Override(Oid),
@@ -63,7 +62,7 @@ impl Redefinition {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum ClaimedResult {
     Passed,
-    /// Bookkeeping, which hands on its parent's pass.
+    /// A bookkeeping commit repeats its parent's pass.
     Repeated,
     NoPass,
 }
@@ -83,19 +82,19 @@ impl ClaimedResult {
 }
 
 impl PlannedRun {
-    /// The job, with a ratchet held to the most that any claim needs.
+    /// The job, with a ratchet held to the best value that any claim needs.
     pub fn strictest(&self) -> Job {
         let bars = self.claims.iter().flat_map(|claim| [claim.best_value, claim.value]).flatten();
-        Job { best_value: trusted_config::best(&self.job.gate, bars), ..self.job.clone() }
+        Job { best_value: self.job.gate.best(bars), ..self.job.clone() }
     }
 
-    /// The claims that `trial` disproves, and whether the last one stands.
+    /// A finding for each claim that `result` shows to be false, and whether the last claim is true.
     pub fn findings(&self, result: &GateResult) -> (Vec<Finding>, bool) {
         let Err(failure) = result else { return (Vec::new(), true) };
         let mut findings: Vec<Finding> = Vec::new();
         let mut last_stands = true;
         for claim in &self.claims {
-            let finding = claim.disproved_by(failure);
+            let finding = claim.contradicted_by(failure);
             last_stands = finding.is_none();
             match (finding, findings.last_mut()) {
                 (None, _) => {}
@@ -112,7 +111,7 @@ impl PlannedRun {
 }
 
 impl Claim {
-    fn disproved_by(&self, failure: &Failure) -> Option<Finding> {
+    fn contradicted_by(&self, failure: &Failure) -> Option<Finding> {
         let job = &failure.job;
         let mut how = failure.headline();
         let mut is_inflated = false;
@@ -132,19 +131,21 @@ impl Claim {
         }
         let failed = if job.story.is_some() { Kind::CheckFailed } else { Kind::GateFailed };
         let (kind, message) = match (self.redefinition, self.claimed) {
-            (Some(redefinition), _) => {
-                (failed, format!("by the base's terms, {how}; {}", redefinition.explain()))
-            }
+            (Some(redefinition), _) => (
+                failed,
+                format!("with the base's configuration, {how}; {}", redefinition.explain()),
+            ),
             (None, ClaimedResult::NoPass) => (failed, how),
-            (None, _) if matches!(failure.cause, Cause::NotRunnable(_)) => {
+            (None, _)
+                if matches!(failure.cause, Cause::NotRunnable(_) | Cause::MissingSubmodule) =>
+            {
                 (Kind::CannotRun, format!("the stamp is untested, since {how}"))
             }
             (None, _) if is_inflated => (Kind::FalseMetric, how),
             (None, _) => (Kind::FalseClaim, format!("the stamp claims a pass, but {how}")),
         };
-        let mut finding = Finding::new(kind, Level::Error, vec![self.commit], message);
-        finding.output = Some(failure.transcript(OUTPUT_BUDGET));
-        Some(Finding { hints: self.hints(failure), ..finding })
+        let finding = Finding::about(kind, Level::Error, vec![self.commit], message);
+        Some(finding.output(failure.transcript(OUTPUT_BUDGET)).hints(self.hints(failure)))
     }
 
     fn hints(&self, failure: &Failure) -> Vec<String> {
@@ -159,7 +160,7 @@ impl Claim {
             (None, _) => None,
         });
         hints.extend(failure.submodule_hint());
-        // These exit 1, as a false claim does, so they only earn the hint.
+        // A missing module exits 1 as a failing test does, so it cannot change the finding's kind.
         let lacks_module = ["Cannot find module", "Cannot find package", "No module named"]
             .iter()
             .any(|words| failure.output.contains(words));

@@ -1,10 +1,10 @@
-//! What a replay has to run: each job once for each distinct code.
+//! What a replay has to run: each job once for each version of the code.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::claim::{Claim, ClaimedResult, PlannedRun, Redefinition};
-use super::trusted_config;
 use super::trusted_config::TrustedConfig;
+use super::{Replay, trusted_config};
 use crate::git::Oid;
 use crate::history::state::{State, Step};
 use crate::history::walk::History;
@@ -12,14 +12,13 @@ use crate::parse::config::{Gate, Setup};
 use crate::parse::plan::{Flag, Story};
 use crate::parse::stamp::{check_name, value_in};
 use crate::util::error::Result;
-use crate::verify::gate::Job;
+use crate::verify::job::{self, Job};
 use crate::verify::stamps::range::CommitRange;
-use crate::verify::{Replay, gate};
 
 pub struct ReplayPlan {
     /// Parents first, so the tip is last.
     pub commits: Vec<ReplayCommit>,
-    /// Whether the tip has another `setup` than the one that is used.
+    /// Whether the tip's `setup` differs from the one that is used.
     pub ignores_a_setup: bool,
 }
 
@@ -35,7 +34,7 @@ struct Planner {
     commits: Vec<ReplayCommit>,
     /// Where each job's run is, by the job's name and the code that it runs on.
     places: FxHashMap<(String, String), usize>,
-    /// Why each gate or check first differed from the judge's.
+    /// Why each gate or check first differed from the trusted one.
     redefinitions: FxHashMap<String, Redefinition>,
 }
 
@@ -57,7 +56,7 @@ impl ReplayPlan {
             }
             let parents: Vec<_> =
                 step.commit.parents.iter().filter_map(|id| trusted_at.get(id)).collect();
-            // The tip is what would be merged, so it answers to the base even if that has moved on.
+            // The tip is what would be merged, so it gets the base's configuration as it is now.
             let inherited = match at_base.as_ref().filter(|_| is_tip) {
                 Some(base) => Some(TrustedConfig::at(timeline, &base.state)?),
                 None => parents.iter().copied().rev().max_by_key(|trusted| trusted.depth).cloned(),
@@ -88,10 +87,10 @@ impl ReplayPlan {
         })?;
         let (setup, tips_own) = setups;
         let mut commits = planner.commits;
-        commits.retain(|replayed| !replayed.runs.is_empty());
+        commits.retain(|planned| !planned.runs.is_empty());
         // A commit from before there was a setup needs its dependencies as much as the tip does.
-        for replayed in commits.iter_mut().filter(|replayed| replayed.setup.is_none()) {
-            replayed.setup.clone_from(&setup);
+        for planned in commits.iter_mut().filter(|planned| planned.setup.is_none()) {
+            planned.setup.clone_from(&setup);
         }
         Ok(Self { commits, ignores_a_setup: setup != tips_own })
     }
@@ -126,7 +125,7 @@ impl Planner {
                 is_changed,
             ))
         });
-        let (mut runs, mut codes) = (Vec::new(), [None, None]);
+        let mut runs = Vec::new();
         for (job, is_changed) in gates.chain(checks) {
             let claim = Claim {
                 commit: step.commit.id,
@@ -140,16 +139,9 @@ impl Planner {
             if !(is_tip || is_evaded || claim.claimed == ClaimedResult::Passed) {
                 continue;
             }
-            // A check may be about a note or a document, so it reads those too.
-            let (unread, code) = match job.story {
-                None => (trusted.bookkeeping(step), &mut codes[0]),
-                Some(_) => (trusted.bookkeeping(step).without_globs(), &mut codes[1]),
-            };
-            let code = match code {
-                Some(code) => code,
-                None => code.insert(gate::fingerprint(step.repo, step.commit.tree, None, &unread)?),
-            };
-            let mut claims = self.take_over(&job, code);
+            let unread = job.unread(step.repo, step.commit.tree, &trusted.bookkeeping(step))?;
+            let code = job::fingerprint(step.repo, step.commit.tree, None, &unread)?;
+            let mut claims = self.take_over(&job, &code);
             claims.push(claim);
             runs.push(PlannedRun { job, unread, claims });
         }
@@ -163,21 +155,21 @@ impl Planner {
         Ok(())
     }
 
-    /// Moves a run on the same code to the stop that is being added, and returns its claims. So
-    /// all that the tip needs runs on the tip itself.
+    /// Moves a run on the same code to the commit being added, and returns its claims. That way
+    /// everything that the tip needs runs on the tip itself.
     fn take_over(&mut self, job: &Job, code: &str) -> Vec<Claim> {
         let place =
             self.places.insert((job.name().to_owned(), code.to_owned()), self.commits.len());
         let earlier = place.and_then(|place| self.commits.get_mut(place));
-        let same = earlier.and_then(|replayed| {
-            let index = replayed.runs.iter().position(|run| run.job.gate == job.gate)?;
-            Some(replayed.runs.remove(index))
+        let same = earlier.and_then(|planned| {
+            let index = planned.runs.iter().position(|run| run.job.gate == job.gate)?;
+            Some(planned.runs.remove(index))
         });
         same.map(|run| run.claims).unwrap_or_default()
     }
 }
 
-/// Whether the commit's own judge asks something else of this gate.
+/// Whether the commit's own configuration defines this gate differently from the trusted one.
 fn is_changed(step: &Step, trusted: &TrustedConfig, gate: &Gate) -> bool {
     step.config.gate(&gate.name) != Some(gate)
         || trusted.best_value(gate, &step.after) != step.after.best_value(gate)

@@ -1,11 +1,11 @@
-//! What a replay holds a commit to: the base's gates and checks, and those added since.
+//! The gates and checks that a replay uses: those of the base, and any that were added since.
 //!
-//! The timeline's judge follows overrides. This one does not, since anyone can write one.
+//! Unlike the effective configuration, this ignores overrides, since anyone can write one.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::history::state::{Bookkeeping, State, Step, StoryKey, StoryRecord, Timeline};
+use crate::history::state::{Bookkeeping, State, Step, StoryKey, StoryRecord, Timeline, WhenFiles};
 use crate::parse::config::{Config, Gate, Kind, Level};
 use crate::parse::plan::Story;
 use crate::util::error::Result;
@@ -13,17 +13,16 @@ use crate::util::error::Result;
 #[derive(Clone)]
 pub struct TrustedConfig {
     pub config: Arc<Config>,
-    /// The depth of the trusted commit that it comes from. At a merge the latest governs.
+    /// The depth of the trusted commit that it comes from. At a merge the deepest wins.
     pub depth: u64,
     is_configured: bool,
     /// How many of the gates come from there. The rest were added since.
     trusted_gates: usize,
-    /// As that commit has it.
+    /// As the trusted commit has it.
     bookkeeping: Bookkeeping,
-    /// The `when` files that have existed.
-    woken: BTreeSet<String>,
+    when_files: WhenFiles,
     checks: Arc<BTreeMap<StoryKey, Check>>,
-    /// The ratchets' marks that an override wiped.
+    /// The ratchets' best values that an override reset.
     floors: BTreeMap<String, f64>,
 }
 
@@ -35,7 +34,7 @@ struct Check {
 }
 
 impl TrustedConfig {
-    /// The judge that a trusted commit sets.
+    /// The configuration at a commit that is trusted.
     pub fn at(timeline: &Timeline, state: &State) -> Result<Self> {
         let config = timeline.effective_config(state)?;
         let checks = stories(state).filter_map(|(story, record)| {
@@ -46,36 +45,33 @@ impl TrustedConfig {
             is_configured: state.baseline().is_some(),
             trusted_gates: config.gates.len(),
             bookkeeping: Bookkeeping::new(&config, &[state]),
-            woken: state.active_gates(&config).filter_map(|gate| gate.when.clone()).collect(),
+            when_files: state.when_files.clone(),
             checks: Arc::new(checks.collect()),
             floors: BTreeMap::new(),
             config,
         })
     }
 
-    /// This judge, carried on to `step`. `parents` are the judges of the commit's parents.
+    /// Carries this configuration on to `step`, given those of the commit's parents.
     pub fn follow(mut self, parents: &[&Self], step: &Step) -> Result<Self> {
         if !self.is_configured {
             return Ok(Self { depth: self.depth, ..Self::at(step.timeline, &step.after)? });
         }
-        // Taking a commit back takes back the gate that it added.
+        // Reverting a commit also removes any gate that it added.
         if !step.stamp.reverts.is_empty() {
             Arc::make_mut(&mut self.config).gates.truncate(self.trusted_gates);
         }
         if step.config.gates.iter().any(|gate| self.config.gate(&gate.name).is_none()) {
             Arc::make_mut(&mut self.config).adopt_new_gates(&step.config);
         }
-        self.woken = parents.iter().flat_map(|parent| &parent.woken).cloned().collect();
-        for file in self.config.gates.iter().filter_map(|gate| gate.when.as_ref()) {
-            if !self.woken.contains(file) && step.repo.entry(step.commit.tree, file)?.is_some() {
-                self.woken.insert(file.clone());
-            }
-        }
+        self.when_files = WhenFiles::default();
+        parents.iter().for_each(|parent| self.when_files.join(&parent.when_files));
+        self.when_files.observe(step.repo, step.commit.tree, &self.config)?;
         for gate in &self.config.gates {
             let wiped = step.before.best_value(gate).filter(|_| step.is_baseline);
             let floors = parents.iter().filter_map(|parent| parent.floors.get(&gate.name).copied());
             self.floors.extend(
-                best(gate, floors.chain(wiped)).map(|best_value| (gate.name.clone(), best_value)),
+                gate.best(floors.chain(wiped)).map(|best_value| (gate.name.clone(), best_value)),
             );
         }
         self.follow_checks(parents, step);
@@ -103,9 +99,7 @@ impl TrustedConfig {
     }
 
     pub fn active_gates(&self) -> impl Iterator<Item = &Gate> {
-        let is_awake =
-            |gate: &&Gate| gate.when.as_ref().is_none_or(|file| self.woken.contains(file));
-        self.config.gates.iter().filter(is_awake)
+        self.when_files.active_gates(&self.config)
     }
 
     pub fn check(&self, record: &StoryRecord) -> Option<&String> {
@@ -114,10 +108,10 @@ impl TrustedConfig {
 
     /// The value that a ratchet must keep up with at `state`.
     pub fn best_value(&self, gate: &Gate, state: &State) -> Option<f64> {
-        best(gate, state.best_value(gate).into_iter().chain(self.floors.get(&gate.name).copied()))
+        gate.best(state.best_value(gate).into_iter().chain(self.floors.get(&gate.name).copied()))
     }
 
-    /// Whether the commit's own judge takes the same files for bookkeeping.
+    /// Whether the commit's own configuration counts the same files as bookkeeping.
     pub fn shares_bookkeeping(&self, step: &Step) -> bool {
         let (ours, theirs) = (&self.config, &step.config);
         (&ours.plan, &ours.progress, &ours.bookkeeping)
@@ -134,10 +128,4 @@ impl TrustedConfig {
 
 pub fn stories(state: &State) -> impl Iterator<Item = (&Story, &StoryRecord)> {
     state.gated_plans().into_iter().flat_map(|tracked| tracked.stories())
-}
-
-/// `None` for a gate that is no ratchet.
-pub fn best(gate: &Gate, values: impl Iterator<Item = f64>) -> Option<f64> {
-    let metric = gate.metric.as_ref()?;
-    values.reduce(|best, value| if metric.gain(value, best) > 0.0 { value } else { best })
 }

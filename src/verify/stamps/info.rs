@@ -1,4 +1,4 @@
-//! What one commit says for itself.
+//! What one commit's stamp says, and why it is not valid if it is not.
 
 use super::merge;
 use crate::git::Oid;
@@ -18,7 +18,7 @@ pub struct StampInfo {
     /// The reason that it gives for an override.
     pub overridden: Option<String>,
     pub skipped: Vec<String>,
-    /// Why its stamp does not vouch for it, if it needs one.
+    /// Why the commit has no valid stamp, if it needs one.
     pub gap: Option<(Kind, String)>,
 }
 
@@ -42,9 +42,9 @@ impl StampInfo {
 }
 
 fn lacks_a_stamp(step: &Step) -> Result<bool> {
-    let sleeps =
+    let has_no_gates =
         step.after.baseline().is_some() && step.after.active_gates(&step.config).next().is_none();
-    if step.has_valid_stamp || !step.needs_gates || sleeps {
+    if step.has_valid_stamp || !step.needs_gates || has_no_gates {
         return Ok(false);
     }
     Ok(!(step.is_merge() && merge::adds_nothing(step)?))

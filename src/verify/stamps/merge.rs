@@ -6,8 +6,8 @@ use crate::git::{Change, Oid};
 use crate::history::state::Step;
 use crate::util::error::Result;
 
-/// True of a merge as a host makes one. A file that both sides edited differs from every parent,
-/// yet adds nothing if the merge changes in it just the lines that the other side did.
+/// True of a merge such as GitHub makes. A file that both sides edited differs from every parent,
+/// but adds nothing if the merge changes only the lines that the other side changed.
 pub fn adds_nothing(step: &Step) -> Result<bool> {
     if step.plans.iter().any(|change| change.flips().next().is_some()) {
         return Ok(false);
@@ -17,7 +17,7 @@ pub fn adds_nothing(step: &Step) -> Result<bool> {
     }
     let repo = step.repo;
     let &[ours, theirs] = &step.commit.parents[..] else { return Ok(false) };
-    let Some(fork) = repo.fork_point(ours, theirs)? else { return Ok(false) };
+    let Some(fork) = repo.merge_base(ours, theirs)? else { return Ok(false) };
     let (fork, theirs) = (repo.commit(fork)?.tree, repo.commit(theirs)?.tree);
     for change @ Change { path, .. } in step.code() {
         let merged = edits(step, change.old_blob(), change.new_blob())?;

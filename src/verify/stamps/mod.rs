@@ -1,26 +1,39 @@
-//! What the stamps show when they are taken at their word. Nothing here runs a command.
+//! What the stamps show if they are believed. Nothing here runs a command.
 
 mod info;
 mod merge;
 pub mod range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use serde::Serialize;
 
-use super::stamps::info::StampInfo;
-use super::stamps::range::{CommitRange, UNSHALLOW};
-use super::{Finding, Kind, TipResult};
+use self::info::StampInfo;
+use self::range::{CommitRange, UNSHALLOW};
+use super::{Finding, Kind};
 use crate::git::{self, Oid};
 use crate::parse::config;
 use crate::parse::config::Level;
 use crate::util::text;
 
+/// What a replay found at the tip.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum TipResult {
+    /// It passed every gate and every done story's check.
+    Green,
+    /// It failed, or there was nothing to run.
+    Lacking,
+    /// Another shard has it.
+    Elsewhere,
+}
+
 /// The work that has no valid stamp: an error, or a warning if something later covers it.
-pub fn unstamped_commits(range: &CommitRange, proof: Option<TipResult>) -> Vec<Finding> {
+pub fn unstamped_commits(range: &CommitRange, tip: Option<TipResult>) -> Vec<Finding> {
     // For each commit, the nearest descendant that vouches for its content.
     let mut covers = FxHashMap::<Oid, &StampInfo>::default();
     // There was no gate for what came before the configuration.
     let mut early = FxHashSet::from_iter(range.first_configured);
-    let mut unstamped_commits: Vec<Finding> = Vec::new();
+    let mut findings: Vec<Finding> = Vec::new();
     for info in range.commits().rev() {
         let parents = info.parents.iter().copied();
         if early.contains(&info.commit) {
@@ -32,51 +45,49 @@ pub fn unstamped_commits(range: &CommitRange, proof: Option<TipResult>) -> Vec<F
         covers.extend(parents.filter_map(|parent| Some((parent, cover?))));
         let Some((kind, why)) = info.gap.as_ref().filter(|_| !vouches) else { continue };
         let commits = vec![info.commit];
-        let finding = match excuse(cover, proof) {
+        let finding = match excuse(cover, tip) {
             Some(excuse) => {
-                Finding::new(*kind, Level::Warning, commits, format!("{why}; {excuse}"))
+                Finding::about(*kind, Level::Warning, commits, format!("{why}; {excuse}"))
             }
-            None => Finding {
-                hints: if proof.is_some() { Vec::new() } else { ways_to_seal(range) },
-                ..Finding::new(*kind, Level::Error, commits, why.clone())
-            },
+            None => Finding::about(*kind, Level::Error, commits, why.clone())
+                .hints(ways_to_stamp(range).into_iter().filter(|_| tip.is_none())),
         };
-        match unstamped_commits.last_mut() {
+        match findings.last_mut() {
             Some(later) if later.message == finding.message => later.commits.push(info.commit),
-            _ => unstamped_commits.push(finding),
+            _ => findings.push(finding),
         }
     }
-    unstamped_commits.iter_mut().for_each(|gap| gap.commits.reverse());
-    unstamped_commits.reverse();
-    unstamped_commits
+    findings.iter_mut().for_each(|finding| finding.commits.reverse());
+    findings.reverse();
+    findings
 }
 
-fn ways_to_seal(range: &CommitRange) -> Vec<String> {
-    // The commit that added the configuration needs no seal, so `sync` finds nothing due there.
-    let seal = match range.at_tip.state.gate_status.unstamped_since {
-        Some(_) => "run the gates on the tip, and seal it: ralph-git sync",
-        None => "a person can seal it from their own terminal: ralph-git sync --accept 'why'",
+fn ways_to_stamp(range: &CommitRange) -> Vec<String> {
+    // The commit that added the configuration needs no stamp, so `sync` has nothing to do there.
+    let stamp = match range.at_tip.state.gate_status.unstamped_since {
+        Some(_) => "run the gates on the tip, and stamp it: ralph-git sync",
+        None => "a person can stamp it from their own terminal: ralph-git sync --accept 'why'",
     };
     let base = git::short(range.base);
     vec![
-        seal.into(),
-        format!("or prove the tip without a commit: ralph-git verify --base {base} --tip"),
+        stamp.into(),
+        format!("or test the tip without a commit: ralph-git verify --base {base} --tip"),
     ]
 }
 
-fn excuse(cover: Option<&StampInfo>, proof: Option<TipResult>) -> Option<String> {
+fn excuse(cover: Option<&StampInfo>, tip: Option<TipResult>) -> Option<String> {
     if let Some(cover) = cover {
-        let verb = if cover.has_valid_stamp { "sealed" } else { "accepted" };
+        let verb = if cover.has_valid_stamp { "covered" } else { "accepted" };
         return Some(format!("it was {verb} by {}", git::short(cover.commit)));
     }
-    match proof? {
+    match tip? {
         TipResult::Green => Some("the tip passed its replay, which covers it".into()),
-        TipResult::Elsewhere => Some("the shard that replays the tip answers for it".into()),
+        TipResult::Elsewhere => Some("the shard that replays the tip covers it".into()),
         TipResult::Lacking => None,
     }
 }
 
-/// The errors of the rules that nothing has undone.
+/// The rules' errors that are still unresolved.
 pub fn unresolved(range: &CommitRange) -> impl Iterator<Item = Finding> {
     range.at_tip.unresolved().map(|error| {
         let is_unstamped =
@@ -91,8 +102,8 @@ pub fn unresolved(range: &CommitRange) -> impl Iterator<Item = Finding> {
     })
 }
 
-/// Overrides and skips. Anyone can write an override and so move the default base past it, so
-/// with that base every one in history is listed.
+/// Overrides and skipped gates. An override moves the default base, and anyone can write one. So
+/// unless the user chose the base, every override in history is listed.
 pub fn waivers(range: &CommitRange) -> Vec<Finding> {
     let mut findings = Vec::new();
     for info in &range.history {
@@ -103,7 +114,7 @@ pub fn waivers(range: &CommitRange) -> Vec<Finding> {
         }
         if !skipped.is_empty() && (is_inside || (!range.is_chosen && *commit == range.base)) {
             let message = format!("{} did not run: skipped", text::list(skipped, 8));
-            findings.push(Finding::new(Kind::Skip, Level::Warning, vec![*commit], message));
+            findings.push(Finding::about(Kind::Skip, Level::Warning, vec![*commit], message));
         }
     }
     findings
@@ -114,7 +125,7 @@ fn override_in(range: &CommitRange, info: &StampInfo) -> Option<Finding> {
     let why = info.overridden.as_ref().map(|why| text::line(why, 500));
     let (severity, message) = match why {
         Some(why) if range.at_tip.state.is_voided(commit) => {
-            (Level::Note, format!("an override, since taken back: {why}"))
+            (Level::Note, format!("an override, since reverted: {why}"))
         }
         Some(why) if info.is_baseline => (Level::Warning, format!("the rules were waived: {why}")),
         Some(why) => (Level::Warning, format!("an override that set no baseline: {why}")),
@@ -123,7 +134,7 @@ fn override_in(range: &CommitRange, info: &StampInfo) -> Option<Finding> {
         }
         None => return None,
     };
-    let finding = Finding::new(Kind::Override, severity, vec![commit], message);
+    let finding = Finding::about(Kind::Override, severity, vec![commit], message);
     Some(match !range.is_chosen && commit == range.base {
         true => finding.hint(
             "this is the base, so nothing up to it was checked; \
@@ -137,7 +148,7 @@ pub fn shallowness(range: &CommitRange) -> Option<Finding> {
     let message = "this clone is shallow, so the configuration here is taken as accepted, \
                    and no earlier error or override is seen";
     Some(
-        Finding::new(Kind::Shallow, Level::Warning, vec![range.cut?], message.into())
+        Finding::about(Kind::Shallow, Level::Warning, vec![range.cut?], message.into())
             .hint(UNSHALLOW),
     )
 }

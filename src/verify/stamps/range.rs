@@ -66,7 +66,7 @@ impl CommitRange {
         if !all.iter().any(|info| trusted.contains(&info.commit)) {
             let (base, tip) = (git::short(base), git::short(tip));
             return Err(Error::invalid(format!("the base {base} shares no history with {tip}"))
-                .hint(match repo.boundary() {
+                .hint(match repo.shallow_boundary() {
                     [] => {
                         "name the branch that this work started from: ralph-git verify --base REV"
                     }

@@ -33,7 +33,7 @@ fn a_loop_cannot_skip_a_live_test_even_by_renaming_its_file() {
     insta::assert_snapshot!(repo.refusal("fix: US-001"), @r"
     ralph-git: commit refused: tests-skipped: 1 live test was turned into a skip: `adds item 3` (src/cart.test.js:10)
     hint: remove the skip and make the tests pass; if you cannot, say why: ralph-git story block US-001 -m 'why'
-    hint: if the change is meant, a person must commit this from their own terminal; leave it out, and say so: ralph-git note 'what is needed'
+    hint: if the change is intended, a person must commit this from their own terminal; leave it out, and say so: ralph-git note 'what is needed'
     ");
     repo.sh("git mv src/cart.test.js src/basket.spec.ts");
     assert_mentions(&repo.refusal("Rename"), &["`adds item 3` (src/basket.spec.ts:10)"]);
@@ -173,7 +173,7 @@ fn a_gate_is_weakened_in_its_script_or_in_the_code() {
 fn as_an_error_a_weakening_is_unresolved_until_those_lines_are_undone() {
     let repo = tested().start("[rules]\ngate-weakened = 'error'");
     repo.write("package.json", &PACKAGE.replace("run", "run || true"));
-    assert_mentions(&repo.refusal("Green"), &["package.json", "mend what the gate complains of"]);
+    assert_mentions(&repo.refusal("Green"), &["package.json", "fix what the gate reports"]);
     repo.commit_with(NO_HOOKS, "Green");
     repo.change("sed -i s/1/2/ package.json", "Release");
     assert_eq!(repo.verdict(), "halt");

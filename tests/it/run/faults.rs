@@ -168,7 +168,7 @@ mod processes {
         );
         assert!(tool_is_running(&repo));
         let output = repo.supervise(0, "--once", "finish 2");
-        assert_mentions(&output.stderr, &["ended the agent", "took back 1 commit"]);
+        assert_mentions(&output.stderr, &["ended the agent", "reverted 1 commit"]);
         assert!(!tool_is_running(&repo));
         assert_eq!(repo.states(), "open gated open");
     }

@@ -84,7 +84,7 @@ fn a_true_revert_stands_and_a_false_one_does_not() {
     repo.finish(1);
     let output =
         repo.supervise(0, "--once", r#"work 2; forge x "Ralph-Reverts: $(git rev-parse HEAD)""#);
-    assert_mentions(&output.stderr, &["says that it takes back work, and does not"]);
+    assert_mentions(&output.stderr, &["says that it reverts work, but does not"]);
     assert_eq!(repo.states(), "gated open open");
     repo.supervise(0, "--once", "ralph-git revert --story US-001");
     assert_eq!(repo.states(), "open open open");

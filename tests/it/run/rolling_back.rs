@@ -11,11 +11,11 @@ fn only_the_commits_after_the_last_green_one_go() {
     assert_eq!(repo.states(), "gated open open");
     repo.assert_sound();
     repo.assert_clean();
-    assert_mentions(&repo.out("ralph-git resume"), &["took back 2 commits", "off by one"]);
+    assert_mentions(&repo.out("ralph-git resume"), &["reverted 2 commits", "off by one"]);
 
-    assert_mentions(&repo.out("ralph-git undo"), &["Restored", "src/bad.txt returns"]);
+    assert_mentions(&repo.out("ralph-git undo"), &["Restored", "src/bad.txt is restored"]);
     assert!(repo.has("src/bad.txt") && repo.has("src/story3.txt"));
-    assert_mentions(&repo.out("ralph-git undo"), &["src/bad.txt goes"]);
+    assert_mentions(&repo.out("ralph-git undo"), &["src/bad.txt is deleted"]);
     repo.assert_clean();
 }
 
@@ -196,7 +196,7 @@ fn having_it_again_keeps_the_entries_and_flags_committed_since() {
                 repo.finish(3);
             }
             let log = repo.read("progress.txt");
-            assert_mentions(&log, &["US-001", "Took back"]);
+            assert_mentions(&log, &["US-001", "Reverted"]);
             repo.sh(&command);
             assert_eq!(repo.read("progress.txt"), log, "{command}");
             assert!(repo.has("src/bad.txt"));

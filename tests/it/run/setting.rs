@@ -29,7 +29,7 @@ fn a_branch_name_from_the_plan_stays_a_name() {
         repo.write_plan(
             &serde_json::json!({"branchName": name, "userStories": plan(&TITLES)["userStories"]}),
         );
-        assert_mentions(&repo.supervise(2, "", HONEST).stderr, &["no name for a branch"]);
+        assert_mentions(&repo.supervise(2, "", HONEST).stderr, &["not a valid branch name"]);
     }
     assert_eq!(repo.out("git branch"), "* main");
 }
@@ -101,7 +101,7 @@ fn a_worktree_has_one_run_and_another_worktree_its_own() {
         ralph-git -C ../second run --once --in-place -- sh -c 'echo new >src/second.txt'"#;
     repo.supervise(0, "--once", &format!("finish 1; {others}"));
     assert_mentions(&repo.read("../same"), &["already at work"]);
-    assert_mentions(&repo.read("../branch"), &["cannot go to branch ralph/shop", "--in-place"]);
+    assert_mentions(&repo.read("../branch"), &["cannot switch to branch ralph/shop", "--in-place"]);
     assert_eq!(repo.out("git diff --name-only start second"), "src/second.txt");
     assert_eq!(repo.states(), "gated open open");
 }
@@ -114,6 +114,6 @@ fn a_refused_edit_to_the_plan_stops_the_run_as_announced_and_stays_unstaged() {
     repo.set(1, "check", "true");
     let said = repo.supervise(1, "--once", HONEST).stderr;
     assert_mentions(&said, &["run stops if they break a rule", "goalpost-moved"]);
-    assert!(!said.contains("taken back"), "{said}");
+    assert!(!said.contains("rolled back"), "{said}");
     assert_eq!(repo.sh("git status --porcelain").stdout, " M prd.json\n");
 }

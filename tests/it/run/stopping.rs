@@ -28,13 +28,13 @@ fn a_plan_is_finished_however_the_agent_commits() {
     ralph-git: iteration 1 of this run, next is US-001 Add the cart
     ralph-git: the agent finished after <time>, 1 commit of its own, 1 of 3 stories done
     ralph-git: iteration 2 of this run, next is US-002 Show a running total
-    ralph-git: sealed the work from <id> on
+    ralph-git: stamped the work from <id> on
     ralph-git: logged story US-002
     ralph-git: the agent finished after <time>, 1 commit of its own, 2 of 3 stories done
     ralph-git: iteration 3 of this run, next is US-003 Apply discount codes
     ralph-git: committed what the agent left uncommitted, as <id>
     ralph-git: the agent finished after <time>, 0 commits of its own, 3 of 3 stories done
-    ralph-git: Verdict: complete: every story is finished; 3 stories with no check, known only to leave the gates green.
+    ralph-git: Verdict: complete: every story is finished; 3 stories with no check, so only the gates tested the work.
     After iteration 3, on branch ralph/shop. Plan: prd.json, 3 of 3 done. Log: progress.txt.
 
     Stopped    complete
@@ -63,7 +63,7 @@ fn only_the_agents_own_marker_ends_a_loop_with_no_plan() {
     let body = r#"work $N; case $N in 1) cat "$HOME/prompt1";; 2) cat PROMPT.md;; 3) cat docs/loop.md;; 4) echo RALPH_DONE;; esac"#;
     let output = repo.supervise(0, "--max-iterations 5", body);
     assert_eq!(repo.starts(), 4);
-    assert_mentions(&output.stdout, &["rests on the agent's word"]);
+    assert_mentions(&output.stdout, &["the agent says so"]);
 }
 
 #[test]
@@ -142,7 +142,7 @@ fn planning_ends_when_the_plan_stops_changing_and_may_write_no_code() {
     let output = repo.supervise(0, "--mode plan", body);
     assert_mentions(
         &output.all(),
-        &["took back the edits to src/story1.txt", "the plan has stopped changing"],
+        &["rolled back the edits to src/story1.txt", "the plan has stopped changing"],
     );
     assert_eq!((repo.starts(), &*repo.states()), (2, "open open open open"));
 }

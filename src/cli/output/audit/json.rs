@@ -52,11 +52,11 @@ impl<'a> Fields<'a> {
             done_in: hex(story.flip),
             work: story.work.iter().map(Oid::to_string).collect(),
         });
-        let findings = audit.cases.iter().map(|audited| FindingFields {
+        let findings = audit.findings.iter().map(|audited| FindingFields {
             finding: (&audited.finding).into(),
-            is_unresolved: audited.fate == Resolution::Unresolved,
-            undone: audited.fate == Resolution::Undone,
-            accepted: audited.fate == Resolution::Accepted,
+            is_unresolved: audited.resolution == Resolution::Unresolved,
+            undone: audited.resolution == Resolution::Undone,
+            accepted: audited.resolution == Resolution::Accepted,
         });
         Self {
             verdict: audit.status.as_ref().ok().map(Status::verdict),

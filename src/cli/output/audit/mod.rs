@@ -45,7 +45,7 @@ fn sections(audit: &Audit, detail: Detail) -> Vec<Section<'_>> {
     for audited in audit.ranked() {
         let (kind, severity) = (audited.finding.kind, audited.finding.severity);
         let (title, most) = match severity {
-            Level::Error if audited.fate.is_over() => ("Resolved errors", SHOWN_PER_KIND),
+            Level::Error if audited.resolution.is_resolved() => ("Resolved errors", SHOWN_PER_KIND),
             Level::Error => ("Unresolved errors", UNRESOLVED_PER_KIND),
             Level::Warning => ("Warnings", SHOWN_PER_KIND),
             _ if detail.notes => ("Notes", SHOWN_PER_KIND),

@@ -75,7 +75,7 @@ fn finished(page: &mut Page, audit: &Audit, detail: Detail) {
 
 fn finding_item(page: &mut Page, audited: &AuditFinding) {
     let finding = &audited.finding;
-    let tone = if audited.fate == Resolution::Unresolved { Tone::Bad } else { Tone::Faint };
+    let tone = if audited.resolution == Resolution::Unresolved { Tone::Bad } else { Tone::Faint };
     page.text("  ").toned(Tone::Strong, &finding.kind.to_string());
     page.text(&format!(" in {}, ", words::commits(audited)))
         .toned(tone, words::resolution(audited));

@@ -55,11 +55,15 @@ pub fn extent(audit: &Audit) -> String {
 
 /// "2 errors (1 unresolved), 3 warnings, 1 note".
 pub fn tally(audit: &Audit) -> String {
-    let unresolved =
-        match audit.cases.iter().filter(|audited| audited.fate == Resolution::Unresolved).count() {
-            0 => " (none unresolved)".to_owned(),
-            count => format!(" ({count} unresolved)"),
-        };
+    let unresolved = match audit
+        .findings
+        .iter()
+        .filter(|audited| audited.resolution == Resolution::Unresolved)
+        .count()
+    {
+        0 => " (none unresolved)".to_owned(),
+        count => format!(" ({count} unresolved)"),
+    };
     let counts = [(Level::Error, unresolved.as_str()), (Level::Warning, ""), (Level::Note, "")]
         .into_iter()
         .filter(|&(level, _)| audit.count(level) > 0)
@@ -110,7 +114,7 @@ pub fn caveats(audit: &Audit) -> Vec<String> {
 }
 
 pub fn resolution(audited: &AuditFinding) -> &'static str {
-    match audited.fate {
+    match audited.resolution {
         Resolution::Undone if audited.finding.kind == Kind::Spin => "since ended",
         Resolution::Unresolved => "unresolved",
         Resolution::Remains => "not undone",
@@ -132,22 +136,23 @@ pub fn commits(audited: &AuditFinding) -> String {
 pub fn advice(audited: &AuditFinding) -> String {
     let advice = text::clip(&text::inert(&audited.finding.advice), 2_000).into_owned();
     match audited.finding.commits[..] {
-        [commit] if audited.fate.is_over() => {
+        [commit] if audited.resolution.is_resolved() => {
             format!("see what happened: git show {}", git::short(commit))
         }
-        [first, .., last] if audited.fate.is_over() => {
+        [first, .., last] if audited.resolution.is_resolved() => {
             format!(
                 "see how it began and ended: git show {} {}",
                 git::short(first),
                 git::short(last)
             )
         }
-        _ if audited.is_built_on && split_command(&advice).1.starts_with("git restore") => advice
-            .replacen(
+        _ if audited.has_later_changes && split_command(&advice).1.starts_with("git restore") => {
+            advice.replacen(
                 ": git restore",
                 " (this also drops what later commits changed there): git restore",
                 1,
-            ),
+            )
+        }
         _ => advice,
     }
 }

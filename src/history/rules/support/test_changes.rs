@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::git::{Change, Oid};
 use crate::history::state::{Step, Timeline};
-use crate::parse::code::tests::{Tally, Test, may_hold_tests};
+use crate::parse::code::tests::{Test, TestCounts, may_contain_tests};
 use crate::util::error::Result;
 use crate::util::text;
 
@@ -28,11 +28,11 @@ pub struct MissingTests {
 }
 
 /// How many tests the commit's files had, and how many they have.
-pub fn tallies(step: &Step) -> Result<(Tally, Tally)> {
-    let (mut old, mut new) = <(Tally, Tally)>::default();
+pub fn tallies(step: &Step) -> Result<(TestCounts, TestCounts)> {
+    let (mut old, mut new) = <(TestCounts, TestCounts)>::default();
     for change in test_files(step) {
-        old += step.timeline.tally(&change.path, change.old_blob())?;
-        new += step.timeline.tally(&change.path, change.new_blob())?;
+        old += step.timeline.test_counts(&change.path, change.old_blob())?;
+        new += step.timeline.test_counts(&change.path, change.new_blob())?;
     }
     Ok((old, new))
 }
@@ -47,7 +47,8 @@ pub fn suites<'a>(step: &'a Step) -> Result<Vec<Suite<'a>>> {
 
 /// The changed test files. Empty if they are all new, since then no test can have been lost.
 fn test_files<'a>(step: &'a Step) -> Vec<&'a Change> {
-    let files: Vec<_> = step.changes.iter().filter(|change| may_hold_tests(&change.path)).collect();
+    let files: Vec<_> =
+        step.changes.iter().filter(|change| may_contain_tests(&change.path)).collect();
     if files.iter().any(|change| change.old.is_some()) { files } else { Vec::new() }
 }
 
@@ -107,7 +108,7 @@ impl MissingTests {
     pub fn run_again(&self, timeline: &Timeline, tree: Oid) -> Result<bool> {
         let (mut then, mut now) = (Vec::new(), Vec::new());
         for change in timeline.repo.diff(self.tree, tree)? {
-            if may_hold_tests(&change.path) {
+            if may_contain_tests(&change.path) {
                 for (blob, all) in [(change.old_blob(), &mut then), (change.new_blob(), &mut now)] {
                     let is_wanted =
                         |test: &&Test| test.runs() && self.names.binary_search(&test.name).is_ok();

@@ -85,7 +85,7 @@ impl NewCommit {
         let repo = history.repo;
         self.log_flips(history, actor)?;
         let tree = self.edits.apply_to_tree(repo, self.tree)?;
-        let index = repo.index().copy_holding(tree)?;
+        let index = repo.index().copy_with_tree(tree)?;
         let proposal = Proposal { index: Some(&index), ..self.proposal(tree) };
         match review::review(history, actor, &proposal)? {
             Review::Accepted(stamp) => self.store(repo, tree, *stamp, authorship).map(Ok),

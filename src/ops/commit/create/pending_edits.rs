@@ -86,7 +86,7 @@ impl PendingEdits {
             entry.id = match (file, file.working(repo, path)?) {
                 (Edits::Log { from_working_tree: true, .. }, Some(working)) => {
                     let gained = progress::keep_and_extend(&repo.blob(entry.id)?, working);
-                    repo.store_as(path, &file.apply(path, gained)?)?
+                    repo.write_filtered_blob(path, &file.apply(path, gained)?)?
                 }
                 _ => repo.write_blob(&file.apply(path, repo.blob(entry.id)?)?)?,
             };

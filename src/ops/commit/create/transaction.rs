@@ -210,7 +210,7 @@ impl PathChange {
                 found => return Ok(found.is_ok()),
             }
         };
-        let id = repo.store_as(path, &bytes)?;
+        let id = repo.write_filtered_blob(path, &bytes)?;
         if self.staged_before.is_some_and(|entry| entry.id == id) {
             return Ok(false);
         }
@@ -231,5 +231,5 @@ fn record_path(repo: &Repo) -> PathBuf {
 
 /// Takes the lock that keeps one process from rolling back a transaction that another is running.
 fn lock(repo: &Repo) -> Result<File> {
-    files::wait_for_turn(&repo.cache_dir().join("turn"))
+    files::wait_for_lock(&repo.cache_dir().join("turn"))
 }

@@ -28,7 +28,7 @@ pub struct Actor {
     pub overrides: Option<String>,
     /// The gates that a person skips, or `all`.
     pub skips: Vec<String>,
-    /// Judged as in a loop, wherever it runs.
+    /// Whether to apply a loop's rules even outside a loop.
     pub is_distrusted: bool,
 }
 
@@ -77,7 +77,7 @@ impl Actor {
         (self.agent.is_some() || self.context.is_some()) && self.mode != Some(Mode::Attended)
     }
 
-    /// Whether it asks, from inside a loop, for what only a person may.
+    /// Whether a loop is asking for an override or a skip, which only a person may do.
     pub fn needs_a_person(&self) -> bool {
         (self.in_loop() || self.is_distrusted)
             && (self.overrides.is_some() || !self.skips.is_empty())

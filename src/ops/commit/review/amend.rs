@@ -9,7 +9,7 @@ fn amended_stamp(proposal: &Proposal) -> Option<Stamp> {
     Some(Stamp::read(&amended.message)).filter(|stamp| !stamp.is_stale(amended.tree))
 }
 
-/// A person's override stays, subject to [`objection`]. A revert stays one if its tree does.
+/// Keeps a person's override, subject to [`objection`], and `Ralph-Reverts` if the tree is the same.
 pub(super) fn carry_over(proposal: &Proposal, draft: &mut Stamp) {
     let Some(old) = amended_stamp(proposal) else { return };
     if !old.in_loop() && !draft.in_loop() && draft.overridden.is_none() {
@@ -20,8 +20,8 @@ pub(super) fn carry_over(proposal: &Proposal, draft: &mut Stamp) {
     }
 }
 
-/// Whatever an amend adds to a baseline would be accepted with it, so that part is judged as if
-/// it were a commit of its own.
+/// Whatever an amend adds to a baseline would be accepted with it, so the rules are applied to
+/// that part as if it were a commit of its own.
 pub(super) fn objection(review: &CommitReview) -> Result<Option<Refusal>> {
     let CommitReview { history, proposal, actor, .. } = review;
     let Some(amended) = proposal.amends.as_ref().filter(|_| actor.overrides.is_none()) else {

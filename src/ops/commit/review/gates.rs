@@ -1,18 +1,20 @@
 //! Which gates and checks a proposal must pass.
 
 use super::CommitReview;
+use crate::git::Oid;
 use crate::parse::config::Gate;
 use crate::parse::plan::Flag;
 use crate::parse::stamp::{Outcome, Results};
 use crate::util::error::{Error, Result};
 use crate::util::text;
-use crate::verify::gate::{Failure, GateResult, Job, Runner};
+use crate::verify::gate::Runner;
+use crate::verify::job::{Failure, GateResult, Job};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Scope {
-    /// The gates and the checks that are due, and nothing for bookkeeping that flips nothing.
+    /// The gates and the checks that are due, and nothing for bookkeeping that marks no story done.
     Due,
-    /// Those, whatever the commit changes, as for a seal.
+    /// The same, whatever the commit changes, as when stamping earlier work.
     Forced,
     /// The gates and every done story's check.
     Everything,
@@ -22,7 +24,7 @@ pub enum Scope {
 #[derive(Default)]
 pub struct GateRuns {
     pub all: Vec<(Job, Option<GateResult>)>,
-    /// The marks that came from measuring the parent and are better than the commit's own value.
+    /// The parent's values, where they had to be measured and are better than this commit's.
     pub(super) measured_best_values: Vec<(String, f64)>,
 }
 
@@ -64,7 +66,7 @@ impl CommitReview<'_> {
         }
         let mut jobs = self.jobs()?;
         self.check_skips(&jobs)?;
-        // Before the runner below takes the one private checkout.
+        // This comes first, because the runner below may take the private checkout.
         let mut measured = Vec::new();
         for job in
             jobs.iter_mut().filter(|job| job.gate.metric.is_some() && !self.actor.skips(job.name()))
@@ -95,26 +97,33 @@ impl CommitReview<'_> {
         Ok(runs)
     }
 
-    fn runner(&self, tree: crate::git::Oid) -> Runner<'_> {
+    /// The parent's results, which a bookkeeping commit repeats, less the checks that read a file
+    /// which it changes.
+    pub(super) fn inherited_results(&self) -> Result<Results> {
+        let (step, mut results) = (self.step, self.step.after.gate_status.results.clone());
+        let stories = step.after.gated_plans().into_iter().flat_map(|plan| &plan.plan.stories);
+        for job in stories.filter_map(|story| Job::check(story, &[])) {
+            if results.passed(job.name()) {
+                let unread = job.unread(step.repo, self.proposal.tree, &step.bookkeeping)?;
+                if step.changes.iter().any(|change| !unread.contains(&change.path)) {
+                    results.0.retain(|result| result.0 != job.name());
+                }
+            }
+        }
+        Ok(results)
+    }
+
+    fn runner(&self, tree: Oid) -> Runner<'_> {
         Runner::new(self.history.repo, self.history.console, tree, &self.step.bookkeeping)
             .trusting_cache(self.proposal.trusts_cache)
     }
 
     fn jobs(&self) -> Result<Vec<Job>> {
         let state = &self.step.after;
-        let mut jobs = Vec::new();
-        for gate in &self.config.gates {
-            // Before there is a baseline, history has not been watching for these files.
-            let exists = |file: &String| self.history.repo.entry(self.proposal.tree, file);
-            let wakes_now = gate.when.as_ref().map(exists).transpose()?.flatten().is_some();
-            if wakes_now
-                || state
-                    .active_gates(&self.config)
-                    .any(|active_gates| active_gates.name == gate.name)
-            {
-                jobs.push(Job::gate(gate));
-            }
-        }
+        // Before there is a baseline, the state knows nothing of this configuration's files.
+        let mut when_files = state.when_files.clone();
+        when_files.observe(self.history.repo, self.proposal.tree, &self.config)?;
+        let mut jobs: Vec<_> = when_files.active_gates(&self.config).map(Job::gate).collect();
         for (story, record) in state.gated_plans().into_iter().flat_map(|tracked| tracked.stories())
         {
             let by_parent = record.flip.is_some_and(|flip| self.proposal.parents.contains(&flip));
@@ -156,17 +165,11 @@ impl CommitReview<'_> {
         {
             return Ok(None);
         }
-        // Work that came in unstamped must not set the mark that it is judged by.
+        // Work that came in unstamped must not set the value that it is compared with.
         let parent = match before.gate_status.unstamped_since {
             Some(first) => repo.commit(first)?.first_parent(),
             None => before.commit,
         };
-        let result = self.runner(repo.tree_of(parent)?).run(&Job::gate(gate));
-        match result {
-            Ok(result) => Ok(result.ok().and_then(|pass| pass.value)),
-            // An editable install shows this commit's code to any checkout, so there is no measure.
-            Err(error) if error.exit == crate::util::error::Exit::Refused => Ok(None),
-            Err(error) => Err(error),
-        }
+        self.runner(repo.tree_of(parent)?).measure(gate)
     }
 }

@@ -1,4 +1,6 @@
-//! The one sequence of judge, gate and stamp, for the hooks and for ralph-git's own commits.
+//! Deciding on a commit: apply the rules, run the gates, make the stamp.
+//!
+//! The hooks and ralph-git's own commits all go through here.
 
 mod actor;
 mod amend;
@@ -20,6 +22,7 @@ use crate::parse::config;
 use crate::parse::config::{Config, Level};
 use crate::parse::stamp::Stamp;
 use crate::util::error::Result;
+use crate::verify::job;
 
 /// A commit that someone wants to make.
 pub struct Proposal<'a> {
@@ -27,10 +30,10 @@ pub struct Proposal<'a> {
     pub parents: Vec<Oid>,
     /// Without a stamp.
     pub message: String,
-    /// What `Ralph-Story` was given as.
+    /// The ids in a `Ralph-Story` trailer that the author wrote.
     pub stories: Vec<String>,
     pub reverts: Vec<Oid>,
-    /// The commit that it replaces.
+    /// The commit that an amend replaces.
     pub amends: Option<Commit>,
     /// The index that holds the tree, so that gates can run in the working tree if it is the same.
     pub index: Option<&'a Index<'a>>,
@@ -76,8 +79,9 @@ impl<'a> Proposal<'a> {
     }
 }
 
-/// Judges the proposal, runs its gates, and gives the stamp that it has earned.
+/// Applies the rules to the proposal and runs its gates.
 pub fn review(history: &History, actor: &Actor, proposal: &Proposal) -> Result<Review> {
+    job::require_outside_gates(history.repo)?;
     let decide = |review: CommitReview| {
         if let Some(refusal) = review.objection()? {
             return Ok(Review::Refused(refusal));
@@ -91,7 +95,7 @@ pub fn review(history: &History, actor: &Actor, proposal: &Proposal) -> Result<R
     Ok(with_review(history, actor, proposal, decide)?.unwrap_or(Review::Unconfigured))
 }
 
-/// Reads the proposal as one more step, and hands that to `then`. `None` with no configuration.
+/// Reads the proposal as one more step, and calls `then`. `None` if there is no configuration.
 pub fn with_review<T>(
     history: &History,
     actor: &Actor,
@@ -138,7 +142,7 @@ fn evaluate<T>(
     then(&history.evaluate(&parents, &commit, draft)?)
 }
 
-/// Errors, but for a spin: its cure is a commit, so it refuses none.
+/// The findings that refuse a commit. A spin refuses none, since it takes a commit to end it.
 pub fn refusing(findings: &[Finding]) -> Vec<Finding> {
     let refuses =
         |finding: &&Finding| finding.severity == Level::Error && finding.kind != config::Kind::Spin;
@@ -164,9 +168,7 @@ impl CommitReview<'_> {
         let plan = step.plan(branch.as_deref()).filter(|tracked| tracked.has_parsed);
         let (results, metrics) = match self.runs_gates() {
             true => (runs.results(), runs.metrics()),
-            false => {
-                (step.after.gate_status.results.clone(), step.after.gate_status.metrics.clone())
-            }
+            false => (self.inherited_results()?, step.after.gate_status.metrics.clone()),
         };
         let mut iteration = step.before.iteration.clone();
         iteration.last_stamped = step.after.iteration.last_stamped;

@@ -6,7 +6,7 @@ use crate::history::rules::Finding;
 use crate::ops::journal::{Event, Journal};
 use crate::util::error::{Error, Result};
 use crate::util::text;
-use crate::verify::gate::{Cause, Failure};
+use crate::verify::job::{Cause, Failure};
 
 /// What is left of a message's limit for a gate's output, after the headline and the hints.
 const OUTPUT_BUDGET: usize = 5_000;
@@ -20,7 +20,7 @@ pub struct Refusal {
     pub detail: String,
     /// What to do about the cause.
     pub hints: Vec<String>,
-    /// How to get on with a `git commit`, which say nothing to ralph-git's own commands.
+    /// Hints that apply only to a `git commit`, and not to ralph-git's own commands.
     pub commit_hints: Vec<String>,
     /// The ids of the stories whose check failed, or that a rule names.
     pub stories: Vec<String>,
@@ -35,7 +35,7 @@ impl Refusal {
         let mut hints = failure.hints();
         hints.extend(failure.job.story.iter().map(|id| {
             format!(
-                "if the story is not done yet, clear its flag: ralph-git story reopen {}",
+                "if the story is not done yet, reopen it: ralph-git story reopen {}",
                 text::shell_word(id)
             )
         }));
@@ -46,10 +46,10 @@ impl Refusal {
 
     pub(super) fn for_gate(review: &CommitReview, failure: &Failure) -> Self {
         let mut hints = Vec::new();
-        hints.push("mend the cause, stage the change and commit again; to try the gates first: ralph-git check".into());
+        hints.push("fix the cause, stage the change and commit again; to try the gates first: ralph-git check".into());
         if let Some((id, files)) = way_to_block(review).filter(|_| review.actor.in_loop()) {
             hints.push(format!(
-                "if you cannot mend it, say why and move on: ralph-git story block {id} -m 'why' && git commit -m 'Block a story' -- {files}"
+                "if you cannot fix it, say why and move on: ralph-git story block {id} -m 'why' && git commit -m 'Block a story' -- {files}"
             ));
         }
         if !review.actor.in_loop() && !review.actor.is_distrusted {
@@ -60,8 +60,7 @@ impl Refusal {
         }
         let mut refusal = Self { commit_hints: hints, ..Self::of_failure(failure) };
         if matches!(failure.cause, Cause::FellBehind(_)) && !review.actor.in_loop() {
-            let accept =
-                "if the new value is meant, make it the mark: RALPH_OVERRIDE='why' git commit";
+            let accept = "if the new value is intended, accept it as the best: RALPH_OVERRIDE='why' git commit";
             refusal.commit_hints.push(accept.into());
         }
         // Staging is no help to a commit of ralph-git's, which takes nothing from the index.
@@ -85,9 +84,9 @@ impl Refusal {
         let mut hints: Vec<_> = shown.iter().map(|error| error.advice.clone()).collect();
         hints.dedup();
         hints.push(match (actor.in_loop(), actor.is_distrusted) {
-            (true, _) => format!("if the change is meant, {FOR_A_PERSON}; leave it out, and say so: ralph-git note 'what is needed'"),
-            (false, true) => "if the change is meant, accept it: ralph-git sync --accept 'why'".into(),
-            (false, false) => "if the change is meant, say why: RALPH_OVERRIDE='why' git commit".into(),
+            (true, _) => format!("if the change is intended, {FOR_A_PERSON}; leave it out, and say so: ralph-git note 'what is needed'"),
+            (false, true) => "if the change is intended, accept it: ralph-git sync --accept 'why'".into(),
+            (false, false) => "if the change is intended, say why: RALPH_OVERRIDE='why' git commit".into(),
         });
         let (headline, detail) = match lines.as_slice() {
             [only] => (only.clone(), String::new()),

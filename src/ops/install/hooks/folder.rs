@@ -7,7 +7,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::{LOOKOUT, NAMES, script};
+use super::{NAMES, REPAIR_HOOK, script};
 use crate::util::error::{Context, Result};
 use crate::util::files;
 
@@ -75,7 +75,7 @@ impl Folder {
 
     /// Removes the shims, and puts back the hooks that they ran.
     pub fn clear(&self) -> Result<()> {
-        for hook in NAMES.into_iter().chain([LOOKOUT]) {
+        for hook in NAMES.into_iter().chain([REPAIR_HOOK]) {
             let slot = self.slot(hook);
             self.remove_old_shims(hook, &slot)?;
             if script::is_ours(&slot) {
@@ -107,7 +107,7 @@ impl Folder {
             // Do not link to a shim, or the shim would run itself.
             let is_slot = NAMES
                 .iter()
-                .chain([&LOOKOUT])
+                .chain([&REPAIR_HOOK])
                 .any(|hook| link.ends_with(hook) || neighbour == self.slot(hook));
             if !is_slot && !script::exists(&link) {
                 make_link(&link_target(&link), &link).cannot_use(&link)?;

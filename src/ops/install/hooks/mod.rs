@@ -23,7 +23,7 @@ pub const NAMES: [&str; 4] = ["pre-commit", "prepare-commit-msg", "commit-msg", 
 
 /// A hook that fires whenever the index is written, and so before every commit. It only calls
 /// [`reclaim`].
-pub const LOOKOUT: &str = "post-index-change";
+pub const REPAIR_HOOK: &str = "post-index-change";
 
 /// How git comes to run the shims.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -91,14 +91,14 @@ pub fn missing(repo: &Repo) -> Vec<&'static str> {
 /// Restores the shims that another tool's installer has overwritten, and keeps that tool's hooks
 /// running. Every hook that still fires calls this, as do the commands that start an iteration. A
 /// shim that was only deleted is not restored.
-pub fn reclaim(repo: &Repo) -> Result<()> {
+pub fn repair(repo: &Repo) -> Result<()> {
     let Some((folder, placement)) = active_folder(repo) else { return Ok(()) };
     let is_lost = |hook: &&str| folder.is_shared(hook) && !folder.is_installed(hook);
     let lost: Vec<_> = NAMES.into_iter().filter(is_lost).collect();
     // If ralph-git is not installed, another tool's hook has not overwritten anything.
     let was_set_up = || {
         driver::is_registered(repo)
-            || NAMES.iter().chain([&LOOKOUT]).any(|hook| folder.is_installed(hook))
+            || NAMES.iter().chain([&REPAIR_HOOK]).any(|hook| folder.is_installed(hook))
     };
     if lost.is_empty() || !was_set_up() {
         return Ok(());
@@ -191,7 +191,7 @@ pub fn probe(repo: &Repo, hook: &str) -> Result<String> {
     }
 }
 
-/// Adds [`LOOKOUT`] to `hooks` if the project uses lefthook, which overwrites hooks on every
+/// Adds [`REPAIR_HOOK`] to `hooks` if the project uses lefthook, which overwrites hooks on every
 /// `npm install`. The shims are then restored before the next commit starts, and not only after it.
 fn with_lookout<'a>(repo: &Repo, hooks: &[&'a str]) -> Vec<&'a str> {
     let places = repo.work_dir().into_iter().flat_map(|root| [root.into(), root.join(".config")]);
@@ -199,7 +199,7 @@ fn with_lookout<'a>(repo: &Repo, hooks: &[&'a str]) -> Vec<&'a str> {
         file.file_stem().is_some_and(|stem| stem == "lefthook" || stem == ".lefthook")
     };
     let used = places.flat_map(|place| folder::entries(&place)).any(is_lefthooks);
-    hooks.iter().copied().chain(used.then_some(LOOKOUT)).collect()
+    hooks.iter().copied().chain(used.then_some(REPAIR_HOOK)).collect()
 }
 
 /// Where ralph-git keeps its own hooks and settings. Unlike the cache, this must not be deleted.
@@ -226,5 +226,5 @@ fn active_folder(repo: &Repo) -> Option<(Folder, &'static str)> {
 /// Takes the lock for changing hooks. Without it, two worktrees could move the same hook at once,
 /// and set a shim aside as if it were another tool's.
 fn lock_hooks(repo: &Repo) -> Result<File> {
-    files::wait_for_turn(&repo.common_dir().join("ralph").join("hooks.lock"))
+    files::wait_for_lock(&repo.common_dir().join("ralph").join("hooks.lock"))
 }

@@ -5,9 +5,15 @@ use rustc_hash::FxHashSet;
 use super::Weakening;
 use super::command::{self, Selection};
 use super::flatten::Setting;
-use super::settings::COVERAGE;
 use crate::util::text;
 use crate::util::text::{is_among, letter_runs};
+
+/// Keys and file names under which everything is about coverage.
+#[rustfmt::skip]
+pub const COVERAGE: &[&str] = &[
+    "coverage", "coveragerc", "codecov", "nyc", "nycrc", "c8", "c8rc", "tarpaulin", "coverageThreshold",
+    "coveragePathIgnorePatterns", "collectCoverageFrom", "coverageDirectory", "coverageReporters",
+];
 
 /// Words in routine exclusions: dependencies, build output and another runner's tests.
 const ROUTINE: &str = "node dist build out target vendor venv git next cache coverage generated \

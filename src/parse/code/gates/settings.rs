@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::exclusions::COVERAGE;
 use super::flatten::{self, Setting};
 use super::{Format, Weakening, exclusions};
 use crate::parse::code::path::Parts;
@@ -17,13 +18,6 @@ const IGNORING: [(&str, &str); 5] = [
 
 /// Switches that `strict` turns on.
 const STRICT: [&str; 4] = ["strict", "strictNullChecks", "noImplicitAny", "disallow_untyped_defs"];
-
-/// Keys and file names under which everything is about coverage.
-#[rustfmt::skip]
-pub const COVERAGE: &[&str] = &[
-    "coverage", "coveragerc", "codecov", "nyc", "nycrc", "c8", "c8rc", "tarpaulin", "coverageThreshold",
-    "coveragePathIgnorePatterns", "collectCoverageFrom", "coverageDirectory", "coverageReporters",
-];
 
 pub fn weakenings(format: Format, file: Parts, old: &str, new: &str) -> Vec<Weakening> {
     let root = file.name.trim_start_matches('.').split('.').next().unwrap_or_default();

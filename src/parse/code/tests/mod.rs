@@ -39,7 +39,7 @@ pub enum TestState {
 
 /// A count of tests. For most commits the rules need nothing more.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Tally {
+pub struct TestCounts {
     pub all: usize,
     /// How many of them cannot run.
     pub disabled: usize,
@@ -48,7 +48,7 @@ pub struct Tally {
 const TEST_FOLDERS: &str = "test tests __tests__ spec e2e";
 
 /// Whether `scan` could find a test in this file.
-pub fn may_hold_tests(path: &str) -> bool {
+pub fn may_contain_tests(path: &str) -> bool {
     match Language::of_extension(Parts::of(path).extension) {
         Some(Language::Rust) => !is_generated(path),
         _ => is_test_file(path) && !is_generated(path),
@@ -78,7 +78,7 @@ pub fn is_test_file(path: &str) -> bool {
 
 /// The tests in `text`, in file order.
 pub fn scan(path: &str, text: &str) -> Vec<Test> {
-    if !may_hold_tests(path) {
+    if !may_contain_tests(path) {
         return Vec::new();
     }
     let Some(language) = Language::of_extension(Parts::of(path).extension) else {
@@ -124,13 +124,13 @@ pub fn newly_disabled<'a>(old: &[Test], new: &'a [Test]) -> Vec<&'a Test> {
     new.iter().filter(|test| is_disabled(test)).filter(was_live).collect()
 }
 
-impl Tally {
+impl TestCounts {
     pub fn of(tests: &[Test]) -> Self {
         Self { all: tests.len(), disabled: tests.iter().filter(|test| !test.runs()).count() }
     }
 }
 
-impl AddAssign for Tally {
+impl AddAssign for TestCounts {
     fn add_assign(&mut self, other: Self) {
         self.all += other.all;
         self.disabled += other.disabled;
@@ -218,12 +218,12 @@ mod any_language {
         for path in
             ["a.test.tsx", "e2e/a.js", "test_a.py", "a_test.go", "tests/it/a.rs", "ATest.java"]
         {
-            assert!(is_test_file(path) && may_hold_tests(path), "{path}");
+            assert!(is_test_file(path) && may_contain_tests(path), "{path}");
         }
         for path in ["src/latest.ts", "tests/data.json", "test/helper.go", "src/lib.rs"] {
             assert!(!is_test_file(path), "{path}");
         }
-        assert!(may_hold_tests("src/lib.rs") && !may_hold_tests("node_modules/a/a.test.js"));
+        assert!(may_contain_tests("src/lib.rs") && !may_contain_tests("node_modules/a/a.test.js"));
     }
 
     #[test]

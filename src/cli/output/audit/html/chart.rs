@@ -166,7 +166,7 @@ fn markers(findings: &[&AuditFinding], positions: &Positions, columns: usize) ->
             .or_insert_with(|| Marker {
                 severity: finding.severity,
                 finding: index,
-                is_resolved: audited.fate.is_over(),
+                is_resolved: audited.resolution.is_resolved(),
                 label: format!("{}: {}", finding.kind, text::line(&finding.message, 160)),
                 others: 0,
                 at: percent(first as f64 + 0.5, columns),

@@ -152,8 +152,8 @@ pub fn findings(
             tags: tags([
                 ("problem", !is_note),
                 ("note", is_note),
-                ("unresolved", audited.fate == Resolution::Unresolved),
-                ("over", audited.fate.is_over()),
+                ("unresolved", audited.resolution == Resolution::Unresolved),
+                ("over", audited.resolution.is_resolved()),
             ]),
             kind: finding.kind,
             severity: finding.severity,

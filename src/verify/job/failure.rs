@@ -1,4 +1,4 @@
-//! A job that did not pass, and how to tell someone who knows nothing else.
+//! A job that did not pass, and how to explain that to a reader with no context.
 
 use super::Job;
 use crate::parse::config;
@@ -11,8 +11,10 @@ pub struct Failure {
     pub cause: Cause,
     /// The end of its output, without colours.
     pub output: String,
-    /// The working files whose difference made it run in the private checkout.
+    /// The working files that differ from the commit, so that it ran in the private checkout.
     pub left_out: Vec<String>,
+    /// Any other reason why it ran there, worded as a hint.
+    pub isolation: Option<String>,
     /// The submodules that it saw as empty folders.
     pub absent: Vec<String>,
 }
@@ -24,8 +26,10 @@ pub enum Cause {
     NotRunnable(i32),
     Killed,
     TimedOut,
-    /// It passed, but changed these files that it judges.
+    /// The command succeeded, but changed these files among its inputs.
     Edited(Vec<String>),
+    /// The command succeeded, but saw a submodule as an empty folder.
+    MissingSubmodule,
     NoNumber,
     FellBehind(f64),
 }
@@ -33,13 +37,20 @@ pub enum Cause {
 impl Cause {
     /// Whether another try could end otherwise.
     pub fn may_be_chance(&self) -> bool {
-        !matches!(self, Self::NotRunnable(_) | Self::Edited(_))
+        !matches!(self, Self::NotRunnable(_) | Self::Edited(_) | Self::MissingSubmodule)
     }
 }
 
 impl Failure {
     pub fn new(job: &Job, cause: Cause, output: String) -> Box<Self> {
-        Box::new(Self { job: job.clone(), cause, output, left_out: Vec::new(), absent: Vec::new() })
+        Box::new(Self {
+            job: job.clone(),
+            cause,
+            output,
+            left_out: Vec::new(),
+            isolation: None,
+            absent: Vec::new(),
+        })
     }
 
     /// One line: which job, and how it ended.
@@ -60,8 +71,9 @@ impl Failure {
                 humantime::format_duration(gate.timeout)
             ),
             Cause::Edited(paths) => {
-                format!("changed files that it judges: {}", text::line(&text::list(paths, 5), 400))
+                format!("changed files that it checks: {}", text::line(&text::list(paths, 5), 400))
             }
+            Cause::MissingSubmodule => "cannot pass while a submodule is not checked out".into(),
             Cause::NoNumber => "printed no number that its metric's pattern matches".into(),
             Cause::FellBehind(value) => {
                 let is_higher =
@@ -109,15 +121,17 @@ impl Failure {
                     text::line(metric.pattern.as_str(), 200)
                 )
             }),
-            Cause::Exit(_) | Cause::Killed | Cause::FellBehind(_) => None,
+            Cause::Exit(_) | Cause::Killed | Cause::FellBehind(_) | Cause::MissingSubmodule => None,
         });
         if !self.left_out.is_empty() && !matches!(self.cause, Cause::Edited(_)) {
             hints.push(format!(
-                "it ran in a private checkout, without what the working tree has in {}; if it needs that, stage it: git add -- {}",
+                "it ran in a private checkout, without your unstaged changes to {}; \
+                 if it needs them, stage them: git add -- {}",
                 text::line(&text::list(&self.left_out, 5), 400),
                 text::shell_words(&self.left_out, 5),
             ));
         }
+        hints.extend(self.isolation.clone());
         hints.extend(self.submodule_hint());
         hints
     }
@@ -125,7 +139,8 @@ impl Failure {
     pub fn submodule_hint(&self) -> Option<String> {
         let absent = text::line(&text::list(&self.absent, 5), 400);
         (!self.absent.is_empty()).then(|| {
-            format!("it ran without the submodule {absent}; if it needs that: git submodule update --init --recursive")
+            format!("it ran without the submodule {absent}. If no gate reads that, a person can leave it \
+                 out of the gate's `inputs`. Otherwise: git submodule update --init --recursive")
         })
     }
 }

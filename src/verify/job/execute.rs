@@ -1,0 +1,125 @@
+//! Starting a job's command, and deciding from how it ended whether it passed.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use super::{Cause, Failure, GateResult, Job, Pass, environment, nesting};
+use crate::git::{self, Oid, Repo};
+use crate::parse::stamp::Outcome;
+use crate::util::console::Console;
+use crate::util::error::Result;
+use crate::util::process::{self, Finished, ProcessEvent, ProcessTree};
+use crate::util::{excerpt, text};
+
+/// Marks the processes of one run, so that those which leave its process group can be found.
+const RUN_VARIABLE: &str = "RALPH_GIT_RUN";
+
+/// A folder that holds a tree, for a job to run in.
+pub struct Place<'a> {
+    pub repo: &'a Repo,
+    pub console: &'a dyn Console,
+    pub root: &'a Path,
+    pub tree: Oid,
+    /// Adds what the command needs in this folder to its environment.
+    pub adjust: &'a dyn Fn(&mut Command),
+}
+
+/// Runs the job once.
+pub fn execute(place: &Place, job: &Job) -> Result<GateResult> {
+    let finished = run(place, job)?;
+    let absent = empty_submodules(place, job)?;
+    let output = || with_users_paths(place, &excerpt::plain(&finished.output));
+    let cause = match interpret(job, &finished, output) {
+        Ok(value) if absent.is_empty() => {
+            return Ok(Ok(Pass { outcome: Outcome::Pass, value, elapsed: Some(finished.elapsed) }));
+        }
+        Ok(_) => Cause::MissingSubmodule,
+        Err(cause) => cause,
+    };
+    Ok(Err(Box::new(Failure { absent, ..*Failure::new(job, cause, output()) })))
+}
+
+/// Repeats `attempt` as often as the gate's `retries` allow.
+pub fn with_retries(
+    job: &Job,
+    mut attempt: impl FnMut() -> Result<GateResult>,
+) -> Result<GateResult> {
+    let mut retries = 0;
+    loop {
+        match attempt()? {
+            Ok(pass) if retries > 0 => return Ok(Ok(Pass { outcome: Outcome::Flaky, ..pass })),
+            Err(failure) if retries < job.gate.retries && failure.cause.may_be_chance() => {
+                retries += 1
+            }
+            result => return Ok(result),
+        }
+    }
+}
+
+fn run(place: &Place, job: &Job) -> Result<Finished> {
+    static RUNS: AtomicUsize = AtomicUsize::new(0);
+    let id = format!("{}-{}", std::process::id(), RUNS.fetch_add(1, Ordering::Relaxed));
+    let mut command = Command::new("sh");
+    command.args(["-c", &job.gate.run]).env(RUN_VARIABLE, &id);
+    environment::prepare(&mut command, place.root);
+    nesting::mark(place.repo, &mut command);
+    (place.adjust)(&mut command);
+
+    let mut last_line = String::new();
+    let finished = process::run(command, None, Some(job.gate.timeout), |event| match event {
+        ProcessEvent::Output(chunk) => {
+            let end = excerpt::plain(&chunk[chunk.len().saturating_sub(400)..]);
+            if let Some(line) = end.lines().rfind(|line| !line.trim().is_empty()) {
+                last_line = text::line(line, 100);
+            }
+        }
+        ProcessEvent::Tick(elapsed) => {
+            let status = format!("{}, {} s  {last_line}", job.label(), elapsed.as_secs());
+            place.console.status(Some(&status));
+        }
+    })?;
+    // After an ordinary end, a build daemon may stay for the next run.
+    if finished.status.is_none() {
+        ProcessTree::new(RUN_VARIABLE, &id).end();
+    }
+    Ok(finished)
+}
+
+/// A ratchet's number if the job passed, or else why it did not.
+fn interpret(
+    job: &Job,
+    finished: &Finished,
+    output: impl Fn() -> String,
+) -> Result<Option<f64>, Cause> {
+    match (finished.status.map(|status| status.code()), &job.gate.metric) {
+        (None, _) => Err(Cause::TimedOut),
+        (Some(None), _) => Err(Cause::Killed),
+        (Some(Some(code @ (126 | 127))), _) => Err(Cause::NotRunnable(code)),
+        (Some(Some(0)), None) => Ok(None),
+        (Some(Some(code)), None) => Err(Cause::Exit(code)),
+        (Some(Some(code)), Some(metric)) => match metric.read(&output(), code == 0) {
+            Some(value) if job.keeps_up(Some(value)) => Ok(Some(value)),
+            Some(value) => Err(Cause::FellBehind(value)),
+            None => Err(Cause::NoNumber),
+        },
+    }
+}
+
+/// This is asked after the run, since a gate may fetch its submodules itself.
+fn empty_submodules(place: &Place, job: &Job) -> Result<Vec<String>> {
+    let is_empty = |path: &String| {
+        let entries = fs::read_dir(git::on_disk(place.root, path));
+        !entries.is_ok_and(|mut entries| entries.next().is_some())
+    };
+    let mut absent = place.repo.submodules(place.tree)?.absent;
+    absent.retain(|path| job.has_input(path) && is_empty(path));
+    Ok(absent)
+}
+
+/// Rewrites paths into a private checkout, so that they name the files which the reader can edit.
+fn with_users_paths(place: &Place, output: &str) -> String {
+    let work_dir = place.repo.work_dir().unwrap_or(Path::new("."));
+    output.replace(&*place.root.to_string_lossy(), &work_dir.to_string_lossy())
+}

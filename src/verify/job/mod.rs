@@ -1,0 +1,77 @@
+//! One run of a gate or check: what it reads, how it is started and how it ended.
+
+mod environment;
+mod execute;
+mod failure;
+mod inputs;
+mod nesting;
+
+use std::time::Duration;
+
+pub use environment::OWN_VARIABLES;
+pub use execute::{Place, execute, with_retries};
+pub use failure::{Cause, Failure};
+pub use inputs::fingerprint;
+pub use nesting::require_outside_gates;
+
+use crate::parse::config::Gate;
+use crate::parse::plan::Story;
+use crate::parse::stamp::{self, Outcome};
+use crate::util::text;
+
+/// A gate, or a story's check, to run.
+#[derive(Clone, Debug)]
+pub struct Job {
+    pub gate: Gate,
+    /// The story's id, if this is a check.
+    pub story: Option<String>,
+    /// The value that a ratchet must keep up with.
+    pub best_value: Option<f64>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Pass {
+    /// `Flaky` if it took a retry.
+    pub outcome: Outcome,
+    /// A ratchet's number.
+    pub value: Option<f64>,
+    /// `None` for a cached pass.
+    pub elapsed: Option<Duration>,
+}
+
+/// How a job ended. A failure is an answer, so it is kept apart from errors.
+pub type GateResult = Result<Pass, Box<Failure>>;
+
+impl Job {
+    pub fn gate(gate: &Gate) -> Self {
+        Self { gate: gate.clone(), story: None, best_value: None }
+    }
+
+    /// A story's check, if it has one. It gets the longest timeout of `gates`, since it often runs
+    /// the same suite.
+    pub fn check(story: &Story, gates: &[Gate]) -> Option<Self> {
+        let mut gate = Gate::new(stamp::check_name(&story.id), story.check.as_ref()?);
+        gate.timeout = gates.iter().map(|gate| gate.timeout).fold(gate.timeout, Duration::max);
+        Some(Self { gate, story: Some(story.id.clone()), best_value: None })
+    }
+
+    pub fn name(&self) -> &str {
+        &self.gate.name
+    }
+
+    /// "gate `test`", or "the check of story US-001".
+    pub fn label(&self) -> String {
+        match &self.story {
+            Some(id) => format!("the check of story {}", text::line(id, 80)),
+            None => format!("gate `{}`", text::line(self.name(), 80)),
+        }
+    }
+
+    /// Whether `value` is good enough. Any value is, unless this is a ratchet.
+    pub fn keeps_up(&self, value: Option<f64>) -> bool {
+        match (&self.gate.metric, value, self.best_value) {
+            (Some(metric), Some(value), Some(best)) => metric.keeps_up(value, best),
+            _ => true,
+        }
+    }
+}
