@@ -4,6 +4,7 @@ use std::ffi::OsStr;
 use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
+use std::time::Duration;
 
 use super::{Oid, Repo, path};
 use crate::util::error::{Context, Error, Result};
@@ -105,7 +106,15 @@ impl Git {
 
     /// Runs git and returns its stdout. If git fails, its stderr becomes the error.
     pub fn bytes(mut self) -> Result<Vec<u8>> {
-        let output = self.output()?;
+        let mut output = self.output()?;
+        // Agents run commands side by side, and git gives up at once if another holds the index.
+        for pause in (0..8).map(|attempt| Duration::from_millis(8 << attempt)) {
+            if output.status.success() || !is_index_locked(&output) {
+                break;
+            }
+            std::thread::sleep(pause);
+            output = self.output()?;
+        }
         if output.status.success() {
             return Ok(output.stdout);
         }
@@ -140,6 +149,10 @@ impl Git {
         let fields = bytes.split(|&byte| byte == 0).filter(|field| !field.is_empty());
         Ok(fields.map(path::decode).collect())
     }
+}
+
+fn is_index_locked(output: &Output) -> bool {
+    String::from_utf8_lossy(&output.stderr).contains("index.lock': File exists")
 }
 
 /// Turns the stderr of a failed git command into an error.

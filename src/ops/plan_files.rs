@@ -1,5 +1,7 @@
 //! The plan and the log in the working tree, as `story` and `note` edit them.
 
+use std::fs::File;
+
 use chrono::Local;
 
 use crate::git::Repo;
@@ -12,10 +14,12 @@ use crate::util::error::{Error, Result};
 use crate::util::{files, text};
 
 /// The plan and the log. Edits are kept in memory until [`PlanFiles::save`] writes and stages them.
+/// Other commands that edit these files wait until this value is dropped.
 pub struct PlanFiles<'a> {
     repo: &'a Repo,
     pub plan: EditedFile,
     pub log: EditedFile,
+    _lock: File,
 }
 
 /// A working-tree file, with the edits made to it so far.
@@ -40,12 +44,15 @@ impl<'a> PlanFiles<'a> {
     /// Reads the plan and the log. Either file may not exist yet.
     pub fn open(history: &History<'a>, named_plan: Option<String>) -> Result<Self> {
         let repo = history.repo;
+        repo.root()?;
+        let _lock = worktree::lock(repo)?;
         let summary = history.summary(repo.head()?)?;
         let paths = discover::paths_to_edit(repo, &summary.state, named_plan)?;
         Ok(Self {
             repo,
             plan: EditedFile::open(repo, paths.plan, plan::SIZE_LIMIT)?,
             log: EditedFile::open(repo, paths.log, progress::SIZE_LIMIT)?,
+            _lock,
         })
     }
 

@@ -25,6 +25,7 @@ mod managers;
 mod messages;
 mod one_verdict;
 mod other_hooks;
+mod parallel_edits;
 mod plan_rules;
 mod reading;
 mod release;

@@ -81,6 +81,13 @@ struct AddArgs {
 impl Args {
     pub(super) fn run(self, session: &Session) -> Result<Exit> {
         let repo = session.repo()?;
+        // Input may be slow to arrive, so it is read before other commands are made to wait.
+        let found = match &self.command {
+            Command::Import { file } => {
+                plan::import::read(&read_import(session, file.as_deref())?)?
+            }
+            _ => Vec::new(),
+        };
         let mut plan_files =
             PlanFiles::open(&History::for_committing(&repo, session.console)?, self.plan)?;
         let mut page = Page::default();
@@ -94,8 +101,7 @@ impl Args {
                 let story = args.into_story(&plan_files.plan_or_blank()?)?;
                 change::added(&mut page, &plan_files.add(vec![story])?);
             }
-            Command::Import { file } => {
-                let found = plan::import::read(&read_import(session, file.as_deref())?)?;
+            Command::Import { .. } => {
                 let known = found.len();
                 let missing = plan::import::missing(&plan_files.plan_or_blank()?, found);
                 if known > missing.len() {

@@ -1,10 +1,19 @@
 //! Checks and snapshots that keep a command from destroying uncommitted work.
 
+use std::fs::File;
+
 use crate::git::skip_worktree::{hidden_files, with_hidden_edits};
 use crate::git::{self, Oid, Repo};
 use crate::ops::journal::{Event, Journal};
 use crate::util::error::{Error, Result};
-use crate::util::text;
+use crate::util::{files, text};
+
+/// Waits until no other ralph-git is changing this worktree's files, and keeps the others waiting
+/// until the result is dropped. Take it before reading what is to be rewritten. Never take it twice,
+/// or hold it while a gate runs.
+pub fn lock(repo: &Repo) -> Result<File> {
+    files::wait_for_lock(&repo.cache_dir().join("turn"))
+}
 
 /// Fails during a merge, a rebase or the like.
 pub fn require_no_operation(repo: &Repo) -> Result<()> {

@@ -2,7 +2,7 @@
 
 mod guard;
 
-pub use guard::{require_no_operation, require_no_overwrite, write_working};
+pub use guard::{lock, require_no_operation, require_no_overwrite, write_working};
 
 use crate::git::skip_worktree::{hidden_files, unhide};
 use crate::git::{self, Oid, Repo};

@@ -37,7 +37,8 @@ pub fn stage(history: &History, index: &Index, proposal: &Proposal) -> Result<()
         Ok(review.step.unlogged_flips())
     })?;
     let Some((log, stories)) = unlogged.flatten() else { return Ok(()) };
-    let Some(before) = repo.entry(proposal.tree, &log)? else { return Ok(()) };
+    let _lock = worktree::lock(repo)?;
+    let Some(before) = repo.entry(index.tree()?, &log)? else { return Ok(()) };
 
     let mut addition =
         Addition { log, before, after: before, stories, time: Local::now().timestamp() };
@@ -54,6 +55,7 @@ pub fn stage(history: &History, index: &Index, proposal: &Proposal) -> Result<()
 pub fn unstage(repo: &Repo, index: &Index) -> Result<()> {
     recover(repo)?;
     let Some(addition) = load(repo) else { return Ok(()) };
+    let _lock = worktree::lock(repo)?;
     if repo.entry(index.tree()?, &addition.log)? == Some(addition.after) {
         index.set([(&*addition.log, Some(addition.before))])?;
     }
@@ -74,6 +76,7 @@ pub(super) fn recover(repo: &Repo) -> Result<()> {
 /// Adds the entry to the working file and the index, if the tree `committed` has it.
 pub fn finish(repo: &Repo, committed: Oid) -> Result<()> {
     let Some(addition) = load(repo) else { return Ok(()) };
+    let _lock = worktree::lock(repo)?;
     let (log, old) = (&*addition.log, repo.blob(addition.before.id)?);
     let is_committed =
         repo.file(committed, log)?.is_some_and(|text| addition.apply(&old, &text) == text);

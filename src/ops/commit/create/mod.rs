@@ -60,18 +60,13 @@ impl NewCommit {
     /// Makes the commit if the rules and gates allow it. A refusal changes nothing.
     pub fn commit(mut self, history: &History, actor: &Actor) -> Result<Result<Created, Refusal>> {
         let repo = history.repo;
-        let parent_tree = repo.tree_of(Some(self.parent))?;
-        require_no_overwrite(repo, parent_tree, self.tree)?;
+        require_no_overwrite(repo, repo.tree_of(Some(self.parent))?, self.tree)?;
         let Created { commit, stamp } = match self.write(history, actor, Authorship::User)? {
             Ok(created) => created,
             Err(refusal) => return Ok(Err(refusal)),
         };
-        let tree = repo.tree_of(Some(commit))?;
-
-        require_no_overwrite(repo, parent_tree, self.tree)?;
-        let rewrites = self.edits.prepare(repo, parent_tree, self.tree, tree)?;
-        Transaction { action: self.action, parent: self.parent, base: self.tree, rewrites, commit }
-            .carry_out(repo)?;
+        Transaction::begin(repo, self.action, self.parent, self.tree, &self.edits, commit)?
+            .carry_out()?;
         Ok(Ok(Created { commit, stamp }))
     }
 

@@ -11,11 +11,11 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::pending_edits::Rewrites;
+use super::pending_edits::{PendingEdits, Rewrites};
 use crate::git::skip_worktree::{hidden_files, unhide};
 use crate::git::{self, Commit, Entry, Oid, Repo};
 use crate::ops::journal::{Event, Journal};
-use crate::ops::worktree::reset_index;
+use crate::ops::worktree::{lock, require_no_overwrite, reset_index};
 use crate::parse::stamp::Action;
 use crate::util::error::{Context, Error, Result};
 use crate::util::files;
@@ -29,13 +29,12 @@ struct HeadUpdate<'a> {
 }
 
 /// The changes that take the repository from HEAD to a commit that is already stored.
-pub(super) struct Transaction {
-    pub action: Action,
-    pub parent: Oid,
+pub(super) struct Transaction<'a> {
+    head: HeadUpdate<'a>,
+    parent: Oid,
     /// The commit's tree without the rewrites.
-    pub base: Oid,
-    pub rewrites: Rewrites,
-    pub commit: Oid,
+    base: Oid,
+    rewrites: Rewrites,
 }
 
 /// What is needed to roll a transaction back. It is on disk while the transaction runs.
@@ -83,9 +82,25 @@ pub fn advance_head(repo: &Repo, action: Action, commit: Oid) -> Result<()> {
     head.finish()
 }
 
-impl Transaction {
-    pub fn carry_out(self, repo: &Repo) -> Result<()> {
-        let head = HeadUpdate::begin(repo, self.action, self.commit)?;
+impl<'a> Transaction<'a> {
+    /// Takes the lock before it reads the files, so that a `note` made while the gates ran is kept.
+    pub fn begin(
+        repo: &'a Repo,
+        action: Action,
+        parent: Oid,
+        base: Oid,
+        edits: &PendingEdits,
+        commit: Oid,
+    ) -> Result<Self> {
+        let head = HeadUpdate::begin(repo, action, commit)?;
+        let from = repo.tree_of(Some(parent))?;
+        require_no_overwrite(repo, from, base)?;
+        let rewrites = edits.prepare(repo, from, base, head.commit.tree)?;
+        Ok(Self { head, parent, base, rewrites })
+    }
+
+    pub fn carry_out(self) -> Result<()> {
+        let repo = self.head.repo;
         let from = repo.tree_of(Some(self.parent))?;
         let rollback = self.rollback_record(repo, from)?;
         files::write(
@@ -101,8 +116,8 @@ impl Transaction {
                 }
                 index.switch(from, self.base)?;
             }
-            self.rewrites.carry_out(repo, self.action)?;
-            head.finish()
+            self.rewrites.carry_out(repo, self.head.action)?;
+            self.head.finish()
         })();
         // If the rollback fails too, the record stays for the next command.
         if result.is_ok() || rollback.roll_back(repo).is_ok() {
@@ -227,9 +242,4 @@ impl PathChange {
 
 fn record_path(repo: &Repo) -> PathBuf {
     repo.cache_dir().join("landing")
-}
-
-/// Takes the lock that keeps one process from rolling back a transaction that another is running.
-fn lock(repo: &Repo) -> Result<File> {
-    files::wait_for_lock(&repo.cache_dir().join("turn"))
 }
