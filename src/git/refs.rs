@@ -131,6 +131,25 @@ impl Repo {
         })
     }
 
+    /// The commit that is being cherry-picked, or the tip of a `git merge --squash`.
+    pub fn commit_being_copied(&self) -> Result<Option<Oid>> {
+        if self.operation()? == Some(Operation::CherryPick) {
+            return self.rev_parse("CHERRY_PICK_HEAD");
+        }
+        let squash = std::fs::read(self.git_dir.join("SQUASH_MSG")).unwrap_or_default();
+        let mut lines = squash.split(|&byte| byte == b'\n');
+        let tip = lines.find_map(|line| Oid::from_hex(line.strip_prefix(b"commit ")?).ok());
+        Ok(tip.filter(|&tip| self.commit(tip).is_ok()))
+    }
+
+    /// The commits in the last `count` entries of HEAD's reflog, newest first.
+    pub fn recent_heads(&self, count: usize) -> Result<Vec<Oid>> {
+        let git =
+            self.git().args(["rev-list", "--walk-reflogs", &format!("-{count}"), "HEAD", "--"]);
+        let listed = git.answer()?.unwrap_or_default();
+        Ok(listed.lines().filter_map(|id| Oid::from_hex(id.as_bytes()).ok()).collect())
+    }
+
     /// The commits being merged into HEAD.
     pub fn merge_heads(&self) -> Result<Vec<Oid>> {
         let listed = fs::read_to_string(self.git_dir.join("MERGE_HEAD")).unwrap_or_default();

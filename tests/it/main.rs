@@ -36,6 +36,7 @@ mod revert;
 mod rules;
 mod run;
 mod sequences;
+mod squashes;
 mod story;
 mod sync;
 mod terminal;

@@ -155,13 +155,20 @@ impl State {
         story.check.is_some() || self.work(record).next().is_some()
     }
 
+    /// Whether a story has a code commit that is known to be for it.
+    pub fn has_own_work(&self, record: &StoryRecord) -> bool {
+        self.work(record).any(|commit| !record.doubtful_work.contains(&commit))
+    }
+
     pub fn story_state(&self, story: &Story, record: &StoryRecord) -> StoryState {
         match story.flag {
             Flag::Open => StoryState::Open,
             Flag::Blocked => StoryState::Blocked,
             Flag::Cancelled => StoryState::Cancelled,
             Flag::Done
-                if record.flip.is_some() && record.is_gated && self.is_backed(story, record) =>
+                if record.flip.is_some()
+                    && record.is_gated
+                    && (story.check.is_some() || self.has_own_work(record)) =>
             {
                 StoryState::Gated
             }

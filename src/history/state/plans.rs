@@ -19,7 +19,7 @@ pub struct PlanChange {
     pub parent_plans: Vec<Arc<TrackedPlan>>,
     /// The stories now. `None` if the file was deleted.
     pub plan: Option<Arc<Plan>>,
-    /// For each current story, the index of its plan in `befores` and its index in that plan.
+    /// For each current story, the index of its plan in `parent_plans` and its index in that plan.
     origins: Vec<Option<(usize, usize)>>,
     /// Whether the stories were replaced wholesale.
     pub new_sprint: bool,

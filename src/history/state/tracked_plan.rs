@@ -49,6 +49,9 @@ pub struct StoryRecord {
     /// The story's code commits, oldest first.
     #[serde(with = "super::packed")]
     pub(super) work: Vec<Oid>,
+    /// Those of `work` that may hold nothing but other stories' code, as a squash may.
+    #[serde(with = "super::packed")]
+    pub(super) doubtful_work: Vec<Oid>,
     /// The [`Work::path_hashes`] of all those commits, sorted.
     #[serde(with = "super::packed")]
     path_hashes: Vec<u32>,
@@ -79,7 +82,7 @@ pub enum StoryState {
     Cancelled,
     /// The story's flag is set, but it does not qualify as `Gated`.
     Claimed,
-    /// The story is done, a valid stamp covers it, and it has a check or a code commit.
+    /// The story is done, a valid stamp covers it, and it has a check or work of its own.
     Gated,
 }
 
@@ -150,6 +153,7 @@ impl StoryRecord {
             is_gated: false,
             awaits_stamp: false,
             work: Vec::new(),
+            doubtful_work: Vec::new(),
             path_hashes: Vec::new(),
             accepted_check: story.check.clone(),
             check_from: commit,
@@ -199,6 +203,8 @@ impl StoryRecord {
 
     /// Adds what another parent of a merge knows about the same story.
     pub(super) fn join(&mut self, other: &Self) {
+        let is_new = |commit: &&Oid| !self.work.contains(commit);
+        self.doubtful_work.extend(other.doubtful_work.iter().filter(is_new));
         self.extend_work(&other.work, &other.path_hashes);
         if self.flip == other.flip && self.accepted_check == other.accepted_check {
             self.is_gated |= other.is_gated;

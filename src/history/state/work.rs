@@ -3,14 +3,17 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use super::tracked_plan::Work;
 use super::{Step, TrackedPlan};
-use crate::parse::stamp::{Comments, Message};
+use crate::parse::stamp::{Comments, Message, Stamp};
 use crate::parse::{config, plan};
 
 impl Step<'_> {
     /// Sets `stories` and `worked_on`, and records the commit as work on each of those stories.
     pub(super) fn assign_work(&mut self) {
+        let doubtful = self.flips_of_unknown_work();
         // A squash keeps its last commit's stamp, which does not name the earlier commits' stories.
         if self.stamp.progress.is_some() && !self.stamp.stories.is_empty() {
             let is_unlisted =
@@ -48,9 +51,42 @@ impl Step<'_> {
             }
         }
         self.credit_loose_work();
+        for (path, index) in doubtful {
+            if let Some(tracked) = self.after.plans.get_mut(&path) {
+                let record = Arc::make_mut(tracked).record_mut(index);
+                record.doubtful_work.clone_from(&record.work);
+            }
+        }
         if self.code().next().is_some() {
             self.after.loose_work = work.filter(|_| self.stories.is_empty());
         }
+    }
+
+    /// The stories that this commit marks done, though its code may not be for them. A squash puts
+    /// every story's flag beside every story's code, and only the stamps tell which had any.
+    fn flips_of_unknown_work(&self) -> Vec<(String, usize)> {
+        let Some(change) = self.flipping_plan() else { return Vec::new() };
+        let Some(tracked) = self.after.plans.get(&change.path) else { return Vec::new() };
+        let (own, quoted) = (&self.stamp, Stamp::read_quoted(&self.commit.message));
+        let [own_done, own_claimed, own_stories, quoted_done, quoted_claimed] =
+            [&own.done, &own.claimed, &own.stories, &quoted.done, &quoted.claimed]
+                .map(FxHashSet::from_iter);
+        // A fixup keeps the first commit's stamp, and leaves no trace of the others.
+        let may_be_fixup = own.progress.is_some()
+            && self.plan(None).is_some_and(|plan| plan.path == change.path)
+            && (!own.stories.is_empty() || change.flips().nth(1).is_some());
+        let is_doubtful = |id: &String| match own_done.contains(id) {
+            true => own_claimed.contains(id),
+            false => {
+                quoted_claimed.contains(id)
+                    || (may_be_fixup && !own_stories.contains(id) && !quoted_done.contains(id))
+            }
+        };
+        let flips = change.flips().filter(|&index| {
+            let (story, record) = tracked.story(index);
+            is_doubtful(&story.id) && !self.after.has_own_work(record)
+        });
+        flips.map(|index| (change.path.clone(), index)).collect()
     }
 
     /// Credits the previous code commit, if it named no story, to the stories that this commit

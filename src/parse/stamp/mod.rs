@@ -14,6 +14,7 @@ use crate::util::text;
 const ITERATION: &str = "Ralph-Iteration";
 const STORY: &str = "Ralph-Story";
 const DONE: &str = "Ralph-Done";
+const CLAIMED: &str = "Ralph-Claimed";
 const PROGRESS: &str = "Ralph-Progress";
 const GATES: &str = "Ralph-Gates";
 const METRIC: &str = "Ralph-Metric";
@@ -28,9 +29,9 @@ const ACTION: &str = "Ralph-Action";
 const TREE: &str = "Ralph-Tree";
 
 /// The keys that a new stamp replaces.
-const KEYS: [&str; 15] = [
-    ITERATION, STORY, DONE, PROGRESS, GATES, METRIC, BEST_VALUE, REJECTED, AGENT, CONTEXT, MODE,
-    OVERRIDE, REVERTS, ACTION, TREE,
+const KEYS: &[&str] = &[
+    ITERATION, STORY, DONE, CLAIMED, PROGRESS, GATES, METRIC, BEST_VALUE, REJECTED, AGENT, CONTEXT,
+    MODE, OVERRIDE, REVERTS, ACTION, TREE,
 ];
 
 /// The characters that could split or fake a list item. Non-ASCII characters are encoded too.
@@ -45,6 +46,8 @@ pub struct Stamp {
     pub stories: Vec<String>,
     /// The ids of the stories that the commit marks done.
     pub done: Vec<String>,
+    /// Those of `done` that have neither a check nor work of their own.
+    pub claimed: Vec<String>,
     /// The number of stories that are done, and the total.
     pub progress: Option<(usize, usize)>,
     /// `None` if the trailer is absent, and empty if it says `none`.
@@ -139,6 +142,12 @@ impl Stamp {
         Self::from_trailers(Message::parse(message, &Comments::default()).trailers())
     }
 
+    /// Reads every stamp in a message as one, wherever it stands. A squash quotes the stamps of the
+    /// commits that it replaces. Only the lists of stories mean anything in the result.
+    pub fn read_quoted(message: &str) -> Self {
+        Self::from_trailers(message.lines().filter_map(|line| line.trim_start().split_once(':')))
+    }
+
     fn from_trailers<'a>(trailers: impl Iterator<Item = (&'a str, &'a str)>) -> Self {
         let mut stamp = Self::default();
         for (key, value) in trailers {
@@ -161,7 +170,8 @@ impl Stamp {
         match key {
             ITERATION => self.iteration = value.parse().ok(),
             STORY => self.stories.extend(words().map(decode)),
-            DONE => self.done = words().map(decode).collect(),
+            DONE => self.done.extend(words().map(decode)),
+            CLAIMED => self.claimed.extend(words().map(decode)),
             PROGRESS => {
                 let halves = value.split_once('/');
                 self.progress =
@@ -198,6 +208,7 @@ impl Stamp {
             (ITERATION, self.iteration.map(|number| number.to_string())),
             (STORY, names(&self.stories)),
             (DONE, names(&self.done)),
+            (CLAIMED, names(&self.claimed)),
             (PROGRESS, self.progress.map(|(done, all)| format!("{done}/{all}"))),
             (GATES, self.results.as_ref().map(Results::to_string)),
             (METRIC, numbers(&self.metrics)),

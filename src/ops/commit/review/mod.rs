@@ -4,6 +4,7 @@
 
 mod actor;
 mod amend;
+mod claimed;
 mod gates;
 mod refusal;
 
@@ -176,6 +177,7 @@ impl CommitReview<'_> {
             iteration: Some(iteration.next_label(actor.context.as_deref(), step.has_code())),
             stories: step.stories.clone(),
             done: step.done(),
+            claimed: self.only_claimed()?,
             progress: plan.map(|tracked| (tracked.plan.done(), tracked.plan.stories.len())),
             results: Some(results),
             metrics,
