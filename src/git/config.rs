@@ -41,7 +41,11 @@ impl Repo {
 
     /// The folder in which git looks for hooks, as configured when the repository was opened.
     pub fn hooks_folder(&self) -> PathBuf {
-        match self.setting("core.hooksPath") {
+        let expanded = |folder: String| match folder.starts_with(['~', '%']) {
+            true => self.git().args(["config", "--type=path", "core.hooksPath"]).line().ok(),
+            false => Some(folder),
+        };
+        match self.setting("core.hooksPath").and_then(expanded) {
             Some(folder) => self.resolve_hook_path(&folder),
             None => self.common_dir.join("hooks"),
         }

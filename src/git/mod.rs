@@ -13,6 +13,7 @@ mod merge;
 mod objects;
 mod path;
 mod refs;
+mod settings;
 pub mod skip_worktree;
 mod status;
 mod submodules;
@@ -50,6 +51,8 @@ pub struct Repo {
     common_dir: PathBuf,
     /// The commits whose parents a shallow clone lacks.
     boundary: Vec<Oid>,
+    /// All of git's configuration, in order, if the environment adds to it.
+    listed_settings: Option<Vec<(String, String)>>,
     text_cache: RefCell<TextCache>,
 }
 
@@ -78,14 +81,16 @@ impl Repo {
         gix.objects.ignore_replacements = true;
         let real = |path: &Path| path.canonicalize().cannot_use(path);
         let shallow = gix.shallow_commits().cannot("read the shallow boundary")?;
-        Ok(Self {
+        let repo = Self {
             work_dir: gix.workdir().map(real).transpose()?,
             git_dir: real(gix.git_dir())?,
             common_dir: real(gix.common_dir())?,
             boundary: shallow.map_or_else(Vec::new, |ids| ids.iter().copied().collect()),
+            listed_settings: None,
             text_cache: RefCell::default(),
             gix,
-        })
+        };
+        Ok(Self { listed_settings: repo.list_settings(), ..repo })
     }
 
     /// The top of the working tree, if there is one.
@@ -120,16 +125,6 @@ impl Repo {
     /// The commits whose parents a shallow clone lacks.
     pub fn shallow_boundary(&self) -> &[Oid] {
         &self.boundary
-    }
-
-    /// The value that a git configuration key had when the repository was opened.
-    pub fn setting(&self, key: &str) -> Option<String> {
-        self.gix.config_snapshot().string(key).map(|value| value.to_string())
-    }
-
-    /// A boolean from git's configuration. An unset key is false.
-    pub fn config_bool(&self, key: &str) -> bool {
-        self.gix.config_snapshot().boolean(key).unwrap_or(false)
     }
 }
 

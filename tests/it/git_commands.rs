@@ -195,3 +195,28 @@ fn sync_runs_the_checks_that_a_squashs_quoted_stamp_lacks() {
     repo.sh("ralph-git sync");
     assert_eq!([repo.states(), repo.verdict()], ["gated gated gated", "complete"]);
 }
+
+#[test]
+fn a_verbose_commit_is_stamped_however_the_comment_marker_is_set() {
+    let repo = TestRepo::new();
+    repo.write("../editor", "{ echo Work; cat \"$1\"; } >\"$1.new\" && mv \"$1.new\" \"$1\"\n");
+    repo.write("../more", "[core]\ncommentChar = %\n");
+    for git in [
+        "git -c core.commentChar=';' commit",
+        "git -c CORE.COMMENTCHAR=\"'\" -c a.b -c 'url.x=y.insteadOf=z' commit",
+        "MARKER=! git --config-env core.commentChar=MARKER commit",
+        "GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=core.commentChar GIT_CONFIG_VALUE_0=@ git commit",
+        "git -c include.path=\"$HOME/more\" commit",
+        "git -c core.commentString=// commit",
+        "git -c core.commentString=// -c core.commentChar=';' commit",
+        "git -c core.commentChar=';' -c core.commentString=// commit",
+        "git -c core.commentChar=auto commit -e -m '#12 is fixed'",
+        "git -c core.commentChar=auto -c commit.status=false commit -e -m '#12 is fixed'",
+        "git -c commit.cleanup=scissors -c core.commentChar=';' commit",
+    ] {
+        repo.append("src/base.txt", "more\n");
+        repo.sh(&format!("export GIT_EDITOR='sh \"$HOME/editor\"' && {git} -qav"));
+        let (message, tree) = (repo.out("git log -1 --format=%B"), repo.out("git rev-parse @:"));
+        assert!(message.ends_with(&format!("Ralph-Tree: {tree}")), "{git}\n{message}");
+    }
+}

@@ -116,7 +116,7 @@ impl Index<'_> {
     /// The files that have CRLF here and LF in the index, although no attribute in `tree`, which
     /// this index holds, asks for that. git shows them as unchanged.
     pub fn files_with_added_crlf(&self, tree: Oid) -> Result<Vec<String>> {
-        let setting = self.repo.gix.config_snapshot().boolean("core.autocrlf");
+        let setting = self.repo.boolean("core.autocrlf");
         let is_set = self.repo.setting("core.autocrlf").is_some() && setting != Some(false);
         let attributes = self.repo.text(self.repo.file_id(tree, ".gitattributes")?)?;
         if !is_set && !attributes.is_some_and(|it| it.contains("text") || it.contains("eol")) {

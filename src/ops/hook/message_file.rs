@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::git::{self, Oid, Repo};
-use crate::parse::stamp::{Comments, Message, Stamp, without_stale_claims};
+use crate::parse::stamp::{Comments, Message, SCISSORS, Stamp, without_stale_claims};
 use crate::util::error::{Context, Result};
 use crate::util::files;
 
@@ -94,17 +94,24 @@ fn comments(repo: &Repo, text: &str) -> Comments {
         Some("whitespace" | "verbatim" | "scissors") => false,
         _ => uses_editor(),
     };
-    let configured =
-        repo.setting("core.commentString").or_else(|| repo.setting("core.commentChar"));
+    let configured = repo.comment_marker();
     let marker = match configured.filter(|marker| !marker.is_empty() && (stripped || uses_editor()))
     {
-        Some(auto) if auto.eq_ignore_ascii_case("auto") => {
-            // git's own comments include a line that is the marker alone.
-            text.lines()
-                .rfind(|line| line.len() == 1 && AUTOMATIC_MARKERS.contains(line))
-                .map(str::to_owned)
-        }
+        Some(auto) if auto.eq_ignore_ascii_case("auto") => automatic_marker(text).map(String::from),
         marker => marker,
     };
     Comments { marker: marker.unwrap_or_else(|| "#".into()), stripped }
+}
+
+/// The marker that git chose for `text`: the one in its own comments, or else the first that starts
+/// no line.
+fn automatic_marker(text: &str) -> Option<char> {
+    let marker_before = |line: &str, rest: &str| {
+        AUTOMATIC_MARKERS.chars().find(|&marker| line.strip_prefix(marker) == Some(rest))
+    };
+    let is_unused = |&marker: &char| !text.lines().any(|line| line.starts_with(marker));
+    let in_scissors = text.lines().find_map(|line| marker_before(line, SCISSORS));
+    in_scissors
+        .or_else(|| text.lines().rev().find_map(|line| marker_before(line, "")))
+        .or_else(|| AUTOMATIC_MARKERS.chars().find(is_unused))
 }

@@ -5,7 +5,8 @@
 
 use super::{KEYS, Stamp};
 
-const SCISSORS: &str = " ------------------------ >8 ------------------------";
+/// After a comment marker, this line makes git drop the rest of the message.
+pub const SCISSORS: &str = " ------------------------ >8 ------------------------";
 const CHERRY_PICKED: &str = "(cherry picked from commit ";
 const SIGNED_OFF: &str = "Signed-off-by: ";
 

@@ -4,7 +4,7 @@ mod message;
 
 use std::fmt;
 
-pub use message::{Comments, Message};
+pub use message::{Comments, Message, SCISSORS};
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 use serde::{Deserialize, Serialize};
 
