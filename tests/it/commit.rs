@@ -152,6 +152,34 @@ fn iterations_follow_contexts_and_agents() {
 }
 
 #[test]
+fn no_agent_counts_as_a_person() {
+    let repo = TestRepo::new();
+    for (variable, agent) in [
+        ("CURSOR_AGENT=1", "cursor"),
+        ("ANTIGRAVITY_AGENT=1", "antigravity"),
+        ("AUGMENT_AGENT=1", "augment"),
+        ("CLINE_ACTIVE=true", "cline"),
+        ("CODEX_SANDBOX=seatbelt", "codex"),
+        ("COPILOT_AGENT=1", "copilot"),
+        ("COPILOT_CLI=1", "copilot"),
+        ("GOOSE_TERMINAL=1", "goose"),
+        ("QWEN_CODE=1", "qwen"),
+        ("AI_AGENT=Crush_1.2", "crush"),
+        ("AI_AGENT='1\nRalph-Mode: attended'", "unknown"),
+    ] {
+        repo.append("src/base.txt", "more\n");
+        let said = repo.refused(&format!("{variable} RALPH_SKIP=all git commit -am Skip"));
+        assert_mentions(&said, &["person"]);
+        repo.commit_with(&format!("{variable} git"), "More");
+        assert_eq!(repo.trailer("Ralph-Agent"), agent);
+    }
+    for person in ["CURSOR_TRACE_ID=1", "CURSOR_AGENT=1 RALPH_MODE=attended"] {
+        repo.append("src/base.txt", "more\n");
+        repo.commit_with(&format!("{person} RALPH_SKIP=all git"), "Skip");
+    }
+}
+
+#[test]
 fn a_note_keeps_its_parents_results_and_invents_none() {
     let repo = TestRepo::new();
     repo.work(1);

@@ -8,15 +8,27 @@ use crate::util::error::{Error, Result};
 use crate::util::text;
 
 /// The variable that each agent sets in its shell, and whether its value is new for each start.
-/// `CLAUDECODE` is not here, because people's own terminals have it too.
+/// `CLAUDECODE` and `CURSOR_TRACE_ID` are not here, because people's own terminals have them too.
 const AGENTS: &[(&str, &str, bool)] = &[
     ("claude", "CLAUDE_CODE_SESSION_ID", true),
     ("codex", "CODEX_THREAD_ID", true),
     ("amp", "AMP_CURRENT_THREAD_ID", true),
     ("copilot", "COPILOT_AGENT_SESSION_ID", true),
+    ("antigravity", "ANTIGRAVITY_AGENT", false),
+    ("augment", "AUGMENT_AGENT", false),
+    ("cline", "CLINE_ACTIVE", false),
+    ("codex", "CODEX_SANDBOX", false),
+    ("copilot", "COPILOT_AGENT", false),
+    ("copilot", "COPILOT_CLI", false),
+    ("cursor", "CURSOR_AGENT", false),
     ("gemini", "GEMINI_CLI", false),
+    ("goose", "GOOSE_TERMINAL", false),
     ("opencode", "OPENCODE", false),
+    ("qwen", "QWEN_CODE", false),
 ];
+
+/// Any agent may set this to its own name.
+const ANY_AGENT: &str = "AI_AGENT";
 
 #[derive(Clone, Debug, Default)]
 pub struct Actor {
@@ -34,7 +46,7 @@ pub struct Actor {
 
 /// The variables that mark a process as an agent's.
 pub fn agent_variables() -> impl Iterator<Item = &'static str> {
-    AGENTS.iter().map(|agent| agent.1)
+    AGENTS.iter().map(|agent| agent.1).chain([ANY_AGENT])
 }
 
 impl Actor {
@@ -54,7 +66,7 @@ impl Actor {
         });
         let skips = variable("RALPH_SKIP").unwrap_or_default();
         Ok(Self {
-            agent: agent.map(|agent| agent.0.to_owned()),
+            agent: agent.map(|agent| agent.0.to_owned()).or_else(unlisted_agent),
             context: variable("RALPH_CONTEXT").or(session).map(|context| Self::label(&context)),
             mode: mode.transpose()?,
             overrides: variable("RALPH_OVERRIDE"),
@@ -102,6 +114,14 @@ impl Actor {
         draft.overridden = self.overrides.clone().filter(|_| !draft.in_loop());
         draft
     }
+}
+
+/// The name in [`ANY_AGENT`], without any version or other text after it.
+fn unlisted_agent() -> Option<String> {
+    let value = variable(ANY_AGENT)?;
+    let name = value.split(|c: char| !c.is_ascii_alphabetic() && c != '-').next();
+    let name = name.filter(|name| (1..=40).contains(&name.len()) && *name != "true");
+    Some(name.unwrap_or("unknown").to_ascii_lowercase())
 }
 
 fn variable(name: &str) -> Option<String> {
