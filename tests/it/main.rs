@@ -10,6 +10,7 @@ mod audit;
 mod baseline;
 mod bisect;
 mod checkout;
+mod ci_logs;
 mod claude;
 mod commit;
 mod doctor;

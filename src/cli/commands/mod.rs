@@ -39,6 +39,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use session::Session;
 
 use crate::cli::output;
+use crate::cli::output::ci_log::WithoutCommands;
 use crate::util::console::Console;
 use crate::util::error::{Exit, Result};
 
@@ -89,11 +90,12 @@ enum Command {
 
 /// Runs one command line, whose first word is the program's name, and returns its exit code.
 pub fn run(arguments: impl IntoIterator<Item = OsString>, console: &dyn Console) -> u8 {
+    let (unfiltered, console) = (console, &WithoutCommands::new(console));
     let Arguments { dir, command } = match Arguments::read(arguments.into_iter().collect()) {
         Ok(arguments) => arguments,
         Err(usage) => return print_usage(&usage, console) as u8,
     };
-    let session = Session { console, dir: dir.unwrap_or_else(|| ".".into()) };
+    let session = Session { console, unfiltered, dir: dir.unwrap_or_else(|| ".".into()) };
     let outcome = match command {
         Command::Run(args) => args.run(&session),
         Command::Status(args) => args.run(&session),

@@ -11,6 +11,8 @@ use crate::util::error::{Context, Result};
 
 pub struct Session<'a> {
     pub console: &'a dyn Console,
+    /// The same console, but a CI service may obey what is printed there.
+    pub(super) unfiltered: &'a dyn Console,
     /// The current folder, or the one given with `-C`.
     pub dir: PathBuf,
 }
@@ -23,6 +25,11 @@ impl Session<'_> {
     /// Prints a command's result to standard output.
     pub fn show(&self, page: &Page) {
         self.console.out(page.as_str());
+    }
+
+    /// Prints ralph-git's own commands for a CI service.
+    pub fn annotate(&self, page: &Page) {
+        self.unfiltered.out(page.as_str());
     }
 
     /// Prints to standard error, which the user still sees when the result is piped.

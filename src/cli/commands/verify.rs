@@ -69,7 +69,7 @@ impl Args {
         match if self.json { Format::Json } else { self.format } {
             Format::Text => session.show(&output::verify::page(&verification)),
             Format::Json => session.show_json(&output::verify::Fields::new(&verification))?,
-            Format::Github => session.show(&output::verify::annotations(&verification)),
+            Format::Github => session.annotate(&output::verify::annotations(&verification)),
         }
         Ok(if verification.is_ok() { Exit::Fine } else { Exit::Refused })
     }

@@ -6,6 +6,7 @@ pub mod bisect;
 pub mod briefing;
 pub mod change;
 pub mod check;
+pub mod ci_log;
 pub mod finding;
 pub mod install;
 pub mod journal;
@@ -47,7 +48,7 @@ pub fn json(fields: &impl Serialize) -> serde_json::Result<String> {
         }
         out
     });
-    Ok(escaped + "\n")
+    Ok(ci_log::json_without_commands(&escaped) + "\n")
 }
 
 /// Formats an error within `text::MESSAGE_LIMIT`. The message is cut to make room for the hints.

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Page, Tone};
+use super::{Page, Tone, ci_log};
 use crate::git::{self};
 use crate::parse::config::Level;
 use crate::util::text;
@@ -76,6 +76,7 @@ pub fn annotations(verification: &Verification) -> Page {
         lines.extend(finding.output.clone());
         lines.extend(finding.advice.lines().map(|hint| format!("hint: {hint}")));
         let data = lines.join("\n").replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
+        let data = ci_log::without_commands(&data);
         page.line(&format!("::{command} title=ralph-git {}::{data}", finding.kind));
     }
     summarise(&mut page, verification);
