@@ -11,6 +11,7 @@ use crate::parse::config::Config;
 use crate::parse::plan::{Plan, PlanError, Syntax};
 use crate::parse::{plan, progress};
 use crate::util::error::Result;
+use crate::util::text;
 
 const NEW_PLAN: &str = "prd.json";
 const NEW_LOG: &str = "progress.txt";
@@ -50,11 +51,13 @@ pub fn paths_to_edit(repo: &Repo, head: &State, named_plan: Option<String>) -> R
         None => Config::from_working_tree(repo)?.unwrap_or_default(),
     };
     let exists = |path: &&String| git::on_disk(root, path).is_file();
+    let is_plan = |path: &&String| exists(path) && !is_prose(repo, path);
     let committed = head.plan(repo.branch()?.as_deref()).map(|tracked| &tracked.path);
+    let committed = committed.filter(|path| head.named_plan.is_some() || is_plan(path));
     let visible = repo.visible_files()?;
     let uncommitted = || {
         let plans = visible.iter().filter(|path| plan::is_candidate(path));
-        plans.filter(exists).min_by_key(|path| path.len())
+        plans.filter(is_plan).min_by_key(|path| path.len())
     };
     let plan = named_plan
         .or(working.plan)
@@ -73,6 +76,14 @@ pub fn paths_to_edit(repo: &Repo, head: &State, named_plan: Option<String>) -> R
         .or_else(|| pick_log(Some(&plan), &visible, exists))
         .unwrap_or_else(beside_plan);
     Ok(Paths { plan, log })
+}
+
+/// Whether the file is a requirements document with no stories. Unlike `IMPLEMENTATION_PLAN.md`, a
+/// `PRD.md` is often only prose.
+fn is_prose(repo: &Repo, path: &str) -> bool {
+    let read = || plan::parse(path, &repo.working_file(path, plan::SIZE_LIMIT).ok()??).ok();
+    text::last_name(path).eq_ignore_ascii_case("prd.md")
+        && read().is_some_and(|plan| plan.stories.is_empty())
 }
 
 /// Finds the files that `config` names, or else searches for them. If any plan is inside `folder`,

@@ -162,3 +162,18 @@ fn a_conflict_covers_only_the_stories_that_clash() {
         assert_mentions(marked, &["Wrap gifts", "Send receipts"]);
     }
 }
+
+#[test]
+fn a_story_is_not_added_to_a_prose_document_unless_it_is_named() {
+    for commit in ["true", "git add -A && git commit -qm Start"] {
+        let repo = TestRepo::empty_folder();
+        let prose = "# The shop\n\nIt sells tea.\n";
+        repo.write("PRD.md", prose);
+        repo.sh(&format!("git init -q && {commit} && ralph-git story add One"));
+        repo.sh("ralph-git story add Two");
+        assert_eq!(repo.read("PRD.md"), prose);
+        assert_mentions(&repo.read("prd.json"), &["One", "Two"]);
+        repo.sh("ralph-git story add Three --plan PRD.md");
+        assert_mentions(&repo.read("PRD.md"), &["Three"]);
+    }
+}

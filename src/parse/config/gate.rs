@@ -53,7 +53,7 @@ pub struct Metric {
     #[schemars(range(min = 0))]
     pub tolerance: f64,
     /// The loop is not complete until the number is at least this good.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "target")]
     pub target: Option<f64>,
 }
 
@@ -208,4 +208,12 @@ fn tolerance<'de, D: Deserializer<'de>>(input: D) -> Result<f64, D::Error> {
         return Err(de::Error::custom("`tolerance` must be a number that is 0 or greater"));
     }
     Ok(tolerance)
+}
+
+fn target<'de, D: Deserializer<'de>>(input: D) -> Result<Option<f64>, D::Error> {
+    let target = f64::deserialize(input)?;
+    if !target.is_finite() {
+        return Err(de::Error::custom("`target` must be an ordinary number, such as 80"));
+    }
+    Ok(Some(target))
 }

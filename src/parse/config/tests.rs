@@ -101,3 +101,14 @@ fn a_metric_is_the_last_number_and_silence_can_mean_none() {
     assert_eq!((coverage.read("", true), coverage.read("NaN%", true)), (None, None));
     assert!(coverage.keeps_up(80.2, 80.3) && !coverage.keeps_up(80.19, 80.3));
 }
+
+#[test]
+fn a_target_is_a_finite_number() {
+    let parse = |target| {
+        toml::from_str::<Metric>(&format!("pattern = '(.)'\nbetter = 'lower'\ntarget = {target}"))
+    };
+    assert_eq!(parse("-1").unwrap().target, Some(-1.0));
+    for target in ["nan", "inf", "-inf"] {
+        assert!(parse(target).unwrap_err().to_string().contains("`target` must be"));
+    }
+}
