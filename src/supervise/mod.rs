@@ -26,6 +26,7 @@ use run_dir::{IterationStart, RunDir};
 use run_loop::RunLoop;
 
 use crate::git::{Identity, Repo};
+use crate::history::status::SHALLOW;
 use crate::history::walk::History;
 use crate::ops::commit::review::Actor;
 use crate::parse::stamp::Mode;
@@ -75,7 +76,9 @@ pub fn supervise(
     supervisor.instructions()?;
     supervisor.recover()?;
     // Fail early if there is no baseline, before anything is changed.
-    supervisor.status()?;
+    if supervisor.status()?.summary.is_shallow {
+        supervisor.remark(&format!("history is cut: {SHALLOW}"));
+    }
     supervisor.snapshot_uncommitted()?;
     supervisor.switch_to_loop_branch()?;
     Ok(RunLoop::new(&supervisor)?.run())

@@ -123,6 +123,76 @@ fn status_mentions_hooks_only_where_they_belong() {
 }
 
 #[test]
+fn status_and_resume_say_when_another_installer_has_taken_the_hooks() {
+    let each = "for hook in pre-commit prepare-commit-msg commit-msg post-commit; do";
+    let overwrite = format!("{each} echo '#!/bin/sh' >.git/hooks/$hook; done");
+    // As a newer git leaves them: in the configuration, which this git ignores.
+    let configure = format!(
+        "{each} git config hook.ralph-git-$hook.event $hook && git config hook.ralph-git-$hook.command true; done"
+    );
+    for script in [
+        "mkdir .theirs && git config core.hooksPath .theirs",
+        "git config --global core.hooksPath '~/hooks'",
+        "chmod -x .git/hooks/*",
+        "rm -r .git/hooks",
+        &overwrite,
+        &format!("{configure} && {overwrite}"),
+    ] {
+        let repo = TestRepo::new();
+        if has_configured_hooks(&repo) {
+            return;
+        }
+        repo.sh(script);
+        for command in ["status", "status --json", "resume", "resume --json"] {
+            let said = repo.sh(&format!("ralph-git {command}")).stderr;
+            assert_mentions(&said, &["hooks are off", "prepare-commit-msg"]);
+        }
+        let said = repo.sh("ralph-git resume");
+        assert_mentions(&said.stdout, &["hooks are off", "ralph-git install"]);
+        follow(&repo, &said.stderr, "put them back");
+        assert!(!repo.sh("ralph-git resume").all().contains("hooks are off"), "{script}");
+        repo.finish(1);
+        repo.assert_stamped();
+    }
+}
+
+#[test]
+fn hooks_that_the_environment_switches_off_are_not_blamed_on_the_installation() {
+    let repo = TestRepo::new();
+    if has_configured_hooks(&repo) {
+        return;
+    }
+    for command in [
+        "GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=core.hooksPath GIT_CONFIG_VALUE_0= ralph-git status",
+        "git -c core.hooksPath=/dev/null ralph status",
+    ] {
+        assert_mentions(&repo.sh(command).stderr, &["hooks are off", "sets core.hooksPath"]);
+    }
+}
+
+#[test]
+fn a_tilde_in_the_hooks_path_is_the_home_folder() {
+    let repo = TestRepo::new();
+    repo.sh("git config core.hooksPath '~/shop/.git/hooks'");
+    assert_eq!(repo.sh("ralph-git status").stderr, "");
+    repo.finish(1);
+    repo.assert_stamped();
+}
+
+#[test]
+fn a_deleted_log_is_noticed() {
+    for config in ["", "progress = 'progress.txt'"] {
+        for deletion in ["rm progress.txt", "git rm -q progress.txt"] {
+            let repo = TestRepo::uncommitted().start(config);
+            let said = repo.out(&format!("{deletion} && ralph-git doctor"));
+            assert_mentions(&said, &["warning  log     progress.txt does not exist"]);
+            follow(&repo, &said, "bring it back");
+            repo.assert_clean();
+        }
+    }
+}
+
+#[test]
 fn every_problem_comes_with_its_fix() {
     let gate =
         |rest: &str| format!("printf '[[gate]]\\nname = \"x\"\\n{rest}\\n' >>ralph-git.toml");

@@ -204,3 +204,23 @@ fn a_file_that_is_both_removed_and_untracked_is_named_once() {
     let briefing = repo.out("git rm -q --cached src/base.txt && ralph-git resume");
     assert_eq!(briefing.matches("src/base.txt").count(), 1, "{briefing}");
 }
+
+#[test]
+fn a_shallow_clone_says_that_it_may_have_missed_a_halt() {
+    let repo = TestRepo::new();
+    repo.append("ralph-git.toml", "retries = 3\n");
+    repo.commit_with(NO_HOOKS, "Weaken the gate");
+    assert_eq!((repo.verdict(), &repo.json("status")["shallow"]), ("halt".into(), &false.into()));
+    repo.sh("git clone -q --depth 1 --no-local . ../cut && git clone -q --depth 2 --no-local . ../whole");
+    for command in ["status", "resume", "run --once -- true"] {
+        let said = repo.try_sh(&format!("ralph-git -C ../cut {command}")).all();
+        assert_mentions(&said, &["cut: this clone is shallow", "git fetch --unshallow"]);
+    }
+    for command in ["status", "resume"] {
+        assert_eq!(repo.json(&format!("-C ../cut {command}"))["shallow"], true);
+    }
+    // git calls this clone shallow too, but nothing is missing from it.
+    assert_eq!(repo.json("-C ../whole status"), repo.json("status"));
+    repo.sh("git -C ../cut fetch -q --unshallow");
+    repo.exits(4, "ralph-git -C ../cut resume");
+}

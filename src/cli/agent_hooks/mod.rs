@@ -15,6 +15,7 @@ use crate::cli::output::briefing;
 use crate::git::Repo;
 use crate::history::walk::History;
 use crate::ops::commit::review::Actor;
+use crate::ops::install::hooks::HooksOff;
 use crate::ops::resume;
 use crate::ops::resume::Options;
 use crate::parse::stamp::Mode;
@@ -96,7 +97,10 @@ fn context(event: &str, text: &str) -> Value {
 /// A briefing that trusts the stamps, since opening a conversation must not wait for the gates.
 fn quick_briefing(repo: &Repo, console: &dyn Console) -> Result<String> {
     let history = History::open(repo, console, repo.head()?, Default::default())?;
-    Ok(briefing::briefing(&resume::assess_from_stamps(&history)?))
+    Ok(briefing::briefing(
+        &resume::assess_from_stamps(&history)?,
+        HooksOff::find(history.repo).as_ref(),
+    ))
 }
 
 fn on_tool_use(tool_input: &guard::ToolInput) -> Option<Value> {
@@ -165,7 +169,7 @@ fn on_stop(
     let reason = format!(
         "Work remains. This is turn {} of at most {limit}: build one story, commit it, and stop.\n\n{}",
         turns + 1,
-        briefing::briefing(&situation)
+        briefing::briefing(&situation, HooksOff::find(history.repo).as_ref())
     );
     Ok(Some(json!({"decision": "block", "reason": reason})))
 }

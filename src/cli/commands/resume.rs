@@ -1,11 +1,10 @@
 //! The `resume` command.
 
 use super::Session;
-use super::status::warn_if_hooks_are_off;
-use crate::cli::output::{Page, briefing};
+use crate::cli::output::{Page, briefing, install};
 use crate::history::walk::History;
 use crate::ops::commit::review::Actor;
-use crate::ops::install::hooks;
+use crate::ops::install::hooks::{self, HooksOff};
 use crate::ops::resume;
 use crate::ops::resume::Options;
 use crate::util::error::{Exit, Result};
@@ -37,11 +36,15 @@ impl Args {
             &Actor::from_environment()?,
             Options { sync: self.sync, ..Options::default() },
         )?;
+        let hooks_off = HooksOff::find(&repo);
         if self.json {
-            session.show_json(&briefing::Fields::new(&situation))?;
+            session.show_json(&briefing::Fields::new(&situation, hooks_off.as_ref()))?;
         } else {
-            session.show(Page::default().text(&briefing::briefing(&situation)));
-            warn_if_hooks_are_off(session, &repo);
+            session.show(Page::default().text(&briefing::briefing(&situation, hooks_off.as_ref())));
+        }
+        // The briefing goes to the agent, and this to whoever watches the loop.
+        if let Some(off) = &hooks_off {
+            session.tell(&install::hooks_off(off));
         }
         let exit = situation.verdict.exit();
         if exit != Exit::Fine {

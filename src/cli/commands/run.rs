@@ -181,7 +181,8 @@ impl Host for Terminal<'_> {
     }
 
     fn briefing(&self, situation: &Situation) -> String {
-        briefing::briefing(situation)
+        // `run` tests each iteration itself, with or without the hooks.
+        briefing::briefing(situation, None)
     }
 }
 

@@ -5,7 +5,7 @@ use super::selection::Selection;
 use crate::cli::output;
 use crate::git::Repo;
 use crate::history::status::Status;
-use crate::ops::install::hooks;
+use crate::ops::install::hooks::HooksOff;
 use crate::parse::config;
 use crate::util::error::{Exit, Result};
 
@@ -42,18 +42,11 @@ impl Args {
                 is_configured(&repo) && selected.at_head,
             ));
         }
-        if selected.at_head && !self.json {
-            warn_if_hooks_are_off(session, &repo);
+        // This goes to stderr, so that the output is the same in every clone.
+        if let Some(off) = HooksOff::find(&repo).filter(|_| selected.at_head) {
+            session.tell(&output::install::hooks_off(&off));
         }
         Ok(Exit::Fine)
-    }
-}
-
-/// The warning goes to stderr, so that a command's output is the same in every clone.
-pub(super) fn warn_if_hooks_are_off(session: &Session, repo: &Repo) {
-    let missing = hooks::missing(repo);
-    if is_configured(repo) && !missing.is_empty() {
-        session.tell(&output::install::hooks_off(&missing));
     }
 }
 

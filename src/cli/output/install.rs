@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use super::{Page, Tone};
+use crate::ops::discover::FoundPlan;
 use crate::ops::install::doctor::{Check, Health};
-use crate::ops::install::hooks::Placement;
-use crate::ops::install::survey::FoundPlan;
+use crate::ops::install::hooks::{HooksOff, Placement};
 use crate::ops::install::{FirstRun, Installation, starter, survey};
 use crate::parse::config::FILE;
 use crate::util::text;
@@ -175,17 +175,28 @@ pub fn doctor(checks: &[Check]) -> Page {
     page
 }
 
-/// What `status` adds in a configured clone whose hooks are off.
-pub fn hooks_off(missing: &[&str]) -> Page {
+/// What `status` and `resume` add if hooks are off.
+pub fn hooks_off(off: &HooksOff) -> Page {
     let mut page = Page::default();
-    warn(&mut page, &format!("hooks are off in this clone: {}", missing.join(", ")));
-    page.hint("put them back: ralph-git install");
+    warn(&mut page, &format!("hooks are off in this clone: {}", off.names.join(", ")));
+    page.hint(way_to_turn_on(off));
     page
+}
+
+pub fn way_to_turn_on(off: &HooksOff) -> &'static str {
+    match off.by_environment {
+        true => {
+            "`git -c` or a GIT_CONFIG_ variable sets core.hooksPath; \
+             if you cannot unset it, test and stamp each commit afterwards: ralph-git sync"
+        }
+        false => "put them back: ralph-git install",
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::ops::discover::Survey;
     use crate::parse::config::Config;
     use crate::parse::stamp::Outcome;
     use crate::verify::job::Pass;
@@ -195,7 +206,7 @@ mod tests {
         let setup = Installation {
             folder: String::new(),
             config: Config::default(),
-            survey: survey::Survey::default(),
+            survey: Survey::default(),
             placement: Placement::Folder,
             is_new: true,
             wanted: Vec::new(),

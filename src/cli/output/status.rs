@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::{Page, SYNC_HINT, Tone, finding};
 use crate::git;
 use crate::history::state::{StoryRecord, StoryState, TrackedPlan};
-use crate::history::status::{Status, Verdict};
+use crate::history::status::{SHALLOW, Status, Verdict};
 use crate::ops::resume::Situation;
 use crate::parse::plan::{Flag, Story};
 use crate::util::text;
@@ -28,6 +28,7 @@ pub struct Fields<'a> {
     #[serde(rename = "holding")]
     unresolved: Vec<finding::Fields<'a>>,
     drift: Vec<String>,
+    shallow: bool,
 }
 
 #[derive(Serialize)]
@@ -92,6 +93,7 @@ impl<'a> Fields<'a> {
                 .collect(),
             unresolved: status.unresolved().map(Into::into).collect(),
             drift: status.drift.iter().map(ToString::to_string).collect(),
+            shallow: status.summary.is_shallow,
         }
     }
 }
@@ -101,6 +103,9 @@ pub fn page(status: &Status, all: bool, is_configured: bool) -> Page {
     let mut page = Page::default();
     let (tone, meaning) = meaning(status);
     verdict(&mut page, tone, &status.verdict().to_string(), &meaning);
+    if status.summary.is_shallow {
+        page.field("History", &format!("cut: {SHALLOW}"));
+    }
     page.field("Iteration", &status.state().iteration.label().to_string());
     plan(&mut page, status);
     gates(&mut page, status, is_configured);

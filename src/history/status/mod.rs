@@ -18,6 +18,10 @@ use crate::parse::plan::{Flag, Plan, Story};
 use crate::parse::{config, stamp};
 use crate::util::error::{Error, Exit, Result};
 
+/// What every command that gives a verdict says if history is cut.
+pub const SHALLOW: &str = "this clone is shallow, so an older error that should halt the loop \
+                           would be missed; to get the rest: git fetch --unshallow";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {

@@ -15,6 +15,8 @@ use crate::util::error::Result;
 pub struct CommitSummary {
     pub state: State,
     pub rule_state: RuleState,
+    /// Whether a shallow clone lacks some ancestors, so that errors and work may be unknown.
+    pub is_shallow: bool,
     /// The depth and id of the latest commit with a valid stamp and no unresolved error.
     green: Option<(u64, Oid)>,
     /// The first commit that an error names.
@@ -27,6 +29,7 @@ pub struct Evaluated<'a> {
     /// The findings of this commit alone.
     pub findings: Vec<Finding>,
     rule_state: RuleState,
+    is_shallow: bool,
     green: Option<(u64, Oid)>,
     first_error: Option<Oid>,
 }
@@ -43,6 +46,7 @@ impl Evaluated<'_> {
         CommitSummary {
             state: self.step.after,
             rule_state: self.rule_state,
+            is_shallow: self.is_shallow,
             green: self.green,
             first_error: self.first_error,
         }
@@ -92,7 +96,9 @@ impl History<'_> {
             true => Some((step.after.depth, commit.id)),
             false => parents.iter().filter_map(|parent| parent.green).max(),
         };
-        Ok(Evaluated { step, findings, rule_state, green, first_error })
+        let is_shallow =
+            parents.iter().any(|parent| parent.is_shallow) || self.repo.is_cut_off(commit.id)?;
+        Ok(Evaluated { step, findings, rule_state, is_shallow, green, first_error })
     }
 
     /// The latest commit with a valid stamp and no unresolved error. If there is none, the last

@@ -10,7 +10,7 @@ use super::{driver, hooks, survey};
 use crate::git::{self, Repo};
 use crate::ops::discover::Survey;
 use crate::parse::config::{Config, Gate};
-use crate::parse::{config, plan};
+use crate::parse::{config, plan, progress};
 use crate::util::error::{Error, Exit, Result};
 use crate::util::text;
 
@@ -164,9 +164,7 @@ fn check_plan_and_log(
         }
         checks.push(check);
     }
-    if let Some(log) = &survey.log {
-        checks.push(check_committed(repo, "log", log, log.clone(), folder)?);
-    }
+    checks.extend(check_log(repo, config, &survey, folder)?);
     let mut without_driver = Vec::new();
     for path in survey.paths() {
         if !driver::covers(repo, path)? {
@@ -182,6 +180,24 @@ fn check_plan_and_log(
         ));
     }
     Ok(checks)
+}
+
+/// `None` if the project keeps no log.
+fn check_log(repo: &Repo, config: &Config, survey: &Survey, folder: &str) -> Result<Option<Check>> {
+    let mut log = survey.log.clone().or_else(|| config.progress.clone());
+    if log.is_none() {
+        let committed = repo.diff(repo.empty_tree(), repo.tree_of(repo.head()?)?)?;
+        let paths = committed.iter().map(|file| file.path.as_str());
+        let logs = paths.filter(|path| progress::is_candidate(path));
+        log = progress::pick(survey.fixed_plan(), logs).map(str::to_owned);
+    }
+    let Some(log) = log else { return Ok(None) };
+    if git::on_disk(repo.root()?, &log).exists() {
+        return check_committed(repo, "log", &log, log.clone(), folder).map(Some);
+    }
+    let fix = survey::restore_hint(repo, &log, folder)?;
+    let fix = fix.unwrap_or_else(|| "start it: ralph-git note 'The first note'".into());
+    Ok(Some(Check::warning("log", format!("{log} does not exist"), fix)))
 }
 
 /// Checks that `path` is in HEAD. `summary` is the message if it is.

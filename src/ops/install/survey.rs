@@ -2,8 +2,7 @@
 //! one of those files is ignored or missing.
 
 use crate::git::{self, Repo};
-use crate::ops::discover;
-pub use crate::ops::discover::{FoundPlan, Survey};
+use crate::ops::discover::{self, Survey};
 use crate::parse::config::Config;
 use crate::util::error::{Error, Result};
 use crate::util::text;

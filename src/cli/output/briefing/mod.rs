@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use super::{Page, Tone, status};
 use crate::history::status::Verdict;
+use crate::ops::install::hooks::HooksOff;
 use crate::ops::resume::Situation;
 use crate::util::text;
 
@@ -20,13 +21,14 @@ pub struct Fields<'a> {
 }
 
 impl<'a> Fields<'a> {
-    pub fn new(situation: &'a Situation) -> Self {
-        Self { status: status::Fields::assessed(situation), briefing: briefing(situation) }
+    pub fn new(situation: &'a Situation, hooks_off: Option<&HooksOff>) -> Self {
+        let briefing = briefing(situation, hooks_off);
+        Self { status: status::Fields::assessed(situation), briefing }
     }
 }
 
 /// The briefing as Markdown. It fits `text::MESSAGE_LIMIT` however large the plan and the log are.
-pub fn briefing(situation: &Situation) -> String {
+pub fn briefing(situation: &Situation, hooks_off: Option<&HooksOff>) -> String {
     let Situation { status, memory, .. } = situation;
     let section = |title, share, lines| Section { title, lines, share };
     let sections = [
@@ -40,7 +42,7 @@ pub fn briefing(situation: &Situation) -> String {
         section("Blocked", 400, present::blocked(status)),
         section("Metrics", 200, present::metrics(status)),
         section("Latest commits", 400, past::recent(memory)),
-        section("Gates", 550, present::gates(situation)),
+        section("Gates", 550, present::gates(situation, hooks_off)),
         section("Latest log entry", 250, past::last_entry(memory)),
     ];
     let title = "# Briefing from ralph-git\n";

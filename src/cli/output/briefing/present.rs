@@ -1,9 +1,10 @@
 //! The briefing's sections about the present: the verdict, the stories and the gates.
 
-use crate::cli::output::{finding, status};
+use crate::cli::output::{finding, install, status};
 use crate::git;
 use crate::history::status::drift::Drift;
-use crate::history::status::{Status, Verdict};
+use crate::history::status::{SHALLOW, Status, Verdict};
+use crate::ops::install::hooks::HooksOff;
 use crate::ops::resume::Situation;
 use crate::parse::config;
 use crate::parse::config::{Better, Kind};
@@ -35,6 +36,7 @@ pub fn introduction(situation: &Situation) -> Vec<String> {
         _ => "work remains".into(),
     };
     let mut lines = vec![format!("Verdict: {verdict}: {meaning}.")];
+    lines.extend(status.summary.is_shallow.then(|| format!("History is cut: {SHALLOW}")));
     match verdict {
         Verdict::Halt => lines.extend(ways_out_of_halt(situation)),
         Verdict::Stuck => lines.extend(ways_out_of_stuck(status)),
@@ -241,7 +243,7 @@ pub fn metrics(status: &Status) -> Vec<String> {
     lines.collect()
 }
 
-pub fn gates(Situation { status, .. }: &Situation) -> Vec<String> {
+pub fn gates(Situation { status, .. }: &Situation, hooks_off: Option<&HooksOff>) -> Vec<String> {
     let state = status.state();
     if state.baseline().is_none() {
         return vec![format!(
@@ -260,6 +262,10 @@ pub fn gates(Situation { status, .. }: &Situation) -> Vec<String> {
             "Each must pass for a commit to be made. To try them first: ralph-git check".into()
         }
     }];
+    lines.extend(hooks_off.map(|off| {
+        let (names, way) = (off.names.join(", "), install::way_to_turn_on(off));
+        format!("Warning: hooks are off, so a commit may go untested: {names}. Hint: {way}")
+    }));
     for gate in &status.config.gates {
         let condition = gate
             .when

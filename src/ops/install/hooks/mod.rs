@@ -15,6 +15,7 @@ use folder::Folder;
 
 use super::driver;
 use crate::git::Repo;
+use crate::parse::config;
 use crate::util::error::{Context, Error, Result};
 use crate::util::{files, text};
 
@@ -78,14 +79,33 @@ pub fn uninstall(repo: &Repo) -> Result<()> {
     dispatcher::remove(repo)
 }
 
-/// The hooks that a commit would not run. Starts no program.
+/// The hooks that a commit would not run. Runs none of them.
 pub fn missing(repo: &Repo) -> Vec<&'static str> {
     let folder = active_folder(repo);
+    // A newer git may have installed them, in a way that this one does not read.
+    let reads_configured = configured::is_used(repo) && repo.has_configured_hooks().unwrap_or(true);
     let is_on = |hook: &str| {
-        configured::is_installed(repo, hook)
+        (reads_configured && configured::is_installed(repo, hook))
             || folder.as_ref().is_some_and(|(it, _)| it.is_installed(hook))
     };
     NAMES.into_iter().filter(|hook| !is_on(hook)).collect()
+}
+
+/// The hooks that are off in a project that has a configuration, and so should have them.
+pub struct HooksOff {
+    pub names: Vec<&'static str>,
+    /// Whether git's environment sets `core.hooksPath`, which `install` cannot undo.
+    pub by_environment: bool,
+}
+
+impl HooksOff {
+    pub fn find(repo: &Repo) -> Option<Self> {
+        repo.work_dir().filter(|root| root.join(config::FILE).exists())?;
+        let names = Some(missing(repo)).filter(|names| !names.is_empty())?;
+        let by_environment = repo.setting("core.hooksPath").is_some()
+            && repo.origin_of("core.hooksPath").is_ok_and(|file| file.is_none());
+        Some(Self { names, by_environment })
+    }
 }
 
 /// Restores the shims that another tool's installer has overwritten, and keeps that tool's hooks
