@@ -40,6 +40,10 @@ const COMMIT_VARIABLES: &[&str] = &[
     "GIT_REFLOG_ACTION",
 ];
 
+/// These change how git reads every path. Some editors set one, and their hooks inherit it.
+const PATHSPEC_VARIABLES: &[&str] =
+    &["GIT_GLOB_PATHSPECS", "GIT_ICASE_PATHSPECS", "GIT_LITERAL_PATHSPECS", "GIT_NOGLOB_PATHSPECS"];
+
 /// Stops a hook's child process from acting on the hook's repository. A test suite that inherited
 /// `GIT_DIR` and ran `git init` would commit its fixtures to the real repository.
 pub fn clear_git_env(command: &mut Command) {
@@ -58,7 +62,7 @@ impl Git {
     /// A git command that runs in `dir` and discovers the repository from there.
     pub fn at(dir: &Path) -> Self {
         let mut command = Command::new("git");
-        for variable in LOCATION_VARIABLES {
+        for variable in LOCATION_VARIABLES.iter().chain(PATHSPEC_VARIABLES) {
             command.env_remove(variable);
         }
         command.current_dir(dir).env("LC_ALL", "C").env("GIT_OPTIONAL_LOCKS", "0");

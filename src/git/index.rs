@@ -60,23 +60,25 @@ impl Repo {
 
     /// The paths among `paths` that the ignore rules match, even if they are staged.
     pub fn ignored_among<'a>(&self, paths: impl Iterator<Item = &'a str>) -> Result<Vec<String>> {
+        let Some(root) = self.work_dir() else { return Ok(Vec::new()) };
+        // git gives up at the first path that leads through a link.
+        let is_reachable = |name: &&str| {
+            !path::parents(name).any(|parent| path::on_disk(root, parent).is_symlink())
+        };
         // The "./" keeps a name that begins with a colon from being read as a pathspec's magic.
-        let names: Vec<_> =
-            paths.flat_map(|name| [b"./", &*path::encode(name), &[0]].concat()).collect();
-        if names.is_empty() || self.work_dir().is_none() {
+        let line = |name| [b"./", &*path::encode(name), &[0]].concat();
+        let names: Vec<_> = paths.filter(is_reachable).flat_map(line).collect();
+        if names.is_empty() {
             return Ok(Vec::new());
         }
-        let listed = self
-            .git()
-            .args(["check-ignore", "--no-index", "-z", "--stdin"])
-            .input(names)
-            .output()?
-            .stdout;
-        Ok(listed
-            .split(|&byte| byte == 0)
-            .filter_map(|name| name.strip_prefix(b"./"))
-            .map(path::decode)
-            .collect())
+        let options = ["check-ignore", "--no-index", "-z", "--stdin"];
+        let output = self.git().args(options).input(names).output()?;
+        // 1 means that none is ignored.
+        if !matches!(output.status.code(), Some(0 | 1)) {
+            return Err(failure("check-ignore", &output));
+        }
+        let listed = output.stdout.split(|&byte| byte == 0);
+        Ok(listed.filter_map(|name| name.strip_prefix(b"./")).map(path::decode).collect())
     }
 }
 
@@ -176,9 +178,10 @@ impl Index<'_> {
         self.git().args(["update-index", "-q", "--refresh"]).output().map(drop)
     }
 
-    /// Moves the index and the working tree from one tree to another. git changes nothing if that
-    /// would overwrite an edit or an untracked file.
+    /// Moves the index and the working tree from one tree to another. Nothing changes if that
+    /// would destroy an edit, or a file that `from` does not hold.
     pub fn switch(&self, from: Oid, to: Oid) -> Result<()> {
+        self.require_no_obstacles(from, to)?;
         // The refresh fails if files have unstaged edits. `read-tree` decides whether they matter.
         self.git().args(["update-index", "-q", "--refresh"]).output()?;
         self.git().args(["read-tree", "-m", "-u", &from.to_string(), &to.to_string()]).run()

@@ -77,5 +77,9 @@ pub fn merge_file(ours: &Path, base: &Path, theirs: &Path) -> Result<bool> {
         "theirs",
         "--",
     ]);
-    Ok(git.args([ours, base, theirs]).output()?.status.success())
+    let output = git.args([ours, base, theirs]).output()?;
+    match output.status.code() {
+        Some(conflicts @ 0..=127) => Ok(conflicts == 0),
+        _ => Err(command::failure("merge-file", &output)),
+    }
 }

@@ -66,6 +66,11 @@ pub fn on_disk(root: &Path, path: &str) -> PathBuf {
     root.join(to_os(path))
 }
 
+/// The folders above `path`, outermost first.
+pub fn parents(path: &str) -> impl Iterator<Item = &str> {
+    path.match_indices('/').map(|(end, _)| &path[..end])
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -3,7 +3,8 @@
 use std::fs;
 use std::path::PathBuf;
 
-use super::{Repo, on_disk};
+use super::skip_worktree::{hidden_files, unhide};
+use super::{Oid, Repo, on_disk};
 use crate::util::error::{Error, Result};
 use crate::util::{files, text};
 
@@ -27,8 +28,30 @@ impl Repo {
     /// killed process leaves nothing for `git add` to pick up.
     pub fn write_working_file(&self, path: &str, bytes: &[u8]) -> Result<()> {
         let file = self.working_path(path)?;
+        if file.is_symlink() && !file.exists() {
+            let path = text::line(path, 200);
+            return Err(Error::invalid(format!("{path} is a broken link, so it is left alone"))
+                .hint("repair or remove the link, then try again"));
+        }
         // The rename fails if the git directory is on another file system.
         files::write_via(&self.git_dir, &file, bytes).or_else(|_| files::write(&file, bytes))
+    }
+
+    /// Changes the working files from the tree `on_disk` to the tree `wanted`. A file that `on_disk`
+    /// lacks is left alone, and nothing changes if such a file is in the way.
+    pub fn write_files(&self, on_disk: Oid, wanted: Oid) -> Result<()> {
+        if on_disk == wanted {
+            return Ok(());
+        }
+        let index = self.working_index()?;
+        // `git add` skips a file that has become ignored, and git would then not remove it.
+        let mut skipped = self.diff(index.tree()?, on_disk)?;
+        skipped.retain(|change| change.old.is_none());
+        if !skipped.is_empty() {
+            index.set(skipped.iter().map(|change| (&*change.path, change.new)))?;
+        }
+        unhide(&index, &hidden_files(self, &index, on_disk, wanted)?)?;
+        index.switch(on_disk, wanted)
     }
 
     /// The location of `path` on disk. Fails if the path leads outside the working tree, or to

@@ -157,7 +157,10 @@ impl<'a> PlanFiles<'a> {
             for ((path, _), earlier) in files.iter().zip(earlier) {
                 match earlier {
                     Some(bytes) => self.repo.write_working_file(path, &bytes).ok(),
-                    None => files::remove(&self.repo.working_path(path)?).ok(),
+                    None => {
+                        let made = Some(self.repo.working_path(path)?).filter(|it| it.is_file());
+                        made.and_then(|file| files::remove(&file).ok())
+                    }
                 };
             }
         }

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use crate::git::{Oid, Repo};
+use crate::ops::worktree::Ignored;
 use crate::util::error::{Context, Error, Result};
 use crate::util::process::OUTPUT_LIMIT;
 use crate::util::{files, text};
@@ -31,6 +32,8 @@ pub struct IterationStart {
     /// The working tree.
     pub working: Oid,
     pub is_planning: bool,
+    #[serde(default)]
+    pub ignored: Ignored,
 }
 
 /// A file with the last part of an agent's output, written as it arrives. Write errors are ignored.
@@ -88,7 +91,7 @@ impl RunDir {
 
     /// The iteration that an earlier run began and did not get to check.
     pub fn unchecked(&self) -> Option<IterationStart> {
-        serde_json::from_slice(&files::read(&self.start_path(), OUTPUT_LIMIT).ok()??).ok()
+        serde_json::from_slice(&files::read(&self.start_path(), usize::MAX).ok()??).ok()
     }
 
     /// Records that the iteration needs no more checking.

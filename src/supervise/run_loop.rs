@@ -17,7 +17,7 @@ use crate::ops::commit::create;
 use crate::ops::journal::{Event, Extras, Journal};
 use crate::ops::resume;
 use crate::ops::resume::Situation;
-use crate::ops::worktree::working_tree;
+use crate::ops::worktree::{Ignored, working_tree};
 use crate::util::error::{Error, Result};
 use crate::util::{process, text};
 
@@ -167,6 +167,7 @@ impl<'a> RunLoop<'a> {
             head,
             working,
             is_planning: self.supervisor.options.is_planning,
+            ignored: Ignored::now(self.supervisor.repo)?,
         })
     }
 

@@ -10,7 +10,7 @@ use crate::history::status::Status;
 use crate::ops::commit::create;
 use crate::ops::journal::{Event, Journal};
 use crate::ops::plan_files::PlanFiles;
-use crate::ops::worktree::working_tree;
+use crate::ops::worktree::{Ignored, working_tree};
 use crate::util::error::{Error, Result};
 use crate::util::process::ProcessTree;
 use crate::util::{process, text};
@@ -23,6 +23,7 @@ impl Supervisor<'_> {
             self.remark("ended the agent that the last run left behind");
         }
         let (repo, history) = (self.repo, &self.history);
+        self.keep_ignored(&start.ignored)?;
         let is_here = repo.branch()?.is_some_and(|branch| branch == start.branch);
         if !is_here || repo.operation()?.is_some() || repo.commit(start.head).is_err() {
             self.remark(
@@ -113,12 +114,23 @@ impl Supervisor<'_> {
         else {
             return Ok(());
         };
-        let head = create::prepare_head(repo)?;
+        let (head, ignored) = (create::prepare_head(repo)?, Ignored::now(repo)?);
         self.switch(&wanted, head).map_err(|error| {
             Error::invalid(format!("cannot switch to branch {wanted}: {error}"))
                 .hint("to work on this branch instead, add --in-place")
         })?;
         self.remark(&format!("working on branch {wanted}"));
+        self.keep_ignored(&ignored)
+    }
+
+    fn keep_ignored(&self, ignored: &Ignored) -> Result<()> {
+        let paths = ignored.keep_ignored(self.repo)?;
+        if !paths.is_empty() {
+            self.remark(&format!(
+                "added {} to .git/info/exclude, since the rule in .gitignore is gone",
+                text::list(&paths, 5)
+            ));
+        }
         Ok(())
     }
 

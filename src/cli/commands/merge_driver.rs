@@ -1,7 +1,7 @@
 //! The `merge-driver` command.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::Session;
 use crate::cli::output::Page;
@@ -53,7 +53,7 @@ impl Args {
             // Fall back on git's line merge and its conflict markers. If the stories conflict but
             // the lines merge cleanly, keep the merged lines and still report a conflict.
             None => {
-                git::merge_file(&self.ours, &self.base, &self.theirs)?
+                self.merge_file(&self.base, &self.theirs)?
                     && !(is_plan && has_stories(&ours) && has_stories(&theirs))
             }
         };
@@ -67,7 +67,17 @@ impl Args {
         files::write(&base, &narrowed.base)?;
         files::write(&theirs, &narrowed.theirs)?;
         files::write(&self.ours, &narrowed.ours)?;
-        git::merge_file(&self.ours, &base, &theirs)
+        self.merge_file(&base, &theirs)
+    }
+
+    fn merge_file(&self, base: &Path, theirs: &Path) -> Result<bool> {
+        git::merge_file(&self.ours, base, theirs).map_err(|error| {
+            let path = text::shell_word(&self.path);
+            error.hint(format!(
+                "{path} has no conflict markers, and lacks the other side's changes; \
+                 to see that side: git show :3:{path}"
+            ))
+        })
     }
 }
 

@@ -63,13 +63,15 @@ impl Repo {
 
     /// What the ignore rules hide, each folder once and with a closing slash.
     pub fn ignored(&self) -> Result<Vec<String>> {
-        if self.work_dir().is_none() {
-            return Ok(Vec::new());
-        }
-        let untracked = match self.index().read().filter(|index| hidden(index).next().is_none()) {
-            Some(index) => Some(Scan::new(&index, self.root()?).untracked(self)),
-            None => None,
-        };
+        let Some(root) = self.work_dir() else { return Ok(Vec::new()) };
+        let index = self.index().read().filter(|index| hidden(index).next().is_none());
+        let untracked = index.map(|index| {
+            let scan = Scan::new(&index, root);
+            // A folder may have taken the place of a tracked file.
+            let mut folders = scan.stat_dirty();
+            folders.retain(|name| path::on_disk(root, name).is_dir());
+            [scan.untracked(self), folders].concat()
+        });
         let listed = status(self.git(), &["--ignored=matching", "-unormal"], untracked.as_deref())?;
         Ok(listed.iter().filter_map(|line| Some(line.strip_prefix("!! ")?.to_owned())).collect())
     }

@@ -195,6 +195,19 @@ impl<'a> Journal<'a> {
         self.repo.edit_tree(tree, ignored.iter().map(|path| (path.as_str(), None)))
     }
 
+    /// `working` without the files that differ in `wanted` and that a snapshot would leave out.
+    /// Only what remains may be removed or overwritten.
+    pub fn replaceable(&self, working: Oid, wanted: Oid) -> Result<Oid> {
+        let repo = self.repo;
+        let mut left_out = Vec::new();
+        for change in repo.diff(working, self.without_ignored(working)?)? {
+            if repo.entry(wanted, &change.path)? != change.old {
+                left_out.push(change.path);
+            }
+        }
+        repo.edit_tree(working, left_out.iter().map(|path| (path.as_str(), None)))
+    }
+
     /// Copies the newest records to a new chain, and returns its tip and length.
     fn trimmed(&self) -> Result<(Option<Oid>, u32)> {
         let kept: Vec<_> = self.records().take(RECORDS_KEPT as usize).collect();

@@ -2,12 +2,12 @@
 
 use super::{Event, Extras, Journal, StoredRecord};
 use crate::git::skip_worktree::with_hidden_edits;
-use crate::git::{self, Change, Entry, Oid};
+use crate::git::{Change, Entry, Oid};
 use crate::history::state::State;
 use crate::history::walk::History;
 use crate::parse::{plan, progress};
 use crate::util::error::{Error, Result};
-use crate::util::{files, text};
+use crate::util::text;
 
 pub struct Restored {
     /// The changes that were made to the working tree.
@@ -97,7 +97,7 @@ impl Journal<'_> {
         wanted: Vec<Change>,
         is_undoable: bool,
     ) -> Result<Restored> {
-        let (root, index) = (self.repo.root()?, self.repo.working_index()?);
+        let index = self.repo.working_index()?;
         let staged = index.tree()?;
         // Include edits that skip-worktree or assume-unchanged hides, in every file to be restored.
         let without = self.repo.edit_tree(staged, wanted.iter().map(|it| (&*it.path, None)))?;
@@ -112,23 +112,17 @@ impl Journal<'_> {
             {
                 change.new = Some(Entry::file(self.repo.write_blob(&bytes)?));
             }
-            let now = self.repo.entry(working, &change.path)?;
-            // Snapshots leave out ignored files, so an ignored file must never be replaced.
-            let mut existing = git::on_disk(root, &change.path);
-            while existing.symlink_metadata().is_err() && existing.pop() {}
-            let is_taken = existing == git::on_disk(root, &change.path) || !existing.is_dir();
-            if change.new.is_some() && is_taken && now.is_none_or(|now| now.is_tree()) {
-                return Err(Error::invalid(format!(
-                    "{} is in the way, so nothing was changed",
-                    existing.display()
-                ))
-                .hint("move it elsewhere, then run the command again"));
+            // The record lacks a file here, which says nothing about a folder of that name.
+            let is_folder = self.repo.entry(working, &change.path)?.is_some_and(|it| it.is_tree());
+            if change.new.is_some() || !is_folder {
+                changes.push(change);
             }
-            changes.extend(
-                (now != change.new && !now.is_some_and(|now| now.is_tree()))
-                    .then_some(Change { old: now, ..change }),
-            );
         }
+        let restored =
+            self.repo.edit_tree(working, changes.iter().map(|it| (&*it.path, it.new)))?;
+        let replaceable = self.replaceable(working, restored)?;
+        index.require_no_obstacles(replaceable, restored)?;
+        let changes = self.repo.diff(replaceable, restored)?;
         let paths: Vec<_> = changes.iter().map(|change| change.path.clone()).collect();
         if paths.is_empty() {
             return Ok(Restored { changes, snapshot: None });
@@ -138,11 +132,7 @@ impl Journal<'_> {
         let extras = Extras { paths, is_undoable, ..Extras::default() };
         let snapshot = self.append(Event::Snapshot, &summary, "", working, &extras)?;
 
-        index.set(changes.iter().map(|change| (&*change.path, change.new)))?;
-        let (present, absent): (Vec<_>, Vec<_>) =
-            changes.iter().partition(|change| change.new.is_some());
-        absent.iter().try_for_each(|change| files::remove(&git::on_disk(root, &change.path)))?;
-        index.check_out(present.iter().map(|change| &*change.path))?;
+        self.repo.write_files(replaceable, restored)?;
         Ok(Restored { changes, snapshot: Some(snapshot) })
     }
 }

@@ -66,6 +66,7 @@ pub(super) fn reverted_tree(
             .flat_map(|error| &error.files)
             .filter(|path| bookkeeping.contains(path))
             .collect();
+        paths.sort_unstable();
         paths.dedup();
         for path in paths {
             tree = revert_bookkeeping(repo, tree, commit, path)?;

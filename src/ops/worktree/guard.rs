@@ -33,7 +33,6 @@ pub fn require_no_overwrite(repo: &Repo, from: Oid, to: Oid) -> Result<()> {
     let mut in_the_way = Vec::new();
     for change in repo.diff(from, to)? {
         let staged_entry = repo.entry(staged, &change.path)?.filter(|entry| !entry.is_tree());
-        // git would silently overwrite an ignored file.
         let is_untracked = staged_entry.is_none()
             && git::on_disk(root, &change.path)
                 .symlink_metadata()
@@ -46,6 +45,7 @@ pub fn require_no_overwrite(repo: &Repo, from: Oid, to: Oid) -> Result<()> {
         }
     }
     if in_the_way.is_empty() {
+        index.require_no_obstacles(from, to)?;
         return require_no_hidden_edits(repo, from, to);
     }
     let words = text::shell_words(&in_the_way, 20);

@@ -1,8 +1,12 @@
 //! Reads and writes the working tree as a git tree, and protects uncommitted work.
 
 mod guard;
+mod ignored;
+mod set_aside;
 
 pub use guard::{lock, require_no_operation, require_no_overwrite, write_working};
+pub use ignored::Ignored;
+pub use set_aside::SetAside;
 
 use crate::git::skip_worktree::{hidden_files, unhide};
 use crate::git::{self, Oid, Repo};
@@ -25,16 +29,6 @@ pub fn working_tree(repo: &Repo) -> Result<Oid> {
         change.old.is_none() && (is_nested || is_output(&change.path))
     });
     repo.edit_tree(tree, excluded.map(|change| (&*change.path, None)))
-}
-
-/// Changes the working files from the tree `on_disk` to the tree `wanted`.
-pub fn write_files(repo: &Repo, on_disk: Oid, wanted: Oid) -> Result<()> {
-    if on_disk == wanted {
-        return Ok(());
-    }
-    let index = repo.working_index()?;
-    unhide(&index, &hidden_files(repo, &index, on_disk, wanted)?)?;
-    index.switch(on_disk, wanted)
 }
 
 /// Resets the index to `tree`. The working files are left alone.

@@ -10,7 +10,7 @@ use crate::history::walk::History;
 use crate::ops::commit::create;
 use crate::ops::commit::review::{Actor, Refusal};
 use crate::ops::journal::{Event, Extras, Journal};
-use crate::ops::worktree::{working_tree, write_files};
+use crate::ops::worktree::{Ignored, SetAside, working_tree};
 use crate::parse::stamp::Action;
 use crate::supervise::run_dir::IterationStart;
 use crate::util::error::{Exit, Result};
@@ -23,6 +23,8 @@ pub struct IterationCheck<'a> {
     pub author: Option<&'a Identity>,
     pub start: &'a IterationStart,
     pub checked: CheckResult,
+    /// What git ignored before the iteration or after it. A rollback may remove the agent's rules.
+    pub ignored: Ignored,
     /// Each file that was rolled back, as the agent left it.
     rolled_back: BTreeMap<String, Option<Entry>>,
 }
@@ -33,9 +35,10 @@ impl<'a> IterationCheck<'a> {
         actor: &'a Actor,
         author: Option<&'a Identity>,
         start: &'a IterationStart,
-    ) -> Self {
+    ) -> Result<Self> {
         let (checked, rolled_back) = Default::default();
-        Self { repo: history.repo, history, actor, author, start, checked, rolled_back }
+        let (repo, ignored) = (history.repo, start.ignored.union(&Ignored::now(history.repo)?));
+        Ok(Self { repo, history, actor, author, start, checked, ignored, rolled_back })
     }
 
     pub fn head(&self) -> Result<Oid> {
@@ -56,10 +59,23 @@ impl<'a> IterationCheck<'a> {
         let on_disk = with_hidden_edits(self.repo, working, wanted)?;
         let snapshot = self.snapshot(on_disk, "before run rolled work back")?;
         self.report_hidden_edits(working, on_disk, snapshot)?;
-        for change in self.repo.diff(on_disk, wanted)? {
+        let replaceable = self.replaceable(on_disk, wanted)?;
+        for change in self.repo.diff(replaceable, wanted)? {
             self.rolled_back.entry(change.path).or_insert(change.old);
         }
-        write_files(self.repo, on_disk, wanted)
+        let moved = SetAside::and_write_files(self.repo, replaceable, wanted)?.put_back()?;
+        self.checked.actions.extend(moved);
+        Ok(())
+    }
+
+    /// `on_disk` without the files that a rollback to `wanted` must not destroy: those that the
+    /// snapshot lacks, and ignored files that were here before the agent committed them.
+    fn replaceable(&self, on_disk: Oid, wanted: Oid) -> Result<Oid> {
+        let repo = self.repo;
+        let mut kept = repo.diff(on_disk, wanted)?;
+        kept.retain(|change| change.new.is_none() && self.start.ignored.contains(&change.path));
+        let rest = repo.edit_tree(on_disk, kept.iter().map(|change| (&*change.path, None)))?;
+        Journal::of(repo).replaceable(rest, wanted)
     }
 
     /// Updates the working files with what was added while committing them, such as a log entry.
@@ -69,7 +85,7 @@ impl<'a> IterationCheck<'a> {
             let snapshot = self.snapshot(on_disk, "before run added to the log")?;
             self.report_hidden_edits(working, on_disk, snapshot)?;
         }
-        write_files(self.repo, on_disk, committed)
+        self.repo.write_files(on_disk, committed)
     }
 
     fn report_hidden_edits(&mut self, working: Oid, on_disk: Oid, snapshot: u64) -> Result<()> {
@@ -98,9 +114,16 @@ impl<'a> IterationCheck<'a> {
         }
         let working = with_hidden_edits(self.repo, working_tree(self.repo)?, tree)?;
         self.snapshot(working, "before run replaced it to test a commit")?;
-        write_files(self.repo, working, tree)?;
+        let (repo, working) = (self.repo, Journal::of(self.repo).replaceable(working, tree)?);
+        let in_the_way = SetAside::and_write_files(repo, working, tree)?;
         let outcome = gates();
-        write_files(self.repo, tree, working).and(outcome)
+        let left_by_gates = SetAside::and_write_files(repo, tree, working);
+        for aside in [Ok(in_the_way), left_by_gates] {
+            if let Some(moved) = aside?.put_back()? {
+                self.history.console.err(&format!("warning: {}\n", text::inert(&moved)));
+            }
+        }
+        outcome
     }
 
     fn snapshot(&self, working: Oid, when: &str) -> Result<u64> {

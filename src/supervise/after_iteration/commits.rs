@@ -140,6 +140,7 @@ impl IterationCheck<'_> {
             self.with_uncommitted(tree, repo.tree_of(Some(tip))?, working)?,
         )?;
         self.land(created.commit)?;
+        self.keep_ignored()?;
         let action =
             format!("reverted {} after {}", text::count(commits.len(), "commit"), git::short(kept));
         // Hints about fixing a reverted commit would mislead. Keep only the last, which says who

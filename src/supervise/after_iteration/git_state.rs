@@ -91,6 +91,7 @@ impl IterationCheck<'_> {
         )?;
         reset_index(repo, tree)?;
         self.attach(tip)?;
+        self.keep_ignored()?;
         let kept =
             kept.map(|name| format!(", and the commits that it was on are kept under {name}"));
         self.explain(

@@ -7,6 +7,7 @@
 mod check;
 mod commits;
 mod git_state;
+mod ignored;
 mod leftovers;
 mod new_commits;
 
@@ -55,9 +56,11 @@ pub fn check(
     // The agent could have forged a cached pass. `run` ignores them, but the next iteration's hooks
     // would not.
     gate::clear_cached_passes(repo)?;
-    let mut check = IterationCheck::new(history, actor, author, start);
+    let mut check = IterationCheck::new(history, actor, author, start)?;
     check.clear_locks()?;
+    check.keep_ignored()?;
     let base = check.return_to_branch()?;
+    check.report_committed_ignored()?;
     let new_commits = NewCommits::new(history, actor, base, check.head()?)?;
     check.checked.commits = new_commits.commits.iter().map(|commit| commit.id).collect();
     check.checked.has_marker =

@@ -2,6 +2,7 @@
 
 mod faults;
 mod forgery;
+mod ignored_files;
 mod rolling_back;
 mod setting;
 mod stopping;

@@ -197,7 +197,14 @@ impl RollbackRecord {
         for (path, _) in switched.iter().filter(|(_, entry)| entry.is_none()) {
             fs::remove_file(git::on_disk(root, path)).ok();
         }
-        index.check_out(switched.iter().filter(|file| file.1.is_some()).map(|file| file.0))?;
+        let (parent, mut restored) = (repo.tree_of(Some(self.parent))?, Vec::new());
+        for (path, entry) in switched {
+            // Since the interruption, someone may have put a file where the folder was.
+            if entry.is_some() && repo.blocked_parent(parent, path)?.is_none() {
+                restored.push(path);
+            }
+        }
+        index.check_out(restored)?;
         for (path, change) in &self.files {
             if let Some((before, after)) = change.rewritten
                 && let Ok(Some(bytes)) = repo.working_file(path, usize::MAX)
