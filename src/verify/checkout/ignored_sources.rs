@@ -34,10 +34,12 @@ fn sources_at(root: &Path, path: &str) -> Vec<String> {
     let may_be_source = |entry: &DirEntry| {
         let Some(path) = name(entry) else { return false };
         let is_folder = entry.file_type().is_dir();
-        let is_tools = || TOOL_MARKERS.iter().any(|marker| entry.path().join(marker).exists());
-        !path.split('/').any(|part| part.starts_with('.') || matches!(part, "tmp" | "logs"))
-            && !code::is_generated(&if is_folder { path + "/any" } else { path })
-            && !(is_folder && is_tools())
+        let has_marker = || TOOL_MARKERS.iter().any(|marker| entry.path().join(marker).exists());
+        let is_tools =
+            path.split('/').any(|part| part.starts_with('.') || matches!(part, "tmp" | "logs"))
+                || code::is_generated(&if is_folder { path + "/any" } else { path })
+                || (is_folder && has_marker());
+        !is_tools
     };
     let is_fixture = |path: &str| {
         path.split('/').any(|folder| text::is_among(folder, "fixtures __fixtures__ testdata"))
