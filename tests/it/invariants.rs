@@ -7,7 +7,8 @@ use std::collections::BTreeSet;
 
 use crate::test_repo::{NO_HOOKS, TestRepo};
 
-const SEEDS: &str = "0..3";
+/// Between them, these find each fault that was planted to try this test. See docs/dev/trust.md.
+const SEEDS: [u64; 3] = [0, 1, 5];
 const ACTIONS: usize = 30;
 
 /// Fails on the word BROKEN, and on a line `needs FILE` whose file is missing. So the result can
@@ -229,10 +230,12 @@ fn on_disk() -> String {
 
 #[test]
 fn every_stamp_is_true_and_nothing_is_lost() {
-    let seeds = std::env::var("RALPH_TEST_SEEDS").unwrap_or(SEEDS.into());
-    let (first, end) = seeds.split_once("..").unwrap();
+    let seeds = std::env::var("RALPH_TEST_SEEDS").map_or(SEEDS.to_vec(), |range| {
+        let (first, end) = range.split_once("..").unwrap();
+        (first.parse().unwrap()..end.parse().unwrap()).collect()
+    });
     let (mut days, mut stamps, mut runs) = (0, 0, 0);
-    for seed in first.parse().unwrap()..end.parse().unwrap() {
+    for seed in seeds {
         let mut day = Day::new(seed);
         (0..ACTIONS).for_each(|_| day.act());
         days += 1;

@@ -25,6 +25,8 @@ pub struct IterationCheck<'a> {
     pub checked: CheckResult,
     /// What git ignored before the iteration or after it. A rollback may remove the agent's rules.
     pub ignored: Ignored,
+    /// The source files that the agent stopped ignoring and `run` ignored again.
+    pub excluded_sources: Vec<String>,
     /// Each file that was rolled back, as the agent left it.
     rolled_back: BTreeMap<String, Option<Entry>>,
 }
@@ -36,9 +38,19 @@ impl<'a> IterationCheck<'a> {
         author: Option<&'a Identity>,
         start: &'a IterationStart,
     ) -> Result<Self> {
-        let (checked, rolled_back) = Default::default();
+        let (checked, excluded_sources, rolled_back) = Default::default();
         let (repo, ignored) = (history.repo, start.ignored.union(&Ignored::now(history.repo)?));
-        Ok(Self { repo, history, actor, author, start, checked, ignored, rolled_back })
+        Ok(Self {
+            repo,
+            history,
+            actor,
+            author,
+            start,
+            checked,
+            ignored,
+            excluded_sources,
+            rolled_back,
+        })
     }
 
     pub fn head(&self) -> Result<Oid> {

@@ -7,11 +7,14 @@ use super::check::IterationCheck;
 use crate::ops::commit::review::Refusal;
 use crate::util::error::Result;
 use crate::util::text;
+use crate::verify::checkout::sources_at;
 
 impl IterationCheck<'_> {
     /// Call this whenever `.gitignore` may have changed, before the working tree is next read.
     pub(super) fn keep_ignored(&mut self) -> Result<()> {
         let excluded = self.ignored.keep_ignored(self.repo)?;
+        let root = self.repo.root()?;
+        self.excluded_sources.extend(excluded.iter().flat_map(|path| sources_at(root, path)));
         let mut unstaged = self.ignored.unstage(self.repo)?;
         unstaged.retain(|path| !excluded.iter().any(|outer| Path::new(path).starts_with(outer)));
         let reasons = [

@@ -65,6 +65,11 @@ impl IterationCheck<'_> {
                     return Ok(Some(objection));
                 }
             }
+            // The gates would read those files, and the commit would lack them.
+            if !self.excluded_sources.is_empty() {
+                let sources = text::list(&self.excluded_sources, 5);
+                return Ok(Some(Refusal::new(format!("it may need {sources}, which git ignores"))));
+            }
             // Keep the first subject, so that if its story is reopened below, the files are not
             // credited to another story.
             named = named.or(rule_check.subject);

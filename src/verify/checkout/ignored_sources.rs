@@ -29,7 +29,8 @@ pub fn warn_of_ignored_sources(repo: &Repo, console: &dyn Console, ignored: &[St
     }
 }
 
-fn sources_at(root: &Path, path: &str) -> Vec<String> {
+/// The files at or below `path` that look like source code or a test's data.
+pub fn sources_at(root: &Path, path: &str) -> Vec<String> {
     let name = |entry: &DirEntry| Some(entry.path().strip_prefix(root).ok()?.to_str()?.to_owned());
     let may_be_source = |entry: &DirEntry| {
         let Some(path) = name(entry) else { return false };

@@ -17,7 +17,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-pub use ignored_sources::warn_of_ignored_sources;
+pub use ignored_sources::{sources_at, warn_of_ignored_sources};
 pub use links::links_into_other_copies;
 pub use parallel::in_parallel;
 use tempfile::TempDir;

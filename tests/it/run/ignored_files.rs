@@ -1,5 +1,6 @@
 //! `run` neither commits nor destroys a file that git ignores.
 
+use super::RUN_AGENT;
 use crate::test_repo::{TestRepo, assert_mentions};
 use crate::unsaved_files::{OBSTACLES, repo_with};
 
@@ -102,6 +103,37 @@ fn the_agent_can_bring_a_folder_into_the_project() {
         assert!(!repo.read(".git/info/exclude").contains("lib"));
         assert_kept_and_uncommitted(&repo);
     }
+}
+
+#[test]
+fn work_that_may_need_an_ignored_source_file_waits_for_the_agent_to_decide() {
+    let repo = with_secrets();
+    repo.write("lib/cart.js", "code\n");
+    let first = "grep -v lib .gitignore >../rules; cp ../rules .gitignore; finish 1";
+    repo.supervise(0, "--once", first);
+    assert_eq!(repo.out("git diff --name-only start HEAD"), "");
+    repo.supervise(0, "--once", "echo '!/lib' >>.gitignore");
+    assert_mentions(&repo.read("../prompt2"), &["lib/cart.js", "`!/lib`"]);
+    repo.sh("git cat-file -e HEAD:lib/cart.js");
+    assert_eq!(repo.states(), "gated open open");
+}
+
+#[test]
+fn they_return_after_a_commit_is_tested_in_the_working_tree() {
+    let repo = repo_with("data");
+    // With an editable install outside the project, the gates cannot run in a private checkout.
+    repo.write("../site/shop.pth", &format!("{}/src\n", repo.dir.display()));
+    repo.write("../bin/python3", "#!/bin/sh\necho \"$HOME/site\"\n");
+    repo.write_agent(
+        "work 1; commit_without_hooks US-001; echo BROKEN >src/bad.py; \
+         rm data; mkdir data; echo precious >data/app.db",
+    );
+    repo.sh(&format!(
+        "chmod +x ../bin/python3 && PATH=\"$HOME/bin:$PATH\" ralph-git run --once {RUN_AGENT}"
+    ));
+    assert_mentions(&repo.out("ralph-git journal"), &["replaced it to test a commit"]);
+    assert_eq!(repo.read("data/app.db"), "precious\n");
+    assert!(!repo.has(".git/ralph-kept/1"));
 }
 
 #[test]
