@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::command::Git;
-use super::{Authorship, Oid, Repo, command, path};
+use super::{Authorship, Change, Commit, Oid, Repo, command, path};
 use crate::util::error::{Context, Result};
 
 impl Repo {
@@ -35,6 +35,30 @@ impl Repo {
             (Some(1), Some(_)) => Ok(Err(fields.map(path::decode).collect())),
             _ => Err(command::failure("merge-tree", &output)),
         }
+    }
+
+    /// Reverts the changes of `commit` that `wanted` selects. Returns the new tree, or the files
+    /// that conflict.
+    pub fn revert_in_tree(
+        &self,
+        tree: Oid,
+        commit: &Commit,
+        wanted: impl Fn(&Change) -> bool,
+    ) -> Result<Result<Oid, Vec<String>>> {
+        let mut changes = self.changes_in(commit)?;
+        changes.retain(wanted);
+        let inverse = || changes.iter().map(|change| (&*change.path, change.old));
+        if changes.is_empty() {
+            return Ok(Ok(tree));
+        }
+        // Without a later change to these paths, or to a folder of theirs, there is nothing to merge.
+        let later = self.diff(commit.tree, tree)?;
+        let overlap = |one: &Change, other: &Change| Path::new(&one.path).starts_with(&other.path);
+        if !changes.iter().any(|it| later.iter().any(|then| overlap(it, then) || overlap(then, it)))
+        {
+            return self.edit_tree(tree, inverse()).map(Ok);
+        }
+        self.merge_trees(commit.tree, tree, self.edit_tree(commit.tree, inverse())?)
     }
 
     /// Stores a working file's content as `git add` would, applying the filters for `path`.

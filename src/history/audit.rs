@@ -13,6 +13,7 @@ use crate::history::status::Status;
 use crate::history::walk::{CommitLog, Entry, History, IterationCommits};
 use crate::parse::config::Level;
 use crate::parse::plan::Flag;
+use crate::parse::stamp::{Proof, StoryProof};
 use crate::util::error::{Exit, Result};
 
 pub struct Audit {
@@ -62,6 +63,7 @@ pub struct StoryReport<'a> {
     pub flip: Option<Oid>,
     /// The story's code commits, oldest first.
     pub work: Vec<Oid>,
+    pub proof: Option<StoryProof>,
 }
 
 impl Audit {
@@ -185,6 +187,7 @@ impl Audit {
                 state: None,
                 flip: Some(finished.flip),
                 work: finished.work.clone(),
+                proof: finished.proof.clone(),
             })
         });
         reports.filter(|report| report.flip.is_some_and(|flip| self.covers(flip))).collect()
@@ -215,6 +218,7 @@ impl Audit {
             state: Some(self.state().story_state(story, record)),
             flip: record.flip,
             work: self.state().work(record).collect(),
+            proof: record.stamped_proof(story),
         })
     }
 
@@ -250,6 +254,11 @@ impl Resolution {
 impl StoryReport<'_> {
     pub fn is_done(&self) -> bool {
         self.state.is_none_or(StoryState::is_done)
+    }
+
+    /// Whether a person should look at the story, because its proof was tried and is not `proven`.
+    pub fn is_unproven(&self) -> bool {
+        self.proof.as_ref().is_some_and(|proof| proof.proof() != Proof::Proven)
     }
 
     /// The story's code commits, followed by the commit that marked it done if that is a separate

@@ -101,6 +101,11 @@ impl<'a> PlanFiles<'a> {
         Ok(story.clone())
     }
 
+    /// Gives the reason why a story has no test that proves it.
+    pub fn waive(&mut self, id: &str, reason: &str) -> Result<()> {
+        self.edit(&Edit::Waive(self.read_plan()?.find(id)?, reason.into()))
+    }
+
     /// Adds stories, starting a plan if there is none. Returns them as the plan now has them.
     pub fn add(&mut self, stories: Vec<NewStory>) -> Result<Vec<Story>> {
         if stories.is_empty() {

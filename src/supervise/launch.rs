@@ -186,7 +186,7 @@ impl Supervisor<'_> {
         Ok(match tail.unquoted_line(backoff::limit_in)? {
             Some(line) => Ending::Limited(backoff::until_reset_in(line, now)),
             None => {
-                let lines = text::indent(&excerpt::essentials(&said, 1200), "  ");
+                let lines = text::indent(&excerpt::failure_lines(&said, 1200), "  ");
                 Ending::Failed(format!("{status}\n{lines}").trim_end().into())
             }
         })

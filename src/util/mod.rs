@@ -8,6 +8,7 @@ pub mod error;
 pub mod excerpt;
 pub mod files;
 pub mod lines;
+pub mod new_lines;
 pub mod process;
 pub mod progress_bar;
 #[cfg(test)]

@@ -5,10 +5,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::replay::claim::OUTPUT_BUDGET;
 use super::stamps::range::{UNSHALLOW, unconfigured};
 use crate::git::{self, Commit, Oid, Repo};
-use crate::history::state::{Bookkeeping, State, Step, StoryKey};
+use crate::history::state::{Bookkeeping, State, Step, StoryKey, StoryRecord};
 use crate::history::walk::History;
-use crate::parse::config::{Config, Setup};
-use crate::parse::plan::Flag;
+use crate::parse::config::{Config, Setup, TestRunner};
+use crate::parse::plan::{Flag, Story};
+use crate::parse::stamp::Proof;
 use crate::util::error::{Error, Result};
 use crate::util::{process, text};
 use crate::verify::checkout::Checkout;
@@ -121,14 +122,28 @@ impl Subject {
                     Error::invalid("there is no plan").hint("name it: ralph-git bisect --plan PATH")
                 })?;
                 let (story, record) = tracked.story(tracked.plan.find(id)?);
-                let job = Job::check(story, &config.gates).ok_or_else(|| {
-                    Error::invalid(format!("story {} has no check to run", text::line(&story.id, 80)))
+                let job = Job::check(story, &config.gates);
+                let job = job.or_else(|| proving_tests(story, record, config)).ok_or_else(|| {
+                    let id = text::line(&story.id, 80);
+                    Error::invalid(format!("story {id} has no check to run, and no test that proves it"))
                         .hint("commit a `check` for it, or search by a gate: ralph-git bisect --gate NAME")
                 })?;
                 Ok((job, Some(record.key)))
             }
         }
     }
+}
+
+/// A job that passes if the tests named in the story's stamp do.
+fn proving_tests(story: &Story, record: &StoryRecord, config: &Config) -> Option<Job> {
+    let proof = record.stamped_proof(story).filter(|proof| proof.result == Proof::Proven)?;
+    // An id begins with a file, or with a class in a JUnit report.
+    let place = |id: &str| id.split("::").next().unwrap_or(id).to_owned();
+    let first = place(proof.tests.first()?);
+    let gate = config.gates.iter().find(|gate| gate.tests.iter().any(|it| it.may_run(&first)))?;
+    let has_files = matches!(gate.tests, Some(TestRunner::Named(_)));
+    let files = has_files.then(|| proof.tests.iter().map(|id| place(id)).collect());
+    Some(Job { story: Some(story.id.clone()), files, tests: proof.tests, ..Job::gate(gate) })
 }
 
 impl Candidates {

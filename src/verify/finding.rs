@@ -23,7 +23,7 @@ pub enum Kind {
     Skip,
     Shallow,
     NoGates,
-    /// A stamp says that a gate or check passed, and it fails.
+    /// A stamp says that a gate or check passed or that a story is proven, and it is not so.
     FalseClaim,
     /// A stamp gives a ratchet a better number than it has.
     FalseMetric,

@@ -1,7 +1,8 @@
 //! Running commands on exactly one tree, to find out whether a loop's claims are true.
 //!
 //! `job` runs one gate or check, `checkout` gives it a private copy of any tree, and `gate` chooses
-//! between that, the working tree and a cached pass. `stamps`, `replay` and `bisect` check a history
+//! between that, the working tree and a cached pass. `runners` reads each test's result, which
+//! `proof` compares with and without a story's work. `stamps`, `replay` and `bisect` check a history
 //! afterwards, and trust nothing that an agent could have written.
 
 pub mod bisect;
@@ -10,7 +11,9 @@ mod finding;
 pub mod gate;
 pub mod job;
 
+pub mod proof;
 mod replay;
+pub mod runners;
 mod stamps;
 
 pub use finding::{Finding, Kind};

@@ -180,7 +180,8 @@ fn earlier_sprints_count_as_finished_and_reopened_stories_do_not() {
     repo.commit("Plan billing");
     assert_eq!(
         repo.json("audit")["done"],
-        json!([{"id": "US-001", "title": "Add the cart", "plan": "prd.json", "done_in": flip, "work": [work]}])
+        json!([{"id": "US-001", "title": "Add the cart", "plan": "prd.json", "done_in": flip, "work": [work],
+            "proof": null, "proof_waives": null, "proof_tests": null, "proof_reason": null}])
     );
 }
 

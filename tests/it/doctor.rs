@@ -19,14 +19,17 @@ fn a_healthy_clone_is_examined_without_a_trace() {
         .unwrap()
         .replace_all(&repo.out("ralph-git doctor"), " …/")
         .into_owned();
-    assert_snapshot!(said, @"
+    assert_snapshot!(said, @r#"
     ok       hooks   pre-commit, prepare-commit-msg, commit-msg, post-commit fire
     ok       binary  …/ralph-git
     ok       config  ralph-git.toml
     ok       plan    prd.json, 3 stories
     ok       log     progress.txt
     ok       gate    test starts …/sh
-    ");
+    ok       proof   off, so a story is done when the agent says so
+                     hint: a person can put this at the top of ralph-git.toml: proof = "require"
+                     hint: name the test runner in its gate, as in tests = "pytest", or tests = { junit = "reports/*.xml" }
+    "#);
     assert_eq!((state(), repo.gate_runs()), (before, 0));
     assert_eq!(
         repo.read("../theirs").lines().count(),

@@ -36,6 +36,7 @@ fn one_command_and_the_one_it_prints_make_the_baseline() {
     Log        progress.txt
     Gate       test: sh "$HOME/gate.sh"
     Tried      test passes (<time>)
+    Proof      required, but until a gate has `tests`, only a check can prove a story
     Hooks      all four run
 
     Next, commit the configuration:
@@ -44,6 +45,7 @@ fn one_command_and_the_one_it_prints_make_the_baseline() {
     assert_snapshot!(settings(&repo), @r#"
     plan = "prd.json"
     progress = "progress.txt"
+    proof = "require"
     [[gate]]
     name = "test"
     run = 'sh "$HOME/gate.sh"'
@@ -87,7 +89,7 @@ fn with_no_gate_it_says_so_loudly() {
     let repo = TestRepo::empty_folder();
     let said = repo.out("git init -q && ralph-git install");
     assert_mentions(&said, &["NO GATE", "Plan       none yet", "all four run"]);
-    assert_eq!(settings(&repo), "");
+    assert_eq!(settings(&repo), r#"proof = "require""#);
 
     repo.write("Makefile", "test:\n\ttrue\n");
     assert_mentions(&repo.out("ralph-git install"), &["add this to it", r#"run = "make test""#]);

@@ -12,7 +12,7 @@ use crate::verify::bisect::{self, Answer, Subject};
 #[derive(clap::Args)]
 #[command(group(clap::ArgGroup::new("subject").required(true)))]
 pub struct Args {
-    /// Find where this story's check began to fail
+    /// Find where this story's check, or else a test that proves it, began to fail
     #[arg(long, value_name = "ID", group = "subject")]
     story: Option<String>,
     /// Find where this gate began to fail

@@ -23,7 +23,7 @@ impl Args {
     pub(super) fn run(self, session: &Session) -> Result<Exit> {
         let in_loop = Actor::from_environment()?.in_loop();
         let repo = session.repo()?;
-        let installation =
+        let mut installation =
             Installation::new(&repo, install::folder_of(&repo, &session.dir)?, &self.gates)?;
         session.show(&output::install::found(&installation));
 
@@ -31,7 +31,7 @@ impl Args {
         let repo = session.repo()?;
         let runs = installation.run_new_gates(&repo, session.console)?;
         session.console.status(None);
-        session.show(&output::install::first_runs(&runs));
+        session.show(&output::install::first_runs(&installation, &runs));
         let probed = hooks::NAMES.iter().try_for_each(|hook| hooks::probe(&repo, hook).map(drop));
         if probed.is_ok() {
             session.show(&output::install::hooks_work(installation.placement));

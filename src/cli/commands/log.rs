@@ -38,7 +38,7 @@ impl Args {
         if self.json {
             session.show_json(&output::log::Fields::new(&iterations))?;
         } else {
-            session.show(&output::log::page(&iterations));
+            session.show(&output::log::page(&commit_log, &iterations));
         }
         Ok(Exit::Fine)
     }

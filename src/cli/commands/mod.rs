@@ -17,6 +17,7 @@ mod man;
 mod merge_driver;
 mod note;
 mod prompt;
+mod prove;
 mod reference;
 mod resume;
 mod revert;
@@ -57,6 +58,7 @@ struct Arguments {
 // A new command also needs a place in `help::GROUPS`.
 #[derive(Subcommand)]
 enum Command {
+    Prove(prove::Args),
     Run(run::Args),
     Status(status::Args),
     Audit(audit::Args),
@@ -97,6 +99,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>, console: &dyn Console)
     };
     let session = Session { console, unfiltered, dir: dir.unwrap_or_else(|| ".".into()) };
     let outcome = match command {
+        Command::Prove(args) => args.run(&session),
         Command::Run(args) => args.run(&session),
         Command::Status(args) => args.run(&session),
         Command::Audit(args) => args.run(&session),

@@ -4,9 +4,12 @@ use std::path::{Path, PathBuf};
 
 use super::Session;
 use super::values::non_empty;
-use crate::cli::output::{Page, change, status};
+use crate::cli::output::{self, Page, change, status};
 use crate::history::walk::History;
+use crate::ops::check;
+use crate::ops::commit::review::{Actor, Scope};
 use crate::ops::plan_files::PlanFiles;
+use crate::parse::config::ProofMode;
 use crate::parse::plan::{Flag, NewStory};
 use crate::parse::{config, plan};
 use crate::util::error::{Context, Error, Exit, Result};
@@ -26,8 +29,17 @@ pub struct Args {
 
 #[derive(clap::Subcommand)]
 enum Command {
-    /// Mark a story done. Its check runs when you commit
-    Done(FlagArgs),
+    /// Mark a story done
+    ///
+    /// If proof is on, this also runs the gates and proves the story, so that you hear at once
+    /// whether the commit will be accepted.
+    Done {
+        #[command(flatten)]
+        args: FlagArgs,
+        /// Say why no test can prove the story. The reports show the reason to a person
+        #[arg(long, value_name = "WHY", value_parser = non_empty, allow_hyphen_values = true)]
+        unproven: Option<String>,
+    },
     /// Mark a done or blocked story open again
     Reopen(FlagArgs),
     /// Mark a story blocked, and say what it waits for
@@ -88,11 +100,17 @@ impl Args {
             }
             _ => Vec::new(),
         };
-        let mut plan_files =
-            PlanFiles::open(&History::for_committing(&repo, session.console)?, self.plan)?;
+        let history = History::for_committing(&repo, session.console)?;
+        let mut plan_files = PlanFiles::open(&history, self.plan)?;
+        let is_done = matches!(self.command, Command::Done { .. });
         let mut page = Page::default();
         match self.command {
-            Command::Done(args) => args.set(&mut plan_files, &mut page, Flag::Done, "done")?,
+            Command::Done { args, unproven } => {
+                if let Some(why) = unproven {
+                    args.ids.iter().try_for_each(|id| plan_files.waive(id, &why))?;
+                }
+                args.set(&mut plan_files, &mut page, Flag::Done, "done")?
+            }
             Command::Reopen(args) => args.set(&mut plan_files, &mut page, Flag::Open, "open")?,
             Command::Block(args) => {
                 args.set(&mut plan_files, &mut page, Flag::Blocked, "blocked")?
@@ -115,8 +133,30 @@ impl Args {
         }
         change::staged(&mut page, &plan_files.save("a story was edited")?);
         session.show(&page);
+        if is_done {
+            prove_ahead(session, &history)?;
+        }
         Ok(Exit::Fine)
     }
+}
+
+/// Says what a commit would say. The edit stands either way, so only an interrupt is an error.
+fn prove_ahead(session: &Session, history: &History) -> Result<()> {
+    let state = &history.summary(history.repo.head()?)?.state;
+    if history.timeline.effective_config(state)?.proof == ProofMode::Off {
+        return Ok(());
+    }
+    let checked =
+        Actor::from_environment().and_then(|it| check::check(history, &it, Scope::Due, true));
+    match checked {
+        Ok(Some(checked)) if !checked.runs.all.is_empty() || !checked.proofs.0.is_empty() => {
+            session.show(&output::check::page(&checked));
+        }
+        Ok(_) => {}
+        Err(error) if error.exit == Exit::Interrupted => return Err(error),
+        Err(error) => session.tell(&output::error(&error)),
+    }
+    Ok(())
 }
 
 impl FlagArgs {

@@ -5,12 +5,14 @@ use std::num::NonZeroUsize;
 use super::Session;
 use super::selection::Selection;
 use crate::cli::output;
+use crate::ops::prove;
 use crate::util::error::{Exit, Result};
 use crate::verify::{self, Replay, Request, Shard};
 
 /// Check the stamps on a branch, for example in CI
 ///
-/// It reads the commits from a base to the tip. With --replay it also runs the gates again.
+/// It reads the commits from a base to the tip. With --replay it also runs the gates again, and
+/// proves each story again that a stamp calls proven.
 #[derive(clap::Args)]
 #[command(group(clap::ArgGroup::new("running").multiple(true)))]
 pub struct Args {
@@ -58,11 +60,12 @@ impl Args {
         let repo = session.repo()?;
         let selected = self.selection.open(session, &repo)?;
         let base = self.base.as_deref().map(|revision| repo.resolve(revision)).transpose()?;
-        let replay = (self.replay || self.tip).then_some(Replay {
+        let replay = (self.replay || self.tip).then(|| Replay {
             is_tip_only: self.tip,
             trusts_overrides: self.trust_overrides,
             jobs: self.jobs,
             shard: self.shard,
+            test_gates: prove::test_gates(&repo).unwrap_or_default(),
         });
         let request = Request { base, is_strict: self.strict, replay };
         let verification = verify::verify(selected.history, selected.tip, &request)?;

@@ -2,8 +2,9 @@
 
 use serde::Serialize;
 
+use super::proof::{self, ProofFields};
 use super::{Page, Tone};
-use crate::ops::commit::review::{GateRuns, Refusal};
+use crate::ops::check::Checked;
 use crate::parse::stamp::Outcome;
 use crate::util::text;
 use crate::verify::job::{GateResult, Job};
@@ -19,8 +20,17 @@ const JOBS_SHOWN: usize = 12;
 pub struct Fields<'a> {
     ok: bool,
     gates: Vec<JobFields<'a>>,
-    /// Why the rules would refuse a commit of the whole working tree.
+    /// The stories that are marked done in the working tree.
+    stories: Vec<StoryFields<'a>>,
+    /// Why the rules, or a story's proof, would refuse a commit of the whole working tree.
     objection: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+struct StoryFields<'a> {
+    id: &'a str,
+    #[serde(flatten)]
+    proof: ProofFields,
 }
 
 #[derive(Serialize)]
@@ -34,7 +44,7 @@ struct JobFields<'a> {
 }
 
 impl<'a> Fields<'a> {
-    pub fn new(runs: &'a GateRuns, objection: Option<&'a Refusal>) -> Self {
+    pub fn new(checked @ Checked { runs, proofs, objection }: &'a Checked) -> Self {
         let gates = runs.all.iter().zip(runs.results().0).map(|((job, result), (_, outcome))| {
             let (pass, failure) = (
                 result.iter().flatten().next(),
@@ -49,15 +59,20 @@ impl<'a> Fields<'a> {
                 output: failure.map(|failure| failure.transcript(OUTPUT_BUDGET)),
             }
         });
+        let stories = proofs.0.iter().map(|(id, result)| StoryFields {
+            id,
+            proof: ProofFields::new(Some(result.proof.clone())),
+        });
         Self {
-            ok: runs.failures().next().is_none() && objection.is_none(),
+            ok: checked.is_ok(),
+            stories: stories.collect(),
             gates: gates.collect(),
-            objection: objection.map(|refusal| &*refusal.headline),
+            objection: objection.as_ref().map(|refusal| &*refusal.headline),
         }
     }
 }
 
-pub fn page(runs: &GateRuns, objection: Option<&Refusal>) -> Page {
+pub fn page(Checked { runs, proofs, objection }: &Checked) -> Page {
     let mut page = Page::default();
     let is_listed = |(job, result): &&(Job, Option<GateResult>)| {
         runs.all.len() <= JOBS_SHOWN || job.story.is_none() || !matches!(result, Some(Ok(_)))
@@ -89,6 +104,10 @@ pub fn page(runs: &GateRuns, objection: Option<&Refusal>) -> Page {
     if runs.all.is_empty() {
         page.line("No gate is active, so nothing ran.");
         page.hint("add a [[gate]] with a `name` and a `run` to ralph-git.toml");
+    }
+    let is_explained = |id| objection.as_ref().is_some_and(|it| it.stories.first() == Some(id));
+    for (id, result) in proofs.0.iter().filter(|story| !is_explained(&story.0)).take(JOBS_SHOWN) {
+        proof::brief(&mut page, id, &result.proof);
     }
     let failures: Vec<_> = runs.failures().take(FAILURES_SHOWN).collect();
     for failure in &failures {

@@ -53,12 +53,25 @@ pub fn found(setup: &Installation) -> Page {
     page
 }
 
-/// The result of each new gate's first run.
-pub fn first_runs(runs: &[FirstRun]) -> Page {
+/// The result of each new gate's first run, and what it means for proof.
+pub fn first_runs(setup: &Installation, runs: &[FirstRun]) -> Page {
     let mut page = Page::default();
     for run in runs {
         let how = if run.result.is_ok() { "passes" } else { "fails" };
         page.field("Tried", &format!("{} {how} ({:.1} s)", run.name, run.elapsed.as_secs_f64()));
+    }
+    if setup.is_new {
+        page.field(
+            "Proof",
+            &match setup.wanted.iter().find_map(|gate| gate.tests) {
+                Some(runner) => format!(
+                    "required: a loop's story needs a {runner} test that fails without its work"
+                ),
+                None => {
+                    "required, but until a gate has `tests`, only a check can prove a story".into()
+                }
+            },
+        );
     }
     page
 }
@@ -198,7 +211,6 @@ mod tests {
     use super::*;
     use crate::ops::discover::Survey;
     use crate::parse::config::Config;
-    use crate::parse::stamp::Outcome;
     use crate::verify::job::Pass;
 
     #[test]
@@ -213,7 +225,7 @@ mod tests {
         };
         let run = |seconds| FirstRun {
             name: "test".into(),
-            result: Ok(Pass { outcome: Outcome::Pass, value: None, elapsed: None }),
+            result: Ok(Pass::default()),
             elapsed: Duration::from_secs(seconds),
             ratchet: None,
         };

@@ -1,11 +1,14 @@
 //! The output of `log`.
 
+use std::collections::BTreeMap;
+
 use chrono::DateTime;
 use serde::Serialize;
 
-use super::{Page, Tone};
+use super::{Page, Tone, proof};
 use crate::git;
-use crate::history::walk::{Entry, IterationCommits};
+use crate::history::walk::{CommitLog, Entry, IterationCommits};
+use crate::parse::stamp::Proof;
 use crate::util::text;
 
 #[derive(Serialize)]
@@ -20,6 +23,8 @@ struct IterationFields<'a> {
     commits: Vec<String>,
     stories: Vec<&'a str>,
     done: Vec<&'a str>,
+    /// By story id.
+    proof: BTreeMap<&'a str, Proof>,
     rejected: usize,
 }
 
@@ -30,14 +35,18 @@ impl<'a> Fields<'a> {
             commits: iteration.entries.iter().rev().map(|entry| entry.commit.to_string()).collect(),
             stories: iteration.stories(),
             done: iteration.done(),
+            proof: iteration.proofs(),
             rejected: rejected(iteration),
         };
         Self { iterations: iterations.iter().map(fields).collect() }
     }
 }
 
-pub fn page(iterations: &[IterationCommits]) -> Page {
+pub fn page(commit_log: &CommitLog, iterations: &[IterationCommits]) -> Page {
     let mut page = Page::default();
+    if let Some(tally) = proof::tally(commit_log.proofs()) {
+        page.toned(Tone::Strong, &tally).line("").line("");
+    }
     if iterations.is_empty() {
         page.line("No iterations yet. They are counted from the plan's first commit.");
     }
@@ -91,6 +100,7 @@ pub(super) fn claims(entry: &Entry) -> String {
         Some(results) => results.to_string(),
     }];
     claims.extend(stamp.metrics.iter().map(|(name, value)| format!("{name} is {value}")));
+    claims.extend(stamp.proofs.0.iter().take(3).map(|(id, it)| format!("{id} is {}", it.proof())));
     claims.extend(stamp.overridden.iter().map(|why| format!("override: {why}")));
     text::line(&claims.join(", "), 160)
 }

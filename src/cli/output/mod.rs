@@ -12,6 +12,7 @@ pub mod install;
 pub mod journal;
 pub mod log;
 mod page;
+pub mod proof;
 pub mod run;
 pub mod status;
 pub mod verify;
@@ -21,6 +22,7 @@ use serde::Serialize;
 
 use crate::ops::hook::AfterCommit;
 use crate::parse::config::Level;
+use crate::parse::stamp::StoryProof;
 use crate::util::error::Error;
 use crate::util::text;
 
@@ -76,6 +78,16 @@ pub fn after_commit(AfterCommit { stamp, findings, status }: &AfterCommit) -> Pa
         facts.extend(stamp.metrics.iter().map(|(name, value)| format!("{name} is {value}")));
         facts.extend(stamp.progress.map(|(done, all)| status::progress(done, all)));
         page.toned(Tone::Good, "ralph-git: ").line(&facts.join(", "));
+    }
+    const PROOFS_SHOWN: usize = 5;
+    let mut proofs: Vec<_> = stamp.proofs.0.iter().collect();
+    proofs.sort_by_key(|(_, proof)| std::cmp::Reverse(proof.proof().is_refused()));
+    for (id, stamped) in proofs.into_iter().take(PROOFS_SHOWN) {
+        let story = status.stories().iter().find(|story| story.id == *id);
+        let waiver = story.map_or(stamped.waiver.clone(), |story| story.unproven.clone());
+        page.toned(proof::tone(stamped.proof()), "ralph-git: ");
+        page.text(if stamped.proof().is_refused() { "warning: " } else { "" });
+        proof::brief(&mut page, id, &StoryProof { waiver, ..stamped.clone() });
     }
     let older = status
         .unresolved()

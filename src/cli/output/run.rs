@@ -11,7 +11,7 @@ use crate::ops::resume::Situation;
 use crate::supervise::agents::Preset;
 use crate::supervise::{CheckResult, Ending, Iteration, RunEvent, Stop, Summary};
 use crate::util::error::Exit;
-use crate::util::excerpt::essentials;
+use crate::util::excerpt::failure_lines;
 use crate::util::text;
 
 /// The fields of `status`, with the verdict that the gates gave.
@@ -136,7 +136,7 @@ fn check(page: &mut Page, checked: &CheckResult) {
     for rejection in &checked.rejections {
         remark(page, Tone::Bad, &rejection.headline);
         if !rejection.detail.is_empty() {
-            page.line(&essentials(&rejection.detail, 800));
+            page.line(&failure_lines(&rejection.detail, 800));
         }
     }
 }

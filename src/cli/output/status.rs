@@ -2,15 +2,17 @@
 
 use serde::Serialize;
 
+use super::proof::{self, ProofFields};
 use super::{Page, SYNC_HINT, Tone, finding};
 use crate::git;
 use crate::history::state::{StoryRecord, StoryState, TrackedPlan};
 use crate::history::status::{SHALLOW, Status, Verdict};
 use crate::ops::resume::Situation;
 use crate::parse::plan::{Flag, Story};
+use crate::parse::stamp::Proof;
 use crate::util::text;
 
-/// For a longer plan only unfinished stories are listed, so that the page fits on a screen.
+/// For a longer plan only unfinished and unproven stories are listed, so that the page fits on a screen.
 const STORIES_SHOWN: usize = 15;
 
 pub const STUCK: &str = "every unfinished story is blocked, or waits on one that is";
@@ -44,6 +46,8 @@ struct StoryFields<'a> {
     title: &'a str,
     state: StoryState,
     done_in: Option<String>,
+    #[serde(flatten)]
+    proof: ProofFields,
 }
 
 #[derive(Serialize)]
@@ -66,6 +70,7 @@ impl<'a> Fields<'a> {
             title: &story.title,
             state: state.story_state(story, record),
             done_in: record.flip.map(|commit| commit.to_string()),
+            proof: ProofFields::new(record.stamped_proof(story)),
         };
         Self {
             verdict: status.verdict(),
@@ -105,6 +110,9 @@ pub fn page(status: &Status, all: bool, is_configured: bool) -> Page {
     verdict(&mut page, tone, &status.verdict().to_string(), &meaning);
     if status.summary.is_shallow {
         page.field("History", &format!("cut: {SHALLOW}"));
+    }
+    if let Some(tally) = proof::tally(status.proofs()).filter(|tally| !meaning.contains(tally)) {
+        page.field("Proof", &tally);
     }
     page.field("Iteration", &status.state().iteration.label().to_string());
     plan(&mut page, status);
@@ -171,13 +179,12 @@ pub fn completion(status: &Status) -> String {
         );
         facts.push(format!("only claimed, not gated: {ids}"));
     }
-    match in_state(StoryState::Claimed)
-        .chain(in_state(StoryState::Gated))
-        .filter(|(story, _)| story.check.is_none())
-        .count()
-    {
-        0 => {}
-        unchecked => facts.push(format!(
+    let unchecked =
+        stories().filter(|(story, _)| story.flag == Flag::Done && story.check.is_none());
+    match (proof::tally(status.proofs()), unchecked.count()) {
+        (Some(tally), _) => facts.insert(1, tally),
+        (None, 0) => {}
+        (None, unchecked) => facts.push(format!(
             "{} with no check, so only the gates tested the work",
             text::count(unchecked, "story")
         )),
@@ -273,10 +280,16 @@ fn stories(page: &mut Page, status: &Status, tracked: &TrackedPlan, all: bool) {
     let total = tracked.plan.stories.len();
     let state_of =
         |index: usize| status.state().story_state(tracked.story(index).0, tracked.story(index).1);
+    let proof_of = |index: usize| tracked.records[index].stamped_proof(tracked.story(index).0);
     let mut shown: Vec<_> = (0..total).collect();
     if !all && total > STORIES_SHOWN {
-        shown.retain(|&index| matches!(state_of(index), StoryState::Open | StoryState::Blocked));
-        shown.truncate(STORIES_SHOWN);
+        let is_unfinished =
+            |&index: &usize| matches!(state_of(index), StoryState::Open | StoryState::Blocked);
+        let is_unproven =
+            |&index: &usize| proof_of(index).is_some_and(|it| it.proof() != Proof::Proven);
+        shown = (0..total).filter(is_unproven).rev().take(STORIES_SHOWN).collect();
+        shown.extend((0..total).filter(is_unfinished).take(STORIES_SHOWN));
+        shown.sort_unstable();
     }
     let id = |index: usize| text::line(&tracked.plan.stories[index].id, 40);
     let width = shown.iter().map(|&index| id(index).chars().count()).max().unwrap_or(0);
@@ -299,8 +312,11 @@ fn stories(page: &mut Page, status: &Status, tracked: &TrackedPlan, all: bool) {
         };
         page.text("  ").toned(tone, &format!("{:<10}", state.to_string()));
         page.text(&format!("{:<width$}  {}", id(index), text::line(&story.title, 70)))
-            .toned(Tone::Faint, &remark)
-            .line("");
+            .toned(Tone::Faint, &remark);
+        if let Some(proof) = proof_of(index) {
+            proof::after_story(page, &proof, 12);
+        }
+        page.line("");
     }
     if shown.len() < total {
         page.line(&format!(

@@ -38,6 +38,8 @@ pub struct State {
     pub(super) logs: Arc<BTreeMap<String, Oid>>,
     /// The latest code commit, if it named no story and has not been credited to a story since.
     pub(super) loose_work: Option<Work>,
+    /// What `ProofRecord::tests_from` will be for a story whose work begins now.
+    pub(super) tests_from: Option<Oid>,
     pub iteration: Iteration,
     pub gate_status: GateStatus,
 }

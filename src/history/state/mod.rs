@@ -13,6 +13,7 @@ mod log;
 mod packed;
 mod plans;
 mod prefetch;
+mod proofs;
 mod step;
 mod tracked_plan;
 mod when;

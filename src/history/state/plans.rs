@@ -319,6 +319,7 @@ impl PlanTracker<'_> {
             record.flip = Some(self.commit.id);
         } else if was_done && !is_done {
             (record.flip, record.entry_due) = (None, false);
+            (record.proof.stamped, record.proof.is_due) = (None, false);
             record.earlier_log = state.log(Some(path)).map(|log| log.1);
         }
     }

@@ -123,6 +123,7 @@ impl Timeline<'_> {
             step.accept_stories();
         }
         step.assign_work();
+        step.follow_proofs();
         step.follow_log()?;
         step.update_gate_status(parents);
         Ok(step)

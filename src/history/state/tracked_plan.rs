@@ -8,6 +8,7 @@ use std::sync::Arc;
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 
+use super::proofs::ProofRecord;
 use crate::git::{Change, Oid};
 use crate::parse::plan::{Flag, Plan, PlanError, Story, Syntax};
 use crate::util::text;
@@ -46,6 +47,7 @@ pub struct StoryRecord {
     pub is_gated: bool,
     /// Whether the story was marked done, or given a check while done, since the last valid stamp.
     pub awaits_stamp: bool,
+    pub proof: ProofRecord,
     /// The story's code commits, oldest first.
     #[serde(with = "super::packed")]
     pub(super) work: Vec<Oid>,
@@ -152,6 +154,7 @@ impl StoryRecord {
             flip: None,
             is_gated: false,
             awaits_stamp: false,
+            proof: ProofRecord::default(),
             work: Vec::new(),
             doubtful_work: Vec::new(),
             path_hashes: Vec::new(),
@@ -210,7 +213,10 @@ impl StoryRecord {
             self.is_gated |= other.is_gated;
             self.awaits_stamp &= other.awaits_stamp;
             self.entry_due &= other.entry_due;
+            self.proof.is_due &= other.proof.is_due;
+            self.proof.stamped = self.proof.stamped.take().or_else(|| other.proof.stamped.clone());
         }
+        self.proof.tests_from = self.proof.tests_from.or(other.proof.tests_from);
         if self.accepted_check.is_none() {
             (self.accepted_check, self.check_from) =
                 (other.accepted_check.clone(), other.check_from);

@@ -6,9 +6,22 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::tracked_plan::Work;
-use super::{Step, TrackedPlan};
+use super::{State, Step, TrackedPlan};
 use crate::parse::stamp::{Comments, Message, Stamp};
 use crate::parse::{config, plan};
+
+impl State {
+    fn add_work(&mut self, plan: &str, index: usize, work: &Work) {
+        let Some(tracked) = self.plans.get(plan) else { return };
+        let is_first = self.work(&tracked.records[index]).next().is_none();
+        let Some(tracked) = self.plans.get_mut(plan) else { return };
+        let record = Arc::make_mut(tracked).record_mut(index);
+        record.add_work(work);
+        if is_first {
+            record.proof.tests_from = self.tests_from;
+        }
+    }
+}
 
 impl Step<'_> {
     /// Sets `stories` and `worked_on`, and records the commit as work on each of those stories.
@@ -37,7 +50,7 @@ impl Step<'_> {
 
         self.stories.clone_from(&self.stamp.stories);
         if let Some((path, indexes)) = &target
-            && let Some(tracked) = self.after.plans.get_mut(path)
+            && let Some(tracked) = self.after.plans.get(path)
         {
             if self.stories.is_empty() {
                 self.stories =
@@ -45,9 +58,7 @@ impl Step<'_> {
             }
             self.worked_on = indexes.iter().map(|&index| tracked.records[index].key).collect();
             if let Some(work) = &work {
-                for &index in indexes {
-                    Arc::make_mut(tracked).record_mut(index).add_work(work);
-                }
+                indexes.iter().for_each(|&index| self.after.add_work(path, index, work));
             }
         }
         self.credit_loose_work();
@@ -98,10 +109,8 @@ impl Step<'_> {
                 let has_work = |tracked: &Arc<TrackedPlan>| {
                     self.after.work(&tracked.records[index]).next().is_some()
                 };
-                if !self.after.plans.get(&change.path).is_some_and(has_work)
-                    && let Some(tracked) = self.after.plans.get_mut(&change.path)
-                {
-                    Arc::make_mut(tracked).record_mut(index).add_work(&work);
+                if !self.after.plans.get(&change.path).is_some_and(has_work) {
+                    self.after.add_work(&change.path, index, &work);
                 }
             }
         }

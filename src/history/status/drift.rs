@@ -19,6 +19,8 @@ pub enum Drift {
     Unlogged { plan: String, index: usize, id: String },
     /// The story's flag is set, and all of its work is undone.
     Undone { plan: String, index: usize, id: String },
+    /// The story was marked done without the hooks, so its proof was never tried.
+    ProofDue { id: String },
     /// Flags differ between the working tree and the last commit.
     UncommittedFlags { ids: Vec<String> },
     /// The working tree's log has lines that the last commit's lacks.
@@ -37,6 +39,7 @@ impl fmt::Display for Drift {
             Self::Undone { id, .. } => {
                 write!(f, "story {id} is marked done, but all of its work was undone")
             }
+            Self::ProofDue { id } => write!(f, "story {id} is done, but no stamp gives its proof"),
             Self::UncommittedFlags { ids } => {
                 write!(f, "flags are changed but not committed: {}", text::list(ids, 8))
             }
@@ -65,6 +68,7 @@ pub fn in_history(history: &History, summary: &CommitSummary) -> Result<Vec<Drif
             } else if record.entry_due {
                 drift.push(Drift::Unlogged { plan, index, id });
             }
+            drift.extend(record.proof.is_due.then(|| Drift::ProofDue { id: story.id.clone() }));
         }
     }
     Ok(drift)
@@ -84,6 +88,8 @@ pub struct FlagChange {
 #[derive(Default)]
 pub struct WorkingPlan {
     pub flags: Vec<FlagChange>,
+    /// The new waivers, each with its story's index in the committed plan.
+    pub waivers: Vec<(usize, String)>,
     /// The ids of the newly cancelled stories. Cancelling cuts the plan, so `sync` leaves that for
     /// its author to commit.
     pub cancelled: Vec<String>,
@@ -104,6 +110,11 @@ pub fn working_plan(repo: &Repo, tracked: &TrackedPlan) -> WorkingPlan {
             for (origin, story) in
                 plan::follow(&tracked.plan, &working).origin.into_iter().zip(working.stories)
             {
+                let is_waived = |&index: &usize| {
+                    story.flag == Flag::Done
+                        && tracked.plan.stories[index].unproven != story.unproven
+                };
+                found.waivers.extend(origin.filter(is_waived).zip(story.unproven.clone()));
                 match origin.filter(|&index| tracked.plan.stories[index].flag != story.flag) {
                     Some(_) if story.flag == Flag::Cancelled => found.cancelled.push(story.id),
                     Some(index) => {

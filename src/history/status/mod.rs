@@ -15,6 +15,7 @@ use crate::history::state::{State, TrackedPlan};
 use crate::history::walk::{CommitSummary, History};
 use crate::parse::config::{Config, Gate, Kind};
 use crate::parse::plan::{Flag, Plan, Story};
+use crate::parse::stamp::Proof;
 use crate::parse::{config, stamp};
 use crate::util::error::{Error, Exit, Result};
 
@@ -106,6 +107,13 @@ impl Status {
     /// The path and blob of the log that goes with the plan.
     pub fn log(&self) -> Option<(&str, Oid)> {
         self.state().log(self.plan.as_ref().map(|tracked| &*tracked.path))
+    }
+
+    /// The stamped proof of each done story, if it has one.
+    pub fn proofs(&self) -> impl Iterator<Item = Option<Proof>> {
+        let stories = self.plan.iter().flat_map(|tracked| tracked.stories());
+        let done = stories.filter(|(story, _)| story.flag == Flag::Done);
+        done.map(|(story, record)| record.stamped_proof(story).map(|proof| proof.proof()))
     }
 
     pub fn next(&self) -> Option<&Story> {

@@ -1,5 +1,6 @@
 //! A whole history, commit by commit and iteration by iteration.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -9,7 +10,7 @@ use crate::git::Oid;
 use crate::history::rules::Finding;
 use crate::history::state::{Step, StoryKey};
 use crate::parse::plan::Flag;
-use crate::parse::stamp::Stamp;
+use crate::parse::stamp::{Proof, Stamp, StoryProof};
 
 #[derive(Default)]
 pub struct CommitLog {
@@ -54,6 +55,8 @@ pub struct FinishedStory {
     pub flip: Oid,
     /// The story's code commits up to `flip`, oldest first.
     pub work: Vec<Oid>,
+    /// The proof that the stamp of `flip` gives.
+    pub proof: Option<StoryProof>,
     /// The index of `flip` among the entries, then the story's index in the plan.
     pub order: (usize, usize),
 }
@@ -123,11 +126,23 @@ impl CommitLog {
                     plan: change.path.clone(),
                     flip: step.commit.id,
                     work: step.after.work(record).collect(),
+                    proof: record.stamped_proof(story),
                     order: (self.entries.len(), index),
                 };
                 self.finished_stories.insert(record.key, finished);
             }
         }
+    }
+
+    /// The latest proof of each finished story, if it has one.
+    pub fn proofs(&self) -> impl Iterator<Item = Option<Proof>> {
+        let plans = self.summary.state.plans.values();
+        let live: FxHashMap<_, _> =
+            plans.flat_map(|tracked| tracked.stories()).map(|story| (story.1.key, story)).collect();
+        self.finished_stories.values().map(move |finished| {
+            let proof = live.get(&finished.key).map(|(story, record)| record.stamped_proof(story));
+            proof.unwrap_or_else(|| finished.proof.clone()).map(|proof| proof.proof())
+        })
     }
 
     /// The iterations, oldest first.
@@ -159,6 +174,12 @@ impl IterationCommits<'_> {
 
     pub fn done(&self) -> Vec<&str> {
         self.distinct(|entry| &entry.done)
+    }
+
+    /// The proofs that the iteration's stamps give, by story id.
+    pub fn proofs(&self) -> BTreeMap<&str, Proof> {
+        let proofs = self.entries.iter().flat_map(|entry| &entry.stamp.proofs.0);
+        proofs.map(|(id, proof)| (id.as_str(), proof.proof())).collect()
     }
 
     fn distinct(&self, ids: fn(&Entry) -> &Vec<String>) -> Vec<&str> {

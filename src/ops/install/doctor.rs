@@ -6,10 +6,10 @@ use std::process::{Command, Stdio};
 
 use serde::Serialize;
 
-use super::{driver, hooks, survey};
+use super::{detect, driver, hooks, survey};
 use crate::git::{self, Repo};
 use crate::ops::discover::Survey;
-use crate::parse::config::{Config, Gate};
+use crate::parse::config::{Config, Gate, ProofMode};
 use crate::parse::{config, plan, progress};
 use crate::util::error::{Error, Exit, Result};
 use crate::util::text;
@@ -88,7 +88,39 @@ pub fn examine(repo: &Repo, folder: &str) -> Result<Vec<Check>> {
         let fix = format!("add a [[gate]] with a `name` and a `run` to {}", config::FILE);
         checks.push(Check::warning("gate", "there is none, so failing code can be committed", fix));
     }
+    checks.push(check_proof(root, &config));
     Ok(checks)
+}
+
+/// Proof is a choice, so its absence is only a suggestion.
+fn check_proof(root: &Path, config: &Config) -> Check {
+    let has_tests = config.gates.iter().any(|gate| gate.tests.is_some());
+    let mut check = Check::ok(
+        "proof",
+        match (config.proof, has_tests) {
+            (ProofMode::Off, _) => "off, so a story is done when the agent says so",
+            (_, false) => "no gate has `tests`, so only a check can prove a story",
+            (ProofMode::Record, true) => "recorded, and not required",
+            (ProofMode::Require, true) => "required",
+        },
+    );
+    if config.proof == ProofMode::Off {
+        check.fixes.push(format!(
+            "a person can put this at the top of {}: proof = \"require\"",
+            config::FILE
+        ));
+    }
+    let suggestions = config.gates.iter().filter(|gate| gate.tests.is_none()).filter_map(|gate| {
+        let (name, runner) = (text::line(&gate.name, 60), detect::runner(root, &gate.run)?);
+        Some(format!("add this to the gate `{name}`: tests = \"{runner}\""))
+    });
+    let suggestions: Vec<_> = suggestions.collect();
+    if suggestions.is_empty() && !has_tests {
+        let example = r#"tests = "pytest", or tests = { junit = "reports/*.xml" }"#;
+        check.fixes.push(format!("name the test runner in its gate, as in {example}"));
+    }
+    check.fixes.extend(suggestions);
+    check
 }
 
 fn check_hooks_and_binary(repo: &Repo, root: &Path) -> Vec<Check> {

@@ -1,7 +1,7 @@
 //! `install`, `uninstall` and `doctor`: setting up a clone's hooks, merge driver and configuration,
 //! and checking that they still work.
 
-mod detect;
+pub mod detect;
 pub mod doctor;
 pub mod driver;
 pub mod hooks;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
-use super::detect::Detected;
+use super::detect::{self, Detected};
 use super::hooks::{self, Placement};
 use super::{driver, starter, survey};
 use crate::git::Repo;
@@ -16,7 +16,7 @@ use crate::util::console::Console;
 use crate::util::error::Result;
 use crate::util::text;
 use crate::verify::gate::Runner;
-use crate::verify::job::{GateResult, Job};
+use crate::verify::job::{Cause, GateResult, Job};
 
 /// A clone that has just been set up.
 pub struct Installation {
@@ -60,6 +60,9 @@ impl Installation {
         if wanted.is_empty() && existing.as_ref().is_none_or(|config| config.gates.is_empty()) {
             wanted = starter::detected_gates(root, &folder);
         }
+        for gate in &mut wanted {
+            gate.tests = detect::runner(root, &gate.run);
+        }
         let config = match existing {
             Some(config) => config,
             None => {
@@ -85,7 +88,28 @@ impl Installation {
     }
 
     /// Reads history and runs each new gate once, so that the first commit finds both in the cache.
-    pub fn run_new_gates(&self, repo: &Repo, console: &dyn Console) -> Result<Vec<FirstRun>> {
+    pub fn run_new_gates(&mut self, repo: &Repo, console: &dyn Console) -> Result<Vec<FirstRun>> {
+        let runs = self.run_gates(repo, console)?;
+        // A runner that cannot be reached, as in a container, must not get every commit refused.
+        let has_no_report = |run: &FirstRun| {
+            run.result.as_ref().is_err_and(|it| matches!(it.cause, Cause::NoReport(_)))
+        };
+        if !runs.iter().any(has_no_report) {
+            return Ok(runs);
+        }
+        let bytes = repo.working_file(config::FILE, config::SIZE_LIMIT)?.unwrap_or_default();
+        let mut text = String::from_utf8_lossy(&bytes).into_owned();
+        for (gate, _) in self.wanted.iter_mut().zip(&runs).filter(|(_, run)| has_no_report(run)) {
+            let with_tests = starter::table(gate);
+            gate.tests = None;
+            text = text.replace(&with_tests, &starter::table(gate));
+        }
+        self.config = Config::parse(text.as_bytes())?;
+        repo.write_working_file(config::FILE, text.as_bytes())?;
+        self.run_gates(repo, console)
+    }
+
+    fn run_gates(&self, repo: &Repo, console: &dyn Console) -> Result<Vec<FirstRun>> {
         let summary = History::for_committing(repo, console)?.summary(repo.head()?)?;
         if !self.is_new || self.wanted.is_empty() {
             return Ok(Vec::new());

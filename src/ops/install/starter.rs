@@ -52,8 +52,8 @@ pub fn given_gates(arguments: &[String], folder: &str) -> Result<Vec<Detected>> 
         } else if run.trim().is_empty() {
             return Err(refuse("has no command"));
         }
-        let gate =
-            Detected { name: name.into(), run: run.into(), folder: String::new(), metric: None };
+        let (name, run) = (name.into(), run.into());
+        let gate = Detected { name, run, folder: String::new(), metric: None, tests: None };
         gates.push(inside(folder, gate));
     }
     Ok(gates)
@@ -111,6 +111,8 @@ pub fn text(
         "# ralph-git checks every commit against this file.\n\
          # Anyone may add a gate. Only a person may make other changes.\n\
          {}\n{}\n\
+         # A loop may mark a story done only if a test fails without its work. Or \"record\", or \"off\".\n\
+         proof = \"require\"\n\
          # Installs a fresh clone's dependencies, for `verify --replay` and `bisect`.\n\
          {setup}\n\
          # bookkeeping = [\"notes/**\"]  # not code, so no gate runs for it\n\
@@ -127,12 +129,14 @@ const NO_GATE: &str = "\
 # [[gate]]
 # name = \"test\"
 # run = \"npm test\"
+# tests = \"vitest\"  # or jest, node, bun, mocha, pytest, go or cargo
 # when = \"package.json\"  # the gate waits until this file first exists
 ";
 
 /// One gate as a `[[gate]]` table.
 pub fn table(gate: &Detected) -> String {
-    format!("[[gate]]\nname = {}\nrun = {}\n", string(&gate.name), string(&gate.run))
+    let tests = gate.tests.map(|runner| format!("tests = \"{runner}\"\n")).unwrap_or_default();
+    format!("[[gate]]\nname = {}\nrun = {}\n{tests}", string(&gate.name), string(&gate.run))
 }
 
 /// The `metric` line that would turn a failing gate into a ratchet, and the number that it reads
@@ -201,10 +205,10 @@ mod tests {
     }
 
     #[test]
-    fn the_file_without_gates_is_valid_and_says_nothing() {
+    fn the_file_without_gates_is_valid_and_only_requires_proof() {
         assert_eq!(
             Config::parse(text(None, None, None, &[]).as_bytes()).unwrap(),
-            Config::default()
+            Config { proof: crate::parse::config::ProofMode::Require, ..Config::default() }
         );
     }
 

@@ -41,7 +41,7 @@ pub(super) fn reverted_tree(
         )?;
     } else {
         for commit in &selection.commits {
-            tree = match revert_in_tree(repo, tree, commit, is_code)? {
+            tree = match repo.revert_in_tree(tree, commit, is_code)? {
                 Ok(tree) => tree,
                 Err(files) => return Err(conflict(repo, &selection.ids, head, &files)?),
             };
@@ -73,26 +73,6 @@ pub(super) fn reverted_tree(
         }
     }
     Ok(tree)
-}
-
-/// Reverts the changes of `commit` that `wanted` selects. Returns the new tree, or the files that
-/// conflict.
-pub fn revert_in_tree(
-    repo: &Repo,
-    tree: Oid,
-    commit: &Commit,
-    wanted: impl Fn(&git::Change) -> bool,
-) -> Result<Result<Oid, Vec<String>>> {
-    let changes = repo.changes_in(commit)?;
-    let inverse: Vec<_> = changes
-        .iter()
-        .filter(|change| wanted(change))
-        .map(|change| (&*change.path, change.old))
-        .collect();
-    if inverse.is_empty() {
-        return Ok(Ok(tree));
-    }
-    repo.merge_trees(commit.tree, tree, repo.edit_tree(commit.tree, inverse)?)
 }
 
 /// Reverts `commit`'s change to one bookkeeping file. Later edits to a plan are kept if they merge.

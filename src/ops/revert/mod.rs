@@ -5,7 +5,6 @@ mod select;
 mod undo;
 
 use chrono::Local;
-pub use inverse::revert_in_tree;
 pub use select::Target;
 pub use undo::{last_rollback, undo};
 

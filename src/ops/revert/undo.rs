@@ -25,9 +25,9 @@ pub fn undo(history: &History, actor: &Actor) -> Result<(Commit, NewCommit)> {
     let before = repo.tree_before(&own)?;
     // Handle the log separately. It grows at the end, so any later entry would cause a conflict.
     let log = status.log();
-    let mut tree = match inverse::revert_in_tree(repo, head_tree, &own, |change| {
-        Some(&*change.path) != log.map(|log| log.0)
-    })? {
+    let mut tree = match repo
+        .revert_in_tree(head_tree, &own, |change| Some(&*change.path) != log.map(|log| log.0))?
+    {
         Ok(tree) => tree,
         Err(files) => return Err(inverse::conflict(repo, &[own.id], head, &files)?),
     };

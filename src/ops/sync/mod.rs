@@ -1,9 +1,12 @@
 //! `sync`: brings flags, log and stamps in line with history, in one commit.
 
 mod plan;
+mod proofs;
 
 use plan::SyncPlan;
+pub use proofs::are_due as are_proofs_due;
 
+use crate::git::Oid;
 use crate::history::state::Bookkeeping;
 use crate::history::status::Status;
 use crate::history::status::drift::{FlagChange, WorkingPlan};
@@ -23,11 +26,13 @@ pub struct Options {
     /// Write each finished story's commit beside it in a Markdown plan.
     pub annotate: bool,
     pub trusts_cache: bool,
+    /// The commits whose proofs are to be tried again.
+    pub doubted: Vec<Oid>,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { accept: None, annotate: false, trusts_cache: true }
+        Self { accept: None, annotate: false, trusts_cache: true, doubted: Vec::new() }
     }
 }
 
@@ -38,6 +43,8 @@ pub struct Synced {
     pub actions: Vec<String>,
     /// Why something was left uncommitted.
     pub refusals: Vec<Refusal>,
+    /// Why the commit reopened stories that were not proven.
+    pub unproven: Vec<Refusal>,
 }
 
 pub fn sync(history: &History, actor: &Actor, options: &Options) -> Result<Synced> {
@@ -57,8 +64,10 @@ pub fn sync(history: &History, actor: &Actor, options: &Options) -> Result<Synce
     if options.accept.is_none() {
         synced.refusals.extend(withhold_flags_without_work(history, &status, &mut flags)?);
     }
+    let proofs = proofs::prove(history, &status, options)?;
     loop {
         let mut sync_plan = SyncPlan::new(history, &status);
+        let unproven = sync_plan.include_proofs(&proofs);
         sync_plan.fix_history()?;
         sync_plan.include_flags(&flags);
         if options.annotate {
@@ -78,7 +87,9 @@ pub fn sync(history: &History, actor: &Actor, options: &Options) -> Result<Synce
         let draft =
             NewCommit { trusts_cache: options.trusts_cache, ..sync_plan.into_commit(head)? };
         let refusal = match draft.commit(history, actor)? {
-            Ok(created) => return Ok(Synced { created: Some(created), actions, ..synced }),
+            Ok(created) => {
+                return Ok(Synced { created: Some(created), actions, unproven, ..synced });
+            }
             Err(refusal) => refusal,
         };
         // Try again without the refused flags, so that one bad flag does not block the rest.

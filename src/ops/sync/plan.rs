@@ -2,15 +2,16 @@
 
 use chrono::Local;
 
+use super::proofs::LateProof;
 use crate::git::{self, Oid};
 use crate::history::status::drift::{Drift, FlagChange};
 use crate::history::status::{Status, drift};
 use crate::history::walk::History;
 use crate::ops::commit::create::{NewCommit, PendingEdits};
-use crate::ops::commit::review::Scope;
+use crate::ops::commit::review::{Refusal, Scope};
 use crate::parse::plan::{Edit, Flag, Syntax};
 use crate::parse::progress::Entry;
-use crate::parse::stamp::Action;
+use crate::parse::stamp::{Action, Proofs};
 use crate::parse::{plan, progress};
 use crate::util::error::{Error, Result};
 use crate::util::text;
@@ -23,6 +24,9 @@ pub struct SyncPlan<'a> {
     pub actions: Vec<String>,
     /// Whether the commit stamps earlier work.
     stamps_earlier_work: bool,
+    proofs: Proofs,
+    /// The ids of the stories that are reopened for want of a proof.
+    unproven: Vec<&'a str>,
 }
 
 impl<'a> SyncPlan<'a> {
@@ -33,7 +37,33 @@ impl<'a> SyncPlan<'a> {
             edits: PendingEdits::default(),
             actions: Vec::new(),
             stamps_earlier_work: false,
+            proofs: Proofs::default(),
+            unproven: Vec::new(),
         }
+    }
+
+    /// Stamps each proof, or reopens its story. Returns the reasons for reopening.
+    pub fn include_proofs(&mut self, proofs: &'a [LateProof]) -> Vec<Refusal> {
+        let mut refusals = Vec::new();
+        for LateProof { tracked, index, result, reopens } in proofs {
+            let (story, proof) = (tracked.story(*index).0, &result.proof);
+            if !reopens {
+                self.actions.push(format!("stamped story {} as {}", story.id, proof.proof()));
+                self.proofs.0.insert(story.id.clone(), proof.clone());
+                continue;
+            }
+            self.edits.edit(tracked, Edit::Reopen(*index));
+            self.actions.push(format!("reopened story {}, which is {proof}", story.id));
+            if let Some((log, _)) = self.status.state().log(Some(&tracked.path)) {
+                let lines = vec![text::line(&format!("It is not proven. It is {proof}."), 600)];
+                self.edits.log(log, Entry { lines, ..Entry::reopened(story, Local::now()) });
+            }
+            self.unproven.push(&story.id);
+            let mut refusal = Refusal::for_proof(&story.id, result, Vec::new());
+            refusal.hints.retain(|hint| !hint.contains("story reopen"));
+            refusals.push(refusal);
+        }
+        refusals
     }
 
     /// Stamps unstamped work, adds missing log entries, and reopens stories whose work was undone.
@@ -49,8 +79,11 @@ impl<'a> SyncPlan<'a> {
                 Drift::Unlogged { plan, index, id } | Drift::Undone { plan, index, id } => {
                     (plan, *index, id)
                 }
-                Drift::UncommittedFlags { .. } | Drift::UncommittedLog { .. } => continue,
+                _ => continue,
             };
+            if self.unproven.contains(&id.as_str()) {
+                continue;
+            }
             let Some(tracked) = state.plans.get(plan) else { continue };
             let (story, log) = (tracked.story(index).0, state.log(Some(plan)));
             let entry = if matches!(drift, Drift::Undone { .. }) {
@@ -78,9 +111,17 @@ impl<'a> SyncPlan<'a> {
         Ok(())
     }
 
-    /// Includes flags that were changed in the working tree.
+    /// Includes flags that were changed in the working tree, and the waivers of done stories.
     pub fn include_flags(&mut self, flags: &[FlagChange]) {
         let Some(tracked) = &self.status.plan else { return };
+        for (index, why) in &self.status.working.waivers {
+            let (story, is_flagged) =
+                (tracked.story(*index).0, flags.iter().any(|it| it.index == *index));
+            if is_flagged || story.flag == Flag::Done {
+                self.edits.edit(tracked, Edit::Waive(*index, why.clone()));
+                self.actions.push(format!("committed the waiver of story {}", story.id));
+            }
+        }
         for change in flags {
             let (edit, word) = match change.flag {
                 Flag::Done => (Edit::Done(change.index), "done"),
@@ -155,6 +196,7 @@ impl<'a> SyncPlan<'a> {
         );
         Ok(NewCommit {
             edits: self.edits,
+            proofs: self.proofs,
             scope: if self.stamps_earlier_work { Scope::Forced } else { Scope::Due },
             ..draft
         })

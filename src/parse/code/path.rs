@@ -36,7 +36,7 @@ impl<'a> Parts<'a> {
         letter_runs(self.stem).any(|word| is_among(word, wanted))
     }
 
-    fn is_document(self) -> bool {
+    pub fn is_document(self) -> bool {
         is_among(self.extension, "md mdc markdown txt rst adoc")
             && !is_among(self.name, "CMakeLists.txt robots.txt")
             && !(self.extension == "txt"
@@ -48,10 +48,10 @@ impl<'a> Parts<'a> {
 const PIP_LISTS: &str = "requirements constraints";
 
 /// Folders where a document is the product or its test data, whatever it is called.
-const CONTENT_FOLDERS: &str = "src lib content posts _posts blog pages public templates fixtures \
+pub const CONTENT_FOLDERS: &str = "src lib content posts _posts blog pages public templates fixtures \
     testdata examples skills .changeset ISSUE_TEMPLATE";
 
-const MANUAL_FOLDERS: &str = "docs doc documentation guide manual wiki specs";
+pub const MANUAL_FOLDERS: &str = "docs doc documentation guide manual wiki specs";
 
 const NOTE_FOLDERS: &str = "ralph notes logs journal memory-bank scratch handoffs iterations";
 

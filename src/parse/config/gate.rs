@@ -7,7 +7,7 @@ use regex::Regex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, de};
 
-use super::Globs;
+use super::{Globs, TestRunner};
 
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
 
@@ -21,6 +21,10 @@ pub struct Gate {
     /// The command. It runs with sh, at the top of the repository.
     #[serde(deserialize_with = "command")]
     pub run: String,
+    /// The test runner that the command starts. The gate then also fails if its report shows a
+    /// failed test, and its tests can prove a story.
+    #[serde(default)]
+    pub tests: Option<TestRunner>,
     /// How long one attempt may take, such as "90s" or "10m".
     #[serde(default = "default_timeout", deserialize_with = "duration")]
     #[schemars(with = "String", extend("default" = "10m"))]
@@ -76,6 +80,7 @@ impl Gate {
         Self {
             name,
             run,
+            tests: None,
             timeout: DEFAULT_TIMEOUT,
             retries: 0,
             when: None,

@@ -5,6 +5,7 @@
 
 mod gate;
 mod globs;
+mod proof;
 mod rules;
 pub mod schema;
 mod setup;
@@ -13,10 +14,11 @@ use std::collections::BTreeMap;
 
 pub use gate::{Better, DEFAULT_TIMEOUT, Gate, Metric};
 pub use globs::Globs;
+pub use proof::{JunitFiles, ProofMode, RunnerName, TestRunner};
 pub use rules::{Kind, Level, Setting};
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, de};
-pub use setup::Setup;
+pub use setup::{Setup, manifests};
 
 use crate::git::{Oid, Repo};
 use crate::util::error::{Error, Result};
@@ -24,8 +26,8 @@ use crate::util::{files, text};
 
 pub const FILE: &str = "ralph-git.toml";
 pub const SIZE_LIMIT: usize = 1 << 20;
-const TOP_KEYS: [&str; 7] =
-    ["plan", "progress", "bookkeeping", "protect", "setup", "gate", "rules"];
+const TOP_KEYS: [&str; 8] =
+    ["plan", "progress", "proof", "bookkeeping", "protect", "setup", "gate", "rules"];
 
 /// What ralph-git checks before each commit.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
@@ -38,6 +40,8 @@ pub struct Config {
     /// The path of the progress log. If you leave this out, ralph-git looks for the log.
     #[serde(deserialize_with = "optional_path")]
     pub progress: Option<String>,
+    /// Whether a story needs a test that fails without its work. If you leave this out, it is off.
+    pub proof: ProofMode,
     /// Files that are not code, besides the plan and the progress log. Changing them runs no gate.
     pub bookkeeping: Globs,
     /// Files that only a person may change, besides ralph-git.toml itself.
@@ -83,18 +87,28 @@ impl Config {
         self.gates.iter().find(|gate| gate.name == name)
     }
 
-    /// Whether this is `earlier` with more gates, and no other difference.
+    /// Whether this is `earlier` with more gates or with `tests` on more of them, and no other
+    /// difference.
     pub fn only_adds_gates_to(&self, earlier: &Self) -> bool {
         let mut kept = self.clone();
-        kept.gates.retain(|gate| earlier.gate(&gate.name).is_some());
-        kept.gates.len() < self.gates.len() && kept == *earlier
+        kept.gates.retain_mut(|gate| {
+            let known = earlier.gate(&gate.name);
+            gate.tests.take_if(|_| known.is_some_and(|known| known.tests.is_none()));
+            known.is_some()
+        });
+        kept == *earlier && self != earlier
     }
 
-    /// Adds the gates of `later` whose names are new. An existing gate keeps its definition.
+    /// Adds the gates of `later` whose names are new. An existing gate keeps its definition, and
+    /// gains `tests` if that is all that has changed.
     pub fn adopt_new_gates(&mut self, later: &Self) {
         for gate in &later.gates {
-            if self.gate(&gate.name).is_none() {
-                self.gates.push(gate.clone());
+            match self.gates.iter_mut().find(|known| known.name == gate.name) {
+                None => self.gates.push(gate.clone()),
+                Some(known) if *known == (Gate { tests: None, ..gate.clone() }) => {
+                    known.tests.clone_from(&gate.tests);
+                }
+                Some(_) => {}
             }
         }
     }

@@ -55,6 +55,8 @@ mod tests {
         schema["$ref"].as_str().is_none_or(|path| within(root.pointer(&path[1..]).unwrap()))
             && list("allOf").is_none_or(|all| all.iter().all(within))
             && list("anyOf").is_none_or(|any| any.iter().any(within))
+            && list("oneOf").is_none_or(|any| any.iter().any(within))
+            && schema.get("const").is_none_or(|word| word == value)
             && list("enum").is_none_or(|words| words.contains(value))
             && list("type")
                 .map_or_else(|| schema.get("type").is_none_or(is_a), |any| any.iter().any(is_a))
@@ -80,6 +82,8 @@ mod tests {
             "setup = 'npm ci'".into(),
             "setup = { run = 'npm ci', inputs = ['lock'], timeout = '1m' }".into(),
             "[rules]\ntests-deleted = 'error'\nspin = { level = 'off', after = 8 }".into(),
+            format!("proof = 'require'\n{}", gate("tests = 'pytest'")),
+            gate("tests = { junit = 'out/*.xml', only = 'rspec {files}' }"),
             gate("timeout = '90s'\nretries = 1\nwhen = 'Makefile'\ninputs = ['**']"),
             gate("metric = { pattern = '(.)', better = 'lower', tolerance = 0.1, target = 0 }"),
         ];
@@ -92,6 +96,9 @@ mod tests {
             "rules.spin = { afer = 8 }".into(),
             "[[gate]]\nname = 'test'".into(),
             gate("timeout = 30"),
+            "proof = true".into(),
+            gate("tests = 'py.test'"),
+            gate("tests = { only = 'rspec {files}' }"),
             gate("metric = { pattern = '(.)', better = 'more' }"),
         ];
         for (sources, is_good) in [(&good[..], true), (&bad[..], false)] {

@@ -1,6 +1,7 @@
 //! The `setup` command, which gives a fresh checkout its dependencies.
 
 use std::fmt;
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use schemars::JsonSchema;
@@ -41,6 +42,15 @@ struct Table {
     timeout: Duration,
 }
 
+/// Matches the files that say what a package manager installs.
+pub fn manifests() -> &'static Globs {
+    static GLOBS: LazyLock<Globs> = LazyLock::new(|| {
+        let patterns = MANIFESTS.iter().map(|names| format!("**/{names}"));
+        Globs::try_from(Vec::from_iter(patterns)).unwrap_or_default()
+    });
+    &GLOBS
+}
+
 impl Setup {
     /// The setup command as a gate, so that it can be run like one and repeated when its `inputs`
     /// change.
@@ -56,8 +66,7 @@ impl TryFrom<Table> for Setup {
         if run.trim().is_empty() {
             return Err(r#"`setup` is empty; write a command such as "npm ci""#.into());
         }
-        let manifests = MANIFESTS.iter().map(|names| format!("**/{names}"));
-        let inputs = inputs.map_or_else(|| Globs::try_from(Vec::from_iter(manifests)), Ok)?;
+        let inputs = inputs.unwrap_or_else(|| manifests().clone());
         Ok(Self(Gate { inputs: Some(inputs), timeout, ..Gate::new("setup", run) }))
     }
 }

@@ -5,8 +5,9 @@ use std::borrow::Cow;
 use super::format::{self, Fault};
 use super::ids::Ids;
 use super::read::{self, parse};
-use super::{Flag, Plan, PlanError, Story};
+use super::{Flag, Plan, PlanError, Story, vocabulary};
 use crate::util::encoding::Decoded;
+use crate::util::text;
 
 /// One change to a plan. The numbers are indexes into [`Plan::stories`].
 #[derive(Clone, Debug, PartialEq)]
@@ -15,6 +16,8 @@ pub enum Edit {
     Reopen(usize),
     /// Blocks a story, with a reason.
     Block(usize, String),
+    /// Gives the reason why a story has no test that proves it.
+    Waive(usize, String),
     /// Appends stories, in order.
     Add(Vec<NewStory>),
     /// Writes a commit's hash beside a Markdown story. A JSON plan stays as it is.
@@ -61,7 +64,7 @@ impl Edit {
 
     fn target(&self) -> Option<usize> {
         match self {
-            Self::Annotate(index, _) => Some(*index),
+            Self::Annotate(index, _) | Self::Waive(index, _) => Some(*index),
             _ => self.flag_change().map(|(index, ..)| index),
         }
     }
@@ -96,6 +99,12 @@ fn prepare<'e>(edit: &'e Edit, plan: &Plan) -> Result<Cow<'e, Edit>, Fault> {
     }
     match edit {
         Edit::Add(stories) => Ok(Cow::Owned(Edit::Add(prepare_new(stories.clone(), plan)?))),
+        Edit::Waive(_, reason) if !vocabulary::is_reason(reason) => {
+            Err(Fault::new("a waiver needs a reason in words, such as 'only the layout changed'"))
+        }
+        Edit::Waive(index, reason) => {
+            Ok(Cow::Owned(Edit::Waive(*index, text::line(reason, usize::MAX))))
+        }
         _ => Ok(Cow::Borrowed(edit)),
     }
 }
@@ -148,6 +157,10 @@ fn is_as_intended(old: &Plan, new: &Plan, edit: &Edit) -> bool {
     if let Some((index, flag, _)) = edit.flag_change() {
         expected[index].flag = flag;
         expected[index].blocked = new.stories.get(index).and_then(|story| story.blocked.clone());
+    }
+    if let Edit::Waive(index, _) = edit {
+        let written = new.stories.get(*index).and_then(|story| story.unproven.clone());
+        expected[*index].unproven = Some(written.unwrap_or_default());
     }
     new.stories == expected && new.branch == old.branch && new.flaws.len() <= old.flaws.len()
 }

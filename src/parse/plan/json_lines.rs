@@ -19,6 +19,16 @@ pub(super) struct Record<'t> {
     pub object: Object<'t>,
 }
 
+impl Record<'_> {
+    /// Turns splices of this line into splices of the file.
+    fn in_file(&self, splices: Vec<Splice>) -> Vec<Splice> {
+        let moved = |Splice { span, with }| {
+            Splice::new(self.start + span.start..self.start + span.end, with)
+        };
+        splices.into_iter().map(moved).collect()
+    }
+}
+
 impl JsonLines {
     /// Whether `text` starts with a story on a line of its own. This detects JSON Lines in a file
     /// with another extension.
@@ -61,13 +71,11 @@ impl Format for JsonLines {
         let records = records(text).collect::<Result<Vec<_>, _>>()?;
         let peers: Vec<_> = records.iter().map(|record| &record.object).collect();
         if let Some((index, flag, reason)) = edit.flag_change() {
-            let Record { start, line, object } = &records[index];
-            let placed =
-                |Splice { span, with }| Splice::new(start + span.start..start + span.end, with);
-            return Ok(flagging::set(object, &peers, line, flag, reason)
-                .into_iter()
-                .map(placed)
-                .collect());
+            let record @ Record { line, object, .. } = &records[index];
+            return Ok(record.in_file(flagging::set(object, &peers, line, flag, reason)));
+        } else if let Edit::Waive(index, reason) = edit {
+            let record @ Record { line, object, .. } = &records[*index];
+            return Ok(record.in_file(flagging::set_waiver(object, line, reason)));
         }
         let Edit::Add(stories) = edit else { return Ok(Vec::new()) };
         let (last, newline) = (records.last(), lines::newline(text));

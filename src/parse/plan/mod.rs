@@ -72,6 +72,8 @@ pub struct Story {
     pub check: Option<String>,
     /// Why the story is blocked, if the plan gives a reason.
     pub blocked: Option<String>,
+    /// Why the story may be done without a test that proves it.
+    pub unproven: Option<String>,
     /// The story with the lowest number is worked on first.
     pub priority: Option<f64>,
     /// The ids of the stories that must be finished first.

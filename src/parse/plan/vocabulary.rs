@@ -45,6 +45,7 @@ pub enum Field {
     Check,
     Blocked,
     BlockedReason,
+    Unproven,
     Cancelled,
     Optional,
     Priority,
@@ -79,6 +80,7 @@ impl Field {
             b"check" => Self::Check,
             b"blocked" | b"isblocked" => Self::Blocked,
             b"blockedreason" | b"blockreason" | b"blocker" => Self::BlockedReason,
+            b"unproven" => Self::Unproven,
             b"cancelled" | b"canceled" | b"skipped" => Self::Cancelled,
             b"optional" => Self::Optional,
             b"importedfrom" => Self::Source,
@@ -108,6 +110,12 @@ pub fn flag(word: &str) -> Option<Flag> {
         | b"obsolete" | b"duplicate" | b"abandoned" | b"tombstone" => Flag::Cancelled,
         _ => return None,
     })
+}
+
+/// Whether a field's text gives a reason, and is not blank, a flag or a word for nothing.
+pub fn is_reason(text: &str) -> bool {
+    let is_nothing = matches!(Folded::new(text).as_bytes(), b"none" | b"null" | b"n/a");
+    text.contains(char::is_alphanumeric) && flag(text).is_none() && !is_nothing
 }
 
 /// Parses a priority such as `2`, `1.5`, `P1` or `high`. A lower number is more urgent.

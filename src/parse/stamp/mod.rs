@@ -1,11 +1,13 @@
 //! Stamps: the `Ralph-*` trailers of a commit message, and how to read and write them.
 
 mod message;
+mod proof;
 
 use std::fmt;
 
 pub use message::{Comments, Message, SCISSORS};
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
+pub use proof::{Proof, Proofs, StoryProof};
 use serde::{Deserialize, Serialize};
 
 use crate::git::Oid;
@@ -29,16 +31,21 @@ const ACTION: &str = "Ralph-Action";
 const TREE: &str = "Ralph-Tree";
 
 /// The keys that a new stamp replaces.
+#[rustfmt::skip]
 const KEYS: &[&str] = &[
-    ITERATION, STORY, DONE, CLAIMED, PROGRESS, GATES, METRIC, BEST_VALUE, REJECTED, AGENT, CONTEXT,
-    MODE, OVERRIDE, REVERTS, ACTION, TREE,
+    ITERATION, STORY, DONE, CLAIMED, PROGRESS, GATES, METRIC, BEST_VALUE, proof::PROOF, proof::TESTS,
+    proof::WAIVES, proof::REASON, REJECTED, AGENT, CONTEXT, MODE, OVERRIDE, REVERTS, ACTION, TREE,
 ];
+
+/// The keys that are true only of the tree that they were written for.
+const CLAIMS: [&str; 8] =
+    [GATES, METRIC, BEST_VALUE, proof::PROOF, proof::TESTS, proof::WAIVES, proof::REASON, TREE];
 
 /// The characters that could split or fake a list item. Non-ASCII characters are encoded too.
 const ESCAPED: &AsciiSet = &CONTROLS.add(b' ').add(b'%').add(b'=').add(b',');
 
-/// The `Ralph-*` trailers of one commit. The results, metrics and best values are *claims* about
-/// the commit's tree. The other fields, apart from `tree`, are labels.
+/// The `Ralph-*` trailers of one commit. The results, metrics, best values and proofs are *claims*
+/// about the commit's tree. The other fields, apart from `tree`, are labels.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Stamp {
     pub iteration: Option<u32>,
@@ -57,6 +64,7 @@ pub struct Stamp {
     /// Best values of ratchets that had to be measured on the parent, because no earlier stamp
     /// records them.
     pub best_values: Vec<(String, f64)>,
+    pub proofs: Proofs,
     /// How many attempts were refused before this commit.
     pub rejected: usize,
     pub agent: Option<String>,
@@ -77,9 +85,10 @@ pub struct Stamp {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Results(pub Vec<(String, Outcome)>);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Outcome {
+    #[default]
     Pass,
     /// Passed on a retry.
     Flaky,
@@ -105,6 +114,7 @@ pub enum Action {
     Revert,
     Undo,
     Run,
+    Prove,
 }
 
 /// The name of a story's check in [`Results`].
@@ -128,9 +138,7 @@ pub fn without_stale_claims(message: &str, tree: Oid) -> String {
             .lines()
             .filter_map(|line| value(line, TREE))
             .any(|named| Oid::from_hex(named.as_bytes()).ok() != Some(tree));
-        let is_claim = move |line: &str| {
-            [GATES, METRIC, BEST_VALUE, TREE].iter().any(|key| value(line, key).is_some())
-        };
+        let is_claim = move |line: &str| CLAIMS.iter().any(|key| value(line, key).is_some());
         paragraph.split_inclusive('\n').filter(move |line| !(is_stale && is_claim(line)))
     });
     paragraphs.collect()
@@ -193,7 +201,7 @@ impl Stamp {
             }
             ACTION => self.action = serde_json::from_value(value.into()).ok(),
             TREE => self.tree = text(),
-            _ => {}
+            _ => self.proofs.set(key, value),
         }
     }
 
@@ -204,7 +212,7 @@ impl Stamp {
         let numbers = |pairs: &[(String, f64)]| {
             list(pairs.iter().map(|(name, number)| format!("{}={number}", encode(name))).collect())
         };
-        let values = [
+        let results = [
             (ITERATION, self.iteration.map(|number| number.to_string())),
             (STORY, names(&self.stories)),
             (DONE, names(&self.done)),
@@ -213,6 +221,8 @@ impl Stamp {
             (GATES, self.results.as_ref().map(Results::to_string)),
             (METRIC, numbers(&self.metrics)),
             (BEST_VALUE, numbers(&self.best_values)),
+        ];
+        let labels = [
             (REJECTED, (self.rejected > 0).then(|| self.rejected.to_string())),
             (AGENT, self.agent.clone()),
             (CONTEXT, self.context.clone()),
@@ -222,7 +232,8 @@ impl Stamp {
             (ACTION, self.action.map(|action| action.to_string())),
             (TREE, self.tree.clone()),
         ];
-        values.into_iter().filter_map(|(key, value)| Some(format!("{key}: {}", value?))).collect()
+        let values = results.into_iter().chain(self.proofs.trailers()).chain(labels);
+        values.filter_map(|(key, value)| Some(format!("{key}: {}", value?))).collect()
     }
 
     /// Whether the stamp was made for `tree`.
@@ -238,7 +249,8 @@ impl Stamp {
     /// Keeps only the labels, which stay true when the tree changes.
     #[must_use]
     pub fn without_claims(self) -> Self {
-        Self { results: None, metrics: Vec::new(), best_values: Vec::new(), tree: None, ..self }
+        let (results, metrics, best_values, proofs, tree) = Default::default();
+        Self { results, metrics, best_values, proofs, tree, ..self }
     }
 
     /// Whether an unattended agent made the commit.

@@ -10,6 +10,7 @@ use crate::history::walk::History;
 use crate::ops::commit::create;
 use crate::ops::commit::review::{Actor, Refusal};
 use crate::ops::journal::{Event, Extras, Journal};
+use crate::ops::sync::Synced;
 use crate::ops::worktree::{Ignored, SetAside, working_tree};
 use crate::parse::stamp::Action;
 use crate::supervise::run_dir::IterationStart;
@@ -62,6 +63,15 @@ impl<'a> IterationCheck<'a> {
         self.checked
             .rejections
             .push(Refusal { headline: format!("{action}: {}", why.headline), ..why });
+    }
+
+    /// Records what `sync` did, and returns what it refused.
+    pub fn note_sync(&mut self, synced: Synced) -> Vec<Refusal> {
+        self.checked.actions.extend(synced.actions);
+        for why in synced.unproven {
+            self.explain("reopened a story", why);
+        }
+        synced.refusals
     }
 
     /// Changes the working files from `working` to `wanted`, saving them first so that `undo` can

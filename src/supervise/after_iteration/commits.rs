@@ -46,7 +46,7 @@ impl IterationCheck<'_> {
             let synced =
                 sync::try_sync(&new_commits.strict, self.actor, &super::uncached_sync_options())?;
             if synced.created.is_some() {
-                self.checked.actions.extend(synced.actions);
+                self.note_sync(synced);
                 return Ok(None);
             }
             // `sync` may have failed because of uncommitted changes, so test the tip by itself

@@ -89,9 +89,11 @@ pub fn check(
         check.explain("the uncommitted work stays in the working tree, to be fixed", refusal);
     }
 
-    let synced = sync_if_needed(history, actor, &Status::at_head(history)?)?;
-    check.checked.actions.extend(synced.actions);
-    check.checked.unsynced = synced.refusals;
+    // Whatever proofs the agent's commits claim are tried again here, in this process.
+    let options =
+        sync::Options { doubted: check.checked.commits.clone(), ..uncached_sync_options() };
+    let synced = sync_with(history, actor, &Status::at_head(history)?, &options)?;
+    check.checked.unsynced = check.note_sync(synced);
     check.finish()
 }
 
@@ -99,10 +101,19 @@ pub fn check(
 /// the work that they describe. Otherwise a hard story would leave a row of note-only commits,
 /// which the `spin` rule would report.
 pub fn sync_if_needed(history: &History, actor: &Actor, status: &Status) -> Result<Synced> {
+    sync_with(history, actor, status, &uncached_sync_options())
+}
+
+fn sync_with(
+    history: &History,
+    actor: &Actor,
+    status: &Status,
+    options: &sync::Options,
+) -> Result<Synced> {
     let is_due =
         |drift: &Drift| !matches!(drift, Drift::UncommittedLog { .. }) || status.looks_finished();
-    match status.drift.iter().any(is_due) {
-        true => sync::try_sync(history, actor, &uncached_sync_options()),
+    match status.drift.iter().any(is_due) || sync::are_proofs_due(status, options) {
+        true => sync::try_sync(history, actor, options),
         false => Ok(Synced::default()),
     }
 }

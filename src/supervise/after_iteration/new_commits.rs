@@ -12,7 +12,6 @@ use crate::history::state::Bookkeeping;
 use crate::history::walk::{CommitSummary, History};
 use crate::ops::commit::review;
 use crate::ops::commit::review::{Actor, Refusal};
-use crate::ops::revert;
 use crate::parse::stamp::{Outcome, Stamp};
 use crate::util::error::Result;
 use crate::verify::gate::Runner;
@@ -174,7 +173,7 @@ impl<'a> NewCommits<'a> {
         let mut tree = parent;
         for &id in named {
             let Ok(named) = repo.commit(id) else { return Ok(false) };
-            let Ok(without) = revert::revert_in_tree(repo, tree, &named, is_code)? else {
+            let Ok(without) = repo.revert_in_tree(tree, &named, is_code)? else {
                 return Ok(false);
             };
             tree = without;

@@ -22,7 +22,7 @@ pub use links::links_into_other_copies;
 pub use parallel::in_parallel;
 use tempfile::TempDir;
 
-use super::job::{self, Cause, Failure, GateResult, Job, Place};
+use super::job::{self, Cause, Failure, GateResult, Job, Pass, Place};
 use crate::git::{self, Oid, Repo, TempWorktree};
 use crate::history::state::Bookkeeping;
 use crate::parse::code::folders;
@@ -40,6 +40,8 @@ pub struct Checkout<'a> {
     worktree: TempWorktree,
     folder: PathBuf,
     installed: Option<Installed>,
+    /// The folders, from the root, that go first on `PYTHONPATH`.
+    python_path: Option<Vec<PathBuf>>,
     /// Held until this is dropped, or the process dies.
     _lock: File,
     /// Last, so that it is removed after the lock is released.
@@ -98,7 +100,20 @@ impl<'a> Checkout<'a> {
         let name = repo.work_dir().and_then(Path::file_name).unwrap_or("project".as_ref());
         let worktree =
             TempWorktree::open(repo, folder.join("tree").join(name), folder.join("git"))?;
-        Ok(Self { repo, console, worktree, folder, installed: None, _lock, _temporary: None })
+        let (installed, python_path, _temporary) = (None, None, None);
+        Ok(Self { repo, console, worktree, folder, installed, python_path, _lock, _temporary })
+    }
+
+    pub fn repo(&self) -> &'a Repo {
+        self.repo
+    }
+
+    /// Puts this checkout ahead of any editable Python install of the working tree. A gate's script
+    /// can undo that, so it suits only a caller to whom a wrong pass does no harm.
+    pub fn shadow_editable_installs(&mut self) {
+        if let (None, Some(work_dir)) = (&self.python_path, self.repo.work_dir()) {
+            self.python_path = Some(python::import_folders(work_dir));
+        }
     }
 
     pub fn root(&self) -> &Path {
@@ -209,6 +224,8 @@ impl<'a> Checkout<'a> {
             if let Some(work_dir) = repo.work_dir() {
                 search_paths::redirect(command, work_dir, root);
             }
+            let folders = self.python_path.iter().flatten().map(|folder| root.join(folder));
+            search_paths::put_first(command, "PYTHONPATH", folders.collect());
         };
         let place = Place { repo, console: self.console, root, tree, adjust: &adjust };
         let result = job::execute(&place, job)?;
@@ -218,8 +235,9 @@ impl<'a> Checkout<'a> {
         }
         edits.retain(|path| job.has_input(path));
         Ok(match result {
-            Ok(_) if !edits.is_empty() => {
-                Err(Failure::new(job, Cause::Edited(edits), String::new()))
+            Ok(Pass { report, .. }) if !edits.is_empty() => {
+                let failure = Failure::new(job, Cause::Edited(edits), String::new());
+                Err(Box::new(Failure { report, ..*failure }))
             }
             result => result,
         })
@@ -276,7 +294,9 @@ impl<'a> Checkout<'a> {
         let Some(work_dir) = repo.work_dir() else { return Ok(Vec::new()) };
         let list = self.borrowed_list();
         let mut reachable = borrow::borrow(repo, tree, ignored, root, &list, differences)?;
-        reachable.extend(python::reachable_from_outside(work_dir, differences));
+        if self.python_path.is_none() {
+            reachable.extend(python::reachable_from_outside(work_dir, differences));
+        }
         reachable.extend(links::reachable(root, &links, work_dir, differences));
         Ok(reachable)
     }

@@ -20,8 +20,7 @@ pub fn reachable_from_outside(work_dir: &Path, differences: &[String]) -> Vec<St
     let mut modules: Vec<_> =
         differences.iter().filter(|path| path.ends_with(".py")).cloned().collect();
     if !modules.is_empty() {
-        let sites = site_folders(work_dir).into_iter().filter(|site| !site.starts_with(work_dir));
-        let sources: Vec<_> = sites.flat_map(|site| sources_in(&site, work_dir)).collect();
+        let sources = installed_sources(work_dir);
         modules.retain(|module| {
             sources.iter().any(|source| {
                 Path::new(module).starts_with(source)
@@ -30,6 +29,22 @@ pub fn reachable_from_outside(work_dir: &Path, differences: &[String]) -> Vec<St
         });
     }
     modules
+}
+
+/// The folders, relative to the working tree, from which such an environment imports.
+pub fn import_folders(work_dir: &Path) -> Vec<PathBuf> {
+    let folder = |source: PathBuf| {
+        let path = work_dir.join(&source);
+        // An install names either a folder of packages, or one package or module.
+        let is_folder = path.is_dir() && !path.join("__init__.py").exists();
+        source.parent().filter(|_| !is_folder).unwrap_or(&source).to_owned()
+    };
+    installed_sources(work_dir).into_iter().map(folder).collect()
+}
+
+fn installed_sources(work_dir: &Path) -> Vec<PathBuf> {
+    let sites = site_folders(work_dir).into_iter().filter(|site| !site.starts_with(work_dir));
+    sites.flat_map(|site| sources_in(&site, work_dir)).collect()
 }
 
 /// Where the Pythons that a gate is likely to start keep their packages.

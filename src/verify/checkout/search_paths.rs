@@ -36,3 +36,16 @@ pub fn redirect(command: &mut Command, work_dir: &Path, checkout: &Path) {
         command.env("CARGO_TARGET_DIR", checkout.join("target"));
     }
 }
+
+/// Puts `folders` at the front of a search path.
+pub fn put_first(command: &mut Command, name: &str, mut folders: Vec<PathBuf>) {
+    if folders.is_empty() {
+        return;
+    }
+    let set = command.get_envs().find(|(key, _)| *key == name).and_then(|(_, value)| value);
+    let present = set.map(Into::into).or_else(|| env::var_os(name));
+    folders.extend(present.iter().flat_map(env::split_paths));
+    if let Ok(paths) = env::join_paths(folders) {
+        command.env(name, paths);
+    }
+}

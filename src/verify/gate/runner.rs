@@ -1,6 +1,6 @@
 //! Choosing where a job runs, if it has to run at all.
 
-use super::pass_cache::CachedPass;
+use super::cache::{self, CachedPass, RunRecord, Slot};
 use super::working_tree::{WorkingTree, is_output_log};
 use crate::git::{Index, Oid, Repo};
 use crate::history::state::Bookkeeping;
@@ -9,7 +9,7 @@ use crate::util::console::Console;
 use crate::util::error::{Error, Exit, Result};
 use crate::util::text;
 use crate::verify::checkout::{self, Checkout};
-use crate::verify::job::{self, Failure, GateResult, Job};
+use crate::verify::job::{self, Failure, GateResult, Job, Pass};
 
 /// Runs jobs on one tree. No file is looked at or checked out until a job has no cached pass.
 pub struct Runner<'a> {
@@ -52,30 +52,58 @@ impl<'a> Runner<'a> {
     pub fn run(&mut self, job: &Job) -> Result<GateResult> {
         job::require_outside_gates(self.repo)?;
         let unread = job.unread(self.repo, self.tree, self.bookkeeping)?;
-        let cached = CachedPass::new(self.repo, self.tree, &job.gate, &unread)?;
+        let key = cache::key(self.repo, self.tree, job, &unread)?;
+        let slot = Slot::<CachedPass>::new(self.repo, &key);
         if self.trusts_cache
-            && let Some(pass) = cached.read().filter(|pass| job.keeps_up(pass.value))
+            && let Some(CachedPass { outcome, value, ran_no_tests }) = slot.read()
+            && outcome.is_pass()
+            && job.keeps_up(value)
         {
-            return Ok(Ok(pass));
+            return Ok(Ok(Pass { outcome, value, ran_no_tests, ..Pass::default() }));
         }
         let result = job::with_retries(job, || self.attempt(job, &unread));
         self.console.status(None);
         match &result {
-            Ok(Ok(pass)) => cached.write(pass),
+            Ok(Ok(pass @ Pass { outcome, value, ran_no_tests, .. })) => {
+                slot.write(&CachedPass {
+                    outcome: *outcome,
+                    value: *value,
+                    ran_no_tests: *ran_no_tests,
+                });
+                if pass.report.is_some() || value.is_some() {
+                    let record = RunRecord::new(Ok(pass.clone()), pass.elapsed.unwrap_or_default());
+                    Slot::new(self.repo, &key).write(&record);
+                }
+            }
             // A fresh failure outweighs an old pass.
-            Ok(Err(_)) => cached.discard(),
+            Ok(Err(_)) => slot.discard(),
             Err(_) => {}
         }
         result
     }
 
-    /// A ratchet's value on this tree, if it can be measured.
-    pub fn measure(&mut self, gate: &Gate) -> Result<Option<f64>> {
+    /// The gate's pass on this tree, if it passes and can be run there.
+    pub fn pass(&mut self, gate: &Gate) -> Result<Option<Pass>> {
         match self.run(&Job::gate(gate)) {
-            Ok(result) => Ok(result.ok().and_then(|pass| pass.value)),
+            Ok(result) => Ok(result.ok()),
             // An editable install would show the working tree's code instead of this tree's.
             Err(error) if error.exit == Exit::Refused => Ok(None),
             Err(error) => Err(error),
+        }
+    }
+
+    /// A ratchet's value on this tree, if it can be measured.
+    pub fn measure(&mut self, gate: &Gate) -> Result<Option<f64>> {
+        Ok(self.pass(gate)?.and_then(|pass| pass.value))
+    }
+
+    /// What a ratchet prints on this tree, if it can be measured.
+    pub fn output(mut self, gate: &Gate) -> Result<Option<String>> {
+        let key = cache::key(self.repo, self.tree, &Job::gate(gate), self.bookkeeping)?;
+        self.trusts_cache = false;
+        match Slot::<RunRecord>::new(self.repo, &key).read() {
+            Some(record) => Ok(Some(record.output)),
+            None => Ok(self.pass(gate)?.map(|pass| pass.output)),
         }
     }
 

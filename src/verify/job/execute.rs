@@ -9,9 +9,10 @@ use super::{Cause, Failure, GateResult, Job, Pass, environment, nesting};
 use crate::git::{self, Oid, Repo};
 use crate::parse::stamp::Outcome;
 use crate::util::console::Console;
-use crate::util::error::Result;
+use crate::util::error::{Context, Result};
 use crate::util::process::{self, Finished, ProcessEvent, ProcessTree};
 use crate::util::{excerpt, text};
+use crate::verify::runners::{self, NoReport, Prepared, Report};
 
 /// Marks the processes of one run, so that those which leave its process group can be found.
 const RUN_VARIABLE: &str = "RALPH_GIT_RUN";
@@ -28,17 +29,35 @@ pub struct Place<'a> {
 
 /// Runs the job once.
 pub fn execute(place: &Place, job: &Job) -> Result<GateResult> {
-    let finished = run(place, job)?;
+    let prepare =
+        |runner| runners::prepare(runner, &job.gate.run, place.root, job.files.as_deref());
+    let tests = job.gate.tests.as_ref().map(prepare).transpose().cannot("prepare a test run")?;
+    let finished = run(place, job, tests.as_ref())?;
+    let report = tests.map(|tests| tests.read(&String::from_utf8_lossy(&finished.output)));
     let absent = empty_submodules(place, job)?;
     let output = || with_users_paths(place, &excerpt::plain(&finished.output));
-    let cause = match interpret(job, &finished, output) {
+    let verdict = match (interpret(job, &finished, output), &report) {
+        (_, Some(Ok(report))) if !job.tests.is_empty() => chosen_tests(job, report),
+        (Ok(None), Some(report)) => whole_report(report),
+        (verdict, _) => verdict,
+    };
+    let report = report.and_then(Result::ok);
+    let cause = match verdict {
         Ok(value) if absent.is_empty() => {
-            return Ok(Ok(Pass { outcome: Outcome::Pass, value, elapsed: Some(finished.elapsed) }));
+            let ran_no_tests = report.as_ref().is_some_and(|it| it.passes().next().is_none());
+            return Ok(Ok(Pass {
+                outcome: Outcome::Pass,
+                value,
+                elapsed: Some(finished.elapsed),
+                ran_no_tests: ran_no_tests && value.is_none(),
+                report,
+                output: value.map(|_| output()).unwrap_or_default(),
+            }));
         }
         Ok(_) => Cause::MissingSubmodule,
         Err(cause) => cause,
     };
-    Ok(Err(Box::new(Failure { absent, ..*Failure::new(job, cause, output()) })))
+    Ok(Err(Box::new(Failure { absent, report, ..*Failure::new(job, cause, output()) })))
 }
 
 /// Repeats `attempt` as often as the gate's `retries` allow.
@@ -58,14 +77,15 @@ pub fn with_retries(
     }
 }
 
-fn run(place: &Place, job: &Job) -> Result<Finished> {
+fn run(place: &Place, job: &Job, tests: Option<&Prepared>) -> Result<Finished> {
     static RUNS: AtomicUsize = AtomicUsize::new(0);
     let id = format!("{}-{}", std::process::id(), RUNS.fetch_add(1, Ordering::Relaxed));
     let mut command = Command::new("sh");
-    command.args(["-c", &job.gate.run]).env(RUN_VARIABLE, &id);
+    command.args(["-c", tests.map_or(&*job.gate.run, Prepared::command)]).env(RUN_VARIABLE, &id);
     environment::prepare(&mut command, place.root);
     nesting::mark(place.repo, &mut command);
     (place.adjust)(&mut command);
+    tests.inspect(|tests| tests.set_environment(&mut command));
 
     let mut last_line = String::new();
     let finished = process::run(command, None, Some(job.gate.timeout), |event| match event {
@@ -104,6 +124,22 @@ fn interpret(
             Some(value) => Err(Cause::FellBehind(value)),
             None => Err(Cause::NoNumber),
         },
+    }
+}
+
+/// Holds a command that exited 0 to its report.
+fn whole_report(report: &Result<Report, NoReport>) -> Result<Option<f64>, Cause> {
+    match report {
+        Ok(report) if report.is_green() => Ok(None),
+        Ok(_) => Err(Cause::RedReport),
+        Err(why) => Err(Cause::NoReport(why.clone())),
+    }
+}
+
+fn chosen_tests(job: &Job, report: &Report) -> Result<Option<f64>, Cause> {
+    match job.tests.iter().find(|id| !report.has_passed(id)) {
+        Some(id) => Err(Cause::NotPassed(id.clone())),
+        None => Ok(None),
     }
 }
 

@@ -4,6 +4,10 @@ use super::Job;
 use crate::parse::config;
 use crate::parse::config::Better;
 use crate::util::{excerpt, text};
+use crate::verify::runners::{NoReport, Report};
+
+/// Output adds little to a report that names the failed tests.
+const OUTPUT_BESIDE_REPORT: usize = 1_200;
 
 #[derive(Clone, Debug)]
 pub struct Failure {
@@ -11,6 +15,9 @@ pub struct Failure {
     pub cause: Cause,
     /// The end of its output, without colours.
     pub output: String,
+    pub report: Option<Report>,
+    /// What a ratchet prints now and did not print before. Empty if that is not known.
+    pub new_lines: String,
     /// The working files that differ from the commit, so that it ran in the private checkout.
     pub left_out: Vec<String>,
     /// Any other reason why it ran there, worded as a hint.
@@ -32,6 +39,14 @@ pub enum Cause {
     MissingSubmodule,
     NoNumber,
     FellBehind(f64),
+    /// The command succeeded, but its report shows otherwise.
+    RedReport,
+    /// The command succeeded, but its tests left no report.
+    NoReport(NoReport),
+    /// The command succeeded but ran no test, and on the parent commit it ran some.
+    NoTests,
+    /// This test, one of the job's own, failed or did not run.
+    NotPassed(String),
 }
 
 impl Cause {
@@ -47,6 +62,8 @@ impl Failure {
             job: job.clone(),
             cause,
             output,
+            report: None,
+            new_lines: String::new(),
             left_out: Vec::new(),
             isolation: None,
             absent: Vec::new(),
@@ -74,6 +91,21 @@ impl Failure {
                 format!("changed files that it checks: {}", text::line(&text::list(paths, 5), 400))
             }
             Cause::MissingSubmodule => "cannot pass while a submodule is not checked out".into(),
+            Cause::RedReport => match &self.report {
+                Some(report) if report.failures().next().is_some() => {
+                    let failed = text::count(report.failures().count(), "test");
+                    format!("exited with code 0, but {failed} failed")
+                }
+                Some(report) if report.is_cut_short => {
+                    "exited with code 0 before its tests had finished".into()
+                }
+                _ => "exited with code 0, but some of its tests did not load".into(),
+            },
+            Cause::NoReport(why) => {
+                format!("exited with code 0, but {}", text::line(&why.to_string(), 300))
+            }
+            Cause::NoTests => "ran no test, although it ran some before this change".into(),
+            Cause::NotPassed(id) => format!("failed: {} did not pass", text::line(id, 200)),
             Cause::NoNumber => "printed no number that its metric's pattern matches".into(),
             Cause::FellBehind(value) => {
                 let is_higher =
@@ -88,11 +120,24 @@ impl Failure {
         }
     }
 
-    /// The command and the lines of its output that matter, in about `budget` characters.
+    /// What failed, then the command and the lines of its output that matter, in about `budget`
+    /// characters.
     pub fn transcript(&self, budget: usize) -> String {
         let command = format!("$ {}", text::clip(&text::inert(self.job.gate.run.trim()), 400));
-        let output = excerpt::essentials(&self.output, budget.saturating_sub(command.len()));
-        text::indent(&format!("{command}\n{output}"), "  ")
+        let budget = budget.saturating_sub(command.len());
+        let failed = self.report.as_ref().map(|report| report.describe_failures(budget * 2 / 3));
+        let transcript = match failed.filter(|failed| !failed.is_empty()) {
+            _ if !self.new_lines.is_empty() => {
+                let new = excerpt::failure_lines(&self.new_lines, budget);
+                format!("New since the last commit:\n{new}\n\n{command}")
+            }
+            Some(failed) => {
+                let rest = budget.saturating_sub(failed.len()).min(OUTPUT_BESIDE_REPORT);
+                format!("{failed}\n\n{command}\n{}", excerpt::failure_lines(&self.output, rest))
+            }
+            None => format!("{command}\n{}", excerpt::failure_lines(&self.output, budget)),
+        };
+        text::indent(&transcript, "  ")
     }
 
     /// What to do about this cause in particular.
@@ -121,7 +166,13 @@ impl Failure {
                     text::line(metric.pattern.as_str(), 200)
                 )
             }),
-            Cause::Exit(_) | Cause::Killed | Cause::FellBehind(_) | Cause::MissingSubmodule => None,
+            Cause::NoReport(_) => Some(format!(
+                "make the command start its test runner; if the project has changed runners, \
+                 a person must correct the gate's `tests` in {}",
+                config::FILE
+            )),
+            Cause::NoTests => Some("undo whatever removed, skipped or deselected the tests".into()),
+            _ => None,
         });
         if !self.left_out.is_empty() && !matches!(self.cause, Cause::Edited(_)) {
             hints.push(format!(

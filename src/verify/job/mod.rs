@@ -18,18 +18,23 @@ use crate::parse::config::Gate;
 use crate::parse::plan::Story;
 use crate::parse::stamp::{self, Outcome};
 use crate::util::text;
+use crate::verify::runners::Report;
 
 /// A gate, or a story's check, to run.
 #[derive(Clone, Debug)]
 pub struct Job {
     pub gate: Gate,
-    /// The story's id, if this is a check.
+    /// The story's id, if this is its check or its tests.
     pub story: Option<String>,
     /// The value that a ratchet must keep up with.
     pub best_value: Option<f64>,
+    /// The test files to run, if not all are wanted.
+    pub files: Option<Vec<String>>,
+    /// If there are any, the ids of the only tests that decide whether the job passes.
+    pub tests: Vec<String>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Pass {
     /// `Flaky` if it took a retry.
     pub outcome: Outcome,
@@ -37,6 +42,12 @@ pub struct Pass {
     pub value: Option<f64>,
     /// `None` for a cached pass.
     pub elapsed: Option<Duration>,
+    /// Whether the gate has `tests`, and ran none.
+    pub ran_no_tests: bool,
+    /// `None` for a cached pass too.
+    pub report: Option<Report>,
+    /// What a ratchet printed.
+    pub output: String,
 }
 
 /// How a job ended. A failure is an answer, so it is kept apart from errors.
@@ -44,7 +55,7 @@ pub type GateResult = Result<Pass, Box<Failure>>;
 
 impl Job {
     pub fn gate(gate: &Gate) -> Self {
-        Self { gate: gate.clone(), story: None, best_value: None }
+        Self { gate: gate.clone(), story: None, best_value: None, files: None, tests: Vec::new() }
     }
 
     /// A story's check, if it has one. It gets the longest timeout of `gates`, since it often runs
@@ -52,7 +63,7 @@ impl Job {
     pub fn check(story: &Story, gates: &[Gate]) -> Option<Self> {
         let mut gate = Gate::new(stamp::check_name(&story.id), story.check.as_ref()?);
         gate.timeout = gates.iter().map(|gate| gate.timeout).fold(gate.timeout, Duration::max);
-        Some(Self { gate, story: Some(story.id.clone()), best_value: None })
+        Some(Self { story: Some(story.id.clone()), ..Self::gate(&gate) })
     }
 
     pub fn name(&self) -> &str {
@@ -62,6 +73,9 @@ impl Job {
     /// "gate `test`", or "the check of story US-001".
     pub fn label(&self) -> String {
         match &self.story {
+            Some(id) if !self.tests.is_empty() => {
+                format!("the proof of story {}", text::line(id, 80))
+            }
             Some(id) => format!("the check of story {}", text::line(id, 80)),
             None => format!("gate `{}`", text::line(self.name(), 80)),
         }

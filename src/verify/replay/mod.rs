@@ -2,6 +2,7 @@
 
 pub mod claim;
 mod plan;
+mod proofs;
 mod trusted_config;
 
 use std::fmt;
@@ -16,7 +17,7 @@ use self::plan::{ReplayCommit, ReplayPlan};
 use super::stamps::range::CommitRange;
 use super::{Finding, Kind};
 use crate::history::walk::History;
-use crate::parse::config::Level;
+use crate::parse::config::{Gate, Level};
 use crate::util::error::Result;
 use crate::util::progress_bar::ProgressBar;
 use crate::verify::checkout::{self, Checkout};
@@ -28,6 +29,8 @@ pub struct Replay {
     pub trusts_overrides: bool,
     pub jobs: NonZeroUsize,
     pub shard: Option<Shard>,
+    /// The gates that `prove` would use, for a proof that it recorded when no gate had `tests`.
+    pub test_gates: Vec<Gate>,
 }
 
 /// One of `count` parts of a replay, counted from 1.
@@ -112,6 +115,7 @@ fn replay(checkout: &mut Checkout, planned: &ReplayCommit, is_tip: bool) -> Resu
         result.findings.extend(findings);
         result.is_green &= is_green;
     }
+    result.findings.extend(planned.proofs.replay(checkout, planned.commit)?);
     Ok(result)
 }
 

@@ -3,6 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::claim::{Claim, ClaimedResult, PlannedRun, Redefinition};
+use super::proofs::ProofClaims;
 use super::trusted_config::TrustedConfig;
 use super::{Replay, trusted_config};
 use crate::git::Oid;
@@ -27,6 +28,7 @@ pub struct ReplayCommit {
     pub commit: Oid,
     pub setup: Option<Setup>,
     pub runs: Vec<PlannedRun>,
+    pub proofs: ProofClaims,
 }
 
 #[derive(Default)]
@@ -77,7 +79,7 @@ impl ReplayPlan {
                 planner.note_redefinitions(step, &trusted, redefinition);
             }
             if is_tip || (is_inside && !replay.is_tip_only) {
-                planner.add(step, &trusted, is_tip)?;
+                planner.add(step, &trusted, is_tip, &replay.test_gates)?;
             }
             if is_tip {
                 setups = (trusted.config.setup.clone(), step.config.setup.clone());
@@ -87,10 +89,11 @@ impl ReplayPlan {
         })?;
         let (setup, tips_own) = setups;
         let mut commits = planner.commits;
-        commits.retain(|planned| !planned.runs.is_empty());
+        commits.retain(|planned| !(planned.runs.is_empty() && planned.proofs.is_empty()));
         // A commit from before there was a setup needs its dependencies as much as the tip does.
-        for planned in commits.iter_mut().filter(|planned| planned.setup.is_none()) {
-            planned.setup.clone_from(&setup);
+        for planned in &mut commits {
+            planned.setup = planned.setup.take().or_else(|| setup.clone());
+            planned.proofs.settings.setup.clone_from(&planned.setup);
         }
         Ok(Self { commits, ignores_a_setup: setup != tips_own })
     }
@@ -112,7 +115,13 @@ impl Planner {
         }
     }
 
-    fn add(&mut self, step: &Step, trusted: &TrustedConfig, is_tip: bool) -> Result<()> {
+    fn add(
+        &mut self,
+        step: &Step,
+        trusted: &TrustedConfig,
+        is_tip: bool,
+        test_gates: &[Gate],
+    ) -> Result<()> {
         let gates =
             trusted.active_gates().map(|gate| (Job::gate(gate), is_changed(step, trusted, gate)));
         let done =
@@ -145,11 +154,13 @@ impl Planner {
             claims.push(claim);
             runs.push(PlannedRun { job, unread, claims });
         }
-        if !runs.is_empty() {
+        let proofs = ProofClaims::new(step, trusted, test_gates);
+        if !(runs.is_empty() && proofs.is_empty()) {
             self.commits.push(ReplayCommit {
                 commit: step.commit.id,
                 setup: trusted.config.setup.clone(),
                 runs,
+                proofs,
             });
         }
         Ok(())

@@ -61,7 +61,7 @@ impl TrustedConfig {
         if !step.stamp.reverts.is_empty() {
             Arc::make_mut(&mut self.config).gates.truncate(self.trusted_gates);
         }
-        if step.config.gates.iter().any(|gate| self.config.gate(&gate.name).is_none()) {
+        if step.config.gates != self.config.gates {
             Arc::make_mut(&mut self.config).adopt_new_gates(&step.config);
         }
         self.when_files = WhenFiles::default();

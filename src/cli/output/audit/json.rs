@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use crate::cli::output::finding;
+use crate::cli::output::proof::ProofFields;
 use crate::git::Oid;
 use crate::history::audit::{Audit, Resolution};
 use crate::history::status::{Status, Verdict};
@@ -30,6 +31,8 @@ struct StoryFields<'a> {
     plan: &'a str,
     done_in: Option<String>,
     work: Vec<String>,
+    #[serde(flatten)]
+    proof: ProofFields,
 }
 
 #[derive(Serialize)]
@@ -51,6 +54,7 @@ impl<'a> Fields<'a> {
             plan: story.plan,
             done_in: hex(story.flip),
             work: story.work.iter().map(Oid::to_string).collect(),
+            proof: ProofFields::new(story.proof),
         });
         let findings = audit.findings.iter().map(|audited| FindingFields {
             finding: (&audited.finding).into(),

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{Detail, sections, words};
-use crate::cli::output::status;
+use crate::cli::output::{proof, status};
 use crate::git;
 use crate::history::audit::{Audit, AuditFinding, StoryReport};
 use crate::util::text;
@@ -20,11 +20,12 @@ pub fn markdown(audit: &Audit, detail: Detail) -> String {
     let mut blocks = vec!["## Loop audit".to_owned(), summary(audit)];
     let finished = audit.finished();
     if !finished.is_empty() {
-        let earlier = if detail.all { 0 } else { finished.len().saturating_sub(STORIES_SHOWN) };
+        let listed = words::listed(&finished, if detail.all { usize::MAX } else { STORIES_SHOWN });
+        let earlier = finished.len() - listed.len();
         let left_out =
             (earlier > 0).then(|| format!("- {earlier} earlier; to list them, add `--all`"));
         blocks.push(format!("### Finished {}", text::count(finished.len(), "story")));
-        blocks.push(lines(left_out.into_iter().chain(finished[earlier..].iter().map(story))));
+        blocks.push(lines(left_out.into_iter().chain(listed.into_iter().map(story))));
     }
     for section in sections(audit, detail) {
         let items = section.groups.iter().flat_map(|group| {
@@ -46,6 +47,7 @@ fn summary(audit: &Audit) -> String {
         ("Last green", format!("{green}, {}", words::green(audit))),
         ("Read", words::extent(audit)),
     ];
+    facts.splice(1..1, words::proofs(audit).map(|tally| ("Proof", tally)));
     facts.extend(audit.plan().map(status::summary).map(|plan| ("Plan", prose(&plan))));
     facts.push(("Findings", words::tally(audit)));
     facts.extend(words::caveats(audit).iter().map(|caveat| ("Caveat", with_command(caveat))));
@@ -54,7 +56,12 @@ fn summary(audit: &Audit) -> String {
 
 fn story(story: &StoryReport) -> String {
     let commits = text::list(story.commits().map(git::short), 6);
-    format!("- {} {} ({commits})", code(story.id), prose(&words::title(story, 160)))
+    let proof = story.proof.as_ref().map(|proof| {
+        let reason = proof::reason(proof).map(|why| format!(": {}", prose(&text::line(&why, 600))));
+        format!(", **{}**{}", proof.proof(), reason.unwrap_or_default())
+    });
+    let title = prose(&words::title(story, 160));
+    format!("- {} {title} ({commits}){}", code(story.id), proof.unwrap_or_default())
 }
 
 fn finding_item(audited: &AuditFinding) -> String {

@@ -1,7 +1,7 @@
 //! The audit as text for a terminal.
 
 use super::{Detail, sections, words};
-use crate::cli::output::{Page, Tone, status};
+use crate::cli::output::{Page, Tone, proof, status};
 use crate::git;
 use crate::history::audit::{Audit, AuditFinding, Resolution};
 use crate::parse::config::Level;
@@ -35,6 +35,9 @@ pub fn page(audit: &Audit, detail: Detail) -> Page {
 fn summary(page: &mut Page, audit: &Audit, detail: Detail) {
     let (tone, verdict, meaning) = words::verdict(audit);
     status::verdict(page, tone, &verdict, &meaning);
+    if let Some(tally) = words::proofs(audit).filter(|tally| !meaning.contains(tally)) {
+        page.field("Proof", &tally);
+    }
     match audit.last_green.and_then(|green| audit.entry(green)) {
         Some(green) => {
             let subject = text::line(&green.subject, 57);
@@ -60,16 +63,21 @@ fn finished(page: &mut Page, audit: &Audit, detail: Detail) {
     if finished.is_empty() {
         return;
     }
-    let earlier = if detail.all { 0 } else { finished.len().saturating_sub(STORIES_SHOWN) };
+    let listed = words::listed(&finished, if detail.all { usize::MAX } else { STORIES_SHOWN });
+    let earlier = finished.len() - listed.len();
     let title = format!("Finished {}", text::count(finished.len(), "story"));
     page.line("").toned(Tone::Good, &title).line("");
     if earlier > 0 {
         page.line(&format!("  {earlier} earlier; to list them, add --all"));
     }
-    for story in &finished[earlier..] {
+    for story in listed {
         let done_in = story.flip.map(git::short).unwrap_or_default();
         let name = text::line(&format!("{} {}", story.id, words::title(story, 66)), 66);
-        page.text("  ").toned(Tone::Faint, &done_in).line(&format!("  {name}"));
+        page.text("  ").toned(Tone::Faint, &done_in).text(&format!("  {name}"));
+        if let Some(proof) = &story.proof {
+            proof::after_story(page, proof, 14);
+        }
+        page.line("");
     }
 }
 

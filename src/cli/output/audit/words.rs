@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::cli::output::{Tone, finding, status};
+use crate::cli::output::{Tone, finding, proof, status};
 use crate::git;
 use crate::history::audit::{Audit, AuditFinding, Resolution, StoryReport};
 use crate::parse::config::{Kind, Level};
@@ -22,6 +22,19 @@ pub fn verdict(audit: &Audit) -> (Tone, String, String) {
 /// The story's title in at most `most` characters, or nothing if the title is just its id.
 pub fn title(story: &StoryReport, most: usize) -> String {
     text::line(if story.title == story.id { "" } else { story.title }, most)
+}
+
+/// The tally of the finished stories' proofs, if any has one.
+pub fn proofs(audit: &Audit) -> Option<String> {
+    proof::tally(audit.finished().iter().map(|story| Some(story.proof.as_ref()?.proof())))
+}
+
+/// The finished stories to list: the newest `most`, and any that is not proven.
+pub fn listed<'a, 'b>(finished: &'a [StoryReport<'b>], most: usize) -> Vec<&'a StoryReport<'b>> {
+    let earlier = finished.len().saturating_sub(most);
+    let unproven = finished[..earlier].iter().filter(|story| story.is_unproven());
+    let skipped = unproven.clone().count().saturating_sub(most);
+    unproven.skip(skipped).chain(&finished[earlier..]).collect()
 }
 
 /// Why the last green commit counts as green, or why there is none.

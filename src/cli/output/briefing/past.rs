@@ -4,10 +4,10 @@ use crate::git;
 use crate::ops::resume;
 use crate::ops::resume::{Memory, Situation};
 use crate::parse::stamp::Stamp;
-use crate::util::excerpt::essentials;
+use crate::util::excerpt::failure_lines;
 use crate::util::text;
 
-/// Leaves room in the section's share for a headline and hints. Output is then cut by `essentials`,
+/// Leaves room in the section's share for a headline and hints. Output is then cut by `failure_lines`,
 /// which knows which lines matter, rather than at the end of the section.
 const OUTPUT_BUDGET: usize = 1400;
 
@@ -20,7 +20,7 @@ pub fn rejections(Situation { rejections, memory, .. }: &Situation) -> Vec<Strin
     let mut lines = Vec::new();
     for rejection in rejections {
         lines.push(format!("Not accepted: {}", rejection.headline));
-        lines.extend(essentials(&rejection.detail, budget).lines().map(str::to_owned));
+        lines.extend(failure_lines(&rejection.detail, budget).lines().map(str::to_owned));
         lines.extend(
             rejection
                 .hints
@@ -31,7 +31,7 @@ pub fn rejections(Situation { rejections, memory, .. }: &Situation) -> Vec<Strin
     }
     if let Some(record) = recorded {
         lines.push(format!("The last refusal: {}", record.summary));
-        lines.extend(essentials(&record.detail, budget).lines().map(str::to_owned));
+        lines.extend(failure_lines(&record.detail, budget).lines().map(str::to_owned));
         if memory.uncommitted.is_empty() {
             lines.push(format!(
                 "That attempt is no longer in the working tree. \

@@ -7,7 +7,7 @@ use crate::history::status::{SHALLOW, Status, Verdict};
 use crate::ops::install::hooks::HooksOff;
 use crate::ops::resume::Situation;
 use crate::parse::config;
-use crate::parse::config::{Better, Kind};
+use crate::parse::config::{Better, Kind, ProofMode};
 use crate::parse::plan::Flag;
 use crate::util::text;
 
@@ -171,6 +171,11 @@ pub fn next_story(status: &Status) -> Vec<String> {
              then commit with {naming} in the subject."
         ),
     );
+    if status.config.proof != ProofMode::Off && story.unproven.is_none() {
+        let request = "Write a test that fails without your work, and do not loosen an older one. \
+                       If no test is possible, add `--unproven 'why'` to that command.";
+        lines.insert(2, request.into());
+    }
     lines
         .extend(story.criteria.iter().map(|criterion| format!("- {}", text::line(criterion, 300))));
     lines

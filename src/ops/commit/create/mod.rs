@@ -20,7 +20,7 @@ use crate::ops::commit::review::{Actor, Proposal, Refusal, Review, Scope};
 use crate::ops::worktree::{require_no_operation, require_no_overwrite};
 use crate::parse::config;
 use crate::parse::progress::Entry;
-use crate::parse::stamp::{Action, Comments, Message, Results, Stamp};
+use crate::parse::stamp::{Action, Comments, Message, Proofs, Results, Stamp};
 use crate::util::error::{Error, Result};
 
 /// A commit that ralph-git wants to make on HEAD.
@@ -33,6 +33,8 @@ pub struct NewCommit {
     pub message: String,
     pub reverts: Vec<Oid>,
     pub scope: Scope,
+    /// The proofs of stories that were done already.
+    pub proofs: Proofs,
     pub trusts_cache: bool,
 }
 
@@ -53,6 +55,7 @@ impl NewCommit {
             message,
             reverts,
             scope: Scope::Due,
+            proofs: Proofs::default(),
             trusts_cache: true,
         }
     }
@@ -68,6 +71,14 @@ impl NewCommit {
         Transaction::begin(repo, self.action, self.parent, self.tree, &self.edits, commit)?
             .carry_out()?;
         Ok(Ok(Created { commit, stamp }))
+    }
+
+    /// Makes the commit without applying rules or gates, for a repository that has none.
+    pub fn commit_ungated(self, history: &History, actor: &Actor) -> Result<Created> {
+        let (repo, created) = (history.repo, self.write_ungated(history, actor)?);
+        Transaction::begin(repo, self.action, self.parent, self.tree, &self.edits, created.commit)?
+            .carry_out()?;
+        Ok(created)
     }
 
     /// Stores the commit if the rules and gates allow it. No ref moves and no file changes.
@@ -97,6 +108,7 @@ impl NewCommit {
             iteration: Some(parent.state.iteration.next_label(actor.context.as_deref(), true)),
             results: Some(Results::default()),
             reverts: self.reverts.clone(),
+            proofs: self.proofs.clone(),
             tree: Some(tree.to_string()),
             ..actor.draft()
         };
@@ -124,6 +136,7 @@ impl NewCommit {
         Proposal {
             reverts: self.reverts.clone(),
             scope: self.scope,
+            proofs: self.proofs.clone(),
             trusts_cache: self.trusts_cache,
             ..Proposal::new(tree, [self.parent], self.message.clone())
         }

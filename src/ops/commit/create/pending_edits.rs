@@ -184,6 +184,9 @@ impl Edits {
                 Edit::Block(index, why) => {
                     unless(Flag::Blocked, index).map(|place| Edit::Block(place, why.clone()))
                 }
+                Edit::Waive(index, why) => place(index)
+                    .filter(|&place| version.stories[place].unproven.as_ref() != Some(why))
+                    .map(|place| Edit::Waive(place, why.clone())),
                 Edit::Annotate(index, hash) => {
                     place(index).map(|place| Edit::Annotate(place, hash.clone()))
                 }

@@ -2,13 +2,14 @@
 
 use super::CommitReview;
 use crate::git::Oid;
-use crate::parse::config::Gate;
+use crate::parse::config::{Better, Gate};
 use crate::parse::plan::Flag;
 use crate::parse::stamp::{Outcome, Results};
 use crate::util::error::{Error, Result};
+use crate::util::new_lines::new_lines;
 use crate::util::text;
 use crate::verify::gate::Runner;
-use crate::verify::job::{Failure, GateResult, Job};
+use crate::verify::job::{Cause, Failure, GateResult, Job};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Scope {
@@ -77,9 +78,16 @@ impl CommitReview<'_> {
                 measured.push(job.name().to_owned());
             }
         }
-        let mut runner = self.runner(self.proposal.tree).in_place_if_same(self.proposal.index);
+        let new_runner = || self.runner(self.proposal.tree).in_place_if_same(self.proposal.index);
+        let mut runner = new_runner();
         for job in jobs {
-            let result = (!self.actor.skips(job.name())).then(|| runner.run(&job)).transpose()?;
+            let mut result =
+                (!self.actor.skips(job.name())).then(|| runner.run(&job)).transpose()?;
+            if let Some(result) = result.as_mut().filter(|result| needs_parent(result)) {
+                // The old runner may hold the private checkout.
+                runner = new_runner();
+                self.compare_with_parent(&job, result)?;
+            }
             let value = result.as_ref().and_then(|result| result.as_ref().ok()?.value);
             if let (Some(metric), Some(best_value), Some(value)) =
                 (&job.gate.metric, job.best_value, value)
@@ -158,18 +166,50 @@ impl CommitReview<'_> {
 
     /// A ratchet's value before this work, where no stamp since the baseline gives one.
     fn measure_parent(&self, gate: &Gate) -> Result<Option<f64>> {
+        self.parent_runner(gate)?.map_or(Ok(None), |mut runner| runner.measure(gate))
+    }
+
+    /// Fails a gate whose tests have all gone, and tells a ratchet's failure what is new.
+    fn compare_with_parent(&self, job: &Job, result: &mut GateResult) -> Result<()> {
+        let Some(mut parent) = self.parent_runner(&job.gate)? else { return Ok(()) };
+        match result {
+            Ok(_) if parent.pass(&job.gate)?.is_some_and(|pass| !pass.ran_no_tests) => {
+                *result = Err(Failure::new(job, Cause::NoTests, String::new()));
+            }
+            Ok(_) => {}
+            Err(failure) => {
+                let earlier = parent.output(&job.gate)?;
+                failure.new_lines =
+                    earlier.map(|it| new_lines(&it, &failure.output)).unwrap_or_default();
+            }
+        }
+        Ok(())
+    }
+
+    /// A runner for the code before this work, if the gate applied to that code.
+    fn parent_runner(&self, gate: &Gate) -> Result<Option<Runner<'_>>> {
         let (repo, before) = (self.history.repo, self.step.before);
         let config = self.history.timeline.effective_config(before)?;
-        if self.step.is_baseline
-            || !before.active_gates(&config).any(|active_gates| active_gates == gate)
-        {
+        if self.step.is_baseline || !before.active_gates(&config).any(|active| active == gate) {
             return Ok(None);
         }
-        // Work that came in unstamped must not set the value that it is compared with.
+        // Work that came in unstamped must not be what this work is compared with.
         let parent = match before.gate_status.unstamped_since {
             Some(first) => repo.commit(first)?.first_parent(),
             None => before.commit,
         };
-        self.runner(repo.tree_of(parent)?).measure(gate)
+        Ok(Some(self.runner(repo.tree_of(parent)?)))
+    }
+}
+
+fn needs_parent(result: &GateResult) -> bool {
+    match result {
+        Ok(pass) => pass.ran_no_tests,
+        // Where lower is better, the number counts findings, and the new ones can be shown.
+        Err(failure) => {
+            let counts =
+                failure.job.gate.metric.as_ref().is_some_and(|it| it.better == Better::Lower);
+            counts && matches!(failure.cause, Cause::FellBehind(_))
+        }
     }
 }

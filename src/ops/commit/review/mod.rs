@@ -1,4 +1,4 @@
-//! Deciding on a commit: apply the rules, run the gates, make the stamp.
+//! Deciding on a commit: apply the rules, run the gates, prove the stories, make the stamp.
 //!
 //! The hooks and ralph-git's own commits all go through here.
 
@@ -6,12 +6,14 @@ mod actor;
 mod amend;
 mod claimed;
 mod gates;
+mod proofs;
 mod refusal;
 
 use std::sync::Arc;
 
 pub use actor::{Actor, agent_variables};
 pub use gates::{GateRuns, Scope};
+pub use proofs::StoryResults;
 pub use refusal::Refusal;
 
 use crate::git::{Commit, Index, Oid};
@@ -21,7 +23,7 @@ use crate::history::walk::{Evaluated, History};
 use crate::ops::journal::Journal;
 use crate::parse::config;
 use crate::parse::config::{Config, Level};
-use crate::parse::stamp::Stamp;
+use crate::parse::stamp::{Proofs, Stamp};
 use crate::util::error::Result;
 use crate::verify::job;
 
@@ -39,6 +41,8 @@ pub struct Proposal<'a> {
     /// The index that holds the tree, so that gates can run in the working tree if it is the same.
     pub index: Option<&'a Index<'a>>,
     pub scope: Scope,
+    /// The proofs of stories that were done already, to be stamped with this commit.
+    pub proofs: Proofs,
     pub trusts_cache: bool,
 }
 
@@ -75,12 +79,13 @@ impl<'a> Proposal<'a> {
             amends: None,
             index: None,
             scope: Scope::Due,
+            proofs: Proofs::default(),
             trusts_cache: true,
         }
     }
 }
 
-/// Applies the rules to the proposal and runs its gates.
+/// Applies the rules to the proposal, runs its gates and proves the stories that it marks done.
 pub fn review(history: &History, actor: &Actor, proposal: &Proposal) -> Result<Review> {
     job::require_outside_gates(history.repo)?;
     let decide = |review: CommitReview| {
@@ -88,9 +93,13 @@ pub fn review(history: &History, actor: &Actor, proposal: &Proposal) -> Result<R
             return Ok(Review::Refused(refusal));
         }
         let runs = review.run_gates(false)?;
-        Ok(match runs.failures().next() {
-            Some(failure) => Review::Refused(Refusal::for_gate(&review, failure)),
-            None => Review::Accepted(Box::new(review.stamp(&runs)?)),
+        if let Some(failure) = runs.failures().next() {
+            return Ok(Review::Refused(Refusal::for_gate(&review, failure)));
+        }
+        let proofs = review.prove()?;
+        Ok(match proofs.refusal().filter(|_| review.requires_proof()) {
+            Some(refusal) => Review::Refused(refusal),
+            None => Review::Accepted(Box::new(review.stamp(&runs, &proofs)?)),
         })
     };
     Ok(with_review(history, actor, proposal, decide)?.unwrap_or(Review::Unconfigured))
@@ -163,7 +172,7 @@ impl CommitReview<'_> {
         Ok((!errors.is_empty()).then(|| Refusal::for_rules(self.actor, &errors)))
     }
 
-    fn stamp(&self, runs: &GateRuns) -> Result<Stamp> {
+    fn stamp(&self, runs: &GateRuns, proofs: &StoryResults) -> Result<Stamp> {
         let Self { step, actor, history, .. } = self;
         let branch = history.repo.branch()?;
         let plan = step.plan(branch.as_deref()).filter(|tracked| tracked.has_parsed);
@@ -182,11 +191,13 @@ impl CommitReview<'_> {
             results: Some(results),
             metrics,
             best_values: runs.measured_best_values.clone(),
+            proofs: self.proposal.proofs.clone(),
             rejected: Journal::of(history.repo).refusals_on(history.repo.head()?),
             context: actor.context.clone(),
             mode: actor.mode,
             ..step.stamp.clone()
         };
+        stamp.proofs.0.extend(proofs.for_stamp().0);
         amend::keep_labels(self.proposal, &mut stamp);
         Ok(stamp)
     }

@@ -4,9 +4,11 @@ use super::{Actor, CommitReview};
 use crate::git::{Oid, Repo};
 use crate::history::rules::Finding;
 use crate::ops::journal::{Event, Journal};
+use crate::parse::stamp::{Proof, StoryProof};
 use crate::util::error::{Error, Result};
 use crate::util::text;
 use crate::verify::job::{Cause, Failure};
+use crate::verify::proof::ProofResult;
 
 /// What is left of a message's limit for a gate's output, after the headline and the hints.
 const OUTPUT_BUDGET: usize = 5_000;
@@ -73,6 +75,51 @@ impl Refusal {
             refusal.hints.insert(0, format!("it ran without the uncommitted {files}; if it needs that: git add -A && git commit"));
         }
         refusal
+    }
+
+    /// `others` are the ids of more stories that are refused with this one.
+    pub fn for_proof(id: &str, result: &ProofResult, others: Vec<String>) -> Self {
+        let StoryProof { result: proof, reason, .. } = &result.proof;
+        let (name, word) = (text::line(id, 80), text::shell_word(id));
+        let (advice, example) = match proof {
+            Proof::Loosened => (
+                "put the older test back as it was, and fix the code until it passes. If the story \
+                 changes that behaviour on purpose, make the test expect the new behaviour exactly",
+                "why the older test was wrong",
+            ),
+            Proof::Failing => ("fix the code until those tests pass", "why they cannot pass"),
+            Proof::Weak => (
+                "make a test check a result that the story's code produces, so that it fails when \
+                 the new functions are empty. If the code is still a placeholder, finish it first",
+                "why no test can show it",
+            ),
+            _ => (
+                "write a test that fails without the story's code, and commit the two together, \
+                 with the story's id in the subject",
+                "why no test can show it",
+            ),
+        };
+        let mut hints = vec![
+            advice.to_owned(),
+            format!(
+                "if no test is possible, as for a layout change or a refactor, say why. A person \
+                 will read it: ralph-git story done {word} --unproven '{example}'"
+            ),
+            format!("if the story is not finished, reopen it: ralph-git story reopen {word}"),
+        ];
+        if !others.is_empty() {
+            let others = text::line(&text::list(&others, 8), 400);
+            hints.push(format!("also not proven: {others}; to see why: ralph-git check"));
+        }
+        Self {
+            detail: text::indent(&text::inert(&result.detail), "  "),
+            hints,
+            stories: [id.to_owned()].into_iter().chain(others).collect(),
+            ..Self::new(format!(
+                "story {name} is not proven ({proof}): {}",
+                text::line(reason, 600)
+            ))
+        }
     }
 
     pub fn for_rules(actor: &Actor, errors: &[Finding]) -> Self {

@@ -3,13 +3,17 @@
 mod metric;
 mod node;
 mod python;
+mod runner;
 mod setup;
 
 use std::fs;
 use std::path::Path;
 
+pub use runner::runner;
 pub use setup::installers;
 use walkdir::{DirEntry, WalkDir};
+
+use crate::parse::config::RunnerName;
 
 /// A gate that the project's files suggest.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -23,6 +27,8 @@ pub struct Detected {
     /// A pattern that counts the gate's problems. `install` offers it as a ratchet if the gate
     /// already fails.
     pub metric: Option<&'static str>,
+    /// The test runner that the command starts.
+    pub tests: Option<RunnerName>,
 }
 
 /// What a gate is for, cheapest first.
@@ -47,7 +53,7 @@ impl Job {
     /// The gate that does this job by running `run`.
     fn by(self, run: impl Into<String>, metric: Option<&'static str>) -> (Job, Detected) {
         let (name, run) = (self.name().to_owned(), run.into());
-        (self, Detected { name, run, folder: String::new(), metric })
+        (self, Detected { name, run, folder: String::new(), metric, tests: None })
     }
 }
 

@@ -26,6 +26,11 @@ pub fn manager_in(dir: &Path) -> &'static str {
     manager(dir, &package(dir))
 }
 
+/// The command of a script in `package.json`.
+pub fn script(dir: &Path, name: &str) -> Option<String> {
+    package(dir)["scripts"][name].as_str().map(str::to_owned)
+}
+
 pub fn gates(dir: &Path) -> Found {
     let package = package(dir);
     let (manager, scripts) = (manager(dir, &package), &package["scripts"]);

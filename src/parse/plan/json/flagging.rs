@@ -1,4 +1,4 @@
-//! Sets a JSON story's flag in the plan's own vocabulary.
+//! Sets a JSON story's flag in the plan's own vocabulary, and its waiver.
 
 use jsonc_parser::ast::{Object, ObjectProp, Value};
 use jsonc_parser::common::Ranged;
@@ -76,14 +76,30 @@ pub fn set(
         splices.extend(blocks.map(|property| replace(property, "false")));
     }
 
+    splices.extend(append(object, &additions, &style));
+    splices
+}
+
+/// The splices that set the `unproven` field of `object`.
+pub fn set_waiver(object: &Object, text: &str, reason: &str) -> Vec<Splice> {
+    let style = Style::of(object, text);
+    let value = style.string(reason);
+    let present =
+        object.properties.iter().rfind(|it| Field::of(it.name.as_str()) == Field::Unproven);
+    Vec::from_iter(match present {
+        Some(old) => Some(Splice::new(old.value.start()..old.value.end(), value)),
+        None => append(object, &[style.property("unproven", &value)], &style),
+    })
+}
+
+fn append(object: &Object, properties: &[String], style: &Style) -> Option<Splice> {
     let separator = format!(",{}", style.gap);
-    let added = additions.join(&separator);
-    splices.extend(match object.properties.last() {
+    let added = properties.join(&separator);
+    match object.properties.last() {
         _ if added.is_empty() => None,
         Some(last) => Some(Splice::insert(last.end(), separator + &added)),
         None => Some(Splice::insert(object.start() + 1, added)),
-    });
-    splices
+    }
 }
 
 /// The flag properties for a story that has none, modelled on the other stories.

@@ -67,6 +67,9 @@ pub fn read(entry: &Entry) -> Result<Item, Fault> {
             Field::BlockedReason if story.blocked.is_none() => {
                 story.blocked = text(value).map(str::to_owned);
             }
+            Field::Unproven => {
+                story.unproven = text(value).filter(|it| vocabulary::is_reason(it)).map(Into::into);
+            }
             Field::Cancelled => cancelled |= as_flag(value) == Some(Flag::Done),
             Field::Source => story.source = text(value).map(str::to_owned),
             Field::Optional => story.optional = as_flag(value) == Some(Flag::Done),

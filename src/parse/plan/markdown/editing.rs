@@ -46,13 +46,7 @@ impl Document<'_> {
         if wanted != Flag::Done && now == Flag::Done {
             splices.push(Splice::new(hash_span(head), ""));
         }
-        let blocks =
-            body().filter(|(_, line)| field(line).is_some_and(|field| field.0 == Field::Blocked));
-        splices.extend(
-            blocks.map(|(index, line)| {
-                Splice::new(self.lines[index - 1].span.end..line.span.end, "")
-            }),
-        );
+        splices.extend(self.remove_field(block, Field::Blocked));
         if wanted == Flag::Blocked {
             let reason = one_line(reason);
             // A reason that reads as a flag, such as "no", would not block.
@@ -61,11 +55,27 @@ impl Document<'_> {
             } else {
                 &reason
             };
-            let line =
-                format!("{}{}blocked: {reason}", lines::newline(self.text), self.sub_bullet(block));
-            splices.push(Splice::insert(self.end_of_title(block), line));
+            splices.push(self.add_field(block, "blocked", reason));
         }
         splices
+    }
+
+    pub fn set_waiver(&self, block: &Block, reason: &str) -> Vec<Splice> {
+        let added = self.add_field(block, "unproven", reason);
+        self.remove_field(block, Field::Unproven).chain([added]).collect()
+    }
+
+    fn add_field(&self, block: &Block, name: &str, value: &str) -> Splice {
+        let (newline, bullet) = (lines::newline(self.text), self.sub_bullet(block));
+        Splice::insert(self.end_of_title(block), format!("{newline}{bullet}{name}: {value}"))
+    }
+
+    fn remove_field(&self, block: &Block, unwanted: Field) -> impl Iterator<Item = Splice> {
+        let is_unwanted =
+            move |&&index: &&usize| field(&self.lines[index]).is_some_and(|it| it.0 == unwanted);
+        block.body.iter().filter(is_unwanted).map(|&index| {
+            Splice::new(self.lines[index - 1].span.end..self.lines[index].span.end, "")
+        })
     }
 
     pub fn annotate(&self, block: &Block, hash: &str) -> Splice {

@@ -44,6 +44,7 @@ impl Format for Markdown {
             return Ok(document.set_flag(&blocks[index], flag, reason));
         }
         Ok(match edit {
+            Edit::Waive(index, reason) => document.set_waiver(&blocks[*index], reason),
             Edit::Annotate(index, hash) => vec![document.annotate(&blocks[*index], hash)],
             Edit::Add(stories) => vec![document.add(stories)?],
             _ => Vec::new(),
@@ -81,6 +82,9 @@ fn story(block: &Block, lines: &[Line], text: &str) -> Story {
                     story.blocked = Some(reason.to_owned())
                         .filter(|_| stated_flag.is_none() && !reason.is_empty());
                 }
+            }
+            Some((Field::Unproven, reason)) => {
+                story.unproven = vocabulary::is_reason(reason).then(|| reason.to_owned());
             }
             Some((Field::Criteria, criterion)) if !criterion.is_empty() => {
                 story.criteria.push(criterion.to_owned());

@@ -82,7 +82,7 @@ pub fn html(audit: &Audit, project: &str) -> askama::Result<String> {
         period: period(audit),
         caveats: words::caveats(audit).iter().map(|caveat| sentence(caveat)).collect(),
         finished: audit.finished().len(),
-        plan: audit.plan().map(status::summary),
+        plan: words::proofs(audit).or_else(|| audit.plan().map(status::summary)),
         commits: text::count(audit.entries().count(), "commit"),
         base: audit.base.map(git::short),
         problems: audit.count(Level::Error) + audit.count(Level::Warning),

@@ -64,6 +64,8 @@ pub struct StoryRow {
     /// The story's plan, if that is not the current one.
     pub origin: String,
     pub state: String,
+    /// The proof with its reason. Empty if it was never tried.
+    pub proof: String,
     pub commits: Links,
 }
 
@@ -182,7 +184,7 @@ pub fn stories(audit: &Audit, positions: &Positions) -> List<StoryRow> {
         let is_in_plan = audit.plan().is_some_and(|tracked| tracked.path == story.plan);
         let is_done = story.is_done();
         StoryRow {
-            tags: tags([("done", is_done), ("left", !is_done)]),
+            tags: tags([("done", is_done), ("unproven", story.is_unproven()), ("left", !is_done)]),
             id: text::line(story.id, 60),
             title: words::title(&story, 300),
             origin: match story.state {
@@ -191,11 +193,20 @@ pub fn stories(audit: &Audit, positions: &Positions) -> List<StoryRow> {
                 None => format!("was in {}", text::line(story.plan, 200)),
             },
             state: story.state.map_or("done".into(), |state| state.to_string()),
+            proof: story
+                .proof
+                .iter()
+                .map(|it| sentence(&text::line(&it.to_string(), 600)))
+                .collect(),
             commits: positions.links(&story.commits().collect::<Vec<_>>()),
         }
     };
     let rows = audit.finished().into_iter().rev().chain(audit.other_stories()).map(row);
-    list(rows.collect(), |row| &row.tags, &[("", "All"), ("done", "Done"), ("left", "Not done")])
+    list(
+        rows.collect(),
+        |row| &row.tags,
+        &[("", "All"), ("done", "Done"), ("unproven", "Not proven"), ("left", "Not done")],
+    )
 }
 
 /// Newest first.

@@ -1,0 +1,149 @@
+//! `prove`: finds the done stories of any history, and the gates that can prove them.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use crate::git::{Oid, Repo};
+use crate::history::state::{Bookkeeping, State, StoryKey};
+use crate::history::walk::{CommitSummary, History};
+use crate::ops::commit::create::{self, Created, NewCommit};
+use crate::ops::commit::review::Actor;
+use crate::ops::install::{detect, starter};
+use crate::parse::config::{Config, Gate, TestRunner};
+use crate::parse::plan::Flag;
+use crate::parse::stamp::{Action, Proofs};
+use crate::util::error::{Error, Result};
+use crate::util::text;
+use crate::verify::proof::{ProofResult, Subject};
+
+/// The gates whose tests can prove a story: those that name their runner, or else those whose
+/// runner can be told, or else those that `install` would write.
+pub fn test_gates(repo: &Repo) -> Result<Vec<Gate>> {
+    let mut gates = Config::from_working_tree(repo)?.unwrap_or_default().gates;
+    if let Some(root) = repo.work_dir().filter(|_| gates.iter().all(|gate| gate.tests.is_none())) {
+        if gates.iter().all(|gate| detect::runner(root, &gate.run).is_none()) {
+            let detected = starter::detected_gates(root, "").into_iter();
+            gates = detected.map(|gate| Gate::new(gate.name, gate.run)).collect();
+        }
+        for gate in &mut gates {
+            gate.tests = detect::runner(root, &gate.run).map(TestRunner::Named);
+        }
+    }
+    gates.retain(|gate| gate.tests.is_some());
+    Ok(gates)
+}
+
+/// The done stories of a history.
+pub struct DoneStories {
+    /// In the order in which they were finished. Those of earlier plans are included.
+    pub subjects: Vec<Subject>,
+    summary: Arc<CommitSummary>,
+}
+
+impl DoneStories {
+    /// The stories that were marked done after `base`.
+    pub fn find(history: &History, tip: Oid, base: Option<Oid>) -> Result<Self> {
+        let (mut found, mut order) = (FxHashMap::default(), FxHashMap::default());
+        let summary = history.visit_commits(tip, |step, _| {
+            order.insert(step.commit.id, order.len());
+            let is_gated = |path: &str| step.before.gated_plans().iter().any(|it| it.path == path);
+            for change in step.plans.iter().filter(|change| is_gated(&change.path)) {
+                let mut leaving = change.removed();
+                leaving.retain(|(_, record)| record.flip.is_some());
+                let bookkeeping = Arc::new(step.bookkeeping.clone());
+                let subject = |story| Subject::new(step.before, &change.path, story, &bookkeeping);
+                found.extend(leaving.into_iter().map(|story| (story.1.key, subject(story))));
+            }
+            Ok(())
+        })?;
+        let state = &summary.state;
+        found.retain(|key: &StoryKey, _| state.story(*key).is_none());
+        let mut subjects: Vec<_> = found.into_values().collect();
+        subjects.sort_by(|one, other| one.story.id.cmp(&other.story.id));
+        subjects.extend(in_live_plans(history, state)?);
+
+        let excluded =
+            base.map(|base| history.repo.ancestry(base)).transpose()?.unwrap_or_default();
+        subjects.retain(|subject| !excluded.contains(&subject.flip));
+        subjects.sort_by_key(|subject| order.get(&subject.flip).copied());
+        Ok(Self { subjects, summary })
+    }
+
+    pub fn has_plan(&self) -> bool {
+        !self.subjects.is_empty() || self.summary.state.plan(None).is_some()
+    }
+
+    /// Keeps only the stories with these ids. The current plan's story wins over an earlier plan's.
+    pub fn choose(&mut self, ids: &[String], branch: Option<&str>) -> Result<()> {
+        let mut keys = Vec::new();
+        for id in ids {
+            let in_plan = self.summary.state.plan(branch).map(|it| (it, it.plan.find(id)));
+            let earlier = self.subjects.iter().rfind(|subject| subject.story.id == *id);
+            keys.push(match (in_plan, earlier) {
+                (Some((tracked, Ok(index))), _) if tracked.story(index).0.flag == Flag::Done => {
+                    tracked.records[index].key
+                }
+                (_, Some(earlier)) => earlier.key,
+                (Some((_, Err(error))), None) => return Err(error),
+                _ => {
+                    return Err(Error::invalid(format!(
+                        "no commit marks story {} done",
+                        text::line(id, 80)
+                    ))
+                    .hint("to prove a story before you commit it: ralph-git story done ID"));
+                }
+            });
+        }
+        self.subjects.retain(|subject| ids.is_empty() || keys.contains(&subject.key));
+        Ok(())
+    }
+
+    /// Commits the results for the current plan's stories. `None` if the stamps have them already.
+    pub fn record(
+        &self,
+        history: &History,
+        actor: &Actor,
+        results: &[ProofResult],
+    ) -> Result<Option<Created>> {
+        let (repo, state) = (history.repo, &self.summary.state);
+        let mut proofs = Proofs::default();
+        for (subject, result) in self.subjects.iter().zip(results) {
+            let Some((story, record)) = state.plan(None).and_then(|it| it.find(subject.key)) else {
+                continue;
+            };
+            let stamped = record.stamped_proof(story).map(|proof| proof.result);
+            // A dependency that is missing here says nothing about the story.
+            if stamped != Some(result.proof.result) && !(result.may_change && stamped.is_some()) {
+                proofs.0.insert(story.id.clone(), result.proof.clone());
+            }
+        }
+        if proofs.0.is_empty() {
+            return Ok(None);
+        }
+        let head = create::prepare_head(repo)?;
+        let message =
+            format!("chore: record the proof of {}\n", text::count(proofs.0.len(), "story"));
+        let commit = NewCommit {
+            proofs,
+            ..NewCommit::new(Action::Prove, head, repo.tree_of(Some(head))?, message)
+        };
+        Ok(Some(match state.baseline() {
+            Some(_) => {
+                commit.commit(history, actor)?.map_err(|it| it.into_error("prove --record"))?
+            }
+            None => commit.commit_ungated(history, actor)?,
+        }))
+    }
+}
+
+fn in_live_plans(history: &History, state: &State) -> Result<Vec<Subject>> {
+    let bookkeeping =
+        Arc::new(Bookkeeping::new(&*history.timeline.effective_config(state)?, &[state]));
+    let mut subjects = Vec::new();
+    for tracked in state.gated_plans() {
+        let done = tracked.stories().filter(|(story, _)| story.flag == Flag::Done);
+        subjects.extend(done.map(|story| Subject::new(state, &tracked.path, story, &bookkeeping)));
+    }
+    Ok(subjects)
+}

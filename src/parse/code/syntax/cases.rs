@@ -1,0 +1,199 @@
+//! Finds the tests of a file, and whether each asserts anything real.
+
+use std::ops::RangeInclusive;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::assertion::Check;
+use super::language::Language;
+use super::tree::{Node, Tree, among};
+use super::{Unreadable, languages};
+
+/// Names that give the same whatever the code under test does.
+const BUILT_IN: &str = "len str int bool list sum abs isinstance Math String Number Boolean Array \
+    vec Some None Ok to_string is_empty undefined";
+
+/// How many variables are followed to learn whether a value is a constant.
+const MAX_HOPS: u8 = 4;
+
+/// A test in a file.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct TestCase {
+    /// With its suites: `cart adds`, `TestCart::test_adds`, `tests::adds`, `TestAdds`,
+    /// `CartTest.adds`. Placeholders such as `%s` and `${name}` are left as they are written.
+    pub name: String,
+    /// Its own name alone.
+    pub title: String,
+    /// From 1, with its decorators and attributes.
+    pub lines: RangeInclusive<usize>,
+    /// Whether it has an assertion that looks at a value and could fail.
+    pub asserts: bool,
+}
+
+/// The tests in `text`, in file order.
+pub fn tests_in(path: &str, text: &str) -> Result<Vec<TestCase>, Unreadable> {
+    let language = languages::of(path).ok_or(Unreadable::NoGrammar)?;
+    let tree = Tree::parse(language.grammar(), text)?;
+    let file = TestFile::new(language, tree.root());
+    let case = |node: Node| {
+        let title = language.test(node)?;
+        let mut titles: Vec<String> =
+            node.ancestors().filter_map(|it| language.suite(it)).collect();
+        titles.reverse();
+        titles.push(title.clone());
+        let decorated = node.parent().filter(|it| it.is("decorated_definition"));
+        let attribute = super::outline::notes_of(node).into_iter().rfind(|it| !it.is_comment());
+        let lines = decorated.or(attribute).unwrap_or(node).lines().0..=node.lines().1;
+        Some(TestCase {
+            name: titles.join(language.joint()),
+            title,
+            lines,
+            asserts: file.asserts(node),
+        })
+    };
+    Ok(tree.root().descendants().filter_map(case).collect())
+}
+
+struct TestFile<'a> {
+    language: &'a dyn Language,
+    helpers: FxHashMap<&'a str, Vec<Node<'a>>>,
+    /// Each variable, with everything that is assigned to it.
+    variables: FxHashMap<&'a str, Vec<Node<'a>>>,
+}
+
+impl<'a> TestFile<'a> {
+    fn new(language: &'a dyn Language, root: Node<'a>) -> Self {
+        const BINDINGS: &str = "variable_declarator assignment assignment_expression \
+            let_declaration short_var_declaration assignment_statement var_spec for_statement \
+            for_in_statement range_clause";
+        let mut file =
+            Self { language, helpers: Default::default(), variables: Default::default() };
+        for node in root.descendants() {
+            if node.is(BINDINGS) {
+                let target = ["name", "left", "pattern"].iter().find_map(|it| node.field(it));
+                let Some((target, value)) = target.zip(node.field("value").or(node.field("right")))
+                else {
+                    continue;
+                };
+                let is_helper =
+                    value.field("body").is_some() || value.child("func_literal").is_some();
+                for name in target.names() {
+                    let list = if is_helper { &mut file.helpers } else { &mut file.variables };
+                    list.entry(name).or_default().push(value);
+                }
+            } else if (language.is_function(node) || node.is("macro_definition"))
+                && node.field("name").is_some()
+            {
+                file.helpers.entry(node.get("name")).or_default().push(node);
+            }
+        }
+        file
+    }
+
+    fn asserts(&self, test: Node<'a>) -> bool {
+        let (mut waiting, mut seen) = (vec![test], FxHashSet::default());
+        while let Some(function) = waiting.pop() {
+            for node in function.descendants() {
+                let is_real =
+                    self.language.check(node).is_some_and(|it| self.is_real(it, function));
+                if is_real && !is_swallowed(node, function) {
+                    return true;
+                }
+                if node.is_name() && seen.insert(node.text()) {
+                    let helpers = self.helpers.get(node.text()).into_iter().flatten();
+                    waiting.extend(helpers.filter(|it| self.language.test(**it).is_none()));
+                }
+            }
+        }
+        false
+    }
+
+    fn is_real(&self, check: Check<'a>, scope: Node<'a>) -> bool {
+        match check {
+            Check::Values(values) => {
+                let is_same = match values[..] {
+                    [one, other] => one.same_code(other) && !one.text().contains('('),
+                    _ => false,
+                };
+                !is_same && values.iter().any(|it| !self.is_constant(*it, scope, MAX_HOPS))
+            }
+            Check::Exists(value) => self.is_result(value, scope, MAX_HOPS),
+            Check::Real => true,
+            Check::Hollow => false,
+        }
+    }
+
+    /// What is assigned to a variable inside `scope`, or failing that anywhere in the file.
+    fn values_of(&self, name: &str, scope: Node) -> Vec<Node<'a>> {
+        let all = self.variables.get(name).cloned().unwrap_or_default();
+        let own: Vec<_> =
+            all.iter().copied().filter(|it| scope.range().contains(&it.start())).collect();
+        if own.is_empty() { all } else { own }
+    }
+
+    fn is_constant(&self, value: Node<'a>, scope: Node<'a>, hops: u8) -> bool {
+        let is_fixed = |name: Node<'a>| {
+            // A variable that is mentioned anywhere else may be changed there.
+            let is_private = || scope.names().filter(|it| *it == name.text()).count() <= 2;
+            match self.values_of(name.text(), scope)[..] {
+                [] => among(BUILT_IN, name.text()),
+                [only] => {
+                    hops > 0
+                        && scope.range().contains(&only.start())
+                        && is_private()
+                        && self.is_constant(only, scope, hops - 1)
+                }
+                _ => false,
+            }
+        };
+        value.all("identifier shorthand_property_identifier this self").all(is_fixed)
+    }
+
+    /// Whether the value came out of a call. What is imported or constructed is there in any case.
+    fn is_result(&self, value: Node<'a>, scope: Node<'a>, hops: u8) -> bool {
+        if let Some(call) = value.all("call call_expression method_invocation").next() {
+            let callee = call.field("function").or(call.field("name")).map_or("", Node::text);
+            let name = callee.rsplit('.').next().unwrap_or(callee);
+            let constructs = call.is("call") && name.starts_with(char::is_uppercase);
+            return !constructs
+                && !among("import require import_module importActual __import__ getattr", name);
+        }
+        let is_ours = |it: &&str| !among("self this", it);
+        let Some(name) = value
+            .names()
+            .find(is_ours)
+            .filter(|_| !value.is("new_expression object_creation_expression"))
+        else {
+            return false;
+        };
+        let values = self.values_of(name, scope);
+        let is_parameter =
+            || scope.all("parameters formal_parameters").any(|it| it.names().any(|it| it == name));
+        (values.is_empty() && is_parameter())
+            || (hops > 0 && values.iter().take(8).any(|it| self.is_result(*it, scope, hops - 1)))
+    }
+}
+
+/// Whether a `try` around the assertion catches its failure and lets the test go on.
+fn is_swallowed(assertion: Node, scope: Node) -> bool {
+    let swallows = |handler: &Node| {
+        let caught = handler.children().into_iter().filter(|it| !it.is("block statement_block"));
+        let caught: Vec<&str> = caught.flat_map(Node::names).collect();
+        let is_java = handler.child("catch_formal_parameter").is_some();
+        let catches_it = (handler.is("catch_clause") && !is_java)
+            || caught.is_empty()
+            || caught.iter().any(|it| {
+                among("AssertionError BaseException Throwable Error", it)
+                    || (*it == "Exception" && !is_java)
+            });
+        let objects = |word: &str| {
+            among("throw raise expect fail done reject", word) || word.starts_with("assert")
+        };
+        catches_it && !handler.tokens().any(objects)
+    };
+    assertion.ancestors().take_while(|it| *it != scope).any(|it| {
+        it.is("try_statement")
+            && it.field("body").is_some_and(|body| body.range().contains(&assertion.start()))
+            && it.children().iter().filter(|it| it.is("catch_clause except_clause")).any(swallows)
+    })
+}

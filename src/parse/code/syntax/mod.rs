@@ -1,0 +1,46 @@
+//! What proof needs to know about code, read from syntax trees. Nothing here runs or writes
+//! anything.
+//!
+//! [`without_work`] goes in four steps. `widen` gives old functions their new parameters, `moves`
+//! finds the functions that only look new, `merge` joins the two outlines of each file, and the
+//! language then mends whatever its compiler would object to.
+
+mod assertion;
+mod cases;
+mod go;
+mod java;
+mod javascript;
+mod language;
+mod languages;
+mod merge;
+mod moves;
+mod outline;
+mod python;
+mod rust;
+#[cfg(test)]
+mod tests;
+mod tree;
+mod widen;
+mod work;
+
+pub use cases::{TestCase, tests_in};
+pub use rust::inline::{Difference, rust_difference, with_tests_of};
+pub use work::{Change, Effect, Rebuilt, without_work};
+
+/// The message of a panic or throw that stands where no zero value could be made.
+/// A test that fails with it proves nothing.
+pub const NO_ZERO_VALUE: &str = "ralph-git: no zero value";
+
+/// Why a file could not be read as code.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Unreadable {
+    /// It is in none of the six languages.
+    NoGrammar,
+    /// It has a syntax error, syntax that the grammar lacks, or nests more than 500 deep.
+    Unparsed,
+}
+
+/// Whether the file is in a language that can be parsed.
+pub fn has_grammar(path: &str) -> bool {
+    languages::of(path).is_some()
+}

@@ -1,0 +1,211 @@
+//! Finds what the work only moved or renamed. Emptying that would let a refactor pass for new
+//! behaviour.
+
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+
+use super::language::Language;
+use super::outline::{Item, Kind, Pairing};
+use super::tree::Node;
+
+/// How alike two bodies must be, from 0 to 1, for one to be the other under a new name.
+const ALIKE: f32 = 0.75;
+/// A shared name is evidence too, so half of the body is enough.
+const ALIKE_NAMESAKES: f32 = 0.5;
+/// Shorter bodies are alike by chance, and must be equal.
+const MIN_TOKENS: usize = 16;
+
+pub enum Fate<'a> {
+    Kept,
+    /// It was renamed and changed, and gets this body back.
+    OldBody(&'a str),
+}
+
+/// One changed file.
+pub struct Sides<'a> {
+    pub path: &'a str,
+    pub language: &'a dyn Language,
+    pub pairing: Pairing<'a>,
+}
+
+#[derive(Default)]
+pub struct Moves<'a> {
+    fates: FxHashMap<usize, Fate<'a>>,
+    /// By global key, the file that an item left or came to.
+    left: FxHashMap<&'a str, (&'a str, &'a Item<'a>)>,
+    came: FxHashMap<&'a str, &'a str>,
+    /// The spelling of each statement that left a file.
+    statements: FxHashSet<&'a str>,
+}
+
+struct Function<'a> {
+    node: Node<'a>,
+    body: Node<'a>,
+    path: &'a str,
+    owner: &'a str,
+    name: &'a str,
+    /// The hash of each token with the next, sorted.
+    pairs: Vec<u64>,
+}
+
+impl<'a> Moves<'a> {
+    pub fn find(files: &'a [Sides<'a>]) -> Self {
+        let mut moves = Self::default();
+        let (mut sources, mut added) = (Vec::new(), Vec::new());
+        for file in files {
+            for (owner, item) in &file.pairing.gone {
+                moves.left.extend(item.global.as_deref().map(|key| (key, (file.path, *item))));
+                if item.kind == Kind::Statement {
+                    moves.statements.extend(item.keys.iter().map(String::as_str));
+                }
+                sources.extend(functions(file, owner, item, true).into_iter().map(|it| (it, None)));
+            }
+            for (owner, old, new) in
+                file.pairing.both.iter().filter(|(_, old, new)| !old.same_code(new))
+            {
+                // A body may have moved out of a function that is still there.
+                let heirs = functions(file, owner, new, true);
+                for source in functions(file, owner, old, true) {
+                    let rival = heirs.iter().map(|it| likeness(&source, it)).reduce(f32::max);
+                    sources.push((source, rival));
+                }
+            }
+            for (owner, item) in &file.pairing.added {
+                moves.came.extend(item.global.as_deref().map(|key| (key, file.path)));
+                added.extend(functions(file, owner, item, false));
+            }
+        }
+        moves.judge(&sources, &added);
+        moves
+    }
+
+    /// Each source comes with how like it the best of its own successors is.
+    fn judge(&mut self, sources: &[(Function<'a>, Option<f32>)], added: &[Function<'a>]) {
+        let mut reworked = Vec::new();
+        let mut bodies = FxHashSet::default();
+        bodies.extend(sources.iter().filter(|(_, rival)| rival.is_none()).map(|(it, _)| &it.pairs));
+        for new in added {
+            // When a whole folder moves, this spares comparing each function with every other.
+            if bodies.contains(&new.pairs) {
+                self.fates.insert(new.node.id(), Fate::Kept);
+                continue;
+            }
+            let scores = sources.iter().filter_map(|(old, rival)| {
+                let needed = match old.name == new.name {
+                    true if rival.is_none()
+                        && (old.path, old.owner) == (new.path, new.owner)
+                        && !new.name.is_empty() =>
+                    {
+                        0.0
+                    }
+                    false if old.pairs.len() < MIN_TOKENS && rival.is_some() => return None,
+                    _ if old.pairs.len() < MIN_TOKENS => 1.0,
+                    true => ALIKE_NAMESAKES,
+                    false => ALIKE,
+                };
+                let (a, b) = (old.pairs.len(), new.pairs.len());
+                // Their lengths alone rule out most, and cost nothing to compare.
+                let score = (share(a.min(b), a + b) >= needed).then(|| likeness(old, new))?;
+                (score >= needed && rival.is_none_or(|rival| score > rival)).then_some((score, old))
+            });
+            let Some((score, old)) = scores.max_by(|a, b| a.0.total_cmp(&b.0)) else { continue };
+            let fits = old.path == new.path
+                && old.owner == new.owner
+                && signature(old) == signature(new)
+                && old.node.indent() == new.node.indent();
+            if score < 1.0 && fits {
+                self.fates.insert(new.node.id(), Fate::OldBody(old.body.text()));
+                continue;
+            }
+            self.fates.insert(new.node.id(), Fate::Kept);
+            reworked.extend((score < 1.0).then_some(new));
+        }
+        // Part of a kept body may have gone into new helpers, without which it would break.
+        while let Some(caller) = reworked.pop() {
+            let names: FxHashSet<&str> = caller.body.names().collect();
+            for helper in
+                added.iter().filter(|it| it.path == caller.path && names.contains(it.name))
+            {
+                self.fates.entry(helper.node.id()).or_insert_with(|| {
+                    reworked.push(helper);
+                    Fate::Kept
+                });
+            }
+        }
+    }
+
+    /// None for a function that is really new.
+    pub fn fate(&self, function: Node) -> Option<&Fate<'a>> {
+        self.fates.get(&function.id())
+    }
+
+    /// The file that an item with a global key went to.
+    pub fn destination(&self, old: &Item) -> Option<&'a str> {
+        self.came.get(old.global.as_deref()?).copied()
+    }
+
+    /// Whether an item with a global key was elsewhere, and its old form if that can stand here.
+    pub fn origin(&self, new: &Item) -> Option<Option<&'a Item<'a>>> {
+        let key = new.global.as_deref()?;
+        let (path, old) = self.left.get(key)?;
+        // The files of a Go package see the same names, and their imports can be mended.
+        Some((self.came.get(key) == Some(path) || path.ends_with(".go")).then_some(*old))
+    }
+
+    pub fn is_moved_statement(&self, new: &Item) -> bool {
+        new.kind == Kind::Statement
+            && new.keys.iter().any(|key| self.statements.contains(key.as_str()))
+    }
+}
+
+fn functions<'a>(
+    file: &Sides<'a>,
+    owner: &'a str,
+    item: &'a Item<'a>,
+    nested: bool,
+) -> Vec<Function<'a>> {
+    // The members of these are listed by themselves.
+    if item.inside.is_some() {
+        return Vec::new();
+    }
+    let is_function = |it: Node| file.language.is_function(it);
+    let nodes = match nested {
+        true => item.node.descendants().filter(|it| is_function(*it)).collect(),
+        false => item.node.outermost(is_function),
+    };
+    let function = |node: Node<'a>| {
+        let body = node.field("body")?;
+        let name = if node == item.core { &item.name } else { node.get("name") };
+        // A function that calls itself is the same under another name.
+        let tokens: Vec<&str> = body.tokens().chain(["", ""]).collect();
+        let token = |it: &[&'a str]| if it[..2] == [name, "("] { "" } else { it[0] };
+        let mut pairs: Vec<_> = tokens
+            .windows(3)
+            .map(|it| FxBuildHasher.hash_one((token(it), token(&it[1..]))))
+            .collect();
+        pairs.sort_unstable();
+        Some(Function { node, body, path: file.path, owner, name, pairs })
+    };
+    nodes.into_iter().filter_map(function).collect()
+}
+
+fn signature<'a>(function: &Function<'a>) -> ([&'a str; 5], bool) {
+    let fields = ["parameters", "receiver", "return_type", "result", "type"];
+    (fields.map(|it| function.node.get(it)), function.node.tokens().take(3).any(|it| it == "async"))
+}
+
+/// The share of their pairs of tokens that two bodies have in common.
+fn likeness(one: &Function, other: &Function) -> f32 {
+    let (one, other) = (&one.pairs, &other.pairs);
+    let (mut rest, mut shared) = (other.iter().peekable(), 0);
+    for pair in one {
+        while rest.next_if(|it| *it < pair).is_some() {}
+        shared += usize::from(rest.next_if_eq(&pair).is_some());
+    }
+    share(shared, one.len() + other.len())
+}
+
+fn share(in_both: usize, in_all: usize) -> f32 {
+    (2 * in_both) as f32 / in_all.max(1) as f32
+}

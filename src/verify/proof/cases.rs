@@ -1,0 +1,92 @@
+//! The source of the tests that a report names.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use crate::git::{Oid, Repo};
+use crate::parse::code::syntax::{self, TestCase};
+use crate::util::error::Result;
+use crate::verify::runners::Test;
+
+/// A test as it is written.
+#[derive(Clone)]
+pub struct Case {
+    pub syntax: TestCase,
+    pub text: String,
+}
+
+/// The tests of one file. `None` if it cannot be parsed.
+pub type FileCases = Option<Rc<[Case]>>;
+
+/// Parses each version of a test file once.
+pub struct Cases<'a> {
+    repo: &'a Repo,
+    known: RefCell<FxHashMap<Oid, FileCases>>,
+}
+
+impl<'a> Cases<'a> {
+    pub fn new(repo: &'a Repo) -> Self {
+        Self { repo, known: RefCell::default() }
+    }
+
+    pub fn in_blob(&self, path: &str, blob: Option<Oid>) -> Result<FileCases> {
+        let Some(blob) = blob else { return Ok(Some(Rc::default())) };
+        if let Some(known) = self.known.borrow().get(&blob) {
+            return Ok(known.clone());
+        }
+        let parse = |text: String| {
+            let lines: Vec<_> = text.lines().map(str::trim).collect();
+            let case = |syntax: TestCase| {
+                let own = lines.get(syntax.lines.start() - 1..*syntax.lines.end());
+                Case { text: own.unwrap_or_default().join("\n"), syntax }
+            };
+            Some(syntax::tests_in(path, &text).ok()?.into_iter().map(case).collect())
+        };
+        let cases = self.repo.text(Some(blob))?.and_then(parse);
+        Ok(self.known.borrow_mut().entry(blob).or_insert(cases).clone())
+    }
+
+    pub fn in_tree(&self, tree: Oid, path: &str) -> Result<FileCases> {
+        self.in_blob(path, self.repo.file_id(tree, path)?)
+    }
+
+    /// The source of a test that ran on `tree`, if it can be told.
+    pub fn find(&self, tree: Oid, test: &Test) -> Result<Option<Case>> {
+        let Some(file) = &test.file else { return Ok(None) };
+        let cases = self.in_tree(tree, file)?.unwrap_or_default();
+        let likeness = |case: &&Case| {
+            let TestCase { name, title, lines, .. } = &case.syntax;
+            // A title such as `adds %d` or `adds ${count}` is filled in when the test runs.
+            let fixed = title.split(['%', '$', '{']).next().unwrap_or_default();
+            let is_here = test.line.is_some_and(|line| lines.contains(&(line as usize)));
+            let is_named = test.name.contains(fixed) && !fixed.is_empty();
+            let shared = name.split([' ', ':', '.']).filter(|word| test.name.contains(word));
+            (is_here || is_named).then(|| (is_named, is_here, fixed.len(), shared.count()))
+        };
+        Ok(cases.iter().filter(|case| likeness(case).is_some()).max_by_key(likeness).cloned())
+    }
+}
+
+impl Case {
+    pub fn mentions(&self, names: &[String]) -> bool {
+        mentions(&self.text, names)
+    }
+
+    /// The share of their words that the two have in common, in order, from 0 to 1.
+    pub fn likeness(&self, other: &Self) -> f32 {
+        let (ours, theirs) =
+            (Vec::from_iter(words(&self.text)), Vec::from_iter(words(&other.text)));
+        similar::TextDiff::configure().diff_slices(&ours, &theirs).ratio()
+    }
+}
+
+/// Whether one of `names` is a whole word of `text`.
+pub fn mentions(text: &str, names: &[String]) -> bool {
+    words(text).any(|word| names.iter().any(|name| name == word))
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
+}

@@ -1,0 +1,133 @@
+//! Proof: a story is proven when a test passes with its work and fails without it.
+//!
+//! A [`Subject`] is a done story as history knows it, and a `request` is what can be tried for it.
+//! `work` reads its commits, and `without` builds the trees that lack them. `runs` runs tests on
+//! any of those trees. `with`, `older` and `notice` then ask the three questions, and `verdict`
+//! puts their answers together. `docs/dev/proof.md` gives the reasons.
+
+mod cases;
+mod notice;
+mod older;
+mod older_tree;
+mod request;
+mod result;
+mod runs;
+mod trial;
+mod verdict;
+mod with;
+mod without;
+mod work;
+
+use std::num::NonZeroUsize;
+
+use request::Request;
+pub use request::{Settings, Subject};
+pub use result::ProofResult;
+use rustc_hash::FxHashMap;
+
+use crate::git::{Oid, Repo};
+use crate::parse::stamp::Proof;
+use crate::util::console::Console;
+use crate::util::error::Result;
+use crate::util::progress_bar::ProgressBar;
+use crate::util::text;
+use crate::verify::checkout::{self, Checkout};
+use crate::verify::gate::cache::Slot;
+
+/// The stories to prove, with one request for those that share their work.
+pub struct Batch<'a> {
+    subjects: &'a [Subject],
+    requests: Vec<Request<'a>>,
+    /// For each subject, the index of its request.
+    places: Vec<usize>,
+}
+
+impl<'a> Batch<'a> {
+    pub fn new(repo: &Repo, settings: &'a Settings, subjects: &'a [Subject]) -> Result<Self> {
+        let (mut requests, mut places, mut known) = (Vec::new(), Vec::new(), FxHashMap::default());
+        let mut checks = request::EarlierChecks::default();
+        for subject in subjects {
+            let check = checks.counted(repo, settings, subject)?;
+            let command = check.as_ref().map(|job| job.gate.run.clone());
+            let identity = (subject.flip, &subject.work, &subject.later_work, command);
+            let place = *known.entry(identity).or_insert(requests.len());
+            if place == requests.len() {
+                requests.push(Request::new(repo, settings, subject, check)?);
+            }
+            places.push(place);
+        }
+        Ok(Self { subjects, requests, places })
+    }
+
+    /// Proves the stories one after another, in the checkout that commits use.
+    pub fn prove(&self, repo: &Repo, console: &dyn Console) -> Result<Vec<ProofResult>> {
+        if self.requests.is_empty() {
+            return Ok(Vec::new());
+        }
+        let results = self.prove_in(&mut Checkout::reused(repo, console)?);
+        console.status(None);
+        results
+    }
+
+    pub fn prove_in(&self, checkout: &mut Checkout) -> Result<Vec<ProofResult>> {
+        let results = self.requests.iter().map(|request| prove(checkout, request));
+        Ok(self.for_each_subject(&results.collect::<Result<Vec<_>>>()?))
+    }
+
+    /// Proves the stories side by side, with a progress bar.
+    pub fn prove_in_parallel(
+        &self,
+        repo: &Repo,
+        console: &dyn Console,
+        workers: NonZeroUsize,
+    ) -> Result<Vec<ProofResult>> {
+        let bar = ProgressBar::new(console, self.requests.len(), "stories");
+        let results = checkout::in_parallel(repo, &bar, &self.requests, workers, prove)?;
+        Ok(self.for_each_subject(&results))
+    }
+
+    fn for_each_subject(&self, results: &[ProofResult]) -> Vec<ProofResult> {
+        let mut sharers: FxHashMap<&[Oid], Vec<&str>> = FxHashMap::default();
+        for subject in self.subjects.iter().filter(|subject| !subject.work.is_empty()) {
+            sharers.entry(&subject.work).or_default().push(&subject.story.id);
+        }
+        let result = |(subject, &place): (&Subject, &usize)| {
+            let mut result = results[place].clone();
+            result.proof.waiver.clone_from(&subject.story.unproven);
+            if let Some(ids @ [_, _, ..]) = sharers.get(&*subject.work).map(Vec::as_slice) {
+                result.remark(&format!("the work is shared by {}", text::list(ids, 4)));
+            }
+            result
+        };
+        self.subjects.iter().zip(&self.places).map(result).collect()
+    }
+}
+
+fn prove(checkout: &mut Checkout, request: &Request) -> Result<ProofResult> {
+    let result = cached(checkout, request)?;
+    // Tests, or the work itself, may have been committed after the flag.
+    if let Some(later) = request.with_later_work().filter(|_| result.proof.result != Proof::Proven)
+    {
+        let second = cached(checkout, &later)?;
+        if second.proof.result == Proof::Proven || request.work.is_empty() {
+            return Ok(second);
+        }
+    }
+    Ok(result)
+}
+
+fn cached(checkout: &mut Checkout, request: &Request) -> Result<ProofResult> {
+    let slot = Slot::<ProofResult>::new(checkout.repo(), &request.key(checkout.repo())?);
+    if request.settings.trusts_cache
+        && let Some(result) = slot.read()
+    {
+        return Ok(result);
+    }
+    let result = verdict::reach(checkout, request)?;
+    if result.may_change {
+        slot.discard();
+    } else {
+        slot.write(&result);
+    }
+    Ok(result)
+}

@@ -1,0 +1,157 @@
+//! Putting the older tests on newer source, and choosing which of them to run.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use super::cases::Cases;
+use super::request::Request;
+use super::without::with_inline_tests;
+use super::work::{role, rust_difference};
+use crate::git::{Change, Entry, Oid, Repo};
+use crate::parse::code::{self, Role, tests};
+use crate::parse::config::TestRunner;
+use crate::util::error::Result;
+
+/// With these words a test file can keep those of other files from running.
+const FAR_REACHING: &[&str] =
+    &[".only(", "TestMain", "sys.modules", "mock.module(", "pytest_plugins"];
+
+/// How the tests, and the settings that choose them, have changed.
+pub struct TestChanges {
+    /// The older tree.
+    pub tree: Oid,
+    /// Files on the tests' side.
+    files: Vec<Change>,
+    /// Rust source whose inline tests changed.
+    inline: Vec<Change>,
+    /// Manifests as they are now, but with their older test settings.
+    manifests: Vec<(String, Entry)>,
+    /// Source that was there already, and has changed.
+    edited_source: Vec<String>,
+}
+
+impl TestChanges {
+    /// The changes since `tree`. `None` if there are none.
+    pub fn since(repo: &Repo, request: &Request, tree: Oid) -> Result<Option<Self>> {
+        let (mut files, mut inline, mut manifests, mut edited_source) =
+            (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        for change in repo.diff(tree, request.commit.tree)? {
+            match (role(request, &change.path), change.old, change.new) {
+                // Source may declare a new Rust test file as its module.
+                (Some(Role::Test), None, _) if change.path.ends_with(".rs") => {}
+                (Some(Role::Test), ..) => files.push(change),
+                (Some(Role::Manifest), Some(_), Some(mut entry)) => {
+                    let texts = repo.text(change.new_blob())?.zip(repo.text(change.old_blob())?);
+                    let mix = |(new, old): (String, String)| {
+                        code::with_test_settings(&change.path, &new, &old)
+                    };
+                    if let Some(text) = texts.and_then(mix) {
+                        entry.id = repo.write_blob(text.as_bytes())?;
+                        manifests.push((change.path, entry));
+                    }
+                }
+                (Some(Role::Source), Some(_), _) => {
+                    edited_source.push(change.path.clone());
+                    if rust_difference(repo, &change)?.is_some_and(|difference| difference.tests) {
+                        inline.push(change);
+                    }
+                }
+                _ => {}
+            }
+        }
+        let has_any = !(files.is_empty() && inline.is_empty() && manifests.is_empty());
+        Ok(has_any.then_some(Self { tree, files, inline, manifests, edited_source }))
+    }
+
+    /// The source of `tree` with the older tests.
+    pub fn undo_in(&self, repo: &Repo, tree: Oid) -> Result<Oid> {
+        let files = self.files.iter().map(|change| (change.path.as_str(), change.old));
+        let manifests = self.manifests.iter().map(|(path, entry)| (path.as_str(), Some(*entry)));
+        let tree = repo.edit_tree(tree, files.chain(manifests))?;
+        with_inline_tests(repo, tree, &self.inline, Change::old_blob)
+    }
+
+    /// The test files that were added or edited.
+    pub fn new_files(&self) -> impl Iterator<Item = &String> {
+        let present = self.files.iter().chain(&self.inline).filter(|change| change.new.is_some());
+        present.map(|change| &change.path).filter(|path| tests::may_contain_tests(path))
+    }
+
+    pub fn has_changed(&self, path: &str) -> bool {
+        self.files.iter().any(|change| change.path == path)
+    }
+
+    /// The older test files that these changes may have silenced. `None` if any could be.
+    pub fn affected(
+        &self,
+        repo: &Repo,
+        cases: &Cases,
+        runner: &TestRunner,
+    ) -> Result<Option<BTreeSet<String>>> {
+        if !self.manifests.is_empty() {
+            return Ok(None);
+        }
+        let (mut affected, mut has_new_code) = (BTreeSet::new(), false);
+        for change @ Change { path, .. } in self.files.iter().chain(&self.inline) {
+            if Role::affects_all_tests(path) {
+                return Ok(None);
+            }
+            if runner.mixes_files() && runner.may_run(path) {
+                let (old, new) = (repo.text(change.old_blob())?, repo.text(change.new_blob())?);
+                let has =
+                    |text: &Option<String>, word| text.as_ref().is_some_and(|it| it.contains(word));
+                if FAR_REACHING.iter().any(|word| has(&new, word) && !has(&old, word)) {
+                    return Ok(None);
+                }
+                has_new_code |= change.new.is_some();
+            }
+            if change.old.is_none() {
+                continue;
+            }
+            let has_tests = tests::may_contain_tests(path)
+                && cases.in_blob(path, change.old_blob())?.is_none_or(|cases| !cases.is_empty());
+            if has_tests {
+                affected.insert(path.clone());
+                continue;
+            }
+            // A helper, a fixture or a snapshot.
+            let users = self.tests_naming(repo, &[path])?;
+            if users.is_empty() {
+                return Ok(None);
+            }
+            affected.extend(users);
+        }
+        // New test code could patch the source that an older test is about.
+        if has_new_code && !self.edited_source.is_empty() {
+            affected.extend(self.tests_naming(repo, &self.edited_source)?);
+        }
+        affected.retain(|path| runner.may_run(path));
+        Ok(Some(affected))
+    }
+
+    /// The older test files whose path or text has the name of one of `paths`.
+    fn tests_naming(&self, repo: &Repo, paths: &[impl AsRef<str>]) -> Result<Vec<String>> {
+        let names: Vec<_> = paths.iter().map(|path| module_name(path.as_ref())).collect();
+        let mut naming = Vec::new();
+        for file in repo.diff(repo.empty_tree(), self.tree)? {
+            let is_other = paths.iter().all(|path| path.as_ref() != file.path);
+            if is_other && tests::is_test_file(&file.path) && !Role::affects_all_tests(&file.path) {
+                let text = repo.text(file.new_blob())?.unwrap_or_default();
+                if names.iter().any(|name| text.contains(name) || file.path.contains(name)) {
+                    naming.push(file.path);
+                }
+            }
+        }
+        Ok(naming)
+    }
+}
+
+/// The word by which other code refers to a file: its own name, or else its folder's.
+pub fn module_name(path: &str) -> &str {
+    let path = Path::new(path);
+    let own = path.file_prefix().and_then(|name| name.to_str()).unwrap_or_default();
+    let folder = path.parent().and_then(Path::file_name).and_then(|name| name.to_str());
+    let is_anonymous = matches!(own, "index" | "mod" | "__init__")
+        || path.extension().is_some_and(|extension| extension == "go");
+    folder.filter(|_| is_anonymous).unwrap_or(own)
+}

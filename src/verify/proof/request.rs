@@ -1,0 +1,191 @@
+//! What there is to try for a story.
+
+use std::collections::hash_map::Entry;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::git::{Commit, Digest, Oid, Repo};
+use crate::history::state::{Bookkeeping, State, StoryKey, StoryRecord};
+use crate::parse::config::{Config, Gate, Setup};
+use crate::parse::plan::{self, Story};
+use crate::parse::stamp::Stamp;
+use crate::util::error::Result;
+use crate::verify::gate::cache;
+use crate::verify::job::{self, Job};
+
+/// What all the stories of a batch have in common.
+#[derive(Clone, Default)]
+pub struct Settings {
+    /// Only those with `tests` are run.
+    pub gates: Vec<Gate>,
+    /// Without one, the working tree's dependencies are borrowed.
+    pub setup: Option<Setup>,
+    /// The commit that is being made, which has passed the gates. Its id is null.
+    pub staged: Option<Commit>,
+    pub trusts_cache: bool,
+}
+
+/// A story that is marked done.
+#[derive(Clone)]
+pub struct Subject {
+    pub key: StoryKey,
+    pub story: Story,
+    /// The plan's path.
+    pub plan: String,
+    /// The commit that marked it done, or that added it as done.
+    pub flip: Oid,
+    /// Its code commits up to `flip`, and those after it, oldest first.
+    pub work: Vec<Oid>,
+    pub(super) later_work: Vec<Oid>,
+    tests_from: Option<Oid>,
+    bookkeeping: Arc<Bookkeeping>,
+}
+
+/// One commit to try, and the work to take out of it.
+#[derive(Clone)]
+pub struct Request<'a> {
+    pub settings: &'a Settings,
+    pub bookkeeping: &'a Bookkeeping,
+    pub commit: Commit,
+    /// Oldest first.
+    pub work: Vec<Commit>,
+    later_work: Vec<Commit>,
+    /// The commit whose tests are the older ones.
+    pub tests_from: Option<Commit>,
+    /// The story's check, if it is older than the work.
+    pub check: Option<Job>,
+}
+
+impl Settings {
+    /// The gates that are active at `state`, and nothing else.
+    pub fn at(state: &State, config: &Config) -> Self {
+        Self { gates: state.active_gates(config).cloned().collect(), ..Self::default() }
+    }
+
+    pub fn test_gates(&self) -> impl Iterator<Item = &Gate> {
+        self.gates.iter().filter(|gate| gate.tests.is_some())
+    }
+
+    fn commit(&self, repo: &Repo, id: Oid) -> Result<Commit> {
+        self.staged.clone().filter(|staged| staged.id == id).map_or_else(|| repo.commit(id), Ok)
+    }
+}
+
+impl Subject {
+    /// A story of the plan at `plan`, as `state` has it.
+    pub fn new(
+        state: &State,
+        plan: &str,
+        (story, record): (&Story, &StoryRecord),
+        bookkeeping: &Arc<Bookkeeping>,
+    ) -> Self {
+        let mut work: Vec<_> = state.work(record).collect();
+        let last = work.iter().position(|&commit| Some(commit) == record.proof.last_work);
+        let later_work = work.split_off(last.map_or(0, |last| last + 1));
+        Self {
+            key: record.key,
+            story: story.clone(),
+            plan: plan.to_owned(),
+            flip: record.flip.unwrap_or(record.added_in),
+            work,
+            later_work,
+            tests_from: record.proof.tests_from,
+            bookkeeping: Arc::clone(bookkeeping),
+        }
+    }
+
+    fn first_commit(&self) -> Oid {
+        self.work.first().copied().unwrap_or(self.flip)
+    }
+}
+
+/// The commands that are checks in each version of a plan.
+#[derive(Default)]
+pub struct EarlierChecks(FxHashMap<(Oid, String), FxHashSet<String>>);
+
+impl EarlierChecks {
+    /// The story's check, if the plan had it before the story's work began.
+    pub fn counted(
+        &mut self,
+        repo: &Repo,
+        settings: &Settings,
+        subject: &Subject,
+    ) -> Result<Option<Job>> {
+        let Some(job) = Job::check(&subject.story, &settings.gates) else { return Ok(None) };
+        let checks = match self.0.entry((subject.first_commit(), subject.plan.clone())) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(slot) => {
+                let tree = repo.tree_before(&settings.commit(repo, subject.first_commit())?)?;
+                let bytes = repo.file(tree, &subject.plan)?.unwrap_or_default();
+                let stories = plan::parse(&subject.plan, &bytes).unwrap_or_default().stories;
+                slot.insert(stories.into_iter().filter_map(|story| story.check).collect())
+            }
+        };
+        Ok(checks.contains(&job.gate.run).then_some(job))
+    }
+}
+
+impl<'a> Request<'a> {
+    pub fn new(
+        repo: &Repo,
+        settings: &'a Settings,
+        subject: &'a Subject,
+        check: Option<Job>,
+    ) -> Result<Self> {
+        let read = |ids: &[Oid]| -> Result<Vec<_>> {
+            ids.iter().map(|&id| settings.commit(repo, id)).collect()
+        };
+        let (work, later_work) = (read(&subject.work)?, read(&subject.later_work)?);
+        let before_work = work.iter().chain(&later_work).next().and_then(Commit::first_parent);
+        let tests_from = subject.tests_from.or(before_work);
+        Ok(Self {
+            settings,
+            bookkeeping: &subject.bookkeeping,
+            commit: settings.commit(repo, subject.flip)?,
+            work,
+            later_work,
+            tests_from: tests_from.map(|id| settings.commit(repo, id)).transpose()?,
+            check,
+        })
+    }
+
+    /// The same story at its last code commit, if that came after it was marked done.
+    pub fn with_later_work(&self) -> Option<Self> {
+        let commit = self.later_work.last()?.clone();
+        let work = self.work.iter().chain(&self.later_work).cloned().collect();
+        Some(Self { commit, work, later_work: Vec::new(), ..self.clone() })
+    }
+
+    /// Whether the job is known to have passed on `commit`, so that a failure there says more about
+    /// the checkout than about the code. A ratchet passes with failing tests too.
+    pub fn has_passed(&self, commit: &Commit, job: &Job) -> bool {
+        let stamp = Stamp::read(&commit.message);
+        let is_stamped =
+            stamp.is_for(commit.tree) && stamp.results.is_some_and(|all| all.passed(job.name()));
+        (is_stamped || commit.id.is_null()) && job.gate.metric.is_none()
+    }
+
+    /// A hash of all that the result depends on. It names no commit that is still to be made, so a
+    /// proof of the working tree serves the commit that follows.
+    pub fn key(&self, repo: &Repo) -> Result<String> {
+        let (mut key, tree) = (Digest::default(), self.commit.tree);
+        key.add(env!("CARGO_PKG_VERSION")).add(job::fingerprint(
+            repo,
+            tree,
+            None,
+            self.bookkeeping,
+        )?);
+        key.add(format!("{:?}", self.tests_from.as_ref().map(|commit| commit.tree)));
+        for job in self.settings.test_gates().map(Job::gate).chain(self.check.clone()) {
+            key.add(cache::key(repo, tree, &job, &job.unread(repo, tree, self.bookkeeping)?)?);
+            key.add([u8::from(self.has_passed(&self.commit, &job))]);
+        }
+        for commit in &self.work {
+            let mut changes = repo.changes_in(commit)?;
+            changes.retain(|change| !self.bookkeeping.contains(&change.path));
+            key.add(format!("{changes:?}"));
+        }
+        Ok(key.hex())
+    }
+}

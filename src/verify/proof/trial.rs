@@ -1,0 +1,104 @@
+//! What the steps of one proof share.
+
+use super::cases::Cases;
+use super::request::Request;
+use super::runs::{self, Runs};
+use super::without::Without;
+use super::work::Work;
+use crate::git::{Oid, Repo};
+use crate::parse::code::tests;
+use crate::util::error::Result;
+use crate::util::text;
+use crate::verify::checkout::Checkout;
+use crate::verify::gate::cache::RunRecord;
+use crate::verify::runners;
+
+pub struct Trial<'a, 'repo> {
+    pub repo: &'repo Repo,
+    pub request: &'a Request<'a>,
+    /// The tree with the work.
+    pub tree: Oid,
+    pub work: Work,
+    pub without: Without,
+    pub cases: Cases<'repo>,
+    pub runs: Runs<'a, 'repo>,
+    pub doubts: Doubts,
+}
+
+/// Why the absence of a proof may not be the story's fault.
+#[derive(Default)]
+pub struct Doubts {
+    /// In the order in which they arose.
+    pub reasons: Vec<String>,
+    /// Whether any of them is about this machine.
+    pub may_change: bool,
+    /// The programs and packages that were not installed.
+    pub missing: Vec<String>,
+}
+
+impl<'a, 'repo> Trial<'a, 'repo> {
+    pub fn new(checkout: &'a mut Checkout<'repo>, request: &'a Request<'a>) -> Result<Self> {
+        let repo = checkout.repo();
+        let cases = Cases::new(repo);
+        Ok(Self {
+            repo,
+            request,
+            tree: request.commit.tree,
+            work: Work::read(repo, request, &cases)?,
+            without: Without::new(repo, request)?,
+            cases,
+            runs: Runs::new(checkout, request),
+            doubts: Doubts::default(),
+        })
+    }
+
+    /// Whether the project has a test yet. Before it has, the gate's command may not even exist.
+    pub fn has_any_test(&self) -> Result<bool> {
+        let files = self.repo.diff(self.repo.empty_tree(), self.tree)?;
+        Ok(files.iter().any(|file| tests::may_contain_tests(&file.path)))
+    }
+}
+
+impl Doubts {
+    pub fn add(&mut self, reason: String) {
+        self.reasons.push(reason);
+    }
+
+    pub fn add_for_machine(&mut self, reason: String) {
+        self.may_change = true;
+        self.add(reason);
+    }
+
+    /// Adds a run that left no report.
+    pub fn add_run(&mut self, record: &RunRecord) {
+        match runs::missing(record) {
+            Some(name) => self.add_missing(name),
+            None => {
+                let last = record.output.lines().rfind(|line| line.contains(char::is_alphabetic));
+                let said = last.map(|line| format!(": {}", text::line(line, 160)));
+                let failure = record.failure.as_deref().unwrap_or("the tests left no report");
+                self.add_for_machine(format!("{failure}{}", said.unwrap_or_default()));
+            }
+        }
+    }
+
+    /// Adds a test's failure if the machine is to blame for it, and returns whether it is.
+    pub fn blames_machine(&mut self, test: &str, message: &str) -> bool {
+        match runners::missing_dependency(message) {
+            Some(name) => self.add_missing(name),
+            None if runners::needs_a_service(message) => self.add_for_machine(format!(
+                "{} needs a server or a network that it cannot reach",
+                text::line(test, 120)
+            )),
+            None => return false,
+        }
+        true
+    }
+
+    fn add_missing(&mut self, name: String) {
+        self.add_for_machine(format!("`{}` is not installed", text::line(&name, 80)));
+        if !self.missing.contains(&name) {
+            self.missing.push(name);
+        }
+    }
+}
