@@ -14,5 +14,6 @@ pub mod plan_files;
 pub mod prove;
 pub mod resume;
 pub mod revert;
+pub mod runs;
 pub mod sync;
 pub mod worktree;

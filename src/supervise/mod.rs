@@ -8,6 +8,7 @@ mod between;
 mod launch;
 mod outcome;
 pub mod prompts;
+mod record;
 mod run_dir;
 mod run_loop;
 mod signals;

@@ -82,6 +82,18 @@ impl Stop {
         }
     }
 
+    /// Why the run ended, as a clause.
+    pub fn reason(&self, situation: &Situation) -> String {
+        match self {
+            Self::Verdict(_) => format!("the verdict is {}", situation.verdict),
+            Self::Planned => "the plan has stopped changing".into(),
+            Self::Once => "one iteration is done".into(),
+            Self::Stuck => "the agent says that it is stuck".into(),
+            Self::Stalled(why) | Self::Limit(why) => why.clone(),
+            Self::Failed(error) => error.message.clone(),
+        }
+    }
+
     /// The name of this reason in JSON output.
     pub fn word(&self) -> &'static str {
         match (self, self.exit()) {

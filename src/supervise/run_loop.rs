@@ -8,6 +8,7 @@ use super::after_iteration::CheckResult;
 use super::backoff::{Backoff, MAX_CRASHES};
 use super::launch::{Attempt, Ending};
 use super::outcome::Totals;
+use super::record::{RunRecord, Spent};
 use super::run_dir::IterationStart;
 use super::stall::{Progress, StallDetector};
 use super::{Iteration, RunEvent, Stop, Summary, Supervisor};
@@ -36,6 +37,7 @@ pub struct RunLoop<'a> {
     stalls: StallDetector,
     backoff: Backoff,
     totals: Totals,
+    run_record: RunRecord,
     /// Whether the agent's last start changed something and then hit a usage limit.
     worked_to_limit: bool,
     /// A reason to stop before the next iteration, unless the verdict gives a better one.
@@ -60,6 +62,7 @@ impl<'a> RunLoop<'a> {
             progress,
             backoff: Backoff::new(options.retry_delay),
             totals: Totals::default(),
+            run_record: RunRecord::begin(supervisor)?,
             worked_to_limit: false,
             pending_stop: None,
         })
@@ -76,6 +79,8 @@ impl<'a> RunLoop<'a> {
             }
         };
         let (elapsed, logs) = (self.started.elapsed(), self.supervisor.run_dir.logs());
+        let reason = stop.reason(&self.situation);
+        self.run_record.end(&stop, &self.situation.status, reason);
         Summary { stop, totals: self.totals, elapsed, situation: self.situation, logs }
     }
 
@@ -91,6 +96,8 @@ impl<'a> RunLoop<'a> {
         let (start, journal_before) = (self.start()?, self.last_record());
         run_dir.begin(&start)?;
         host.report(RunEvent::Starting(self.totals.iterations + 1, &self.situation));
+        let began = Instant::now();
+        self.run_record.working_on(self.situation.status.next(), 1);
         let timeout = options.iteration_timeout.min(self.time_left());
         let attempt = match supervisor.launch(&start, &self.situation, timeout) {
             Ok(attempt) => attempt,
@@ -103,24 +110,37 @@ impl<'a> RunLoop<'a> {
         let claims_done =
             (attempt.claims_done || checked.has_marker) && checked.rejections.is_empty();
         let earlier = self.progress.clone();
-        self.set_situation(resume::assess_after(history, checked.unsynced.clone(), claims_done)?)?;
+        let after = resume::assess_after(history, checked.unsynced.clone(), claims_done)?;
+        let stories =
+            supervisor.stories_worked_on(&self.situation.status, &after.status, &checked)?;
+        self.set_situation(after)?;
+        let records = Journal::of(supervisor.repo);
+        let records =
+            records.records().take_while(|page| Some(page.record.number) > journal_before);
+        let refusals = records.filter(|page| page.record.event == Event::Refusal).count() as u32;
         self.record(&attempt, &checked)?;
 
         let did_nothing = checked.is_untouched && !was_refused;
         let worked_to_limit = !checked.is_untouched && matches!(attempt.ending, Ending::Limited(_));
+        let is_iteration = match &attempt.ending {
+            Ending::Limited(_) => worked_to_limit && self.worked_to_limit,
+            Ending::Failed(_) => !did_nothing || attempt.elapsed >= CRASH_WINDOW,
+            _ => true,
+        };
+        let spent =
+            Spent { usage: attempt.usage, elapsed: began.elapsed(), refusals, is_iteration };
+        self.run_record.spend(&spent, &stories, &self.situation.status);
         match &attempt.ending {
             Ending::Limited(reset) => {
                 // An agent that does work despite reporting a limit twice in a row is not really
                 // blocked. Count the iteration, so that the run's own limits still apply.
-                if worked_to_limit && self.worked_to_limit {
+                if is_iteration {
                     self.count_iteration(&attempt, &checked, &earlier);
                 }
                 let wait = self.backoff.after_limit(*reset);
                 self.wait(wait, "the agent has reached its usage limit")?;
             }
-            Ending::Failed(how) if did_nothing && attempt.elapsed < CRASH_WINDOW => {
-                self.retry(how)?
-            }
+            Ending::Failed(how) if !is_iteration => self.retry(how)?,
             _ => self.count_iteration(&attempt, &checked, &earlier),
         }
         self.worked_to_limit = worked_to_limit;
@@ -262,7 +282,11 @@ impl<'a> RunLoop<'a> {
         let time = humantime::format_duration(Duration::from_secs(wait.as_secs()));
         self.supervisor
             .remark(&format!("{why}; trying again in {time}, and not counting an iteration"));
-        process::wait(wait)
+        self.run_record.waiting(why, wait);
+        let began = Instant::now();
+        let waited = process::wait(wait);
+        self.run_record.waited(began.elapsed());
+        waited
     }
 
     fn time_left(&self) -> Duration {
@@ -270,8 +294,8 @@ impl<'a> RunLoop<'a> {
         most.map_or(Duration::MAX, |most| most.saturating_sub(self.started.elapsed()))
     }
 
-    fn last_record(&self) -> Option<Oid> {
-        Journal::of(self.supervisor.repo).records().next().map(|page| page.commit)
+    fn last_record(&self) -> Option<u64> {
+        Journal::of(self.supervisor.repo).records().next().map(|page| page.record.number)
     }
 
     fn record(&self, attempt: &Attempt, checked: &CheckResult) -> Result<()> {

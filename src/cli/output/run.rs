@@ -82,7 +82,7 @@ impl<'a> SummaryFields<'a> {
     pub fn new(summary @ Summary { stop, totals, .. }: &'a Summary) -> Self {
         Self {
             stop: stop.word(),
-            reason: reason(summary),
+            reason: stop.reason(&summary.situation),
             exit: stop.exit() as u8,
             iterations: totals.iterations,
             seconds: summary.elapsed.as_secs(),
@@ -150,7 +150,7 @@ pub fn summary(summary @ Summary { stop, totals, situation, .. }: &Summary) -> P
         remark(
             &mut page,
             if stop.exit() == Exit::Fine { Tone::Good } else { Tone::Bad },
-            &reason(summary),
+            &stop.reason(&summary.situation),
         );
     }
     let mut iterations = totals.iterations.to_string();
@@ -178,17 +178,6 @@ pub fn summary(summary @ Summary { stop, totals, situation, .. }: &Summary) -> P
         page.hint("to see or restore what was rolled back: ralph-git journal");
     }
     page
-}
-
-fn reason(Summary { stop, situation, .. }: &Summary) -> String {
-    match stop {
-        Stop::Verdict(_) => format!("the verdict is {}", situation.verdict),
-        Stop::Planned => "the plan has stopped changing".into(),
-        Stop::Once => "one iteration is done".into(),
-        Stop::Stuck => "the agent says that it is stuck".into(),
-        Stop::Stalled(why) | Stop::Limit(why) => why.clone(),
-        Stop::Failed(error) => error.message.clone(),
-    }
 }
 
 fn next_step(stop: &Stop, logs: &Path) -> Option<String> {
