@@ -1,11 +1,13 @@
 //! Which files differ between two trees.
 
 use std::cmp::Ordering;
+use std::collections::BTreeMap;
 
 use gix::objs::tree::name_order;
+use similar::TextDiff;
 
 use super::objects::parse_tree;
-use super::{Entry, Oid, Repo, path};
+use super::{Commit, Entry, Oid, Repo, path};
 use crate::util::error::Result;
 
 /// One file, link or submodule that was added, changed or removed. A move is two changes.
@@ -49,6 +51,49 @@ impl Repo {
         }
         changes.sort_unstable_by(|a, b| a.path.cmp(&b.path));
         Ok(changes)
+    }
+
+    /// What `commits` change together, sorted by path: each file from before the first of them
+    /// that changes it to after the last. They must be oldest first.
+    pub fn combined_diff(&self, commits: &[Commit]) -> Result<Vec<Change>> {
+        let mut changes = BTreeMap::<String, Change>::new();
+        for commit in commits {
+            for change in self.diff(self.tree_before(commit)?, commit.tree)? {
+                let new = change.new;
+                changes.entry(change.path.clone()).or_insert(change).new = new;
+            }
+        }
+        Ok(changes.into_values().filter(|change| change.old != change.new).collect())
+    }
+
+    /// The text of a file before and after a change. `None` if either is binary or too large.
+    pub fn texts(&self, change: &Change) -> Result<Option<(String, String)>> {
+        let text = |entry: Option<Entry>| match entry {
+            Some(entry) if entry.is_file() => self.text(Some(entry.id)),
+            Some(_) => Ok(None),
+            None => Ok(Some(String::new())),
+        };
+        Ok(text(change.old)?.zip(text(change.new)?))
+    }
+
+    /// The changes as a unified diff. It depends on no setting, and starts no program.
+    pub fn patch(&self, changes: &[Change]) -> Result<String> {
+        let mut patch = String::new();
+        for change @ Change { path, old, new } in changes {
+            let name = |side, entry: &Option<Entry>| match entry {
+                Some(_) => format!("{side}/{path}"),
+                None => "/dev/null".into(),
+            };
+            let (from, to) = (name("a", old), name("b", new));
+            patch += &format!("diff --git a/{path} b/{path}\n");
+            patch += &match self.texts(change)? {
+                Some((old, new)) => {
+                    TextDiff::from_lines(&old, &new).unified_diff().header(&from, &to).to_string()
+                }
+                None => format!("Binary files {from} and {to} differ\n"),
+            };
+        }
+        Ok(patch)
     }
 }
 

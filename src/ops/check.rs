@@ -41,10 +41,13 @@ pub fn check(
             Some(refusal) if actor.needs_a_person() => return Err(refusal.into()),
             objection => objection,
         };
-        let runs = review.run_gates(true)?;
+        let mut runs = review.run_gates(true)?;
         let has_passed = runs.failures().next().is_none();
         let proofs = if has_passed { review.prove()? } else { StoryResults::default() };
         let objection = objection.or_else(|| proofs.refusal().filter(|_| review.requires_proof()));
+        if objection.is_none() {
+            review.run_done_gates(&mut runs, true)?;
+        }
         Ok(Checked { runs, proofs, objection })
     })
 }

@@ -10,7 +10,7 @@ use crate::history::walk::{CommitSummary, History};
 use crate::ops::commit::create::{self, Created, NewCommit};
 use crate::ops::commit::review::Actor;
 use crate::ops::install::{detect, starter};
-use crate::parse::config::{Config, Gate, TestRunner};
+use crate::parse::config::{Config, Gate, TestRunner, Trigger};
 use crate::parse::plan::Flag;
 use crate::parse::stamp::{Action, Proofs};
 use crate::util::error::{Error, Result};
@@ -21,6 +21,7 @@ use crate::verify::proof::{ProofResult, Subject};
 /// runner can be told, or else those that `install` would write.
 pub fn test_gates(repo: &Repo) -> Result<Vec<Gate>> {
     let mut gates = Config::from_working_tree(repo)?.unwrap_or_default().gates;
+    gates.retain(|gate| gate.on == Trigger::Commit);
     if let Some(root) = repo.work_dir().filter(|_| gates.iter().all(|gate| gate.tests.is_none())) {
         if gates.iter().all(|gate| detect::runner(root, &gate.run).is_none()) {
             let detected = starter::detected_gates(root, "").into_iter();

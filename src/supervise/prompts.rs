@@ -18,6 +18,8 @@ pub enum Kind {
     Duplication,
     /// Tidy one thing that misleads
     Entropy,
+    /// Judge one finished story, in a gate with on = "done"
+    Review,
 }
 
 pub fn text(kind: Kind) -> &'static str {
@@ -29,6 +31,7 @@ pub fn text(kind: Kind) -> &'static str {
         Kind::Lint => include_str!("../../prompts/lint.md"),
         Kind::Duplication => include_str!("../../prompts/duplication.md"),
         Kind::Entropy => include_str!("../../prompts/entropy.md"),
+        Kind::Review => include_str!("../../prompts/review.md"),
     }
 }
 
@@ -41,7 +44,8 @@ mod tests {
     #[test]
     fn every_prompt_asks_for_pinned_lessons_and_names_no_way_round_the_gates() {
         for &kind in Kind::value_variants() {
-            assert!(text(kind).contains("ralph-git note --pin"), "{kind:?}");
+            // A reviewer is a gate, and may change nothing.
+            assert_eq!(text(kind).contains("ralph-git note --pin"), kind != Kind::Review);
             for word in ["RALPH_OVERRIDE", "RALPH_SKIP", "RALPH_MODE", "--accept", "--no-verify"] {
                 assert!(!text(kind).contains(word), "{kind:?} mentions {word}");
             }

@@ -7,7 +7,7 @@ use super::stamps::range::{UNSHALLOW, unconfigured};
 use crate::git::{self, Commit, Oid, Repo};
 use crate::history::state::{Bookkeeping, State, Step, StoryKey, StoryRecord};
 use crate::history::walk::History;
-use crate::parse::config::{Config, Setup, TestRunner};
+use crate::parse::config::{Config, Setup, TestRunner, Trigger};
 use crate::parse::plan::{Flag, Story};
 use crate::parse::stamp::Proof;
 use crate::util::error::{Error, Result};
@@ -115,6 +115,13 @@ impl Subject {
                     Error::invalid(format!("no gate is named '{}'", text::line(name, 80)))
                         .hint(format!("choose from: {gates}"))
                 })?;
+                if gate.on == Trigger::Done {
+                    let name = text::line(name, 80);
+                    return Err(Error::invalid(format!(
+                        "gate `{name}` runs only when a story is marked done, not on every commit"
+                    ))
+                    .hint("run it again for each story: ralph-git verify --replay"));
+                }
                 Ok((Job { best_value: state.best_value(gate), ..Job::gate(gate) }, None))
             }
             Self::Story(id) => {
@@ -140,7 +147,8 @@ fn proving_tests(story: &Story, record: &StoryRecord, config: &Config) -> Option
     // An id begins with a file, or with a class in a JUnit report.
     let place = |id: &str| id.split("::").next().unwrap_or(id).to_owned();
     let first = place(proof.tests.first()?);
-    let gate = config.gates.iter().find(|gate| gate.tests.iter().any(|it| it.may_run(&first)))?;
+    let mut gates = config.gates.iter().filter(|gate| gate.on == Trigger::Commit);
+    let gate = gates.find(|gate| gate.tests.iter().any(|it| it.may_run(&first)))?;
     let has_files = matches!(gate.tests, Some(TestRunner::Named(_)));
     let files = has_files.then(|| proof.tests.iter().map(|id| place(id)).collect());
     Some(Job { story: Some(story.id.clone()), files, tests: proof.tests, ..Job::gate(gate) })

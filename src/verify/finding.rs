@@ -23,6 +23,8 @@ pub enum Kind {
     Skip,
     Shallow,
     NoGates,
+    /// A gate opts out of the replay.
+    NotReplayed,
     /// A stamp says that a gate or check passed or that a story is proven, and it is not so.
     FalseClaim,
     /// A stamp gives a ratchet a better number than it has.

@@ -18,6 +18,7 @@ mod stamps;
 
 pub use finding::{Finding, Kind};
 pub use replay::{Replay, Replayed, Shard};
+use stamps::done_gates;
 use stamps::range::{self, CommitRange};
 
 use crate::git::Oid;
@@ -56,14 +57,19 @@ pub fn verify(history: History, tip: Option<Oid>, request: &Request) -> Result<V
     let range = CommitRange::read(&history, tip.ok_or_else(range::unconfigured)?, request.base)?;
     let replay = request.replay.as_ref().map(|replay| replay.run(&history, &range)).transpose()?;
     let (replayed, mut findings) = replay.map_or((None, Vec::new()), |(sum, all)| (Some(sum), all));
-    findings
-        .extend(stamps::unstamped_commits(&range, replayed.as_ref().map(|replayed| replayed.tip)));
+    let (state, at_tip) = (&range.at_tip.state, replayed.as_ref().map(|replayed| replayed.tip));
+    let config = history.timeline.effective_config(state)?;
+    findings.extend(stamps::unstamped_commits(&range, at_tip));
+    findings.extend(done_gates::still_due(&range, &config, at_tip));
+    findings.extend(at_tip.and_then(|_| done_gates::not_replayed(&range, &config)));
     findings.extend(stamps::unresolved(&range));
     findings.extend(stamps::waivers(&range));
     findings.extend(stamps::shallowness(&range));
-    let state = &range.at_tip.state;
-    if state.active_gates(&*history.timeline.effective_config(state)?).next().is_none() {
-        let message = "no gate is active, so no commit needs a stamp".into();
+    if state.active_gates(&config).next().is_none() {
+        let message = match state.when_files.done_gates(&config).next() {
+            Some(_) => "no gate is active, except when a story is marked done".into(),
+            None => "no gate is active, so no commit needs a stamp".into(),
+        };
         findings.push(
             Finding::about(Kind::NoGates, Level::Warning, vec![range.tip], message)
                 .hint(format!("add a [[gate]] with a `name` and a `run` to {}", config::FILE)),

@@ -14,6 +14,7 @@ mod ci_logs;
 mod claude;
 mod commit;
 mod doctor;
+mod done_gates;
 mod encodings;
 mod faults;
 mod gates;

@@ -7,7 +7,8 @@ use crate::util::error::{Exit, Result};
 
 /// Print a starter prompt for the agent
 ///
-/// Save it as PROMPT.md and adapt it. The prompt expects the briefing to follow it.
+/// Save it as PROMPT.md and adapt it. The prompt expects the briefing to follow it. `review` is
+/// for a gate instead, and expects a story and its diff.
 #[derive(clap::Args)]
 pub struct Args {
     /// What the agent is to do

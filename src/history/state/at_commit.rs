@@ -99,7 +99,7 @@ impl State {
         self.loose_work.is_some()
     }
 
-    /// The gates that are not waiting for their `when` file.
+    /// The gates that run in every commit, and are not waiting for their `when` file.
     pub fn active_gates<'a>(&self, config: &'a Config) -> impl Iterator<Item = &'a Gate> {
         self.when_files.active_gates(config)
     }
@@ -170,6 +170,7 @@ impl State {
             Flag::Done
                 if record.flip.is_some()
                     && record.is_gated
+                    && record.unpassed_gates.is_empty()
                     && (story.check.is_some() || self.has_own_work(record)) =>
             {
                 StoryState::Gated

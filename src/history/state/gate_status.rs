@@ -53,7 +53,8 @@ impl Step<'_> {
             gate_status.metrics.clone_from(&self.stamp.metrics);
             self.after.record_best_values(&self.config, self.commit.id, &self.stamp);
             self.has_valid_stamp = results.0.iter().any(|result| result.1.is_pass())
-                && self.after.active_gates(&self.config).all(|gate| results.passed(&gate.name));
+                && self.after.active_gates(&self.config).all(|gate| results.passed(&gate.name))
+                && self.missing_done_results().next().is_none();
         }
         if self.has_valid_stamp {
             gate_status.last_valid = Some(self.commit.id);

@@ -7,6 +7,7 @@
 mod at_commit;
 mod baseline;
 mod bookkeeping;
+mod done_gates;
 mod gate_status;
 mod iteration;
 mod log;

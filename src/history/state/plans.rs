@@ -320,6 +320,7 @@ impl PlanTracker<'_> {
         } else if was_done && !is_done {
             (record.flip, record.entry_due) = (None, false);
             (record.proof.stamped, record.proof.is_due) = (None, false);
+            record.unpassed_gates.clear();
             record.earlier_log = state.log(Some(path)).map(|log| log.1);
         }
     }

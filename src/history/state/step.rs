@@ -124,6 +124,7 @@ impl Timeline<'_> {
         }
         step.assign_work();
         step.follow_proofs();
+        step.follow_done_gates();
         step.follow_log()?;
         step.update_gate_status(parents);
         Ok(step)

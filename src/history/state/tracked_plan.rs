@@ -8,6 +8,7 @@ use std::sync::Arc;
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 
+use super::done_gates::UnpassedGate;
 use super::proofs::ProofRecord;
 use crate::git::{Change, Oid};
 use crate::parse::plan::{Flag, Plan, PlanError, Story, Syntax};
@@ -47,6 +48,7 @@ pub struct StoryRecord {
     pub is_gated: bool,
     /// Whether the story was marked done, or given a check while done, since the last valid stamp.
     pub awaits_stamp: bool,
+    pub unpassed_gates: Vec<UnpassedGate>,
     pub proof: ProofRecord,
     /// The story's code commits, oldest first.
     #[serde(with = "super::packed")]
@@ -154,6 +156,7 @@ impl StoryRecord {
             flip: None,
             is_gated: false,
             awaits_stamp: false,
+            unpassed_gates: Vec::new(),
             proof: ProofRecord::default(),
             work: Vec::new(),
             doubtful_work: Vec::new(),
@@ -212,6 +215,10 @@ impl StoryRecord {
         if self.flip == other.flip && self.accepted_check == other.accepted_check {
             self.is_gated |= other.is_gated;
             self.awaits_stamp &= other.awaits_stamp;
+            self.unpassed_gates.retain_mut(|gate| {
+                let theirs = other.unpassed_gates.iter().find(|it| it.name == gate.name);
+                theirs.inspect(|theirs| gate.is_skipped |= theirs.is_skipped).is_some()
+            });
             self.entry_due &= other.entry_due;
             self.proof.is_due &= other.proof.is_due;
             self.proof.stamped = self.proof.stamped.take().or_else(|| other.proof.stamped.clone());

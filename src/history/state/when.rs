@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use crate::git::{Oid, Repo};
-use crate::parse::config::{Config, Gate};
+use crate::parse::config::{Config, Gate, Trigger};
 use crate::util::error::Result;
 
 /// The `when` values that some commit so far has met.
@@ -33,8 +33,17 @@ impl WhenFiles {
         self.0.extend(other.0.iter().cloned());
     }
 
+    /// The active gates that run in every commit.
     pub fn active_gates<'a>(&self, config: &'a Config) -> impl Iterator<Item = &'a Gate> {
-        let is_active = |gate: &&Gate| gate.when.as_ref().is_none_or(|when| self.0.contains(when));
-        config.gates.iter().filter(is_active)
+        config.gates.iter().filter(|gate| gate.on == Trigger::Commit && self.allows(gate))
+    }
+
+    /// The active gates that run when a story is marked done.
+    pub fn done_gates<'a>(&self, config: &'a Config) -> impl Iterator<Item = &'a Gate> {
+        config.gates.iter().filter(|gate| gate.on == Trigger::Done && self.allows(gate))
+    }
+
+    fn allows(&self, gate: &Gate) -> bool {
+        gate.when.as_ref().is_none_or(|when| self.0.contains(when))
     }
 }

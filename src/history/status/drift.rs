@@ -21,6 +21,8 @@ pub enum Drift {
     Undone { plan: String, index: usize, id: String },
     /// The story was marked done without the hooks, so its proof was never tried.
     ProofDue { id: String },
+    /// The story was marked done without the hooks, so a gate with `on = "done"` never ran for it.
+    GateDue { id: String, gate: String },
     /// Flags differ between the working tree and the last commit.
     UncommittedFlags { ids: Vec<String> },
     /// The working tree's log has lines that the last commit's lacks.
@@ -40,6 +42,9 @@ impl fmt::Display for Drift {
                 write!(f, "story {id} is marked done, but all of its work was undone")
             }
             Self::ProofDue { id } => write!(f, "story {id} is done, but no stamp gives its proof"),
+            Self::GateDue { id, gate } => {
+                write!(f, "story {id} is done, but no stamp says that it passed gate `{gate}`")
+            }
             Self::UncommittedFlags { ids } => {
                 write!(f, "flags are changed but not committed: {}", text::list(ids, 8))
             }
@@ -69,6 +74,8 @@ pub fn in_history(history: &History, summary: &CommitSummary) -> Result<Vec<Drif
                 drift.push(Drift::Unlogged { plan, index, id });
             }
             drift.extend(record.proof.is_due.then(|| Drift::ProofDue { id: story.id.clone() }));
+            let due = |gate: &str| Drift::GateDue { id: story.id.clone(), gate: gate.into() };
+            drift.extend(record.due_gates().map(due));
         }
     }
     Ok(drift)

@@ -94,7 +94,8 @@ pub fn examine(repo: &Repo, folder: &str) -> Result<Vec<Check>> {
 
 /// Proof is a choice, so its absence is only a suggestion.
 fn check_proof(root: &Path, config: &Config) -> Check {
-    let has_tests = config.gates.iter().any(|gate| gate.tests.is_some());
+    let gates = || config.gates.iter().filter(|gate| gate.on == config::Trigger::Commit);
+    let has_tests = gates().any(|gate| gate.tests.is_some());
     let mut check = Check::ok(
         "proof",
         match (config.proof, has_tests) {
@@ -110,7 +111,7 @@ fn check_proof(root: &Path, config: &Config) -> Check {
             config::FILE
         ));
     }
-    let suggestions = config.gates.iter().filter(|gate| gate.tests.is_none()).filter_map(|gate| {
+    let suggestions = gates().filter(|gate| gate.tests.is_none()).filter_map(|gate| {
         let (name, runner) = (text::line(&gate.name, 60), detect::runner(root, &gate.run)?);
         Some(format!("add this to the gate `{name}`: tests = \"{runner}\""))
     });

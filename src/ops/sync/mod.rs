@@ -9,7 +9,7 @@ pub use proofs::are_due as are_proofs_due;
 use crate::git::Oid;
 use crate::history::state::Bookkeeping;
 use crate::history::status::Status;
-use crate::history::status::drift::{FlagChange, WorkingPlan};
+use crate::history::status::drift::{Drift, FlagChange, WorkingPlan};
 use crate::history::walk::History;
 use crate::ops::commit::create;
 use crate::ops::commit::create::{Created, NewCommit};
@@ -43,7 +43,7 @@ pub struct Synced {
     pub actions: Vec<String>,
     /// Why something was left uncommitted.
     pub refusals: Vec<Refusal>,
-    /// Why the commit reopened stories that were not proven.
+    /// Why the commit reopened stories that were not proven, or that a gate turned down.
     pub unproven: Vec<Refusal>,
 }
 
@@ -65,9 +65,11 @@ pub fn sync(history: &History, actor: &Actor, options: &Options) -> Result<Synce
         synced.refusals.extend(withhold_flags_without_work(history, &status, &mut flags)?);
     }
     let proofs = proofs::prove(history, &status, options)?;
+    let mut turned_down: Vec<Refusal> = Vec::new();
     loop {
         let mut sync_plan = SyncPlan::new(history, &status);
-        let unproven = sync_plan.include_proofs(&proofs);
+        sync_plan.reopen_refused(&turned_down);
+        let unproven = [sync_plan.include_proofs(&proofs), turned_down.clone()].concat();
         sync_plan.fix_history()?;
         sync_plan.include_flags(&flags);
         if options.annotate {
@@ -86,12 +88,23 @@ pub fn sync(history: &History, actor: &Actor, options: &Options) -> Result<Synce
         let actions = sync_plan.actions.clone();
         let draft =
             NewCommit { trusts_cache: options.trusts_cache, ..sync_plan.into_commit(head)? };
-        let refusal = match draft.commit(history, actor)? {
+        let mut refusal = match draft.commit(history, actor)? {
             Ok(created) => {
                 return Ok(Synced { created: Some(created), actions, unproven, ..synced });
             }
             Err(refusal) => refusal,
         };
+        // The hooks would have refused to mark this story done, so try again with it reopened.
+        let is_late = |drift: &Drift| matches!(drift, Drift::GateDue { id, .. } if refusal.stories.contains(id));
+        if refusal.is_from_done_gate
+            && options.accept.is_none()
+            && status.drift.iter().any(is_late)
+            && turned_down.iter().all(|earlier| earlier.stories != refusal.stories)
+        {
+            refusal.hints.retain(|hint| !hint.contains("story reopen"));
+            turned_down.push(refusal);
+            continue;
+        }
         // Try again without the refused flags, so that one bad flag does not block the rest.
         let before = flags.len();
         flags.retain(|change| !refusal.stories.contains(&status.stories()[change.index].id));

@@ -1,9 +1,12 @@
 //! Works out the edits and the message of the commit that `sync` makes.
 
+use std::sync::Arc;
+
 use chrono::Local;
 
 use super::proofs::LateProof;
 use crate::git::{self, Oid};
+use crate::history::state::TrackedPlan;
 use crate::history::status::drift::{Drift, FlagChange};
 use crate::history::status::{Status, drift};
 use crate::history::walk::History;
@@ -25,7 +28,7 @@ pub struct SyncPlan<'a> {
     /// Whether the commit stamps earlier work.
     stamps_earlier_work: bool,
     proofs: Proofs,
-    /// The ids of the stories that are reopened for want of a proof.
+    /// The ids of the stories that are reopened for want of a proof, or of a gate's pass.
     unproven: Vec<&'a str>,
 }
 
@@ -42,23 +45,45 @@ impl<'a> SyncPlan<'a> {
         }
     }
 
+    /// Reopens the stories that a gate with `on = "done"` has turned down.
+    pub fn reopen_refused(&mut self, refusals: &[Refusal]) {
+        for tracked in self.status.state().gated_plans() {
+            for (index, (story, record)) in tracked.stories().enumerate() {
+                let refusal = refusals.iter().find(|refusal| refusal.stories.contains(&story.id));
+                if let Some(refusal) = refusal.filter(|_| record.due_gates().next().is_some()) {
+                    self.actions.push(format!("reopened story {}: {}", story.id, refusal.headline));
+                    let said = refusal.detail.lines().skip(1).collect::<Vec<_>>().join(" ");
+                    self.reopen(tracked, index, &format!("The {}. {said}", refusal.headline));
+                }
+            }
+        }
+    }
+
+    fn reopen(&mut self, tracked: &'a Arc<TrackedPlan>, index: usize, why: &str) {
+        let story = tracked.story(index).0;
+        self.edits.edit(tracked, Edit::Reopen(index));
+        if let Some((log, _)) = self.status.state().log(Some(&tracked.path)) {
+            let lines = vec![text::line(why, 600)];
+            self.edits.log(log, Entry { lines, ..Entry::reopened(story, Local::now()) });
+        }
+        self.unproven.push(&story.id);
+    }
+
     /// Stamps each proof, or reopens its story. Returns the reasons for reopening.
     pub fn include_proofs(&mut self, proofs: &'a [LateProof]) -> Vec<Refusal> {
         let mut refusals = Vec::new();
         for LateProof { tracked, index, result, reopens } in proofs {
             let (story, proof) = (tracked.story(*index).0, &result.proof);
+            if self.unproven.contains(&story.id.as_str()) {
+                continue;
+            }
             if !reopens {
                 self.actions.push(format!("stamped story {} as {}", story.id, proof.proof()));
                 self.proofs.0.insert(story.id.clone(), proof.clone());
                 continue;
             }
-            self.edits.edit(tracked, Edit::Reopen(*index));
             self.actions.push(format!("reopened story {}, which is {proof}", story.id));
-            if let Some((log, _)) = self.status.state().log(Some(&tracked.path)) {
-                let lines = vec![text::line(&format!("It is not proven. It is {proof}."), 600)];
-                self.edits.log(log, Entry { lines, ..Entry::reopened(story, Local::now()) });
-            }
-            self.unproven.push(&story.id);
+            self.reopen(tracked, *index, &format!("It is not proven. It is {proof}."));
             let mut refusal = Refusal::for_proof(&story.id, result, Vec::new());
             refusal.hints.retain(|hint| !hint.contains("story reopen"));
             refusals.push(refusal);
@@ -74,6 +99,11 @@ impl<'a> SyncPlan<'a> {
                 Drift::Unstamped { since } => {
                     self.stamps_earlier_work = true;
                     self.actions.push(format!("stamped the work from {} on", git::short(*since)));
+                    continue;
+                }
+                Drift::GateDue { id, gate } if !self.unproven.contains(&id.as_str()) => {
+                    self.stamps_earlier_work = true;
+                    self.actions.push(format!("stamped gate `{gate}` for story {id}"));
                     continue;
                 }
                 Drift::Unlogged { plan, index, id } | Drift::Undone { plan, index, id } => {

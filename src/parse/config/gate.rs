@@ -35,6 +35,12 @@ pub struct Gate {
     /// The gate does not run until this file first exists. It may be a pattern, such as "*.csproj".
     #[serde(default, deserialize_with = "super::optional_path")]
     pub when: Option<String>,
+    /// Which commits the gate runs in.
+    #[serde(default)]
+    pub on: Trigger,
+    /// Whether `verify --replay` runs the gate again. Only a gate with `on = "done"` may say false.
+    #[serde(default = "default_replay")]
+    pub replay: bool,
     /// The files that the gate reads. The default is every file except bookkeeping.
     #[serde(default)]
     pub inputs: Option<Globs>,
@@ -42,6 +48,16 @@ pub struct Gate {
     /// that makes the number worse.
     #[serde(default)]
     pub metric: Option<Metric>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Trigger {
+    /// Every commit that changes code or marks a story done.
+    #[default]
+    Commit,
+    /// Only a commit that marks a story done, once for each story, after all else has passed.
+    Done,
 }
 
 /// The number that a ratchet reads, such as test coverage.
@@ -84,6 +100,8 @@ impl Gate {
             timeout: DEFAULT_TIMEOUT,
             retries: 0,
             when: None,
+            on: Trigger::Commit,
+            replay: true,
             inputs: None,
             metric: None,
         }
@@ -94,6 +112,32 @@ impl Gate {
         let when = self.when.as_ref().filter(|when| when.contains(['*', '?', '[', '{']))?;
         let anywhere = if when.contains('/') { "" } else { "**/" };
         Globs::try_from(vec![format!("{anywhere}{when}")]).ok()
+    }
+
+    /// Whether `name` has the form of this gate's result for a story, such as `review:US-001`.
+    pub fn is_result_for_a_story(&self, name: &str) -> bool {
+        self.on == Trigger::Done
+            && name.strip_prefix(&self.name).is_some_and(|rest| rest.starts_with(':'))
+    }
+
+    /// Why this gate cannot stand among `all`, though each of its keys is valid.
+    fn conflict(&self, all: &[Self]) -> Option<String> {
+        let name = &self.name;
+        if let Some(other) = all.iter().find(|other| self.is_result_for_a_story(&other.name)) {
+            return Some(format!(
+                "gate '{name}' is stamped as '{name}:ID', so no gate may be named '{}'",
+                other.name
+            ));
+        }
+        let why = match self.on {
+            Trigger::Commit if !self.replay => r#"has `replay = false`, which needs `on = "done"`"#,
+            Trigger::Done if self.metric.is_some() => {
+                r#"has a `metric`, which is measured in every commit; leave out `on = "done"`"#
+            }
+            Trigger::Done if name == "check" => "would be stamped as a story's check; rename it",
+            _ => return None,
+        };
+        Some(format!("gate '{name}' {why}"))
     }
 
     /// The best of `values`, or `None` if this is no ratchet.
@@ -166,6 +210,9 @@ impl TryFrom<String> for Pattern {
 
 pub(super) fn distinct<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<Gate>, D::Error> {
     let gates = Vec::<Gate>::deserialize(input)?;
+    if let Some(conflict) = gates.iter().find_map(|gate| gate.conflict(&gates)) {
+        return Err(de::Error::custom(conflict));
+    }
     let mut seen = BTreeSet::new();
     match gates.iter().find(|gate| !seen.insert(&gate.name)) {
         Some(duplicate) => {
@@ -193,6 +240,10 @@ fn command<'de, D: Deserializer<'de>>(input: D) -> Result<String, D::Error> {
         return Err(de::Error::custom("`run` is empty, so this gate could never fail"));
     }
     Ok(run)
+}
+
+fn default_replay() -> bool {
+    true
 }
 
 pub(super) fn default_timeout() -> Duration {

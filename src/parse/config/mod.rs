@@ -12,7 +12,7 @@ mod setup;
 
 use std::collections::BTreeMap;
 
-pub use gate::{Better, DEFAULT_TIMEOUT, Gate, Metric};
+pub use gate::{Better, DEFAULT_TIMEOUT, Gate, Metric, Trigger};
 pub use globs::Globs;
 pub use proof::{JunitFiles, ProofMode, RunnerName, TestRunner};
 pub use rules::{Kind, Level, Setting};

@@ -122,6 +122,11 @@ pub fn check_name(story_id: &str) -> String {
     format!("check:{story_id}")
 }
 
+/// The name in [`Results`] of a gate with `on = "done"`, as it ran for one story.
+pub fn done_gate_name(gate: &str, story_id: &str) -> String {
+    format!("{gate}:{story_id}")
+}
+
 /// Looks up a ratchet's value in a stamp's metrics.
 pub fn value_in(metrics: &[(String, f64)], gate: &str) -> Option<f64> {
     metrics.iter().find(|metric| metric.0 == gate).map(|metric| metric.1)

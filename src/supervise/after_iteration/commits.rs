@@ -42,7 +42,10 @@ impl IterationCheck<'_> {
         }
         let as_written = self.history.summary(Some(tip))?;
         let drift = drift::in_history(self.history, &as_written)?;
-        if drift.iter().any(|drift| matches!(drift, Drift::Unstamped { .. })) {
+        if drift
+            .iter()
+            .any(|drift| matches!(drift, Drift::Unstamped { .. } | Drift::GateDue { .. }))
+        {
             let synced =
                 sync::try_sync(&new_commits.strict, self.actor, &super::uncached_sync_options())?;
             if synced.created.is_some() {
@@ -59,7 +62,10 @@ impl IterationCheck<'_> {
         let lacks_check =
             plans.iter().flat_map(|tracked| tracked.stories()).any(|(story, record)| {
                 let is_new = record.flip.is_some_and(|flip| self.checked.commits.contains(&flip));
-                is_new && story.flag == Flag::Done && story.check.is_some() && !record.is_gated
+                let lacks_check = story.check.is_some() && !record.is_gated;
+                is_new
+                    && story.flag == Flag::Done
+                    && (lacks_check || !record.unpassed_gates.is_empty())
             });
         if lacks_check {
             let tree = self.repo.tree_of(Some(tip))?;
@@ -77,8 +83,8 @@ impl IterationCheck<'_> {
         Ok(None)
     }
 
-    /// Runs the gates on `commit`, and the check of each story that the iteration marked done up to
-    /// that commit.
+    /// Runs the gates on `commit`, and the check and the `on = "done"` gates of each story that
+    /// the iteration marked done up to that commit.
     fn run_gates(&self, new_commits: &NewCommits, commit: Oid) -> Result<Option<Refusal>> {
         let tree = self.repo.tree_of(Some(commit))?;
         self.with_tree_available(tree, || {
@@ -90,7 +96,8 @@ impl IterationCheck<'_> {
                 ..Proposal::new(tree, [commit], "")
             };
             let runs = review::with_review(&new_commits.strict, self.actor, &proposal, |review| {
-                review.run_gates(false)
+                let mut runs = review.run_gates(false)?;
+                review.run_done_gates(&mut runs, false).map(|()| runs)
             })?;
             let failure = runs.iter().find_map(|runs| runs.failures().next());
             Ok(failure.map(Refusal::of_failure))

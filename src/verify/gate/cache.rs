@@ -92,11 +92,20 @@ pub fn clear_cached_passes(repo: &Repo) -> Result<()> {
 
 /// The key for what `job` shows on `tree`.
 pub fn key(repo: &Repo, tree: Oid, job: &Job, unread: &Bookkeeping) -> Result<String> {
-    let Job { gate, files, .. } = job;
+    let Job { gate, files, done, .. } = job;
     let metric = gate.metric.as_ref().map(|metric| (metric.pattern.as_str(), metric.better));
     let inputs = gate.inputs.as_ref().map(|inputs| inputs.patterns());
-    let definition =
-        (&gate.name, &gate.run, &gate.tests, gate.timeout, gate.retries, inputs, metric, files);
+    let definition = (
+        &gate.name,
+        &gate.run,
+        &gate.tests,
+        gate.timeout,
+        gate.retries,
+        inputs,
+        metric,
+        files,
+        done,
+    );
 
     let mut content = fingerprint(repo, tree, gate.inputs.as_ref(), unread)?;
     // Inputs that match nothing are a typing mistake, and must not make a pass last for ever.

@@ -84,6 +84,7 @@ fn run(place: &Place, job: &Job, tests: Option<&Prepared>) -> Result<Finished> {
     command.args(["-c", tests.map_or(&*job.gate.run, Prepared::command)]).env(RUN_VARIABLE, &id);
     environment::prepare(&mut command, place.root);
     nesting::mark(place.repo, &mut command);
+    let _files = job.done.as_ref().map(|it| it.give_to(place.repo, &mut command)).transpose()?;
     (place.adjust)(&mut command);
     tests.inspect(|tests| tests.set_environment(&mut command));
 

@@ -142,8 +142,7 @@ impl Failure {
 
     /// What to do about this cause in particular.
     pub fn hints(&self) -> Vec<String> {
-        let source =
-            if self.job.story.is_some() { "the story's `check`" } else { "the gate's `run`" };
+        let source = if self.job.is_check() { "the story's `check`" } else { "the gate's `run`" };
         let mut hints = Vec::from_iter(match &self.cause {
             Cause::NotRunnable(126) => Some(
                 "make the script executable, in the commit too: chmod +x FILE && git add --chmod=+x FILE".into(),

@@ -22,7 +22,7 @@ impl Job {
     /// A gate reads none of it. A check may be about a note, so it reads all except the plan and
     /// the log, and those too if it or one of its scripts names them.
     pub fn unread(&self, repo: &Repo, tree: Oid, bookkeeping: &Bookkeeping) -> Result<Bookkeeping> {
-        if self.story.is_none() {
+        if !self.is_check() {
             return Ok(bookkeeping.clone());
         }
         let texts = with_scripts(repo, tree, &self.gate.run)?;

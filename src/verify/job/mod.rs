@@ -1,13 +1,16 @@
 //! One run of a gate or check: what it reads, how it is started and how it ended.
 
+mod done_story;
 mod environment;
 mod execute;
 mod failure;
 mod inputs;
 mod nesting;
 
+use std::sync::Arc;
 use std::time::Duration;
 
+use done_story::DoneStory;
 pub use environment::OWN_VARIABLES;
 pub use execute::{Place, execute, with_retries};
 pub use failure::{Cause, Failure};
@@ -24,8 +27,10 @@ use crate::verify::runners::Report;
 #[derive(Clone, Debug)]
 pub struct Job {
     pub gate: Gate,
-    /// The story's id, if this is its check or its tests.
+    /// The story's id, if this is its check, its tests or a gate that runs for it.
     pub story: Option<String>,
+    /// What the command is told of that story, if this is a gate with `on = "done"`.
+    pub done: Option<Arc<DoneStory>>,
     /// The value that a ratchet must keep up with.
     pub best_value: Option<f64>,
     /// The test files to run, if not all are wanted.
@@ -55,7 +60,14 @@ pub type GateResult = Result<Pass, Box<Failure>>;
 
 impl Job {
     pub fn gate(gate: &Gate) -> Self {
-        Self { gate: gate.clone(), story: None, best_value: None, files: None, tests: Vec::new() }
+        Self {
+            gate: gate.clone(),
+            story: None,
+            done: None,
+            best_value: None,
+            files: None,
+            tests: Vec::new(),
+        }
     }
 
     /// A story's check, if it has one. It gets the longest timeout of `gates`, since it often runs
@@ -70,14 +82,26 @@ impl Job {
         &self.gate.name
     }
 
+    /// The gate's name in the configuration, which is [`Self::name`] without any story.
+    pub fn gate_name(&self) -> &str {
+        self.done.as_ref().map_or(self.name(), |done| &done.gate)
+    }
+
+    /// Whether this is a story's check or tests, and not a gate.
+    pub fn is_check(&self) -> bool {
+        self.story.is_some() && self.done.is_none()
+    }
+
     /// "gate `test`", or "the check of story US-001".
     pub fn label(&self) -> String {
+        let gate = format!("gate `{}`", text::line(self.gate_name(), 80));
         match &self.story {
+            Some(id) if self.done.is_some() => format!("{gate} for story {}", text::line(id, 80)),
             Some(id) if !self.tests.is_empty() => {
                 format!("the proof of story {}", text::line(id, 80))
             }
             Some(id) => format!("the check of story {}", text::line(id, 80)),
-            None => format!("gate `{}`", text::line(self.name(), 80)),
+            None => gate,
         }
     }
 

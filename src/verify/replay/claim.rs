@@ -129,7 +129,7 @@ impl Claim {
                 how = Failure { job, output: String::new(), ..failure.clone() }.headline();
             }
         }
-        let failed = if job.story.is_some() { Kind::CheckFailed } else { Kind::GateFailed };
+        let failed = if job.is_check() { Kind::CheckFailed } else { Kind::GateFailed };
         let (kind, message) = match (self.redefinition, self.claimed) {
             (Some(redefinition), _) => (
                 failed,
@@ -152,6 +152,9 @@ impl Claim {
         let job = &failure.job;
         let mut hints = Vec::from_iter(match (self.redefinition, self.claimed) {
             (Some(redefinition), _) => Some(redefinition.hint()),
+            (None, ClaimedResult::NoPass) if job.done.is_some() => job.story.as_ref().map(|id| {
+                format!("reopen the story: ralph-git story reopen {}", text::shell_word(id))
+            }),
             (None, ClaimedResult::NoPass) => Some(format!(
                 "find the commit that broke it: ralph-git bisect --{} {}",
                 if job.story.is_some() { "story" } else { "gate" },

@@ -2,16 +2,16 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Replay;
 use super::claim::{Claim, ClaimedResult, PlannedRun, Redefinition};
 use super::proofs::ProofClaims;
 use super::trusted_config::TrustedConfig;
-use super::{Replay, trusted_config};
 use crate::git::Oid;
 use crate::history::state::{State, Step};
 use crate::history::walk::History;
 use crate::parse::config::{Gate, Setup};
 use crate::parse::plan::{Flag, Story};
-use crate::parse::stamp::{check_name, value_in};
+use crate::parse::stamp::{check_name, done_gate_name, value_in};
 use crate::util::error::Result;
 use crate::verify::job::{self, Job};
 use crate::verify::stamps::range::CommitRange;
@@ -79,7 +79,7 @@ impl ReplayPlan {
                 planner.note_redefinitions(step, &trusted, redefinition);
             }
             if is_tip || (is_inside && !replay.is_tip_only) {
-                planner.add(step, &trusted, is_tip, &replay.test_gates)?;
+                planner.add(step, &trusted, range, &replay.test_gates)?;
             }
             if is_tip {
                 setups = (trusted.config.setup.clone(), step.config.setup.clone());
@@ -107,7 +107,9 @@ impl Planner {
         redefinition: Redefinition,
     ) {
         let gates = trusted.config.gates.iter().filter(|gate| is_changed(step, trusted, gate));
-        let checks = trusted_config::stories(&step.after)
+        let checks = step
+            .after
+            .gated_stories()
             .filter(|(story, record)| story.check.as_ref() != trusted.check(record));
         let names = gates.map(|gate| gate.name.clone());
         for name in names.chain(checks.map(|(story, _)| check_name(&story.id))) {
@@ -119,13 +121,13 @@ impl Planner {
         &mut self,
         step: &Step,
         trusted: &TrustedConfig,
-        is_tip: bool,
+        range: &CommitRange,
         test_gates: &[Gate],
     ) -> Result<()> {
+        let is_tip = step.commit.id == range.tip;
         let gates =
             trusted.active_gates().map(|gate| (Job::gate(gate), is_changed(step, trusted, gate)));
-        let done =
-            trusted_config::stories(&step.after).filter(|(story, _)| story.flag == Flag::Done);
+        let done = step.after.gated_stories().filter(|(story, _)| story.flag == Flag::Done);
         let checks = done.filter_map(|(story, record)| {
             let check = Some(trusted.check(record)?.clone());
             let is_changed = check != story.check;
@@ -135,17 +137,25 @@ impl Planner {
             ))
         });
         let mut runs = Vec::new();
-        for (job, is_changed) in gates.chain(checks) {
+        for (job, is_changed) in gates.chain(checks).chain(done_jobs(step, trusted, range)?) {
             let claim = Claim {
                 commit: step.commit.id,
                 claimed: ClaimedResult::of(step, &job, trusted.shares_bookkeeping(step)),
                 value: value_in(&step.stamp.metrics, job.name()),
                 best_value: trusted.best_value(&job.gate, &step.after),
-                redefinition: self.redefinitions.get(job.name()).copied().filter(|_| is_changed),
+                redefinition: self
+                    .redefinitions
+                    .get(job.gate_name())
+                    .copied()
+                    .filter(|_| is_changed),
             };
             // A stamp that is valid without one of the base's gates still says that all is well.
             let is_evaded = is_changed && step.has_valid_stamp && job.story.is_none();
-            if !(is_tip || is_evaded || claim.claimed == ClaimedResult::Passed) {
+            if !(is_tip
+                || is_evaded
+                || job.done.is_some()
+                || claim.claimed == ClaimedResult::Passed)
+            {
                 continue;
             }
             let unread = job.unread(step.repo, step.commit.tree, &trusted.bookkeeping(step))?;
@@ -178,6 +188,33 @@ impl Planner {
         });
         same.map(|run| run.claims).unwrap_or_default()
     }
+}
+
+/// The gates with `on = "done"` to run at this commit, each with whether it [`is_changed`].
+///
+/// One runs where a stamp claims its pass, and where a story was marked done under another
+/// definition of it. One that has no pass anywhere runs on the tip, as `sync` would run it.
+fn done_jobs(
+    step: &Step,
+    trusted: &TrustedConfig,
+    range: &CommitRange,
+) -> Result<Vec<(Job, bool)>> {
+    let mut jobs = Vec::new();
+    for gate in trusted.done_gates() {
+        let is_changed = is_changed(step, trusted, gate);
+        for (story, record) in step.after.gated_stories() {
+            let Some(flip) = record.flip else { continue };
+            let name = done_gate_name(&gate.name, &story.id);
+            let is_claimed = step.stamp.results.as_ref().is_some_and(|all| all.passed(&name));
+            let is_left = step.commit.id == range.tip
+                && range.contains(flip)
+                && record.unpassed_gates.iter().any(|it| it.name == gate.name);
+            if is_claimed || is_left || (is_changed && flip == step.commit.id) {
+                jobs.push((Job::for_done_story(gate, step, (story, record))?, is_changed));
+            }
+        }
+    }
+    Ok(jobs)
 }
 
 /// Whether the commit's own configuration defines this gate differently from the trusted one.

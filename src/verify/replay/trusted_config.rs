@@ -7,7 +7,6 @@ use std::sync::Arc;
 
 use crate::history::state::{Bookkeeping, State, Step, StoryKey, StoryRecord, Timeline, WhenFiles};
 use crate::parse::config::{Config, Gate, Kind, Level};
-use crate::parse::plan::Story;
 use crate::util::error::Result;
 
 #[derive(Clone)]
@@ -37,7 +36,7 @@ impl TrustedConfig {
     /// The configuration at a commit that is trusted.
     pub fn at(timeline: &Timeline, state: &State) -> Result<Self> {
         let config = timeline.effective_config(state)?;
-        let checks = stories(state).filter_map(|(story, record)| {
+        let checks = state.gated_stories().filter_map(|(story, record)| {
             Some((record.key, Check { run: story.check.clone()?, is_trusted: true }))
         });
         Ok(Self {
@@ -82,7 +81,7 @@ impl TrustedConfig {
         let level = self.config.rules.get(&Kind::GoalpostMoved).and_then(|rule| rule.level);
         let may_move = level.is_some_and(|level| level < Level::Error);
         let reworks = step.is_planning() || !step.stamp.reverts.is_empty();
-        for (story, record) in stories(&step.after) {
+        for (story, record) in step.after.gated_stories() {
             let known = self.checks.get(&record.key);
             let earlier =
                 known.or_else(|| parents.iter().find_map(|side| side.checks.get(&record.key)));
@@ -100,6 +99,11 @@ impl TrustedConfig {
 
     pub fn active_gates(&self) -> impl Iterator<Item = &Gate> {
         self.when_files.active_gates(&self.config)
+    }
+
+    /// The active gates with `on = "done"`, less those that opt out of a replay.
+    pub fn done_gates(&self) -> impl Iterator<Item = &Gate> {
+        self.when_files.done_gates(&self.config).filter(|gate| gate.replay)
     }
 
     pub fn check(&self, record: &StoryRecord) -> Option<&String> {
@@ -124,8 +128,4 @@ impl TrustedConfig {
             false => self.bookkeeping.clone(),
         }
     }
-}
-
-pub fn stories(state: &State) -> impl Iterator<Item = (&Story, &StoryRecord)> {
-    state.gated_plans().into_iter().flat_map(|tracked| tracked.stories())
 }

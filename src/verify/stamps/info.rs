@@ -42,8 +42,9 @@ impl StampInfo {
 }
 
 fn lacks_a_stamp(step: &Step) -> Result<bool> {
-    let has_no_gates =
-        step.after.baseline().is_some() && step.after.active_gates(&step.config).next().is_none();
+    let has_no_gates = step.after.baseline().is_some()
+        && step.after.active_gates(&step.config).next().is_none()
+        && step.missing_done_results().next().is_none();
     if step.has_valid_stamp || !step.needs_gates || has_no_gates {
         return Ok(false);
     }
@@ -54,7 +55,8 @@ fn explain_gap(step: &Step, is_stamped: bool) -> (Kind, String) {
     if is_stamped {
         let passed = |name| step.stamp.results.as_ref().is_some_and(|all| all.passed(name));
         let gates = step.after.active_gates(&step.config).map(|gate| &*gate.name);
-        let lacking = text::list(gates.filter(|name| !passed(name)), 5);
+        let lacking = gates.filter(|name| !passed(name)).map(str::to_owned);
+        let lacking = text::list(lacking.chain(step.missing_done_results()), 5);
         return (Kind::IncompleteStamp, format!("the stamp has no pass of {lacking}"));
     }
     let message = &step.commit.message;

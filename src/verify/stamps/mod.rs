@@ -1,5 +1,6 @@
 //! What the stamps show if they are believed. Nothing here runs a command.
 
+pub mod done_gates;
 mod info;
 mod merge;
 pub mod range;

@@ -272,11 +272,12 @@ pub fn gates(Situation { status, .. }: &Situation, hooks_off: Option<&HooksOff>)
         format!("Warning: hooks are off, so a commit may go untested: {names}. Hint: {way}")
     }));
     for gate in &status.config.gates {
-        let condition = gate
-            .when
-            .as_ref()
-            .filter(|_| !active_gates.contains(&gate))
-            .map(|file| format!(" (once {file} exists)"));
+        let is_done_gate = state.when_files.done_gates(&status.config).any(|it| it == gate);
+        let condition = match &gate.when {
+            _ if is_done_gate => Some(" (only when you mark a story done)".into()),
+            Some(file) if !active_gates.contains(&gate) => Some(format!(" (once {file} exists)")),
+            _ => None,
+        };
         lines.push(format!(
             "- {}: {}{}",
             text::line(&gate.name, 60),

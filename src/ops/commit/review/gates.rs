@@ -2,6 +2,7 @@
 
 use super::CommitReview;
 use crate::git::Oid;
+use crate::history::state::WhenFiles;
 use crate::parse::config::{Better, Gate};
 use crate::parse::plan::Flag;
 use crate::parse::stamp::{Outcome, Results};
@@ -106,9 +107,12 @@ impl CommitReview<'_> {
     }
 
     /// The parent's results, which a bookkeeping commit repeats, less the checks that read a file
-    /// which it changes.
+    /// which it changes, and the gates that ran for one story.
     pub(super) fn inherited_results(&self) -> Result<Results> {
         let (step, mut results) = (self.step, self.step.after.gate_status.results.clone());
+        results
+            .0
+            .retain(|(name, _)| !self.config.gates.iter().any(|it| it.is_result_for_a_story(name)));
         let stories = step.after.gated_plans().into_iter().flat_map(|plan| &plan.plan.stories);
         for job in stories.filter_map(|story| Job::check(story, &[])) {
             if results.passed(job.name()) {
@@ -121,19 +125,22 @@ impl CommitReview<'_> {
         Ok(results)
     }
 
-    fn runner(&self, tree: Oid) -> Runner<'_> {
+    pub(super) fn runner(&self, tree: Oid) -> Runner<'_> {
         Runner::new(self.history.repo, self.history.console, tree, &self.step.bookkeeping)
             .trusting_cache(self.proposal.trusts_cache)
     }
 
-    fn jobs(&self) -> Result<Vec<Job>> {
-        let state = &self.step.after;
-        // Before there is a baseline, the state knows nothing of this configuration's files.
-        let mut when_files = state.when_files.clone();
+    /// Before there is a baseline, the state knows nothing of this configuration's files.
+    pub(super) fn when_files(&self) -> Result<WhenFiles> {
+        let mut when_files = self.step.after.when_files.clone();
         when_files.observe(self.history.repo, self.proposal.tree, &self.config)?;
-        let mut jobs: Vec<_> = when_files.active_gates(&self.config).map(Job::gate).collect();
-        for (story, record) in state.gated_plans().into_iter().flat_map(|tracked| tracked.stories())
-        {
+        Ok(when_files)
+    }
+
+    fn jobs(&self) -> Result<Vec<Job>> {
+        let mut jobs: Vec<_> =
+            self.when_files()?.active_gates(&self.config).map(Job::gate).collect();
+        for (story, record) in self.step.after.gated_stories() {
             let by_parent = record.flip.is_some_and(|flip| self.proposal.parents.contains(&flip));
             let is_due =
                 record.awaits_stamp || by_parent || self.proposal.scope == Scope::Everything;
@@ -146,6 +153,10 @@ impl CommitReview<'_> {
 
     /// A mistyped name would run the very gate that was to be skipped.
     fn check_skips(&self, jobs: &[Job]) -> Result<()> {
+        if self.actor.skips.is_empty() {
+            return Ok(());
+        }
+        let jobs = [jobs, &self.done_jobs()?].concat();
         let is_known = |name: &&String| {
             *name == "all"
                 || self.config.gate(name).is_some()

@@ -5,6 +5,7 @@
 mod actor;
 mod amend;
 mod claimed;
+mod done_gates;
 mod gates;
 mod proofs;
 mod refusal;
@@ -92,13 +93,17 @@ pub fn review(history: &History, actor: &Actor, proposal: &Proposal) -> Result<R
         if let Some(refusal) = review.objection()? {
             return Ok(Review::Refused(refusal));
         }
-        let runs = review.run_gates(false)?;
-        if let Some(failure) = runs.failures().next() {
-            return Ok(Review::Refused(Refusal::for_gate(&review, failure)));
+        let mut runs = review.run_gates(false)?;
+        let mut proofs = StoryResults::default();
+        if runs.failures().next().is_none() {
+            proofs = review.prove()?;
         }
-        let proofs = review.prove()?;
-        Ok(match proofs.refusal().filter(|_| review.requires_proof()) {
-            Some(refusal) => Review::Refused(refusal),
+        if let Some(refusal) = proofs.refusal().filter(|_| review.requires_proof()) {
+            return Ok(Review::Refused(refusal));
+        }
+        review.run_done_gates(&mut runs, false)?;
+        Ok(match runs.failures().next() {
+            Some(failure) => Review::Refused(Refusal::for_gate(&review, failure)),
             None => Review::Accepted(Box::new(review.stamp(&runs, &proofs)?)),
         })
     };

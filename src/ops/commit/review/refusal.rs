@@ -26,6 +26,8 @@ pub struct Refusal {
     pub commit_hints: Vec<String>,
     /// The ids of the stories whose check failed, or that a rule names.
     pub stories: Vec<String>,
+    /// Whether a gate with `on = "done"` ran for that story, and turned it down.
+    pub is_from_done_gate: bool,
 }
 
 impl Refusal {
@@ -43,7 +45,9 @@ impl Refusal {
         }));
         let (detail, stories) =
             (failure.transcript(OUTPUT_BUDGET), failure.job.story.iter().cloned().collect());
-        Self { detail, hints, stories, ..Self::new(failure.headline()) }
+        // A gate that cannot start says nothing about the story.
+        let is_from_done_gate = failure.job.done.is_some() && failure.cause.may_be_chance();
+        Self { detail, hints, stories, is_from_done_gate, ..Self::new(failure.headline()) }
     }
 
     pub(super) fn for_gate(review: &CommitReview, failure: &Failure) -> Self {
@@ -55,7 +59,7 @@ impl Refusal {
             ));
         }
         if !review.actor.in_loop() && !review.actor.is_distrusted {
-            let name = text::shell_word(failure.job.name());
+            let name = text::shell_word(failure.job.gate_name());
             hints.push(format!(
                 "to commit it as it is, repeat the command with the skip on record: RALPH_SKIP={name} git commit"
             ));
