@@ -1,5 +1,7 @@
 //! Branches, and moving between them.
 
+use std::path::Path;
+
 use super::{Oid, Operation, Repo};
 use crate::util::error::Result;
 use crate::util::text;
@@ -39,6 +41,29 @@ impl Repo {
         let (from, to) = (self.tree_of(self.head()?)?, self.tree_of(self.branch_tip(name)?)?);
         self.index().require_no_obstacles(from, to)?;
         self.git().args(["switch", "--quiet", "--no-guess", "--no-overwrite-ignore", name]).run()
+    }
+
+    /// The branches that some worktree has checked out, this one included.
+    pub fn checked_out_branches(&self) -> Result<Vec<String>> {
+        let format = "--format=%(if)%(worktreepath)%(then)%(refname:lstrip=2)%(end)";
+        let listed = self.git().args(["for-each-ref", format, "refs/heads"]).bytes()?;
+        Ok(String::from_utf8_lossy(&listed).split_whitespace().map(str::to_owned).collect())
+    }
+
+    /// Checks out an existing branch in a new worktree.
+    pub fn add_worktree(&self, folder: &Path, branch: &str) -> Result<()> {
+        self.git().args(["worktree", "add", "--quiet", "--"]).arg(folder).arg(branch).run()
+    }
+
+    /// Forgets the worktree at `folder`, whose files a person has deleted. Fails if there was none.
+    pub fn forget_deleted_worktree(&self, folder: &Path) -> Result<()> {
+        self.git().args(["worktree", "remove", "--"]).arg(folder).run()
+    }
+
+    /// Moves the current branch forward to `commit`. git refuses if it would overwrite any change.
+    pub fn fast_forward(&self, commit: Oid) -> Result<()> {
+        let merge = ["merge", "--quiet", "--ff-only", "--no-overwrite-ignore", "--no-autostash"];
+        self.git().args(merge).arg(commit.to_string()).run()
     }
 
     /// Points HEAD at a branch. The index and the working tree are left alone.

@@ -4,12 +4,14 @@
 //! user's or ralph-git's own, goes through `commit::review`.
 
 pub mod archive;
+pub mod attempts;
 pub mod check;
 pub mod commit;
 pub mod discover;
 pub mod hook;
 pub mod install;
 pub mod journal;
+pub mod notes;
 pub mod plan_files;
 pub mod prove;
 pub mod resume;

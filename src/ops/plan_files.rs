@@ -90,7 +90,9 @@ impl<'a> PlanFiles<'a> {
         if story.flag != flag || (flag == Flag::Blocked && remark.is_some()) {
             self.edit(&edit)?;
         }
-        if story.flag != flag || remark.is_some() {
+        // An attempt whose commit was refused leaves neither its empty entry nor one that undoes it.
+        let was_attempt = story.flag != flag && self.withdraw_entries(story)? && flag == Flag::Open;
+        if (story.flag != flag && !was_attempt) || remark.is_some() {
             self.append_if_log_exists(&Entry {
                 lines: remark.into_iter().map(str::to_owned).collect(),
                 ..entry
@@ -177,6 +179,19 @@ impl<'a> PlanFiles<'a> {
             plan::edit(&self.plan.path, self.plan.bytes.as_deref().unwrap_or_default(), edit)?;
         self.plan.set(edited);
         Ok(())
+    }
+
+    /// Removes the uncommitted entries that only say that `story` is done. Returns whether there
+    /// were any.
+    fn withdraw_entries(&mut self, story: &Story) -> Result<bool> {
+        let committed = self.repo.file(self.repo.tree_of(self.repo.head()?)?, &self.log.path)?;
+        let (Some(committed), Some(log)) = (committed, &self.log.bytes) else { return Ok(false) };
+        let rest = progress::without_empty_entries(&committed, log, story);
+        let has_changed = rest != *log;
+        if has_changed {
+            self.log.set(rest);
+        }
+        Ok(has_changed)
     }
 
     fn append_if_log_exists(&mut self, entry: &Entry) {

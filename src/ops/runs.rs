@@ -12,6 +12,7 @@ use chrono::Utc;
 use serde::{Deserialize, Serialize};
 
 use crate::git::Repo;
+use crate::ops::attempts;
 use crate::ops::journal::Usage;
 use crate::util::error::{Context, Result};
 use crate::util::files;
@@ -31,7 +32,11 @@ pub struct Run {
     pub branch: String,
     /// The top of the working tree that it ran in.
     pub worktree: String,
+    /// With `--worktree`, the top of the working tree that it was started from.
+    pub origin: Option<String>,
     pub agent: Option<String>,
+    #[serde(flatten)]
+    pub focus: Focus,
     /// HEAD before the first iteration.
     pub base: String,
     /// HEAD after the latest iteration.
@@ -50,6 +55,18 @@ pub struct Run {
     pub end: Option<End>,
     #[serde(skip)]
     pub is_alive: bool,
+    /// Whether it has been asked to stop.
+    #[serde(skip)]
+    pub is_stopping: bool,
+}
+
+/// What a run is to work on, and for how long. Every briefing during the run follows it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Focus {
+    /// The ids given with `--story`. Empty means the whole plan.
+    pub only: Vec<String>,
+    pub max_attempts: u32,
 }
 
 /// What was spent on one story. An iteration that finishes several is shared equally among them.
@@ -126,7 +143,32 @@ pub fn story_totals<'a>(runs: impl IntoIterator<Item = &'a Run>) -> Vec<StoryTot
     sum.stories
 }
 
+/// The run that is alive in this worktree.
+pub fn alive_here(repo: &Repo) -> Option<Run> {
+    alive(repo).into_iter().find(|run| run.is_in(repo))
+}
+
+/// Asks a run to end after its iteration.
+pub fn request_stop(repo: &Repo, run: &Run) -> Result<()> {
+    files::write(&folder(repo).join(&run.id).with_extension("stop"), b"")
+}
+
+impl Default for Focus {
+    fn default() -> Self {
+        Self { only: Vec::new(), max_attempts: attempts::USUAL_LIMIT }
+    }
+}
+
 impl Run {
+    pub fn is_in(&self, repo: &Repo) -> bool {
+        repo.work_dir().is_some_and(|root| root.to_string_lossy() == self.worktree)
+    }
+
+    /// Whether `run --worktree` started it from this worktree.
+    pub fn is_from(&self, repo: &Repo) -> bool {
+        repo.work_dir().is_some_and(|root| Some(&*root.to_string_lossy()) == self.origin.as_deref())
+    }
+
     /// How long it ran, or has been running.
     pub fn seconds(&self) -> u64 {
         let last = if self.is_alive { Utc::now().timestamp() } else { self.updated };
@@ -153,9 +195,21 @@ impl Recorder {
         let id = format!("{}-{}", now.format("%Y%m%d-%H%M%S-%6f"), std::process::id());
         let stem = folder.join(&id);
         let lock = files::wait_for_lock(&stem.with_extension("lock"))?;
-        let mut recorder =
-            Self { run: Run { id, began: now.timestamp(), ..run }, stem, _lock: lock };
+        let mut recorder = Self {
+            run: Run { id, began: now.timestamp(), is_alive: true, ..run },
+            stem,
+            _lock: lock,
+        };
         recorder.save().map(|()| recorder)
+    }
+
+    pub fn is_asked_to_stop(&self) -> bool {
+        self.stem.with_extension("stop").exists()
+    }
+
+    /// Removes the record of a run that could not begin.
+    pub fn discard(self) {
+        fs::remove_file(self.stem.with_extension("json")).ok();
     }
 
     pub fn save(&mut self) -> Result<()> {
@@ -167,7 +221,9 @@ impl Recorder {
 
 impl Drop for Recorder {
     fn drop(&mut self) {
-        fs::remove_file(self.stem.with_extension("lock")).ok();
+        for extension in ["lock", "stop"] {
+            fs::remove_file(self.stem.with_extension(extension)).ok();
+        }
     }
 }
 
@@ -194,5 +250,7 @@ fn read(repo: &Repo, id: &str) -> Option<Run> {
         .is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)));
     let json = files::read(&stem.with_extension("json"), LARGEST_RECORD).ok()??;
     let run: Run = serde_json::from_slice(&json).ok()?;
-    Some(Run { id: id.into(), is_alive: is_locked && run.end.is_none(), ..run })
+    let is_alive = is_locked && run.end.is_none();
+    let is_stopping = is_alive && stem.with_extension("stop").exists();
+    Some(Run { id: id.into(), is_alive, is_stopping, ..run })
 }

@@ -1,15 +1,17 @@
 //! Starts the agent once, and works out how it ended.
 
+use std::cell::Cell;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use chrono::Local;
+use jiff::ZonedDateTime;
 
+use super::outage::{self, Outage};
 use super::run_dir::IterationStart;
 use super::signals::{OutputTail, STUCK_MARKERS};
 use super::transcript::Transcript;
-use super::{RunEvent, Supervisor, backoff};
+use super::{RunEvent, Supervisor};
 use crate::ops::commit::review;
 use crate::ops::journal::Usage;
 use crate::ops::resume;
@@ -18,7 +20,7 @@ use crate::supervise::prompts;
 use crate::util::error::{Error, Exit, Result};
 use crate::util::process::{Finished, ProcessEvent, ProcessTree};
 use crate::util::{excerpt, files, process, text};
-use crate::verify::job::OWN_VARIABLES;
+use crate::verify::job::{OWN_VARIABLES, search_paths};
 
 /// The environment variable that identifies an iteration and its processes.
 pub const CONTEXT: &str = "RALPH_CONTEXT";
@@ -29,10 +31,14 @@ const LARGEST_PROMPT: usize = 1 << 20;
 const LONG_ARGUMENT: usize = 30_000;
 /// How often to look for new processes that the agent has started.
 const PROCESS_SCAN_INTERVAL: Duration = Duration::from_secs(1);
+/// How long an agent gets to exit after its last record. A server that it started can hold it up.
+const EXIT_GRACE: Duration = Duration::from_secs(30);
 
 /// What the agent itself reported about one start.
 pub struct Attempt {
     pub ending: Ending,
+    /// Whether it exited with 0 and reported no failure, whatever its words say.
+    pub has_succeeded: bool,
     pub usage: Usage,
     pub elapsed: Duration,
     pub claims_done: bool,
@@ -46,8 +52,8 @@ pub enum Ending {
     TimedOut,
     /// Contains the exit status and the last lines of output.
     Failed(String),
-    /// Contains the time until the usage limit resets, if that is known.
-    Limited(Option<Duration>),
+    /// Contains the provider's message.
+    TurnedAway(Outage, String),
 }
 
 impl Supervisor<'_> {
@@ -63,20 +69,21 @@ impl Supervisor<'_> {
                     .hint("start from the built-in one: ralph-git prompt build > PROMPT.md")
             });
         }
-        let (names, kind): (&[&str], _) = match self.options.is_planning {
-            true => (&["PROMPT_plan.md"], prompts::Kind::Plan),
-            false => (&["PROMPT.md", "PROMPT_build.md"], prompts::Kind::Build),
-        };
+        let names = self.options.prompt_names();
+        let kind =
+            if self.options.is_planning { prompts::Kind::Plan } else { prompts::Kind::Build };
         let root = self.repo.root()?;
         let found = names.iter().find_map(|name| read(&root.join(name)).transpose());
         found.unwrap_or_else(|| Ok(prompts::text(kind).into()))
     }
 
+    /// `on_tick` is called many times a second, with what the agent has used so far.
     pub(super) fn launch(
         &self,
         start: &IterationStart,
         situation: &Situation,
         timeout: Duration,
+        mut on_tick: impl FnMut(Usage),
     ) -> Result<Attempt> {
         let mut prompt =
             format!("{}\n\n{}", self.instructions()?.trim_end(), self.host.briefing(situation));
@@ -89,20 +96,29 @@ impl Supervisor<'_> {
             (self.run_dir.open_log(&start.context), Transcript::new(self.options.preset));
         let (mut processes, mut next_scan) =
             (ProcessTree::new(CONTEXT, &start.context), Duration::ZERO);
-        let finished = process::run(command, input, Some(timeout), |event| match event {
+        let ended_at = Cell::new(None);
+        let is_late = |elapsed| {
+            elapsed >= timeout || ended_at.get().is_some_and(|ended| elapsed >= ended + EXIT_GRACE)
+        };
+        let finished = process::run_until(command, input, is_late, |event| match event {
             ProcessEvent::Output(chunk) => {
                 log.append(chunk);
                 self.host.report(RunEvent::Output(&transcript.feed(chunk)));
+                ended_at.set(ended_at.get().filter(|_| transcript.has_ended));
             }
-            ProcessEvent::Tick(elapsed) if elapsed >= next_scan => {
-                processes.scan();
-                next_scan = elapsed + PROCESS_SCAN_INTERVAL;
+            ProcessEvent::Tick(elapsed) => {
+                ended_at.set(ended_at.get().or(transcript.has_ended.then_some(elapsed)));
+                if elapsed >= next_scan {
+                    processes.scan();
+                    next_scan = elapsed + PROCESS_SCAN_INTERVAL;
+                }
+                on_tick(transcript.usage);
             }
-            ProcessEvent::Tick(_) => {}
         });
         processes.end();
         log.trim();
         self.host.report(RunEvent::Output(&transcript.close()));
+        on_tick(transcript.usage);
         let finished = finished.map_err(|error| {
             const INSTALL: &str =
                 "install the agent and put it on PATH, or give its whole path after --";
@@ -115,9 +131,19 @@ impl Supervisor<'_> {
             }
         })?;
 
+        if finished.status.is_none() && transcript.has_ended {
+            self.remark("the agent sent its result but did not exit, so it was ended");
+        }
+        let has_exited_well = finished.status.map_or(transcript.has_ended, |it| it.success());
+        let has_succeeded =
+            has_exited_well && transcript.failure.is_none() && transcript.limit.is_none();
         let tail = OutputTail { repo: self.repo, prompt: &prompt, said: &transcript.final_message };
         Ok(Attempt {
-            ending: self.ending(&finished, &transcript, &prompt)?,
+            ending: match has_succeeded {
+                true => self.ending_of_success(&transcript, &prompt)?,
+                false => self.ending_of_failure(&finished, &transcript, &prompt)?,
+            },
+            has_succeeded,
             usage: transcript.usage,
             elapsed: finished.elapsed,
             claims_done: tail.has_marker(resume::MARKERS)?,
@@ -145,6 +171,7 @@ impl Supervisor<'_> {
 
         let (root, mut command) = (self.repo.root()?, Command::new(program));
         command.args(filled).current_dir(root).env("PWD", root);
+        search_paths::redirect_from_origin(self.repo, &mut command, root);
         // Remove the variables of whichever session started `run`. They do not describe this agent.
         for variable in OWN_VARIABLES.iter().copied().chain(review::agent_variables()) {
             command.env_remove(variable);
@@ -156,41 +183,56 @@ impl Supervisor<'_> {
         Ok((command, input))
     }
 
-    fn ending(&self, finished: &Finished, transcript: &Transcript, prompt: &str) -> Result<Ending> {
-        let now = Local::now().fixed_offset();
-        if let Some(reset) = transcript.limit {
-            let from_message = || backoff::until_reset_in(transcript.failure.as_ref()?, now);
-            return Ok(Ending::Limited(
-                reset.and_then(|reset| backoff::until(reset, now)).or_else(from_message),
-            ));
+    /// A wrapper script may hide the exit code. So a provider's message still counts, if the agent
+    /// printed little else.
+    fn ending_of_success(&self, transcript: &Transcript, prompt: &str) -> Result<Ending> {
+        let said = transcript.final_message.trim();
+        if self.options.preset.is_some() || said.lines().count() > BANNER_LINES + 1 {
+            return Ok(Ending::Finished);
         }
-        let Some(status) = finished.status else { return Ok(Ending::TimedOut) };
-        if status.success() && transcript.failure.is_none() {
-            // A wrapper script may hide the exit code. So a message that names a limit and its
-            // reset still counts, if the agent printed little else.
-            let said = transcript.final_message.trim();
-            let is_short =
-                self.options.preset.is_none() && said.lines().count() <= BANNER_LINES + 1;
-            let tail =
-                OutputTail { repo: self.repo, prompt, said: if is_short { said } else { "" } };
-            let reset = tail
-                .unquoted_line(backoff::limit_in)?
-                .and_then(|line| backoff::until_reset_in(line, now));
-            return Ok(reset.map_or(Ending::Finished, |reset| Ending::Limited(Some(reset))));
+        let tail = OutputTail { repo: self.repo, prompt, said };
+        let line = tail.unquoted_line(outage::words_opening)?;
+        Ok(line.and_then(|line| turned_away(line, said)).unwrap_or(Ending::Finished))
+    }
+
+    fn ending_of_failure(
+        &self,
+        finished: &Finished,
+        transcript: &Transcript,
+        prompt: &str,
+    ) -> Result<Ending> {
+        let (now, message) =
+            (ZonedDateTime::now(), transcript.failure.as_deref().unwrap_or_default());
+        let reset = transcript.limit.flatten().and_then(|reset| outage::until(reset, &now));
+        let reported = (reset.map(|reset| Outage::Limit(Some(reset))))
+            .or_else(|| Outage::in_error(message, &now))
+            .or(transcript.limit.map(|_| Outage::Limit(None)));
+        if let Some(outage) = reported {
+            return Ok(Ending::TurnedAway(outage, text::line(message, 400)));
+        }
+        if finished.status.is_none() && !transcript.has_ended {
+            return Ok(Ending::TimedOut);
         }
         let output = excerpt::plain(&finished.output);
-        // JSON records may quote anything, so only the other lines can report a limit.
+        // JSON records may quote anything, so only the other lines can report an outage.
         let remarks: Vec<_> = output.lines().filter(|line| !line.starts_with('{')).collect();
         let said = transcript.failure.clone().unwrap_or_else(|| remarks.join("\n"));
         let tail = OutputTail { repo: self.repo, prompt, said: &said };
-        Ok(match tail.unquoted_line(backoff::limit_in)? {
-            Some(line) => Ending::Limited(backoff::until_reset_in(line, now)),
-            None => {
-                let lines = text::indent(&excerpt::failure_lines(&said, 1200), "  ");
-                Ending::Failed(format!("{status}\n{lines}").trim_end().into())
-            }
-        })
+        let outage = tail.unquoted_line(outage::words_in)?.and_then(|line| {
+            let from_line = said.rfind(line).map_or(line, |start| &said[start..]);
+            turned_away(line, from_line)
+        });
+        Ok(outage.unwrap_or_else(|| {
+            let status = finished.status.map_or("an error".into(), |status| status.to_string());
+            let lines = text::indent(&excerpt::failure_lines(&said, 1200), "  ");
+            Ending::Failed(format!("{status}\n{lines}").trim_end().into())
+        }))
     }
+}
+
+fn turned_away(line: &str, message: &str) -> Option<Ending> {
+    let outage = Outage::in_line(line, message, &ZonedDateTime::now())?;
+    Some(Ending::TurnedAway(outage, text::line(line, 400)))
 }
 
 impl std::fmt::Display for Ending {
@@ -200,7 +242,10 @@ impl std::fmt::Display for Ending {
             Self::Finished => "finished",
             Self::TimedOut => "timed out",
             Self::Failed(_) => "failed",
-            Self::Limited(_) => "reached its usage limit",
+            Self::TurnedAway(Outage::Limit(_), _) => "reached its usage limit",
+            Self::TurnedAway(Outage::Overloaded, _) => "found its provider overloaded",
+            Self::TurnedAway(Outage::Unreachable, _) => "could not reach its provider",
+            Self::TurnedAway(Outage::Billing, _) => "met a billing error",
         })
     }
 }

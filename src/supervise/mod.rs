@@ -5,7 +5,9 @@ mod after_iteration;
 pub mod agents;
 mod backoff;
 mod between;
+mod branch;
 mod launch;
+mod outage;
 mod outcome;
 pub mod prompts;
 mod record;
@@ -15,6 +17,7 @@ mod signals;
 mod stall;
 mod start;
 pub mod transcript;
+pub mod worktree;
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -23,13 +26,15 @@ pub use after_iteration::CheckResult;
 use agents::Preset;
 pub use launch::Ending;
 pub use outcome::{Host, Iteration, RunEvent, Stop, Summary};
+use record::RunRecord;
 use run_dir::{IterationStart, RunDir};
-use run_loop::RunLoop;
+use run_loop::{Beginning, RunLoop};
 
 use crate::git::{Identity, Repo};
 use crate::history::status::SHALLOW;
 use crate::history::walk::History;
 use crate::ops::commit::review::Actor;
+use crate::ops::runs::Focus;
 use crate::parse::stamp::Mode;
 use crate::util::console::Console;
 use crate::util::error::Result;
@@ -45,6 +50,9 @@ pub struct Options {
     pub author: Option<Identity>,
     pub is_planning: bool,
     pub in_place: bool,
+    /// With `--worktree`, the working tree that the run was started from.
+    pub origin: Option<PathBuf>,
+    pub focus: Focus,
     pub once: bool,
     pub max_iterations: u32,
     pub max_time: Option<Duration>,
@@ -74,24 +82,42 @@ pub fn supervise(
     process::catch_interrupts();
     let history = History::for_committing(repo, console)?.without_cache();
     let supervisor = Supervisor { repo, history, run_dir, options, host };
-    supervisor.instructions()?;
-    supervisor.recover()?;
-    // Fail early if there is no baseline, before anything is changed.
-    if supervisor.status()?.summary.is_shallow {
-        supervisor.remark(&format!("history is cut: {SHALLOW}"));
+    // The record comes first, so that `status` and `stop` find a run that is still starting.
+    let mut record = RunRecord::begin(&supervisor)?;
+    match supervisor.prepare(&mut record).and_then(|()| Beginning::assess(&supervisor)) {
+        Ok(beginning) => Ok(RunLoop::new(&supervisor, beginning, record).run()),
+        Err(error) => {
+            record.discard();
+            Err(error)
+        }
     }
-    supervisor.snapshot_uncommitted()?;
-    supervisor.switch_to_loop_branch()?;
-    Ok(RunLoop::new(&supervisor)?.run())
 }
 
 impl Options {
+    /// The files that may hold the prompt, the preferred one first.
+    fn prompt_names(&self) -> &'static [&'static str] {
+        if self.is_planning { &["PROMPT_plan.md"] } else { &["PROMPT.md", "PROMPT_build.md"] }
+    }
+
     fn mode(&self) -> Option<Mode> {
         self.is_planning.then_some(Mode::Plan)
     }
 }
 
 impl Supervisor<'_> {
+    fn prepare(&self, record: &mut RunRecord) -> Result<()> {
+        self.instructions()?;
+        self.recover()?;
+        // Fail early if there is no baseline, before anything is changed.
+        if self.status()?.summary.is_shallow {
+            self.remark(&format!("history is cut: {SHALLOW}"));
+        }
+        self.snapshot_uncommitted()?;
+        self.switch_to_loop_branch()?;
+        record.settle_on(self.repo.branch()?, self.repo.head()?);
+        Ok(())
+    }
+
     fn remark(&self, words: &str) {
         self.host.report(RunEvent::Remark(words));
     }

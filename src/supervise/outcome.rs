@@ -7,6 +7,7 @@ use super::after_iteration::CheckResult;
 use super::launch::Attempt;
 use crate::ops::journal::Usage;
 use crate::ops::resume::Situation;
+use crate::ops::runs::Run;
 use crate::util::error::{Error, Exit};
 
 /// The user interface of a run. It displays events and writes the briefings.
@@ -22,6 +23,8 @@ pub enum RunEvent<'a> {
     Starting(u32, &'a Situation),
     /// The agent's output, made safe to print on a terminal.
     Output(&'a str),
+    /// Comes several times a second while the agent works or the run waits.
+    Tick(&'a Run),
     CheckResult(&'a CheckResult),
     /// An iteration is over.
     Iterated(&'a Iteration<'a>),
@@ -44,8 +47,12 @@ pub enum Stop {
     Planned,
     /// The single iteration of `--once` is over.
     Once,
-    /// The agent printed a marker to say that it is stuck.
-    Stuck,
+    /// The stories named with `--story` are done.
+    NamedDone,
+    /// A person ran `ralph-git stop`.
+    Requested,
+    /// The agent says that it is stuck, or no named story can be worked on.
+    Stuck(String),
     Stalled(String),
     Limit(String),
     Failed(Error),
@@ -67,17 +74,21 @@ pub struct Totals {
     pub iterations: u32,
     /// How many iterations had something rolled back.
     pub rolled_back: u32,
+    /// The ids of the stories that were set aside.
+    pub set_aside: Vec<String>,
     pub usage: Usage,
 }
 
 impl Stop {
     pub fn exit(&self) -> Exit {
         match self {
-            Self::Verdict(Exit::Complete) | Self::Planned | Self::Once => Exit::Fine,
+            Self::Verdict(Exit::Complete) | Self::Planned | Self::Once | Self::NamedDone => {
+                Exit::Fine
+            }
             Self::Verdict(exit) => *exit,
-            Self::Stuck => Exit::Stuck,
+            Self::Stuck(_) => Exit::Stuck,
             Self::Stalled(_) => Exit::Halted,
-            Self::Limit(_) => Exit::Limit,
+            Self::Limit(_) | Self::Requested => Exit::Limit,
             Self::Failed(error) => error.exit,
         }
     }
@@ -88,8 +99,9 @@ impl Stop {
             Self::Verdict(_) => format!("the verdict is {}", situation.verdict),
             Self::Planned => "the plan has stopped changing".into(),
             Self::Once => "one iteration is done".into(),
-            Self::Stuck => "the agent says that it is stuck".into(),
-            Self::Stalled(why) | Self::Limit(why) => why.clone(),
+            Self::NamedDone => "the named stories are done".into(),
+            Self::Requested => "it was asked to stop".into(),
+            Self::Stuck(why) | Self::Stalled(why) | Self::Limit(why) => why.clone(),
             Self::Failed(error) => error.message.clone(),
         }
     }
@@ -99,6 +111,8 @@ impl Stop {
         match (self, self.exit()) {
             (Self::Planned, _) => "planned",
             (Self::Once, _) => "once",
+            (Self::NamedDone, _) => "done",
+            (Self::Requested, _) => "stopped",
             (Self::Stalled(_), _) => "stalled",
             (_, Exit::Fine) => "complete",
             (_, Exit::Halted) => "halted",

@@ -1,20 +1,26 @@
-//! Keeps the run's record up to date, and decides which stories an iteration's cost belongs to.
+//! Keeps the run's record up to date.
 
 use std::time::Duration;
 
 use chrono::Utc;
 
-use super::after_iteration::CheckResult;
-use super::{Stop, Supervisor};
+use super::{RunEvent, Stop, Supervisor};
+use crate::git::Oid;
 use crate::history::status::Status;
 use crate::ops::journal::Usage;
 use crate::ops::runs::{Activity, End, Recorder, Run};
-use crate::parse::plan::{Flag, Story};
-use crate::parse::stamp::Stamp;
+use crate::parse::plan::Story;
 use crate::util::error::Result;
 
+/// How often the record is saved while nothing happens, so that a killed run's time is known.
+const SAVE_INTERVAL: i64 = 30;
+
 /// A record that cannot be saved never stops the run. The next save has all the totals again.
-pub struct RunRecord(Recorder);
+pub struct RunRecord {
+    recorder: Recorder,
+    /// What was used before the agent's current start.
+    settled: Usage,
+}
 
 /// What one start of the agent used up.
 pub struct Spent {
@@ -29,16 +35,50 @@ pub struct Spent {
 impl RunRecord {
     pub fn begin(supervisor: &Supervisor) -> Result<Self> {
         let Supervisor { repo, options, .. } = supervisor;
-        let head = repo.head()?.map(|head| head.to_string()).unwrap_or_default();
         let run = Run {
             branch: repo.branch()?.unwrap_or_default(),
             worktree: repo.root()?.to_string_lossy().into(),
+            origin: options.origin.as_ref().map(|origin| origin.to_string_lossy().into()),
             agent: options.preset.map(|preset| preset.name.into()),
-            base: head.clone(),
-            tip: head,
+            focus: options.focus.clone(),
             ..Run::default()
         };
-        Recorder::begin(repo, run).map(Self)
+        Ok(Self { recorder: Recorder::begin(repo, run)?, settled: Usage::default() })
+    }
+
+    /// Records the branch that the loop will work on, and where that stands.
+    pub fn settle_on(&mut self, branch: Option<String>, head: Option<Oid>) {
+        let (run, head) =
+            (&mut self.recorder.run, head.map(|head| head.to_string()).unwrap_or_default());
+        (run.branch, run.base, run.tip) = (branch.unwrap_or_default(), head.clone(), head);
+        self.recorder.save().ok();
+    }
+
+    pub fn discard(self) {
+        self.recorder.discard();
+    }
+
+    pub fn is_asked_to_stop(&self) -> bool {
+        self.recorder.is_asked_to_stop()
+    }
+
+    /// Shows that the run is alive. `running` is what the agent has used in its current start.
+    pub fn tick(&mut self, supervisor: &Supervisor, running: Usage) {
+        let mut usage = self.settled;
+        usage += running;
+        let is_stopping = self.is_asked_to_stop();
+        let run = &mut self.recorder.run;
+        let is_due = usage != run.usage || Utc::now().timestamp() >= run.updated + SAVE_INTERVAL;
+        (run.usage, run.is_stopping) = (usage, is_stopping);
+        if is_due {
+            self.recorder.save().ok();
+        }
+        supervisor.host.report(RunEvent::Tick(&self.recorder.run));
+    }
+
+    pub fn set_aside(&mut self, story: &Story, snapshot: u64) {
+        self.recorder.run.story(&story.id, &story.title).set_aside = Some(snapshot);
+        self.recorder.save().ok();
     }
 
     pub fn working_on(&mut self, story: Option<&Story>, attempt: u32) {
@@ -52,13 +92,14 @@ impl RunRecord {
     }
 
     pub fn waited(&mut self, time: Duration) {
-        self.0.run.seconds_waited += time.as_secs();
+        self.recorder.run.seconds_waited += time.as_secs();
     }
 
     /// Adds `spent` to the totals, in equal shares for `stories`.
     pub fn spend(&mut self, spent: &Spent, stories: &[Story], status: &Status) {
-        let run = &mut self.0.run;
-        run.usage += spent.usage;
+        self.settled += spent.usage;
+        let run = &mut self.recorder.run;
+        (run.usage, run.activity) = (self.settled, None);
         run.iterations += u32::from(spent.is_iteration);
         run.tip = status.state().commit.map(|tip| tip.to_string()).unwrap_or_default();
         for (index, story) in stories.iter().enumerate() {
@@ -71,49 +112,19 @@ impl RunRecord {
                 tokens: spent.usage.tokens.map(|tokens| tokens / shares as u64),
             };
         }
-        self.0.save().ok();
+        self.recorder.save().ok();
     }
 
     pub fn end(mut self, stop: &Stop, status: &Status, reason: String) {
-        let run = &mut self.0.run;
+        let run = &mut self.recorder.run;
         run.tip = status.state().commit.map(|tip| tip.to_string()).unwrap_or_default();
         run.activity = None;
         run.end = Some(End { stop: stop.word().into(), reason, exit: stop.exit() as u8 });
-        self.0.save().ok();
+        self.recorder.save().ok();
     }
 
     fn set_activity(&mut self, activity: Activity) {
-        self.0.run.activity = Some(Activity { since: Utc::now().timestamp(), ..activity });
-        self.0.save().ok();
-    }
-}
-
-impl Supervisor<'_> {
-    /// The stories that an iteration worked on: those that it finished, or else those that its
-    /// commits name, or else the one that it was given.
-    pub(super) fn stories_worked_on(
-        &self,
-        before: &Status,
-        after: &Status,
-        checked: &CheckResult,
-    ) -> Result<Vec<Story>> {
-        if self.options.is_planning {
-            return Ok(Vec::new());
-        }
-        let was_done = |story: &Story| {
-            before.stories().iter().any(|old| old.id == story.id && old.flag == Flag::Done)
-        };
-        let mut named = Vec::new();
-        for &commit in &checked.commits {
-            named.extend(Stamp::read(&self.repo.commit(commit)?.message).stories);
-        }
-        let those = |is_wanted: &dyn Fn(&Story) -> bool| {
-            let found: Vec<_> =
-                after.stories().iter().filter(|it| is_wanted(it)).cloned().collect();
-            Some(found).filter(|found| !found.is_empty())
-        };
-        Ok(those(&|story| story.flag == Flag::Done && !was_done(story))
-            .or_else(|| those(&|story| named.contains(&story.id)))
-            .unwrap_or_else(|| before.next().cloned().into_iter().collect()))
+        self.recorder.run.activity = Some(Activity { since: Utc::now().timestamp(), ..activity });
+        self.recorder.save().ok();
     }
 }

@@ -1,11 +1,9 @@
 //! Before the first iteration: recovering from an earlier run, taking a snapshot of uncommitted
 //! work, and switching to the loop's branch.
 
-use chrono::Local;
-
-use super::Supervisor;
 use super::launch::CONTEXT;
-use crate::git::{self, Oid};
+use super::{Supervisor, branch};
+use crate::git;
 use crate::history::status::Status;
 use crate::ops::commit::create;
 use crate::ops::journal::{Event, Journal};
@@ -107,15 +105,21 @@ impl Supervisor<'_> {
     /// Switches to the branch that the loop should work on.
     pub(super) fn switch_to_loop_branch(&self) -> Result<()> {
         let repo = self.repo;
-        let current = repo.branch()?;
-        let Some(wanted) = self
-            .wanted_branch(current.as_deref())?
-            .filter(|wanted| Some(wanted) != current.as_ref())
-        else {
+        if self.options.in_place {
             return Ok(());
-        };
+        }
         let (head, ignored) = (create::prepare_head(repo)?, Ignored::now(repo)?);
-        self.switch(&wanted, head).map_err(|error| {
+        // Two runs that start together must not choose the same branch.
+        let _lock = branch::lock(repo)?;
+        let choice = branch::for_this_worktree(&self.history)?;
+        choice.remark.iter().for_each(|remark| self.remark(remark));
+        let wanted = choice.name;
+        if repo.branch()?.as_ref() == Some(&wanted) {
+            return Ok(());
+        }
+        let switched =
+            branch::bring_up_to(repo, &wanted, head).and_then(|()| repo.switch_branch(&wanted));
+        switched.map_err(|error| {
             Error::invalid(format!("cannot switch to branch {wanted}: {error}"))
                 .hint("to work on this branch instead, add --in-place")
         })?;
@@ -132,48 +136,5 @@ impl Supervisor<'_> {
             ));
         }
         Ok(())
-    }
-
-    fn switch(&self, branch: &str, head: Oid) -> Result<()> {
-        let repo = self.repo;
-        // Fast-forward a branch that was already merged, or it would bring an old plan back.
-        let is_behind = |tip| Ok::<_, Error>(repo.merge_base(tip, head)? == Some(tip));
-        if repo.branch_tip(branch)?.map_or(Ok(true), is_behind)? {
-            repo.set_branch(branch, head)?;
-        }
-        repo.switch_branch(branch)
-    }
-
-    /// The branch to work on, or `None` to stay on the current one.
-    fn wanted_branch(&self, current: Option<&str>) -> Result<Option<String>> {
-        let repo = self.repo;
-        if self.options.in_place {
-            return Ok(None);
-        }
-        // Read the working tree's plan, because a new sprint's plan may not be committed yet.
-        let plan_files = PlanFiles::open(&self.history, None)?;
-        if let Some(name) = &plan_files.read_plan().ok().and_then(|plan| plan.branch) {
-            if !repo.is_branch_name(name)? {
-                return Err(Error::invalid(format!(
-                    "{} names the branch '{}', which is not a valid branch name",
-                    plan_files.plan.path,
-                    text::line(name, 100)
-                ))
-                .hint("correct `branchName` there, or add --in-place"));
-            }
-            if !repo.is_default_branch(name)? {
-                return Ok(Some(name.clone()));
-            }
-        }
-        if !current.map_or(Ok(true), |current| repo.is_default_branch(current))? {
-            return Ok(None);
-        }
-        let stem = Local::now().format("ralph/%Y-%m-%d").to_string();
-        let (mut name, mut number) = (stem.clone(), 1);
-        while repo.branch_tip(&name)?.is_some() {
-            number += 1;
-            name = format!("{stem}-{number}");
-        }
-        Ok(Some(name))
     }
 }

@@ -24,6 +24,8 @@ pub struct Transcript {
     pub failure: Option<String>,
     /// Set if the agent reported a usage limit. The inner value is the Unix time of the reset.
     pub limit: Option<Option<i64>>,
+    /// Whether the agent has sent its last record, and done nothing since.
+    pub has_ended: bool,
 }
 
 impl Transcript {
@@ -65,7 +67,11 @@ impl Transcript {
     }
 
     fn handle(&mut self, event: AgentEvent) {
+        if !matches!(event, AgentEvent::Notice(_)) {
+            self.has_ended = event == AgentEvent::Ended;
+        }
         match event {
+            AgentEvent::Ended | AgentEvent::Resumed => {}
             AgentEvent::Message(words) => {
                 let words = words + "\n";
                 // A final record repeats the last message.
@@ -89,7 +95,7 @@ impl Transcript {
             AgentEvent::Failed(why) => {
                 self.end_message();
                 self.show(&why);
-                self.failure = Some(text::line(&why, 1000));
+                self.failure = Some(text::line(&why, 4000));
             }
             AgentEvent::Limited(reset) => self.limit = Some(reset),
             AgentEvent::Succeeded => {

@@ -46,6 +46,7 @@ fn the_briefing_has_what_a_fresh_context_needs() {
 
     ## Next story
     US-003: Apply discount codes
+    This is attempt 2 of 5.
     When it is done: `ralph-git story done US-003`, then commit with its id in the subject.
     Its check, which must pass: test -f src/story3.txt
     - Apply discount codes works
@@ -58,6 +59,9 @@ fn the_briefing_has_what_a_fresh_context_needs() {
       $ sh "$HOME/gate.sh"
       src/codes.txt:BROKEN
       total is off by one
+
+    ## Earlier attempts at this story
+    - Attempt 1 changed src/codes.txt: gate `test` failed with exit code 1: src/codes.txt:BROKEN total is off by one
 
     ## Loose ends
     Look at these before you start (git status, git diff HEAD): src/codes.txt
@@ -177,7 +181,7 @@ fn a_refusal_outlasts_a_note_and_not_work() {
     );
     assert_mentions(&briefing, &["off by one", "> - Tried"]);
     repo.work(1);
-    assert!(!repo.out("ralph-git resume").contains("off by one"));
+    assert!(!repo.out("ralph-git resume").contains("The last refusal"));
 }
 
 #[test]

@@ -26,6 +26,7 @@ mod schema;
 mod selection;
 mod session;
 mod status;
+mod stop;
 mod story;
 mod sync;
 mod undo;
@@ -65,6 +66,7 @@ enum Command {
     Log(log::Args),
     Story(story::Args),
     Note(note::Args),
+    Stop(stop::Args),
     Install(install::Args),
     Doctor(doctor::Args),
     Prompt(prompt::Args),
@@ -106,6 +108,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>, console: &dyn Console)
         Command::Log(args) => args.run(&session),
         Command::Story(args) => args.run(&session),
         Command::Note(args) => args.run(&session),
+        Command::Stop(args) => args.run(&session),
         Command::Install(args) => args.run(&session),
         Command::Doctor(args) => args.run(&session),
         Command::Prompt(args) => args.run(&session),

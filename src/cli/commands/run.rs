@@ -1,5 +1,6 @@
 //! The `run` command.
 
+use std::cell::Cell;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
@@ -12,11 +13,15 @@ use super::values::{dollars, duration, identity};
 use crate::cli::output;
 use crate::cli::output::run::{IterationFields, SummaryFields};
 use crate::cli::output::{Page, briefing, run};
-use crate::git::Identity;
+use crate::git::{Identity, Repo};
+use crate::history::walk::History;
+use crate::ops::attempts;
 use crate::ops::install::hooks;
+use crate::ops::plan_files::PlanFiles;
 use crate::ops::resume::Situation;
+use crate::ops::runs::Focus;
 use crate::supervise::agents::PRESETS;
-use crate::supervise::{self, Host, Options, RunEvent};
+use crate::supervise::{self, Host, Options, RunEvent, worktree};
 use crate::util::error::{Context, Error, Exit, Result};
 use crate::util::process::ProcessEvent;
 use crate::util::{excerpt, process, text};
@@ -28,7 +33,7 @@ const CALLBACK_TIMEOUT: Duration = Duration::from_secs(600);
 ///
 /// The agent gets the prompt and the briefing on standard input, or in place of {prompt} or
 /// {prompt_file} in its arguments. The exit code is 0 when all is complete, 4 when the loop has
-/// halted or stalled, 5 when it is stuck, and 6 at a limit.
+/// halted or stalled, 5 when it is stuck, and 6 at a limit or after `ralph-git stop`.
 #[derive(clap::Args)]
 pub struct Args {
     /// An agent that ralph-git knows. Options after -- are added to its command, and a whole
@@ -49,6 +54,17 @@ pub struct Args {
     /// Stay on the current branch instead of switching to one for the run
     #[arg(long)]
     in_place: bool,
+    /// Work in a separate worktree, so that you can go on using this one. The default folder is
+    /// ../PROJECT.ralph/BRANCH
+    #[arg(long, value_name = "DIR", num_args = 0..=1, conflicts_with = "in_place")]
+    worktree: Option<Option<PathBuf>>,
+    /// Work only on this story, and stop when it is done. May be repeated
+    #[arg(long = "story", value_name = "ID", value_delimiter = ',')]
+    stories: Vec<String>,
+    /// Set a story aside, and go on to the next, after this many failed iterations on it
+    #[arg(long, value_name = "N", default_value_t = attempts::USUAL_LIMIT)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
+    max_attempts: u32,
     /// Stop after this many iterations
     #[arg(long, value_name = "N", default_value_t = 50)]
     #[arg(value_parser = clap::value_parser!(u32).range(1..))]
@@ -62,7 +78,7 @@ pub struct Args {
     /// Stop an agent that takes longer than this, and keep its work
     #[arg(long, value_name = "T", default_value = "2h", value_parser = duration)]
     iteration_timeout: Duration,
-    /// How long to wait after a crash or a usage limit. The wait doubles each time
+    /// How long to wait after a crash, a usage limit or an outage. The wait doubles each time
     #[arg(long, value_name = "T", default_value = "1s", value_parser = duration)]
     retry_delay: Duration,
     /// The author of the agent's commits
@@ -87,12 +103,20 @@ struct Terminal<'a> {
     session: &'a Session<'a>,
     args: &'a Args,
     root: &'a Path,
+    /// Whether the agent's last words ended in the middle of a line.
+    is_mid_line: Cell<bool>,
 }
 
 impl Args {
     pub(super) fn run(self, session: &Session) -> Result<Exit> {
-        let (options, repo) = (self.options(session)?, session.repo()?);
-        let terminal = Terminal { session, args: &self, root: repo.root()? };
+        let (mut options, mut repo) = (self.options(session)?, session.repo()?);
+        options.focus.only = self.named_stories(&repo, session)?;
+        if let Some(folder) = &self.worktree {
+            let folder = folder.as_ref().map(|folder| session.dir.join(folder));
+            let terminal = Terminal::new(session, &self, repo.root()?);
+            repo = worktree::open(&repo, session.console, folder, &mut options, &terminal)?;
+        }
+        let terminal = Terminal::new(session, &self, repo.root()?);
         if let Some(preset) = options.preset.filter(|_| !self.names_program()) {
             session.tell(&run::permissions_warning(preset));
         }
@@ -101,10 +125,35 @@ impl Args {
         if let supervise::Stop::Failed(error) = &summary.stop {
             session.tell(&output::error(error));
         }
-        session.report(self.json, &fields, &run::summary(&summary))?;
+        session.report(
+            self.json,
+            &fields,
+            &run::summary(&summary, options.origin.and(repo.work_dir())),
+        )?;
         process::forget_interrupt();
         terminal.run_callback("--on-stop", self.on_stop.as_deref(), &fields);
         Ok(summary.stop.exit())
+    }
+
+    /// The ids of `--story`, as the plan spells them.
+    fn named_stories(&self, repo: &Repo, session: &Session) -> Result<Vec<String>> {
+        if self.stories.is_empty() {
+            return Ok(Vec::new());
+        }
+        if self.mode == "plan" {
+            return Err(
+                Error::invalid("planning works on the whole plan").hint("leave out --story")
+            );
+        }
+        let history = History::for_committing(repo, session.console)?;
+        let (plan, mut ids) = (PlanFiles::open(&history, None)?.read_plan()?, Vec::new());
+        for name in &self.stories {
+            let id = &plan.stories[plan.find(name)?].id;
+            if !ids.contains(id) {
+                ids.push(id.clone());
+            }
+        }
+        Ok(ids)
     }
 
     /// Whether the words after `--` are a whole command, rather than options for a known agent.
@@ -148,6 +197,8 @@ impl Args {
             author: self.author.clone(),
             is_planning: self.mode == "plan",
             in_place: self.in_place,
+            origin: None,
+            focus: Focus { only: Vec::new(), max_attempts: self.max_attempts },
             once: self.once,
             max_iterations: self.max_iterations,
             max_time: self.max_time,
@@ -160,7 +211,17 @@ impl Args {
 
 impl Host for Terminal<'_> {
     fn report(&self, news: RunEvent) {
+        if let RunEvent::Tick(record) = news {
+            // The live line would overwrite a sentence that the agent is still writing.
+            if !self.is_mid_line.get() {
+                self.session.console.status(Some(&output::alive::line(record)));
+            }
+            return;
+        }
         let page = run::news(&news);
+        if !page.as_str().is_empty() {
+            self.is_mid_line.set(!page.as_str().ends_with('\n'));
+        }
         match news {
             _ if page.as_str().is_empty() => {}
             RunEvent::Output(_) if !self.args.json => self.session.show(&page),
@@ -169,7 +230,7 @@ impl Host for Terminal<'_> {
         if let RunEvent::Starting(..) = news {
             // The last agent may have run an installer that replaced the hooks. A failure here is
             // harmless, because `run` checks each iteration itself.
-            self.session.repo().and_then(|repo| hooks::repair(&repo)).ok();
+            Repo::open(self.root).and_then(|repo| hooks::repair(&repo)).ok();
         }
         if let RunEvent::Iterated(iteration) = news {
             self.run_callback(
@@ -186,7 +247,11 @@ impl Host for Terminal<'_> {
     }
 }
 
-impl Terminal<'_> {
+impl<'a> Terminal<'a> {
+    fn new(session: &'a Session<'a>, args: &'a Args, root: &'a Path) -> Self {
+        Self { session, args, root, is_mid_line: Cell::default() }
+    }
+
     /// Runs a user's callback. Its failure is reported, but does not stop the run or change its
     /// result.
     fn run_callback(&self, option: &str, script: Option<&str>, fields: &impl Serialize) {

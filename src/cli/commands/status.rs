@@ -1,11 +1,14 @@
 //! The `status` command.
 
+use serde::Serialize;
+
 use super::Session;
 use super::selection::Selection;
 use crate::cli::output;
 use crate::git::Repo;
 use crate::history::status::Status;
 use crate::ops::install::hooks::HooksOff;
+use crate::ops::runs;
 use crate::parse::config;
 use crate::util::error::{Exit, Result};
 
@@ -24,6 +27,15 @@ pub struct Args {
     json: bool,
 }
 
+#[derive(Serialize)]
+struct Fields<'a> {
+    #[serde(flatten)]
+    status: output::status::Fields<'a>,
+    /// Left out while no run is alive, so that every clone gives the same answer.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    runs: Vec<output::alive::Fields<'a>>,
+}
+
 impl Args {
     pub(super) fn run(self, session: &Session) -> Result<Exit> {
         let repo = session.repo()?;
@@ -33,9 +45,12 @@ impl Args {
             selected.history.summary(selected.tip)?,
             selected.at_head,
         )?;
+        let runs = if selected.at_head { runs::alive(&repo) } else { Vec::new() };
         if self.json {
-            session.show_json(&output::status::Fields::new(&status))?;
+            let runs = runs.iter().map(output::alive::Fields::new).collect();
+            session.show_json(&Fields { status: output::status::Fields::new(&status), runs })?;
         } else {
+            session.show(&output::alive::page(&repo, &runs));
             session.show(&output::status::page(
                 &status,
                 self.all,

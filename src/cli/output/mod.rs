@@ -1,6 +1,7 @@
 //! Formats results for people and for programs. Each command's text is a [`Page`], and its `--json`
 //! output is a struct whose name ends in `Fields`.
 
+pub mod alive;
 pub mod audit;
 pub mod bisect;
 pub mod briefing;

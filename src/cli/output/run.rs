@@ -45,6 +45,7 @@ pub struct SummaryFields<'a> {
     reason: String,
     exit: u8,
     iterations: u32,
+    set_aside: &'a [String],
     seconds: u64,
     cost: Option<f64>,
     tokens: Option<u64>,
@@ -85,6 +86,7 @@ impl<'a> SummaryFields<'a> {
             reason: stop.reason(&summary.situation),
             exit: stop.exit() as u8,
             iterations: totals.iterations,
+            set_aside: &totals.set_aside,
             seconds: summary.elapsed.as_secs(),
             cost: totals.usage.cost,
             tokens: totals.usage.tokens,
@@ -107,16 +109,21 @@ pub fn news(news: &RunEvent) -> Page {
         RunEvent::Remark(words) => remark(&mut page, Tone::Wary, words),
         RunEvent::Output(output) => drop(page.text(output)),
         RunEvent::Starting(number, situation) => {
-            let next = situation
-                .status
-                .next()
-                .map(|story| format!(", next is {}", text::line(&status::name(story), 80)));
+            let next = situation.status.next().map(|story| {
+                let attempt = briefing::attempt(situation).map(|attempt| format!(", {attempt}"));
+                format!(
+                    ", next is {}{}",
+                    text::line(&status::name(story), 80),
+                    attempt.unwrap_or_default()
+                )
+            });
             remark(
                 &mut page,
                 Tone::Strong,
                 &format!("iteration {number} of this run{}", next.unwrap_or_default()),
             );
         }
+        RunEvent::Tick(_) => {}
         RunEvent::CheckResult(checked) => check(&mut page, checked),
         RunEvent::Iterated(Iteration { attempt, checked, situation, .. }) => {
             let mut facts = vec![
@@ -141,7 +148,11 @@ fn check(page: &mut Page, checked: &CheckResult) {
     }
 }
 
-pub fn summary(summary @ Summary { stop, totals, situation, .. }: &Summary) -> Page {
+/// `worktree` is where the loop worked, if that is not where the user is.
+pub fn summary(
+    summary @ Summary { stop, totals, situation, .. }: &Summary,
+    worktree: Option<&Path>,
+) -> Page {
     let mut page = match stop {
         Stop::Verdict(_) => briefing::final_message(situation),
         _ => Page::default(),
@@ -161,6 +172,9 @@ pub fn summary(summary @ Summary { stop, totals, situation, .. }: &Summary) -> P
     if let Some(stories) = stories(situation) {
         page.field("Stories", &stories);
     }
+    if !totals.set_aside.is_empty() {
+        page.field("Set aside", &text::line(&text::list(&totals.set_aside, 8), 400));
+    }
     page.field("Iterations", &iterations).field("Time", &time(summary.elapsed));
     page.field("Cost", &usage(totals.usage).unwrap_or("not reported".into()));
     if let Some(rejection) =
@@ -171,33 +185,48 @@ pub fn summary(summary @ Summary { stop, totals, situation, .. }: &Summary) -> P
     if !situation.memory.uncommitted.is_empty() {
         page.field("Left over", &text::list(&situation.memory.uncommitted, 5));
     }
-    if let Some(hint) = next_step(stop, &summary.logs) {
+    if let Some(note) = situation.memory.notes.first() {
+        page.field(
+            "Unread",
+            &format!("no iteration has had your note: {}", text::line(&note.text, 200)),
+        );
+    }
+    let folder = worktree.map(|folder| text::shell_word(&folder.to_string_lossy()));
+    let program = folder.as_ref().map_or("ralph-git".into(), |it| format!("ralph-git -C {it}"));
+    if let Some(folder) = &folder {
+        page.field("Worktree", folder);
+    }
+    if let Some(hint) = next_step(stop, &summary.logs, &program) {
         page.hint(&hint);
     }
     if totals.rolled_back > 0 {
-        page.hint("to see or restore what was rolled back: ralph-git journal");
+        page.hint(&format!("to see or restore what was rolled back: {program} journal"));
     }
+    let place = folder.map(|folder| format!("cd {folder} && ")).unwrap_or_default();
+    page.hint(&format!("to see what was done, and what needs you: {place}ralph-git review"));
     page
 }
 
-fn next_step(stop: &Stop, logs: &Path) -> Option<String> {
+fn next_step(stop: &Stop, logs: &Path, program: &str) -> Option<String> {
     let logs = text::shell_word(&logs.to_string_lossy());
     Some(match (stop, stop.exit()) {
-        (Stop::Verdict(_), Exit::Fine) => {
-            "look the work over before you merge it: ralph-git audit".into()
-        }
         (Stop::Planned, _) => {
             "read the plan, then build it with the same command, without --mode plan".into()
         }
-        (Stop::Once | Stop::Limit(_), _) => "to carry on, run the same command again".into(),
+        (Stop::Once | Stop::Limit(_) | Stop::Requested, _) => {
+            "to carry on, run the same command again".into()
+        }
         (_, Exit::Interrupted) => {
             "the work is kept; to carry on, run the same command again".into()
         }
-        (Stop::Stuck | Stop::Stalled(_), _) => {
+        (Stop::Stalled(_), _) => {
             format!(
-                "see what the agent is told with `ralph-git resume`, and what it said: ls -t {logs}"
+                "see what the agent is told with `{program} resume`, and what it said: ls -t {logs}"
             )
         }
+        (Stop::Stuck(_), _) => format!(
+            "see the stories with `{program} status`, and what the agent said: ls -t {logs}"
+        ),
         _ => return None,
     })
 }

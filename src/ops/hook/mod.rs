@@ -128,7 +128,8 @@ fn enforce(
         let mut proposal = staged(repo, &index, origin)?;
         (proposal.message, proposal.stories) = message.prose_and_stories();
         let history = History::for_committing(repo, console)?;
-        match review::review(&history, &Actor::from_environment()?, &proposal)? {
+        let actor = Actor::from_environment()?;
+        match review::review(&history, &actor, &proposal)? {
             // git has exited, and the message file may belong to another commit by now.
             _ if process::interrupted() => Err(Error::interrupted()),
             Review::Unconfigured => Ok(()),
@@ -142,7 +143,7 @@ fn enforce(
             }
             Review::Refused(refusal) => {
                 // The refusal stands whether or not it can be recorded.
-                refusal.record(repo, proposal.tree).ok();
+                refusal.record(repo, &actor, proposal.tree, &proposal.message).ok();
                 Err(with_abort_hint(refusal.into(), repo.operation()?))
             }
         }

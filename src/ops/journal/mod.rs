@@ -39,7 +39,7 @@ pub struct Record {
     format: u32,
     /// Counts up from 1, and does not change when the chain is trimmed.
     pub number: u64,
-    /// The length of the chain, including this record.
+    /// The length of the chain, including this record but not those that outlived a trim.
     length: u32,
     pub event: Event,
     /// In seconds since 1970.
@@ -56,8 +56,48 @@ pub struct Record {
     pub is_undoable: bool,
     #[serde(flatten)]
     pub usage: Usage,
+    #[serde(flatten)]
+    pub labels: Labels,
     /// How many commits had been refused on that HEAD.
     refusals: usize,
+}
+
+/// What a record says about the attempts at a story.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Labels {
+    /// The `Ralph-Context` that a refused commit would have had.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub context: Option<String>,
+    /// The subject of a refused commit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub subject: Option<String>,
+    /// The ids of the stories whose own check or proof was refused.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub stories: Vec<String>,
+    /// The new count of each story whose count changes with this record.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub attempts: Vec<Attempts>,
+    /// After an iteration of `run`, the uncommitted files that are a person's. `None` if unknown.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub personal: Option<Vec<String>>,
+    /// The tree has the work of a story that was set aside. Such a record is never trimmed away.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_set_aside: bool,
+}
+
+/// The failed attempts at one story.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Attempts {
+    pub id: String,
+    /// Tells the story from one with the same id in another sprint.
+    pub title: String,
+    pub failures: u32,
+    /// A line for each of the latest failures, oldest first.
+    pub tried: Vec<String>,
+    /// The record with the work from before the story was last set aside.
+    pub set_aside: Option<u64>,
 }
 
 /// The cost and tokens that an agent reported.
@@ -76,6 +116,7 @@ pub struct Extras {
     pub paths: Vec<String>,
     pub is_undoable: bool,
     pub usage: Usage,
+    pub labels: Labels,
 }
 
 /// A record, with the commit that holds it and that commit's tree.
@@ -129,6 +170,17 @@ impl<'a> Journal<'a> {
         })
     }
 
+    /// The number of the newest record, or 0.
+    pub fn last_number(&self) -> u64 {
+        self.records().next().map_or(0, |page| page.record.number)
+    }
+
+    /// The refusals after the record with this number, newest first.
+    pub fn refusals_after(&self, number: u64) -> Vec<StoredRecord> {
+        let later = self.records().take_while(|page| page.record.number > number);
+        later.filter(|page| page.record.event == Event::Refusal).collect()
+    }
+
     /// How many commits have been refused since `head` became HEAD.
     pub fn refusals_on(&self, head: Option<Oid>) -> usize {
         self.records()
@@ -172,6 +224,7 @@ impl<'a> Journal<'a> {
                 paths: extras.paths.clone(),
                 is_undoable: extras.is_undoable,
                 usage: extras.usage,
+                labels: extras.labels.clone(),
                 refusals: self.refusals_on(head) + usize::from(event == Event::Refusal),
             };
             let commit = self.write(&record, tree, parent)?;
@@ -208,11 +261,13 @@ impl<'a> Journal<'a> {
         repo.edit_tree(working, left_out.iter().map(|path| (path.as_str(), None)))
     }
 
-    /// Copies the newest records to a new chain, and returns its tip and length.
+    /// Copies the newest records and those that must stay to a new chain, and returns its tip and
+    /// length.
     fn trimmed(&self) -> Result<(Option<Oid>, u32)> {
-        let kept: Vec<_> = self.records().take(RECORDS_KEPT as usize).collect();
-        kept.into_iter().rev().try_fold((None, 0), |(parent, length), page| {
-            let record = Record { length: length + 1, ..page.record };
+        let mut kept: Vec<_> = (0..).zip(self.records()).collect();
+        kept.retain(|(age, page)| *age < RECORDS_KEPT || page.record.labels.is_set_aside);
+        kept.into_iter().rev().try_fold((None, 0), |(parent, length), (age, page)| {
+            let record = Record { length: length + u32::from(age < RECORDS_KEPT), ..page.record };
             Ok((Some(self.write(&record, page.tree, parent)?), record.length))
         })
     }

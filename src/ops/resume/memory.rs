@@ -2,10 +2,11 @@
 //! and the journal.
 
 use crate::git::{Commit, Oid, Operation, Repo};
-use crate::history::state::Bookkeeping;
 use crate::history::status::Status;
 use crate::history::walk::History;
-use crate::ops::journal::{Event, Journal, Record};
+use crate::ops::attempts;
+use crate::ops::journal::{Attempts, Event, Journal, Record};
+use crate::ops::notes::{self, Note};
 use crate::parse::progress;
 use crate::parse::stamp::{Action, Comments, Message, Stamp};
 use crate::util::error::Result;
@@ -20,6 +21,9 @@ pub struct Memory {
     pub operation: Option<Operation>,
     /// The last refusal, unless work has been committed since.
     pub refusal: Option<Record>,
+    /// The failed attempts at the next story.
+    pub attempts: Option<Attempts>,
+    pub notes: Vec<Note>,
     pub uncommitted: Vec<String>,
     pub log_path: Option<String>,
     pub lessons: Vec<String>,
@@ -46,7 +50,7 @@ impl Memory {
         let recent = recent.collect::<Result<Vec<_>>>()?;
 
         let log = status.log();
-        let refusal = last_refusal(history, status, &recent)?;
+        let refusal = last_refusal(repo, status)?;
 
         let mut reverts =
             state.reverters().into_iter().map(|id| repo.commit(id)).collect::<Result<Vec<_>>>()?;
@@ -69,6 +73,8 @@ impl Memory {
             branch: repo.branch()?,
             operation: repo.operation()?,
             refusal,
+            attempts: status.next().map(|story| Attempts::at(repo, story)),
+            notes: notes::waiting(repo),
             log_path: log.map(|log| log.0.to_owned()),
             lessons: progress::lessons(&text),
             last_entry: log
@@ -94,27 +100,17 @@ pub fn reason(revert: &Commit) -> Option<String> {
     prose.split("\n\n").skip(1).find(|paragraph| !is_boilerplate(paragraph)).map(str::to_owned)
 }
 
-/// The last refusal, unless code has been committed since. Notes and ralph-git's own commits do not
-/// count, because they fix nothing.
-fn last_refusal(history: &History, status: &Status, recent: &[Commit]) -> Result<Option<Record>> {
-    let repo = history.repo;
+/// The last refusal, unless code has been committed since or its story has been set aside.
+fn last_refusal(repo: &Repo, status: &Status) -> Result<Option<Record>> {
     let journal = Journal::of(repo);
-    let mut records = journal.records().take(RECENT_RECORDS).map(|page| page.record);
+    let records = journal.records().take(RECENT_RECORDS).map(|page| page.record);
+    let mut records = records.take_while(|record| !record.labels.is_set_aside);
     let Some(refusal) = records.find(|record| record.event == Event::Refusal) else {
         return Ok(None);
     };
-    let bookkeeping = Bookkeeping::new(&status.config, &[status.state()]);
-    for commit in recent {
-        if refusal.is_on(Some(commit.id)) {
-            return Ok(Some(refusal));
-        }
-        let changes = repo.changes_in(commit)?;
-        let is_own = Stamp::read(&commit.message).action.is_some();
-        if !is_own && changes.iter().any(|change| !bookkeeping.contains(&change.path)) {
-            break;
-        }
-    }
-    Ok(Some(refusal).filter(|refusal| refusal.is_on(status.state().commit)))
+    let mut heads = attempts::heads_since_work(repo, status)?.into_iter().map(Some);
+    let stands = refusal.is_on(status.state().commit) || heads.any(|head| refusal.is_on(head));
+    Ok(stands.then_some(refusal))
 }
 
 /// The text that was last added to the log. Loops write at either end and in any style, so this

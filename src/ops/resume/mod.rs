@@ -12,8 +12,10 @@ use crate::history::status::drift::Drift;
 use crate::history::status::{Status, Verdict};
 use crate::history::walk::History;
 use crate::ops::commit::review::{Actor, Refusal};
+use crate::ops::journal::Attempts;
 use crate::ops::plan_files::PlanFiles;
-use crate::ops::sync;
+use crate::ops::runs::Focus;
+use crate::ops::{attempts, notes, runs, sync};
 use crate::parse::plan::Flag;
 use crate::parse::stamp::{Action, Stamp};
 use crate::util::error::{Exit, Result};
@@ -39,13 +41,32 @@ pub struct Situation {
     pub rests_on_marker: bool,
     /// The plan's path, if the working tree has stories but history has no story or target.
     pub uncommitted_plan: Option<String>,
+    pub focus: Focus,
     pub memory: Memory,
 }
 
 /// Works out the situation, after running `sync` if `options` asks for it.
 pub fn assess(history: &History, actor: &Actor, options: Options) -> Result<Situation> {
+    let repo = history.repo;
     let synced = options.sync.then(|| sync::try_sync(history, actor, &sync::Options::default()));
-    assess_after(history, synced.transpose()?.unwrap_or_default().refusals, options.saw_marker)
+    let synced = synced.transpose()?.unwrap_or_default();
+    // The briefing matters more than the count, and the repository may be read-only.
+    for refusal in &synced.unproven {
+        refusal.record(repo, actor, repo.tree_of(repo.head()?)?, "").ok();
+    }
+    if let Some(run) = runs::alive_here(repo) {
+        return assess_after(history, synced.refusals, options.saw_marker, &run.focus);
+    }
+    let mut situation =
+        assess_after(history, synced.refusals, options.saw_marker, &Focus::default())?;
+    let Situation { status, rejections, memory, .. } = &mut situation;
+    if repo.work_dir().is_some() {
+        attempts::count_unsupervised(repo, status, actor, rejections).ok();
+        notes::update_unsupervised(repo, status).ok();
+        memory.attempts = status.next().map(|story| Attempts::at(repo, story));
+        memory.notes = notes::waiting(repo);
+    }
+    Ok(situation)
 }
 
 /// Like [`assess`], for a caller that has already run `sync`. `rejections` are what `sync` refused,
@@ -54,6 +75,7 @@ pub fn assess_after(
     history: &History,
     mut rejections: Vec<Refusal>,
     saw_marker: bool,
+    focus: &Focus,
 ) -> Result<Situation> {
     let uncommitted = memory::list_uncommitted(history.repo);
     let mut status = Status::at_head(history)?;
@@ -71,6 +93,7 @@ pub fn assess_after(
     }
     status.count_as_open(&still_to_do(&status, &rejections));
     let verdict = status.verdict_given(is_complete.then_some(Verdict::Complete));
+    let verdict = narrow(&mut status, verdict, focus);
     let memory = Memory::gather(history, &status, uncommitted)?;
     Ok(Situation {
         status,
@@ -78,6 +101,7 @@ pub fn assess_after(
         rejections,
         rests_on_marker: rests_on_marker && is_complete,
         uncommitted_plan,
+        focus: focus.clone(),
         memory,
     })
 }
@@ -85,8 +109,11 @@ pub fn assess_after(
 /// The situation according to the stamps, without running any gate.
 pub fn assess_from_stamps(history: &History) -> Result<Situation> {
     let uncommitted = memory::list_uncommitted(history.repo);
-    let status = Status::at_head(history)?;
-    let (verdict, memory) = (status.verdict(), Memory::gather(history, &status, uncommitted)?);
+    let mut status = Status::at_head(history)?;
+    let focus = runs::alive_here(history.repo).map(|run| run.focus).unwrap_or_default();
+    let verdict = status.verdict();
+    let verdict = narrow(&mut status, verdict, &focus);
+    let memory = Memory::gather(history, &status, uncommitted)?;
     let uncommitted_plan = uncommitted_plan(history, &status);
     Ok(Situation {
         status,
@@ -94,8 +121,24 @@ pub fn assess_from_stamps(history: &History) -> Result<Situation> {
         rejections: Vec::new(),
         rests_on_marker: false,
         uncommitted_plan,
+        focus,
         memory,
     })
+}
+
+/// Leaves only the stories of `focus` ready, in the order in which they were named. Returns the
+/// verdict, which changes if an optional story is all that is left to do.
+fn narrow(status: &mut Status, verdict: Verdict, focus: &Focus) -> Verdict {
+    let Some(tracked) = status.plan.clone().filter(|_| !focus.only.is_empty()) else {
+        return verdict;
+    };
+    let is_ready = |index: &usize| {
+        let story = tracked.story(*index).0;
+        status.ready.contains(index) || (story.optional && story.flag == Flag::Open)
+    };
+    let named = focus.only.iter().filter_map(|id| tracked.plan.position(id));
+    status.ready = named.filter(is_ready).collect();
+    if verdict == Verdict::Halt || status.ready.is_empty() { verdict } else { Verdict::Continue }
 }
 
 fn uncommitted_plan(history: &History, status: &Status) -> Option<String> {

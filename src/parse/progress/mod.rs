@@ -9,6 +9,7 @@ mod record;
 mod stored;
 #[cfg(test)]
 mod tests;
+mod withdraw;
 
 use rustc_hash::FxHashMap;
 
@@ -16,6 +17,7 @@ pub use self::entry::{Entry, append};
 pub use self::lessons::{add_lesson, for_next_sprint, lessons};
 pub use self::record::has_entry;
 pub use self::stored::{SIZE_LIMIT, committed, working};
+pub use self::withdraw::without_empty_entries;
 use crate::parse::plan;
 use crate::parse::plan::three_way;
 use crate::util::encoding::Decoded;

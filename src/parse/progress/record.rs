@@ -65,7 +65,7 @@ pub fn has_entry(text: &str, story: &Story) -> bool {
 
 /// Whether this is the heading that [`super::Entry::done`] writes. Such a heading counts even if
 /// the story's title contains a word like "blocked".
-fn is_done_heading(heading: &Heading, line: &str, label: &str) -> bool {
+pub(super) fn is_done_heading(heading: &Heading, line: &str, label: &str) -> bool {
     let Some((date, rest)) = line.split_once(" - ") else {
         return false;
     };

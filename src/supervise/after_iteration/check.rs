@@ -6,12 +6,15 @@ use std::collections::BTreeMap;
 use super::CheckResult;
 use crate::git::skip_worktree::with_hidden_edits;
 use crate::git::{Entry, Identity, Oid, Repo};
+use crate::history::status::Status;
 use crate::history::walk::History;
 use crate::ops::commit::create;
 use crate::ops::commit::review::{Actor, Refusal};
-use crate::ops::journal::{Event, Extras, Journal};
+use crate::ops::journal::{Event, Extras, Journal, Labels};
 use crate::ops::sync::Synced;
 use crate::ops::worktree::{Ignored, SetAside, working_tree};
+use crate::parse::plan::Story;
+use crate::parse::progress;
 use crate::parse::stamp::Action;
 use crate::supervise::run_dir::IterationStart;
 use crate::util::error::{Exit, Result};
@@ -90,6 +93,24 @@ impl<'a> IterationCheck<'a> {
         Ok(())
     }
 
+    /// `tree` without the empty log entries that say `stories` are done, unless `earlier` has them.
+    pub fn without_entries(&self, earlier: Oid, tree: Oid, stories: &[Story]) -> Result<Oid> {
+        let (repo, status) = (self.repo, Status::at_head(self.history)?);
+        let Some((path, _)) = status.log() else { return Ok(tree) };
+        let (Some(old), Some(mut entry)) = (repo.file_id(earlier, path)?, repo.entry(tree, path)?)
+        else {
+            return Ok(tree);
+        };
+        let (Some(old), Some(log)) =
+            (progress::committed(repo, old)?, progress::committed(repo, entry.id)?)
+        else {
+            return Ok(tree);
+        };
+        let withdraw = |log: Vec<u8>, story| progress::without_empty_entries(&old, &log, story);
+        entry.id = repo.write_blob(&stories.iter().fold(log, withdraw))?;
+        repo.edit_tree(tree, [(path, Some(entry))])
+    }
+
     /// `on_disk` without the files that a rollback to `wanted` must not destroy: those that the
     /// snapshot lacks, and ignored files that were here before the agent committed them.
     fn replaceable(&self, on_disk: Oid, wanted: Oid) -> Result<Oid> {
@@ -166,7 +187,9 @@ impl<'a> IterationCheck<'a> {
         let files = self.rolled_back.iter().map(|(path, entry)| (path.as_str(), *entry));
         let attempt = self.repo.edit_tree(working_tree(self.repo)?, files)?;
         let paths: Vec<_> = self.rolled_back.into_keys().collect();
-        let extras = Extras { is_undoable: !paths.is_empty(), paths, ..Extras::default() };
+        let stories = rejections.iter().flat_map(|rejection| rejection.stories.clone()).collect();
+        let labels = Labels { stories, ..Labels::default() };
+        let extras = Extras { is_undoable: !paths.is_empty(), paths, labels, ..Extras::default() };
         Journal::of(self.repo).append(
             Event::Refusal,
             &headlines.join("; "),

@@ -4,8 +4,8 @@
 use super::check::IterationCheck;
 use super::new_commits::NewCommits;
 use crate::git::{self, Authorship, Change, Entry, Oid};
-use crate::history::status::drift;
 use crate::history::status::drift::Drift;
+use crate::history::status::{Status, drift};
 use crate::ops::commit::create::{Created, NewCommit};
 use crate::ops::commit::review;
 use crate::ops::commit::review::{Proposal, Refusal, Scope};
@@ -181,8 +181,12 @@ impl IterationCheck<'_> {
         if let Ok(Some(prepared)) =
             revert::prepare(&new_commits.strict, self.actor, &target, Some(&why))
         {
+            let mut reopened = Status::at_head(self.history)?.stories().to_vec();
+            reopened.retain(|story| prepared.reopens.contains(&story.id));
+            let earlier = self.repo.tree_of(Some(kept))?;
+            let tree = self.without_entries(earlier, prepared.draft.tree, &reopened)?;
             let draft =
-                NewCommit { action: Action::Run, reverts: reverts.clone(), ..prepared.draft };
+                NewCommit { action: Action::Run, tree, reverts: reverts.clone(), ..prepared.draft };
             let ungated = draft.write_ungated(self.history, self.actor)?;
             if new_commits.objection(ungated.commit)?.is_none() {
                 return Ok((draft, ungated));

@@ -19,7 +19,7 @@ impl IterationCheck<'_> {
             let lock = folder.join(name);
             // An editor's `git status` may hold a lock for a moment.
             if lock.exists() {
-                process::wait(Duration::from_millis(500))?;
+                process::wait(Duration::from_millis(500), || lock.exists())?;
             }
             if lock.exists() {
                 files::remove(&lock)?;

@@ -143,23 +143,29 @@ impl IterationCheck<'_> {
         stories: &[String],
     ) -> Result<Vec<String>> {
         let summary = new_commits.strict.summary(Some(self.head()?))?;
-        let (mut edits, mut ids) = (PendingEdits::default(), Vec::new());
+        let (mut edits, mut reopened) = (PendingEdits::default(), Vec::new());
         for tracked in summary.state.gated_plans() {
             for change in drift::working_plan(self.repo, tracked).flags {
-                let id = &tracked.story(change.index).0.id;
-                if change.flag == Flag::Done && (stories.is_empty() || stories.contains(id)) {
+                let story = tracked.story(change.index).0;
+                if change.flag == Flag::Done && (stories.is_empty() || stories.contains(&story.id))
+                {
                     edits.edit(tracked, Edit::Reopen(change.index));
-                    ids.push(id.clone());
+                    reopened.push(story.clone());
                 }
             }
         }
-        if !ids.is_empty() {
-            self.roll_back_and_unstage(working, edits.apply_to_tree(self.repo, working)?)?;
+        if !reopened.is_empty() {
+            let committed = self.repo.tree_of(Some(self.head()?))?;
+            let wanted = edits.apply_to_tree(self.repo, working)?;
+            self.roll_back_and_unstage(
+                working,
+                self.without_entries(committed, wanted, &reopened)?,
+            )?;
         }
-        Ok(ids)
+        Ok(reopened.into_iter().map(|story| story.id).collect())
     }
 
-    fn roll_back_and_unstage(&mut self, working: Oid, wanted: Oid) -> Result<()> {
+    pub(super) fn roll_back_and_unstage(&mut self, working: Oid, wanted: Oid) -> Result<()> {
         self.roll_back_files(working, wanted)?;
         reset_index(self.repo, self.repo.tree_of(self.repo.head()?)?)?;
         self.keep_ignored()

@@ -40,13 +40,15 @@ fn read(record: &Value) -> Vec<AgentEvent> {
             let (used, words) =
                 (usage(record, Some("/total_cost_usd"), TOKENS), text_at(record, "/result"));
             // A failure of the API has the subtype "success" too.
-            match record["is_error"] == true {
+            let mut events = match record["is_error"] == true {
                 true if words.is_empty() => {
                     vec![used, AgentEvent::Failed(text_at(record, "/subtype"))]
                 }
                 true => vec![used, AgentEvent::Failed(words)],
                 false => vec![used, AgentEvent::Message(words), AgentEvent::Succeeded],
-            }
+            };
+            events.push(AgentEvent::Ended);
+            events
         }
         _ => Vec::new(),
     }

@@ -49,9 +49,12 @@ fn read(record: &Value) -> Vec<AgentEvent> {
             vec![
                 usage(record, None, &["/usage/input_tokens", "/usage/output_tokens"]),
                 AgentEvent::Succeeded,
+                AgentEvent::Ended,
             ]
         }
-        (Some("turn.failed"), _) => vec![AgentEvent::Failed(text_at(record, "/error/message"))],
+        (Some("turn.failed"), _) => {
+            vec![AgentEvent::Failed(text_at(record, "/error/message")), AgentEvent::Ended]
+        }
         // Codex may retry after an error. It reports `turn.failed` when it gives up.
         (Some("error"), _) => vec![AgentEvent::Notice(text_at(record, "/message"))],
         _ => Vec::new(),

@@ -9,7 +9,8 @@ pub const PRESET: Preset = Preset {
     command: &[
         "copilot",
         "--prompt={prompt}",
-        "--allow-all-tools",
+        // `--allow-all-tools` would still ask about paths and addresses.
+        "--allow-all",
         "--no-ask-user",
         "--output-format",
         "json",
@@ -32,9 +33,9 @@ fn read(record: &Value) -> Vec<AgentEvent> {
         }
         Some("result") => {
             let requests = record["usage"]["premiumRequests"].as_f64();
-            Vec::from_iter(
-                requests.map(|count| AgentEvent::Notice(format!("premium requests: {count}"))),
-            )
+            let used =
+                requests.map(|count| AgentEvent::Notice(format!("premium requests: {count}")));
+            used.into_iter().chain([AgentEvent::Ended]).collect()
         }
         _ => Vec::new(),
     }

@@ -10,10 +10,12 @@ pub const PRESET: Preset = Preset {
         "gemini",
         "--prompt={prompt}",
         "--approval-mode=yolo",
+        // Otherwise it exits at once in a folder that nobody has told it to trust.
+        "--skip-trust",
         "--output-format",
         "stream-json",
     ],
-    permissions: "runs with its permission prompts turned off",
+    permissions: "trusts this folder, and runs with its permission prompts turned off",
     restrictions: None,
     reports_cost: false,
     format: Format::Json(read),
@@ -32,7 +34,7 @@ fn read(record: &Value) -> Vec<AgentEvent> {
                 true => AgentEvent::Failed(text_at(record, "/error/message")),
                 false => AgentEvent::Succeeded,
             };
-            vec![usage(record, None, &["/stats/total_tokens"]), ending]
+            vec![usage(record, None, &["/stats/total_tokens"]), ending, AgentEvent::Ended]
         }
         _ => Vec::new(),
     }

@@ -60,6 +60,10 @@ pub enum AgentEvent {
     Limited(Option<i64>),
     /// The agent finished successfully, which cancels any earlier failure or limit.
     Succeeded,
+    /// The agent has sent its last record, and should now exit.
+    Ended,
+    /// The agent is at work again, although it has nothing to show yet.
+    Resumed,
 }
 
 /// The string at a JSON pointer, or an empty one.

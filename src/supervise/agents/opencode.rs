@@ -6,8 +6,9 @@ use super::{AgentEvent, Format, Preset, text_at, tool, usage};
 
 pub const PRESET: Preset = Preset {
     name: "opencode",
-    command: &["opencode", "run", "--format", "json"],
-    permissions: "asks no permission for whatever its own configuration allows",
+    // Without `--auto` it gives up, with exit code 0, at the first path outside the project.
+    command: &["opencode", "run", "--auto", "--format", "json"],
+    permissions: "asks no permission for anything that its own configuration does not deny",
     restrictions: None,
     reports_cost: true,
     format: Format::Json(read),
@@ -26,7 +27,15 @@ fn read(record: &Value) -> Vec<AgentEvent> {
     match record["type"].as_str() {
         Some("text") => vec![AgentEvent::Message(text_at(part, "/text"))],
         Some("tool_use") => vec![tool(&text_at(part, "/tool"), &part["state"]["input"])],
-        Some("step_finish") => vec![usage(part, Some("/cost"), TOKENS)],
+        Some("step_finish") => {
+            let ended =
+                (part["reason"] == "stop").then_some([AgentEvent::Succeeded, AgentEvent::Ended]);
+            [usage(part, Some("/cost"), TOKENS)]
+                .into_iter()
+                .chain(ended.into_iter().flatten())
+                .collect()
+        }
+        Some("step_start") => vec![AgentEvent::Resumed],
         Some("error") => {
             let failed = AgentEvent::Failed(text_at(record, "/error/data/message"));
             let is_limited = record["error"]["data"]["statusCode"] == 429;

@@ -21,6 +21,8 @@ use crate::util::error::{Context, Error, Result};
 
 /// How much of the end of a command's output is kept.
 pub const OUTPUT_LIMIT: usize = 1 << 20;
+/// The input that lets a [`held_script`] start.
+pub const GO_AHEAD: &[u8] = b"\n";
 const TICK: Duration = Duration::from_millis(100);
 /// How long a process gets to end by itself once asked to.
 const GRACE: Duration = Duration::from_secs(2);
@@ -82,21 +84,42 @@ pub fn forget_interrupt() {
     INTERRUPTED.get().inspect(|flag| flag.store(false, Ordering::Relaxed));
 }
 
-/// Waits by the wall clock, so that time spent suspended counts. An interrupt ends the wait.
-pub fn wait(time: Duration) -> Result<()> {
+/// Waits by the wall clock, so that time spent suspended counts. The wait ends early at an
+/// interrupt, or once `may_go_on` says no.
+pub fn wait(time: Duration, mut may_go_on: impl FnMut() -> bool) -> Result<()> {
     let started = SystemTime::now();
-    while started.elapsed().unwrap_or_default() < time && !interrupted() {
+    while started.elapsed().unwrap_or_default() < time && !interrupted() && may_go_on() {
         thread::sleep(TICK.min(time));
     }
     if interrupted() { Err(Error::interrupted()) } else { Ok(()) }
 }
 
+/// A command that runs `script` with sh, once it has been given [`GO_AHEAD`] as its input.
+///
+/// [`run`] sends the input only when the command is sure to end with this process. A script that
+/// started at once could outlive a process that is killed in that very moment.
+pub fn held_script(script: &str) -> Command {
+    let mut command = Command::new("sh");
+    command.args(["-c", r#"read -r _ && exec sh -c "$1" </dev/null"#, "sh", script]);
+    command
+}
+
 /// Runs `command` in a process group of its own, and ends the whole group when the command exits,
 /// the time runs out or this process is interrupted. With no `input`, standard input is empty.
 pub fn run(
-    mut command: Command,
+    command: Command,
     input: Option<Vec<u8>>,
     timeout: Option<Duration>,
+    on_event: impl FnMut(ProcessEvent<'_>),
+) -> Result<Finished> {
+    run_until(command, input, |elapsed| timeout.is_some_and(|limit| elapsed >= limit), on_event)
+}
+
+/// Like [`run`], but `is_late` decides when the time has run out.
+pub fn run_until(
+    mut command: Command,
+    input: Option<Vec<u8>>,
+    is_late: impl Fn(Duration) -> bool,
     mut on_event: impl FnMut(ProcessEvent<'_>),
 ) -> Result<Finished> {
     catch_interrupts();
@@ -146,7 +169,7 @@ pub fn run(
         }
         match asked_to_end {
             None => {
-                timed_out = status.is_none() && timeout.is_some_and(|limit| elapsed >= limit);
+                timed_out = status.is_none() && is_late(elapsed);
                 if status.is_some() || timed_out || interrupted() {
                     platform::ask_to_end(group);
                     asked_to_end = Some(Instant::now());

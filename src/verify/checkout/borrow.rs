@@ -21,6 +21,8 @@ const INNER_CACHES: &[&str] = &["__pycache__", ".cache", ".git", ".tmp", ".vite"
 
 /// A smaller ignored file is copied, so that a gate's writes stay in the checkout.
 const COPY_LIMIT: u64 = 1 << 20;
+/// A larger file is data, such as a model or a database dump, and is never copied.
+const DATA_SIZE: u64 = 256 << 20;
 
 /// Removes what the last `borrow` put into the checkout.
 pub fn give_back(checkout: &Path, list: &Path) -> Result<()> {
@@ -54,7 +56,7 @@ pub fn borrow(
     paths.extend(submodules.iter().cloned());
     files::write(list, paths.iter().flat_map(|path| [path, "\0"]).collect::<String>().as_bytes())?;
 
-    let mirror = Mirror { work_dir, checkout };
+    let mirror = Mirror { work_dir, checkout, copies: false };
     let mut exposed = Vec::new();
     for path in &paths {
         let (from, to) = (git::on_disk(work_dir, path), git::on_disk(checkout, path));
@@ -77,7 +79,7 @@ pub fn borrow(
     Ok(exposed)
 }
 
-fn is_output(repo: &Repo, tree: Oid, path: &str) -> Result<bool> {
+pub(super) fn is_output(repo: &Repo, tree: Oid, path: &str) -> Result<bool> {
     let ends = path.match_indices('/').map(|slash| slash.0).chain([path.len()]);
     for folder in ends.map(|end| &path[..end]) {
         let name = text::last_name(folder);
@@ -104,13 +106,15 @@ fn remove_inside(checkout: &Path, path: &Path) -> Result<bool> {
     Ok(is_inside)
 }
 
-struct Mirror<'a> {
-    work_dir: &'a Path,
-    checkout: &'a Path,
+pub(super) struct Mirror<'a> {
+    pub work_dir: &'a Path,
+    pub checkout: &'a Path,
+    /// Copy what would otherwise be linked, so that each side can change it without the other.
+    pub copies: bool,
 }
 
 impl Mirror<'_> {
-    fn mirror(&self, from: &Path, to: &Path) -> io::Result<()> {
+    pub fn mirror(&self, from: &Path, to: &Path) -> io::Result<()> {
         // Another process may remove an ignored file at any time.
         let Ok(found) = fs::symlink_metadata(from) else { return Ok(()) };
         to.parent().map_or(Ok(()), fs::create_dir_all)?;
@@ -121,7 +125,15 @@ impl Mirror<'_> {
         } else if found.is_file() && found.len() <= COPY_LIMIT && fs::copy(from, to).is_ok() {
             Ok(())
         } else {
-            process::link(from, to)
+            self.share(from, to)
+        }
+    }
+
+    fn share(&self, from: &Path, to: &Path) -> io::Result<()> {
+        let is_copied = |found: fs::Metadata| found.is_file() && found.len() <= DATA_SIZE;
+        match self.copies && fs::metadata(from).is_ok_and(is_copied) {
+            true => fs::copy(from, to).map(drop),
+            false => process::link(from, to),
         }
     }
 
@@ -139,13 +151,13 @@ impl Mirror<'_> {
                 continue;
             } else if kind.is_symlink() {
                 self.relink(&from, &to)?;
-            } else if kind.is_dir() && may_lead_to_work_dir(&from, &name) {
+            } else if kind.is_dir() && (self.copies || may_lead_to_work_dir(&from, &name)) {
                 self.folder(&from, &to)?;
             } else if !(kind.is_file()
                 && (holds_scripts || super::python::names_sources(&name))
                 && self.rewrite(&from, &to)?)
             {
-                process::link(&from, &to)?;
+                self.share(&from, &to)?;
             }
         }
         Ok(())

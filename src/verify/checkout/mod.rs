@@ -5,24 +5,25 @@
 
 mod borrow;
 mod cargo;
+mod furnish;
 mod ignored_sources;
 mod links;
 mod location;
 mod parallel;
 mod python;
-mod search_paths;
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
+pub use furnish::{furnish, require_no_outside_install};
 pub use ignored_sources::{sources_at, warn_of_ignored_sources};
 pub use links::links_into_other_copies;
 pub use parallel::in_parallel;
 use tempfile::TempDir;
 
-use super::job::{self, Cause, Failure, GateResult, Job, Pass, Place};
+use super::job::{self, Cause, Failure, GateResult, Job, Pass, Place, search_paths};
 use crate::git::{self, Oid, Repo, TempWorktree};
 use crate::history::state::Bookkeeping;
 use crate::parse::code::folders;

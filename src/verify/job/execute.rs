@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Command;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use super::{Cause, Failure, GateResult, Job, Pass, environment, nesting};
+use super::{Cause, Failure, GateResult, Job, Pass, environment, nesting, search_paths};
 use crate::git::{self, Oid, Repo};
 use crate::parse::stamp::Outcome;
 use crate::util::console::Console;
@@ -80,16 +80,18 @@ pub fn with_retries(
 fn run(place: &Place, job: &Job, tests: Option<&Prepared>) -> Result<Finished> {
     static RUNS: AtomicUsize = AtomicUsize::new(0);
     let id = format!("{}-{}", std::process::id(), RUNS.fetch_add(1, Ordering::Relaxed));
-    let mut command = Command::new("sh");
-    command.args(["-c", tests.map_or(&*job.gate.run, Prepared::command)]).env(RUN_VARIABLE, &id);
+    let mut command = process::held_script(tests.map_or(&*job.gate.run, Prepared::command));
+    command.env(RUN_VARIABLE, &id);
     environment::prepare(&mut command, place.root);
+    search_paths::redirect_from_origin(place.repo, &mut command, place.root);
     nesting::mark(place.repo, &mut command);
     let _files = job.done.as_ref().map(|it| it.give_to(place.repo, &mut command)).transpose()?;
     (place.adjust)(&mut command);
     tests.inspect(|tests| tests.set_environment(&mut command));
 
     let mut last_line = String::new();
-    let finished = process::run(command, None, Some(job.gate.timeout), |event| match event {
+    let input = Some(process::GO_AHEAD.into());
+    let finished = process::run(command, input, Some(job.gate.timeout), |event| match event {
         ProcessEvent::Output(chunk) => {
             let end = excerpt::plain(&chunk[chunk.len().saturating_sub(400)..]);
             if let Some(line) = end.lines().rfind(|line| !line.trim().is_empty()) {

@@ -6,6 +6,7 @@ mod execute;
 mod failure;
 mod inputs;
 mod nesting;
+pub mod search_paths;
 
 use std::sync::Arc;
 use std::time::Duration;

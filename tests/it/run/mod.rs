@@ -1,11 +1,15 @@
 //! `run`, with shell scripts for agents.
 
+mod attempts;
 mod faults;
 mod forgery;
 mod ignored_files;
+mod outages;
 mod rolling_back;
 mod setting;
+mod steering;
 mod stopping;
+mod worktree;
 
 use crate::test_repo::{Output, TestRepo};
 

@@ -97,13 +97,18 @@ fn a_worktree_has_one_run_and_another_worktree_its_own() {
     let repo = TestRepo::new();
     repo.sh("git worktree add -q ../second");
     let others = r#"ralph-git run -- true 2>../same
-        ralph-git -C ../second run -- true 2>../branch
-        ralph-git -C ../second run --once --in-place -- sh -c 'echo new >src/second.txt'"#;
+        ralph-git -C ../second run --once -- sh -c 'echo new >src/second.txt' 2>../branch"#;
     repo.supervise(0, "--once", &format!("finish 1; {others}"));
     assert_mentions(&repo.read("../same"), &["already at work"]);
-    assert_mentions(&repo.read("../branch"), &["cannot switch to branch ralph/shop", "--in-place"]);
+    assert_mentions(
+        &repo.read("../branch"),
+        &["names the branch ralph/shop", "this run uses second"],
+    );
     assert_eq!(repo.out("git diff --name-only start second"), "src/second.txt");
     assert_eq!(repo.states(), "gated open open");
+
+    repo.sh("git switch -q main && ralph-git -C ../second run --once -- true");
+    assert_eq!(repo.out("git -C ../second branch --show-current"), "second");
 }
 
 #[test]

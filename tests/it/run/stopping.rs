@@ -42,7 +42,7 @@ fn a_plan_is_finished_however_the_agent_commits() {
     Iterations 3
     Time       <time>
     Cost       not reported
-    hint: look the work over before you merge it: ralph-git audit
+    hint: to see what was done, and what needs you: ralph-git review
     ");
     assert_eq!((&*repo.states(), &*repo.trailer("Ralph-Iteration")), ("gated gated gated", "3"));
     assert_mentions(&repo.read("../prompt2"), &["# Briefing", "US-002: Show a running total"]);
@@ -88,13 +88,13 @@ fn flags_with_no_work_behind_them_are_no_progress() {
 fn slow_work_on_a_hard_story_is_no_stall() {
     let repo = TestRepo::new();
     let body = r#"echo "try $N" >>progress.txt; yes BROKEN | head -n $((7 - N)) >src/hard.txt; [ $N -lt 7 ] || finish 1"#;
-    repo.supervise(6, "--max-iterations 7", body);
+    repo.supervise(6, "--max-iterations 7 --max-attempts 7", body);
     assert_eq!(repo.states(), "gated open open");
 }
 
 #[test]
-fn the_same_failure_five_times_is_a_stall() {
-    let repo = TestRepo::new();
+fn the_same_failure_five_times_is_a_stall_where_there_is_no_story_to_set_aside() {
+    let repo = planless("");
     let output = repo.supervise(4, "", "echo BROKEN >src/bad.txt; work $N");
     assert_mentions(&output.stdout, &["5 iterations in a row ended in the same failure"]);
 }

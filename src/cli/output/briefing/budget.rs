@@ -3,6 +3,8 @@
 use crate::util::text;
 
 const LEFT_OUT: &str = "[more is left out]";
+/// With less room than this, a section would be little more than its title.
+const SMALLEST_CUT: usize = 160;
 
 pub struct Section {
     pub title: &'static str,
@@ -44,10 +46,15 @@ pub fn fit(sections: &[Section], limit: usize) -> String {
     let mut spare = limit.saturating_sub(sections.iter().map(|section| first(section)).sum());
     let mut text = String::new();
     for section in sections {
+        // The shares can add up to more than the limit. The last sections then give way.
+        let left = limit.saturating_sub(text.chars().count());
+        if left < first(section).min(SMALLEST_CUT) {
+            break;
+        }
         // At most three shares, so that a huge story or log does not make every briefing huge.
         let extra = (section.size() - first(section)).min(spare).min(2 * section.share);
         spare -= extra;
-        text += &section.render(first(section) + extra);
+        text += &section.render((first(section) + extra).min(left));
     }
     text::clip(&text, limit).into_owned()
 }

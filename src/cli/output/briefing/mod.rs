@@ -5,11 +5,13 @@ mod past;
 mod present;
 
 use budget::Section;
+pub use past::attempt;
 use serde::Serialize;
 
 use super::{Page, Tone, status};
 use crate::history::status::Verdict;
 use crate::ops::install::hooks::HooksOff;
+use crate::ops::notes;
 use crate::ops::resume::Situation;
 use crate::util::text;
 
@@ -33,9 +35,11 @@ pub fn briefing(situation: &Situation, hooks_off: Option<&HooksOff>) -> String {
     let section = |title, share, lines| Section { title, lines, share };
     let sections = [
         section("Where things stand", 900, present::introduction(situation)),
-        section("Next story", 1300, present::next_story(status)),
+        section("From a person, for this iteration", notes::BUDGET + 50, past::notes(memory)),
+        section("Next story", 1300, present::next_story(situation)),
         section("Also ready, if you would rather", 300, present::also_ready(status)),
         section("Fix this first", 1900, past::rejections(situation)),
+        section("Earlier attempts at this story", 500, past::attempts(situation)),
         section("Loose ends", 400, present::uncommitted(situation)),
         section("Pinned lessons from earlier iterations", 900, past::lessons(memory)),
         section("Tried and reverted", 450, past::reverts(memory)),

@@ -43,6 +43,36 @@ pub fn rejections(Situation { rejections, memory, .. }: &Situation) -> Vec<Strin
     lines
 }
 
+pub fn notes(memory: &Memory) -> Vec<String> {
+    memory.notes.iter().map(|note| format!("- {}", note.text)).collect()
+}
+
+/// "attempt 3 of 5", if the next story has failed before.
+pub fn attempt(Situation { memory, focus, .. }: &Situation) -> Option<String> {
+    let number = memory.attempts.as_ref().filter(|it| it.failures > 0)?.failures.saturating_add(1);
+    Some(match number <= focus.max_attempts {
+        true => format!("attempt {number} of {}", focus.max_attempts),
+        false => format!("attempt {number}, past the limit of {}", focus.max_attempts),
+    })
+}
+
+pub fn attempts(Situation { memory, focus, .. }: &Situation) -> Vec<String> {
+    let Some(attempts) = &memory.attempts else { return Vec::new() };
+    let mut lines = Vec::new();
+    if attempts.failures > 0 && attempts.failures >= focus.max_attempts.saturating_sub(1) {
+        lines.push(format!(
+            "If this attempt fails too, say why, so that the loop can move on: \
+             ralph-git story block {} -m 'why'",
+            text::shell_word(&attempts.id)
+        ));
+    }
+    lines.extend(attempts.tried.iter().rev().map(|tried| format!("- {}", text::line(tried, 400))));
+    lines.extend(attempts.set_aside.map(|number| {
+        format!("It was set aside once. To see the work from then: ralph-git journal show {number}")
+    }));
+    lines
+}
+
 pub fn lessons(memory: &Memory) -> Vec<String> {
     memory.lessons.iter().take(100).map(|lesson| format!("- {}", text::line(lesson, 300))).collect()
 }

@@ -1,5 +1,6 @@
 //! The briefing's sections about the present: the verdict, the stories and the gates.
 
+use super::past;
 use crate::cli::output::{finding, install, status};
 use crate::git;
 use crate::history::status::drift::Drift;
@@ -146,7 +147,7 @@ fn ways_out_of_stuck(status: &Status) -> Vec<String> {
     cycle.into_iter().chain(blocked).collect()
 }
 
-pub fn next_story(status: &Status) -> Vec<String> {
+pub fn next_story(situation @ Situation { status, focus, .. }: &Situation) -> Vec<String> {
     let Some(story) = status.next() else { return Vec::new() };
     let mut lines =
         vec![format!("{}: {}", text::line(&story.id, 60), text::line(&story.title, 400))];
@@ -176,6 +177,14 @@ pub fn next_story(status: &Status) -> Vec<String> {
                        If no test is possible, add `--unproven 'why'` to that command.";
         lines.insert(2, request.into());
     }
+    if !focus.only.is_empty() {
+        let ids = text::line(&text::list(&focus.only, 8), 200);
+        lines.insert(
+            1,
+            format!("This run is for {ids} only. Start no other story, whatever the prompt says."),
+        );
+    }
+    lines.splice(1..1, past::attempt(situation).map(|attempt| format!("This is {attempt}.")));
     lines
         .extend(story.criteria.iter().map(|criterion| format!("- {}", text::line(criterion, 300))));
     lines

@@ -3,7 +3,7 @@
 use super::{Actor, CommitReview};
 use crate::git::{Oid, Repo};
 use crate::history::rules::Finding;
-use crate::ops::journal::{Event, Journal};
+use crate::ops::journal::{Event, Extras, Journal, Labels};
 use crate::parse::stamp::{Proof, StoryProof};
 use crate::util::error::{Error, Result};
 use crate::util::text;
@@ -179,8 +179,16 @@ impl Refusal {
     }
 
     /// Keeps the refused content, and the reason, for the next briefing.
-    pub fn record(&self, repo: &Repo, tree: Oid) -> Result<()> {
-        Journal::of(repo).record(Event::Refusal, &self.headline, &self.account(), tree).map(drop)
+    pub fn record(&self, repo: &Repo, actor: &Actor, tree: Oid, message: &str) -> Result<()> {
+        let labels = Labels {
+            context: actor.context.clone(),
+            subject: message.lines().next().map(|subject| text::line(subject, 200)),
+            stories: self.stories.clone(),
+            ..Labels::default()
+        };
+        let extras = Extras { labels, ..Extras::default() };
+        let journal = Journal::of(repo);
+        journal.append(Event::Refusal, &self.headline, &self.account(), tree, &extras).map(drop)
     }
 
     /// The error of a command of ralph-git's own.

@@ -1,0 +1,185 @@
+//! Counts the failed attempts at each story, for the briefing and for `run`.
+//!
+//! The journal's record of an iteration has the new count. `run` writes one after each iteration.
+//! In a loop of the user's own, `resume` writes one for each iteration that left a refusal.
+
+use crate::git::{Oid, Repo};
+use crate::history::state::Bookkeeping;
+use crate::history::status::Status;
+use crate::ops::commit::review::{Actor, Refusal};
+use crate::ops::journal::{Attempts, Event, Extras, Journal, Labels, StoredRecord};
+use crate::ops::worktree::working_tree;
+use crate::parse::plan::{self, Flag, Story};
+use crate::parse::stamp::Stamp;
+use crate::util::error::Result;
+use crate::util::excerpt::failure_lines;
+use crate::util::text;
+
+/// The default of `--max-attempts`.
+pub const USUAL_LIMIT: u32 = 5;
+const FAILURES_REMEMBERED: usize = 4;
+/// How far back to look for work that answers a refusal.
+const RECENT_COMMITS: usize = 8;
+
+/// How an iteration failed.
+pub struct Failure {
+    /// The ids of the stories that it is known to have worked on.
+    pub stories: Vec<String>,
+    /// The code that it changed.
+    pub files: Vec<String>,
+    /// One line, with the part of the output that matters most.
+    pub reason: String,
+}
+
+impl Failure {
+    pub fn new(headline: &str, detail: &str) -> Self {
+        // Leave out the advice, and the command that a transcript begins with.
+        let is_output =
+            |line: &&str| !line.starts_with("Way out: ") && !line.trim().starts_with("$ ");
+        let output: Vec<_> = detail.lines().filter(is_output).collect();
+        let mut reason = text::line(headline, 300);
+        let output = text::line(&failure_lines(&output.join("\n"), 300), 300);
+        if !output.is_empty() {
+            reason += &format!(": {output}");
+        }
+        Self { stories: Vec::new(), files: Vec::new(), reason }
+    }
+
+    pub fn of_refusal(refusal: &Refusal) -> Self {
+        Self { stories: refusal.stories.clone(), ..Self::new(&refusal.headline, &refusal.detail) }
+    }
+
+    /// The newest of an iteration's `refusals` that it did not get past. Committing other work gets
+    /// past a red gate, but not past a story's own check or proof.
+    pub fn among(repo: &Repo, status: &Status, refusals: &[StoredRecord]) -> Result<Option<Self>> {
+        if refusals.is_empty() {
+            return Ok(None);
+        }
+        let heads = heads_since_work(repo, status)?;
+        let stands = |page: &&StoredRecord| {
+            !page.record.labels.stories.is_empty()
+                || heads.iter().any(|&head| page.record.is_on(Some(head)))
+        };
+        refusals.iter().find(stands).map(|page| Self::of_record(repo, status, page)).transpose()
+    }
+
+    fn of_record(repo: &Repo, status: &Status, page: &StoredRecord) -> Result<Self> {
+        let (record, mut stories) = (&page.record, page.record.labels.stories.clone());
+        let mut files: Vec<_> =
+            Journal::of(repo).changes(page)?.into_iter().map(|change| change.path).collect();
+        if let Some(tracked) = &status.plan {
+            let named =
+                plan::named_in(&tracked.plan, record.labels.subject.as_deref().unwrap_or(""));
+            stories.extend(named.into_iter().map(|index| tracked.story(index).0.id.clone()));
+            let refused = repo.file(page.tree, &tracked.path)?;
+            let refused = refused.and_then(|bytes| plan::parse(&tracked.path, &bytes).ok());
+            let is_open = |id: &str| {
+                status.stories().iter().any(|story| story.id == id && story.flag == Flag::Open)
+            };
+            let flagged = refused.into_iter().flat_map(|plan| plan.stories);
+            stories.extend(
+                flagged.filter(|it| it.flag == Flag::Done && is_open(&it.id)).map(|it| it.id),
+            );
+        }
+        let bookkeeping = Bookkeeping::new(&status.config, &[status.state()]);
+        files.retain(|path| !bookkeeping.contains(path));
+        Ok(Self { stories, files, ..Self::new(&record.summary, &record.detail) })
+    }
+
+    /// The story that failed, if it is still to do. `given` is the one that the briefing named.
+    pub fn story<'a>(&self, status: &'a Status, given: Option<&Story>) -> Option<&'a Story> {
+        let to_do = |id: &String| {
+            status.ready.iter().map(|&index| &status.stories()[index]).find(|story| story.id == *id)
+        };
+        match given.filter(|given| self.stories.is_empty() || self.stories.contains(&given.id)) {
+            Some(given) => to_do(&given.id),
+            None => self.stories.iter().find_map(to_do),
+        }
+    }
+}
+
+impl Attempts {
+    /// The count of a story that has not been tried, or that starts afresh.
+    pub fn none(story: &Story) -> Self {
+        Self { id: story.id.clone(), title: text::line(&story.title, 200), ..Self::default() }
+    }
+
+    /// The count so far.
+    pub fn at(repo: &Repo, story: &Story) -> Self {
+        let (journal, none) = (Journal::of(repo), Self::none(story));
+        let is_same = |count: &&Self| (&count.id, &count.title) == (&none.id, &none.title);
+        let found = journal.records().find_map(|StoredRecord { record, .. }| {
+            let count = record.labels.attempts.iter().find(is_same)?.clone();
+            let set_aside = record.labels.is_set_aside.then_some(record.number);
+            Some(Self { set_aside: set_aside.or(count.set_aside), ..count })
+        });
+        found.unwrap_or(none)
+    }
+
+    #[must_use]
+    pub fn after(mut self, failure: &Failure) -> Self {
+        self.failures = self.failures.saturating_add(1);
+        let files = match failure.files.is_empty() {
+            true => String::new(),
+            false => format!(" changed {}", text::line(&text::list(&failure.files, 3), 120)),
+        };
+        self.tried.push(format!("Attempt {}{files}: {}", self.failures, failure.reason));
+        self.tried.drain(..self.tried.len().saturating_sub(FAILURES_REMEMBERED));
+        self
+    }
+}
+
+/// HEAD and the commits before it, back to the last that changed code. Notes and ralph-git's own
+/// commits do not count as code, because they fix nothing.
+pub fn heads_since_work(repo: &Repo, status: &Status) -> Result<Vec<Oid>> {
+    let (bookkeeping, mut heads) =
+        (Bookkeeping::new(&status.config, &[status.state()]), Vec::new());
+    for commit in repo.first_parents(status.state().commit).take(RECENT_COMMITS) {
+        let commit = commit?;
+        heads.push(commit.id);
+        if Stamp::read(&commit.message).action.is_none()
+            && repo.changes_in(&commit)?.iter().any(|change| !bookkeeping.contains(&change.path))
+        {
+            break;
+        }
+    }
+    Ok(heads)
+}
+
+/// Counts the iterations of a user's own loop that have failed since the last count. `rejections`
+/// are what `resume` has just found wrong.
+pub fn count_unsupervised(
+    repo: &Repo,
+    status: &Status,
+    actor: &Actor,
+    rejections: &[Refusal],
+) -> Result<()> {
+    let journal = Journal::of(repo);
+    let last = journal.records().find(|page| page.record.event == Event::Iteration);
+    let refusals = journal.refusals_after(last.as_ref().map_or(0, |page| page.record.number));
+    let context = |page: &StoredRecord| page.record.labels.context.clone();
+    // The agent is asking in the middle of its own iteration.
+    if actor.context.is_some() && refusals.iter().any(|page| context(page) == actor.context) {
+        return Ok(());
+    }
+    let mut failures = Vec::new();
+    for iteration in refusals.chunk_by(|one, other| context(one) == context(other)).rev() {
+        failures.extend(Failure::among(repo, status, iteration)?);
+    }
+    let head = status.state().commit;
+    let tree = if rejections.is_empty() { repo.tree_of(head)? } else { working_tree(repo)? };
+    // Asking twice about the same files is no new attempt.
+    let is_counted = last.is_some_and(|page| page.tree == tree && page.record.is_on(head));
+    if failures.is_empty() && !is_counted {
+        failures.extend(rejections.first().map(Failure::of_refusal));
+    }
+    for failure in failures {
+        let Some(story) = failure.story(status, status.next()) else { continue };
+        let attempts = Attempts::at(repo, story).after(&failure);
+        let summary = format!("attempt {} at story {} failed", attempts.failures, story.id);
+        let labels = Labels { attempts: vec![attempts], ..Labels::default() };
+        let extras = Extras { labels, ..Extras::default() };
+        journal.append(Event::Iteration, &summary, &failure.reason, tree, &extras)?;
+    }
+    Ok(())
+}

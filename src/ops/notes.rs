@@ -1,0 +1,106 @@
+//! A person's notes to the loop. Each stays in the briefing until an iteration has had it.
+//!
+//! `note` also writes to the progress log. But the briefing quotes only the log's last entry, and
+//! an agent at work may overwrite the file. So each waiting note has a file in the git directory.
+
+use std::fs;
+use std::path::PathBuf;
+
+use chrono::Utc;
+use serde::{Deserialize, Serialize};
+
+use crate::git::{Oid, Repo};
+use crate::history::state::Bookkeeping;
+use crate::history::status::Status;
+use crate::ops::journal::Journal;
+use crate::parse::stamp::Stamp;
+use crate::util::error::{Context, Result};
+use crate::util::{files, text};
+
+/// How many characters of notes one briefing holds. Further notes wait for the next.
+pub const BUDGET: usize = 1600;
+/// What a note takes up in a briefing besides its text.
+const MARKUP: usize = "- \n".len();
+const RECENT_COMMITS: usize = 50;
+
+#[derive(Serialize, Deserialize)]
+pub struct Note {
+    pub text: String,
+    /// HEAD and the journal's last record when `resume` first printed the note.
+    shown: Option<(Oid, u64)>,
+    #[serde(skip)]
+    path: PathBuf,
+}
+
+pub fn leave(repo: &Repo, words: &str) -> Result<()> {
+    let name = format!("{}-{}.json", Utc::now().format("%Y%m%d-%H%M%S-%9f"), std::process::id());
+    let text = text::line(words, BUDGET - MARKUP);
+    Note { text, shown: None, path: folder(repo).join(name) }.save()
+}
+
+/// The oldest waiting notes, as many as fit in one briefing.
+pub fn waiting(repo: &Repo) -> Vec<Note> {
+    let entries = fs::read_dir(folder(repo)).into_iter().flatten().flatten();
+    let mut paths: Vec<_> = entries.map(|entry| entry.path()).collect();
+    paths.retain(|path| path.extension().is_some_and(|extension| extension == "json"));
+    paths.sort();
+    let notes = paths.into_iter().filter_map(|path| {
+        let note: Note = serde_json::from_slice(&files::read(&path, 1 << 20).ok()??).ok()?;
+        Some(Note { path, text: text::line(&note.text, BUDGET - MARKUP), ..note })
+    });
+    let mut used = 0;
+    notes
+        .take_while(|note| {
+            used += note.text.chars().count() + MARKUP;
+            used <= BUDGET
+        })
+        .collect()
+}
+
+/// Removes notes that an iteration has had.
+pub fn remove(notes: &[Note]) -> Result<()> {
+    notes.iter().try_for_each(|note| files::remove(&note.path))
+}
+
+/// For a user's own loop, where nothing says when an iteration starts. A note counts as had once
+/// an agent has tried to commit after `resume` printed it. The rest are about to be printed.
+pub fn update_unsupervised(repo: &Repo, status: &Status) -> Result<()> {
+    let Some(head) = status.state().commit else { return Ok(()) };
+    for note in waiting(repo) {
+        if note.shown.map_or(Ok(false), |shown| has_iterated(repo, status, shown))? {
+            files::remove(&note.path)?;
+        }
+    }
+    for note in waiting(repo).into_iter().filter(|note| note.shown.is_none()) {
+        Note { shown: Some((head, Journal::of(repo).last_number())), ..note }.save()?;
+    }
+    Ok(())
+}
+
+fn has_iterated(repo: &Repo, status: &Status, (head, record): (Oid, u64)) -> Result<bool> {
+    let bookkeeping = Bookkeeping::new(&status.config, &[status.state()]);
+    for commit in repo.first_parents(status.state().commit).take(RECENT_COMMITS) {
+        let commit = commit?;
+        if commit.id == head {
+            break;
+        }
+        // A loop that sets no variable can be told only by its code.
+        if Stamp::read(&commit.message).in_loop()
+            || repo.changes_in(&commit)?.iter().any(|change| !bookkeeping.contains(&change.path))
+        {
+            return Ok(true);
+        }
+    }
+    Ok(!Journal::of(repo).refusals_after(record).is_empty())
+}
+
+impl Note {
+    fn save(&self) -> Result<()> {
+        files::write(&self.path, &serde_json::to_vec(self).cannot("write JSON")?)
+    }
+}
+
+/// Not under the cache folder, which may be deleted at any time.
+fn folder(repo: &Repo) -> PathBuf {
+    repo.git_dir().join("ralph-notes")
+}

@@ -1,0 +1,25 @@
+//! A regular expression that ignores case, and is compiled when it is first used.
+
+use std::sync::OnceLock;
+
+use regex::{Captures, Regex};
+
+pub struct Pattern {
+    parts: &'static [&'static str],
+    compiled: OnceLock<Option<Regex>>,
+}
+
+impl Pattern {
+    pub const fn new(parts: &'static [&'static str]) -> Self {
+        Self { parts, compiled: OnceLock::new() }
+    }
+
+    pub fn capture<'a>(&self, text: &'a str) -> Option<Captures<'a>> {
+        let compile = || Regex::new(&format!("(?i){}", self.parts.concat())).ok();
+        self.compiled.get_or_init(compile).as_ref()?.captures(text)
+    }
+
+    pub fn is_in(&self, text: &str) -> bool {
+        self.capture(text).is_some()
+    }
+}

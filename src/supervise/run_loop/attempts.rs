@@ -1,0 +1,138 @@
+//! Decides which story an iteration worked on and whether it failed, and sets aside a story that
+//! has failed too often.
+
+use super::RunLoop;
+use crate::history::status::Status;
+use crate::ops::attempts::Failure;
+use crate::ops::journal::{Attempts, StoredRecord};
+use crate::parse::plan::{self, Flag, Story};
+use crate::supervise::after_iteration::{self, CheckResult, HardStory};
+use crate::supervise::launch::{Attempt, Ending};
+use crate::supervise::run_dir::IterationStart;
+use crate::util::error::Result;
+use crate::util::text;
+
+/// What an iteration means for the plan's stories.
+#[derive(Default)]
+pub struct Outcome {
+    /// The stories that share its cost.
+    pub stories: Vec<Story>,
+    has_finished_story: bool,
+    /// The new counts of failed attempts.
+    pub counts: Vec<Attempts>,
+    pub failed: Option<Failed>,
+}
+
+pub struct Failed {
+    story: Story,
+    failures: u32,
+    reason: String,
+}
+
+impl RunLoop<'_> {
+    pub(super) fn outcome(
+        &self,
+        before: &Status,
+        attempt: &Attempt,
+        checked: &CheckResult,
+        refusals: &[StoredRecord],
+    ) -> Result<Outcome> {
+        let (repo, after) = (self.supervisor.repo, &self.situation.status);
+        let Some(tracked) = after.plan.as_ref().filter(|_| !self.supervisor.options.is_planning)
+        else {
+            return Ok(Outcome::default());
+        };
+        let is_new = |story: &&Story| {
+            !before.stories().iter().any(|old| old.id == story.id && old.flag == story.flag)
+        };
+        let newly = |flag| after.stories().iter().filter(move |it| it.flag == flag).filter(is_new);
+        let (finished, blocked): (Vec<_>, Vec<_>) =
+            (newly(Flag::Done).cloned().collect(), newly(Flag::Blocked).cloned().collect());
+        let mut named = Vec::new();
+        for &commit in &checked.commits {
+            let indexes = plan::named_in(&tracked.plan, repo.commit(commit)?.subject());
+            named.extend(indexes.into_iter().map(|index| tracked.story(index).0.clone()));
+        }
+        named.truncate(1);
+
+        let mut failed = None;
+        let mut counts: Vec<_> = finished.iter().chain(&blocked).map(Attempts::none).collect();
+        if let Some(mut failure) = self.failure(attempt, checked, refusals)? {
+            if failure.stories.is_empty() {
+                failure.stories.extend(finished.iter().chain(&named).map(|story| story.id.clone()));
+            }
+            if let Some(story) = failure.story(after, before.next()) {
+                let count = Attempts::at(repo, story).after(&failure);
+                let (failures, reason) = (count.failures, failure.reason);
+                counts.retain(|reset| reset.id != story.id);
+                counts.push(count);
+                failed = Some(Failed { story: story.clone(), failures, reason });
+            }
+        }
+        let has_finished_story = !finished.is_empty();
+        let failed_story = Vec::from_iter(failed.as_ref().map(|failed| failed.story.clone()));
+        let given = Vec::from_iter(before.next().cloned());
+        let mut candidates = [finished, failed_story, blocked, named, given].into_iter();
+        let stories = candidates.find(|stories| !stories.is_empty()).unwrap_or_default();
+        Ok(Outcome { stories, has_finished_story, counts, failed })
+    }
+
+    /// Passing work on a story that is not finished yet is no failure, and neither is idling.
+    fn failure(
+        &self,
+        attempt: &Attempt,
+        checked: &CheckResult,
+        refusals: &[StoredRecord],
+    ) -> Result<Option<Failure>> {
+        let refused = Failure::among(self.supervisor.repo, &self.situation.status, refusals)?;
+        let rejected = || self.situation.rejections.first().map(Failure::of_refusal);
+        let gave_out = || match &attempt.ending {
+            _ if !checked.commits.is_empty() || !checked.actions.is_empty() => None,
+            Ending::TimedOut => Some(Failure::new("the agent timed out", "")),
+            Ending::Failed(how) => Some(Failure::new("the agent failed", how)),
+            Ending::Finished | Ending::TurnedAway(..) => None,
+        };
+        Ok(refused.or_else(rejected).or_else(gave_out))
+    }
+
+    /// Sets the story aside if that was its last attempt. If the loop has stalled, returns the
+    /// reason.
+    pub(super) fn after_attempt(
+        &mut self,
+        start: &IterationStart,
+        outcome: &Outcome,
+    ) -> Result<Option<String>> {
+        let supervisor = self.supervisor;
+        self.just_set_aside.take_if(|_| outcome.has_finished_story);
+        let is_last = |failed: &&Failed| failed.failures >= supervisor.options.focus.max_attempts;
+        let Some(Failed { story, failures, reason }) = outcome.failed.as_ref().filter(is_last)
+        else {
+            return Ok(None);
+        };
+        let attempts = text::count(*failures as usize, "failed attempt");
+        let hard = HardStory {
+            story,
+            reason: format!("Set aside after {attempts}. The last failure: {reason}"),
+            personal: &self.personal.uncommitted(supervisor.repo)?,
+        };
+        let actor = supervisor.actor(start);
+        let work = after_iteration::set_aside(&supervisor.history, &actor, start, &hard)?;
+        work.actions.iter().for_each(|action| supervisor.remark(action));
+        let mut words = format!("set story {} aside after {attempts}, and blocked it", story.id);
+        if !work.files.is_empty() {
+            words += &format!(
+                ". Its changes to {} are cleared away; to have them again: ralph-git journal restore {}",
+                text::list(&work.files, 5),
+                work.snapshot
+            );
+        }
+        supervisor.remark(&words);
+        self.record.set_aside(story, work.snapshot);
+        self.totals.set_aside.push(story.id.clone());
+        self.assess(Vec::new(), false)?;
+        let earlier = self.just_set_aside.replace(story.id.clone());
+        Ok(earlier.map(|earlier| {
+            format!("two stories in a row were set aside, {earlier} and {}", story.id)
+        }))
+    }
+}
