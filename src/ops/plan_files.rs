@@ -114,7 +114,19 @@ impl<'a> PlanFiles<'a> {
             return Ok(Vec::new());
         }
         let before = self.plan_or_blank()?;
+        let mut held = stories.clone();
+        held.retain(|story| story.blocked.is_some());
         self.edit(&Edit::Add(stories))?;
+        for NewStory { source, title, blocked, .. } in held {
+            let is_same = |story: &Story| {
+                story.source == source && (source.is_some() || story.title == title)
+            };
+            if let Some((index, why)) =
+                self.read_plan()?.stories.iter().rposition(is_same).zip(blocked)
+            {
+                self.edit(&Edit::Block(index, why))?;
+            }
+        }
         let after = self.read_plan()?;
         let origins = plan::follow(&before, &after).origin;
         let added: Vec<_> = after

@@ -177,3 +177,22 @@ fn a_story_is_not_added_to_a_prose_document_unless_it_is_named() {
         assert_mentions(&repo.read("PRD.md"), &["Three"]);
     }
 }
+
+#[test]
+fn of_a_beads_export_only_the_work_is_imported() {
+    let repo = TestRepo::new();
+    let export = r#"{"_type":"memory","key":"cents","value":"Use cents"}
+{"id":"bd-1","title":"Checkout","status":"open","issue_type":"epic"}
+{"id":"bd-2","title":"Pay","status":"open","dependencies":[{"depends_on_id":"bd-1","type":"parent-child"}]}
+{"id":"bd-3","title":"Refund","status":"open","dependencies":[{"depends_on_id":"bd-1","type":"blocks"}]}
+{"id":"bd-4","title":"House rules","status":"pinned"}
+{"id":"bd-5","title":"Gift cards","status":"deferred"}
+{"id":"bd-6","title":"Tax","status":"blocked"}
+"#;
+    repo.write("../export.jsonl", export);
+    repo.sh("ralph-git story import ../export.jsonl && git commit -qm Import");
+    assert_eq!(repo.states(), "open open open open open blocked blocked");
+    let plan = repo.read("prd.json");
+    assert!(plan.contains("deferred in the tracker") && !plan.contains("bd-1"), "{plan}");
+    assert!(repo.try_sh("ralph-git run --story bd-3 -- true").stdout.contains("waits on bd-2"));
+}

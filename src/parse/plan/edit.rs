@@ -37,6 +37,8 @@ pub struct NewStory {
     pub depends_on: Vec<String>,
     pub done: bool,
     pub cancelled: bool,
+    /// Why the story should be blocked once it has been added.
+    pub blocked: Option<String>,
     /// The issue that the story comes from. A later import uses this to avoid adding it twice.
     pub source: Option<String>,
 }

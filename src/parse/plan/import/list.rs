@@ -25,6 +25,7 @@ pub fn read(text: &str) -> Result<Vec<NewStory>, Fault> {
         depends_on: story.depends_on,
         done: story.flag == Flag::Done,
         cancelled: story.flag == Flag::Cancelled,
+        blocked: story.blocked,
         source: story.source,
         check: None,
     });

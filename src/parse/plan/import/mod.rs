@@ -28,9 +28,10 @@ pub fn read(bytes: &[u8]) -> Result<Vec<NewStory>> {
     };
     stories.map_err(|fault| {
         let formats = "give a Markdown list, a CSV file with a Title column, \
-                       beads' issues.jsonl, or GitHub issues";
+                       the output of `bd export`, or GitHub issues";
         let github = "for GitHub, run: \
-                      gh issue list --json number,title,body,state,url | ralph-git story import";
+                      gh issue list --limit 1000 --json number,title,body,state,stateReason,url \
+                      | ralph-git story import";
         Error::invalid(fault.in_file("import", &text).to_string()).hint(formats).hint(github)
     })
 }

@@ -89,6 +89,7 @@ fn story(row: &StringRecord, columns: &[Field]) -> Option<NewStory> {
         depends_on: vocabulary::ids(cell(Field::DependsOn).unwrap_or_default()).collect(),
         done: flag == Some(Flag::Done),
         cancelled: flag == Some(Flag::Cancelled),
+        blocked: (flag == Some(Flag::Blocked)).then(|| "blocked in the tracker".into()),
         check: None,
     })
 }
