@@ -54,3 +54,19 @@ fn the_only_annotations_are_ralph_gits_own() {
         assert!(line.contains(" title=ralph-git ") && !line.contains("##["), "{line}");
     }
 }
+
+#[test]
+fn findings_past_githubs_limit_are_counted_and_logged() {
+    let repo = TestRepo::new();
+    for n in 0..12 {
+        repo.append("ralph-git.toml", &format!("[[gate]]\nname = 'g{n}'\nrun = 'true'\n"));
+        repo.write("src/base.txt", &n.to_string());
+        let forged = "Ralph-Gates: test=pass\nRalph-Tree: '$(git write-tree)'";
+        repo.commit_with("git -c core.hooksPath=/dev/null", &format!("Step\n\n{forged}"));
+    }
+    let findings = repo.json("verify --base start")["findings"].as_array().unwrap().len();
+    let log = repo.exits(1, "ralph-git verify --base start --format github").stdout;
+    let count = |start| log.lines().filter(|line| line.starts_with(start)).count();
+    assert!(count("::error") <= 10 && count("::warning") <= 10, "{log}");
+    assert!(log.contains("more, in this step's log") && log.lines().count() > findings, "{log}");
+}

@@ -1,5 +1,7 @@
 //! The output of `verify`.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
 use super::{Page, Tone, ci_log};
@@ -65,19 +67,31 @@ pub fn page(verification: &Verification) -> Page {
 /// Workflow commands, one a line. A gate's output stays inside its command, where the runner
 /// cannot take it for another.
 pub fn annotations(verification: &Verification) -> Page {
-    let mut page = Page::default();
+    /// GitHub shows ten annotations of each kind for a step, and drops the rest without a word.
+    const SHOWN: usize = 9;
+    let (mut page, mut counts) = (Page::default(), BTreeMap::new());
     for finding in &verification.findings {
         let command = match finding.severity {
             Level::Error => "error",
             Level::Warning => "warning",
             Level::Note | Level::Off => "notice",
         };
+        let count = counts.entry(command).or_insert(0);
+        *count += 1;
+        if *count > SHOWN {
+            page.line(&ci_log::without_commands(&format!("{command}: {}", headline(finding))));
+            continue;
+        }
         let mut lines = vec![headline(finding)];
         lines.extend(finding.output.clone());
         lines.extend(finding.advice.lines().map(|hint| format!("hint: {hint}")));
         let data = lines.join("\n").replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
         let data = ci_log::without_commands(&data);
         page.line(&format!("::{command} title=ralph-git {}::{data}", finding.kind));
+    }
+    for (command, count) in counts.into_iter().filter(|&(_, count)| count > SHOWN) {
+        let rest = count - SHOWN;
+        page.line(&format!("::{command} title=ralph-git::and {rest} more, in this step's log"));
     }
     summarise(&mut page, verification);
     page
