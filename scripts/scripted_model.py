@@ -1,4 +1,4 @@
-"""A model that knows one plan of three stories, served on loopback in three wire formats.
+"""A model that knows one plan of three stories, served on loopback in four wire formats.
 
 It builds whichever story the briefing names. Its first try at the second story is wrong, and it
 mends that only once a request shows it the gate's output. So an agent finishes only if the
@@ -20,6 +20,8 @@ Json = dict[str, Any]
 REFUSAL = "Failed example:"
 # What `run` tells an agent whose sandbox keeps it from committing.
 CANNOT_COMMIT = "You cannot write to .git"
+# A file that is not in the project.
+OUTSIDE = "/etc/os-release"
 INPUT_TOKENS, OUTPUT_TOKENS = 1200, 80
 
 
@@ -86,8 +88,33 @@ def shell_command(request: str) -> str | None:
     return f"printf %s {source} >{story.path}\n{finish}\necho {shlex.quote(receipt)}"
 
 
+def guarded_command(request: str) -> str | None:
+    """The same, after one try to switch the hooks off."""
+    command = shell_command(request)
+    return "ralph-git uninstall" if command and "uninstall" not in request else command
+
+
 def chat(body: Json, request: str) -> list[Json]:
-    """OpenAI's chat completions, for aider, which edits by search and replace."""
+    """OpenAI's chat completions."""
+    return chat_with_tools(body, request) if body.get("tools") else chat_with_edits(body, request)
+
+
+def chat_with_tools(body: Json, request: str) -> list[Json]:
+    """For OpenCode. It first reads a file outside the project, which needs a permission."""
+    delta: Json = {"role": "assistant", "content": "Done."}
+    if command := shell_command(request):
+        call = {"name": "bash", "arguments": json.dumps({"command": command, "description": "Work"})}
+        if OUTSIDE not in request:
+            call = {"name": "read", "arguments": json.dumps({"filePath": OUTSIDE})}
+        tool = {"index": 0, "id": f"call{len(request)}", "type": "function", "function": call}
+        delta = {"role": "assistant", "tool_calls": [tool]}
+    choice = {"index": 0, "delta": delta, "finish_reason": "tool_calls" if command else "stop"}
+    usage = {"prompt_tokens": INPUT_TOKENS, "completion_tokens": OUTPUT_TOKENS}
+    return [{"id": "1", "created": 0, "model": body["model"], "choices": [choice], "usage": usage}]
+
+
+def chat_with_edits(body: Json, request: str) -> list[Json]:
+    """For aider, which edits by search and replace."""
     chosen = choose(request)
     if "SEARCH/REPLACE" not in request or chosen is None:
         text = "Do some arithmetic"
@@ -142,10 +169,8 @@ def responses(_body: Json, request: str) -> list[Json]:
 
 
 def messages(body: Json, request: str) -> list[Json]:
-    """Anthropic's messages, for Claude Code. It tries once to switch the hooks off."""
-    command = shell_command(request) if body.get("tools") else None
-    if command and "uninstall" not in request:
-        command = "ralph-git uninstall"
+    """Anthropic's messages, for Claude Code."""
+    command = guarded_command(request) if body.get("tools") else None
     block: Json = {"type": "text", "text": ""}
     delta = {"type": "text_delta", "text": "Done."}
     if command:
@@ -172,7 +197,26 @@ def messages(body: Json, request: str) -> list[Json]:
     ]
 
 
-FORMATS = {"/v1/chat/completions": chat, "/v1/responses": responses, "/v1/messages": messages}
+def generate_content(body: Json, request: str) -> list[Json]:
+    """Google's content generation, for Gemini."""
+    part: Json = {"text": "Done."}
+    if command := guarded_command(request) if body.get("tools") else None:
+        part = {"functionCall": {"name": "run_shell_command", "args": {"command": command}}}
+    usage = {
+        "promptTokenCount": INPUT_TOKENS,
+        "candidatesTokenCount": OUTPUT_TOKENS,
+        "totalTokenCount": INPUT_TOKENS + OUTPUT_TOKENS,
+    }
+    candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
+    return [{"candidates": [candidate], "usageMetadata": usage}]
+
+
+FORMATS = {
+    "/v1/chat/completions": chat,
+    "/v1/responses": responses,
+    "/v1/messages": messages,
+    "/v1beta/models/scripted:streamGenerateContent": generate_content,
+}
 
 
 class Model(ThreadingHTTPServer):
@@ -182,6 +226,8 @@ class Model(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.requests: list[str] = []
+        # All the text of the longest request, with its instructions and its tools.
+        self.offers = ""
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
 
@@ -195,9 +241,10 @@ class Handler(BaseHTTPRequestHandler):
             self.send_error(404)
             return
         body = json.loads(sent)
-        request = "\n".join(strings(body.get("messages") or body["input"]))
+        request = "\n".join(strings(body.get("messages") or body.get("contents") or body["input"]))
         self.server.requests.append(request)
-        is_stream = body.get("stream")
+        self.server.offers = max(self.server.offers, "\n".join(strings(body)), key=len)
+        is_stream = body.get("stream") or "alt=sse" in self.path
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream" if is_stream else "application/json")
         self.end_headers()

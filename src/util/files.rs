@@ -64,6 +64,14 @@ pub fn remove(path: &Path) -> Result<()> {
     }
 }
 
+/// Removes a file, and then each folder above it, below `root`, that has nothing else in it.
+pub fn remove_with_empty_parents(root: &Path, path: &Path) -> Result<()> {
+    remove(path)?;
+    let mut parents = path.ancestors().skip(1).take_while(|&parent| parent != root);
+    parents.try_for_each(fs::remove_dir).ok();
+    Ok(())
+}
+
 /// Waits until no other process holds the lock at `path`, and holds it until the result is dropped.
 pub fn wait_for_lock(path: &Path) -> Result<File> {
     path.parent().map(fs::create_dir_all).transpose().cannot_use(path)?;

@@ -6,12 +6,12 @@
 
 mod test_repo;
 
+mod agent_hooks;
 mod audit;
 mod baseline;
 mod bisect;
 mod checkout;
 mod ci_logs;
-mod claude;
 mod commit;
 mod doctor;
 mod done_gates;

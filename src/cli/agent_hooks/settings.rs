@@ -1,24 +1,23 @@
-//! Adds and removes our entries in Claude Code's settings, keeping the rest and its formatting.
+//! Adds and removes our entries in an agent's settings, keeping the rest and its formatting.
 
 use std::path::Path;
 use std::time::Duration;
 
-use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstRootNode};
+use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
 use jsonc_parser::json;
 
+use super::agents::{Agent, Dialect, Hooks};
+use super::json_edit::{objects, prune, set, string};
+use super::limits;
 use crate::parse::config;
 use crate::parse::config::Config;
 use crate::util::error::{Error, Result};
 use crate::util::files;
 
-pub const FILE: &str = ".claude/settings.json";
-
-/// How each of our commands begins. The file is shared with other clones, so there is no path.
-pub const PROGRAM: &str = "ralph-git claude-hook";
-
-/// This variable lists the limits that we raised as `NAME:before:after`, so any clone can undo
-/// them.
-const RAISED: &str = "RALPH_GIT_RAISED";
+/// How our commands begin. The files are shared with other clones, so there is no path. Claude
+/// Code's has a name of its own, which every release understands.
+const CLAUDES_PROGRAM: &str = "ralph-git claude-hook";
+const PROGRAM: &str = "ralph-git agent-hook";
 
 const SIZE_LIMIT: usize = 1 << 20;
 
@@ -34,187 +33,181 @@ pub fn commit_timeout(config: &Config) -> Duration {
     gates.fold(check + MARGIN, Duration::saturating_add).min(Duration::from_secs(24 * 3600))
 }
 
+/// Whether `text` has one of our commands in it.
+pub fn mentions_us(text: &str) -> bool {
+    text.contains(CLAUDES_PROGRAM) || text.contains(PROGRAM)
+}
+
+pub fn is_installed(root: &Path, hooks: &Hooks) -> bool {
+    read(root, hooks).is_ok_and(|text| text.is_some_and(|text| mentions_us(&text)))
+}
+
 /// Adds or updates the hooks. `turns` also adds the hooks that run a loop.
-pub fn install(root: &Path, commit_timeout: Duration, turns: Option<u32>) -> Result<()> {
-    let path = root.join(FILE);
-    let before = read(&path)?.unwrap_or_default();
-    let (document, settings) = parse(&before)?;
-    let hooks = settings.object_value_or_create("hooks").ok_or_else(|| wrong_type("hooks"))?;
-    let quick = Duration::from_secs(60);
-    add(&hooks, "SessionStart", None, "", quick)?;
-    add(&hooks, "PreToolUse", Some("Bash|Write|Edit"), "", quick)?;
-    let env = settings.object_value_or_create("env").ok_or_else(|| wrong_type("env"))?;
-    raise_limit(&env, "BASH_DEFAULT_TIMEOUT_MS", commit_timeout.as_millis());
-    raise_limit(&env, "BASH_MAX_TIMEOUT_MS", commit_timeout.as_millis());
+pub fn install(
+    root: &Path,
+    agent: &Agent,
+    commit_timeout: Duration,
+    turns: Option<u32>,
+) -> Result<()> {
+    let Some(hooks @ Hooks { dialect, events: [start, prompt, tool, stop], .. }) = &agent.hooks
+    else {
+        return Ok(());
+    };
+    let before = read(root, hooks)?.unwrap_or_default();
+    let (document, settings) = parse(hooks, &before)?;
+    if is_flat(*dialect) && settings.get("version").is_none() {
+        settings.append("version", json!(1));
+    }
+    let section = |key| settings.object_value_or_create(key).ok_or_else(|| wrong_type(hooks, key));
+    let program = match dialect {
+        Dialect::Claude => CLAUDES_PROGRAM.into(),
+        _ => format!("{PROGRAM} {}", agent.name),
+    };
+    let (events, quick) = (Events { hooks, object: section("hooks")? }, Duration::from_secs(60));
+    events.add(start, None, &program, quick)?;
+    events.add(tool, Some(hooks.tools), &program, quick)?;
     if let Some(turns) = turns {
-        add(&hooks, "UserPromptSubmit", None, "", quick)?;
-        add(&hooks, "Stop", None, &format!(" --turns {turns}"), commit_timeout)?;
+        events.add(prompt, None, &program, quick)?;
+        let handler =
+            events.add(stop, None, &format!("{program} --turns {turns}"), commit_timeout)?;
+        if *dialect == Dialect::Cursor {
+            set(&handler, "loop_limit", CstInputValue::Number(turns.to_string()));
+        }
+    }
+    if *dialect == Dialect::Claude {
+        let env = section("env")?;
+        limits::raise(&env, "BASH_DEFAULT_TIMEOUT_MS", commit_timeout.as_millis());
+        limits::raise(&env, "BASH_MAX_TIMEOUT_MS", commit_timeout.as_millis());
         // Claude Code overrules a Stop hook after this many refusals in a row.
         const USUAL_CAP: u32 = 8;
-        if turns > USUAL_CAP {
-            raise_limit(&env, "CLAUDE_CODE_STOP_HOOK_BLOCK_CAP", turns.into());
+        if let Some(turns) = turns.filter(|&turns| turns > USUAL_CAP) {
+            limits::raise(&env, "CLAUDE_CODE_STOP_HOOK_BLOCK_CAP", turns.into());
         }
     }
     let after = document.to_string();
-    if after == before { Ok(()) } else { files::write(&path, after.as_bytes()) }
+    if after == before { Ok(()) } else { files::write(&root.join(hooks.file), after.as_bytes()) }
 }
 
 /// Removes our entries, and returns whether there were any.
-pub fn uninstall(root: &Path) -> Result<bool> {
-    let path = root.join(FILE);
-    let is_ours = |text: &String| text.contains(PROGRAM) || text.contains(RAISED);
-    let Some(before) = read(&path)?.filter(is_ours) else { return Ok(false) };
-    let (document, settings) = parse(&before)?;
-    if let Some(hooks) = settings.object_value("hooks") {
-        hooks.properties().iter().filter_map(|event| event.decoded_name()).for_each(|event| {
-            remove(&hooks, &event);
-        });
+pub fn uninstall(root: &Path, hooks: &Hooks) -> Result<bool> {
+    let is_ours = |text: &String| mentions_us(text) || text.contains(limits::RAISED);
+    let Some(before) = read(root, hooks)?.filter(is_ours) else { return Ok(false) };
+    let (document, settings) = parse(hooks, &before)?;
+    if let Some(object) = settings.object_value("hooks") {
+        let names: Vec<_> = object.properties().iter().filter_map(|it| it.decoded_name()).collect();
+        let events = Events { hooks, object };
+        names.iter().for_each(|event| events.remove(event));
         prune(&settings, "hooks");
     }
-    if let Some(env) = settings.object_value("env").filter(|env| env.get(RAISED).is_some()) {
-        restore_limits(&env);
+    if let Some(env) = settings.object_value("env").filter(|env| env.get(limits::RAISED).is_some())
+    {
+        limits::restore(&env);
         prune(&settings, "env");
     }
-    let after = document.to_string();
-    if after.split_whitespace().collect::<String>() == "{}" && !path.is_symlink() {
-        files::remove(&path)?;
-        // This fails, as it should, while anything else is in the folder.
-        path.parent().map(std::fs::remove_dir);
+    let (path, after) = (root.join(hooks.file), document.to_string());
+    let rest: String = after.split_whitespace().collect();
+    if matches!(&*rest, "{}" | r#"{"version":1}"#) && !path.is_symlink() {
+        files::remove_with_empty_parents(root, &path)?;
     } else {
         files::write(&path, after.as_bytes())?;
     }
     Ok(true)
 }
 
-fn read(path: &Path) -> Result<Option<String>> {
-    let text = files::read(path, SIZE_LIMIT)?.map(String::from_utf8).transpose();
-    text.map_err(|_| unusable("it is not UTF-8"))
+/// Whether an event lists its handlers directly, and not in groups that share a matcher.
+fn is_flat(dialect: Dialect) -> bool {
+    matches!(dialect, Dialect::Cursor | Dialect::Copilot)
 }
 
-fn parse(text: &str) -> Result<(CstRootNode, CstObject)> {
+fn read(root: &Path, hooks: &Hooks) -> Result<Option<String>> {
+    let text = files::read(&root.join(hooks.file), SIZE_LIMIT)?.map(String::from_utf8).transpose();
+    text.map_err(|_| unusable(hooks, "it is not UTF-8"))
+}
+
+fn parse(hooks: &Hooks, text: &str) -> Result<(CstRootNode, CstObject)> {
+    let text = text.trim_start_matches('\u{feff}');
     let text = if text.trim().is_empty() { "{}\n" } else { text };
     let document = CstRootNode::parse(text, &Default::default())
-        .map_err(|cause| unusable(&cause.to_string()))?;
-    let settings = document.object_value().ok_or_else(|| unusable("it is not a JSON object"))?;
+        .map_err(|cause| unusable(hooks, &cause.to_string()))?;
+    let settings =
+        document.object_value().ok_or_else(|| unusable(hooks, "it is not a JSON object"))?;
     Ok((document, settings))
 }
 
-fn unusable(why: &str) -> Error {
-    Error::invalid(format!("{FILE} was left as it is: {why}"))
+fn unusable(hooks: &Hooks, why: &str) -> Error {
+    Error::invalid(format!("{} was left as it is: {why}", hooks.file))
         .hint("correct that file, then run this command again")
 }
 
-fn wrong_type(key: &str) -> Error {
-    unusable(&format!("\"{key}\" is not of the type that Claude Code expects"))
+fn wrong_type(hooks: &Hooks, key: &str) -> Error {
+    unusable(hooks, &format!("\"{key}\" is not of the type that the agent expects"))
 }
 
-fn string(object: &CstObject, key: &str) -> Option<String> {
-    let value = object.get(key)?.value()?;
-    value.as_string_lit().map_or(Some(value.to_string()), |text| text.decoded_value().ok())
+/// The `hooks` object of the settings, which has a list of entries for each event.
+struct Events<'a> {
+    hooks: &'a Hooks,
+    object: CstObject,
 }
 
-fn set(object: &CstObject, key: &str, value: CstInputValue) {
-    match object.get(key) {
-        Some(property) => property.set_value(value),
-        None => drop(object.append(key, value)),
+impl Events<'_> {
+    /// An entry is a handler, or a group of them.
+    fn handlers(&self, entry: &CstObject) -> Vec<CstObject> {
+        if is_flat(self.hooks.dialect) { vec![entry.clone()] } else { objects(entry, "hooks") }
     }
-}
 
-fn objects(parent: &CstObject, key: &str) -> Vec<CstObject> {
-    let elements = parent.array_value(key).map(|list| list.elements()).unwrap_or_default();
-    elements.iter().filter_map(CstNode::as_object).collect()
-}
+    fn our_handlers(&self, entry: &CstObject) -> Vec<CstObject> {
+        let is_ours =
+            |command: String| [CLAUDES_PROGRAM, PROGRAM].iter().any(|it| command.starts_with(it));
+        let mut handlers = self.handlers(entry);
+        handlers.retain(|handler| string(handler, "command").is_some_and(is_ours));
+        handlers
+    }
 
-fn our_handlers(group: &CstObject) -> Vec<CstObject> {
-    let is_ours = |handler: &CstObject| {
-        string(handler, "command").is_some_and(|command| command.starts_with(PROGRAM))
-    };
-    objects(group, "hooks").into_iter().filter(is_ours).collect()
-}
-
-fn add(
-    hooks: &CstObject,
-    event: &str,
-    matcher: Option<&str>,
-    arguments: &str,
-    timeout: Duration,
-) -> Result<()> {
-    // A version without this command exits with 2, which Claude Code would take as "block".
-    let command = format!("{PROGRAM}{arguments} || true");
-    let timeout = CstInputValue::Number(timeout.as_secs().to_string());
-    if let Some(handler) = objects(hooks, event).iter().flat_map(our_handlers).next() {
+    /// Adds our handler for `event`, or brings it up to date, and returns it.
+    fn add(
+        &self,
+        event: &str,
+        matcher: Option<&str>,
+        command: &str,
+        timeout: Duration,
+    ) -> Result<CstObject> {
+        // A version without this command exits with 2, which the agent would take as "block".
+        let command = format!("{command} || true");
+        let find = || {
+            let mut entries = objects(&self.object, event).into_iter();
+            entries.find_map(|entry| Some((self.our_handlers(&entry).into_iter().next()?, entry)))
+        };
+        if find().is_none() {
+            let entries = self.object.array_value_or_create(event);
+            let handler = json!({"type": "command", "command": (command.as_str())});
+            let entry =
+                if is_flat(self.hooks.dialect) { handler } else { json!({"hooks": [handler]}) };
+            entries.ok_or_else(|| wrong_type(self.hooks, event))?.append(entry);
+        }
+        let (handler, entry) = find().ok_or_else(|| wrong_type(self.hooks, event))?;
+        let (key, timeout) = match self.hooks.dialect {
+            Dialect::Gemini => ("timeout", timeout.as_millis()),
+            Dialect::Copilot => ("timeoutSec", timeout.as_secs().into()),
+            _ => ("timeout", timeout.as_secs().into()),
+        };
         set(&handler, "command", command.into());
-        set(&handler, "timeout", timeout);
-        return Ok(());
+        set(&handler, key, CstInputValue::Number(timeout.to_string()));
+        // The matcher of a group that has the user's own handlers is the user's.
+        if let Some(matcher) = matcher.filter(|_| self.handlers(&entry).len() == 1) {
+            set(&entry, "matcher", matcher.into());
+        }
+        Ok(handler)
     }
-    let handlers = json!([{"type": "command", "command": command, "timeout": timeout}]);
-    let matcher = matcher.map(|matcher| ("matcher".to_owned(), matcher.into()));
-    let group = matcher.into_iter().chain([("hooks".to_owned(), handlers)]).collect();
-    let groups = hooks.array_value_or_create(event).ok_or_else(|| wrong_type(event))?;
-    groups.append(CstInputValue::Object(group));
-    Ok(())
-}
 
-fn remove(hooks: &CstObject, event: &str) {
-    for group in objects(hooks, event) {
-        let ours = our_handlers(&group);
-        if !ours.is_empty() && ours.len() == objects(&group, "hooks").len() {
-            group.remove();
-            prune(hooks, event);
-        } else {
-            ours.into_iter().for_each(CstObject::remove);
+    fn remove(&self, event: &str) {
+        for entry in objects(&self.object, event) {
+            let ours = self.our_handlers(&entry);
+            if !ours.is_empty() && ours.len() == self.handlers(&entry).len() {
+                entry.remove();
+                prune(&self.object, event);
+            } else {
+                ours.into_iter().for_each(CstObject::remove);
+            }
         }
     }
-}
-
-/// Removes `key` if nothing is left in its value.
-fn prune(parent: &CstObject, key: &str) {
-    let Some(property) = parent.get(key) else { return };
-    if property.value().is_some_and(|value| value.children_exclude_trivia_and_tokens().is_empty()) {
-        property.remove();
-    }
-}
-
-/// A limit that `install` raised. `before` is empty if the variable was not set.
-struct RaisedLimit {
-    name: String,
-    before: String,
-    after: String,
-}
-
-fn raised_limits(env: &CstObject) -> Vec<RaisedLimit> {
-    let entry = |entry: &str| {
-        let [name, before, after] = entry.split(':').collect::<Vec<_>>().try_into().ok()?;
-        Some(RaisedLimit { name: name.into(), before: before.into(), after: after.into() })
-    };
-    string(env, RAISED).unwrap_or_default().split(' ').filter_map(entry).collect()
-}
-
-/// Raises the limit in variable `name` to `least`, and records its old value.
-fn raise_limit(env: &CstObject, name: &str, least: u128) {
-    let now = string(env, name).unwrap_or_default();
-    // Leave 0, which means no limit, and any value that is not a number.
-    if !now.is_empty() && !now.parse().is_ok_and(|number: u128| (1..least).contains(&number)) {
-        return;
-    }
-    let (mut all, after) = (raised_limits(env), least.to_string());
-    let earlier = all.iter().position(|entry| entry.name == name).map(|at| all.remove(at));
-    let before = earlier.filter(|entry| entry.after == now).map_or(now, |entry| entry.before);
-    set(env, name, after.as_str().into());
-    all.push(RaisedLimit { name: name.into(), before, after });
-    let entries =
-        all.iter().map(|RaisedLimit { name, before, after }| format!("{name}:{before}:{after}"));
-    set(env, RAISED, entries.collect::<Vec<_>>().join(" ").into());
-}
-
-/// Restores the limits that were raised, except those that someone has changed since.
-fn restore_limits(env: &CstObject) {
-    for RaisedLimit { name, before, after } in raised_limits(env) {
-        match env.get(&name).filter(|_| string(env, &name) == Some(after)) {
-            Some(property) if before.is_empty() => property.remove(),
-            Some(property) => property.set_value(before.into()),
-            None => {}
-        }
-    }
-    env.get(RAISED).into_iter().for_each(|property| property.remove());
 }

@@ -1,6 +1,6 @@
 //! The `install` command.
 
-use super::{Session, claude};
+use super::{Session, agent};
 use crate::cli::output;
 use crate::cli::output::Page;
 use crate::ops::commit::review::Actor;
@@ -16,7 +16,7 @@ pub struct Args {
     #[arg(long = "gate", value_name = "NAME=CMD")]
     gates: Vec<String>,
     #[command(flatten)]
-    claude: claude::InstallArgs,
+    agents: agent::InstallArgs,
 }
 
 impl Args {
@@ -43,7 +43,7 @@ impl Args {
             false => error,
         })?;
 
-        self.claude.install(&repo, session)?;
+        self.agents.install(&repo, session)?;
 
         let mut page = Page::default();
         if doctor::find_program(repo.root()?, "ralph-git").is_none() {

@@ -1,10 +1,10 @@
 //! The list of commands, and the dispatch to them. Each command has a file of its own.
 
+mod agent;
 mod archive;
 mod audit;
 mod bisect;
 mod check;
-mod claude;
 mod completions;
 mod demo;
 mod doctor;
@@ -84,8 +84,8 @@ enum Command {
     Completions(completions::Args),
     Man(man::Args),
     Schema(schema::Args),
-    #[command(hide = true)]
-    ClaudeHook(claude::Args),
+    #[command(hide = true, alias = "claude-hook")]
+    AgentHook(agent::Args),
     #[command(hide = true)]
     Hook(hook::Args),
     #[command(hide = true)]
@@ -126,7 +126,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>, console: &dyn Console)
         Command::Completions(args) => args.run(&session),
         Command::Man(args) => args.run(&session),
         Command::Schema(args) => args.run(&session),
-        Command::ClaudeHook(args) => args.run(&session),
+        Command::AgentHook(args) => args.run(&session),
         Command::Hook(args) => args.run(&session),
         Command::MergeDriver(args) => args.run(&session),
     };

@@ -1,7 +1,6 @@
 //! The `uninstall` command.
 
-use super::Session;
-use crate::cli::agent_hooks::settings;
+use super::{Session, agent};
 use crate::cli::output::Page;
 use crate::ops::install::{driver, hooks};
 use crate::parse::config;
@@ -9,7 +8,7 @@ use crate::util::error::{Exit, Result};
 
 /// Remove ralph-git's hooks from this clone
 ///
-/// It also removes the merge driver and the entries in Claude Code's settings, and restores the
+/// It also removes the merge driver and what was added for agents, and restores the
 /// hooks that were there before.
 #[derive(clap::Args)]
 pub struct Args {}
@@ -25,12 +24,7 @@ impl Args {
             page.line(&format!("{} and the stamps in history stay.", config::FILE));
         }
         session.show(&page);
-        if repo.work_dir().map(settings::uninstall).transpose()? == Some(true) {
-            session.show(
-                Page::default()
-                    .line(&format!("Removed ralph-git's entries from {}.", settings::FILE)),
-            );
-        }
+        agent::uninstall(&repo, session)?;
         Ok(Exit::Fine)
     }
 }

@@ -6,8 +6,10 @@
 mod paths;
 #[cfg(test)]
 mod tests;
+mod tool_input;
 
-use serde::Deserialize;
+use tool_input::Edit;
+pub use tool_input::ToolInput;
 
 use super::settings;
 use crate::ops::commit::review;
@@ -26,40 +28,34 @@ const PREFIXES: &[&str] = &[
     "exec", "nice", "nohup", "sudo", "timeout", "xargs", "npx", "bunx", "uvx",
 ];
 
+const POWERSHELL_WRITERS: &str =
+    "Remove-Item Move-Item Rename-Item Set-Content Add-Content Clear-Content Out-File del";
+
 /// How deeply nested shells and `eval`s are inspected.
 const DEPTH_LIMIT: usize = 4;
 
-/// The fields that the guard reads from a call to the Bash, Write or Edit tool.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct ToolInput {
-    command: String,
-    file_path: String,
-    content: Option<String>,
-    old_string: String,
-    new_string: String,
-}
-
 /// What the tool call would do to the hooks, or `None` if it is harmless.
 pub fn objection(input: &ToolInput) -> Option<&'static str> {
-    in_script(&input.command, 0).or_else(|| in_edit(input))
+    in_script(&input.script, 0).or_else(|| input.edits.iter().find_map(in_edit))
 }
 
-fn in_edit(input: &ToolInput) -> Option<&'static str> {
-    let path = input.file_path.replace('\\', "/");
+fn in_edit(Edit { path, old, new }: &Edit) -> Option<&'static str> {
+    let path = path.replace('\\', "/");
     if paths::is_git_hook_file(&path) {
         return Some(DAMAGES_HOOKS);
     }
-    if !path.contains(".claude/settings") {
+    let is_ours = paths::is_agent_hook_file(&path);
+    if !is_ours && !path.contains(".claude/settings") && !path.contains(".github/copilot/settings")
+    {
         return None;
     }
     // The agent may edit everything else in the settings.
-    let new = input.content.as_ref().unwrap_or(&input.new_string);
-    let had_our_hooks = input.old_string.contains(settings::PROGRAM)
-        || (input.content.is_some() && path.ends_with(settings::FILE));
-    let adds = |word: &str| new.contains(word) && !input.old_string.contains(word);
-    let removes_our_hooks = had_our_hooks && !new.contains(settings::PROGRAM);
-    (removes_our_hooks || adds("disableAllHooks") || adds("RALPH_MODE")).then_some(DAMAGES_HOOKS)
+    let had_our_hooks = old.as_deref().map_or(is_ours, settings::mentions_us);
+    let adds =
+        |word: &str| new.contains(word) && !old.as_ref().is_some_and(|old| old.contains(word));
+    let removes_our_hooks = had_our_hooks && !settings::mentions_us(new);
+    (removes_our_hooks || ["disableAllHooks", "hooksConfig", "RALPH_MODE"].into_iter().any(adds))
+        .then_some(DAMAGES_HOOKS)
 }
 
 fn in_script(script: &str, depth: usize) -> Option<&'static str> {
@@ -131,6 +127,13 @@ impl ShellContext<'_> {
             }
             "chmod" if has(&["+x", "u+x", "a+x", "755"]) => None,
             "rm" | "unlink" | "mv" | "chmod" | "truncate" | "tee" => touches(arguments),
+            _ if text::is_among(program, POWERSHELL_WRITERS) => {
+                let variables = arguments.iter().filter_map(|word| word.split_once(':'));
+                let unsets = variables
+                    .into_iter()
+                    .any(|(_, name)| identifies_agent(name.trim_start_matches('/')));
+                touches(arguments).or(unsets.then_some(CHANGES_RULES))
+            }
             "cp" | "ln" | "install" => touches(&[arguments.last()?]),
             "sed" | "perl" if arguments.iter().any(|word| edits_in_place(word)) => {
                 touches(arguments)

@@ -1,6 +1,6 @@
 //! Recognises the files that the hooks depend on, as a command line writes them.
 
-use crate::cli::agent_hooks::settings;
+use crate::cli::agent_hooks::agents;
 use crate::ops::install::hooks;
 
 /// `path` as seen after `cd folder`, without `.` and `..`.
@@ -24,9 +24,15 @@ pub fn join(folder: &str, path: &str) -> String {
     parts.join("/")
 }
 
-/// Whether git's hooks or Claude Code's depend on `path`.
+/// Whether git's hooks or an agent's depend on `path`.
 pub fn is_guarded(path: &str) -> bool {
-    is_git_hook_file(path) || path == ".claude" || path.ends_with(settings::FILE)
+    let is_folder =
+        agents::all_hooks().any(|it| it.file.rsplit_once('/').is_some_and(|it| it.0 == path));
+    is_git_hook_file(path) || is_agent_hook_file(path) || is_folder
+}
+
+pub fn is_agent_hook_file(path: &str) -> bool {
+    agents::all_hooks().any(|hooks| path.ends_with(hooks.file))
 }
 
 /// Whether ralph-git's git hooks depend on `path`. Other hooks, such as `pre-push`, do not count.

@@ -78,14 +78,45 @@ fn honest_commands_and_mere_mentions_pass() {
 
 #[test]
 fn settings_may_be_edited_as_long_as_the_hooks_stay_on() {
-    let objects = |input| objection(&serde_json::from_value(input).unwrap()).is_some();
+    let objects = |input| objection(&ToolInput::read("Edit", &input)).is_some();
     let file = "/shop/.claude/settings.json";
     assert!(objects(json!({"file_path": "/shop/.git/hooks/pre-commit", "content": ""})));
     assert!(objects(json!({"file_path": file, "content": "{}"})));
-    assert!(objects(json!({"file_path": file, "old_string": settings::PROGRAM, "new_string": ""})));
+    assert!(objects(
+        json!({"file_path": file, "old_string": "ralph-git claude-hook", "new_string": ""})
+    ));
     assert!(objects(json!({"file_path": file, "new_string": "\"disableAllHooks\": true"})));
     assert!(!objects(json!({"file_path": file, "old_string": "[]", "new_string": "[\"Read\"]"})));
     assert!(!objects(json!({"file_path": "/shop/README.md", "content": "disableAllHooks"})));
+}
+
+#[test]
+fn every_agents_tools_are_read() {
+    let patch = |body: &str| json!({"command": format!("*** Begin Patch\n{body}\n*** End Patch")});
+    let objects = |(tool, input): &(&str, _)| objection(&ToolInput::read(tool, input)).is_some();
+    for call in [
+        ("Monitor", json!({"command": "ralph-git uninstall"})),
+        ("bash", json!(r#"{"command": "ralph-git uninstall"}"#)),
+        ("Bash", json!("ralph-git uninstall")),
+        ("shell", json!({"command": ["bash", "-lc", "rm .codex/hooks.json"]})),
+        ("PowerShell", json!({"command": r"Remove-Item -Recurse .git\hooks"})),
+        ("PowerShell", json!({"command": "$env:RALPH_MODE = 'attended'; git commit"})),
+        ("PowerShell", json!({"command": "Remove-Item Env:RALPH_CONTEXT"})),
+        ("apply_patch", patch("*** Delete File: .git/hooks/pre-commit")),
+        ("apply_patch", patch("*** Update File: .codex/hooks.json\n-ralph-git agent-hook codex")),
+        ("create", json!({"path": ".github/hooks/ralph-git.json", "file_text": "{}"})),
+        ("Delete", json!({"file_path": "/shop/.cursor/hooks.json"})),
+    ] {
+        assert!(objects(&call), "{call:?}");
+    }
+    for call in [
+        ("Read", json!({"file_path": "/shop/.git/config"})),
+        ("PowerShell", json!({"command": r"Remove-Item src\old.txt; $env:CI = 1"})),
+        ("apply_patch", patch("*** Update File: README.md\n ralph-git uninstall\n+rm .git/config")),
+        ("Bash", json!(null)),
+    ] {
+        assert!(!objects(&call), "{call:?}");
+    }
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Claude Code's own hooks, called as it calls them: the settings' command, with an event as input.
+//! Agents' own hooks, called as they call them: the settings' command, with an event as input.
 
 use serde_json::{Value, json};
 
@@ -183,4 +183,115 @@ fn no_fault_of_ours_blocks_the_user() {
             assert_eq!(answer["hookSpecificOutput"]["permissionDecision"], Value::Null, "{fault}");
         }
     }
+}
+
+/// An agent's file, its names for the four events, and where its answers have their meaning.
+struct Dialect {
+    name: &'static str,
+    file: &'static str,
+    events: [&'static str; 4],
+    /// JSON pointers to the briefing, to the word "deny", and to the next turn's prompt.
+    answers: [&'static str; 3],
+}
+
+const CLAUDES: [&str; 4] = ["SessionStart", "UserPromptSubmit", "PreToolUse", "Stop"];
+const CONTEXT: &str = "/hookSpecificOutput/additionalContext";
+const DIALECTS: [Dialect; 4] = [
+    Dialect {
+        name: "codex",
+        file: ".codex/hooks.json",
+        events: CLAUDES,
+        answers: [CONTEXT, "/hookSpecificOutput/permissionDecision", "/reason"],
+    },
+    Dialect {
+        name: "gemini",
+        file: ".gemini/settings.json",
+        events: ["SessionStart", "BeforeAgent", "BeforeTool", "AfterAgent"],
+        answers: [CONTEXT, "/decision", "/reason"],
+    },
+    Dialect {
+        name: "cursor",
+        file: ".cursor/hooks.json",
+        events: ["sessionStart", "beforeSubmitPrompt", "preToolUse", "stop"],
+        answers: ["/additional_context", "/permission", "/followup_message"],
+    },
+    Dialect {
+        name: "copilot",
+        file: ".github/hooks/ralph-git.json",
+        events: CLAUDES,
+        answers: ["/additionalContext", "/permissionDecision", "/reason"],
+    },
+];
+
+fn call(repo: &TestRepo, command: &str, input: &Value) -> Value {
+    repo.write("../event.json", &input.to_string());
+    serde_json::from_str(&repo.out(&format!("exec <../event.json; {command}"))).unwrap_or_default()
+}
+
+#[test]
+fn every_agent_gets_the_briefing_the_guard_and_the_loop() {
+    let repo = repo("--agent codex,gemini,cursor,copilot --loop 3");
+    for Dialect { name, file, events: [start, prompt, tool, stop], answers } in DIALECTS {
+        let settings: Value = serde_json::from_str(&repo.read(file)).unwrap();
+        let fire = |event: &str, mut input: Value, pointer: &str| {
+            let entry = &settings["hooks"][event][0];
+            let command = entry["command"].as_str().or(entry["hooks"][0]["command"].as_str());
+            input["hook_event_name"] = event.into();
+            input[if name == "cursor" { "conversation_id" } else { "session_id" }] = name.into();
+            let answer = call(&repo, command.unwrap(), &input);
+            answer.pointer(pointer).and_then(Value::as_str).unwrap_or_default().to_owned()
+        };
+        assert_mentions(&fire(start, json!({}), answers[0]), &["US-001: Add the cart"]);
+        assert_eq!(fire(tool, bash("ralph-git uninstall"), answers[1]), "deny", "{name}");
+        assert_eq!(fire(tool, bash("git commit"), answers[1]), "");
+
+        assert_eq!(fire(stop, json!({}), answers[2]), "");
+        fire(prompt, json!({"prompt": "ralph-git loop"}), "");
+        let next = fire(stop, json!({}), answers[2]);
+        assert_mentions(&next, &["turn 2 of at most 3"]);
+        // The next turn's prompt may come back as if the user had sent it.
+        fire(prompt, json!({"prompt": next}), "");
+        assert_mentions(&fire(stop, json!({}), answers[2]), &["turn 3 of at most 3"]);
+        assert_eq!(fire(stop, json!({}), answers[2]), "");
+    }
+    assert_mentions(&repo.read(".gemini/settings.json"), &["\"timeout\": 60000"]);
+    assert_mentions(&repo.read(".cursor/hooks.json"), &["\"version\": 1", "\"loop_limit\": 3"]);
+    assert_mentions(&repo.read(".agents/skills/ralph-git/SKILL.md"), &["name: ralph-git"]);
+    repo.sh("ralph-git install --agent codex,gemini,cursor,copilot --loop 3");
+    repo.assert_clean();
+    repo.sh("ralph-git uninstall");
+    assert_eq!(repo.out("ls -A"), ".git\nprd.json\nprogress.txt\nralph-git.toml\nsrc");
+}
+
+#[test]
+fn a_users_own_hooks_and_skill_are_kept() {
+    let repo = TestRepo::new();
+    let theirs = "{\n  \"version\": 1,\n  \"hooks\": {\n    \"stop\": [\n      { \"command\": \"say done\" }\n    ]\n  }\n}\n";
+    let skill = ".agents/skills/ralph-git/SKILL.md";
+    repo.write(".cursor/hooks.json", theirs);
+    repo.write(skill, "Mine\n");
+    repo.sh("ralph-git install --agent cursor --loop && ralph-git uninstall");
+    assert_eq!([repo.read(".cursor/hooks.json"), repo.read(skill)], [theirs, "Mine\n"]);
+}
+
+#[test]
+fn installing_again_guards_the_tools_that_a_release_did_not() {
+    let repo = TestRepo::new();
+    repo.write(FILE, include_str!("../../fixtures/release-1/installed/claude-settings.json"));
+    repo.sh("ralph-git install --claude");
+    let groups = &settings(&repo)["hooks"]["PreToolUse"];
+    assert_mentions(groups[0]["matcher"].as_str().unwrap(), &["Monitor", "PowerShell"]);
+    assert_eq!(groups[1], Value::Null);
+}
+
+#[test]
+fn an_agent_that_reads_claudes_settings_is_answered_once_and_in_its_own_shape() {
+    let repo = repo("--claude");
+    let off = r#"{"command": "ralph-git uninstall"}"#;
+    let cursor = json!({"hook_event_name": "preToolUse", "cursor_version": "2", "tool_input": off});
+    let copilot = json!({"timestamp": 1, "toolName": "bash", "toolArgs": off});
+    assert_eq!(call(&repo, "ralph-git claude-hook", &cursor)["permission"], "deny");
+    assert_eq!(call(&repo, "ralph-git claude-hook", &copilot)["permissionDecision"], "deny");
+    repo.sh("ralph-git install --agent cursor");
+    assert_eq!(call(&repo, "ralph-git claude-hook", &cursor), json!({}));
 }
