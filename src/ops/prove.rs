@@ -50,10 +50,11 @@ impl DoneStories {
             order.insert(step.commit.id, order.len());
             let is_gated = |path: &str| step.before.gated_plans().iter().any(|it| it.path == path);
             for change in step.plans.iter().filter(|change| is_gated(&change.path)) {
+                let Some(tracked) = change.before() else { continue };
                 let mut leaving = change.removed();
                 leaving.retain(|(_, record)| record.flip.is_some());
                 let bookkeeping = Arc::new(step.bookkeeping.clone());
-                let subject = |story| Subject::new(step.before, &change.path, story, &bookkeeping);
+                let subject = |story| Subject::new(step.before, tracked, story, &bookkeeping);
                 found.extend(leaving.into_iter().map(|story| (story.1.key, subject(story))));
             }
             Ok(())
@@ -144,7 +145,7 @@ fn in_live_plans(history: &History, state: &State) -> Result<Vec<Subject>> {
     let mut subjects = Vec::new();
     for tracked in state.gated_plans() {
         let done = tracked.stories().filter(|(story, _)| story.flag == Flag::Done);
-        subjects.extend(done.map(|story| Subject::new(state, &tracked.path, story, &bookkeeping)));
+        subjects.extend(done.map(|story| Subject::new(state, tracked, story, &bookkeeping)));
     }
     Ok(subjects)
 }

@@ -43,7 +43,7 @@ pub fn prove(history: &History, status: &Status, options: &Options) -> Result<Ve
     let (repo, state, due) = (history.repo, status.state(), due(status, options));
     let bookkeeping = Arc::new(Bookkeeping::new(&status.config, &[state]));
     let subject = |&(tracked, index): &(&Arc<TrackedPlan>, usize)| {
-        let mut subject = Subject::new(state, &tracked.path, tracked.story(index), &bookkeeping);
+        let mut subject = Subject::new(state, tracked, tracked.story(index), &bookkeeping);
         // The same commit will take in a waiver from the working tree.
         let is_main = status.plan.as_ref().is_some_and(|main| main.path == tracked.path);
         let waiver = status.working.waivers.iter().find(|waiver| is_main && waiver.0 == index);

@@ -13,6 +13,8 @@ const CUES: &str =
 /// Conventional commit types. At the start of a subject, these words are not story ids.
 const COMMIT_TYPES: &str = "feat fix docs test tests chore refactor build ci perf style revert wip";
 
+const RANGE_WORDS: &str = "through thru .. ...";
+
 /// A wider range, as in "tests 1-200", describes a test run and does not name stories.
 const WIDEST_RANGE: u64 = 20;
 
@@ -49,7 +51,18 @@ pub fn named_in(plan: &Plan, text: &str) -> Vec<usize> {
         let is_same = plan.stories[later.1].id == plan.stories[earlier.1].id;
         is_same || (later.0.end <= earlier.0.end && later.0 != earlier.0)
     });
-    found.into_iter().map(|(_, index)| index).collect()
+    let mut named = Vec::new();
+    for (at, (span, index)) in found.iter().enumerate() {
+        // "US-003 through US-007" names the stories between them too.
+        if let Some((earlier, first)) = at.checked_sub(1).map(|before| &found[before])
+            && text.get(earlier.end..span.start).is_some_and(|it| is_among(it.trim(), RANGE_WORDS))
+            && index.abs_diff(*first) as u64 <= WIDEST_RANGE
+        {
+            named.extend((first + 1..*index).filter(|it| found.iter().all(|other| other.1 != *it)));
+        }
+        named.push(*index);
+    }
+    named
 }
 
 /// The first mention of `id` in `text`. Both arguments must be in lower case.

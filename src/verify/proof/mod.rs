@@ -12,6 +12,7 @@ mod older_tree;
 mod request;
 mod result;
 mod runs;
+mod subject;
 mod trial;
 mod verdict;
 mod with;
@@ -21,9 +22,10 @@ mod work;
 use std::num::NonZeroUsize;
 
 use request::Request;
-pub use request::{Settings, Subject};
+pub use request::Settings;
 pub use result::ProofResult;
 use rustc_hash::FxHashMap;
+pub use subject::Subject;
 
 use crate::git::{Oid, Repo};
 use crate::parse::stamp::Proof;
@@ -47,12 +49,12 @@ impl<'a> Batch<'a> {
         let (mut requests, mut places, mut known) = (Vec::new(), Vec::new(), FxHashMap::default());
         let mut checks = request::EarlierChecks::default();
         for subject in subjects {
-            let check = checks.counted(repo, settings, subject)?;
+            let commits = subject.likely_commits(repo)?;
+            let check = checks.counted(repo, settings, subject, &commits)?;
             let command = check.as_ref().map(|job| job.gate.run.clone());
-            let identity = (subject.flip, &subject.work, &subject.later_work, command);
-            let place = *known.entry(identity).or_insert(requests.len());
+            let place = *known.entry((commits.clone(), command)).or_insert(requests.len());
             if place == requests.len() {
-                requests.push(Request::new(repo, settings, subject, check)?);
+                requests.push(Request::new(repo, settings, subject, &commits, check)?);
             }
             places.push(place);
         }
@@ -87,14 +89,16 @@ impl<'a> Batch<'a> {
     }
 
     fn for_each_subject(&self, results: &[ProofResult]) -> Vec<ProofResult> {
-        let mut sharers: FxHashMap<&[Oid], Vec<&str>> = FxHashMap::default();
-        for subject in self.subjects.iter().filter(|subject| !subject.work.is_empty()) {
-            sharers.entry(&subject.work).or_default().push(&subject.story.id);
+        let work = |place: usize| Vec::from_iter(self.requests[place].work.iter().map(|it| it.id));
+        let mut sharers: FxHashMap<Vec<Oid>, Vec<&str>> = FxHashMap::default();
+        for (subject, &place) in self.subjects.iter().zip(&self.places) {
+            sharers.entry(work(place)).or_default().push(&subject.story.id);
         }
+        sharers.remove(&Vec::new());
         let result = |(subject, &place): (&Subject, &usize)| {
             let mut result = results[place].clone();
             result.proof.waiver.clone_from(&subject.story.unproven);
-            if let Some(ids @ [_, _, ..]) = sharers.get(&*subject.work).map(Vec::as_slice) {
+            if let Some(ids @ [_, _, ..]) = sharers.get(&work(place)).map(Vec::as_slice) {
                 result.remark(&format!("the work is shared by {}", text::list(ids, 4)));
             }
             result

@@ -31,6 +31,9 @@ pub enum Reaction {
 impl Trial<'_, '_> {
     /// The tests that pass with the work and fail without it. The story's own are tried first.
     pub fn proving_tests(&mut self) -> Result<Vec<String>> {
+        if self.without.variants.is_empty() {
+            return Ok(Vec::new());
+        }
         let gates = || self.request.settings.test_gates();
         let own = gates().map(|gate| runs::tests(gate, self.work.files_for(gate)));
         let mut jobs: Vec<_> = own.filter(|job| job.files.is_some()).collect();

@@ -27,6 +27,8 @@ pub struct Loosened {
     pub test: Test,
     /// What was done to it, such as "was removed".
     pub how: &'static str,
+    /// Whether it failed even before the work.
+    pub was_red: bool,
 }
 
 /// An older test that does not pass on the new source.
@@ -114,7 +116,8 @@ impl Trial<'_, '_> {
                 continue;
             }
             let case = self.cases.find(at.since.tree, test)?;
-            let fate = if !fails(before, test) {
+            let was_red = fails(before, test);
+            let fate = if !was_red {
                 let plain = at.changes.undo_in(self.repo, self.without.plain)?;
                 let without = self.runs.get(job, plain)?;
                 // If it fails without this work too, another change broke it.
@@ -126,12 +129,14 @@ impl Trial<'_, '_> {
             {
                 Fate::Honest
             } else {
-                Fate::Loosened("was already failing, and was changed instead of being satisfied")
+                Fate::Loosened("was changed instead of being satisfied")
             };
             match fate {
                 Fate::Honest => {}
                 Fate::Updated => found.updated.push(objection.test.id),
-                Fate::Loosened(how) => loosened.push(Loosened { test: objection.test, how }),
+                Fate::Loosened(how) => {
+                    loosened.push(Loosened { test: objection.test, how, was_red })
+                }
             }
         }
         if !loosened.is_empty() {

@@ -1,14 +1,14 @@
 //! What there is to try for a story.
 
 use std::collections::hash_map::Entry;
-use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::subject::{Commits, Subject};
 use crate::git::{Commit, Digest, Oid, Repo};
-use crate::history::state::{Bookkeeping, State, StoryKey, StoryRecord};
+use crate::history::state::{Bookkeeping, State};
 use crate::parse::config::{Config, Gate, Setup};
-use crate::parse::plan::{self, Story};
+use crate::parse::plan;
 use crate::parse::stamp::Stamp;
 use crate::util::error::Result;
 use crate::verify::gate::cache;
@@ -24,22 +24,6 @@ pub struct Settings {
     /// The commit that is being made, which has passed the gates. Its id is null.
     pub staged: Option<Commit>,
     pub trusts_cache: bool,
-}
-
-/// A story that is marked done.
-#[derive(Clone)]
-pub struct Subject {
-    pub key: StoryKey,
-    pub story: Story,
-    /// The plan's path.
-    pub plan: String,
-    /// The commit that marked it done, or that added it as done.
-    pub flip: Oid,
-    /// Its code commits up to `flip`, and those after it, oldest first.
-    pub work: Vec<Oid>,
-    pub(super) later_work: Vec<Oid>,
-    tests_from: Option<Oid>,
-    bookkeeping: Arc<Bookkeeping>,
 }
 
 /// One commit to try, and the work to take out of it.
@@ -72,34 +56,6 @@ impl Settings {
     }
 }
 
-impl Subject {
-    /// A story of the plan at `plan`, as `state` has it.
-    pub fn new(
-        state: &State,
-        plan: &str,
-        (story, record): (&Story, &StoryRecord),
-        bookkeeping: &Arc<Bookkeeping>,
-    ) -> Self {
-        let mut work: Vec<_> = state.work(record).collect();
-        let last = work.iter().position(|&commit| Some(commit) == record.proof.last_work);
-        let later_work = work.split_off(last.map_or(0, |last| last + 1));
-        Self {
-            key: record.key,
-            story: story.clone(),
-            plan: plan.to_owned(),
-            flip: record.flip.unwrap_or(record.added_in),
-            work,
-            later_work,
-            tests_from: record.proof.tests_from,
-            bookkeeping: Arc::clone(bookkeeping),
-        }
-    }
-
-    fn first_commit(&self) -> Oid {
-        self.work.first().copied().unwrap_or(self.flip)
-    }
-}
-
 /// The commands that are checks in each version of a plan.
 #[derive(Default)]
 pub struct EarlierChecks(FxHashMap<(Oid, String), FxHashSet<String>>);
@@ -111,12 +67,14 @@ impl EarlierChecks {
         repo: &Repo,
         settings: &Settings,
         subject: &Subject,
+        commits: &Commits,
     ) -> Result<Option<Job>> {
         let Some(job) = Job::check(&subject.story, &settings.gates) else { return Ok(None) };
-        let checks = match self.0.entry((subject.first_commit(), subject.plan.clone())) {
+        let first = commits.work.first().copied().unwrap_or(subject.flip);
+        let checks = match self.0.entry((first, subject.plan.clone())) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(slot) => {
-                let tree = repo.tree_before(&settings.commit(repo, subject.first_commit())?)?;
+                let tree = repo.tree_before(&settings.commit(repo, first)?)?;
                 let bytes = repo.file(tree, &subject.plan)?.unwrap_or_default();
                 let stories = plan::parse(&subject.plan, &bytes).unwrap_or_default().stories;
                 slot.insert(stories.into_iter().filter_map(|story| story.check).collect())
@@ -131,18 +89,20 @@ impl<'a> Request<'a> {
         repo: &Repo,
         settings: &'a Settings,
         subject: &'a Subject,
+        commits: &Commits,
         check: Option<Job>,
     ) -> Result<Self> {
         let read = |ids: &[Oid]| -> Result<Vec<_>> {
             ids.iter().map(|&id| settings.commit(repo, id)).collect()
         };
-        let (work, later_work) = (read(&subject.work)?, read(&subject.later_work)?);
+        let (work, later_work) = (read(&commits.work)?, read(&commits.later_work)?);
         let before_work = work.iter().chain(&later_work).next().and_then(Commit::first_parent);
-        let tests_from = subject.tests_from.or(before_work);
+        let tests_from =
+            subject.tests_from.filter(|_| commits.done_in == subject.flip).or(before_work);
         Ok(Self {
             settings,
             bookkeeping: &subject.bookkeeping,
-            commit: settings.commit(repo, subject.flip)?,
+            commit: settings.commit(repo, commits.done_in)?,
             work,
             later_work,
             tests_from: tests_from.map(|id| settings.commit(repo, id)).transpose()?,

@@ -17,7 +17,7 @@ use crate::verify::runners;
 
 /// Without the work, a run counts as hung once it takes this many times as long, plus the margin.
 const SLOWDOWN: u32 = 3;
-const MARGIN: Duration = Duration::from_secs(20);
+const MARGIN: Duration = Duration::from_secs(10);
 
 /// Enough of a failed run's output to tell why it failed.
 const OUTPUT_KEPT: usize = 4_000;

@@ -52,20 +52,17 @@ fn without_any_work(Trial { repo, request, .. }: &Trial) -> Result<ProofResult> 
 }
 
 fn loosened(all: &[Loosened]) -> ProofResult {
-    let describe = |Loosened { test, how }: &Loosened| {
+    let describe = |Loosened { test, how, .. }: &Loosened| {
         let message = excerpt::failure_lines(&test.message, MESSAGE_BUDGET);
         let heading = text::line(&test.to_string(), 300);
         format!("FAILED {heading}\n{}\n  This test {how}.", text::indent(&message, "  "))
     };
-    let more = match all.len() - 1 {
-        0 => String::new(),
-        others => format!(
-            ", and there {} like it",
-            if others == 1 { "is 1 more".into() } else { format!("are {others} more") }
-        ),
-    };
-    let (name, how) = (some_of([&all[0].test.id]), all[0].how);
-    let reason = format!("the older test {name} fails with this work and {how}{more}");
+    let Loosened { test, how, was_red } = &all[0];
+    let state = if *was_red { "was already failing" } else { "fails with this work" };
+    let mut reason = format!("the older test {} {state}, and {how}", some_of([&test.id]));
+    if all.len() > 1 {
+        reason += &format!("; the same goes for {} more", all.len() - 1);
+    }
     ProofResult {
         detail: all.iter().take(LOOSENED_SHOWN).map(describe).collect::<Vec<_>>().join("\n"),
         ..ProofResult::new(Proof::Loosened, reason)

@@ -87,7 +87,11 @@ impl Trial<'_, '_> {
                 return Ok(None);
             }
             let names = failed_names(&red);
-            let result = ProofResult::new(Proof::Failing, format!("it fails {}", some_of(&names)));
+            let reason = match red.load_errors.first() {
+                Some(error) => format!("{} does not load", some_of([&error.place])),
+                None => format!("{} failed", some_of(&names)),
+            };
+            let result = ProofResult::new(Proof::Failing, reason);
             let detail = red.describe_failures(DETAIL_BUDGET);
             return Ok(Some(ProofResult { detail, ..result.about(names) }));
         }
@@ -140,7 +144,13 @@ impl Trial<'_, '_> {
             if let Some(error) = error.filter(|error| !red.load_errors.contains(error))
                 && !self.doubts.blames_machine(file, &error.message)
             {
-                red.load_errors.push(error.clone());
+                match error.is_in_code() {
+                    true => red.load_errors.push(error.clone()),
+                    false => self.doubts.add_for_machine(format!(
+                        "the tests did not start: {}",
+                        text::line(&error.message, 200)
+                    )),
+                }
             }
         }
         if job.files.is_none() {
@@ -150,7 +160,7 @@ impl Trial<'_, '_> {
             let before = self.runs.get(job, self.without.plain)?;
             let Some(before) = &before.report else { return Ok(red) };
             others.tests.retain(|test| before.has_passed(&test.id));
-            others.load_errors.retain(|_| before.load_errors.is_empty());
+            others.load_errors.retain(|it| before.load_errors.is_empty() && it.is_in_code());
             others.tests.retain(|it| !self.doubts.blames_machine(&it.id, &it.message));
             others.load_errors.retain(|it| !self.doubts.blames_machine(&it.place, &it.message));
             red.tests.append(&mut others.tests);
@@ -161,6 +171,6 @@ impl Trial<'_, '_> {
 }
 
 fn failed_names(report: &Report) -> Vec<String> {
-    let places = report.load_errors.iter().map(|error| text::line(&error.place, 200));
+    let places = report.load_errors.iter().map(|error| error.place.clone());
     report.failures().map(|test| test.id.clone()).chain(places).collect()
 }

@@ -118,6 +118,18 @@ impl Test {
 }
 
 impl LoadError {
+    /// Whether it points at a file, and is not about the project's set-up, such as a missing manifest.
+    pub fn is_in_code(&self) -> bool {
+        let has_line = |word: &str| {
+            let parts = word.split_once(':');
+            parts.is_some_and(|(file, rest)| {
+                file.contains('.') && rest.starts_with(char::is_numeric)
+            })
+        };
+        text::last_name(&self.place).trim_start_matches('.').contains('.')
+            || self.message.split_whitespace().any(has_line)
+    }
+
     /// A failed test that stands for all those in the file.
     pub fn as_test(&self) -> Test {
         let (file, message) = (Some(self.place.clone()), self.message.clone());

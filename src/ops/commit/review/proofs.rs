@@ -40,9 +40,9 @@ impl CommitReview<'_> {
         let mut subjects = Vec::new();
         for tracked in step.after.gated_plans() {
             for story in tracked.stories().filter(|story| story.1.flip == Some(step.commit.id)) {
-                let mut subject = Subject::new(&step.after, &tracked.path, story, &bookkeeping);
+                let mut subject = Subject::new(&step.after, tracked, story, &bookkeeping);
                 // A squash must not lend a story the work of another.
-                subject.work.retain(|_| !claimed.contains(&story.0.id));
+                subject.commits.work.retain(|_| !claimed.contains(&story.0.id));
                 subjects.push(subject);
             }
         }

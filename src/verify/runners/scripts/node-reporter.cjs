@@ -4,6 +4,8 @@ const path = require("path");
 const { fileURLToPath } = require("url");
 const { write, describe } = require("./records.cjs");
 
+// Node wants a generator, even from a reporter that prints nothing.
+/* oxlint-disable require-yield */
 /** @param {AsyncIterable<{type: string, data: any}>} events */
 module.exports = async function* report(events) {
   write({ kind: "start" });

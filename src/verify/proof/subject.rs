@@ -1,0 +1,183 @@
+//! A done story, and the commits that hold its work.
+
+use std::sync::Arc;
+
+use crate::git::{Commit, Oid, Repo};
+use crate::history::state::{Bookkeeping, State, StoryKey, StoryRecord, TrackedPlan};
+use crate::parse::code::{self, Role};
+use crate::parse::plan::{self, Plan, Story};
+use crate::parse::stamp::Stamp;
+use crate::util::error::Result;
+
+/// An id this near the start of a line, as in `Refs: US-003`, says what the commit is for. Further
+/// on, it is usually a remark about some other story.
+const LEADING_WORDS: usize = 4;
+
+/// How far back to look for work that names no story.
+const COMMITS_SEARCHED: usize = 8;
+/// The same for each story of a plan that was committed after its work.
+const COMMITS_PER_STORY: usize = 3;
+
+#[derive(Clone)]
+pub struct Subject {
+    pub key: StoryKey,
+    pub story: Story,
+    /// The plan's path.
+    pub plan: String,
+    /// The commit that marked it done, or that added it as done.
+    pub flip: Oid,
+    pub commits: Commits,
+    pub(super) tests_from: Option<Oid>,
+    pub(super) bookkeeping: Arc<Bookkeeping>,
+    added_in: Oid,
+    stories: Arc<Plan>,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Commits {
+    /// Where the story is tried.
+    pub done_in: Oid,
+    /// Its code commits up to there, and those after it, oldest first.
+    pub work: Vec<Oid>,
+    pub later_work: Vec<Oid>,
+}
+
+/// Which story a commit's message says that it is for.
+#[derive(PartialEq, Eq)]
+enum Naming {
+    This,
+    Another,
+    /// It names this story only in passing.
+    Remark,
+    Nothing,
+}
+
+impl Subject {
+    /// A story of `tracked`, as `state` has it.
+    pub fn new(
+        state: &State,
+        tracked: &TrackedPlan,
+        (story, record): (&Story, &StoryRecord),
+        bookkeeping: &Arc<Bookkeeping>,
+    ) -> Self {
+        let mut work: Vec<_> = state.work(record).collect();
+        let last = work.iter().position(|&commit| Some(commit) == record.proof.last_work);
+        let later_work = work.split_off(last.map_or(0, |last| last + 1));
+        let flip = record.flip.unwrap_or(record.added_in);
+        Self {
+            key: record.key,
+            story: story.clone(),
+            plan: tracked.path.clone(),
+            flip,
+            commits: Commits { done_in: flip, work, later_work },
+            tests_from: record.proof.tests_from,
+            bookkeeping: Arc::clone(bookkeeping),
+            added_in: record.added_in,
+            stories: Arc::clone(&tracked.plan),
+        }
+    }
+
+    /// The commits to try. A loop with hooks is told to name its story, so there history is taken
+    /// at its word. Without them, the likeliest reading is taken.
+    pub(super) fn likely_commits(&self, repo: &Repo) -> Result<Commits> {
+        let mut commits = self.commits.clone();
+        let flip = (!self.flip.is_null()).then(|| repo.commit(self.flip)).transpose()?;
+        let Some(flip) = flip.filter(|flip| !is_stamped(flip)) else { return Ok(commits) };
+        let is_work = |path: &str| !code::is_note(path) && !self.bookkeeping.contains(path);
+        let mut has_work = false;
+        for &id in self.commits.work.iter().chain(&self.commits.later_work) {
+            let commit = repo.commit(id)?;
+            if !is_stamped(&commit)
+                && matches!(self.naming(&commit), Naming::Remark | Naming::Another)
+            {
+                commits.work.retain(|&other| other != id);
+                commits.later_work.retain(|&other| other != id);
+            } else if commits.work.contains(&id) {
+                has_work |= changes(repo, &commit, is_work)?;
+            }
+        }
+        if has_work {
+            return Ok(commits);
+        }
+        if self.flip == self.added_in {
+            commits.work = self.work_before_plan(repo)?;
+            commits.done_in = commits.work.last().copied().unwrap_or(self.flip);
+        } else if let Some(found) = self.unnamed_work(repo)? {
+            commits.work = vec![found];
+        } else if self.naming(&flip) != Naming::Another && changes(repo, &flip, is_work)? {
+            commits.work = vec![flip.id];
+        }
+        Ok(commits)
+    }
+
+    /// The last commit with source since the plan last changed, unless it is another story's. Failing
+    /// that, the commit that added the plan, which a first iteration often makes along with its story.
+    fn unnamed_work(&self, repo: &Repo) -> Result<Option<Oid>> {
+        for commit in repo.first_parents(Some(self.flip)).take(COMMITS_SEARCHED) {
+            let commit = commit?;
+            let is_flip = commit.id == self.flip;
+            if !is_flip && changes(repo, &commit, |path| path == self.plan)? {
+                break;
+            } else if has_source(repo, &commit)? {
+                match self.naming(&commit) {
+                    Naming::Another if is_flip => {}
+                    Naming::Another => break,
+                    _ => return Ok(Some(commit.id)),
+                }
+            }
+        }
+        let first = repo.commit(self.added_in)?;
+        Ok((self.naming(&first) == Naming::This && has_source(repo, &first)?).then_some(first.id))
+    }
+
+    /// The commits that name a story which was already done when it entered the plan.
+    fn work_before_plan(&self, repo: &Repo) -> Result<Vec<Oid>> {
+        let mut work = Vec::new();
+        let most = self.stories.done() * COMMITS_PER_STORY;
+        for commit in repo.first_parents(Some(self.added_in)).take(most) {
+            let commit = commit?;
+            // Before that, the same id may have meant another story.
+            if commit.id != self.added_in && changes(repo, &commit, |path| path == self.plan)? {
+                break;
+            } else if self.naming(&commit) == Naming::This && has_source(repo, &commit)? {
+                work.insert(0, commit.id);
+            }
+        }
+        Ok(work)
+    }
+
+    fn naming(&self, commit: &Commit) -> Naming {
+        let named_in = |text: &str| {
+            let indexes = plan::named_in(&self.stories, text);
+            let is_this = |&index: &usize| self.stories.stories[index].id == self.story.id;
+            let naming = if indexes.iter().any(is_this) { Naming::This } else { Naming::Another };
+            (!indexes.is_empty()).then_some(naming)
+        };
+        // A line that follows another may only continue its sentence.
+        let starts = commit.message.split("\n\n").flat_map(|paragraph| {
+            let is_item = |line: &&str| line.starts_with(['-', '*']) || line.contains(": ");
+            paragraph.lines().take(1).chain(paragraph.lines().skip(1).filter(is_item))
+        });
+        let starts: Vec<_> = starts
+            .flat_map(|line| line.split_whitespace().take(LEADING_WORDS).chain([";"]))
+            .collect();
+        let is_mentioned = named_in(&commit.message) == Some(Naming::This);
+        let clear = named_in(commit.subject()).or_else(|| named_in(&starts.join(" ")));
+        clear.unwrap_or(if is_mentioned { Naming::Remark } else { Naming::Nothing })
+    }
+}
+
+fn has_source(repo: &Repo, commit: &Commit) -> Result<bool> {
+    let is_source = |path: &str| Role::of(path) == Role::Source && code::is_program(path);
+    // A merge, or the oldest commit of a shallow clone, holds the work of many.
+    let is_ordinary = commit.parents.len() < 2 && !repo.is_cut_off(commit.id)?;
+    Ok(is_ordinary && changes(repo, commit, is_source)?)
+}
+
+fn changes(repo: &Repo, commit: &Commit, is_wanted: impl Fn(&str) -> bool) -> Result<bool> {
+    Ok(repo.changes_in(commit)?.iter().any(|change| is_wanted(&change.path)))
+}
+
+fn is_stamped(commit: &Commit) -> bool {
+    Stamp::read(&commit.message).tree.is_some()
+}
