@@ -127,7 +127,9 @@ impl TestRepo {
             stdout: text(&raw.stdout),
             stderr: text(&raw.stderr),
         };
-        assert!(!output.stderr.contains("panicked at"), "{script}\n{}", output.all());
+        // A gate's output is indented, and may hold the panic of a project's own test.
+        let is_panic = |line: &str| line.starts_with("thread ") && line.contains("panicked at");
+        assert!(!output.stderr.lines().any(is_panic), "{script}\n{}", output.all());
         output
     }
 

@@ -1,0 +1,195 @@
+//! What is refused, what is waived, and the second look by `sync`, `run` and a replay.
+
+use super::*;
+use crate::test_repo::assert_mentions;
+
+/// Changes what HEAD's stamp says, and keeps it valid.
+fn forge(repo: &TestRepo, from: &str, to: &str) {
+    repo.sh(&format!(
+        "git log -1 --format=%B | sed 's/{from}/{to}/' | {NO_HOOKS} commit -q --amend -F -"
+    ));
+}
+
+#[test]
+fn a_loop_is_refused_and_a_person_is_warned() {
+    let repo = shop("require");
+    insta::assert_snapshot!(repo.refuse_story(1, &[CART, IDLE_TEST]));
+    assert_mentions(&repo.out("ralph-git resume"), &["test_total passes without the work"]);
+    assert_mentions(
+        &repo.sh(&repo.prepare("git", 1, &[])).all(),
+        &["warning: story US-001 is weak"],
+    );
+    repo.sh("ralph-git sync --check");
+}
+
+#[test]
+fn with_proof_off_nothing_is_tried() {
+    let repo = shop("off");
+    assert_eq!(repo.prove(1, &[CART, IDLE_TEST]), "null");
+    assert_eq!((repo.gate_runs(), repo.trailer("Ralph-Proof")), (1, String::new()));
+}
+
+#[test]
+fn a_waiver_keeps_its_reason_and_the_result_that_it_waives() {
+    let repo = shop("require");
+    repo.refuse_story(1, &[CART]);
+    repo.exits(2, "ralph-git story done US-001 --unproven yes");
+    repo.sh("ralph-git story done US-001 --unproven 'seen only in a \"browser\"'");
+    assert_eq!(repo.prove(1, &[]), "waived");
+    assert_eq!(repo.trailer("Ralph-Proof-Waives"), "US-001=untested");
+    let report = repo.out("git clone -q . ../copy && ralph-git -C ../copy audit --markdown");
+    assert_mentions(&report, &["1 done: 1 waived", "seen only in a \"browser\"", "untested"]);
+}
+
+#[test]
+fn a_waiver_can_be_written_in_any_plan() {
+    for (path, plan, waiver) in [
+        (
+            "IMPLEMENTATION_PLAN.md",
+            "- [ ] US-001: Cart\r\n- [ ] US-002: Total\r\n",
+            "Cart\r\n  - unproven: a layout\r\n-",
+        ),
+        (
+            "prd.jsonl",
+            "{\"id\": \"US-001\", \"title\": \"Cart\", \"passes\": false}\n",
+            "\"unproven\": \"a layout\"}",
+        ),
+    ] {
+        let repo = uncommitted_shop("require");
+        repo.sh("rm prd.json");
+        repo.write(path, plan);
+        let repo = repo.open();
+        repo.write_all(&[CART]);
+        repo.sh("ralph-git story done US-001 --unproven 'first' && ralph-git story done US-001 --unproven 'a layout'");
+        repo.commit_with(IN_LOOP, "feat: US-001");
+        assert!(
+            repo.read(path).contains(waiver) && !repo.read(path).contains("first"),
+            "{}",
+            repo.read(path)
+        );
+        assert_eq!(repo.proof(1), "waived");
+    }
+}
+
+#[test]
+fn no_test_runs_for_a_commit_that_was_proven_ahead_or_that_finishes_nothing() {
+    for ahead in ["ralph-git story done US-001", "ralph-git check"] {
+        let repo = shop("require");
+        let commit = repo.prepare(IN_LOOP, 1, &[CART, CART_TEST]);
+        assert_mentions(&repo.out(ahead), &["story US-001 is proven"]);
+        let before = repo.gate_runs();
+        repo.sh(&commit);
+        assert_eq!((repo.gate_runs(), repo.proof(1)), (before, "proven".into()));
+
+        repo.write("shop/badge.py", "def badge():\n    return 1\n");
+        repo.commit_with(IN_LOOP, "wip: US-002");
+        assert_eq!(repo.gate_runs(), before + 1);
+        // The stamp before that work already shows that no older test needs it.
+        repo.sh("rm -r .git/ralph && ralph-git check");
+        assert_mentions(&repo.refuse_story(2, &[]), &["untested"]);
+        assert_eq!(repo.gate_runs(), before + 2);
+    }
+}
+
+#[test]
+fn check_refuses_what_the_commit_would() {
+    let repo = shop("require");
+    repo.prepare(IN_LOOP, 1, &[CART, IDLE_TEST]);
+    assert_mentions(
+        &repo.exits(1, "RALPH_CONTEXT=a ralph-git check").stdout,
+        &["(weak)", "--unproven"],
+    );
+    assert_eq!(repo.json("check")["stories"][0]["proof"], "weak");
+}
+
+#[test]
+fn sync_stamps_what_is_proven_and_reopens_the_rest() {
+    let repo = shop("require");
+    repo.finish_without_hooks(1, &[CART, CART_TEST]);
+    repo.finish_without_hooks(2, &[("shop/badge.py", "def badge():\n    return 1\n")]);
+    repo.finish_without_hooks(3, &[("shop/codes.py", "def code():\n    return 1\n")]);
+    assert_eq!((repo.proof(1), repo.verdict()), ("null".into(), "unverified".into()));
+    repo.set(3, "unproven", "it needs a till");
+    repo.sh("ralph-git sync && ralph-git sync --check && ralph-git verify --replay");
+    assert_eq!([1, 2, 3].map(|n| repo.proof(n)), ["proven", "null", "waived"]);
+    assert_eq!(repo.states(), "gated open gated");
+    assert_mentions(&repo.read("progress.txt"), &["Reopened: US-002", "untested"]);
+    repo.assert_clean();
+}
+
+#[test]
+fn a_test_that_follows_the_flag_still_counts() {
+    let repo = shop("require");
+    repo.finish_without_hooks(1, &[CART]);
+    repo.write_all(&[CART_TEST]);
+    repo.commit_with(NO_HOOKS, "test: US-001");
+    repo.sh("ralph-git sync && ralph-git verify --replay");
+    assert_eq!(repo.proof(1), "proven");
+}
+
+#[test]
+fn an_amend_or_a_squash_raises_no_proof() {
+    let repo = shop("require");
+    repo.prove(1, &[CART, CART_TEST]);
+    repo.write_all(&[IDLE_TEST]);
+    repo.refused(&format!("{IN_LOOP} commit -qa --amend --no-edit --no-verify"));
+    repo.sh(&format!("{NO_HOOKS} commit -qa --amend --no-edit"));
+    assert_eq!(repo.proof(1), "null");
+
+    let repo = shop("record");
+    repo.prove(1, &[CART, CART_TEST]);
+    assert_eq!(repo.prove(2, &[]), "untested");
+    repo.sh("git reset -q --soft start && git commit -qm 'The cart'");
+    assert_eq!([repo.proof(1), repo.proof(2)], ["proven", "untested"]);
+}
+
+#[test]
+fn a_replay_finds_a_forged_proof() {
+    let repo = shop("record");
+    repo.prove(1, &[CART, IDLE_TEST]);
+    repo.sh("ralph-git verify --replay");
+    for claim in ["=proven", "=no-code"] {
+        forge(&repo, "=\\(weak\\|proven\\)$", claim);
+        assert_mentions(
+            &repo.exits(1, "ralph-git verify --replay").stdout,
+            &["false-claim", "US-001"],
+        );
+    }
+}
+
+#[test]
+fn run_tries_again_what_the_agent_claims() {
+    let repo = shop("require");
+    let commit = repo.prepare("env -u RALPH_CONTEXT git", 1, &[CART, IDLE_TEST]);
+    repo.sh("git stash -qu");
+    let forge = format!(
+        "git log -1 --format=%B | sed s/=weak/=proven/ | {NO_HOOKS} commit -q --amend -F -"
+    );
+    repo.write("../agent.sh", &format!("git stash pop -q && {commit} && {forge}\n"));
+    let said = repo.try_sh("ralph-git run --max-iterations 1 -- sh ../agent.sh").all();
+    assert_eq!((repo.states(), repo.proof(1)), ("open open open".into(), "null".into()), "{said}");
+    assert_mentions(&repo.out("ralph-git resume"), &["test_total passes without the work"]);
+}
+
+#[test]
+fn run_proves_what_it_commits_and_ends_with_the_tally() {
+    let repo = uncommitted_shop("require");
+    repo.write_plan(&crate::test_repo::plan(&TITLES[..1]));
+    let repo = repo.open();
+    repo.prepare(IN_LOOP, 1, &[CART, CART_TEST]);
+    repo.sh("git stash -qu");
+    let said = repo.try_sh("ralph-git run --max-iterations 1 -- git stash pop -q").all();
+    assert_mentions(&said, &["1 done: 1 proven"]);
+}
+
+#[test]
+fn a_proof_that_is_killed_leaves_the_working_tree_alone() {
+    let repo = shop("require");
+    let kill = "    if total([1]) is None:\n        os.system('kill -9 $(cat \"$HOME/pid\")')\n";
+    let test = format!("import os\n{}", CART_TEST.1.replace("():\n", &format!("():\n{kill}")));
+    repo.prepare(IN_LOOP, 1, &[CART, (CART_TEST.0, &test)]);
+    let before = repo.out("git status --porcelain; cat shop/*.py");
+    assert_eq!(repo.try_sh("echo $$ >../pid; exec ralph-git check").code, None);
+    assert_eq!(repo.out("git status --porcelain; cat shop/*.py"), before);
+    assert_eq!(repo.prove(1, &[CART_TEST]), "proven");
+}

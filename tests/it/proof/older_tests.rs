@@ -1,0 +1,103 @@
+//! Older tests that object to the work.
+
+use super::*;
+use crate::test_repo::assert_mentions;
+
+const PRICE_FILE: &str = "tests/test_price.py";
+
+/// The shop with an honest cart, and a price that has lost a digit.
+fn with_broken_price() -> TestRepo {
+    let repo = shop("require");
+    repo.write_all(&[CART, CART_TEST, ("shop/price.py", &PRICE.replace(".2f", ".1f"))]);
+    repo
+}
+
+#[test]
+fn every_way_of_silencing_an_older_test_is_refused() {
+    let mocked = PRICE_TEST.replace("\ndef", "price = lambda _: '$2.50'\n\ndef");
+    for (test, how) in [
+        (PRICE_TEST.replace(" == '$2.50'", ""), "passes with or without"),
+        (mocked, "passes with or without"),
+        (format!("{PRICE_TEST}\ntest_price.skip = True\n"), "is now skipped"),
+        (PRICE_TEST.replace("test_price", "check_price"), "was removed"),
+        (String::new(), "was removed"),
+    ] {
+        let said = with_broken_price().refuse_story(1, &[(PRICE_FILE, &test)]);
+        assert_mentions(&said, &["(loosened)", "test_price", "$2.5", how, "--unproven"]);
+    }
+}
+
+#[test]
+fn loosening_in_an_earlier_commit_is_found_too() {
+    let repo = shop("require");
+    repo.write(PRICE_FILE, &PRICE_TEST.replace(" == '$2.50'", ""));
+    repo.commit_with(IN_LOOP, "chore: tidy the tests");
+    let files = [CART, CART_TEST, ("shop/price.py", &PRICE.replace(".2f", ".1f"))];
+    assert_mentions(&repo.refuse_story(1, &files), &["(loosened)"]);
+}
+
+#[test]
+fn finishing_another_story_first_does_not_hide_it() {
+    let repo = with_broken_price();
+    repo.sh("git rm -q tests/test_price.py");
+    repo.commit_with(IN_LOOP, "feat: US-001 - Add the cart");
+    assert_eq!(repo.prove(2, &[("docs/total.md", "# Total\n")]), "no-code");
+    assert_mentions(&repo.refuse_story(1, &[]), &["(loosened)"]);
+}
+
+#[test]
+fn a_red_test_that_is_edited_instead_of_satisfied_is_loosened() {
+    let repo = shop("require");
+    let wanted = format!("{PRICE_TEST}\ndef test_debt():\n    assert price(-100) == '($1.00)'\n");
+    repo.write(PRICE_FILE, &wanted);
+    repo.commit_with("RALPH_SKIP=test git", "Ask for brackets");
+    let halfway =
+        PRICE.replace("f'$", "f'($' + f'").replace(":.2f}'", ":.2f}' if cents < 0 else '$2.50'");
+    let files = [("shop/price.py", &*halfway), (PRICE_FILE, &wanted.replace("($1.00)", "($-1.00"))];
+    assert_mentions(&repo.refuse_story(1, &files), &["test_debt", "already failing"]);
+}
+
+#[test]
+fn a_test_that_expects_the_new_behaviour_was_updated() {
+    let price = PRICE.replace('$', "USD ");
+    for name in ["test_price", "test_price_in_usd"] {
+        let repo = shop("require");
+        let test = PRICE_TEST.replace('$', "USD ").replace("test_price", name);
+        assert_eq!(repo.prove(1, &[("shop/price.py", &price), (PRICE_FILE, &test)]), "proven");
+        assert_mentions(&repo.reason(1), &["updated", "test_price"]);
+    }
+}
+
+#[test]
+fn a_test_may_go_with_its_code_or_follow_it_to_a_new_name() {
+    let repo = shop("require");
+    repo.sh("git rm -q shop/price.py tests/test_price.py");
+    assert_eq!(repo.prove(1, &[CART, CART_TEST]), "proven");
+
+    let repo = shop("require");
+    repo.sh("git mv shop/price.py shop/money.py");
+    let test = PRICE_TEST.replace("shop.price", "shop.money");
+    assert_eq!(repo.prove(1, &[CART, CART_TEST, (PRICE_FILE, &test)]), "proven");
+}
+
+#[test]
+fn a_removed_function_does_not_excuse_the_other_tests_in_its_file() {
+    let repo = uncommitted_shop("require");
+    repo.append("shop/price.py", "\ndef tax(cents):\n    return cents // 5\n");
+    let both = PRICE_TEST.replace("import price", "import price, tax");
+    repo.write(PRICE_FILE, &format!("{both}\ndef test_tax():\n    assert tax(10) == 2\n"));
+    let repo = repo.open();
+    let files =
+        [CART, CART_TEST, ("shop/price.py", &PRICE.replace(".2f", ".1f")), (PRICE_FILE, "")];
+    let said = repo.refuse_story(1, &files);
+    assert!(said.contains("::test_price") && !said.contains("test_tax"), "{said}");
+}
+
+#[test]
+fn what_another_change_broke_is_not_this_storys_fault() {
+    let repo = shop("require");
+    repo.write("shop/price.py", &PRICE.replace(".2f", ".1f"));
+    repo.write(PRICE_FILE, &PRICE_TEST.replace(" == '$2.50'", ""));
+    repo.commit("Round the prices");
+    assert_eq!(repo.prove(1, &[CART, CART_TEST]), "proven");
+}
