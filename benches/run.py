@@ -17,6 +17,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import histories
+import shop
 
 PROJECT = Path(__file__).resolve().parent.parent
 STORE = PROJECT / "target/bench"
@@ -181,11 +182,48 @@ def real_audit(source: Path) -> None:
     row(work, "`git log -p`", costs["audit"], costs["patches"])
 
 
+def open_shop(proof: str) -> Path:
+    folder = Path(tempfile.mkdtemp(dir=os.environ["HOME"]))
+    shop.write(folder, proof)
+    sh(folder, "git init -q && git add -A && git commit -qm Start && ralph-git install")
+    return folder
+
+
+def finishing(folder: Path, proof: str) -> Callable[[], float]:
+    def case() -> float:
+        story = shop.finish(folder)
+        sh(folder, "git add -A")
+        cost = measure(folder, "git", "commit", "-qm", story)
+        sh(folder, f"git log -1 --format=%B | grep -q '{proof}'")
+        return cost
+
+    return case
+
+
+def proof() -> None:
+    on, off, loop = open_shop("require"), open_shop("off"), open_shop("require")
+    agent = f'story=$(python3 "{shop.__file__}") && git add -A && git commit -qm "$story"'
+    costs = interleave(
+        4,
+        on=finishing(on, "=proven"),
+        off=finishing(off, "test=pass"),
+        suite=lambda: measure(off, "python3", "-m", "pytest", "-q"),
+        run=lambda: measure(loop, "ralph-git", "run", "--once", "--", "sh", "-c", agent),
+    )
+    sh(loop, "ralph-git status | grep -q '5 done: 5 proven'")
+    row("Time that a proof adds to a commit", "the suite", costs["on"] - costs["off"], costs["suite"])
+    row("One iteration of `run` that proves a story", "the suite", costs["run"], costs["suite"])
+    first, again = (measure(off, "ralph-git", "prove", "--strict") for _ in range(2))
+    row("`prove` again on an unchanged history", "the first time", again, first)
+
+
 def install_managers() -> list[Path]:
     """The folders of the managers' programs. lefthook's is that of its native binary."""
     STORE.mkdir(parents=True, exist_ok=True)
     if not (STORE / "venv/bin/prek").exists():
         sh(STORE, f"python3 -m venv venv && venv/bin/pip install -q {' '.join(PYTHON_TOOLS)}")
+    if not (STORE / "venv/bin/pytest").exists():
+        sh(STORE, "venv/bin/pip install -q pytest")
     if not (STORE / "node_modules/.bin/husky").exists():
         sh(STORE, f"npm install --prefix . --ignore-scripts {' '.join(NPM_TOOLS)}")
     return [
@@ -201,6 +239,7 @@ PARTS: dict[str, Callable[[], None]] = {
     "old": old_repository,
     "audit": audit,
     "reading": reading,
+    "proof": proof,
 }
 
 
