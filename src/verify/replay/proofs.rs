@@ -37,12 +37,7 @@ impl ProofClaims {
             for story in tracked.stories() {
                 let own = story.1.proof.stamped.as_ref().filter(|it| it.0 == step.commit.id);
                 if let Some(claimed @ (Proof::Proven | Proof::NoCode)) = own.map(|it| it.1.result) {
-                    claims.subjects.push(Subject::new(
-                        &step.after,
-                        &tracked.path,
-                        story,
-                        &bookkeeping,
-                    ));
+                    claims.subjects.push(Subject::new(&step.after, tracked, story, &bookkeeping));
                     claims.claimed.push(claimed);
                 }
             }
