@@ -105,6 +105,12 @@ impl TempWorktree {
         self.git().args(["ls-files", "-z", "--others", "--directory"]).fields()
     }
 
+    /// As [`Self::untracked_files`], without what is ignored.
+    pub fn new_files(&self) -> Result<Vec<String>> {
+        let options = ["--others", "--directory", "--no-empty-directory", "--exclude-standard"];
+        self.git().args(["ls-files", "-z"]).args(options).fields()
+    }
+
     /// The tracked files that `matter` and were edited since the checkout.
     pub fn edits(&self, matters: &dyn Fn(&str) -> bool) -> Result<Vec<String>> {
         let Some(tree) = self.tree.get() else { return Ok(Vec::new()) };

@@ -9,7 +9,7 @@ use crate::history::state::{Bookkeeping, State, StoryKey};
 use crate::history::walk::{CommitSummary, History};
 use crate::ops::commit::create::{self, Created, NewCommit};
 use crate::ops::commit::review::Actor;
-use crate::ops::install::{detect, starter};
+use crate::ops::install::detect::{self, Files, Layout};
 use crate::parse::config::{Config, Gate, TestRunner, Trigger};
 use crate::parse::plan::Flag;
 use crate::parse::stamp::{Action, Proofs};
@@ -22,13 +22,16 @@ use crate::verify::proof::{ProofResult, Subject};
 pub fn test_gates(repo: &Repo) -> Result<Vec<Gate>> {
     let mut gates = Config::from_working_tree(repo)?.unwrap_or_default().gates;
     gates.retain(|gate| gate.on == Trigger::Commit);
-    if let Some(root) = repo.work_dir().filter(|_| gates.iter().all(|gate| gate.tests.is_none())) {
-        if gates.iter().all(|gate| detect::runner(root, &gate.run).is_none()) {
-            let detected = starter::detected_gates(root, "").into_iter();
-            gates = detected.map(|gate| Gate::new(gate.name, gate.run)).collect();
-        }
+    if repo.work_dir().is_some() && gates.iter().all(|gate| gate.tests.is_none()) {
+        let layout = Layout::new(Files::of(repo)?);
         for gate in &mut gates {
-            gate.tests = detect::runner(root, &gate.run).map(TestRunner::Named);
+            gate.tests = detect::runner(&layout.files, &gate.run);
+        }
+        if gates.iter().all(|gate| gate.tests.is_none()) {
+            // They get no `inputs`, since what one project needs of another changes over a history.
+            let detected = detect::gates(&layout, "").into_iter();
+            gates =
+                detected.map(|it| Gate { tests: it.tests, ..Gate::new(it.name, it.run) }).collect();
         }
     }
     gates.retain(|gate| gate.tests.is_some());

@@ -17,12 +17,12 @@ fn settings(repo: &TestRepo) -> String {
 }
 
 /// Puts a program on a PATH that `with_tools` adds.
-fn tool(repo: &TestRepo, name: &str, script: &str) {
+pub fn tool(repo: &TestRepo, name: &str, script: &str) {
     repo.write(&format!("../bin/{name}"), &format!("#!/bin/sh\n{script}\n"));
     repo.sh("chmod +x ../bin/*");
 }
 
-fn with_tools(script: &str) -> String {
+pub fn with_tools(script: &str) -> String {
     format!("PATH=\"$HOME/bin:$PATH\"; {script}")
 }
 
@@ -35,6 +35,7 @@ fn one_command_and_the_one_it_prints_make_the_baseline() {
     Plan       prd.json, 3 stories
     Log        progress.txt
     Gate       test: sh "$HOME/gate.sh"
+    Trying     1 gate, on a copy of your files
     Tried      test passes (<time>)
     Proof      required, but until a gate has `tests`, only a check can prove a story
     Hooks      all four run

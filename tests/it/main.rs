@@ -30,6 +30,7 @@ mod one_verdict;
 mod other_hooks;
 mod parallel_edits;
 mod plan_rules;
+mod projects;
 mod proof;
 mod reading;
 mod release;

@@ -15,6 +15,9 @@ pub struct Args {
     /// Use this gate instead of the detected ones. May be repeated
     #[arg(long = "gate", value_name = "NAME=CMD")]
     gates: Vec<String>,
+    /// Print what would be written. Nothing is changed, and no gate is run
+    #[arg(long, conflicts_with_all = ["claude", "claude_loop"])]
+    dry_run: bool,
     #[command(flatten)]
     agents: agent::InstallArgs,
 }
@@ -23,20 +26,27 @@ impl Args {
     pub(super) fn run(self, session: &Session) -> Result<Exit> {
         let in_loop = Actor::from_environment()?.in_loop();
         let repo = session.repo()?;
-        let mut installation =
-            Installation::new(&repo, install::folder_of(&repo, &session.dir)?, &self.gates)?;
+        let folder = install::folder_of(&repo, &session.dir)?;
+        let mut installation = Installation::prepare(&repo, folder, &self.gates)?;
+        if self.dry_run {
+            session.show(&output::install::dry_run(&installation));
+            return Ok(Exit::Fine);
+        }
+        let placement = installation.write(&repo)?;
         session.show(&output::install::found(&installation));
 
         // Open the repository again, because installing changed git's configuration.
         let repo = session.repo()?;
-        let runs = installation.run_new_gates(&repo, session.console)?;
+        let show = |run: &_| session.show(&output::first_run::result(run));
+        let runs = installation.try_gates(&repo, session.console, show)?;
         session.console.status(None);
-        session.show(&output::install::first_runs(&installation, &runs));
+        session.show(&output::install::proof(&installation));
         let probed = hooks::NAMES.iter().try_for_each(|hook| hooks::probe(&repo, hook).map(drop));
         if probed.is_ok() {
-            session.show(&output::install::hooks_work(installation.placement));
+            session.show(&output::install::hooks_work(placement));
         }
-        session.show(&output::install::warnings(&installation, &runs, in_loop));
+        session.show(&output::first_run::warnings(&runs, in_loop));
+        session.show(&output::install::ungated(&installation));
         probed.map_err(|error| match error.hints.is_empty() {
             true => error
                 .hint("see what overrules it: git config --show-origin --get-all core.hooksPath"),
@@ -55,7 +65,9 @@ impl Args {
                 .line(&format!("{} is committed, but deleted here.", config::FILE))
                 .hint(&fix);
         }
-        if let Some(command) = installation.commit_command(&repo, &runs, in_loop)? {
+        let red: Vec<_> =
+            runs.all.iter().filter(|run| run.result.is_err()).map(|run| &*run.name).collect();
+        if let Some(command) = installation.commit_command(&repo, &red, in_loop)? {
             if repo.head()?.is_none() {
                 output::install::first_commit(&mut page, &install::paths_to_ignore(&repo)?);
             }

@@ -1,24 +1,42 @@
 //! The output of `install` and `doctor`.
 
 use std::collections::BTreeSet;
-use std::time::Duration;
 
 use super::{Page, Tone};
 use crate::ops::discover::FoundPlan;
 use crate::ops::install::doctor::{Check, Health};
 use crate::ops::install::hooks::{HooksOff, Placement};
-use crate::ops::install::{FirstRun, Installation, starter, survey};
-use crate::parse::config::FILE;
+use crate::ops::install::{Installation, starter, survey};
+use crate::parse::config::{FILE, TestRunner};
 use crate::util::text;
-use crate::verify::job::{Cause, Failure};
 
-/// Agents end a shell command after about two minutes, and a commit runs every gate.
-const SLOW: Duration = Duration::from_secs(90);
-/// Characters of gate output, shared among the gates that failed.
-const OUTPUT_BUDGET: usize = 3_000;
+/// How many gaps are listed. `doctor` lists them all.
+const GAPS_SHOWN: usize = 12;
 
 /// What was found and written.
 pub fn found(setup: &Installation) -> Page {
+    let mut page = summary(setup, "written");
+    if setup.is_new && !setup.wanted.is_empty() {
+        let gates = text::count(setup.wanted.len(), "gate");
+        page.field("Trying", &format!("{gates}, on a copy of your files"));
+    }
+    page
+}
+
+/// What was found, and what would be written.
+pub fn dry_run(setup: &Installation) -> Page {
+    let mut page = summary(setup, "would be written as shown below");
+    page.append(&proof(setup));
+    page.field("Hooks", "would be set up, with the merge driver");
+    if setup.is_new {
+        page.line("").line(&text::indent(&setup.config_text(), "  "));
+    }
+    page.append(&ungated(setup));
+    page.line("").line("Nothing was changed, and no gate was run.");
+    page
+}
+
+fn summary(setup: &Installation, if_new: &str) -> Page {
     let mut page = Page::default();
     let Installation { survey, config, folder, .. } = setup;
     let plan = match &survey.plans[..] {
@@ -41,7 +59,7 @@ pub fn found(setup: &Installation) -> Page {
         None if survey.plans.len() > 1 => "the one beside the plan".to_owned(),
         None => "none yet".to_owned(),
     };
-    let state = if setup.is_new { "written" } else { "left as it is" };
+    let state = if setup.is_new { if_new } else { "left as it is" };
     page.field("Config", &format!("{FILE}, {state}")).field("Plan", &plan).field("Log", &log);
     if let Some(setup) = &config.setup {
         page.field("Setup", &format!("for a replay: {}", text::line(&setup.as_gate().run, 200)));
@@ -53,42 +71,48 @@ pub fn found(setup: &Installation) -> Page {
     page
 }
 
-/// The result of each new gate's first run, and what it means for proof.
-pub fn first_runs(setup: &Installation, runs: &[FirstRun]) -> Page {
+/// What a new configuration requires of a story.
+pub fn proof(setup: &Installation) -> Page {
+    let name = |runner: &TestRunner| match runner {
+        TestRunner::Named(name) => format!("{name} "),
+        TestRunner::Junit(_) => String::new(),
+    };
+    let names: BTreeSet<_> =
+        setup.wanted.iter().filter_map(|gate| gate.tests.as_ref()).map(name).collect();
+    let kind = names.first().filter(|_| names.len() == 1).map_or("", String::as_str);
     let mut page = Page::default();
-    for run in runs {
-        let how = if run.result.is_ok() { "passes" } else { "fails" };
-        page.field("Tried", &format!("{} {how} ({:.1} s)", run.name, run.elapsed.as_secs_f64()));
-    }
-    if setup.is_new {
+    if setup.is_new && names.is_empty() {
         page.field(
             "Proof",
-            &match setup.wanted.iter().find_map(|gate| gate.tests) {
-                Some(runner) => format!(
-                    "required: a loop's story needs a {runner} test that fails without its work"
-                ),
-                None => {
-                    "required, but until a gate has `tests`, only a check can prove a story".into()
-                }
-            },
+            "required, but until a gate has `tests`, only a check can prove a story",
+        );
+    } else if setup.is_new {
+        page.field(
+            "Proof",
+            &format!("required: a loop's story needs a {kind}test that fails without its work"),
         );
     }
     page
 }
 
-/// What is wrong with the gates, and the ways forward.
-pub fn warnings(setup: &Installation, runs: &[FirstRun], in_loop: bool) -> Page {
+/// What the gates leave out, and the gates that could be added.
+pub fn ungated(setup: &Installation) -> Page {
     let mut page = Page::default();
-    let failed: Vec<_> =
-        runs.iter().filter_map(|run| Some((run, run.result.as_ref().err()?))).collect();
-    for (run, failure) in &failed {
-        warn(&mut page, &format!("{}, so commits of code will be refused", failure.headline()));
-        page.line(&failure.transcript(OUTPUT_BUDGET / failed.len()));
-        ways_forward(&mut page, run, failure, in_loop);
+    let gaps = setup.gaps();
+    if !gaps.is_empty() {
+        page.line("").line("Left ungated:");
     }
-    let total: Duration = runs.iter().map(|run| run.elapsed).sum();
-    if total > SLOW {
-        slow(&mut page, total);
+    for gap in gaps.iter().take(GAPS_SHOWN) {
+        page.line(&format!("  {gap}"));
+    }
+    if gaps.len() > GAPS_SHOWN {
+        page.line(&format!(
+            "  and {} more, which `ralph-git doctor` lists",
+            gaps.len() - GAPS_SHOWN
+        ));
+    }
+    if !gaps.is_empty() && !setup.config.gates.is_empty() && setup.unmet().next().is_none() {
+        page.hint(&format!("if these matter, add a [[gate]] for them to {FILE}"));
     }
     if setup.config.gates.is_empty() {
         warn(&mut page, "NO GATE: nothing stops failing code from being committed");
@@ -111,42 +135,8 @@ pub fn warnings(setup: &Installation, runs: &[FirstRun], in_loop: bool) -> Page 
     page
 }
 
-fn warn(page: &mut Page, message: &str) {
+pub(super) fn warn(page: &mut Page, message: &str) {
     page.line("").toned(Tone::Wary, "warning: ").line(message);
-}
-
-fn ways_forward(page: &mut Page, run: &FirstRun, failure: &Failure, in_loop: bool) {
-    for hint in failure.hints() {
-        page.hint(&hint);
-    }
-    page.hint("fix the cause, then try again: ralph-git check");
-    if let Some((line, value)) = &run.ratchet {
-        page.hint(&format!(
-            "or allow today's {value} but nothing worse; add to the gate in {FILE}:"
-        ));
-        page.line(&format!("  {line}"));
-    } else if !matches!(failure.cause, Cause::TimedOut | Cause::Edited(_)) {
-        page.hint(&format!(
-            "or, if it prints a count of problems, require that it never rises; \
-             add to the gate in {FILE}:"
-        ));
-        page.line(r#"  metric = { pattern = '(\d+) problems?', better = "lower", target = 0 }"#);
-        page.hint("or, if the code is yet to be written, add to the gate: when = \"PATH\"");
-    }
-    if !in_loop {
-        page.hint("or commit while it fails, as shown below, and let the loop fix it first");
-    }
-}
-
-fn slow(page: &mut Page, total: Duration) {
-    let seconds = total.as_secs();
-    warn(
-        page,
-        &format!("the gates took {seconds} s, so an agent's shell may time out in a commit"),
-    );
-    page.hint("raise that limit; for Claude Code: export BASH_DEFAULT_TIMEOUT_MS=900000");
-    page.hint("or have the agent run the gates in the background first: ralph-git check");
-    page.hint("or give each gate `inputs`, so that it runs only when they change");
 }
 
 /// Warns that the first commit will include every file that git does not ignore.
@@ -203,34 +193,5 @@ pub fn way_to_turn_on(off: &HooksOff) -> &'static str {
              if you cannot unset it, test and stamp each commit afterwards: ralph-git sync"
         }
         false => "put them back: ralph-git install",
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::ops::discover::Survey;
-    use crate::parse::config::Config;
-    use crate::verify::job::Pass;
-
-    #[test]
-    fn gates_are_slow_by_their_sum() {
-        let setup = Installation {
-            folder: String::new(),
-            config: Config::default(),
-            survey: Survey::default(),
-            placement: Placement::Folder,
-            is_new: true,
-            wanted: Vec::new(),
-        };
-        let run = |seconds| FirstRun {
-            name: "test".into(),
-            result: Ok(Pass::default()),
-            elapsed: Duration::from_secs(seconds),
-            ratchet: None,
-        };
-        let warns = |runs: &[FirstRun]| warnings(&setup, runs, false).as_str().contains("time out");
-        assert!(warns(&[run(50), run(41)]));
-        assert!(!warns(&[run(89)]));
     }
 }

@@ -9,6 +9,7 @@ pub mod change;
 pub mod check;
 pub mod ci_log;
 pub mod finding;
+pub mod first_run;
 pub mod install;
 pub mod journal;
 pub mod log;

@@ -6,7 +6,8 @@ use std::process::{Command, Stdio};
 
 use serde::Serialize;
 
-use super::{detect, driver, hooks, survey};
+use super::detect::{self, Dependencies, Files, Layout};
+use super::{driver, hooks, starter, survey};
 use crate::git::{self, Repo};
 use crate::ops::discover::Survey;
 use crate::parse::config::{Config, Gate, ProofMode};
@@ -88,12 +89,51 @@ pub fn examine(repo: &Repo, folder: &str) -> Result<Vec<Check>> {
         let fix = format!("add a [[gate]] with a `name` and a `run` to {}", config::FILE);
         checks.push(Check::warning("gate", "there is none, so failing code can be committed", fix));
     }
-    checks.push(check_proof(root, &config));
+    let layout = Layout::new(Files::of(repo)?);
+    checks.extend(check_inputs(&layout, &config));
+    checks.extend(check_gaps(&layout, &config));
+    checks.push(check_proof(&layout, &config));
     Ok(checks)
 }
 
+/// A project may come to use another after its `inputs` were written.
+fn check_inputs(layout: &Layout, config: &Config) -> Vec<Check> {
+    let dependencies = Dependencies::new(layout);
+    let check = |gate: &Gate| {
+        let missed = Some(dependencies.missed_by(gate)).filter(|missed| !missed.is_empty())?;
+        let (name, missed) = (text::line(&gate.name, 60), text::line(&text::list(missed, 5), 400));
+        Some(Check::warning(
+            "gate",
+            format!(
+                "the code that `{name}` checks refers to {missed}, which its `inputs` leave out"
+            ),
+            format!(
+                "if it reads files there, a person must add that folder to them in {}",
+                config::FILE
+            ),
+        ))
+    };
+    config.gates.iter().filter_map(check).collect()
+}
+
+fn check_gaps(layout: &Layout, config: &Config) -> Vec<Check> {
+    let gaps = detect::gaps(layout, &config.gates);
+    let warn = |gap: &detect::Gap| Check {
+        result: Health::Warning,
+        ..Check::ok("ungated", gap.to_string())
+    };
+    let mut checks: Vec<_> = gaps.iter().map(warn).collect();
+    if let Some(last) = checks.last_mut() {
+        last.fixes.push(match starter::gates_to_add(layout, config).is_empty() {
+            true => format!("if these matter, add a [[gate]] for them to {}", config::FILE),
+            false => "see the gates that could be added: ralph-git install --dry-run".into(),
+        });
+    }
+    checks
+}
+
 /// Proof is a choice, so its absence is only a suggestion.
-fn check_proof(root: &Path, config: &Config) -> Check {
+fn check_proof(layout: &Layout, config: &Config) -> Check {
     let gates = || config.gates.iter().filter(|gate| gate.on == config::Trigger::Commit);
     let has_tests = gates().any(|gate| gate.tests.is_some());
     let mut check = Check::ok(
@@ -112,8 +152,9 @@ fn check_proof(root: &Path, config: &Config) -> Check {
         ));
     }
     let suggestions = gates().filter(|gate| gate.tests.is_none()).filter_map(|gate| {
-        let (name, runner) = (text::line(&gate.name, 60), detect::runner(root, &gate.run)?);
-        Some(format!("add this to the gate `{name}`: tests = \"{runner}\""))
+        let (name, runner) =
+            (text::line(&gate.name, 60), detect::runner(&layout.files, &gate.run)?);
+        Some(format!("add this to the gate `{name}`: {}", starter::tests_line(&runner)))
     });
     let suggestions: Vec<_> = suggestions.collect();
     if suggestions.is_empty() && !has_tests {

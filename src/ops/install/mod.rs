@@ -4,6 +4,7 @@
 pub mod detect;
 pub mod doctor;
 pub mod driver;
+mod first_run;
 pub mod hooks;
 mod setup;
 pub mod starter;
@@ -11,7 +12,8 @@ pub mod survey;
 
 use std::path::Path;
 
-pub use setup::{FirstRun, Installation, paths_to_ignore};
+pub use first_run::{Diagnosis, FirstRun, FirstRuns};
+pub use setup::{Installation, paths_to_ignore};
 
 use crate::git::Repo;
 use crate::util::error::{Context, Result};

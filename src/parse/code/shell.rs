@@ -19,6 +19,8 @@ pub struct Command {
     pub outputs: Vec<String>,
     /// The text of its here-documents and here-strings.
     pub input: String,
+    /// How many round brackets are open around it.
+    pub subshells: usize,
 }
 
 /// Every simple command, those in substitutions included.
@@ -120,6 +122,7 @@ impl<'a> Reader<'a> {
                 let is_descriptor = word.len() == 1 && self.rest.starts_with('>');
                 command.words.extend((!is_descriptor).then_some(word));
             } else {
+                command.subshells = subshells;
                 line.push((mem::take(&mut command), mem::take(&mut delimiters)));
                 if self.eat_operator() {
                     continue;

@@ -13,7 +13,17 @@ use crate::util::error::{Context, Result};
 use crate::util::{files, process, text};
 
 /// Besides [`folders::may_be_output`], what tools write while they work on a project's code.
-const OUTPUT_NAMES: &[&str] = &["tmp", ".tmp", "logs", ".coverage", ".eslintcache", ".git"];
+const OUTPUT_NAMES: &[&str] = &[
+    ".build",
+    ".dart_tool",
+    "TestResults",
+    "tmp",
+    ".tmp",
+    "logs",
+    ".coverage",
+    ".eslintcache",
+    ".git",
+];
 const OUTPUT_ENDINGS: &[&str] = &[".log", ".o", ".pyc", ".class", ".tsbuildinfo"];
 
 /// The caches that tools keep inside a dependency folder, where `dist` or `tmp` may be a package.
@@ -48,7 +58,10 @@ pub fn borrow(
     let work_dir = repo.root()?;
     let mut paths = Vec::new();
     for path in ignored.iter().map(|path| path.trim_end_matches('/')) {
-        if !is_output(repo, tree, path)? && repo.entry(tree, path)?.is_none() {
+        // .NET builds into these two.
+        let is_beside_obj = |folder| ignored.contains(&format!("{folder}obj/"));
+        let is_built = path.strip_suffix("bin").is_some_and(is_beside_obj);
+        if !is_built && !is_output(repo, tree, path)? && repo.entry(tree, path)?.is_none() {
             paths.push(path.to_owned());
         }
     }
@@ -143,6 +156,11 @@ impl Mirror<'_> {
         let holds_scripts = from
             .file_name()
             .is_some_and(|name| name == "bin" || name == ".bin" || name == "Scripts");
+        // PHP finds the project's classes from where its autoloader really is, past any link.
+        let is_vendor = is_composer_vendor(from);
+        let holds_autoloader = is_vendor
+            || from.parent().is_some_and(is_composer_vendor)
+                && (holds_scripts || from.ends_with("composer"));
         for entry in entries {
             let entry = entry?;
             let (from, to, kind) = (entry.path(), to.join(entry.file_name()), entry.file_type()?);
@@ -151,8 +169,12 @@ impl Mirror<'_> {
                 continue;
             } else if kind.is_symlink() {
                 self.relink(&from, &to)?;
-            } else if kind.is_dir() && (self.copies || may_lead_to_work_dir(&from, &name)) {
+            } else if kind.is_dir()
+                && (self.copies || is_vendor || may_lead_to_work_dir(&from, &name))
+            {
                 self.folder(&from, &to)?;
+            } else if kind.is_file() && holds_autoloader {
+                fs::copy(&from, &to)?;
             } else if !(kind.is_file()
                 && (holds_scripts || super::python::names_sources(&name))
                 && self.rewrite(&from, &to)?)
@@ -193,6 +215,10 @@ impl Mirror<'_> {
         fs::set_permissions(to, found.permissions())?;
         Ok(true)
     }
+}
+
+fn is_composer_vendor(folder: &Path) -> bool {
+    folder.join("composer/autoload_real.php").exists()
 }
 
 /// The folders in which npm, pnpm, yarn, pip and uv put links or paths to a project's own code.

@@ -244,6 +244,13 @@ impl<'a> Checkout<'a> {
         })
     }
 
+    /// The new files and folders that git does not ignore, less those that were borrowed.
+    pub fn leftovers(&self) -> Result<Vec<String>> {
+        let mut paths = self.worktree.new_files()?;
+        paths.retain(|path| self.repo.work_dir().is_none_or(|it| !git::on_disk(it, path).exists()));
+        Ok(paths)
+    }
+
     /// Leaves only the files of `tree`, the installed dependencies and the caches that are safe.
     fn replace_files(&mut self, tree: Oid, head: Option<Oid>) -> Result<()> {
         let switch = || {

@@ -20,6 +20,8 @@ pub struct Runner<'a> {
     /// The index that holds `tree`, if jobs may run in the working tree.
     index: Option<&'a Index<'a>>,
     trusts_cache: bool,
+    /// Whether `tree` is known to hold exactly the working files.
+    is_working_tree: bool,
     working_tree: Option<WorkingTree<'a>>,
     /// Once it holds `tree`, with the working files that differ from it.
     checkout: Option<(Checkout<'a>, Vec<String>)>,
@@ -34,13 +36,29 @@ impl<'a> Runner<'a> {
         bookkeeping: &'a Bookkeeping,
     ) -> Self {
         let (index, working_tree, checkout) = (None, None, None);
-        Self { repo, console, tree, bookkeeping, index, trusts_cache: true, working_tree, checkout }
+        Self {
+            repo,
+            console,
+            tree,
+            bookkeeping,
+            index,
+            trusts_cache: true,
+            is_working_tree: false,
+            working_tree,
+            checkout,
+        }
     }
 
     /// Uses the working tree instead if it has the same code as `index`, which holds the tree.
     #[must_use]
     pub fn in_place_if_same(self, index: Option<&'a Index<'a>>) -> Self {
         Self { index, ..self }
+    }
+
+    /// For a tree that holds every working file, staged or not.
+    #[must_use]
+    pub fn on_copy_of_working_tree(self) -> Self {
+        Self { is_working_tree: true, ..self }
     }
 
     /// With `false`, every job runs even if it has a cached pass.
@@ -107,6 +125,11 @@ impl<'a> Runner<'a> {
         }
     }
 
+    /// What the jobs wrote in the private checkout that git does not ignore.
+    pub fn leftovers(&self) -> Result<Vec<String>> {
+        self.checkout.as_ref().map_or(Ok(Vec::new()), |(checkout, _)| checkout.leftovers())
+    }
+
     fn attempt(&mut self, job: &Job, unread: &Bookkeeping) -> Result<GateResult> {
         if let (Some(index), None) = (self.index, &self.working_tree) {
             self.working_tree =
@@ -132,6 +155,7 @@ impl<'a> Runner<'a> {
     fn check_out(&self) -> Result<(Checkout<'a>, Vec<String>)> {
         let differences = match &self.working_tree {
             Some(working_tree) => working_tree.differences.clone(),
+            None if self.is_working_tree => Vec::new(),
             None => {
                 let mut all = checkout::differences(self.repo, self.tree)?;
                 all.retain(|path| !is_output_log(path));

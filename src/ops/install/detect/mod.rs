@@ -1,292 +1,215 @@
-//! Finds a project's gates from its files. Nothing is run.
+//! Finds a repository's projects and their gates from its files. Nothing is run.
 
+mod commands;
+mod files;
+mod gaps;
+mod inputs;
+mod make;
 mod metric;
 mod node;
+mod once;
+mod package;
+mod parallel;
+mod projects;
 mod python;
+mod python_files;
 mod runner;
 mod setup;
+mod stacks;
+#[cfg(test)]
+mod tests;
 
-use std::fs;
-use std::path::Path;
-
+pub use files::Files;
+pub use gaps::{Gap, gaps};
+pub use inputs::Dependencies;
+pub use projects::Layout;
+use projects::Project;
 pub use runner::runner;
-pub use setup::installers;
-use walkdir::{DirEntry, WalkDir};
+pub use setup::{installers, setup};
+use stacks::Stack;
 
-use crate::parse::config::RunnerName;
+use crate::parse::config::TestRunner;
+use crate::util::text;
 
-/// A gate that the project's files suggest.
-#[derive(Debug, Clone, PartialEq, Eq)]
+/// A gate that a project's files suggest, or that the user asked for.
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Detected {
-    /// Short, and unique within the project.
     pub name: String,
-    /// A command for `sh`, in the project's folder.
+    /// A command for `sh`, at the top of the repository.
     pub run: String,
-    /// That folder, from the top of the repository.
+    /// The project's folder.
     pub folder: String,
+    pub purpose: Purpose,
     /// A pattern that counts the gate's problems. `install` offers it as a ratchet if the gate
     /// already fails.
     pub metric: Option<&'static str>,
-    /// The test runner that the command starts.
-    pub tests: Option<RunnerName>,
+    pub tests: Option<TestRunner>,
+    /// Empty if it reads every file.
+    pub inputs: Vec<String>,
+    pub is_parallel: bool,
+    /// The name of a folder that it writes, and that git should ignore.
+    pub writes: Option<String>,
+    stack: Option<&'static Stack>,
+    /// Whether the project has the tool, but no script that says how to run it.
+    is_guess: bool,
 }
 
 /// What a gate is for, cheapest first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Job {
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Purpose {
     Lint,
     Types,
     Build,
     Test,
+    #[default]
+    Unknown,
 }
 
-impl Job {
-    fn name(self) -> &'static str {
-        match self {
-            Job::Lint => "lint",
-            Job::Types => "types",
-            Job::Build => "build",
-            Job::Test => "test",
+impl Detected {
+    /// A gate whose command was typed in `folder`.
+    pub fn given(files: &Files, folder: &str, name: &str, command: &str) -> Self {
+        let run = started_in(folder, command);
+        let tests = runner(files, &run);
+        let purpose = if tests.is_some() { Purpose::Test } else { Purpose::Unknown };
+        Self { name: name.into(), run, folder: folder.into(), purpose, tests, ..Self::default() }
+    }
+
+    fn new(project: &Project, purpose: Purpose, command: &str) -> Self {
+        Self::in_folder(&project.folder, project.stack, purpose, command)
+    }
+
+    fn in_folder(folder: &str, stack: &'static Stack, purpose: Purpose, command: &str) -> Self {
+        Self {
+            name: format!("{purpose:?}").to_lowercase(),
+            run: started_in(folder, command),
+            folder: folder.into(),
+            purpose,
+            stack: Some(stack),
+            ..Self::default()
         }
     }
+}
 
-    /// The gate that does this job by running `run`.
-    fn by(self, run: impl Into<String>, metric: Option<&'static str>) -> (Job, Detected) {
-        let (name, run) = (self.name().to_owned(), run.into());
-        (self, Detected { name, run, folder: String::new(), metric, tests: None })
+/// Makes `command` run in `folder`. Gates start at the top of the repository.
+fn started_in(folder: &str, command: &str) -> String {
+    let dot = if folder.starts_with('-') { "./" } else { "" };
+    match folder {
+        "" => command.into(),
+        _ => format!("cd {dot}{} && {command}", text::shell_word(folder)),
     }
 }
 
-/// One toolchain's gates, at most one for each job.
-type Found = Vec<(Job, Detected)>;
-
-/// The gates of the project in `dir`, cheapest first.
-pub fn gates(dir: &Path) -> Vec<Detected> {
-    let mut toolchains = vec![
-        ("cargo", cargo(dir)),
-        ("go", go(dir)),
-        ("js", node::gates(dir)),
-        ("py", python::gates(dir)),
-    ];
-    toolchains.retain(|(_, found)| !found.is_empty());
-    let mixed = toolchains.len() > 1;
-    let mut all = Found::new();
-    for (prefix, found) in toolchains {
-        for (job, mut gate) in found {
-            if mixed {
-                gate.name = format!("{prefix}-{}", gate.name);
-            }
-            all.push((job, gate));
-        }
-    }
-    // Use the Makefile only if no tests were found. Otherwise it mostly wraps the same commands.
-    if !all.iter().any(|(job, _)| *job == Job::Test) {
-        let mut targets = make(dir);
-        targets.retain(|(job, _)| all.iter().all(|(taken, _)| taken != job));
-        all.extend(targets);
-    }
-    all.sort_by_key(|(job, _)| *job);
-    all.into_iter().map(|(_, gate)| gate).collect()
+/// The gates for a user in `folder`: those of the nearest project around it and of all below that,
+/// or else those of the projects below `folder`. They have no `inputs` yet.
+pub fn gates(layout: &Layout, folder: &str) -> Vec<Detected> {
+    let is_project = |top: &&str| layout.projects.iter().any(|project| project.folder == *top);
+    let mut around =
+        files::upwards(folder).filter(is_project).map(|top| (top, gates_below(layout, top)));
+    let nearest =
+        around.find(|(top, gates)| *top == folder || gates.iter().any(|it| it.folder == *top));
+    let (top, mut gates) = nearest.unwrap_or_else(|| (folder, gates_below(layout, folder)));
+    name(&mut gates, top);
+    parallel::arrange(&layout.files, &mut gates);
+    gates
 }
 
-/// Folders that hold dependencies, build output, examples or test data, and not the user's
-/// projects.
-const FOREIGN: &str = "node_modules bower_components vendor third_party third-party deps target \
-    dist build out venv env site-packages example examples sample samples demo demos template \
-    templates fixture fixtures __fixtures__ testdata test tests";
-
-/// The folders up to two levels below `root` that have gates, relative and sorted. The search does
-/// not go on inside a project.
-pub fn projects_below(root: &Path) -> Vec<String> {
-    let worth_a_look = |entry: &DirEntry| {
-        let own = |name: &str| !name.starts_with('.') && !FOREIGN.split(' ').any(|it| it == name);
-        entry.file_type().is_dir() && entry.file_name().to_str().is_some_and(own)
-    };
-    let walk = WalkDir::new(root).min_depth(1).max_depth(2);
-    let mut folders = walk.sort_by_file_name().into_iter().filter_entry(worth_a_look);
-    let mut projects = Vec::new();
-    while let Some(entry) = folders.next() {
-        let Ok(entry) = entry else { continue };
-        // A nested repository's files are not committed here.
-        if entry.path().join(".git").exists() {
-            folders.skip_current_dir();
-        } else if !gates(entry.path()).is_empty() {
-            let relative = entry.path().strip_prefix(root).unwrap_or(entry.path());
-            let parts: Vec<_> = relative.iter().map(|it| it.to_string_lossy()).collect();
-            projects.push(parts.join("/"));
-            folders.skip_current_dir();
-        }
-    }
-    projects
+/// As [`gates`], each with its `inputs`.
+pub fn gates_with_inputs(layout: &Layout, folder: &str) -> Vec<Detected> {
+    let dependencies = Dependencies::new(layout);
+    let with_inputs = |gate: Detected| Detected { inputs: dependencies.inputs(&gate.run), ..gate };
+    gates(layout, folder).into_iter().map(with_inputs).collect()
 }
 
-/// A file's text, or `None` if the file is missing or unreadable.
-fn read(dir: &Path, name: &str) -> Option<String> {
-    let path = dir.join(name);
-    let bytes = path.is_file().then(|| fs::read(path).ok())??;
-    let text = String::from_utf8_lossy(&bytes);
-    Some(text.trim_start_matches('\u{feff}').to_owned())
-}
-
-fn has_any(dir: &Path, names: &[&str]) -> bool {
-    names.iter().any(|name| dir.join(name).is_file())
-}
-
-fn cargo(dir: &Path) -> Found {
-    let Some(manifest) = read(dir, "Cargo.toml") else {
-        return Found::new();
-    };
-    let workspace = manifest.lines().any(|it| it.trim().starts_with("[workspace"));
-    let scope = if workspace { " --workspace" } else { "" };
-    let mut found = vec![Job::Test.by(format!("cargo test{scope}"), None)];
-    if manifest.contains("lints.clippy]") || has_any(dir, &["clippy.toml", ".clippy.toml"]) {
-        let run = format!("cargo clippy{scope} --all-targets -- -D warnings");
-        found.push(Job::Lint.by(run, None));
-    }
-    found
-}
-
-fn go(dir: &Path) -> Found {
-    let packages = if has_any(dir, &["go.work"]) {
-        // `./...` stops at a module's edge.
-        "$(go list -m -f '{{.Path}}/...')"
-    } else if has_any(dir, &["go.mod"]) {
-        "./..."
-    } else {
-        return Found::new();
-    };
-    vec![
-        Job::Lint.by(format!("go vet {packages}"), None),
-        Job::Test.by(format!("go test {packages}"), None),
-    ]
-}
-
-fn make(dir: &Path) -> Found {
-    let names = ["GNUmakefile", "makefile", "Makefile"];
-    let text = names.iter().find_map(|name| read(dir, name)).unwrap_or_default();
-    let defines = |target: &str| {
-        let mut lines = text.lines();
-        let is_rule = |line: &str| {
-            line.split_once(':').is_some_and(|(targets, rest)| {
-                !line.starts_with(['\t', '#'])
-                    && !targets.contains('=')
-                    && !rest.trim_start_matches(':').starts_with('=')
-                    && targets.split_whitespace().any(|it| it == target)
+fn gates_below(layout: &Layout, top: &str) -> Vec<Detected> {
+    let files = &layout.files;
+    let mut all: Vec<Detected> = Vec::new();
+    for project in layout.projects.iter().filter(|it| files::is_inside(top, &it.folder)) {
+        let includer = layout.includer(project).filter(|it| files::is_inside(top, &it.folder));
+        let has = |outer: &Project, purpose| {
+            all.iter().any(|it| {
+                (&it.folder, it.stack, it.purpose) == (&outer.folder, Some(outer.stack), purpose)
             })
         };
-        lines.any(is_rule)
-            && !lines.take_while(|line| line.starts_with('\t')).any(watches_or_rewrites)
-    };
-    [(Job::Lint, &["lint"][..]), (Job::Test, &["test", "check"])]
-        .into_iter()
-        .filter_map(|(job, targets)| {
-            let target = targets.iter().find(|target| defines(target))?;
-            Some(job.by(format!("make {target}"), None))
-        })
-        .collect()
+        let mut found = match &*project.stack.name {
+            "js" => node::gates(layout, project),
+            "py" => python::gates(layout, project),
+            "make" | "just" => make::gates(files, project),
+            _ if includer.is_some() => Vec::new(),
+            _ => project.stack.gates(files, &project.folder, project.has_tests_below(files)),
+        };
+        found.retain(|gate| match includer {
+            // A workspace's member keeps its own scripts, unless the top turns out to call them.
+            Some(outer) if project.stack.name == "js" && !gate.is_guess => {
+                gate.purpose != Purpose::Build
+                    || !has(outer, Purpose::Build) && !has(outer, Purpose::Types)
+            }
+            Some(outer) => !has(outer, gate.purpose),
+            // Beside a stack's own tests, recipes mostly wrap the same commands.
+            None if project.stack.is_task_runner() => !all.iter().any(|it| {
+                it.folder == project.folder && [Purpose::Test, gate.purpose].contains(&it.purpose)
+            }),
+            None => true,
+        });
+        all.extend(found);
+    }
+    // A row that writes reports has said itself whether they are read.
+    for gate in all.iter_mut().filter(|gate| gate.purpose == Purpose::Test && gate.writes.is_none())
+    {
+        gate.tests = runner(files, &gate.run);
+    }
+    without_repeats(files, all)
 }
 
-/// Whether a command would never end, or would edit the files that it checks.
-fn watches_or_rewrites(command: &str) -> bool {
-    let words: Vec<&str> = command.split_whitespace().collect();
-    let has = |names: &[&str]| words.iter().any(|word| names.contains(word));
-    let flagged = words.iter().any(|word| {
-        matches!(
-            word.strip_suffix("=true").unwrap_or(word),
-            "--watch"
-                | "--watchAll"
-                | "watch"
-                | "nodemon"
-                | "--ui"
-                | "--fix"
-                | "--write"
-                | "--apply"
-                | "--apply-unsafe"
-                | "--update"
-                | "--updateSnapshot"
-                | "--update-snapshots"
-        )
-    });
-    flagged
-        || has(&["-w"])
-            && has(&[
-                "tsc", "vue-tsc", "vitest", "mocha", "ava", "prettier", "gofmt", "rollup",
-                "webpack",
-            ])
-        || has(&["-u"]) && has(&["jest", "vitest"])
-        || has(&["cypress"]) && has(&["open"])
-        || words.windows(2).any(|pair| pair == ["ng", "test"])
-            && !has(&["--watch=false", "--no-watch"])
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn project(files: &[(&str, &str)]) -> tempfile::TempDir {
-        let dir = tempfile::tempdir().unwrap();
-        for (name, text) in files {
-            let path = dir.path().join(name);
-            fs::create_dir_all(path.parent().unwrap()).unwrap();
-            fs::write(path, text).unwrap();
+/// Where one gate runs the commands of others, keeps either it or them.
+fn without_repeats(files: &Files, gates: Vec<Detected>) -> Vec<Detected> {
+    let mut is_kept = vec![true; gates.len()];
+    for (index, outer) in gates.iter().enumerate() {
+        let started = commands::started_by(files, "", &outer.run);
+        let gate_of = |started: &commands::Started| {
+            (0..gates.len()).find(|&other| {
+                let gate = &gates[other];
+                (other != index && is_kept[other] && gate.purpose == outer.purpose)
+                    && (&gate.folder, gate.stack) == (&started.folder, started.stack)
+            })
+        };
+        let inner: Vec<_> = started.iter().map(gate_of).collect();
+        // The inner gates can each have their own `inputs` and runner. But a workspace's tool knows
+        // what to build first.
+        let is_needed = inner.contains(&None) || started.iter().any(|it| it.is_by_workspace);
+        if !is_needed && !inner.is_empty() {
+            is_kept[index] = false;
+        } else if is_kept[index] {
+            for other in inner.into_iter().flatten().filter(|&it| gates[it].tests == outer.tests) {
+                is_kept[other] = false;
+            }
         }
-        dir
     }
+    gates.into_iter().zip(is_kept).filter_map(|(gate, is_kept)| is_kept.then_some(gate)).collect()
+}
 
-    pub fn detect(files: &[(&str, &str)]) -> Vec<Detected> {
-        gates(project(files).path())
+/// Adds the folder and the stack to each name, where there are several.
+fn name(gates: &mut [Detected], top: &str) {
+    let places: Vec<_> = gates.iter().map(|gate| (gate.folder.clone(), gate.stack)).collect();
+    let mut taken = Vec::new();
+    for gate in gates {
+        let stack = gate.stack.filter(|stack| !stack.is_task_runner());
+        let is_rival = |it: &&Stack| Some(*it) != stack && !it.is_task_runner();
+        let is_mixed = places.iter().any(|it| it.0 == gate.folder && it.1.iter().any(is_rival));
+        let folder = files::inside(top, &gate.folder)
+            .filter(|_| places.iter().any(|it| it.0 != gate.folder));
+        let odd = |character: char| !character.is_alphanumeric() && character != '_';
+        let folder = folder.filter(|it| !it.is_empty()).map(|folder| folder.replace(odd, "-"));
+        let parts =
+            [folder.as_deref(), stack.filter(|_| is_mixed).map(|it| &*it.name), Some(&gate.name)];
+        gate.name = unique(&parts.into_iter().flatten().collect::<Vec<_>>().join("-"), |name| {
+            taken.iter().any(|it| it == name)
+        });
+        taken.push(gate.name.clone());
     }
+}
 
-    /// Each gate as `name: command`.
-    pub fn found(files: &[(&str, &str)]) -> Vec<String> {
-        let show = |gate: Detected| format!("{}: {}", gate.name, gate.run);
-        detect(files).into_iter().map(show).collect()
-    }
-
-    #[test]
-    fn cargo_lints_only_where_clippy_is_configured() {
-        assert_eq!(found(&[("Cargo.toml", "[package]")]), ["test: cargo test"]);
-        assert_eq!(
-            found(&[("Cargo.toml", "[workspace]\n[workspace.lints.clippy]")]),
-            [
-                "lint: cargo clippy --workspace --all-targets -- -D warnings",
-                "test: cargo test --workspace"
-            ]
-        );
-    }
-
-    #[test]
-    fn a_mixed_project_has_prefixed_names_cheapest_first() {
-        assert_eq!(
-            found(&[("Cargo.toml", ""), ("go.mod", ""), ("Makefile", "test:\n\tgo test")]),
-            ["go-lint: go vet ./...", "cargo-test: cargo test", "go-test: go test ./..."]
-        );
-    }
-
-    #[test]
-    fn make_fills_in_where_no_tests_were_found() {
-        let makefile = ".PHONY: test\ntest := 1\n# test:\ncheck lint: all\n\t./run\n";
-        assert_eq!(found(&[("Makefile", makefile)]), ["lint: make lint", "test: make check"]);
-        assert_eq!(
-            found(&[("Makefile", makefile), ("ruff.toml", "")]),
-            ["lint: ruff check --no-fix .", "test: make check"]
-        );
-        assert!(found(&[("Makefile", "lint:\n\truff check --fix\n")]).is_empty());
-    }
-
-    #[test]
-    fn projects_below_are_the_repositorys_own() {
-        let dir = project(&[
-            ("api/go.mod", ""),
-            ("api/tool/go.mod", ""),
-            ("apps/one/Cargo.toml", ""),
-            ("apps/two/Cargo.toml", ""),
-            ("apps/zero/deep/Cargo.toml", ""),
-            ("examples/one/Cargo.toml", ""),
-            (".cache/go.mod", ""),
-            ("module/.git", ""),
-            ("module/go.mod", ""),
-        ]);
-        assert_eq!(projects_below(dir.path()), ["api", "apps/one", "apps/two"]);
-    }
+/// `name`, with a number after it if need be.
+pub fn unique(name: &str, is_taken: impl Fn(&str) -> bool) -> String {
+    let numbered = (2..).map(|number| format!("{name}-{number}"));
+    [name.to_owned()].into_iter().chain(numbered).find(|name| !is_taken(name)).unwrap_or_default()
 }

@@ -1,188 +1,185 @@
-//! Gates among the scripts of `package.json`.
+//! The gates of a project with a `package.json`: its scripts, or else the tools that it has.
 
-use std::path::Path;
+use super::commands::{self, Started};
+use super::files::fits;
+use super::package::Package;
+use super::projects::{Layout, Project};
+use super::{Detected, Purpose, metric, once};
+use crate::parse::code::shell;
 
-use serde_json::Value;
-
-use super::{Detected, Found, Job, has_any, metric, read, watches_or_rewrites};
-
-/// The usual names of each job's script, best first.
-const SCRIPTS: [(Job, &str); 4] = [
-    (Job::Lint, "lint lint:check lint:ci"),
-    (Job::Types, "typecheck type-check check-types check:types types:check test:types tsc"),
-    (Job::Build, "build"),
-    (Job::Test, "test test:run test:ci test:unit"),
+/// The usual names of each purpose's script, best first.
+const SCRIPTS: [(Purpose, &str); 4] = [
+    (Purpose::Lint, "lint lint:check lint:ci"),
+    (
+        Purpose::Types,
+        "typecheck type-check check-types check:types types:check test:types tsc check",
+    ),
+    (Purpose::Build, "build"),
+    (Purpose::Test, "test test:run test:ci test:unit"),
 ];
 
-/// How deep to follow scripts that call each other. Anything deeper is assumed to be a cycle.
-const MAX_NESTING: usize = 4;
+/// What a test file imports, or a package depends on, and the command that then runs the tests.
+const RUNNERS: [(&str, &str); 6] = [
+    ("bun:test", "bun test"),
+    ("node:test", "node --test"),
+    ("vitest", "vitest run"),
+    ("@jest/globals", "jest"),
+    ("jest", "jest"),
+    ("mocha", "mocha --recursive"),
+];
 
-fn package(dir: &Path) -> Value {
-    read(dir, "package.json").and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default()
+/// A tool, the settings that show it is in use, and its command.
+const TOOLS: [(Purpose, &str, &str, &str); 3] = [
+    (Purpose::Lint, "eslint", "eslint.config.* .eslintrc*", "eslint ."),
+    (Purpose::Lint, "@biomejs/biome", "biome.json*", "biome check ."),
+    (Purpose::Types, "typescript", "tsconfig.json", "tsc --noEmit"),
+];
+
+/// How many test files are searched for their runner's name.
+const TESTS_READ: usize = 40;
+
+struct Finder<'a> {
+    layout: &'a Layout,
+    project: &'a Project,
+    package: Package,
+    manager: &'static str,
 }
 
-/// The package manager that the project in `dir` uses.
-pub fn manager_in(dir: &Path) -> &'static str {
-    manager(dir, &package(dir))
-}
-
-/// The command of a script in `package.json`.
-pub fn script(dir: &Path, name: &str) -> Option<String> {
-    package(dir)["scripts"][name].as_str().map(str::to_owned)
-}
-
-pub fn gates(dir: &Path) -> Found {
-    let package = package(dir);
-    let (manager, scripts) = (manager(dir, &package), &package["scripts"]);
-    let mut found = Found::new();
-    for (job, names) in SCRIPTS {
+pub fn gates(layout: &Layout, project: &Project) -> Vec<Detected> {
+    let package = Package::read(&layout.files, &project.folder);
+    let finder = Finder { layout, project, manager: package.manager(&layout.files), package };
+    let mut found: Vec<Detected> = Vec::new();
+    for (purpose, names) in SCRIPTS {
         // A build is slow, and adds little to a type check.
-        if job == Job::Build && found.iter().any(|(job, _)| *job == Job::Types) {
-            continue;
+        if purpose != Purpose::Build || found.iter().all(|gate| gate.purpose != Purpose::Types) {
+            found.extend(finder.by_script(purpose, names).or_else(|| finder.by_tool(purpose)));
         }
-        let checks_types = |body: &str| body.contains("tsc") || body.contains("-check");
-        let check = job == Job::Types && scripts["check"].as_str().is_some_and(checks_types);
-        let mut names = names.split(' ').chain(check.then_some("check"));
-        found.extend(names.find_map(|name| gate(job, manager, scripts, name)));
     }
     found
 }
 
-fn manager(dir: &Path, package: &Value) -> &'static str {
-    let managers = [
-        ("pnpm", &["pnpm-lock.yaml"][..]),
-        ("yarn", &["yarn.lock"]),
-        ("bun", &["bun.lock", "bun.lockb"]),
-        ("npm", &["package-lock.json"]),
-    ];
-    let declared = package["packageManager"].as_str().and_then(|it| it.split('@').next());
-    // A workspace member's lock file is in a parent folder, within the repository.
-    let top = dir.ancestors().position(|it| it.join(".git").exists()).unwrap_or(0);
-    let locked = || {
-        let mut folders = dir.ancestors().take(top + 1);
-        folders.find_map(|folder| managers.iter().find(|(_, locks)| has_any(folder, locks)))
-    };
-    let chosen = managers.iter().find(|(name, _)| Some(*name) == declared);
-    chosen.or_else(locked).map_or("npm", |(name, _)| name)
-}
-
-fn gate(job: Job, manager: &str, scripts: &Value, name: &str) -> Option<(Job, Detected)> {
-    let body = scripts[name].as_str()?;
-    let mut commands = Vec::new();
-    collect_commands(scripts, name, MAX_NESTING, &mut commands);
-    let does_nothing = |command: &&str| {
-        let program = command.split_whitespace().next();
-        matches!(program, None | Some("echo" | "exit" | "true" | ":"))
-    };
-    if commands.iter().all(does_nothing) || commands.iter().any(|it| watches_or_rewrites(it)) {
-        return None;
+impl Finder<'_> {
+    fn started_by(&self, script: &str) -> Vec<Started> {
+        commands::started_by(&self.layout.files, &self.project.folder, script)
     }
-    let ci = if commands.iter().any(|it| watches_outside_ci(it)) { "CI=true " } else { "" };
-    let mut run = match (manager, name) {
-        ("npm", "test") => format!("{ci}npm test"),
-        _ => format!("{ci}{manager} run {name}"),
-    };
-    // In a chain, one tool's count would hide the failure of the rest.
-    let lone_tool = body.split_whitespace().next().filter(|_| commands.len() == 1);
-    let metric = match (job, lone_tool) {
-        (Job::Lint, Some("eslint")) => Some(metric::ESLINT),
-        (Job::Types, Some("tsc" | "vue-tsc")) => {
-            run += if manager == "npm" { " -- --pretty" } else { " --pretty" };
-            Some(metric::TSC)
-        }
-        _ => None,
-    };
-    Some(job.by(run, metric))
-}
 
-/// The commands of a script, of its `pre` and `post` scripts, and of the scripts that they call.
-fn collect_commands<'a>(scripts: &'a Value, name: &str, depth: usize, into: &mut Vec<&'a str>) {
-    let bodies = ["pre", "", "post"].map(|when| scripts[format!("{when}{name}")].as_str());
-    for command in bodies.into_iter().flatten().flat_map(|it| it.split(['&', '|', ';'])) {
-        into.push(command);
-        let mut words = command.split_whitespace();
-        let is_runner = |word| {
-            matches!(word, "npm" | "pnpm" | "yarn" | "bun" | "run-s" | "run-p" | "npm-run-all")
-        };
-        if depth == 0 || !words.any(is_runner) {
-            continue;
-        }
-        for word in words.map(|word| word.trim_matches(['"', '\''])) {
-            let names = scripts.as_object().into_iter().flat_map(|it| it.keys());
-            let matches = |script: &&String| match word.split_once('*') {
-                Some((prefix, _)) => script.starts_with(prefix),
-                None => *script == word,
-            };
-            for called in names.filter(matches).filter(|called| *called != name) {
-                collect_commands(scripts, called, depth - 1, into);
+    fn by_script(&self, purpose: Purpose, names: &str) -> Option<Detected> {
+        let mut scripts = Vec::new();
+        for name in names.split(' ') {
+            let Some(body) = self.package.script(name) else { continue };
+            let started = self.started_by(&self.call(name));
+            let checks_types = started.iter().any(|it| it.has("*tsc tsgo *-check"));
+            if !started.is_empty() && (name != "check" || checks_types) {
+                scripts.push((name, body, started));
             }
         }
-    }
-}
-
-/// Whether a command starts in watch mode unless `CI` is set.
-fn watches_outside_ci(command: &str) -> bool {
-    let has = |names: &[&str]| command.split_whitespace().any(|word| names.contains(&word));
-    has(&["vitest"]) && !has(&["run", "--run"])
-        || has(&["react-scripts", "craco"]) && has(&["test"])
-}
-
-#[cfg(test)]
-mod tests {
-    use super::super::metric;
-    use super::super::tests::{detect, found};
-
-    fn with_scripts(scripts: &str) -> Vec<String> {
-        found(&[("package.json", &format!(r#"{{"scripts": {{{scripts}}}}}"#))])
+        // A browser is too slow to start for each commit, if there is another way.
+        scripts.sort_by_key(|(_, _, started)| {
+            let any = |is: fn(&Started) -> bool| started.iter().any(is);
+            (any(Started::drives_a_browser), any(once::watches_or_rewrites))
+        });
+        scripts.iter().find_map(|(name, body, started)| {
+            if started.iter().any(once::watches_or_rewrites) {
+                return Some(self.gate(purpose, self.run_once(name, body)?, body));
+            }
+            let ci = if started.iter().any(once::watches_outside_ci) { "CI=true " } else { "" };
+            // In a chain, one tool's count would hide the failure of the rest.
+            let lone_tool = if started.len() == 1 { body } else { "" };
+            Some(self.gate(purpose, format!("{ci}{}", self.call(name)), lone_tool))
+        })
     }
 
-    #[test]
-    fn scripts_become_gates() {
-        assert_eq!(
-            with_scripts(r#""test": "jest", "build": "tsc", "typecheck": "tsc", "lint": "xo""#),
-            ["lint: npm run lint", "types: npm run typecheck -- --pretty", "test: npm test"]
-        );
-        assert_eq!(
-            with_scripts(r#""test": "vitest", "build": "vite build""#),
-            ["build: npm run build", "test: CI=true npm test"]
-        );
-    }
-
-    #[test]
-    fn the_declared_manager_goes_before_the_lock_file() {
-        let package = ("package.json", r#"{"scripts": {"test": "ava"}}"#);
-        assert_eq!(found(&[package, ("bun.lock", "")]), ["test: bun run test"]);
-        assert_eq!(found(&[package, ("yarn.lock", "")]), ["test: yarn run test"]);
-        let package = r#"{"packageManager": "pnpm@9.1.0", "scripts": {"test": "ava"}}"#;
-        assert_eq!(found(&[("package.json", package), ("yarn.lock", "")]), ["test: pnpm run test"]);
-    }
-
-    #[test]
-    fn what_does_nothing_watches_or_rewrites_is_no_gate() {
-        for scripts in [
-            r#""test": "echo \"Error: no test specified\" && exit 1""#,
-            r#""test": "jest --watchAll", "typecheck": "tsc -w""#,
-            r#""test": "ng test", "lint": "biome check --write .""#,
-            r#""lint": "run-s lint:*", "lint:js": "eslint --fix .""#,
-            r#""test": "ava", "pretest": "npm run tidy", "tidy": "prettier -w .""#,
-            r#""test": 3"#,
-            "broken",
-        ] {
-            assert_eq!(with_scripts(scripts), [""; 0], "{scripts}");
+    fn call(&self, script: &str) -> String {
+        match (self.manager, script) {
+            ("npm", "test") => "npm test".into(),
+            (manager, script) => format!("{manager} run {script}"),
         }
-        assert_eq!(
-            with_scripts(r#""test": "jest --watch", "test:ci": "jest --watchAll=false""#),
-            ["test: npm run test:ci"]
-        );
     }
 
-    #[test]
-    fn only_a_lone_tool_has_a_metric() {
-        let hint = |lint: &str| {
-            let package = format!(r#"{{"scripts": {{"lint": "{lint}"}}}}"#);
-            detect(&[("package.json", &package)])[0].metric
-        };
-        assert_eq!(hint("eslint ."), Some(metric::ESLINT));
-        assert_eq!(hint("eslint . && prettier --check ."), None);
+    /// A script's own commands, with watching and rewriting turned off.
+    fn run_once(&self, name: &str, body: &str) -> Option<String> {
+        let before =
+            self.package.script(&format!("pre{name}")).map(|_| self.call(&format!("pre{name}")));
+        let mut lines = Vec::new();
+        for (operator, line) in shell::split_line(body) {
+            let line = match &self.started_by(line)[..] {
+                [one] if once::watches_or_rewrites(one) => once::rewritten(one, line.trim())?,
+                _ => line.trim().to_owned(),
+            };
+            lines.push(matches!(operator, "" | "&&").then(|| self.with_local_programs(&line))?);
+        }
+        let run = before.into_iter().chain(lines).collect::<Vec<_>>().join(" && ");
+        (!self.started_by(&run).iter().any(once::watches_or_rewrites)).then_some(run)
     }
+
+    /// Makes a command find its program in `node_modules`, as it would in a script.
+    fn with_local_programs(&self, line: &str) -> String {
+        let variables: usize =
+            line.split_inclusive(' ').take_while(|word| word.contains('=')).map(str::len).sum();
+        let (variables, command) = line.split_at(variables);
+        let program = command.split(' ').next().unwrap_or_default();
+        let launcher = match self.manager {
+            _ if fits(program, "node bun npm npx pnpm yarn cd echo mkdir rm */*") => "",
+            "npm" => "npx --no-install ",
+            "pnpm" => "pnpm exec ",
+            "bun" => "bunx --no-install ",
+            _ => "yarn run ",
+        };
+        format!("{variables}{launcher}{command}")
+    }
+
+    /// For a project that has a tool, but no script that runs it.
+    fn by_tool(&self, purpose: Purpose) -> Option<Detected> {
+        let (files, folder) = (&self.layout.files, &self.project.folder);
+        let command = match purpose {
+            Purpose::Test => self.test_command()?,
+            // The build checks the types too, and may be what generates some.
+            Purpose::Types if self.package.script("build").is_some() => return None,
+            // With references, tsc checks nothing unless it may write.
+            Purpose::Types if files.read(folder, "tsconfig.json")?.contains("\"references\"") => {
+                return None;
+            }
+            _ => {
+                let is_set_up =
+                    |settings| files.names_in(folder).iter().any(|it| fits(it, settings));
+                let mut tools = TOOLS.iter().filter(|tool| tool.0 == purpose);
+                tools.find(|tool| self.package.depends_on(tool.1) && is_set_up(tool.2))?.3
+            }
+        };
+        let gate = self.gate(purpose, self.with_local_programs(command), command);
+        Some(Detected { is_guess: true, ..gate })
+    }
+
+    fn test_command(&self) -> Option<&'static str> {
+        let files = &self.layout.files;
+        let tests = self.layout.own_tests(self.project);
+        let tests = tests.iter().filter_map(|path| files.read("", path));
+        let tests: Vec<_> = tests.filter(|it| !needs_a_browser(it)).take(TESTS_READ).collect();
+        let is_imported = |name: &str| {
+            let quoted = [format!("'{name}'"), format!("\"{name}\"")];
+            tests.iter().any(|text| quoted.iter().any(|quoted| text.contains(quoted)))
+        };
+        let imported = RUNNERS.iter().find(|runner| is_imported(runner.0));
+        let installed = || RUNNERS.iter().find(|runner| self.package.depends_on(runner.0));
+        Some(imported.or_else(installed).filter(|_| !tests.is_empty())?.1)
+    }
+
+    /// `lone_tool` is the one command that the gate runs, if its output can be counted.
+    fn gate(&self, purpose: Purpose, mut run: String, lone_tool: &str) -> Detected {
+        let tool = lone_tool.split(' ').next().filter(|_| !lone_tool.contains("&&"));
+        let metric = match (purpose, tool) {
+            (Purpose::Lint, Some("eslint")) => Some(metric::ESLINT),
+            (Purpose::Types, Some("tsc" | "vue-tsc")) => {
+                run += if run.starts_with("npm ") { " -- --pretty" } else { " --pretty" };
+                Some(metric::TSC)
+            }
+            _ => None,
+        };
+        Detected { metric, ..Detected::new(self.project, purpose, &run) }
+    }
+}
+
+/// Whether a test file's text is for Playwright or Cypress.
+pub fn needs_a_browser(text: &str) -> bool {
+    text.contains("@playwright/test") || text.contains("cy.visit(")
 }

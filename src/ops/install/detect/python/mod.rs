@@ -1,0 +1,94 @@
+//! pytest, Django's tests, unittest, ruff and mypy, where a project configures or uses them.
+
+mod environment;
+
+pub use environment::Environment;
+
+use super::files::{self, Files, fits, inside, join};
+use super::projects::{Layout, Project};
+use super::python_files::{Settings, needs_pytest, says};
+use super::{Detected, Purpose, metric};
+use crate::util::text;
+
+pub fn gates(layout: &Layout, project: &Project) -> Vec<Detected> {
+    let (files, folder) = (&layout.files, &*project.folder);
+    let (settings, environment) = (Settings::read(files, folder), Environment::of(files, folder));
+    let has = |names| files.names_in(folder).iter().any(|name| fits(name, names));
+    let gate =
+        |purpose, run: String, metric| Detected { metric, ..Detected::new(project, purpose, &run) };
+
+    let mut found = Vec::new();
+    if settings.mention("ruff") || has("ruff.toml .ruff.toml") {
+        let run = environment.command("ruff", "ruff check --no-fix .");
+        found.push(gate(Purpose::Lint, run, Some(metric::RUFF)));
+    }
+    if settings.mention("mypy") {
+        let run =
+            environment.command("mypy", &format!("mypy{}", mypy_target(files, folder, &settings)));
+        found.push(gate(Purpose::Types, run, Some(metric::MYPY)));
+    }
+    let tests = tests_to_run(layout, project);
+    let others: Vec<_> = tested_apart(layout, project).collect();
+    // pytest fails if it finds no test, which suits only a project that has yet to write one.
+    let is_configured = (settings.mention("pytest pytest-*") || has("*pytest.ini pytest.toml"))
+        && (!tests.is_empty() || layout.projects.iter().all(|it| it.folder == folder));
+    if has("manage.py") && !settings.mention("pytest-django DJANGO_SETTINGS_MODULE") {
+        let run = environment.command("python", "python manage.py test --noinput");
+        found.push(gate(Purpose::Test, run, None));
+    } else if is_configured || tests.iter().any(|path| needs_pytest(files, path)) {
+        // `python -m` puts the current folder on `sys.path`, so the code need not be installed.
+        let ignored = others.iter().map(|path| format!(" --ignore {}", text::shell_word(path)));
+        let run = environment.command("pytest", "python -m pytest") + &ignored.collect::<String>();
+        // A run that stops at the first failure always counts one.
+        let counts_all = !settings.mention("-x --exitfirst --maxfail");
+        found.push(gate(Purpose::Test, run, counts_all.then_some(metric::PYTEST)));
+    } else if let Some(path) = tests.iter().find(|path| says(files, path, "TestCase")) {
+        // unittest searches only packages, so it has to start in any other folder.
+        let top = inside(folder, files::parent(path)).and_then(|it| it.split('/').next());
+        let start =
+            top.filter(|top| !top.is_empty() && !files.has(&join(folder, top), "__init__.py"));
+        let start = start.map(|top| format!(" -s {}", text::shell_word(top))).unwrap_or_default();
+        let run = environment.command("python", &format!("python -m unittest discover{start}"));
+        found.push(gate(Purpose::Test, run, None));
+    }
+    found
+}
+
+/// The test files of the project and of its members.
+fn tests_to_run<'a>(layout: &'a Layout, project: &Project) -> Vec<&'a str> {
+    let is_run = |it: &&Project| *it == project || layout.includer(it) == Some(project);
+    layout.projects.iter().filter(is_run).flat_map(|it| layout.own_tests(it)).collect()
+}
+
+/// The ways to the projects below that run their own tests, in their own environment.
+fn tested_apart<'a>(layout: &'a Layout, project: &'a Project) -> impl Iterator<Item = &'a str> {
+    let is_apart = move |it: &&Project| {
+        it.stack == project.stack
+            && layout.includer(it).is_none()
+            && !layout.own_tests(it).is_empty()
+    };
+    let paths = layout
+        .projects
+        .iter()
+        .filter(is_apart)
+        .filter_map(|it| inside(&project.folder, &it.folder));
+    paths.filter(|path| !path.is_empty())
+}
+
+/// The path argument for mypy. It is empty if mypy's settings already say what to check.
+fn mypy_target(files: &Files, folder: &str, settings: &Settings) -> &'static str {
+    let mut in_mypy = false;
+    for line in settings.0.iter().map(|line| line.trim()) {
+        let key = line.split('=').next().map(str::trim);
+        if line.starts_with('[') {
+            in_mypy = matches!(line, "[mypy]" | "[tool.mypy]");
+        } else if in_mypy && matches!(key, Some("files" | "packages" | "modules")) {
+            return "";
+        }
+    }
+    if files.below(&join(folder, "src")).iter().any(|it| it.ends_with(".py")) {
+        " src"
+    } else {
+        " ."
+    }
+}
