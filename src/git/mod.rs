@@ -55,6 +55,8 @@ pub struct Repo {
     /// All of git's configuration, in order, if the environment adds to it.
     listed_settings: Option<Vec<(String, String)>>,
     text_cache: RefCell<TextCache>,
+    /// The last tree that was searched for submodules, and their paths.
+    submodule_cache: RefCell<Option<(Oid, Vec<String>)>>,
 }
 
 impl Repo {
@@ -88,6 +90,7 @@ impl Repo {
             common_dir: real(gix.common_dir())?,
             boundary: shallow.map_or_else(Vec::new, |ids| ids.iter().copied().collect()),
             listed_settings: None,
+            submodule_cache: RefCell::default(),
             text_cache: RefCell::default(),
             gix,
         };

@@ -16,12 +16,18 @@ impl Repo {
         if self.entry(tree, ".gitmodules")?.is_none() {
             return Ok(Submodules::default());
         }
-        let all = self.diff(self.empty_tree(), tree)?.into_iter();
-        let pinned = all.filter(|change| change.new.is_some_and(|entry| entry.is_submodule()));
+        // Every gate asks, and the answer takes a walk of the whole tree.
+        let mut known = self.submodule_cache.borrow_mut();
+        if known.as_ref().is_none_or(|known| known.0 != tree) {
+            let all = self.diff(self.empty_tree(), tree)?.into_iter();
+            let pinned = all.filter(|change| change.new.is_some_and(|entry| entry.is_submodule()));
+            *known = Some((tree, pinned.map(|change| change.path).collect()));
+        }
         let is_present = |path: &String| {
             self.work_dir().is_some_and(|root| on_disk(root, path).join(".git").exists())
         };
-        let (present, absent) = pinned.map(|change| change.path).partition(is_present);
+        let (present, absent) =
+            known.iter().flat_map(|known| known.1.clone()).partition(is_present);
         Ok(Submodules { present, absent })
     }
 }

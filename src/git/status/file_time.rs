@@ -12,12 +12,17 @@ pub struct FileTime {
 }
 
 impl FileTime {
+    #[cfg(unix)]
+    pub(super) fn new(seconds: i64, nanoseconds: i64) -> Self {
+        Self { seconds, nanoseconds }
+    }
+
     /// The change time, which no program can set back.
     #[cfg(unix)]
     pub(super) fn of(path: &Path) -> Option<Self> {
         use std::os::unix::fs::MetadataExt;
         let found = fs::symlink_metadata(path).ok()?;
-        Some(Self { seconds: found.ctime(), nanoseconds: found.ctime_nsec() })
+        Some(Self::new(found.ctime(), found.ctime_nsec()))
     }
 
     /// Windows has only the modification time.

@@ -33,6 +33,16 @@ pub struct WorktreeChanges {
     pub empty_folders: Vec<String>,
 }
 
+/// What a command, or anyone else, did to a working tree.
+#[derive(Default)]
+pub struct Writes {
+    /// The tracked files that are no longer as they were.
+    pub edited: Vec<String>,
+    /// Whether any tracked file was written, even if it is now as it was.
+    pub has_written: bool,
+    pub untracked: Vec<String>,
+}
+
 /// What the scan found.
 struct Candidates {
     stat_dirty: Vec<String>,
@@ -104,10 +114,36 @@ impl Index<'_> {
         Ok(changes)
     }
 
-    /// The tracked files that were written after `time`, even if their content is as it was.
-    pub fn written_since(&self, time: FileTime) -> Vec<String> {
-        let index = self.read().zip(self.repo.work_dir());
-        index.map(|(index, root)| Scan::new(&index, root).written_since(time)).unwrap_or_default()
+    /// What has happened to the files that `matter` since `time`, when they were as in `tree` and in
+    /// this index. If nothing has, this looks at each file once.
+    pub fn writes_since(
+        &self,
+        tree: Oid,
+        time: Option<FileTime>,
+        matters: &dyn Fn(&str) -> bool,
+    ) -> Result<Writes> {
+        let (root, read) = (self.repo.root()?, self.read());
+        let Some(read) = read.as_deref() else {
+            let edited = edits(self.git(), None, root, tree, matters)?;
+            return Ok(Writes {
+                edited,
+                untracked: self.worktree_changes()?.untracked,
+                ..Writes::default()
+            });
+        };
+        let scan = Scan::new(read, root);
+        let mut touched = scan.touched(time);
+        touched.retain(|name| matters(name));
+        let is_quiet = touched.is_empty() && index::cached_tree(read) == Some(tree);
+        let edited =
+            if is_quiet { Vec::new() } else { edits(self.git(), None, root, tree, matters)? };
+        let is_newer = |name: &String| {
+            let file = path::on_disk(root, name);
+            time.is_some() && FileTime::of(&file) > time && !file.join(".git").exists()
+        };
+        let (untracked, _) = self.untracked_and_ignored(&scan)?;
+        let untracked = sort(status(self.git(), &["-uall"], Some(&untracked))?).untracked;
+        Ok(Writes { edited, has_written: touched.iter().any(is_newer), untracked })
     }
 
     /// The tracked symbolic links.
@@ -151,18 +187,18 @@ impl Index<'_> {
         Ok(sort(status(self.git(), &["-uno", "--ignore-submodules=untracked"], None)?).changed)
     }
 
-    /// The working files that `matter` and are no longer as in `tree`, which this index held.
-    pub fn edits(&self, tree: Oid, matters: &dyn Fn(&str) -> bool) -> Result<Vec<String>> {
-        edits(self.git(), self.read().as_deref(), self.repo.root()?, tree, matters)
-    }
-
     fn scan(&self, index: &File) -> Result<Candidates> {
         let scan = Scan::new(index, self.repo.root()?);
+        let (untracked, ignored) = self.untracked_and_ignored(&scan)?;
+        Ok(Candidates { stat_dirty: scan.stat_dirty(), untracked, ignored })
+    }
+
+    fn untracked_and_ignored(&self, scan: &Scan) -> Result<(Vec<String>, Vec<String>)> {
         let mut untracked = scan.untracked(self.repo);
         let mut ignored = self.repo.ignored_among(untracked.iter().map(String::as_str))?;
         ignored.sort_unstable();
         untracked.retain(|name| ignored.binary_search(name).is_err());
-        Ok(Candidates { stat_dirty: scan.stat_dirty(), untracked, ignored })
+        Ok((untracked, ignored))
     }
 }
 

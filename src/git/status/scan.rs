@@ -57,23 +57,17 @@ impl<'a> Scan<'a> {
         Self { index, root, folders }
     }
 
-    /// The tracked files that are missing, or may have been written.
+    /// The tracked files that are missing, or may have been written since they were staged.
     pub fn stat_dirty(&self) -> Vec<String> {
-        self.in_each_folder(|folder| {
-            let is_untouched = untouched_in(self.index, &folder.place);
-            let stat_dirty = folder.files().filter(|(name, entry)| !is_untouched(name, entry));
-            stat_dirty.map(|(name, _)| folder.path_of(name)).collect()
-        })
+        self.touched(None)
     }
 
-    /// The tracked files that changed after `time`.
-    pub fn written_since(&self, time: FileTime) -> Vec<String> {
+    /// The same, and those that changed after `since` and were staged again.
+    pub fn touched(&self, since: Option<FileTime>) -> Vec<String> {
         self.in_each_folder(|folder| {
-            let is_newer = |(name, entry): &(&[u8], &Entry)| {
-                let file = path::on_disk(&folder.place, &path::decode(name));
-                !entry.mode.is_submodule() && FileTime::of(&file) > Some(time)
-            };
-            folder.files().filter(is_newer).map(|(name, _)| folder.path_of(name)).collect()
+            let is_untouched = untouched_in(self.index, &folder.place, since);
+            let touched = folder.files().filter(|(name, entry)| !is_untouched(name, entry));
+            touched.map(|(name, _)| folder.path_of(name)).collect()
         })
     }
 
@@ -168,7 +162,11 @@ pub(super) fn is_executable(_: &Path) -> Option<bool> {
 /// Any write moves a file's change time. A file that is as new as the index could have been written
 /// again within one tick of the clock, so it never counts as untouched.
 #[cfg(unix)]
-fn untouched_in(index: &File, folder: &Path) -> impl Fn(&[u8], &Entry) -> bool {
+fn untouched_in(
+    index: &File,
+    folder: &Path,
+    since: Option<FileTime>,
+) -> impl Fn(&[u8], &Entry) -> bool {
     use rustix::fs::{AtFlags, FileType, OFlags};
 
     let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC;
@@ -189,11 +187,14 @@ fn untouched_in(index: &File, folder: &Path) -> impl Fn(&[u8], &Entry) -> bool {
                 == (then.ctime.secs, then.ctime.nsecs)
             && (now.st_size as u32, now.st_ino as u32, mode) == (then.size, then.ino, entry.mode)
             && (i64::from(then.ctime.secs), then.ctime.nsecs) < written
+            && since.is_none_or(|it| {
+                FileTime::new(then.ctime.secs.into(), then.ctime.nsecs.into()) <= it
+            })
     }
 }
 
 /// Windows has no change time.
 #[cfg(not(unix))]
-fn untouched_in(_: &File, _: &Path) -> impl Fn(&[u8], &Entry) -> bool {
+fn untouched_in(_: &File, _: &Path, _: Option<FileTime>) -> impl Fn(&[u8], &Entry) -> bool {
     |_, _| false
 }

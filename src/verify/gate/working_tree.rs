@@ -72,11 +72,11 @@ impl<'a> WorkingTree<'a> {
 
         // The gate may have changed a file, or an editor or `git stash` may have. Only a run where
         // nobody else writes can tell which.
-        let mut changed = self.index.edits(self.tree, &is_read)?;
+        let writes = self.index.writes_since(self.tree, self.compared_at, &is_read)?;
+        let mut changed = writes.edited;
         let is_source = |path: &String| is_read(path) && code::is_program(path);
-        changed.extend(self.index.worktree_changes()?.untracked.into_iter().filter(is_source));
-        let written = self.compared_at.map(|time| self.index.written_since(time));
-        if changed.is_empty() && !written.iter().flatten().any(|path| is_read(path)) {
+        changed.extend(writes.untracked.into_iter().filter(is_source));
+        if changed.is_empty() && !writes.has_written {
             return Ok(Some(result));
         }
         if changed.is_empty() {
