@@ -102,6 +102,25 @@ def flat(count: int) -> Iterator[tuple[str, Files]]:
     yield "Start", files | bookkeeping | {CONFIG_FILE: CONFIG}
 
 
+def many_stories(count: int) -> Iterator[tuple[str, Files]]:
+    """One commit with `count` stories to do."""
+    stories = [{"id": f"US-{n}", "title": f"Move part {n}", "passes": False} for n in range(count)]
+    plan = json.dumps({"userStories": stories}, indent=2)
+    yield "Start", {"prd.json": plan, "progress.txt": "# Progress\n", CONFIG_FILE: CONFIG}
+
+
+def long_log(megabytes: int) -> Iterator[tuple[str, Files]]:
+    """Thirty commits that each finish a story and add to a log which is already long."""
+    dice = random.Random(1)
+    plan, log = new_plan(dice)[:40], ["# Progress\n"]
+    log += (f"- {phrase(dice, 15)}\n" for _ in range(10_000 * megabytes))
+    for story in plan[:30]:
+        story["passes"] = True
+        log.append(f"\n## 2026-01-01 - {story['id']}\n- {phrase(dice, 30)}\n---\n")
+        files = {"prd.json": json.dumps(plan, indent=2), "progress.txt": "".join(log)}
+        yield str(story["id"]), files | {f"src/{story['id']}.js": "1\n", CONFIG_FILE: CONFIG}
+
+
 def build(folder: Path, history: Iterator[tuple[str, Files]]) -> Path:
     """A packed, bare repository of `history`. One from an earlier run is used again."""
     if (folder / "built").exists():

@@ -107,6 +107,22 @@ def commit_cost(files: int, rounds: int) -> None:
         row(work, "the same in place", times["private"], times["ralph-git"])
 
 
+def flipping(count: int) -> Callable[[], float]:
+    source = histories.build(STORE / f"stories-{count}", histories.many_stories(count))
+
+    def case() -> float:
+        folder = clone(source, "ralph-git")
+        sh(folder, "sed -i s/false/true/ prd.json && echo 1 >code.txt && git add -A")
+        return measure(folder, "git", "commit", "-qm", "Finish them all")
+
+    return case
+
+
+def flips() -> None:
+    costs = interleave(7, many=flipping(2000), few=flipping(500))
+    row("A commit that marks 2,000 stories done", "500", costs["many"], costs["few"])
+
+
 def long_history() -> Path:
     return histories.build(STORE / "loop-100000", histories.loop(100_000, baseline=90_000))
 
@@ -141,7 +157,7 @@ def peak_heap(source: Path) -> float:
     while child.poll() is None:
         found = re.search(r"RssAnon:\s*(\d+)", Path(f"/proc/{child.pid}/status").read_text())
         peak = max(peak, int(found[1]) if found else 0)
-        time.sleep(0.1)
+        time.sleep(0.01)
     return peak / 1024
 
 
@@ -151,6 +167,11 @@ def audit() -> None:
     row("`audit`, 10,000 commits", "`git log -p`", costs["audit"], costs["patches"])
     work = f"`audit`, 100,000 commits, in {peak_heap(long):.0f} MB"
     row(work, "itself at 10,000", costs["long"], costs["audit"])
+
+
+def long_log() -> None:
+    source = histories.build(STORE / "log-10", histories.long_log(10))
+    print(f"| `audit` with a log of 10 MB, in {peak_heap(source):.0f} MB | | | |", flush=True)
 
 
 def reading() -> None:
@@ -204,13 +225,13 @@ def proof() -> None:
     on, off, loop = open_shop("require"), open_shop("off"), open_shop("require")
     agent = f'story=$(python3 "{shop.__file__}") && git add -A && git commit -qm "$story"'
     costs = interleave(
-        4,
+        2,
         on=finishing(on, "=proven"),
         off=finishing(off, "test=pass"),
         suite=lambda: measure(off, "python3", "-m", "pytest", "-q"),
         run=lambda: measure(loop, "ralph-git", "run", "--once", "--", "sh", "-c", agent),
     )
-    sh(loop, "ralph-git status | grep -q '5 done: 5 proven'")
+    sh(loop, "ralph-git status | grep -q '3 done: 3 proven'")
     row("Time that a proof adds to a commit", "the suite", costs["on"] - costs["off"], costs["suite"])
     row("One iteration of `run` that proves a story", "the suite", costs["run"], costs["suite"])
     first, again = (measure(off, "ralph-git", "prove", "--strict") for _ in range(2))
@@ -237,7 +258,9 @@ PARTS: dict[str, Callable[[], None]] = {
     "small": lambda: commit_cost(100, rounds=100),
     "large": lambda: commit_cost(50_000, rounds=61),
     "old": old_repository,
+    "flips": flips,
     "audit": audit,
+    "log": long_log,
     "reading": reading,
     "proof": proof,
 }

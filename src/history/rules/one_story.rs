@@ -1,5 +1,6 @@
 //! `one-story`: an iteration works on several stories.
 
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use super::{Finding, Rule};
@@ -31,13 +32,12 @@ impl Rule for OneStory {
             *self = Self { context: step.stamp.context.clone(), stories: Vec::new() };
         }
         let earlier = self.stories.len();
-        for &key in &step.worked_on {
-            // A commit that adds a story and names it is planning that story, not working on it.
-            if let Some((story, _)) = step.before.story(key)
-                && self.stories.iter().all(|known| known.0 != key)
-            {
-                self.stories.push((key, story.id.clone()));
-            }
+        let mut new: FxHashSet<_> = step.worked_on.iter().collect();
+        self.stories.iter().for_each(|known| _ = new.remove(&known.0));
+        // A commit that adds a story and names it is planning that story, not working on it.
+        let planned = step.before.plans.values().flat_map(|tracked| tracked.stories());
+        for (story, record) in planned.take_while(|_| !step.worked_on.is_empty()) {
+            self.stories.extend(new.remove(&record.key).then(|| (record.key, story.id.clone())));
         }
         if self.stories.len() <= step.config.threshold(Self::KIND, STORIES).max(earlier) {
             return Ok(Vec::new());

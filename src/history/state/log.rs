@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::Step;
 use crate::git::{Oid, Repo};
 use crate::parse::plan::Story;
-use crate::parse::progress;
+use crate::parse::progress::{self, Entries};
 use crate::parse::stamp::Action;
 use crate::util::error::Result;
 
@@ -69,7 +69,7 @@ struct Log<'a> {
     repo: &'a Repo,
     now: Option<Oid>,
     /// The text added since each earlier version. `None` if the log is missing or too large.
-    written_since: FxHashMap<Option<Oid>, Option<String>>,
+    written_since: FxHashMap<Option<Oid>, Option<Entries>>,
 }
 
 impl Log<'_> {
@@ -82,9 +82,11 @@ impl Log<'_> {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(slot) => {
                 let earlier = read(earlier)?.unwrap_or_default();
-                slot.insert(read(self.now)?.map(|now| progress::added_text(&earlier, &now)))
+                slot.insert(
+                    read(self.now)?.map(|now| Entries::new(&progress::added_text(&earlier, &now))),
+                )
             }
         };
-        Ok(written.as_ref().is_some_and(|text| !progress::has_entry(text, story)))
+        Ok(written.as_ref().is_some_and(|entries| !entries.has(story)))
     }
 }

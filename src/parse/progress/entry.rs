@@ -54,8 +54,23 @@ pub(super) fn label(story: &Story) -> String {
 
 /// Appends `entry` to `log` without changing any existing byte.
 pub fn append(log: &[u8], entry: &Entry) -> Vec<u8> {
+    append_all(log, std::slice::from_ref(entry))
+}
+
+/// Appends each entry in the style of the one before it.
+pub fn append_all(log: &[u8], entries: &[Entry]) -> Vec<u8> {
     let log = Decoded::new(log);
-    let old = log.text.as_ref();
+    let (mut text, mut last_entry) = (log.text.to_string(), 0);
+    for entry in entries {
+        let addition = addition(&text[last_entry..], entry);
+        last_entry = text.len();
+        text += &addition;
+    }
+    log.encode(&text)
+}
+
+/// What to put after `old`.
+fn addition(old: &str, entry: &Entry) -> String {
     let mut headings = layout::headings(old).into_iter().rev();
     let model = headings.find(|(_, heading)| heading.date().is_some() && heading.level() > 1);
     let last_line = old.trim_end().rsplit(['\n', '\r']).next().unwrap_or_default();
@@ -73,7 +88,7 @@ pub fn append(log: &[u8], entry: &Entry) -> Vec<u8> {
         lines.push(if is_closed { last_line } else { "---" }.to_owned());
     }
     let newline = lines::newline(old);
-    log.encode(&[old, &lines::gap_after(old), &lines.join(newline), newline].concat())
+    [&*lines::gap_after(old), &lines.join(newline), newline].concat()
 }
 
 fn heading_line(entry: &Entry, model: Option<Heading>) -> String {

@@ -13,9 +13,9 @@ mod withdraw;
 
 use rustc_hash::FxHashMap;
 
-pub use self::entry::{Entry, append};
+pub use self::entry::{Entry, append, append_all};
 pub use self::lessons::{add_lesson, for_next_sprint, lessons};
-pub use self::record::has_entry;
+pub use self::record::{Entries, has_entry};
 pub use self::stored::{SIZE_LIMIT, committed, working};
 pub use self::withdraw::without_empty_entries;
 use crate::parse::plan;

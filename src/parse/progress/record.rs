@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use rustc_hash::FxHashSet;
+
 use super::entry::{TITLE_LIMIT, label};
 use super::layout::Heading;
 use crate::parse::plan;
@@ -22,24 +24,53 @@ const LEADING_WORDS: &str = "story stories task tasks feature features item user
     iteration session feat fix and x am pm utc mon tue wed thu fri sat sun \
     jan feb mar apr may jun jul aug sep oct nov dec";
 
+/// What may close a heading.
+const DECORATION: [char; 3] = [' ', '=', '-'];
+
 /// The heading level given to a label such as `Next steps:`. It is deeper than any real heading.
 const LABEL_LEVEL: usize = 7;
 
-/// Whether `text` records that the story was finished. A story without an id is found by its title.
+/// A log's text, ready to be asked about many stories.
+pub struct Entries {
+    /// In lower case.
+    text: String,
+    /// What follows the date in each heading like those that [`super::Entry::done`] writes.
+    done_headings: FxHashSet<String>,
+}
+
+impl Entries {
+    pub fn new(text: &str) -> Self {
+        let text = text.to_ascii_lowercase();
+        let labels =
+            lines::split(&text).filter_map(|(_, line)| done_label(&Heading::of(line)?, line));
+        Self { done_headings: labels.map(str::to_owned).collect(), text }
+    }
+
+    /// Whether the story is recorded as finished. A story without an id is found by its title.
+    pub fn has(&self, story: &Story) -> bool {
+        self.done_headings.contains(label(story).to_ascii_lowercase().trim_end_matches(DECORATION))
+            || has_free_form_entry(&self.text, story)
+    }
+}
+
 pub fn has_entry(text: &str, story: &Story) -> bool {
-    let label = label(story).to_ascii_lowercase();
+    Entries::new(text).has(story)
+}
+
+fn has_free_form_entry(text: &str, story: &Story) -> bool {
     let title = text::line(&story.title, TITLE_LIMIT).to_ascii_lowercase();
     let title = title.trim_end_matches(['…', '.']);
     let id = story.id.to_ascii_lowercase();
+    // A number may be named by a range that it is in.
+    if id.parse::<u64>().is_err() && !text.contains(&id) && story.has_id {
+        return false;
+    }
     // Set inside a section that does not record finished work, such as "Next steps". The value is
     // the level of the heading or label that opened the section.
     let mut skipped_level: Option<usize> = None;
-    for (_, line) in lines::split(&text.to_ascii_lowercase()) {
+    for (_, line) in lines::split(text) {
         let heading = Heading::of(line);
         if let Some(heading) = heading {
-            if is_done_heading(&heading, line, &label) {
-                return true;
-            }
             skipped_level.take_if(|level| heading.level() <= *level || heading.date().is_some());
         } else if lines::is_rule(line)
             || (skipped_level == Some(LABEL_LEVEL) && line.trim().is_empty())
@@ -66,13 +97,13 @@ pub fn has_entry(text: &str, story: &Story) -> bool {
 /// Whether this is the heading that [`super::Entry::done`] writes. Such a heading counts even if
 /// the story's title contains a word like "blocked".
 pub(super) fn is_done_heading(heading: &Heading, line: &str, label: &str) -> bool {
-    let Some((date, rest)) = line.split_once(" - ") else {
-        return false;
-    };
-    let is_decoration = |rest: &str| rest.trim_matches([' ', '=', '-']).is_empty();
-    heading.date().is_some()
-        && !date.contains(char::is_alphabetic)
-        && rest.strip_prefix(label).is_some_and(is_decoration)
+    done_label(heading, line) == Some(label.trim_end_matches(DECORATION))
+}
+
+fn done_label<'a>(heading: &Heading, line: &'a str) -> Option<&'a str> {
+    let (date, rest) = line.split_once(" - ")?;
+    let is_dated = heading.date().is_some() && !date.contains(char::is_alphabetic);
+    is_dated.then(|| rest.trim_end_matches(DECORATION))
 }
 
 /// Whether a heading or label opens a section of plans, notes or lessons.

@@ -121,3 +121,23 @@ fn both_sides_entries_survive_a_merge_whole() {
     }
     assert_eq!(merge(b"a\n", b"b\n", b"c\n"), None);
 }
+
+#[test]
+fn many_entries_at_once_are_written_as_they_would_be_one_by_one() {
+    let now = chrono::Local::now();
+    let entries = [
+        Entry::done(&story("US-1", "Cart"), now),
+        Entry::note("slow tests", now),
+        Entry::done(&story("US-2", "Total"), now),
+        Entry::done(&story("US-3", "Codes"), now),
+    ];
+    for log in
+        ["", "# Log\r\n", "---\n\n### 2026-01-01 - a\n- b\n", "## [2026-01-01] - a\n- b\n---\n"]
+    {
+        let one_by_one = entries.iter().fold(log.as_bytes().to_vec(), |log, it| append(&log, it));
+        assert_eq!(
+            String::from_utf8(append_all(log.as_bytes(), &entries)),
+            String::from_utf8(one_by_one)
+        );
+    }
+}

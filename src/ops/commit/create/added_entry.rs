@@ -104,10 +104,10 @@ pub fn finish(repo: &Repo, committed: Oid) -> Result<()> {
 impl Addition {
     /// Appends the entries to `log`, except those that were already added since the version `old`.
     fn apply(&self, old: &[u8], log: &[u8]) -> Vec<u8> {
-        let gained = progress::added_text(old, log);
+        let gained = progress::Entries::new(&progress::added_text(old, log));
         let when = Local.timestamp_opt(self.time, 0).single().unwrap_or_else(Local::now);
-        let missing = self.stories.iter().filter(|story| !progress::has_entry(&gained, story));
-        missing.fold(log.to_vec(), |log, story| progress::append(&log, &Entry::done(story, when)))
+        let missing = self.stories.iter().filter(|story| !gained.has(story));
+        progress::append_all(log, &Vec::from_iter(missing.map(|story| Entry::done(story, when))))
     }
 }
 

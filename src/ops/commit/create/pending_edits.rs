@@ -168,7 +168,7 @@ impl Edits {
     fn apply(&self, path: &str, mut bytes: Vec<u8>) -> Result<Vec<u8>> {
         let (tracked, edits) = match self {
             Self::Log { entries, .. } => {
-                return Ok(entries.iter().fold(bytes, |log, entry| progress::append(&log, entry)));
+                return Ok(progress::append_all(&bytes, entries));
             }
             Self::Plan { tracked, edits } => (tracked, edits),
         };
