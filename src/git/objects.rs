@@ -6,7 +6,7 @@ use gix::objs::tree::EntryKind;
 use gix::objs::{CommitRef, TreeRefIter};
 use serde::{Deserialize, Serialize};
 
-use super::{Oid, Repo, path};
+use super::{OBJECT_CACHE_BYTES, Oid, Repo, path};
 use crate::util::error::{CHECK_THE_DISK, Context, Result};
 
 /// Larger files are compared by id, not by line.
@@ -155,10 +155,17 @@ impl Repo {
 
     /// The blob, or `None` if it is larger than `limit`. The size is checked before unpacking.
     pub fn blob_within(&self, id: Oid, limit: u64) -> Result<Option<Vec<u8>>> {
-        if self.blob_header(id)?.is_some_and(|header| header.size > limit) {
-            return Ok(None);
-        }
-        Ok(Some(self.blob(id)?).filter(|bytes| bytes.len() as u64 <= limit))
+        let bytes = match self.blob_header(id)?.map_or(0, |header| header.size) {
+            size if size > limit => return Ok(None),
+            // A cache of gix keeps the buffer of each object that it turns away, without counting it.
+            // A clone has caches of its own, and they are dropped with it.
+            size if size >= OBJECT_CACHE_BYTES as u64 => {
+                let gix = self.gix.clone();
+                gix.find_object(id).cannot(format_args!("read blob {id}"))?.detach().data
+            }
+            _ => self.blob(id)?,
+        };
+        Ok(Some(bytes).filter(|bytes| bytes.len() as u64 <= limit))
     }
 
     /// A blob as text, or `None` if it is binary or too large to compare by line. No blob gives an
