@@ -211,3 +211,19 @@ fn a_large_tree_that_was_listed_before_hides_no_untracked_file() {
         repo.sh(mend);
     }
 }
+
+#[test]
+fn the_checkouts_that_were_used_least_lately_are_removed() {
+    let repo = TestRepo::new();
+    repo.sh("for n in $(seq 10 29); do
+        old=../.cache/ralph-git/checkouts/old$n
+        mkdir -p $old && printf %s \"$PWD\" >$old/owner && touch -t 200001${n}0000 $old/lock
+    done");
+    repo.implement(1);
+    repo.sh("git add -A && echo unstaged >>src/base.txt && git commit -qm wip");
+    let kept = repo.out("ls ../.cache/ralph-git/checkouts");
+    assert!(
+        kept.lines().count() == 12 && kept.contains("old19") && !kept.contains("old18"),
+        "{kept}"
+    );
+}

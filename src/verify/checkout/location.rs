@@ -3,6 +3,7 @@
 //! It is in the user's cache folder. Inside the repository, a tool that looks upwards for its
 //! manifest would find the real working tree, and some test runners skip everything below `.git`.
 
+use std::cmp::Reverse;
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::{env, thread, time};
@@ -12,13 +13,16 @@ use crate::util::console::Console;
 use crate::util::error::{Context, Error, Result};
 use crate::util::{files, process};
 
+/// One for each worktree that was used lately. A checkout is as large as its project.
+const CHECKOUTS_KEPT: usize = 12;
+
 /// This worktree's folder for its checkout.
 pub fn folder_for(repo: &Repo) -> Result<PathBuf> {
     let owner = repo.git_dir().as_os_str().as_encoded_bytes();
     let all = checkouts_folder(repo);
     let folder = all.join(format!("{:.16}", Digest::default().add(owner).hex()));
     if !folder.exists() {
-        remove_orphans(&all);
+        prune(&all);
         files::write(&folder.join("owner"), owner)?;
     }
     Ok(folder)
@@ -45,12 +49,22 @@ fn checkouts_folder(repo: &Repo) -> PathBuf {
         .unwrap_or_else(|| repo.cache_dir().join("checkouts"))
 }
 
-/// Removes the checkouts of repositories that are gone.
-fn remove_orphans(all: &Path) {
-    for entry in fs::read_dir(all).into_iter().flatten().flatten() {
-        let owner = fs::read_to_string(entry.path().join("owner"));
-        if owner.is_ok_and(|owner| matches!(Path::new(&owner).try_exists(), Ok(false))) {
-            files::remove(&entry.path()).ok();
+/// Removes the checkouts of repositories that are gone, and the least used of the others.
+fn prune(all: &Path) {
+    let mut folders: Vec<_> =
+        fs::read_dir(all).into_iter().flatten().flatten().map(|it| it.path()).collect();
+    // Each use rewrites the lock file.
+    folders.sort_by_cached_key(|folder| {
+        Reverse(fs::metadata(folder.join("lock")).and_then(|lock| lock.modified()).ok())
+    });
+    for (rank, folder) in folders.iter().enumerate() {
+        let owner = fs::read_to_string(folder.join("owner"));
+        let is_orphan =
+            owner.is_ok_and(|owner| matches!(Path::new(&owner).try_exists(), Ok(false)));
+        // The lock is held until the folder is gone.
+        let lock = File::open(folder.join("lock")).ok().filter(|lock| lock.try_lock().is_ok());
+        if is_orphan || (rank + 1 >= CHECKOUTS_KEPT && lock.is_some()) {
+            files::remove(folder).ok();
         }
     }
 }
