@@ -27,6 +27,18 @@ function data(text) {
   return `data ${Buffer.byteLength(text)}\n${text}\n`;
 }
 
+/**
+ * The trailers of a story's proof. Most stories are proven.
+ * @param {string} id
+ * @param {number} index
+ */
+function proofOf(id, index) {
+  if (index % 9 === 0) {
+    return [`Ralph-Proof: ${id}=untested`, `Ralph-Proof-Reason: ${id}=it brought no test`];
+  }
+  return [`Ralph-Proof: ${id}=proven`, `Ralph-Proof-Tests: ${id}=shop.test.js::sells_${index}`];
+}
+
 /** A stream for git fast-import, of commits to files in one folder. */
 class Stream {
   /** @type {string[]} */
@@ -86,8 +98,9 @@ export function makeHistory(folder, length) {
       stream.commit("Adjust the test script", { "test.sh": script }, []);
     } else {
       const { id, title } = stories[current];
-      const files = { [`shop${current}.txt`]: `${id} step ${n}\n` };
+      const files = { [`shop${current}.js`]: `${title}, step ${n}\n` };
       if (++steps % perStory === 0) {
+        stamp.push(...proofOf(id, current));
         stories[current++].passes = true;
         if (current % 3 !== 0) stories.push(story(stories.length));
         Object.assign(files, plan());

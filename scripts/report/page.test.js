@@ -1,4 +1,4 @@
-// The page of `audit --html`, as a reader meets it. `./test` runs this.
+// The pages of `audit --html` and `review --html`, as a reader meets it. `./test` runs this.
 
 import assert from "node:assert/strict";
 import { execFileSync, spawnSync } from "node:child_process";
@@ -18,18 +18,19 @@ after(async () => {
 });
 
 /** The address of a repository's page, and the JSON that the page must agree with. */
-function audit(name, make) {
+function report(command, name, make) {
   const [repository, file] = [join(scratch, name), join(scratch, `${name}.html`)];
   make(repository);
-  const words = ["-C", repository, "audit", "--json", "--html", file];
+  const words = ["-C", repository, command, "--json", "--html", file];
   const ran = spawnSync(process.env.RALPH_GIT, words, { encoding: "utf8", maxBuffer: 1 << 26 });
   assert.ok([0, 1].includes(ran.status), ran.stderr);
   return { url: pathToFileURL(file).href, json: JSON.parse(ran.stdout) };
 }
 
-const short = audit("short", (folder) => makeHistory(folder, 120));
-const long = audit("long", (folder) => makeHistory(folder, 10_000));
-const empty = audit("empty", (folder) => execFileSync("git", ["init", "-q", folder]));
+const short = report("audit", "short", (folder) => makeHistory(folder, 120));
+const long = report("audit", "long", (folder) => makeHistory(folder, 10_000));
+const empty = report("audit", "empty", (folder) => execFileSync("git", ["init", "-q", folder]));
+const review = report("review", "review", (folder) => makeHistory(folder, 850));
 
 /** Opens a page for `look`, and fails on any request, dialog, error or breach of its policy. */
 async function visit({ url }, options, look) {
@@ -133,16 +134,35 @@ test("ten thousand commits are all there, and only a page of them is laid out", 
     assert.match(await rows(page, "iterations").textContent(), /finished US-001/);
   }));
 
-test("nothing overflows a narrow window", () =>
-  visit(short, { viewport: { width: 340, height: 700 } }, async (page) => {
-    await page.getByLabel("Search stories").fill("US-001");
-    const overflowing = await page.evaluate(() =>
-      [...document.querySelectorAll("html, .card")]
-        .filter((element) => element.scrollWidth > element.clientWidth + 1)
-        .map((element) => element.outerHTML.slice(0, 80)),
-    );
-    assert.deepEqual(overflowing, []);
+test("a review of 200 stories opens with what needs a person, and folds the cards", () =>
+  visit(review, {}, async (page) => {
+    const { concerns, stories, done } = review.json;
+    assert.ok(done.length >= 200);
+    assert.match(await page.locator(".pair").textContent(), new RegExp(`${done.length}\\sdone`));
+    assert.equal(await count(page, "concerns"), `1 to 8 of ${concerns.length}`);
+    assert.equal(await count(page, "stories"), `1 to 20 of ${stories.length}`);
+    assert.match(await rows(page, "concerns").first().textContent(), /protected-path/);
+    assert.ok((await page.locator("#concerns .excerpt").first().textContent()).includes(MARKUP));
+    assert.equal(await page.locator("details[open], img").count(), 0);
+
+    await page.getByLabel("Search concerns").fill("US-190");
+    await rows(page, "concerns").getByRole("link").click();
+    await arrivesAt(page, "US-190");
+    assert.ok(await page.locator(".sought").getByText("shop189.js").isVisible());
   }));
+
+for (const [name, opened] of Object.entries({ audit: short, review })) {
+  test(`nothing in the ${name} overflows a narrow window`, () =>
+    visit(opened, { viewport: { width: 340, height: 700 } }, async (page) => {
+      await page.getByLabel("Search stories").fill("US-001");
+      const overflowing = await page.evaluate(() =>
+        [...document.querySelectorAll("html, .card")]
+          .filter((element) => element.scrollWidth > element.clientWidth + 1)
+          .map((element) => element.outerHTML.slice(0, 80)),
+      );
+      assert.deepEqual(overflowing, []);
+    }));
+}
 
 for (const [colorScheme, isLight] of [
   ["light", true],

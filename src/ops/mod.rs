@@ -14,6 +14,7 @@ pub mod journal;
 pub mod notes;
 pub mod plan_files;
 pub mod prove;
+pub mod report;
 pub mod resume;
 pub mod revert;
 pub mod runs;

@@ -129,18 +129,17 @@ pub fn alive(repo: &Repo) -> Vec<Run> {
     ids(repo, "lock").iter().filter_map(|id| read(repo, id)).filter(|run| run.is_alive).collect()
 }
 
-/// Adds up each story's totals over several runs.
-pub fn story_totals<'a>(runs: impl IntoIterator<Item = &'a Run>) -> Vec<StoryTotals> {
-    let mut sum = Run::default();
-    for story in runs.into_iter().flat_map(|run| &run.stories) {
-        let total = sum.story(&story.id, &story.title);
-        total.attempts = total.attempts.saturating_add(story.attempts);
-        total.refusals = total.refusals.saturating_add(story.refusals);
-        total.seconds += story.seconds;
-        total.usage += story.usage;
-        total.set_aside = story.set_aside.or(total.set_aside);
+impl StoryTotals {
+    /// Adds what a later run spent on the same story.
+    #[must_use]
+    pub fn plus(mut self, later: Self) -> Self {
+        self.attempts = self.attempts.saturating_add(later.attempts);
+        self.refusals = self.refusals.saturating_add(later.refusals);
+        self.seconds += later.seconds;
+        self.usage += later.usage;
+        self.set_aside = later.set_aside.or(self.set_aside);
+        self
     }
-    sum.stories
 }
 
 /// The run that is alive in this worktree.

@@ -20,7 +20,7 @@ pub trait Host {
 pub enum RunEvent<'a> {
     Remark(&'a str),
     /// The agent is starting the iteration with this number.
-    Starting(u32, &'a Situation),
+    Starting(&'a Situation),
     /// The agent's output, made safe to print on a terminal.
     Output(&'a str),
     /// Comes several times a second while the agent works or the run waits.

@@ -6,6 +6,7 @@
 
 mod test_repo;
 
+mod action;
 mod agent_hooks;
 mod audit;
 mod baseline;
@@ -38,6 +39,7 @@ mod replay;
 mod repositories;
 mod resume;
 mod revert;
+mod review;
 mod rules;
 mod run;
 mod sequences;

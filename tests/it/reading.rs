@@ -24,7 +24,7 @@ fn status_and_log_describe_a_loops_history() {
     repo.flip(3);
     assert_snapshot!(repo.normalize(&repo.out("ralph-git status && echo && ralph-git log")), @r"
     Verdict    continue: work remains
-    Iteration  1
+    Iteration  2
     Plan       prd.json, 2 of 3 stories done
     Gates      no stamp gives results for this code
 
@@ -42,12 +42,41 @@ fn status_and_log_describe_a_loops_history() {
     Iteration 1  <date>, finished US-001, 1/3
       <id>  chore: update the plan  [test=pass]
       <id>  feat: US-001 - Add the cart  [test=pass]
-    Iteration 0  <date>, 0/3
+    Before the first stamp  <date>, 0/3
       <id>  Start the shop  [no stamp]
     ");
     assert_eq!(repo.json("status --rev start")["pending"], json!([]));
     assert_eq!(repo.json("log --story US-001")["iterations"].as_array().unwrap().len(), 1);
     assert_mentions(&repo.exits(2, "ralph-git log --story US-01").stderr, &["US-001"]);
+}
+
+#[test]
+fn iterations_keep_their_stamps_numbers_and_none_is_shown_below_1() {
+    let repo = TestRepo::unconfigured();
+    repo.finish(1);
+    repo.write("ralph-git.toml", crate::test_repo::TEST_GATE);
+    repo.sh("ralph-git install");
+    repo.commit("Add the gates");
+    repo.finish(2);
+    assert_eq!(numbers(&repo), [2, 1, 0, -1]);
+    let titles = |arguments: &str| {
+        let page = repo.out(&format!("ralph-git log {arguments}"));
+        let titles = page.lines().filter_map(|line| line.split("  ").next());
+        titles.filter(|title| !title.is_empty()).collect::<Vec<_>>().join(", ")
+    };
+    assert_eq!(
+        titles(""),
+        "Iteration 2, Iteration 1, Before the first stamp, Before the first stamp"
+    );
+    assert_eq!(titles("--base HEAD~"), "Iteration 2");
+    assert_eq!(titles("--base HEAD"), "No iterations after the base.");
+    assert_eq!(repo.json("log --base HEAD~2")["iterations"].as_array().unwrap().len(), 2);
+    let review = repo.out("ralph-git review --html ../page.html");
+    assert_eq!(
+        (review.matches("in iteration").count(), review.contains("in iteration 2")),
+        (1, true)
+    );
+    assert_eq!(repo.read("../page.html").matches("<h3></h3>").count(), 2);
 }
 
 #[test]

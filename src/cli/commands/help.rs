@@ -4,7 +4,7 @@ use clap::Command;
 
 /// The headings in order, with the names of their commands.
 const GROUPS: &[(&str, &[&str])] = &[
-    ("Every day", &["prove", "run", "status", "audit", "log", "story", "note", "stop"]),
+    ("Every day", &["prove", "run", "review", "status", "audit", "log", "story", "note", "stop"]),
     ("Setting up", &["install", "doctor", "prompt", "demo", "uninstall"]),
     ("Inside a loop", &["resume", "check", "sync"]),
     ("When something went wrong", &["revert", "undo", "bisect", "journal"]),

@@ -12,6 +12,9 @@ use crate::util::text;
 pub struct Args {
     #[command(flatten)]
     selection: Selection,
+    /// Only the commits after this one
+    #[arg(long, value_name = "REV")]
+    base: Option<String>,
     /// Only the iterations that worked on this story, or finished it
     #[arg(long, value_name = "ID")]
     story: Option<String>,
@@ -28,7 +31,9 @@ impl Args {
         let repo = session.repo()?;
         let selected = self.selection.open(session, &repo)?;
         let commit_log = selected.history.commit_log(selected.tip)?;
-        let mut iterations = commit_log.iterations();
+        let base = self.base.as_deref().map(|revision| repo.resolve(revision)).transpose()?;
+        let excluded = base.map(|base| repo.ancestry(base)).transpose()?.unwrap_or_default();
+        let mut iterations = commit_log.iterations_without(&excluded);
         if let Some(id) = &self.story {
             let branch = repo.branch()?.filter(|_| selected.at_head);
             keep_story(&mut iterations, &commit_log, branch.as_deref(), id)?;
@@ -38,7 +43,7 @@ impl Args {
         if self.json {
             session.show_json(&output::log::Fields::new(&iterations))?;
         } else {
-            session.show(&output::log::page(&commit_log, &iterations));
+            session.show(&output::log::page(&commit_log, &iterations, &excluded));
         }
         Ok(Exit::Fine)
     }

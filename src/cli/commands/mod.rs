@@ -8,6 +8,7 @@ mod check;
 mod completions;
 mod demo;
 mod doctor;
+mod formats;
 mod help;
 mod hook;
 mod install;
@@ -21,6 +22,7 @@ mod prove;
 mod reference;
 mod resume;
 mod revert;
+mod review;
 mod run;
 mod schema;
 mod selection;
@@ -61,6 +63,7 @@ struct Arguments {
 enum Command {
     Prove(prove::Args),
     Run(run::Args),
+    Review(review::Args),
     Status(status::Args),
     Audit(audit::Args),
     Log(log::Args),
@@ -103,6 +106,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>, console: &dyn Console)
     let outcome = match command {
         Command::Prove(args) => args.run(&session),
         Command::Run(args) => args.run(&session),
+        Command::Review(args) => args.run(&session),
         Command::Status(args) => args.run(&session),
         Command::Audit(args) => args.run(&session),
         Command::Log(args) => args.run(&session),

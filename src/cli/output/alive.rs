@@ -59,18 +59,18 @@ pub fn place(repo: &Repo, run: &Run) -> String {
     }
 }
 
-/// "iteration 4 on US-002 (attempt 2 of 5) for 3m 10s; 1h 12m and $4.20 so far".
+/// "working on US-002 (attempt 2 of 5) for 3m 10s; 3 iterations, 1h 12m and $4.20 so far".
 pub fn line(run: &Run) -> String {
     let now = Utc::now().timestamp();
     let doing = match &run.activity {
         None if run.iterations == 0 => "starting".into(),
-        None => format!("after iteration {}", run.iterations),
+        None => "between iterations".into(),
         Some(activity) => match (&activity.waiting, &activity.story) {
             (Some(why), _) => {
                 format!("waiting {} more, since {why}", time(activity.until.unwrap_or(now) - now))
             }
             (None, story) => {
-                let mut words = format!("iteration {}", run.iterations + 1);
+                let mut words = "working".to_owned();
                 words.extend(story.iter().map(|id| format!(" on {}", text::line(id, 40))));
                 if story.is_some() && (2..=run.focus.max_attempts).contains(&activity.attempt) {
                     words +=
@@ -83,13 +83,19 @@ pub fn line(run: &Run) -> String {
     let tokens = run.usage.tokens.map(|tokens| format!(" and {tokens} tokens"));
     let cost = run.usage.cost.map(|cost| format!(" and ${cost:.2}")).or(tokens).unwrap_or_default();
     let ending = if run.is_stopping { "; stops after this iteration" } else { "" };
-    text::line(&format!("{doing}; {}{cost} so far{ending}", time(now - run.began)), 400)
+    let count = text::count(run.iterations as usize, "iteration");
+    text::line(&format!("{doing}; {count}, {}{cost} so far{ending}", time(now - run.began)), 400)
 }
 
 fn time(seconds: i64) -> String {
-    match seconds.max(0) {
-        seconds @ ..60 => format!("{seconds}s"),
-        seconds @ ..3600 => format!("{}m {}s", seconds / 60, seconds % 60),
-        seconds => format!("{}h {}m", seconds / 3600, seconds % 3600 / 60),
+    duration(seconds.try_into().unwrap_or(0))
+}
+
+/// "6h 12m", "3m 20s" or "4s".
+pub(super) fn duration(seconds: u64) -> String {
+    match (seconds / 3_600, seconds / 60 % 60, seconds % 60) {
+        (0, 0, seconds) => format!("{seconds}s"),
+        (0, minutes, seconds) => format!("{minutes}m {seconds}s"),
+        (hours, minutes, _) => format!("{hours}h {minutes}m"),
     }
 }

@@ -3,13 +3,17 @@
 use std::collections::BTreeMap;
 
 use chrono::DateTime;
+use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::{Page, Tone, proof};
-use crate::git;
+use crate::git::{self, Oid};
 use crate::history::walk::{CommitLog, Entry, IterationCommits};
 use crate::parse::stamp::Proof;
 use crate::util::text;
+
+/// Stands for the number of an iteration that has none.
+const UNNUMBERED: &str = "Before the first stamp";
 
 #[derive(Serialize)]
 pub struct Fields<'a> {
@@ -36,18 +40,25 @@ impl<'a> Fields<'a> {
             stories: iteration.stories(),
             done: iteration.done(),
             proof: iteration.proofs(),
-            rejected: rejected(iteration),
+            rejected: iteration.rejected(),
         };
         Self { iterations: iterations.iter().map(fields).collect() }
     }
 }
 
-pub fn page(commit_log: &CommitLog, iterations: &[IterationCommits]) -> Page {
+/// `excluded` are the base and its ancestors.
+pub fn page(
+    commit_log: &CommitLog,
+    iterations: &[IterationCommits],
+    excluded: &FxHashSet<Oid>,
+) -> Page {
     let mut page = Page::default();
-    if let Some(tally) = proof::tally(commit_log.proofs()) {
+    if let Some(tally) = proof::tally(commit_log.proofs(excluded)) {
         page.toned(Tone::Strong, &tally).line("").line("");
     }
-    if iterations.is_empty() {
+    if iterations.is_empty() && !excluded.is_empty() {
+        page.line("No iterations after the base.");
+    } else if iterations.is_empty() {
         page.line("No iterations yet. They are counted from the plan's first commit.");
     }
     for iteration in iterations {
@@ -61,10 +72,12 @@ pub fn page(commit_log: &CommitLog, iterations: &[IterationCommits]) -> Page {
         facts.extend(
             last.and_then(|entry| entry.progress).map(|(done, all)| format!("{done}/{all}")),
         );
-        facts
-            .extend((rejected(iteration) > 0).then(|| text::count(rejected(iteration), "refusal")));
-        page.toned(Tone::Strong, &format!("Iteration {}", iteration.number))
-            .line(&format!("  {}", facts.join(", ")));
+        facts.extend(
+            (iteration.rejected() > 0).then(|| text::count(iteration.rejected(), "refusal")),
+        );
+        let title =
+            iteration.shown_number().map_or(UNNUMBERED.into(), |it| format!("Iteration {it}"));
+        page.toned(Tone::Strong, &title).line(&format!("  {}", facts.join(", ")));
         for entry in iteration.entries.iter().rev() {
             page.text("  ")
                 .toned(Tone::Faint, &git::short(entry.commit))
@@ -84,11 +97,6 @@ pub fn moment(time: i64) -> String {
     DateTime::from_timestamp(time, 0)
         .map(|time| time.format("%Y-%m-%d %H:%M UTC").to_string())
         .unwrap_or_default()
-}
-
-/// How many attempts to commit were refused during the iteration.
-pub(super) fn rejected(iteration: &IterationCommits) -> usize {
-    iteration.entries.iter().fold(0, |sum, entry| entry.stamp.rejected.saturating_add(sum))
 }
 
 /// What the commit's stamp claims, on one line.

@@ -2,7 +2,6 @@
 //! output is a struct whose name ends in `Fields`.
 
 pub mod alive;
-pub mod audit;
 pub mod bisect;
 pub mod briefing;
 pub mod change;
@@ -15,6 +14,7 @@ pub mod journal;
 pub mod log;
 mod page;
 pub mod proof;
+pub mod report;
 pub mod run;
 pub mod status;
 pub mod verify;

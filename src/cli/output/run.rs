@@ -108,7 +108,9 @@ pub fn news(news: &RunEvent) -> Page {
     match *news {
         RunEvent::Remark(words) => remark(&mut page, Tone::Wary, words),
         RunEvent::Output(output) => drop(page.text(output)),
-        RunEvent::Starting(number, situation) => {
+        RunEvent::Starting(situation) => {
+            // The number that its commits will be stamped with.
+            let number = situation.status.state().iteration.next_label(None, true);
             let next = situation.status.next().map(|story| {
                 let attempt = briefing::attempt(situation).map(|attempt| format!(", {attempt}"));
                 format!(
@@ -120,7 +122,7 @@ pub fn news(news: &RunEvent) -> Page {
             remark(
                 &mut page,
                 Tone::Strong,
-                &format!("iteration {number} of this run{}", next.unwrap_or_default()),
+                &format!("iteration {number}{}", next.unwrap_or_default()),
             );
         }
         RunEvent::Tick(_) => {}
@@ -240,7 +242,7 @@ fn stories(situation: &Situation) -> Option<String> {
     Some(status::progress(plan.done(), plan.stories.len()))
 }
 
-fn usage(Usage { cost, tokens }: Usage) -> Option<String> {
+pub(super) fn usage(Usage { cost, tokens }: Usage) -> Option<String> {
     let parts =
         [cost.map(|cost| format!("${cost:.2}")), tokens.map(|tokens| format!("{tokens} tokens"))];
     parts.into_iter().flatten().reduce(|cost, tokens| format!("{cost} for {tokens}"))

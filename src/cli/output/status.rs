@@ -114,7 +114,10 @@ pub fn page(status: &Status, all: bool, is_configured: bool) -> Page {
     if let Some(tally) = proof::tally(status.proofs()).filter(|tally| !meaning.contains(tally)) {
         page.field("Proof", &tally);
     }
-    page.field("Iteration", &status.state().iteration.label().to_string());
+    page.field(
+        "Iteration",
+        &status.state().iteration.shown().map_or("none yet".into(), |it| it.to_string()),
+    );
     plan(&mut page, status);
     gates(&mut page, status, is_configured);
     if let Some(next) = status.next() {

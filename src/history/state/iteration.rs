@@ -30,6 +30,11 @@ impl Iteration {
         self.last_stamped.unwrap_or(self.number)
     }
 
+    /// The number that `log` shows for the latest iteration, if there is one.
+    pub fn shown(&self) -> Option<u32> {
+        Some(self.number).filter(|&number| number > 0)
+    }
+
     /// The number to stamp on the next commit.
     pub fn next_label(&self, context: Option<&str>, has_code: bool) -> u32 {
         let Some(last) = self.last_stamped else { return 1 };

@@ -313,6 +313,9 @@ impl PlanTracker<'_> {
         {
             (record.accepted_check, record.check_from) = (story.check.clone(), self.commit.id);
         }
+        if earlier.check != story.check {
+            record.check_changed_in = self.commit.id;
+        }
         record.is_gated = false;
         record.awaits_stamp = is_done;
         if is_done && !was_done {

@@ -63,6 +63,8 @@ pub struct StoryRecord {
     pub(super) accepted_check: Option<String>,
     /// The commit that set that check.
     pub(super) check_from: Oid,
+    /// The commit that last changed the check, whether or not that was accepted.
+    pub check_changed_in: Oid,
     /// Whether the story was marked done after the baseline and still has no log entry.
     pub entry_due: bool,
     /// The log as it was when the story was added or reopened. Entries in that version do not
@@ -163,6 +165,7 @@ impl StoryRecord {
             path_hashes: Vec::new(),
             accepted_check: story.check.clone(),
             check_from: commit,
+            check_changed_in: commit,
             entry_due: false,
             earlier_log,
         }

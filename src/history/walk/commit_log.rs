@@ -6,11 +6,11 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::CommitSummary;
-use crate::git::Oid;
+use crate::git::{Change, Oid};
 use crate::history::rules::Finding;
-use crate::history::state::{Step, StoryKey};
-use crate::parse::plan::Flag;
-use crate::parse::stamp::{Proof, Stamp, StoryProof};
+use crate::history::state::{Step, StoryKey, StoryRecord};
+use crate::parse::plan::{Flag, Story};
+use crate::parse::stamp::{Proof, Stamp};
 
 #[derive(Default)]
 pub struct CommitLog {
@@ -39,24 +39,24 @@ pub struct Entry {
     pub story_keys: Vec<StoryKey>,
     /// How many stories are done, and how many there are.
     pub progress: Option<(usize, usize)>,
+    /// How the commit changed the progress log, unless it is a merge.
+    pub log: Option<Change>,
+    /// Whether the commit is older than the first stamp, if there is any.
+    pub precedes_stamps: bool,
     number: u32,
     iteration_start: Option<Oid>,
-    precedes_stamps: bool,
 }
 
 /// A story as it was when it was marked done. This is kept even after its plan is gone.
 pub struct FinishedStory {
-    pub key: StoryKey,
-    pub id: String,
-    pub title: String,
+    pub story: Story,
+    pub record: Arc<StoryRecord>,
     /// The plan's path.
     pub plan: String,
     /// The commit that marked the story done.
     pub flip: Oid,
     /// The story's code commits up to `flip`, oldest first.
     pub work: Vec<Oid>,
-    /// The proof that the stamp of `flip` gives.
-    pub proof: Option<StoryProof>,
     /// The index of `flip` among the entries, then the story's index in the plan.
     pub order: (usize, usize),
 }
@@ -86,6 +86,7 @@ impl CommitLog {
             .iter()
             .flat_map(|change| change.flips().filter_map(|index| change.earlier(index)));
         let iteration = &step.after.iteration;
+        let log = step.after.log(step.plan(None).map(|it| &*it.path)).filter(|_| !step.is_merge());
         self.entries.push(Entry {
             commit: step.commit.id,
             subject: step.commit.subject().to_owned(),
@@ -101,6 +102,7 @@ impl CommitLog {
             progress: step
                 .plan(None)
                 .map(|tracked| (tracked.plan.done(), tracked.plan.stories.len())),
+            log: log.and_then(|log| step.changes.iter().find(|it| it.path == log.0)).cloned(),
             number: iteration.number,
             iteration_start: iteration.start,
             precedes_stamps: iteration.last_stamped.is_none(),
@@ -120,13 +122,11 @@ impl CommitLog {
                     continue;
                 }
                 let finished = FinishedStory {
-                    key: record.key,
-                    id: story.id.clone(),
-                    title: story.title.clone(),
+                    story: story.clone(),
+                    record: Arc::clone(&tracked.records[index]),
                     plan: change.path.clone(),
                     flip: step.commit.id,
                     work: step.after.work(record).collect(),
-                    proof: record.stamped_proof(story),
                     order: (self.entries.len(), index),
                 };
                 self.finished_stories.insert(record.key, finished);
@@ -134,15 +134,27 @@ impl CommitLog {
         }
     }
 
-    /// The latest proof of each finished story, if it has one.
-    pub fn proofs(&self) -> impl Iterator<Item = Option<Proof>> {
+    /// The latest proof of each story that was finished outside `excluded`, if it has one.
+    pub fn proofs(&self, excluded: &FxHashSet<Oid>) -> impl Iterator<Item = Option<Proof>> {
         let plans = self.summary.state.plans.values();
         let live: FxHashMap<_, _> =
             plans.flat_map(|tracked| tracked.stories()).map(|story| (story.1.key, story)).collect();
-        self.finished_stories.values().map(move |finished| {
-            let proof = live.get(&finished.key).map(|(story, record)| record.stamped_proof(story));
-            proof.unwrap_or_else(|| finished.proof.clone()).map(|proof| proof.proof())
+        let finished = self.finished_stories.values().filter(|it| !excluded.contains(&it.flip));
+        finished.map(move |finished| {
+            let then = (&finished.story, &*finished.record);
+            let (story, record) = live.get(&finished.record.key).copied().unwrap_or(then);
+            record.stamped_proof(story).map(|proof| proof.proof())
         })
+    }
+
+    /// The iterations without the commits in `excluded`, oldest first.
+    pub fn iterations_without(&self, excluded: &FxHashSet<Oid>) -> Vec<IterationCommits<'_>> {
+        let mut iterations = self.iterations();
+        iterations.retain_mut(|iteration| {
+            iteration.entries.retain(|entry| !excluded.contains(&entry.commit));
+            !iteration.entries.is_empty()
+        });
+        iterations
     }
 
     /// The iterations, oldest first.
@@ -168,6 +180,17 @@ impl CommitLog {
 }
 
 impl IterationCommits<'_> {
+    /// The number to show. An iteration from before the first stamp has none, so that the others
+    /// keep the numbers that their stamps give.
+    pub fn shown_number(&self) -> Option<i64> {
+        Some(self.number).filter(|&number| number > 0)
+    }
+
+    /// How many attempts to commit were refused during the iteration.
+    pub fn rejected(&self) -> usize {
+        self.entries.iter().fold(0, |sum, entry| entry.stamp.rejected.saturating_add(sum))
+    }
+
     pub fn stories(&self) -> Vec<&str> {
         self.distinct(|entry| &entry.stories)
     }

@@ -16,4 +16,4 @@ pub mod tests;
 
 pub use path::{is_generated, is_note, is_program, is_spec};
 pub use role::Role;
-pub use test_settings::with_test_settings;
+pub use test_settings::{has_test_settings, with_test_settings};

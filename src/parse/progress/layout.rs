@@ -62,3 +62,22 @@ pub fn headings(text: &str) -> Vec<(usize, Heading<'_>)> {
     }
     headings
 }
+
+/// Each entry's heading, and its lines without bullets, blank lines and rules. Any lines above the
+/// first heading come first, with an empty heading.
+pub fn entries(text: &str) -> Vec<(&str, Vec<&str>)> {
+    let opens_entry = |heading: &Heading| heading.level() <= 2 || heading.date().is_some();
+    let mut starts = headings(text).into_iter().filter(|it| opens_entry(&it.1)).peekable();
+    let mut entries = vec![("", Vec::new())];
+    for (start, line) in lines::split(text) {
+        if let Some((_, heading)) = starts.next_if(|heading| heading.0 == start) {
+            entries.push((heading.text, Vec::new()));
+        } else if let Some(entry) =
+            entries.last_mut().filter(|_| line.contains(char::is_alphanumeric))
+        {
+            let line = Heading::of(line).map_or(line, |heading| heading.text).trim();
+            entry.1.push(line.strip_prefix("- ").or(line.strip_prefix("* ")).unwrap_or(line));
+        }
+    }
+    entries
+}

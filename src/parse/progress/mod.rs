@@ -14,6 +14,7 @@ mod withdraw;
 use rustc_hash::FxHashMap;
 
 pub use self::entry::{Entry, append, append_all};
+pub use self::layout::entries;
 pub use self::lessons::{add_lesson, for_next_sprint, lessons};
 pub use self::record::{Entries, has_entry};
 pub use self::stored::{SIZE_LIMIT, committed, working};

@@ -34,12 +34,16 @@ const TREE: &str = "Ralph-Tree";
 #[rustfmt::skip]
 const KEYS: &[&str] = &[
     ITERATION, STORY, DONE, CLAIMED, PROGRESS, GATES, METRIC, BEST_VALUE, proof::PROOF, proof::TESTS,
-    proof::WAIVES, proof::REASON, REJECTED, AGENT, CONTEXT, MODE, OVERRIDE, REVERTS, ACTION, TREE,
+    proof::OLDER, proof::WAIVES, proof::REASON, REJECTED, AGENT, CONTEXT, MODE, OVERRIDE, REVERTS,
+    ACTION, TREE,
 ];
 
 /// The keys that are true only of the tree that they were written for.
-const CLAIMS: [&str; 8] =
-    [GATES, METRIC, BEST_VALUE, proof::PROOF, proof::TESTS, proof::WAIVES, proof::REASON, TREE];
+#[rustfmt::skip]
+const CLAIMS: &[&str] = &[
+    GATES, METRIC, BEST_VALUE, proof::PROOF, proof::TESTS, proof::OLDER, proof::WAIVES,
+    proof::REASON, TREE,
+];
 
 /// The characters that could split or fake a list item. Non-ASCII characters are encoded too.
 const ESCAPED: &AsciiSet = &CONTROLS.add(b' ').add(b'%').add(b'=').add(b',');

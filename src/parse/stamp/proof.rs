@@ -10,11 +10,13 @@ use crate::util::text;
 
 pub(super) const PROOF: &str = "Ralph-Proof";
 pub(super) const TESTS: &str = "Ralph-Proof-Tests";
+pub(super) const OLDER: &str = "Ralph-Proof-Older";
 pub(super) const WAIVES: &str = "Ralph-Proof-Waives";
 pub(super) const REASON: &str = "Ralph-Proof-Reason";
 
 /// How many of the tests that prove a story are named in its stamp.
 const TESTS_STAMPED: usize = 3;
+const OLDER_STAMPED: usize = 8;
 const LONGEST_REASON: usize = 400;
 
 /// In the order in which a tally lists them.
@@ -49,6 +51,9 @@ pub struct StoryProof {
     pub waiver: Option<String>,
     /// The ids of the tests that prove the story, or else of those that the reason is about.
     pub tests: Vec<String>,
+    /// The ids of the older tests that were loosened, if that is the result, or else updated.
+    #[serde(default)]
+    pub older: Vec<String>,
     /// One line. Empty if there is nothing to add.
     pub reason: String,
 }
@@ -124,6 +129,7 @@ impl Proofs {
                     proof.result = Proof::from_word(word)
                 }
                 (TESTS, Some(proof)) => proof.tests.push(decode(word)),
+                (OLDER, Some(proof)) => proof.older.push(decode(word)),
                 _ => {}
             }
         }
@@ -144,6 +150,7 @@ impl Proofs {
         let mut trailers = vec![
             (PROOF, pairs(&|proof| vec![proof.proof().to_string()])),
             (TESTS, pairs(&proving_tests)),
+            (OLDER, pairs(&|it| it.older.iter().take(OLDER_STAMPED).cloned().collect())),
             (WAIVES, pairs(&|it| it.waiver.iter().map(|_| it.result.to_string()).collect())),
         ];
         let mut reasons: BTreeMap<_, Vec<_>> = BTreeMap::new();

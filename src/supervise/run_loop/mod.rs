@@ -127,7 +127,7 @@ impl<'a> RunLoop<'a> {
         let (start, began, last_record) =
             (self.start()?, Instant::now(), Journal::of(repo).last_number());
         run_dir.begin(&start)?;
-        host.report(RunEvent::Starting(self.totals.iterations + 1, &self.situation));
+        host.report(RunEvent::Starting(&self.situation));
         let failures = self.situation.memory.attempts.as_ref().map_or(0, |it| it.failures);
         let given = self.situation.status.next().filter(|_| !options.is_planning);
         self.record.working_on(given, failures + 1);

@@ -24,7 +24,9 @@ pub fn reach(checkout: &mut Checkout, request: &Request) -> Result<ProofResult> 
     }
     let older = trial.compare_older_tests()?;
     if !older.loosened.is_empty() {
-        return Ok(loosened(&older.loosened));
+        let mut result = loosened(&older.loosened);
+        result.proof.older.clone_from(&result.proof.tests);
+        return Ok(result);
     }
     let proving = if trial.work.has_code { trial.proving_tests()? } else { Vec::new() };
     let mut result = if !proving.is_empty() {
@@ -36,6 +38,7 @@ pub fn reach(checkout: &mut Checkout, request: &Request) -> Result<ProofResult> 
     };
     if !older.updated.is_empty() {
         result.remark(&format!("updated for the new behaviour: {}", some_of(&older.updated)));
+        result.proof.older = older.updated;
     }
     Ok(result)
 }

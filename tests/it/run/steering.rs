@@ -30,7 +30,7 @@ fn status_shows_the_run_and_stop_lets_its_iteration_finish() {
     assert_eq!((repo.starts(), &*repo.states()), (2, "gated gated open"));
     assert_mentions(
         &repo.read("../status"),
-        &["alive: iteration 2 on US-002", "$1.25", "stops after"],
+        &["alive: working on US-002", "1 iteration,", "$1.25", "stops after"],
     );
     let run = &serde_json::from_str::<Value>(&repo.read("../json")).unwrap()["runs"][0];
     assert_eq!((&run["story"], &run["cost"]), (&"US-002".into(), &1.25.into()));

@@ -25,13 +25,13 @@ fn a_plan_is_finished_however_the_agent_commits() {
     // The first line is the hook's, from the agent's own commit.
     insta::assert_snapshot!(repo.normalize(&(output.stderr + output.stdout.split_once('\n').unwrap().1)), @"
     ralph-git: working on branch ralph/shop
-    ralph-git: iteration 1 of this run, next is US-001 Add the cart
+    ralph-git: iteration 1, next is US-001 Add the cart
     ralph-git: the agent finished after <time>, 1 commit of its own, 1 of 3 stories done
-    ralph-git: iteration 2 of this run, next is US-002 Show a running total
+    ralph-git: iteration 2, next is US-002 Show a running total
     ralph-git: stamped the work from <id> on
     ralph-git: logged story US-002
     ralph-git: the agent finished after <time>, 1 commit of its own, 2 of 3 stories done
-    ralph-git: iteration 3 of this run, next is US-003 Apply discount codes
+    ralph-git: iteration 3, next is US-003 Apply discount codes
     ralph-git: committed what the agent left uncommitted, as <id>
     ralph-git: the agent finished after <time>, 0 commits of its own, 3 of 3 stories done
     ralph-git: Verdict: complete: every story is finished; 3 stories with no check, so only the gates tested the work.

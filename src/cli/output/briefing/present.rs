@@ -49,7 +49,10 @@ pub fn introduction(situation: &Situation) -> Vec<String> {
         .map_or("a detached HEAD, so commits join no branch".into(), |branch| {
             format!("branch {branch}")
         });
-    let mut facts = format!("After iteration {}, on {place}.", status.state().iteration.label());
+    let mut facts = match status.state().iteration.shown() {
+        Some(number) => format!("After iteration {number}, on {place}."),
+        None => format!("Before the first iteration, on {place}."),
+    };
     if let Some(tracked) = &status.plan {
         facts += &format!(
             " Plan: {}, {} of {} done.",

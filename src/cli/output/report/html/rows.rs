@@ -4,9 +4,8 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::{List, sentence};
-use crate::cli::output::audit::words;
-use crate::cli::output::log;
+use crate::cli::output::report::words::{self, sentence};
+use crate::cli::output::{Tone, log};
 use crate::git::{self, Oid};
 use crate::history::audit::{Audit, AuditFinding, Resolution, StoryReport};
 use crate::history::walk::{Entry, IterationCommits};
@@ -15,6 +14,9 @@ use crate::util::text;
 
 /// The most commits, files or stories that a row names.
 const NAMED: usize = 8;
+
+pub const STORY_FILTERS: &[(&str, &str)] =
+    &[("", "All"), ("done", "Done"), ("unproven", "Not proven"), ("left", "Not done")];
 
 /// For each commit, the index of its iteration on the page, counted from the oldest.
 pub struct Positions(FxHashMap<Oid, usize>);
@@ -39,7 +41,13 @@ pub struct Filter {
     pub count: usize,
 }
 
-type Tags = Vec<&'static str>;
+pub struct List<Row> {
+    pub rows: Vec<Row>,
+    /// The first filter is selected when the page opens.
+    pub filters: Vec<Filter>,
+}
+
+pub type Tags = Vec<&'static str>;
 
 /// A finding. Its index in the list is its HTML anchor.
 pub struct FindingRow {
@@ -71,7 +79,7 @@ pub struct StoryRow {
 
 pub struct IterationRow {
     pub tags: Tags,
-    pub number: i64,
+    pub number: Option<i64>,
     pub time: String,
     pub progress: String,
     pub done: String,
@@ -180,33 +188,21 @@ pub fn findings(
 
 /// Finished stories come first, with the newest on top.
 pub fn stories(audit: &Audit, positions: &Positions) -> List<StoryRow> {
-    let row = |story: StoryReport| {
-        let is_in_plan = audit.plan().is_some_and(|tracked| tracked.path == story.plan);
-        let is_done = story.is_done();
-        StoryRow {
-            tags: tags([("done", is_done), ("unproven", story.is_unproven()), ("left", !is_done)]),
-            id: text::line(story.id, 60),
-            title: words::title(&story, 300),
-            origin: match story.state {
-                Some(_) if is_in_plan => String::new(),
-                Some(_) => format!("in {}", text::line(story.plan, 200)),
-                None => format!("was in {}", text::line(story.plan, 200)),
-            },
-            state: story.state.map_or("done".into(), |state| state.to_string()),
-            proof: story
-                .proof
-                .iter()
-                .map(|it| sentence(&text::line(&it.to_string(), 600)))
-                .collect(),
-            commits: positions.links(&story.commits().collect::<Vec<_>>()),
-        }
+    let row = |story: StoryReport| StoryRow {
+        tags: story_tags(&story),
+        id: text::line(&story.story.id, 60),
+        title: words::title(&story, 300),
+        origin: words::origin(audit, &story).unwrap_or_default(),
+        state: story.state.map_or("done".into(), |state| state.to_string()),
+        proof: story.proof.iter().map(|it| sentence(&text::line(&it.to_string(), 600))).collect(),
+        commits: positions.links(&story.commits().collect::<Vec<_>>()),
     };
     let rows = audit.finished().into_iter().rev().chain(audit.other_stories()).map(row);
-    list(
-        rows.collect(),
-        |row| &row.tags,
-        &[("", "All"), ("done", "Done"), ("unproven", "Not proven"), ("left", "Not done")],
-    )
+    list(rows.collect(), |row| &row.tags, STORY_FILTERS)
+}
+
+pub fn story_tags(story: &StoryReport) -> Tags {
+    tags([("done", story.is_done()), ("unproven", story.is_unproven()), ("left", !story.is_done())])
 }
 
 /// Newest first.
@@ -238,14 +234,14 @@ pub fn iterations(
         let (done, mut worked_on, last) =
             (iteration.done(), iteration.stories(), iteration.entries.last());
         worked_on.retain(|id| !done.contains(id));
-        let refusals = log::rejected(iteration);
+        let refusals = iteration.rejected();
         IterationRow {
             tags: tags([
                 ("done", !done.is_empty()),
                 ("flagged", !flags.is_empty()),
                 ("refused", refusals > 0),
             ]),
-            number: iteration.number,
+            number: iteration.shown_number(),
             time: last.map(|entry| log::moment(entry.time)).unwrap_or_default(),
             progress: last
                 .and_then(|entry| entry.progress)
@@ -268,7 +264,7 @@ pub fn iterations(
 }
 
 /// Pairs the rows with those filters that match at least one row.
-fn list<Row>(
+pub fn list<Row>(
     rows: Vec<Row>,
     tags: fn(&Row) -> &Tags,
     filters: &[(&'static str, &'static str)],
@@ -280,7 +276,18 @@ fn list<Row>(
     List { filters: filters.filter(|filter| filter.count > 0).collect(), rows }
 }
 
-fn tags<const N: usize>(tags: [(&'static str, bool); N]) -> Tags {
+/// The CSS class for a tone.
+pub fn class(tone: Tone) -> &'static str {
+    match tone {
+        Tone::Good => "good",
+        Tone::Wary => "warning",
+        Tone::Bad => "error",
+        Tone::Strong => "going",
+        Tone::Faint => "",
+    }
+}
+
+pub fn tags<const N: usize>(tags: [(&'static str, bool); N]) -> Tags {
     tags.into_iter().filter_map(|(tag, applies)| applies.then_some(tag)).collect()
 }
 

@@ -1,15 +1,4 @@
-//! The output of `audit`: for a terminal, as Markdown, as HTML and as JSON.
-
-mod html;
-mod json;
-mod markdown;
-mod terminal;
-mod words;
-
-pub use html::html;
-pub use json::Fields;
-pub use markdown::markdown;
-pub use terminal::page;
+//! Groups the findings under headings, for the terminal and for Markdown.
 
 use crate::history::audit::{Audit, AuditFinding};
 use crate::parse::config::{Kind, Level};
@@ -27,20 +16,20 @@ pub struct Detail {
 }
 
 /// The findings under one heading.
-struct Section<'a> {
-    title: &'static str,
-    severity: Level,
-    groups: Vec<Group<'a>>,
+pub struct Section<'a> {
+    pub title: &'static str,
+    pub severity: Level,
+    pub groups: Vec<Group<'a>>,
 }
 
 /// A section's findings of one kind.
-struct Group<'a> {
-    kind: Kind,
-    shown: Vec<&'a AuditFinding>,
-    left_out: usize,
+pub struct Group<'a> {
+    pub kind: Kind,
+    pub shown: Vec<&'a AuditFinding>,
+    pub left_out: usize,
 }
 
-fn sections(audit: &Audit, detail: Detail) -> Vec<Section<'_>> {
+pub fn sections(audit: &Audit, detail: Detail) -> Vec<Section<'_>> {
     let mut sections: Vec<Section> = Vec::new();
     for audited in audit.ranked() {
         let (kind, severity) = (audited.finding.kind, audited.finding.severity);

@@ -19,7 +19,7 @@ use crate::util::text;
 const MARKERS_ACROSS: usize = 64;
 
 #[derive(Default, Template)]
-#[template(path = "audit/chart.html")]
+#[template(path = "report/chart.html")]
 pub struct Chart {
     pub title: String,
     /// The latest value, in words.
@@ -140,7 +140,9 @@ fn x_ticks(iterations: &[IterationCommits]) -> Vec<Tick> {
     let every = round_step(iterations.len() as f64 / 7.0).max(1.0) as usize;
     let (mut ticks, mut free_from) = (Vec::new(), 0);
     for (position, iteration) in iterations.iter().enumerate() {
-        if position >= free_from && iteration.number % every as i64 == 0 {
+        if position >= free_from
+            && iteration.shown_number().is_some_and(|it| it % every as i64 == 0)
+        {
             let at = percent(position as f64 + 0.5, iterations.len());
             ticks.push(Tick { at, label: iteration.number.to_string() });
             free_from = position + every * 3 / 4;

@@ -1,13 +1,8 @@
-//! The audit as Markdown, for the body of a pull request.
-//!
-//! Text from the repository must not change the layout, so it never begins a line and no tables are
-//! used.
+//! The audit as Markdown.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
-use super::{Detail, sections, words};
+use super::escape::{code, prose, with_command};
+use crate::cli::output::report::findings::{Detail, sections};
+use crate::cli::output::report::words;
 use crate::cli::output::{proof, status};
 use crate::git;
 use crate::history::audit::{Audit, AuditFinding, StoryReport};
@@ -16,7 +11,7 @@ use crate::util::text;
 /// GitHub and other hosts limit the length of a pull request's body.
 const STORIES_SHOWN: usize = 100;
 
-pub fn markdown(audit: &Audit, detail: Detail) -> String {
+pub fn audit(audit: &Audit, detail: Detail) -> String {
     let mut blocks = vec!["## Loop audit".to_owned(), summary(audit)];
     let finished = audit.finished();
     if !finished.is_empty() {
@@ -61,7 +56,7 @@ fn story(story: &StoryReport) -> String {
         format!(", **{}**{}", proof.proof(), reason.unwrap_or_default())
     });
     let title = prose(&words::title(story, 160));
-    format!("- {} {title} ({commits}){}", code(story.id), proof.unwrap_or_default())
+    format!("- {} {title} ({commits}){}", code(&story.story.id), proof.unwrap_or_default())
 }
 
 fn finding_item(audited: &AuditFinding) -> String {
@@ -87,81 +82,4 @@ fn finding_item(audited: &AuditFinding) -> String {
 
 fn lines(lines: impl Iterator<Item = String>) -> String {
     lines.collect::<Vec<_>>().join("\n")
-}
-
-fn with_command(sentence: &str) -> String {
-    match words::split_command(sentence) {
-        (sentence, "") => prose(sentence),
-        (sentence, command) => format!("{} {}", prose(sentence), code(command)),
-    }
-}
-
-/// Escapes `text` so that it renders literally, on one line.
-fn prose(text: &str) -> String {
-    // Hosts look for mentions, references, addresses, emoji and formulas after removing backslash
-    // escapes, so only a code span hides them.
-    static AUTOLINK: LazyLock<Option<Regex>> =
-        LazyLock::new(|| Regex::new(r"(?i)[@#$]|:.*[:/]|[!%&~^][\w\x22]|www\.|gh-\d").ok());
-    let word = |word: &str| {
-        if AUTOLINK.as_ref().is_none_or(|autolink| autolink.is_match(word)) {
-            return code(word);
-        }
-        let escape = |character| r"\`*_[]<>&|~".contains(character).then_some('\\');
-        word.chars()
-            .flat_map(|character| escape(character).into_iter().chain([character]))
-            .collect()
-    };
-    text::inert(text).split_whitespace().map(word).collect::<Vec<_>>().join(" ")
-}
-
-fn code(text: &str) -> String {
-    text::code_span(&text::inert(text).replace(['\n', '\t'], " "))
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-    use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
-
-    use super::*;
-    use crate::util::testing::seeded;
-
-    /// What a reader sees, and the part of it that is outside code spans.
-    fn rendered(markdown: &str) -> (String, String) {
-        let (mut all, mut plain) = (String::new(), String::new());
-        for event in Parser::new_ext(markdown, Options::all() - Options::ENABLE_SMART_PUNCTUATION) {
-            match event {
-                Event::Text(text) => {
-                    all += &text;
-                    plain += &text;
-                }
-                Event::Code(text) => all += &text,
-                Event::Start(Tag::Paragraph) | Event::End(TagEnd::Paragraph) => {}
-                other => panic!("{other:?} in {markdown}"),
-            }
-        }
-        (all, plain)
-    }
-
-    #[test]
-    fn what_a_host_would_link_is_code() {
-        let text =
-            "Fixes #3, GH-4 and !5 for @team at www.example.com or https://example.com :tada:";
-        assert_eq!(rendered(&prose(text)), (text.into(), "Fixes   and  for  at  or  ".into()));
-        assert_eq!(
-            prose("Don't (re)load a cart: 50% off, 1/2"),
-            "Don't (re)load a cart: 50% off, 1/2"
-        );
-    }
-
-    proptest! {
-        #![proptest_config(seeded(512))]
-
-        #[test]
-        fn any_text_renders_as_itself(text in r"([ -/:-@\[-`{-~\n]|a|1|<b>|&lt;|\]\(a\)|``){1,24}") {
-            let words = text::line(&format!("a {text} z"), usize::MAX);
-            prop_assert_eq!(&rendered(&prose(&format!("a {text} z"))).0, &words);
-            prop_assert_eq!(rendered(&code(&words)), (words, String::new()));
-        }
-    }
 }

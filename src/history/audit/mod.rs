@@ -1,24 +1,34 @@
 //! The audit of a range of commits: which stories were finished, what the rules found, and whether
 //! each finding was resolved.
 
+mod check;
+mod details;
+mod excerpt;
+mod notes;
+mod story;
+
 use std::cmp::Reverse;
 use std::sync::Arc;
 
+pub use check::{Author, CheckOrigin, Script};
+pub use details::{FileChange, StoryDetails};
+pub use excerpt::Excerpt;
 use rustc_hash::{FxHashMap, FxHashSet};
+pub use story::StoryReport;
 
 use crate::git::{Oid, Repo};
 use crate::history::rules::Finding;
-use crate::history::state::{State, StoryKey, StoryState, TrackedPlan};
+use crate::history::state::{State, TrackedPlan};
 use crate::history::status::Status;
 use crate::history::walk::{CommitLog, Entry, History, IterationCommits};
 use crate::parse::config::Level;
 use crate::parse::plan::Flag;
-use crate::parse::stamp::{Proof, StoryProof};
 use crate::util::error::{Exit, Result};
 
 pub struct Audit {
     /// The whole history, including the commits before the base.
     commit_log: CommitLog,
+    positions: FxHashMap<Oid, usize>,
     /// An error if the plan or the configuration has never parsed.
     pub status: Result<Status>,
     pub last_green: Option<Oid>,
@@ -48,22 +58,6 @@ pub enum Resolution {
     Accepted,
     /// The change was reverted, or the story concerned has left the plan.
     Undone,
-}
-
-/// A story, and the commits that worked on it.
-pub struct StoryReport<'a> {
-    key: StoryKey,
-    pub id: &'a str,
-    pub title: &'a str,
-    /// The plan's path.
-    pub plan: &'a str,
-    /// `None` for a story that was done and has since left its plan.
-    pub state: Option<StoryState>,
-    /// The commit that marked the story done.
-    pub flip: Option<Oid>,
-    /// The story's code commits, oldest first.
-    pub work: Vec<Oid>,
-    pub proof: Option<StoryProof>,
 }
 
 impl Audit {
@@ -113,6 +107,7 @@ impl Audit {
             findings.push(AuditFinding { finding, resolution, has_later_changes });
         }
         Ok(Self {
+            positions: commit_log.entries.iter().map(|entry| entry.commit).zip(0..).collect(),
             commit_log,
             last_green: history.last_green(&summary)?,
             status: Status::new(history, summary, at_head),
@@ -137,7 +132,8 @@ impl Audit {
         self.status.as_ref().ok()?.plan.as_deref()
     }
 
-    fn covers(&self, commit: Oid) -> bool {
+    /// Whether `commit`, which must be in the history, comes after the base.
+    pub fn covers(&self, commit: Oid) -> bool {
         !self.excluded.contains(&commit)
     }
 
@@ -148,17 +144,17 @@ impl Audit {
 
     /// Looks up any commit up to the tip, even a commit before the base.
     pub fn entry(&self, commit: Oid) -> Option<&Entry> {
-        self.commit_log.entries.iter().rfind(|entry| entry.commit == commit)
+        self.commit_log.entries.get(self.position(commit)?)
+    }
+
+    /// A commit's place in the history. Its ancestors have lower places.
+    pub fn position(&self, commit: Oid) -> Option<usize> {
+        self.positions.get(&commit).copied()
     }
 
     /// The iterations after the base, oldest first.
     pub fn iterations(&self) -> Vec<IterationCommits<'_>> {
-        let mut iterations = self.commit_log.iterations();
-        iterations.retain_mut(|iteration| {
-            iteration.entries.retain(|entry| self.covers(entry.commit));
-            !iteration.entries.is_empty()
-        });
-        iterations
+        self.commit_log.iterations_without(&self.excluded)
     }
 
     /// The stories that were marked done after the base and not reopened, in the order in which
@@ -169,7 +165,7 @@ impl Audit {
             .plans
             .values()
             .flat_map(|tracked| self.story_reports(tracked))
-            .map(|report| (report.key, report))
+            .map(|report| (report.record.key, report))
             .collect();
         let mut finished_stories: Vec<_> = self
             .commit_log
@@ -179,18 +175,17 @@ impl Audit {
             .collect();
         finished_stories.sort_by_key(|finished| finished.order);
         let reports = finished_stories.into_iter().map(|finished| {
-            live.remove(&finished.key).unwrap_or_else(|| StoryReport {
-                key: finished.key,
-                id: &finished.id,
-                title: &finished.title,
+            let (story, record) = (&finished.story, &*finished.record);
+            live.remove(&record.key).unwrap_or_else(|| StoryReport {
+                story,
+                record,
                 plan: &finished.plan,
                 state: None,
-                flip: Some(finished.flip),
                 work: finished.work.clone(),
-                proof: finished.proof.clone(),
+                proof: record.stamped_proof(story),
             })
         });
-        reports.filter(|report| report.flip.is_some_and(|flip| self.covers(flip))).collect()
+        reports.filter(|report| report.record.flip.is_some_and(|flip| self.covers(flip))).collect()
     }
 
     /// The rest of the current plan: stories that are not done, and stories that were added after
@@ -211,12 +206,10 @@ impl Audit {
         tracked: &'a TrackedPlan,
     ) -> impl Iterator<Item = StoryReport<'a>> {
         tracked.stories().map(|(story, record)| StoryReport {
-            key: record.key,
-            id: &story.id,
-            title: &story.title,
+            story,
+            record,
             plan: &tracked.path,
             state: Some(self.state().story_state(story, record)),
-            flip: record.flip,
             work: self.state().work(record).collect(),
             proof: record.stamped_proof(story),
         })
@@ -248,23 +241,6 @@ impl Resolution {
     /// Whether the finding needs no more attention.
     pub fn is_resolved(self) -> bool {
         matches!(self, Self::Accepted | Self::Undone)
-    }
-}
-
-impl StoryReport<'_> {
-    pub fn is_done(&self) -> bool {
-        self.state.is_none_or(StoryState::is_done)
-    }
-
-    /// Whether a person should look at the story, because its proof was tried and is not `proven`.
-    pub fn is_unproven(&self) -> bool {
-        self.proof.as_ref().is_some_and(|proof| proof.proof() != Proof::Proven)
-    }
-
-    /// The story's code commits, followed by the commit that marked it done if that is a separate
-    /// commit.
-    pub fn commits(&self) -> impl Iterator<Item = Oid> {
-        self.work.iter().copied().chain(self.flip.filter(|flip| !self.work.contains(flip)))
     }
 }
 

@@ -1,32 +1,38 @@
-//! The audit as one HTML page. The templates escape all text, and the Content Security Policy lets
+//! The audit or the review as one HTML page. The templates escape all text, and the Content Security Policy lets
 //! only the page's own style and script load.
 
 mod chart;
+mod review;
 mod rows;
 
 use askama::Template;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use chart::Chart;
-use rows::{Filter, FindingRow, IterationRow, Link, Positions, StoryRow};
+use review::ReviewParts;
+use rows::{FindingRow, IterationRow, Link, List, Positions, StoryRow};
 use sha2::{Digest, Sha256};
 
-use super::words;
-use crate::cli::output::{Tone, log, status};
+use super::words::{self, sentence};
+use crate::cli::output::{log, status};
 use crate::git;
 use crate::history::audit::Audit;
+use crate::ops::report::Report;
 use crate::parse::config::Level;
 use crate::util::text;
 
 const STYLE: &str = concat!(
-    include_str!("../../../../../templates/audit/page.css"),
-    include_str!("../../../../../templates/audit/chart.css"),
-    include_str!("../../../../../templates/audit/lists.css")
+    include_str!("../../../../../templates/report/page.css"),
+    include_str!("../../../../../templates/report/chart.css"),
+    include_str!("../../../../../templates/report/lists.css"),
+    include_str!("../../../../../templates/report/cards.css")
 );
-const SCRIPT: &str = include_str!("../../../../../templates/audit/page.js");
+const SCRIPT: &str = include_str!("../../../../../templates/report/page.js");
 
 #[derive(Template)]
-#[template(path = "audit/page.html")]
-struct Report {
+#[template(path = "report/page.html")]
+struct HtmlPage {
+    /// What a review has in place of the audit's opening and its table of stories.
+    review: Option<ReviewParts>,
     project: String,
     style: Inline,
     script: Inline,
@@ -57,26 +63,24 @@ struct Inline {
     hash: String,
 }
 
-struct List<Row> {
-    rows: Vec<Row>,
-    /// The first filter is selected when the page opens.
-    filters: Vec<Filter>,
+pub fn audit(audit: &Audit, project: &str) -> askama::Result<String> {
+    render(audit, None, project)
 }
 
-pub fn html(audit: &Audit, project: &str) -> askama::Result<String> {
+pub fn review(report: &Report, project: &str) -> askama::Result<String> {
+    render(report.audit, Some(ReviewParts::new(report)), project)
+}
+
+fn render(audit: &Audit, review: Option<ReviewParts>, project: &str) -> askama::Result<String> {
     let (iterations, findings) = (audit.iterations(), audit.ranked());
     let positions = Positions::new(&iterations);
     let (tone, verdict, meaning) = words::verdict(audit);
-    let report = Report {
+    let page = HtmlPage {
+        review,
         project: text::line(project, 80),
         style: Inline::new(STYLE),
         script: Inline::new(SCRIPT),
-        tone: match tone {
-            Tone::Good => "good",
-            Tone::Wary => "warning",
-            Tone::Bad => "error",
-            Tone::Strong | Tone::Faint => "going",
-        },
+        tone: rows::class(tone),
         verdict,
         meaning: sentence(&meaning),
         period: period(audit),
@@ -95,7 +99,7 @@ pub fn html(audit: &Audit, project: &str) -> askama::Result<String> {
         stories: rows::stories(audit, &positions),
         iterations: rows::iterations(&iterations, &findings, &positions, audit.last_green),
     };
-    report.render().map(|page| unindented(&page) + "\n")
+    page.render().map(|page| unindented(&page) + "\n")
 }
 
 impl Inline {
@@ -108,18 +112,6 @@ impl Inline {
 /// Strips indentation, which would be a large part of the page for a long history.
 fn unindented(text: &str) -> String {
     text.lines().map(str::trim_start).filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n")
-}
-
-/// Capitalises the first word, unless it is a path or an id.
-fn sentence(words: &str) -> String {
-    match words.split_once(' ') {
-        Some((first, _))
-            if !first.is_empty() && first.bytes().all(|byte| byte.is_ascii_lowercase()) =>
-        {
-            words[..1].to_uppercase() + &words[1..]
-        }
-        _ => words.to_owned(),
-    }
 }
 
 fn period(audit: &Audit) -> String {

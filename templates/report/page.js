@@ -85,6 +85,7 @@ function goTo(hash) {
   lists.find((list) => list.section.contains(row))?.reveal(row);
   document.querySelector(".sought")?.classList.remove("sought");
   row.classList.add("sought");
+  if (row instanceof HTMLDetailsElement) row.open = true;
   row.scrollIntoView();
 }
 
@@ -110,7 +111,8 @@ function followPointer(figure) {
     );
     cursor.setAttribute("x", String(columnAt(event)));
     cursor.setAttribute("width", "1");
-    readout.textContent = [`Iteration ${number}`, progress, commit].filter(Boolean).join(" · ");
+    const title = number ? `Iteration ${number}` : "Before the first stamp";
+    readout.textContent = [title, progress, commit].filter(Boolean).join(" · ");
   });
   chart.addEventListener("click", (event) => {
     const iteration = iterations[columnAt(event)];

@@ -1,6 +1,7 @@
 //! The audit as text for a terminal.
 
-use super::{Detail, sections, words};
+use crate::cli::output::report::findings::{Detail, sections};
+use crate::cli::output::report::words;
 use crate::cli::output::{Page, Tone, proof, status};
 use crate::git;
 use crate::history::audit::{Audit, AuditFinding, Resolution};
@@ -10,7 +11,7 @@ use crate::util::text;
 /// Only the newest finished stories are listed, so that a healthy history fits on a screen.
 const STORIES_SHOWN: usize = 10;
 
-pub fn page(audit: &Audit, detail: Detail) -> Page {
+pub fn audit(audit: &Audit, detail: Detail) -> Page {
     let mut page = Page::default();
     summary(&mut page, audit, detail);
     finished(&mut page, audit, detail);
@@ -71,8 +72,8 @@ fn finished(page: &mut Page, audit: &Audit, detail: Detail) {
         page.line(&format!("  {earlier} earlier; to list them, add --all"));
     }
     for story in listed {
-        let done_in = story.flip.map(git::short).unwrap_or_default();
-        let name = text::line(&format!("{} {}", story.id, words::title(story, 66)), 66);
+        let done_in = story.record.flip.map(git::short).unwrap_or_default();
+        let name = text::line(&format!("{} {}", story.story.id, words::title(story, 66)), 66);
         page.text("  ").toned(Tone::Faint, &done_in).text(&format!("  {name}"));
         if let Some(proof) = &story.proof {
             proof::after_story(page, proof, 14);

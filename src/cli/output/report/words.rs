@@ -21,7 +21,38 @@ pub fn verdict(audit: &Audit) -> (Tone, String, String) {
 
 /// The story's title in at most `most` characters, or nothing if the title is just its id.
 pub fn title(story: &StoryReport, most: usize) -> String {
-    text::line(if story.title == story.id { "" } else { story.title }, most)
+    text::line(if story.story.title == story.story.id { "" } else { &story.story.title }, most)
+}
+
+/// "was in old/prd.json", unless the story is in the current plan.
+pub fn origin(audit: &Audit, story: &StoryReport) -> Option<String> {
+    match story.state {
+        Some(_) if audit.plan().is_some_and(|tracked| tracked.path == story.plan) => None,
+        Some(_) => Some(format!("in {}", text::line(story.plan, 200))),
+        None => Some(format!("was in {}", text::line(story.plan, 200))),
+    }
+}
+
+/// What a review leaves to other commands. Each sentence ends in its command.
+pub fn further_reading(audit: &Audit) -> Vec<String> {
+    let base = audit.base.map(|base| format!(" --base {}", git::short(base))).unwrap_or_default();
+    let others = audit.findings.iter().filter(|audited| {
+        audited.resolution.is_resolved() || audited.finding.severity == Level::Note
+    });
+    let mut hints = Vec::new();
+    if let others @ 1.. = others.count() {
+        let others = text::count(others, "resolved or minor finding");
+        hints.push(format!("to see {others}: ralph-git audit{base} --notes"));
+    }
+    if audit.finished().iter().any(|story| story.proof.is_none()) {
+        hints.push(format!("to find out whether tests prove the stories: ralph-git prove{base}"));
+    }
+    if audit.state().baseline().is_some() && audit.entries().next().is_some() {
+        hints.push(format!(
+            "this believes the stamps; to test them: ralph-git verify{base} --replay"
+        ));
+    }
+    hints
 }
 
 /// The tally of the finished stories' proofs, if any has one.
@@ -174,4 +205,16 @@ pub fn advice(audited: &AuditFinding) -> String {
 pub fn split_command(sentence: &str) -> (&str, &str) {
     let starts = [": git ", ": ralph-git "].into_iter().filter_map(|start| sentence.find(start));
     starts.min().map_or((sentence, ""), |colon| (&sentence[..=colon], &sentence[colon + 2..]))
+}
+
+/// Capitalises the first word, unless it is a path or an id.
+pub fn sentence(words: &str) -> String {
+    match words.split_once(' ') {
+        Some((first, _))
+            if !first.is_empty() && first.bytes().all(|byte| byte.is_ascii_lowercase()) =>
+        {
+            words[..1].to_uppercase() + &words[1..]
+        }
+        _ => words.to_owned(),
+    }
 }
