@@ -88,7 +88,7 @@ impl Trial<'_, '_> {
     /// False if the suite is sure to pass without the work. That is the usual case for a story that
     /// brings no test, and the last commit's stamp then saves a run.
     fn suite_may_notice(&mut self, gate: &Gate) -> Result<bool> {
-        if !self.work.test_files.is_empty() {
+        if self.work.touches_tests || !self.work.test_files.is_empty() {
             return Ok(true);
         }
         let (repo, request, job) = (self.repo, self.request, Job::gate(gate));

@@ -14,6 +14,8 @@ use crate::util::error::Result;
 pub struct Work {
     /// Whether it changed anything but documents and tests.
     pub has_code: bool,
+    /// Whether it changed a test, or something that tests read, such as a snapshot.
+    pub touches_tests: bool,
     /// The files with tests that it added or changed, and the names of the tests that it wrote or
     /// edited in each. `None` if the file cannot be parsed, so that any test may be one.
     pub test_files: BTreeMap<String, Option<BTreeSet<String>>>,
@@ -45,6 +47,7 @@ impl Work {
                 let has_tests = match role(request, &change.path) {
                     None | Some(Role::Document) => false,
                     Some(Role::Test) => {
+                        work.touches_tests = true;
                         let mut runners =
                             request.settings.gates.iter().flat_map(|gate| &gate.tests);
                         tests::is_test_file(&change.path)
