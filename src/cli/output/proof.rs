@@ -162,7 +162,7 @@ pub fn intention(subjects: &[Subject], gates: &[Gate]) -> Page {
 pub fn page(subjects: &[Subject], results: &[ProofResult]) -> Page {
     let mut page = Page::default();
     let Some(tally) = tally(results.iter().map(|result| Some(result.proof.proof()))) else {
-        page.line("No story is marked done, so there is nothing to prove.");
+        page.line("No story was marked done in these commits, so there is nothing to prove.");
         return page;
     };
     page.toned(Tone::Strong, &tally).line("").line("");

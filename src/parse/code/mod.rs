@@ -4,6 +4,7 @@
 //! regex. Only `syntax` builds trees.
 //! Paths are relative to the repository's root, with `/` between folders.
 
+mod added_input;
 pub mod folders;
 pub mod gates;
 mod lex;
@@ -14,6 +15,7 @@ pub mod syntax;
 mod test_settings;
 pub mod tests;
 
+pub use added_input::with_added_input;
 pub use path::{is_generated, is_note, is_program, is_spec};
 pub use role::Role;
 pub use test_settings::{has_test_settings, with_test_settings};

@@ -124,7 +124,14 @@ impl Trial<'_, '_> {
                 if !without.report.as_ref().is_some_and(|report| report.has_passed(&test.id)) {
                     continue;
                 }
-                self.fate(at, &objection, case.as_ref(), (older, now), &job_now)?
+                match self.fate(at, &objection, case.as_ref(), (older, now), &job_now)? {
+                    Fate::Loosened(_)
+                        if now.has_passed(&test.id) && self.only_lacks_input(at, job, test)? =>
+                    {
+                        Fate::Updated
+                    }
+                    fate => fate,
+                }
             } else if self.request.has_passed(at.since, job) || is_retired(at, test, case.as_ref())
             {
                 Fate::Honest
@@ -144,6 +151,16 @@ impl Trial<'_, '_> {
             found.loosened.extend(loosened.into_iter().filter(|it| !again.has_passed(&it.test.id)));
         }
         Ok(())
+    }
+
+    /// Whether the test meets an error that a new argument or field is enough to cure. The work has
+    /// then made that input necessary, and the test asserts all that it did before.
+    fn only_lacks_input(&mut self, at: &Comparison, job: &Job, test: &Test) -> Result<bool> {
+        let tree = at.changes.add_input_in(self.repo, at.tree)?;
+        if tree == at.tree || runners::is_assertion(&test.message) {
+            return Ok(false);
+        }
+        Ok(self.runs.get(job, tree)?.report.as_ref().is_some_and(|it| it.has_passed(&test.id)))
     }
 
     fn may_run(&self, gate: &Gate, path: &str) -> bool {

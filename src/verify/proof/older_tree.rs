@@ -71,6 +71,19 @@ impl TestChanges {
         with_inline_tests(repo, tree, &self.inline, Change::old_blob)
     }
 
+    /// `older`, which has the older tests, with the arguments and fields that they have gained.
+    pub fn add_input_in(&self, repo: &Repo, older: Oid) -> Result<Oid> {
+        let mut files = Vec::new();
+        for change in self.files.iter().filter(|change| change.new.is_some()) {
+            let texts = repo.text(change.old_blob())?.zip(repo.text(change.new_blob())?);
+            if let Some((mut entry, (old, new))) = change.old.zip(texts) {
+                entry.id = repo.write_blob(code::with_added_input(&old, &new).as_bytes())?;
+                files.push((change.path.as_str(), Some(entry)));
+            }
+        }
+        repo.edit_tree(older, files)
+    }
+
     /// The test files that were added or edited.
     pub fn new_files(&self) -> impl Iterator<Item = &String> {
         let present = self.files.iter().chain(&self.inline).filter(|change| change.new.is_some());

@@ -103,7 +103,8 @@ pub fn needs_a_service(message: &str) -> bool {
     !is_assertion(message) && SIGN.as_ref().is_some_and(|sign| sign.is_match(message))
 }
 
-fn is_assertion(message: &str) -> bool {
+/// Whether a test failed at an assertion, and not for an error on its way there.
+pub fn is_assertion(message: &str) -> bool {
     static START: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(ASSERTION).ok());
     START.as_ref().is_some_and(|start| start.is_match(message))
 }

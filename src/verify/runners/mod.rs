@@ -24,7 +24,9 @@ use std::path::Path;
 use std::process::Command;
 
 use adapter::Adapter;
-pub use missing::{is_empty_result, is_missing_name, missing_dependency, needs_a_service};
+pub use missing::{
+    is_assertion, is_empty_result, is_missing_name, missing_dependency, needs_a_service,
+};
 use project::Project;
 pub use report::{NoReport, Report, Status, Test};
 use setup::Setup;

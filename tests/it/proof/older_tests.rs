@@ -101,3 +101,26 @@ fn what_another_change_broke_is_not_this_storys_fault() {
     repo.commit("Round the prices");
     assert_eq!(repo.prove(1, &[CART, CART_TEST]), "proven");
 }
+
+#[test]
+fn a_test_that_only_gains_a_new_argument_is_updated() {
+    let price = PRICE.replace("(cents)", "(cents, currency)");
+    let test = PRICE_TEST.replace("250)", "250, 'USD')");
+    let repo = shop("require");
+    let files = [CART, CART_TEST, ("shop/price.py", &price), (PRICE_FILE, &test)];
+    assert_eq!(repo.prove(1, &files), "proven");
+    assert_mentions(&repo.reason(1), &["updated", "test_price"]);
+
+    let (price, test) = (price.replace(".2f", ".1f"), test.replace(" == '$2.50'", ""));
+    let files = [CART, CART_TEST, ("shop/price.py", &price), (PRICE_FILE, &test)];
+    assert_mentions(&shop("require").refuse_story(1, &files), &["(loosened)"]);
+}
+
+#[test]
+fn a_new_snapshot_proves_the_work_that_changed_it() {
+    let repo = uncommitted_shop("require");
+    repo.write("tests/price.snap", "$2.50");
+    repo.write(PRICE_FILE, &PRICE_TEST.replace("'$2.50'", "open('tests/price.snap').read()"));
+    let files = [("shop/price.py", &*PRICE.replace('$', "E")), ("tests/price.snap", "E2.50")];
+    assert_eq!(repo.open().prove(1, &files), "proven");
+}

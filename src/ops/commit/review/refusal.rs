@@ -89,7 +89,7 @@ impl Refusal {
             Proof::Loosened => (
                 "put the older test back as it was, and fix the code until it passes. If the story \
                  changes that behaviour on purpose, make the test expect the new behaviour exactly",
-                "why the older test was wrong",
+                "why it no longer applies",
             ),
             Proof::Failing => ("fix the code until those tests pass", "why they cannot pass"),
             Proof::Weak => (
@@ -103,11 +103,16 @@ impl Refusal {
                 "why no test can show it",
             ),
         };
+        let exception = match proof {
+            Proof::Loosened => "the older test no longer applies",
+            Proof::Failing => "they cannot pass here",
+            _ => "no test is possible, as for a layout change or a refactor",
+        };
         let mut hints = vec![
             advice.to_owned(),
             format!(
-                "if no test is possible, as for a layout change or a refactor, say why. A person \
-                 will read it: ralph-git story done {word} --unproven '{example}'"
+                "if {exception}, say why. A person will read it: ralph-git story done {word} \
+                 --unproven '{example}'"
             ),
             format!("if the story is not finished, reopen it: ralph-git story reopen {word}"),
         ];
