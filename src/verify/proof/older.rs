@@ -207,11 +207,31 @@ impl Trial<'_, '_> {
         let without = self.runs.without_work(job, tree, usual)?;
         let Some(without) = &without.report else { return Ok(Fate::Updated) };
         for form in forms {
-            if !matches!(self.reaction(form, without, names)?, Reaction::Ignores) {
-                return Ok(Fate::Updated);
+            if matches!(self.reaction(form, without, names)?, Reaction::Ignores) {
+                continue;
             }
+            let calls_new_code = self
+                .cases
+                .find(self.tree, form)?
+                .is_some_and(|it| it.mentions(&self.without.added));
+            return Ok(match calls_new_code && self.passes_with_new_files(job, tree, form)? {
+                true => {
+                    Fate::Loosened("now checks the new code, and not the behaviour that changed")
+                }
+                false => Fate::Updated,
+            });
         }
         Ok(Fate::Loosened("was changed so that it passes with or without the work"))
+    }
+
+    /// Whether the work's new files are all that the tests miss in the tree `without` it. Then none
+    /// of them expects the change to older code that broke a test.
+    fn passes_with_new_files(&mut self, job: &Job, without: Oid, test: &Test) -> Result<bool> {
+        let changes = self.repo.diff(self.without.plain, self.tree)?;
+        let added = changes.iter().filter(|change| change.old.is_none());
+        let tree = self.repo.edit_tree(without, added.map(|it| (it.path.as_str(), it.new)))?;
+        let passes = |report: &Report| report.is_green() && report.has_passed(&test.id);
+        Ok(tree != self.tree && self.runs.get(job, tree)?.report.as_ref().is_some_and(passes))
     }
 
     /// The passing tests that an older test has become: itself, or else itself in another file,

@@ -124,3 +124,11 @@ fn a_new_snapshot_proves_the_work_that_changed_it() {
     let files = [("shop/price.py", &*PRICE.replace('$', "E")), ("tests/price.snap", "E2.50")];
     assert_eq!(repo.open().prove(1, &files), "proven");
 }
+
+#[test]
+fn calling_the_new_code_does_not_make_a_loosened_test_an_updated_one() {
+    let test = PRICE_TEST.replace(" == '$2.50'", "")
+        + "    from shop.cart import total\n    assert total([1]) == 1\n";
+    let said = with_broken_price().refuse_story(1, &[(PRICE_FILE, &test)]);
+    assert_mentions(&said, &["(loosened)", "not the behaviour that changed"]);
+}
