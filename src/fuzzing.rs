@@ -15,7 +15,10 @@ use crate::{git, supervise};
 
 /// Plans in every format, their edits and merges, and imports.
 pub fn plans(bytes: &[u8]) {
-    for path in ["prd.json", "prd.jsonl", "fix_plan.md"] {
+    let paths = "prd.json prd.jsonl fix_plan.md specs/1/tasks.md .kiro/specs/a/tasks.md \
+        openspec/changes/a/tasks.md .taskmaster/tasks/tasks.json sprint-status.yaml tasks.yaml \
+        docs/plans/1.md docs/superpowers/plans/1.md .planning/ROADMAP.md backlog/tasks/task-1.md";
+    for path in paths.split_whitespace() {
         let Ok(old) = plan::parse(path, bytes) else { continue };
         plan::named_in(&old, &String::from_utf8_lossy(bytes));
         assert!(
@@ -32,7 +35,7 @@ pub fn plans(bytes: &[u8]) {
             Edit::Add(vec![added; 2]),
         ];
         let edited: Vec<_> =
-            edits.iter().filter_map(|edit| plan::edit(path, bytes, edit).ok()).collect();
+            edits.iter().filter_map(|edit| old.reader.edit(path, bytes, edit).ok()).collect();
         let mut versions = plan::Versions::default();
         let cut = [&bytes[..bytes.len() / 2], bytes.get(bytes.len() / 2 + 1..).unwrap_or_default()]
             .concat();
@@ -48,7 +51,7 @@ pub fn plans(bytes: &[u8]) {
             );
         }
     }
-    let imported = plan::import::read(bytes).unwrap_or_default();
+    let imported = plan::import::read(bytes).map(|import| import.stories).unwrap_or_default();
     assert!(imported.iter().all(|story| story.check.is_none()));
 }
 

@@ -25,10 +25,17 @@ pub struct Archived {
 pub fn archive(history: &History, actor: &Actor, delete: bool) -> Result<Archived> {
     let repo = history.repo;
     let (head, status) = create::configured_status(history)?;
-    let tracked = status.plan.as_ref().ok_or_else(|| {
+    let tracked = status.plan.as_ref().filter(|tracked| !tracked.is_filed).ok_or_else(|| {
         Error::invalid("no plan is committed, so there is no sprint to close")
             .hint("see where things stand: ralph-git status")
     })?;
+    if tracked.version.source.is_folder() {
+        return Err(Error::invalid(format!(
+            "{} has a file for each story, and no sprint to close",
+            tracked.path
+        ))
+        .hint("to file the finished ones away: backlog cleanup"));
+    }
     let tree = repo.tree_of(Some(head))?;
     let folder = if delete { None } else { Some(free_folder(repo, tree, tracked)?) };
     let log = status.log();
@@ -48,7 +55,7 @@ pub fn archive(history: &History, actor: &Actor, delete: bool) -> Result<Archive
 
     let outcome =
         folder.as_ref().map_or("are deleted".into(), |folder| format!("move to {folder}"));
-    let total = text::count(tracked.plan.stories.len(), "story");
+    let total = text::count(tracked.plan.total(), "story");
     let message = format!(
         "chore: close the sprint\n\n{} of {total} done. The plan and the log {outcome}.\n",
         tracked.plan.done()

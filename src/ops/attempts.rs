@@ -71,8 +71,8 @@ impl Failure {
             let named =
                 plan::named_in(&tracked.plan, record.labels.subject.as_deref().unwrap_or(""));
             stories.extend(named.into_iter().map(|index| tracked.story(index).0.id.clone()));
-            let refused = repo.file(page.tree, &tracked.path)?;
-            let refused = refused.and_then(|bytes| plan::parse(&tracked.path, &bytes).ok());
+            let refused = plan::Files::in_tree(repo, page.tree).load(&tracked.version.source)?;
+            let refused = refused.and_then(|parsed| parsed.ok());
             let is_open = |id: &str| {
                 status.stories().iter().any(|story| story.id == id && story.flag == Flag::Open)
             };

@@ -3,22 +3,23 @@
 //! [`paths_to_edit`] picks one plan and one log for `story` and `note`. [`survey`] lists every plan
 //! for `install` and `doctor`. The names that count as a plan's or a log's are decided in `parse`.
 
+use std::collections::BTreeSet;
+
 use walkdir::WalkDir;
 
 use crate::git::{self, Repo};
 use crate::history::state::State;
 use crate::parse::config::Config;
-use crate::parse::plan::{Plan, PlanError, Syntax};
+use crate::parse::plan::{Dialect, Files, Plan, PlanError, Source, Syntax};
 use crate::parse::{plan, progress};
 use crate::util::error::Result;
 use crate::util::text;
 
 const NEW_PLAN: &str = "prd.json";
-const NEW_LOG: &str = "progress.txt";
 
 /// Where the plan and the log are, or where they should be created.
 pub struct Paths {
-    pub plan: String,
+    pub plan: Source,
     pub log: String,
 }
 
@@ -50,32 +51,52 @@ pub fn paths_to_edit(repo: &Repo, head: &State, named_plan: Option<String>) -> R
         Some(_) => Config::default(),
         None => Config::from_working_tree(repo)?.unwrap_or_default(),
     };
-    let exists = |path: &&String| git::on_disk(root, path).is_file();
-    let is_plan = |path: &&String| exists(path) && !is_prose(repo, path);
-    let committed = head.plan(repo.branch()?.as_deref()).map(|tracked| &tracked.path);
-    let committed = committed.filter(|path| head.named_plan.is_some() || is_plan(path));
+    let exists = |path: &&String| git::on_disk(root, path).exists();
+    let source = |path: &str| match working
+        .dialect
+        .filter(|_| working.plan.as_deref().is_none_or(|it| it == path))
+    {
+        Some(dialect) => Source { dialect: Some(dialect), ..head.source(path) },
+        None => head.source(path),
+    };
+    let is_plan = |path: &&String| has_plan(repo, &source(path));
+    let committed = head.plan(repo.branch()?.as_deref()).filter(|tracked| !tracked.is_filed);
+    let committed = committed.map(|tracked| &tracked.path);
+    let committed = committed.filter(|path| head.named_plan.is_some() || !is_prose(repo, path));
     let visible = repo.visible_files()?;
     let uncommitted = || {
-        let plans = visible.iter().filter(|path| plan::is_candidate(path));
-        plans.filter(is_plan).min_by_key(|path| path.len())
+        let plans = candidates(&visible);
+        plans.iter().filter(is_plan).min_by_key(|path| path.len()).cloned()
     };
     let plan = named_plan
-        .or(working.plan)
-        .or_else(|| committed.filter(exists).cloned())
+        .or(working.plan.clone())
+        .or_else(|| committed.filter(|path| exists(path) || source(path).is_folder()).cloned())
         .or_else(|| head.named_plan.clone())
-        .or_else(|| uncommitted().cloned())
+        .or_else(uncommitted)
         .unwrap_or_else(|| NEW_PLAN.into());
-
-    let beside_plan = || match plan.rsplit_once('/') {
-        Some((folder, _)) => format!("{folder}/{NEW_LOG}"),
-        None => NEW_LOG.into(),
-    };
-    let log = working
-        .progress
+    let log = (working.progress.clone())
         .or_else(|| head.named_log.clone())
         .or_else(|| pick_log(Some(&plan), &visible, exists))
-        .unwrap_or_else(beside_plan);
-    Ok(Paths { plan, log })
+        .unwrap_or_else(|| progress::new_path(&plan));
+    Ok(Paths { plan: Source { log: Some(log.clone()), ..source(&plan) }, log })
+}
+
+/// The plans that `files` may be, or be a part of.
+fn candidates(files: &[String]) -> BTreeSet<String> {
+    files.iter().filter(|path| plan::is_candidate(path)).map(|path| plan::home(path)).collect()
+}
+
+/// Whether the working tree has a plan there, even a broken one.
+fn has_plan(repo: &Repo, source: &Source) -> bool {
+    let path = &source.path;
+    match Files::working(repo).load(source) {
+        Ok(Some(Ok(plan))) => plan::is_plan(path, &plan) && !is_prose(repo, path),
+        Ok(Some(Err(error))) => {
+            error.place.is_some() || (Dialect::Json.suits(path) && !plan::is_in_tools_place(path))
+        }
+        Ok(None) => false,
+        Err(_) => true,
+    }
 }
 
 /// Whether the file is a requirements document with no stories. Unlike `IMPLEMENTATION_PLAN.md`, a
@@ -114,11 +135,12 @@ pub fn survey(repo: &Repo, config: &Config, folder: &str) -> Result<Survey> {
 }
 
 impl Survey {
-    /// The plan to name in the configuration, if there is exactly one. A plan under `specs/<task>/`
-    /// is not named, because the next task will have its own.
+    /// The plan to name in the configuration, if there is exactly one. The plan of one feature is
+    /// not named, because the next feature will have its own.
     pub fn fixed_plan(&self) -> Option<&str> {
-        let [FoundPlan { path, .. }] = &self.plans[..] else { return None };
-        let is_per_task = path.rsplit('/').skip(2).any(|folder| folder == "specs");
+        let [FoundPlan { path, plan }] = &self.plans[..] else { return None };
+        let is_per_task = path.rsplit('/').skip(2).any(|folder| folder == "specs")
+            || plan.as_ref().is_ok_and(|plan| plan.dialect.is_per_feature());
         (!is_per_task).then_some(path)
     }
 
@@ -130,24 +152,29 @@ impl Survey {
 }
 
 fn plans_among(repo: &Repo, config: &Config, paths: &[String]) -> Result<Vec<FoundPlan>> {
-    let is_wanted = |path: &&String| match &config.plan {
-        Some(named) => named == *path,
-        None => plan::is_candidate(path),
+    let source = |path: String| {
+        let dialect = config.dialect.filter(|it| config.plan.is_some() || it.suits(&path));
+        Source { path, dialect, log: None }
+    };
+    let sources: Vec<_> = match config.plan.clone().map(source) {
+        Some(named) => Vec::from_iter(paths.iter().any(|it| named.has_file(it)).then_some(named)),
+        None => candidates(paths).into_iter().map(source).collect(),
     };
     let mut plans = Vec::new();
-    for path in paths.iter().filter(is_wanted) {
-        let Some(bytes) = repo.working_file(path, plan::SIZE_LIMIT)? else { continue };
-        let plan = plan::parse(path, &bytes);
+    for source in sources {
+        let Some(plan) = Files::working(repo).load(&source)? else { continue };
         // A file that is well-formed but has no stories only has a plan's name.
         let is_plan = match &plan {
-            Ok(plan) => !plan.stories.is_empty() || plan.syntax == Syntax::Json,
+            Ok(plan) => {
+                (!plan.stories.is_empty() || plan.syntax == Syntax::Json)
+                    && plan::is_plan(&source.path, plan)
+            }
             Err(error) => error.place.is_some(),
         };
         if is_plan || config.plan.is_some() {
-            plans.push(FoundPlan { path: path.clone(), plan });
+            plans.push(FoundPlan { path: source.path, plan });
         }
     }
-    plans.sort_by(|one, other| one.path.cmp(&other.path));
     Ok(plans)
 }
 
@@ -169,7 +196,7 @@ fn pick_log(
     progress::pick(plan, logs.map(String::as_str)).map(str::to_owned)
 }
 
-/// The ignored files that could be a plan or a log. Ignored folders are searched two levels deep,
+/// The ignored files that could be a plan or a log. Ignored folders are searched three levels deep,
 /// and dependency folders not at all.
 fn ignored_files(repo: &Repo, config: &Config) -> Result<Vec<String>> {
     let root = repo.root()?;
@@ -179,7 +206,7 @@ fn ignored_files(repo: &Repo, config: &Config) -> Result<Vec<String>> {
         if !path.ends_with('/') {
             paths.push(path);
         } else if plan::is_in_use(&path) && !folder.join(".git").exists() {
-            let walk = WalkDir::new(folder).min_depth(1).max_depth(2).into_iter();
+            let walk = WalkDir::new(folder).min_depth(1).max_depth(3).into_iter();
             // A worktree kept in an ignored folder has its own plan.
             let own = walk.filter_entry(|entry| !entry.path().join(".git").exists()).flatten();
             paths.extend(own.filter(|entry| entry.file_type().is_file()).filter_map(|entry| {

@@ -7,7 +7,7 @@ use chrono::Local;
 use crate::git::Repo;
 use crate::history::walk::History;
 use crate::ops::{discover, worktree};
-use crate::parse::plan::{Edit, Flag, NewStory, Plan, Story};
+use crate::parse::plan::{Edit, Files, Flag, NewStory, Plan, Source, Story, logged};
 use crate::parse::progress::Entry;
 use crate::parse::{plan, progress};
 use crate::util::error::{Error, Result};
@@ -17,56 +17,35 @@ use crate::util::{files, text};
 /// Other commands that edit these files wait until this value is dropped.
 pub struct PlanFiles<'a> {
     repo: &'a Repo,
-    pub plan: EditedFile,
-    pub log: EditedFile,
+    files: Files<'a>,
+    pub source: Source,
+    /// The log's path.
+    pub log: String,
     _lock: File,
 }
 
-/// A working-tree file, with the edits made to it so far.
-pub struct EditedFile {
-    pub path: String,
-    /// `None` while there is no such file.
-    bytes: Option<Vec<u8>>,
-    is_edited: bool,
-}
-
-impl EditedFile {
-    fn open(repo: &Repo, path: String, limit: usize) -> Result<Self> {
-        Ok(Self { bytes: repo.working_file(&path, limit)?, path, is_edited: false })
-    }
-
-    fn set(&mut self, bytes: Vec<u8>) {
-        (self.bytes, self.is_edited) = (Some(bytes), true);
-    }
-}
-
 impl<'a> PlanFiles<'a> {
-    /// Reads the plan and the log. Either file may not exist yet.
+    /// Finds the plan and the log. Either may not exist yet.
     pub fn open(history: &History<'a>, named_plan: Option<String>) -> Result<Self> {
         let repo = history.repo;
         repo.root()?;
         let _lock = worktree::lock(repo)?;
         let summary = history.summary(repo.head()?)?;
         let paths = discover::paths_to_edit(repo, &summary.state, named_plan)?;
-        Ok(Self {
-            repo,
-            plan: EditedFile::open(repo, paths.plan, plan::SIZE_LIMIT)?,
-            log: EditedFile::open(repo, paths.log, progress::SIZE_LIMIT)?,
-            _lock,
-        })
+        Ok(Self { repo, files: Files::working(repo), source: paths.plan, log: paths.log, _lock })
     }
 
     pub fn read_plan(&self) -> Result<Plan> {
-        let bytes = self.plan.bytes.as_ref().ok_or_else(|| {
-            Error::invalid(format!("there is no plan at {}", self.plan.path))
+        let parsed = self.files.load(&self.source)?.ok_or_else(|| {
+            Error::invalid(format!("there is no plan at {}", self.source.path))
                 .hint("start one: ralph-git story add 'The first story'")
         })?;
-        Ok(plan::parse(&self.plan.path, bytes)?)
+        Ok(parsed?)
     }
 
     /// Whether the plan has stories, or is too broken to tell.
     pub fn may_have_stories(&self) -> bool {
-        self.plan.bytes.as_ref().is_some_and(|bytes| match plan::parse(&self.plan.path, bytes) {
+        self.files.load(&self.source).ok().flatten().is_some_and(|parsed| match parsed {
             Ok(plan) => !plan.stories.is_empty(),
             Err(error) => error.place.is_some(),
         })
@@ -75,7 +54,7 @@ impl<'a> PlanFiles<'a> {
     /// Sets a story's flag and adds a log entry. Returns the story as it was before.
     pub fn set_flag(&mut self, id: &str, flag: Flag, remark: Option<&str>) -> Result<Story> {
         let plan = self.read_plan()?;
-        let index = plan.find(id)?;
+        let index = plan.find_to_set(id, flag)?;
         let story = &plan.stories[index];
         let (edit, entry) = match flag {
             Flag::Done => (Edit::Done(index), Entry::done(story, Local::now())),
@@ -88,24 +67,36 @@ impl<'a> PlanFiles<'a> {
             }
         };
         if story.flag != flag || (flag == Flag::Blocked && remark.is_some()) {
-            self.edit(&edit)?;
+            self.files.edit(&self.source, &plan, &edit)?;
         }
         // An attempt whose commit was refused leaves neither its empty entry nor one that undoes it.
         let was_attempt = story.flag != flag && self.withdraw_entries(story)? && flag == Flag::Open;
-        if (story.flag != flag && !was_attempt) || remark.is_some() {
-            self.append_if_log_exists(&Entry {
-                lines: remark.into_iter().map(str::to_owned).collect(),
-                ..entry
-            });
+        match remark.filter(|_| flag == Flag::Blocked && !plan.dialect.has_room_for_reasons()) {
+            Some(why) => self.append(&Entry { lines: vec![logged::block(story, why)], ..entry })?,
+            None if (story.flag != flag && !was_attempt) || remark.is_some() => self
+                .append_if_log_exists(&Entry {
+                    lines: remark.into_iter().map(str::to_owned).collect(),
+                    ..entry
+                })?,
+            None => {}
         }
-        // Stage the plan even if the flag had already been set by hand.
-        self.plan.is_edited = true;
+        // Stage the story's file even if the flag had already been set by hand.
+        let path = story.file.as_ref().unwrap_or(&self.source.path);
+        let bytes = self.files.read(path, plan::SIZE_LIMIT)?;
+        self.files.edited.extend(bytes.map(|bytes| (path.clone(), bytes)));
         Ok(story.clone())
     }
 
     /// Gives the reason why a story has no test that proves it.
     pub fn waive(&mut self, id: &str, reason: &str) -> Result<()> {
-        self.edit(&Edit::Waive(self.read_plan()?.find(id)?, reason.into()))
+        let plan = self.read_plan()?;
+        let index = plan.find_to_set(id, Flag::Done)?;
+        self.files.edit(&self.source, &plan, &Edit::Waive(index, reason.into()))?;
+        match plan.dialect.has_room_for_reasons() {
+            true => Ok(()),
+            false => self
+                .append(&Entry::note(&logged::waiver(&plan.stories[index], reason), Local::now())),
+        }
     }
 
     /// Adds stories, starting a plan if there is none. Returns them as the plan now has them.
@@ -114,53 +105,41 @@ impl<'a> PlanFiles<'a> {
             return Ok(Vec::new());
         }
         let before = self.plan_or_blank()?;
-        let mut held = stories.clone();
-        held.retain(|story| story.blocked.is_some());
-        self.edit(&Edit::Add(stories))?;
-        for NewStory { source, title, blocked, .. } in held {
-            let is_same = |story: &Story| {
-                story.source == source && (source.is_some() || story.title == title)
-            };
-            if let Some((index, why)) =
-                self.read_plan()?.stories.iter().rposition(is_same).zip(blocked)
-            {
-                self.edit(&Edit::Block(index, why))?;
-            }
-        }
+        let blocks: Vec<_> = stories
+            .iter()
+            .map(|it| it.blocked.clone().filter(|_| !it.done && !it.cancelled))
+            .collect();
+        self.files.edit(&self.source, &before, &Edit::Add(stories))?;
         let after = self.read_plan()?;
         let origins = plan::follow(&before, &after).origin;
-        let added: Vec<_> = after
-            .stories
-            .into_iter()
-            .zip(origins)
-            .filter(|story| story.1.is_none())
-            .map(|story| story.0)
-            .collect();
+        let added: Vec<_> = (0..origins.len()).filter(|&index| origins[index].is_none()).collect();
+        for (&index, why) in added.iter().zip(blocks).filter_map(|(at, why)| Some((at, why?))) {
+            self.files.edit(&self.source, &after, &Edit::Block(index, why))?;
+        }
         // Name no ids, or this note would be mistaken for a story's own entry when it is done.
         let remark = format!("Added {} to the plan.", text::count(added.len(), "story"));
-        self.append_if_log_exists(&Entry::note(&remark, Local::now()));
-        Ok(added)
+        self.append_if_log_exists(&Entry::note(&remark, Local::now()))?;
+        let stories = self.read_plan()?.stories;
+        Ok(added.into_iter().map(|index| stories[index].clone()).collect())
     }
 
-    /// Parses the plan, starting an empty plan if there is no file.
-    pub fn plan_or_blank(&mut self) -> Result<Plan> {
-        self.plan.bytes.get_or_insert_with(|| plan::blank(&self.plan.path));
-        self.read_plan()
+    /// Parses the plan, or gives an empty one if there is none.
+    pub fn plan_or_blank(&self) -> Result<Plan> {
+        self.files.load_or_blank(&self.source)
     }
 
     /// Adds a note or a pinned lesson to the log, starting a log if there is none.
-    pub fn note(&mut self, words: &str, is_pinned: bool) {
-        let log = self.log.bytes.as_deref().unwrap_or(b"# Progress\n");
-        self.log.set(match is_pinned {
-            true => progress::add_lesson(log, words),
-            false => progress::append(log, &Entry::note(words, Local::now())),
-        });
+    pub fn note(&mut self, words: &str, is_pinned: bool) -> Result<()> {
+        match is_pinned {
+            true => self.edit_log(|log| progress::add_lesson(log, words)),
+            false => self.append(&Entry::note(words, Local::now())),
+        }
     }
 
     /// Writes and stages the edited files, and returns the staged paths.
     pub fn save(self, command: &str) -> Result<Vec<String>> {
-        let edited = [self.plan, self.log].into_iter().filter(|file| file.is_edited);
-        let files: Vec<_> = edited.filter_map(|file| Some((file.path, file.bytes?))).collect();
+        let mut files = Vec::from_iter(self.files.edited);
+        files.sort_by_key(|(path, _)| *path == self.log);
         let mut staged = Vec::new();
         for (path, _) in &files {
             if !self.repo.ignores(path)? {
@@ -186,29 +165,37 @@ impl<'a> PlanFiles<'a> {
         saved.map(|()| staged)
     }
 
-    fn edit(&mut self, edit: &Edit) -> Result<()> {
-        let edited =
-            plan::edit(&self.plan.path, self.plan.bytes.as_deref().unwrap_or_default(), edit)?;
-        self.plan.set(edited);
+    fn edit_log(&mut self, edit: impl Fn(&[u8]) -> Vec<u8>) -> Result<()> {
+        let log = self.files.read(&self.log, progress::SIZE_LIMIT)?;
+        self.files.edited.insert(self.log.clone(), edit(log.as_deref().unwrap_or(b"# Progress\n")));
         Ok(())
     }
 
     /// Removes the uncommitted entries that only say that `story` is done. Returns whether there
     /// were any.
     fn withdraw_entries(&mut self, story: &Story) -> Result<bool> {
-        let committed = self.repo.file(self.repo.tree_of(self.repo.head()?)?, &self.log.path)?;
-        let (Some(committed), Some(log)) = (committed, &self.log.bytes) else { return Ok(false) };
-        let rest = progress::without_empty_entries(&committed, log, story);
-        let has_changed = rest != *log;
+        let committed = self.repo.file(self.repo.tree_of(self.repo.head()?)?, &self.log)?;
+        let (Some(committed), Some(log)) =
+            (committed, self.files.read(&self.log, progress::SIZE_LIMIT)?)
+        else {
+            return Ok(false);
+        };
+        let rest = progress::without_empty_entries(&committed, &log, story);
+        let has_changed = rest != log;
         if has_changed {
-            self.log.set(rest);
+            self.files.edited.insert(self.log.clone(), rest);
         }
         Ok(has_changed)
     }
 
-    fn append_if_log_exists(&mut self, entry: &Entry) {
-        if let Some(log) = &self.log.bytes {
-            self.log.set(progress::append(log, entry));
+    fn append(&mut self, entry: &Entry) -> Result<()> {
+        self.edit_log(|log| progress::append(log, entry))
+    }
+
+    fn append_if_log_exists(&mut self, entry: &Entry) -> Result<()> {
+        match self.files.read(&self.log, progress::SIZE_LIMIT)? {
+            Some(_) => self.append(entry),
+            None => Ok(()),
         }
     }
 }

@@ -1,12 +1,13 @@
 //! The steps between iterations. No agent is running then, so any change was made by a person.
 
 use super::{Supervisor, after_iteration};
-use crate::git::Oid;
+use crate::git::{Change, Oid};
 use crate::ops::commit::create;
 use crate::ops::commit::create::NewCommit;
 use crate::ops::commit::review::{Actor, Refusal};
 use crate::ops::plan_files::PlanFiles;
 use crate::ops::worktree::working_tree;
+use crate::parse::plan::Source;
 use crate::parse::stamp::Action;
 use crate::util::error::Result;
 use crate::util::text;
@@ -25,28 +26,33 @@ impl Supervisor<'_> {
     pub(super) fn commit_plan_edits(&self, left: Oid) -> Result<()> {
         let (repo, status) = (self.repo, self.status()?);
         // The plan may not have been committed yet.
-        let path = PlanFiles::open(&self.history, None)?.plan.path;
+        let source = PlanFiles::open(&self.history, None)?.source;
         let (head, working) = (create::prepare_head(repo)?, working_tree(repo)?);
-        let (committed, edited) = (repo.tree_of(Some(head))?, repo.entry(working, &path)?);
-        let is_new =
-            ![None, repo.entry(committed, &path)?, repo.entry(left, &path)?].contains(&edited);
+        let committed = repo.tree_of(Some(head))?;
+        let (changes, path) = (repo.diff(committed, working)?, &source.path);
+        let (mut edited, mut staged) = (Vec::new(), Vec::new());
+        for change in changes.iter().filter(|change| is_plan_edit(&source, change)) {
+            if repo.entry(left, &change.path)? != change.new {
+                edited.push((&*change.path, change.new));
+                staged.push((&*change.path, repo.entry(repo.index().tree()?, &change.path)?));
+            }
+        }
         // If `sync` left a flag uncommitted, that flag must wait to be committed with its work.
-        if !is_new || !status.pending.is_empty() {
+        if edited.is_empty() || !status.pending.is_empty() {
             return Ok(());
         }
-        let staged = repo.entry(repo.index().tree()?, &path)?;
-        repo.index().set([(&*path, edited)])?;
-        let tree = repo.edit_tree(committed, [(&*path, edited)])?;
+        repo.index().set(edited.iter().copied())?;
+        let tree = repo.edit_tree(committed, edited)?;
         let new_commit =
             NewCommit::new(Action::Run, head, tree, "chore: commit edits to the plan\n".into());
         let person = Actor { mode: self.options.mode(), ..Actor::default() };
         let created =
             NewCommit { trusts_cache: false, ..new_commit }.commit(&self.history, &person);
         if !matches!(created, Ok(Ok(_))) {
-            repo.index().set([(&*path, staged)])?;
+            repo.index().set(staged)?;
         }
         if let Err(refusal) = created? {
-            let path = text::shell_word(&path);
+            let path = text::shell_word(path);
             let error = Refusal { hints: Vec::new(), ..refusal }
                 .into_error(&format!("the edit to {path} was"));
             return Err(error.hint(format!(
@@ -57,4 +63,9 @@ impl Supervisor<'_> {
         self.remark(&format!("committed the edits to {path}"));
         Ok(())
     }
+}
+
+/// Whether `change` edits the plan. Deleting the whole plan is no edit.
+pub(super) fn is_plan_edit(source: &Source, change: &Change) -> bool {
+    source.has_file(&change.path) && (change.new.is_some() || source.is_folder())
 }

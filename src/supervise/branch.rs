@@ -83,7 +83,7 @@ fn planned(history: &History) -> Result<Option<String>> {
     if !history.repo.is_branch_name(&name)? {
         return Err(Error::invalid(format!(
             "{} names the branch '{}', which is not a valid branch name",
-            plan_files.plan.path,
+            plan_files.source.path,
             text::line(&name, 100)
         ))
         .hint("correct `branchName` there, or add --in-place"));

@@ -1,6 +1,7 @@
 //! Before the first iteration: recovering from an earlier run, taking a snapshot of uncommitted
 //! work, and switching to the loop's branch.
 
+use super::between::is_plan_edit;
 use super::launch::CONTEXT;
 use super::{Supervisor, branch};
 use crate::git;
@@ -75,11 +76,11 @@ impl Supervisor<'_> {
         if working != head {
             let number =
                 journal.record(Event::Snapshot, "what was uncommitted before run", "", working)?;
-            let plan = PlanFiles::open(&self.history, None)?.plan.path;
+            let source = PlanFiles::open(&self.history, None)?.source;
+            let plan = &source.path;
             let changes = repo.diff(head, working)?.into_iter();
-            // `commit_plan_edits` commits an edit to the plan, but not its deletion.
             let (edit, rest): (Vec<_>, Vec<_>) =
-                changes.partition(|change| change.path == plan && change.new.is_some());
+                changes.partition(|change| is_plan_edit(&source, change));
             let mut words = String::new();
             if !rest.is_empty() {
                 words += &format!(

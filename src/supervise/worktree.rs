@@ -121,16 +121,16 @@ fn bring_uncommitted(
 ) -> Result<Vec<String>> {
     let repo = history.repo;
     let (mut left, mut remarks) = (repo.uncommitted()?, Vec::new());
-    let plan = PlanFiles::open(history, None)?.plan.path;
+    let source = PlanFiles::open(history, None)?.source;
     // Once the loop has its own version, the user's would undo what the loop has done.
-    let is_untouched = own.head()? == status.state().commit && !own.uncommitted()?.contains(&plan);
-    if let Some(bytes) = repo.working_file(&plan, plan::SIZE_LIMIT)?
-        && is_untouched
-        && left.contains(&plan)
-    {
-        own.write_working_file(&plan, &bytes)?;
-        left.retain(|path| *path != plan);
-        remarks.push(format!("copied your uncommitted {plan} there"));
+    let is_untouched = own.head()? == status.state().commit
+        && !own.uncommitted()?.iter().any(|path| source.has_file(path));
+    for plan in left.clone().iter().filter(|path| is_untouched && source.has_file(path)) {
+        if let Some(bytes) = repo.working_file(plan, plan::SIZE_LIMIT)? {
+            own.write_working_file(plan, &bytes)?;
+            left.retain(|path| path != plan);
+            remarks.push(format!("copied your uncommitted {plan} there"));
+        }
     }
     let prompt = options
         .prompt_names()

@@ -14,6 +14,7 @@ mod bisect;
 mod checkout;
 mod ci_logs;
 mod commit;
+mod dialects;
 mod doctor;
 mod done_gates;
 mod encodings;

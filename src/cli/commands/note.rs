@@ -29,12 +29,12 @@ impl Args {
         let mut plan_files =
             PlanFiles::open(&History::for_committing(&repo, session.console)?, None)?;
         let words = self.text.join(" ");
-        plan_files.note(&words, self.pin);
+        plan_files.note(&words, self.pin)?;
         let mut page = Page::default();
         page.line(&format!(
             "Added a {} to {}.",
             if self.pin { "pinned lesson" } else { "note" },
-            plan_files.log.path
+            plan_files.log
         ));
         change::staged(&mut page, &plan_files.save("a note")?);
         if !Actor::from_environment()?.in_loop() {

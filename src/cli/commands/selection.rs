@@ -7,6 +7,7 @@ use crate::git::{Oid, Repo};
 use crate::history::state::NamedFiles;
 use crate::history::walk::History;
 use crate::parse::config;
+use crate::parse::plan::Source;
 use crate::util::error::{Error, Result};
 use crate::util::text;
 
@@ -65,7 +66,8 @@ fn locate(session: &Session, repo: &Repo, tip: Option<Oid>, typed: &str) -> Resu
     let paths: Vec<_> = paths.filter_map(|path| config::repository_path(path).ok()).collect();
     let tree = repo.tree_of(tip)?;
     for path in &paths {
-        if repo.file_id(tree, path)?.is_some() {
+        let is_folder = Source { path: path.clone(), ..Source::default() }.is_folder();
+        if repo.entry(tree, path)?.is_some_and(|entry| entry.is_file() || is_folder) {
             return Ok(path.clone());
         }
     }

@@ -98,7 +98,7 @@ impl Args {
             Command::Import { file } => {
                 plan::import::read(&read_import(session, file.as_deref())?)?
             }
-            _ => Vec::new(),
+            _ => plan::import::Import::default(),
         };
         let history = History::for_committing(&repo, session.console)?;
         let mut plan_files = PlanFiles::open(&history, self.plan)?;
@@ -120,8 +120,10 @@ impl Args {
                 change::added(&mut page, &plan_files.add(vec![story])?);
             }
             Command::Import { .. } => {
-                let known = found.len();
-                let missing = plan::import::missing(&plan_files.plan_or_blank()?, found);
+                let (plan, mut found) = (plan_files.plan_or_blank()?, found);
+                found.fit(&plan);
+                let known = found.stories.len();
+                let missing = plan::import::missing(&plan, found.stories);
                 if known > missing.len() {
                     page.line(&format!(
                         "The plan already has {}.",
@@ -129,6 +131,7 @@ impl Args {
                     ));
                 }
                 change::added(&mut page, &plan_files.add(missing)?);
+                found.remarks.iter().for_each(|remark| _ = page.hint(remark));
             }
         }
         change::staged(&mut page, &plan_files.save("a story was edited")?);

@@ -42,7 +42,7 @@ fn summary(setup: &Installation, if_new: &str) -> Page {
     let plan = match &survey.plans[..] {
         [] => "none yet".to_owned(),
         [FoundPlan { path, plan: Ok(plan) }] => {
-            format!("{path}, {}", text::count(plan.stories.len(), "story"))
+            format!("{path}, {}", text::count(plan.total(), "story"))
         }
         [FoundPlan { plan: Err(error), .. }] => format!("unreadable: {error}"),
         several => format!(

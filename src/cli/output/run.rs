@@ -239,7 +239,7 @@ fn remark(page: &mut Page, tone: Tone, words: &str) {
 
 fn stories(situation: &Situation) -> Option<String> {
     let plan = &situation.status.plan.as_ref()?.plan;
-    Some(status::progress(plan.done(), plan.stories.len()))
+    Some(status::progress(plan.done(), plan.total()))
 }
 
 pub(super) fn usage(Usage { cost, tokens }: Usage) -> Option<String> {

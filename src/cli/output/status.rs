@@ -8,7 +8,7 @@ use crate::git;
 use crate::history::state::{StoryRecord, StoryState, TrackedPlan};
 use crate::history::status::{SHALLOW, Status, Verdict};
 use crate::ops::resume::Situation;
-use crate::parse::plan::{Flag, Story};
+use crate::parse::plan::{Dialect, Flag, Story};
 use crate::parse::stamp::Proof;
 use crate::util::text;
 
@@ -31,11 +31,13 @@ pub struct Fields<'a> {
     unresolved: Vec<finding::Fields<'a>>,
     drift: Vec<String>,
     shallow: bool,
+    warnings: Vec<String>,
 }
 
 #[derive(Serialize)]
 struct PlanFields<'a> {
     path: &'a str,
+    dialect: Dialect,
     total: usize,
     done: usize,
 }
@@ -78,7 +80,8 @@ impl<'a> Fields<'a> {
             next: status.next().map(|story| story.id.as_str()),
             plan: status.plan.as_ref().map(|tracked| PlanFields {
                 path: &tracked.path,
-                total: tracked.plan.stories.len(),
+                dialect: tracked.plan.dialect,
+                total: tracked.plan.total(),
                 done: tracked.plan.done(),
             }),
             stories: status.plan.iter().flat_map(|tracked| tracked.stories()).map(story).collect(),
@@ -99,6 +102,7 @@ impl<'a> Fields<'a> {
             unresolved: status.unresolved().map(Into::into).collect(),
             drift: status.drift.iter().map(ToString::to_string).collect(),
             shallow: status.summary.is_shallow,
+            warnings: status.doubts(),
         }
     }
 }
@@ -126,6 +130,12 @@ pub fn page(status: &Status, all: bool, is_configured: bool) -> Page {
     if let Some(tracked) = status.plan.as_ref().filter(|tracked| !tracked.plan.stories.is_empty()) {
         page.line("");
         stories(&mut page, status, tracked, all);
+    }
+    for (index, doubt) in status.doubts().iter().enumerate() {
+        if index == 0 {
+            page.line("");
+        }
+        page.toned(Tone::Wary, "warning: ").line(&text::line(doubt, 500));
     }
     for error in status.unresolved() {
         page.line("");
@@ -207,7 +217,7 @@ pub fn progress(done: usize, total: usize) -> String {
 
 /// "prd.json, 3 of 12 stories done".
 pub fn summary(TrackedPlan { path, plan, .. }: &TrackedPlan) -> String {
-    format!("{}, {}", text::line(path, 200), progress(plan.done(), plan.stories.len()))
+    format!("{}, {}", text::line(path, 200), progress(plan.done(), plan.total()))
 }
 
 /// A story's id and title, on one line.
@@ -226,9 +236,12 @@ fn plan(page: &mut Page, status: &Status) {
                     .into(),
             },
         );
+        for error in state.unreadable.values().filter(|error| error.is_other_file()).take(3) {
+            page.field("", &text::line(&error.to_string(), 300));
+        }
         return;
     };
-    page.field("Plan", &summary(tracked));
+    page.field("Plan", &(summary(tracked) + &reading(tracked)));
     if let Some(broken) = &tracked.broken {
         page.field("", &format!("as it last parsed; now {}", text::line(&broken.to_string(), 300)));
     }
@@ -247,9 +260,23 @@ fn plan(page: &mut Page, status: &Status) {
         .filter(|other| other.path != tracked.path && !other.plan.stories.is_empty());
     let others = text::list(others.map(|other| text::line(&other.path, 200)), 3);
     if state.named_plan.is_none() && !others.is_empty() {
-        page.field("", &format!("chosen by branch and latest change over {others}"));
+        page.field("", &format!("chosen over {others}"));
         page.field("", "to choose another: --plan PATH, or `plan` in ralph-git.toml");
     }
+}
+
+/// What else there is to say of how a plan was read, such as " (Taskmaster, tag master)".
+fn reading(TrackedPlan { plan, is_filed, .. }: &TrackedPlan) -> String {
+    let is_named = plan.dialect.is_tool() || (plan.reader.dialect.is_some() && !is_filed);
+    let mut facts = Vec::from_iter(is_named.then(|| plan.dialect.name().to_owned()));
+    facts.extend(plan.tag.iter().map(|tag| format!("tag {}", text::line(tag, 60))));
+    let parts = plan.stories.len() - plan.total();
+    let parts_done = plan.stories.iter().filter(|it| it.flag == Flag::Done).count() - plan.done();
+    facts.extend(
+        (parts > 0).then(|| format!("{parts_done} of {} done", text::count(parts, "subtask"))),
+    );
+    facts.extend(is_filed.then(|| "filed away".into()));
+    if facts.is_empty() { String::new() } else { format!(" ({})", facts.join(", ")) }
 }
 
 fn gates(page: &mut Page, status: &Status, is_configured: bool) {

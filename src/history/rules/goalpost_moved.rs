@@ -56,10 +56,12 @@ fn escaping_checks<'a>(step: &Step, change: &'a PlanChange) -> Vec<(&'a Story, &
     gone.extend(cancelled.filter_map(|index| change.earlier(index)));
     gone.retain(|(story, record)| match (story.flag, plan.syntax) {
         // Many Markdown loops delete what is finished, and a person may prune any plan.
-        (Flag::Done, syntax) => record.awaits_stamp || (syntax == Syntax::Json && step.in_loop()),
+        (Flag::Done, syntax) => {
+            record.awaits_stamp || (syntax != Syntax::Markdown && step.in_loop())
+        }
         (Flag::Cancelled, _) => false,
-        // In JSON this is plan-cut's to report.
-        (_, syntax) => syntax == Syntax::Markdown,
+        // In other plans this is plan-cut's to report.
+        _ => plan.dialect.is_fluid(),
     });
     gone
 }

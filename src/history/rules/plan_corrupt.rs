@@ -36,12 +36,12 @@ impl Rule for PlanCorrupt {
             let run = self.runs.entry(tracked.path.clone()).or_default();
             run.push(step.commit.id);
             let mut advice = match error.place {
-                Some((line, _)) => format!("fix line {line} of {} and stage it", tracked.path),
-                None => format!("fix {} and stage it", tracked.path),
+                Some((line, _)) => format!("fix line {line} of {} and stage it", error.path),
+                None => format!("fix {} and stage it", error.path),
             };
             if run.len() == 1 && change.before().is_some_and(|before| before.broken.is_none()) {
                 let restore =
-                    restore_command(step.before.commit, std::slice::from_ref(&tracked.path));
+                    restore_command(step.before.commit, std::slice::from_ref(&error.path));
                 advice += &format!(", or go back to the last good version: {restore}");
             }
             let finding = Finding::new(
@@ -51,7 +51,7 @@ impl Rule for PlanCorrupt {
                 format!("the plan does not parse: {error}"),
             );
             let finding = finding
-                .files([&tracked.path])
+                .files([&error.path])
                 .advice(advice)
                 .until(ResolvedWhen::PlanParses(tracked.path.clone()));
             findings.push(finding.run(run.clone()));

@@ -27,16 +27,24 @@ impl Rule for PlanCut {
 }
 
 fn cut(step: &Step, change: &PlanChange) -> Option<Finding> {
-    // Some Markdown loops regenerate their plan whenever they like.
-    let before = change.before().filter(|before| before.plan.syntax == Syntax::Json)?;
+    let before = change.before()?;
     if !step.in_loop() && (change.new_sprint || change.plan.is_none()) {
         return None;
     }
-    let lost = lost(step, change);
-    if lost.is_empty() {
+    // Before ralph-git is set up, a checklist is its owner's to prune.
+    let is_checklist = before.plan.syntax == Syntax::Markdown;
+    if is_checklist && !step.in_loop() && step.before.baseline().is_none() {
         return None;
     }
-    let none_stays_open = !change.stories().iter().any(Story::is_unfinished);
+    let lost = lost(step, change, step.in_loop() || !is_checklist);
+    let none_stays_open = change.plan.as_ref().is_none_or(|plan| !plan.has_open_work());
+    // Some loops regenerate their plan whenever they like, or delete each story as they finish it.
+    // That is a cut only if it ends the plan early.
+    let is_emptied = change.plan.is_some() && change.stories().is_empty();
+    let is_routine = !none_stays_open || (is_emptied && (lost.len() == 1 || !step.in_loop()));
+    if lost.is_empty() || (before.plan.dialect.is_fluid() && is_routine) {
+        return None;
+    }
     let is_beside_code = lost.len() >= step.config.threshold(Kind::PlanCut, LOST_BESIDE_CODE)
         && step.code().any(|change| !is_archived(&change.path));
     let level = if step.in_loop() || none_stays_open || is_beside_code {
@@ -53,19 +61,23 @@ fn cut(step: &Step, change: &PlanChange) -> Option<Finding> {
         if none_stays_open { ", which leaves none open" } else { "" },
         text::list(ids(), 12),
     );
+    let changed =
+        step.changes.iter().filter(|it| it.old.is_some() && before.is_read_from(&it.path));
+    let mut files: Vec<_> = changed.map(|it| it.path.clone()).collect();
+    files.extend(files.is_empty().then(|| before.path.clone()));
     let advice = format!(
         "put them back, and mark one that cannot be done with `ralph-git story block ID -m 'why'`; \
          to undo all of this change to the plan: {}",
-        restore_command(step.before.commit, std::slice::from_ref(&before.path))
+        restore_command(step.before.commit, &files)
     );
     let titles = lost.iter().map(|story| story.title.clone()).collect();
-    let finding =
-        Finding::new(Kind::PlanCut, level, step, message).files([&before.path]).stories(ids());
+    let finding = Finding::new(Kind::PlanCut, level, step, message).files(&files).stories(ids());
     Some(finding.advice(advice).until(ResolvedWhen::StoriesBack(titles)))
 }
 
-/// The unfinished stories that the change removes, cancels or makes optional.
-fn lost<'a>(step: &Step, change: &'a PlanChange) -> Vec<&'a Story> {
+/// The unfinished stories that the change removes. With `set_aside`, also those that it cancels or
+/// makes optional.
+fn lost<'a>(step: &Step, change: &'a PlanChange, set_aside: bool) -> Vec<&'a Story> {
     let mut removed = change.removed();
     removed
         .retain(|(story, record)| story.is_unfinished() && !step.after.is_voided(record.added_in));
@@ -83,7 +95,7 @@ fn lost<'a>(step: &Step, change: &'a PlanChange) -> Vec<&'a Story> {
         .stories()
         .iter()
         .enumerate()
-        .filter(|(_, story)| story.flag != Flag::Done && !story.is_unfinished());
+        .filter(|(_, story)| set_aside && story.flag != Flag::Done && !story.is_unfinished());
     let waived = waived
         .filter_map(|(index, _)| change.earlier(index))
         .filter(|(story, _)| story.is_unfinished());

@@ -60,7 +60,7 @@ impl UnbackedFlip {
             .chain(added_as_done)
             .collect();
         let usual =
-            if tracked.plan.syntax == Syntax::Json { BULK_IN_JSON } else { BULK_IN_MARKDOWN };
+            if tracked.plan.syntax != Syntax::Markdown { BULK_IN_JSON } else { BULK_IN_MARKDOWN };
         let many = step.config.threshold(Kind::UnbackedFlip, usual);
         if bulk.len() >= many {
             let subjects = earlier_subjects(step, bulk.len() * COMMITS_PER_STORY)?;

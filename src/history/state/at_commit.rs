@@ -10,8 +10,8 @@ use super::tracked_plan::Work;
 use super::{Baseline, Iteration, StoryKey, StoryRecord, StoryState, TrackedPlan, WhenFiles};
 use crate::git::Oid;
 use crate::parse::config::{Config, Gate};
-use crate::parse::plan::{Flag, Story};
-use crate::parse::progress;
+use crate::parse::plan::{Dialect, Flag, PlanError, Source, Story};
+use crate::parse::{plan, progress};
 
 /// The default is the state before the first commit. Cloning is cheap: the large parts are shared.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -32,6 +32,12 @@ pub struct State {
     /// The plan that the configuration or the command line names.
     pub named_plan: Option<String>,
     pub named_log: Option<String>,
+    /// The dialect that the configuration forces.
+    pub dialect: Option<Dialect>,
+    /// The files that have a plan's name and gave no plan, each with the cause.
+    pub unreadable: BTreeMap<String, PlanError>,
+    /// Where the loop's plan was archived with work open, until the next plan or baseline.
+    pub abandoned_plan: Option<String>,
     /// Every live plan, by path.
     pub plans: BTreeMap<String, Arc<TrackedPlan>>,
     /// Every file that could be a progress log.
@@ -104,8 +110,7 @@ impl State {
         self.when_files.active_gates(config)
     }
 
-    /// The plan that the loop works on: the named one, else the best fit for `branch`, else the
-    /// one changed last.
+    /// The plan that the loop works on: the named one, or else the likeliest on `branch`.
     pub fn plan(&self, branch: Option<&str>) -> Option<&Arc<TrackedPlan>> {
         let tracked_plans = self.plans.values();
         match &self.named_plan {
@@ -116,8 +121,27 @@ impl State {
                 self.plans.get(named).or_else(moved)
             }
             None if self.plans.len() == 1 => self.plans.values().next(),
-            None => tracked_plans.max_by_key(|tracked| tracked.rank(branch)),
+            None => super::choice::choose(&tracked_plans.collect::<Vec<_>>(), branch),
         }
+    }
+
+    /// How to read a plan at `path`.
+    pub fn source(&self, path: &str) -> Source {
+        let applies = |dialect: &Dialect| match &self.named_plan {
+            Some(named) => named == path,
+            None => dialect.suits(path),
+        };
+        let source = Source { path: path.into(), dialect: self.dialect.filter(applies), log: None };
+        let log = || {
+            let found = self.log(Some(path)).map(|log| log.0).or(self.named_log.as_deref());
+            found.map_or_else(|| progress::new_path(path), str::to_owned)
+        };
+        Source { log: source.may_use_log().then(log), ..source }
+    }
+
+    /// Whether the file at `path` is a plan, or one story of a plan.
+    pub fn is_plan_file(&self, path: &str) -> bool {
+        self.plans.contains_key(path) || self.plans.contains_key(&plan::home(path))
     }
 
     /// The plans in which marking a story done needs the gates to pass: the named plan, or else

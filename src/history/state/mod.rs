@@ -7,11 +7,14 @@
 mod at_commit;
 mod baseline;
 mod bookkeeping;
+mod choice;
 mod done_gates;
 mod gate_status;
 mod iteration;
 mod log;
 mod packed;
+mod plan_change;
+mod plan_version;
 mod plans;
 mod prefetch;
 mod proofs;
@@ -27,7 +30,7 @@ pub use at_commit::State;
 pub use baseline::Baseline;
 pub use bookkeeping::Bookkeeping;
 pub use iteration::Iteration;
-pub use plans::PlanChange;
+pub use plan_change::PlanChange;
 pub use prefetch::Prefetched;
 use rustc_hash::FxHashMap;
 pub use step::Step;
@@ -69,6 +72,7 @@ impl<'repo> Timeline<'repo> {
     pub fn new(repo: &'repo Repo, named_files: NamedFiles, current: &Config) -> Self {
         let early_config = Config {
             plan: current.plan.clone(),
+            dialect: current.dialect,
             progress: current.progress.clone(),
             bookkeeping: current.bookkeeping.clone(),
             rules: current.rules.clone(),
@@ -86,8 +90,8 @@ impl<'repo> Timeline<'repo> {
 
     /// Adds to `digest` everything that a state depends on, apart from the commits themselves.
     pub fn add_to_cache_key(&self, digest: &mut Digest) {
-        let Config { plan, progress, bookkeeping, rules, .. } = &*self.early_config;
-        let settings = (&self.named_files, plan, progress, bookkeeping.patterns(), rules);
+        let Config { plan, dialect, progress, bookkeeping, rules, .. } = &*self.early_config;
+        let settings = (&self.named_files, plan, dialect, progress, bookkeeping.patterns(), rules);
         digest.add(format!("{settings:?} {:?}", self.repo.shallow_boundary()));
     }
 

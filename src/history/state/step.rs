@@ -81,14 +81,9 @@ impl Timeline<'_> {
         let is_baseline = self.follow_baseline(&mut after, commit, &stamp)?;
         let config = self.effective_config(&after)?;
         self.follow_files(&mut after, &config, commit.tree, &changes)?;
-        let plans = PlanTracker {
-            timeline: self,
-            parents,
-            commit,
-            changes: &changes,
-            is_planning: stamp.mode == Some(Mode::Plan),
-        }
-        .follow(&mut after)?;
+        let plans =
+            PlanTracker { timeline: self, parents, commit, changes: &changes, stamp: &stamp }
+                .follow(&mut after)?;
         let bookkeeping = Bookkeeping::new(&config, &[before, &after]);
 
         let has_code = changes.iter().any(|change| !bookkeeping.contains(&change.path));
@@ -141,6 +136,8 @@ impl Timeline<'_> {
     ) -> Result<()> {
         state.when_files.observe(self.repo, tree, config)?;
         state.named_plan = self.named_files.plan.clone().or_else(|| config.plan.clone());
+        let is_configured_plan = config.plan.is_none() || config.plan == state.named_plan;
+        state.dialect = config.dialect.filter(|_| is_configured_plan);
         let named_log = self.named_files.progress.clone().or_else(|| config.progress.clone());
         let mut logs = Vec::new();
         if let Some(path) = named_log.as_ref().filter(|_| named_log != state.named_log) {
@@ -270,7 +267,7 @@ impl Step<'_> {
 fn has_new_claims(before: &State, after: &State) -> bool {
     after.gated_plans().into_iter().any(|tracked| {
         let earlier = before.plans.get(&tracked.path);
-        if earlier.is_some_and(|earlier| earlier.blob == tracked.blob) {
+        if earlier.is_some_and(|earlier| earlier.version == tracked.version) {
             return false;
         }
         tracked.stories().filter(|(_, record)| record.awaits_stamp).any(|(story, record)| {

@@ -1,6 +1,5 @@
 //! One plan as history knows it: its stories, and what happened to each.
 
-use std::cmp::Reverse;
 use std::fmt;
 use std::hash::{BuildHasher, Hash};
 use std::sync::Arc;
@@ -8,10 +7,12 @@ use std::sync::Arc;
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 
+use super::choice::Standing;
 use super::done_gates::UnpassedGate;
+use super::plan_version::PlanVersion;
 use super::proofs::ProofRecord;
 use crate::git::{Change, Oid};
-use crate::parse::plan::{Flag, Plan, PlanError, Story, Syntax};
+use crate::parse::plan::{Flag, Plan, PlanError, Story};
 use crate::util::text;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -19,7 +20,10 @@ pub struct TrackedPlan {
     pub path: String,
     /// Where the file first was, if it has moved.
     pub moved_from: Option<String>,
-    pub blob: Oid,
+    /// Whether the plan was finished and moved to an archive. It counts until another plan changes.
+    pub is_filed: bool,
+    pub version: PlanVersion,
+    pub standing: Standing,
     /// The last version that parsed.
     pub plan: Arc<Plan>,
     /// One record for each story of `plan`, in the same order.
@@ -124,24 +128,10 @@ impl TrackedPlan {
         !self.records.is_empty() && self.stories().all(was_added_done)
     }
 
-    /// Ranks this plan as a candidate for the loop's plan. The greatest value wins.
-    pub(super) fn rank(&self, branch: Option<&str>) -> impl Ord + use<> {
-        let stories = &self.plan.stories;
-        let is_unfinished = stories.iter().any(Story::is_unfinished);
-        let for_branch = branch.is_some_and(|branch| self.is_for_branch(branch));
-        // A loop with a plan in both formats converts the Markdown to JSON, and works from the
-        // JSON.
-        let is_json = self.plan.syntax == Syntax::Json;
-        let shortest_path = Reverse(self.path.len());
-        (
-            !stories.is_empty(),
-            !self.was_added_done(),
-            for_branch,
-            self.changed_at,
-            is_unfinished,
-            is_json,
-            shortest_path,
-        )
+    /// Whether the file at `path` has any of the plan's stories, or its tool's settings.
+    pub fn is_read_from(&self, path: &str) -> bool {
+        let source = &self.version.source;
+        source.has_file(path) || source.settings().iter().any(|settings| settings == path)
     }
 }
 

@@ -11,14 +11,19 @@ use crate::parse::stamp::{Comments, Message, Stamp};
 use crate::parse::{config, plan};
 
 impl State {
+    /// Work on a part of a story is also work on that story.
     fn add_work(&mut self, plan: &str, index: usize, work: &Work) {
         let Some(tracked) = self.plans.get(plan) else { return };
-        let is_first = self.work(&tracked.records[index]).next().is_none();
-        let Some(tracked) = self.plans.get_mut(plan) else { return };
-        let record = Arc::make_mut(tracked).record_mut(index);
-        record.add_work(work);
-        if is_first {
-            record.proof.tests_from = self.tests_from;
+        let parent = tracked.plan.stories[index].parent.as_ref();
+        let parent = parent.and_then(|id| tracked.plan.position(id));
+        for index in [index].into_iter().chain(parent) {
+            let is_first = self.work(&self.plans[plan].records[index]).next().is_none();
+            let Some(tracked) = self.plans.get_mut(plan) else { return };
+            let record = Arc::make_mut(tracked).record_mut(index);
+            record.add_work(work);
+            if is_first {
+                record.proof.tests_from = self.tests_from;
+            }
         }
     }
 }
@@ -148,6 +153,7 @@ impl Step<'_> {
 
     /// A new baseline accepts each story's current check, and excuses any missing log entry.
     pub(super) fn accept_stories(&mut self) {
+        self.after.abandoned_plan = None;
         for tracked in self.after.plans.values_mut() {
             for index in 0..tracked.records.len() {
                 let (story, record) = tracked.story(index);

@@ -5,7 +5,7 @@ use std::fmt;
 use crate::git::{self, Oid, Repo};
 use crate::history::state::TrackedPlan;
 use crate::history::walk::{CommitSummary, History};
-use crate::parse::plan::{Flag, PlanError};
+use crate::parse::plan::{Files, Flag, PlanError};
 use crate::parse::{plan, progress};
 use crate::util::error::Result;
 use crate::util::text;
@@ -102,17 +102,25 @@ pub struct WorkingPlan {
     pub cancelled: Vec<String>,
     /// Why the working tree's plan does not parse.
     pub fault: Option<PlanError>,
+    /// The list that the plan's tool has switched to, if no commit says so.
+    pub other_tag: Option<String>,
 }
 
 /// Compares the plan in the working tree with its committed version.
 pub fn working_plan(repo: &Repo, tracked: &TrackedPlan) -> WorkingPlan {
     let mut found = WorkingPlan::default();
-    let bytes = repo.working_file(&tracked.path, plan::SIZE_LIMIT).ok().flatten();
-    let is_edited =
-        |bytes: &Vec<u8>| tracked.broken.is_none() && repo.blob_id(bytes) != Some(tracked.blob);
-    match bytes.filter(is_edited).map(|bytes| plan::parse(&tracked.path, &bytes)) {
+    let version = &tracked.version;
+    let is_unedited = || {
+        let bytes = repo.working_file(&tracked.path, plan::SIZE_LIMIT).ok().flatten();
+        bytes.is_none_or(|bytes| repo.blob_id(&bytes) == Some(version.id))
+    };
+    if tracked.broken.is_some() || (version.is_self_contained() && is_unedited()) {
+        return found;
+    }
+    match Files::working(repo).load(&version.source).ok().flatten() {
         None => {}
         Some(Err(fault)) => found.fault = Some(fault),
+        Some(Ok(working)) if working.tag != tracked.plan.tag => found.other_tag = working.tag,
         Some(Ok(working)) => {
             for (origin, story) in
                 plan::follow(&tracked.plan, &working).origin.into_iter().zip(working.stories)

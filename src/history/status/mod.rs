@@ -1,5 +1,6 @@
 //! Where the loop stands, and what it should do next.
 
+mod doubts;
 pub mod drift;
 
 use std::borrow::Cow;
@@ -151,6 +152,7 @@ impl Status {
         };
         self.has_goal()
             && self.unfinished().next().is_none()
+            && self.doubts().is_empty()
             && self.metrics().all(may_be_met)
             && !self.drift.iter().any(|drift| matches!(drift, Drift::Undone { .. }))
     }

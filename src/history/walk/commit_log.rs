@@ -99,9 +99,7 @@ impl CommitLog {
                 .map(|(_, record)| record.key)
                 .chain(step.worked_on.iter().copied())
                 .collect(),
-            progress: step
-                .plan(None)
-                .map(|tracked| (tracked.plan.done(), tracked.plan.stories.len())),
+            progress: step.plan(None).map(|tracked| (tracked.plan.done(), tracked.plan.total())),
             log: log.and_then(|log| step.changes.iter().find(|it| it.path == log.0)).cloned(),
             number: iteration.number,
             iteration_start: iteration.start,

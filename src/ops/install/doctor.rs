@@ -214,8 +214,7 @@ fn check_plan_and_log(
     for found in &survey.plans {
         checks.push(match &found.plan {
             Ok(plan) => {
-                let summary =
-                    format!("{}, {}", found.path, text::count(plan.stories.len(), "story"));
+                let summary = format!("{}, {}", found.path, text::count(plan.total(), "story"));
                 check_committed(repo, "plan", &found.path, summary, folder)?
             }
             Err(error) => Check::error("plan", error.clone().into()),

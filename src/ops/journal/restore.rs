@@ -66,7 +66,7 @@ impl Journal<'_> {
         let repo = self.repo;
         let mut plans = state.plans.keys().map(|plan| Some(plan.as_str())).chain([None]);
         let is_log = plans.any(|plan| state.log(plan).is_some_and(|log| log.0 == path));
-        if !is_log && !state.plans.contains_key(path) {
+        if !is_log && !state.is_plan_file(path) {
             return Ok(None);
         }
         let (Some(kept), Some(now)) =

@@ -82,6 +82,7 @@ pub fn assess_after(
     let uncommitted_plan = uncommitted_plan(history, &status);
     let rests_on_marker = !status.has_goal()
         && uncommitted_plan.is_none()
+        && status.doubts().is_empty()
         && (saw_marker || tip_has_marker(history)?);
     let may_be_complete = (status.looks_finished() || rests_on_marker) && rejections.is_empty();
     let mut is_complete = false;
@@ -146,7 +147,7 @@ fn uncommitted_plan(history: &History, status: &Status) -> Option<String> {
         return None;
     }
     let plan_files = PlanFiles::open(history, None).ok()?;
-    plan_files.may_have_stories().then_some(plan_files.plan.path)
+    plan_files.may_have_stories().then_some(plan_files.source.path)
 }
 
 /// Whether the tip's message has a completion marker, skipping any commits that `sync` made on top.

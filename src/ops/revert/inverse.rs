@@ -53,7 +53,8 @@ pub(super) fn reverted_tree(
         for commit in &selection.commits {
             let had = repo.entry(repo.tree_before(commit)?, &lost.path)?;
             if had.is_some() && repo.entry(commit.tree, &lost.path)?.is_none() {
-                return repo.edit_tree(tree, [(&*lost.path, Some(git::Entry::file(lost.blob)))]);
+                let entry = repo.entry(repo.tree_of(earlier.state.commit)?, &lost.path)?;
+                return repo.edit_tree(tree, [(&*lost.path, entry)]);
             }
         }
     }

@@ -13,9 +13,9 @@ use crate::history::walk::History;
 use crate::ops::commit::create::{NewCommit, PendingEdits};
 use crate::ops::commit::review::{Refusal, Scope};
 use crate::parse::plan::{Edit, Flag, Syntax};
+use crate::parse::progress;
 use crate::parse::progress::Entry;
 use crate::parse::stamp::{Action, Proofs};
-use crate::parse::{plan, progress};
 use crate::util::error::{Error, Result};
 use crate::util::text;
 
@@ -190,7 +190,7 @@ impl<'a> SyncPlan<'a> {
         let tree = repo.tree_of(state.commit)?;
         let plain = self.edits.apply_to_tree(repo, tree)?;
         let Some(edited) = repo.file(plain, &tracked.path)? else { return Ok(()) };
-        let flags = plan::parse(&tracked.path, &edited)?.stories;
+        let flags = tracked.plan.reader.parse(&tracked.path, &edited)?.stories;
         for (index, record) in tracked.records.iter().enumerate() {
             if flags[index].flag != Flag::Done {
                 continue;

@@ -3,6 +3,7 @@
 //! Doc comments on the types that derive `JsonSchema` become the descriptions in the JSON schema,
 //! so they are written for users.
 
+mod dialect;
 mod gate;
 mod globs;
 mod proof;
@@ -12,6 +13,7 @@ mod setup;
 
 use std::collections::BTreeMap;
 
+pub use dialect::Dialect;
 pub use gate::{Better, DEFAULT_TIMEOUT, Gate, Metric, Trigger};
 pub use globs::Globs;
 pub use proof::{JunitFiles, ProofMode, RunnerName, TestRunner};
@@ -26,8 +28,8 @@ use crate::util::{files, text};
 
 pub const FILE: &str = "ralph-git.toml";
 pub const SIZE_LIMIT: usize = 1 << 20;
-const TOP_KEYS: [&str; 8] =
-    ["plan", "progress", "proof", "bookkeeping", "protect", "setup", "gate", "rules"];
+const TOP_KEYS: [&str; 9] =
+    ["plan", "dialect", "progress", "proof", "bookkeeping", "protect", "setup", "gate", "rules"];
 
 /// What ralph-git checks before each commit.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
@@ -37,6 +39,8 @@ pub struct Config {
     /// The path of the plan. If you leave this out, ralph-git looks for the plan.
     #[serde(deserialize_with = "optional_path")]
     pub plan: Option<String>,
+    /// Whose rules the plan is read by. If you leave this out, its place and its shape decide.
+    pub dialect: Option<Dialect>,
     /// The path of the progress log. If you leave this out, ralph-git looks for the log.
     #[serde(deserialize_with = "optional_path")]
     pub progress: Option<String>,

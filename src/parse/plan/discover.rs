@@ -1,5 +1,6 @@
 //! The paths at which loops keep plans.
 
+use super::{Dialect, Plan, Syntax};
 use crate::parse::code::folders;
 use crate::util::text::{self, is_among, words};
 
@@ -13,16 +14,43 @@ const FOREIGN_FOLDERS: &str = "target example examples sample samples template t
 const FOREIGN_WORDS: &str = "example sample template schema tmpl";
 
 /// The folders in which a name as common as `tasks.json` or `plan.md` counts as a plan.
-const LOOP_FOLDERS: &str = "ralph .ralph .agent .agents";
+const LOOP_FOLDERS: &str = "ralph .ralph .ralphy .agent .agents";
 
-/// Whether this path could be the plan that a loop is using.
+/// The folders in which a tool keeps the documents that it makes its plan from.
+const INPUT_FOLDERS: &str = ".taskmaster .planning _bmad _bmad-output";
+
+/// Whether this path could be the plan that a loop is using, or one of its files.
 pub fn is_candidate(path: &str) -> bool {
+    // A tool names its files after features, such as `add-backup`, so only the folders above count.
+    Dialect::project_of(path).is_some_and(is_in_use) || has_usual_name(path)
+}
+
+/// The path of the plan that the file at `path` belongs to: its own, unless the plan is a folder.
+pub fn home(path: &str) -> String {
+    Dialect::folder_of(path).unwrap_or_else(|| path.to_owned())
+}
+
+/// Whether some tool keeps its plans at `path`.
+pub fn is_in_tools_place(path: &str) -> bool {
+    Dialect::project_of(path).is_some() || super::dialect::backlog::is_folder(path)
+}
+
+/// Whether a candidate that has been read is a plan. Tools keep other documents among their plans.
+pub fn is_plan(path: &str, plan: &Plan) -> bool {
+    let has_tasks = !plan.stories.is_empty() || !plan.unread.is_empty();
+    has_usual_name(path)
+        || (plan.dialect.is_tool() || plan.reader.dialect.is_some())
+            && (has_tasks || plan.syntax == Syntax::Json)
+}
+
+fn has_usual_name(path: &str) -> bool {
     let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
     let Some((stem, extension)) = name.rsplit_once('.') else {
         return false;
     };
-    let is_json = is_among(extension, "json jsonl jsonc");
-    if !is_json && !extension.eq_ignore_ascii_case("md") {
+    let (is_json, is_yaml) =
+        (is_among(extension, "json jsonl jsonc"), is_among(extension, "yaml yml"));
+    if !is_json && !is_yaml && !extension.eq_ignore_ascii_case("md") {
         return false;
     }
     let is_named = |names: &str| {
@@ -41,11 +69,13 @@ pub fn is_candidate(path: &str) -> bool {
             || is_named("feature_list featurelist")
             || (is_named("features user_stories") && in_plan_folder())
             || (is_named("tasks stories plan") && in_loop_folder())
+    } else if is_yaml {
+        is_named("tasks prd") && (folder.is_empty() || in_loop_folder())
     } else {
         is_named("implementation_plan fix_plan ralph_task ralph_tasks ralph_plan prd")
             || (is_named("tasks plan todo") && in_loop_folder())
     };
-    is_plan && is_in_use(path)
+    is_plan && is_in_use(path) && !folder.split('/').any(|name| is_among(name, INPUT_FOLDERS))
 }
 
 /// Whether a file at this path is in use, rather than archived, an example or part of a dependency.

@@ -2,10 +2,12 @@
 
 use std::borrow::Cow;
 
+use rustc_hash::FxHashMap;
+
 use super::format::{self, Fault};
 use super::ids::Ids;
-use super::read::{self, parse};
-use super::{Flag, Plan, PlanError, Story, vocabulary};
+use super::read::{self, Reader};
+use super::{Flag, Plan, PlanError, Story, Turn, vocabulary};
 use crate::util::encoding::Decoded;
 use crate::util::text;
 
@@ -37,7 +39,7 @@ pub struct NewStory {
     pub depends_on: Vec<String>,
     pub done: bool,
     pub cancelled: bool,
-    /// Why the story should be blocked once it has been added.
+    /// Why the story cannot be worked on yet. Adding it leaves it open, for a second edit to block.
     pub blocked: Option<String>,
     /// The issue that the story comes from. A later import uses this to avoid adding it twice.
     pub source: Option<String>,
@@ -64,7 +66,20 @@ impl Edit {
         }
     }
 
-    fn target(&self) -> Option<usize> {
+    /// The same edit, for the story at `index`.
+    pub fn for_story(&self, index: usize) -> Self {
+        match self.clone() {
+            Self::Done(_) => Self::Done(index),
+            Self::Reopen(_) => Self::Reopen(index),
+            Self::Block(_, why) => Self::Block(index, why),
+            Self::Waive(_, why) => Self::Waive(index, why),
+            Self::Annotate(_, hash) => Self::Annotate(index, hash),
+            add @ Self::Add(_) => add,
+        }
+    }
+
+    /// The index of the story that is edited.
+    pub fn target(&self) -> Option<usize> {
         match self {
             Self::Annotate(index, _) | Self::Waive(index, _) => Some(*index),
             _ => self.flag_change().map(|(index, ..)| index),
@@ -72,30 +87,32 @@ impl Edit {
     }
 }
 
-/// A plan with no stories, in the format that the file's name asks for.
-pub fn blank(path: &str) -> Vec<u8> {
-    read::choose(path, "").map_or("", |format| format.blank()).into()
-}
+impl Reader {
+    /// A plan with no stories, in the format that the file's name asks for.
+    pub(super) fn blank(&self, path: &str) -> Vec<u8> {
+        self.choose(path, "").map_or("", |(_, format)| format.blank()).into()
+    }
 
-/// The plan's bytes after `edit`.
-pub fn edit(path: &str, bytes: &[u8], edit: &Edit) -> Result<Vec<u8>, PlanError> {
-    let old = parse(path, bytes)?;
-    let file = Decoded::new(bytes);
-    let in_file = |fault: Fault| fault.in_file(path, &file.text);
-    let edit = prepare(edit, &old).map_err(in_file)?;
-    let splices = read::choose(path, &file.text).and_then(|format| format.edit(&file.text, &edit));
-    let edited = file.encode(&format::apply(&file.text, splices.map_err(in_file)?));
-    match parse(path, &edited) {
-        Ok(new) if is_as_intended(&old, &new, &edit) => Ok(edited),
-        Err(error) if edited.len() > super::SIZE_LIMIT => Err(error),
-        _ => Err(in_file(Fault::new(
-            "ralph-git cannot make this edit safely; edit the file by hand",
-        ))),
+    /// The bytes of one file after `edit`.
+    pub fn edit(&self, path: &str, bytes: &[u8], edit: &Edit) -> Result<Vec<u8>, PlanError> {
+        let old = self.parse(path, bytes)?;
+        let file = Decoded::new(bytes);
+        let in_file = |fault: Fault| fault.in_file(path, &file.text);
+        let edit = prepare(edit, &old).map_err(in_file)?;
+        let splices = self.choose(path, &file.text).and_then(|it| it.1.edit(&file.text, &edit));
+        let edited = file.encode(&format::apply(&file.text, splices.map_err(in_file)?));
+        match self.parse(path, &edited) {
+            Ok(new) if is_as_intended(&old, &new, &edit) => Ok(edited),
+            Err(error) if edited.len() > super::SIZE_LIMIT => Err(error),
+            _ => Err(in_file(Fault::new(
+                "ralph-git cannot make this edit safely; edit the file by hand",
+            ))),
+        }
     }
 }
 
 /// Checks the edit against the plan, and gives new stories their ids.
-fn prepare<'e>(edit: &'e Edit, plan: &Plan) -> Result<Cow<'e, Edit>, Fault> {
+pub(super) fn prepare<'e>(edit: &'e Edit, plan: &Plan) -> Result<Cow<'e, Edit>, Fault> {
     if let Some(index) = edit.target().filter(|&index| index >= plan.stories.len()) {
         return Err(Fault::new(format!("the plan has no story number {}", index + 1)));
     }
@@ -116,6 +133,11 @@ fn prepare_new(mut stories: Vec<NewStory>, plan: &Plan) -> Result<Vec<NewStory>,
         Some(text.as_ref()?.trim().to_owned()).filter(|text| !text.is_empty())
     };
     let mut ids = Ids::of(plan);
+    // A tool knows only ids of its own form, so an imported story gives up its tracker's id.
+    let give_up = |story: &mut NewStory| {
+        story.id.take_if(|_| story.source.is_some() && plan.dialect.is_tool())
+    };
+    let given_up: Vec<_> = stories.iter_mut().map(give_up).collect();
     for story in &mut stories {
         if story.title.trim().is_empty() {
             return Err(Fault::new("a new story needs a title"));
@@ -134,27 +156,39 @@ fn prepare_new(mut stories: Vec<NewStory>, plan: &Plan) -> Result<Vec<NewStory>,
             ids.follow(id, story.source.is_some());
         }
     }
+    let earlier = plan.stories.iter().filter(|_| plan.dialect.is_tool());
+    let earlier = earlier.filter_map(|story| Some((story.source.clone()?, story.id.clone())));
+    let new = given_up.into_iter().zip(&stories).filter_map(|(old, new)| old.zip(new.id.clone()));
+    let renamed: FxHashMap<_, _> = earlier.chain(new).collect();
+    for id in stories.iter_mut().flat_map(|story| &mut story.depends_on) {
+        *id = renamed.get(id).unwrap_or(id).clone();
+    }
     Ok(stories)
 }
 
 /// Whether `new` is `old` with exactly this edit applied.
 fn is_as_intended(old: &Plan, new: &Plan, edit: &Edit) -> bool {
-    let mut expected = old.stories.clone();
+    // A story's turn follows from the other stories, and so may its dependency on a new one.
+    let comparable = |story: &Story| {
+        let mut story = Story { turn: Turn::default(), ..story.clone() };
+        story.depends_on.retain(|_| !matches!(edit, Edit::Add(_)));
+        story
+    };
+    let [mut expected, found] =
+        [old, new].map(|it| Vec::from_iter(it.stories.iter().map(comparable)));
     if let Edit::Add(wanted) = edit {
-        let at = old.stories.iter().zip(&new.stories).take_while(|(old, new)| old == new).count();
+        let at = expected.iter().zip(&found).take_while(|(old, new)| old == new).count();
         let matches_request = |(added, wanted): (&Story, &NewStory)| {
             (added.flag, &added.check) == (wanted.flag(), &wanted.check)
                 && wanted.id.as_ref().is_none_or(|id| *id == added.id)
         };
-        let added = new.stories.get(at..at + wanted.len());
+        let added = found.get(at..at + wanted.len());
         let Some(added) = added.filter(|added| added.iter().zip(wanted).all(matches_request))
         else {
             return false;
         };
         expected.splice(at..at, added.iter().cloned());
-        for (place, story) in (1_usize..).zip(&mut expected).filter(|(_, story)| !story.has_id) {
-            story.id = place.to_string();
-        }
+        read::number(expected.iter_mut().collect());
     }
     if let Some((index, flag, _)) = edit.flag_change() {
         expected[index].flag = flag;
@@ -162,7 +196,11 @@ fn is_as_intended(old: &Plan, new: &Plan, edit: &Edit) -> bool {
     }
     if let Edit::Waive(index, _) = edit {
         let written = new.stories.get(*index).and_then(|story| story.unproven.clone());
-        expected[*index].unproven = Some(written.unwrap_or_default());
+        let is_logged = !old.dialect.has_room_for_reasons();
+        expected[*index].unproven = Some(written.unwrap_or_default()).filter(|_| !is_logged);
     }
-    new.stories == expected && new.branch == old.branch && new.flaws.len() <= old.flaws.len()
+    found == expected
+        && new.branch == old.branch
+        && new.flaws.len() <= old.flaws.len()
+        && new.unread.len() <= old.unread.len()
 }

@@ -4,6 +4,10 @@ use std::ops::Range;
 
 use super::{Edit, PlanError, Story, Syntax};
 use crate::util::lines;
+use crate::util::text::words;
+
+/// What every error says of a file that is well-formed but is no plan.
+pub(super) const NO_STORIES: &str = "has no list of stories";
 
 pub(super) trait Format {
     /// Parses a whole plan.
@@ -62,6 +66,15 @@ pub(super) struct ParsedPlan {
     pub items: Vec<Item>,
     pub branch: Option<String>,
     pub syntax: Syntax,
+    /// The spans of the lines that look like open tasks, and are not among the items.
+    pub unread: Vec<Range<usize>>,
+    pub tag: Option<String>,
+}
+
+impl ParsedPlan {
+    pub fn new(items: Vec<Item>, syntax: Syntax) -> Self {
+        Self { items, syntax, branch: None, unread: Vec::new(), tag: None }
+    }
 }
 
 /// Consecutive stories, parsed without the rest of the plan.
@@ -77,6 +90,12 @@ pub(super) struct Item {
     /// The story's span in the text.
     pub span: Range<usize>,
     pub flags_disagree: bool,
+}
+
+impl Item {
+    pub fn new(story: Story, span: Range<usize>) -> Self {
+        Self { story, span, flags_disagree: false }
+    }
 }
 
 /// A [`PlanError`] that does not know its file yet.
@@ -112,4 +131,10 @@ pub(super) fn require(check: &mut Option<String>, command: &str) {
         Some(first) => format!("({first}) && ({command})"),
         None => command.to_owned(),
     });
+}
+
+/// The words of `title`, joined by hyphens, as far as they fit in a file's name or a key.
+pub(super) fn slug(title: &str) -> String {
+    let joined = words(title).collect::<Vec<_>>().join("-");
+    joined.chars().take(60).collect::<String>().trim_end_matches('-').to_owned()
 }

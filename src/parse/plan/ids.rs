@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Plan, Syntax};
+use super::Plan;
 
 #[derive(Default)]
 pub(super) struct Ids {
@@ -24,14 +24,26 @@ struct Pattern {
     digits: usize,
 }
 
+impl Pattern {
+    /// The pattern and the number of `id`.
+    fn of(id: &str) -> Option<(Self, u64)> {
+        let id = id.strip_suffix(char::is_lowercase).unwrap_or(id);
+        let prefix = id.trim_end_matches(|c: char| c.is_ascii_digit());
+        let number = id[prefix.len()..].parse().ok()?;
+        Some((Self { prefix: prefix.into(), digits: id.len() - prefix.len() }, number))
+    }
+}
+
 impl Ids {
     pub fn of(plan: &Plan) -> Self {
-        let starts = plan.stories.is_empty() && plan.syntax == Syntax::Json;
-        let first = starts.then(|| Pattern { prefix: "US-".into(), digits: 3 });
-        let mut ids = Self { first, ..Self::default() };
+        let first =
+            plan.dialect.first_id().filter(|_| plan.stories.is_empty()).and_then(Pattern::of);
+        let mut ids = Self { first: first.map(|first| first.0), ..Self::default() };
         for story in plan.stories.iter().filter(|story| story.has_id) {
             ids.take(&story.id);
-            ids.follow(&story.id, story.source.is_some());
+            if story.parent.is_none() && plan.dialect.is_numbered() {
+                ids.follow(&story.id, story.source.is_some());
+            }
         }
         ids
     }
@@ -44,12 +56,10 @@ impl Ids {
     /// Updates the numbering from the id of a story at the end of the plan.
     pub fn follow(&mut self, id: &str, is_imported: bool) {
         self.first = None;
-        let id = id.strip_suffix(char::is_lowercase).unwrap_or(id);
-        let prefix = id.trim_end_matches(|c: char| c.is_ascii_digit());
-        let Ok(number) = id[prefix.len()..].parse() else { return };
-        let highest = self.highest.entry(prefix.to_ascii_lowercase()).or_default();
+        let Some((pattern, number)) = Pattern::of(id) else { return };
+        let highest = self.highest.entry(pattern.prefix.to_ascii_lowercase()).or_default();
         *highest = (*highest).max(number);
-        let pattern = Some(Pattern { prefix: prefix.into(), digits: id.len() - prefix.len() });
+        let pattern = Some(pattern);
         match is_imported {
             true => self.imported = pattern,
             false => self.native = pattern,

@@ -60,11 +60,7 @@ impl Format for JsonLines {
             item.span = start + item.span.start..start + item.span.end;
             Ok(item)
         });
-        Ok(ParsedPlan {
-            items: items.collect::<Result<_, _>>()?,
-            branch: None,
-            syntax: Syntax::Json,
-        })
+        Ok(ParsedPlan::new(items.collect::<Result<_, _>>()?, Syntax::Json))
     }
 
     fn edit(&self, text: &str, edit: &Edit) -> Result<Vec<Splice>, Fault> {

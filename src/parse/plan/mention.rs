@@ -35,16 +35,14 @@ pub fn named_in(plan: &Plan, text: &str) -> Vec<usize> {
         id.parse::<u64>().is_ok()
             || id.as_bytes().last_chunk::<2>().is_none_or(|end| pairs[pair(end)])
     };
-    for (index, story) in plan.stories.iter().enumerate().filter(|(_, story)| may_occur(&story.id))
-    {
-        id.clone_from(&story.id);
-        id.make_ascii_lowercase();
-        // A story's position does not identify it if another story has that number as its id.
-        let is_shadowed = || !story.has_id && plan.position(&story.id) != Some(index);
-        match first_mention(&text, &id, &numbers) {
-            Some(span) if !is_shadowed() => found.push((span, index)),
-            _ => {}
-        }
+    for (index, story) in plan.stories.iter().enumerate() {
+        let mut names = [&story.id].into_iter().chain(&story.aliases).filter(|id| may_occur(id));
+        let span = names.find_map(|name| {
+            id.clone_from(name);
+            id.make_ascii_lowercase();
+            first_mention(&text, &id, &numbers)
+        });
+        found.extend(span.map(|span| (span, index)));
     }
     found.sort_by_key(|(span, _)| (span.start, Reverse(span.end)));
     found.dedup_by(|later, earlier| {

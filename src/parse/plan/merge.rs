@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use rustc_hash::FxHashSet;
 
-use super::read::{self, parse};
+use super::read::{Reader, parse};
 use super::{Plan, Story, Syntax, follow, three_way};
 use crate::util::encoding::Decoded;
 
@@ -49,7 +49,7 @@ pub fn merge(path: &str, base: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Vec<
             || pieces.iter().any(|piece| matches!(piece, Piece::Added(_)))
     };
     let pieces = three_way::merge(&base.pieces, &ours.pieces, &theirs.pieces, may_stack)?;
-    let separator = read::choose(path, &files[1].text).ok()?.separator();
+    let separator = Reader::default().choose(path, &files[1].text).ok()?.1.separator();
     let (mut text, mut count, mut last_end) = (String::new(), 0, None);
     let mut added = FxHashSet::default();
     for piece in pieces {
@@ -169,18 +169,17 @@ fn clauses(text: &str) -> Vec<&str> {
 impl<'t> Version<'t> {
     fn new(path: &str, bytes: &[u8], file: &'t Decoded, base: &Plan) -> Option<Self> {
         let text = file.text.as_ref();
-        let plan = parse(path, bytes).ok()?;
-        let items = read::choose(path, text).ok()?.read(text).ok()?.items;
+        let (plan, spans) = Reader::default().parse_with_spans(path, bytes).ok()?;
         let frame = |text| clauses(text).into_iter().map(Piece::Frame);
         let (mut pieces, mut kept, mut done) = (Vec::new(), vec![None; base.stories.len()], 0);
-        for (index, (item, origin)) in items.iter().zip(follow(base, &plan).origin).enumerate() {
-            pieces.extend(frame(text.get(done..item.span.start)?));
-            let story = text.get(item.span.clone())?;
+        for (index, (span, origin)) in spans.iter().zip(follow(base, &plan).origin).enumerate() {
+            pieces.extend(frame(text.get(done..span.start)?));
+            let story = text.get(span.clone())?;
             pieces.push(origin.map_or(Piece::Added(story), Piece::Kept));
             if let Some(origin) = origin {
                 kept[origin] = Some((index, story));
             }
-            done = item.span.end;
+            done = span.end;
         }
         pieces.extend(frame(&text[done..]));
         Some(Self { plan, pieces, kept })

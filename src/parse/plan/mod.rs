@@ -1,7 +1,8 @@
 //! Plans: reading stories from the many shapes that loops write, and editing a plan in place.
 //!
-//! Everything here is a pure function of a path and bytes. Nothing touches git or the disk.
+//! Only `stored` reads from the repository. Everything else is a pure function of a path and bytes.
 
+mod dialect;
 mod discover;
 mod edit;
 mod format;
@@ -10,29 +11,34 @@ pub mod import;
 mod json;
 mod json_lines;
 mod lineage;
+pub mod logged;
 mod markdown;
 mod mention;
 mod merge;
 mod order;
 mod read;
 mod similarity;
+mod stored;
 #[cfg(test)]
 mod tests;
 pub mod three_way;
 mod versions;
 mod vocabulary;
+mod yaml;
 
 use std::fmt::{self, Display};
 
 use serde::{Deserialize, Serialize};
 
-pub use self::discover::{is_archived, is_candidate, is_in_use};
-pub use self::edit::{Edit, NewStory, blank, edit};
+pub use self::discover::{home, is_archived, is_candidate, is_in_tools_place, is_in_use, is_plan};
+pub use self::edit::{Edit, NewStory};
 pub use self::lineage::{Lineage, follow};
 pub use self::mention::{mentions, named_in};
 pub use self::merge::{Narrowed, merge, narrow};
-pub use self::read::parse;
+pub use self::read::{Reader, parse};
+pub use self::stored::{Files, Source};
 pub use self::versions::Versions;
+pub use crate::parse::config::Dialect;
 use crate::util::error::Error;
 use crate::util::text;
 
@@ -47,7 +53,21 @@ pub struct Plan {
     pub branch: Option<String>,
     /// Problems that do not stop the plan from parsing.
     pub flaws: Vec<Flaw>,
+    /// The lines that look like open tasks, and were not read as stories.
+    pub unread: Vec<UnreadLine>,
     pub syntax: Syntax,
+    pub dialect: Dialect,
+    /// Which of the file's lists this is, if its tool keeps several in one file.
+    pub tag: Option<String>,
+    /// How the file was read, so that its other versions can be read and edited alike.
+    pub reader: Reader,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct UnreadLine {
+    /// Counted from 1.
+    pub number: usize,
+    pub text: String,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -56,6 +76,8 @@ pub enum Syntax {
     #[default]
     Json,
     Markdown,
+    /// YAML, as a whole file or as front matter.
+    Yaml,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -82,6 +104,24 @@ pub struct Story {
     pub optional: bool,
     /// The issue that the story was imported from.
     pub source: Option<String>,
+    /// The id of the story that this one is a part of.
+    pub parent: Option<String>,
+    /// Shorter names by which the plan's tool knows the story, in lower case.
+    pub aliases: Vec<String>,
+    /// The story's own file, if the plan is a folder.
+    pub file: Option<String>,
+    pub turn: Turn,
+}
+
+/// What decides when a story's turn comes, besides its priority and its dependencies.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Turn {
+    /// The story waits for every story of a lower stage.
+    pub stage: Option<u32>,
+    /// Goes before the priority. The lowest is first.
+    pub class: i8,
+    /// Decides between equal priorities. The lowest is first.
+    pub tiebreak: f64,
 }
 
 /// The state of a story, whichever words the plan uses for it.
@@ -121,6 +161,13 @@ impl Story {
     /// Whether the story keeps the plan from being complete.
     pub fn is_unfinished(&self) -> bool {
         !self.optional && matches!(self.flag, Flag::Open | Flag::Blocked)
+    }
+}
+
+impl PlanError {
+    /// Whether the file is well-formed and has no stories, so that it only has a plan's name.
+    pub fn is_other_file(&self) -> bool {
+        self.cause.contains(format::NO_STORIES)
     }
 }
 

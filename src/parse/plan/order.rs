@@ -1,6 +1,6 @@
 //! Looking stories up, and the order in which they can be worked on.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Flag, Plan, Story};
 use crate::util::error::{Error, Result};
@@ -9,7 +9,22 @@ use crate::util::text;
 impl Plan {
     /// The number of stories that are done.
     pub fn done(&self) -> usize {
-        self.stories.iter().filter(|story| story.flag == Flag::Done).count()
+        self.counted().filter(|story| story.flag == Flag::Done).count()
+    }
+
+    /// The number of stories, as the plan's tool counts them.
+    pub fn total(&self) -> usize {
+        self.counted().count()
+    }
+
+    fn counted(&self) -> impl Iterator<Item = &Story> {
+        let counts_parts = self.dialect.counts_parts();
+        self.stories.iter().filter(move |story| counts_parts || story.parent.is_none())
+    }
+
+    /// Whether a story is unfinished, or a line looks like one.
+    pub fn has_open_work(&self) -> bool {
+        self.stories.iter().any(Story::is_unfinished) || !self.unread.is_empty()
     }
 
     /// The index of the story with this id. An exact match is preferred to a match in another case.
@@ -18,6 +33,8 @@ impl Plan {
         first(&|story| story.has_id && story.id == id)
             .or_else(|| first(&|story| story.id == id))
             .or_else(|| first(&|story| story.id.eq_ignore_ascii_case(id)))
+            .or_else(|| first(&|story| story.aliases.iter().any(|it| it.eq_ignore_ascii_case(id))))
+            .or_else(|| first(&|story| !story.has_id && story.title == id))
     }
 
     /// Like [`Plan::position`], but fails with an error that suggests the nearest id.
@@ -40,6 +57,18 @@ impl Plan {
         })
     }
 
+    /// Like [`Plan::find`], but if the id is used twice, prefers a story whose flag is not `flag`
+    /// yet.
+    pub fn find_to_set(&self, id: &str, flag: Flag) -> Result<usize> {
+        let first = self.find(id)?;
+        let is_meant = |story: &Story| {
+            story.id == self.stories[first].id
+                && story.flag != flag
+                && (flag == Flag::Open || story.flag != Flag::Done)
+        };
+        Ok(self.stories.iter().position(is_meant).unwrap_or(first))
+    }
+
     fn nearest(&self, wanted: &str) -> Option<&Story> {
         let number =
             |id: &str| id.trim_start_matches(|c: char| !c.is_ascii_digit()).parse::<u64>().ok();
@@ -54,13 +83,26 @@ impl Plan {
     /// The stories that can be started now, the most urgent first.
     pub fn ready(&self) -> Vec<usize> {
         let waits_on = self.waits_on();
+        let unfinished = self.stories.iter().filter(|story| story.is_unfinished());
+        let stage = unfinished.filter_map(|story| story.turn.stage).min();
+        let blocked = self.stories.iter().filter(|story| story.flag == Flag::Blocked);
+        let blocked: FxHashSet<_> = blocked.map(|story| &story.id).collect();
         let is_ready = |&index: &usize| {
             let story = &self.stories[index];
-            story.flag == Flag::Open && !story.optional && waits_on[index].is_empty()
+            story.flag == Flag::Open
+                && !story.optional
+                && waits_on[index].is_empty()
+                && (story.turn.stage.is_none() || story.turn.stage == stage)
+                && story.parent.as_ref().is_none_or(|parent| !blocked.contains(parent))
         };
         let mut ready: Vec<usize> = (0..self.stories.len()).filter(is_ready).collect();
-        let priority = |index: usize| self.stories[index].priority.unwrap_or(f64::INFINITY);
-        ready.sort_by(|&a, &b| priority(a).total_cmp(&priority(b)));
+        let priority = |story: &Story| story.priority.unwrap_or(f64::INFINITY);
+        ready.sort_by(|&a, &b| {
+            let (a, b) = (&self.stories[a], &self.stories[b]);
+            (a.turn.class.cmp(&b.turn.class))
+                .then(priority(a).total_cmp(&priority(b)))
+                .then(a.turn.tiebreak.total_cmp(&b.turn.tiebreak))
+        });
         ready
     }
 
@@ -88,10 +130,11 @@ impl Plan {
         None
     }
 
-    /// For each story, the unfinished stories that it depends on.
+    /// For each story, the unfinished stories that it depends on. A story also waits for its parts,
+    /// and they wait for whatever it depends on.
     fn waits_on(&self) -> Vec<Vec<usize>> {
         let mut by_id = FxHashMap::default();
-        if self.stories.iter().any(|story| !story.depends_on.is_empty()) {
+        if self.stories.iter().any(|story| !story.depends_on.is_empty() || story.parent.is_some()) {
             let stories = self.stories.iter().enumerate().rev();
             by_id.extend(stories.map(|(index, story)| (story.id.to_ascii_lowercase(), index)));
         }
@@ -102,6 +145,15 @@ impl Plan {
                 story.depends_on.iter().filter_map(|id| by_id.get(&id.to_ascii_lowercase()));
             known.copied().filter(is_unfinished).collect()
         };
-        self.stories.iter().map(waits).collect()
+        let mut waits_on: Vec<Vec<usize>> = self.stories.iter().map(waits).collect();
+        for (index, story) in self.stories.iter().enumerate() {
+            let parent = story.parent.as_ref().and_then(|id| by_id.get(&id.to_ascii_lowercase()));
+            let Some(&parent) = parent.filter(|&&parent| parent != index) else { continue };
+            let mut inherited: Vec<usize> = waits(&self.stories[parent]);
+            inherited.retain(|&other| self.stories[other].parent != story.parent);
+            waits_on[index].extend(inherited);
+            waits_on[parent].extend(story.is_unfinished().then_some(index));
+        }
+        waits_on
     }
 }

@@ -3,74 +3,98 @@
 use std::ops::Range;
 
 use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
 
 use super::format::{Fault, Format, Item, ParsedPlan};
-use super::json::Json;
-use super::json_lines::JsonLines;
-use super::markdown::Markdown;
-use super::{Flaw, Plan, PlanError, SIZE_LIMIT};
+use super::{Dialect, Flaw, Plan, PlanError, SIZE_LIMIT, Story, UnreadLine};
 use crate::util::encoding::Decoded;
-use crate::util::lines;
+use crate::util::{lines, text};
 
-/// Reads the plan in `bytes`. `path` chooses the format and names the file in errors.
+/// What decides how a file is read, besides its path and its text.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Reader {
+    /// The dialect, if it is not to be recognised from the file.
+    pub dialect: Option<Dialect>,
+    /// The settings file of the plan's tool. Empty if there is none.
+    pub settings: String,
+}
+
+/// Reads the plan in `bytes`. `path` helps to choose the dialect, and names the file in errors.
 pub fn parse(path: &str, bytes: &[u8]) -> Result<Plan, PlanError> {
-    parse_with_spans(path, bytes).map(|(plan, _)| plan)
+    Reader::default().parse(path, bytes)
 }
 
-/// The plan, and the span of each story in the decoded text.
-pub(super) fn parse_with_spans(
-    path: &str,
-    bytes: &[u8],
-) -> Result<(Plan, Vec<Range<usize>>), PlanError> {
-    if bytes.len() > SIZE_LIMIT {
-        let cause = format!("the plan is larger than the limit of {} MiB", SIZE_LIMIT >> 20);
-        return Err(Fault::new(cause).in_file(path, ""));
+impl Reader {
+    /// Reads one file. For a plan that is a folder, that gives one story.
+    pub fn parse(&self, path: &str, bytes: &[u8]) -> Result<Plan, PlanError> {
+        self.parse_with_spans(path, bytes).map(|(plan, _)| plan)
     }
-    let text = Decoded::new(bytes).text;
-    read(path, &text).map_err(|fault| fault.in_file(path, &text))
-}
 
-fn read(path: &str, text: &str) -> Result<(Plan, Vec<Range<usize>>), Fault> {
-    if memchr::memchr(0, text.as_bytes()).is_some() {
-        return Err(Fault::new("the file contains NUL bytes, so it is not UTF-8 or UTF-16 text"));
-    }
-    let ParsedPlan { mut items, branch, syntax } = choose(path, text)?.read(text)?;
-    for (place, Item { story, .. }) in (1_usize..).zip(&mut items) {
-        story.has_id = !story.id.is_empty();
-        if !story.has_id {
-            story.id = place.to_string();
+    /// The plan, and the span of each story in the decoded text.
+    pub(super) fn parse_with_spans(
+        &self,
+        path: &str,
+        bytes: &[u8],
+    ) -> Result<(Plan, Vec<Range<usize>>), PlanError> {
+        if bytes.len() > SIZE_LIMIT {
+            return Err(too_large(path));
         }
+        let text = Decoded::new(bytes).text;
+        self.read(path, &text).map_err(|fault| fault.in_file(path, &text))
     }
-    let flaws = flaws(&items, text);
-    let (stories, spans) = items.into_iter().map(|item| (item.story, item.span)).unzip();
-    Ok((Plan { stories, branch, flaws, syntax }, spans))
+
+    pub(super) fn choose(
+        &self,
+        path: &str,
+        text: &str,
+    ) -> Result<(Dialect, Box<dyn Format>), Fault> {
+        let dialect = self.dialect.map_or_else(|| Dialect::recognise(path, text), Ok)?;
+        Ok((dialect, dialect.format(path, text, &self.settings)))
+    }
+
+    fn read(&self, path: &str, text: &str) -> Result<(Plan, Vec<Range<usize>>), Fault> {
+        if memchr::memchr(0, text.as_bytes()).is_some() {
+            return Err(Fault::new(
+                "the file contains NUL bytes, so it is not UTF-8 or UTF-16 text",
+            ));
+        }
+        let (dialect, format) = self.choose(path, text)?;
+        let ParsedPlan { mut items, branch, syntax, unread, tag } = format.read(text)?;
+        items.iter_mut().for_each(|item| item.story.has_id = !item.story.id.is_empty());
+        number(items.iter_mut().map(|item| &mut item.story).collect());
+        let mut starts: Option<Vec<usize>> = None;
+        let mut line_of = |offset| {
+            let starts = starts.get_or_insert_with(|| lines::split(text).map(|l| l.0).collect());
+            starts.partition_point(|&start| start <= offset)
+        };
+        let flaws = flaws(&items, &mut line_of);
+        let unread = unread.into_iter().map(|span| UnreadLine {
+            number: line_of(span.start),
+            text: text::line(&text[span], 100),
+        });
+        let (unread, reader) = (unread.collect(), self.clone());
+        let (stories, spans) = items.into_iter().map(|item| (item.story, item.span)).unzip();
+        Ok((Plan { stories, branch, flaws, unread, syntax, dialect, tag, reader }, spans))
+    }
 }
 
-/// Chooses a format from the file's extension and, where that is not enough, from its text.
-pub(super) fn choose(path: &str, text: &str) -> Result<&'static dyn Format, Fault> {
-    let extension = path.rsplit_once('.').map_or("", |(_, extension)| extension);
-    let json =
-        || -> &'static dyn Format { if JsonLines::recognises(text) { &JsonLines } else { &Json } };
-    match extension.to_ascii_lowercase().as_str() {
-        "md" | "markdown" | "mdx" => Ok(&Markdown),
-        "jsonl" | "ndjson" if text.trim_start().starts_with('[') => Ok(&Json),
-        "jsonl" | "ndjson" => Ok(&JsonLines),
-        "json" | "jsonc" => Ok(json()),
-        "yaml" | "yml" | "toml" => Err(Fault::new(format!(
-            "a plan is JSON, JSON Lines or Markdown; .{extension} files are not read"
-        ))),
-        _ if Json::recognises(text) => Ok(json()),
-        _ => Ok(&Markdown),
+pub(super) fn too_large(path: &str) -> PlanError {
+    let cause = format!("the plan is larger than the limit of {} MiB", SIZE_LIMIT >> 20);
+    Fault::new(cause).in_file(path, "")
+}
+
+/// Names each story that has no id by its place. If that number is another story's id, the name is
+/// `item-N`.
+pub(super) fn number(stories: Vec<&mut Story>) {
+    let written = stories.iter().filter(|story| story.has_id);
+    let taken: FxHashSet<usize> = written.filter_map(|story| story.id.parse().ok()).collect();
+    for (place, story) in (1_usize..).zip(stories).filter(|(_, story)| !story.has_id) {
+        story.id = if taken.contains(&place) { format!("item-{place}") } else { place.to_string() };
     }
 }
 
-fn flaws(items: &[Item], text: &str) -> Vec<Flaw> {
+fn flaws(items: &[Item], mut line_of: impl FnMut(usize) -> usize) -> Vec<Flaw> {
     let mut seen = FxHashSet::with_capacity_and_hasher(items.len(), Default::default());
-    let mut starts: Option<Vec<usize>> = None;
-    let mut line_of = |offset| {
-        let starts = starts.get_or_insert_with(|| lines::split(text).map(|l| l.0).collect());
-        starts.partition_point(|&start| start <= offset)
-    };
     let mut flaws = Vec::new();
     for item in items {
         let id = &item.story.id;

@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::format::Format;
-use super::{Plan, PlanError, SIZE_LIMIT, Story, read};
+use super::{Plan, PlanError, Reader, SIZE_LIMIT, Story};
 use crate::util::encoding::Decoded;
 
 /// A parser with the same results as [`super::parse`]. It is faster when a version is close to the
@@ -17,7 +17,7 @@ pub struct Versions(Option<Version>);
 
 struct Version {
     text: String,
-    format: &'static dyn Format,
+    format: Box<dyn Format>,
     plan: Arc<Plan>,
     /// The span of each story in the text.
     spans: Vec<Range<usize>>,
@@ -26,15 +26,16 @@ struct Version {
 impl Versions {
     pub fn parse(&mut self, path: &str, bytes: &[u8]) -> Result<Arc<Plan>, PlanError> {
         let text = Decoded::new(bytes).text;
-        let format = read::choose(path, &text).map_err(|fault| fault.in_file(path, &text));
+        let reader = Reader::default();
+        let format = reader.choose(path, &text).map_err(|fault| fault.in_file(path, &text));
         let previous = self.0.as_ref().filter(|_| bytes.len() <= SIZE_LIMIT);
         let (plan, spans) =
-            match previous.and_then(|last| last.reparse(*format.as_ref().ok()?, &text)) {
+            match previous.and_then(|last| last.reparse(&*format.as_ref().ok()?.1, &text)) {
                 Some(parsed) => parsed,
-                None => read::parse_with_spans(path, bytes)?,
+                None => reader.parse_with_spans(path, bytes)?,
             };
         let plan = Arc::new(plan);
-        self.0 = Some(Version { text: text.into(), format: format?, plan: plan.clone(), spans });
+        self.0 = Some(Version { text: text.into(), format: format?.1, plan: plan.clone(), spans });
         Ok(plan)
     }
 }
@@ -124,7 +125,7 @@ mod tests {
                     let at = *which.get(&places);
                     text.replace_range(at..at + from.len(), to);
                 }
-                let alone = read::parse("prd.json", text.as_bytes()).map(Arc::new);
+                let alone = crate::parse::plan::parse("prd.json", text.as_bytes()).map(Arc::new);
                 prop_assert_eq!(versions.parse("prd.json", text.as_bytes()), alone, "{}", text);
             }
         }
@@ -135,8 +136,8 @@ mod tests {
         let mut versions = Versions::default();
         versions.parse("prd.json", PLAN.as_bytes()).unwrap();
         let last = versions.0.unwrap();
-        let (plan, _) = last.reparse(last.format, &PLAN.replacen("false", "true", 2)).unwrap();
+        let (plan, _) = last.reparse(&*last.format, &PLAN.replacen("false", "true", 2)).unwrap();
         assert_eq!((plan.done(), plan.stories[1].id.as_str()), (3, "2"));
-        assert!(last.reparse(last.format, &PLAN.replace("[\"x\"]", "[[\"x\"]]")).is_none());
+        assert!(last.reparse(&*last.format, &PLAN.replace("[\"x\"]", "[[\"x\"]]")).is_none());
     }
 }

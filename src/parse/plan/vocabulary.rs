@@ -1,6 +1,6 @@
 //! The words that plans use for their fields, flags and priorities.
 
-use super::Flag;
+use super::{Flag, Story, format};
 
 /// A word in lower case and without spaces, hyphens or underscores. Folding does not allocate.
 pub struct Folded {
@@ -95,6 +95,33 @@ impl Field {
     }
 }
 
+impl Story {
+    /// Takes in a field that is written as text, and returns whether it is one that a story has.
+    /// The flag must be set first.
+    pub(super) fn take_field(&mut self, field: Field, value: &str) -> bool {
+        match field {
+            Field::Check if !value.is_empty() => format::require(&mut self.check, value),
+            Field::Blocked => {
+                let is_open = matches!(self.flag, Flag::Open | Flag::Blocked);
+                if is_open && (value.is_empty() || blocks(value)) {
+                    self.flag = Flag::Blocked;
+                    self.blocked = is_reason(value).then(|| value.to_owned());
+                }
+            }
+            Field::Unproven => self.unproven = is_reason(value).then(|| value.to_owned()),
+            Field::Criteria if !value.is_empty() => self.criteria.push(value.to_owned()),
+            Field::Id(0) if !value.contains(' ') => {
+                value.trim_matches('`').clone_into(&mut self.id)
+            }
+            Field::Source => self.source = Some(value.to_owned()),
+            Field::Priority => self.priority = priority(value),
+            Field::DependsOn => self.depends_on.extend(ids(value)),
+            _ => return false,
+        }
+        true
+    }
+}
+
 /// The state that a flag's text stands for, if it is a known word.
 pub fn flag(word: &str) -> Option<Flag> {
     let word = word.trim_matches(|c: char| !c.is_alphanumeric());
@@ -114,8 +141,30 @@ pub fn flag(word: &str) -> Option<Flag> {
 
 /// Whether a field's text gives a reason, and is not blank, a flag or a word for nothing.
 pub fn is_reason(text: &str) -> bool {
-    let is_nothing = matches!(Folded::new(text).as_bytes(), b"none" | b"null" | b"n/a");
-    text.contains(char::is_alphanumeric) && flag(text).is_none() && !is_nothing
+    flag(text).is_none() && !is_nothing(text)
+}
+
+/// Whether the text of a `blocked` field blocks its story, by saying yes or by giving a reason.
+pub fn blocks(text: &str) -> bool {
+    flag(text) != Some(Flag::Open) && !is_nothing(text)
+}
+
+fn is_nothing(text: &str) -> bool {
+    let word = text.trim_matches(|c: char| !c.is_alphanumeric());
+    word.is_empty()
+        || matches!(
+            Folded::new(word).as_bytes(),
+            b"none"
+                | b"null"
+                | b"nil"
+                | b"n/a"
+                | b"na"
+                | b"nothing"
+                | b"notblocked"
+                | b"unblocked"
+                | b"noblocker"
+                | b"noblockers"
+        )
 }
 
 /// Parses a priority such as `2`, `1.5`, `P1` or `high`. A lower number is more urgent.

@@ -54,9 +54,11 @@ pub fn pick<'a>(
         let (folder, name) = split(path);
         let distance = match plan {
             Some((plan_folder, _)) if folder == plan_folder => 0,
+            // ralphex names each plan's log after it.
+            Some((_, plan)) if folder == ".ralphex/progress" && topic(plan).eq(topic(name)) => 0,
             _ if folder.is_empty() => 1,
-            _ if is_among(folder, ".ralph .ralph-tui ralph scripts/ralph")
-                && plan.is_none_or(|plan| plan.0.is_empty()) =>
+            _ if is_among(folder, ".ralph .ralph-tui .ralphy ralph scripts/ralph")
+                && plan.is_none_or(|plan| plan.0.is_empty() || is_among(plan.0, "plans tasks")) =>
             {
                 2
             }
@@ -70,6 +72,14 @@ pub fn pick<'a>(
         Some((distance, !has_same_topic, name_rank.unwrap_or(usual.len()), path))
     };
     candidates.filter_map(rank).min().map(|(.., path)| path)
+}
+
+/// Where to start the log of a plan that has none: beside the plan, but not among a tool's files.
+pub fn new_path(plan_path: &str) -> String {
+    match plan_path.rsplit_once('/').filter(|_| !plan::is_in_tools_place(plan_path)) {
+        Some((folder, _)) => format!("{folder}/progress.txt"),
+        None => "progress.txt".into(),
+    }
 }
 
 fn split(path: &str) -> (&str, &str) {

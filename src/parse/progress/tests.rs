@@ -39,6 +39,13 @@ fn the_log_beside_the_plan_is_picked() {
     assert_eq!(logs().count(), 2);
     assert_eq!(pick(Some("ralph/prd.json"), logs()), Some("ralph/progress.md"));
     assert_eq!(pick(Some("plans/prd.json"), logs()), Some("claude-progress.txt"));
+    for (plan, log) in [
+        ("tasks/prd.json", "scripts/ralph/progress.txt"),
+        ("docs/plans/2026-01-02-cart.md", ".ralphex/progress/progress-2026-01-02-cart.txt"),
+    ] {
+        assert_eq!(pick(Some(plan), [log].into_iter()), Some(log));
+        assert_eq!(pick(Some("web/prd.json"), [log].into_iter()), None);
+    }
 }
 
 #[test]

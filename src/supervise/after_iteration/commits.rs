@@ -234,7 +234,7 @@ impl IterationCheck<'_> {
         let (repo, path) = (self.repo, &edit.path);
         let (state, now) =
             (&self.history.summary(Some(self.head()?))?.state, repo.entry(tree, path)?);
-        let is_plan = state.plans.contains_key(path);
+        let is_plan = state.is_plan_file(path);
         let is_log =
             state.plans.keys().any(|plan| state.log(Some(plan)).is_some_and(|log| log.0 == path));
         let (Some(base), Some(ours), Some(theirs)) = (edit.old_blob(), edit.new_blob(), now) else {

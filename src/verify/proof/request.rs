@@ -8,7 +8,7 @@ use super::subject::{Commits, Subject};
 use crate::git::{Commit, Digest, Oid, Repo};
 use crate::history::state::{Bookkeeping, State};
 use crate::parse::config::{Config, Gate, Setup};
-use crate::parse::plan;
+use crate::parse::plan::Files;
 use crate::parse::stamp::Stamp;
 use crate::util::error::Result;
 use crate::verify::gate::cache;
@@ -75,8 +75,8 @@ impl EarlierChecks {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(slot) => {
                 let tree = repo.tree_before(&settings.commit(repo, first)?)?;
-                let bytes = repo.file(tree, &subject.plan)?.unwrap_or_default();
-                let stories = plan::parse(&subject.plan, &bytes).unwrap_or_default().stories;
+                let plan = Files::in_tree(repo, tree).load(&subject.source)?;
+                let stories = plan.and_then(|parsed| parsed.ok()).unwrap_or_default().stories;
                 slot.insert(stories.into_iter().filter_map(|story| story.check).collect())
             }
         };

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::git::{Commit, Oid, Repo};
 use crate::history::state::{Bookkeeping, State, StoryKey, StoryRecord, TrackedPlan};
 use crate::parse::code::{self, Role};
-use crate::parse::plan::{self, Plan, Story};
+use crate::parse::plan::{self, Plan, Source, Story};
 use crate::parse::stamp::Stamp;
 use crate::util::error::Result;
 
@@ -24,6 +24,8 @@ pub struct Subject {
     pub story: Story,
     /// The plan's path.
     pub plan: String,
+    /// How to read the plan as it was during the work.
+    pub(super) source: Source,
     /// The commit that marked it done, or that added it as done.
     pub flip: Oid,
     pub commits: Commits,
@@ -64,10 +66,13 @@ impl Subject {
         let last = work.iter().position(|&commit| Some(commit) == record.proof.last_work);
         let later_work = work.split_off(last.map_or(0, |last| last + 1));
         let flip = record.flip.unwrap_or(record.added_in);
+        let path =
+            tracked.moved_from.as_ref().filter(|_| tracked.is_filed).unwrap_or(&tracked.path);
         Self {
             key: record.key,
             story: story.clone(),
             plan: tracked.path.clone(),
+            source: Source { path: path.clone(), ..tracked.version.source.clone() },
             flip,
             commits: Commits { done_in: flip, work, later_work },
             tests_from: record.proof.tests_from,

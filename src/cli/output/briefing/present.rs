@@ -58,7 +58,7 @@ pub fn introduction(situation: &Situation) -> Vec<String> {
             " Plan: {}, {} of {} done.",
             tracked.path,
             tracked.plan.done(),
-            tracked.plan.stories.len()
+            tracked.plan.total()
         );
     }
     if status.plan.as_ref().is_some_and(|tracked| tracked.broken.is_some()) {
@@ -67,6 +67,9 @@ pub fn introduction(situation: &Situation) -> Vec<String> {
     }
     facts.extend(memory.log_path.iter().map(|path| format!(" Log: {path}.")));
     lines.push(facts);
+    lines.extend(
+        status.doubts().iter().take(6).map(|it| format!("Warning: {}", text::line(it, 300))),
+    );
     if let Some(verb) = memory.operation.map(git::Operation::verb) {
         lines.push(format!(
             "A {verb} is in progress. Finish it with `git {verb} --continue`, \

@@ -49,9 +49,16 @@ impl PendingEdits {
     }
 
     pub fn edit(&mut self, tracked: &Arc<TrackedPlan>, edit: Edit) {
+        // A waiver that the plan has no room for is among the log's new lines.
+        if let (Edit::Waive(..), Some(log)) = (&edit, &tracked.version.source.log)
+            && !tracked.plan.dialect.has_room_for_reasons()
+        {
+            return self.adopt_log(log);
+        }
+        let own_file = edit.target().and_then(|index| tracked.plan.stories[index].file.as_ref());
         let blank = || Edits::Plan { tracked: Arc::clone(tracked), edits: Vec::new() };
         if let Edits::Plan { edits, .. } =
-            self.files.entry(tracked.path.clone()).or_insert_with(blank)
+            self.files.entry(own_file.unwrap_or(&tracked.path).clone()).or_insert_with(blank)
         {
             edits.push(edit);
         }
@@ -79,7 +86,11 @@ impl PendingEdits {
     pub fn apply_to_tree(&self, repo: &Repo, tree: Oid) -> Result<Oid> {
         let mut edits = Vec::new();
         for (path, file) in &self.files {
-            let Some(mut entry) = repo.entry(tree, path)? else { continue };
+            let mut entry = match repo.entry(tree, path)? {
+                Some(entry) => entry,
+                None if file.is_adopted() => git::Entry::file(repo.write_blob(b"")?),
+                None => continue,
+            };
             if !file.is_within_size_limit(repo, entry)? {
                 continue;
             }
@@ -123,13 +134,14 @@ impl PendingEdits {
             if let Some(mut staged) = repo.entry(index, path)? {
                 let is_working =
                     working.as_ref().is_some_and(|bytes| repo.blob_id(bytes) == Some(staged.id));
-                let is_adopted =
-                    matches!(file, Edits::Log { from_working_tree: true, .. }) && is_working;
+                let is_adopted = file.is_adopted() && is_working;
                 staged.id = match Some(staged) == old || is_adopted {
                     true => new.id,
                     false => repo.write_blob(&file.apply(path, repo.blob(staged.id)?)?)?,
                 };
                 rewrites.staged.push((path.clone(), staged));
+            } else if old.is_none() {
+                rewrites.staged.push((path.clone(), new));
             }
             if let Some(bytes) = working {
                 rewrites.working.push((path.clone(), file.apply(path, bytes)?));
@@ -153,6 +165,10 @@ impl Rewrites {
 }
 
 impl Edits {
+    fn is_adopted(&self) -> bool {
+        matches!(self, Self::Log { from_working_tree: true, .. })
+    }
+
     fn is_within_size_limit(&self, repo: &Repo, entry: git::Entry) -> Result<bool> {
         Ok(matches!(self, Self::Plan { .. })
             || repo.size(Some(entry.id))? <= progress::SIZE_LIMIT as u64)
@@ -172,7 +188,7 @@ impl Edits {
             }
             Self::Plan { tracked, edits } => (tracked, edits),
         };
-        let version = plan::parse(path, &bytes)?;
+        let version = tracked.plan.reader.parse(path, &bytes)?;
         let origins = plan::follow(&tracked.plan, &version).origin;
         let place = |index: &usize| origins.iter().position(|origin| *origin == Some(*index));
         let unless =
@@ -193,7 +209,7 @@ impl Edits {
                 Edit::Add(_) => Some(edit.clone()),
             };
             if let Some(edit) = here {
-                bytes = plan::edit(path, &bytes, &edit)?;
+                bytes = tracked.plan.reader.edit(path, &bytes, &edit)?;
             }
         }
         Ok(bytes)

@@ -192,7 +192,7 @@ impl CommitReview<'_> {
             stories: step.stories.clone(),
             done: step.done(),
             claimed: self.only_claimed()?,
-            progress: plan.map(|tracked| (tracked.plan.done(), tracked.plan.stories.len())),
+            progress: plan.map(|tracked| (tracked.plan.done(), tracked.plan.total())),
             results: Some(results),
             metrics,
             best_values: runs.measured_best_values.clone(),

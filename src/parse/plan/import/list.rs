@@ -6,7 +6,7 @@ use crate::parse::plan::markdown::{Markdown, line};
 use crate::parse::plan::{Flag, NewStory, format};
 
 pub fn read(text: &str) -> Result<Vec<NewStory>, Fault> {
-    let items = Markdown.read(&with_boxes(text))?.items;
+    let items = Markdown::PLAIN.read(&with_boxes(text))?.items;
     if items.is_empty() {
         return Err(Fault::new("found no list of issues"));
     }
@@ -25,7 +25,7 @@ pub fn read(text: &str) -> Result<Vec<NewStory>, Fault> {
         depends_on: story.depends_on,
         done: story.flag == Flag::Done,
         cancelled: story.flag == Flag::Cancelled,
-        blocked: story.blocked,
+        blocked: (story.flag == Flag::Blocked).then(|| story.blocked.unwrap_or_default()),
         source: story.source,
         check: None,
     });

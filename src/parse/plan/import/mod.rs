@@ -12,26 +12,46 @@ use super::markdown::title::without_hash;
 use super::{NewStory, Plan, SIZE_LIMIT};
 use crate::util::encoding::Decoded;
 use crate::util::error::{Error, Result};
-use crate::util::text::words;
+use crate::util::text::{count, words};
+
+/// What an export contains.
+#[derive(Debug, Default)]
+pub struct Import {
+    pub stories: Vec<NewStory>,
+    /// What was left out, or may be missing from the export.
+    pub remarks: Vec<String>,
+}
+
+impl Import {
+    /// Leaves out the stories that `plan` has no way to write.
+    pub fn fit(&mut self, plan: &Plan) {
+        let is_unfit = |story: &mut NewStory| story.cancelled && !plan.dialect.can_cancel();
+        let unfit = self.stories.extract_if(.., is_unfit).count();
+        self.remarks.extend((unfit > 0).then(|| {
+            let (issues, tool) = (count(unfit, "cancelled issue"), plan.dialect.name());
+            format!("left out {issues}, since {tool} has no mark for that")
+        }));
+    }
+}
 
 /// The stories in `gh issue list --json`, beads' JSON Lines, a CSV export or a Markdown list.
-pub fn read(bytes: &[u8]) -> Result<Vec<NewStory>> {
+pub fn read(bytes: &[u8]) -> Result<Import> {
     if bytes.len() > SIZE_LIMIT {
         let message = format!("the import is larger than the limit of {} MiB", SIZE_LIMIT >> 20);
         return Err(Error::invalid(message).hint("export fewer issues at a time"));
     }
     let text = Decoded::new(bytes).text;
+    let plain = |stories| Import { stories, remarks: Vec::new() };
     let stories = match table::header(&text) {
         _ if Json::recognises(&text) => issues::read(&text),
-        Some(header) => table::read(&text, header),
-        None => list::read(&text),
+        Some(header) => table::read(&text, header).map(plain),
+        None => list::read(&text).map(plain),
     };
     stories.map_err(|fault| {
         let formats = "give a Markdown list, a CSV file with a Title column, \
                        the output of `bd export`, or GitHub issues";
-        let github = "for GitHub, run: \
-                      gh issue list --limit 1000 --json number,title,body,state,stateReason,url \
-                      | ralph-git story import";
+        let github = "for GitHub, run: gh issue list --limit 1000 \
+                      --json number,title,body,state,stateReason,url | ralph-git story import";
         Error::invalid(fault.in_file("import", &text).to_string()).hint(formats).hint(github)
     })
 }

@@ -14,12 +14,7 @@ use crate::util::text::words;
 
 /// Puts `stories` at the end of `list`.
 pub fn append(stories: &[NewStory], list: &List, peers: &[&Object], text: &str) -> Splice {
-    let (last, is_map) = match list.container {
-        Value::Object(map) => (map.properties.last().map(Ranged::range), true),
-        other => {
-            (other.as_array().and_then(|array| array.elements.last()).map(Ranged::range), false)
-        }
-    };
+    let is_map = list.container.as_object().is_some();
     let written = |style: &Style, gap: &str| {
         let mut writer = Writer::new(peers, style);
         let with_id = !is_map || writer.model(is_id).is_some();
@@ -33,18 +28,30 @@ pub fn append(stories: &[NewStory], list: &List, peers: &[&Object], text: &str) 
         };
         stories.iter().map(entry).collect::<Vec<_>>().join(&format!(",{gap}"))
     };
+    insert(list.container, list.entries.last().map(|entry| entry.object), text, written)
+}
+
+/// Puts new entries at the end of an array or a map, laid out like `model`. `written` gives their
+/// text, from a style and the whitespace that goes between two of them.
+pub fn insert(
+    container: &Value,
+    model: Option<&Object>,
+    text: &str,
+    written: impl Fn(&Style, &str) -> String,
+) -> Splice {
+    let last = match container {
+        Value::Object(map) => map.properties.last().map(Ranged::range),
+        other => other.as_array().and_then(|array| array.elements.last()).map(Ranged::range),
+    };
     if let Some(last) = last {
-        let style = list
-            .entries
-            .last()
-            .map_or_else(|| Style::inline(text), |entry| Style::of(entry.object, text));
+        let style = model.map_or_else(|| Style::inline(text), |model| Style::of(model, text));
         let gap = match space_before(text, last.start) {
             "" if style.gap == " " => " ",
             gap => gap,
         };
         return Splice::insert(last.end, format!(",{gap}{}", written(&style, gap)));
     }
-    let (start, end) = (list.container.start() + 1, list.container.end() - 1);
+    let (start, end) = (container.start() + 1, container.end() - 1);
     let line = text[..start].rsplit(['\n', '\r']).next().unwrap_or_default();
     let margin = format!("{}{}", lines::newline(text), indentation(line));
     let step = lines::split(text).map(|(_, line)| indentation(line)).find(|step| !step.is_empty());

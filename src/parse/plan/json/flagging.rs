@@ -55,7 +55,7 @@ pub fn set(
     splices.extend(cancels.map(|property| replace(property, "false")));
     if wanted == Flag::Blocked {
         // A reason that reads as a flag, such as "no", would not block.
-        let is_reason = !reason.is_empty() && vocabulary::flag(reason).is_none();
+        let is_reason = vocabulary::is_reason(reason);
         let value = if is_reason { style.string(reason) } else { "true".to_owned() };
         splices.extend(having(Field::Blocked).map(|property| replace(property, &value)));
         if having(Field::Blocked).next().is_none() {

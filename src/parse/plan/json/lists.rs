@@ -5,7 +5,7 @@ use jsonc_parser::common::Ranged;
 use rustc_hash::FxHashSet;
 
 use super::story::{self, Entry};
-use crate::parse::plan::format::Fault;
+use crate::parse::plan::format::{Fault, NO_STORIES};
 use crate::parse::plan::vocabulary::{Field, Folded};
 
 /// An array of stories, or a map of them by id.
@@ -66,10 +66,10 @@ pub fn find<'v>(root: &'v Value<'v>) -> Result<Vec<List<'v>>, Fault> {
     gather(root, "", &mut lists);
     let best = lists.iter().map(|list| list.evidence).max();
     let Some(best) = best.filter(|&best| best > Evidence::None) else {
-        return Err(Fault::new(
-            "the JSON has no list of stories: expected an array of objects, \
+        return Err(Fault::new(format!(
+            "the JSON {NO_STORIES}: expected an array of objects, \
              alone or under a key such as `userStories`, `features` or `tasks`",
-        ));
+        )));
     };
     // Also keep lists under the same key as a chosen list, because a later phase may have no flags
     // yet.

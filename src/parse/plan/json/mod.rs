@@ -33,12 +33,8 @@ impl Format for Json {
     fn read(&self, text: &str) -> Result<ParsedPlan, Fault> {
         let root = syntax::document(text)?;
         let lists = lists::find(&root)?;
-
-        Ok(ParsedPlan {
-            items: lists::entries(&lists).iter().map(story::read).collect::<Result<_, _>>()?,
-            branch: branch(&root),
-            syntax: Syntax::Json,
-        })
+        let items = lists::entries(&lists).iter().map(story::read).collect::<Result<_, _>>()?;
+        Ok(ParsedPlan { branch: branch(&root), ..ParsedPlan::new(items, Syntax::Json) })
     }
 
     fn read_fragment(&self, part: &str) -> Option<Fragment> {

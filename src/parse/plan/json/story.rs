@@ -132,9 +132,9 @@ pub fn as_flag(value: &Value) -> Option<Flag> {
 
 /// Whether the value of a `blocked` key blocks the story, by being true or giving a reason.
 pub fn blocks(value: &Value) -> bool {
-    match as_flag(value) {
-        Some(flag) => flag != Flag::Open,
-        None => text(value).is_some(),
+    match value {
+        Value::BooleanLit(flag) => flag.value,
+        _ => text(value).is_some_and(vocabulary::blocks),
     }
 }
 

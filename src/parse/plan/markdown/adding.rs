@@ -3,7 +3,7 @@
 use super::editing::{Document, indent_under, one_line};
 use super::line::{Kind, Line};
 use super::outline::Block;
-use super::title;
+use super::{Markdown, title, unread};
 use crate::parse::plan::format::{Fault, Splice};
 use crate::parse::plan::{Flag, NewStory};
 use crate::util::{lines, text};
@@ -22,13 +22,14 @@ impl Document<'_> {
                     continue;
                 }
             }
-            last = last.max(Some(*block.body.last().unwrap_or(&block.head)));
+            let title_end = block.head + self.continuation(block).len();
+            last = last.max(block.body.last().copied()).max(Some(title_end));
         }
         let (head, done_mark) = (model.map(|block| &self.lines[block.head]), self.done_mark());
         let mut lines = Vec::new();
         for (step, story) in (1..).zip(stories) {
             let marker = head.map_or_else(|| "- ".to_owned(), |head| self.marker_after(head, step));
-            lines.extend(write(story, head, &marker, done_mark)?);
+            lines.extend(write(self.rules, story, head, &marker, done_mark)?);
         }
         let lines = lines.join(newline);
         if let Some(last) = last {
@@ -67,6 +68,7 @@ impl Document<'_> {
 /// The lines of a new story, modelled on the story that starts at `head`. The story's text is
 /// quoted or labelled, so that it cannot be read back as a box or a field.
 fn write(
+    rules: &Markdown,
     story: &NewStory,
     head: Option<&Line>,
     marker: &str,
@@ -82,7 +84,7 @@ fn write(
     };
     let title = one_line(&story.title);
     let id = story.id.as_deref();
-    let named = id.and_then(|id| named(id, &title, head.map_or("", |head| head.text)));
+    let named = id.and_then(|id| named(rules, id, &title, head.map_or("", |head| head.text)));
     let is_heading = head.is_some_and(|head| matches!(head.kind, Kind::Heading(_)));
     let is_section =
         is_heading && named.is_some() && head.is_some_and(|head| head.checkbox.is_none());
@@ -94,9 +96,11 @@ fn write(
         _ => (vec![format!("{marker}[{mark}] {name}")], indent_under(marker)),
     };
     let description = text::inert(&story.description).into_owned();
-    lines.extend(
-        description.trim().lines().map(|line| format!("{margin}> {line}").trim_end().to_owned()),
-    );
+    for line in description.trim().lines() {
+        // A checklist in the description would be taken for tasks that were overlooked.
+        let label = if unread::looks_open(line) { "Note: " } else { "" };
+        lines.push(format!("{margin}> {label}{line}").trim_end().to_owned());
+    }
     let mut put = |label: &str, value: &str| lines.push(format!("{margin}- {label} {value}"));
     if is_section && story.criteria.is_empty() {
         put(&format!("[{mark}]"), "Done");
@@ -124,15 +128,16 @@ fn write(
 
 /// Joins the id and the title, in the style of `model` if possible. Returns `None` if the id would
 /// not be recognised when the plan is read again.
-fn named(id: &str, title: &str, model: &str) -> Option<String> {
-    let like_model = title::split_id(model).and_then(|(own, _)| {
+fn named(rules: &Markdown, id: &str, title: &str, model: &str) -> Option<String> {
+    let like_model = (rules.split_id)(model).and_then(|(own, _)| {
         let (before, after) = model.split_once(own)?;
         let joint = &after[..after.find(|c| !" :.)]*`-–—".contains(c)).unwrap_or(after.len())];
         let joint = &joint[..=joint.rfind(' ')?];
         let is_balanced = before.matches("**").count() == joint.matches("**").count();
         (is_balanced && before.is_ascii()).then(|| format!("{before}{id}{joint}{title}"))
     });
+    let preferred = rules.join_id.map(|join| join(id, title)).or(like_model);
     let forms =
-        like_model.into_iter().chain([format!("{id}: {title}"), format!("Task {id}: {title}")]);
-    forms.into_iter().find(|form| title::split_id(form).is_some_and(|read| read.0 == id))
+        preferred.into_iter().chain([format!("{id}: {title}"), format!("Task {id}: {title}")]);
+    forms.into_iter().find(|form| (rules.split_id)(form).is_some_and(|read| read.0 == id))
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::line::{Kind, Line};
 use super::outline::Block;
-use super::{field, title};
+use super::{Markdown, field, title};
 use crate::parse::plan::format::Splice;
 use crate::parse::plan::vocabulary::Field;
 use crate::parse::plan::{Flag, vocabulary};
@@ -13,6 +13,7 @@ use crate::util::{lines, text};
 
 /// A parsed Markdown plan, ready to be edited.
 pub struct Document<'d> {
+    pub rules: &'d Markdown,
     pub text: &'d str,
     pub lines: &'d [Line<'d>],
     pub blocks: &'d [Block],
@@ -41,7 +42,13 @@ impl Document<'_> {
         let mut splices: Vec<_> =
             wrong.map(|checkbox| Splice::new(checkbox.mark.clone(), mark)).collect();
         if checkboxes.is_empty() && now != boxed {
-            splices.push(Splice::insert(head.text_start, format!("[{mark}] ")));
+            splices.push(match self.rules.section {
+                Some(_) => {
+                    let newline = lines::newline(self.text);
+                    Splice::insert(head.span.end, format!("{newline}- [{mark}] Done"))
+                }
+                None => Splice::insert(head.text_start, format!("[{mark}] ")),
+            });
         }
         if wanted != Flag::Done && now == Flag::Done {
             splices.push(Splice::new(hash_span(head), ""));
@@ -50,11 +57,7 @@ impl Document<'_> {
         if wanted == Flag::Blocked {
             let reason = one_line(reason);
             // A reason that reads as a flag, such as "no", would not block.
-            let reason = if reason.is_empty() || vocabulary::flag(&reason).is_some() {
-                "yes"
-            } else {
-                &reason
-            };
+            let reason = if vocabulary::is_reason(&reason) { &reason } else { "yes" };
             splices.push(self.add_field(block, "blocked", reason));
         }
         splices
@@ -108,10 +111,20 @@ impl Document<'_> {
 
     /// The end of the head and of the lines that continue it, such as a heading's underline.
     fn end_of_title(&self, block: &Block) -> usize {
-        let following = block.body.iter().zip(block.head + 1..);
-        let run = following
-            .take_while(|&(&index, next)| index == next && self.lines[index].kind == Kind::Prose);
-        self.lines[block.head + run.count()].span.end
+        self.lines[block.head + self.continuation(block).len()].span.end
+    }
+
+    /// The lines of prose straight below the head, however they are indented.
+    pub fn continuation(&self, block: &Block) -> &[Line<'_>] {
+        let below = &self.lines[block.head + 1..];
+        let is_heading = matches!(self.lines[block.head].kind, Kind::Heading(_));
+        let continues = |&(line, index): &(&Line, usize)| {
+            let is_lazy = !is_heading && line.text.starts_with(char::is_alphanumeric);
+            line.kind == Kind::Prose
+                && line.checkbox.is_none()
+                && (is_lazy || block.body.binary_search(&index).is_ok())
+        };
+        &below[..below.iter().zip(block.head + 1..).take_while(continues).count()]
     }
 
     /// The character that the plan uses to tick a box.

@@ -19,6 +19,23 @@ pub struct Line<'t> {
     /// What follows the markers, trimmed.
     pub text: &'t str,
     pub text_start: usize,
+    /// Whether the dialect says that this line is no task, whatever it looks like.
+    pub is_no_task: bool,
+}
+
+impl Line<'_> {
+    /// Takes the line's box for something other than a task.
+    pub fn dismiss(&mut self) {
+        (self.checkbox, self.is_no_task) = (None, true);
+    }
+
+    /// The level of a heading that is written with `#`.
+    pub fn hashes(&self) -> Option<usize> {
+        match self.kind {
+            Kind::Heading(level) if self.text_start > self.span.start => Some(level),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -39,7 +56,21 @@ pub struct Checkbox {
 }
 
 pub fn scan(text: &str) -> Vec<Line<'_>> {
-    let mut lines: Vec<Line> = lines::split(text).map(|(at, line)| read(at, line)).collect();
+    scan_from(text, 0)
+}
+
+/// The lines from the offset `start` on, as if no code fence were open there.
+pub fn scan_from(text: &str, start: usize) -> Vec<Line<'_>> {
+    let split = lines::split(&text[start..]);
+    let mut lines: Vec<Line> = split.map(|(at, line)| read(start + at, line)).collect();
+    let margin = lines.iter().filter(|line| line.kind != Kind::Blank).map(|line| line.indent).min();
+    // Four columns further in, `#` is text or code.
+    for line in lines.iter_mut().filter(|line| line.indent >= margin.unwrap_or(0) + 4) {
+        if line.hashes().is_some() && line.checkbox.is_none() {
+            (line.kind, line.text_start) = (Kind::Prose, line.span.start);
+            line.text = text[line.span.clone()].trim();
+        }
+    }
     hide_blocks(&mut lines, text);
     for index in 1..lines.len() {
         let (above, rule) = (&lines[index - 1], &lines[index]);
@@ -53,9 +84,20 @@ pub fn scan(text: &str) -> Vec<Line<'_>> {
     lines
 }
 
-fn read(start: usize, line: &str) -> Line<'_> {
+/// Whether `c` has no width, as the characters that come along with pasted text.
+pub fn is_invisible(c: char) -> bool {
+    matches!(c, '\u{ad}' | '\u{34f}' | '\u{180e}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}')
+        || matches!(c, '\u{2060}'..='\u{2069}' | '\u{fe00}'..='\u{fe0f}' | '\u{feff}')
+        || (c.is_control() && !c.is_whitespace())
+}
+
+/// Reads one line, which starts at the offset `start`, without regard to the lines around it.
+pub fn read(start: usize, line: &str) -> Line<'_> {
     let body = line.trim_start();
     let margin = line[..line.len() - body.len()].chars();
+    let body = Some(body.trim_start_matches(is_invisible))
+        .filter(|it| it.starts_with('#'))
+        .unwrap_or(body);
     let indent = margin.map(|c| if c == '\t' { 4 } else { 1 }).sum();
     let offset_of = |rest: &str| start + line.len() - rest.len();
     let (kind, rest) = marker(body);
@@ -73,6 +115,7 @@ fn read(start: usize, line: &str) -> Line<'_> {
         checkbox,
         text: rest.trim_end(),
         text_start: offset_of(rest),
+        is_no_task: false,
     }
 }
 

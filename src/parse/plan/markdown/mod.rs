@@ -3,43 +3,82 @@
 mod adding;
 mod editing;
 pub(super) mod line;
-mod outline;
+pub(super) mod outline;
 pub(super) mod title;
+mod unread;
 
-use self::editing::Document;
+use std::ops::Range;
+
+pub(super) use self::editing::Document;
 use self::line::{Kind, Line};
 use self::outline::Block;
-use super::format::{self, Fault, Format, Item, ParsedPlan, Splice};
-use super::vocabulary::{self, Field};
+use super::format::{Fault, Format, Item, ParsedPlan, Splice};
+use super::vocabulary::Field;
 use super::{Edit, Flag, Story, Syntax};
 use crate::util::text::words;
 
-pub(super) struct Markdown;
+/// The rules by which a dialect reads Markdown.
+#[derive(Clone, Copy)]
+pub(super) struct Markdown {
+    /// Finds the lines, and what each box's mark means.
+    pub scan: fn(&str) -> Vec<Line<'_>>,
+    /// Splits a leading id from the title.
+    pub split_id: fn(&str) -> Option<(&str, &str)>,
+    /// Writes an id and a title, where copying the form of another story would not do.
+    pub join_id: Option<fn(&str, &str) -> String>,
+    /// If the dialect has its own rule for which headings are stories: the lines that belong to the
+    /// heading at an index. The tool finds such a heading by its text, so it never gets a box.
+    pub section: Option<SectionRule>,
+    /// Whether a heading such as "Future work", or "(optional)" in a title, makes stories optional.
+    pub has_optional_words: bool,
+    /// Adds what only the dialect knows. There is one item for each of the document's blocks.
+    pub finish: fn(&Document, &mut [Item]),
+}
+
+type SectionRule = fn(&[Line], usize) -> Option<Range<usize>>;
+
+impl Markdown {
+    /// A checklist that belongs to no tool.
+    pub const PLAIN: Self = Self {
+        scan: line::scan,
+        split_id: title::split_id,
+        join_id: None,
+        section: None,
+        has_optional_words: true,
+        finish: |_, _| {},
+    };
+}
 
 impl Format for Markdown {
     fn read(&self, text: &str) -> Result<ParsedPlan, Fault> {
-        let lines = line::scan(text);
+        let lines = &(self.scan)(text);
         let is_conflict =
             |line: &&Line| line.kind == Kind::Prose && line.text.starts_with("<<<<<<< ");
         if let Some(marker) = lines.iter().find(|line| line.indent == 0 && is_conflict(line)) {
             return Err(Fault::at(marker.span.start, "a merge conflict is unresolved"));
         }
-        let item = |block: &Block| Item {
-            story: story(block, &lines, text),
-            span: lines[block.head].span.start..lines[block.last_before_nested(&lines)].span.end,
-            flags_disagree: false,
+        let blocks = &outline::blocks(self, lines);
+        let is_heading = |block: &Block| matches!(lines[block.head].kind, Kind::Heading(_));
+        let has_task_headings = blocks.iter().any(is_heading);
+        let item = |block: &Block| {
+            let mut story = story(self, block, lines, text);
+            // Beside task headings, a loose box is usually something to confirm at the end.
+            story.turn.class =
+                (has_task_headings && !is_heading(block) && story.id.is_empty()).into();
+            let last = block.last_before_nested(lines);
+            Item::new(story, lines[block.head].span.start..lines[last].span.end)
         };
-        Ok(ParsedPlan {
-            items: outline::blocks(&lines).iter().map(item).collect(),
-            branch: None,
-            syntax: Syntax::Markdown,
-        })
+        let mut items: Vec<_> = blocks.iter().map(item).collect();
+        let document = Document { rules: self, text, lines, blocks };
+        (self.finish)(&document, &mut items);
+        let unread = unread::find(&document, &items);
+        Ok(ParsedPlan { unread, ..ParsedPlan::new(items, Syntax::Markdown) })
     }
 
     fn edit(&self, text: &str, edit: &Edit) -> Result<Vec<Splice>, Fault> {
-        let lines = &line::scan(text);
-        let blocks = &outline::blocks(lines);
-        let document = Document { text, lines, blocks };
+        let lines = &(self.scan)(text);
+        let blocks = &outline::blocks(self, lines);
+        let document = Document { rules: self, text, lines, blocks };
         if let Some((index, flag, reason)) = edit.flag_change() {
             return Ok(document.set_flag(&blocks[index], flag, reason));
         }
@@ -56,10 +95,10 @@ impl Format for Markdown {
     }
 }
 
-fn story(block: &Block, lines: &[Line], text: &str) -> Story {
+fn story(rules: &Markdown, block: &Block, lines: &[Line], text: &str) -> Story {
     let head = &lines[block.head];
     let text_without_hash = title::without_hash(head.text);
-    let (id, title) = title::split_id(text_without_hash).unwrap_or(("", text_without_hash));
+    let (id, title) = (rules.split_id)(text_without_hash).unwrap_or(("", text_without_hash));
     let mut story = Story {
         id: id.to_owned(),
         title: if title.is_empty() { text_without_hash } else { title }.to_owned(),
@@ -69,32 +108,12 @@ fn story(block: &Block, lines: &[Line], text: &str) -> Story {
     };
     for line in block.body.iter().map(|&index| &lines[index]) {
         match field(line) {
+            // This box only gives a heading its flag.
+            _ if line.checkbox.is_some() && line.text == "Done" => {}
             _ if line.checkbox.is_some() => story.criteria.push(line.text.to_owned()),
-            Some((Field::Check, command)) if !command.is_empty() => {
-                format::require(&mut story.check, title::code(command).unwrap_or(command));
-            }
-            Some((Field::Blocked, reason)) => {
-                let stated_flag = vocabulary::flag(reason);
-                if stated_flag != Some(Flag::Open)
-                    && matches!(story.flag, Flag::Open | Flag::Blocked)
-                {
-                    story.flag = Flag::Blocked;
-                    story.blocked = Some(reason.to_owned())
-                        .filter(|_| stated_flag.is_none() && !reason.is_empty());
-                }
-            }
-            Some((Field::Unproven, reason)) => {
-                story.unproven = vocabulary::is_reason(reason).then(|| reason.to_owned());
-            }
-            Some((Field::Criteria, criterion)) if !criterion.is_empty() => {
-                story.criteria.push(criterion.to_owned());
-            }
-            Some((Field::Id(0), id)) if !id.contains(' ') => {
-                id.trim_matches('`').clone_into(&mut story.id)
-            }
-            Some((Field::Source, source)) => story.source = Some(source.to_owned()),
-            Some((Field::Priority, word)) => story.priority = vocabulary::priority(word),
-            Some((Field::DependsOn, list)) => story.depends_on.extend(vocabulary::ids(list)),
+            Some((Field::Check, command))
+                if story.take_field(Field::Check, title::code(command).unwrap_or(command)) => {}
+            Some((field, value)) if story.take_field(field, value) => {}
             _ if line.kind == Kind::Blank => {}
             _ => {
                 if !story.description.is_empty() {
@@ -109,7 +128,7 @@ fn story(block: &Block, lines: &[Line], text: &str) -> Story {
 }
 
 /// The field that a sub-bullet such as `- check: npm test` gives.
-fn field<'t>(line: &Line<'t>) -> Option<(Field, &'t str)> {
+pub(super) fn field<'t>(line: &Line<'t>) -> Option<(Field, &'t str)> {
     title::labelled(line.text).filter(|_| line.kind == Kind::Bullet && line.checkbox.is_none())
 }
 

@@ -45,6 +45,32 @@ pub fn split_id(text: &str) -> Option<(&str, &str)> {
     is_id.then(|| (id, unwrap_bold(title)))
 }
 
+/// Splits `3.1 Title` or `**2a:** Title` into the number and the title.
+pub fn numbered(text: &str) -> Option<(&str, &str)> {
+    let from = text.trim_start_matches(['*', '\\', '`', '[', '#', ' ', '\u{a0}']);
+    let end = from.find(|c: char| !c.is_ascii_alphanumeric() && c != '.').unwrap_or(from.len());
+    let id = from[..end].trim_end_matches('.');
+    let digits = id.strip_suffix(|c: char| c.is_ascii_alphabetic()).unwrap_or(id);
+    let is_number = digits.split('.').all(|part| part.parse::<u32>().is_ok());
+    let title = after_id(&from[id.len()..]).filter(|_| is_number)?;
+    Some((id, title))
+}
+
+/// Splits `Task 3: Title` into the number and the title, if its first word is among `cues`.
+pub fn numbered_after<'t>(text: &'t str, cues: &str) -> Option<(&'t str, &'t str)> {
+    let opened = text.trim_start_matches(|c: char| !c.is_alphanumeric());
+    let (cue, rest) = opened.split_once(char::is_whitespace)?;
+    numbered(rest.trim_start()).filter(|_| is_among(cue, cues))
+}
+
+/// The title in what follows an id. `None` if the id's word goes on.
+pub fn after_id(rest: &str) -> Option<&str> {
+    let is_gap = |c: char| c.is_whitespace() || ":.)".contains(c);
+    let after = rest.trim_start_matches(['*', '\\', '`', ']']);
+    let title = after.trim_start_matches(|c| is_gap(c) || "-–—".contains(c));
+    (after.is_empty() || after.starts_with(is_gap)).then(|| unwrap_bold(title))
+}
+
 /// Removes the closing `**` of bold text that opened before the id.
 fn unwrap_bold(title: &str) -> &str {
     match title.matches("**").count() % 2 {

@@ -49,7 +49,7 @@ fn an_edit_speaks_the_files_own_vocabulary() {
 #[test]
 fn a_blank_plan_takes_new_stories() {
     for (path, _) in PLANS {
-        let empty = String::from_utf8(blank(path)).unwrap();
+        let empty = String::from_utf8(Reader::default().blank(path)).unwrap();
         assert_eq!(read(path, &empty).stories, []);
         assert_eq!(read(path, &edited(path, &empty, add("Pay"))).stories[0].title, "Pay");
     }

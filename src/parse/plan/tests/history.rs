@@ -91,6 +91,6 @@ fn true_conflicts_stay() {
 
     assert!(conflict(add("One US-004"), add("Another US-004")));
     let done = edited("prd.json", fixture("prd.json"), Edit::Done(1));
-    let (base, emptied) = (fixture("prd.json").as_bytes(), blank("prd.json"));
+    let (base, emptied) = (fixture("prd.json").as_bytes(), Reader::default().blank("prd.json"));
     assert_eq!(merge("prd.json", base, done.as_bytes(), &emptied), None);
 }

@@ -1,3 +1,4 @@
+mod dialects;
 mod editing;
 mod history;
 mod importing;
@@ -10,6 +11,10 @@ macro_rules! fixtures {
         [$(($name, include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/", $folder, "/", $name)))),*]
     };
 }
+
+const DIALECTS: [(&str, &str); 10] = fixtures!("dialects":
+    "spec-kit.md", "kiro.md", "openspec.md", "taskmaster.json", "bmad.yaml", "ralphy.yaml",
+    "ralphex.md", "superpowers.md", "gsd.md", "backlog/task-2.md");
 
 const PLANS: [(&str, &str); 7] = fixtures!("plans":
     "prd.json", "feature_list.json", "phases.json", "keyed.json", "prd.jsonl",
@@ -24,6 +29,15 @@ fn fixture(name: &str) -> &'static str {
 
 fn read(path: &str, text: &str) -> Plan {
     parse(path, text.as_bytes()).unwrap()
+}
+
+fn edit(path: &str, bytes: &[u8], change: &Edit) -> Result<Vec<u8>, PlanError> {
+    Reader::default().edit(path, bytes, change)
+}
+
+fn summary(plan: &Plan) -> String {
+    let stories = plan.stories.iter().map(|s| format!("{} {:?} {}", s.id, s.flag, s.title));
+    stories.collect::<Vec<_>>().join("; ")
 }
 
 fn edited(path: &str, text: &str, change: Edit) -> String {

@@ -1,10 +1,5 @@
 use super::*;
 
-fn summary(plan: &Plan) -> String {
-    let stories = plan.stories.iter().map(|s| format!("{} {:?} {}", s.id, s.flag, s.title));
-    stories.collect::<Vec<_>>().join("; ")
-}
-
 #[test]
 fn every_shape_gives_its_stories_however_it_is_saved() {
     let expected = [

@@ -1,0 +1,66 @@
+//! What one commit did to one plan.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use super::{StoryRecord, TrackedPlan};
+use crate::parse::plan::{Flag, Plan, Story};
+
+/// What a commit did to one plan file.
+pub struct PlanChange {
+    pub path: String,
+    /// The plan in each parent that has it, perhaps at another path. Empty for a new plan.
+    pub parent_plans: Vec<Arc<TrackedPlan>>,
+    /// The stories now. `None` if the file was deleted.
+    pub plan: Option<Arc<Plan>>,
+    /// For each current story, the index of its plan in `parent_plans` and its index in that plan.
+    pub(super) origins: Vec<Option<(usize, usize)>>,
+    /// Whether the stories were replaced wholesale.
+    pub new_sprint: bool,
+}
+
+impl PlanChange {
+    /// The plan in the first parent that has it.
+    pub fn before(&self) -> Option<&TrackedPlan> {
+        self.parent_plans.first().map(|tracked| &**tracked)
+    }
+
+    pub fn stories(&self) -> &[Story] {
+        self.plan.as_ref().map_or(&[], |plan| &plan.stories)
+    }
+
+    /// What the story at `index` was before this commit.
+    pub fn earlier(&self, index: usize) -> Option<(&Story, &StoryRecord)> {
+        self.origins[index].map(|(parent, index)| self.parent_plans[parent].story(index))
+    }
+
+    /// The indexes of the stories that this commit marked done.
+    pub fn flips(&self) -> impl Iterator<Item = usize> {
+        self.flag_changes().filter(|&index| self.stories()[index].flag == Flag::Done)
+    }
+
+    /// The indexes of the stories whose flag changed in any way.
+    pub fn flag_changes(&self) -> impl Iterator<Item = usize> {
+        let has_moved = |&index: &usize| {
+            self.earlier(index)
+                .is_some_and(|(earlier, _)| earlier.flag != self.stories()[index].flag)
+        };
+        (0..self.origins.len()).filter(has_moved)
+    }
+
+    /// The indexes of the stories that no parent had.
+    pub fn added(&self) -> impl Iterator<Item = usize> {
+        (0..self.origins.len()).filter(|&index| self.origins[index].is_none())
+    }
+
+    /// The stories that every parent had and this commit lacks.
+    pub fn removed(&self) -> Vec<(&Story, &StoryRecord)> {
+        let kept = (0..self.origins.len()).filter_map(|index| Some(self.earlier(index)?.1.key));
+        let kept: FxHashSet<_> = kept.collect();
+        let in_all =
+            |key| self.parent_plans.iter().skip(1).all(|tracked| tracked.find(key).is_some());
+        let stories = self.before().into_iter().flat_map(TrackedPlan::stories);
+        stories.filter(|(_, record)| !kept.contains(&record.key) && in_all(record.key)).collect()
+    }
+}
