@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use super::line::{Kind, is_invisible};
+use super::line::{self, Kind, is_invisible};
 use super::{Document, title};
 use crate::parse::plan::format::Item;
 use crate::parse::plan::{Flag, vocabulary};
+use crate::util::excerpt;
 
 const EMPTY_BOXES: [char; 7] = ['☐', '□', '▢', '◻', '⬜', '🔲', '🔳'];
 
@@ -26,10 +27,17 @@ pub fn find(document: &Document, items: &[Item]) -> Vec<Range<usize>> {
             optional_level = optional_level.or(title::is_for_later(line.text).then_some(level));
         }
         let is_settled = line.checkbox.is_some() || line.is_no_task || line.kind == Kind::Hidden;
-        if !(is_settled || is_excused || optional_level.is_some())
-            && looks_open(&text[line.span.clone()])
-            && !(rules.has_optional_words && title::is_optional(line.text))
-        {
+        let raw = &text[line.span.clone()];
+        let is_optional = is_excused
+            || optional_level.is_some()
+            || (rules.has_optional_words && title::is_optional(line.text));
+        // Pasted from a terminal, a task's heading may be wrapped in colour codes.
+        let is_lost_heading = line.kind == Kind::Prose && raw.contains('\x1b') && {
+            let plain = excerpt::plain(raw.as_bytes());
+            let heading = line::read(0, &plain);
+            heading.hashes().is_some() && (rules.split_id)(heading.text).is_some()
+        };
+        if !is_optional && (is_lost_heading || (!is_settled && looks_open(raw))) {
             found.push(line.span.clone());
         }
     }
@@ -41,6 +49,7 @@ pub fn looks_open(line: &str) -> bool {
     if !line.contains(|c: char| c == '[' || !c.is_ascii()) {
         return false;
     }
+    let line = if line.contains('\x1b') { &excerpt::plain(line.as_bytes()) } else { line };
     let line = line.replace(|c| is_invisible(c) || c == '\\', "").replace("&nbsp;", " ");
     let line = line.replace(['［', '【'], "[").replace(['］', '】'], "]");
     if line.trim_start().starts_with('|') {

@@ -250,6 +250,8 @@ fn a_line_that_looks_like_an_open_task_is_never_passed_over() {
         "  > 1. _[ ] Pay_",
         "- - [ ] Pay",
         "- [ ]: Pay",
+        "\x1b[32m- [ ] Pay\x1b[0m",
+        "\x1b[1m### Task 2: Pay\x1b[0m",
     ];
     let other = [
         "```\n> - [ ] Pay\n```",
