@@ -179,6 +179,7 @@ impl Supervisor<'_> {
         command
             .env(CONTEXT, &start.context)
             .envs(start.is_planning.then_some(("RALPH_MODE", "plan")));
+        command.envs(self.options.variables.iter().copied());
         command.envs(self.options.author.iter().flat_map(|author| author.as_author()));
         Ok((command, input))
     }

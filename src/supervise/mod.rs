@@ -44,6 +44,7 @@ use crate::util::process;
 pub struct Options {
     /// The agent's program and its arguments.
     pub command: Vec<String>,
+    pub variables: &'static [(&'static str, &'static str)],
     /// The known agent that `command` starts, which decides how its output is read.
     pub preset: Option<&'static Preset>,
     pub prompt: Option<PathBuf>,

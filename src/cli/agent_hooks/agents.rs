@@ -69,7 +69,8 @@ pub const AGENTS: [Agent; 7] = [
             tools: "^(run_shell_command|write_file|replace)$",
         }),
         caveat: Some(
-            "Gemini's shell switches git's hooks off, so its commits are tested only afterwards: \
+            "Gemini runs these only in a folder that you have told it to trust. \
+             Its shell switches git's hooks off, so its commits are tested only afterwards: \
              by `ralph-git run`, by `ralph-git sync`, or after each turn of a loop.",
         ),
     },

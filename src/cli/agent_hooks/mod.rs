@@ -73,8 +73,8 @@ impl Call<'_> {
         // End the loop first, so that an error below cannot leave it running for ever.
         conversation.end()?;
         let history = History::open(repo, self.console, repo.head()?, Default::default())?;
-        // No hook has seen Gemini's commits, and Codex's sandbox keeps it from committing flags.
-        let sync = matches!(self.dialect, Dialect::Gemini | Dialect::Codex);
+        // No hook has seen Gemini's commits.
+        let sync = self.dialect == Dialect::Gemini;
         let options = Options { saw_marker, sync };
         let situation = resume::assess(&history, &Actor::from_environment()?, options)?;
         if situation.verdict.exit() != Exit::Fine {

@@ -192,6 +192,7 @@ impl Args {
         }
         Ok(Options {
             command,
+            variables: preset.filter(|_| !self.names_program()).map_or(&[], |it| it.variables),
             preset,
             prompt: self.prompt.as_ref().map(|path| session.dir.join(path)),
             author: self.author.clone(),

@@ -71,7 +71,10 @@ pub fn line(run: &Run) -> String {
             }
             (None, story) => {
                 let mut words = "working".to_owned();
-                words.extend(story.iter().map(|id| format!(" on {}", text::line(id, 40))));
+                words.extend(story.iter().map(|id| {
+                    let cue = if id.contains(char::is_alphabetic) { "" } else { "story " };
+                    format!(" on {cue}{}", text::line(id, 40))
+                }));
                 if story.is_some() && (2..=run.focus.max_attempts).contains(&activity.attempt) {
                     words +=
                         &format!(" (attempt {} of {})", activity.attempt, run.focus.max_attempts);

@@ -27,6 +27,7 @@ pub const PRESET: Preset = Preset {
         "--message-file",
         "{prompt_file}",
     ],
+    variables: &[],
     permissions: "runs with its permission prompts turned off",
     restrictions: Some(
         "You cannot run commands. Edit the plan and the log as files, in the same reply as the \

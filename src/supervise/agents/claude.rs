@@ -14,6 +14,7 @@ pub const PRESET: Preset = Preset {
         "stream-json",
         "--verbose",
     ],
+    variables: &[],
     permissions: "runs with its permission prompts turned off",
     restrictions: None,
     reports_cost: true,

@@ -17,6 +17,7 @@ pub const PRESET: Preset = Preset {
         "approval_policy=never",
         "-",
     ],
+    variables: &[],
     permissions: "asks no permission inside its own sandbox, and the gates run its code outside that",
     restrictions: Some(
         "You cannot write to .git, so `git add`, `git commit` and ralph-git's commands will fail. \

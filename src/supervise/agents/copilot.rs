@@ -15,6 +15,7 @@ pub const PRESET: Preset = Preset {
         "--output-format",
         "json",
     ],
+    variables: &[],
     permissions: "runs with its permission prompts turned off",
     restrictions: None,
     reports_cost: false,

@@ -15,6 +15,8 @@ pub const PRESET: Preset = Preset {
         "--output-format",
         "stream-json",
     ],
+    // `--skip-trust` takes effect too late for the project's own hooks and skills.
+    variables: &[("GEMINI_CLI_TRUST_WORKSPACE", "true")],
     permissions: "trusts this folder, and runs with its permission prompts turned off",
     restrictions: None,
     reports_cost: false,

@@ -27,6 +27,8 @@ pub struct Preset {
     pub name: &'static str,
     /// With neither `{prompt}` nor `{prompt_file}`, the prompt goes to standard input.
     pub command: &'static [&'static str],
+    /// Environment variables that go with the command.
+    pub variables: &'static [(&'static str, &'static str)],
     /// What the command lets the agent do without asking, as a sentence that follows its name.
     pub permissions: &'static str,
     /// Text added after the briefing, for an agent that cannot do everything the briefing asks.

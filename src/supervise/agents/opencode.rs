@@ -8,6 +8,7 @@ pub const PRESET: Preset = Preset {
     name: "opencode",
     // Without `--auto` it gives up, with exit code 0, at the first path outside the project.
     command: &["opencode", "run", "--auto", "--format", "json"],
+    variables: &[],
     permissions: "asks no permission for anything that its own configuration does not deny",
     restrictions: None,
     reports_cost: true,

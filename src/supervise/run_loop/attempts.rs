@@ -88,6 +88,8 @@ impl RunLoop<'_> {
         let rejected = || self.situation.rejections.first().map(Failure::of_refusal);
         let gave_out = || match &attempt.ending {
             _ if !checked.commits.is_empty() || !checked.actions.is_empty() => None,
+            // The story is not to blame if the whole run's time is up.
+            Ending::TimedOut if self.time_left().is_zero() => None,
             Ending::TimedOut => Some(Failure::new("the agent timed out", "")),
             Ending::Failed(how) => Some(Failure::new("the agent failed", how)),
             Ending::Finished | Ending::TurnedAway(..) => None,
@@ -130,6 +132,16 @@ impl RunLoop<'_> {
         self.record.set_aside(story, work.snapshot);
         self.totals.set_aside.push(story.id.clone());
         self.assess(Vec::new(), false)?;
+        let status = &self.situation.status;
+        let mut stories = status.plan.iter().flat_map(|tracked| tracked.stories());
+        if stories
+            .any(|(it, record)| it.id == story.id && status.state().work(record).next().is_some())
+        {
+            supervisor.remark(&format!(
+                "its commits passed the gates, so they stay; to revert them: ralph-git revert --story {}",
+                text::shell_word(&story.id)
+            ));
+        }
         let earlier = self.just_set_aside.replace(story.id.clone());
         Ok(earlier.map(|earlier| {
             format!("two stories in a row were set aside, {earlier} and {}", story.id)

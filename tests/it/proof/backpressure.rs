@@ -172,6 +172,26 @@ fn run_tries_again_what_the_agent_claims() {
 }
 
 #[test]
+fn a_story_that_is_never_proven_is_set_aside() {
+    let repo = shop("require");
+    let commit = repo.prepare(NO_HOOKS, 1, &[CART, IDLE_TEST]);
+    repo.sh("git stash -qu");
+    // The first attempt is reopened, the second is refused, and the third is left uncommitted.
+    let agent = format!(
+        "echo >>../starts; case $(($(wc -l <../starts))) in 1) git stash pop -q && {commit};;
+        2) ralph-git story done US-001; git commit -am US-001;;
+        3) ralph-git story done US-001; echo 'A = 1' >>shop/cart.py;; esac"
+    );
+    repo.write("../agent.sh", &agent);
+    let run = "ralph-git run --max-iterations 3 --max-attempts 3 -- sh ../agent.sh";
+    let said = repo.exits(6, run).all();
+    assert_eq!(repo.states(), "blocked open open", "{said}");
+    assert_mentions(&said, &["attempt 3 of 3", "ralph-git revert --story US-001"]);
+    assert_mentions(&repo.read("prd.json"), &["not proven"]);
+    repo.assert_clean();
+}
+
+#[test]
 fn run_proves_what_it_commits_and_ends_with_the_tally() {
     let repo = uncommitted_shop("require");
     repo.write_plan(&crate::test_repo::plan(&TITLES[..1]));

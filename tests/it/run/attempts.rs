@@ -94,6 +94,22 @@ fn a_finished_story_between_two_that_fail_is_no_stall() {
 }
 
 #[test]
+fn a_story_of_a_markdown_plan_is_set_aside_in_that_files_style() {
+    let repo = TestRepo::uncommitted();
+    repo.sh("rm prd.json");
+    repo.write(
+        "IMPLEMENTATION_PLAN.md",
+        "# Plan\r\n\r\n- [ ] Add the café\r\n- [ ] Show a total\r\n",
+    );
+    let repo = repo.start("");
+    let body = r#"printf 'BROKEN\n- [x] Not a story\n' >src/BROKEN.txt; ralph-git story done 1"#;
+    repo.supervise(0, "--once --max-attempts 1", body);
+    assert_eq!(repo.states(), "blocked open");
+    assert_mentions(&repo.read("IMPLEMENTATION_PLAN.md"), &["off by one\r\n- [ ] Show a total"]);
+    repo.assert_clean();
+}
+
+#[test]
 fn idling_stalls_and_blocks_nothing() {
     for (body, options) in [("true", "--max-attempts 2"), ("echo BROKEN >src/bad.txt", "")] {
         let repo = TestRepo::new();
