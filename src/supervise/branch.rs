@@ -30,9 +30,9 @@ pub fn for_this_worktree(history: &History) -> Result<Choice> {
     if let Some(name) = planned.clone() {
         // A second loop stays on its branch, also after the first has ended.
         let has_had_run = |own: &String| runs::all(repo).iter().any(|run| run.branch == *own);
-        let is_free = !repo.checked_out_branches()?.contains(&name)
-            && !(own.as_ref().is_some_and(has_had_run) && has_other_work(repo, &name)?);
-        if is_free || own.as_ref() == Some(&name) {
+        let is_taken = repo.checked_out_branches()?.contains(&name)
+            || (own.as_ref().is_some_and(has_had_run) && has_other_work(repo, &name)?);
+        if !is_taken || own.as_ref() == Some(&name) {
             return Ok(Choice { name, remark });
         }
         remark = Some(format!("the plan names the branch {name}, but other work is using that"));
