@@ -123,6 +123,26 @@ def flips() -> None:
     row("A commit that marks 2,000 stories done", "500", costs["many"], costs["few"])
 
 
+def parallel_gates() -> None:
+    """Three gates that only wait, so that the result does not depend on the number of cores."""
+    source = histories.build(STORE / "flat-100", histories.flat(100))
+
+    def with_gates(*seconds: float) -> Callable[[], float]:
+        folder = clone(source)
+        names = ["noop", "lint", "types"]
+        tables = [
+            f'[[gate]]\nname = "{name}"\nrun = "sleep {time}"\nparallel = true\n'
+            for name, time in zip(names, seconds)
+        ]
+        (folder / "ralph-git.toml").write_text("".join(tables))
+        sh(folder, "ralph-git install && RALPH_OVERRIDE=Benchmark git commit -qam Gates")
+        return committing(folder, stamped=True)
+
+    costs = interleave(7, three=with_gates(2, 1.5, 1), slowest=with_gates(2))
+    work = "A commit with three `parallel` gates of 2, 1.5 and 1 s"
+    row(work, "the slowest alone", costs["three"], costs["slowest"])
+
+
 def long_history() -> Path:
     return histories.build(STORE / "loop-100000", histories.loop(100_000, baseline=90_000))
 
@@ -257,6 +277,7 @@ def install_managers() -> list[Path]:
 PARTS: dict[str, Callable[[], None]] = {
     "small": lambda: commit_cost(100, rounds=100),
     "large": lambda: commit_cost(50_000, rounds=61),
+    "parallel": parallel_gates,
     "old": old_repository,
     "flips": flips,
     "audit": audit,

@@ -117,6 +117,13 @@ impl TempWorktree {
         status::edits(self.git(), self.index().as_ref(), &self.root, tree, matters)
     }
 
+    /// The tracked files that were written after `time`, even if their content is as it was.
+    pub fn written_since(&self, time: status::FileTime) -> Vec<String> {
+        self.index()
+            .map(|index| status::written_since(&index, &self.root, time))
+            .unwrap_or_default()
+    }
+
     /// The tracked symbolic links.
     pub fn links(&self) -> Vec<String> {
         self.index().as_ref().map(status::links).unwrap_or_default()

@@ -31,6 +31,7 @@ mod messages;
 mod one_verdict;
 mod other_hooks;
 mod parallel_edits;
+mod parallel_gates;
 mod plan_rules;
 mod projects;
 mod proof;

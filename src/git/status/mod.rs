@@ -137,13 +137,10 @@ impl Index<'_> {
         let is_quiet = touched.is_empty() && index::cached_tree(read) == Some(tree);
         let edited =
             if is_quiet { Vec::new() } else { edits(self.git(), None, root, tree, matters)? };
-        let is_newer = |name: &String| {
-            let file = path::on_disk(root, name);
-            time.is_some() && FileTime::of(&file) > time && !file.join(".git").exists()
-        };
+        let has_written = touched.iter().any(|name| is_newer(root, name, time));
         let (untracked, _) = self.untracked_and_ignored(&scan)?;
         let untracked = sort(status(self.git(), &["-uall"], Some(&untracked))?).untracked;
-        Ok(Writes { edited, has_written: touched.iter().any(is_newer), untracked })
+        Ok(Writes { edited, has_written, untracked })
     }
 
     /// The tracked symbolic links.
@@ -200,6 +197,18 @@ impl Index<'_> {
         untracked.retain(|name| ignored.binary_search(name).is_err());
         Ok((untracked, ignored))
     }
+}
+
+pub(super) fn written_since(index: &File, root: &Path, time: FileTime) -> Vec<String> {
+    let mut touched = Scan::new(index, root).touched(Some(time));
+    touched.retain(|name| is_newer(root, name, Some(time)));
+    touched
+}
+
+/// Whether a file, and not a submodule, was written after `time`.
+fn is_newer(root: &Path, name: &str, time: Option<FileTime>) -> bool {
+    let file = path::on_disk(root, name);
+    time.is_some() && FileTime::of(&file) > time && !file.join(".git").exists()
 }
 
 pub(super) fn links(index: &File) -> Vec<String> {

@@ -97,6 +97,9 @@ pub fn table(gate: &Detected) -> String {
     if let Some(runner) = &gate.tests {
         table += &format!("{}\n", tests_line(runner));
     }
+    if gate.is_parallel {
+        table += "parallel = true\n";
+    }
     if !gate.inputs.is_empty() {
         table += &format!("inputs = {}\n", toml::Value::from(gate.inputs.clone()));
     }

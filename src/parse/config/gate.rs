@@ -35,6 +35,10 @@ pub struct Gate {
     /// The gate does not run until this file first exists. It may be a pattern, such as "*.csproj".
     #[serde(default, deserialize_with = "super::optional_path")]
     pub when: Option<String>,
+    /// Neighbouring gates that all have this run at the same time. They must not write anything
+    /// that another of them uses.
+    #[serde(default)]
+    pub parallel: bool,
     /// Which commits the gate runs in.
     #[serde(default)]
     pub on: Trigger,
@@ -100,6 +104,7 @@ impl Gate {
             timeout: DEFAULT_TIMEOUT,
             retries: 0,
             when: None,
+            parallel: false,
             on: Trigger::Commit,
             replay: true,
             inputs: None,
@@ -133,6 +138,9 @@ impl Gate {
             Trigger::Commit if !self.replay => r#"has `replay = false`, which needs `on = "done"`"#,
             Trigger::Done if self.metric.is_some() => {
                 r#"has a `metric`, which is measured in every commit; leave out `on = "done"`"#
+            }
+            Trigger::Done if self.parallel => {
+                r#"has `on = "done"`, so it runs alone; leave out `parallel`"#
             }
             Trigger::Done if name == "check" => "would be stamped as a story's check; rename it",
             _ => return None,

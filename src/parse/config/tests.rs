@@ -21,7 +21,7 @@ fn metric(rest: &str) -> Metric {
 #[test]
 fn a_mistyped_key_gets_its_line_and_the_right_word() {
     insta::assert_snapshot!(error_for(&format!("{TEST_GATE}timout = '5m'\n")), @r"
-    ralph-git.toml:4: unknown field `timout`, expected one of `name`, `run`, `tests`, `timeout`, `retries`, `when`, `on`, `replay`, `inputs`, `metric`
+    ralph-git.toml:4: unknown field `timout`, expected one of `name`, `run`, `tests`, `timeout`, `retries`, `when`, `parallel`, `on`, `replay`, `inputs`, `metric`
       4 | timout = '5m'
     hint: write `timeout` there, then try again
     ");

@@ -23,10 +23,10 @@ pub use links::links_into_other_copies;
 pub use parallel::in_parallel;
 use tempfile::TempDir;
 
-use super::job::{self, Cause, Failure, GateResult, Job, Pass, Place, search_paths};
+use super::job::{self, Cause, Endings, Failure, GateResult, Job, Pass, Place, search_paths};
 use crate::git::{self, Oid, Repo, TempWorktree};
 use crate::history::state::Bookkeeping;
-use crate::parse::code::folders;
+use crate::parse::code::{self, folders};
 use crate::parse::config::{self, Setup};
 use crate::util::console::Console;
 use crate::util::error::{Context, Error, Result};
@@ -218,18 +218,8 @@ impl<'a> Checkout<'a> {
 
     /// Runs the job once, and puts back any tracked file that it changed.
     pub fn attempt(&mut self, job: &Job, unread: &Bookkeeping) -> Result<GateResult> {
-        let (repo, root, tree) = (self.repo, self.root(), self.worktree.tree()?);
-        let adjust = |command: &mut Command| {
-            // Python would write through the links to borrowed packages.
-            command.env("PYTHONDONTWRITEBYTECODE", "1");
-            if let Some(work_dir) = repo.work_dir() {
-                search_paths::redirect(command, work_dir, root);
-            }
-            let folders = self.python_path.iter().flatten().map(|folder| root.join(folder));
-            search_paths::put_first(command, "PYTHONPATH", folders.collect());
-        };
-        let place = Place { repo, console: self.console, root, tree, adjust: &adjust };
-        let result = job::execute(&place, job)?;
+        let (result, tree) =
+            (self.execute(|place| job::execute(place, job))?, self.worktree.tree()?);
         let mut edits = self.worktree.edits(&|path| !unread.contains(path))?;
         if !edits.is_empty() {
             self.worktree.switch(tree, None)?;
@@ -242,6 +232,42 @@ impl<'a> Checkout<'a> {
             }
             result => result,
         })
+    }
+
+    /// Runs jobs at the same time. `None` if any of them wrote code, even if only for a while, since
+    /// another may have read it. The checkout must then be filled again.
+    pub fn run_together(
+        &mut self,
+        jobs: &[&Job],
+        unread: &Bookkeeping,
+        keep_going: bool,
+    ) -> Result<Option<Endings>> {
+        let is_read = |path: &str| !unread.contains(path);
+        let (started, new_before) = (self.repo.file_system_time(), self.worktree.new_files()?);
+        let endings = self.execute(|place| job::execute_together(place, jobs, keep_going))?;
+        let mut written = self.worktree.new_files()?;
+        written.retain(|path| {
+            (path.ends_with('/') || code::is_program(path)) && !new_before.contains(path)
+        });
+        written.extend(started.into_iter().flat_map(|time| self.worktree.written_since(time)));
+        written.extend(self.worktree.edits(&is_read)?);
+        Ok((!written.iter().any(|path| is_read(path))).then_some(endings))
+    }
+
+    fn execute<T>(&self, execute: impl FnOnce(&Place) -> Result<T>) -> Result<T> {
+        let (repo, root, tree) = (self.repo, self.root(), self.worktree.tree()?);
+        let (work_dir, python_path) = (repo.work_dir(), &self.python_path);
+        let adjust = |command: &mut Command| {
+            // Python would write through the links to borrowed packages.
+            command.env("PYTHONDONTWRITEBYTECODE", "1");
+            if let Some(work_dir) = work_dir {
+                search_paths::redirect(command, work_dir, root);
+            }
+            let folders = python_path.iter().flatten().map(|folder| root.join(folder));
+            search_paths::put_first(command, "PYTHONPATH", folders.collect());
+        };
+        let place = Place { repo, console: self.console, root, tree, adjust: &adjust };
+        execute(&place)
     }
 
     /// The new files and folders that git does not ignore, less those that were borrowed.

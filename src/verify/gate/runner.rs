@@ -9,7 +9,7 @@ use crate::util::console::Console;
 use crate::util::error::{Error, Exit, Result};
 use crate::util::text;
 use crate::verify::checkout::{self, Checkout};
-use crate::verify::job::{self, Failure, GateResult, Job, Pass};
+use crate::verify::job::{self, Endings, Failure, GateResult, Job, Pass, Place};
 
 /// Runs jobs on one tree. No file is looked at or checked out until a job has no cached pass.
 pub struct Runner<'a> {
@@ -71,33 +71,28 @@ impl<'a> Runner<'a> {
         job::require_outside_gates(self.repo)?;
         let unread = job.unread(self.repo, self.tree, self.bookkeeping)?;
         let key = cache::key(self.repo, self.tree, job, &unread)?;
-        let slot = Slot::<CachedPass>::new(self.repo, &key);
-        if self.trusts_cache
-            && let Some(CachedPass { outcome, value, ran_no_tests }) = slot.read()
-            && outcome.is_pass()
-            && job.keeps_up(value)
-        {
-            return Ok(Ok(Pass { outcome, value, ran_no_tests, ..Pass::default() }));
+        if let Some(pass) = self.cached_pass(job, &key) {
+            return Ok(Ok(pass));
         }
         let result = job::with_retries(job, || self.attempt(job, &unread));
         self.console.status(None);
-        match &result {
-            Ok(Ok(pass @ Pass { outcome, value, ran_no_tests, .. })) => {
-                slot.write(&CachedPass {
-                    outcome: *outcome,
-                    value: *value,
-                    ran_no_tests: *ran_no_tests,
-                });
-                if pass.report.is_some() || value.is_some() {
-                    let record = RunRecord::new(Ok(pass.clone()), pass.elapsed.unwrap_or_default());
-                    Slot::new(self.repo, &key).write(&record);
-                }
-            }
-            // A fresh failure outweighs an old pass.
-            Ok(Err(_)) => slot.discard(),
-            Err(_) => {}
+        result.inspect(|result| self.remember(&key, result))
+    }
+
+    /// Runs gates at the same time, or else in order if they turn out to write each other's files.
+    /// Unless told to `keep_going`, the first failure ends the rest.
+    pub fn run_together(&mut self, gates: &[&Job], keep_going: bool) -> Result<Endings> {
+        if gates.len() > 1
+            && let Some(endings) = self.try_together(gates, keep_going)?
+        {
+            return Ok(endings);
         }
-        result
+        let mut endings = Endings::new();
+        for gate in gates {
+            let is_wanted = keep_going || endings.iter().flatten().all(Result::is_ok);
+            endings.push(is_wanted.then(|| self.run(gate)).transpose()?);
+        }
+        Ok(endings)
     }
 
     /// The gate's pass on this tree, if it passes and can be run there.
@@ -130,26 +125,117 @@ impl<'a> Runner<'a> {
         self.checkout.as_ref().map_or(Ok(Vec::new()), |(checkout, _)| checkout.leftovers())
     }
 
-    fn attempt(&mut self, job: &Job, unread: &Bookkeeping) -> Result<GateResult> {
-        if let (Some(index), None) = (self.index, &self.working_tree) {
-            self.working_tree =
-                Some(WorkingTree::compare(self.repo, self.console, index, self.tree)?);
+    fn cached_pass(&self, job: &Job, key: &str) -> Option<Pass> {
+        let cached = self.trusts_cache.then(|| Slot::new(self.repo, key).read())??;
+        let CachedPass { outcome, value, ran_no_tests } = cached;
+        let pass = Pass { outcome, value, ran_no_tests, ..Pass::default() };
+        (outcome.is_pass() && job.keeps_up(value)).then_some(pass)
+    }
+
+    fn remember(&self, key: &str, result: &GateResult) {
+        let slot = Slot::<CachedPass>::new(self.repo, key);
+        match result {
+            Ok(pass @ Pass { outcome, value, ran_no_tests, .. }) => {
+                slot.write(&CachedPass {
+                    outcome: *outcome,
+                    value: *value,
+                    ran_no_tests: *ran_no_tests,
+                });
+                if pass.report.is_some() || value.is_some() {
+                    let record = RunRecord::new(Ok(pass.clone()), pass.elapsed.unwrap_or_default());
+                    Slot::new(self.repo, key).write(&record);
+                }
+            }
+            // A fresh failure outweighs an old pass.
+            Err(_) => slot.discard(),
         }
-        if let Some(working_tree) = &mut self.working_tree
-            && let Some(result) = working_tree.run(job, unread)?
+    }
+
+    /// `None` if fewer than two have to run, or their results cannot be trusted.
+    fn try_together(&mut self, gates: &[&Job], keep_going: bool) -> Result<Option<Endings>> {
+        job::require_outside_gates(self.repo)?;
+        let (mut endings, mut due, mut keys) = (Endings::new(), Vec::new(), Vec::new());
+        for &gate in gates {
+            let key = cache::key(self.repo, self.tree, gate, self.bookkeeping)?;
+            let pass = self.cached_pass(gate, &key);
+            if pass.is_none() {
+                due.push(gate);
+                keys.push(key);
+            }
+            endings.push(pass.map(Ok));
+        }
+        if due.len() < 2 {
+            return Ok(None);
+        }
+        let fresh = self.attempt_together(&due, keep_going);
+        self.console.status(None);
+        let Some(fresh) = fresh? else { return Ok(None) };
+        for ((ending, result), key) in
+            endings.iter_mut().filter(|it| it.is_none()).zip(fresh).zip(keys)
         {
+            *ending = result.inspect(|result| self.remember(&key, result));
+        }
+        Ok(Some(endings))
+    }
+
+    fn attempt(&mut self, job: &Job, unread: &Bookkeeping) -> Result<GateResult> {
+        if let Some(result) = self.in_working_tree(unread, |place| job::execute(place, job))? {
             return Ok(result);
         }
         let (mut checkout, differences) =
             self.checkout.take().map_or_else(|| self.check_out(), Ok)?;
-        let result = checkout.attempt(job, unread)?;
-        let mut left_out = differences.clone();
+        let result = self.with_reasons(checkout.attempt(job, unread)?, &differences, unread);
         self.checkout = Some((checkout, differences));
+        Ok(result)
+    }
 
-        left_out.retain(|path| !unread.contains(path));
-        self.repo.keep_stageable(&mut left_out);
-        let isolation = self.working_tree.as_ref().and_then(|tree| tree.obstacle.clone());
-        Ok(result.map_err(|failure| Box::new(Failure { left_out, isolation, ..*failure })))
+    fn attempt_together(&mut self, gates: &[&Job], keep_going: bool) -> Result<Option<Endings>> {
+        let unread = self.bookkeeping;
+        let execute = |place: &Place| job::execute_together(place, gates, keep_going);
+        if let Some(endings) = self.in_working_tree(unread, execute)? {
+            return Ok(Some(endings));
+        }
+        let (mut checkout, differences) =
+            self.checkout.take().map_or_else(|| self.check_out(), Ok)?;
+        // A checkout that was written to is dropped, so that the next job gets a clean one.
+        let Some(endings) = checkout.run_together(gates, unread, keep_going)? else {
+            return Ok(None);
+        };
+        let explain = |result| self.with_reasons(result, &differences, unread);
+        let endings = endings.into_iter().map(|ending| ending.map(explain)).collect();
+        self.checkout = Some((checkout, differences));
+        Ok(Some(endings))
+    }
+
+    /// `None` if the working tree cannot stand in for the commit.
+    fn in_working_tree<T>(
+        &mut self,
+        unread: &Bookkeeping,
+        execute: impl FnOnce(&Place) -> Result<T>,
+    ) -> Result<Option<T>> {
+        if let (Some(index), None) = (self.index, &self.working_tree) {
+            self.working_tree =
+                Some(WorkingTree::compare(self.repo, self.console, index, self.tree)?);
+        }
+        self.working_tree
+            .as_mut()
+            .map_or(Ok(None), |working_tree| working_tree.run(unread, execute))
+    }
+
+    /// Tells a failure in the private checkout why it ran there.
+    fn with_reasons(
+        &self,
+        result: GateResult,
+        differences: &[String],
+        unread: &Bookkeeping,
+    ) -> GateResult {
+        result.map_err(|failure| {
+            let mut left_out = differences.to_vec();
+            left_out.retain(|path| !unread.contains(path));
+            self.repo.keep_stageable(&mut left_out);
+            let isolation = self.working_tree.as_ref().and_then(|tree| tree.obstacle.clone());
+            Box::new(Failure { left_out, isolation, ..*failure })
+        })
     }
 
     fn check_out(&self) -> Result<(Checkout<'a>, Vec<String>)> {

@@ -11,7 +11,7 @@ use crate::util::console::Console;
 use crate::util::error::Result;
 use crate::util::{files, text};
 use crate::verify::checkout;
-use crate::verify::job::{self, GateResult, Job, Place};
+use crate::verify::job::Place;
 
 /// Folders where a `.log` file is a test's data.
 const DATA_FOLDERS: &str = "src test tests spec __tests__ fixtures __fixtures__ testdata examples";
@@ -56,8 +56,12 @@ impl<'a> WorkingTree<'a> {
         Ok(Self { repo, console, index, tree, compared_at, differences, obstacle })
     }
 
-    /// Runs the job here. `None` if its result would not be, or was not, about the commit alone.
-    pub fn run(&mut self, job: &Job, unread: &Bookkeeping) -> Result<Option<GateResult>> {
+    /// Runs jobs here. `None` if their result would not be, or was not, about the commit alone.
+    pub fn run<T>(
+        &mut self,
+        unread: &Bookkeeping,
+        execute: impl FnOnce(&Place) -> Result<T>,
+    ) -> Result<Option<T>> {
         let is_read = |path: &str| !unread.contains(path);
         if self.obstacle.is_some() || self.differences.iter().any(|path| is_read(path)) {
             return Ok(None);
@@ -68,7 +72,7 @@ impl<'a> WorkingTree<'a> {
             command.env("PYTHONPYCACHEPREFIX", &bytecode);
         };
         let place = Place { repo, console: self.console, root, tree: self.tree, adjust: &adjust };
-        let result = job::execute(&place, job)?;
+        let result = execute(&place)?;
 
         // The gate may have changed a file, or an editor or `git stash` may have. Only a run where
         // nobody else writes can tell which.

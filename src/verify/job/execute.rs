@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 use std::process::Command;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use super::{Cause, Failure, GateResult, Job, Pass, environment, nesting, search_paths};
 use crate::git::{self, Oid, Repo};
@@ -24,15 +24,20 @@ pub struct Place<'a> {
     pub root: &'a Path,
     pub tree: Oid,
     /// Adds what the command needs in this folder to its environment.
-    pub adjust: &'a dyn Fn(&mut Command),
+    pub adjust: &'a (dyn Fn(&mut Command) + Sync),
 }
 
 /// Runs the job once.
 pub fn execute(place: &Place, job: &Job) -> Result<GateResult> {
+    execute_until(place, job, &AtomicBool::new(false))
+}
+
+/// Runs the job once. If `stop` is set meanwhile, it ends as if it had timed out.
+pub(super) fn execute_until(place: &Place, job: &Job, stop: &AtomicBool) -> Result<GateResult> {
     let prepare =
         |runner| runners::prepare(runner, &job.gate.run, place.root, job.files.as_deref());
     let tests = job.gate.tests.as_ref().map(prepare).transpose().cannot("prepare a test run")?;
-    let finished = run(place, job, tests.as_ref())?;
+    let finished = run(place, job, tests.as_ref(), stop)?;
     let report = tests.map(|tests| tests.read(&String::from_utf8_lossy(&finished.output)));
     let absent = empty_submodules(place, job)?;
     let output = || with_users_paths(place, &excerpt::plain(&finished.output));
@@ -77,7 +82,7 @@ pub fn with_retries(
     }
 }
 
-fn run(place: &Place, job: &Job, tests: Option<&Prepared>) -> Result<Finished> {
+fn run(place: &Place, job: &Job, tests: Option<&Prepared>, stop: &AtomicBool) -> Result<Finished> {
     static RUNS: AtomicUsize = AtomicUsize::new(0);
     let id = format!("{}-{}", std::process::id(), RUNS.fetch_add(1, Ordering::Relaxed));
     let mut command = process::held_script(tests.map_or(&*job.gate.run, Prepared::command));
@@ -91,7 +96,8 @@ fn run(place: &Place, job: &Job, tests: Option<&Prepared>) -> Result<Finished> {
 
     let mut last_line = String::new();
     let input = Some(process::GO_AHEAD.into());
-    let finished = process::run(command, input, Some(job.gate.timeout), |event| match event {
+    let is_late = |elapsed| elapsed >= job.gate.timeout || stop.load(Ordering::Relaxed);
+    let finished = process::run_until(command, input, is_late, |event| match event {
         ProcessEvent::Output(chunk) => {
             let end = excerpt::plain(&chunk[chunk.len().saturating_sub(400)..]);
             if let Some(line) = end.lines().rfind(|line| !line.trim().is_empty()) {

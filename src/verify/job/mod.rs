@@ -7,6 +7,7 @@ mod failure;
 mod inputs;
 mod nesting;
 pub mod search_paths;
+mod together;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -17,6 +18,7 @@ pub use execute::{Place, execute, with_retries};
 pub use failure::{Cause, Failure};
 pub use inputs::fingerprint;
 pub use nesting::require_outside_gates;
+pub use together::{Endings, execute_together};
 
 use crate::parse::config::Gate;
 use crate::parse::plan::Story;

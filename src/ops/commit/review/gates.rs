@@ -60,7 +60,8 @@ impl CommitReview<'_> {
         self.step.needs_gates || self.proposal.scope > Scope::Due
     }
 
-    /// Runs the jobs in order. Unless told to `keep_going`, it stops at the first failure.
+    /// Runs the jobs in order, and neighbours that are `parallel` together. Unless told to
+    /// `keep_going`, it stops at the first failure.
     pub fn run_gates(&self, keep_going: bool) -> Result<GateRuns> {
         let mut runs = GateRuns::default();
         if !self.runs_gates() {
@@ -81,29 +82,45 @@ impl CommitReview<'_> {
         }
         let new_runner = || self.runner(self.proposal.tree).in_place_if_same(self.proposal.index);
         let mut runner = new_runner();
-        for job in jobs {
-            let mut result =
-                (!self.actor.skips(job.name())).then(|| runner.run(&job)).transpose()?;
-            if let Some(result) = result.as_mut().filter(|result| needs_parent(result)) {
-                // The old runner may hold the private checkout.
-                runner = new_runner();
-                self.compare_with_parent(&job, result)?;
+        for group in jobs.chunk_by(|one, next| one.gate.parallel && next.gate.parallel) {
+            for (job, mut result) in self.run_group(&mut runner, group, keep_going)? {
+                if let Some(result) = result.as_mut().filter(|result| needs_parent(result)) {
+                    // The old runner may hold the private checkout.
+                    runner = new_runner();
+                    self.compare_with_parent(&job, result)?;
+                }
+                let value = result.as_ref().and_then(|result| result.as_ref().ok()?.value);
+                if let (Some(metric), Some(best_value), Some(value)) =
+                    (&job.gate.metric, job.best_value, value)
+                    && metric.gain(best_value, value) > 0.0
+                    && measured.contains(&job.gate.name)
+                {
+                    runs.measured_best_values.push((job.gate.name.clone(), best_value));
+                }
+                runs.all.push((job, result));
             }
-            let value = result.as_ref().and_then(|result| result.as_ref().ok()?.value);
-            if let (Some(metric), Some(best_value), Some(value)) =
-                (&job.gate.metric, job.best_value, value)
-                && metric.gain(best_value, value) > 0.0
-                && measured.contains(&job.gate.name)
-            {
-                runs.measured_best_values.push((job.gate.name.clone(), best_value));
-            }
-            let has_failed = matches!(result, Some(Err(_)));
-            runs.all.push((job, result));
-            if has_failed && !keep_going {
+            if !keep_going && runs.failures().next().is_some() {
                 break;
             }
         }
         Ok(runs)
+    }
+
+    /// The jobs that were skipped or ran to their end, with their results.
+    fn run_group(
+        &self,
+        runner: &mut Runner,
+        group: &[Job],
+        keep_going: bool,
+    ) -> Result<Vec<(Job, Option<GateResult>)>> {
+        let is_skipped = |job: &Job| self.actor.skips(job.name());
+        let wanted: Vec<_> = group.iter().filter(|job| !is_skipped(job)).collect();
+        let mut endings = runner.run_together(&wanted, keep_going)?.into_iter();
+        let with_result = |job: &Job| match is_skipped(job) {
+            true => Some((job.clone(), None)),
+            false => Some((job.clone(), Some(endings.next()??))),
+        };
+        Ok(group.iter().filter_map(with_result).collect())
     }
 
     /// The parent's results, which a bookkeeping commit repeats, less the checks that read a file
