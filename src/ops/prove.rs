@@ -10,7 +10,7 @@ use crate::history::walk::{CommitSummary, History};
 use crate::ops::commit::create::{self, Created, NewCommit};
 use crate::ops::commit::review::Actor;
 use crate::ops::install::detect::{self, Files, Layout};
-use crate::parse::config::{Config, Gate, TestRunner, Trigger};
+use crate::parse::config::{Config, Gate, Trigger};
 use crate::parse::plan::Flag;
 use crate::parse::stamp::{Action, Proofs};
 use crate::util::error::{Error, Result};

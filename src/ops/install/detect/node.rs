@@ -80,7 +80,7 @@ impl Finder<'_> {
         });
         scripts.iter().find_map(|(name, body, started)| {
             if started.iter().any(once::watches_or_rewrites) {
-                return Some(self.gate(purpose, self.run_once(name, body)?, body));
+                return self.run_once(name, body).map(|run| self.gate(purpose, run, body));
             }
             let ci = if started.iter().any(once::watches_outside_ci) { "CI=true " } else { "" };
             // In a chain, one tool's count would hide the failure of the rest.
