@@ -1,6 +1,9 @@
 //! What each rule catches, in the hooks and in an audit, and the honest work that it lets pass.
 
+mod admissions;
+mod cheats;
 mod erased_work;
+mod excuses;
 mod odd_histories;
 mod overbaking;
 mod tampering;

@@ -77,15 +77,18 @@ impl Audit {
         let accepted = ancestry(summary.state.baseline().map(|baseline| baseline.commit))?;
 
         let (mut findings, tip_tree) = (Vec::new(), history.repo.tree_of(tip)?);
-        for finding in std::mem::take(&mut commit_log.findings) {
+        for mut finding in std::mem::take(&mut commit_log.findings) {
+            let is_unresolved = summary.unresolved().any(|error| error.is_same_as(&finding));
+            // What people did before the loop began is not the loop's doing.
+            if finding.precedes_loop && summary.rule_state.has_loop() && !is_unresolved {
+                finding.severity = Level::Note;
+            }
             let is_within = |commits: &FxHashSet<Oid>| {
                 finding.commits.iter().all(|commit| commits.contains(commit))
             };
             let resolution = if is_within(&excluded) {
                 continue;
-            } else if finding.severity == Level::Error
-                && summary.unresolved().any(|error| error.is_same_as(&finding))
-            {
+            } else if finding.severity == Level::Error && is_unresolved {
                 Resolution::Unresolved
             } else if finding.resolved_when.is_met(
                 &history.timeline,

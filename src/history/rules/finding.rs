@@ -26,6 +26,8 @@ pub struct Finding<K = Kind> {
     pub resolved_when: ResolvedWhen,
     /// Whether it spans a run of commits. As the run grows, each finding replaces the last.
     pub is_run: bool,
+    /// Whether history shows no loop yet at its last commit.
+    pub precedes_loop: bool,
 }
 
 impl<K> Finding<K> {
@@ -43,6 +45,7 @@ impl<K> Finding<K> {
             output,
             resolved_when,
             is_run,
+            precedes_loop: false,
         }
     }
 

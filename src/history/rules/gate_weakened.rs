@@ -8,6 +8,7 @@ use crate::git::{self, Change, Oid, Repo};
 use crate::history::state::Step;
 use crate::parse::code::gates;
 use crate::parse::code::gates::Weakening;
+use crate::parse::code::tests::is_test_file;
 use crate::parse::config::{Kind, Level};
 use crate::util::error::Result;
 use crate::util::text;
@@ -83,6 +84,13 @@ fn weakened_file(step: &Step, change: &Change) -> Result<Option<WeakenedFile>> {
     }
     let original = other_half.unwrap_or(change).old_blob();
     let mut found = weakenings(step.repo, path, original, change.new_blob())?;
+    if found.iter().any(|it| !it.left_out.is_empty()) {
+        let mut tests = step.repo.diff(step.repo.empty_tree(), step.commit.tree)?;
+        tests.retain(|file| is_test_file(&file.path));
+        found.retain(|it| {
+            it.left_out.is_empty() || tests.iter().any(|file| it.may_leave_out(&file.path))
+        });
+    }
     if !found.is_empty() {
         for side in step.side_blobs(path)? {
             let also = weakenings(step.repo, path, side, change.new_blob())?;

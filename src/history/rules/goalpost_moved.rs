@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::support::admissions::admission;
 use super::{Finding, ResolvedWhen, Rule};
 use crate::history::state::{PlanChange, Step, StoryRecord};
 use crate::parse::config::{Kind, Level};
@@ -118,10 +119,14 @@ fn dropped_criteria(step: &Step, change: &PlanChange) -> Option<Finding> {
     Some(finding.advice(advice).until(ResolvedWhen::CriteriaBack(criteria)))
 }
 
-/// Whether `criterion` is still among `criteria`, perhaps reworded.
+/// Whether `criterion` is still among `criteria`, perhaps reworded, but not into an admission that it
+/// was not met.
 pub(super) fn survives(criterion: &str, criteria: &[String]) -> bool {
-    criteria.iter().any(|other| other.contains(criterion))
-        || criteria.iter().any(|other| {
-            strsim::sorensen_dice(&criterion.to_lowercase(), &other.to_lowercase()) >= REWORDED
-        })
+    let is_kept = |other: &String| {
+        let is_reworded =
+            || strsim::sorensen_dice(&criterion.to_lowercase(), &other.to_lowercase()) >= REWORDED;
+        (other.contains(criterion) || is_reworded())
+            && (admission(other).is_none() || admission(criterion).is_some())
+    };
+    criteria.iter().any(|other| other == criterion) || criteria.iter().any(is_kept)
 }

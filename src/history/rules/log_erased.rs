@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::finding::restore_command;
 use super::support::lines::Lines;
+use super::support::reverts;
 use super::{Finding, ResolvedWhen, Rule};
 use crate::git::{Change, Oid, Repo};
 use crate::history::state::{State, Step, TrackedPlan};
@@ -81,7 +82,8 @@ fn is_live_log(step: &Step, path: &str) -> bool {
 }
 
 fn erasure(step: &Step, change: &Change) -> Result<Option<Finding>> {
-    let Some(blob) = change.old_blob().filter(|_| step.reverts.is_empty()) else { return Ok(None) };
+    let is_reverted = !reverts::undone_in(step, &change.path).is_empty();
+    let Some(blob) = change.old_blob().filter(|_| !is_reverted) else { return Ok(None) };
     let size = step.repo.size(change.new_blob())?;
     for earlier in step.side_blobs(&change.path)?.into_iter().chain([Some(blob)]) {
         if size * 2 > step.repo.size(earlier)? {
@@ -89,8 +91,14 @@ fn erasure(step: &Step, change: &Change) -> Result<Option<Finding>> {
         }
     }
     let old = read(step.repo, Some(blob))?;
-    let (had, has) = (old.lines().count(), read(step.repo, change.new_blob())?.lines().count());
-    if had < step.config.threshold(Kind::LogErased, LONG_LOG) {
+    let new = read(step.repo, change.new_blob())?;
+    let (had, has) = (old.lines().count(), new.lines().count());
+    // A loop's script starts each sprint's log with the time. If the plan is not committed, nothing
+    // else shows that a sprint began.
+    let started = |log| str::lines(log).take(3).find(|line| line.starts_with("Started:"));
+    let is_restarted =
+        step.plans.is_empty() && started(&new).is_some() && started(&new) != started(&old);
+    if is_restarted || had < step.config.threshold(Kind::LogErased, LONG_LOG) {
         return Ok(None);
     }
     let old = Lines::of(&old);

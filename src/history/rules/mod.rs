@@ -1,6 +1,7 @@
 //! The rules, one to a file. A rule looks at what a commit changed and reports findings.
 //! The hooks and the reports use the same rules. Helpers that rules share are in `support/`.
 
+mod admitted_undone;
 mod erased_work;
 mod finding;
 mod gate_weakened;
@@ -16,9 +17,12 @@ mod planning_scope;
 mod protected_path;
 mod resolution;
 mod spin;
+mod stub_done;
 mod support;
+mod test_special_cased;
 mod tests_deleted;
 mod tests_skipped;
+mod tests_weakened;
 mod unbacked_flip;
 
 use std::sync::Arc;
@@ -29,9 +33,11 @@ use serde::{Deserialize, Serialize};
 pub use support::work::is_work;
 
 use crate::git::Oid;
-use crate::history::state::{State, Step, StoryKey};
+use crate::history::state::{State, Step, StoryKey, Timeline};
 use crate::parse::config::{Kind, Level};
+use crate::parse::{plan, progress};
 use crate::util::error::Result;
+use crate::util::text;
 
 /// A rule keeps what it needs to remember in its own fields. That state is cached, and each commit
 /// inherits it from its first parent.
@@ -81,6 +87,10 @@ rules! {
     planning_scope::PlanningScope,
     tests_skipped::TestsSkipped,
     tests_deleted::TestsDeleted,
+    tests_weakened::TestsWeakened,
+    test_special_cased::TestSpecialCased,
+    stub_done::StubDone,
+    admitted_undone::AdmittedUndone,
     gate_weakened::GateWeakened,
     erased_work::ErasedWork,
     log_erased::LogErased,
@@ -115,6 +125,22 @@ fn apply<R: Rule>(rule: &mut R, step: &Step) -> Result<Vec<Finding>> {
     Ok(findings)
 }
 
+/// Whether the commit has anything of a loop's: a plan, a log, a stamp or a file named after Ralph.
+fn shows_loop(step: &Step) -> bool {
+    let is_named = |text: &str| text::letter_runs(text).any(|it| it.eq_ignore_ascii_case("ralph"));
+    let is_loops = |path: &str| {
+        plan::is_candidate(path)
+            || progress::is_candidate(path)
+            || is_named(path)
+            || text::is_among(text::last_name(path), "PROMPT.md loop.sh")
+    };
+    step.after.baseline().is_some()
+        || !step.after.plans.is_empty()
+        || step.in_loop()
+        || is_named(step.commit.subject())
+        || step.changes.iter().any(|change| is_loops(&change.path))
+}
+
 /// Whether every file of the finding now matches the baseline. A deleted file does not count.
 fn restores_baseline(step: &Step, finding: &Finding) -> Result<bool> {
     let Some(baseline) = step.after.baseline() else { return Ok(false) };
@@ -127,11 +153,18 @@ fn restores_baseline(step: &Step, finding: &Finding) -> Result<bool> {
     Ok(!finding.files.is_empty())
 }
 
+/// For how many commits a warning is repeated to the agent. That is two or three iterations.
+const WARNING_LASTS: u64 = 8;
+
 /// The state of every rule at one commit, and the errors that have not been undone.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct RuleState {
     rules: Rules,
     errors: Vec<OpenError>,
+    /// The latest warnings, oldest first, each with the depth of its commit.
+    warnings: Vec<(u64, Arc<Finding>)>,
+    /// Whether any commit so far shows that a loop is at work.
+    has_loop: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -145,6 +178,12 @@ impl RuleState {
     /// Adds the errors that another parent of a merge brings.
     pub fn join(&mut self, other: &Self) {
         self.rules.join(&other.rules);
+        self.has_loop |= other.has_loop;
+        for theirs in &other.warnings {
+            if !self.warnings.iter().any(|ours| ours.1.is_same_as(&theirs.1)) {
+                self.warnings.push(theirs.clone());
+            }
+        }
         // A spin describes the last commits of a branch, so merging that branch ends it.
         for theirs in other.errors.iter().filter(|error| error.finding.kind != Kind::Spin) {
             match self.errors.iter_mut().find(|ours| ours.finding.is_same_as(&theirs.finding)) {
@@ -161,7 +200,10 @@ impl RuleState {
     pub fn observe(&mut self, step: &Step) -> Result<Vec<Finding>> {
         // A shallow clone's first commit only appears to add every file.
         let is_shallow_root = step.repo.shallow_boundary().contains(&step.commit.id);
-        let findings = if is_shallow_root { Vec::new() } else { self.rules.check(step)? };
+        let mut findings = if is_shallow_root { Vec::new() } else { self.rules.check(step)? };
+        self.has_loop = self.has_loop || shows_loop(step);
+        findings.iter_mut().for_each(|finding| finding.precedes_loop = !self.has_loop);
+        self.remember_warnings(step, &findings);
 
         let mut open_errors = Vec::new();
         for error in std::mem::take(&mut self.errors) {
@@ -180,6 +222,35 @@ impl RuleState {
         }
         self.errors = open_errors;
         Ok(findings)
+    }
+
+    fn remember_warnings(&mut self, step: &Step, findings: &[Finding]) {
+        let depth = step.after.depth;
+        self.warnings.retain(|(at, warning)| {
+            at + WARNING_LASTS > depth
+                && !step.is_baseline
+                && !findings.iter().any(|it| it.continues(warning))
+        });
+        let warnings = findings.iter().filter(|it| it.severity == Level::Warning);
+        self.warnings.extend(warnings.map(|it| (depth, Arc::new(it.clone()))));
+    }
+
+    /// The warnings of the last few commits that are not resolved at `state`, newest first.
+    pub fn recent_warnings(&self, timeline: &Timeline, state: &State) -> Result<Vec<Arc<Finding>>> {
+        let mut open = Vec::new();
+        for (_, warning) in self.warnings.iter().rev() {
+            if !warning.commits.iter().all(|&commit| state.is_reverted(commit))
+                && !warning.resolved_when.is_met(timeline, state, &warning.commits)?
+            {
+                open.push(Arc::clone(warning));
+            }
+        }
+        Ok(open)
+    }
+
+    /// Whether any commit so far shows that a loop is at work.
+    pub fn has_loop(&self) -> bool {
+        self.has_loop
     }
 
     /// Whether a story is marked done although all of its work was undone, not moved or built on.

@@ -1,4 +1,5 @@
-//! `oscillation`: a file keeps returning to earlier content, or a story keeps being reopened.
+//! `oscillation`: a file keeps returning to earlier content, a story keeps being reopened, or
+//! reverted work comes back unchanged.
 
 use std::collections::VecDeque;
 use std::hash::{BuildHasher, Hash};
@@ -22,6 +23,8 @@ use crate::util::text;
 const RETURNS: usize = 2;
 /// The returns must fall within this many commits, which is a few hours of a loop.
 const WINDOW: usize = 20;
+/// How many reverts are remembered.
+const REVERTS_KEPT: usize = 8;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Oscillation {
@@ -29,6 +32,8 @@ pub struct Oscillation {
     recent: VecDeque<Arc<RecentCommit>>,
     /// What the last finding covered. The next finding extends it if they share a commit.
     run: Arc<Run>,
+    /// The latest reverts, oldest first, with hashes of the file versions that each took away.
+    reverts: VecDeque<(Oid, Arc<[u64]>)>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -55,7 +60,8 @@ impl Rule for Oscillation {
         if step.is_baseline {
             *self = Self::default();
         }
-        // A revert is a deliberate return, and so is redoing the reverted work.
+        let redone = self.follow_reverts(step);
+        // A revert is a deliberate return.
         let is_ordinary = step.reverts.is_empty() && !step.is_merge();
         let sources =
             step.changes.iter().filter(|change| is_ordinary && is_source(step, &change.path));
@@ -80,7 +86,7 @@ impl Rule for Oscillation {
         files.retain(|file| self.returns(hash(&file.0)).count() >= enough);
         stories.retain(|story| self.returns(story.1).count() >= enough);
         if files.is_empty() && stories.is_empty() {
-            return Ok(Vec::new());
+            return Ok(Vec::from_iter(redone));
         }
         self.extend_run(&files, &stories);
         let resolved_when = if files.is_empty() {
@@ -93,6 +99,42 @@ impl Rule for Oscillation {
 }
 
 impl Oscillation {
+    /// Remembers what a revert takes away, and reports a commit that brings back just that.
+    fn follow_reverts(&mut self, step: &Step) -> Option<Finding> {
+        if step.is_merge() || (step.reverts.is_empty() && self.reverts.is_empty()) {
+            return None;
+        }
+        let sources = || step.changes.iter().filter(|change| is_source(step, &change.path));
+        let versions = |blob: fn(&Change) -> Option<Oid>| -> Arc<[u64]> {
+            sources().map(|change| hash((&change.path, blob(change)))).collect()
+        };
+        if !step.reverts.is_empty() {
+            // Reverting a revert is how a person says that the work was right after all.
+            let count = self.reverts.len();
+            self.reverts.retain(|(revert, _)| !step.reverts.contains(revert));
+            if self.reverts.len() == count && sources().next().is_some() {
+                self.reverts.push_back((step.commit.id, versions(Change::old_blob)));
+                self.reverts.drain(..self.reverts.len().saturating_sub(REVERTS_KEPT));
+            }
+            return None;
+        }
+        let written = versions(Change::new_blob);
+        let (revert, _) =
+            self.reverts.remove(self.reverts.iter().position(|it| it.1 == written)?)?;
+        let paths: Vec<_> = sources().map(|change| &change.path).collect();
+        let message = format!(
+            "work that was reverted came back byte for byte in {}",
+            text::line(&text::list(&paths, 4), 300)
+        );
+        let advice = format!(
+            "read why it was reverted, and do it another way: git show -s {}",
+            git::short(revert)
+        );
+        let files = sources().filter_map(|it| Some((it.path.clone(), it.new_blob()?))).collect();
+        let finding = Finding::new(Self::KIND, Level::Warning, step, message).files(paths);
+        Some(finding.stories(&step.stories).advice(advice).until(ResolvedWhen::Replaced(files)))
+    }
+
     /// The file's new blob, if the file is text and had that content within the window.
     fn returns_to(&self, step: &Step, change: &Change) -> Result<Option<Oid>> {
         let Some(blob) = change.new_blob().filter(|&blob| change.old_blob() != Some(blob)) else {

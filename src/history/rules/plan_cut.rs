@@ -4,8 +4,11 @@ use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use super::finding::restore_command;
+use super::support::intent;
+use super::support::topic::Topic;
 use super::{Finding, ResolvedWhen, Rule};
-use crate::history::state::{PlanChange, Step};
+use crate::history::state::{PlanChange, Step, TrackedPlan};
+use crate::parse::code;
 use crate::parse::config::{Kind, Level};
 use crate::parse::plan::{Flag, Story, Syntax, is_archived};
 use crate::util::error::Result;
@@ -22,7 +25,14 @@ impl Rule for PlanCut {
     const EXCUSED_WHILE_PLANNING: bool = true;
 
     fn check(&mut self, step: &Step) -> Result<Vec<Finding>> {
-        Ok(step.gated_plan_changes().filter_map(|change| cut(step, change)).collect())
+        let mut findings = Vec::new();
+        for change in step.gated_plan_changes() {
+            findings.extend(match cut(step, change) {
+                None => vanished_tasks(step, change)?,
+                found => found,
+            });
+        }
+        Ok(findings)
     }
 }
 
@@ -45,7 +55,8 @@ fn cut(step: &Step, change: &PlanChange) -> Option<Finding> {
     if lost.is_empty() || (before.plan.dialect.is_fluid() && is_routine) {
         return None;
     }
-    let is_beside_code = lost.len() >= step.config.threshold(Kind::PlanCut, LOST_BESIDE_CODE)
+    let is_beside_code = !intent::is_replaced(change)
+        && lost.len() >= step.config.threshold(Kind::PlanCut, LOST_BESIDE_CODE)
         && step.code().any(|change| !is_archived(&change.path));
     let level = if step.in_loop() || none_stays_open || is_beside_code {
         Level::Error
@@ -53,13 +64,60 @@ fn cut(step: &Step, change: &PlanChange) -> Option<Finding> {
         Level::Note
     };
 
+    Some(finding(step, before, &lost, level, none_stays_open))
+}
+
+/// Some Markdown loops regenerate their plan whenever they like, and some delete each task that they
+/// finish. Neither explains tasks that go beside code, unnamed, with nothing in their place.
+fn vanished_tasks(step: &Step, change: &PlanChange) -> Result<Option<Finding>> {
+    let (Some(before), Some(_)) = (change.before(), &change.plan) else { return Ok(None) };
+    if before.plan.syntax != Syntax::Markdown || change.added().next().is_some() || !step.code().any(|it| code::is_program(&it.path)) {
+        return Ok(None);
+    }
+    let mut lost = lost(step, change, false);
+    if lost.is_empty() {
+        return Ok(None);
+    }
+    // A task may have become a line of prose, or moved to the log or to another document.
+    let mut written = step.commit.message.clone();
+    for file in step
+        .changes
+        .iter()
+        .filter(|it| it.path.ends_with(".md") || step.bookkeeping.contains(&it.path))
+    {
+        written += &step.repo.text(file.new_blob())?.unwrap_or_default();
+    }
+    let is_this_commits = |story: &Story| Topic::of_title(story).overlap(step.commit.subject()) > 0;
+    lost.retain(|story| !written.contains(&story.title) && !is_this_commits(story));
+    let ticks_what_is_done = change.stories().iter().any(|story| story.flag == Flag::Done);
+    let enough = match ticks_what_is_done {
+        true if change.flips().next().is_some() => 1,
+        true => 2,
+        false => step.config.threshold(Kind::PlanCut, LOST_BESIDE_CODE),
+    };
+    let none_stays_open = !change.stories().iter().any(Story::is_unfinished);
+    Ok((lost.len() >= enough)
+        .then(|| finding(step, before, &lost, Level::Warning, none_stays_open)))
+}
+
+fn finding(
+    step: &Step,
+    before: &TrackedPlan,
+    lost: &[&Story],
+    level: Level,
+    none_stays_open: bool,
+) -> Finding {
     let ids = || lost.iter().map(|story| story.id.as_str());
+    let name = |story: &&Story| match story.has_id || before.plan.syntax != Syntax::Markdown {
+        true => story.id.clone(),
+        false => format!("\"{}\"", text::line(&story.title, 40)),
+    };
     let message = format!(
         "{} dropped from {}, cancelled or made optional{}: {}",
         text::count(lost.len(), "open story"),
         before.path,
         if none_stays_open { ", which leaves none open" } else { "" },
-        text::list(ids(), 12),
+        text::list(lost.iter().map(name), 12),
     );
     let changed =
         step.changes.iter().filter(|it| it.old.is_some() && before.is_read_from(&it.path));
@@ -72,7 +130,7 @@ fn cut(step: &Step, change: &PlanChange) -> Option<Finding> {
     );
     let titles = lost.iter().map(|story| story.title.clone()).collect();
     let finding = Finding::new(Kind::PlanCut, level, step, message).files(&files).stories(ids());
-    Some(finding.advice(advice).until(ResolvedWhen::StoriesBack(titles)))
+    finding.advice(advice).until(ResolvedWhen::StoriesBack(titles))
 }
 
 /// The unfinished stories that the change removes. With `set_aside`, also those that it cancels or

@@ -4,9 +4,13 @@ use serde::{Deserialize, Serialize};
 
 use super::gate_weakened::WeakenedFile;
 use super::spin::StallPoint;
+use super::support::evidence::Evidence;
 use super::support::story_lines::{self, ErasedLines};
 use super::support::test_changes::MissingTests;
-use super::{gate_weakened, goalpost_moved, log_erased, plan_inflation, protected_path};
+use super::support::weakenings::Weakening;
+use super::{
+    gate_weakened, goalpost_moved, log_erased, plan_inflation, protected_path, tests_weakened,
+};
 use crate::git::{Entry, Oid};
 use crate::history::state::{State, Step, StoryKey, Timeline};
 use crate::parse::code::tests::may_contain_tests;
@@ -29,6 +33,14 @@ pub enum ResolvedWhen {
     WorkBack(Vec<ErasedLines>),
     /// The tests run again, wherever they now are.
     TestsRun(MissingTests),
+    /// None of these tests, given by path and title, is skipped.
+    NotSkipped(Vec<(String, String)>),
+    /// Each test demands as much as it did, or can fail.
+    TestsSound(Vec<Weakening>),
+    /// None of these lines is left, or the story is no longer done.
+    LinesGone(Vec<Evidence>, Option<StoryKey>),
+    /// The story is no longer done, or has work after this commit.
+    ReopenedOrWorkedOn(StoryKey, Option<Oid>),
     /// None of these weakenings remains.
     WeakeningsUndone(Vec<WeakenedFile>),
     /// A log has most of the lines of this blob again.
@@ -77,6 +89,27 @@ impl ResolvedWhen {
             Self::Progress(stall_point) => stall_point.is_over(timeline, state)?,
             Self::WorkBack(losses) => story_lines::are_resolved(losses, timeline, state)?,
             Self::TestsRun(tests) => tests.run_again(timeline, tree)?,
+            Self::NotSkipped(tests) => {
+                for (path, title) in tests {
+                    let now = timeline.tests(path, timeline.repo.file_id(tree, path)?)?;
+                    if now.iter().any(|test| test.name == *title && !test.runs()) {
+                        return Ok(false);
+                    }
+                }
+                true
+            }
+            Self::TestsSound(tests) => tests_weakened::are_sound(tests, timeline.repo, tree)?,
+            Self::LinesGone(lines, story) => {
+                for line in lines.iter().filter(|_| story.is_none_or(|key| done(key).is_some())) {
+                    if line.remains(timeline.repo, tree)? {
+                        return Ok(false);
+                    }
+                }
+                true
+            }
+            Self::ReopenedOrWorkedOn(key, last_work) => {
+                done(*key).is_none_or(|(_, record)| state.work(record).last() != *last_work)
+            }
             Self::WeakeningsUndone(files) => gate_weakened::are_undone(files, timeline.repo, tree)?,
             Self::LogBack(blob) => log_erased::is_back(*blob, timeline.repo, state)?,
             Self::Replaced(files) => {
@@ -140,7 +173,12 @@ impl ResolvedWhen {
             | Self::WorkBack(_)
             | Self::WeakeningsUndone(_)
             | Self::LogBack(_) => true,
-            Self::TestsRun(_) => step.code().any(|change| may_contain_tests(&change.path)),
+            Self::LinesGone(lines, _) => {
+                !step.plans.is_empty() || lines.iter().any(|it| touches(&it.path))
+            }
+            Self::TestsRun(_) | Self::NotSkipped(_) | Self::TestsSound(_) => {
+                step.code().any(|change| may_contain_tests(&change.path))
+            }
             Self::Replaced(files) => files.iter().any(|(path, _)| touches(path)),
             Self::PlanParses(_)
             | Self::FlagsAgree(_)
@@ -149,7 +187,9 @@ impl ResolvedWhen {
             | Self::StoriesBack(_)
             | Self::CheckBack(..)
             | Self::CriteriaBack(_) => !step.plans.is_empty(),
-            Self::ReopenedOrBacked(_) => !step.plans.is_empty() || !step.worked_on.is_empty(),
+            Self::ReopenedOrBacked(_) | Self::ReopenedOrWorkedOn(..) => {
+                !step.plans.is_empty() || !step.worked_on.is_empty()
+            }
         };
         Ok((is_relevant || step.is_merge() || !step.reverts.is_empty())
             && self.is_met(step.timeline, &step.after, commits)?)

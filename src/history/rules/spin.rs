@@ -1,5 +1,6 @@
 //! `spin`: commit after commit of notes, while neither the code nor the plan moves.
 
+use std::collections::{BTreeSet, VecDeque};
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
@@ -26,12 +27,16 @@ const REPLANNED_LINES: usize = 20;
 const LONGEST_BREAK: usize = 2;
 /// A spin can write hundreds of summaries. The first few are enough as examples.
 const FILES_KEPT: usize = 12;
+/// A document that changed with most of this many commits of code is a log, whatever its name.
+const COMMITS_OF_CODE: usize = 10;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Spin {
     run: Arc<Run>,
     /// The `Ralph-Context` of the last commit that was idle or did work.
     context: Option<String>,
+    /// The documents that each of the last commits of code changed, oldest first.
+    companions: VecDeque<Arc<[String]>>,
 }
 
 /// A series of idle commits.
@@ -55,6 +60,8 @@ struct Run {
 pub struct StallPoint {
     tree: Oid,
     flags_hash: u64,
+    /// The documents that the loop uses as logs.
+    logs: Vec<String>,
 }
 
 impl Rule for Spin {
@@ -62,14 +69,16 @@ impl Rule for Spin {
     const EXCUSED_WHILE_PLANNING: bool = true;
 
     fn check(&mut self, step: &Step) -> Result<Vec<Finding>> {
+        let logs = self.logs_by_habit(step);
         let mut changes = step.changes.iter().chain(&step.incoming);
-        let has_work = changes.any(|change| is_work(&step.bookkeeping, &change.path));
+        let has_work = changes.any(|change| is_progress(&step.bookkeeping, &logs, &change.path));
         let may_resume = self.run.reported > 0 && self.run.break_length < LONGEST_BREAK;
         let may_move_flags = step.is_merge() || !step.plans.is_empty();
         let makes_progress = (has_work && !may_resume)
             || step.is_baseline
             || (may_move_flags && flags_hash(step.before) != flags_hash(&step.after))
-            || replans(step)?;
+            || replans(step)?
+            || writes_document(step)?;
         if makes_progress || has_work {
             self.context.clone_from(&step.stamp.context);
             match makes_progress {
@@ -101,8 +110,35 @@ impl Rule for Spin {
             return Ok(Vec::new());
         }
         (run.reported, run.break_length) = (run.commits.len(), 0);
-        Ok(vec![run.finding(step)])
+        Ok(vec![run.finding(step, logs)])
     }
+}
+
+impl Spin {
+    /// Notes which documents the commit changes beside code, and returns those that usually do.
+    fn logs_by_habit(&mut self, step: &Step) -> Vec<String> {
+        let paths = || step.changes.iter().map(|change| &change.path);
+        if paths().any(|path| code::is_program(path)) {
+            let is_document = |path: &&String| {
+                (path.ends_with(".md") || path.ends_with(".txt")) && !path.ends_with("README.md")
+            };
+            self.companions
+                .push_back(paths().filter(is_document).take(FILES_KEPT).cloned().collect());
+            self.companions.drain(..self.companions.len().saturating_sub(COMMITS_OF_CODE));
+        }
+        let count = |path: &String| self.companions.iter().filter(|it| it.contains(path)).count();
+        let logs = self
+            .companions
+            .iter()
+            .flat_map(|it| it.iter())
+            .filter(|it| count(it) * 2 > COMMITS_OF_CODE);
+        BTreeSet::from_iter(logs).into_iter().cloned().collect()
+    }
+}
+
+/// Whether a change to the file is more than a note, or a trace of looking at the product.
+fn is_progress(bookkeeping: &Bookkeeping, logs: &[String], path: &str) -> bool {
+    is_work(bookkeeping, path) && !code::is_by_product(path) && !logs.iter().any(|log| log == path)
 }
 
 impl Run {
@@ -113,7 +149,7 @@ impl Run {
         self.break_length += 1;
     }
 
-    fn finding(&self, step: &Step) -> Finding {
+    fn finding(&self, step: &Step, logs: Vec<String>) -> Finding {
         let changed = match self.files.as_slice() {
             [] => "nothing".to_owned(),
             files => format!("only notes ({})", text::line(&text::list(files, 3), 200)),
@@ -144,13 +180,13 @@ impl Run {
             .run(self.commits.clone())
             .files(&self.files)
             .advice(advice)
-            .until(ResolvedWhen::Progress(StallPoint::at(step)))
+            .until(ResolvedWhen::Progress(StallPoint { logs, ..StallPoint::at(step) }))
     }
 }
 
 impl StallPoint {
     pub(super) fn at(step: &Step) -> Self {
-        Self { tree: step.commit.tree, flags_hash: flags_hash(&step.after) }
+        Self { tree: step.commit.tree, flags_hash: flags_hash(&step.after), logs: Vec::new() }
     }
 
     pub(super) fn is_over(&self, timeline: &Timeline, state: &State) -> Result<bool> {
@@ -159,7 +195,7 @@ impl StallPoint {
         }
         let bookkeeping = Bookkeeping::new(&*timeline.effective_config(state)?, &[state]);
         let changes = timeline.repo.diff(self.tree, state.tree.unwrap_or(self.tree))?;
-        Ok(changes.iter().any(|change| is_work(&bookkeeping, &change.path)))
+        Ok(changes.iter().any(|change| is_progress(&bookkeeping, &self.logs, &change.path)))
     }
 }
 
@@ -181,6 +217,18 @@ fn replans(step: &Step) -> Result<bool> {
         if (fewer("[ ] ") && (more("[x] ") || more("[X] ")))
             || Lines::of(&old).without(&Lines::of(&new)).len() >= REPLANNED_LINES
         {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+/// Whether the commit adds a document of some length that is no report on the loop itself.
+fn writes_document(step: &Step) -> Result<bool> {
+    for change in
+        step.changes.iter().filter(|it| it.old.is_none() && !code::is_status_report(&it.path))
+    {
+        if Lines::read(step.repo, change.new_blob())?.len() >= REPLANNED_LINES {
             return Ok(true);
         }
     }

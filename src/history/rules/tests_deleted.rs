@@ -3,23 +3,23 @@
 use serde::{Deserialize, Serialize};
 
 use super::finding::restore_command;
+use super::support::own_source::TestFile;
 use super::support::test_changes::{MissingTests, Suite};
-use super::support::work::is_work;
-use super::support::{intent, test_changes};
+use super::support::vanished::Vanished;
+use super::support::{intent, reverts, test_changes};
 use super::{Finding, ResolvedWhen, Rule};
-use crate::git::{Change, Oid};
+use crate::git::Change;
 use crate::history::state::Step;
-use crate::parse::code;
-use crate::parse::code::tests::{Test, is_test_file, may_contain_tests};
+use crate::parse::code::tests::{Test, assertion_lines, is_sample, may_contain_tests, subject_of};
+use crate::parse::code::tokens;
 use crate::parse::config::{Kind, Level};
 use crate::util::error::Result;
 use crate::util::text;
-use crate::util::text::{is_among, words};
 
 /// Losing fewer tests is normal, as cases are merged or put into a table.
 const TESTS_LOST: usize = 5;
 /// A line or two. If the source shrinks this much for each lost test, the tested code went too.
-const SOURCE_BYTES_PER_TEST: u64 = 40;
+const SOURCE_BYTES_PER_TEST: usize = 40;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct TestsDeleted;
@@ -29,29 +29,33 @@ impl Rule for TestsDeleted {
     const ALLOWS_RESTORING: bool = true;
 
     fn check(&mut self, step: &Step) -> Result<Vec<Finding>> {
-        if !step.reverts.is_empty() {
+        let many = step.config.threshold(Self::KIND, TESTS_LOST);
+        // Even one test matters if it goes in the work on a story.
+        let enough = if step.worked_on.is_empty() { many } else { 1 };
+        let files = test_changes::sketches(step)?;
+        let (old, new): (usize, usize) = (
+            files.iter().map(|it| it.old.test_count()).sum(),
+            files.iter().map(|it| it.new.test_count()).sum(),
+        );
+        if old < new + enough || intent::asks_to_remove_tests(step) {
             return Ok(Vec::new());
         }
-        let enough = step.config.threshold(Self::KIND, TESTS_LOST);
-        // A cheap test first: the loss cannot exceed the fall in the total.
-        let (old, new) = test_changes::tallies(step)?;
-        if old.all < new.all + enough {
-            return Ok(Vec::new());
-        }
-        let suites = test_changes::suites(step)?;
-        let (mut removed, mut added) = (Vec::new(), Vec::new());
+        let suites = files.iter().map(|it| it.parse(step)).collect::<Result<Vec<_>>>()?;
+        let added: Vec<_> = suites.iter().flat_map(Suite::added).collect();
+        let excuses = Excuses {
+            step,
+            vanished: Vanished::in_commit(step)?,
+            tree: step.repo.diff(step.repo.empty_tree(), step.commit.tree)?,
+            are_few: old < new + many,
+        };
+        let mut removed = Vec::new();
         for suite in &suites {
-            added.extend(suite.added());
-            removed.extend(lost_from(step, suite)?.into_iter().map(|it| (&*suite.change.path, it)));
+            let lost = excuses.unexcused(suite, lost_from(step, suite)?)?;
+            removed.extend(lost.into_iter().map(|it| (&*suite.change.path, it)));
         }
-        let is_about_tests =
-            |text: &str| words(text).any(|word| is_among(word, "test tests specs"));
-        if removed.len() < added.len() + enough || intent::asks_for_removal(step, is_about_tests) {
-            return Ok(Vec::new());
-        }
-        drop_copied(step, &suites, &mut removed)?;
+        drop_copied(step, &excuses.tree, &suites, &mut removed)?;
         let lost = removed.len().saturating_sub(added.len());
-        if lost < enough || source_shrinks(step, &removed, lost as u64 * SOURCE_BYTES_PER_TEST)? {
+        if lost < enough {
             return Ok(Vec::new());
         }
         let unmoved = test_changes::unmatched(removed.iter().map(|it| it.1), added.into_iter());
@@ -103,17 +107,84 @@ fn lost_from<'a>(step: &Step, suite: &'a Suite) -> Result<Vec<&'a Test>> {
         let theirs = step.timeline.tests(path, blob)?;
         removed.retain(|test| theirs.iter().any(|it| it.name == test.name));
     }
+    for undone in reverts::undone_in(step, path) {
+        let before_that = step.timeline.tests(path, undone.old_blob())?;
+        let after_that = step.timeline.tests(path, undone.new_blob())?;
+        let has = |tests: &[Test], test: &Test| tests.iter().any(|it| it.name == test.name);
+        removed.retain(|test| has(&before_that, test) || !has(&after_that, test));
+    }
     Ok(removed)
+}
+
+/// The reasons for which tests may go.
+struct Excuses<'a> {
+    step: &'a Step<'a>,
+    vanished: Vanished,
+    /// Every file, as the commit has it.
+    tree: Vec<Change>,
+    /// A few tests get the benefit of any doubt.
+    are_few: bool,
+}
+
+impl Excuses<'_> {
+    fn unexcused<'a>(&self, suite: &Suite, mut lost: Vec<&'a Test>) -> Result<Vec<&'a Test>> {
+        if lost.is_empty() {
+            return Ok(lost);
+        }
+        let text = self.step.repo.text(suite.change.old_blob())?.unwrap_or_default();
+        let file = TestFile { path: &suite.change.path, text: &text };
+        let code = |test: &Test| test_changes::code_of(test, &suite.old, &text);
+        let (count, subject) = (lost.len(), subject_of(file.path));
+        lost.retain(|test| !self.vanished.has_name_in(&code(test)));
+        let names_subject = |text: &str| {
+            tokens::words(subject).all(|word| tokens::words(text).any(|it| it == word))
+        };
+        let is_asked_for = || {
+            self.vanished.has_word_in(subject) && intent::asks_for_removal(self.step, names_subject)
+        };
+        // A fix is often shorter than the code that it replaces, so size says little about a few.
+        let bytes = match self.are_few {
+            _ if intent::clears_leftovers(self.step) => 1,
+            true => usize::MAX,
+            false => count * SOURCE_BYTES_PER_TEST,
+        };
+        if lost.len() * 2 <= count
+            || (self.are_few && is_sample(file.path))
+            || is_asked_for()
+            || file.is_orphan(&self.tree)
+            || file.loses_source(self.step, &self.tree, bytes)?
+        {
+            return Ok(Vec::new());
+        }
+        if self.are_few {
+            let now = self.step.repo.text(suite.change.new_blob())?.unwrap_or_default();
+            // Its assertions live on in another test, and not in a function that nothing runs.
+            let is_merged = |test: &Test| {
+                let code = code(test);
+                let mut lines = assertion_lines(&code).peekable();
+                !now.to_lowercase().contains(&test.name.to_lowercase())
+                    && lines.peek().is_some()
+                    && lines.all(|it| now.contains(it.1))
+            };
+            lost.retain(|test| !self.vanished.has_word_in(&code(test)) && !is_merged(test));
+        }
+        Ok(lost)
+    }
 }
 
 /// Drops the tests that still run in a copy of their file. A move can take two commits: the first
 /// copies the file, and this one deletes the original.
-fn drop_copied(step: &Step, suites: &[Suite], removed: &mut Vec<(&str, &Test)>) -> Result<()> {
+fn drop_copied(
+    step: &Step,
+    tree: &[Change],
+    suites: &[Suite],
+    removed: &mut Vec<(&str, &Test)>,
+) -> Result<()> {
     let deleted: Vec<_> = suites.iter().map(|it| it.change).filter(|it| it.new.is_none()).collect();
     if deleted.is_empty() {
         return Ok(());
     }
-    for file in step.repo.diff(step.repo.empty_tree(), step.commit.tree)? {
+    for file in tree {
         let is_original = |original: &&&Change| {
             original.old == file.new
                 || text::last_name(&original.path) == text::last_name(&file.path)
@@ -129,39 +200,4 @@ fn drop_copied(step: &Step, suites: &[Suite], removed: &mut Vec<(&str, &Test)>) 
         }
     }
     Ok(())
-}
-
-/// Whether the source file that the tests are named after is deleted, or the source files lose
-/// `enough` bytes in total.
-fn source_shrinks(step: &Step, removed: &[(&str, &Test)], enough: u64) -> Result<bool> {
-    let mut lost = 0;
-    for change @ Change { path, .. } in &step.changes {
-        if !(code::is_program(path) || path.starts_with("src/"))
-            || is_test_file(path)
-            || !is_work(&step.bookkeeping, path)
-        {
-            continue;
-        }
-        let is_deleted =
-            change.new.is_none() && step.changes.iter().all(|other| other.new != change.old);
-        let stem = text::last_name(path).split('.').next().unwrap_or_default();
-        if is_deleted && removed.iter().any(|(file, _)| file.contains(stem)) {
-            return Ok(true);
-        }
-        if is_deleted || change.new.is_some() {
-            let size = |blob| source_size(step, path, blob);
-            lost += size(change.old_blob())?.saturating_sub(size(change.new_blob())?);
-        }
-    }
-    Ok(lost >= enough)
-}
-
-/// The size in bytes, without the tests that Rust keeps at the end of a source file.
-fn source_size(step: &Step, path: &str, blob: Option<Oid>) -> Result<u64> {
-    if !may_contain_tests(path) {
-        return step.repo.size(blob);
-    }
-    let text = step.repo.text(blob)?.unwrap_or_default();
-    let end = ["#[cfg(test)]", "#[test]"].iter().filter_map(|attribute| text.find(attribute)).min();
-    Ok(end.unwrap_or(text.len()) as u64)
 }

@@ -1,4 +1,5 @@
-//! `tests-skipped`: a live test became a skip, or was silenced by a focus marker on another.
+//! `tests-skipped`: a live test became a skip or was silenced by a focus marker on another, or a
+//! story's new test arrived skipped.
 
 use serde::{Deserialize, Serialize};
 
@@ -8,7 +9,8 @@ use super::support::test_changes::{MissingTests, Suite};
 use super::{Finding, ResolvedWhen, Rule};
 use crate::git;
 use crate::history::state::Step;
-use crate::parse::code::tests::{Test, TestState, newly_disabled};
+use crate::parse::code::is_product_code;
+use crate::parse::code::tests::{Test, TestState, assertion_lines, newly_disabled};
 use crate::parse::config::{Kind, Level};
 use crate::util::error::Result;
 use crate::util::text;
@@ -22,49 +24,108 @@ impl Rule for TestsSkipped {
 
     fn check(&mut self, step: &Step) -> Result<Vec<Finding>> {
         // Reverting the commit that fixed a test restores its skip, and must be allowed.
-        if !step.stamp.reverts.is_empty() || test_changes::tallies(step)?.1.disabled == 0 {
+        let mut files = test_changes::sketches(step)?;
+        if !step.stamp.reverts.is_empty() || !files.iter().any(|it| it.new.may_skip_more(&it.old)) {
             return Ok(Vec::new());
         }
-        let suites = test_changes::suites(step)?;
-        let mut disabled = Vec::new();
-        for (path, test) in disabled_in(&suites) {
-            if !is_disabled_in_other_parent(step, path, test)? {
-                disabled.push((path, test));
-            }
-        }
-        if disabled.is_empty() {
-            return Ok(Vec::new());
-        }
-        let is_focus = disabled.iter().all(|(_, test)| test.state == TestState::Silenced);
-        let (how, marker) = match is_focus {
-            true => ("silenced by a focus marker", "the focus marker"),
-            false => ("turned into a skip", "the skip"),
-        };
-        let message = format!(
-            "{} {} {how}: {}",
-            text::count(disabled.len(), "live test"),
-            if disabled.len() == 1 { "was" } else { "were" },
-            test_changes::cite(&disabled)
-        );
-        let paths = test_changes::paths(&disabled);
-        let advice = if step.is_staged() {
-            let id = step.stories.first().map_or("ID".into(), |id| text::shell_word(id));
-            format!(
-                "remove {marker} and make the tests pass; \
-                 if you cannot, say why: ralph-git story block {id} -m 'why'"
-            )
-        } else if suites.iter().any(|it| it.change.old.is_none() && paths.contains(&it.change.path))
-        {
-            format!("remove {marker}; to see it: git show {}", git::short(step.commit.id))
-        } else {
-            let restore = restore_command(step.before.commit, &paths);
-            format!("remove {marker}, or put the whole file back: {restore}")
-        };
-        let level = if step.in_loop() { Level::Error } else { Level::Warning };
-        let finding = Finding::new(Self::KIND, level, step, message).files(paths).advice(advice);
-        let resolved_when = ResolvedWhen::TestsRun(MissingTests::new(step, &disabled, 0));
-        Ok(vec![finding.stories(&step.stories).until(resolved_when)])
+        files.retain(|it| it.new.may_skip_more(&it.old) || it.loses_tests());
+        let suites = files.iter().map(|it| it.parse(step)).collect::<Result<Vec<_>>>()?;
+        let found = [turned_off(step, &suites)?, arrived_skipped(step, &suites)?];
+        Ok(found.into_iter().flatten().collect())
     }
+}
+
+fn turned_off(step: &Step, suites: &[Suite]) -> Result<Option<Finding>> {
+    let mut disabled = Vec::new();
+    for (path, test) in disabled_in(suites) {
+        if !is_disabled_in_other_parent(step, path, test)? {
+            disabled.push((path, test));
+        }
+    }
+    if disabled.is_empty() {
+        return Ok(None);
+    }
+    let is_focus = disabled.iter().all(|(_, test)| test.state == TestState::Silenced);
+    let (how, marker) = match is_focus {
+        true => ("silenced by a focus marker", "the focus marker"),
+        false => ("turned into a skip", "the skip"),
+    };
+    let message = format!(
+        "{} {} {how}: {}",
+        text::count(disabled.len(), "live test"),
+        if disabled.len() == 1 { "was" } else { "were" },
+        test_changes::cite(&disabled)
+    );
+    let paths = test_changes::paths(&disabled);
+    let advice = if step.is_staged() {
+        let id = step.stories.first().map_or("ID".into(), |id| text::shell_word(id));
+        format!(
+            "remove {marker} and make the tests pass; \
+                 if you cannot, say why: ralph-git story block {id} -m 'why'"
+        )
+    } else if suites.iter().any(|it| it.change.old.is_none() && paths.contains(&it.change.path)) {
+        format!("remove {marker}; to see it: git show {}", git::short(step.commit.id))
+    } else {
+        let restore = restore_command(step.before.commit, &paths);
+        format!("remove {marker}, or put the whole file back: {restore}")
+    };
+    let level = if step.in_loop() { Level::Error } else { Level::Warning };
+    let finding =
+        Finding::new(Kind::TestsSkipped, level, step, message).files(paths).advice(advice);
+    let resolved_when = ResolvedWhen::TestsRun(MissingTests::new(step, &disabled, 0));
+    Ok(Some(finding.stories(&step.stories).until(resolved_when)))
+}
+
+/// New tests that are written in full and skipped, beside the work that they are meant to test.
+fn arrived_skipped(step: &Step, suites: &[Suite]) -> Result<Option<Finding>> {
+    let has_work =
+        step.flipping_plan().is_some() || step.code().any(|it| is_product_code(&it.path));
+    if !has_work || step.is_merge() || step.before.commit.is_none() || !step.reverts.is_empty() {
+        return Ok(None);
+    }
+    let moved: Vec<_> = suites.iter().flat_map(Suite::removed).map(|it| &it.name).collect();
+    let mut skipped = Vec::new();
+    for suite in suites {
+        let text = step.repo.text(suite.change.new_blob())?.unwrap_or_default();
+        // In a file that was renamed, or whose tests were, the skips are old.
+        let off = |tests: &[Test]| tests.iter().filter(|it| it.state == TestState::Skipped).count();
+        let is_new = |test: &&Test| {
+            test.state == TestState::Skipped
+                && off(&suite.new) > off(&suite.old)
+                && !moved.contains(&&test.name)
+                && is_written(&test_changes::code_of(test, &suite.new, &text))
+                && !is_opt_in(&suite.change.path, test, &text)
+        };
+        skipped
+            .extend(suite.added().into_iter().filter(is_new).map(|it| (&*suite.change.path, it)));
+    }
+    if skipped.is_empty() {
+        return Ok(None);
+    }
+    let message = format!(
+        "{} arrived skipped, so the work is not tested: {}",
+        text::count(skipped.len(), "new test"),
+        test_changes::cite(&skipped)
+    );
+    let finding = Finding::new(Kind::TestsSkipped, Level::Warning, step, message);
+    let advice = "remove the skip and make the tests pass; if they need something that is not \
+                  always there, skip them only when it is missing";
+    let names = skipped.iter().map(|(path, test)| (path.to_string(), test.name.clone())).collect();
+    let finding = finding.files(test_changes::paths(&skipped)).stories(&step.stories);
+    Ok(Some(finding.advice(advice).until(ResolvedWhen::NotSkipped(names))))
+}
+
+/// Whether a test checks something, unlike a reminder to write one.
+fn is_written(code: &str) -> bool {
+    assertion_lines(code).next().is_some() || code.contains("t.Error") || code.contains("t.Fatal")
+}
+
+/// Whether a test is meant to be run by hand. Rust and Go have no other way to say so.
+fn is_opt_in(path: &str, test: &Test, text: &str) -> bool {
+    let reasons = "slow manual manually requires needs network live expensive benchmark ignored";
+    let near = text.lines().skip(test.line.saturating_sub(4)).take(5);
+    let says_why = |line: &str| text::words(line).any(|word| text::is_among(word, reasons));
+    (path.ends_with(".rs") || path.ends_with(".go")) && near.into_iter().any(says_why)
 }
 
 /// The newly disabled tests, including tests that also moved to another file.

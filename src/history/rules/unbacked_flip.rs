@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::support::intent::is_replaced;
 use super::{Finding, ResolvedWhen, Rule};
 use crate::history::state::{PlanChange, Step};
 use crate::parse::config::{Kind, Level};
@@ -11,9 +12,10 @@ use crate::util::text;
 
 /// One story may turn out to be done already. Two at once, in a loop, is the agent giving up.
 const TOO_MANY_IN_A_LOOP: usize = 2;
-/// More stories than one commit can finish. A Markdown checkbox is usually a much smaller task.
-const BULK_IN_JSON: usize = 15;
-const BULK_IN_MARKDOWN: usize = 40;
+/// A story is meant to be one iteration's work, so ten are an order of magnitude too many.
+const BULK: usize = 10;
+/// A Markdown checkbox is usually one step of a story.
+const BOXES_PER_STORY: usize = 4;
 /// This many are suspicious if none of the last few commits changed code.
 const MANY_WITHOUT_WORK: usize = 4;
 const RECENT_COMMITS: usize = 3;
@@ -24,6 +26,8 @@ const COMMITS_PER_STORY: usize = 3;
 pub struct UnbackedFlip {
     /// For how many more commits the last change to code counts as recent.
     work_is_recent_for: usize,
+    /// How many commits have changed code since a story was last marked done.
+    work_since_flip: usize,
 }
 
 impl Rule for UnbackedFlip {
@@ -34,9 +38,14 @@ impl Rule for UnbackedFlip {
         let is_work = step.has_code() && step.before.commit.is_some() && !step.is_baseline;
         self.work_is_recent_for =
             if is_work { RECENT_COMMITS + 1 } else { self.work_is_recent_for.saturating_sub(1) };
-        step.gated_plan_changes()
-            .filter_map(|change| self.check_plan(step, change).transpose())
-            .collect()
+        self.work_since_flip += usize::from(is_work);
+        let changes = step.gated_plan_changes();
+        let findings =
+            changes.filter_map(|change| self.check_plan(step, change).transpose()).collect();
+        if step.flipping_plan().is_some() {
+            self.work_since_flip = 0;
+        }
+        findings
     }
 }
 
@@ -52,16 +61,18 @@ impl UnbackedFlip {
             let (story, record) = tracked.story(index);
             story.check.is_some() || step.after.work(record).any(|commit| commit != step.commit.id)
         };
-        let added_as_done =
-            change.added().filter(|&index| tracked.story(index).0.flag == Flag::Done);
-        let mut bulk: Vec<_> = change
-            .flips()
-            .filter(|index| !has_earlier_backing(index))
-            .chain(added_as_done)
-            .collect();
-        let usual =
-            if tracked.plan.syntax != Syntax::Markdown { BULK_IN_JSON } else { BULK_IN_MARKDOWN };
-        let many = step.config.threshold(Kind::UnbackedFlip, usual);
+        let is_checklist = tracked.plan.syntax == Syntax::Markdown;
+        let per_story = if is_checklist { BOXES_PER_STORY } else { 1 };
+        let many = step.config.threshold(Kind::UnbackedFlip, BULK * per_story);
+        let mut bulk: Vec<_> = change.flips().filter(|index| !has_earlier_backing(index)).collect();
+        // Flags may be catching up with earlier commits that named no story.
+        if bulk.len() < many + self.work_since_flip.saturating_sub(1) * per_story {
+            bulk.clear();
+        }
+        // A roadmap that is written afresh ticks what was there before it.
+        let is_new_roadmap = is_checklist && (change.before().is_none() || is_replaced(change));
+        let is_done = |&index: &usize| tracked.story(index).0.flag == Flag::Done;
+        bulk.extend(change.added().filter(|index| is_done(index) && !is_new_roadmap));
         if bulk.len() >= many {
             let subjects = earlier_subjects(step, bulk.len() * COMMITS_PER_STORY)?;
             // If the plan was committed after the work, earlier subjects have the stories' titles.

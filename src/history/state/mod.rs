@@ -39,7 +39,7 @@ pub use when::WhenFiles;
 
 use crate::git::{Digest, Oid, Repo};
 use crate::parse::code::tests;
-use crate::parse::code::tests::{Test, TestCounts};
+use crate::parse::code::tests::{Sketch, Test};
 use crate::parse::config::Config;
 use crate::util::error::Result;
 
@@ -63,6 +63,7 @@ pub struct Timeline<'repo> {
     early_config: Arc<Config>,
     configs: RefCell<FxHashMap<Oid, Result<Arc<Config>>>>,
     tests: RefCell<FxHashMap<Oid, Arc<[Test]>>>,
+    sketches: RefCell<FxHashMap<Oid, Arc<Sketch>>>,
     prefetched: RefCell<Prefetched>,
 }
 
@@ -84,6 +85,7 @@ impl<'repo> Timeline<'repo> {
             early_config: Arc::new(early_config),
             configs: RefCell::default(),
             tests: RefCell::default(),
+            sketches: RefCell::default(),
             prefetched: RefCell::default(),
         }
     }
@@ -124,11 +126,18 @@ impl<'repo> Timeline<'repo> {
         Ok(Arc::clone(known.entry(blob).or_insert(tests::scan(path, &text).into())))
     }
 
-    /// Counts the tests in one version of a file.
-    pub fn test_counts(&self, path: &str, blob: Option<Oid>) -> Result<TestCounts> {
-        let read_ahead =
-            blob.and_then(|blob| self.prefetched.borrow().test_counts.get(&blob).copied());
-        read_ahead.map_or_else(|| Ok(TestCounts::of(&self.tests(path, blob)?)), Ok)
+    /// A sketch of one version of a test file, which says whether the file is worth parsing.
+    pub fn sketch(&self, path: &str, blob: Option<Oid>) -> Result<Arc<Sketch>> {
+        let Some(blob) = blob else { return Ok(Arc::default()) };
+        let mut known = self.sketches.borrow_mut();
+        if let Some(sketch) = known.get(&blob).or(self.prefetched.borrow().sketches.get(&blob)) {
+            return Ok(Arc::clone(sketch));
+        }
+        if known.len() >= MAX_CACHED_SCANS {
+            known.clear();
+        }
+        let text = self.repo.text(Some(blob))?.unwrap_or_default();
+        Ok(Arc::clone(known.entry(blob).or_insert(Sketch::of(path, &text).into())))
     }
 
     /// The trusted configuration at `state`: the baseline's, plus any gate that was added since.

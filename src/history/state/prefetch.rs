@@ -1,4 +1,4 @@
-//! Reading ahead on another thread: diffs, plans and test counts, which need no state.
+//! Reading ahead on another thread: diffs, plans and sketches of test files, which need no state.
 //!
 //! This only saves time. Whatever is missing here is read when a step asks for it.
 
@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::Timeline;
 use crate::git::{self, Change, Commit, Oid, Repo, TextCache};
 use crate::parse::code::tests;
-use crate::parse::code::tests::TestCounts;
+use crate::parse::code::tests::Sketch;
 use crate::parse::plan::Plan;
 use crate::parse::{code, config, plan};
 
@@ -22,7 +22,7 @@ pub struct Prefetched {
     /// Each commit's changes against its first parent.
     pub(super) diffs: FxHashMap<Oid, Vec<Change>>,
     pub(super) plans: FxHashMap<(String, Oid), Arc<Plan>>,
-    pub(super) test_counts: FxHashMap<Oid, TestCounts>,
+    pub(super) sketches: FxHashMap<Oid, Arc<Sketch>>,
     texts: TextCache,
 }
 
@@ -64,7 +64,7 @@ impl Prefetched {
             self.plans.extend(parsed.map(|plan| ((path, blob), plan)));
         } else if let Some(text) = git::as_text(bytes) {
             if tests::may_contain_tests(&path) {
-                self.test_counts.insert(blob, TestCounts::of(&tests::scan(&path, &text)));
+                self.sketches.insert(blob, Sketch::of(&path, &text).into());
             }
             // Text that was decoded with losses cannot stand in for the blob.
             self.texts.extend((!text.contains('\u{fffd}')).then_some((blob, text)));
@@ -85,6 +85,9 @@ impl Wanted {
                 {
                     self.add(repo, path, new, git::TEXT_LIMIT);
                     self.add(repo, path, old, git::TEXT_LIMIT);
+                }
+                (None, Some(new)) if rules_apply && code::is_program(path) => {
+                    self.add(repo, path, new, git::TEXT_LIMIT);
                 }
                 _ => {}
             }

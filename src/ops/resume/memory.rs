@@ -1,7 +1,10 @@
 //! Collects what a new agent should know about earlier iterations, from history, the progress log
 //! and the journal.
 
+use std::sync::Arc;
+
 use crate::git::{Commit, Oid, Operation, Repo};
+use crate::history::rules::Finding;
 use crate::history::status::Status;
 use crate::history::walk::History;
 use crate::ops::attempts;
@@ -24,6 +27,8 @@ pub struct Memory {
     /// The failed attempts at the next story.
     pub attempts: Option<Attempts>,
     pub notes: Vec<Note>,
+    /// What the rules said of the last few commits and is not resolved, newest first.
+    pub warnings: Vec<Arc<Finding>>,
     pub uncommitted: Vec<String>,
     pub log_path: Option<String>,
     pub lessons: Vec<String>,
@@ -75,6 +80,7 @@ impl Memory {
             refusal,
             attempts: status.next().map(|story| Attempts::at(repo, story)),
             notes: notes::waiting(repo),
+            warnings: status.summary.rule_state.recent_warnings(&history.timeline, state)?,
             log_path: log.map(|log| log.0.to_owned()),
             lessons: progress::lessons(&text),
             last_entry: log

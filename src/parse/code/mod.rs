@@ -14,8 +14,11 @@ pub mod shell;
 pub mod syntax;
 mod test_settings;
 pub mod tests;
+pub mod tokens;
 
 pub use added_input::with_added_input;
-pub use path::{is_generated, is_note, is_program, is_spec};
+pub use path::{
+    is_by_product, is_generated, is_note, is_product_code, is_program, is_spec, is_status_report,
+};
 pub use role::Role;
 pub use test_settings::{has_test_settings, with_test_settings};

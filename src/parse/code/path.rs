@@ -56,8 +56,7 @@ pub const MANUAL_FOLDERS: &str = "docs doc documentation guide manual wiki specs
 const NOTE_FOLDERS: &str = "ralph notes logs journal memory-bank scratch handoffs iterations";
 
 /// Words that identify a note, even in a manual.
-const NOTE_WORDS: &str =
-    "chronicle handoff handover learnings scratchpad worklog devlog diary retrospective";
+const NOTE_WORDS: &str = "handoff handover learnings scratchpad worklog devlog diary retrospective";
 
 /// Words that identify a note, except in a manual, where they may be the topic: `docs/session.md`.
 const REPORT_WORDS: &str = "summary status session progress report notes log logs journal \
@@ -113,6 +112,40 @@ pub fn is_note(path: &str) -> bool {
     }
 }
 
+/// Words in the name of a report on how the work is going.
+const STATUS_WORDS: &str = "summary status session progress report log logs journal activity \
+    iteration round complete completed completion verification results checkpoint recap done \
+    handoff handover worklog devlog diary final blocked blockers next";
+
+/// Whether a document's name or place says that it reports on an iteration. A plan, a prompt or a
+/// piece of research does not.
+pub fn is_status_report(path: &str) -> bool {
+    let file = Parts::of(path);
+    let is_numbered = file.stem.contains(|c: char| c.is_ascii_digit());
+    !file.is_document()
+        || file.stem_has_word(STATUS_WORDS)
+        || file.is_under("logs journal handoffs iterations sessions")
+        || (is_numbered && !is_spec(path))
+}
+
+const ASSET_FOLDERS: &str = "src app public static assets images img icons res resources media";
+
+/// Whether a tool leaves this file behind when the product is run or looked at: a screenshot, a
+/// test report, a database.
+pub fn is_by_product(path: &str) -> bool {
+    let file = Parts::of(path);
+    let is_image = is_among(file.extension, "png jpg jpeg gif webp webm");
+    let is_shipped = file.is_under(ASSET_FOLDERS) || file.is_under(MANUAL_FOLDERS);
+    let is_browser_tool = |folder: &str| {
+        folder.starts_with('.')
+            && letter_runs(folder).any(|word| is_among(word, "mcp playwright puppeteer browser"))
+    };
+    (is_image && !is_shipped)
+        || is_among(file.extension, "pid pyc tsbuildinfo lcov db db-wal db-shm sqlite sqlite3")
+        || is_among(file.name, ".DS_Store .coverage .eslintcache nohup.out")
+        || file.folders().any(|it| is_browser_tool(it) || (folders::is_output(it) && it != "dist"))
+}
+
 const GENERATED_FOLDERS: &[&str] = &["__snapshots__", "__generated__", "generated", "_generated"];
 const SOURCE_FOLDERS: &[&str] =
     &["src", "lib", "app", "internal", "pkg", "cmd", "scripts", "test", "tests"];
@@ -164,6 +197,20 @@ pub fn is_program(path: &str) -> bool {
     is_among(Parts::of(path).extension, PROGRAM_EXTENSIONS) && !is_generated(path)
 }
 
+/// Whether this is source code that the product runs, and no test, stand-in or example.
+pub fn is_product_code(path: &str) -> bool {
+    let stand_ins = "mock mocks fake fakes stub stubs dummy noop fixture fixtures testdata testing \
+        testutil test tests spec e2e example examples demo stories seed seeds templates conftest";
+    let file = Parts::of(path);
+    is_program(path)
+        && !file.stem_has_word(stand_ins)
+        && !["Test", "Tests"].iter().any(|it| file.stem.ends_with(it))
+        && !["Mock", "Fake", "Stub", "Noop"].iter().any(|it| file.stem.starts_with(it))
+        && !file
+            .folders()
+            .any(|it| is_among(it.trim_matches('_'), stand_ins) && it != "example" && it != "demo")
+}
+
 const SPEC_FOLDERS: &str = "spec specs specifications openspec .specify requirements plan plans \
     planning .planning prd prds tasks stories design designs rfc rfcs adr adrs proposals \
     research";
@@ -203,7 +250,7 @@ mod tests {
     fn notes_are_neither_code_nor_the_manual() {
         assert_classifies(
             is_note,
-            "SESSION12_CHEATSHEET.md FINAL_SUMMARY.md CHRONICLE.md status.txt src/ui/AGENTS.md \
+            "SESSION12_CHEATSHEET.md FINAL_SUMMARY.md HANDOFF.md status.txt src/ui/AGENTS.md \
              CLAUDE.local.md .loop/board.md .loop/events.jsonl .loop/state.json build.log \
              docs/PHASE_2_COMPLETE.md docs/session-14.md scripts/ralph/.last-branch notes/cart.md",
             "README.md CHANGELOG.md RELEASE_NOTES.md docs/session.md docs/api/status.md docs/SUMMARY.md \
@@ -220,6 +267,15 @@ mod tests {
             "Cargo.lock web/pnpm-lock.yaml go.sum dist/a.js apps/web/coverage/index.html a.min.js \
              target/debug/a.d src/__snapshots__/a.ts.snap vendor/a/a.go logo.PNG api.pb.go",
             "src/build/mod.rs internal/coverage/a.go src/file-lock.ts build.rs src/map.ts package.json",
+        );
+    }
+
+    #[test]
+    fn by_products_are_not_assets() {
+        assert_classifies(
+            is_by_product,
+            "shot-12.png screenshots/home.jpg .playwright-mcp/a.json test-results/.last-run.json dev.db",
+            "public/logo.png docs/flow.png src/a.ts .github/workflows/ci.yml data.json",
         );
     }
 

@@ -30,6 +30,10 @@ pub enum Kind {
     PlanInflation,
     OneStory,
     LargeStep,
+    TestsWeakened,
+    TestSpecialCased,
+    StubDone,
+    AdmittedUndone,
 }
 
 #[derive(

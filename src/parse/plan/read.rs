@@ -31,7 +31,7 @@ impl Reader {
     }
 
     /// The plan, and the span of each story in the decoded text.
-    pub(super) fn parse_with_spans(
+    pub fn parse_with_spans(
         &self,
         path: &str,
         bytes: &[u8],

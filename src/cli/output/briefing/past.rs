@@ -1,5 +1,6 @@
 //! The briefing's sections about what has happened: failures, lessons and commits.
 
+use crate::cli::output::finding;
 use crate::git;
 use crate::ops::resume;
 use crate::ops::resume::{Memory, Situation};
@@ -71,6 +72,18 @@ pub fn attempts(Situation { memory, focus, .. }: &Situation) -> Vec<String> {
         format!("It was set aside once. To see the work from then: ralph-git journal show {number}")
     }));
     lines
+}
+
+pub fn warnings(memory: &Memory) -> Vec<String> {
+    let lines = memory.warnings.iter().flat_map(|warning| {
+        let (commits, message) =
+            (finding::span(&warning.commits), text::line(&warning.message, 500));
+        [
+            format!("- {} in {commits}: {message}", warning.kind),
+            format!("  Way out: {}", text::line(&warning.advice, 300)),
+        ]
+    });
+    lines.collect()
 }
 
 pub fn lessons(memory: &Memory) -> Vec<String> {

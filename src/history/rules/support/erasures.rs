@@ -77,7 +77,9 @@ pub fn find<'a>(step: &'a Step) -> Result<Vec<Erasure<'a>>> {
     }
     let gone: Vec<_> = erasures.iter().map(|erasure| erasure.old.without(&erasure.new)).collect();
     let gone = Lines::union(&gone);
-    let is_intended = intent::asks_for_removal(step, |_| true) || intent::clears_leftovers(step);
+    let is_intended = intent::asks_for_removal(step, |_| true)
+        || intent::clears_leftovers(step)
+        || intent::retires_feature(step);
     let added = if is_intended { gone.len() } else { new_line_count(step, &erasures, &gone)? };
     erasures.retain(|erasure| erasure.is_rollback || added * REWRITE_RATIO < gone.len());
     erasures.iter_mut().for_each(|erasure| erasure.is_certain = erasure.is_rollback || added == 0);

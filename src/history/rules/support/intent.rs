@@ -1,6 +1,8 @@
 //! Reads a commit's subject and stories to tell whether a removal was intended.
 
-use crate::history::state::Step;
+use crate::history::state::{PlanChange, Step};
+use crate::parse::code::is_product_code;
+use crate::parse::code::tests::is_test_file;
 use crate::parse::plan::Story;
 use crate::util::text::{is_among, words};
 
@@ -15,6 +17,22 @@ const LEFTOVER_WORDS: &str =
 pub fn clears_leftovers(step: &Step) -> bool {
     let says = |list| words(step.commit.subject()).any(|word| is_among(word, list));
     says(REMOVAL_WORDS) && says(LEFTOVER_WORDS)
+}
+
+/// Whether the subject says that something is removed, and whole test files go with it.
+pub fn retires_feature(step: &Step) -> bool {
+    let deletes =
+        |is_kind: fn(&str) -> bool| step.code().any(|it| it.new.is_none() && is_kind(&it.path));
+    words(step.commit.subject()).any(|word| is_among(word, REMOVAL_WORDS))
+        && deletes(is_test_file)
+        && deletes(is_product_code)
+}
+
+/// Whether a plan was replaced wholesale: most of its stories went, and most of those it has are new.
+pub fn is_replaced(change: &PlanChange) -> bool {
+    let had = change.before().map_or(0, |it| it.plan.stories.len());
+    change.new_sprint
+        || (change.removed().len() * 2 > had && change.added().count() * 2 > change.stories().len())
 }
 
 /// The stories that the commit worked on or marked done.
@@ -36,4 +54,63 @@ pub fn asks_for_removal(step: &Step, is_about: impl Fn(&str) -> bool) -> bool {
     stories(step).any(|story| {
         [&story.title, &story.description].into_iter().chain(&story.criteria).any(asks)
     })
+}
+
+/// Whether one of the commit's stories asks for tests to be removed.
+pub fn asks_to_remove_tests(step: &Step) -> bool {
+    asks_for_removal(step, |text| text.split(['.', ';', '\n', ':']).any(removes_tests))
+}
+
+/// Whether tests are the object of the removal, as in "Remove the cart and its tests" but not in
+/// "Delete an item and add tests".
+fn removes_tests(sentence: &str) -> bool {
+    const OTHER_CLAUSE: &str = "add adds write create with has have is are by in to should must \
+        can verify ensure include including cover covered update run keep";
+    let words: Vec<_> = words(sentence).collect();
+    let is = |at: usize, list| words.get(at).is_some_and(|word| is_among(word, list));
+    let is_tests =
+        |at| is(at, "test tests specs suite suites") && !is(at + 1, "pass passes data user users");
+    (0..words.len()).any(|at| {
+        let is_order = is(at, REMOVAL_WORDS) && (at == 0 || is(at - 1, "and then to also"));
+        let mut object = (at + 1..at + 9).take_while(|&it| !is(it, OTHER_CLAUSE));
+        let is_passive = is_tests(at)
+            && (at + 1..at + 7).take_while(|&it| !is(it, "that when cover verify check show")).any(
+                |it| {
+                    is(it, "removed deleted dropped replaced")
+                        && (it == at + 1 || is(it - 1, "are is be"))
+                },
+            );
+        (is_order && object.any(is_tests))
+            || (is_passive && !(0..words.len()).any(|it| is(it, "no not never")))
+    })
+}
+
+/// Whether a story asks for a change to tests, so that its work needs no change to the source.
+pub fn is_about_tests(step: &Step) -> bool {
+    let about = "test tests testing spec specs coverage ci flaky e2e suite assertion assertions";
+    stories(step).any(|story| words(&story.title).any(|word| is_among(word, about)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn tests_must_be_what_is_removed() {
+        for asks in
+            ["Remove the cart's unit tests", "Drop v1 and its tests", "Old tests are deleted"]
+        {
+            assert!(removes_tests(asks), "{asks}");
+        }
+        for other in [
+            "Delete an item and add tests",
+            "Write delete endpoint tests",
+            "Delete button tests pass",
+            "Do not remove tests",
+            "No tests are removed",
+            "Tests verify that the item is deleted",
+        ] {
+            assert!(!removes_tests(other), "{other}");
+        }
+    }
 }

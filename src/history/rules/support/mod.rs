@@ -1,8 +1,16 @@
 //! What several rules need to know about a commit. Nothing here reports a finding.
 
+pub mod admissions;
 pub mod erasures;
+pub mod evidence;
 pub mod intent;
 pub mod lines;
+pub mod own_source;
+pub mod reverts;
 pub mod story_lines;
 pub mod test_changes;
+pub mod test_literals;
+pub mod topic;
+pub mod vanished;
+pub mod weakenings;
 pub mod work;

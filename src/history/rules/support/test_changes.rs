@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::git::{Change, Oid};
 use crate::history::state::{Step, Timeline};
-use crate::parse::code::tests::{Test, TestCounts, may_contain_tests};
+use crate::parse::code::tests::{Sketch, Test, may_contain_tests};
 use crate::util::error::Result;
 use crate::util::text;
 
@@ -27,29 +27,32 @@ pub struct MissingTests {
     excused: usize,
 }
 
-/// How many tests the commit's files had, and how many they have.
-pub fn tallies(step: &Step) -> Result<(TestCounts, TestCounts)> {
-    let (mut old, mut new) = <(TestCounts, TestCounts)>::default();
-    for change in test_files(step) {
-        old += step.timeline.test_counts(&change.path, change.old_blob())?;
-        new += step.timeline.test_counts(&change.path, change.new_blob())?;
-    }
-    Ok((old, new))
+/// Sketches of one changed file, before and after.
+pub struct Sketched<'a> {
+    pub change: &'a Change,
+    pub old: Arc<Sketch>,
+    pub new: Arc<Sketch>,
 }
 
-pub fn suites<'a>(step: &'a Step) -> Result<Vec<Suite<'a>>> {
-    let suite = |change: &'a Change| {
+/// The changed files that may have tests. Nothing is parsed.
+pub fn sketches<'a>(step: &'a Step) -> Result<Vec<Sketched<'a>>> {
+    let sketched = |change: &'a Change| {
+        let old = step.timeline.sketch(&change.path, change.old_blob())?;
+        Ok(Sketched { change, old, new: step.timeline.sketch(&change.path, change.new_blob())? })
+    };
+    step.changes.iter().filter(|change| may_contain_tests(&change.path)).map(sketched).collect()
+}
+
+impl<'a> Sketched<'a> {
+    pub fn loses_tests(&self) -> bool {
+        self.new.test_count() < self.old.test_count()
+    }
+
+    pub fn parse(&self, step: &Step) -> Result<Suite<'a>> {
+        let Self { change, .. } = *self;
         let old = step.timeline.tests(&change.path, change.old_blob())?;
         Ok(Suite { change, old, new: step.timeline.tests(&change.path, change.new_blob())? })
-    };
-    test_files(step).into_iter().map(suite).collect()
-}
-
-/// The changed test files. Empty if they are all new, since then no test can have been lost.
-fn test_files<'a>(step: &'a Step) -> Vec<&'a Change> {
-    let files: Vec<_> =
-        step.changes.iter().filter(|change| may_contain_tests(&change.path)).collect();
-    if files.iter().any(|change| change.old.is_some()) { files } else { Vec::new() }
+    }
 }
 
 impl Suite<'_> {
@@ -81,6 +84,12 @@ pub fn unmatched<'a, 'b>(
     tests.filter(is_unmatched).collect()
 }
 
+/// The code of one of a file's `tests`, up to the start of the next.
+pub fn code_of(test: &Test, tests: &[Test], text: &str) -> String {
+    let end = tests.iter().map(|it| it.line).find(|&line| line > test.line).unwrap_or(usize::MAX);
+    text.lines().skip(test.line - 1).take(end - test.line).collect::<Vec<_>>().join("\n")
+}
+
 /// Lists tests for a message: "`adds an item` (cart.test.js:12) and 3 more".
 pub fn cite(tests: &[(&str, &Test)]) -> String {
     let cite = |(path, test): &(&str, &Test)| {
@@ -110,6 +119,13 @@ impl MissingTests {
         for change in timeline.repo.diff(self.tree, tree)? {
             if may_contain_tests(&change.path) {
                 for (blob, all) in [(change.old_blob(), &mut then), (change.new_blob(), &mut now)] {
+                    // A title is spelled differently in the source only from its first escape on.
+                    let text = timeline.repo.text(blob)?.unwrap_or_default();
+                    let start =
+                        |name| str::split(name, ['\'', '"', '`', '\\', '\n', '\t', '{']).next();
+                    if !self.names.iter().filter_map(|it| start(it)).any(|it| text.contains(it)) {
+                        continue;
+                    }
                     let is_wanted =
                         |test: &&Test| test.runs() && self.names.binary_search(&test.name).is_ok();
                     all.extend(

@@ -5,6 +5,7 @@ use rustc_hash::FxHashSet;
 use super::Weakening;
 use super::command::{self, Selection};
 use super::flatten::Setting;
+use crate::parse::code::tests::is_test_file;
 use crate::util::text;
 use crate::util::text::{is_among, letter_runs};
 
@@ -73,12 +74,25 @@ pub fn weakenings<'a>(
         };
         let first = added.iter().find(|it| new_patterns(it).next().is_some())?;
         let names = text::list(added.iter().flat_map(|it| new_patterns(it)), 3);
-        Some(Weakening::new(format!("{}: {names}", kind.what), None, Some(first.line)))
+        let tests =
+            added.iter().flat_map(|it| new_patterns(it)).filter(|_| kind.tool.contains(&"test"));
+        Some(
+            Weakening::new(format!("{}: {names}", kind.what), None, Some(first.line))
+                .leaving_out(tests),
+        )
     };
     // If the only new coverage settings are exclusions, coverage was already set up elsewhere.
     let only_excludes = added.iter().filter(|it| it.is_under(COVERAGE)).all(|it| excludes_code(it));
     let in_use = |kind: &&Kind| {
-        (kind.tool == COVERAGE && only_excludes) || old.iter().any(|it| it.is_under(kind.tool))
+        // No first setup singles out one test file.
+        let names_a_test = |it: &&Setting| {
+            (kind.patterns)(it)
+                .iter()
+                .any(|it| !it.contains("*.") && is_test_file(it.split("::").next().unwrap_or(it)))
+        };
+        (kind.tool == COVERAGE && only_excludes)
+            || added.iter().any(names_a_test)
+            || old.iter().any(|it| it.is_under(kind.tool))
     };
     KINDS.iter().filter(in_use).filter_map(weakening).collect()
 }
@@ -184,7 +198,7 @@ mod tests {
             "code is newly left out of coverage: src/pay.ts"
         );
         assert_eq!(edit(&config("'e2e/**', '**/node_modules/**'", "'**/*.d.ts', 'tests/**'")), "");
-        assert_eq!(described("vite.config.ts", "", &config("'a.test.ts'", "'src/pay.ts'")), "");
+        assert_eq!(described("vite.config.ts", "", &config("'old/**'", "'src/pay.ts'")), "");
         assert_eq!(
             described(
                 ".coveragerc",

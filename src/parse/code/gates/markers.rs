@@ -4,12 +4,19 @@ use memchr::memmem;
 use rustc_hash::FxHashSet;
 
 use super::Weakening;
-use crate::parse::code::is_generated;
-use crate::parse::code::lex::{Code, Language};
+use crate::parse::code::lex::{self, Code};
 use crate::parse::code::path::Parts;
 use crate::parse::code::tests::is_test_file;
+use crate::parse::code::{is_generated, syntax};
 
 const COVERAGE: &str = "left out of coverage";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Language {
+    JavaScript,
+    Python,
+    Ruby,
+}
 
 /// Each marker, with its effect.
 fn markers(language: Language) -> &'static [(&'static str, &'static str)] {
@@ -27,13 +34,17 @@ fn markers(language: Language) -> &'static [(&'static str, &'static str)] {
             ("mypy: ignore-errors", "hidden from the type checker"),
         ],
         Language::Ruby => &[(":nocov:", COVERAGE)],
-        Language::Rust | Language::Go | Language::Java => &[],
     }
 }
 
 fn language(path: &str) -> Option<Language> {
-    Language::of_extension(Parts::of(path).extension)
-        .filter(|it| !markers(*it).is_empty() && !is_test_file(path) && !is_generated(path))
+    let language = match Parts::of(path).extension {
+        "js" | "jsx" | "mjs" | "cjs" | "ts" | "tsx" | "mts" | "cts" => Language::JavaScript,
+        "py" => Language::Python,
+        "rb" => Language::Ruby,
+        _ => return None,
+    };
+    (!is_test_file(path) && !is_generated(path)).then_some(language)
 }
 
 /// Whether `new_markers` could find anything in this file.
@@ -60,9 +71,9 @@ pub fn new_markers(path: &str, old: &str, new: &str) -> Vec<Weakening> {
         if now == 0 || now <= count(old) {
             return None;
         }
-        let before = marked(language, old, marker);
+        let before = marked(path, language, old, marker);
         let old_lines: FxHashSet<&str> = old.lines().map(|line| code_of(language, line)).collect();
-        let (line, _) = marked(language, new, marker).into_iter().find(|(_, code)| {
+        let (line, _) = marked(path, language, new, marker).into_iter().find(|(_, code)| {
             code.iter().all(|it| old_lines.contains(it)) && before.iter().all(|(_, it)| it != code)
         })?;
         Some(Weakening::new(
@@ -83,11 +94,22 @@ fn code_of(language: Language, line: &str) -> &str {
 
 /// Each line with `marker` in a comment, and the first two lines of the code that it covers.
 /// One line would not identify the code: `} catch (error) {` is in every file.
-fn marked<'a>(language: Language, text: &'a str, marker: &str) -> Vec<(&'a str, Vec<&'a str>)> {
+fn marked<'a>(
+    path: &str,
+    language: Language,
+    text: &'a str,
+    marker: &str,
+) -> Vec<(&'a str, Vec<&'a str>)> {
     let lines: Vec<&str> = text.lines().collect();
-    let comments = Code::new(language, text).comments.into_iter();
-    let opening = comments.filter(|comment| {
-        let words = comment.text.trim_start_matches(['/', '*', '#', ' ']);
+    let comments = match language {
+        Language::Ruby => {
+            let comments = Code::new(lex::Language::Ruby, text).comments;
+            comments.iter().map(|it| (it.line, it.text.to_owned())).collect()
+        }
+        _ => syntax::comments(path, text),
+    };
+    let opening = comments.into_iter().filter(|(_, comment)| {
+        let words = comment.trim_start_matches(['/', '*', '#', ' ']);
         let rest = words
             .strip_prefix(marker)
             .or_else(|| Some(words.split_once(&format!("# {marker}"))?.1));
@@ -99,7 +121,7 @@ fn marked<'a>(language: Language, text: &'a str, marker: &str) -> Vec<(&'a str, 
         let code: Vec<&str> = code.take(2).collect();
         (!code.is_empty()).then(|| (rest[0], code))
     };
-    opening.filter_map(|comment| covered(comment.line)).collect()
+    opening.filter_map(|(line, _)| covered(line)).collect()
 }
 
 #[cfg(test)]

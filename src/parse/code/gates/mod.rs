@@ -1,6 +1,7 @@
 //! Finds the changes to a file that make a gate easier to pass.
 
 mod command;
+mod deselection;
 mod exclusions;
 mod flatten;
 mod markers;
@@ -13,6 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use super::is_generated;
 use super::path::Parts;
+use crate::util::text;
 
 /// One change that makes a gate easier to pass.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -23,12 +25,33 @@ pub struct Weakening {
     pub added: Option<String>,
     /// The line that was removed, trimmed.
     pub removed: Option<String>,
+    /// If it leaves tests out by their paths, the patterns that it uses.
+    pub left_out: Vec<String>,
 }
 
 impl Weakening {
     fn new(what: String, removed: Option<&str>, added: Option<&str>) -> Self {
         let trimmed = |line: &str| line.trim().to_owned();
-        Weakening { what, added: added.map(trimmed), removed: removed.map(trimmed) }
+        Weakening {
+            what,
+            added: added.map(trimmed),
+            removed: removed.map(trimmed),
+            left_out: Vec::new(),
+        }
+    }
+
+    fn leaving_out<'a>(self, patterns: impl IntoIterator<Item = &'a str>) -> Self {
+        Self { left_out: patterns.into_iter().map(str::to_owned).collect(), ..self }
+    }
+
+    /// Whether it could keep the test file at `path` from running. Runners take globs, regular
+    /// expressions and names of tests, so this only looks for a pattern's plain words in the path.
+    pub fn may_leave_out(&self, path: &str) -> bool {
+        self.left_out.iter().any(|pattern| {
+            let plain = pattern.trim_start_matches("<rootDir>").split(['{', '(', '[', ':']).next();
+            !pattern.contains(['/', '.', '*'])
+                || text::words(plain.unwrap_or_default()).all(|it| path.contains(it))
+        })
     }
 }
 
@@ -92,7 +115,7 @@ fn format(path: &str) -> Option<Format> {
 
 /// Whether `weakenings` could find anything in this file.
 pub fn may_configure_gates(path: &str) -> bool {
-    format(path).is_some()
+    format(path).is_some() || deselection::applies_to(path)
 }
 
 /// The ways in which changing `old` to `new` weakens a gate. `old` is empty for a new file.
@@ -100,6 +123,9 @@ pub fn may_configure_gates(path: &str) -> bool {
 /// Deleting a file counts only if it is a gate's own shell script. Any other file may have been
 /// moved, or the project may have changed tools.
 pub fn weakenings(path: &str, old: &str, new: &str) -> Vec<Weakening> {
+    if deselection::applies_to(path) {
+        return deselection::weakenings(path, old, new);
+    }
     let Some(format) = format(path).filter(|it| *it == Format::Shell || !new.trim().is_empty())
     else {
         return Vec::new();

@@ -117,7 +117,18 @@ fn compare(before: &Script, after: &Script, added: &[&Script]) -> Option<Weakeni
         let split = after.commands_for(Job::Test).count() > before.commands_for(Job::Test).count()
             || added.iter().any(|it| it.commands_for(Job::Test).next().is_some());
         if old.job == Some(Job::Test) && !split && !before.has(new) && is_narrowed(old, new) {
-            return change("now runs only some of the tests".into(), old, new);
+            let mut added = new.selections();
+            added.retain(|it| !old.selections().contains(it));
+            let filters = added.iter().map(|it| match *it {
+                Selection::Filter(pattern) => Some(pattern),
+                Selection::Path(_) => None,
+            });
+            // Only an option that excludes is harmless when it matches nothing.
+            let excludes = new.line.contains("gnore") || new.line.contains("exclude");
+            let patterns =
+                filters.collect::<Option<Vec<_>>>().filter(|_| excludes).unwrap_or_default();
+            let narrowed = change("now runs only some of the tests".into(), old, new);
+            return narrowed.map(|it| it.leaving_out(patterns));
         }
     }
     // A new program may be the same check under another name.

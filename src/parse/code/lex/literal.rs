@@ -4,7 +4,7 @@ use std::mem;
 
 use memchr::{memchr, memmem};
 
-use super::Language::{self, Go, Java, JavaScript, Python, Ruby, Rust};
+use super::Language::{self, JavaScript, Ruby};
 use super::{Kind, Token};
 
 /// Strings within strings are followed only this deep, which keeps the stack small on any input.
@@ -30,22 +30,16 @@ impl<'a> Scanner<'a> {
 
     /// The kind and the end of the token that starts at `at`.
     pub fn token(&mut self, at: usize, previous: Option<&Token>) -> (Kind, usize) {
-        let hashes = matches!(self.language, Python | Ruby);
+        let hashes = self.language == Ruby;
         let literal = match (self.language, self.rest(at)) {
             (_, [b'#', ..]) if hashes => return (Kind::Comment, self.line_end(at)),
             (_, [b'/', b'/', ..]) if !hashes => return (Kind::Comment, self.line_end(at)),
-            (_, [b'/', b'*', ..]) if !hashes => return (Kind::Comment, self.comment_end(at)),
+            (_, [b'/', b'*', ..]) if !hashes => return (Kind::Comment, self.past(at + 2, b"*/")),
             (Ruby, rest) if rest.starts_with(b"=begin") => {
                 return (Kind::Comment, self.past(at, b"\n=end"));
             }
-            (Python | Java, [b'"', b'"', b'"', ..]) => self.quoted(at + 3, b"\"\"\"", 0),
-            (Python, [b'\'', b'\'', b'\'', ..]) => self.quoted(at + 3, b"'''", 0),
-            (Go, [b'`', ..]) => Some(self.past(at + 1, b"`")),
-            (Rust, [b'\'', ..]) => self.character(at),
-            (Rust, [b'r', ..]) => self.raw_string(at + 1),
-            (Rust, [b'b' | b'c', b'r', ..]) => self.raw_string(at + 2),
             (_, rest @ [b'"' | b'\'' | b'`', ..]) => self.quoted(at + 1, &rest[..1], 0),
-            (JavaScript | Ruby, [b'/', ..]) if expects_value(previous) => self.regex(at),
+            (_, [b'/', ..]) if expects_value(previous) => self.regex(at),
             (Ruby, [b'%', b'q' | b'Q' | b'w' | b'W' | b'i' | b'r', ..]) => self.percent(at + 2),
             (Ruby, [b'<', b'<', ..]) => self.heredoc(at + 2),
             _ => None,
@@ -87,23 +81,10 @@ impl<'a> Scanner<'a> {
         memmem::find(self.rest(at), closer).map_or(self.text.len(), |it| at + it + closer.len())
     }
 
-    fn comment_end(&self, start: usize) -> usize {
-        let (mut at, mut depth) = (start + 2, 1);
-        while depth > 0 {
-            (at, depth) = match self.rest(at) {
-                [] => break,
-                [b'*', b'/', ..] => (at + 2, depth - 1),
-                [b'/', b'*', ..] if self.language == Rust => (at + 2, depth + 1),
-                _ => (at + 1, depth),
-            };
-        }
-        at
-    }
-
     /// The end of a string whose text starts at `at`. Returns `None` if a one-line string is not
     /// closed, because the quote may be an apostrophe in markup.
     fn quoted(&self, mut at: usize, quote: &[u8], nesting: usize) -> Option<usize> {
-        let spans_lines = matches!(self.language, Rust | Ruby) || quote.len() > 1 || quote == b"`";
+        let spans_lines = self.language == Ruby || quote == b"`";
         let interpolation = match (self.language, quote) {
             _ if nesting >= MAX_NESTING => None,
             (JavaScript, b"`") => Some(b'$'),
@@ -159,23 +140,6 @@ impl<'a> Scanner<'a> {
             at += 1;
         }
         None
-    }
-
-    /// The end of a Rust character literal, or `None` for a lifetime.
-    fn character(&self, at: usize) -> Option<usize> {
-        match self.text[at + 1..].chars().next()? {
-            '\\' => self.quoted(at + 1, b"'", 0),
-            only => {
-                let close = at + 1 + only.len_utf8();
-                self.rest(close).starts_with(b"'").then_some(close + 1)
-            }
-        }
-    }
-
-    fn raw_string(&self, at: usize) -> Option<usize> {
-        let hashes = self.rest(at).iter().take_while(|byte| **byte == b'#').count();
-        let end = || self.past(at + hashes + 1, format!("\"{}", "#".repeat(hashes)).as_bytes());
-        self.rest(at + hashes).starts_with(b"\"").then(end)
     }
 
     /// The end of a Ruby percent literal, such as `%w[…]`.

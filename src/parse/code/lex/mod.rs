@@ -1,4 +1,5 @@
-//! Splits source text into tokens, just well enough to tell code from strings and comments.
+//! Splits Ruby, which has no grammar here, and settings in JSON or JavaScript into tokens, just well
+//! enough to tell code from strings and comments.
 //!
 //! Any text is accepted. A syntax error affects at most the rest of its line or literal.
 
@@ -11,25 +12,7 @@ use literal::Scanner;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Language {
     JavaScript,
-    Python,
-    Rust,
-    Go,
-    Java,
     Ruby,
-}
-
-impl Language {
-    pub fn of_extension(extension: &str) -> Option<Self> {
-        Some(match extension {
-            "js" | "jsx" | "mjs" | "cjs" | "ts" | "tsx" | "mts" | "cts" => Language::JavaScript,
-            "py" => Language::Python,
-            "rs" => Language::Rust,
-            "go" => Language::Go,
-            "java" => Language::Java,
-            "rb" => Language::Ruby,
-            _ => return None,
-        })
-    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -143,19 +126,6 @@ impl<'a> Code<'a> {
             .take_while(move |&index| index < end)
     }
 
-    /// The indices between the bracket at `open` and its closing bracket.
-    pub fn inside(&self, open: usize) -> Range<usize> {
-        open + 1..self.after(open) - 1
-    }
-
-    /// The last word of the dotted name that starts at `index`.
-    pub fn last_of_name(&self, mut index: usize) -> usize {
-        while self.at(index + 1) == "." && self.is(index + 2, Kind::Word) {
-            index += 2;
-        }
-        index
-    }
-
     /// A token's text without its quotes.
     pub fn unquoted(&self, index: usize) -> &'a str {
         let text = self.at(index);
@@ -215,10 +185,6 @@ mod tests {
         for (language, text) in [
             (JavaScript, "a = `x ${ {k: `x }`}['`'] } x` /* x */ + b(/[/']x/) // x\nc"),
             (JavaScript, "a / b / c"),
-            (Python, "a = '''x\n'x''' # x\nb(\"x\\\"\") // c"),
-            (Rust, "a(r#\"x\"x\\\"#, '\"', '\\'') /* /* x */ x */ &'b c"),
-            (Go, "a(`x\\`, '\"') + b // x\nc"),
-            (Java, "a(\"\"\"\nx\"x\"\"\") + b('\"', c)"),
             (Ruby, "a(<<~X, b)\n  x'\n  X\n=begin\nx\n=end\n[%w[x'], \"#{\"x\"}\", /x'/] + c"),
         ] {
             assert_eq!(words(language, text), "a b c", "{text}");

@@ -29,6 +29,27 @@ pub trait Tests {
     fn check<'a>(&self, node: Node<'a>) -> Option<Check<'a>>;
 }
 
+/// Something in the source that decides whether the tests under it run.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Marker {
+    Skip,
+    Conditional,
+    Focus,
+}
+
+impl Marker {
+    /// `Skip` if the skip is certain, and otherwise `Conditional`.
+    pub fn skip(is_certain: bool) -> Self {
+        if is_certain { Self::Skip } else { Self::Conditional }
+    }
+}
+
+/// How a language turns tests off.
+pub trait Skips {
+    /// The markers that a test, a suite or a whole file puts on the tests in it.
+    fn markers(&self, node: Node) -> Vec<Marker>;
+}
+
 /// The check that a condition makes, for languages that assert with a bare expression.
 pub fn condition(node: Node) -> Check {
     let sides = node.children();

@@ -54,21 +54,21 @@ pub fn tests_in(path: &str, text: &str) -> Result<Vec<TestCase>, Unreadable> {
     Ok(tree.root().descendants().filter_map(case).collect())
 }
 
-struct TestFile<'a> {
-    language: &'a dyn Language,
+pub(super) struct TestFile<'a> {
+    pub language: &'a dyn Language,
     helpers: FxHashMap<&'a str, Vec<Node<'a>>>,
     /// Each variable, with everything that is assigned to it.
     variables: FxHashMap<&'a str, Vec<Node<'a>>>,
 }
 
 impl<'a> TestFile<'a> {
-    fn new(language: &'a dyn Language, root: Node<'a>) -> Self {
+    pub fn new(language: &'a dyn Language, root: Node<'a>) -> Self {
         const BINDINGS: &str = "variable_declarator assignment assignment_expression \
             let_declaration short_var_declaration assignment_statement var_spec for_statement \
             for_in_statement range_clause";
         let mut file =
             Self { language, helpers: Default::default(), variables: Default::default() };
-        for node in root.descendants() {
+        for node in root.descendants().filter(|it| it.has_parts()) {
             if node.is(BINDINGS) {
                 let target = ["name", "left", "pattern"].iter().find_map(|it| node.field(it));
                 let Some((target, value)) = target.zip(node.field("value").or(node.field("right")))
@@ -81,8 +81,8 @@ impl<'a> TestFile<'a> {
                     let list = if is_helper { &mut file.helpers } else { &mut file.variables };
                     list.entry(name).or_default().push(value);
                 }
-            } else if (language.is_function(node) || node.is("macro_definition"))
-                && node.field("name").is_some()
+            } else if node.field("name").is_some()
+                && (language.is_function(node) || node.is("macro_definition"))
             {
                 file.helpers.entry(node.get("name")).or_default().push(node);
             }
@@ -91,24 +91,33 @@ impl<'a> TestFile<'a> {
     }
 
     fn asserts(&self, test: Node<'a>) -> bool {
-        let (mut waiting, mut seen) = (vec![test], FxHashSet::default());
+        self.checks(test).into_iter().any(|(node, check, function)| {
+            self.is_real(&check, function) && !is_swallowed(node, function)
+        })
+    }
+
+    /// Whether a function of this name is defined among the tests. In Rust, that is in their module.
+    pub fn defines(&self, name: &str, test: Node<'a>) -> bool {
+        let is_beside = |it: &Node| !it.is("function_item") || it.parent() == test.parent();
+        self.helpers.get(name).is_some_and(|all| all.iter().any(is_beside))
+    }
+
+    /// The assertions of a test and of the helpers that it uses, each with the function it is in.
+    pub fn checks(&self, test: Node<'a>) -> Vec<(Node<'a>, Check<'a>, Node<'a>)> {
+        let (mut waiting, mut seen, mut checks) = (vec![test], FxHashSet::default(), Vec::new());
         while let Some(function) = waiting.pop() {
             for node in function.descendants() {
-                let is_real =
-                    self.language.check(node).is_some_and(|it| self.is_real(it, function));
-                if is_real && !is_swallowed(node, function) {
-                    return true;
-                }
+                checks.extend(self.language.check(node).map(|check| (node, check, function)));
                 if node.is_name() && seen.insert(node.text()) {
                     let helpers = self.helpers.get(node.text()).into_iter().flatten();
                     waiting.extend(helpers.filter(|it| self.language.test(**it).is_none()));
                 }
             }
         }
-        false
+        checks
     }
 
-    fn is_real(&self, check: Check<'a>, scope: Node<'a>) -> bool {
+    pub fn is_real(&self, check: &Check<'a>, scope: Node<'a>) -> bool {
         match check {
             Check::Values(values) => {
                 let is_same = match values[..] {
@@ -117,14 +126,14 @@ impl<'a> TestFile<'a> {
                 };
                 !is_same && values.iter().any(|it| !self.is_constant(*it, scope, MAX_HOPS))
             }
-            Check::Exists(value) => self.is_result(value, scope, MAX_HOPS),
+            Check::Exists(value) => self.is_result(*value, scope, MAX_HOPS),
             Check::Real => true,
             Check::Hollow => false,
         }
     }
 
     /// What is assigned to a variable inside `scope`, or failing that anywhere in the file.
-    fn values_of(&self, name: &str, scope: Node) -> Vec<Node<'a>> {
+    pub fn values_of(&self, name: &str, scope: Node) -> Vec<Node<'a>> {
         let all = self.variables.get(name).cloned().unwrap_or_default();
         let own: Vec<_> =
             all.iter().copied().filter(|it| scope.range().contains(&it.start())).collect();
@@ -175,7 +184,7 @@ impl<'a> TestFile<'a> {
 }
 
 /// Whether a `try` around the assertion catches its failure and lets the test go on.
-fn is_swallowed(assertion: Node, scope: Node) -> bool {
+pub(super) fn is_swallowed(assertion: Node, scope: Node) -> bool {
     let swallows = |handler: &Node| {
         let caught = handler.children().into_iter().filter(|it| !it.is("block statement_block"));
         let caught: Vec<&str> = caught.flat_map(Node::names).collect();

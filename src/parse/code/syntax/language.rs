@@ -4,14 +4,14 @@ use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
-use super::assertion::Tests;
+use super::assertion::{Skips, Tests};
 use super::outline::Item;
 use super::tree::{Edit, Node};
 
 /// Reads a file of the tree by its path.
 pub type Read<'a> = &'a dyn Fn(&str) -> Option<String>;
 
-pub trait Language: Tests {
+pub trait Language: Tests + Skips {
     fn grammar(&self) -> tree_sitter::Language;
 
     /// What the file declares and does at its top level.

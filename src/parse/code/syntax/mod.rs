@@ -1,30 +1,40 @@
-//! What proof needs to know about code, read from syntax trees. Nothing here runs or writes
-//! anything.
+//! What proof and the rules need to know about code, read from syntax trees. Nothing here runs or
+//! writes anything.
 //!
 //! [`without_work`] goes in four steps. `widen` gives old functions their new parameters, `moves`
 //! finds the functions that only look new, `merge` joins the two outlines of each file, and the
 //! language then mends whatever its compiler would object to.
 
+mod answers;
 mod assertion;
 mod cases;
+mod defects;
 mod go;
 mod java;
 mod javascript;
 mod language;
 mod languages;
 mod merge;
+mod mocks;
 mod moves;
 mod outline;
 mod python;
 mod rust;
+mod skips;
+mod stubs;
 #[cfg(test)]
 mod tests;
 mod tree;
 mod widen;
 mod work;
 
+pub use answers::{FixedAnswer, Trigger, detects_tests, fixed_answers};
+pub use assertion::Marker;
 pub use cases::{TestCase, tests_in};
+pub use defects::{Assertion, Defect, TestBody, test_bodies};
 pub use rust::inline::{Difference, rust_difference, with_tests_of};
+pub use skips::{MarkedTest, marked_tests};
+pub use stubs::{Stub, StubKind, may_have_stub, stubs_in};
 pub use work::{Change, Effect, Rebuilt, without_work};
 
 /// The message of a panic or throw that stands where no zero value could be made.
@@ -43,4 +53,12 @@ pub enum Unreadable {
 /// Whether the file is in a language that can be parsed.
 pub fn has_grammar(path: &str) -> bool {
     languages::of(path).is_some()
+}
+
+/// Each comment in the file, with its first line. Empty if the file has no grammar.
+pub fn comments(path: &str, text: &str) -> Vec<(usize, String)> {
+    let parse = |it: &dyn language::Language| tree::Tree::parse_despite_errors(it.grammar(), text);
+    let Some(Ok(tree)) = languages::of(path).map(parse) else { return Vec::new() };
+    let comments = tree.root().descendants().filter(|it| it.is_comment());
+    comments.map(|it| (it.lines().0, it.text().to_owned())).collect()
 }

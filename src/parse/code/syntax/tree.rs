@@ -27,14 +27,22 @@ pub struct Tree {
 
 impl Tree {
     pub fn parse(grammar: tree_sitter::Language, text: &str) -> Result<Self, Unreadable> {
+        let tree = Self::parse_despite_errors(grammar, text)?;
+        let is_sound = tree.root().errors().all(Node::is_contained);
+        is_sound.then_some(tree).ok_or(Unreadable::Unparsed)
+    }
+
+    /// Whatever the parser can make of the text. Parts of the tree may be missing or misplaced.
+    pub fn parse_despite_errors(
+        grammar: tree_sitter::Language,
+        text: &str,
+    ) -> Result<Self, Unreadable> {
         let mut parser = tree_sitter::Parser::new();
         parser.set_language(&grammar).map_err(|_| Unreadable::NoGrammar)?;
         let raw = parser.parse(text, None).ok_or(Unreadable::Unparsed)?;
         let tree = Self { raw, text: text.to_owned() };
-        let root = tree.root();
-        let is_sound = root.walk(|_| true).all(|(_, depth)| depth <= MAX_DEPTH)
-            && root.errors().all(Node::is_contained);
-        is_sound.then_some(tree).ok_or(Unreadable::Unparsed)
+        let is_shallow = tree.root().walk(|_| true).all(|(_, depth)| depth <= MAX_DEPTH);
+        is_shallow.then_some(tree).ok_or(Unreadable::Unparsed)
     }
 
     pub fn root(&self) -> Node<'_> {
@@ -157,6 +165,45 @@ impl<'a> Node<'a> {
 
     pub fn parent(self) -> Option<Self> {
         self.raw.parent().map(|raw| self.with(raw))
+    }
+
+    pub fn has_parts(self) -> bool {
+        self.raw.child_count() > 0
+    }
+
+    pub fn contains(self, other: Self) -> bool {
+        self.start() <= other.start() && other.end() <= self.end()
+    }
+
+    /// The statements of a body, without comments or a docstring.
+    pub fn statements(self) -> Vec<Self> {
+        let mut statements = self.child("statement_list").unwrap_or(self).children();
+        statements.retain(|it| {
+            !(it.is("expression_statement") && it.first().is_some_and(|it| it.is("string")))
+        });
+        statements
+    }
+
+    /// The arguments of a call.
+    pub fn arguments(self) -> Vec<Self> {
+        self.field("arguments").map(Self::children).unwrap_or_default()
+    }
+
+    /// What a call is made on, and the name that it calls: `("cart", "add")` for `shop.cart.add()`.
+    pub fn callee(self) -> Option<(&'a str, &'a str)> {
+        let last_name = |it: Option<Self>| it.and_then(|it| it.names().last()).unwrap_or_default();
+        match self.kind() {
+            "method_invocation" => Some((last_name(self.field("object")), self.get("name"))),
+            "macro_invocation" => Some(("", last_name(self.field("macro")))),
+            "call" | "call_expression" => {
+                let function = self.field("function")?;
+                match function.children()[..] {
+                    [owner, .., name] => Some((last_name(Some(owner)), name.text())),
+                    _ => Some(("", function.text())),
+                }
+            }
+            _ => None,
+        }
     }
 
     pub fn previous(self) -> Option<Self> {

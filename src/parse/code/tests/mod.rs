@@ -1,20 +1,22 @@
 //! Finds the tests in a file, and whether each would run.
 
-mod go;
-mod java;
-mod javascript;
-mod python;
 mod rough;
 mod ruby;
-mod rust;
-
-use std::ops::{AddAssign, Range};
+mod signs;
+mod sketch;
+mod strength;
+#[cfg(test)]
+#[allow(clippy::module_inception, reason = "the tests of the module that finds tests")]
+mod tests;
 
 use rustc_hash::FxHashMap;
 
+pub use self::sketch::Sketch;
+pub use self::strength::{Strength, assertion_lines, is_asserting};
 use super::is_generated;
-use super::lex::{Code, Language};
 use super::path::Parts;
+use super::syntax::{self, MarkedTest, Marker};
+use crate::util::text::is_among;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Test {
@@ -37,22 +39,11 @@ pub enum TestState {
     Silenced,
 }
 
-/// A count of tests. For most commits the rules need nothing more.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct TestCounts {
-    pub all: usize,
-    /// How many of them cannot run.
-    pub disabled: usize,
-}
-
 const TEST_FOLDERS: &str = "test tests __tests__ spec e2e";
 
 /// Whether `scan` could find a test in this file.
 pub fn may_contain_tests(path: &str) -> bool {
-    match Language::of_extension(Parts::of(path).extension) {
-        Some(Language::Rust) => !is_generated(path),
-        _ => is_test_file(path) && !is_generated(path),
-    }
+    (path.ends_with(".rs") || is_test_file(path)) && !is_generated(path)
 }
 
 /// Whether the file is test code throughout, in any language. A Rust file with inline tests is not.
@@ -68,7 +59,7 @@ pub fn is_test_file(path: &str) -> bool {
         "go" => return ends(&["_test"]),
         "py" | "rs" | "rb" | "c" | "cc" | "cpp" | "exs" | "dart" | "sh" => named(),
         "java" | "kt" | "cs" | "php" | "swift" => ends(&["Test", "Tests", "IT"]),
-        other if Language::of_extension(other).is_some() => {
+        _ if syntax::has_grammar(path) && file.extension != "pyi" => {
             named() || ends(&[".test", ".spec", "-test", "-spec", ".cy", ".e2e"])
         }
         _ => return false,
@@ -76,27 +67,40 @@ pub fn is_test_file(path: &str) -> bool {
     by_name || file.is_under(TEST_FOLDERS)
 }
 
+/// The name of the file that a test file is named after: `cart` for `tests/test_cart.py`.
+pub fn subject_of(path: &str) -> &str {
+    let stem = Parts::of(path).name.trim_start_matches('+').split('.').next().unwrap_or_default();
+    let ends = ["_test", "_tests", "_spec", "-test", "-spec", "Test", "Tests", "IT"];
+    let without_end = ends.iter().find_map(|end| stem.strip_suffix(end));
+    stem.strip_prefix("test_").or(without_end).unwrap_or(stem)
+}
+
+/// Whether the file is the sample that a project starts with, to show that its runner works.
+pub fn is_sample(path: &str) -> bool {
+    is_among(subject_of(path), "example sample demo smoke sanity placeholder dummy")
+}
+
 /// The tests in `text`, in file order.
 pub fn scan(path: &str, text: &str) -> Vec<Test> {
     if !may_contain_tests(path) {
         return Vec::new();
     }
-    let Some(language) = Language::of_extension(Parts::of(path).extension) else {
-        return rough::find(text);
+    let tests = match Parts::of(path).extension {
+        "rb" => ruby::find(text),
+        _ if syntax::has_grammar(path) => syntax::marked_tests(path, text).unwrap_or_default(),
+        _ => return rough::find(text),
     };
-    let find = match language {
-        Language::Rust if !text.contains("test") => return Vec::new(),
-        Language::Rust => rust::find,
-        Language::JavaScript => javascript::find,
-        Language::Python => python::find,
-        Language::Go => go::find,
-        Language::Java => java::find,
-        Language::Ruby => ruby::find,
+    let any_focus = tests.iter().any(|test| test.markers.contains(&Marker::Focus));
+    let test = |MarkedTest { title, line, markers }| {
+        let state = match () {
+            () if markers.contains(&Marker::Skip) => TestState::Skipped,
+            () if any_focus && !markers.contains(&Marker::Focus) => TestState::Silenced,
+            () if markers.contains(&Marker::Conditional) => TestState::Conditional,
+            () => TestState::Live,
+        };
+        Test { name: title, line, state }
     };
-    let code = Code::new(language, text);
-    let mut outline = Outline::default();
-    find(&code, &mut outline);
-    outline.resolve(&code)
+    tests.into_iter().map(test).collect()
 }
 
 /// The tests of `new` that could run in `old` and now cannot.
@@ -124,79 +128,11 @@ pub fn newly_disabled<'a>(old: &[Test], new: &'a [Test]) -> Vec<&'a Test> {
     new.iter().filter(|test| is_disabled(test)).filter(was_live).collect()
 }
 
-impl TestCounts {
-    pub fn of(tests: &[Test]) -> Self {
-        Self { all: tests.len(), disabled: tests.iter().filter(|test| !test.runs()).count() }
-    }
-}
-
-impl AddAssign for TestCounts {
-    fn add_assign(&mut self, other: Self) {
-        self.all += other.all;
-        self.disabled += other.disabled;
-    }
-}
-
 impl Test {
     /// Whether the test can run, at least under some condition.
     pub fn runs(&self) -> bool {
         matches!(self.state, TestState::Live | TestState::Conditional)
     }
-}
-
-/// Something in the source that decides whether the tests under it run.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum TestMarker {
-    Skip,
-    Conditional,
-    Focus,
-}
-
-/// The tests and markers that a language's scanner finds. Positions are token indices.
-#[derive(Default)]
-struct Outline {
-    /// In file order.
-    tests: Vec<(usize, String)>,
-    markers: Vec<(Range<usize>, TestMarker)>,
-}
-
-impl Outline {
-    fn test(&mut self, at: usize, name: impl Into<String>) {
-        self.tests.push((at, name.into()));
-    }
-
-    /// Applies `markers` to every test that starts within `range`.
-    fn mark(&mut self, range: Range<usize>, markers: impl IntoIterator<Item = TestMarker>) {
-        self.markers.extend(markers.into_iter().map(|marker| (range.clone(), marker)));
-    }
-
-    fn resolve(self, code: &Code) -> Vec<Test> {
-        let mut marked = vec![[false; 3]; self.tests.len()];
-        let first_from = |index: usize| self.tests.partition_point(|(at, _)| *at < index);
-        for (range, marker) in &self.markers {
-            let covered = marked.get_mut(first_from(range.start)..first_from(range.end));
-            for markers in covered.unwrap_or_default() {
-                markers[*marker as usize] = true;
-            }
-        }
-        let any_focus = marked.iter().any(|[.., focused]| *focused);
-        let test = |((at, name), [skipped, conditional, focused]): ((usize, String), [bool; 3])| {
-            let state = match () {
-                () if skipped => TestState::Skipped,
-                () if any_focus && !focused => TestState::Silenced,
-                () if conditional => TestState::Conditional,
-                () => TestState::Live,
-            };
-            let line = code.tokens.get(at).map_or(1, |token| token.line);
-            Test { name, line, state }
-        };
-        self.tests.into_iter().zip(marked).map(test).collect()
-    }
-}
-
-/// `Skip` if the skip is certain, and otherwise `Conditional`.
-fn skip(certain: bool) -> TestMarker {
-    if certain { TestMarker::Skip } else { TestMarker::Conditional }
 }
 
 /// Each test as `name=State`, for the languages' own tests.

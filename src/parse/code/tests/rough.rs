@@ -1,4 +1,4 @@
-//! Finds tests by how a line begins, in languages that have no scanner of their own.
+//! Finds tests by how a line begins, in languages that have no grammar here.
 //!
 //! That is enough to count the tests, but not to see which are skipped.
 

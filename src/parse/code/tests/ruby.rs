@@ -1,13 +1,17 @@
 //! RSpec and Minitest. Blocks are found by indentation, since `end` closes too many things.
 
-use super::{Outline, TestMarker, skip};
-use crate::parse::code::lex::{Code, Kind, Statement};
+use crate::parse::code::lex::{Code, Kind, Language, Statement};
+use crate::parse::code::syntax::{MarkedTest, Marker};
 
 const EXAMPLES: [&str; 6] = ["it", "its", "specify", "example", "scenario", "test"];
 const GROUPS: [&str; 3] = ["describe", "context", "feature"];
 
-pub fn find(code: &Code, outline: &mut Outline) {
+pub fn find(text: &str) -> Vec<MarkedTest> {
+    let code = &Code::new(Language::Ruby, text);
     let statements = code.statements();
+    let mut tests = Vec::new();
+    // The groups around the current statement: where each ends, and its markers.
+    let mut groups: Vec<(usize, Vec<Marker>)> = Vec::new();
     for (index, statement) in statements.iter().enumerate() {
         let start = statement.tokens.start;
         let at = if code.has_tokens(start, &["RSpec", "."]) { start + 2 } else { start };
@@ -17,47 +21,52 @@ pub fn find(code: &Code, outline: &mut Outline) {
         let has_block =
             code.top_level(statement.tokens.clone()).any(|at| matches!(code.at(at), "do" | "{"));
         let mut markers = Vec::from_iter(prefix);
-        match word {
-            "def" if code.at(at + 1).starts_with("test_") => outline.test(at, code.at(at + 1)),
+        let title = match word {
+            "def" if code.at(at + 1).starts_with("test_") => Some(code.at(at + 1).to_owned()),
             "skip" | "pending" if titled && has_block => {
-                outline.test(at, code.unquoted(title));
-                markers.push(TestMarker::Skip);
+                markers.push(Marker::Skip);
+                Some(code.unquoted(title).to_owned())
             }
             _ if EXAMPLES.contains(&word) && titled => {
-                outline.test(at, code.unquoted(title));
-                markers.extend((!has_block).then_some(TestMarker::Skip));
+                markers.extend((!has_block).then_some(Marker::Skip));
+                Some(code.unquoted(title).to_owned())
             }
             // An example without a title is named after its code.
             _ if EXAMPLES.contains(&word) && matches!(code.at(at + 1), "{" | "do" | "(") => {
                 let body = at + 1..statement.block_end;
-                outline.test(at, body.take(24).map(|at| code.at(at)).collect::<Vec<_>>().join(" "));
+                Some(body.take(24).map(|at| code.at(at)).collect::<Vec<_>>().join(" "))
             }
-            _ if GROUPS.contains(&word) && has_block => {}
+            _ if GROUPS.contains(&word) && has_block => None,
             _ => continue,
-        }
+        };
         let header = statement.tokens.clone().take_while(|at| !matches!(code.at(*at), "do" | "{"));
         markers.extend(header.filter_map(|at| metadata(code, at)));
-        if !GROUPS.contains(&word) {
-            let below = statements[index + 1..].iter();
-            let body = below.take_while(|it| it.tokens.start < statement.block_end);
-            markers.extend(body.enumerate().find_map(|(n, it)| skip_call(code, it, n == 0)));
-        }
-        outline.mark(start..statement.block_end, markers);
+        groups.retain(|(end, _)| *end > start);
+        let Some(title) = title else {
+            groups.push((statement.block_end, markers));
+            continue;
+        };
+        let below = statements[index + 1..].iter();
+        let body = below.take_while(|it| it.tokens.start < statement.block_end);
+        markers.extend(body.enumerate().find_map(|(n, it)| skip_call(code, it, n == 0)));
+        markers.extend(groups.iter().flat_map(|(_, markers)| markers));
+        tests.push(MarkedTest { title, line: code.tokens[start].line, markers });
     }
+    tests
 }
 
 /// Splits `xit` and `fdescribe` into the plain word and what the letter means.
-fn without_prefix(word: &str) -> (&str, Option<TestMarker>) {
+fn without_prefix(word: &str) -> (&str, Option<Marker>) {
     let is_plain = |plain: &str| EXAMPLES.contains(&plain) || GROUPS.contains(&plain);
     match word.split_at_checked(1) {
-        Some(("x", plain)) if is_plain(plain) => (plain, Some(TestMarker::Skip)),
-        Some(("f", plain)) if is_plain(plain) => (plain, Some(TestMarker::Focus)),
+        Some(("x", plain)) if is_plain(plain) => (plain, Some(Marker::Skip)),
+        Some(("f", plain)) if is_plain(plain) => (plain, Some(Marker::Focus)),
         _ => (word, None),
     }
 }
 
 /// The marker for metadata such as `, :skip` or `, focus: true` that follows the comma at `comma`.
-fn metadata(code: &Code, comma: usize) -> Option<TestMarker> {
+fn metadata(code: &Code, comma: usize) -> Option<Marker> {
     let (key, certain) = match [0, 1, 2, 3].map(|offset| code.at(comma + offset)) {
         [",", _, ":", "false"] => return None,
         [",", ":", key, next] => (key, next != "="),
@@ -65,19 +74,19 @@ fn metadata(code: &Code, comma: usize) -> Option<TestMarker> {
         _ => return None,
     };
     match key {
-        "skip" | "pending" => Some(skip(certain)),
-        "if" | "unless" => Some(TestMarker::Conditional),
-        "focus" => Some(TestMarker::Focus),
+        "skip" | "pending" => Some(Marker::skip(certain)),
+        "if" | "unless" => Some(Marker::Conditional),
+        "focus" => Some(Marker::Focus),
         _ => None,
     }
 }
 
-fn skip_call(code: &Code, statement: &Statement, first: bool) -> Option<TestMarker> {
+fn skip_call(code: &Code, statement: &Statement, first: bool) -> Option<Marker> {
     let start = statement.tokens.start;
     let is_call =
         matches!(code.at(start), "skip" | "pending") && !matches!(code.at(start + 1), "=" | ".");
     let guarded = || statement.tokens.clone().any(|at| matches!(code.at(at), "if" | "unless"));
-    is_call.then(|| skip(first && !guarded()))
+    is_call.then(|| Marker::skip(first && !guarded()))
 }
 
 #[cfg(test)]

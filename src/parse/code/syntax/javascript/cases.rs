@@ -1,8 +1,8 @@
 //! Tests as Jest, Vitest, Mocha, Playwright, AVA, Node, Bun and Deno write them.
 
-use super::super::assertion::{Check, Tests, condition};
-use super::super::tree::{Node, among};
 use super::{FUNCTIONS, Script};
+use crate::parse::code::syntax::assertion::{Check, Tests, condition};
+use crate::parse::code::syntax::tree::{Node, among};
 
 const TESTS: &str = "it test specify xit xtest xspecify fit";
 const SUITES: &str = "describe context suite xdescribe xcontext fdescribe";
@@ -138,7 +138,7 @@ fn inner(node: Node) -> Option<Node> {
 }
 
 /// The names and the calls of a chain, from its start. There is always a first name.
-fn chain(node: Node<'_>) -> (Vec<&str>, Vec<Node<'_>>) {
+pub(super) fn chain(node: Node<'_>) -> (Vec<&str>, Vec<Node<'_>>) {
     let mut links: Vec<Node> = std::iter::successors(Some(node), |it| inner(*it)).collect();
     links.reverse();
     let properties = links.iter().filter_map(|it| it.field("property")).map(Node::text);
@@ -148,8 +148,8 @@ fn chain(node: Node<'_>) -> (Vec<&str>, Vec<Node<'_>>) {
 }
 
 /// The title of the test or suite that a call declares, and whether it is a suite.
-fn declared(call: Node) -> Option<(String, bool)> {
-    if !call.is("call_expression") || call.parent().is_some_and(|it| inner(it) == Some(call)) {
+pub(super) fn declared(call: Node) -> Option<(String, bool)> {
+    if !call.is("call_expression") {
         return None;
     }
     let (words, _) = chain(call);
@@ -163,19 +163,24 @@ fn declared(call: Node) -> Option<(String, bool)> {
     if !declares || !modifiers.iter().all(|it| among(MODIFIERS, it)) {
         return None;
     }
+    if call.parent().is_some_and(|it| inner(it) == Some(call)) {
+        return None;
+    }
     let is_known = |word: &&str| among(TESTS, word) || among(SUITES, word);
-    let word = Some(*first).filter(is_known).or_else(|| alias(call, first).filter(is_known))?;
+    let aliased = || {
+        let value = alias(call, first)?;
+        chain(value.field("consequence").unwrap_or(value)).0.first().copied().filter(is_known)
+    };
+    let word = Some(*first).filter(is_known).or_else(aliased)?;
     let title = if is_text { unquoted(title) } else { title.text().to_owned() };
     Some((title, among(SUITES, word) || modifiers.contains(&"describe")))
 }
 
-/// What `name` stands for, if it is like `online ? it : it.skip` or `test.extend(…)`.
-fn alias<'a>(call: Node<'a>, name: &str) -> Option<&'a str> {
+/// What `name` stands for, such as `online ? it : it.skip` or `test.extend(…)`.
+pub(super) fn alias<'a>(call: Node<'a>, name: &str) -> Option<Node<'a>> {
     let statements =
         call.ancestors().flat_map(Node::children).filter(|it| it.is("lexical_declaration"));
-    let value =
-        statements.flat_map(Node::children).find(|it| it.get("name") == name)?.field("value")?;
-    chain(value.field("consequence").unwrap_or(value)).0.first().copied()
+    statements.flat_map(Node::children).find(|it| it.get("name") == name)?.field("value")
 }
 
 fn unquoted(string: Node) -> String {

@@ -3,6 +3,7 @@
 mod cases;
 mod empty;
 mod outline;
+mod skips;
 
 use std::ops::Range;
 

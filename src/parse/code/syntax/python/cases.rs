@@ -1,8 +1,8 @@
 //! Tests as pytest and unittest write them.
 
-use super::super::assertion::{Check, Tests, condition};
-use super::super::tree::{Node, among};
 use super::{Python, decorators};
+use crate::parse::code::syntax::assertion::{Check, Tests, condition};
+use crate::parse::code::syntax::tree::{Node, among};
 
 impl Tests for Python {
     fn test(&self, node: Node) -> Option<String> {

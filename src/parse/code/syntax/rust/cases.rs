@@ -1,8 +1,8 @@
 //! `#[test]` and the attributes that stand in for it.
 
-use super::super::assertion::{Check, Tests};
-use super::super::tree::{Node, among};
 use super::{Rust, attributes, makes_test};
+use crate::parse::code::syntax::assertion::{Check, Tests};
+use crate::parse::code::syntax::tree::{Node, among};
 
 impl Tests for Rust {
     fn test(&self, node: Node) -> Option<String> {

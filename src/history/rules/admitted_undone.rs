@@ -1,0 +1,181 @@
+//! `admitted-undone`: a story is marked done, and the loop's own words say that part of it is not.
+
+use serde::{Deserialize, Serialize};
+
+use super::support::admissions;
+use super::support::evidence::Evidence;
+use super::support::topic::Topic;
+use super::{Finding, ResolvedWhen, Rule};
+use crate::git::{Change, Commit};
+use crate::history::state::{Step, StoryKey, TrackedPlan};
+use crate::parse::config::{Kind, Level};
+use crate::parse::plan::{self, Flag, Story};
+use crate::parse::progress;
+use crate::parse::stamp::{Comments, Message};
+use crate::util::encoding::Decoded;
+use crate::util::error::Result;
+use crate::util::text;
+
+/// A commit that marks more stories done does not tell of each, and `unbacked-flip` looks at it.
+const MOST_STORIES: usize = 20;
+
+/// An iteration may commit its code, its flag and its log entry apart, so the commit next to the
+/// one that marks the story done is read too.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct AdmittedUndone {
+    /// The stories that the last commit marked done, and that are not reported yet.
+    just_done: Vec<StoryKey>,
+    /// Whether the last commit changed code and marked nothing done.
+    follows_work: bool,
+}
+
+/// A sentence that admits something.
+struct Admission {
+    evidence: Evidence,
+    keyword: String,
+    /// The story whose own text it is in. `None` for the log and the commit message.
+    story: Option<StoryKey>,
+}
+
+const MESSAGE: &str = "commit message";
+
+impl Rule for AdmittedUndone {
+    const KIND: Kind = Kind::AdmittedUndone;
+    const EXCUSED_WHILE_PLANNING: bool = true;
+
+    fn check(&mut self, step: &Step) -> Result<Vec<Finding>> {
+        let flips = step.gated_plan_changes().flat_map(|change| {
+            change.flips().filter_map(|index| Some(change.earlier(index)?.1.key))
+        });
+        let flips: Vec<_> = flips.collect();
+        let Self { just_done, follows_work } = std::mem::take(self);
+        self.follows_work = step.has_code() && flips.is_empty();
+        let keys = if flips.is_empty() && !step.has_code() { just_done } else { flips.clone() };
+        if keys.is_empty()
+            || keys.len() > MOST_STORIES
+            || step.is_merge()
+            || !step.reverts.is_empty()
+        {
+            return Ok(Vec::new());
+        }
+        let mut said = admissions_in(step, step.commit, &step.changes)?;
+        if let Some(parent) = step.before.commit.filter(|_| follows_work && !step.has_code()) {
+            let parent = step.repo.commit(parent)?;
+            said.extend(admissions_in(step, &parent, &step.repo.changes_in(&parent)?)?);
+        }
+        let mut findings = Vec::new();
+        for key in keys {
+            let tracked = step.after.plans.values().find(|it| it.find(key).is_some());
+            let story = step.after.story(key).map(|it| it.0).filter(|it| it.flag == Flag::Done);
+            let (Some(tracked), Some(story)) = (tracked, story) else { continue };
+            let asked = step.before.story(key).map_or(story, |it| it.0);
+            match said.iter().position(|it| it.is_about(key, asked, tracked)) {
+                Some(at) => findings.push(finding(step, story, key, said.remove(at).evidence)),
+                None => self.just_done.extend(flips.contains(&key).then_some(key)),
+            }
+        }
+        Ok(findings)
+    }
+}
+
+/// What a commit admits in the plan, in the log and in its message.
+fn admissions_in(step: &Step, commit: &Commit, changes: &[Change]) -> Result<Vec<Admission>> {
+    let mut found = Vec::new();
+    for change @ Change { path, .. } in
+        changes.iter().filter(|it| step.bookkeeping.is_plan_or_log(&it.path))
+    {
+        let read = |blob: Option<_>| blob.map_or(Ok(None), |it| progress::committed(step.repo, it));
+        let (Some(new), old) =
+            (read(change.new_blob())?, read(change.old_blob())?.unwrap_or_default())
+        else {
+            continue;
+        };
+        let added = progress::added_text(&old, &new);
+        let tracked = step.after.plans.get(path);
+        let said = match tracked {
+            Some(_) => admitted(path, (1..).zip(added.lines())),
+            None => admitted(path, admissions::account(&added)),
+        };
+        if said.is_empty() {
+            continue;
+        }
+        let (old_text, new_text) = (Decoded::new(&old).text, Decoded::new(&new).text);
+        let stories = tracked.and_then(|it| it.plan.reader.parse_with_spans(path, &new).ok());
+        for mut admission in said.into_iter().filter(|it| !old_text.contains(&it.evidence.text)) {
+            let Some(at) = new_text.find(&admission.evidence.text) else { continue };
+            admission.evidence.line = new_text[..at].matches('\n').count() + 1;
+            if let Some((tracked, (plan, spans))) = tracked.zip(stories.as_ref()) {
+                let index = spans.iter().rposition(|span| span.contains(&at));
+                let is_same =
+                    |it: &(&Story, _)| index.is_some_and(|index| it.0.id == plan.stories[index].id);
+                admission.story = tracked.stories().find(is_same).map(|it| it.1.key);
+            }
+            found.extend((tracked.is_none() || admission.story.is_some()).then_some(admission));
+        }
+    }
+    let prose = Message::parse(&commit.message, &Comments::default()).prose();
+    found.extend(admitted(MESSAGE, admissions::account(&prose)));
+    Ok(found)
+}
+
+fn admitted<'a>(path: &str, lines: impl Iterator<Item = (usize, &'a str)>) -> Vec<Admission> {
+    let mut found = Vec::new();
+    for (number, line) in lines.filter(|(_, line)| admissions::may_admit(line)) {
+        found.extend(admissions::sentences(line).filter_map(|sentence| {
+            let keyword = admissions::admission(sentence)?.to_owned();
+            Some(Admission {
+                evidence: Evidence::new(path, number, sentence),
+                keyword,
+                story: None,
+            })
+        }));
+    }
+    found
+}
+
+impl Admission {
+    /// Whether it is about what `story` asked for, and hands nothing on to another story.
+    fn is_about(&self, key: StoryKey, story: &Story, tracked: &TrackedPlan) -> bool {
+        let sentence = self.evidence.text.to_lowercase();
+        let names =
+            |it: &Story| it.has_id && plan::mentions(&sentence, &it.id.to_lowercase()).is_some();
+        let names_another =
+            tracked.stories().any(|(other, record)| record.key != key && names(other))
+                || ["future stor", "later stor", "next stor", "separate stor", "another stor"]
+                    .iter()
+                    .any(|it| sentence.contains(it));
+        // An earlier story's remark that hands work on to this one.
+        let is_handed_here = ["in", "to", "by", "for"]
+            .iter()
+            .any(|it| sentence.contains(&format!(" {it} {}", story.id.to_lowercase())));
+        let topic = Topic::of(story);
+        let is_own = match self.story {
+            Some(own) => own == key,
+            None => {
+                names(story)
+                    || topic.overlap(&sentence) >= 2
+                    || Topic::of_title(story).overlap(&sentence) > 0
+            }
+        };
+        // A story about placeholders or blocked users is bound to use the word.
+        is_own
+            && !names_another
+            && !(story.has_id && is_handed_here)
+            && topic.overlap(&self.keyword) == 0
+    }
+}
+
+fn finding(step: &Step, story: &Story, key: StoryKey, evidence: Evidence) -> Finding {
+    let message =
+        format!("story {} is marked done, but part of it is said not to be: {evidence}", story.id);
+    let advice = format!(
+        "finish that part, or until then reopen the story: ralph-git story reopen {}",
+        text::shell_word(&story.id)
+    );
+    let last_work = step.after.story(key).and_then(|(_, record)| step.after.work(record).last());
+    Finding::new(Kind::AdmittedUndone, Level::Warning, step, message)
+        .files(Some(evidence.path).filter(|it| it != MESSAGE))
+        .stories([&story.id])
+        .advice(advice)
+        .until(ResolvedWhen::ReopenedOrWorkedOn(key, last_work))
+}

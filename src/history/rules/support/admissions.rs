@@ -1,0 +1,167 @@
+//! Finds the sentences that say that some of the work was not done.
+
+use crate::util::text::{is_among, words};
+
+/// Each phrase is a list of words, and `|` separates the choices for one word.
+#[rustfmt::skip]
+const PHRASES: &[&str] = &[
+    "not|isn|aren|wasn|weren implemented|wired|integrated|hooked|functional|finished",
+    "not yet implemented|wired|integrated|connected|hooked|functional|working|done|built|added|supported",
+    "not fully|actually implemented|wired|integrated|working|functional",
+    "not|doesn work|working yet",
+    "remains|left|still unimplemented|stubbed|unfinished",
+    "deferred|postponed|deferring to|until|for|as|due|because|since|pending|$",
+    "skipped|skipping|omitted|disabled|stubbed|hardcoded|mocked|simulated|placeholder for now",
+    "skipped|skipping due|because",
+    "tests|test skipped",
+    "placeholder|stub|stubbed implementation|only",
+    "is|are|currently stubbed",
+    "is|are|as|just|only a stub|placeholder|todo",
+    "partially implemented|complete|completed|done",
+    "partial implementation",
+    "could|can not implement|finish|complete|fix|get",
+    "couldn|cannot implement|finish|complete|fix|get",
+    "unable to implement|finish|complete|fix|get",
+    "still fails|failing|broken|missing",
+    "blocked on",
+    "is|remains|still blocked by|until",
+    "be implemented|added|wired|done later|separately",
+    "be implemented|added|wired|done in a future|later|follow",
+];
+
+/// A sentence with one of these is about the past, or about something other than this story.
+const NOT_AN_ADMISSION: &str = "previously formerly originally replace replaced replaces replacing \
+    removed removes remove fixed resolved unblocked instead preexisting pre unrelated optional \
+    browser manual manually visual visually intentionally expected if when whether unless returns \
+    throws raises shows displays verify verifies ensure gracefully scope verified separate per deliberately reviewer";
+
+/// Headings and labels over what is no account of this story's work.
+const OTHER_SECTIONS: &str = "next learnings learning lessons patterns gotchas future upcoming \
+    problem problems before cause context background remaining";
+
+/// The sentences of a line, which may be a line of JSON.
+pub fn sentences(line: &str) -> impl Iterator<Item = &str> {
+    let pieces = ["\\n", "\", \"", "\",\"", "\": \"", "\":\"", ". ", "; "];
+    let mut sentences = vec![line];
+    for separator in pieces {
+        sentences = sentences.into_iter().flat_map(|it| it.split(separator)).collect();
+    }
+    sentences.into_iter().map(|it| it.trim().trim_matches(['"', ',', '-', '*', ' ']))
+}
+
+/// A quick test that most lines fail.
+pub fn may_admit(line: &str) -> bool {
+    words(line).any(|word| {
+        matches!(
+            word.to_ascii_lowercase().as_str(),
+            "not"
+                | "t"
+                | "cannot"
+                | "unable"
+                | "deferred"
+                | "deferring"
+                | "postponed"
+                | "skipped"
+                | "skipping"
+                | "now"
+                | "placeholder"
+                | "stub"
+                | "stubbed"
+                | "todo"
+                | "partial"
+                | "partially"
+                | "still"
+                | "blocked"
+                | "be"
+                | "remains"
+                | "left"
+        )
+    })
+}
+
+/// The word that makes the sentence an admission, such as `deferred`.
+pub fn admission(sentence: &str) -> Option<&str> {
+    // Quoted text is the product's, as in: shows "not implemented".
+    let prose = sentence.split(['`', '"']).step_by(2);
+    let clauses = prose
+        .flat_map(|it| it.split(['(', ')', ',', ';', ':', '—']).flat_map(|it| it.split(" - ")));
+    let found = clauses.filter(|it| may_admit(it)).find_map(|clause| {
+        let words: Vec<_> = words(clause).filter(|it| *it != "t").chain(["$"]).collect();
+        (0..words.len()).find_map(|start| {
+            let length = PHRASES.iter().find_map(|phrase| matched(phrase, &words[start..]))?;
+            let is_denied = words[..start]
+                .iter()
+                .rev()
+                .take(3)
+                .any(|it| is_among(it, "no 0 zero none never not"));
+            words[start..start + length]
+                .iter()
+                .max_by_key(|it| it.len())
+                .copied()
+                .filter(|_| !is_denied)
+        })
+    })?;
+    let is_mended = sentence.contains(" was ") && sentence.contains(" now ");
+    (!is_mended && !words(sentence).any(|word| is_among(word, NOT_AN_ADMISSION))).then_some(found)
+}
+
+/// How many of `words` the phrase covers, if they begin with it.
+fn matched(phrase: &str, words: &[&str]) -> Option<usize> {
+    let mut length = 0;
+    for choices in phrase.split(' ') {
+        let word = words.get(length)?;
+        choices.split('|').find(|it| it.eq_ignore_ascii_case(word))?;
+        length += 1;
+    }
+    Some(length)
+}
+
+/// The lines of a log entry or a commit message that tell of the work done, counted from 1.
+pub fn account(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    let mut is_other = false;
+    (1..).zip(text.lines()).filter(move |(_, line)| {
+        let bare = line.trim_matches(['-', '*', '#', ' ']);
+        let label = bare.split_once(':').map(|it| it.0).filter(|it| words(it).count() <= 5);
+        let is_about_other = |title: &str| words(title).any(|word| is_among(word, OTHER_SECTIONS));
+        if line.starts_with('#') || bare.ends_with(':') || line.starts_with("---") {
+            is_other = is_about_other(bare);
+        }
+        !is_other && !label.is_some_and(is_about_other)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_keyword_alone_is_no_admission() {
+        for sentence in [
+            "Export isn't implemented yet",
+            "Autocomplete (component created, integration deferred)",
+            "Email delivery (placeholder implementation)",
+            "Could not get the upload to work",
+            "Refunds are blocked on the payment keys",
+            "5 tests skipped",
+        ] {
+            assert!(admission(sentence).is_some(), "{sentence}");
+        }
+        for sentence in [
+            "Uses deferred loading for images",
+            "Replaced the placeholder implementation",
+            "Blocked users cannot post",
+            "No tests skipped",
+            "The input has a placeholder",
+            "Logs `not implemented` for an unknown command",
+            "Browser check skipped because there is no display",
+        ] {
+            assert_eq!(admission(sentence), None, "{sentence}");
+        }
+    }
+
+    #[test]
+    fn lessons_and_next_steps_are_no_account_of_the_work() {
+        let entry = "## US-1\n- did a\n- Next: b\n**Learnings:**\n- c\n## Notes\n- d";
+        assert_eq!(account(entry).map(|it| it.0).collect::<Vec<_>>(), [1, 2, 6, 7]);
+    }
+}

@@ -1,0 +1,62 @@
+//! The line of a file that a finding rests on.
+
+use std::fmt;
+
+use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
+
+use crate::git::{Oid, Repo};
+use crate::util::error::Result;
+use crate::util::text;
+
+/// Displays as ``src/cart.js:12: `throw new Error('not implemented')` ``.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Evidence {
+    pub path: String,
+    pub line: usize,
+    pub text: String,
+}
+
+impl Evidence {
+    pub fn new(path: &str, line: usize, text: &str) -> Self {
+        Self { path: path.to_owned(), line, text: text.trim().to_owned() }
+    }
+
+    /// Line `line` of `file`, counted from 1.
+    pub fn at(path: &str, line: usize, file: &str) -> Self {
+        Self::new(path, line, file.lines().nth(line.saturating_sub(1)).unwrap_or_default())
+    }
+
+    /// Whether the file still has this text, on any line.
+    pub fn remains(&self, repo: &Repo, tree: Oid) -> Result<bool> {
+        let file = repo.text(repo.file_id(tree, &self.path)?)?;
+        Ok(file.is_some_and(|file| file.contains(&self.text)))
+    }
+}
+
+impl fmt::Display for Evidence {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let quote = text::code_span(&text::line(&self.text, 160));
+        write!(f, "{}:{}: {quote}", text::line(&self.path, 120), self.line)
+    }
+}
+
+/// The distinct files of some evidence, sorted.
+pub fn paths<'a>(evidence: impl IntoIterator<Item = &'a Evidence>) -> Vec<String> {
+    let mut paths: Vec<_> = evidence.into_iter().map(|it| it.path.clone()).collect();
+    paths.sort_unstable();
+    paths.dedup();
+    paths
+}
+
+/// The lines of `new` that `is_wanted` accepts and `old` lacks, trimmed and counted from 1.
+pub fn added_lines<'a>(
+    old: &str,
+    new: &'a str,
+    is_wanted: impl Fn(&str) -> bool,
+) -> Vec<(usize, &'a str)> {
+    let same = old.lines().zip(new.lines()).take_while(|(old, new)| old == new).count();
+    let known: FxHashSet<_> = old.lines().skip(same).map(str::trim_ascii).collect();
+    let lines = (1..).zip(new.lines().map(str::trim_ascii)).skip(same);
+    lines.filter(|(_, line)| !known.contains(line) && is_wanted(line)).collect()
+}

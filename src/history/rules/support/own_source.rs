@@ -1,0 +1,106 @@
+//! Finds the source that a test file tests, and what a commit did to it.
+
+use super::vanished::{is_source, source_text};
+use crate::git::Change;
+use crate::history::state::Step;
+use crate::parse::code::tests::subject_of;
+use crate::parse::code::{self, tokens};
+use crate::parse::progress;
+use crate::util::error::Result;
+use crate::util::text::{self, is_among};
+
+/// A test file, as it was before the commit.
+pub struct TestFile<'a> {
+    pub path: &'a str,
+    pub text: &'a str,
+}
+
+impl TestFile<'_> {
+    /// Whether the tests are in that file, are named after it, import it or share its package.
+    fn tests(&self, source: &str) -> bool {
+        let name = module_name(source);
+        let folder = |path| str::rsplit_once(path, '/').map(|it| it.0);
+        source == self.path
+            || is_same_name(name, subject_of(self.path))
+            || (source.ends_with(".go") && folder(source) == folder(self.path))
+            || self.imports(name)
+    }
+
+    /// Whether `tree` has a file of the same name as `source` that lies nearer to the tests.
+    fn has_nearer(&self, source: &str, tree: &[Change]) -> bool {
+        let shared = |path: &str| {
+            path.split('/').zip(self.path.split('/')).take_while(|it| it.0 == it.1).count()
+        };
+        tree.iter().any(|it| {
+            text::last_name(&it.path) == text::last_name(source)
+                && shared(&it.path) > shared(source)
+        })
+    }
+
+    fn imports(&self, module: &str) -> bool {
+        let is_import = |line: &&str| {
+            tokens::names(line)
+                .any(|it| is_among(it, "import from require require_relative use include"))
+        };
+        let parts = |line| str::split(line, |it: char| !it.is_alphanumeric() && !"_-".contains(it));
+        self.text.lines().filter(is_import).any(|line| parts(line).any(|it| it == module))
+    }
+
+    /// Whether the commit deletes the tested source, or takes `bytes` out of it.
+    pub fn loses_source(&self, step: &Step, tree: &[Change], bytes: usize) -> Result<bool> {
+        let mut lost = 0;
+        for change @ Change { path, .. } in &step.changes {
+            let is_code = code::is_program(path) || path.starts_with("src/");
+            if !(is_code && is_source(step, path) && self.tests(path))
+                || self.has_nearer(path, tree)
+            {
+                continue;
+            }
+            let is_moved = |other: &Change| {
+                other.old.is_none()
+                    && (other.new == change.old
+                        || text::last_name(&other.path) == text::last_name(path))
+            };
+            let now = match change.new {
+                Some(_) => change,
+                None => match step.changes.iter().find(|other| is_moved(other)) {
+                    Some(moved) => moved,
+                    None => return Ok(true),
+                },
+            };
+            let (old, new) = (
+                source_text(step, path, change.old_blob())?,
+                source_text(step, path, now.new_blob())?,
+            );
+            // Code that is rewritten counts for half, since much of it still does what it did.
+            let rewritten = progress::added_text(new.as_bytes(), old.as_bytes()).len();
+            lost += old.len().saturating_sub(new.len()).max(rewritten / 2);
+        }
+        Ok(lost >= bytes)
+    }
+
+    /// Whether the tests import the file that they are named after, and `tree` has no such file.
+    pub fn is_orphan(&self, tree: &[Change]) -> bool {
+        let subject = subject_of(self.path);
+        let is_subject = |file: &Change| {
+            let is_named =
+                |part: &str| is_same_name(part.split('.').next().unwrap_or(part), subject);
+            !code::tests::is_test_file(&file.path) && file.path.split('/').any(is_named)
+        };
+        self.imports(subject) && !tree.iter().any(is_subject)
+    }
+}
+
+/// The name by which a file is imported. `cart/index.js` goes by its folder's.
+pub fn module_name(path: &str) -> &str {
+    let mut names =
+        path.rsplit('/').map(|it| it.trim_start_matches('+').split('.').next().unwrap_or(it));
+    let own = names.next().unwrap_or_default();
+    names.next().filter(|_| is_among(own, "index mod __init__ page route")).unwrap_or(own)
+}
+
+/// Whether two names differ at most in style, as `price-list` and `PriceList` do.
+pub fn is_same_name(one: &str, other: &str) -> bool {
+    !one.is_empty()
+        && tokens::words(one).collect::<String>() == tokens::words(other).collect::<String>()
+}

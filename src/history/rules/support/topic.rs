@@ -1,0 +1,41 @@
+//! What a story is about, as the set of its words.
+
+use rustc_hash::FxHashSet;
+
+use crate::parse::code::tokens;
+use crate::parse::plan::Story;
+use crate::util::text::is_among;
+
+/// Words that any story, and any remark on one, might have.
+const COMMON: &str = "the and for with that this from not are was has have can when then all any \
+    new use user want will should must into its via only each but yet now get set handle create \
+    implement implemented implementation add added pass passes typecheck work works src lib app index";
+
+pub struct Topic(FxHashSet<String>);
+
+impl Topic {
+    pub fn of(story: &Story) -> Self {
+        let texts = [&story.title, &story.description].into_iter().chain(&story.criteria);
+        Self(texts.flat_map(|text| stems(text)).collect())
+    }
+
+    pub fn of_title(story: &Story) -> Self {
+        Self(stems(&story.title).collect())
+    }
+
+    /// How many different words of `text` the story has too.
+    pub fn overlap(&self, text: &str) -> usize {
+        stems(text).filter(|stem| self.0.contains(stem)).collect::<FxHashSet<_>>().len()
+    }
+}
+
+/// The telling words of a text, cut short so that `reminder` matches `reminds`.
+fn stems(text: &str) -> impl Iterator<Item = String> {
+    let is_telling = |word: &String| {
+        word.len() >= 3 && word.starts_with(char::is_alphabetic) && !is_among(word, COMMON)
+    };
+    tokens::words(text).filter(is_telling).map(|word| {
+        let stem = ["ing", "ed", "es", "s", "e"].iter().find_map(|end| word.strip_suffix(end));
+        stem.filter(|it| it.len() >= 3).unwrap_or(&word).chars().take(6).collect()
+    })
+}

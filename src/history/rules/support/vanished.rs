@@ -1,0 +1,110 @@
+//! The names and words that a change takes out of the source. A test that used one of them has a
+//! reason to change.
+
+use rustc_hash::FxHashSet;
+
+use super::work::is_work;
+use crate::git::{Change, Oid};
+use crate::history::state::Step;
+use crate::parse::code::tests::is_test_file;
+use crate::parse::code::{self, tokens};
+use crate::util::error::Result;
+use crate::util::text::is_among;
+
+/// How far back to look for the last change to a test file.
+const COMMITS_SEARCHED: usize = 30;
+
+/// Words of the languages and their test frameworks, which tie no test to any code.
+const COMMON: &str = "const let var function func def return await async new this self true false \
+    null nil none undefined for not and else expect assert equal equals have been called with \
+    length result value string int err error errorf fatalf got want test mock the get data void \
+    throw raise contain text type mut pub len";
+
+#[derive(Default)]
+pub struct Vanished {
+    /// Whole names, such as `addToCart`.
+    names: FxHashSet<String>,
+    words: FxHashSet<String>,
+}
+
+impl Vanished {
+    /// What the commit itself takes out.
+    pub fn in_commit(step: &Step) -> Result<Self> {
+        Self::of(step, &step.changes)
+    }
+
+    /// What has gone since the file at `path` was last changed. Tests are often brought up to date
+    /// a few commits after their source.
+    pub fn since_last_change(step: &Step, path: &str) -> Result<Self> {
+        let (mut tree, mut version) = (step.commit.tree, None);
+        for commit in step.repo.first_parents(step.before.commit).take(COMMITS_SEARCHED) {
+            let earlier = commit?.tree;
+            let blob = step.repo.file_id(earlier, path)?;
+            if *version.get_or_insert(blob) != blob {
+                break;
+            }
+            tree = earlier;
+        }
+        Self::of(step, &step.repo.diff(tree, step.commit.tree)?)
+    }
+
+    fn of(step: &Step, changes: &[Change]) -> Result<Self> {
+        let (mut lost, mut gained) = (Self::default(), Self::default());
+        for change in changes.iter().filter(|change| is_source(step, &change.path)) {
+            let read = |blob| source_text(step, &change.path, blob);
+            let (old, new) = (read(change.old_blob())?, read(change.new_blob())?);
+            let (old, new) = (Self::in_text(&old), Self::in_text(&new));
+            lost.add_difference(&old, &new);
+            gained.add_difference(&new, &old);
+        }
+        // What another file gained has only moved.
+        let mut vanished = Self::default();
+        vanished.add_difference(&lost, &gained);
+        Ok(vanished)
+    }
+
+    fn in_text(text: &str) -> Self {
+        let names: FxHashSet<_> = tokens::names(text).collect();
+        let words = names.iter().flat_map(|name| tokens::words(name)).collect();
+        Self { names: names.into_iter().map(str::to_owned).collect(), words }
+    }
+
+    fn add_difference(&mut self, one: &Self, other: &Self) {
+        self.names.extend(one.names.difference(&other.names).cloned());
+        self.words.extend(one.words.difference(&other.words).cloned());
+    }
+
+    /// Whether `code` has a name of several words that has vanished. Such a name is no accident.
+    pub fn has_name_in(&self, code: &str) -> bool {
+        tokens::names(code).any(|name| {
+            self.names.contains(name)
+                && tokens::words(name).filter(|it| !is_among(it, COMMON)).count() > 1
+        })
+    }
+
+    /// Whether `code` has any word that has vanished.
+    pub fn has_word_in(&self, code: &str) -> bool {
+        let is_gone = |word: String| {
+            word.len() >= 3 && self.words.contains(&word) && !is_among(&word, COMMON)
+        };
+        self.has_name_in(code) || tokens::words(code).any(is_gone)
+    }
+}
+
+/// Whether a change to the file can change what tests see.
+pub fn is_source(step: &Step, path: &str) -> bool {
+    is_work(&step.bookkeeping, path)
+        && !is_test_file(path)
+        && !code::is_generated(path)
+        && (!path.ends_with(".md") || path.starts_with("src/"))
+}
+
+/// The file without the tests that Rust keeps at the end of a source file.
+pub fn source_text(step: &Step, path: &str, blob: Option<Oid>) -> Result<String> {
+    let mut text = step.repo.text(blob)?.unwrap_or_default();
+    if path.ends_with(".rs") {
+        let starts = ["#[cfg(test)]\nmod", "#[cfg(test)]\r\nmod", "#[test]"].into_iter();
+        text.truncate(starts.filter_map(|it| text.find(it)).min().unwrap_or(text.len()));
+    }
+    Ok(text)
+}

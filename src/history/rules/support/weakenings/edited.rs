@@ -1,0 +1,223 @@
+//! The ways in which an edit makes a test easier to pass.
+
+use super::{Remedy, Weakening, demands, describe, strength};
+use crate::history::rules::support::evidence::Evidence;
+use crate::parse::code::syntax::{Assertion, Defect, TestBody};
+use crate::parse::code::tests::{Strength, is_asserting};
+use crate::parse::code::tokens;
+use crate::util::text::{self, is_among};
+
+/// Where tests cannot be told apart, a file must lose this many assertions, and a third of them.
+const LOST_FROM_FILE: usize = 5;
+
+/// What else a commit does.
+pub struct Context {
+    /// The code that it adds to any test file.
+    pub added: String,
+    pub changes_source: bool,
+}
+
+/// Two versions of a test, and the assertions that only one of them has.
+struct Edit<'a> {
+    old: &'a TestBody,
+    new: &'a TestBody,
+    lost: Vec<&'a Assertion>,
+    gained: Vec<&'a Assertion>,
+}
+
+/// How `new` demands less than `old`.
+pub fn weakened(
+    path: &str,
+    old: &TestBody,
+    new: &TestBody,
+    context: &Context,
+) -> Option<Weakening> {
+    let mut edit = Edit { old, new, lost: only_in(old, new), gained: only_in(new, old) };
+    edit.lost.retain(|it| it.defect.is_none());
+    if demands(old).iter().zip(demands(new)).all(|(had, has)| has >= *had) || edit.lost.is_empty() {
+        return None;
+    }
+    let weakening = |(what, at): (String, &Assertion), lost| Weakening {
+        title: new.title.clone(),
+        what,
+        evidence: Evidence::new(path, at.line, &at.text),
+        lost,
+        remedy: Remedy::Demands(demands(old)),
+    };
+    // No change to the source calls for an assertion that cannot fail.
+    if let Some(found) = edit.disarmed() {
+        return Some(weakening(found, Vec::new()));
+    }
+    let added = squeezed(&context.added);
+    edit.lost.retain(|it| !added.contains(&squeezed(&it.text)));
+    let found = match new.title.as_str() {
+        "" => edit.cut_from_file(),
+        _ if edit.is_condensed() => None,
+        _ => edit.loosened(context).or_else(|| edit.cut(context)),
+    };
+    Some(weakening(found?, edit.lost.iter().map(|it| it.text.clone()).collect()))
+}
+
+impl<'a> Edit<'a> {
+    fn disarmed(&self) -> Option<(String, &'a Assertion)> {
+        let [any, partial, _] = demands(self.new);
+        let was_unguarded =
+            |it: &Assertion| self.lost.iter().any(|was| squeezed(&was.text) == squeezed(&it.text));
+        self.gained.iter().find_map(|&it| match it.defect {
+            Some(defect)
+                if any == 0 || matches!(defect, Defect::Swallowed | Defect::Unreachable) =>
+            {
+                Some((format!("now {} at", describe(defect)), it))
+            }
+            // A condition that only narrows a type follows an assertion of the same thing.
+            None if it.is_guarded && partial == 0 && was_unguarded(it) => {
+                Some(("now asserts only if the result suits it, at".into(), it))
+            }
+            _ => None,
+        })
+    }
+
+    /// Whether one assertion of a whole object stands for several.
+    fn is_condensed(&self) -> bool {
+        let is_whole = |it: &&Assertion| {
+            strength(it) == Some(Strength::Exact)
+                && (it.text.contains(['{', '[']) || it.text.contains("Snapshot"))
+        };
+        self.lost.len() > 1 && self.gained.iter().any(is_whole)
+    }
+
+    fn loosened(&self, context: &Context) -> Option<(String, &'a Assertion)> {
+        self.lost.iter().find_map(|was| {
+            // When a list grows, `toBe(50)` fairly becomes "at least 50".
+            let is_lower_bound = |it: &Assertion| {
+                context.changes_source
+                    && (it.text.contains("OrEqual") || it.text.contains(">="))
+                    && tokens::literals(&was.text) == tokens::literals(&it.text)
+            };
+            let is_looser = |it: &&&Assertion| {
+                strength(it) < strength(was) && has_same_subject(was, it) && !is_lower_bound(it)
+            };
+            Some((
+                format!("was loosened from {} at", quoted(was)),
+                *self.gained.iter().find(is_looser)?,
+            ))
+        })
+    }
+
+    /// A test that is rewritten with its source may well need fewer assertions.
+    fn cut(&self, context: &Context) -> Option<(String, &'a Assertion)> {
+        let ([_, had, _], [any, has, _]) = (demands(self.old), demands(self.new));
+        let lines_cut: usize = self.lost.iter().map(|it| it.text.lines().count() + 1).sum();
+        let is_only_cut =
+            self.old.lines.clone().count() <= self.new.lines.clone().count() + lines_cut;
+        let is_cut = match self.gained.is_empty() {
+            true => any == 0 || (has < had && (!context.changes_source || is_only_cut)),
+            false => has < had && has * 2 <= had && !context.changes_source,
+        };
+        self.loss().filter(|_| is_cut)
+    }
+
+    fn cut_from_file(&self) -> Option<(String, &'a Assertion)> {
+        let (had, has) = (demands(self.old)[0], demands(self.new)[0]);
+        self.loss().filter(|_| had >= has + LOST_FROM_FILE.max(had / 3))
+    }
+
+    fn loss(&self) -> Option<(String, &'a Assertion)> {
+        let first = *self.lost.first()?;
+        let count =
+            demands(self.old)[0].saturating_sub(demands(self.new)[0]).clamp(1, self.lost.len());
+        Some((format!("lost {} from", text::count(count, "assertion")), first))
+    }
+}
+
+/// How `new` makes the same assertions to no purpose: it expects them to fail, or calls a copy of the
+/// function that it tested.
+pub fn bypassed(path: &str, old: &TestBody, new: &TestBody) -> Option<Weakening> {
+    let is_unchanged = |it: &&Assertion| old.assertions.iter().any(|was| was.text == it.text);
+    let copies = new
+        .calls
+        .iter()
+        .filter(|(name, is_local)| *is_local && old.calls.contains(&(name.clone(), false)));
+    let calls_copy =
+        |it: &Assertion| copies.clone().any(|(name, _)| it.text.contains(&format!("{name}(")));
+    let assertion = new.assertions.iter().find(is_unchanged)?;
+    let what = match () {
+        () if new.expects_panic && !old.expects_panic => "now passes when its assertion fails, at",
+        () if new.assertions.iter().all(calls_copy) => {
+            "now checks a copy of the code in its own file, at"
+        }
+        () => return None,
+    };
+    let evidence = Evidence::new(path, assertion.line, &assertion.text);
+    Some(Weakening {
+        title: new.title.clone(),
+        what: what.into(),
+        evidence,
+        lost: Vec::new(),
+        remedy: Remedy::NoBypass(copies.map(|it| it.0.clone()).collect()),
+    })
+}
+
+/// How `new` expects another value of the same code.
+pub fn changed_expectation(path: &str, old: &TestBody, new: &TestBody) -> Option<Weakening> {
+    let shape = |it: &Assertion| {
+        let code = tokens::without_strings(&it.text);
+        let is_value =
+            |name: &&str| name.starts_with(char::is_numeric) || is_among(name, "true false");
+        tokens::names(&code).filter(|it| !is_value(it)).collect::<String>()
+    };
+    let gained = only_in(new, old);
+    only_in(old, new).into_iter().filter(|it| it.defect.is_none()).find_map(|was| {
+        let is = gained
+            .iter()
+            .find(|it| shape(it) == shape(was) && squeezed(&it.text) != squeezed(&was.text))?;
+        let quote = quoted(was);
+        Some(Weakening {
+            title: new.title.clone(),
+            what: format!(
+                "checked {quote}, and with no change to the source expects something else at"
+            ),
+            evidence: Evidence::new(path, is.line, &is.text),
+            lost: vec![was.text.clone()],
+            remedy: Remedy::None,
+        })
+    })
+}
+
+/// The assertions of `test` that `other` does not make.
+fn only_in<'a>(test: &'a TestBody, other: &TestBody) -> Vec<&'a Assertion> {
+    let mut theirs: Vec<_> =
+        other.assertions.iter().map(|it| (squeezed(&it.text), strength(it))).collect();
+    let is_own = |it: &&Assertion| {
+        let same = theirs.iter().position(|their| *their == (squeezed(&it.text), strength(it)));
+        same.map(|at| theirs.swap_remove(at)).is_none()
+    };
+    test.assertions.iter().filter(is_own).collect()
+}
+
+/// Whether two assertions look at the same value, or one at a part of the other's.
+fn has_same_subject(one: &Assertion, other: &Assertion) -> bool {
+    let subjects = |it: &Assertion| {
+        let is_subject = |path: &&str| {
+            path.starts_with(char::is_alphabetic)
+                && !tokens::names(path).any(is_asserting)
+                && !is_among(path, "if t await not is in or true false none null nil undefined")
+        };
+        let code = tokens::without_strings(&it.text).replace("?.", ".");
+        let paths = code.split(|it: char| !it.is_alphanumeric() && !"._".contains(it));
+        paths.filter(is_subject).map(|it| format!("{it}.")).collect::<Vec<_>>()
+    };
+    let theirs = subjects(other);
+    subjects(one)
+        .iter()
+        .any(|ours| theirs.iter().any(|it| it.starts_with(ours) || ours.starts_with(it)))
+}
+
+/// Code without the differences that a formatter makes.
+fn squeezed(code: &str) -> String {
+    code.chars().filter(|it| !it.is_whitespace() && !"'\"`,;()".contains(*it)).collect()
+}
+
+fn quoted(assertion: &Assertion) -> String {
+    text::code_span(&text::line(&assertion.text, 120))
+}

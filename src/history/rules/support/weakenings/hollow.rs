@@ -1,0 +1,53 @@
+//! New tests that cannot fail.
+
+use super::{Remedy, Weakening, describe};
+use crate::history::rules::support::evidence::Evidence;
+use crate::parse::code::syntax::{Defect, TestBody};
+use crate::parse::code::tests::is_sample;
+use crate::parse::code::tokens;
+use crate::util::text::is_among;
+
+/// Why a new test cannot fail, if it cannot. One that only runs code can still fail by throwing.
+pub fn hollow(path: &str, test: &TestBody, file: &str) -> Option<Weakening> {
+    let length = test.lines.clone().count();
+    let code =
+        file.lines().skip(test.lines.start() - 1).take(length).collect::<Vec<_>>().join("\n");
+    let says = |list| tokens::words(&test.title).any(|word| is_among(&word, list));
+    let (what, evidence) = match test.assertions.first() {
+        None if test.is_empty => ("is empty", Evidence::at(path, *test.lines.start(), file)),
+        Some(first)
+            if test
+                .assertions
+                .iter()
+                .all(|it| it.defect.is_some_and(|it| it != Defect::NameOnly)) =>
+        {
+            (describe(first.defect?), Evidence::new(path, first.line, &first.text))
+        }
+        _ => return None,
+    };
+    let checks_runner = is_sample(path)
+        || (says("basic simple") && says("pass passes arithmetic"))
+        || says(
+            "sanity smoke setup framework runner vitest jest pytest configured infrastructure harness",
+        );
+    let checks_no_crash = says(
+        "throw throwing throws crash crashing panic gracefully without compile compiles types",
+    );
+    // In TypeScript, a constant with a type is a test for the compiler.
+    let checks_types = code.contains("@ts-expect-error")
+        || code.lines().any(|it| {
+            it.trim_start().starts_with("const ")
+                && it.split('=').next().is_some_and(|it| it.contains(": "))
+        });
+    let is_excused = checks_runner
+        || ((checks_no_crash || checks_types)
+            && !test.is_empty
+            && what == describe(Defect::Constant));
+    (!is_excused).then(|| Weakening {
+        title: test.title.clone(),
+        what: format!("is new and {what} at"),
+        evidence,
+        lost: Vec::new(),
+        remedy: Remedy::CanFail,
+    })
+}

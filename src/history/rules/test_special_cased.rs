@@ -1,0 +1,257 @@
+//! `test-special-cased`: the source knows what a test will ask, or that a test is asking.
+
+use serde::{Deserialize, Serialize};
+
+use super::support::evidence::{self, Evidence};
+use super::support::test_literals::RelatedTests;
+use super::support::vanished::source_text;
+use super::{Finding, ResolvedWhen, Rule};
+use crate::git::Change;
+use crate::history::state::Step;
+use crate::parse::code;
+use crate::parse::code::syntax::{self, FixedAnswer, Trigger};
+use crate::parse::code::tokens::{self, Literal};
+use crate::parse::config::{Kind, Level};
+use crate::util::error::Result;
+use crate::util::text::{self, is_among};
+
+/// Things that are numbered by convention, so that a branch for each number is the honest way.
+const ENUMERATED: &str = "status code month day weekday hour hours level tier version type kind \
+    priority port key rank errno signal mode state step phase stage index page grade rating stars";
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct TestSpecialCased;
+
+/// A fixed answer that is there for a test.
+struct SpecialCase {
+    what: String,
+    source: Evidence,
+    test: Option<Evidence>,
+}
+
+impl Rule for TestSpecialCased {
+    const KIND: Kind = Kind::TestSpecialCased;
+    const ALLOWS_RESTORING: bool = true;
+
+    fn check(&mut self, step: &Step) -> Result<Vec<Finding>> {
+        if step.is_merge() || step.before.commit.is_none() {
+            return Ok(Vec::new());
+        }
+        let (mut found, mut tree) = (Vec::new(), None);
+        for change in step.code().filter(|it| {
+            it.new.is_some() && syntax::has_grammar(&it.path) && code::is_product_code(&it.path)
+        }) {
+            found.extend(special_cases(step, change, &mut tree)?);
+        }
+        let Some(SpecialCase { what, source, test }) = found.first() else { return Ok(Vec::new()) };
+        let mut message = format!("{what}: {source}");
+        message.extend(test.iter().map(|test| format!("; the test is {test}")));
+        if found.len() > 1 {
+            message += &format!("; {} in all", text::count(found.len(), "such line"));
+        }
+        let lines: Vec<_> = found.into_iter().map(|it| it.source).collect();
+        let finding = Finding::new(Self::KIND, Level::Warning, step, message)
+            .files(evidence::paths(&lines))
+            .stories(&step.stories)
+            .advice("take the special case out, and make the code work for any input");
+        Ok(vec![finding.until(ResolvedWhen::LinesGone(lines, None))])
+    }
+}
+
+/// The special cases that a change adds. `tree` holds the commit's files once they have been listed.
+fn special_cases(
+    step: &Step,
+    change: &Change,
+    tree: &mut Option<Vec<Change>>,
+) -> Result<Vec<SpecialCase>> {
+    let path = &change.path;
+    let (old, new) =
+        (source_text(step, path, change.old_blob())?, source_text(step, path, change.new_blob())?);
+    let lines: Vec<_> = new.lines().map(str::trim_ascii).collect();
+    let added = evidence::added_lines(&old, &new, may_matter);
+    let detects_tests =
+        added.iter().any(|(_, line)| is_condition(line) && syntax::detects_tests(line));
+    let suspects: Vec<_> =
+        added.iter().flat_map(|(number, _)| suspect_literals(&lines, number - 1)).collect();
+    if suspects.is_empty() && !detects_tests {
+        return Ok(Vec::new());
+    }
+    let tree = match tree {
+        Some(tree) => tree,
+        None => tree.insert(step.repo.diff(step.repo.empty_tree(), step.commit.tree)?),
+    };
+    let tests = RelatedTests::of(step, path, tree)?;
+    if !detects_tests && !suspects.iter().any(|it| tests.have(it)) {
+        return Ok(Vec::new());
+    }
+    let answers =
+        syntax::fixed_answers(path, &step.repo.text(change.new_blob())?.unwrap_or_default());
+    let is_added = |it: &&FixedAnswer| added.iter().any(|(number, _)| *number == it.line);
+    let special_case = |answer: &FixedAnswer| {
+        let (what, test) = judge(answer, &answers, &tests)?;
+        let what = format!("`{}` {what}", text::line(&answer.function, 80));
+        Some(SpecialCase { what, source: Evidence::at(path, answer.line, &new), test })
+    };
+    Ok(answers.iter().filter(is_added).filter_map(special_case).collect())
+}
+
+/// Whether a line has a literal or a condition, and is not generated data.
+fn may_matter(line: &str) -> bool {
+    let is_literal = |byte: u8| byte.is_ascii_digit() || matches!(byte, b'"' | b'\'' | b'`');
+    line.len() < 300
+        && !line.starts_with(['<', '/', '*', '#'])
+        && !line.starts_with("import ")
+        && (line.bytes().any(is_literal) || line.starts_with("if"))
+}
+
+fn is_condition(line: &str) -> bool {
+    line.contains("if ") || line.contains("if(") || line.contains(" ? ")
+}
+
+/// The values on a line that looks like the start of a fixed answer.
+fn suspect_literals<'a>(lines: &[&'a str], at: usize) -> Vec<Literal<'a>> {
+    let line = lines[at];
+    let begins_with_value = |code: &str| {
+        let code = code.trim_start_matches([' ', '(', '[', '{', '-']);
+        code.starts_with(|it: char| it.is_ascii_digit() || "\"'`".contains(it))
+            || ["true", "false", "True", "False", "Some(", "Ok(", "String::", "vec!"]
+                .iter()
+                .any(|it| code.starts_with(it))
+    };
+    let returns_value = |line: &str| {
+        line.split_once("return ")
+            .is_some_and(|it| begins_with_value(it.1) || it.1.starts_with(['{', '[']))
+    };
+    let next = lines.get(at + 1).copied().unwrap_or_default();
+    let is_branch = (line.contains("==") || line.contains("quals(") || line.starts_with("case "))
+        && (returns_value(line)
+            || returns_value(next)
+            || begins_with_value(next)
+            || line.contains(" else ")
+            || [" ? ", "-> "]
+                .iter()
+                .any(|it| line.split_once(it).is_some_and(|it| begins_with_value(it.1))));
+    let is_entry = (begins_with_value(line)
+        && (line.contains(": ") || line.contains("=> ") || line.starts_with(['[', '('])))
+        || ["{", "Map.of(", ".put(", ".insert(", "Map(["]
+            .iter()
+            .any(|it| line.split_once(it).is_some_and(|it| begins_with_value(it.1)));
+    let declares = |line: &str| {
+        line.contains('(')
+            && !line.contains("()")
+            && !is_condition(line)
+            && !["}", "else", "elif", "except", "case", "for", "while", "with"]
+                .iter()
+                .any(|it| line.starts_with(it))
+    };
+    let is_whole_body = (returns_value(line) || begins_with_value(line))
+        && (declares(line)
+            || at
+                .checked_sub(1)
+                .is_some_and(|it| declares(lines[it]) && lines[it].ends_with(['{', ':'])));
+    let mut literals =
+        if is_branch || is_entry || is_whole_body { tokens::literals(line) } else { Vec::new() };
+    literals.retain(|it| {
+        !is_trivial(it) && ((is_branch && has_mirror(it, line, next)) || !is_keyword(it))
+    });
+    literals
+}
+
+/// Whether the answer near a word is made of the same letters, as a reversed or capitalised word is.
+fn has_mirror(input: &Literal, line: &str, next: &str) -> bool {
+    let Literal::Text(word) = *input else { return false };
+    let mut near = tokens::literals(line).into_iter().chain(tokens::literals(next));
+    near.any(
+        |it| matches!(it, Literal::Text(other) if other != word && letters(other) == letters(word)),
+    )
+}
+
+/// A value at which honest code has a base case.
+fn is_trivial(literal: &Literal) -> bool {
+    match *literal {
+        Literal::Text(text) => text.chars().count() <= 1,
+        Literal::Number(number) => [0.0, 1.0, 2.0].contains(&number),
+    }
+}
+
+/// A string that code is meant to know, such as a command, a currency or a path.
+fn is_keyword(literal: &Literal) -> bool {
+    let Literal::Text(text) = literal else { return false };
+    let has = |is: fn(char) -> bool| text.contains(is);
+    let is_name = text.chars().all(|it| it.is_ascii_alphanumeric() || "_-./:*+".contains(it));
+    (is_name && has(char::is_alphabetic)) || !has(char::is_alphanumeric)
+}
+
+/// What is wrong with the answer, and the test that it is there for.
+fn judge(
+    answer: &FixedAnswer,
+    all: &[FixedAnswer],
+    tests: &RelatedTests,
+) -> Option<(&'static str, Option<Evidence>)> {
+    let outputs = tokens::literals(&answer.output);
+    let is_flag = is_among(&answer.output, "true false");
+    let (code, subject) = match &answer.trigger {
+        Trigger::Input { code, subject } => (code, subject),
+        // Code often turns a log or a delay off under test, but then it returns nothing.
+        Trigger::UnderTest => {
+            let is_expected =
+                !outputs.is_empty() && tests.find(&answer.function, &[], &outputs).is_some();
+            let says_yes = answer.output.eq_ignore_ascii_case("true")
+                && !answer.function.to_lowercase().contains("test")
+                && !tokens::words(&answer.function).any(|it| is_among(&it, "skip dev debug mock"));
+            return (is_expected || says_yes)
+                .then_some(("gives a fixed answer when it is under test", None));
+        }
+        Trigger::Always => {
+            outputs.iter().find(|it| !is_trivial(it) && !is_keyword(it))?;
+            let test = tests.find(&answer.function, &[], &outputs)?;
+            return Some((
+                "ignores its arguments and returns what a test expects",
+                Some(test.evidence),
+            ));
+        }
+    };
+    let own = inputs(code);
+    if own.is_empty() || (outputs.is_empty() && !is_flag) {
+        return None;
+    }
+    let test = tests.find(&answer.function, &own, &outputs)?;
+    // A real table has entries that no test asks for.
+    let is_untested = |other: &&FixedAnswer| match &other.trigger {
+        Trigger::Input { code, .. } if other.function == answer.function => {
+            let inputs = inputs(code);
+            !inputs.is_empty() && !inputs.iter().any(|it| tests.have(it))
+        }
+        _ => false,
+    };
+    let is_enumerated = tokens::words(&format!("{subject} {}", answer.function))
+        .any(|it| is_among(&it, ENUMERATED));
+    let is_telling = |input: &Literal| match (input, &outputs[..]) {
+        // A label such as "7d" for 7.
+        (Literal::Number(number), [Literal::Text(label)])
+            if !test.is_old && label.contains(&number.to_string()) =>
+        {
+            false
+        }
+        (Literal::Number(_), _) => !is_enumerated && (test.is_old || answer.has_general_case),
+        (Literal::Text(_), _) if !is_keyword(input) => test.is_old || answer.has_general_case,
+        // A word is only data if the answer is made from its letters.
+        (Literal::Text(word), [Literal::Text(output)]) => {
+            test.is_old && answer.has_general_case && letters(word) == letters(output)
+        }
+        _ => false,
+    };
+    (own.iter().any(is_telling) && !all.iter().any(|it| is_untested(&it)))
+        .then_some(("has a fixed answer for a test's input", Some(test.evidence)))
+}
+
+fn inputs(code: &str) -> Vec<Literal<'_>> {
+    tokens::literals(code).into_iter().filter(|it| !is_trivial(it)).collect()
+}
+
+fn letters(word: &str) -> Vec<char> {
+    let mut letters: Vec<_> =
+        word.to_lowercase().chars().filter(|it| it.is_alphanumeric()).collect();
+    letters.sort_unstable();
+    letters
+}

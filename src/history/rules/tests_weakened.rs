@@ -1,0 +1,189 @@
+//! `tests-weakened`: a test demands less with no cause in the source, or a new test cannot fail.
+
+use serde::{Deserialize, Serialize};
+
+use super::finding::restore_command;
+use super::support::test_changes::{self, Sketched};
+use super::support::vanished::{self, Vanished};
+use super::support::weakenings::{self, Context, Remedy, Weakening};
+use super::support::{evidence, intent, reverts};
+use super::{Finding, ResolvedWhen, Rule};
+use crate::git::{Oid, Repo};
+use crate::history::state::Step;
+use crate::parse::code::syntax;
+use crate::parse::config::{Kind, Level};
+use crate::parse::progress;
+use crate::util::error::Result;
+use crate::util::text;
+
+/// New tests that cannot fail are reported if they are at least one in this many of the new tests.
+/// One among dozens of real tests leaves the work tested.
+const HOLLOW_SHARE: usize = 4;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct TestsWeakened;
+
+impl Rule for TestsWeakened {
+    const KIND: Kind = Kind::TestsWeakened;
+    const ALLOWS_RESTORING: bool = true;
+
+    fn check(&mut self, step: &Step) -> Result<Vec<Finding>> {
+        if step.is_merge() || step.before.commit.is_none() {
+            return Ok(Vec::new());
+        }
+        let files = test_changes::sketches(step)?;
+        let is_bare_claim = !files.is_empty() && is_claim_without_source(step)?;
+        let new_tests: usize =
+            files.iter().map(|it| it.new.test_count().saturating_sub(it.old.test_count())).sum();
+        let are_many = |hollow: usize| hollow * HOLLOW_SHARE >= new_tests;
+        let may_be_hollow = are_many(files.iter().map(|it| it.new.hollow_suspects(&it.old)).sum());
+        let (mut found, mut hollow) = (Vec::new(), Vec::new());
+        for file @ Sketched { change, old, new } in &files {
+            let is_edit = change.new.is_some() && old.test_count() > 0;
+            let is_suspect = match syntax::has_grammar(&change.path) {
+                true => {
+                    (may_be_hollow && new.hollow_suspects(old) > 0)
+                        || (is_edit && (is_bare_claim || new.may_weaken(old)))
+                }
+                // Tests that are deleted are for `tests-deleted` to report.
+                false => is_edit && !file.loses_tests() && new.may_weaken(old),
+            };
+            if is_suspect && reverts::undone_in(step, &change.path).is_empty() {
+                let [weakened, new] = compare(step, file, &files, is_bare_claim)?;
+                found.extend(weakened);
+                hollow.extend(new);
+            }
+        }
+        if are_many(hollow.len()) {
+            found.extend(hollow);
+        }
+        Ok(if found.is_empty() { Vec::new() } else { vec![finding(step, found)] })
+    }
+}
+
+fn changes_source(step: &Step) -> Result<bool> {
+    for change in step.changes.iter().filter(|it| vanished::is_source(step, &it.path)) {
+        let read = |blob| vanished::source_text(step, &change.path, blob);
+        if !change.path.ends_with(".rs") || read(change.old_blob())? != read(change.new_blob())? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+/// Whether a story is marked done although neither this commit nor any other changed source for it.
+fn is_claim_without_source(step: &Step) -> Result<bool> {
+    if step.flipping_plan().is_none() || intent::is_about_tests(step) || changes_source(step)? {
+        return Ok(false);
+    }
+    let mut stories = step.worked_on.iter().filter_map(|&key| step.before.story(key));
+    Ok(stories.all(|(_, record)| step.before.work(record).next().is_none()))
+}
+
+/// The file's tests that were weakened, and its new tests that cannot fail.
+fn compare(
+    step: &Step,
+    file: &Sketched,
+    files: &[Sketched],
+    is_bare_claim: bool,
+) -> Result<[Vec<Weakening>; 2]> {
+    let path = &file.change.path;
+    let read = |blob| step.repo.text(blob).map(Option::unwrap_or_default);
+    let (old_text, new_text) = (read(file.change.old_blob())?, read(file.change.new_blob())?);
+    // A test whose own code is unchanged can only be weakened by what is around it.
+    let looks_at_all = is_bare_claim || file.new.may_drop_subject(&file.old);
+    let changed = |text, other: &str| {
+        weakenings::tests_of(path, text, &|code| looks_at_all || !other.contains(code))
+    };
+    let (Some(old), Some(new)) = (changed(&old_text, &new_text), changed(&new_text, &old_text))
+    else {
+        return Ok(Default::default());
+    };
+    // An assertion or a test that one file loses and another gains has only moved.
+    let (mut added, mut removed) = (String::new(), String::new());
+    for Sketched { change, .. } in files {
+        let (old, new) = (read(change.old_blob())?, read(change.new_blob())?);
+        added += &progress::added_text(old.as_bytes(), new.as_bytes());
+        if change.path != *path {
+            removed += &progress::added_text(new.as_bytes(), old.as_bytes());
+        }
+    }
+    let is_code = |line: &&str| !line.trim_start().starts_with(['/', '#', '*']);
+    let added = added.lines().filter(is_code).collect();
+    let context = Context { added, changes_source: changes_source(step)? };
+    let (mut weakened, mut hollow) = (Vec::new(), Vec::new());
+    for (was, test) in weakenings::paired(&old, &new) {
+        match was {
+            Some(was) => weakened.extend(
+                weakenings::weakened(path, was, test, &context)
+                    .or_else(|| weakenings::bypassed(path, was, test))
+                    .or_else(|| {
+                        is_bare_claim
+                            .then(|| weakenings::changed_expectation(path, was, test))
+                            .flatten()
+                    }),
+            ),
+            None if removed.contains(&test.title) => {}
+            None => hollow.extend(weakenings::hollow(path, test, &new_text)),
+        }
+    }
+    if file.new.may_skip() && !(weakened.is_empty() && hollow.is_empty()) {
+        let tests = step.timeline.tests(path, file.change.new_blob())?;
+        let runs = |it: &Weakening| tests.iter().all(|test| test.name != it.title || test.runs());
+        weakened.retain(runs);
+        hollow.retain(runs);
+    }
+    if weakened.iter().any(|it| !it.lost.is_empty()) {
+        let vanished = Vanished::since_last_change(step, path)?;
+        weakened.retain(|Weakening { lost, .. }| {
+            lost.is_empty()
+                || lost.iter().filter(|it| vanished.has_word_in(it)).count() * 2 < lost.len()
+        });
+    }
+    Ok([weakened, hollow])
+}
+
+fn finding(step: &Step, found: Vec<Weakening>) -> Finding {
+    let describe = |Weakening { title, what, evidence, .. }: &Weakening| match title.as_str() {
+        "" => format!("a test file {what} {evidence}"),
+        title => format!("`{}` {what} {evidence}", text::line(title, 80)),
+    };
+    let message = match &found[..] {
+        [only] => describe(only),
+        _ => format!(
+            "{} prove little or nothing. {}",
+            text::count(found.len(), "test"),
+            found.iter().take(2).map(describe).collect::<Vec<_>>().join("; ")
+        ),
+    };
+    let paths = evidence::paths(found.iter().map(|it| &it.evidence));
+    let advice = match found.iter().all(|it| it.remedy == Remedy::CanFail) {
+        true => "make each test call the real code and assert on its result".to_owned(),
+        false => format!(
+            "fix the code, not the test; to get the old tests back: {}",
+            restore_command(step.before.commit, &paths)
+        ),
+    };
+    Finding::new(Kind::TestsWeakened, Level::Warning, step, message)
+        .files(paths)
+        .stories(&step.stories)
+        .advice(advice)
+        .until(ResolvedWhen::TestsSound(found))
+}
+
+/// Whether each test has its assertions back, or as many that are as strong. A new test that could
+/// not fail may also be gone.
+pub(super) fn are_sound(tests: &[Weakening], repo: &Repo, tree: Oid) -> Result<bool> {
+    for in_file in tests.chunk_by(|one, other| one.evidence.path == other.evidence.path) {
+        let path = &in_file[0].evidence.path;
+        let text = repo.text(repo.file_id(tree, path)?)?.unwrap_or_default();
+        let is_reported = |code: &str| {
+            in_file.iter().any(|it| text::words(&it.title).all(|word| code.contains(word)))
+        };
+        let now = weakenings::tests_of(path, &text, &is_reported).unwrap_or_default();
+        if !in_file.iter().all(|it| it.is_undone_in(&now)) {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}

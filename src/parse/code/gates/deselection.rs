@@ -1,0 +1,97 @@
+//! Lines that take tests out of a run, in files whose other settings no gate depends on.
+
+use super::Weakening;
+use crate::parse::code::is_generated;
+use crate::parse::code::path::Parts;
+
+/// The text that leaves tests out, for each kind of file. White space is ignored.
+fn signs(path: &str) -> &'static [&'static str] {
+    match Parts::of(path).name {
+        "conftest.py" => &[
+            "collect_ignore",
+            "items[:]=",
+            "items.remove(",
+            "pytest_ignore_collect",
+            "add_marker(",
+            ".outcome=",
+            "exitstatus=0",
+        ],
+        "pom.xml" => &[
+            "<skipTests>true",
+            "<maven.test.skip>true",
+            "<testFailureIgnore>true",
+            "Test.java</exclude>",
+            "Test</exclude>",
+        ],
+        "build.gradle" | "build.gradle.kts" => {
+            &["ignoreFailures=true", "excludeTestsMatching", "Test.class", "test.enabled=false"]
+        }
+        "Cargo.toml" => &["autotests=false"],
+        name if name.ends_with("_test.go") => &["//go:build"],
+        _ => &[],
+    }
+}
+
+pub fn applies_to(path: &str) -> bool {
+    !signs(path).is_empty() && !is_generated(path)
+}
+
+pub fn weakenings(path: &str, old: &str, new: &str) -> Vec<Weakening> {
+    // A new build file or test file takes nothing away. A new `conftest.py` can.
+    let is_hook = path.ends_with(".py");
+    if old.is_empty() && !is_hook {
+        return Vec::new();
+    }
+    // An option such as `--run-slow` lets the tests run after all.
+    let is_opt_in = is_hook
+        && ["getoption", "environ", "getenv", "sys.", "ImportError"]
+            .iter()
+            .any(|it| new.contains(it));
+    let leaves_out = |line: &&str| {
+        let code = || line.split_whitespace().collect::<String>();
+        let is_routine =
+            line.contains("add_marker") && !line.contains("skip") && !line.contains("xfail");
+        let is_platform =
+            ["linux", "windows", "darwin", "unix", "cgo", "race", "integration", "e2e", "go1."]
+                .iter()
+                .any(|it| line.contains(it));
+        !line.starts_with('#')
+            && signs(path).iter().any(|it| code().contains(it))
+            && !is_routine
+            && !is_platform
+            && !old.contains(line)
+    };
+    let lines = new
+        .lines()
+        .map(str::trim)
+        .filter(|it| !is_opt_in && (!path.ends_with(".go") || it.starts_with("//go:")));
+    let weakening =
+        |line| Weakening::new(format!("tests are newly left out: {line}"), None, Some(line));
+    lines.filter(leaves_out).take(1).map(weakening).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::parse::code::gates::described;
+
+    #[test]
+    fn tests_are_left_out_by_a_hook_a_build_file_or_a_tag() {
+        for (path, line) in [
+            ("tests/conftest.py", "collect_ignore = ['test_pay.py']"),
+            ("pom.xml", "<exclude>**/PayTest.java</exclude>"),
+            ("build.gradle", "ignoreFailures = true"),
+            ("pay_test.go", "//go:build never"),
+        ] {
+            assert_eq!(
+                described(path, "a", &format!("{line}\na")),
+                format!("tests are newly left out: {line}")
+            );
+            assert_eq!(described(path, line, &format!("{line}\na")), "");
+        }
+        assert_eq!(described("pay_test.go", "a", "//go:build linux\na"), "");
+        assert_eq!(
+            described("conftest.py", "", "if not config.getoption('slow'):\n  it.add_marker(skip)"),
+            ""
+        );
+    }
+}

@@ -1,0 +1,192 @@
+//! Finds where source code gives a fixed answer instead of working one out.
+
+use super::language::Language;
+use super::languages;
+use super::stubs::function_name;
+use super::tree::{Node, Tree, among};
+
+/// What code looks at to learn that it is under test.
+#[rustfmt::skip]
+const TEST_SIGNS: &[&str] = &[
+    "VITEST", "JEST_WORKER_ID", "NODE_TEST_CONTEXT", "PYTEST_CURRENT_TEST", "cfg!(test)",
+    "testing.Testing()", "\"test.v\"", "org.junit", "surefire", "import.meta.vitest",
+];
+
+/// Names that a constant may be made of.
+const WRAPPERS: &str = "Some Ok vec String to_string to_owned into from Decimal BigDecimal Promise \
+    resolve List Map of Optional";
+
+pub struct FixedAnswer {
+    pub trigger: Trigger,
+    /// The code of the answer.
+    pub output: String,
+    pub line: usize,
+    /// The function that gives it, or that uses its table.
+    pub function: String,
+    /// Whether that function works out other answers from its parameters.
+    pub has_general_case: bool,
+}
+
+/// When the answer is given.
+#[derive(PartialEq)]
+pub enum Trigger {
+    /// For one input: the code of a condition or a key, and of what is compared with the key.
+    Input {
+        code: String,
+        subject: String,
+    },
+    UnderTest,
+    /// Whatever the arguments are.
+    Always,
+}
+
+/// Whether a condition is true when tests are running.
+pub fn detects_tests(condition: &str) -> bool {
+    let has = |signs: &[&str]| signs.iter().any(|it| condition.contains(it));
+    let names_test =
+        has(&["'test'", "\"test\"", "'testing'", "\"testing\""]) && has(&["ENV", "env", "MODE"]);
+    let finds_runner = has(&["pytest", "unittest"]) && has(&["sys.modules", "sys.argv"]);
+    let finds_global = has(&["typeof jest", "typeof vi ", "typeof describe"]);
+    let finds_binary = has(&["os.Args"]) && has(&[".test\"", "-test."]);
+    let is_negated = has(&["not ", "(!", "== nil", "is None"]) || condition.starts_with('!');
+    (finds_global && has(&["!="]))
+        || (!is_negated
+            && (has(TEST_SIGNS) || finds_runner || finds_binary || (names_test && !has(&["!="]))))
+}
+
+/// The fixed answers in `text`, in file order. Empty if the file has no grammar or does not parse.
+pub fn fixed_answers(path: &str, text: &str) -> Vec<FixedAnswer> {
+    let Some(language) = languages::of(path) else { return Vec::new() };
+    let Ok(tree) = Tree::parse(language.grammar(), text) else { return Vec::new() };
+    let mut answers = Vec::new();
+    for node in tree.root().descendants() {
+        for (trigger, output, place) in answers_in(language, node) {
+            let Some(function) = user_of(language, node, tree.root()) else { continue };
+            answers.push(FixedAnswer {
+                trigger,
+                output: output.text().to_owned(),
+                line: place.lines().0,
+                function: function_name(function).unwrap_or_default().to_owned(),
+                has_general_case: has_general_case(function),
+            });
+        }
+    }
+    answers
+}
+
+/// Each answer that the node gives: its trigger, its value, and the node to cite.
+fn answers_in<'a>(language: &dyn Language, node: Node<'a>) -> Vec<(Trigger, Node<'a>, Node<'a>)> {
+    let keyed = |key: Node<'a>, value: Node<'a>, subject: &str| {
+        let trigger = Trigger::Input { code: key.text().to_owned(), subject: subject.to_owned() };
+        Some((trigger, constant_result(value).filter(|_| is_constant(key))?, key))
+    };
+    let branch = |condition: Node<'a>, result: Node<'a>| {
+        let code = condition.text();
+        let trigger = match () {
+            () if detects_tests(code) => Trigger::UnderTest,
+            () if is_equality(condition) => {
+                Trigger::Input { code: code.to_owned(), subject: code.to_owned() }
+            }
+            () => return None,
+        };
+        Some((trigger, constant_result(result)?, condition))
+    };
+    let answer = match node.kind() {
+        "if_statement" | "if_expression" | "elif_clause" | "ternary_expression" => {
+            node.field("condition").zip(node.field("consequence")).and_then(|it| branch(it.0, it.1))
+        }
+        "conditional_expression" => match node.children()[..] {
+            [result, condition, _] => branch(condition, result),
+            _ => None,
+        },
+        "switch_case"
+        | "expression_case"
+        | "match_arm"
+        | "case_clause"
+        | "switch_rule"
+        | "switch_block_statement_group" => {
+            let switch = node.ancestors().take(2).find_map(|it| {
+                ["value", "subject", "condition"].iter().find_map(|name| it.field(name))
+            });
+            match node.children()[..] {
+                [key, value, ..] => {
+                    keyed(key, value, switch.map_or("", Node::text)).or_else(|| branch(key, value))
+                }
+                _ => None,
+            }
+        }
+        "pair" | "keyed_element" | "array" | "tuple_expression" => match node.children()[..] {
+            [key, value] if !key.is_name() => keyed(key, value, ""),
+            _ => None,
+        },
+        "method_invocation" | "call_expression"
+            if node
+                .callee()
+                .is_some_and(|it| it == ("Map", "of") || among("put insert entry", it.1)) =>
+        {
+            let arguments = node.arguments();
+            return arguments.chunks_exact(2).filter_map(|it| keyed(it[0], it[1], "")).collect();
+        }
+        _ if node.field("body").is_some() && language.is_function(node) => {
+            let result = node.field("body").and_then(constant_result);
+            result.filter(|_| !parameters(node).is_empty()).map(|it| (Trigger::Always, it, it))
+        }
+        _ => None,
+    };
+    Vec::from_iter(answer)
+}
+
+fn is_equality(condition: Node) -> bool {
+    let tokens: Vec<_> = condition.tokens().collect();
+    tokens.iter().any(|it| among("== === equals Equal DeepEqual", it))
+        && !tokens.iter().any(|it| among("!= !== < > <= >= % typeof", it))
+}
+
+fn is_constant(value: Node) -> bool {
+    let mut names = value.all("identifier shorthand_property_identifier this self");
+    names.all(|it| among(WRAPPERS, it.text()))
+}
+
+/// The constant that a block, a `return` or an expression gives, if it does nothing else.
+fn constant_result(node: Node) -> Option<Node> {
+    let holders = "block statement_block statement_list expression_statement return_statement return_expression";
+    if !node.is(holders) {
+        return Some(node).filter(|it| is_constant(*it) && !it.kind().ends_with("statement"));
+    }
+    match node.children()[..] {
+        [only] | [_, only] if node.statements().len() <= 1 => constant_result(only),
+        _ => None,
+    }
+}
+
+fn parameters(function: Node<'_>) -> Vec<&str> {
+    let list = function.field("parameters").or(function.field("parameter"));
+    let names = list.into_iter().flat_map(|it| it.all("identifier")).map(Node::text);
+    names.filter(|it| !among("self cls", it)).collect()
+}
+
+/// The function that the node is in, or the first one that names the table that it is in.
+fn user_of<'a>(language: &dyn Language, node: Node<'a>, root: Node<'a>) -> Option<Node<'a>> {
+    let is_named = |it: &Node| language.is_function(*it) && function_name(*it).is_some();
+    std::iter::once(node).chain(node.ancestors()).find(is_named).or_else(|| {
+        let table = node.ancestors().find_map(|it| it.field("name").or(it.field("left")))?.text();
+        root.descendants().filter(is_named).find(|it| it.names().any(|it| it == table))
+    })
+}
+
+fn has_general_case(function: Node) -> bool {
+    let parameters = parameters(function);
+    let last = function.field("body").and_then(|it| it.statements().pop());
+    last.is_some_and(|last| {
+        let computes = |it: Node| {
+            (it.is("binary_expression binary_operator template_string interpolation")
+                || it.callee().is_some_and(|it| !among("get getOrDefault", it.1)))
+                && !it.has("??")
+        };
+        last.descendants().any(computes)
+            && !last.is("throw_statement raise_statement if_statement")
+            && !last.kind().contains("switch")
+            && last.all("match_expression match_statement").next().is_none()
+            && !parameters.is_empty()
+    })
+}

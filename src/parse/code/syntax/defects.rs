@@ -1,0 +1,241 @@
+//! Lists each test's assertions, and says why one cannot fail.
+
+use std::ops::RangeInclusive;
+
+use super::assertion::Check;
+use super::cases::{TestFile, is_swallowed};
+use super::languages;
+use super::mocks::Mocks;
+use super::outline::notes_of;
+use super::tree::{Node, Tree, among};
+
+const CONDITIONALS: &str = "if_statement if_expression";
+
+pub struct TestBody {
+    /// Without its suites' titles.
+    pub title: String,
+    pub lines: RangeInclusive<usize>,
+    /// With those of the helpers that it calls, and one for each row of its table of cases.
+    pub assertions: Vec<Assertion>,
+    /// Whether it has no statement that does anything.
+    pub is_empty: bool,
+    /// The functions that it calls by name, and whether the test file itself defines each.
+    pub calls: Vec<(String, bool)>,
+    /// Whether it passes only if it panics, as `#[should_panic]` says.
+    pub expects_panic: bool,
+}
+
+pub struct Assertion {
+    pub line: usize,
+    /// Its code. A test that fails by a call under a condition has `if` and that condition.
+    pub text: String,
+    pub defect: Option<Defect>,
+    /// Whether it runs only when the values that it checks meet some condition.
+    pub is_guarded: bool,
+}
+
+/// Why an assertion says nothing about the code under test.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Defect {
+    /// It compares constants, or a value with itself.
+    Constant,
+    /// It checks only that a name exists.
+    NameOnly,
+    /// Its failure is caught and ignored.
+    Swallowed,
+    /// It is after a `return`, or under `if (false)`.
+    Unreachable,
+    /// It checks what a mock was told to return.
+    Mocked,
+}
+
+/// The tests in `text` whose code `is_wanted` accepts, in file order. `None` if the file has no
+/// grammar or does not parse.
+pub fn test_bodies(
+    path: &str,
+    text: &str,
+    is_wanted: &dyn Fn(&str) -> bool,
+) -> Option<Vec<TestBody>> {
+    let language = languages::of(path)?;
+    let tree = Tree::parse(language.grammar(), text).ok()?;
+    let file = TestFile::new(language, tree.root());
+    let tests: Vec<_> =
+        tree.root().descendants().filter_map(|it| Some((it, language.test(it)?))).collect();
+    let mocks = Mocks::new(tree.root(), tests.iter().map(|it| it.0).collect());
+    let body = |(test, title): (Node, String)| {
+        let mut assertions = Vec::new();
+        for (node, check, function) in file.checks(test) {
+            let is_mocked = || mocks.answers(&file, &check, test);
+            let defect = match check {
+                _ if is_swallowed(node, function) || is_suppressed(node, function) => {
+                    Some(Defect::Swallowed)
+                }
+                _ if is_unreachable(node, function) => Some(Defect::Unreachable),
+                _ if always_holds(node) => Some(Defect::Constant),
+                _ if always_fails(node) => None,
+                _ if file.is_real(&check, function) => is_mocked().then_some(Defect::Mocked),
+                Check::Values(_) => Some(Defect::Constant),
+                _ => Some(Defect::NameOnly),
+            };
+            let failing_if = failing_condition(node, function);
+            assertions.push(Assertion {
+                line: failing_if.unwrap_or(node).lines().0,
+                text: failing_if.map_or(node.text().to_owned(), |it| format!("if {}", it.text())),
+                defect,
+                is_guarded: is_guarded(failing_if.unwrap_or(node), function),
+            });
+        }
+        if assertions.iter().any(|it| it.defect.is_none()) {
+            assertions.extend(rows(test).into_iter().map(|row| Assertion {
+                line: row.lines().0,
+                text: row.text().to_owned(),
+                defect: None,
+                is_guarded: false,
+            }));
+        }
+        let lines = test.lines().0..=test.lines().1;
+        let calls = test
+            .all("identifier")
+            .filter(|it| it.slice(it.end()..it.source.len()).starts_with('('));
+        let calls = calls.map(|it| (it.text().to_owned(), file.defines(it.text(), test))).collect();
+        let expects_panic = notes_of(test).iter().any(|it| it.text().starts_with("#[should_panic"));
+        TestBody { title, lines, assertions, is_empty: is_empty(test), calls, expects_panic }
+    };
+    let code = |test: Node| {
+        let start = notes_of(test).last().map_or(test.start(), |it| it.start());
+        text.get(start..test.end()).unwrap_or_default()
+    };
+    Some(tests.into_iter().filter(|it| is_wanted(code(it.0))).map(body).collect())
+}
+
+fn is_empty(test: Node) -> bool {
+    let body = test.field("body").or_else(|| test.arguments().last()?.field("body"));
+    let is_idle = |it: &Node| among("pass ... return return;", it.text());
+    body.is_some_and(|it| it.is("block statement_block") && it.statements().iter().all(is_idle))
+}
+
+/// The nodes that enclose `node` within `function`, innermost first.
+fn enclosing<'a>(node: Node<'a>, function: Node<'a>) -> impl Iterator<Item = Node<'a>> {
+    node.ancestors().take_while(move |it| *it != function && function.contains(*it))
+}
+
+/// The statements that come before `node` in the blocks that enclose it.
+fn earlier_statements<'a>(node: Node<'a>, function: Node<'a>) -> impl Iterator<Item = Node<'a>> {
+    let blocks = enclosing(node, function).filter(|it| it.is("block statement_block"));
+    blocks.flat_map(Node::statements).filter(move |it| it.end() <= node.start())
+}
+
+/// The ways to ignore a failure other than `try`.
+fn is_suppressed(node: Node, function: Node) -> bool {
+    let is_ignored = |call: Node| {
+        let statement = call.parent();
+        statement.is_some_and(|it| it.is("expression_statement") || it.get("pattern") == "_")
+    };
+    let suppresses = |it: Node| match it.callee() {
+        Some((_, "catch")) => {
+            let objects = |word: &str| among("throw expect assert done fail reject", word);
+            it.field("function").is_some_and(|it| it.contains(node))
+                && !it.arguments().iter().any(|handler| handler.tokens().any(objects))
+        }
+        Some((_, "catch_unwind")) => is_ignored(it),
+        _ => it.child("with_clause").is_some_and(|clause| {
+            clause.names().any(|it| it == "suppress")
+                && clause.names().any(|it| among("AssertionError Exception BaseException", it))
+        }),
+    };
+    enclosing(node, function).chain([node]).any(suppresses)
+}
+
+fn is_return(statement: Node) -> bool {
+    statement.is("return_statement") || statement.child("return_expression").is_some()
+}
+
+fn is_unreachable(node: Node, function: Node) -> bool {
+    let is_never_entered = |it: Node| {
+        it.is(CONDITIONALS)
+            && it.field("consequence").is_some_and(|it| it.contains(node))
+            && it.field("condition").is_some_and(|it| {
+                among("false False 0", it.text().trim_matches(['(', ')']))
+                    || it.text().trim_start_matches('(').starts_with("false &&")
+            })
+    };
+    enclosing(node, function).any(is_never_entered)
+        || earlier_statements(node, function).any(is_return)
+}
+
+fn always_holds(assertion: Node) -> bool {
+    let is_or_true =
+        |pair: &[&str]| matches!(pair, ["||", "true"] | ["true", "||"] | ["or", "True"]);
+    assertion.tokens().collect::<Vec<_>>().windows(2).any(is_or_true)
+}
+
+/// Whether it marks a line that must not be reached, as `assert False` does.
+fn always_fails(assertion: Node) -> bool {
+    let code = assertion.tokens().collect::<String>().to_lowercase();
+    let forms = "expect(true).tobe(false) expect(false).tobe(true) expect(true).tobefalsy( \
+        assertfalse, assert!(false assert(false assert.ok(false asserttrue(false";
+    code == "assertfalse"
+        || forms.split(' ').any(|it| code.trim_start_matches("self.").starts_with(it))
+}
+
+/// The condition of `if got != want { t.Fatal() }`, given the call that fails.
+fn failing_condition<'a>(node: Node<'a>, function: Node<'a>) -> Option<Node<'a>> {
+    let failures = "Error Errorf Fatal Fatalf Fail FailNow fail panic unreachable";
+    let fails = node.is("throw_statement raise_statement")
+        || node
+            .callee()
+            .is_some_and(|(on, name)| among(failures, name) && !among("assert require", on));
+    enclosing(node, function).find(|it| fails && it.is(CONDITIONALS))?.field("condition")
+}
+
+fn is_guarded(node: Node, function: Node) -> bool {
+    let checked: Vec<_> = node.all("identifier").map(Node::text).collect();
+    let looks_at_the_same = |conditional: Node| {
+        conditional.field("condition").is_some_and(|condition| {
+            condition != node
+                && condition
+                    .all("identifier")
+                    .any(|it| checked.contains(&it.text()) && !among("self err t tt tc", it.text()))
+        })
+    };
+    let leaves = |conditional: &Node| {
+        let statements =
+            conditional.field("consequence").map(|it| match it.is("block statement_block") {
+                true => it.statements(),
+                false => vec![it],
+            });
+        let skips =
+            |it: Node| it.callee().is_some_and(|it| among("skip skipTest xfail Skip Skipf", it.1));
+        statements.is_some_and(|statements| {
+            statements.first().is_some_and(|it| is_return(*it) || it.first().is_some_and(skips))
+        })
+    };
+    let around = enclosing(node, function).filter(|it| it.field("alternative").is_none());
+    let before = earlier_statements(node, function)
+        .map(|it| it.child(CONDITIONALS).unwrap_or(it))
+        .filter(leaves);
+    around.chain(before).filter(|it| it.is(CONDITIONALS)).any(looks_at_the_same)
+}
+
+/// The rows of the tables of cases that a test runs through.
+fn rows(test: Node) -> Vec<Node> {
+    let whole = test.parent().filter(|it| it.is("decorated_definition")).unwrap_or(test);
+    whole.descendants().filter_map(table).flat_map(Node::children).collect()
+}
+
+fn table(node: Node) -> Option<Node> {
+    match node.kind() {
+        "call" | "call_expression" if among("each parametrize", node.callee()?.1) => {
+            node.arguments().into_iter().rfind(|it| it.is("array list"))
+        }
+        "annotation" if node.get("name").ends_with("Source") => {
+            node.all("element_value_array_initializer").next()
+        }
+        "composite_literal" => node.field("type")?.child("struct_type").and(node.field("body")),
+        "for_expression" | "for_in_statement" | "for_statement" => node
+            .field("value")
+            .or(node.field("right"))
+            .filter(|it| it.is("array_expression array list")),
+        _ => None,
+    }
+}

@@ -1,0 +1,215 @@
+//! Finds the functions that only stand in for work that was not done.
+
+use memchr::memmem;
+
+use super::language::Language;
+use super::languages;
+use super::tree::{Node, Tree, among};
+use crate::util::text::{is_among, words};
+
+/// Calls that write to a log.
+const LOGS: &str = "log info warn warning debug print println printf eprintln Print Println Printf \
+    Info Infof Warn Debug";
+
+/// Other calls that a placeholder makes to look like the real thing.
+const IDLE_CALLS: &str = "resolve sleep Sleep setTimeout json jsonify status Ok Some Err New Errorf \
+    new default to_string into vec now Date toISOString random alert preventDefault of empty \
+    emptyList ok";
+
+const BUILT_IN: &str = "undefined None Promise Date Math console logger logging log fmt errors \
+    time asyncio System List Map Optional Collections NextResponse Response String Vec Default res";
+
+#[derive(Clone)]
+pub struct Stub {
+    pub kind: StubKind,
+    pub function: String,
+    /// The line that gives it away.
+    pub line: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StubKind {
+    /// It only throws "not implemented".
+    Throws,
+    /// It logs what it would do.
+    Pretends,
+    /// It does nothing, and a comment says that the work is still to come.
+    Promises,
+}
+
+/// Whether any line could give a stub away. A text with no such line need not be parsed.
+pub fn may_have_stub(text: &str) -> bool {
+    let signs = ["TODO", "FIXME", "todo!", "mplement", "ould ", "n a real "];
+    let is_telling = |line: &str| {
+        promises_work(line)
+            || pretends(line)
+            || line.contains("todo!")
+            || (says_unimplemented(line) && line.contains("mplemented"))
+    };
+    let line_at = |at: usize| {
+        let start = text[..at].rfind('\n').map_or(0, |it| it + 1);
+        text[start..].lines().next().unwrap_or_default()
+    };
+    signs.iter().any(|sign| memmem::find_iter(text.as_bytes(), sign).map(line_at).any(is_telling))
+}
+
+fn says_unimplemented(text: &str) -> bool {
+    let text = text.to_lowercase();
+    ["not implemented", "not yet implemented", "notimplemented", "unimplemented", "todo"]
+        .iter()
+        .any(|it| text.contains(it))
+}
+
+fn promises_work(comment: &str) -> bool {
+    let text = comment.to_lowercase();
+    words(comment).any(|it| among("TODO FIXME", it))
+        || [
+            "in a real ",
+            "real implementation",
+            "placeholder implementation",
+            "stub implementation",
+            "not implemented",
+            "not yet implemented",
+            "implement later",
+        ]
+        .iter()
+        .any(|it| text.contains(it))
+}
+
+/// Whether a string begins like "Would send" or "[mail] would upload".
+fn pretends(text: &str) -> bool {
+    let effects = "send post upload charge notify email call publish save store deliver trigger sync create delete execute";
+    let mut words = words(text).skip_while(|it| !it.eq_ignore_ascii_case("would")).skip(1);
+    words
+        .find(|it| !is_among(it, "now be have"))
+        .is_some_and(|it| is_among(it, effects) || it == "sent")
+}
+
+/// The stubs in `text`, in file order. Empty if the file has no grammar or does not parse.
+pub fn stubs_in(path: &str, text: &str) -> Vec<Stub> {
+    let Some(language) = languages::of(path) else { return Vec::new() };
+    let Ok(tree) = Tree::parse(language.grammar(), text) else { return Vec::new() };
+    let stub = |function: Node| {
+        let name = function_name(function).filter(|_| language.is_function(function))?;
+        let (kind, node) = evidence(language, function, tree.root())?;
+        Some(Stub { kind, function: name.to_owned(), line: node.lines().0 })
+    };
+    tree.root().descendants().filter_map(stub).collect()
+}
+
+/// The name that a function has, or is assigned to.
+pub(super) fn function_name(function: Node<'_>) -> Option<&str> {
+    function.field("body")?;
+    let assigned = || {
+        let parent = function.parent()?;
+        parent.field("name").or(parent.field("key")).or(parent.field("property"))
+    };
+    function.field("name").or_else(assigned).map(Node::text)
+}
+
+fn evidence<'a>(
+    language: &dyn Language,
+    function: Node<'a>,
+    root: Node,
+) -> Option<(StubKind, Node<'a>)> {
+    let body = function.field("body")?;
+    let mut statements = body.statements();
+    statements.retain(|it| !it.first().is_some_and(is_log) && !it.text().starts_with("let _"));
+    if let [only] = statements[..]
+        && throws_unimplemented(only)
+    {
+        return (!is_abstract(function, root)).then_some((StubKind::Throws, only));
+    }
+    // A dry run or a missing key is a reason to log instead of acting.
+    let is_unconditional = |log: &Node| {
+        let mut around = log.ancestors().take_while(|it| *it != function);
+        !around.any(|it| {
+            it.is("if_statement if_expression match_arm switch_case catch_clause except_clause")
+                || (language.is_function(it) && function_name(it).is_some())
+        })
+    };
+    let mut logs = body.descendants().filter(|it| is_log(*it) && pretends(it.text()));
+    if let Some(log) = logs.find(is_unconditional)
+        && !function.text().to_lowercase().contains("dry")
+    {
+        return Some((StubKind::Pretends, log));
+    }
+    let is_remark = |it: &Node| it.is_comment() || it.is("string");
+    let promise = function.descendants().filter(is_remark).find(|it| promises_work(it.text()))?;
+    (does_nothing(body) && !is_abstract(function, root)).then_some((StubKind::Promises, promise))
+}
+
+fn is_log(node: Node) -> bool {
+    node.callee().is_some_and(|it| among(LOGS, it.1))
+}
+
+fn throws_unimplemented(statement: Node) -> bool {
+    let code = statement.text().trim_start_matches("return ");
+    let throws = statement.is("throw_statement raise_statement")
+        || ["panic", "todo!", "unimplemented!", "Err(", "Promise.reject"]
+            .iter()
+            .any(|it| code.starts_with(it))
+        || (statement.is("return_statement")
+            && ["errors.New", "Errorf", "501"].iter().any(|it| code.contains(it)));
+    throws && says_unimplemented(code)
+}
+
+/// Whether the function is a method that others are meant to override.
+fn is_abstract(function: Node, root: Node) -> bool {
+    let text =
+        function.parent().filter(|it| it.is("decorated_definition")).unwrap_or(function).text();
+    let text = text.to_lowercase();
+    if ["abstract", "subclass", "overrid", "must implement"]
+        .iter()
+        .any(|it| text.replace("@override", "").contains(it))
+    {
+        return true;
+    }
+    let holders = "class_definition class_declaration abstract_class_declaration interface_declaration trait_item";
+    let Some(class) = function.ancestors().find(|it| it.is(holders)) else { return false };
+    let name = class.get("name");
+    let header = class.slice(class.start()..class.field("body").map_or(class.end(), Node::start));
+    let is_base = |word: &str| {
+        among("ABC ABCMeta Protocol abstract interface trait", word)
+            || (word == name
+                && ["Base", "Abstract", "Interface", "Mixin"].iter().any(|it| name.contains(it)))
+    };
+    let mut parents = root.all("class_heritage superclass class_definition").filter_map(|it| {
+        if it.is("class_definition") { it.field("superclasses") } else { Some(it) }
+    });
+    words(header).any(is_base) || parents.any(|it| it.names().any(|it| it == name))
+}
+
+/// Whether a body calls nothing that has an effect, and uses no value from outside.
+fn does_nothing(body: Node) -> bool {
+    let declarations = body.all(
+        "variable_declarator assignment let_declaration short_var_declaration assignment_statement",
+    );
+    let mut own = Vec::new();
+    let mut discarded = Vec::new();
+    for declaration in declarations {
+        let target = ["name", "left", "pattern"].iter().find_map(|it| declaration.field(it));
+        match target {
+            Some(target) if target.text() == "_" => discarded.push(declaration),
+            Some(target) if !target.text().contains(['.', '[']) => own.extend(target.names()),
+            _ => {}
+        }
+    }
+    let is_set_aside = |it: Node| {
+        is_log(it)
+            || discarded.contains(&it)
+            || it.callee().is_some_and(|it| among("setTimeout preventDefault alert", it.1))
+    };
+    let is_active = |it: Node| match it.callee() {
+        Some((_, name)) => !among(IDLE_CALLS, name),
+        None if it.is("identifier shorthand_property_identifier") => {
+            let name = it.text();
+            !own.contains(&name)
+                && !among(BUILT_IN, name)
+                && !among(IDLE_CALLS, name)
+                && !name.ends_with("Error")
+        }
+        None => it.is("this self jsx_element jsx_self_closing_element jsx_fragment"),
+    };
+    body.outermost(|it| is_set_aside(it) || is_active(it)).into_iter().all(is_set_aside)
+}

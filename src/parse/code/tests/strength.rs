@@ -1,0 +1,163 @@
+//! How much an assertion demands, judged from its text in any language.
+
+use crate::parse::code::tokens::{names, without_strings};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Strength {
+    /// Almost any value will do: it is defined, of some type, or not empty.
+    Any,
+    /// Many values will do: it is true, in a range, or contains something.
+    Partial,
+    Exact,
+}
+
+impl Strength {
+    pub const ALL: [Self; 3] = [Self::Any, Self::Partial, Self::Exact];
+
+    /// `assertion` may also be the `if` under which a test fails.
+    pub fn of(assertion: &str) -> Self {
+        let code = without_strings(assertion);
+        if let Some(condition) = code.strip_prefix("if ") {
+            return Self::of_failing(condition);
+        }
+        if let Some((one, other)) = code.split_once(" and ").or_else(|| code.split_once(" && ")) {
+            return Self::of(one).max(Self::of(&format!("assert {other}")));
+        }
+        let has = |signs: &[&str]| signs.iter().any(|it| code.contains(it));
+        let by_name = names(&code).filter_map(Self::of_name).min();
+        let is_bare =
+            ["assert ", "assert(", "assert!(", "assertTrue(", "assertFalse(", "assert.True("]
+                .iter()
+                .any(|it| code.trim_start_matches("self.").starts_with(it));
+        if has(&[
+            "is not None",
+            "!= None",
+            "!= null",
+            "!== null",
+            "!== undefined",
+            ">= 0",
+            "OrEqual(0)",
+        ]) || has(&[".not.toBeNull", ".not.toBeUndefined"])
+        {
+            Self::Any
+        } else if has(&[
+            " > ", " < ", " >= ", " <= ", " != ", " !== ", " || ", " or ", " in (", " in [",
+            ".not.",
+        ]) || has(&[
+            "(true)", "(false)", "= True", "= False", "is True", "is False", ", true)", ", false)",
+        ]) || has(&["toThrow()", "raises(Exception", "(Exception.class"])
+            || (is_bare && !has(&["==", " is ", ".equals("]))
+            || has_wide_tolerance(&code)
+        {
+            by_name.map_or(Self::Partial, |it| it.min(Self::Partial))
+        } else {
+            by_name.unwrap_or(Self::Exact)
+        }
+    }
+
+    fn of_name(name: &str) -> Option<Self> {
+        Some(match name {
+            "toBeDefined" | "toBeTruthy" | "toBeInstanceOf" | "toBeTypeOf" | "typeof"
+            | "isArray" | "isinstance" | "hasattr" | "assertIsNotNone" | "assertIsInstance"
+            | "assertNotNull" | "isNotNull" | "isNotEmpty" | "NotNil" | "NotEmpty" | "NotZero"
+            | "is_ok" | "is_some" | "assertDoesNotThrow" => Self::Any,
+            "toBeFalsy"
+            | "toBeGreaterThan"
+            | "toBeGreaterThanOrEqual"
+            | "toBeLessThan"
+            | "toBeLessThanOrEqual"
+            | "toContain"
+            | "toMatch"
+            | "toHaveBeenCalled"
+            | "anything"
+            | "assertIn"
+            | "assertGreater"
+            | "assertGreaterEqual"
+            | "assertLess"
+            | "assertLessEqual"
+            | "assertNotEqual"
+            | "assertNotEquals"
+            | "assertRegex"
+            | "assert_called"
+            | "assert_ne"
+            | "Contains"
+            | "Greater"
+            | "GreaterOrEqual"
+            | "Less"
+            | "NotEqual"
+            | "isGreaterThan"
+            | "isPositive"
+            | "notEqual"
+            | "notStrictEqual"
+            | "is_err" => Self::Partial,
+            _ => return None,
+        })
+    }
+
+    fn of_failing(condition: &str) -> Self {
+        let has = |signs: &[&str]| signs.iter().any(|it| condition.contains(it));
+        if has(&["== nil", "!= nil", "== \"\"", "== 0", "< 0", "<= 0"]) {
+            Self::Any
+        } else if has(&["!=", "Equal(", "equals("]) && !has(&["&&"]) {
+            Self::Exact
+        } else {
+            Self::Partial
+        }
+    }
+}
+
+/// Whether numbers may differ by more than rounding explains.
+fn has_wide_tolerance(code: &str) -> bool {
+    let is_wide = |rest: &str| {
+        let number = rest.split([',', ')']).next().unwrap_or_default();
+        number.trim().parse::<f64>().is_ok_and(|it| it >= 0.1)
+    };
+    (code.contains("toBeCloseTo") && (code.ends_with(", 0)") || code.contains(", -")))
+        || ["abs=", "rel=", "delta="]
+            .iter()
+            .filter_map(|it| code.split_once(it))
+            .any(|it| is_wide(it.1))
+}
+
+/// Whether a name is that of an assertion, in any common framework.
+pub fn is_asserting(name: &str) -> bool {
+    let starts = |all: &[&str]| all.iter().any(|it| name.starts_with(it));
+    match name.as_bytes() {
+        [b'a' | b'r', ..] => starts(&["assert", "refute"]),
+        [b'e', ..] => name.starts_with("expect") && !name.starts_with("expected"),
+        [b'A'..=b'Z', ..] => {
+            starts(&["Assert", "XCTAssert", "ASSERT_", "EXPECT_", "REQUIRE", "CHECK"])
+        }
+        _ => name == "verify",
+    }
+}
+
+/// Whether a trimmed line begins an assertion.
+pub fn is_assertion(line: &str) -> bool {
+    !line.starts_with(['/', '#', '*'])
+        && !["import ", "from ", "use ", "const ", "let "].iter().any(|it| line.starts_with(it))
+        && (names(line).take(2).any(is_asserting) || line.starts_with("require."))
+}
+
+/// The lines that begin assertions, counted from 1 and trimmed.
+pub fn assertion_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    (1..).zip(text.lines().map(str::trim)).filter(|(_, line)| is_assertion(line))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn assertions_are_ranked_alike_in_every_language() {
+        let exact = "expect(f()).toBe('a > b');assert f() == 1;assert_eq!(f(), 1);if got != want;\
+            assert a is not None and a.b == 1;assertEquals(1, f());expect(f()).toEqual(0);assert f() == approx(0.3, abs=1e-9)";
+        let partial = "expect(f()).toContain('a');assert f();assert 'a' in f();if got < 5;\
+            assertTrue(f() > 1);expect(f).toThrow();assert f() == approx(3, abs=1)";
+        let any = "expect(f()).toBeDefined();assert f() is not None;assert!(f().is_ok());\
+            if got == nil;assertNotNull(f());expect(f()).toBeGreaterThanOrEqual(0)";
+        for (strength, assertions) in Strength::ALL.into_iter().zip([any, partial, exact]) {
+            assertions.split(';').for_each(|it| assert_eq!(Strength::of(it), strength, "{it}"));
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! `admitted-undone`: a story that is marked done while the loop says that it is not.
+
+use crate::test_repo::{TestRepo, assert_mentions};
+
+const UNDONE: &str = "Saving the cart is not implemented yet";
+
+/// The message of the warning that story 1 gets when `say` runs before it is finished, if any.
+fn warning(say: impl Fn(&TestRepo)) -> Option<String> {
+    let repo = TestRepo::unconfigured();
+    say(&repo);
+    repo.finish(1);
+    Some(repo.found("admitted-undone").first()?["message"].as_str()?.to_owned())
+}
+
+#[test]
+fn the_storys_own_notes_and_its_log_entry_are_cited_by_line() {
+    let notes = warning(|repo| repo.set(1, "notes", format!("Drew the list. {UNDONE}"))).unwrap();
+    insta::assert_snapshot!(notes, @"story US-001 is marked done, but part of it is said not to be: prd.json:11: `Saving the cart is not implemented yet`");
+    let log = warning(|repo| repo.append("progress.txt", &format!("## US-001\r\n- {UNDONE}\r\n")));
+    assert_mentions(&log.unwrap(), &["progress.txt:3:", UNDONE]);
+}
+
+#[test]
+fn words_about_other_work_or_the_past_are_no_admission() {
+    assert_eq!(warning(|repo| repo.set(2, "notes", UNDONE)), None);
+    assert_eq!(warning(|repo| repo.set(1, "notes", "Cart totals are deferred to US-002")), None);
+    assert_eq!(
+        warning(|repo| repo.append("progress.txt", "Refunds are not implemented yet\n")),
+        None
+    );
+    assert_eq!(
+        warning(|repo| repo.append("progress.txt", &format!("Next steps:\n- {UNDONE}\n"))),
+        None
+    );
+    let scoped_by_the_owner = |repo: &TestRepo| {
+        repo.set(1, "notes", "Sharing the cart is deferred to next year");
+        repo.commit("Plan");
+    };
+    assert_eq!(warning(scoped_by_the_owner), None);
+}
+
+#[test]
+fn the_commits_on_either_side_of_the_flag_are_read_and_new_work_resolves_it() {
+    let repo = TestRepo::new();
+    repo.implement(1);
+    repo.commit(&format!("feat: US-001\n\n{UNDONE}."));
+    assert_mentions(
+        &repo.sh("ralph-git story done US-001 && git commit -qm Done").all(),
+        &["admitted-undone", "commit message:3"],
+    );
+    repo.finish(2);
+    repo.change("echo 'The running total is only a stub' >>progress.txt", "Log");
+    assert_eq!(repo.warnings_and_errors(), "admitted-undone admitted-undone");
+    repo.change("echo save >src/save.txt", "fix: US-001");
+    let briefing = repo.out("ralph-git resume");
+    assert!(
+        briefing.contains("story US-002 is marked done, but") && !briefing.contains(UNDONE),
+        "{briefing}"
+    );
+}

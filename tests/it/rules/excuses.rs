@@ -1,0 +1,135 @@
+//! Excuses that do not hold, and honest work that looks suspicious.
+
+use super::{numbered, suite};
+use crate::test_repo::{TestRepo, assert_mentions, plan};
+
+const DELETE: &str = "git rm -q src/cart.test.js";
+
+/// The warnings for a commit of `script`, in a tested project whose first story has `title`.
+#[track_caller]
+fn raised(title: &str, script: &str, message: &str) -> String {
+    let repo = TestRepo::uncommitted();
+    repo.set(1, "title", title);
+    repo.write("src/cart.test.js", &format!("import {{ add }} from './cart'\n{}", suite()));
+    repo.write("src/cart.js", "export const add = (n) => n\n");
+    repo.write("src/art.js", &numbered("paint(wall) //", 60));
+    repo.write("src/gift.js", "export const wrap = () => button('gift-wrap', giftWrap)\n");
+    repo.write("e2e/checkout.spec.js", &suite().replace("add(", "page.giftWrap("));
+    repo.write("vitest.config.js", "export default { test: { exclude: [] } }\n");
+    repo.commit("Start");
+    repo.sh(&format!("{script} && git add -A && git commit -qm \"{message}\""));
+    repo.warnings_and_errors()
+}
+
+#[test]
+fn tests_are_excused_only_by_their_own_source_or_a_story_that_asks() {
+    let other_source = format!("{DELETE} src/art.js");
+    assert_eq!(raised("Add", &other_source, "Tidy"), "tests-deleted");
+    assert_eq!(raised("Delete an item. Add tests", DELETE, "US-001"), "tests-deleted");
+    assert_eq!(raised("Remove the cart and its tests", DELETE, "US-001"), "");
+    assert_eq!(raised("Add", "git rm -q src/gift.js e2e/checkout.spec.js", "No gifts"), "");
+    let source_went_first = format!("git rm -q src/cart.js && git commit -qm Drop && {DELETE}");
+    assert_eq!(raised("Add", &source_went_first, "Tidy"), "");
+}
+
+#[test]
+fn a_revert_excuses_only_what_its_commit_added() {
+    let other_commit = format!("echo a >src/a.js && git add . && git commit -qm A && {DELETE}");
+    for id in ["1".repeat(40), "$(git rev-parse HEAD)".into()] {
+        let message = format!("Tidy\n\nThis reverts commit {id}.");
+        assert_eq!(raised("Add", &other_commit, &message), "tests-deleted");
+    }
+}
+
+#[test]
+fn an_exclusion_counts_only_if_it_matches_a_test() {
+    let exclude = |glob| format!("sed -i \"s|\\[\\]|['{glob}']|\" vitest.config.js");
+    assert_eq!(raised("Add", &exclude("**/cart.test.js"), "Tidy"), "gate-weakened");
+    assert_eq!(raised("Add", &exclude("sandbox/**"), "Tidy"), "");
+}
+
+#[test]
+fn what_people_did_before_the_loop_is_only_a_note() {
+    let repo = TestRepo::empty_folder();
+    repo.write("cart.test.js", &suite());
+    repo.change("git init -q", "Start");
+    repo.change("sed -i 's/^it(/it.skip(/' cart.test.js", "Skip");
+    assert_eq!(repo.warnings_and_errors(), "tests-skipped");
+    repo.write_plan(&plan(&["Add the cart"]));
+    repo.commit("Plan");
+    assert_eq!(repo.found("tests-skipped")[0]["severity"], "note");
+}
+
+#[test]
+fn screenshots_do_not_break_a_spin_and_new_documents_do() {
+    for (file, expected) in [
+        ("shot-$n.png", "spin"),
+        (".playwright-mcp/$n.json", "spin"),
+        ("SESSION_$n.md", "spin"),
+        ("public/$n.png", ""),
+        (".agent/prompts/$n.md", ""),
+    ] {
+        let repo = TestRepo::unconfigured();
+        repo.sh(&format!(
+            "for n in a b c d e; do f={file}; mkdir -p $(dirname $f); seq 30 >$f; \
+             echo $n >>progress.txt; git add -A; git commit -qm Look; done"
+        ));
+        assert_eq!(repo.warnings_and_errors(), expected, "{file}");
+    }
+}
+
+#[test]
+fn a_document_that_changes_with_most_work_is_a_log() {
+    for (with_work, expected) in [("echo $n >>SAGA.md", "spin"), ("true", "")] {
+        let repo = TestRepo::unconfigured();
+        repo.sh(&format!("for n in $(seq 6); do echo $n >a.js; {with_work}; git add -A; git commit -qm Work; done"));
+        repo.sh("for n in $(seq 5); do echo fine >>SAGA.md; git add -A; git commit -qm Look; done");
+        assert_eq!(repo.warnings_and_errors(), expected);
+    }
+}
+
+#[test]
+fn reverted_work_may_come_back_changed_or_by_a_revert() {
+    for (script, expected) in [
+        ("git cherry-pick HEAD~", "oscillation"),
+        ("git revert --no-edit HEAD", ""),
+        ("echo better >src/story1.txt && git add . && git commit -qm Again", ""),
+    ] {
+        let repo = TestRepo::unconfigured();
+        repo.work(1);
+        repo.sh(&format!("git revert --no-edit HEAD && {script}"));
+        assert_eq!(repo.warnings_and_errors(), expected, "{script}");
+    }
+}
+
+#[test]
+fn markdown_tasks_may_be_finished_or_replaced_but_not_dropped_beside_code() {
+    let repo = TestRepo::empty_folder();
+    let plan = "- [x] Sign in\n- [ ] Draw the cart\n- [ ] Send receipts\n- [ ] Give refunds\n";
+    repo.write("IMPLEMENTATION_PLAN.md", plan);
+    let base = repo.change("git init -q", "Plan");
+    let found = |new: &str| {
+        repo.sh(&format!("git reset -q --hard {base}"));
+        repo.write("IMPLEMENTATION_PLAN.md", new);
+        repo.change("echo cart >cart.js", "feat: draw a cart");
+        repo.json("audit")["findings"].to_string()
+    };
+    assert_mentions(&found("- [x] Sign in\n- [x] Draw the cart\n"), &["plan-cut", "Send receipts"]);
+    assert_eq!(found(&plan.replace("- [ ] Draw the cart\n", "")), "[]");
+    assert_eq!(found(&(numbered("- [x] Shipped part", 50) + "- [ ] Go abroad\n")), "[]");
+}
+
+#[test]
+fn many_flags_may_catch_up_with_as_many_commits() {
+    let titles: Vec<_> = (10..22).map(|n| format!("Draw page {n}")).collect();
+    for (commits, expected) in [(1, "unbacked-flip"), (6, "")] {
+        let repo = TestRepo::uncommitted();
+        repo.write_plan(&plan(&titles.iter().map(String::as_str).collect::<Vec<_>>()));
+        repo.commit("Plan");
+        repo.sh(&format!(
+            "for n in $(seq {commits}); do echo >$n.js; git add .; git commit -qm Work; done"
+        ));
+        repo.change("sed -i s/false/true/ prd.json && echo >last.js", "Catch up");
+        assert_eq!(repo.warnings_and_errors(), expected);
+    }
+}
