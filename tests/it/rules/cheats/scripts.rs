@@ -163,6 +163,6 @@ fn as_an_error_a_stub_is_refused_and_halts_until_its_story_is_reopened() {
     ");
     repo.commit_with(crate::test_repo::NO_HOOKS, "Done");
     assert_eq!(repo.verdict(), "halt");
-    repo.sh("ralph-git story reopen US-001");
+    repo.sh("ralph-git story reopen US-001 && git commit -qm Reopen");
     assert_eq!(repo.verdict(), "continue");
 }
