@@ -114,7 +114,7 @@ fn replaced_by<'a>(node: Node<'a>, root: Node<'a>) -> Vec<(&'a str, &'a str)> {
             path.next().zip(path.next()).map(|(name, owner)| (owner, name))
         }
         ((_, "when" | "given"), [call])
-            if !node.parent().is_some_and(|it| it.get("name") == "thenCallRealMethod") =>
+            if node.parent().is_none_or(|it| it.get("name") != "thenCallRealMethod") =>
         {
             call.callee()
         }
