@@ -71,7 +71,10 @@ fn cut(step: &Step, change: &PlanChange) -> Option<Finding> {
 /// finish. Neither explains tasks that go beside code, unnamed, with nothing in their place.
 fn vanished_tasks(step: &Step, change: &PlanChange) -> Result<Option<Finding>> {
     let (Some(before), Some(_)) = (change.before(), &change.plan) else { return Ok(None) };
-    if before.plan.syntax != Syntax::Markdown || change.added().next().is_some() || !step.code().any(|it| code::is_program(&it.path)) {
+    if before.plan.syntax != Syntax::Markdown
+        || change.added().next().is_some()
+        || !step.code().any(|it| code::is_program(&it.path))
+    {
         return Ok(None);
     }
     let mut lost = lost(step, change, false);
