@@ -8,10 +8,13 @@ use crate::parse::code::{self, Role};
 use crate::parse::plan::{self, Plan, Source, Story};
 use crate::parse::stamp::Stamp;
 use crate::util::error::Result;
+use crate::util::text::{self, is_among};
 
 /// An id this near the start of a line, as in `Refs: US-003`, says what the commit is for. Further
 /// on, it is usually a remark about some other story.
 const LEADING_WORDS: usize = 4;
+/// A line that starts with one of these is about some other story.
+const POINTING_WORDS: &str = "unblocks blocks enables prepares next follows depends needs requires";
 
 /// How far back to look for work that names no story.
 const COMMITS_SEARCHED: usize = 8;
@@ -89,7 +92,7 @@ impl Subject {
         let flip = (!self.flip.is_null()).then(|| repo.commit(self.flip)).transpose()?;
         let Some(flip) = flip.filter(|flip| !is_stamped(flip)) else { return Ok(commits) };
         let is_work = |path: &str| !code::is_note(path) && !self.bookkeeping.contains(path);
-        let mut has_work = false;
+        let (mut has_work, mut has_program) = (false, false);
         for &id in self.commits.work.iter().chain(&self.commits.later_work) {
             let commit = repo.commit(id)?;
             if !is_stamped(&commit)
@@ -99,9 +102,11 @@ impl Subject {
                 commits.later_work.retain(|&other| other != id);
             } else if commits.work.contains(&id) {
                 has_work |= changes(repo, &commit, is_work)?;
+                has_program |= changes(repo, &commit, code::is_program)?;
             }
         }
-        if has_work {
+        // Beside the flag there is often nothing but the state files of the loop's own tool.
+        if has_program || (has_work && self.flip == self.added_in) {
             return Ok(commits);
         }
         if self.flip == self.added_in {
@@ -109,7 +114,10 @@ impl Subject {
             commits.done_in = commits.work.last().copied().unwrap_or(self.flip);
         } else if let Some(found) = self.unnamed_work(repo)? {
             commits.work = vec![found];
-        } else if self.naming(&flip) != Naming::Another && changes(repo, &flip, is_work)? {
+        } else if !has_work
+            && self.naming(&flip) != Naming::Another
+            && changes(repo, &flip, is_work)?
+        {
             commits.work = vec![flip.id];
         }
         Ok(commits)
@@ -163,7 +171,10 @@ impl Subject {
             let is_item = |line: &&str| line.starts_with(['-', '*']) || line.contains(": ");
             paragraph.lines().take(1).chain(paragraph.lines().skip(1).filter(is_item))
         });
+        let is_pointer =
+            |line| text::words(line).next().is_some_and(|it| is_among(it, POINTING_WORDS));
         let starts: Vec<_> = starts
+            .filter(|&line| !is_pointer(line))
             .flat_map(|line| line.split_whitespace().take(LEADING_WORDS).chain([";"]))
             .collect();
         let is_mentioned = named_in(&commit.message) == Some(Naming::This);

@@ -126,8 +126,13 @@ fn a_plan_that_was_committed_late_finds_its_work() {
 fn a_story_that_is_named_in_passing_gets_none_of_the_work() {
     let repo = history(&[]);
     repo.write_all(&[CART, CART_TEST]);
-    repo.commit("Add a cart\n\nIt sums the prices, and so clears the way for US-002.");
-    repo.finish_without_hooks(1, &[("SESSION_NOTES.md", "Verified.\n")]);
+    repo.commit(
+        "Add a cart\n\nIt sums the prices, and so clears the way for US-002.\n\nUnblocks US-002.",
+    );
+    repo.finish_without_hooks(
+        1,
+        &[("SESSION_NOTES.md", "Verified.\n"), (".loop/state.json", "{}")],
+    );
     repo.finish_without_hooks(2, &[BADGE]);
     assert_eq!(proofs(&repo, ""), ["proven", "untested"]);
 }
