@@ -25,7 +25,8 @@ pub fn with_added_input(old: &str, new: &str) -> String {
             mixed += found.map_or(line, |at| after[at]);
             after = &after[found.map_or(0, |at| at + 1)..];
         }
-        if after.iter().all(|line| is_field(line)) {
+        let is_in_list = mixed.trim_end().ends_with([',', '(', '{']);
+        if is_in_list && after.iter().all(|line| is_field(line)) {
             mixed.extend(after.iter().copied());
         }
     }
