@@ -122,6 +122,12 @@ fn follows_cue(before: &str, is_number: bool) -> bool {
     }
 }
 
+/// Whether a number stands where most prompts ask for the id, as in "feat: 3 - Add the cart".
+fn leads_title(before: &str, after: &str) -> bool {
+    after.starts_with(" - ")
+        && before.strip_suffix(": ").is_some_and(|it| is_among(it, COMMIT_TYPES))
+}
+
 /// The numbers that follow a word in [`CUES`], including lists and ranges, as in "features #3, #5-7
 /// and 9".
 fn cued_numbers(text: &str) -> Vec<(u64, Range<usize>)> {
@@ -155,7 +161,9 @@ fn cued_numbers(text: &str) -> Vec<(u64, Range<usize>)> {
                 numbers.push((number, start..end))
             }
             (Some(_), "and") => numbers.push((number, start..end)),
-            _ if follows_cue(&text[..start], true) => numbers.push((number, start..end)),
+            _ if follows_cue(&text[..start], true) || leads_title(&text[..start], after) => {
+                numbers.push((number, start..end));
+            }
             _ => {}
         }
     }

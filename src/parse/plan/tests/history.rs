@@ -6,6 +6,7 @@ fn messages_name_stories() {
     assert_eq!(names("prd.json", "feat(us-003): after [US-001]."), [2, 0]);
     assert_eq!(names("prd.json", "US-0010, US-001a, US-002.1, BUS-003"), [0; 0]);
     assert_eq!(names("phases.json", "Features #5, #1-2 and 4"), [4, 0, 1, 3]);
+    assert_eq!(names("phases.json", "feat: 002 - Show 3 - or more - totals"), [1]);
     assert_eq!(names("phases.json", "Task 2, 3 tests pass"), [1]);
     assert_eq!(names("phases.json", "test: 2 more. Fixes #3, tests 4/5"), [0; 0]);
     assert_eq!(names("keyed.json", "Speed up search on the sign-in-page"), [0; 0]);
