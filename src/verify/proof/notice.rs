@@ -34,7 +34,7 @@ impl Trial<'_, '_> {
         if self.without.variants.is_empty() {
             return Ok(Vec::new());
         }
-        let gates = || self.request.settings.test_gates();
+        let gates = || self.request.test_gates();
         let own = gates().map(|gate| runs::tests(gate, self.work.files_for(gate)));
         let mut jobs: Vec<_> = own.filter(|job| job.files.is_some()).collect();
         jobs.extend(gates().map(Job::gate));

@@ -65,7 +65,7 @@ impl Trial<'_, '_> {
         let (source, removed) = self.with_removed_names()?;
         let tree = changes.undo_in(repo, source)?;
         let comparison = Comparison { changes: &changes, since, tree, removed };
-        for gate in request.settings.test_gates() {
+        for gate in request.test_gates() {
             let Some(runner) = &gate.tests else { continue };
             match changes.affected(repo, &self.cases, runner)? {
                 Some(files) if files.is_empty() => {}

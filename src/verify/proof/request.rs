@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::subject::{Commits, Subject};
 use crate::git::{Commit, Digest, Oid, Repo};
 use crate::history::state::{Bookkeeping, State};
+use crate::parse::code::shell;
 use crate::parse::config::{Config, Gate, Setup};
 use crate::parse::plan::Files;
 use crate::parse::stamp::Stamp;
@@ -39,6 +40,8 @@ pub struct Request<'a> {
     pub tests_from: Option<Commit>,
     /// The story's check, if it is older than the work.
     pub check: Option<Job>,
+    /// The gates with `tests`, except those of a project that the commit does not have yet.
+    test_gates: Vec<&'a Gate>,
 }
 
 impl Settings {
@@ -99,15 +102,25 @@ impl<'a> Request<'a> {
         let before_work = work.iter().chain(&later_work).next().and_then(Commit::first_parent);
         let tests_from =
             subject.tests_from.filter(|_| commits.done_in == subject.flip).or(before_work);
+        let commit = settings.commit(repo, commits.done_in)?;
+        let has_project = |gate: &&Gate| {
+            project_of(gate)
+                .is_none_or(|folder| !matches!(repo.entry(commit.tree, &folder), Ok(None)))
+        };
         Ok(Self {
+            test_gates: settings.test_gates().filter(has_project).collect(),
             settings,
             bookkeeping: &subject.bookkeeping,
-            commit: settings.commit(repo, commits.done_in)?,
+            commit,
             work,
             later_work,
             tests_from: tests_from.map(|id| settings.commit(repo, id)).transpose()?,
             check,
         })
+    }
+
+    pub fn test_gates(&self) -> impl Iterator<Item = &'a Gate> + use<'a> {
+        self.test_gates.clone().into_iter()
     }
 
     /// The same story at its last code commit, if that came after it was marked done.
@@ -137,7 +150,7 @@ impl<'a> Request<'a> {
             self.bookkeeping,
         )?);
         key.add(format!("{:?}", self.tests_from.as_ref().map(|commit| commit.tree)));
-        for job in self.settings.test_gates().map(Job::gate).chain(self.check.clone()) {
+        for job in self.test_gates().map(Job::gate).chain(self.check.clone()) {
             key.add(cache::key(repo, tree, &job, &job.unread(repo, tree, self.bookkeeping)?)?);
             key.add([u8::from(self.has_passed(&self.commit, &job))]);
         }
@@ -148,4 +161,13 @@ impl<'a> Request<'a> {
         }
         Ok(key.hex())
     }
+}
+
+/// The folder that a gate starts by entering, if it is plainly one of the repository's.
+fn project_of(gate: &Gate) -> Option<String> {
+    let first = shell::commands(&gate.run).into_iter().next()?;
+    let [cd, folder] = &first.words[..] else { return None };
+    let is_plain =
+        |name: &str| !name.starts_with(['.', '~']) && !name.is_empty() && !name.contains('$');
+    (cd == "cd" && folder.split('/').all(is_plain)).then(|| folder.clone())
 }

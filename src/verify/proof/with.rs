@@ -29,7 +29,7 @@ impl Trial<'_, '_> {
             return Ok(Err(failing));
         }
         let mut own = OwnTests::default();
-        for gate in self.request.settings.test_gates() {
+        for gate in self.request.test_gates() {
             if let Some(failing) = self.failing_tests(gate, &mut own)? {
                 return Ok(Err(failing));
             }

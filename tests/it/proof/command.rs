@@ -136,3 +136,13 @@ fn a_story_that_is_named_in_passing_gets_none_of_the_work() {
     repo.finish_without_hooks(2, &[BADGE]);
     assert_eq!(proofs(&repo, ""), ["proven", "untested"]);
 }
+
+#[test]
+fn a_project_that_came_later_casts_no_doubt_on_an_earlier_story() {
+    let repo = history(&[&[CART, IDLE_TEST]]);
+    repo.write("web/index.py", "");
+    let gate = "[[gate]]\nname = 'web'\nrun = 'cd web && true'\ntests = { junit = 'web/*.xml' }\n";
+    repo.append("ralph-git.toml", gate);
+    repo.commit("Start a web site");
+    assert_eq!(proofs(&repo, ""), ["weak"]);
+}
