@@ -73,11 +73,15 @@ impl<'a> PlanFiles<'a> {
         let was_attempt = story.flag != flag && self.withdraw_entries(story)? && flag == Flag::Open;
         match remark.filter(|_| flag == Flag::Blocked && !plan.dialect.has_room_for_reasons()) {
             Some(why) => self.append(&Entry { lines: vec![logged::block(story, why)], ..entry })?,
-            None if (story.flag != flag && !was_attempt) || remark.is_some() => self
-                .append_if_log_exists(&Entry {
-                    lines: remark.into_iter().map(str::to_owned).collect(),
-                    ..entry
-                })?,
+            None if (story.flag != flag && !was_attempt) || remark.is_some() => {
+                let entry =
+                    Entry { lines: remark.into_iter().map(str::to_owned).collect(), ..entry };
+                // Only the reason for a block is also kept in the plan.
+                match remark.is_some() && flag != Flag::Blocked {
+                    true => self.append(&entry)?,
+                    false => self.append_if_log_exists(&entry)?,
+                }
+            }
             None => {}
         }
         // Stage the story's file even if the flag had already been set by hand.

@@ -196,3 +196,12 @@ fn of_a_beads_export_only_the_work_is_imported() {
     assert!(plan.contains("deferred in the tracker") && !plan.contains("bd-1"), "{plan}");
     assert!(repo.try_sh("ralph-git run --story bd-3 -- true").stdout.contains("waits on bd-2"));
 }
+
+#[test]
+fn a_message_starts_a_log_if_there_is_none() {
+    let repo = TestRepo::uncommitted();
+    repo.sh("rm progress.txt");
+    let repo = repo.start("");
+    repo.sh("ralph-git story done US-001 -m 'Totals are in cents'");
+    assert_mentions(&repo.read("progress.txt"), &["Totals are in cents"]);
+}
