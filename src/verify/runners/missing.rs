@@ -56,6 +56,7 @@ const NO_SERVICE: &str = concat!(
 const NOT_INSTALLED: &[&str] = &[
     r"(?m)(?:^|: )([\w.+-]+): (?:command )?not found$",
     r"command not found: ([\w.+-]+)",
+    r#"npx canceled due to missing packages[^"\n]*"(@?[^@"]+)"#,
     r#"Command "([\w.+-]+)" not found|Failed to spawn: `([^`]+)`"#,
     r"(?m)(?:^make[^:]*|env): ['‘]?([\w.+-]+)['’]?: No such file or directory",
     r"(?m)No module named '?(\w+)'?\s*$",
