@@ -97,10 +97,13 @@ impl<'a> Report<'a> {
     /// What needs a person, worst first.
     pub fn concerns(&self) -> Vec<Concern<'a>> {
         // Without the hooks no story has a stamp, which is not worth saying of each.
-        let has_hooks = self.audit.state().baseline().is_some();
+        let baseline = self.audit.state().baseline().map(|it| self.audit.position(it.commit));
         let stories = self.stories.iter().enumerate().filter_map(|(index, story)| {
             let report = &story.details.report;
-            let is_claimed = has_hooks && report.record.flip.is_some();
+            let is_claimed = baseline.is_some_and(|baseline| {
+                report.record.flip.is_some()
+                    || self.audit.position(report.record.added_in) > baseline
+            });
             let problem = match (report.state, report.proof.as_ref().map(|proof| proof.proof())) {
                 (Some(StoryState::Blocked), _) => Problem::Blocked,
                 (_, Some(proof)) if proof != Proof::Proven => Problem::Unproven(proof),

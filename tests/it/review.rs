@@ -159,7 +159,10 @@ fn findings_and_stories_without_a_stamp_need_a_person_until_they_are_resolved() 
     let facts = ["halt", "of story US-001", "git restore --source", "no valid stamp covers it"];
     assert_mentions(&repo.out("ralph-git review"), &facts);
     repo.sh("ralph-git sync --accept 'It is fine'");
-    assert_mentions(&repo.out("ralph-git review"), &["Nothing needs a person", "audit --notes"]);
+    assert_mentions(
+        &repo.out("ralph-git review"),
+        &["No story or finding needs a person", "audit --notes"],
+    );
 }
 
 #[test]
@@ -257,4 +260,15 @@ fn an_empty_repository_has_a_review() {
     repo.sh("git init -q");
     assert_mentions(&repo.out("ralph-git review --html ../page.html"), &["no story was finished"]);
     assert_mentions(&repo.exits(2, "ralph-git review --base nowhere").stderr, &["nowhere"]);
+}
+
+#[test]
+fn a_story_that_is_added_as_done_needs_a_person() {
+    let repo = TestRepo::uncommitted();
+    repo.sh("rm prd.json");
+    repo.write("IMPLEMENTATION_PLAN.md", "- [x] US-1: Start\n- [ ] US-2: Add the cart\n");
+    let repo = repo.start("");
+    repo.append("IMPLEMENTATION_PLAN.md", "- [x] US-3: Show a total\n");
+    repo.commit("Plan more");
+    assert_eq!(each(&repo.json("review"), "concerns", "kind"), json!(["claimed"]));
 }

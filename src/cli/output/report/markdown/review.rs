@@ -21,7 +21,7 @@ pub fn review(report: &Report, all: bool) -> String {
 
     let concerns = cards::concerns(report, most);
     page += &match concerns.total {
-        0 => "\nNothing needs a person.\n".into(),
+        0 => "\nNo story or finding needs a person.\n".into(),
         total => format!("\n## Needs a person: {total}\n"),
     };
     let open = |card: &Card| format!("\n### {}\n\n{}\n", heading(card), facts(card));

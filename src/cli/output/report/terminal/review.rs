@@ -29,7 +29,7 @@ pub fn review(report: &Report, all: bool) -> Page {
 
     let concerns = cards::concerns(report, most);
     match concerns.total {
-        0 => page.line("").toned(Tone::Good, "Nothing needs a person.").line(""),
+        0 => page.line("").toned(Tone::Good, "No story or finding needs a person.").line(""),
         total => page.line("").toned(Tone::Strong, &format!("Needs a person: {total}")).line(""),
     };
     concerns.cards.iter().for_each(|it| card(page.line(""), it));
