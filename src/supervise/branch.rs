@@ -8,6 +8,7 @@ use crate::git::{Oid, Repo};
 use crate::history::walk::History;
 use crate::ops::plan_files::PlanFiles;
 use crate::ops::runs;
+use crate::parse::plan::Plan;
 use crate::util::error::{Error, Result};
 use crate::util::{files, text};
 
@@ -50,7 +51,18 @@ pub fn for_new_worktree(history: &History) -> Result<String> {
     {
         return Ok(name.clone());
     }
-    unused(repo, planned)
+    unused(repo, planned.or(keeping_the_plan(history)?))
+}
+
+/// A name like the current branch's, if that name is what chooses the plan, as it is in Spec Kit.
+fn keeping_the_plan(history: &History) -> Result<Option<String>> {
+    let Some(own) = own_branch(history.repo)? else { return Ok(None) };
+    let plan_files = PlanFiles::open(history, None)?;
+    let is_chosen = |plan: Plan| plan.is_marked_live(&plan_files.source.path, Some(&own));
+    Ok(plan_files
+        .read_plan()
+        .is_ok_and(is_chosen)
+        .then(|| format!("ralph/{}", text::last_name(&own))))
 }
 
 /// Creates `branch` at `head`. One that was already merged is fast-forwarded, or it would bring an

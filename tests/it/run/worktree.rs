@@ -100,3 +100,16 @@ fn a_folder_that_is_something_else_is_left_alone() {
     }
     assert!(repo.has("../full/mine") && !repo.has("../starts"));
 }
+
+#[test]
+fn a_plan_that_is_chosen_by_the_branchs_name_is_the_loops_plan_too() {
+    let repo = TestRepo::uncommitted();
+    repo.sh("rm prd.json");
+    repo.write("specs/001-cart/tasks.md", "- [ ] T001 Add the cart\n");
+    let repo = repo.start("");
+    repo.write("specs/002-total/tasks.md", "- [ ] T001 Show a total\n");
+    repo.commit("Plan the total");
+    repo.sh("git switch -qc 001-cart");
+    repo.supervise(0, "--worktree --once", "true");
+    assert_mentions(&repo.read("../prompt1"), &["T001: Add the cart"]);
+}
