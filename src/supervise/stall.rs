@@ -39,7 +39,7 @@ pub struct StallDetector {
     seen: FxHashSet<String>,
     /// How many iterations in a row left no new work.
     idle: usize,
-    has_tried_anew: bool,
+    has_tried: bool,
     failure: Option<Failure>,
     best: BTreeMap<String, f64>,
     without_gain: usize,
@@ -100,10 +100,6 @@ impl Progress {
         })
     }
 
-    pub fn into_working(self) -> String {
-        self.working
-    }
-
     pub fn is_same_as(&self, other: &Self) -> bool {
         (&self.committed, &self.working) == (&other.committed, &other.working)
     }
@@ -118,18 +114,17 @@ impl StallDetector {
         }
     }
 
-    /// Records work on a story that was refused, and so may be gone from the working tree. Call it
+    /// Records that the agent tried to commit a story and was refused, so it was not idle. Call it
     /// before [`Self::record`].
-    pub fn record_refused(&mut self, work: String) {
-        self.has_tried_anew |= self.seen.insert(work);
+    pub fn record_refusal(&mut self) {
+        self.has_tried = true;
     }
 
     /// Records an iteration. If the loop has stalled, returns the reason.
     pub fn record(&mut self, progress: &Progress, failure: Option<&Refusal>) -> Option<String> {
-        let has_tried_anew = std::mem::take(&mut self.has_tried_anew);
+        let has_tried = std::mem::take(&mut self.has_tried);
         let has_committed = self.seen.insert(progress.committed.clone());
-        let has_worked =
-            self.seen.insert(progress.working.clone()) || has_committed || has_tried_anew;
+        let has_worked = self.seen.insert(progress.working.clone()) || has_committed || has_tried;
         self.idle = if has_worked { 0 } else { self.idle + 1 };
         let earlier = self.failure.take().filter(|_| !has_committed);
         self.failure = failure.map(|failure| Failure::new(failure).after(earlier));

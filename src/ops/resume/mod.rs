@@ -137,7 +137,12 @@ fn narrow(status: &mut Status, verdict: Verdict, focus: &Focus) -> Verdict {
         let story = tracked.story(*index).0;
         status.ready.contains(index) || (story.optional && story.flag == Flag::Open)
     };
-    let named = focus.only.iter().filter_map(|id| tracked.plan.position(id));
+    let stories = &tracked.plan.stories;
+    let named = focus.only.iter().filter_map(|id| tracked.plan.position(id)).flat_map(|named| {
+        let is_part =
+            move |&index: &usize| stories[index].parent.as_ref() == Some(&stories[named].id);
+        (0..stories.len()).filter(is_part).chain([named])
+    });
     status.ready = named.filter(is_ready).collect();
     if verdict == Verdict::Halt || status.ready.is_empty() { verdict } else { Verdict::Continue }
 }

@@ -194,7 +194,8 @@ impl<'a> RunLoop<'a> {
             self.totals.iterations += 1;
             self.totals.rolled_back += u32::from(checked.has_rolled_back);
             // The user's callback comes after this, since what it changes is not the story's work.
-            let stall = match self.stall(&checked, &outcome, &refusals)? {
+            let stall = match self.stall(&checked, &outcome, was_refused || checked.has_rolled_back)
+            {
                 None => self.after_attempt(start, &outcome)?,
                 stall => stall,
             };
@@ -246,13 +247,10 @@ impl<'a> RunLoop<'a> {
         self.supervisor.history.remember_only(&situation.status.summary);
         let before = std::mem::replace(&mut self.situation, situation);
         self.assessed = head_and_working_tree(self.supervisor)?;
-        self.progress = self.progress_with(self.assessed.1)?;
+        let (Supervisor { repo, options, .. }, status) = (self.supervisor, &self.situation.status);
+        self.progress =
+            Progress::of(repo, status, self.origin, self.assessed.1, options.is_planning)?;
         Ok(before)
-    }
-
-    fn progress_with(&self, working: Oid) -> Result<Progress> {
-        let Supervisor { repo, options, .. } = self.supervisor;
-        Progress::of(repo, &self.situation.status, self.origin, working, options.is_planning)
     }
 
     fn start(&self) -> Result<IterationStart> {

@@ -5,13 +5,12 @@ use std::time::Duration;
 use super::RunLoop;
 use super::attempts::Outcome;
 use crate::history::status::Verdict;
-use crate::ops::journal::StoredRecord;
 use crate::parse::plan::Flag;
 use crate::supervise::Stop;
 use crate::supervise::after_iteration::CheckResult;
 use crate::supervise::launch::{Attempt, Ending};
 use crate::supervise::stall::Progress;
-use crate::util::error::{Error, Result};
+use crate::util::error::Error;
 use crate::util::{process, text};
 
 impl RunLoop<'_> {
@@ -78,17 +77,17 @@ impl RunLoop<'_> {
         &mut self,
         checked: &CheckResult,
         outcome: &Outcome,
-        refusals: &[StoredRecord],
-    ) -> Result<Option<String>> {
+        was_refused: bool,
+    ) -> Option<String> {
         let failure = checked.rejections.last().or(self.situation.rejections.first());
         if outcome.failed.is_none() {
-            return Ok(self.stalls.record(&self.progress, failure));
+            return self.stalls.record(&self.progress, failure);
         }
         // The limit on attempts deals with a story that keeps failing. Only idling is a stall.
-        for refused in refusals {
-            self.stalls.record_refused(self.progress_with(refused.tree)?.into_working());
+        if was_refused {
+            self.stalls.record_refusal();
         }
-        Ok(self.stalls.record(&self.progress, None))
+        self.stalls.record(&self.progress, None)
     }
 
     /// Whether this iteration should be the last.

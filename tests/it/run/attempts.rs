@@ -198,3 +198,35 @@ fn a_loop_of_ones_own_gets_the_count() {
     repo.finish(1);
     assert!(!repo.out("ralph-git resume").contains("attempt"));
 }
+
+#[test]
+fn an_agent_that_is_refused_the_same_commit_each_time_is_not_idle() {
+    let repo = TestRepo::new();
+    let body =
+        agent(r#"[ $K != 1 ] || echo BROKEN >src/bad.txt; finish $K; commit "US-00$K"; true"#);
+    repo.supervise(5, "", &body);
+    assert_eq!(repo.states(), "blocked gated gated");
+}
+
+#[test]
+fn what_an_agent_left_when_it_was_cut_short_belongs_to_the_story_that_the_next_one_finishes() {
+    let repo = TestRepo::new();
+    let body = r#"case $N in
+        1) echo begun >src/begun.txt ;;
+        2) finish 1; commit US-001; echo extra >src/extra.txt ;;
+        3) finish 2; commit US-002 ;;
+    esac"#;
+    repo.supervise(6, "--max-iterations 3", body);
+    repo.sh("ralph-git revert --story US-002 && ralph-git revert --story US-001");
+    assert!(!repo.has("src/begun.txt") && repo.has("src/extra.txt"));
+}
+
+#[test]
+fn naming_a_story_names_its_parts() {
+    let repo = TestRepo::uncommitted();
+    repo.sh("rm prd.json");
+    repo.write(".kiro/specs/cart/tasks.md", "- [ ] 1. Cart\n  - [ ] 1.1 Add\n- [ ] 2. Total\n");
+    let repo = repo.start("");
+    repo.supervise(0, "--once --story 1", "true");
+    assert_mentions(&repo.read("../prompt1"), &["## Next story\n1.1"]);
+}
