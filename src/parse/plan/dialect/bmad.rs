@@ -48,8 +48,8 @@ fn statuses(root: &Node) -> Result<(&Node, &Node), Fault> {
 fn stories(statuses: &Node) -> Vec<(&Node, &Node)> {
     let epics: FxHashSet<_> =
         statuses.pairs().filter_map(|pair| numbers(pair.0.text())).map(|it| it.0).collect();
-    let pairs: Vec<_> =
-        statuses.pairs().filter(|pair| !pair.0.text().ends_with("retrospective")).collect();
+    let is_retrospective = |key: &str| key.ends_with("retrospective") && numbers(key).is_none();
+    let pairs: Vec<_> = statuses.pairs().filter(|pair| !is_retrospective(pair.0.text())).collect();
     let epic = |at: usize| pairs[at].0.text().strip_prefix("epic-").filter(|it| !it.contains('-'));
     let is_story = |&at: &usize| {
         epic(at).is_none_or(|number| {
@@ -96,10 +96,11 @@ impl Format for Bmad {
                 key.span.start..yaml::line_end(text, key.span.end),
             )
         };
-        Ok(ParsedPlan::new(
-            stories(statuses(&root)?.1).into_iter().map(item).collect(),
-            Syntax::Yaml,
-        ))
+        // A story that has lost its indent.
+        let strays = root.pairs().filter(|pair| numbers(pair.0.text()).is_some()).map(item);
+        let unread = strays.filter(|it| it.story.is_unfinished()).map(|it| it.span).collect();
+        let items = stories(statuses(&root)?.1).into_iter().map(item).collect();
+        Ok(ParsedPlan { unread, ..ParsedPlan::new(items, Syntax::Yaml) })
     }
 
     fn edit(&self, text: &str, edit: &Edit) -> Result<Vec<Splice>, Fault> {

@@ -71,11 +71,17 @@ fn scan(text: &str) -> Vec<Line<'_>> {
     let boxes = lines.iter().filter(|line| line.checkbox.is_some());
     let mut covered: FxHashSet<_> =
         boxes.filter_map(|line| plan(line.text)).map(|it| phase_of(it.0)).collect();
-    let mut listed = FxHashSet::default();
-    for line in lines.iter_mut().filter(|line| line.checkbox.is_some()) {
-        listed.extend(phase(line));
-        if phase(line).is_some_and(|it| covered.contains(it)) || line.text.starts_with("TBD") {
-            line.dismiss();
+    let (mut listed, mut is_under_plans) = (FxHashSet::default(), false);
+    for line in &mut lines {
+        let has_plans = phase(line).is_some_and(|it| covered.contains(it));
+        if line.checkbox.is_some() {
+            listed.extend(phase(line));
+            // A phase without plans is a story itself, so its "TBD" would count it twice.
+            if has_plans || (line.text.starts_with("TBD") && !is_under_plans) {
+                line.dismiss();
+            }
+        } else if line.hashes().is_some() {
+            is_under_plans = has_plans;
         }
     }
     covered.extend(listed);

@@ -297,3 +297,14 @@ fn a_tools_other_documents_are_not_its_plan() {
     assert!(!is_plan(design, &read(design, "## Questions\n- [ ] Which cards?\n")));
     assert_eq!(home("web/backlog/completed/task-1 - Archive-old-orders.md"), "web/backlog/tasks");
 }
+
+#[test]
+fn open_work_in_an_odd_place_keeps_a_plan_unfinished() {
+    for (path, text) in [
+        (BMAD, "development_status:\n  1-1-a: done\n  1-2-show-a-retrospective: backlog\n"),
+        (BMAD, "development_status:\n  1-1-a: done\n1-2-b: backlog\n"),
+        (".planning/ROADMAP.md", "### Phase 2: Cart\n- [x] 02-01: Add\n- [ ] TBD\n"),
+    ] {
+        assert!(read(path, text).has_open_work(), "{text}");
+    }
+}
