@@ -28,7 +28,7 @@ pub use runner::runner;
 pub use setup::{installers, setup};
 use stacks::Stack;
 
-use crate::parse::config::TestRunner;
+use crate::parse::config::{RunnerName, TestRunner};
 use crate::util::text;
 
 /// A gate that a project's files suggest, or that the user asked for.
@@ -72,6 +72,19 @@ impl Detected {
         let tests = runner(files, &run);
         let purpose = if tests.is_some() { Purpose::Test } else { Purpose::Unknown };
         Self { name: name.into(), run, folder: folder.into(), purpose, tests, ..Self::default() }
+    }
+
+    /// Whether this gate checks the same files with the same kind of tool as `started`.
+    fn does_the_work_of(&self, files: &Files, started: &commands::Started) -> bool {
+        let has_same_runner = self.tests.is_some() && self.tests == runner::of(started);
+        if self.folder == started.folder {
+            return has_same_runner || self.stack == started.stack;
+        }
+        // pytest can run the tests of a project from a folder above it.
+        has_same_runner
+            && self.tests == Some(TestRunner::Named(RunnerName::Pytest))
+            && files::is_inside(&started.folder, &self.folder)
+            && python::collects_only(files, started, &self.folder)
     }
 
     fn new(project: &Project, purpose: Purpose, command: &str) -> Self {
@@ -169,7 +182,7 @@ fn without_repeats(files: &Files, gates: Vec<Detected>) -> Vec<Detected> {
             (0..gates.len()).find(|&other| {
                 let gate = &gates[other];
                 (other != index && is_kept[other] && gate.purpose == outer.purpose)
-                    && (&gate.folder, gate.stack) == (&started.folder, started.stack)
+                    && gate.does_the_work_of(files, started)
             })
         };
         let inner: Vec<_> = started.iter().map(gate_of).collect();

@@ -11,7 +11,7 @@ const STARTS: &[(RunnerName, &[&str])] = &[
     (RunnerName::Jest, &["react-scripts craco", "test"]),
     (RunnerName::Mocha, &["mocha"]),
     (RunnerName::Node, &["node tsx", "--test"]),
-    (RunnerName::Pytest, &["pytest"]),
+    (RunnerName::Pytest, &["pytest py.test"]),
     (RunnerName::Go, &["go", "test"]),
     (RunnerName::Cargo, &["cargo", "test"]),
 ];

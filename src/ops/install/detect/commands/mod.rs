@@ -126,9 +126,14 @@ fn stack_of(words: &[String]) -> Option<&'static Stack> {
     words.iter().find_map(|word| of(word))
 }
 
+/// The script that a command gives to a shell, as text or as a file.
 fn shell_script(files: &Files, started: &Started) -> Option<Vec<Call>> {
-    let skipped = usize::from(fits(started.program(), "sh bash"));
-    let path = started.words.iter().skip(skipped).find(|word| !word.starts_with('-'))?;
+    let is_by_shell = fits(started.program(), "sh bash");
+    if let (true, [script]) = (is_by_shell, &started.values_of("-c -ec")[..]) {
+        return Some(vec![Call::new(&started.folder, script)]);
+    }
+    let mut words = started.words.iter().skip(usize::from(is_by_shell));
+    let path = words.find(|word| !word.starts_with('-'))?;
     // A stack's own wrapper, such as `./mvnw`, is a shell script too.
     let script =
         files.read(&started.folder, path).filter(|_| stack_of(&started.words).is_none())?;

@@ -4,10 +4,12 @@ mod environment;
 
 pub use environment::Environment;
 
-use super::files::{self, Files, fits, inside, join};
+use super::commands::Started;
+use super::files::{self, Files, fits, inside, is_inside, join};
 use super::projects::{Layout, Project};
 use super::python_files::{Settings, needs_pytest, says};
 use super::{Detected, Purpose, metric};
+use crate::parse::code::tests::is_test_file;
 use crate::util::text;
 
 pub fn gates(layout: &Layout, project: &Project) -> Vec<Detected> {
@@ -52,6 +54,23 @@ pub fn gates(layout: &Layout, project: &Project) -> Vec<Detected> {
         found.push(gate(Purpose::Test, run, None));
     }
     found
+}
+
+/// Whether the pytest in `started` finds tests, and all of them are in `folder`.
+pub fn collects_only(files: &Files, started: &Started, folder: &str) -> bool {
+    let tests_in = |path: &str| {
+        let mut found = files.starting_with(path).to_vec();
+        found.retain(|it| is_inside(path, it) && it.ends_with(".py") && is_test_file(it));
+        found
+    };
+    let ignored = started.values_of("--ignore");
+    let arguments = started.words[1..].iter().filter(|word| !ignored.contains(&word.as_str()));
+    let mut tests: Vec<_> = arguments.flat_map(|it| tests_in(&join(&started.folder, it))).collect();
+    if tests.is_empty() {
+        tests = tests_in(&started.folder);
+    }
+    tests.retain(|test| !ignored.iter().any(|it| is_inside(&join(&started.folder, it), test)));
+    !tests.is_empty() && tests.iter().all(|test| is_inside(folder, test))
 }
 
 /// The test files of the project and of its members.

@@ -7,7 +7,6 @@ mod stacks;
 use tempfile::TempDir;
 
 use super::*;
-use crate::parse::config::RunnerName;
 
 /// Each file's path and text.
 type Tree<'a> = [(&'a str, &'a str)];

@@ -76,3 +76,20 @@ fn failures_are_counted_only_in_a_full_run() {
     assert!(detect(&[("pytest.ini", "")])[0].metric.is_some());
     assert!(detect(&[("pytest.ini", "[pytest]\naddopts = -x")])[0].metric.is_none());
 }
+
+#[test]
+fn a_script_that_only_wraps_pytest_is_no_second_gate() {
+    let gates = |folder: &str, script: &str| {
+        let package = format!(r#"{{"scripts": {{"test": "{script}"}}}}"#);
+        let [settings, test] = ["pytest.ini", "tests/test_a.py"].map(|it| files::join(folder, it));
+        let other = (if script.contains("tools") { "tools/test_smoke.py" } else { "README" }, "");
+        found(&[("package.json", &package), (&settings, ""), (&test, TEST), other])
+    };
+    for script in ["pytest", "py.test", "bash -c 'pytest -q'", "npx cross-env A=1 pytest"] {
+        assert_eq!(gates("", script), ["test: python3 -m pytest"], "{script}");
+    }
+    for script in ["pytest", "pytest api/tests", "uv run --directory api pytest"] {
+        assert_eq!(gates("api", script), ["test: cd api && python3 -m pytest"], "{script}");
+    }
+    assert_eq!(gates("api", "pytest api tools").len(), 2);
+}
