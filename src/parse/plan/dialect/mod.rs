@@ -123,7 +123,7 @@ impl Dialect {
 
     /// Whether a story can be written as cancelled.
     pub fn can_cancel(self) -> bool {
-        !matches!(self, Self::Kiro | Self::OpenSpec | Self::Bmad | Self::Backlog)
+        !matches!(self, Self::SpecKit | Self::Kiro | Self::OpenSpec | Self::Bmad | Self::Backlog)
     }
 
     /// Whether the parts of a story count towards the plan's total.

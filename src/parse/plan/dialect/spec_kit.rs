@@ -1,7 +1,9 @@
 //! GitHub's Spec Kit: `- [ ] T001 [P] [US1] Title`, in phases.
 
 use super::Tool;
+use crate::parse::plan::Flag;
 use crate::parse::plan::format::Item;
+use crate::parse::plan::markdown::line::{self, Line};
 use crate::parse::plan::markdown::{Document, Markdown, title};
 use crate::util::text::{is_among, last_name, words};
 
@@ -16,10 +18,24 @@ pub(super) const TOOL: Tool = Tool {
     first_id: Some("T001"),
     // The template calls the tests optional. Those that are listed were asked for.
     format: |_, _| {
-        Box::new(Markdown { split_id, has_optional_words: false, finish, ..Markdown::PLAIN })
+        Box::new(Markdown { scan, split_id, has_optional_words: false, finish, ..Markdown::PLAIN })
     },
     ..Tool::USUAL
 };
+
+/// Spec Kit gives `[-]` no meaning, so such a task is open unless its line says that it is left out.
+fn scan(text: &str) -> Vec<Line<'_>> {
+    const LEFT_OUT: &str = "cancelled canceled deferred dropped skipped";
+    let mut lines = line::scan(text);
+    for line in &mut lines {
+        if let Some(checkbox) = line.checkbox.as_mut().filter(|it| it.flag == Flag::Cancelled)
+            && !words(line.text).any(|word| is_among(word, LEFT_OUT))
+        {
+            checkbox.flag = Flag::Open;
+        }
+    }
+    lines
+}
 
 fn split_id(text: &str) -> Option<(&str, &str)> {
     let own = || {

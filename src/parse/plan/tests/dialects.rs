@@ -308,3 +308,10 @@ fn open_work_in_an_odd_place_keeps_a_plan_unfinished() {
         assert!(read(path, text).has_open_work(), "{text}");
     }
 }
+
+#[test]
+fn a_dash_cancels_a_spec_kit_task_only_if_its_line_says_so() {
+    let text = "- [-] T001 Add the cart\n- [-] T002 Pay by cheque (**SKIPPED**)\n";
+    let stories = parse(SPEC_KIT, text.as_bytes()).unwrap().stories;
+    assert_eq!([stories[0].flag, stories[1].flag], [Flag::Open, Flag::Cancelled]);
+}
