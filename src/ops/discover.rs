@@ -7,10 +7,11 @@ use std::collections::BTreeSet;
 
 use walkdir::WalkDir;
 
-use crate::git::{self, Repo};
-use crate::history::state::State;
+use crate::git::{self, Commit, Entry, Repo};
+use crate::history::walk::History;
 use crate::parse::config::Config;
 use crate::parse::plan::{Dialect, Files, Plan, PlanError, Source, Syntax};
+use crate::parse::stamp::Stamp;
 use crate::parse::{plan, progress};
 use crate::util::error::Result;
 use crate::util::text;
@@ -42,9 +43,11 @@ pub struct FoundPlan {
     pub plan: Result<Plan, PlanError>,
 }
 
-/// Finds the files that `status` would use at `head`, or else files that are not committed yet.
+/// Finds the files that `status` would use, or else files that are not committed yet.
 /// `named_plan` is the plan given on the command line.
-pub fn paths_to_edit(repo: &Repo, head: &State, named_plan: Option<String>) -> Result<Paths> {
+pub fn paths_to_edit(history: &History, named_plan: Option<String>) -> Result<Paths> {
+    let repo = history.repo;
+    let head = &history.summary(repo.head()?)?.state;
     let root = repo.root()?;
     // Once there is a baseline, only the trusted configuration may name the files.
     let working = match head.baseline() {
@@ -59,26 +62,57 @@ pub fn paths_to_edit(repo: &Repo, head: &State, named_plan: Option<String>) -> R
         Some(dialect) => Source { dialect: Some(dialect), ..head.source(path) },
         None => head.source(path),
     };
-    let is_plan = |path: &&String| has_plan(repo, &source(path));
     let committed = head.plan(repo.branch()?.as_deref()).filter(|tracked| !tracked.is_filed);
     let committed = committed.map(|tracked| &tracked.path);
     let committed = committed.filter(|path| head.named_plan.is_some() || !is_prose(repo, path));
     let visible = repo.visible_files()?;
-    let uncommitted = || {
-        let plans = candidates(&visible);
-        plans.iter().filter(is_plan).min_by_key(|path| path.len()).cloned()
-    };
-    let plan = named_plan
+    let known = named_plan
         .or(working.plan.clone())
         .or_else(|| committed.filter(|path| exists(path) || source(path).is_folder()).cloned())
-        .or_else(|| head.named_plan.clone())
-        .or_else(uncommitted)
-        .unwrap_or_else(|| NEW_PLAN.into());
+        .or_else(|| head.named_plan.clone());
+    let plan = match known {
+        Some(plan) => plan,
+        None => {
+            let mut plans: Vec<_> = candidates(&visible).iter().map(|it| source(it)).collect();
+            plans.retain(|plan| has_plan(repo, plan));
+            choose_uncommitted(history, &plans, &visible)?.unwrap_or_else(|| NEW_PLAN.into())
+        }
+    };
     let log = (working.progress.clone())
         .or_else(|| head.named_log.clone())
         .or_else(|| pick_log(Some(&plan), &visible, exists))
         .unwrap_or_else(|| progress::new_path(&plan));
     Ok(Paths { plan: Source { log: Some(log.clone()), ..source(&plan) }, log })
+}
+
+/// The one of `plans` that history will choose once they are committed.
+fn choose_uncommitted(
+    history: &History,
+    plans: &[Source],
+    visible: &[String],
+) -> Result<Option<String>> {
+    let (repo, first) = (history.repo, plans.first().map(|plan| plan.path.clone()));
+    if plans.len() < 2 {
+        return Ok(first);
+    }
+    let settings: Vec<_> = plans.iter().flat_map(Source::settings).collect();
+    let is_read =
+        |path: &&String| settings.contains(path) || plans.iter().any(|it| it.has_file(path));
+    let mut files = Vec::new();
+    for path in visible.iter().filter(is_read) {
+        if let Ok(Some(bytes)) = repo.working_file(path, plan::SIZE_LIMIT) {
+            files.push((path.as_str(), Some(Entry::file(repo.write_blob(&bytes)?))));
+        }
+    }
+    let commit = Commit {
+        id: repo.null_id(),
+        tree: repo.edit_tree(repo.empty_tree(), files)?,
+        parents: Vec::new(),
+        message: String::new(),
+        time: 0,
+    };
+    let state = history.timeline.step(&[], &commit, Stamp::default())?.after;
+    Ok(state.plan(repo.branch()?.as_deref()).map(|tracked| tracked.path.clone()).or(first))
 }
 
 /// The plans that `files` may be, or be a part of.

@@ -30,8 +30,7 @@ impl<'a> PlanFiles<'a> {
         let repo = history.repo;
         repo.root()?;
         let _lock = worktree::lock(repo)?;
-        let summary = history.summary(repo.head()?)?;
-        let paths = discover::paths_to_edit(repo, &summary.state, named_plan)?;
+        let paths = discover::paths_to_edit(history, named_plan)?;
         Ok(Self { repo, files: Files::working(repo), source: paths.plan, log: paths.log, _lock })
     }
 

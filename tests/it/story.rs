@@ -205,3 +205,15 @@ fn a_message_starts_a_log_if_there_is_none() {
     repo.sh("ralph-git story done US-001 -m 'Totals are in cents'");
     assert_mentions(&repo.read("progress.txt"), &["Totals are in cents"]);
 }
+
+#[test]
+fn of_several_uncommitted_plans_it_edits_the_one_that_status_will_choose() {
+    for other in ["PRD.md", "fix_plan.md", "a/prd.md"] {
+        let repo = TestRepo::uncommitted();
+        repo.sh("mkdir plans && mv prd.json plans");
+        repo.write(other, "- [ ] Add the cart\n");
+        assert_mentions(&repo.out("ralph-git story add Refunds"), &["Staged plans/prd.json"]);
+        repo.commit("Plan the shop");
+        assert_eq!(repo.json("status")["plan"]["path"], "plans/prd.json");
+    }
+}
