@@ -262,3 +262,22 @@ fn an_issue_that_waits_in_its_tracker_arrives_blocked() {
     assert_eq!([field(&repo, "3", "state"), field(&repo, "4", "state")], ["blocked", "open"]);
     assert_mentions(&repo.read(".taskmaster/tasks/tasks.json"), &["\"dependencies\": [3]"]);
 }
+
+#[test]
+fn a_story_that_is_not_committed_yet_keeps_the_plan_from_being_complete() {
+    for (first, second) in [("backlog/tasks", "TASK-2"), ("prd.json", "US-002")] {
+        let repo = without_plan();
+        repo.sh(&format!("ralph-git story --plan {first} add Cart --check true"));
+        let repo = repo.start("");
+        repo.sh(&format!("ralph-git story done {}", second.replace('2', "1")));
+        repo.commit("Finish the cart");
+        repo.exits(3, "ralph-git resume");
+
+        repo.sh("ralph-git story add Refunds && git reset -q");
+        assert_eq!(repo.verdict(), "continue");
+        let briefing = repo.out("ralph-git resume");
+        let (_, command) = briefing.split_once("in no commit; commit it: ").unwrap();
+        repo.sh(command.lines().next().unwrap());
+        assert_eq!(repo.json("status")["next"], second);
+    }
+}

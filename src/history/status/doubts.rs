@@ -26,6 +26,14 @@ impl Status {
                 };
                 doubts.push("the plan is not complete until each such line is retyped as `- [ ] Title`, or put in a code fence if it is no task".into());
             }
+            if !self.working.added.is_empty() {
+                let (ids, path) =
+                    (text::list(&self.working.added, 8), text::shell_word(&tracked.path));
+                doubts.push(format!(
+                    "story {ids} is in the plan but in no commit; \
+                     commit it: git add -- {path} && git commit -m 'Add to the plan' -- {path}"
+                ));
+            }
             doubts.extend(self.working.other_tag.iter().map(|tag| {
                 let files = text::shell_words(tracked.version.source.settings(), 1);
                 format!("the tag `{tag}` is in use, but no commit says so; to work on it, commit: git add -f -- {files} {}", text::shell_word(&tracked.path))

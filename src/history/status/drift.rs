@@ -100,6 +100,8 @@ pub struct WorkingPlan {
     /// The ids of the newly cancelled stories. Cancelling cuts the plan, so `sync` leaves that for
     /// its author to commit.
     pub cancelled: Vec<String>,
+    /// The ids of the unfinished stories that no commit has.
+    pub added: Vec<String>,
     /// Why the working tree's plan does not parse.
     pub fault: Option<PlanError>,
     /// The list that the plan's tool has switched to, if no commit says so.
@@ -135,6 +137,7 @@ pub fn working_plan(repo: &Repo, tracked: &TrackedPlan) -> WorkingPlan {
                     Some(index) => {
                         found.flags.push(FlagChange { index, flag: story.flag, why: story.blocked })
                     }
+                    None if origin.is_none() && story.is_unfinished() => found.added.push(story.id),
                     None => {}
                 }
             }
