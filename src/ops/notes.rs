@@ -21,6 +21,8 @@ use crate::util::{files, text};
 pub const BUDGET: usize = 1600;
 /// What a note takes up in a briefing besides its text.
 const MARKUP: usize = "- \n".len();
+/// If no loop takes them, older notes remain only in the progress log.
+const NOTES_KEPT: usize = 100;
 const RECENT_COMMITS: usize = 50;
 
 #[derive(Serialize, Deserialize)]
@@ -35,6 +37,7 @@ pub struct Note {
 pub fn leave(repo: &Repo, words: &str) -> Result<()> {
     let name = format!("{}-{}.json", Utc::now().format("%Y%m%d-%H%M%S-%9f"), std::process::id());
     let text = text::line(words, BUDGET - MARKUP);
+    files::keep_newest(&folder(repo), NOTES_KEPT);
     Note { text, shown: None, path: folder(repo).join(name) }.save()
 }
 

@@ -73,6 +73,23 @@ fn a_loop_of_ones_own_gets_a_note_too() {
 }
 
 #[test]
+fn waiting_notes_run_records_and_logs_do_not_pile_up() {
+    let repo = TestRepo::new();
+    let folders =
+        [(".git/ralph-notes", 100), (".git/ralph-runs", 500), (".git/ralph/run/logs", 50)];
+    for (folder, _) in folders {
+        repo.sh(&format!("mkdir -p {folder} && cd {folder} && touch $(seq -f %g.json 800)"));
+    }
+    repo.sh("ralph-git note 'Use cents'");
+    repo.supervise(0, "--once", "finish 1");
+    assert_mentions(&repo.read("../prompt1"), &["for this iteration\n- Use cents"]);
+    for (folder, kept) in folders {
+        let files = std::fs::read_dir(repo.dir.join(folder)).unwrap().count();
+        assert!((kept..=kept + 1).contains(&files), "{folder}: {files}");
+    }
+}
+
+#[test]
 fn only_the_named_stories_are_worked_on() {
     let repo = TestRepo::uncommitted();
     repo.set(2, "dependsOn", vec!["US-001"]);
