@@ -44,6 +44,12 @@ fn the_briefing_has_what_a_fresh_context_needs() {
     Verdict: continue: work remains.
     After iteration 1, on branch main. Plan: prd.json, 0 of 3 done. Log: progress.txt.
 
+    ## Fix this first
+    The last refusal: gate `test` failed with exit code 1
+      $ sh "$HOME/gate.sh"
+      src/codes.txt:BROKEN
+      total is off by one
+
     ## Next story
     US-003: Apply discount codes
     This is attempt 2 of 5.
@@ -53,12 +59,6 @@ fn the_briefing_has_what_a_fresh_context_needs() {
 
     ## Also ready, if you would rather
     - US-001 Add the cart
-
-    ## Fix this first
-    The last refusal: gate `test` failed with exit code 1
-      $ sh "$HOME/gate.sh"
-      src/codes.txt:BROKEN
-      total is off by one
 
     ## Earlier attempts at this story
     - Attempt 1 changed src/codes.txt: gate `test` failed with exit code 1: src/codes.txt:BROKEN total is off by one
@@ -112,6 +112,19 @@ fn a_refused_sync_goes_into_the_briefing_and_its_story_counts_as_open() {
     let resumed = repo.json("resume --sync");
     assert_eq!([&resumed["verdict"], &resumed["next"]], ["continue", "US-001"]);
     assert_mentions(resumed["briefing"].as_str().unwrap(), &["off by one"]);
+}
+
+#[test]
+fn a_story_whose_commit_was_refused_is_still_the_next() {
+    let repo = TestRepo::new();
+    repo.implement(1);
+    repo.flip(1);
+    assert_eq!(repo.json("resume")["next"], "US-002");
+    repo.write("src/bad.txt", "BROKEN\n");
+    repo.refused("git add -A && git commit -m 'feat: US-001'");
+    let resumed = repo.json("resume");
+    assert_eq!(resumed["next"], "US-001");
+    assert_mentions(resumed["briefing"].as_str().unwrap(), &["This is attempt 2 of 5"]);
 }
 
 #[test]

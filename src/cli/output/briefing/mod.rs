@@ -36,9 +36,9 @@ pub fn briefing(situation: &Situation, hooks_off: Option<&HooksOff>) -> String {
     let sections = [
         section("Where things stand", 900, present::introduction(situation)),
         section("From a person, for this iteration", notes::BUDGET + 50, past::notes(memory)),
+        section("Fix this first", 1700, past::rejections(situation)),
         section("Next story", 1300, present::next_story(situation)),
         section("Also ready, if you would rather", 300, present::also_ready(status)),
-        section("Fix this first", 1700, past::rejections(situation)),
         section("Earlier attempts at this story", 500, past::attempts(situation)),
         section("Warnings about the last commits", 400, past::warnings(memory)),
         section("Loose ends", 400, present::uncommitted(situation)),
