@@ -34,6 +34,9 @@ pub struct IterationStart {
     pub is_planning: bool,
     #[serde(default)]
     pub ignored: Ignored,
+    /// The id of the story that the briefing named.
+    #[serde(default)]
+    pub story: Option<String>,
 }
 
 /// A file with the last part of an agent's output, written as it arrives. Write errors are ignored.

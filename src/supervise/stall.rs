@@ -39,7 +39,6 @@ pub struct StallDetector {
     seen: FxHashSet<String>,
     /// How many iterations in a row left no new work.
     idle: usize,
-    has_tried: bool,
     failure: Option<Failure>,
     best: BTreeMap<String, f64>,
     without_gain: usize,
@@ -114,15 +113,14 @@ impl StallDetector {
         }
     }
 
-    /// Records that the agent tried to commit a story and was refused, so it was not idle. Call it
-    /// before [`Self::record`].
-    pub fn record_refusal(&mut self) {
-        self.has_tried = true;
-    }
-
-    /// Records an iteration. If the loop has stalled, returns the reason.
-    pub fn record(&mut self, progress: &Progress, failure: Option<&Refusal>) -> Option<String> {
-        let has_tried = std::mem::take(&mut self.has_tried);
+    /// Records an iteration. If the loop has stalled, returns the reason. With `has_tried` the
+    /// iteration is not idle, even if it left nothing new.
+    pub fn record(
+        &mut self,
+        progress: &Progress,
+        has_tried: bool,
+        failure: Option<&Refusal>,
+    ) -> Option<String> {
         let has_committed = self.seen.insert(progress.committed.clone());
         let has_worked = self.seen.insert(progress.working.clone()) || has_committed || has_tried;
         self.idle = if has_worked { 0 } else { self.idle + 1 };
@@ -189,7 +187,7 @@ mod tests {
         let mut stalls = StallDetector::new(&iteration(0).0);
         (1..30).find(|&n| {
             let (progress, failure) = iteration(n);
-            stalls.record(&progress, failure.map(Refusal::new).as_ref()).is_some()
+            stalls.record(&progress, false, failure.map(Refusal::new).as_ref()).is_some()
         })
     }
 

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::tracked_plan::Work;
 use super::{State, Step, TrackedPlan};
-use crate::parse::stamp::{Action, Comments, Message, Stamp};
+use crate::parse::stamp::{Comments, Message, Stamp};
 use crate::parse::{config, plan};
 
 impl State {
@@ -63,9 +63,6 @@ impl Step<'_> {
             }
             self.worked_on = indexes.iter().map(|&index| tracked.records[index].key).collect();
             if let Some(work) = &work {
-                if let ([index], Some(begun)) = (&indexes[..], self.unfinished_leftovers()) {
-                    self.after.add_work(path, *index, &begun);
-                }
                 indexes.iter().for_each(|&index| self.after.add_work(path, index, work));
             }
         }
@@ -106,17 +103,6 @@ impl Step<'_> {
             is_doubtful(&story.id) && !self.after.has_own_work(record)
         });
         flips.map(|index| (change.path.clone(), index)).collect()
-    }
-
-    /// The previous code commit, if `run` made it for an agent that had committed nothing. That
-    /// agent was cut short, so the story that the next one works on is the same.
-    fn unfinished_leftovers(&self) -> Option<Work> {
-        let work = self.after.loose_work.as_ref().filter(|_| self.after.baseline().is_some())?;
-        let commit = self.repo.commit(work.commit).ok()?;
-        let before = self.repo.commit(commit.first_parent()?).ok()?;
-        let [stamp, earlier] = [&commit, &before].map(|it| Stamp::read(&it.message));
-        (stamp.action == Some(Action::Run) && stamp.context != earlier.context)
-            .then(|| work.clone())
     }
 
     /// Credits the previous code commit, if it named no story, to the stories that this commit

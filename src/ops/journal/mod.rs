@@ -75,6 +75,9 @@ pub struct Labels {
     /// The ids of the stories whose own check or proof was refused.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub stories: Vec<String>,
+    /// `run` held back work that the hooks had just refused, which counts as one refusal.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_repeat: bool,
     /// The new count of each story whose count changes with this record.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub attempts: Vec<Attempts>,
@@ -204,6 +207,7 @@ impl<'a> Journal<'a> {
         extras: &Extras,
     ) -> Result<u64> {
         let tree = self.without_ignored(tree)?;
+        let is_new_refusal = event == Event::Refusal && !extras.labels.is_repeat;
         let try_to_append = || {
             let (tip, head) = (self.repo.reference(&self.reference)?, self.repo.head()?);
             let last = self.records().next();
@@ -225,7 +229,7 @@ impl<'a> Journal<'a> {
                 is_undoable: extras.is_undoable,
                 usage: extras.usage,
                 labels: extras.labels.clone(),
-                refusals: self.refusals_on(head) + usize::from(event == Event::Refusal),
+                refusals: self.refusals_on(head) + usize::from(is_new_refusal),
             };
             let commit = self.write(&record, tree, parent)?;
             self.repo.move_ref(&self.reference, tip, commit, "ralph-git: journal")?;

@@ -49,13 +49,17 @@ pub(super) fn list_uncommitted(repo: &Repo) -> Listing {
 }
 
 impl Memory {
-    pub(super) fn gather(history: &History, status: &Status, uncommitted: Listing) -> Result<Self> {
+    pub(super) fn gather(
+        history: &History,
+        status: &Status,
+        refusal: Option<Record>,
+        uncommitted: Listing,
+    ) -> Result<Self> {
         let (repo, state) = (history.repo, status.state());
         let recent = repo.first_parents(state.commit).take(RECENT_COMMITS);
         let recent = recent.collect::<Result<Vec<_>>>()?;
 
         let log = status.log();
-        let refusal = last_refusal(repo, status)?;
 
         let mut reverts =
             state.reverters().into_iter().map(|id| repo.commit(id)).collect::<Result<Vec<_>>>()?;
@@ -107,7 +111,7 @@ pub fn reason(revert: &Commit) -> Option<String> {
 }
 
 /// The last refusal, unless code has been committed since or its story has been set aside.
-fn last_refusal(repo: &Repo, status: &Status) -> Result<Option<Record>> {
+pub(super) fn last_refusal(repo: &Repo, status: &Status) -> Result<Option<Record>> {
     let journal = Journal::of(repo);
     let records = journal.records().take(RECENT_RECORDS).map(|page| page.record);
     let mut records = records.take_while(|record| !record.labels.is_set_aside);

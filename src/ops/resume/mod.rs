@@ -51,8 +51,8 @@ pub fn assess(history: &History, actor: &Actor, options: Options) -> Result<Situ
     let synced = options.sync.then(|| sync::try_sync(history, actor, &sync::Options::default()));
     let synced = synced.transpose()?.unwrap_or_default();
     // The briefing matters more than the count, and the repository may be read-only.
-    for refusal in &synced.unproven {
-        refusal.record(repo, actor, repo.tree_of(repo.head()?)?, "").ok();
+    for reopened in &synced.reopened {
+        reopened.why.record(repo, actor, repo.tree_of(repo.head()?)?, "").ok();
     }
     if let Some(run) = runs::alive_here(repo) {
         return assess_after(history, synced.refusals, options.saw_marker, &run.focus);
@@ -92,10 +92,11 @@ pub fn assess_after(
         let at_targets = status.metrics().all(|(_, metric, value)| metric.at_target(value));
         is_complete = rejections.is_empty() && at_targets && status.drift.is_empty();
     }
-    status.count_as_open(&still_to_do(&status, &rejections));
+    let refusal = memory::last_refusal(history.repo, &status)?;
+    status.count_as_open(&still_to_do(&status, &rejections, refusal.is_some()));
     let verdict = status.verdict_given(is_complete.then_some(Verdict::Complete));
     let verdict = narrow(&mut status, verdict, focus);
-    let memory = Memory::gather(history, &status, uncommitted)?;
+    let memory = Memory::gather(history, &status, refusal, uncommitted)?;
     Ok(Situation {
         status,
         verdict,
@@ -112,9 +113,13 @@ pub fn assess_from_stamps(history: &History) -> Result<Situation> {
     let uncommitted = memory::list_uncommitted(history.repo);
     let mut status = Status::at_head(history)?;
     let focus = runs::alive_here(history.repo).map(|run| run.focus).unwrap_or_default();
+    let refusal = memory::last_refusal(history.repo, &status)?;
+    if refusal.is_some() {
+        status.count_as_open(&status.pending.clone());
+    }
     let verdict = status.verdict();
     let verdict = narrow(&mut status, verdict, &focus);
-    let memory = Memory::gather(history, &status, uncommitted)?;
+    let memory = Memory::gather(history, &status, refusal, uncommitted)?;
     let uncommitted_plan = uncommitted_plan(history, &status);
     Ok(Situation {
         status,
@@ -208,8 +213,9 @@ fn test_tip(history: &History, status: &mut Status) -> Result<Vec<Refusal>> {
     Ok(rejections)
 }
 
-/// The stories whose flag was refused, whose check fails or whose work is gone.
-fn still_to_do(status: &Status, rejections: &[Refusal]) -> Vec<usize> {
+/// The stories whose flag was refused, whose check fails or whose work is gone. `was_refused` is
+/// whether the last attempt at a commit was refused.
+fn still_to_do(status: &Status, rejections: &[Refusal], was_refused: bool) -> Vec<usize> {
     let Some(tracked) = &status.plan else { return Vec::new() };
     // A red gate names no story, so it affects every story that no stamp covers yet.
     let is_general = rejections.iter().any(|rejection| rejection.stories.is_empty());
@@ -220,10 +226,9 @@ fn still_to_do(status: &Status, rejections: &[Refusal]) -> Vec<usize> {
             Drift::Undone { plan, index: undone, .. } => (plan, *undone) == (&tracked.path, index),
             _ => false,
         };
-        let is_uncovered =
-            || status.pending.contains(&index) || (record.awaits_stamp && has_unstamped_work);
         rejections.iter().any(|rejection| rejection.stories.contains(&story.id))
-            || (is_general && is_uncovered())
+            || ((is_general || was_refused) && status.pending.contains(&index))
+            || (is_general && record.awaits_stamp && has_unstamped_work)
             || status.drift.iter().any(is_undone)
     };
     (0..tracked.records.len()).filter(is_affected).collect()

@@ -43,8 +43,16 @@ pub struct Synced {
     pub actions: Vec<String>,
     /// Why something was left uncommitted.
     pub refusals: Vec<Refusal>,
-    /// Why the commit reopened stories that were not proven, or that a gate turned down.
-    pub unproven: Vec<Refusal>,
+    pub reopened: Vec<Reopened>,
+}
+
+/// A story that was reopened because it was not proven, or because a gate turned it down.
+#[derive(Clone)]
+pub struct Reopened {
+    pub id: String,
+    /// Its line in [`Synced::actions`].
+    pub action: String,
+    pub why: Refusal,
 }
 
 pub fn sync(history: &History, actor: &Actor, options: &Options) -> Result<Synced> {
@@ -69,7 +77,7 @@ pub fn sync(history: &History, actor: &Actor, options: &Options) -> Result<Synce
     loop {
         let mut sync_plan = SyncPlan::new(history, &status);
         sync_plan.reopen_refused(&turned_down);
-        let unproven = [sync_plan.include_proofs(&proofs), turned_down.clone()].concat();
+        sync_plan.include_proofs(&proofs);
         sync_plan.fix_history()?;
         sync_plan.include_flags(&flags);
         if options.annotate {
@@ -85,17 +93,20 @@ pub fn sync(history: &History, actor: &Actor, options: &Options) -> Result<Synce
         if sync_plan.actions.is_empty() {
             return Ok(synced);
         }
-        let actions = sync_plan.actions.clone();
+        let (actions, reopened) = (sync_plan.actions.clone(), sync_plan.reopened.clone());
         let draft =
             NewCommit { trusts_cache: options.trusts_cache, ..sync_plan.into_commit(head)? };
         let mut refusal = match draft.commit(history, actor)? {
             Ok(created) => {
-                return Ok(Synced { created: Some(created), actions, unproven, ..synced });
+                return Ok(Synced { created: Some(created), actions, reopened, ..synced });
             }
             Err(refusal) => refusal,
         };
         // The hooks would have refused to mark this story done, so try again with it reopened.
-        let is_late = |drift: &Drift| matches!(drift, Drift::GateDue { id, .. } if refusal.stories.contains(id));
+        let is_late = |drift: &Drift| match drift {
+            Drift::GateDue { id, .. } => refusal.stories.contains(id),
+            _ => false,
+        };
         if refusal.is_from_done_gate
             && options.accept.is_none()
             && status.drift.iter().any(is_late)

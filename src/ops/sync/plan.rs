@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use chrono::Local;
 
+use super::Reopened;
 use super::proofs::LateProof;
 use crate::git::{self, Oid};
 use crate::history::state::TrackedPlan;
@@ -28,8 +29,7 @@ pub struct SyncPlan<'a> {
     /// Whether the commit stamps earlier work.
     stamps_earlier_work: bool,
     proofs: Proofs,
-    /// The ids of the stories that are reopened for want of a proof, or of a gate's pass.
-    unproven: Vec<&'a str>,
+    pub reopened: Vec<Reopened>,
 }
 
 impl<'a> SyncPlan<'a> {
@@ -41,7 +41,7 @@ impl<'a> SyncPlan<'a> {
             actions: Vec::new(),
             stamps_earlier_work: false,
             proofs: Proofs::default(),
-            unproven: Vec::new(),
+            reopened: Vec::new(),
         }
     }
 
@@ -51,44 +51,56 @@ impl<'a> SyncPlan<'a> {
             for (index, (story, record)) in tracked.stories().enumerate() {
                 let refusal = refusals.iter().find(|refusal| refusal.stories.contains(&story.id));
                 if let Some(refusal) = refusal.filter(|_| record.due_gates().next().is_some()) {
-                    self.actions.push(format!("reopened story {}: {}", story.id, refusal.headline));
+                    let action = format!("reopened story {}: {}", story.id, refusal.headline);
                     let said = refusal.detail.lines().skip(1).collect::<Vec<_>>().join(" ");
-                    self.reopen(tracked, index, &format!("The {}. {said}", refusal.headline));
+                    let entry = format!("The {}. {said}", refusal.headline);
+                    let reopened = Reopened { id: story.id.clone(), action, why: refusal.clone() };
+                    self.reopen(tracked, index, reopened, &entry);
                 }
             }
         }
     }
 
-    fn reopen(&mut self, tracked: &'a Arc<TrackedPlan>, index: usize, why: &str) {
+    /// `entry` is the text for the log.
+    fn reopen(
+        &mut self,
+        tracked: &Arc<TrackedPlan>,
+        index: usize,
+        reopened: Reopened,
+        entry: &str,
+    ) {
         let story = tracked.story(index).0;
         self.edits.edit(tracked, Edit::Reopen(index));
         if let Some((log, _)) = self.status.state().log(Some(&tracked.path)) {
-            let lines = vec![text::line(why, 600)];
+            let lines = vec![text::line(entry, 600)];
             self.edits.log(log, Entry { lines, ..Entry::reopened(story, Local::now()) });
         }
-        self.unproven.push(&story.id);
+        self.actions.push(reopened.action.clone());
+        self.reopened.push(reopened);
     }
 
-    /// Stamps each proof, or reopens its story. Returns the reasons for reopening.
-    pub fn include_proofs(&mut self, proofs: &'a [LateProof]) -> Vec<Refusal> {
-        let mut refusals = Vec::new();
+    fn is_reopened(&self, id: &str) -> bool {
+        self.reopened.iter().any(|reopened| reopened.id == id)
+    }
+
+    /// Stamps each proof, or reopens its story.
+    pub fn include_proofs(&mut self, proofs: &[LateProof]) {
         for LateProof { tracked, index, result, reopens } in proofs {
-            let (story, proof) = (tracked.story(*index).0, &result.proof);
-            if self.unproven.contains(&story.id.as_str()) {
+            let (id, proof) = (tracked.story(*index).0.id.clone(), &result.proof);
+            if self.is_reopened(&id) {
                 continue;
             }
             if !reopens {
-                self.actions.push(format!("stamped story {} as {}", story.id, proof.proof()));
-                self.proofs.0.insert(story.id.clone(), proof.clone());
+                self.actions.push(format!("stamped story {id} as {}", proof.proof()));
+                self.proofs.0.insert(id, proof.clone());
                 continue;
             }
-            self.actions.push(format!("reopened story {}, which is {proof}", story.id));
-            self.reopen(tracked, *index, &format!("It is not proven. It is {proof}."));
-            let mut refusal = Refusal::for_proof(&story.id, result, Vec::new());
-            refusal.hints.retain(|hint| !hint.contains("story reopen"));
-            refusals.push(refusal);
+            let mut why = Refusal::for_proof(&id, result, Vec::new());
+            why.hints.retain(|hint| !hint.contains("story reopen"));
+            let action = format!("reopened story {id}, which is {proof}");
+            let entry = format!("It is not proven. It is {proof}.");
+            self.reopen(tracked, *index, Reopened { id, action, why }, &entry);
         }
-        refusals
     }
 
     /// Stamps unstamped work, adds missing log entries, and reopens stories whose work was undone.
@@ -101,7 +113,7 @@ impl<'a> SyncPlan<'a> {
                     self.actions.push(format!("stamped the work from {} on", git::short(*since)));
                     continue;
                 }
-                Drift::GateDue { id, gate } if !self.unproven.contains(&id.as_str()) => {
+                Drift::GateDue { id, gate } if !self.is_reopened(id) => {
                     self.stamps_earlier_work = true;
                     self.actions.push(format!("stamped gate `{gate}` for story {id}"));
                     continue;
@@ -111,7 +123,7 @@ impl<'a> SyncPlan<'a> {
                 }
                 _ => continue,
             };
-            if self.unproven.contains(&id.as_str()) {
+            if self.is_reopened(id) {
                 continue;
             }
             let Some(tracked) = state.plans.get(plan) else { continue };

@@ -31,6 +31,8 @@ pub struct IterationCheck<'a> {
     pub ignored: Ignored,
     /// The source files that the agent stopped ignoring and `run` ignored again.
     pub excluded_sources: Vec<String>,
+    /// Whether the hooks refused the last commit that the agent tried to make.
+    was_refused: bool,
     /// Each file that was rolled back, as the agent left it.
     rolled_back: BTreeMap<String, Option<Entry>>,
 }
@@ -42,18 +44,23 @@ impl<'a> IterationCheck<'a> {
         author: Option<&'a Identity>,
         start: &'a IterationStart,
     ) -> Result<Self> {
-        let (checked, excluded_sources, rolled_back) = Default::default();
-        let (repo, ignored) = (history.repo, start.ignored.union(&Ignored::now(history.repo)?));
+        let repo = history.repo;
+        let (journal, head) = (Journal::of(repo), repo.head()?);
+        let refusal = journal.records().find(|page| page.record.event == Event::Refusal);
+        let was_refused = refusal.is_some_and(|page| {
+            page.record.is_on(head) && page.record.labels.context == actor.context
+        });
         Ok(Self {
             repo,
             history,
             actor,
             author,
             start,
-            checked,
-            ignored,
-            excluded_sources,
-            rolled_back,
+            checked: CheckResult::default(),
+            ignored: start.ignored.union(&Ignored::now(repo)?),
+            excluded_sources: Vec::new(),
+            was_refused,
+            rolled_back: BTreeMap::new(),
         })
     }
 
@@ -70,9 +77,10 @@ impl<'a> IterationCheck<'a> {
 
     /// Records what `sync` did, and returns what it refused.
     pub fn note_sync(&mut self, synced: Synced) -> Vec<Refusal> {
-        self.checked.actions.extend(synced.actions);
-        for why in synced.unproven {
-            self.explain("reopened a story", why);
+        let is_explained = |action: &String| synced.reopened.iter().any(|it| it.action == *action);
+        self.checked.actions.extend(synced.actions.into_iter().filter(|it| !is_explained(it)));
+        for reopened in synced.reopened {
+            self.explain("reopened a story", reopened.why);
         }
         synced.refusals
     }
@@ -188,7 +196,7 @@ impl<'a> IterationCheck<'a> {
         let attempt = self.repo.edit_tree(working_tree(self.repo)?, files)?;
         let paths: Vec<_> = self.rolled_back.into_keys().collect();
         let stories = rejections.iter().flat_map(|rejection| rejection.stories.clone()).collect();
-        let labels = Labels { stories, ..Labels::default() };
+        let labels = Labels { stories, is_repeat: self.was_refused, ..Labels::default() };
         let extras = Extras { is_undoable: !paths.is_empty(), paths, labels, ..Extras::default() };
         Journal::of(self.repo).append(
             Event::Refusal,

@@ -4,6 +4,7 @@
 use super::check::IterationCheck;
 use super::new_commits::NewCommits;
 use crate::git::{self, Authorship, Oid};
+use crate::history::state::Step;
 use crate::history::status::drift;
 use crate::ops::commit::create::{NewCommit, PendingEdits};
 use crate::ops::commit::review;
@@ -19,14 +20,17 @@ use crate::util::text;
 /// Each failed try rolls something back. The configuration, the plan and a few checks may each need
 /// a try of their own.
 const MAX_TRIES: usize = 8;
+const PLAIN_SUBJECT: &str = "chore: keep what the agent left uncommitted";
 
 /// The result of applying the rules to the leftovers.
 #[derive(Default)]
 struct RuleCheck {
     /// The files whose changes a loop may not make, and why.
     forbidden: Option<(Vec<String>, Refusal)>,
-    /// A subject for the commit, if it should name a story.
+    /// A subject for the commit, if it should name a story that it marks done.
     subject: Option<String>,
+    /// The id of the story that the code is for, if the agent did not say.
+    story: Option<String>,
 }
 
 impl IterationCheck<'_> {
@@ -34,7 +38,7 @@ impl IterationCheck<'_> {
     pub(super) fn commit_leftovers(&mut self, new_commits: &NewCommits) -> Result<Option<Refusal>> {
         let (repo, head) = (self.repo, self.head()?);
         let committed = repo.tree_of(Some(head))?;
-        let (mut last, mut named) = (None, None);
+        let (mut last, mut first_subject) = (None, None);
         for _ in 0..MAX_TRIES {
             let working = working_tree(repo)?;
             if working == committed {
@@ -72,10 +76,15 @@ impl IterationCheck<'_> {
             }
             // Keep the first subject, so that if its story is reopened below, the files are not
             // credited to another story.
-            named = named.or(rule_check.subject);
-            let subject =
-                named.clone().unwrap_or("chore: keep what the agent left uncommitted".into());
-            let Some(refusal) = self.commit_all(new_commits, head, working, subject)? else {
+            first_subject = first_subject.or(rule_check.subject);
+            let subject = first_subject.as_deref().unwrap_or(PLAIN_SUBJECT);
+            let new_commit = NewCommit {
+                stories: Vec::from_iter(rule_check.story.filter(|_| first_subject.is_none())),
+                scope: if new_commits.needs_gates(head) { Scope::Forced } else { Scope::Due },
+                trusts_cache: false,
+                ..NewCommit::new(Action::Run, head, working, format!("{subject}\n"))
+            };
+            let Some(refusal) = self.commit_all(new_commits, new_commit)? else {
                 return Ok(None);
             };
             // Reopen the stories that failed, since the rest may pass. A red gate reopens them all.
@@ -98,34 +107,44 @@ impl IterationCheck<'_> {
         {
             let forbidden =
                 Some((vec![config::FILE.into()], Refusal::new(text::line(&error.message, 400))));
-            return Ok(RuleCheck { forbidden, subject: None });
+            return Ok(RuleCheck { forbidden, ..RuleCheck::default() });
         }
         let proposal = Proposal::new(working, [head], "");
         let rule_check =
             review::with_review(&new_commits.strict, self.actor, &proposal, |review| {
-                Ok(RuleCheck { forbidden: forbidden(&review), subject: subject(&review) })
+                Ok(RuleCheck {
+                    forbidden: forbidden(&review),
+                    subject: subject(&review),
+                    story: self.briefed_story(review.step),
+                })
             });
         Ok(rule_check?.unwrap_or_default())
+    }
+
+    /// The story in the briefing, as the leftovers' plan names it. `None` unless the agent wrote
+    /// code, committed nothing and marked nothing done, as one does that is cut short.
+    fn briefed_story(&self, step: &Step) -> Option<String> {
+        let is_unfinished_work = !self.checked.is_untouched
+            && self.checked.commits.is_empty()
+            && step.code().next().is_some()
+            && step.flipping_plan().is_none();
+        let id = self.start.story.as_ref().filter(|_| is_unfinished_work)?;
+        let tracked = step.before.plan(Some(&self.start.branch))?;
+        let (story, _) = step.after.story(tracked.records[tracked.plan.position(id)?].key)?;
+        Some(story.id.clone())
     }
 
     fn commit_all(
         &mut self,
         new_commits: &NewCommits,
-        head: Oid,
-        working: Oid,
-        subject: String,
+        mut new_commit: NewCommit,
     ) -> Result<Option<Refusal>> {
-        let mut new_commit = NewCommit {
-            scope: if new_commits.needs_gates(head) { Scope::Forced } else { Scope::Due },
-            trusts_cache: false,
-            ..NewCommit::new(Action::Run, head, working, subject + "\n")
-        };
         let authorship = self.author.map_or(Authorship::User, Authorship::For);
         let created = match new_commit.write(&new_commits.strict, self.actor, authorship)? {
             Ok(created) => created,
             Err(refusal) => return Ok(Some(refusal)),
         };
-        self.update_files_to(working, self.repo.tree_of(Some(created.commit))?)?;
+        self.update_files_to(new_commit.tree, self.repo.tree_of(Some(created.commit))?)?;
         self.land(created.commit)?;
         self.checked.actions.push(format!(
             "committed what the agent left uncommitted, as {}",

@@ -25,6 +25,7 @@ use crate::ops::journal::{Attempts, Event, Extras, Journal, Labels, Usage};
 use crate::ops::resume::Situation;
 use crate::ops::worktree::{Ignored, working_tree};
 use crate::ops::{notes, resume};
+use crate::parse::plan::Story;
 use crate::util::error::{Error, Result};
 use crate::util::{process, text};
 
@@ -129,8 +130,8 @@ impl<'a> RunLoop<'a> {
         run_dir.begin(&start)?;
         host.report(RunEvent::Starting(&self.situation));
         let failures = self.situation.memory.attempts.as_ref().map_or(0, |it| it.failures);
-        let given = self.situation.status.next().filter(|_| !options.is_planning);
-        self.record.working_on(given, failures + 1);
+        let briefed = Vec::from_iter(self.briefed_story().cloned());
+        self.record.working_on(briefed.first(), failures + 1);
 
         let (timeout, mut usage) =
             (options.iteration_timeout.min(self.time_left()), Usage::default());
@@ -144,7 +145,7 @@ impl<'a> RunLoop<'a> {
             Err(error) => {
                 let spent =
                     Spent { usage, elapsed: began.elapsed(), refusals: 0, is_iteration: false };
-                self.record.spend(&spent, &Vec::from_iter(given.cloned()), &self.situation.status);
+                self.record.spend(&spent, &briefed, &self.situation.status);
                 self.check_interrupted(&start, usage).and(Err(error))
             }
         }
@@ -159,7 +160,7 @@ impl<'a> RunLoop<'a> {
         last_record: u64,
     ) -> Result<()> {
         let supervisor @ Supervisor { repo, host, .. } = self.supervisor;
-        let was_refused = Journal::of(repo).last_number() != last_record;
+        let was_refused = !Journal::of(repo).refusals_after(last_record).is_empty();
         let checked = supervisor.check(start, attempt.ending == Ending::Finished)?;
         let did_nothing = checked.is_untouched && !was_refused;
         // An agent that did work and succeeded can only have been quoting a provider's message.
@@ -175,7 +176,8 @@ impl<'a> RunLoop<'a> {
         let refusals = Journal::of(repo).refusals_after(last_record);
         let mut outcome = self.outcome(&before.status, &attempt, &checked, &refusals)?;
         let (usage, elapsed) = (attempt.usage, began.elapsed());
-        let spent = Spent { usage, elapsed, refusals: refusals.len() as u32, is_iteration };
+        let counted = refusals.iter().filter(|page| !page.record.labels.is_repeat).count();
+        let spent = Spent { usage, elapsed, refusals: counted as u32, is_iteration };
         self.record.spend(&spent, &outcome.stories, &self.situation.status);
         if !is_iteration {
             (outcome.counts, outcome.failed) = (Vec::new(), None);
@@ -193,9 +195,9 @@ impl<'a> RunLoop<'a> {
             self.backoff.reset();
             self.totals.iterations += 1;
             self.totals.rolled_back += u32::from(checked.has_rolled_back);
+            let has_tried = was_refused || checked.has_rolled_back;
             // The user's callback comes after this, since what it changes is not the story's work.
-            let stall = match self.stall(&checked, &outcome, was_refused || checked.has_rolled_back)
-            {
+            let stall = match self.stall(&checked, &outcome, has_tried) {
                 None => self.after_attempt(start, &outcome)?,
                 stall => stall,
             };
@@ -253,6 +255,10 @@ impl<'a> RunLoop<'a> {
         Ok(before)
     }
 
+    fn briefed_story(&self) -> Option<&Story> {
+        self.situation.status.next().filter(|_| !self.supervisor.options.is_planning)
+    }
+
     fn start(&self) -> Result<IterationStart> {
         let branch = self.supervisor.repo.branch()?.ok_or_else(|| {
             Error::invalid("HEAD is detached, so the loop's commits would join no branch")
@@ -267,6 +273,7 @@ impl<'a> RunLoop<'a> {
             working,
             is_planning: self.supervisor.options.is_planning,
             ignored: Ignored::now(self.supervisor.repo)?,
+            story: self.briefed_story().map(|story| story.id.clone()),
         })
     }
 

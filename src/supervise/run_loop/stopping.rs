@@ -73,21 +73,19 @@ impl RunLoop<'_> {
     }
 
     /// Tells the stall detector of an iteration. If the loop has stalled, returns the reason.
+    /// `has_tried` is whether the agent did work that was refused or rolled back.
     pub(super) fn stall(
         &mut self,
         checked: &CheckResult,
         outcome: &Outcome,
-        was_refused: bool,
+        has_tried: bool,
     ) -> Option<String> {
-        let failure = checked.rejections.last().or(self.situation.rejections.first());
-        if outcome.failed.is_none() {
-            return self.stalls.record(&self.progress, failure);
-        }
         // The limit on attempts deals with a story that keeps failing. Only idling is a stall.
-        if was_refused {
-            self.stalls.record_refusal();
+        if outcome.failed.is_some() {
+            return self.stalls.record(&self.progress, has_tried, None);
         }
-        self.stalls.record(&self.progress, None)
+        let failure = checked.rejections.last().or(self.situation.rejections.first());
+        self.stalls.record(&self.progress, false, failure)
     }
 
     /// Whether this iteration should be the last.

@@ -168,7 +168,18 @@ fn run_tries_again_what_the_agent_claims() {
     repo.write("../agent.sh", &format!("git stash pop -q && {commit} && {forge}\n"));
     let said = repo.try_sh("ralph-git run --max-iterations 1 -- sh ../agent.sh").all();
     assert_eq!((repo.states(), repo.proof(1)), ("open open open".into(), "null".into()), "{said}");
+    assert_eq!(said.matches("reopened").count(), 1, "{said}");
     assert_mentions(&repo.out("ralph-git resume"), &["test_total passes without the work"]);
+}
+
+#[test]
+fn a_story_is_not_proven_by_what_was_left_over_from_another() {
+    let repo = shop("record");
+    repo.write_all(&[CART, CART_TEST]);
+    repo.sh("git stash -qu && ralph-git run --once -- git stash pop -q");
+    assert_eq!(repo.trailer("Ralph-Story"), "US-001");
+    assert_eq!(repo.prove(2, &[("shop/badge.py", "def badge():\n    return 1\n")]), "untested");
+    assert_eq!(repo.prove(1, &[]), "proven");
 }
 
 #[test]

@@ -209,16 +209,48 @@ fn an_agent_that_is_refused_the_same_commit_each_time_is_not_idle() {
 }
 
 #[test]
-fn what_an_agent_left_when_it_was_cut_short_belongs_to_the_story_that_the_next_one_finishes() {
+fn what_an_agent_left_when_it_was_cut_short_belongs_to_the_story_that_it_was_given() {
     let repo = TestRepo::new();
     let body = r#"case $N in
         1) echo begun >src/begun.txt ;;
-        2) finish 1; commit US-001; echo extra >src/extra.txt ;;
-        3) finish 2; commit US-002 ;;
+        2) finish 2; commit US-002; echo extra >src/extra.txt ;;
+        3) finish 1; commit US-001 ;;
     esac"#;
     repo.supervise(6, "--max-iterations 3", body);
-    repo.sh("ralph-git revert --story US-002 && ralph-git revert --story US-001");
+    repo.sh("ralph-git revert --story US-002");
+    assert!(repo.has("src/begun.txt"));
+    repo.sh("ralph-git revert --story US-001");
     assert!(!repo.has("src/begun.txt") && repo.has("src/extra.txt"));
+}
+
+#[test]
+fn a_persons_file_is_no_storys_work_if_the_agent_did_nothing() {
+    let repo = TestRepo::new();
+    repo.write("src/mine.txt", "mine\n");
+    repo.supervise(6, "--max-iterations 2", "[ $N = 1 ] || { finish 1; commit US-001; }");
+    repo.sh("ralph-git revert --story US-001");
+    assert!(repo.has("src/mine.txt"));
+}
+
+#[test]
+fn a_commit_that_the_hooks_refused_is_not_counted_again_when_run_holds_it_back() {
+    let repo = TestRepo::new();
+    let body = r#"case $N in
+        1) echo BROKEN >src/bad.txt; finish 1; commit US-001; true ;;
+        2) echo BROKEN again >src/bad.txt ;;
+        3) rm src/bad.txt; flip 1; commit US-001 ;;
+    esac"#;
+    repo.supervise(6, "--max-iterations 3", body);
+    assert_eq!(repo.trailer("Ralph-Rejected"), "2");
+    assert_eq!(repo.json("review")["stories"][0]["refusals"], 2);
+}
+
+#[test]
+fn an_agent_that_only_writes_notes_beside_red_work_is_idle() {
+    let repo = TestRepo::new();
+    let body = "echo BROKEN >src/bad.txt; ralph-git note One; ralph-git note Two";
+    assert_mentions(&repo.supervise(4, "", body).stdout, &["left no new work"]);
+    assert_eq!(repo.states(), "open open open");
 }
 
 #[test]

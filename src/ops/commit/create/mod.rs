@@ -31,6 +31,8 @@ pub struct NewCommit {
     pub tree: Oid,
     pub edits: PendingEdits,
     pub message: String,
+    /// The ids for `Ralph-Story`. If there are none, they are read from the message.
+    pub stories: Vec<String>,
     pub reverts: Vec<Oid>,
     pub scope: Scope,
     /// The proofs of stories that were done already.
@@ -46,14 +48,14 @@ pub struct Created {
 
 impl NewCommit {
     pub fn new(action: Action, parent: Oid, tree: Oid, message: String) -> Self {
-        let (edits, reverts) = (PendingEdits::default(), Vec::new());
         Self {
             action,
             parent,
             tree,
-            edits,
+            edits: PendingEdits::default(),
             message,
-            reverts,
+            stories: Vec::new(),
+            reverts: Vec::new(),
             scope: Scope::Due,
             proofs: Proofs::default(),
             trusts_cache: true,
@@ -106,6 +108,7 @@ impl NewCommit {
         let parent = history.summary(Some(self.parent))?;
         let stamp = Stamp {
             iteration: Some(parent.state.iteration.next_label(actor.context.as_deref(), true)),
+            stories: self.stories.clone(),
             results: Some(Results::default()),
             reverts: self.reverts.clone(),
             proofs: self.proofs.clone(),
@@ -134,6 +137,7 @@ impl NewCommit {
 
     fn proposal<'a>(&self, tree: Oid) -> Proposal<'a> {
         Proposal {
+            stories: self.stories.clone(),
             reverts: self.reverts.clone(),
             scope: self.scope,
             proofs: self.proofs.clone(),
