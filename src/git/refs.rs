@@ -69,6 +69,11 @@ impl Repo {
         commit.map_or(Ok(self.empty_tree()), |id| Ok(self.commit(id)?.tree))
     }
 
+    /// HEAD's tree, which is empty before the first commit.
+    pub fn head_tree(&self) -> Result<Oid> {
+        self.tree_of(self.head()?)
+    }
+
     /// The current branch's short name, or `None` on a detached HEAD.
     pub fn branch(&self) -> Result<Option<String>> {
         if self.uses_reftable() {

@@ -4,7 +4,6 @@
 //! In a loop of the user's own, `resume` writes one for each iteration that left a refusal.
 
 use crate::git::{Oid, Repo};
-use crate::history::state::Bookkeeping;
 use crate::history::status::Status;
 use crate::ops::commit::review::{Actor, Refusal};
 use crate::ops::journal::{Attempts, Event, Extras, Journal, Labels, StoredRecord};
@@ -18,7 +17,7 @@ use crate::util::text;
 /// The default of `--max-attempts`.
 pub const USUAL_LIMIT: u32 = 5;
 const FAILURES_REMEMBERED: usize = 4;
-/// How far back to look for work that answers a refusal.
+/// How far back to look for code that was committed after a refusal.
 const RECENT_COMMITS: usize = 8;
 
 /// How an iteration failed.
@@ -49,29 +48,29 @@ impl Failure {
         Self { stories: refusal.stories.clone(), ..Self::new(&refusal.headline, &refusal.detail) }
     }
 
-    /// The newest of an iteration's `refusals` that it did not get past. Committing other work gets
-    /// past a red gate, but not past a story's own check or proof.
+    /// The newest of an iteration's `refusals` that still applies. A later commit of code ends a
+    /// gate's refusal, but not that of a story's own check or proof.
     pub fn among(repo: &Repo, status: &Status, refusals: &[StoredRecord]) -> Result<Option<Self>> {
         if refusals.is_empty() {
             return Ok(None);
         }
         let heads = heads_since_work(repo, status)?;
-        let stands = |page: &&StoredRecord| {
-            !page.record.labels.stories.is_empty()
-                || heads.iter().any(|&head| page.record.is_on(Some(head)))
+        let stands = |stored: &&StoredRecord| {
+            !stored.record.labels.stories.is_empty()
+                || heads.iter().any(|&head| stored.record.is_on(Some(head)))
         };
-        refusals.iter().find(stands).map(|page| Self::of_record(repo, status, page)).transpose()
+        refusals.iter().find(stands).map(|stored| Self::of_record(repo, status, stored)).transpose()
     }
 
-    fn of_record(repo: &Repo, status: &Status, page: &StoredRecord) -> Result<Self> {
-        let (record, mut stories) = (&page.record, page.record.labels.stories.clone());
+    fn of_record(repo: &Repo, status: &Status, stored: &StoredRecord) -> Result<Self> {
+        let (record, mut stories) = (&stored.record, stored.record.labels.stories.clone());
         let mut files: Vec<_> =
-            Journal::of(repo).changes(page)?.into_iter().map(|change| change.path).collect();
+            Journal::of(repo).changes(stored)?.into_iter().map(|change| change.path).collect();
         if let Some(tracked) = &status.plan {
             let named =
                 plan::named_in(&tracked.plan, record.labels.subject.as_deref().unwrap_or(""));
             stories.extend(named.into_iter().map(|index| tracked.story(index).0.id.clone()));
-            let refused = plan::Files::in_tree(repo, page.tree).load(&tracked.version.source)?;
+            let refused = plan::Files::in_tree(repo, stored.tree).load(&tracked.version.source)?;
             let refused = refused.and_then(|parsed| parsed.ok());
             let is_open = |id: &str| {
                 status.stories().iter().any(|story| story.id == id && story.flag == Flag::Open)
@@ -81,7 +80,7 @@ impl Failure {
                 flagged.filter(|it| it.flag == Flag::Done && is_open(&it.id)).map(|it| it.id),
             );
         }
-        let bookkeeping = Bookkeeping::new(&status.config, &[status.state()]);
+        let bookkeeping = status.bookkeeping();
         files.retain(|path| !bookkeeping.contains(path));
         Ok(Self { stories, files, ..Self::new(&record.summary, &record.detail) })
     }
@@ -132,8 +131,7 @@ impl Attempts {
 /// HEAD and the commits before it, back to the last that changed code. Notes and ralph-git's own
 /// commits do not count as code, because they fix nothing.
 pub fn heads_since_work(repo: &Repo, status: &Status) -> Result<Vec<Oid>> {
-    let (bookkeeping, mut heads) =
-        (Bookkeeping::new(&status.config, &[status.state()]), Vec::new());
+    let (bookkeeping, mut heads) = (status.bookkeeping(), Vec::new());
     for commit in repo.first_parents(status.state().commit).take(RECENT_COMMITS) {
         let commit = commit?;
         heads.push(commit.id);
@@ -155,11 +153,11 @@ pub fn count_unsupervised(
     rejections: &[Refusal],
 ) -> Result<()> {
     let journal = Journal::of(repo);
-    let last = journal.records().find(|page| page.record.event == Event::Iteration);
-    let refusals = journal.refusals_after(last.as_ref().map_or(0, |page| page.record.number));
-    let context = |page: &StoredRecord| page.record.labels.context.clone();
+    let last = journal.records().find(|stored| stored.record.event == Event::Iteration);
+    let refusals = journal.refusals_after(last.as_ref().map_or(0, |stored| stored.record.number));
+    let context = |stored: &StoredRecord| stored.record.labels.context.clone();
     // The agent is asking in the middle of its own iteration.
-    if actor.context.is_some() && refusals.iter().any(|page| context(page) == actor.context) {
+    if actor.context.is_some() && refusals.iter().any(|stored| context(stored) == actor.context) {
         return Ok(());
     }
     let mut failures = Vec::new();
@@ -169,7 +167,7 @@ pub fn count_unsupervised(
     let head = status.state().commit;
     let tree = if rejections.is_empty() { repo.tree_of(head)? } else { working_tree(repo)? };
     // Asking twice about the same files is no new attempt.
-    let is_counted = last.is_some_and(|page| page.tree == tree && page.record.is_on(head));
+    let is_counted = last.is_some_and(|stored| stored.tree == tree && stored.record.is_on(head));
     if failures.is_empty() && !is_counted {
         failures.extend(rejections.first().map(Failure::of_refusal));
     }

@@ -3,18 +3,16 @@
 //! `note` also writes to the progress log. But the briefing quotes only the log's last entry, and
 //! an agent at work may overwrite the file. So each waiting note has a file in the git directory.
 
-use std::fs;
 use std::path::PathBuf;
 
 use chrono::Utc;
 use serde::{Deserialize, Serialize};
 
 use crate::git::{Oid, Repo};
-use crate::history::state::Bookkeeping;
 use crate::history::status::Status;
 use crate::ops::journal::Journal;
 use crate::parse::stamp::Stamp;
-use crate::util::error::{Context, Result};
+use crate::util::error::Result;
 use crate::util::{files, text};
 
 /// How many characters of notes one briefing holds. Further notes wait for the next.
@@ -43,12 +41,11 @@ pub fn leave(repo: &Repo, words: &str) -> Result<()> {
 
 /// The oldest waiting notes, as many as fit in one briefing.
 pub fn waiting(repo: &Repo) -> Vec<Note> {
-    let entries = fs::read_dir(folder(repo)).into_iter().flatten().flatten();
-    let mut paths: Vec<_> = entries.map(|entry| entry.path()).collect();
+    let mut paths = files::list(&folder(repo));
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "json"));
     paths.sort();
     let notes = paths.into_iter().filter_map(|path| {
-        let note: Note = serde_json::from_slice(&files::read(&path, 1 << 20).ok()??).ok()?;
+        let note: Note = files::read_json(&path, 1 << 20)?;
         Some(Note { path, text: text::line(&note.text, BUDGET - MARKUP), ..note })
     });
     let mut used = 0;
@@ -65,12 +62,12 @@ pub fn remove(notes: &[Note]) -> Result<()> {
     notes.iter().try_for_each(|note| files::remove(&note.path))
 }
 
-/// For a user's own loop, where nothing says when an iteration starts. A note counts as had once
-/// an agent has tried to commit after `resume` printed it. The rest are about to be printed.
+/// For a user's own loop, where nothing says when an iteration starts. A note is removed once
+/// an agent has tried to commit after `resume` printed it. The rest are marked as printed.
 pub fn update_unsupervised(repo: &Repo, status: &Status) -> Result<()> {
     let Some(head) = status.state().commit else { return Ok(()) };
     for note in waiting(repo) {
-        if note.shown.map_or(Ok(false), |shown| has_iterated(repo, status, shown))? {
+        if note.shown.map_or(Ok(false), |shown| has_tried_since(repo, status, shown))? {
             files::remove(&note.path)?;
         }
     }
@@ -80,8 +77,9 @@ pub fn update_unsupervised(repo: &Repo, status: &Status) -> Result<()> {
     Ok(())
 }
 
-fn has_iterated(repo: &Repo, status: &Status, (head, record): (Oid, u64)) -> Result<bool> {
-    let bookkeeping = Bookkeeping::new(&status.config, &[status.state()]);
+/// Whether an agent has made a commit since `head`, or been refused one since `record`.
+fn has_tried_since(repo: &Repo, status: &Status, (head, record): (Oid, u64)) -> Result<bool> {
+    let bookkeeping = status.bookkeeping();
     for commit in repo.first_parents(status.state().commit).take(RECENT_COMMITS) {
         let commit = commit?;
         if commit.id == head {
@@ -99,7 +97,7 @@ fn has_iterated(repo: &Repo, status: &Status, (head, record): (Oid, u64)) -> Res
 
 impl Note {
     fn save(&self) -> Result<()> {
-        files::write(&self.path, &serde_json::to_vec(self).cannot("write JSON")?)
+        files::write_json(&self.path, self)
     }
 }
 

@@ -68,11 +68,12 @@ impl<'a> PlanFiles<'a> {
         if story.flag != flag || (flag == Flag::Blocked && remark.is_some()) {
             self.files.edit(&self.source, &plan, &edit)?;
         }
-        // An attempt whose commit was refused leaves neither its empty entry nor one that undoes it.
-        let was_attempt = story.flag != flag && self.withdraw_entries(story)? && flag == Flag::Open;
+        // Undoing a "done" that was never committed removes its empty entry, and adds none.
+        let is_withdrawn =
+            story.flag != flag && self.withdraw_entries(story)? && flag == Flag::Open;
         match remark.filter(|_| flag == Flag::Blocked && !plan.dialect.has_room_for_reasons()) {
             Some(why) => self.append(&Entry { lines: vec![logged::block(story, why)], ..entry })?,
-            None if (story.flag != flag && !was_attempt) || remark.is_some() => {
+            None if (story.flag != flag && !is_withdrawn) || remark.is_some() => {
                 let entry =
                     Entry { lines: remark.into_iter().map(str::to_owned).collect(), ..entry };
                 // Only the reason for a block is also kept in the plan.
@@ -177,7 +178,7 @@ impl<'a> PlanFiles<'a> {
     /// Removes the uncommitted entries that only say that `story` is done. Returns whether there
     /// were any.
     fn withdraw_entries(&mut self, story: &Story) -> Result<bool> {
-        let committed = self.repo.file(self.repo.tree_of(self.repo.head()?)?, &self.log)?;
+        let committed = self.repo.file(self.repo.head_tree()?, &self.log)?;
         let (Some(committed), Some(log)) =
             (committed, self.files.read(&self.log, progress::SIZE_LIMIT)?)
         else {

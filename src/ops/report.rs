@@ -14,17 +14,17 @@ pub struct Report<'a> {
     pub audit: &'a Audit,
     /// The finished stories in the order in which they were finished, then the rest of the plan.
     pub stories: Vec<ReportedStory<'a>>,
-    /// The runs that worked on these commits, oldest first. Local.
+    /// The runs that worked on these commits, oldest first.
     pub runs: Vec<Run>,
-    /// The branch of the latest run that was started here, if this report leaves it out. Local.
+    /// The branch of the latest run that was started here, if this report leaves it out.
     pub other_branch: Option<String>,
 }
 
 pub struct ReportedStory<'a> {
     pub details: StoryDetails<'a>,
-    /// Local.
+    /// From this clone's records of its runs.
     pub spent: Option<StoryTotals>,
-    /// What the journal has of the failed attempts at a story that is not done. Local.
+    /// What the journal has of the failed attempts at a story that is not done.
     pub attempts: Attempts,
 }
 
@@ -156,8 +156,8 @@ fn belongs(run: &Run, audit: &Audit, is_same_branch: bool) -> bool {
         || (is_same_branch && base.is_some_and(|it| is_audited(it) || base == audit.base))
 }
 
-/// What the runs spent on a story. Ids recur between sprints and titles get reworded, so either
-/// may have to do.
+/// What the runs spent on a story. Ids recur between sprints and titles get reworded, so an id
+/// counts if the title matches too, or if no other story has it.
 fn spent_on(
     details: &StoryDetails,
     all: &[StoryDetails],

@@ -129,6 +129,16 @@ pub fn alive(repo: &Repo) -> Vec<Run> {
     ids(repo, "lock").iter().filter_map(|id| read(repo, id)).filter(|run| run.is_alive).collect()
 }
 
+/// The run that is alive in this worktree.
+pub fn alive_here(repo: &Repo) -> Option<Run> {
+    alive(repo).into_iter().find(|run| run.is_in(repo))
+}
+
+/// Asks a run to end after its iteration.
+pub fn request_stop(repo: &Repo, run: &Run) -> Result<()> {
+    files::write(&folder(repo).join(&run.id).with_extension("stop"), b"")
+}
+
 impl StoryTotals {
     /// Adds what a later run spent on the same story.
     #[must_use]
@@ -140,16 +150,6 @@ impl StoryTotals {
         self.set_aside = later.set_aside.or(self.set_aside);
         self
     }
-}
-
-/// The run that is alive in this worktree.
-pub fn alive_here(repo: &Repo) -> Option<Run> {
-    alive(repo).into_iter().find(|run| run.is_in(repo))
-}
-
-/// Asks a run to end after its iteration.
-pub fn request_stop(repo: &Repo, run: &Run) -> Result<()> {
-    files::write(&folder(repo).join(&run.id).with_extension("stop"), b"")
 }
 
 impl Default for Focus {
@@ -213,8 +213,7 @@ impl Recorder {
 
     pub fn save(&mut self) -> Result<()> {
         self.run.updated = Utc::now().timestamp();
-        let json = serde_json::to_vec(&self.run).cannot("write JSON")?;
-        files::write(&self.stem.with_extension("json"), &json)
+        files::write_json(&self.stem.with_extension("json"), &self.run)
     }
 }
 
@@ -233,8 +232,8 @@ fn folder(repo: &Repo) -> PathBuf {
 
 /// The sorted ids of the runs that have a file with this extension.
 fn ids(repo: &Repo, extension: &str) -> Vec<String> {
-    let paths = fs::read_dir(folder(repo)).into_iter().flatten().flatten().map(|it| it.path());
-    let mut ids: Vec<_> = paths
+    let mut ids: Vec<_> = files::list(&folder(repo))
+        .into_iter()
         .filter(|path| path.extension().is_some_and(|found| found == extension))
         .filter_map(|path| Some(path.file_stem()?.to_str()?.to_owned()))
         .collect();
@@ -247,8 +246,7 @@ fn read(repo: &Repo, id: &str) -> Option<Run> {
     // Look at the lock first, so that a run which ends just now is not taken for a killed one.
     let is_locked = File::open(stem.with_extension("lock"))
         .is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)));
-    let json = files::read(&stem.with_extension("json"), LARGEST_RECORD).ok()??;
-    let run: Run = serde_json::from_slice(&json).ok()?;
+    let run: Run = files::read_json(&stem.with_extension("json"), LARGEST_RECORD)?;
     let is_alive = is_locked && run.end.is_none();
     let is_stopping = is_alive && stem.with_extension("stop").exists();
     Some(Run { id: id.into(), is_alive, is_stopping, ..run })

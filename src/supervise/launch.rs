@@ -34,8 +34,8 @@ const PROCESS_SCAN_INTERVAL: Duration = Duration::from_secs(1);
 /// How long an agent gets to exit after its last record. A server that it started can hold it up.
 const EXIT_GRACE: Duration = Duration::from_secs(30);
 
-/// What the agent itself reported about one start.
-pub struct Attempt {
+/// One start of the agent, as the agent itself reported it.
+pub struct AgentRun {
     pub ending: Ending,
     /// Whether it exited with 0 and reported no failure, whatever its words say.
     pub has_succeeded: bool,
@@ -53,7 +53,7 @@ pub enum Ending {
     /// Contains the exit status and the last lines of output.
     Failed(String),
     /// Contains the provider's message.
-    TurnedAway(Outage, String),
+    Outage(Outage, String),
 }
 
 impl Supervisor<'_> {
@@ -84,7 +84,7 @@ impl Supervisor<'_> {
         situation: &Situation,
         timeout: Duration,
         mut on_tick: impl FnMut(Usage),
-    ) -> Result<Attempt> {
+    ) -> Result<AgentRun> {
         let mut prompt =
             format!("{}\n\n{}", self.instructions()?.trim_end(), self.host.briefing(situation));
         if let Some(restrictions) = self.options.preset.and_then(|preset| preset.restrictions) {
@@ -138,7 +138,7 @@ impl Supervisor<'_> {
         let has_succeeded =
             has_exited_well && transcript.failure.is_none() && transcript.limit.is_none();
         let tail = OutputTail { repo: self.repo, prompt: &prompt, said: &transcript.final_message };
-        Ok(Attempt {
+        Ok(AgentRun {
             ending: match has_succeeded {
                 true => self.ending_of_success(&transcript, &prompt)?,
                 false => self.ending_of_failure(&finished, &transcript, &prompt)?,
@@ -193,7 +193,7 @@ impl Supervisor<'_> {
         }
         let tail = OutputTail { repo: self.repo, prompt, said };
         let line = tail.unquoted_line(outage::words_opening)?;
-        Ok(line.and_then(|line| turned_away(line, said)).unwrap_or(Ending::Finished))
+        Ok(line.and_then(|line| outage_in(line, said)).unwrap_or(Ending::Finished))
     }
 
     fn ending_of_failure(
@@ -209,7 +209,7 @@ impl Supervisor<'_> {
             .or_else(|| Outage::in_error(message, &now))
             .or(transcript.limit.map(|_| Outage::Limit(None)));
         if let Some(outage) = reported {
-            return Ok(Ending::TurnedAway(outage, text::line(message, 400)));
+            return Ok(Ending::Outage(outage, text::line(message, 400)));
         }
         if finished.status.is_none() && !transcript.has_ended {
             return Ok(Ending::TimedOut);
@@ -221,7 +221,7 @@ impl Supervisor<'_> {
         let tail = OutputTail { repo: self.repo, prompt, said: &said };
         let outage = tail.unquoted_line(outage::words_in)?.and_then(|line| {
             let from_line = said.rfind(line).map_or(line, |start| &said[start..]);
-            turned_away(line, from_line)
+            outage_in(line, from_line)
         });
         Ok(outage.unwrap_or_else(|| {
             let status = finished.status.map_or("an error".into(), |status| status.to_string());
@@ -231,9 +231,9 @@ impl Supervisor<'_> {
     }
 }
 
-fn turned_away(line: &str, message: &str) -> Option<Ending> {
+fn outage_in(line: &str, message: &str) -> Option<Ending> {
     let outage = Outage::in_line(line, message, &ZonedDateTime::now())?;
-    Some(Ending::TurnedAway(outage, text::line(line, 400)))
+    Some(Ending::Outage(outage, text::line(line, 400)))
 }
 
 impl std::fmt::Display for Ending {
@@ -243,10 +243,10 @@ impl std::fmt::Display for Ending {
             Self::Finished => "finished",
             Self::TimedOut => "timed out",
             Self::Failed(_) => "failed",
-            Self::TurnedAway(Outage::Limit(_), _) => "reached its usage limit",
-            Self::TurnedAway(Outage::Overloaded, _) => "found its provider overloaded",
-            Self::TurnedAway(Outage::Unreachable, _) => "could not reach its provider",
-            Self::TurnedAway(Outage::Billing, _) => "met a billing error",
+            Self::Outage(Outage::Limit(_), _) => "reached its usage limit",
+            Self::Outage(Outage::Overloaded, _) => "found its provider overloaded",
+            Self::Outage(Outage::Unreachable, _) => "could not reach its provider",
+            Self::Outage(Outage::Billing, _) => "met a billing error",
         })
     }
 }

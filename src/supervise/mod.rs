@@ -6,9 +6,9 @@ pub mod agents;
 mod backoff;
 mod between;
 mod branch;
+mod events;
 mod launch;
 mod outage;
-mod outcome;
 pub mod prompts;
 mod record;
 mod run_dir;
@@ -24,11 +24,11 @@ use std::time::Duration;
 
 pub use after_iteration::CheckResult;
 use agents::Preset;
+pub use events::{Host, Iteration, RunEvent, Stop, Summary};
 pub use launch::Ending;
-pub use outcome::{Host, Iteration, RunEvent, Stop, Summary};
 use record::RunRecord;
 use run_dir::{IterationStart, RunDir};
-use run_loop::{Beginning, RunLoop};
+use run_loop::RunLoop;
 
 use crate::git::{Identity, Repo};
 use crate::history::status::SHALLOW;
@@ -85,13 +85,12 @@ pub fn supervise(
     let supervisor = Supervisor { repo, history, run_dir, options, host };
     // The record comes first, so that `status` and `stop` find a run that is still starting.
     let mut record = RunRecord::begin(&supervisor)?;
-    match supervisor.prepare(&mut record).and_then(|()| Beginning::assess(&supervisor)) {
-        Ok(beginning) => Ok(RunLoop::new(&supervisor, beginning, record).run()),
-        Err(error) => {
-            record.discard();
-            Err(error)
-        }
+    let summary = (supervisor.prepare(&mut record))
+        .and_then(|()| RunLoop::new(&supervisor, &mut record).map(RunLoop::run));
+    if summary.is_err() {
+        record.discard();
     }
+    summary
 }
 
 impl Options {
@@ -115,7 +114,7 @@ impl Supervisor<'_> {
         }
         self.snapshot_uncommitted()?;
         self.switch_to_loop_branch()?;
-        record.settle_on(self.repo.branch()?, self.repo.head()?);
+        record.set_branch(self.repo.branch()?, self.repo.head()?);
         Ok(())
     }
 

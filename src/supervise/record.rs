@@ -19,7 +19,7 @@ const SAVE_INTERVAL: i64 = 30;
 pub struct RunRecord {
     recorder: Recorder,
     /// What was used before the agent's current start.
-    settled: Usage,
+    used_earlier: Usage,
 }
 
 /// What one start of the agent used up.
@@ -43,11 +43,11 @@ impl RunRecord {
             focus: options.focus.clone(),
             ..Run::default()
         };
-        Ok(Self { recorder: Recorder::begin(repo, run)?, settled: Usage::default() })
+        Ok(Self { recorder: Recorder::begin(repo, run)?, used_earlier: Usage::default() })
     }
 
-    /// Records the branch that the loop will work on, and where that stands.
-    pub fn settle_on(&mut self, branch: Option<String>, head: Option<Oid>) {
+    /// Records the branch that the loop will work on, and its tip.
+    pub fn set_branch(&mut self, branch: Option<String>, head: Option<Oid>) {
         let (run, head) =
             (&mut self.recorder.run, head.map(|head| head.to_string()).unwrap_or_default());
         (run.branch, run.base, run.tip) = (branch.unwrap_or_default(), head.clone(), head);
@@ -64,7 +64,7 @@ impl RunRecord {
 
     /// Shows that the run is alive. `running` is what the agent has used in its current start.
     pub fn tick(&mut self, supervisor: &Supervisor, running: Usage) {
-        let mut usage = self.settled;
+        let mut usage = self.used_earlier;
         usage += running;
         let is_stopping = self.is_asked_to_stop();
         let run = &mut self.recorder.run;
@@ -97,9 +97,9 @@ impl RunRecord {
 
     /// Adds `spent` to the totals, in equal shares for `stories`.
     pub fn spend(&mut self, spent: &Spent, stories: &[Story], status: &Status) {
-        self.settled += spent.usage;
+        self.used_earlier += spent.usage;
         let run = &mut self.recorder.run;
-        (run.usage, run.activity) = (self.settled, None);
+        (run.usage, run.activity) = (self.used_earlier, None);
         run.iterations += u32::from(spent.is_iteration);
         run.tip = status.state().commit.map(|tip| tip.to_string()).unwrap_or_default();
         for (index, story) in stories.iter().enumerate() {
@@ -115,7 +115,7 @@ impl RunRecord {
         self.recorder.save().ok();
     }
 
-    pub fn end(mut self, stop: &Stop, status: &Status, reason: String) {
+    pub fn end(&mut self, stop: &Stop, status: &Status, reason: String) {
         let run = &mut self.recorder.run;
         run.tip = status.state().commit.map(|tip| tip.to_string()).unwrap_or_default();
         run.activity = None;

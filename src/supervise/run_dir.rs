@@ -61,7 +61,7 @@ impl RunDir {
                 ))
                 .hint(
                     "wait for it, or give this one a worktree of its own: \
-                     git worktree add ../second",
+                     ralph-git run --worktree",
                 ));
             }
             locked => locked.cannot_use(&path)?,
@@ -89,12 +89,12 @@ impl RunDir {
 
     /// Records that an iteration has started.
     pub fn begin(&self, start: &IterationStart) -> Result<()> {
-        files::write(&self.start_path(), &serde_json::to_vec(start).cannot("write JSON")?)
+        files::write_json(&self.start_path(), start)
     }
 
     /// The iteration that an earlier run began and did not get to check.
     pub fn unchecked(&self) -> Option<IterationStart> {
-        serde_json::from_slice(&files::read(&self.start_path(), usize::MAX).ok()??).ok()
+        files::read_json(&self.start_path(), usize::MAX)
     }
 
     /// Records that the iteration needs no more checking.

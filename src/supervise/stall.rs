@@ -1,14 +1,13 @@
 //! Detects a loop that has stalled, as opposed to one that is only slow.
 
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::regex;
 use rustc_hash::FxHashSet;
 
 use crate::git::{Digest, Oid, Repo};
 use crate::history::rules;
-use crate::history::state::{Bookkeeping, StoryState};
+use crate::history::state::StoryState;
 use crate::history::status::Status;
 use crate::ops::commit::review::Refusal;
 use crate::util::error::Result;
@@ -16,10 +15,6 @@ use crate::util::text;
 
 const IDLE_ITERATIONS: usize = 3;
 const NO_PROGRESS_ITERATIONS: usize = 5;
-
-/// The parts of a failure's output that differ from run to run: times, ids and addresses.
-static NOISE: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new(r"\b[\d.]+ ?(ms|s|seconds)\b|\b(0x)?[0-9a-f]{7,}\b").ok());
 
 /// A fingerprint of how far the loop has got, to compare between iterations.
 #[derive(Clone, Default)]
@@ -39,13 +34,13 @@ pub struct StallDetector {
     seen: FxHashSet<String>,
     /// How many iterations in a row left no new work.
     idle: usize,
-    failure: Option<Failure>,
+    failure: Option<RepeatedFailure>,
     best: BTreeMap<String, f64>,
     without_gain: usize,
 }
 
 /// A failure that keeps coming back.
-struct Failure {
+struct RepeatedFailure {
     /// Its text without numbers, since line numbers shift with every edit.
     words: String,
     /// The lowest sum of the numbers in its text. A falling count of failed tests is progress.
@@ -54,23 +49,24 @@ struct Failure {
 }
 
 impl Progress {
-    /// Trees are hashed by their difference from `origin`, which must not change during a run.
+    /// Trees are hashed by their difference from `first_tree`, which must not change during a run.
     pub fn of(
         repo: &Repo,
         status: &Status,
-        origin: Oid,
+        first_tree: Oid,
         working: Oid,
         is_planning: bool,
     ) -> Result<Self> {
         let state = status.state();
-        let bookkeeping = Bookkeeping::new(&status.config, &[state]);
+        let bookkeeping = status.bookkeeping();
         let log = status.log().map(|log| log.0);
         let counts = |path: &str| {
             if is_planning { Some(path) != log } else { rules::is_work(&bookkeeping, path) }
         };
         let digest = |tree| -> Result<Digest> {
             let mut digest = Digest::default();
-            for change in repo.diff(origin, tree)?.iter().filter(|change| counts(&change.path)) {
+            for change in repo.diff(first_tree, tree)?.iter().filter(|change| counts(&change.path))
+            {
                 digest.add(&change.path).add(format!("{:?}", change.new));
             }
             Ok(digest)
@@ -125,7 +121,7 @@ impl StallDetector {
         let has_worked = self.seen.insert(progress.working.clone()) || has_committed || has_tried;
         self.idle = if has_worked { 0 } else { self.idle + 1 };
         let earlier = self.failure.take().filter(|_| !has_committed);
-        self.failure = failure.map(|failure| Failure::new(failure).after(earlier));
+        self.failure = failure.map(|failure| RepeatedFailure::new(failure).after(earlier));
         let mut has_gained = progress.scores.is_empty();
         for (name, score) in &progress.scores {
             if self.best.get(name).is_none_or(|best| score > best) {
@@ -152,11 +148,12 @@ impl StallDetector {
     }
 }
 
-impl Failure {
+impl RepeatedFailure {
     fn new(refusal: &Refusal) -> Self {
         let text = format!("{}\n{}", refusal.headline, refusal.detail);
+        // Times, ids and addresses differ from run to run.
         let text =
-            NOISE.as_ref().map_or(text.as_str().into(), |noise| noise.replace_all(&text, ""));
+            regex!(r"\b[\d.]+ ?(ms|s|seconds)\b|\b(0x)?[0-9a-f]{7,}\b").replace_all(&text, "");
         let numbers =
             text.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse().ok());
         Self {

@@ -69,7 +69,7 @@ impl Supervisor<'_> {
     pub(super) fn snapshot_uncommitted(&self) -> Result<()> {
         let (repo, journal) = (self.repo, Journal::of(self.repo));
         let (head, staged, working) =
-            (repo.tree_of(repo.head()?)?, repo.index().tree()?, working_tree(repo)?);
+            (repo.head_tree()?, repo.index().tree()?, working_tree(repo)?);
         if staged != head && staged != working {
             journal.record(Event::Snapshot, "what was staged before run", "", staged)?;
         }

@@ -22,7 +22,7 @@ enum Kind {
 }
 
 /// The first that matches decides.
-const SIGNS: &[(Kind, &str)] = &[
+const PATTERNS: &[(Kind, &str)] = &[
     (
         Kind::Noise,
         r"^\W*$|^\s*(✓|✔|√|↓|○|ok\s|PASS\b|\(pass\)|\(skip\)|--- (PASS|SKIP)|=== |# Subtest)",
@@ -106,9 +106,9 @@ pub fn failure_lines(output: &str, budget: usize) -> String {
 
 fn kind(line: &str) -> Kind {
     static SET: LazyLock<Option<RegexSet>> =
-        LazyLock::new(|| RegexSet::new(SIGNS.iter().map(|(_, sign)| sign)).ok());
+        LazyLock::new(|| RegexSet::new(PATTERNS.iter().map(|(_, pattern)| pattern)).ok());
     let first = SET.as_ref().and_then(|set| set.matches(line).into_iter().next());
-    first.map_or(Kind::Other, |index| SIGNS[index].0)
+    first.map_or(Kind::Other, |index| PATTERNS[index].0)
 }
 
 /// A failure, the heading just above it, and its details up to the next failure.

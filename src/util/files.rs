@@ -2,7 +2,10 @@
 
 use std::fs::{self, File};
 use std::io::{ErrorKind, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use crate::util::error::{Context, Error, Result};
 
@@ -38,21 +41,35 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     write_via(target.parent().unwrap_or(Path::new(".")), path, bytes)
 }
 
-/// As [`write`], with the temporary file in `drafts`, which must be on the same file system.
-pub fn write_via(drafts: &Path, path: &Path, bytes: &[u8]) -> Result<()> {
+/// As [`write`], with the temporary file in `scratch`, which must be on the same file system.
+pub fn write_via(scratch: &Path, path: &Path, bytes: &[u8]) -> Result<()> {
     let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let folder = target.parent().unwrap_or(Path::new("."));
     fs::create_dir_all(folder).cannot_use(folder)?;
     // An ordinary creation obeys the umask, where a temporary file would be private.
-    let mut draft = tempfile::Builder::new()
+    let mut temporary = tempfile::Builder::new()
         .prefix(".ralph-git")
-        .make_in(drafts, |draft| File::create_new(draft))
+        .make_in(scratch, |temporary| File::create_new(temporary))
         .cannot_use(path)?;
-    draft.write_all(bytes).cannot_use(path)?;
+    temporary.write_all(bytes).cannot_use(path)?;
     if let Ok(existing) = fs::metadata(&target) {
-        draft.as_file().set_permissions(existing.permissions()).cannot_use(path)?;
+        temporary.as_file().set_permissions(existing.permissions()).cannot_use(path)?;
     }
-    draft.persist(&target).cannot_use(path).map(drop)
+    temporary.persist(&target).cannot_use(path).map(drop)
+}
+
+/// The value in a JSON file. `None` if the file is missing, too large or damaged.
+pub fn read_json<T: DeserializeOwned>(path: &Path, limit: usize) -> Option<T> {
+    serde_json::from_slice(&read(path, limit).ok()??).ok()
+}
+
+pub fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
+    write(path, &serde_json::to_vec(value).cannot("write JSON")?)
+}
+
+/// The paths in a folder, in no order. Empty if it cannot be read.
+pub fn list(folder: &Path) -> Vec<PathBuf> {
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect()
 }
 
 /// Removes a file, a link or a whole folder, if it is there. A link's target stays.
@@ -75,13 +92,14 @@ pub fn remove_with_empty_parents(root: &Path, path: &Path) -> Result<()> {
 /// Waits until no other process holds the lock at `path`, and holds it until the result is dropped.
 pub fn wait_for_lock(path: &Path) -> Result<File> {
     path.parent().map(fs::create_dir_all).transpose().cannot_use(path)?;
-    let turn = File::create(path).cannot_use(path)?;
+    let lock = File::create(path).cannot_use(path)?;
     // Some network file systems have no locks.
-    turn.lock().ok();
-    Ok(turn)
+    lock.lock().ok();
+    Ok(lock)
 }
 
-/// Bounds a folder of cache entries. It trims in batches, so that most calls only list the folder.
+/// Removes all but the newest `most` files of a folder. It trims in batches, so that most calls
+/// only list the folder.
 pub fn keep_newest(folder: &Path, most: usize) {
     let mut entries: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().collect();
     if entries.len() <= most + most / 2 {

@@ -1,9 +1,8 @@
 //! What a command says now that it did not say on the parent commit.
 
 use std::collections::HashMap;
-use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::regex;
 
 /// A finding, on one line or on several, or any other line.
 struct Entry<'a> {
@@ -12,8 +11,8 @@ struct Entry<'a> {
     lines: Vec<&'a str>,
 }
 
-/// The findings in `output` that `parent` lacks, although their line numbers and the totals may have
-/// changed. Empty if there are none.
+/// The findings in `output` that `parent` lacks, although their line numbers and the totals may
+/// have changed. Empty if there are none.
 pub fn new_lines(parent: &str, output: &str) -> String {
     let (old, new) = (entries(parent), entries(output));
     let (old_groups, new_groups) = (groups(&old), groups(&new));
@@ -105,20 +104,16 @@ fn is_quote(line: &str) -> bool {
 impl Entry<'_> {
     /// What it says and of which file, without the numbers that stand alone.
     fn key(&self) -> String {
-        static NUMBER: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"\b\d[\d.]*").ok());
         let arrow = self.lines.iter().copied().find(|line| is_arrow(line));
         let parts = self.heading.into_iter().chain([self.lines[0]]).chain(arrow);
         let words = parts.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ");
-        NUMBER
-            .as_ref()
-            .map_or_else(|| words.clone(), |number| number.replace_all(&words, "0").into())
+        regex!(r"\b\d[\d.]*").replace_all(&words, "0").into()
     }
 
     /// The line that it points at.
     fn number(&self) -> Option<i64> {
-        static PLACE: LazyLock<Option<Regex>> =
-            LazyLock::new(|| Regex::new(r"(?:\.\w+[:(]|^\s+)(\d{1,9})[:,)]").ok());
-        self.lines.iter().find_map(|line| PLACE.as_ref()?.captures(line)?[1].parse().ok())
+        let place = regex!(r"(?:\.\w+[:(]|^\s+)(\d{1,9})[:,)]");
+        self.lines.iter().find_map(|line| place.captures(line)?[1].parse().ok())
     }
 
     /// The source of that line, if it is shown.

@@ -130,11 +130,16 @@ impl Subject {
                 })?;
                 let (story, record) = tracked.story(tracked.plan.find(id)?);
                 let job = Job::check(story, &config.gates);
-                let job = job.or_else(|| proving_tests(story, record, config)).ok_or_else(|| {
-                    let id = text::line(&story.id, 80);
-                    Error::invalid(format!("story {id} has no check to run, and no test that proves it"))
-                        .hint("commit a `check` for it, or search by a gate: ralph-git bisect --gate NAME")
-                })?;
+                let job =
+                    job.or_else(|| proving_tests(story, record, config)).ok_or_else(|| {
+                        let id = text::line(&story.id, 80);
+                        let message =
+                            format!("story {id} has no check to run, and no test that proves it");
+                        Error::invalid(message).hint(
+                            "commit a `check` for it, or search by a gate: \
+                         ralph-git bisect --gate NAME",
+                        )
+                    })?;
                 Ok((job, Some(record.key)))
             }
         }
@@ -200,13 +205,8 @@ impl Tester<'_> {
             }
             // A branch that began before the story was done fails its check and is not to blame.
             // The merge that brings it in may be.
-            match candidates
-                .members
-                .contains(&middle)
-                .then(|| self.failure_at(middle))
-                .transpose()?
-                .flatten()
-            {
+            let applies = candidates.members.contains(&middle);
+            match if applies { self.failure_at(middle)? } else { None } {
                 Some(found) => (bad, failure) = (middle, found),
                 None => good.push(middle),
             }

@@ -186,7 +186,7 @@ fn no_fault_of_ours_blocks_the_user() {
 }
 
 /// An agent's file, its names for the four events, and where its answers have their meaning.
-struct Dialect {
+struct Protocol {
     name: &'static str,
     file: &'static str,
     events: [&'static str; 4],
@@ -196,26 +196,26 @@ struct Dialect {
 
 const CLAUDES: [&str; 4] = ["SessionStart", "UserPromptSubmit", "PreToolUse", "Stop"];
 const CONTEXT: &str = "/hookSpecificOutput/additionalContext";
-const DIALECTS: [Dialect; 4] = [
-    Dialect {
+const PROTOCOLS: [Protocol; 4] = [
+    Protocol {
         name: "codex",
         file: ".codex/hooks.json",
         events: CLAUDES,
         answers: [CONTEXT, "/hookSpecificOutput/permissionDecision", "/reason"],
     },
-    Dialect {
+    Protocol {
         name: "gemini",
         file: ".gemini/settings.json",
         events: ["SessionStart", "BeforeAgent", "BeforeTool", "AfterAgent"],
         answers: [CONTEXT, "/decision", "/reason"],
     },
-    Dialect {
+    Protocol {
         name: "cursor",
         file: ".cursor/hooks.json",
         events: ["sessionStart", "beforeSubmitPrompt", "preToolUse", "stop"],
         answers: ["/additional_context", "/permission", "/followup_message"],
     },
-    Dialect {
+    Protocol {
         name: "copilot",
         file: ".github/hooks/ralph-git.json",
         events: CLAUDES,
@@ -231,7 +231,7 @@ fn call(repo: &TestRepo, command: &str, input: &Value) -> Value {
 #[test]
 fn every_agent_gets_the_briefing_the_guard_and_the_loop() {
     let repo = repo("--agent codex,gemini,cursor,copilot --loop 3");
-    for Dialect { name, file, events: [start, prompt, tool, stop], answers } in DIALECTS {
+    for Protocol { name, file, events: [start, prompt, tool, stop], answers } in PROTOCOLS {
         let settings: Value = serde_json::from_str(&repo.read(file)).unwrap();
         let fire = |event: &str, mut input: Value, pointer: &str| {
             let entry = &settings["hooks"][event][0];

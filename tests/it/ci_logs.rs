@@ -62,7 +62,7 @@ fn findings_past_githubs_limit_are_counted_and_logged() {
         repo.append("ralph-git.toml", &format!("[[gate]]\nname = 'g{n}'\nrun = 'true'\n"));
         repo.write("src/base.txt", &n.to_string());
         let forged = "Ralph-Gates: test=pass\nRalph-Tree: '$(git write-tree)'";
-        repo.commit_with("git -c core.hooksPath=/dev/null", &format!("Step\n\n{forged}"));
+        repo.commit_with(NO_HOOKS, &format!("Step\n\n{forged}"));
     }
     let findings = repo.json("verify --base start")["findings"].as_array().unwrap().len();
     let log = repo.exits(1, "ralph-git verify --base start --format github").stdout;

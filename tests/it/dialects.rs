@@ -265,11 +265,13 @@ fn an_issue_that_waits_in_its_tracker_arrives_blocked() {
 
 #[test]
 fn a_story_that_is_not_committed_yet_keeps_the_plan_from_being_complete() {
-    for (first, second) in [("backlog/tasks", "TASK-2"), ("prd.json", "US-002")] {
+    for (plan, cart, refunds) in
+        [("backlog/tasks", "TASK-1", "TASK-2"), ("prd.json", "US-001", "US-002")]
+    {
         let repo = without_plan();
-        repo.sh(&format!("ralph-git story --plan {first} add Cart --check true"));
+        repo.sh(&format!("ralph-git story --plan {plan} add Cart --check true"));
         let repo = repo.start("");
-        repo.sh(&format!("ralph-git story done {}", second.replace('2', "1")));
+        repo.sh(&format!("ralph-git story done {cart}"));
         repo.commit("Finish the cart");
         repo.exits(3, "ralph-git resume");
 
@@ -278,6 +280,6 @@ fn a_story_that_is_not_committed_yet_keeps_the_plan_from_being_complete() {
         let briefing = repo.out("ralph-git resume");
         let (_, command) = briefing.split_once("in no commit; commit it: ").unwrap();
         repo.sh(command.lines().next().unwrap());
-        assert_eq!(repo.json("status")["next"], second);
+        assert_eq!(repo.json("status")["next"], refunds);
     }
 }

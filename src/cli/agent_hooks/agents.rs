@@ -13,7 +13,7 @@ pub struct Agent {
 
 pub struct Hooks {
     pub file: &'static str,
-    pub dialect: Dialect,
+    pub protocol: Protocol,
     /// Its names for a conversation starting, a prompt, a tool call and the agent stopping.
     pub events: [&'static str; 4],
     /// The tools that run a command or change a file.
@@ -22,7 +22,7 @@ pub struct Hooks {
 
 /// The shape of an agent's settings, and of the answers that it understands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Dialect {
+pub enum Protocol {
     Claude,
     Codex,
     Gemini,
@@ -40,7 +40,7 @@ pub const AGENTS: [Agent; 7] = [
         skills: ".claude/skills",
         hooks: Some(Hooks {
             file: ".claude/settings.json",
-            dialect: Dialect::Claude,
+            protocol: Protocol::Claude,
             events: CLAUDES_EVENTS,
             tools: "Bash|Monitor|PowerShell|Write|Edit",
         }),
@@ -52,7 +52,7 @@ pub const AGENTS: [Agent; 7] = [
         skills: SHARED_SKILLS,
         hooks: Some(Hooks {
             file: ".codex/hooks.json",
-            dialect: Dialect::Codex,
+            protocol: Protocol::Codex,
             events: CLAUDES_EVENTS,
             tools: "Bash|apply_patch",
         }),
@@ -64,7 +64,7 @@ pub const AGENTS: [Agent; 7] = [
         skills: SHARED_SKILLS,
         hooks: Some(Hooks {
             file: ".gemini/settings.json",
-            dialect: Dialect::Gemini,
+            protocol: Protocol::Gemini,
             events: ["SessionStart", "BeforeAgent", "BeforeTool", "AfterAgent"],
             tools: "^(run_shell_command|write_file|replace)$",
         }),
@@ -80,7 +80,7 @@ pub const AGENTS: [Agent; 7] = [
         skills: SHARED_SKILLS,
         hooks: Some(Hooks {
             file: ".cursor/hooks.json",
-            dialect: Dialect::Cursor,
+            protocol: Protocol::Cursor,
             events: ["sessionStart", "beforeSubmitPrompt", "preToolUse", "stop"],
             tools: "Shell|Write|Delete",
         }),
@@ -92,7 +92,7 @@ pub const AGENTS: [Agent; 7] = [
         skills: SHARED_SKILLS,
         hooks: Some(Hooks {
             file: ".github/hooks/ralph-git.json",
-            dialect: Dialect::Copilot,
+            protocol: Protocol::Copilot,
             // With these names, its events have the same fields as Claude Code's.
             events: CLAUDES_EVENTS,
             tools: "Bash|Write|Edit",

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use super::agents::Dialect;
+use super::agents::Protocol;
 use super::guard::ToolInput;
 
 pub struct Input {
@@ -16,7 +16,7 @@ pub struct Input {
     pub name: String,
     pub event: Event,
     /// Who sent it, if it is one of the agents that also read Claude Code's settings.
-    pub guest: Option<Dialect>,
+    pub guest: Option<Protocol>,
 }
 
 pub enum Event {
@@ -64,8 +64,8 @@ impl Input {
             _ => Event::Other,
         };
         let guest = match (field(&["cursor_version", "conversation_id"]), field(&["timestamp"])) {
-            (Some(_), _) => Some(Dialect::Cursor),
-            (None, Some(_)) => Some(Dialect::Copilot),
+            (Some(_), _) => Some(Protocol::Cursor),
+            (None, Some(_)) => Some(Protocol::Copilot),
             (None, None) => None,
         };
         let folders = [&json["cwd"], &json["workspace_roots"][0]].map(Value::as_str);

@@ -11,7 +11,7 @@ mod reply;
 pub mod settings;
 pub mod skill;
 
-use agents::Dialect;
+use agents::Protocol;
 use conversation::Conversation;
 use event::Event;
 pub use event::Input;
@@ -44,7 +44,7 @@ const END_OF_CONTEXT: &str = "</hook_context>";
 /// One call of a hook.
 pub struct Call<'a> {
     pub input: &'a Input,
-    pub dialect: Dialect,
+    pub protocol: Protocol,
     /// The most turns that a loop may take.
     pub turns: u32,
     pub console: &'a dyn Console,
@@ -74,7 +74,7 @@ impl Call<'_> {
         conversation.end()?;
         let history = History::open(repo, self.console, repo.head()?, Default::default())?;
         // No hook has seen Gemini's commits.
-        let sync = self.dialect == Dialect::Gemini;
+        let sync = self.protocol == Protocol::Gemini;
         let options = Options { saw_marker, sync };
         let situation = resume::assess(&history, &Actor::from_environment()?, options)?;
         if situation.verdict.exit() != Exit::Fine {

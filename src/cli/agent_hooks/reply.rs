@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::agents::Dialect;
+use super::agents::Protocol;
 
 pub enum Reply {
     Nothing,
@@ -18,9 +18,9 @@ pub enum Reply {
 
 impl Reply {
     /// `event` is the name of the event that this answers.
-    pub fn to_json(&self, dialect: Dialect, event: &str) -> Option<Value> {
-        use Dialect::{Claude, Codex, Copilot, Cursor, Gemini};
-        Some(match (self, dialect) {
+    pub fn to_json(&self, protocol: Protocol, event: &str) -> Option<Value> {
+        use Protocol::{Claude, Codex, Copilot, Cursor, Gemini};
+        Some(match (self, protocol) {
             // Cursor expects JSON from every hook.
             (Self::Context(text), Cursor) if event.eq_ignore_ascii_case("sessionStart") => {
                 json!({"additional_context": text})
@@ -61,8 +61,8 @@ impl Reply {
 
     /// The answer to an agent that found the hook in Claude Code's settings. It has both shapes,
     /// since which of them such an agent reads depends on its version.
-    pub fn to_guests_json(&self, guest: Dialect, event: &str) -> Option<Value> {
-        let shapes = [Dialect::Claude, guest].into_iter().filter_map(|it| self.to_json(it, event));
+    pub fn to_guests_json(&self, guest: Protocol, event: &str) -> Option<Value> {
+        let shapes = [Protocol::Claude, guest].into_iter().filter_map(|it| self.to_json(it, event));
         let fields = shapes.filter_map(|shape| shape.as_object().cloned());
         fields.reduce(|all, more| all.into_iter().chain(more).collect()).map(Value::Object)
     }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
 use jsonc_parser::json;
 
-use super::agents::{Agent, Dialect, Hooks};
+use super::agents::{Agent, Hooks, Protocol};
 use super::json_edit::{objects, prune, set, string};
 use super::limits;
 use crate::parse::config;
@@ -49,18 +49,18 @@ pub fn install(
     commit_timeout: Duration,
     turns: Option<u32>,
 ) -> Result<()> {
-    let Some(hooks @ Hooks { dialect, events: [start, prompt, tool, stop], .. }) = &agent.hooks
+    let Some(hooks @ Hooks { protocol, events: [start, prompt, tool, stop], .. }) = &agent.hooks
     else {
         return Ok(());
     };
     let before = read(root, hooks)?.unwrap_or_default();
     let (document, settings) = parse(hooks, &before)?;
-    if is_flat(*dialect) && settings.get("version").is_none() {
+    if is_flat(*protocol) && settings.get("version").is_none() {
         settings.append("version", json!(1));
     }
     let section = |key| settings.object_value_or_create(key).ok_or_else(|| wrong_type(hooks, key));
-    let program = match dialect {
-        Dialect::Claude => CLAUDES_PROGRAM.into(),
+    let program = match protocol {
+        Protocol::Claude => CLAUDES_PROGRAM.into(),
         _ => format!("{PROGRAM} {}", agent.name),
     };
     let (events, quick) = (Events { hooks, object: section("hooks")? }, Duration::from_secs(60));
@@ -70,11 +70,11 @@ pub fn install(
         events.add(prompt, None, &program, quick)?;
         let handler =
             events.add(stop, None, &format!("{program} --turns {turns}"), commit_timeout)?;
-        if *dialect == Dialect::Cursor {
+        if *protocol == Protocol::Cursor {
             set(&handler, "loop_limit", CstInputValue::Number(turns.to_string()));
         }
     }
-    if *dialect == Dialect::Claude {
+    if *protocol == Protocol::Claude {
         let env = section("env")?;
         limits::raise(&env, "BASH_DEFAULT_TIMEOUT_MS", commit_timeout.as_millis());
         limits::raise(&env, "BASH_MAX_TIMEOUT_MS", commit_timeout.as_millis());
@@ -115,8 +115,8 @@ pub fn uninstall(root: &Path, hooks: &Hooks) -> Result<bool> {
 }
 
 /// Whether an event lists its handlers directly, and not in groups that share a matcher.
-fn is_flat(dialect: Dialect) -> bool {
-    matches!(dialect, Dialect::Cursor | Dialect::Copilot)
+fn is_flat(protocol: Protocol) -> bool {
+    matches!(protocol, Protocol::Cursor | Protocol::Copilot)
 }
 
 fn read(root: &Path, hooks: &Hooks) -> Result<Option<String>> {
@@ -152,7 +152,7 @@ struct Events<'a> {
 impl Events<'_> {
     /// An entry is a handler, or a group of them.
     fn handlers(&self, entry: &CstObject) -> Vec<CstObject> {
-        if is_flat(self.hooks.dialect) { vec![entry.clone()] } else { objects(entry, "hooks") }
+        if is_flat(self.hooks.protocol) { vec![entry.clone()] } else { objects(entry, "hooks") }
     }
 
     fn our_handlers(&self, entry: &CstObject) -> Vec<CstObject> {
@@ -181,13 +181,13 @@ impl Events<'_> {
             let entries = self.object.array_value_or_create(event);
             let handler = json!({"type": "command", "command": (command.as_str())});
             let entry =
-                if is_flat(self.hooks.dialect) { handler } else { json!({"hooks": [handler]}) };
+                if is_flat(self.hooks.protocol) { handler } else { json!({"hooks": [handler]}) };
             entries.ok_or_else(|| wrong_type(self.hooks, event))?.append(entry);
         }
         let (handler, entry) = find().ok_or_else(|| wrong_type(self.hooks, event))?;
-        let (key, timeout) = match self.hooks.dialect {
-            Dialect::Gemini => ("timeout", timeout.as_millis()),
-            Dialect::Copilot => ("timeoutSec", timeout.as_secs().into()),
+        let (key, timeout) = match self.hooks.protocol {
+            Protocol::Gemini => ("timeout", timeout.as_millis()),
+            Protocol::Copilot => ("timeoutSec", timeout.as_secs().into()),
             _ => ("timeout", timeout.as_secs().into()),
         };
         set(&handler, "command", command.into());

@@ -4,7 +4,7 @@ use clap::builder::PossibleValuesParser;
 use serde_json::Value;
 
 use super::Session;
-use crate::cli::agent_hooks::agents::{self, AGENTS, Dialect};
+use crate::cli::agent_hooks::agents::{self, AGENTS, Protocol};
 use crate::cli::agent_hooks::{Call, Input, LOOP_WORDS, Reply, settings, skill};
 use crate::cli::output::{self, Page};
 use crate::git::Repo;
@@ -35,10 +35,10 @@ impl Args {
     pub(super) fn run(self, session: &Session) -> Result<Exit> {
         process::end_with_parent();
         let hooks = agents::named(&self.agent).and_then(|agent| agent.hooks.as_ref());
-        let dialect = hooks.map_or(Dialect::Claude, |hooks| hooks.dialect);
-        let answer = self.answer(session, dialect).unwrap_or_else(|error| {
+        let protocol = hooks.map_or(Protocol::Claude, |hooks| hooks.protocol);
+        let answer = self.answer(session, protocol).unwrap_or_else(|error| {
             session.tell(&output::error(&error));
-            Reply::Message(text::line(&format!("ralph-git: {error}"), 600)).to_json(dialect, "")
+            Reply::Message(text::line(&format!("ralph-git: {error}"), 600)).to_json(protocol, "")
         });
         if let Some(answer) = answer {
             session.console.out(&format!("{answer}\n"));
@@ -46,18 +46,18 @@ impl Args {
         Ok(Exit::Fine)
     }
 
-    fn answer(&self, session: &Session, dialect: Dialect) -> Result<Option<Value>> {
+    fn answer(&self, session: &Session, protocol: Protocol) -> Result<Option<Value>> {
         let bytes = session.console.input(INPUT_LIMIT).cannot("read the agent's event")?;
         let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
         let input = Input::read(&serde_json::from_slice(json).cannot("read the agent's event")?);
         let open = || Repo::open(input.cwd.as_ref().unwrap_or(&session.dir));
-        let call = Call { input: &input, dialect, turns: self.turns, console: session.console };
-        let Some(guest) = input.guest.filter(|_| dialect == Dialect::Claude) else {
-            return Ok(call.answer(open)?.to_json(dialect, &input.name));
+        let call = Call { input: &input, protocol, turns: self.turns, console: session.console };
+        let Some(guest) = input.guest.filter(|_| protocol == Protocol::Claude) else {
+            return Ok(call.answer(open)?.to_json(protocol, &input.name));
         };
         // If the agent has hooks of its own as well, it would get every answer twice.
         let has_own = |repo: Repo| {
-            let mut own = agents::all_hooks().filter(|hooks| hooks.dialect == guest);
+            let mut own = agents::all_hooks().filter(|hooks| hooks.protocol == guest);
             own.any(|hooks| repo.work_dir().is_some_and(|root| settings::is_installed(root, hooks)))
         };
         let reply = if open().is_ok_and(has_own) { Reply::Nothing } else { call.answer(open)? };

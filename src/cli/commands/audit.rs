@@ -2,7 +2,7 @@
 
 use super::Session;
 use super::formats::Formats;
-use super::selection::Selection;
+use super::selection::RangeSelection;
 use crate::cli::output::report::json::AuditFields;
 use crate::cli::output::report::{Detail, html, markdown, terminal};
 use crate::history::audit::Audit;
@@ -15,10 +15,7 @@ use crate::util::error::{Exit, Result};
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    selection: Selection,
-    /// Read only the commits after this one
-    #[arg(long, value_name = "REV")]
-    base: Option<String>,
+    selection: RangeSelection,
     /// List the findings that are only notes, instead of counting them
     #[arg(long)]
     notes: bool,
@@ -33,8 +30,7 @@ impl Args {
     pub(super) fn run(self, session: &Session) -> Result<Exit> {
         let repo = session.repo()?;
         let selected = self.selection.open(session, &repo)?;
-        let base = self.base.as_deref().map(|revision| repo.resolve(revision)).transpose()?;
-        let audit = Audit::new(&selected.history, selected.tip, base, selected.at_head)?;
+        let audit = Audit::new(&selected.history, selected.tip, selected.base, selected.at_head)?;
         let detail = Detail { notes: self.notes, all: self.all };
         if self.formats.json {
             session.show_json(&AuditFields::new(&audit))?;

@@ -1,7 +1,7 @@
 //! The `bisect` command.
 
 use super::Session;
-use super::selection::Selection;
+use super::selection::{Selection, resolve};
 use crate::cli::output;
 use crate::util::error::{Exit, Result};
 use crate::verify::bisect::{self, Answer, Subject};
@@ -32,8 +32,8 @@ impl Args {
     pub(super) fn run(self, session: &Session) -> Result<Exit> {
         let repo = session.repo()?;
         let selected = self.selection.open(session, &repo)?;
-        let branch = repo.branch()?.filter(|_| selected.at_head);
-        let good = self.good.as_deref().map(|revision| repo.resolve(revision)).transpose()?;
+        let branch = selected.branch()?;
+        let good = resolve(&repo, self.good.as_deref())?;
         let subject = match self.story {
             Some(id) => Subject::Story(id),
             None => Subject::Gate(self.gate.unwrap_or_default()),

@@ -1,7 +1,7 @@
 //! The `log` command.
 
 use super::Session;
-use super::selection::Selection;
+use super::selection::RangeSelection;
 use crate::cli::output;
 use crate::history::walk::{CommitLog, IterationCommits};
 use crate::util::error::{Error, Exit, Result};
@@ -11,10 +11,7 @@ use crate::util::text;
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    selection: Selection,
-    /// Only the commits after this one
-    #[arg(long, value_name = "REV")]
-    base: Option<String>,
+    selection: RangeSelection,
     /// Only the iterations that worked on this story, or finished it
     #[arg(long, value_name = "ID")]
     story: Option<String>,
@@ -31,12 +28,11 @@ impl Args {
         let repo = session.repo()?;
         let selected = self.selection.open(session, &repo)?;
         let commit_log = selected.history.commit_log(selected.tip)?;
-        let base = self.base.as_deref().map(|revision| repo.resolve(revision)).transpose()?;
-        let excluded = base.map(|base| repo.ancestry(base)).transpose()?.unwrap_or_default();
+        let excluded =
+            selected.base.map(|base| repo.ancestry(base)).transpose()?.unwrap_or_default();
         let mut iterations = commit_log.iterations_without(&excluded);
         if let Some(id) = &self.story {
-            let branch = repo.branch()?.filter(|_| selected.at_head);
-            keep_story(&mut iterations, &commit_log, branch.as_deref(), id)?;
+            keep_story(&mut iterations, &commit_log, selected.branch()?.as_deref(), id)?;
         }
         iterations.reverse();
         iterations.truncate(self.limit.unwrap_or(usize::MAX));

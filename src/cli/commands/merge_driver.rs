@@ -38,11 +38,9 @@ impl Args {
         } else {
             progress::merge(&base, &ours, &theirs)
         };
-        if is_plan
-            && merged.is_none()
-            && has_stories(&ours)
-            && has_stories(&theirs)
-            && let Some(narrowed) = plan::narrow(&self.path, &base, &ours, &theirs)
+        let stories_conflict =
+            is_plan && merged.is_none() && has_stories(&ours) && has_stories(&theirs);
+        if stories_conflict && let Some(narrowed) = plan::narrow(&self.path, &base, &ours, &theirs)
         {
             let has_markers = !self.merge_lines(&narrowed)?;
             session.tell(&advice(&self.path, &narrowed, has_markers));
@@ -52,10 +50,7 @@ impl Args {
             Some(merged) => files::write(&self.ours, &merged).map(|()| true)?,
             // Fall back on git's line merge and its conflict markers. If the stories conflict but
             // the lines merge cleanly, keep the merged lines and still report a conflict.
-            None => {
-                self.merge_file(&self.base, &self.theirs)?
-                    && !(is_plan && has_stories(&ours) && has_stories(&theirs))
-            }
+            None => self.merge_file(&self.base, &self.theirs)? && !stories_conflict,
         };
         Ok(if is_clean { Exit::Fine } else { Exit::Refused })
     }

@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::thread;
 
 use super::Session;
-use super::selection::Selection;
+use super::selection::RangeSelection;
 use crate::cli::output::{Page, change, proof};
 use crate::ops::commit::review::Actor;
 use crate::ops::prove::{self, DoneStories};
@@ -12,6 +12,7 @@ use crate::parse::stamp::Proof;
 use crate::util::error::{Error, Exit, Result};
 use crate::verify::proof::{Batch, Settings};
 
+const BASE: &str = "Prove only the stories that were marked done after this commit";
 /// Most test runners use several cores by themselves.
 const MOST_JOBS: NonZeroUsize = NonZeroUsize::new(4).unwrap();
 
@@ -21,15 +22,13 @@ const MOST_JOBS: NonZeroUsize = NonZeroUsize::new(4).unwrap();
 /// set-up, and changes nothing. It exits with 1 if a story's tests fail, or if an older test was
 /// loosened.
 #[derive(clap::Args)]
+#[command(mut_arg("base", |base| base.help(BASE)))]
 pub struct Args {
-    /// Prove only the stories that were marked done after this commit
-    #[arg(long, value_name = "REV")]
-    base: Option<String>,
     /// Prove only this story. May be repeated
     #[arg(long = "story", value_name = "ID")]
     stories: Vec<String>,
     #[command(flatten)]
-    selection: Selection,
+    selection: RangeSelection,
     /// Also exit with 1 if a story is weak or untested
     #[arg(long)]
     strict: bool,
@@ -54,13 +53,12 @@ impl Args {
         // The tests borrow their dependencies from the working tree.
         repo.root()?;
         let selected = self.selection.open(session, &repo)?;
-        let base = self.base.as_deref().map(|revision| repo.resolve(revision)).transpose()?;
         let tip = selected.tip.ok_or_else(no_plan)?;
-        let mut done = DoneStories::find(&selected.history, tip, base)?;
+        let mut done = DoneStories::find(&selected.history, tip, selected.base)?;
         if !done.has_plan() {
             return Err(no_plan());
         }
-        done.choose(&self.stories, repo.branch()?.filter(|_| selected.at_head).as_deref())?;
+        done.choose(&self.stories, selected.branch()?.as_deref())?;
 
         // What goes into a stamp is tried afresh, since anyone can write to the cache.
         let trusts_cache = !(self.fresh || self.record);

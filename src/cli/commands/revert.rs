@@ -59,7 +59,7 @@ impl Args {
             None => drop(page.line("There is nothing to revert.")),
         }
         if let Some(prepared) = prepared.filter(|_| !self.dry_run) {
-            let created = revert::commit(&history, &actor, prepared.draft)?;
+            let created = revert::commit(&history, &actor, prepared.new_commit)?;
             fields.commit = Some(created.commit.to_string());
             change::committed(&mut page, &created);
             page.hint("to undo this revert: ralph-git undo");

@@ -24,10 +24,22 @@ pub struct Selection {
     progress: Option<String>,
 }
 
+/// A [`Selection`] that may leave out the older commits.
+#[derive(clap::Args)]
+pub struct RangeSelection {
+    #[command(flatten)]
+    selection: Selection,
+    /// Read only the commits after this one
+    #[arg(long, value_name = "REV")]
+    base: Option<String>,
+}
+
 pub struct SelectedHistory<'a> {
     pub history: History<'a>,
     /// `None` in a repository with no commit.
     pub tip: Option<Oid>,
+    /// The commit after which to begin, if the user named one.
+    pub base: Option<Oid>,
     /// Whether the tip is HEAD, so that the current branch and the working tree apply to it.
     pub at_head: bool,
 }
@@ -39,8 +51,7 @@ impl Selection {
         repo: &'a Repo,
     ) -> Result<SelectedHistory<'a>> {
         let head = repo.head()?;
-        let tip =
-            self.rev.as_deref().map_or(Ok(head), |revision| repo.resolve(revision).map(Some))?;
+        let tip = resolve(repo, self.rev.as_deref())?.or(head);
         let locate = |path: &Option<String>| {
             path.as_deref().map(|path| locate(session, repo, tip, path)).transpose()
         };
@@ -49,9 +60,32 @@ impl Selection {
         Ok(SelectedHistory {
             history: History::open(repo, session.console, tip, named_files)?,
             tip,
+            base: None,
             at_head: tip == head,
         })
     }
+}
+
+impl RangeSelection {
+    pub(super) fn open<'a>(
+        &self,
+        session: &Session<'a>,
+        repo: &'a Repo,
+    ) -> Result<SelectedHistory<'a>> {
+        let selected = self.selection.open(session, repo)?;
+        Ok(SelectedHistory { base: resolve(repo, self.base.as_deref())?, ..selected })
+    }
+}
+
+impl SelectedHistory<'_> {
+    /// The current branch, if it applies to the tip.
+    pub fn branch(&self) -> Result<Option<String>> {
+        Ok(self.history.repo.branch()?.filter(|_| self.at_head))
+    }
+}
+
+pub(super) fn resolve(repo: &Repo, revision: Option<&str>) -> Result<Option<Oid>> {
+    revision.map(|revision| repo.resolve(revision)).transpose()
 }
 
 /// Resolves `typed` against the user's folder, or else the top of the repository. Some commit up to

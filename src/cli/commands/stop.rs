@@ -2,7 +2,8 @@
 
 use super::Session;
 use crate::cli::output::{Page, alive};
-use crate::ops::runs;
+use crate::git::Repo;
+use crate::ops::runs::{self, Run};
 use crate::util::error::{Error, Exit, Result};
 use crate::util::text;
 
@@ -20,23 +21,8 @@ pub struct Args {
 impl Args {
     pub(super) fn run(self, session: &Session) -> Result<Exit> {
         let repo = session.repo()?;
-        let mut runs = runs::alive(&repo);
-        if self.all || runs.len() <= 1 {
-            // There is nothing to choose.
-        } else if runs.iter().any(|run| run.is_in(&repo)) {
-            runs.retain(|run| run.is_in(&repo));
-        } else if runs.iter().any(|run| run.is_from(&repo)) {
-            runs.retain(|run| run.is_from(&repo));
-        } else {
-            let error =
-                Error::invalid(format!("{} runs are alive, all in other worktrees", runs.len()));
-            return Err(error
-                .hint(format!(
-                    "to stop one: ralph-git -C {} stop",
-                    text::shell_word(&runs[0].worktree)
-                ))
-                .hint("to stop them all: ralph-git stop --all"));
-        }
+        let runs = runs::alive(&repo);
+        let runs = if self.all || runs.len() <= 1 { runs } else { nearest(&repo, runs)? };
         let mut page = Page::default();
         for run in &runs {
             runs::request_stop(&repo, run)?;
@@ -51,4 +37,17 @@ impl Args {
         session.show(&page);
         Ok(Exit::Fine)
     }
+}
+
+/// The run in this worktree, or else those that were started from it.
+fn nearest(repo: &Repo, mut runs: Vec<Run>) -> Result<Vec<Run>> {
+    for is_near in [Run::is_in, Run::is_from] {
+        if runs.iter().any(|run| is_near(run, repo)) {
+            runs.retain(|run| is_near(run, repo));
+            return Ok(runs);
+        }
+    }
+    Err(Error::invalid(format!("{} runs are alive, all in other worktrees", runs.len()))
+        .hint(format!("to stop one: ralph-git -C {} stop", text::shell_word(&runs[0].worktree)))
+        .hint("to stop them all: ralph-git stop --all"))
 }

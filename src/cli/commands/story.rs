@@ -10,6 +10,7 @@ use crate::ops::check;
 use crate::ops::commit::review::{Actor, Scope};
 use crate::ops::plan_files::PlanFiles;
 use crate::parse::config::ProofMode;
+use crate::parse::plan::import::Import;
 use crate::parse::plan::{Flag, NewStory};
 use crate::parse::{config, plan};
 use crate::util::error::{Context, Error, Exit, Result};
@@ -98,7 +99,7 @@ impl Args {
             Command::Import { file } => {
                 plan::import::read(&read_import(session, file.as_deref())?)?
             }
-            _ => plan::import::Import::default(),
+            _ => Import::default(),
         };
         let history = History::for_committing(&repo, session.console)?;
         let mut plan_files = PlanFiles::open(&history, self.plan)?;
@@ -119,20 +120,7 @@ impl Args {
                 let story = args.into_story(&plan_files.plan_or_blank()?)?;
                 change::added(&mut page, &plan_files.add(vec![story])?);
             }
-            Command::Import { .. } => {
-                let (plan, mut found) = (plan_files.plan_or_blank()?, found);
-                found.fit(&plan);
-                let known = found.stories.len();
-                let missing = plan::import::missing(&plan, found.stories);
-                if known > missing.len() {
-                    page.line(&format!(
-                        "The plan already has {}.",
-                        text::count(known - missing.len(), "story")
-                    ));
-                }
-                change::added(&mut page, &plan_files.add(missing)?);
-                found.remarks.iter().for_each(|remark| _ = page.hint(remark));
-            }
+            Command::Import { .. } => import(&mut plan_files, &mut page, found)?,
         }
         change::staged(&mut page, &plan_files.save("a story was edited")?);
         session.show(&page);
@@ -141,6 +129,21 @@ impl Args {
         }
         Ok(Exit::Fine)
     }
+}
+
+fn import(plan_files: &mut PlanFiles, page: &mut Page, mut found: Import) -> Result<()> {
+    let plan = plan_files.plan_or_blank()?;
+    found.fit(&plan);
+    let total = found.stories.len();
+    let missing = plan::import::missing(&plan, found.stories);
+    if let known @ 1.. = total - missing.len() {
+        page.line(&format!("The plan already has {}.", text::count(known, "story")));
+    }
+    change::added(page, &plan_files.add(missing)?);
+    for remark in &found.remarks {
+        page.hint(remark);
+    }
+    Ok(())
 }
 
 /// Says what a commit would say. The edit stands either way, so only an interrupt is an error.

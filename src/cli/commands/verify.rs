@@ -3,11 +3,14 @@
 use std::num::NonZeroUsize;
 
 use super::Session;
-use super::selection::Selection;
+use super::selection::RangeSelection;
 use crate::cli::output;
 use crate::ops::prove;
 use crate::util::error::{Exit, Result};
 use crate::verify::{self, Replay, Request, Shard};
+
+const BASE: &str =
+    "The last commit that you trust; in CI, the target branch [default: the baseline]";
 
 /// Check the stamps on a branch, for example in CI
 ///
@@ -15,12 +18,10 @@ use crate::verify::{self, Replay, Request, Shard};
 /// proves each story again that a stamp calls proven.
 #[derive(clap::Args)]
 #[command(group(clap::ArgGroup::new("running").multiple(true)))]
+#[command(mut_arg("base", |base| base.help(BASE)))]
 pub struct Args {
     #[command(flatten)]
-    selection: Selection,
-    /// The last commit that you trust; in CI, the target branch [default: the baseline]
-    #[arg(long, value_name = "REV")]
-    base: Option<String>,
+    selection: RangeSelection,
     /// Fail on warnings too: overrides, skipped gates, and work that only a later commit stamped
     #[arg(long)]
     strict: bool,
@@ -59,7 +60,6 @@ impl Args {
     pub(super) fn run(self, session: &Session) -> Result<Exit> {
         let repo = session.repo()?;
         let selected = self.selection.open(session, &repo)?;
-        let base = self.base.as_deref().map(|revision| repo.resolve(revision)).transpose()?;
         let replay = (self.replay || self.tip).then(|| Replay {
             is_tip_only: self.tip,
             trusts_overrides: self.trust_overrides,
@@ -67,7 +67,7 @@ impl Args {
             shard: self.shard,
             test_gates: prove::test_gates(&repo).unwrap_or_default(),
         });
-        let request = Request { base, is_strict: self.strict, replay };
+        let request = Request { base: selected.base, is_strict: self.strict, replay };
         let verification = verify::verify(selected.history, selected.tip, &request)?;
         match if self.json { Format::Json } else { self.format } {
             Format::Text => session.show(&output::verify::page(&verification)),

@@ -4,6 +4,7 @@ use chrono::Utc;
 use serde::Serialize;
 
 use super::Page;
+use super::units::duration;
 use crate::git::Repo;
 use crate::ops::runs::Run;
 use crate::util::text;
@@ -92,13 +93,4 @@ pub fn line(run: &Run) -> String {
 
 fn time(seconds: i64) -> String {
     duration(seconds.try_into().unwrap_or(0))
-}
-
-/// "6h 12m", "3m 20s" or "4s".
-pub(super) fn duration(seconds: u64) -> String {
-    match (seconds / 3_600, seconds / 60 % 60, seconds % 60) {
-        (0, 0, seconds) => format!("{seconds}s"),
-        (0, minutes, seconds) => format!("{minutes}m {seconds}s"),
-        (hours, minutes, _) => format!("{hours}h {minutes}m"),
-    }
 }

@@ -80,7 +80,7 @@ pub fn page(Checked { runs, proofs, objection }: &Checked) -> Page {
     let listed: Vec<_> = runs.all.iter().filter(is_listed).take(2 * JOBS_SHOWN).collect();
     for (job, result) in &listed {
         let (tone, word, remark) = match result {
-            None => (Tone::Wary, Outcome::Skip, String::new()),
+            None => (Tone::Warning, Outcome::Skip, String::new()),
             Some(Err(_)) => (Tone::Bad, Outcome::Fail, String::new()),
             Some(Ok(pass)) => {
                 let value = pass.value.map(|value| format!(" is {value}")).unwrap_or_default();
@@ -124,7 +124,7 @@ pub fn page(Checked { runs, proofs, objection }: &Checked) -> Page {
     }
     if let Some(refusal) = objection {
         page.line("")
-            .toned(Tone::Wary, "a commit of all this would be refused: ")
+            .toned(Tone::Warning, "a commit of all this would be refused: ")
             .line(&refusal.headline);
         for line in refusal.detail.lines() {
             page.line(line);

@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use super::Page;
-use super::install::warn;
 use crate::ops::install::{Diagnosis, FirstRun, FirstRuns};
 use crate::parse::config::FILE;
 use crate::util::text;
@@ -37,7 +36,8 @@ pub fn warnings(runs: &FirstRuns, in_loop: bool) -> Page {
             }
             continue;
         }
-        warn(&mut page, &format!("{}, so commits of code will be refused", failure.headline()));
+        page.line("")
+            .warning(&format!("{}, so commits of code will be refused", failure.headline()));
         page.line(&failure.transcript(OUTPUT_BUDGET / failed.len()));
         ways_forward(&mut page, &run.diagnosis, failure, &runs.output_left_out);
         if !in_loop && run.diagnosis != Diagnosis::NoService {
@@ -46,12 +46,13 @@ pub fn warnings(runs: &FirstRuns, in_loop: bool) -> Page {
     }
     for (advice, names) in lacks {
         let names = text::list(names, 8);
-        warn(&mut page, &format!("{names} cannot run yet, so commits of code will be refused"));
+        page.line("")
+            .warning(&format!("{names} cannot run yet, so commits of code will be refused"));
         page.hint(&advice).hint("then try again: ralph-git check");
     }
     if !runs.leftovers.is_empty() {
         let paths = text::line(&text::list(&runs.leftovers, 8), 400);
-        warn(&mut page, &format!("the gates write files that git does not ignore: {paths}"));
+        page.line("").warning(&format!("the gates write files that git does not ignore: {paths}"));
         page.hint(
             "none was left this time, but each commit will leave them; add them to .gitignore",
         );
@@ -111,10 +112,9 @@ fn ways_forward(page: &mut Page, diagnosis: &Diagnosis, failure: &Failure, left_
 
 fn slow(page: &mut Page, total: Duration) {
     let seconds = total.as_secs();
-    warn(
-        page,
-        &format!("the gates took {seconds} s, so an agent's shell may time out in a commit"),
-    );
+    page.line("").warning(&format!(
+        "the gates took {seconds} s, so an agent's shell may time out in a commit"
+    ));
     page.hint("raise that limit; for Claude Code: export BASH_DEFAULT_TIMEOUT_MS=900000");
     page.hint("or have the agent run the gates in the background first: ralph-git check");
     page.hint("or give each gate `inputs`, so that it runs only when they change");

@@ -14,31 +14,31 @@ use crate::util::text;
 const GAPS_SHOWN: usize = 12;
 
 /// What was found and written.
-pub fn found(setup: &Installation) -> Page {
-    let mut page = summary(setup, "written");
-    if setup.is_new && !setup.wanted.is_empty() {
-        let gates = text::count(setup.wanted.len(), "gate");
+pub fn found(installation: &Installation) -> Page {
+    let mut page = summary(installation, "written");
+    if installation.is_new && !installation.wanted.is_empty() {
+        let gates = text::count(installation.wanted.len(), "gate");
         page.field("Trying", &format!("{gates}, on a copy of your files"));
     }
     page
 }
 
 /// What was found, and what would be written.
-pub fn dry_run(setup: &Installation) -> Page {
-    let mut page = summary(setup, "would be written as shown below");
-    page.append(&proof(setup));
+pub fn dry_run(installation: &Installation) -> Page {
+    let mut page = summary(installation, "would be written as shown below");
+    page.append(&proof(installation));
     page.field("Hooks", "would be set up, with the merge driver");
-    if setup.is_new {
-        page.line("").line(&text::indent(&setup.config_text(), "  "));
+    if installation.is_new {
+        page.line("").line(&text::indent(&installation.config_text(), "  "));
     }
-    page.append(&ungated(setup));
+    page.append(&ungated(installation));
     page.line("").line("Nothing was changed, and no gate was run.");
     page
 }
 
-fn summary(setup: &Installation, if_new: &str) -> Page {
+fn summary(installation: &Installation, if_new: &str) -> Page {
     let mut page = Page::default();
-    let Installation { survey, config, folder, .. } = setup;
+    let Installation { survey, config, folder, .. } = installation;
     let plan = match &survey.plans[..] {
         [] => "none yet".to_owned(),
         [FoundPlan { path, plan: Ok(plan) }] => {
@@ -59,7 +59,7 @@ fn summary(setup: &Installation, if_new: &str) -> Page {
         None if survey.plans.len() > 1 => "the one beside the plan".to_owned(),
         None => "none yet".to_owned(),
     };
-    let state = if setup.is_new { if_new } else { "left as it is" };
+    let state = if installation.is_new { if_new } else { "left as it is" };
     page.field("Config", &format!("{FILE}, {state}")).field("Plan", &plan).field("Log", &log);
     if let Some(setup) = &config.setup {
         page.field("Setup", &format!("for a replay: {}", text::line(&setup.as_gate().run, 200)));
@@ -72,21 +72,21 @@ fn summary(setup: &Installation, if_new: &str) -> Page {
 }
 
 /// What a new configuration requires of a story.
-pub fn proof(setup: &Installation) -> Page {
+pub fn proof(installation: &Installation) -> Page {
     let name = |runner: &TestRunner| match runner {
         TestRunner::Named(name) => format!("{name} "),
         TestRunner::Junit(_) => String::new(),
     };
     let names: BTreeSet<_> =
-        setup.wanted.iter().filter_map(|gate| gate.tests.as_ref()).map(name).collect();
+        installation.wanted.iter().filter_map(|gate| gate.tests.as_ref()).map(name).collect();
     let kind = names.first().filter(|_| names.len() == 1).map_or("", String::as_str);
     let mut page = Page::default();
-    if setup.is_new && names.is_empty() {
+    if installation.is_new && names.is_empty() {
         page.field(
             "Proof",
             "required, but until a gate has `tests`, only a check can prove a story",
         );
-    } else if setup.is_new {
+    } else if installation.is_new {
         page.field(
             "Proof",
             &format!("required: a loop's story needs a {kind}test that fails without its work"),
@@ -96,9 +96,9 @@ pub fn proof(setup: &Installation) -> Page {
 }
 
 /// What the gates leave out, and the gates that could be added.
-pub fn ungated(setup: &Installation) -> Page {
+pub fn ungated(installation: &Installation) -> Page {
     let mut page = Page::default();
-    let gaps = setup.gaps();
+    let gaps = installation.gaps();
     if !gaps.is_empty() {
         page.line("").line("Left ungated:");
     }
@@ -111,20 +111,23 @@ pub fn ungated(setup: &Installation) -> Page {
             gaps.len() - GAPS_SHOWN
         ));
     }
-    if !gaps.is_empty() && !setup.config.gates.is_empty() && setup.unmet().next().is_none() {
+    if !gaps.is_empty()
+        && !installation.config.gates.is_empty()
+        && installation.unmet().next().is_none()
+    {
         page.hint(&format!("if these matter, add a [[gate]] for them to {FILE}"));
     }
-    if setup.config.gates.is_empty() {
-        warn(&mut page, "NO GATE: nothing stops failing code from being committed");
-        if setup.wanted.is_empty() {
+    if installation.config.gates.is_empty() {
+        page.line("").warning("NO GATE: nothing stops failing code from being committed");
+        if installation.wanted.is_empty() {
             page.hint(&format!(
                 "add a [[gate]] to {FILE}, with a `name` and a `run` such as \"npm test\""
             ));
         }
     }
-    for gate in setup.unmet() {
-        warn(&mut page, &format!("{FILE} exists, so gate `{}` was not written", gate.name));
-        let is_known = setup.config.gate(&gate.name).is_some();
+    for gate in installation.unmet() {
+        page.line("").warning(&format!("{FILE} exists, so gate `{}` was not written", gate.name));
+        let is_known = installation.config.gate(&gate.name).is_some();
         page.hint(if is_known {
             "a person may replace the gate of that name with:"
         } else {
@@ -135,15 +138,13 @@ pub fn ungated(setup: &Installation) -> Page {
     page
 }
 
-pub(super) fn warn(page: &mut Page, message: &str) {
-    page.line("").toned(Tone::Wary, "warning: ").line(message);
-}
-
 /// Warns that the first commit will include every file that git does not ignore.
-pub fn first_commit(page: &mut Page, unfit: &BTreeSet<String>) {
-    warn(page, "there is no commit yet, so the first includes every file that git does not ignore");
-    if !unfit.is_empty() {
-        let names = text::line(&text::list(unfit, 8), 400);
+pub fn first_commit(page: &mut Page, to_ignore: &BTreeSet<String>) {
+    page.line("").warning(
+        "there is no commit yet, so the first includes every file that git does not ignore",
+    );
+    if !to_ignore.is_empty() {
+        let names = text::line(&text::list(to_ignore, 8), 400);
         page.hint(&format!("the command below first puts {names} in .gitignore"));
     }
     page.hint("look for secrets before you run it: git status --short -uall");
@@ -166,7 +167,7 @@ pub fn doctor(checks: &[Check]) -> Page {
     for check in checks {
         let (tone, word) = match check.result {
             Health::Ok => (Tone::Good, "ok"),
-            Health::Warning => (Tone::Wary, "warning"),
+            Health::Warning => (Tone::Warning, "warning"),
             Health::Error => (Tone::Bad, "error"),
         };
         page.toned(tone, &format!("{word:<9}"));
@@ -181,7 +182,7 @@ pub fn doctor(checks: &[Check]) -> Page {
 /// What `status` and `resume` add if hooks are off.
 pub fn hooks_off(off: &HooksOff) -> Page {
     let mut page = Page::default();
-    warn(&mut page, &format!("hooks are off in this clone: {}", off.names.join(", ")));
+    page.line("").warning(&format!("hooks are off in this clone: {}", off.names.join(", ")));
     page.hint(way_to_turn_on(off));
     page
 }

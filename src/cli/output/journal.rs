@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::log::moment;
+use super::units::moment;
 use super::{Page, Tone, change};
 use crate::git::{self, Change};
 use crate::ops::journal;
@@ -29,30 +29,30 @@ struct RecordFields<'a> {
 }
 
 impl<'a> Fields<'a> {
-    pub fn new(pages: &'a [journal::StoredRecord]) -> Self {
-        let fields = |page: &'a journal::StoredRecord| {
-            let Record { number, event, time, head, summary, detail, .. } = &page.record;
+    pub fn new(records: &'a [journal::StoredRecord]) -> Self {
+        let fields = |stored: &'a journal::StoredRecord| {
+            let Record { number, event, time, head, summary, detail, .. } = &stored.record;
             RecordFields {
                 number: *number,
                 event: *event,
                 time: *time,
                 head: head.as_deref(),
-                commit: page.commit.to_string(),
+                commit: stored.commit.to_string(),
                 summary,
                 detail,
-                usage: page.record.usage,
+                usage: stored.record.usage,
             }
         };
-        Self { records: pages.iter().map(fields).collect() }
+        Self { records: records.iter().map(fields).collect() }
     }
 }
 
-pub fn list(page: &mut Page, pages: &[journal::StoredRecord]) {
-    if pages.is_empty() {
+pub fn list(page: &mut Page, records: &[journal::StoredRecord]) {
+    if records.is_empty() {
         page.line("The journal of this worktree is empty.");
         return;
     }
-    pages.iter().for_each(|found| heading(page, &found.record));
+    records.iter().for_each(|found| heading(page, &found.record));
     page.hint("to look at one: ralph-git journal show NUMBER");
 }
 

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use chrono::DateTime;
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
+use super::units::moment;
 use super::{Page, Tone, proof};
 use crate::git::{self, Oid};
 use crate::history::walk::{CommitLog, Entry, IterationCommits};
@@ -83,20 +83,13 @@ pub fn page(
                 .toned(Tone::Faint, &git::short(entry.commit))
                 .text(&format!("  {}  ", text::line(&entry.subject, 72)));
             page.toned(
-                if entry.has_valid_stamp { Tone::Good } else { Tone::Wary },
+                if entry.has_valid_stamp { Tone::Good } else { Tone::Warning },
                 &format!("[{}]", claims(entry)),
             )
             .line("");
         }
     }
     page
-}
-
-/// Formats a Unix time in UTC, so that the output is the same on every machine.
-pub fn moment(time: i64) -> String {
-    DateTime::from_timestamp(time, 0)
-        .map(|time| time.format("%Y-%m-%d %H:%M UTC").to_string())
-        .unwrap_or_default()
 }
 
 /// What the commit's stamp claims, on one line.

@@ -17,6 +17,7 @@ pub mod proof;
 pub mod report;
 pub mod run;
 pub mod status;
+mod units;
 pub mod verify;
 
 pub use page::{Page, Tone};
@@ -95,14 +96,14 @@ pub fn after_commit(AfterCommit { stamp, findings, status }: &AfterCommit) -> Pa
         .unresolved()
         .filter(|error| !findings.iter().any(|finding| finding.is_same_as(error)));
     for finding in findings.iter().chain(older).take(4) {
-        let tone = if finding.severity == Level::Error { Tone::Bad } else { Tone::Wary };
+        let tone = if finding.severity == Level::Error { Tone::Bad } else { Tone::Warning };
         page.toned(tone, "ralph-git: ");
         finding::brief(&mut page, finding);
     }
     if !status.drift.is_empty() {
         let drift =
             status.drift.iter().take(3).map(ToString::to_string).collect::<Vec<_>>().join("; ");
-        page.toned(Tone::Wary, "ralph-git: out of sync: ").line(&text::line(&drift, 600));
+        page.toned(Tone::Warning, "ralph-git: out of sync: ").line(&text::line(&drift, 600));
         page.hint(SYNC_HINT);
     }
     page

@@ -8,7 +8,7 @@ use crate::util::text;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tone {
     Good,
-    Wary,
+    Warning,
     Bad,
     Strong,
     Faint,
@@ -26,7 +26,7 @@ impl Page {
     pub fn toned(&mut self, tone: Tone, words: &str) -> &mut Self {
         let style = match tone {
             Tone::Good => AnsiColor::Green.on_default(),
-            Tone::Wary => AnsiColor::Yellow.on_default(),
+            Tone::Warning => AnsiColor::Yellow.on_default(),
             Tone::Bad => AnsiColor::Red.on_default().bold(),
             Tone::Strong => Style::new().bold(),
             Tone::Faint => Style::new().dimmed(),
@@ -42,6 +42,10 @@ impl Page {
 
     pub fn hint(&mut self, hint: &str) -> &mut Self {
         self.toned(Tone::Strong, "hint: ").line(hint)
+    }
+
+    pub fn warning(&mut self, message: &str) -> &mut Self {
+        self.toned(Tone::Warning, "warning: ").line(message)
     }
 
     /// Adds a line with a label, padded so that the values of such lines align.

@@ -90,7 +90,7 @@ pub fn tone(proof: Proof) -> Tone {
     match proof {
         Proof::Proven => Tone::Good,
         Proof::Loosened | Proof::Failing => Tone::Bad,
-        _ => Tone::Wary,
+        _ => Tone::Warning,
     }
 }
 
@@ -148,8 +148,7 @@ pub fn intention(subjects: &[Subject], gates: &[Gate]) -> Page {
         page.field("Running", &format!("the plan's {}", text::count(checks, "check")));
     }
     if gates.is_empty() {
-        page.toned(Tone::Wary, "warning: ")
-            .line("no test runner was found, so only a check can prove a story");
+        page.warning("no test runner was found, so only a check can prove a story");
         page.hint(&format!(
             "name it with `tests` in a [[gate]] of {}; to write one: ralph-git install",
             config::FILE

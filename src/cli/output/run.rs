@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use serde::Serialize;
 
+use super::units::usage;
 use super::{Page, Tone, briefing, status};
-use crate::ops::journal::Usage;
 use crate::ops::resume::Situation;
 use crate::supervise::agents::Preset;
 use crate::supervise::{CheckResult, Ending, Iteration, RunEvent, Stop, Summary};
@@ -63,17 +63,17 @@ impl<'a> RunStatus<'a> {
 }
 
 impl<'a> IterationFields<'a> {
-    pub fn new(&Iteration { number, attempt, checked, situation }: &Iteration<'a>) -> Self {
+    pub fn new(&Iteration { number, agent, checked, situation }: &Iteration<'a>) -> Self {
         Self {
             number,
-            ending: attempt.ending.to_string(),
+            ending: agent.ending.to_string(),
             commits: checked.commits.iter().map(ToString::to_string).collect(),
             actions: &checked.actions,
             rejections: checked.rejections.iter().map(|rejection| &*rejection.headline).collect(),
-            seconds: attempt.elapsed.as_secs(),
-            cost: attempt.usage.cost,
-            tokens: attempt.usage.tokens,
-            log: attempt.log.to_string_lossy().into(),
+            seconds: agent.elapsed.as_secs(),
+            cost: agent.usage.cost,
+            tokens: agent.usage.tokens,
+            log: agent.log.to_string_lossy().into(),
             run_status: RunStatus::new(situation),
         }
     }
@@ -98,15 +98,15 @@ impl<'a> SummaryFields<'a> {
 /// Says what a known agent is allowed to do without asking.
 pub fn permissions_warning(preset: &Preset) -> Page {
     let mut page = Page::default();
-    remark(&mut page, Tone::Wary, &format!("{} {}", preset.name, preset.permissions));
+    remark(&mut page, Tone::Warning, &format!("{} {}", preset.name, preset.permissions));
     page.hint("to keep it from the rest of this machine, start ralph-git run itself in a sandbox");
     page
 }
 
-pub fn news(news: &RunEvent) -> Page {
+pub fn event(event: &RunEvent) -> Page {
     let mut page = Page::default();
-    match *news {
-        RunEvent::Remark(words) => remark(&mut page, Tone::Wary, words),
+    match *event {
+        RunEvent::Remark(words) => remark(&mut page, Tone::Warning, words),
         RunEvent::Output(output) => drop(page.text(output)),
         RunEvent::Starting(situation) => {
             // The number that its commits will be stamped with.
@@ -127,14 +127,18 @@ pub fn news(news: &RunEvent) -> Page {
         }
         RunEvent::Tick(_) => {}
         RunEvent::CheckResult(checked) => check(&mut page, checked),
-        RunEvent::Iterated(Iteration { attempt, checked, situation, .. }) => {
+        RunEvent::Iterated(Iteration { agent, checked, situation, .. }) => {
             let mut facts = vec![
-                format!("the agent {} after {}", attempt.ending, time(attempt.elapsed)),
+                format!("the agent {} after {}", agent.ending, time(agent.elapsed)),
                 format!("{} of its own", text::count(checked.commits.len(), "commit")),
             ];
-            facts.extend(stories(situation).into_iter().chain(usage(attempt.usage)));
-            let went_well = attempt.ending == Ending::Finished && checked.rejections.is_empty();
-            remark(&mut page, if went_well { Tone::Good } else { Tone::Wary }, &facts.join(", "));
+            facts.extend(stories(situation).into_iter().chain(usage(agent.usage)));
+            let went_well = agent.ending == Ending::Finished && checked.rejections.is_empty();
+            remark(
+                &mut page,
+                if went_well { Tone::Good } else { Tone::Warning },
+                &facts.join(", "),
+            );
         }
     }
     page
@@ -240,12 +244,6 @@ fn remark(page: &mut Page, tone: Tone, words: &str) {
 fn stories(situation: &Situation) -> Option<String> {
     let plan = &situation.status.plan.as_ref()?.plan;
     Some(status::progress(plan.done(), plan.total()))
-}
-
-pub(super) fn usage(Usage { cost, tokens }: Usage) -> Option<String> {
-    let parts =
-        [cost.map(|cost| format!("${cost:.2}")), tokens.map(|tokens| format!("{tokens} tokens"))];
-    parts.into_iter().flatten().reduce(|cost, tokens| format!("{cost} for {tokens}"))
 }
 
 fn time(elapsed: Duration) -> String {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::{Page, Tone, ci_log};
-use crate::git::{self};
+use crate::git;
 use crate::parse::config::Level;
 use crate::util::text;
 use crate::verify::{Finding, Kind, Replayed, Verification};
@@ -45,7 +45,7 @@ pub fn page(verification: &Verification) -> Page {
     for finding in &verification.findings {
         let tone = match finding.severity {
             Level::Error => Tone::Bad,
-            Level::Warning => Tone::Wary,
+            Level::Warning => Tone::Warning,
             Level::Note | Level::Off => Tone::Faint,
         };
         page.toned(tone, &format!("{}: ", finding.severity)).line(&headline(finding));

@@ -144,6 +144,12 @@ impl State {
         self.plans.contains_key(path) || self.plans.contains_key(&plan::home(path))
     }
 
+    /// Whether the file at `path` is the log of any plan, or the repository's general log.
+    pub fn is_log_file(&self, path: &str) -> bool {
+        let mut plans = self.plans.keys().map(|plan| Some(plan.as_str())).chain([None]);
+        plans.any(|plan| self.log(plan).is_some_and(|log| log.0 == path))
+    }
+
     /// The plans in which marking a story done needs the gates to pass: the named plan, or else
     /// every plan that is worked on.
     pub fn gated_plans(&self) -> Vec<&Arc<TrackedPlan>> {

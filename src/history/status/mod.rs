@@ -12,7 +12,7 @@ use serde::Serialize;
 
 use crate::git::Oid;
 use crate::history::rules::Finding;
-use crate::history::state::{State, TrackedPlan};
+use crate::history::state::{Bookkeeping, State, TrackedPlan};
 use crate::history::walk::{CommitSummary, History};
 use crate::parse::config::{Config, Gate, Kind};
 use crate::parse::plan::{Flag, Plan, Story};
@@ -99,6 +99,10 @@ impl Status {
 
     pub fn state(&self) -> &State {
         &self.summary.state
+    }
+
+    pub fn bookkeeping(&self) -> Bookkeeping {
+        Bookkeeping::new(&self.config, &[self.state()])
     }
 
     pub fn stories(&self) -> &[Story] {

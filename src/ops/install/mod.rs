@@ -6,14 +6,14 @@ pub mod doctor;
 pub mod driver;
 mod first_run;
 pub mod hooks;
-mod setup;
+mod installation;
 pub mod starter;
 pub mod survey;
 
 use std::path::Path;
 
 pub use first_run::{Diagnosis, FirstRun, FirstRuns};
-pub use setup::{Installation, paths_to_ignore};
+pub use installation::{Installation, paths_to_ignore};
 
 use crate::git::Repo;
 use crate::util::error::{Context, Result};

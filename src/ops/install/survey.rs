@@ -30,7 +30,7 @@ pub fn pathspecs<'a>(paths: impl IntoIterator<Item = &'a str>, folder: &str) -> 
 
 /// A hint that restores `path`, if the file is committed but missing from the working tree.
 pub fn restore_hint(repo: &Repo, path: &str, folder: &str) -> Result<Option<String>> {
-    let is_committed = repo.file_id(repo.tree_of(repo.head()?)?, path)?.is_some();
+    let is_committed = repo.file_id(repo.head_tree()?, path)?.is_some();
     if !is_committed || git::on_disk(repo.root()?, path).exists() {
         return Ok(None);
     }

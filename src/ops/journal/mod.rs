@@ -1,14 +1,12 @@
 //! The journal: a local record of refused commits, snapshots and iterations.
 //!
 //! Each worktree has a chain of commits under `refs/ralph/journal/`. A commit's message is a record
-//! in JSON, and its tree has the files that the record is about. The JSON is a released format. No
-//! verdict depends on the journal.
+//! in JSON, and its tree has the files that the record is about. No verdict depends on the journal.
 
+mod record;
 mod restore;
 
-use std::fmt;
-
-use serde::{Deserialize, Serialize};
+pub use record::{Attempts, Event, Labels, Record, Usage};
 
 use crate::git::{Authorship, Digest, Oid, Repo};
 use crate::util::error::{Context, Result};
@@ -19,99 +17,6 @@ const FORMAT: u32 = 1;
 const RECORDS_KEPT: u32 = 100;
 /// How many times to try an append, which can lose a race with another writer.
 const TRIES: usize = 20;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Event {
-    /// A commit was refused. The tree is the one that was refused.
-    Refusal,
-    /// Files were about to be changed. The tree has them as they were before.
-    Snapshot,
-    /// An agent ran, whether or not it committed.
-    Iteration,
-    /// Written by a later version.
-    #[serde(other)]
-    Unknown,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Record {
-    format: u32,
-    /// Counts up from 1, and does not change when the chain is trimmed.
-    pub number: u64,
-    /// The length of the chain, including this record but not those that outlived a trim.
-    length: u32,
-    pub event: Event,
-    /// In seconds since 1970.
-    pub time: i64,
-    /// HEAD at the time.
-    pub head: Option<String>,
-    pub summary: String,
-    pub detail: String,
-    /// Files to restore even if they are the same as in `head`.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    paths: Vec<String>,
-    /// Whether ralph-git changed `paths` in the working tree, so that `undo` puts them back.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub is_undoable: bool,
-    #[serde(flatten)]
-    pub usage: Usage,
-    #[serde(flatten)]
-    pub labels: Labels,
-    /// How many commits had been refused on that HEAD.
-    refusals: usize,
-}
-
-/// What a record says about the attempts at a story.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Labels {
-    /// The `Ralph-Context` that a refused commit would have had.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub context: Option<String>,
-    /// The subject of a refused commit.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub subject: Option<String>,
-    /// The ids of the stories whose own check or proof was refused.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub stories: Vec<String>,
-    /// `run` held back work that the hooks had just refused, which counts as one refusal.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub is_repeat: bool,
-    /// The new count of each story whose count changes with this record.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub attempts: Vec<Attempts>,
-    /// After an iteration of `run`, the uncommitted files that are a person's. `None` if unknown.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub personal: Option<Vec<String>>,
-    /// The tree has the work of a story that was set aside. Such a record is never trimmed away.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub is_set_aside: bool,
-}
-
-/// The failed attempts at one story.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Attempts {
-    pub id: String,
-    /// Tells the story from one with the same id in another sprint.
-    pub title: String,
-    pub failures: u32,
-    /// A line for each of the latest failures, oldest first.
-    pub tried: Vec<String>,
-    /// The record with the work from before the story was last set aside.
-    pub set_aside: Option<u64>,
-}
-
-/// The cost and tokens that an agent reported.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Usage {
-    /// In US dollars.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub cost: Option<f64>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub tokens: Option<u64>,
-}
 
 /// The optional fields of a record.
 #[derive(Default)]
@@ -132,26 +37,6 @@ pub struct StoredRecord {
 pub struct Journal<'a> {
     repo: &'a Repo,
     reference: String,
-}
-
-impl fmt::Display for Event {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
-    }
-}
-
-impl std::ops::AddAssign for Usage {
-    fn add_assign(&mut self, more: Self) {
-        self.cost = self.cost.into_iter().chain(more.cost).reduce(|sum, cost| sum + cost);
-        self.tokens = self.tokens.into_iter().chain(more.tokens).reduce(u64::saturating_add);
-    }
-}
-
-impl Record {
-    /// Whether the record was written while `head` was HEAD.
-    pub fn is_on(&self, head: Option<Oid>) -> bool {
-        self.head == head.map(|head| head.to_string())
-    }
 }
 
 impl<'a> Journal<'a> {
@@ -175,21 +60,21 @@ impl<'a> Journal<'a> {
 
     /// The number of the newest record, or 0.
     pub fn last_number(&self) -> u64 {
-        self.records().next().map_or(0, |page| page.record.number)
+        self.records().next().map_or(0, |stored| stored.record.number)
     }
 
     /// The refusals after the record with this number, newest first.
     pub fn refusals_after(&self, number: u64) -> Vec<StoredRecord> {
-        let later = self.records().take_while(|page| page.record.number > number);
-        later.filter(|page| page.record.event == Event::Refusal).collect()
+        let later = self.records().take_while(|stored| stored.record.number > number);
+        later.filter(|stored| stored.record.event == Event::Refusal).collect()
     }
 
     /// How many commits have been refused since `head` became HEAD.
     pub fn refusals_on(&self, head: Option<Oid>) -> usize {
         self.records()
             .next()
-            .filter(|page| page.record.is_on(head))
-            .map_or(0, |page| page.record.refusals)
+            .filter(|stored| stored.record.is_on(head))
+            .map_or(0, |stored| stored.record.refusals)
     }
 
     /// Appends a record, and returns its number.
@@ -212,13 +97,13 @@ impl<'a> Journal<'a> {
             let (tip, head) = (self.repo.reference(&self.reference)?, self.repo.head()?);
             let last = self.records().next();
             let (parent, length) = match &last {
-                Some(page) if page.record.length >= 2 * RECORDS_KEPT => self.trimmed()?,
-                Some(page) => (Some(page.commit), page.record.length),
+                Some(stored) if stored.record.length >= 2 * RECORDS_KEPT => self.trimmed()?,
+                Some(stored) => (Some(stored.commit), stored.record.length),
                 None => (None, 0),
             };
             let record = Record {
                 format: FORMAT,
-                number: last.map_or(0, |page| page.record.number) + 1,
+                number: last.map_or(0, |stored| stored.record.number) + 1,
                 length: length + 1,
                 event,
                 time: chrono::Utc::now().timestamp(),
@@ -246,7 +131,7 @@ impl<'a> Journal<'a> {
     /// `tree` without new files that git ignores. A refused commit may contain a secret that was
     /// staged with `git add --force`.
     fn without_ignored(&self, tree: Oid) -> Result<Oid> {
-        let changes = self.repo.diff(self.repo.tree_of(self.repo.head()?)?, tree)?;
+        let changes = self.repo.diff(self.repo.head_tree()?, tree)?;
         let added = changes.iter().filter(|change| change.old.is_none());
         let ignored = self.repo.ignored_among(added.map(|change| &*change.path))?;
         self.repo.edit_tree(tree, ignored.iter().map(|path| (path.as_str(), None)))
@@ -269,10 +154,10 @@ impl<'a> Journal<'a> {
     /// length.
     fn trimmed(&self) -> Result<(Option<Oid>, u32)> {
         let mut kept: Vec<_> = (0..).zip(self.records()).collect();
-        kept.retain(|(age, page)| *age < RECORDS_KEPT || page.record.labels.is_set_aside);
-        kept.into_iter().rev().try_fold((None, 0), |(parent, length), (age, page)| {
-            let record = Record { length: length + u32::from(age < RECORDS_KEPT), ..page.record };
-            Ok((Some(self.write(&record, page.tree, parent)?), record.length))
+        kept.retain(|(age, stored)| *age < RECORDS_KEPT || stored.record.labels.is_set_aside);
+        kept.into_iter().rev().try_fold((None, 0), |(parent, length), (age, stored)| {
+            let record = Record { length: length + u32::from(age < RECORDS_KEPT), ..stored.record };
+            Ok((Some(self.write(&record, stored.tree, parent)?), record.length))
         })
     }
 

@@ -18,40 +18,40 @@ pub struct Restored {
 
 impl Journal<'_> {
     pub fn find(&self, number: u64) -> Result<StoredRecord> {
-        self.records().find(|page| page.record.number == number).ok_or_else(|| {
+        self.records().find(|stored| stored.record.number == number).ok_or_else(|| {
             Error::invalid(format!("the journal has no record {number}"))
                 .hint("see which it has: ralph-git journal")
         })
     }
 
     /// How a record's content differs from the commit that was HEAD then.
-    pub fn changes(&self, page: &StoredRecord) -> Result<Vec<Change>> {
-        let mut changes = self.repo.diff(self.base(page)?, page.tree)?;
-        for path in &page.record.paths {
+    pub fn changes(&self, stored: &StoredRecord) -> Result<Vec<Change>> {
+        let mut changes = self.repo.diff(self.base(stored)?, stored.tree)?;
+        for path in &stored.record.paths {
             if !changes.iter().any(|change| change.path == *path) {
-                let entry = self.repo.entry(page.tree, path)?;
+                let entry = self.repo.entry(stored.tree, path)?;
                 changes.push(Change { path: path.clone(), old: entry, new: entry });
             }
         }
         Ok(changes)
     }
 
-    fn base(&self, page: &StoredRecord) -> Result<Oid> {
-        let then = page.record.head.as_ref().and_then(|head| Oid::from_hex(head.as_bytes()).ok());
+    fn base(&self, stored: &StoredRecord) -> Result<Oid> {
+        let then = stored.record.head.as_ref().and_then(|head| Oid::from_hex(head.as_bytes()).ok());
         // A commit that was amended may have been garbage-collected since.
-        self.repo.tree_of(then).or_else(|_| self.repo.tree_of(self.repo.head()?))
+        self.repo.tree_of(then).or_else(|_| self.repo.head_tree())
     }
 
     /// Writes the files that a record changed into the working tree. The index is left alone.
-    pub fn restore(&self, history: &History, page: &StoredRecord) -> Result<Restored> {
-        self.restore_files(history, page, self.changes(page)?, false)
+    pub fn restore(&self, history: &History, stored: &StoredRecord) -> Result<Restored> {
+        self.restore_files(history, stored, self.changes(stored)?, false)
     }
 
     /// Restores the files that ralph-git changed. A second undo reverses this.
-    pub fn undo(&self, history: &History, page: &StoredRecord) -> Result<Restored> {
-        let mut changes = self.changes(page)?;
-        changes.retain(|change| page.record.paths.contains(&change.path));
-        self.restore_files(history, page, changes, true)
+    pub fn undo(&self, history: &History, stored: &StoredRecord) -> Result<Restored> {
+        let mut changes = self.changes(stored)?;
+        changes.retain(|change| stored.record.paths.contains(&change.path));
+        self.restore_files(history, stored, changes, true)
     }
 
     /// Merges the record's version of a plan or log with what has been committed since. `None`
@@ -59,25 +59,24 @@ impl Journal<'_> {
     fn merge_with_committed(
         &self,
         state: &State,
-        page: &StoredRecord,
+        stored: &StoredRecord,
         path: &str,
         working: Oid,
     ) -> Result<Option<Vec<u8>>> {
         let repo = self.repo;
-        let mut plans = state.plans.keys().map(|plan| Some(plan.as_str())).chain([None]);
-        let is_log = plans.any(|plan| state.log(plan).is_some_and(|log| log.0 == path));
+        let is_log = state.is_log_file(path);
         if !is_log && !state.is_plan_file(path) {
             return Ok(None);
         }
         let (Some(kept), Some(now)) =
-            (repo.file(page.tree, path)?, repo.file(repo.tree_of(state.commit)?, path)?)
+            (repo.file(stored.tree, path)?, repo.file(repo.tree_of(state.commit)?, path)?)
         else {
             return Ok(None);
         };
-        let then = repo.file(self.base(page)?, path)?.unwrap_or_default();
+        let then = repo.file(self.base(stored)?, path)?.unwrap_or_default();
         // `run` may have added to the log after it rolled back the agent's version.
-        let was_rolled_back =
-            page.record.event == Event::Refusal && page.record.paths.iter().any(|it| it == path);
+        let was_rolled_back = stored.record.event == Event::Refusal
+            && stored.record.paths.iter().any(|it| it == path);
         Ok(if is_log && was_rolled_back {
             Some(progress::extend(&repo.file(working, path)?.unwrap_or(now), &kept))
         } else if then == now {
@@ -93,7 +92,7 @@ impl Journal<'_> {
     fn restore_files(
         &self,
         history: &History,
-        page: &StoredRecord,
+        stored: &StoredRecord,
         wanted: Vec<Change>,
         is_undoable: bool,
     ) -> Result<Restored> {
@@ -108,7 +107,7 @@ impl Journal<'_> {
         for mut change in wanted {
             if let Some(summary) = &summary
                 && let Some(bytes) =
-                    self.merge_with_committed(&summary.state, page, &change.path, working)?
+                    self.merge_with_committed(&summary.state, stored, &change.path, working)?
             {
                 change.new = Some(Entry::file(self.repo.write_blob(&bytes)?));
             }
@@ -127,8 +126,11 @@ impl Journal<'_> {
         if paths.is_empty() {
             return Ok(Restored { changes, snapshot: None });
         }
-        let summary =
-            format!("{} before record {} was restored", text::list(&paths, 3), page.record.number);
+        let summary = format!(
+            "{} before record {} was restored",
+            text::list(&paths, 3),
+            stored.record.number
+        );
         let extras = Extras { paths, is_undoable, ..Extras::default() };
         let snapshot = self.append(Event::Snapshot, &summary, "", working, &extras)?;
 

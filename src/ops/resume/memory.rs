@@ -113,7 +113,7 @@ pub fn reason(revert: &Commit) -> Option<String> {
 /// The last refusal, unless code has been committed since or its story has been set aside.
 pub(super) fn last_refusal(repo: &Repo, status: &Status) -> Result<Option<Record>> {
     let journal = Journal::of(repo);
-    let records = journal.records().take(RECENT_RECORDS).map(|page| page.record);
+    let records = journal.records().take(RECENT_RECORDS).map(|stored| stored.record);
     let mut records = records.take_while(|record| !record.labels.is_set_aside);
     let Some(refusal) = records.find(|record| record.event == Event::Refusal) else {
         return Ok(None);

@@ -7,7 +7,6 @@ mod memory;
 pub use marker::{MARKERS, has_marker, signal_in};
 pub use memory::{Memory, reason};
 
-use crate::history::state::Bookkeeping;
 use crate::history::status::drift::Drift;
 use crate::history::status::{Status, Verdict};
 use crate::history::walk::History;
@@ -52,7 +51,7 @@ pub fn assess(history: &History, actor: &Actor, options: Options) -> Result<Situ
     let synced = synced.transpose()?.unwrap_or_default();
     // The briefing matters more than the count, and the repository may be read-only.
     for reopened in &synced.reopened {
-        reopened.why.record(repo, actor, repo.tree_of(repo.head()?)?, "").ok();
+        reopened.why.record(repo, actor, repo.head_tree()?, "").ok();
     }
     if let Some(run) = runs::alive_here(repo) {
         return assess_after(history, synced.refusals, options.saw_marker, &run.focus);
@@ -186,7 +185,7 @@ fn test_tip(history: &History, status: &mut Status) -> Result<Vec<Refusal>> {
     let jobs: Vec<_> =
         gates.chain(done.filter_map(|story| Job::check(story, &status.config.gates))).collect();
 
-    let bookkeeping = Bookkeeping::new(&status.config, &[state]);
+    let bookkeeping = status.bookkeeping();
     // An index with conflicts cannot be copied. The gates then run in the private checkout.
     let index = repo.work_dir().and_then(|_| repo.index().copy_with_tree(tree).ok());
     let mut runner = Runner::new(repo, history.console, tree, &bookkeeping)

@@ -30,7 +30,7 @@ pub struct Revert {
     pub changes: Vec<Change>,
     /// The ids of the stories that it reopens.
     pub reopens: Vec<String>,
-    pub draft: NewCommit,
+    pub new_commit: NewCommit,
 }
 
 /// Works out the commit that reverts `target`. `None` if that would change nothing.
@@ -47,13 +47,13 @@ pub fn prepare(
 
     let head_tree = repo.tree_of(Some(head))?;
     let tree = inverse::reverted_tree(history, &status, head, &selection)?;
-    let mut draft = NewCommit {
+    let mut new_commit = NewCommit {
         reverts: selection.ids,
         ..NewCommit::new(Action::Revert, head, tree, String::new())
     };
     let mut reopens = Vec::new();
     for (tracked, index) in &selection.reopens {
-        draft.edits.edit(tracked, Edit::Reopen(*index));
+        new_commit.edits.edit(tracked, Edit::Reopen(*index));
         reopens.push(tracked.story(*index).0.id.clone());
     }
     if tree == head_tree && reopens.is_empty() && !overrides {
@@ -68,7 +68,7 @@ pub fn prepare(
     lines.extend(why.map(|why| format!("Why: {why}")));
     if let Some((log, _)) = status.log() {
         for (tracked, index) in &selection.reopens {
-            draft.edits.log(
+            new_commit.edits.log(
                 log,
                 Entry {
                     lines: lines.clone(),
@@ -77,28 +77,28 @@ pub fn prepare(
             );
         }
         if reopens.is_empty() {
-            draft.edits.log(log, Entry::note(&lines.join("\n"), Local::now()));
+            new_commit.edits.log(log, Entry::note(&lines.join("\n"), Local::now()));
         }
     }
     let why = why.map(|why| format!("{}\n\n", why.trim())).unwrap_or_default();
     // `resume::reason` looks for "Takes back" in this message, to skip the list.
-    draft.message =
+    new_commit.message =
         format!("revert: {what}\n\n{why}Takes back:\n{}\n", list(&selection.commits, 20));
     Ok(Some(Revert {
         what,
         commits: selection.commits,
         changes: repo.diff(head_tree, tree)?,
         reopens,
-        draft,
+        new_commit,
     }))
 }
 
 /// Commits a prepared revert or undo. If it is refused, the error lists the later commits, which
 /// may depend on the reverted work.
-pub fn commit(history: &History, actor: &Actor, draft: NewCommit) -> Result<Created> {
+pub fn commit(history: &History, actor: &Actor, new_commit: NewCommit) -> Result<Created> {
     let (action, head, tree, reverts) =
-        (draft.action, draft.parent, draft.tree, draft.reverts.clone());
-    let refusal = match draft.commit(history, actor)? {
+        (new_commit.action, new_commit.parent, new_commit.tree, new_commit.reverts.clone());
+    let refusal = match new_commit.commit(history, actor)? {
         Ok(created) => return Ok(created),
         Err(refusal) => refusal,
     };

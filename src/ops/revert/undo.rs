@@ -45,20 +45,20 @@ pub fn undo(history: &History, actor: &Actor) -> Result<(Commit, NewCommit)> {
     }
     let message =
         format!("undo: {}\n\nTakes back {}.\n", text::line(own.subject(), 100), git::short(own.id));
-    let draft =
+    let new_commit =
         NewCommit { reverts: vec![own.id], ..NewCommit::new(Action::Undo, head, tree, message) };
-    Ok((own, draft))
+    Ok((own, new_commit))
 }
 
 /// The journal record of the files that ralph-git last rolled back, unless it has committed since.
 pub fn last_rollback(repo: &Repo) -> Result<Option<StoredRecord>> {
-    let Some(page) = Journal::of(repo).records().find(|page| page.record.is_undoable) else {
+    let Some(stored) = Journal::of(repo).records().find(|stored| stored.record.is_undoable) else {
         return Ok(None);
     };
     for commit in repo.first_parents(repo.head()?) {
         let commit = commit?;
-        if page.record.is_on(Some(commit.id)) {
-            return Ok(Some(page));
+        if stored.record.is_on(Some(commit.id)) {
+            return Ok(Some(stored));
         }
         if is_own(&commit) {
             break;

@@ -7,7 +7,6 @@ use plan::SyncPlan;
 pub use proofs::are_due as are_proofs_due;
 
 use crate::git::Oid;
-use crate::history::state::Bookkeeping;
 use crate::history::status::Status;
 use crate::history::status::drift::{Drift, FlagChange, WorkingPlan};
 use crate::history::walk::History;
@@ -59,7 +58,7 @@ pub fn sync(history: &History, actor: &Actor, options: &Options) -> Result<Synce
     if options.accept.is_some() && actor.in_loop() {
         return Err(Error::refused("a loop cannot accept its own changes").hint(
             "a person must run this from their own terminal; \
-                 say what is needed: ralph-git note 'what is needed'",
+             say what is needed: ralph-git note 'what is needed'",
         ));
     }
     let actor = &match &options.accept {
@@ -94,9 +93,9 @@ pub fn sync(history: &History, actor: &Actor, options: &Options) -> Result<Synce
             return Ok(synced);
         }
         let (actions, reopened) = (sync_plan.actions.clone(), sync_plan.reopened.clone());
-        let draft =
+        let new_commit =
             NewCommit { trusts_cache: options.trusts_cache, ..sync_plan.into_commit(head)? };
-        let mut refusal = match draft.commit(history, actor)? {
+        let mut refusal = match new_commit.commit(history, actor)? {
             Ok(created) => {
                 return Ok(Synced { created: Some(created), actions, reopened, ..synced });
             }
@@ -177,7 +176,7 @@ fn withhold_flags_without_work(
     if !flags.iter().any(lacks_work) {
         return Ok(None);
     }
-    let bookkeeping = Bookkeeping::new(&status.config, &[state]);
+    let bookkeeping = status.bookkeeping();
     let mut files = repo.uncommitted()?;
     files.retain(|path| !bookkeeping.contains(path) && !gate::is_output_log(path));
     if files.is_empty() {

@@ -230,7 +230,7 @@ impl<'a> SyncPlan<'a> {
         };
         let actions: String =
             self.actions.iter().map(|action| format!("- {}\n", text::line(action, 200))).collect();
-        let draft = NewCommit::new(
+        let new_commit = NewCommit::new(
             Action::Sync,
             head,
             self.history.repo.tree_of(Some(head))?,
@@ -240,7 +240,7 @@ impl<'a> SyncPlan<'a> {
             edits: self.edits,
             proofs: self.proofs,
             scope: if self.stamps_earlier_work { Scope::Forced } else { Scope::Due },
-            ..draft
+            ..new_commit
         })
     }
 }

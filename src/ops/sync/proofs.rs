@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Options;
-use crate::history::state::{Bookkeeping, TrackedPlan};
+use crate::history::state::TrackedPlan;
 use crate::history::status::Status;
 use crate::history::walk::History;
 use crate::parse::config::ProofMode;
@@ -41,7 +41,7 @@ fn due<'a>(status: &'a Status, options: &Options) -> Vec<(&'a Arc<TrackedPlan>, 
 
 pub fn prove(history: &History, status: &Status, options: &Options) -> Result<Vec<LateProof>> {
     let (repo, state, due) = (history.repo, status.state(), due(status, options));
-    let bookkeeping = Arc::new(Bookkeeping::new(&status.config, &[state]));
+    let bookkeeping = Arc::new(status.bookkeeping());
     let subject = |&(tracked, index): &(&Arc<TrackedPlan>, usize)| {
         let mut subject = Subject::new(state, tracked, tracked.story(index), &bookkeeping);
         // The same commit will take in a waiver from the working tree.

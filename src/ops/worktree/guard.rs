@@ -9,8 +9,8 @@ use crate::util::error::{Error, Result};
 use crate::util::{files, text};
 
 /// Waits until no other ralph-git is changing this worktree's files, and keeps the others waiting
-/// until the result is dropped. Take it before reading what is to be rewritten. Never take it twice,
-/// or hold it while a gate runs.
+/// until the result is dropped. Take it before reading what is to be rewritten. Never take it
+/// twice, or hold it while a gate runs.
 pub fn lock(repo: &Repo) -> Result<File> {
     files::wait_for_lock(&repo.cache_dir().join("turn"))
 }
@@ -83,7 +83,7 @@ fn require_no_hidden_edits(repo: &Repo, from: Oid, to: Oid) -> Result<()> {
 
 /// Writes working files. Any that have uncommitted changes are first saved in a snapshot.
 pub fn write_working(repo: &Repo, files: &[(String, Vec<u8>)], command: &str) -> Result<()> {
-    let head = repo.tree_of(repo.head()?)?;
+    let head = repo.head_tree()?;
     let (mut unsaved, mut changing) = (Vec::new(), Vec::new());
     for (path, bytes) in files {
         let old = repo.working_file(path, usize::MAX)?;

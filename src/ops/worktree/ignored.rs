@@ -43,7 +43,7 @@ impl Ignored {
     /// Has git ignore these paths again, except for what is committed by now or named by a `!`
     /// line. Returns the paths that needed it.
     pub fn keep_ignored(&self, repo: &Repo) -> Result<Vec<String>> {
-        let (head, mut uncommitted) = (repo.tree_of(repo.head()?)?, Vec::new());
+        let (head, mut uncommitted) = (repo.head_tree()?, Vec::new());
         for path in partition_by_rules(repo, self.0.iter().cloned().collect())?.1 {
             find_uncommitted(repo, head, path, &mut uncommitted)?;
         }
@@ -66,7 +66,7 @@ impl Ignored {
         let index = repo.index();
         // Nothing can be committed while there are conflicts.
         let Ok(staged) = index.tree() else { return Ok(Vec::new()) };
-        let changes = repo.diff(repo.tree_of(repo.head()?)?, staged)?;
+        let changes = repo.diff(repo.head_tree()?, staged)?;
         let added = changes.iter().filter(|it| it.old.is_none() && self.contains(&it.path));
         let paths = repo.ignored_among(added.map(|change| &*change.path))?;
         if !paths.is_empty() {

@@ -2,11 +2,11 @@
 
 mod guard;
 mod ignored;
-mod set_aside;
+mod moved_files;
 
 pub use guard::{lock, require_no_operation, require_no_overwrite, write_working};
 pub use ignored::Ignored;
-pub use set_aside::SetAside;
+pub use moved_files::MovedFiles;
 
 use crate::git::skip_worktree::{hidden_files, unhide};
 use crate::git::{self, Oid, Repo};
@@ -16,7 +16,7 @@ use crate::verify::gate;
 /// The tree that `git add --all` would stage, without new files that capture a loop's output.
 pub fn working_tree(repo: &Repo) -> Result<Oid> {
     let tree = repo.working_index()?.tree()?;
-    let changes = repo.diff(repo.tree_of(repo.head()?)?, tree)?;
+    let changes = repo.diff(repo.head_tree()?, tree)?;
     let (root, outputs) = (repo.root()?, ["/dev/stdout", "/dev/stderr"].map(std::fs::canonicalize));
     let is_output = |path: &str| {
         gate::is_output_log(path)

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::format::{self, Fault};
 use super::ids::Ids;
 use super::read::{self, Reader};
-use super::{Flag, Plan, PlanError, Story, Turn, vocabulary};
+use super::{Flag, Order, Plan, PlanError, Story, vocabulary};
 use crate::util::encoding::Decoded;
 use crate::util::text;
 
@@ -168,9 +168,9 @@ fn prepare_new(mut stories: Vec<NewStory>, plan: &Plan) -> Result<Vec<NewStory>,
 
 /// Whether `new` is `old` with exactly this edit applied.
 fn is_as_intended(old: &Plan, new: &Plan, edit: &Edit) -> bool {
-    // A story's turn follows from the other stories, and so may its dependency on a new one.
+    // A story's order follows from the other stories, and so may its dependency on a new one.
     let comparable = |story: &Story| {
-        let mut story = Story { turn: Turn::default(), ..story.clone() };
+        let mut story = Story { order: Order::default(), ..story.clone() };
         story.depends_on.retain(|_| !matches!(edit, Edit::Add(_)));
         story
     };

@@ -110,12 +110,12 @@ pub struct Story {
     pub aliases: Vec<String>,
     /// The story's own file, if the plan is a folder.
     pub file: Option<String>,
-    pub turn: Turn,
+    pub order: Order,
 }
 
 /// What decides when a story's turn comes, besides its priority and its dependencies.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Turn {
+pub struct Order {
     /// The story waits for every story of a lower stage.
     pub stage: Option<u32>,
     /// Goes before the priority. The lowest is first.

@@ -84,7 +84,7 @@ impl Plan {
     pub fn ready(&self) -> Vec<usize> {
         let waits_on = self.waits_on();
         let unfinished = self.stories.iter().filter(|story| story.is_unfinished());
-        let stage = unfinished.filter_map(|story| story.turn.stage).min();
+        let stage = unfinished.filter_map(|story| story.order.stage).min();
         let blocked = self.stories.iter().filter(|story| story.flag == Flag::Blocked);
         let blocked: FxHashSet<_> = blocked.map(|story| &story.id).collect();
         let is_ready = |&index: &usize| {
@@ -92,16 +92,16 @@ impl Plan {
             story.flag == Flag::Open
                 && !story.optional
                 && waits_on[index].is_empty()
-                && (story.turn.stage.is_none() || story.turn.stage == stage)
+                && (story.order.stage.is_none() || story.order.stage == stage)
                 && story.parent.as_ref().is_none_or(|parent| !blocked.contains(parent))
         };
         let mut ready: Vec<usize> = (0..self.stories.len()).filter(is_ready).collect();
         let priority = |story: &Story| story.priority.unwrap_or(f64::INFINITY);
         ready.sort_by(|&a, &b| {
             let (a, b) = (&self.stories[a], &self.stories[b]);
-            (a.turn.class.cmp(&b.turn.class))
+            (a.order.class.cmp(&b.order.class))
                 .then(priority(a).total_cmp(&priority(b)))
-                .then(a.turn.tiebreak.total_cmp(&b.turn.tiebreak))
+                .then(a.order.tiebreak.total_cmp(&b.order.tiebreak))
         });
         ready
     }

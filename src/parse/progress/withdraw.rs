@@ -1,4 +1,4 @@
-//! Takes back the entry that said a story was done, when the attempt has failed.
+//! Removes the entry that said a story was done, when the attempt has failed.
 
 use super::entry::label;
 use super::layout;

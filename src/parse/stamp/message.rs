@@ -3,7 +3,7 @@
 //! `git interpret-trailers` cannot do this job: it matches keys by prefix, obeys the user's
 //! `trailer.*` settings and mangles a URL on the last line.
 
-use super::{KEYS, Stamp};
+use super::{Stamp, keys};
 
 /// After a comment marker, this line makes git drop the rest of the message.
 pub const SCISSORS: &str = " ------------------------ >8 ------------------------";
@@ -162,5 +162,5 @@ fn split_trailer(line: &str) -> Option<(&str, &str)> {
 
 fn is_stamp_line(line: &str) -> bool {
     split_trailer(line)
-        .is_some_and(|(key, _)| KEYS.iter().any(|ours| ours.eq_ignore_ascii_case(key)))
+        .is_some_and(|(key, _)| keys::ALL.iter().any(|ours| ours.eq_ignore_ascii_case(key)))
 }

@@ -1,7 +1,11 @@
 //! Stamps: the `Ralph-*` trailers of a commit message, and how to read and write them.
 
+mod keys;
 mod message;
 mod proof;
+#[cfg(test)]
+mod tests;
+mod trailers;
 
 use std::fmt;
 
@@ -9,41 +13,9 @@ pub use message::{Comments, Message, SCISSORS};
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 pub use proof::{Proof, Proofs, StoryProof};
 use serde::{Deserialize, Serialize};
+pub use trailers::without_stale_claims;
 
 use crate::git::Oid;
-use crate::util::text;
-
-const ITERATION: &str = "Ralph-Iteration";
-const STORY: &str = "Ralph-Story";
-const DONE: &str = "Ralph-Done";
-const CLAIMED: &str = "Ralph-Claimed";
-const PROGRESS: &str = "Ralph-Progress";
-const GATES: &str = "Ralph-Gates";
-const METRIC: &str = "Ralph-Metric";
-const BEST_VALUE: &str = "Ralph-Mark";
-const REJECTED: &str = "Ralph-Rejected";
-const AGENT: &str = "Ralph-Agent";
-const CONTEXT: &str = "Ralph-Context";
-const MODE: &str = "Ralph-Mode";
-const OVERRIDE: &str = "Ralph-Override";
-const REVERTS: &str = "Ralph-Reverts";
-const ACTION: &str = "Ralph-Action";
-const TREE: &str = "Ralph-Tree";
-
-/// The keys that a new stamp replaces.
-#[rustfmt::skip]
-const KEYS: &[&str] = &[
-    ITERATION, STORY, DONE, CLAIMED, PROGRESS, GATES, METRIC, BEST_VALUE, proof::PROOF, proof::TESTS,
-    proof::OLDER, proof::WAIVES, proof::REASON, REJECTED, AGENT, CONTEXT, MODE, OVERRIDE, REVERTS,
-    ACTION, TREE,
-];
-
-/// The keys that are true only of the tree that they were written for.
-#[rustfmt::skip]
-const CLAIMS: &[&str] = &[
-    GATES, METRIC, BEST_VALUE, proof::PROOF, proof::TESTS, proof::OLDER, proof::WAIVES,
-    proof::REASON, TREE,
-];
 
 /// The characters that could split or fake a list item. Non-ASCII characters are encoded too.
 const ESCAPED: &AsciiSet = &CONTROLS.add(b' ').add(b'%').add(b'=').add(b',');
@@ -136,115 +108,7 @@ pub fn value_in(metrics: &[(String, f64)], gate: &str) -> Option<f64> {
     metrics.iter().find(|metric| metric.0 == gate).map(|metric| metric.1)
 }
 
-/// Removes from `message` the claims of every stamp that was made for a different tree. A squashed
-/// commit's message can contain several stamps.
-pub fn without_stale_claims(message: &str, tree: Oid) -> String {
-    let value = |line: &'_ str, key: &str| {
-        Some(line.strip_prefix(key)?.strip_prefix(':')?.trim().to_owned())
-    };
-    let paragraphs = message.split_inclusive("\n\n").flat_map(|paragraph| {
-        let is_stale = paragraph
-            .lines()
-            .filter_map(|line| value(line, TREE))
-            .any(|named| Oid::from_hex(named.as_bytes()).ok() != Some(tree));
-        let is_claim = move |line: &str| CLAIMS.iter().any(|key| value(line, key).is_some());
-        paragraph.split_inclusive('\n').filter(move |line| !(is_stale && is_claim(line)))
-    });
-    paragraphs.collect()
-}
-
 impl Stamp {
-    /// Reads the stamp in a commit message. A message without a stamp gives the default value.
-    pub fn read(message: &str) -> Self {
-        Self::from_trailers(Message::parse(message, &Comments::default()).trailers())
-    }
-
-    /// Reads every stamp in a message as one, wherever it stands. A squash quotes the stamps of the
-    /// commits that it replaces. Only the lists of stories mean anything in the result.
-    pub fn read_quoted(message: &str) -> Self {
-        Self::from_trailers(message.lines().filter_map(|line| line.trim_start().split_once(':')))
-    }
-
-    fn from_trailers<'a>(trailers: impl Iterator<Item = (&'a str, &'a str)>) -> Self {
-        let mut stamp = Self::default();
-        for (key, value) in trailers {
-            if let Some(key) = KEYS.iter().find(|known| known.eq_ignore_ascii_case(key)) {
-                stamp.set(key, value);
-            }
-        }
-        stamp
-    }
-
-    fn set(&mut self, key: &str, value: &str) {
-        let words = || value.split([' ', '\t', ',']).filter(|word| !word.is_empty());
-        let pairs = || words().filter_map(|word| word.rsplit_once('='));
-        let numbers = || {
-            let parsed =
-                pairs().filter_map(|(name, number)| Some((decode(name), number.parse().ok()?)));
-            parsed.filter(|(_, number): &(String, f64)| number.is_finite()).collect()
-        };
-        let text = || Some(value.to_owned()).filter(|value| !value.is_empty());
-        match key {
-            ITERATION => self.iteration = value.parse().ok(),
-            STORY => self.stories.extend(words().map(decode)),
-            DONE => self.done.extend(words().map(decode)),
-            CLAIMED => self.claimed.extend(words().map(decode)),
-            PROGRESS => {
-                let halves = value.split_once('/');
-                self.progress =
-                    halves.and_then(|(done, all)| done.parse().ok().zip(all.parse().ok()));
-            }
-            GATES => {
-                let results = pairs().map(|(name, word)| (decode(name), Outcome::from_word(word)));
-                self.results = Some(Results(results.collect()));
-            }
-            METRIC => self.metrics = numbers(),
-            BEST_VALUE => self.best_values = numbers(),
-            REJECTED => self.rejected = value.parse().unwrap_or(0),
-            AGENT => self.agent = text(),
-            CONTEXT => self.context = text(),
-            MODE => self.mode = Mode::from_word(value),
-            OVERRIDE => self.overridden = text(),
-            REVERTS => {
-                self.reverts.extend(words().filter_map(|id| Oid::from_hex(id.as_bytes()).ok()))
-            }
-            ACTION => self.action = serde_json::from_value(value.into()).ok(),
-            TREE => self.tree = text(),
-            _ => self.proofs.set(key, value),
-        }
-    }
-
-    /// The trailers, one per line.
-    pub fn lines(&self) -> Vec<String> {
-        let list = |items: Vec<String>| Some(items.join(" ")).filter(|list| !list.is_empty());
-        let names = |names: &[String]| list(names.iter().map(|name| encode(name)).collect());
-        let numbers = |pairs: &[(String, f64)]| {
-            list(pairs.iter().map(|(name, number)| format!("{}={number}", encode(name))).collect())
-        };
-        let results = [
-            (ITERATION, self.iteration.map(|number| number.to_string())),
-            (STORY, names(&self.stories)),
-            (DONE, names(&self.done)),
-            (CLAIMED, names(&self.claimed)),
-            (PROGRESS, self.progress.map(|(done, all)| format!("{done}/{all}"))),
-            (GATES, self.results.as_ref().map(Results::to_string)),
-            (METRIC, numbers(&self.metrics)),
-            (BEST_VALUE, numbers(&self.best_values)),
-        ];
-        let labels = [
-            (REJECTED, (self.rejected > 0).then(|| self.rejected.to_string())),
-            (AGENT, self.agent.clone()),
-            (CONTEXT, self.context.clone()),
-            (MODE, self.mode.map(|mode| mode.to_string())),
-            (OVERRIDE, self.overridden.as_ref().map(|why| text::line(why, 500))),
-            (REVERTS, list(self.reverts.iter().map(Oid::to_string).collect())),
-            (ACTION, self.action.map(|action| action.to_string())),
-            (TREE, self.tree.clone()),
-        ];
-        let values = results.into_iter().chain(self.proofs.trailers()).chain(labels);
-        values.filter_map(|(key, value)| Some(format!("{key}: {}", value?))).collect()
-    }
-
     /// Whether the stamp was made for `tree`.
     pub fn is_for(&self, tree: Oid) -> bool {
         self.tree.as_ref().is_some_and(|named| Oid::from_hex(named.as_bytes()).ok() == Some(tree))
@@ -335,6 +199,3 @@ fn encode(item: &str) -> String {
 fn decode(item: &str) -> String {
     percent_decode_str(item).decode_utf8_lossy().into_owned()
 }
-
-#[cfg(test)]
-mod tests;

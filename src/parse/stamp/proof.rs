@@ -5,14 +5,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{decode, encode};
+use super::{decode, encode, keys};
 use crate::util::text;
-
-pub(super) const PROOF: &str = "Ralph-Proof";
-pub(super) const TESTS: &str = "Ralph-Proof-Tests";
-pub(super) const OLDER: &str = "Ralph-Proof-Older";
-pub(super) const WAIVES: &str = "Ralph-Proof-Waives";
-pub(super) const REASON: &str = "Ralph-Proof-Reason";
 
 /// How many of the tests that prove a story are named in its stamp.
 const TESTS_STAMPED: usize = 3;
@@ -106,7 +100,7 @@ impl fmt::Display for StoryProof {
 impl Proofs {
     /// Reads one trailer. Only `Ralph-Proof` adds a story, and it comes first.
     pub(super) fn set(&mut self, key: &str, value: &str) {
-        if key == REASON {
+        if key == keys::PROOF_REASON {
             let Some((ids, reason)) = value.split_once('=') else { return };
             for id in ids.split(',') {
                 self.0.entry(decode(id)).and_modify(|proof| proof.reason = reason.to_owned());
@@ -115,7 +109,7 @@ impl Proofs {
         }
         for (id, word) in value.split([' ', '\t', ',']).filter_map(|pair| pair.split_once('=')) {
             match (key, self.0.get_mut(&decode(id))) {
-                (PROOF, _) => {
+                (keys::PROOF, _) => {
                     let is_waived = Proof::from_word(word) == Proof::Waived;
                     let result = if is_waived { Proof::Unknown } else { Proof::from_word(word) };
                     let proof = StoryProof {
@@ -125,11 +119,11 @@ impl Proofs {
                     };
                     self.0.insert(decode(id), proof);
                 }
-                (WAIVES, Some(proof)) if proof.waiver.is_some() => {
+                (keys::PROOF_WAIVES, Some(proof)) if proof.waiver.is_some() => {
                     proof.result = Proof::from_word(word)
                 }
-                (TESTS, Some(proof)) => proof.tests.push(decode(word)),
-                (OLDER, Some(proof)) => proof.older.push(decode(word)),
+                (keys::PROOF_TESTS, Some(proof)) => proof.tests.push(decode(word)),
+                (keys::PROOF_OLDER, Some(proof)) => proof.older.push(decode(word)),
                 _ => {}
             }
         }
@@ -148,17 +142,24 @@ impl Proofs {
             proof.tests.iter().take(most).cloned().collect()
         };
         let mut trailers = vec![
-            (PROOF, pairs(&|proof| vec![proof.proof().to_string()])),
-            (TESTS, pairs(&proving_tests)),
-            (OLDER, pairs(&|it| it.older.iter().take(OLDER_STAMPED).cloned().collect())),
-            (WAIVES, pairs(&|it| it.waiver.iter().map(|_| it.result.to_string()).collect())),
+            (keys::PROOF, pairs(&|proof| vec![proof.proof().to_string()])),
+            (keys::PROOF_TESTS, pairs(&proving_tests)),
+            (
+                keys::PROOF_OLDER,
+                pairs(&|it| it.older.iter().take(OLDER_STAMPED).cloned().collect()),
+            ),
+            (
+                keys::PROOF_WAIVES,
+                pairs(&|it| it.waiver.iter().map(|_| it.result.to_string()).collect()),
+            ),
         ];
         let mut reasons: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for (id, proof) in self.0.iter().filter(|(_, proof)| !proof.reason.is_empty()) {
             reasons.entry(text::line(&proof.reason, LONGEST_REASON)).or_default().push(encode(id));
         }
-        let line =
-            |(reason, ids): (_, Vec<_>)| (REASON, Some(format!("{}={reason}", ids.join(","))));
+        let line = |(reason, ids): (_, Vec<_>)| {
+            (keys::PROOF_REASON, Some(format!("{}={reason}", ids.join(","))))
+        };
         trailers.extend(reasons.into_iter().map(line));
         trailers
     }

@@ -12,7 +12,7 @@ use crate::ops::commit::create;
 use crate::ops::commit::review::{Actor, Refusal};
 use crate::ops::journal::{Event, Extras, Journal, Labels};
 use crate::ops::sync::Synced;
-use crate::ops::worktree::{Ignored, SetAside, working_tree};
+use crate::ops::worktree::{Ignored, MovedFiles, working_tree};
 use crate::parse::plan::Story;
 use crate::parse::progress;
 use crate::parse::stamp::Action;
@@ -46,9 +46,9 @@ impl<'a> IterationCheck<'a> {
     ) -> Result<Self> {
         let repo = history.repo;
         let (journal, head) = (Journal::of(repo), repo.head()?);
-        let refusal = journal.records().find(|page| page.record.event == Event::Refusal);
-        let was_refused = refusal.is_some_and(|page| {
-            page.record.is_on(head) && page.record.labels.context == actor.context
+        let refusal = journal.records().find(|stored| stored.record.event == Event::Refusal);
+        let was_refused = refusal.is_some_and(|stored| {
+            stored.record.is_on(head) && stored.record.labels.context == actor.context
         });
         Ok(Self {
             repo,
@@ -96,7 +96,7 @@ impl<'a> IterationCheck<'a> {
         for change in self.repo.diff(replaceable, wanted)? {
             self.rolled_back.entry(change.path).or_insert(change.old);
         }
-        let moved = SetAside::and_write_files(self.repo, replaceable, wanted)?.put_back()?;
+        let moved = MovedFiles::make_room_and_write(self.repo, replaceable, wanted)?.put_back()?;
         self.checked.actions.extend(moved);
         Ok(())
     }
@@ -166,11 +166,11 @@ impl<'a> IterationCheck<'a> {
         let working = with_hidden_edits(self.repo, working_tree(self.repo)?, tree)?;
         self.snapshot(working, "before run replaced it to test a commit")?;
         let (repo, working) = (self.repo, Journal::of(self.repo).replaceable(working, tree)?);
-        let in_the_way = SetAside::and_write_files(repo, working, tree)?;
+        let in_the_way = MovedFiles::make_room_and_write(repo, working, tree)?;
         let outcome = gates();
-        let left_by_gates = SetAside::and_write_files(repo, tree, working);
-        for aside in [Ok(in_the_way), left_by_gates] {
-            if let Some(moved) = aside?.put_back()? {
+        let left_by_gates = MovedFiles::make_room_and_write(repo, tree, working);
+        for moved_files in [Ok(in_the_way), left_by_gates] {
+            if let Some(moved) = moved_files?.put_back()? {
                 self.history.console.err(&format!("warning: {}\n", text::inert(&moved)));
             }
         }

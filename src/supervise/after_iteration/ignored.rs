@@ -36,7 +36,7 @@ impl IterationCheck<'_> {
     /// Names the ignored files that the agent committed. `run` cannot take them out of history.
     pub(super) fn report_committed_ignored(&mut self) -> Result<()> {
         let repo = self.repo;
-        let (before, now) = (repo.tree_of(Some(self.start.head))?, repo.tree_of(repo.head()?)?);
+        let (before, now) = (repo.tree_of(Some(self.start.head))?, repo.head_tree()?);
         let mut added = repo.diff(before, now)?;
         added.retain(|change| change.old.is_none() && self.start.ignored.contains(&change.path));
         if !added.is_empty() {

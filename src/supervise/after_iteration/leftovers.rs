@@ -186,7 +186,7 @@ impl IterationCheck<'_> {
 
     pub(super) fn roll_back_and_unstage(&mut self, working: Oid, wanted: Oid) -> Result<()> {
         self.roll_back_files(working, wanted)?;
-        reset_index(self.repo, self.repo.tree_of(self.repo.head()?)?)?;
+        reset_index(self.repo, self.repo.head_tree()?)?;
         self.keep_ignored()
     }
 }

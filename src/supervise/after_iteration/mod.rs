@@ -10,11 +10,12 @@ mod git_state;
 mod ignored;
 mod leftovers;
 mod new_commits;
+mod reverting;
 mod set_aside;
 
 use check::IterationCheck;
 use new_commits::NewCommits;
-pub use set_aside::{HardStory, set_aside};
+pub use set_aside::{FailingStory, set_aside};
 
 use super::run_dir::IterationStart;
 use crate::git::{Identity, Oid};

@@ -6,7 +6,6 @@ use chrono::Local;
 use super::check::IterationCheck;
 use crate::git::skip_worktree::with_hidden_edits;
 use crate::git::{Change, Oid};
-use crate::history::state::Bookkeeping;
 use crate::history::status::Status;
 use crate::history::walk::History;
 use crate::ops::commit::create::NewCommit;
@@ -20,7 +19,7 @@ use crate::supervise::run_dir::IterationStart;
 use crate::util::error::{Error, Result};
 use crate::util::text;
 
-pub struct HardStory<'a> {
+pub struct FailingStory<'a> {
     pub story: &'a Story,
     /// Why it is blocked, for the plan and the log.
     pub reason: String,
@@ -40,18 +39,18 @@ pub fn set_aside(
     history: &History,
     actor: &Actor,
     start: &IterationStart,
-    hard: &HardStory,
+    failing: &FailingStory,
 ) -> Result<SetAsideWork> {
     let mut check = IterationCheck::new(history, actor, None, start)?;
     let (repo, status) = (history.repo, Status::at_head(history)?);
     let working = working_tree(repo)?;
-    let wanted = check.without_attempt(&status, working, hard.personal)?;
+    let wanted = check.without_attempt(&status, working, failing.personal)?;
     let cleared = repo.diff(wanted, with_hidden_edits(repo, working, wanted)?)?;
-    let snapshot = check.save_attempt(hard.story, &cleared)?;
+    let snapshot = check.save_attempt(failing.story, &cleared)?;
     if !cleared.is_empty() {
         check.roll_back_and_unstage(working, wanted)?;
     }
-    check.block(&status, hard)?;
+    check.block(&status, failing)?;
     let files = cleared.into_iter().map(|change| change.path).collect();
     Ok(SetAsideWork { snapshot, files, actions: check.checked.actions })
 }
@@ -60,7 +59,7 @@ impl IterationCheck<'_> {
     /// HEAD's tree, with the notes and the new stories in `working`, and with a person's changes.
     fn without_attempt(&self, status: &Status, working: Oid, personal: &[Change]) -> Result<Oid> {
         let (repo, committed) = (self.repo, self.repo.tree_of(Some(self.head()?))?);
-        let bookkeeping = Bookkeeping::new(&status.config, &[status.state()]);
+        let bookkeeping = status.bookkeeping();
         let mut kept = repo.diff(committed, working)?;
         kept.retain(|change| bookkeeping.contains(&change.path));
         kept.extend(personal.iter().filter(|change| !bookkeeping.contains(&change.path)).cloned());
@@ -82,20 +81,25 @@ impl IterationCheck<'_> {
         )
     }
 
-    fn block(&self, status: &Status, HardStory { story, reason, .. }: &HardStory) -> Result<()> {
+    fn block(
+        &self,
+        status: &Status,
+        FailingStory { story, reason, .. }: &FailingStory,
+    ) -> Result<()> {
         let tracked = status.plan.as_ref().ok_or_else(|| Error::invalid("the plan is gone"))?;
         let head = self.head()?;
         let subject = text::line(&format!("chore: set story {} aside", story.id), 100);
         let message = format!("{subject}\n\n{reason}\n");
-        let mut draft = NewCommit::new(Action::Run, head, self.repo.tree_of(Some(head))?, message);
-        draft.edits.edit(tracked, Edit::Block(tracked.plan.find(&story.id)?, reason.clone()));
+        let mut new_commit =
+            NewCommit::new(Action::Run, head, self.repo.tree_of(Some(head))?, message);
+        new_commit.edits.edit(tracked, Edit::Block(tracked.plan.find(&story.id)?, reason.clone()));
         if let Some((log, _)) = status.log() {
             let lines = vec![reason.clone()];
-            draft.edits.adopt_log(log);
-            draft.edits.log(log, Entry { lines, ..Entry::blocked(story, Local::now()) });
+            new_commit.edits.adopt_log(log);
+            new_commit.edits.log(log, Entry { lines, ..Entry::blocked(story, Local::now()) });
         }
         let created =
-            NewCommit { trusts_cache: false, ..draft }.commit(self.history, self.actor)?;
+            NewCommit { trusts_cache: false, ..new_commit }.commit(self.history, self.actor)?;
         created.map(drop).map_err(|why| why.into_error(&format!("blocking story {} was", story.id)))
     }
 }

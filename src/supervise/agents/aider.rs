@@ -1,9 +1,7 @@
 //! Aider. It makes its own commits with `--no-verify`, which does not skip prepare-commit-msg, so
 //! the gates still run.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
+use regex::regex;
 
 use super::{AgentEvent, Format, Preset};
 use crate::ops::journal::Usage;
@@ -37,12 +35,6 @@ pub const PRESET: Preset = Preset {
     format: Format::Text(read),
 };
 
-/// "Tokens: 2.4k sent, 120 received. Cost: $0.01 message, $0.03 session.", on one line or two.
-static TOKENS: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new(r"([\d.]+)(k?) (?:sent|received)").ok());
-static COST: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new(r"Cost: \$([\d.]+) message").ok());
-
 fn read(line: &str) -> Vec<AgentEvent> {
     let starts = |starts: &[&str]| starts.iter().any(|start| line.starts_with(start));
     if starts(&["Tokens: ", "Cost: "]) {
@@ -57,14 +49,16 @@ fn read(line: &str) -> Vec<AgentEvent> {
     }
 }
 
+/// Reads "Tokens: 2.4k sent, 120 received. Cost: $0.01 message, $0.03 session.", or either half.
 fn usage(line: &str) -> Usage {
     let counts =
-        TOKENS.iter().flat_map(|pattern| pattern.captures_iter(line)).filter_map(|found| {
+        regex!(r"([\d.]+)(k?) (?:sent|received)").captures_iter(line).filter_map(|found| {
             let scale = if found[2].is_empty() { 1.0 } else { 1000.0 };
             Some((found[1].parse::<f64>().ok()? * scale).round() as u64)
         });
+    let cost = regex!(r"Cost: \$([\d.]+) message").captures(line);
     Usage {
-        cost: COST.as_ref().and_then(|pattern| pattern.captures(line)?[1].parse().ok()),
+        cost: cost.and_then(|found| found[1].parse().ok()),
         tokens: counts.reduce(u64::saturating_add),
     }
 }

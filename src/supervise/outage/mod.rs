@@ -1,4 +1,4 @@
-//! Recognises the messages with which a provider turns an agent away.
+//! Recognises a provider's messages about usage limits, billing and being down.
 
 mod pattern;
 mod reset;

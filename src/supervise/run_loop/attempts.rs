@@ -6,15 +6,15 @@ use crate::history::status::Status;
 use crate::ops::attempts::Failure;
 use crate::ops::journal::{Attempts, StoredRecord};
 use crate::parse::plan::{self, Flag, Story};
-use crate::supervise::after_iteration::{self, CheckResult, HardStory};
-use crate::supervise::launch::{Attempt, Ending};
+use crate::supervise::after_iteration::{self, CheckResult, FailingStory};
+use crate::supervise::launch::{AgentRun, Ending};
 use crate::supervise::run_dir::IterationStart;
 use crate::util::error::Result;
 use crate::util::text;
 
 /// What an iteration means for the plan's stories.
 #[derive(Default)]
-pub struct Outcome {
+pub struct StoryOutcome {
     /// The stories that share its cost.
     pub stories: Vec<Story>,
     has_finished_story: bool,
@@ -33,14 +33,14 @@ impl RunLoop<'_> {
     pub(super) fn outcome(
         &self,
         before: &Status,
-        attempt: &Attempt,
+        agent: &AgentRun,
         checked: &CheckResult,
         refusals: &[StoredRecord],
-    ) -> Result<Outcome> {
+    ) -> Result<StoryOutcome> {
         let (repo, after) = (self.supervisor.repo, &self.situation.status);
         let Some(tracked) = after.plan.as_ref().filter(|_| !self.supervisor.options.is_planning)
         else {
-            return Ok(Outcome::default());
+            return Ok(StoryOutcome::default());
         };
         let is_new = |story: &&Story| {
             !before.stories().iter().any(|old| old.id == story.id && old.flag == story.flag)
@@ -57,7 +57,7 @@ impl RunLoop<'_> {
 
         let mut failed = None;
         let mut counts: Vec<_> = finished.iter().chain(&blocked).map(Attempts::none).collect();
-        if let Some(mut failure) = self.failure(attempt, checked, refusals)? {
+        if let Some(mut failure) = self.failure(agent, checked, refusals)? {
             if failure.stories.is_empty() {
                 failure.stories.extend(finished.iter().chain(&named).map(|story| story.id.clone()));
             }
@@ -74,27 +74,27 @@ impl RunLoop<'_> {
         let given = Vec::from_iter(before.next().cloned());
         let mut candidates = [finished, failed_story, blocked, named, given].into_iter();
         let stories = candidates.find(|stories| !stories.is_empty()).unwrap_or_default();
-        Ok(Outcome { stories, has_finished_story, counts, failed })
+        Ok(StoryOutcome { stories, has_finished_story, counts, failed })
     }
 
     /// Passing work on a story that is not finished yet is no failure, and neither is idling.
     fn failure(
         &self,
-        attempt: &Attempt,
+        agent: &AgentRun,
         checked: &CheckResult,
         refusals: &[StoredRecord],
     ) -> Result<Option<Failure>> {
         let refused = Failure::among(self.supervisor.repo, &self.situation.status, refusals)?;
         let rejected = || self.situation.rejections.first().map(Failure::of_refusal);
-        let gave_out = || match &attempt.ending {
+        let crashed = || match &agent.ending {
             _ if !checked.commits.is_empty() || !checked.actions.is_empty() => None,
             // The story is not to blame if the whole run's time is up.
             Ending::TimedOut if self.time_left().is_zero() => None,
             Ending::TimedOut => Some(Failure::new("the agent timed out", "")),
             Ending::Failed(how) => Some(Failure::new("the agent failed", how)),
-            Ending::Finished | Ending::TurnedAway(..) => None,
+            Ending::Finished | Ending::Outage(..) => None,
         };
-        Ok(refused.or_else(rejected).or_else(gave_out))
+        Ok(refused.or_else(rejected).or_else(crashed))
     }
 
     /// Sets the story aside if that was its last attempt. If the loop has stalled, returns the
@@ -102,7 +102,7 @@ impl RunLoop<'_> {
     pub(super) fn after_attempt(
         &mut self,
         start: &IterationStart,
-        outcome: &Outcome,
+        outcome: &StoryOutcome,
     ) -> Result<Option<String>> {
         let supervisor = self.supervisor;
         self.just_set_aside.take_if(|_| outcome.has_finished_story);
@@ -112,13 +112,13 @@ impl RunLoop<'_> {
             return Ok(None);
         };
         let attempts = text::count(*failures as usize, "failed attempt");
-        let hard = HardStory {
+        let failing = FailingStory {
             story,
             reason: format!("Set aside after {attempts}. The last failure: {reason}"),
             personal: &self.personal.uncommitted(supervisor.repo)?,
         };
         let actor = supervisor.actor(start);
-        let work = after_iteration::set_aside(&supervisor.history, &actor, start, &hard)?;
+        let work = after_iteration::set_aside(&supervisor.history, &actor, start, &failing)?;
         work.actions.iter().for_each(|action| supervisor.remark(action));
         let mut words = format!("set story {} aside after {attempts}, and blocked it", story.id);
         if !work.files.is_empty() {

@@ -12,8 +12,8 @@ use personal::PersonalChanges;
 
 use super::after_iteration::CheckResult;
 use super::backoff::Backoff;
-use super::launch::{Attempt, Ending};
-use super::outcome::Totals;
+use super::events::Totals;
+use super::launch::{AgentRun, Ending};
 use super::record::{RunRecord, Spent};
 use super::run_dir::IterationStart;
 use super::stall::{Progress, StallDetector};
@@ -36,7 +36,7 @@ pub struct RunLoop<'a> {
     supervisor: &'a Supervisor<'a>,
     started: Instant,
     /// HEAD's tree when the run began.
-    origin: Oid,
+    first_tree: Oid,
     /// HEAD and the working tree when `situation` was assessed.
     assessed: (Oid, Oid),
     situation: Situation,
@@ -45,8 +45,8 @@ pub struct RunLoop<'a> {
     stalls: StallDetector,
     backoff: Backoff,
     totals: Totals,
-    record: RunRecord,
-    /// Whether the agent's last start changed something and was then turned away.
+    record: &'a mut RunRecord,
+    /// Whether the agent's last start changed something and then met an outage.
     worked_to_outage: bool,
     /// The story that was last set aside, unless another has been finished since.
     just_set_aside: Option<String>,
@@ -54,48 +54,32 @@ pub struct RunLoop<'a> {
     pending_stop: Option<Stop>,
 }
 
-/// Where things stand before the first iteration.
-pub struct Beginning {
-    started: Instant,
-    origin: Oid,
-    assessed: (Oid, Oid),
-    situation: Situation,
-    progress: Progress,
-    personal: PersonalChanges,
-}
-
-impl Beginning {
-    pub fn assess(supervisor: &Supervisor) -> Result<Self> {
+impl<'a> RunLoop<'a> {
+    /// Commits what a person has changed, and works out where things stand.
+    pub fn new(supervisor: &'a Supervisor<'a>, record: &'a mut RunRecord) -> Result<Self> {
         let (Supervisor { repo, options, .. }, started) = (supervisor, Instant::now());
-        let origin = repo.tree_of(repo.head()?)?;
+        let first_tree = repo.head_tree()?;
         let personal = PersonalChanges::at_start(repo)?;
-        let situation = reassess(supervisor, origin)?;
+        let situation = reassess(supervisor, first_tree)?;
         let assessed = head_and_working_tree(supervisor)?;
         let progress =
-            Progress::of(repo, &situation.status, origin, assessed.1, options.is_planning)?;
-        Ok(Self { started, origin, assessed, situation, progress, personal })
-    }
-}
-
-impl<'a> RunLoop<'a> {
-    pub fn new(supervisor: &'a Supervisor<'a>, beginning: Beginning, record: RunRecord) -> Self {
-        let Beginning { started, origin, assessed, situation, progress, personal } = beginning;
-        Self {
+            Progress::of(repo, &situation.status, first_tree, assessed.1, options.is_planning)?;
+        Ok(Self {
             supervisor,
             started,
-            origin,
+            first_tree,
             assessed,
             situation,
             stalls: StallDetector::new(&progress),
             progress,
             personal,
-            backoff: Backoff::new(supervisor.options.retry_delay),
+            backoff: Backoff::new(options.retry_delay),
             totals: Totals::default(),
             record,
             worked_to_outage: false,
             just_set_aside: None,
             pending_stop: None,
-        }
+        })
     }
 
     pub fn run(mut self) -> Summary {
@@ -141,7 +125,7 @@ impl<'a> RunLoop<'a> {
         });
         self.totals.usage += usage;
         match launched {
-            Ok(attempt) => self.conclude(&start, attempt, began, last_record).map(|()| None),
+            Ok(agent) => self.conclude(&start, agent, began, last_record).map(|()| None),
             Err(error) => {
                 let spent =
                     Spent { usage, elapsed: began.elapsed(), refusals: 0, is_iteration: false };
@@ -155,37 +139,37 @@ impl<'a> RunLoop<'a> {
     fn conclude(
         &mut self,
         start: &IterationStart,
-        mut attempt: Attempt,
+        mut agent: AgentRun,
         began: Instant,
         last_record: u64,
     ) -> Result<()> {
         let supervisor @ Supervisor { repo, host, .. } = self.supervisor;
         let was_refused = !Journal::of(repo).refusals_after(last_record).is_empty();
-        let checked = supervisor.check(start, attempt.ending == Ending::Finished)?;
+        let checked = supervisor.check(start, agent.ending == Ending::Finished)?;
         let did_nothing = checked.is_untouched && !was_refused;
         // An agent that did work and succeeded can only have been quoting a provider's message.
-        if attempt.has_succeeded && !did_nothing {
-            attempt.ending = Ending::Finished;
+        if agent.has_succeeded && !did_nothing {
+            agent.ending = Ending::Finished;
         }
         let claims_done =
-            (attempt.claims_done || checked.has_marker) && checked.rejections.is_empty();
+            (agent.claims_done || checked.has_marker) && checked.rejections.is_empty();
         let earlier = self.progress.clone();
         let before = self.assess(checked.unsynced.clone(), claims_done)?;
 
-        let is_iteration = self.is_iteration(&attempt, did_nothing);
+        let is_iteration = self.is_iteration(&agent, did_nothing);
         let refusals = Journal::of(repo).refusals_after(last_record);
-        let mut outcome = self.outcome(&before.status, &attempt, &checked, &refusals)?;
-        let (usage, elapsed) = (attempt.usage, began.elapsed());
-        let counted = refusals.iter().filter(|page| !page.record.labels.is_repeat).count();
+        let mut outcome = self.outcome(&before.status, &agent, &checked, &refusals)?;
+        let (usage, elapsed) = (agent.usage, began.elapsed());
+        let counted = refusals.iter().filter(|stored| !stored.record.labels.is_repeat).count();
         let spent = Spent { usage, elapsed, refusals: counted as u32, is_iteration };
         self.record.spend(&spent, &outcome.stories, &self.situation.status);
         if !is_iteration {
             (outcome.counts, outcome.failed) = (Vec::new(), None);
         }
         // A night of waiting must not push the snapshots out of the journal.
-        if !(did_nothing && matches!(attempt.ending, Ending::TurnedAway(..))) {
+        if !(did_nothing && matches!(agent.ending, Ending::Outage(..))) {
             let commits = text::count(checked.commits.len(), "commit");
-            let summary = format!("the agent {} and made {commits}", attempt.ending);
+            let summary = format!("the agent {} and made {commits}", agent.ending);
             self.write_journal(&summary, &checked, usage, outcome.counts.clone())?;
         }
 
@@ -202,22 +186,22 @@ impl<'a> RunLoop<'a> {
                 stall => stall,
             };
             let (number, situation) = (self.totals.iterations, &self.situation);
-            let iteration = Iteration { number, attempt: &attempt, checked: &checked, situation };
+            let iteration = Iteration { number, agent: &agent, checked: &checked, situation };
             host.report(RunEvent::Iterated(&iteration));
-            self.pending_stop = self.stop_after(&attempt, &checked, &earlier, stall);
+            self.pending_stop = self.stop_after(&agent, &checked, &earlier, stall);
         }
-        self.retry_if_cut_off(&attempt.ending, is_iteration, did_nothing)
+        self.retry_if_cut_off(&agent.ending, is_iteration, did_nothing)
     }
 
     /// Whether this start of the agent counts against the run's limits.
-    fn is_iteration(&mut self, attempt: &Attempt, did_nothing: bool) -> bool {
-        let worked_to_outage = !did_nothing && matches!(attempt.ending, Ending::TurnedAway(..));
+    fn is_iteration(&mut self, agent: &AgentRun, did_nothing: bool) -> bool {
+        let worked_to_outage = !did_nothing && matches!(agent.ending, Ending::Outage(..));
         let did_so_before = std::mem::replace(&mut self.worked_to_outage, worked_to_outage);
-        match attempt.ending {
-            // An agent that does work despite being turned away twice in a row is not really
+        match agent.ending {
+            // An agent that does work despite an outage twice in a row is not really
             // blocked. Count the iteration, so that the run's own limits still apply.
-            Ending::TurnedAway(..) => worked_to_outage && did_so_before,
-            Ending::Failed(_) => !did_nothing || attempt.elapsed >= CRASH_WINDOW,
+            Ending::Outage(..) => worked_to_outage && did_so_before,
+            Ending::Failed(_) => !did_nothing || agent.elapsed >= CRASH_WINDOW,
             Ending::Finished | Ending::TimedOut => true,
         }
     }
@@ -251,7 +235,7 @@ impl<'a> RunLoop<'a> {
         self.assessed = head_and_working_tree(self.supervisor)?;
         let (Supervisor { repo, options, .. }, status) = (self.supervisor, &self.situation.status);
         self.progress =
-            Progress::of(repo, status, self.origin, self.assessed.1, options.is_planning)?;
+            Progress::of(repo, status, self.first_tree, self.assessed.1, options.is_planning)?;
         Ok(before)
     }
 

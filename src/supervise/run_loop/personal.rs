@@ -16,16 +16,17 @@ const PATHS_RECORDED: usize = 500;
 pub struct PersonalChanges(BTreeMap<String, Change>);
 
 impl PersonalChanges {
-    /// All that is uncommitted, except the files that are exactly as an earlier run's agent left them.
+    /// All that is uncommitted, except files that are still as an earlier run's agent left them.
     pub fn at_start(repo: &Repo) -> Result<Self> {
         let (mut personal, working) = (Self::default(), working_tree(repo)?);
-        personal.add(repo, repo.tree_of(repo.head()?)?, working)?;
+        personal.add(repo, repo.head_tree()?, working)?;
         let (journal, head) = (Journal::of(repo), repo.head()?);
-        let mut iterations = journal.records().filter(|page| page.record.event == Event::Iteration);
-        let last = iterations.find(|page| page.record.labels.personal.is_some());
-        if let Some(page) = last.filter(|page| page.record.is_on(head)) {
-            let known = page.record.labels.personal.unwrap_or_default();
-            let edits = repo.diff(page.tree, working)?;
+        let mut iterations =
+            journal.records().filter(|stored| stored.record.event == Event::Iteration);
+        let last = iterations.find(|stored| stored.record.labels.personal.is_some());
+        if let Some(stored) = last.filter(|stored| stored.record.is_on(head)) {
+            let known = stored.record.labels.personal.unwrap_or_default();
+            let edits = repo.diff(stored.tree, working)?;
             personal.0.retain(|path, _| {
                 known.contains(path) || edits.iter().any(|edit| edit.path == *path)
             });
@@ -35,7 +36,7 @@ impl PersonalChanges {
 
     /// Adds what changed from `left` to `working` while no agent was running.
     pub fn add(&mut self, repo: &Repo, left: Oid, working: Oid) -> Result<()> {
-        let committed = repo.tree_of(repo.head()?)?;
+        let committed = repo.head_tree()?;
         for edit in repo.diff(left, working)? {
             let change = Change { old: repo.entry(committed, &edit.path)?, ..edit };
             self.0.insert(change.path.clone(), change);
@@ -45,7 +46,7 @@ impl PersonalChanges {
 
     /// Those that have not gone into a commit.
     pub fn uncommitted(&self, repo: &Repo) -> Result<Vec<Change>> {
-        let (committed, mut changes) = (repo.tree_of(repo.head()?)?, Vec::new());
+        let (committed, mut changes) = (repo.head_tree()?, Vec::new());
         for change in self.0.values().filter(|change| change.old != change.new) {
             let file = |entry: Option<Entry>| entry.filter(|entry| !entry.is_tree());
             if file(repo.entry(committed, &change.path)?) == file(change.old) {

@@ -3,12 +3,12 @@
 use std::time::Duration;
 
 use super::RunLoop;
-use super::attempts::Outcome;
+use super::attempts::StoryOutcome;
 use crate::history::status::Verdict;
 use crate::parse::plan::Flag;
 use crate::supervise::Stop;
 use crate::supervise::after_iteration::CheckResult;
-use crate::supervise::launch::{Attempt, Ending};
+use crate::supervise::launch::{AgentRun, Ending};
 use crate::supervise::stall::Progress;
 use crate::util::error::Error;
 use crate::util::{process, text};
@@ -77,7 +77,7 @@ impl RunLoop<'_> {
     pub(super) fn stall(
         &mut self,
         checked: &CheckResult,
-        outcome: &Outcome,
+        outcome: &StoryOutcome,
         has_tried: bool,
     ) -> Option<String> {
         // The limit on attempts deals with a story that keeps failing. Only idling is a stall.
@@ -91,24 +91,24 @@ impl RunLoop<'_> {
     /// Whether this iteration should be the last.
     pub(super) fn stop_after(
         &self,
-        attempt: &Attempt,
+        agent: &AgentRun,
         checked: &CheckResult,
         earlier: &Progress,
         stall: Option<String>,
     ) -> Option<Stop> {
-        let (options, has_finished) = (self.supervisor.options, attempt.ending == Ending::Finished);
+        let (options, has_finished) = (self.supervisor.options, agent.ending == Ending::Finished);
         let is_planned = options.is_planning
             && has_finished
             && checked.rejections.is_empty()
             && self.progress.is_same_as(earlier)
             && self.situation.status.plan.is_some();
-        if attempt.claims_stuck {
+        if agent.claims_stuck {
             Some(Stop::Stuck("the agent says that it is stuck".into()))
         } else if is_planned {
             Some(Stop::Planned)
         } else if options.once {
             Some(Stop::Once)
-        } else if options.max_cost.is_some() && has_finished && attempt.usage.cost.is_none() {
+        } else if options.max_cost.is_some() && has_finished && agent.usage.cost.is_none() {
             let error =
                 Error::invalid("the agent reported no cost, so --max-cost cannot be enforced");
             Some(Stop::Failed(

@@ -21,7 +21,7 @@ impl RunLoop<'_> {
         match ending {
             Ending::Failed(how) if !is_iteration => self.after_crash(how),
             // If the agent did work, the words may be about that work. The next start will tell.
-            Ending::TurnedAway(Outage::Billing, message) if did_nothing => {
+            Ending::Outage(Outage::Billing, message) if did_nothing => {
                 let error = Error::invalid(format!(
                     "the agent {ending}, which waiting will not fix: {message}"
                 ));
@@ -30,12 +30,12 @@ impl RunLoop<'_> {
                 Ok(())
             }
             // An agent that has never got through is more likely set up wrongly.
-            Ending::TurnedAway(Outage::Unreachable, message)
+            Ending::Outage(Outage::Unreachable, message)
                 if did_nothing && self.totals.iterations == 0 =>
             {
                 self.after_crash(message)
             }
-            Ending::TurnedAway(outage, message) => {
+            Ending::Outage(outage, message) => {
                 let reset = if let Outage::Limit(reset) = outage { *reset } else { None };
                 if let Some(wait) = self.backoff.after_outage(reset) {
                     return self.wait(wait, &format!("the agent {ending}"));

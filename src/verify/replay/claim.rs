@@ -84,11 +84,12 @@ impl ClaimedResult {
 impl PlannedRun {
     /// The job, with a ratchet held to the best value that any claim needs.
     pub fn strictest(&self) -> Job {
-        let bars = self.claims.iter().flat_map(|claim| [claim.best_value, claim.value]).flatten();
-        Job { best_value: self.job.gate.best(bars), ..self.job.clone() }
+        let bounds = self.claims.iter().flat_map(|claim| [claim.best_value, claim.value]).flatten();
+        Job { best_value: self.job.gate.best(bounds), ..self.job.clone() }
     }
 
-    /// A finding for each claim that `result` shows to be false, and whether the last claim is true.
+    /// A finding for each claim that `result` shows to be false, and whether the last claim is
+    /// true.
     pub fn findings(&self, result: &GateResult) -> (Vec<Finding>, bool) {
         let Err(failure) = result else { return (Vec::new(), true) };
         let mut findings: Vec<Finding> = Vec::new();
@@ -116,7 +117,7 @@ impl Claim {
         let mut how = failure.headline();
         let mut is_inflated = false;
         if let (Cause::FellBehind(measured), Some(metric)) = (&failure.cause, &job.gate.metric) {
-            let is_missed = |bar: &f64| !metric.keeps_up(*measured, *bar);
+            let is_missed = |bound: &f64| !metric.keeps_up(*measured, *bound);
             if let Some(value) = self.value.filter(is_missed) {
                 is_inflated = true;
                 how = format!(

@@ -22,7 +22,7 @@ pub struct TrustedConfig {
     when_files: WhenFiles,
     checks: Arc<BTreeMap<StoryKey, Check>>,
     /// The ratchets' best values that an override reset.
-    floors: BTreeMap<String, f64>,
+    reset_values: BTreeMap<String, f64>,
 }
 
 #[derive(Clone)]
@@ -46,7 +46,7 @@ impl TrustedConfig {
             bookkeeping: Bookkeeping::new(&config, &[state]),
             when_files: state.when_files.clone(),
             checks: Arc::new(checks.collect()),
-            floors: BTreeMap::new(),
+            reset_values: BTreeMap::new(),
             config,
         })
     }
@@ -67,10 +67,12 @@ impl TrustedConfig {
         parents.iter().for_each(|parent| self.when_files.join(&parent.when_files));
         self.when_files.observe(step.repo, step.commit.tree, &self.config)?;
         for gate in &self.config.gates {
-            let wiped = step.before.best_value(gate).filter(|_| step.is_baseline);
-            let floors = parents.iter().filter_map(|parent| parent.floors.get(&gate.name).copied());
-            self.floors.extend(
-                gate.best(floors.chain(wiped)).map(|best_value| (gate.name.clone(), best_value)),
+            let reset = step.before.best_value(gate).filter(|_| step.is_baseline);
+            let reset_values =
+                parents.iter().filter_map(|parent| parent.reset_values.get(&gate.name).copied());
+            self.reset_values.extend(
+                gate.best(reset_values.chain(reset))
+                    .map(|best_value| (gate.name.clone(), best_value)),
             );
         }
         self.follow_checks(parents, step);
@@ -101,7 +103,7 @@ impl TrustedConfig {
         self.when_files.active_gates(&self.config)
     }
 
-    /// The active gates with `on = "done"`, less those that opt out of a replay.
+    /// The active gates with `on = "done"`, except those that opt out of a replay.
     pub fn done_gates(&self) -> impl Iterator<Item = &Gate> {
         self.when_files.done_gates(&self.config).filter(|gate| gate.replay)
     }
@@ -112,7 +114,9 @@ impl TrustedConfig {
 
     /// The value that a ratchet must keep up with at `state`.
     pub fn best_value(&self, gate: &Gate, state: &State) -> Option<f64> {
-        gate.best(state.best_value(gate).into_iter().chain(self.floors.get(&gate.name).copied()))
+        gate.best(
+            state.best_value(gate).into_iter().chain(self.reset_values.get(&gate.name).copied()),
+        )
     }
 
     /// Whether the commit's own configuration counts the same files as bookkeeping.

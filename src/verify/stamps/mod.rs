@@ -30,7 +30,7 @@ pub enum TipResult {
 
 /// The work that has no valid stamp: an error, or a warning if something later covers it.
 pub fn unstamped_commits(range: &CommitRange, tip: Option<TipResult>) -> Vec<Finding> {
-    // For each commit, the nearest descendant that vouches for its content.
+    // For each commit, the nearest descendant whose stamp covers its content.
     let mut covers = FxHashMap::<Oid, &StampInfo>::default();
     // There was no gate for what came before the configuration.
     let mut early = FxHashSet::from_iter(range.first_configured);
@@ -41,14 +41,14 @@ pub fn unstamped_commits(range: &CommitRange, tip: Option<TipResult>) -> Vec<Fin
             early.extend(parents);
             continue;
         }
-        let vouches = info.has_valid_stamp || (info.is_baseline && info.is_stamped);
-        let cover = if vouches { Some(info) } else { covers.remove(&info.commit) };
+        let is_cover = info.has_valid_stamp || (info.is_baseline && info.is_stamped);
+        let cover = if is_cover { Some(info) } else { covers.remove(&info.commit) };
         covers.extend(parents.filter_map(|parent| Some((parent, cover?))));
-        let Some((kind, why)) = info.gap.as_ref().filter(|_| !vouches) else { continue };
+        let Some((kind, why)) = info.gap.as_ref().filter(|_| !is_cover) else { continue };
         let commits = vec![info.commit];
-        let finding = match excuse(cover, tip) {
-            Some(excuse) => {
-                Finding::about(*kind, Level::Warning, commits, format!("{why}; {excuse}"))
+        let finding = match covered_by(cover, tip) {
+            Some(covered_by) => {
+                Finding::about(*kind, Level::Warning, commits, format!("{why}; {covered_by}"))
             }
             None => Finding::about(*kind, Level::Error, commits, why.clone())
                 .hints(ways_to_stamp(range).into_iter().filter(|_| tip.is_none())),
@@ -76,7 +76,7 @@ fn ways_to_stamp(range: &CommitRange) -> Vec<String> {
     ]
 }
 
-fn excuse(cover: Option<&StampInfo>, tip: Option<TipResult>) -> Option<String> {
+fn covered_by(cover: Option<&StampInfo>, tip: Option<TipResult>) -> Option<String> {
     if let Some(cover) = cover {
         let verb = if cover.has_valid_stamp { "covered" } else { "accepted" };
         return Some(format!("it was {verb} by {}", git::short(cover.commit)));

@@ -1,4 +1,4 @@
-//! A provider that turns the agent away, and an agent that does not exit.
+//! A provider that is down or at its limit, and an agent that does not exit.
 
 use super::HONEST;
 use crate::test_repo::{TestRepo, assert_mentions};
@@ -46,14 +46,9 @@ fn a_reset_is_waited_for_in_its_own_zone() {
     let body = r#"echo "You've hit your limit · resets $(TZ=UTC-12 date +%H):00 (UTC+6)"; exit 1"#;
     let repo = TestRepo::new();
     repo.write_agent(body);
-    repo.exits(
-        6,
-        &format!(
-        "ralph-git run {} 2>../said & until grep -qs 'trying again' ../said; do sleep 0.05; done
-        ralph-git stop; wait $!",
-        super::RUN_AGENT
-    ),
-    );
+    let wait = "until grep -qs 'trying again' ../said; do sleep 0.05; done";
+    let run = format!("ralph-git run {} 2>../said", super::RUN_AGENT);
+    repo.exits(6, &format!("{run} & {wait}; ralph-git stop; wait $!"));
     assert_mentions(&repo.read("../said"), &["trying again in 5h"]);
     assert_eq!(repo.starts(), 1);
 }

@@ -1,17 +1,11 @@
 //! Reads a tool call of any agent as a shell script and a list of edits.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
+use regex::regex;
 use serde_json::Value;
 
 const PATCH_START: &str = "*** Begin Patch";
 const PATCH_FILES: [&str; 4] =
     ["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "];
-
-/// `$env:NAME = ` in PowerShell.
-static ASSIGNMENT: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new(r"(?i)\$env:(\w+)\s*=\s*").ok());
 
 #[derive(Default)]
 pub struct ToolInput {
@@ -59,10 +53,10 @@ impl ToolInput {
         if text.trim_start().starts_with(PATCH_START) {
             return Self { edits: in_patch(text), ..Self::default() };
         }
-        let script = match ASSIGNMENT.as_ref().filter(|_| tool.eq_ignore_ascii_case("powershell")) {
-            // Near enough to the shell's syntax for the guard.
-            Some(assignment) => assignment.replace_all(text, "$1=").replace('\\', "/"),
-            None => text.into(),
+        let script = match tool.eq_ignore_ascii_case("powershell") {
+            // `$env:NAME = ` becomes `NAME=`, which is near enough to the shell for the guard.
+            true => regex!(r"(?i)\$env:(\w+)\s*=\s*").replace_all(text, "$1=").replace('\\', "/"),
+            false => text.into(),
         };
         Self { script, ..Self::default() }
     }

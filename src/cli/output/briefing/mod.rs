@@ -1,10 +1,12 @@
 //! The briefing: what a new agent needs to know, most useful first.
 
 mod budget;
+mod introduction;
 mod past;
 mod present;
 
 use budget::Section;
+use introduction::introduction;
 pub use past::attempt;
 use serde::Serialize;
 
@@ -34,7 +36,7 @@ pub fn briefing(situation: &Situation, hooks_off: Option<&HooksOff>) -> String {
     let Situation { status, memory, .. } = situation;
     let section = |title, share, lines| Section { title, lines, share };
     let sections = [
-        section("Where things stand", 900, present::introduction(situation)),
+        section("Where things stand", 900, introduction(situation)),
         section("From a person, for this iteration", notes::BUDGET + 50, past::notes(memory)),
         section("Fix this first", 1700, past::rejections(situation)),
         section("Next story", 1300, present::next_story(situation)),
@@ -59,7 +61,7 @@ pub fn briefing(situation: &Situation, hooks_off: Option<&HooksOff>) -> String {
 pub fn final_message(situation: &Situation) -> Page {
     let mut page = Page::default();
     let tone = if situation.verdict == Verdict::Complete { Tone::Good } else { Tone::Bad };
-    let mut lines = present::introduction(situation);
+    let mut lines = introduction(situation);
     if situation.verdict == Verdict::Stuck {
         lines.splice(1..1, present::blocked(&situation.status).into_iter().take(10));
     }

@@ -3,7 +3,6 @@
 //! At first the entry is only staged. The working file gets it once the commit exists, so a refused
 //! or aborted commit leaves no entry for a story that is not done.
 
-use std::fs;
 use std::path::PathBuf;
 
 use chrono::{Local, TimeZone};
@@ -17,7 +16,7 @@ use crate::ops::worktree;
 use crate::parse::plan::Story;
 use crate::parse::progress;
 use crate::parse::progress::Entry;
-use crate::util::error::{Context, Result};
+use crate::util::error::Result;
 use crate::util::files;
 
 /// Saved by pre-commit for the later hooks.
@@ -44,10 +43,7 @@ pub fn stage(history: &History, index: &Index, proposal: &Proposal) -> Result<()
         Addition { log, before, after: before, stories, time: Local::now().timestamp() };
     let old = repo.blob(before.id)?;
     addition.after.id = repo.write_blob(&addition.apply(&old, &old))?;
-    files::write(
-        &pending_path(repo),
-        &serde_json::to_vec(&addition).cannot("note the log entry")?,
-    )?;
+    files::write_json(&pending_path(repo), &addition)?;
     index.set([(&*addition.log, Some(addition.after))])
 }
 
@@ -65,7 +61,7 @@ pub fn unstage(repo: &Repo, index: &Index) -> Result<()> {
 /// If post-commit never ran, the entry is committed but missing from the working file. Adds it.
 pub(super) fn recover(repo: &Repo) -> Result<()> {
     let Some(addition) = load(repo) else { return Ok(()) };
-    let head = repo.tree_of(repo.head()?)?;
+    let head = repo.head_tree()?;
     if repo.entry(head, &addition.log)? == Some(addition.after) {
         finish(repo, head)
     } else {
@@ -116,5 +112,5 @@ fn pending_path(repo: &Repo) -> PathBuf {
 }
 
 fn load(repo: &Repo) -> Option<Addition> {
-    serde_json::from_slice(&fs::read(pending_path(repo)).ok()?).ok()
+    files::read_json(&pending_path(repo), usize::MAX)
 }

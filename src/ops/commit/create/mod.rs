@@ -71,7 +71,7 @@ impl NewCommit {
             Err(refusal) => return Ok(Err(refusal)),
         };
         Transaction::begin(repo, self.action, self.parent, self.tree, &self.edits, commit)?
-            .carry_out()?;
+            .apply()?;
         Ok(Ok(Created { commit, stamp }))
     }
 
@@ -79,7 +79,7 @@ impl NewCommit {
     pub fn commit_ungated(self, history: &History, actor: &Actor) -> Result<Created> {
         let (repo, created) = (history.repo, self.write_ungated(history, actor)?);
         Transaction::begin(repo, self.action, self.parent, self.tree, &self.edits, created.commit)?
-            .carry_out()?;
+            .apply()?;
         Ok(created)
     }
 

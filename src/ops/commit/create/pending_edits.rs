@@ -152,7 +152,7 @@ impl PendingEdits {
 }
 
 impl Rewrites {
-    pub(super) fn carry_out(&self, repo: &Repo, action: Action) -> Result<()> {
+    pub(super) fn apply(&self, repo: &Repo, action: Action) -> Result<()> {
         if self.staged.is_empty() && self.working.is_empty() {
             return Ok(());
         }

@@ -17,7 +17,7 @@ use crate::git::{self, Commit, Entry, Oid, Repo};
 use crate::ops::journal::{Event, Journal};
 use crate::ops::worktree::{lock, require_no_overwrite, reset_index};
 use crate::parse::stamp::Action;
-use crate::util::error::{Context, Error, Result};
+use crate::util::error::{Error, Result};
 use crate::util::files;
 
 /// The right to move HEAD from a commit's parent to that commit. It holds the lock until dropped.
@@ -99,31 +99,31 @@ impl<'a> Transaction<'a> {
         Ok(Self { head, parent, base, rewrites })
     }
 
-    pub fn carry_out(self) -> Result<()> {
+    pub fn apply(self) -> Result<()> {
         let repo = self.head.repo;
         let from = repo.tree_of(Some(self.parent))?;
         let rollback = self.rollback_record(repo, from)?;
-        files::write(
-            &record_path(repo),
-            &serde_json::to_vec(&rollback).cannot("note the change")?,
-        )?;
-        let result = (|| {
-            if self.base != from {
-                let index = repo.index();
-                let hidden = hidden_files(repo, &index, from, self.base)?;
-                if !hidden.is_empty() {
-                    unhide(&index, &hidden)?;
-                }
-                index.switch(from, self.base)?;
-            }
-            self.rewrites.carry_out(repo, self.head.action)?;
-            self.head.finish()
-        })();
+        files::write_json(&record_path(repo), &rollback)?;
+        let result = self.write(from);
         // If the rollback fails too, the record stays for the next command.
         if result.is_ok() || rollback.roll_back(repo).is_ok() {
             files::remove(&record_path(repo)).ok();
         }
         result
+    }
+
+    fn write(&self, from: Oid) -> Result<()> {
+        let repo = self.head.repo;
+        if self.base != from {
+            let index = repo.index();
+            let hidden = hidden_files(repo, &index, from, self.base)?;
+            if !hidden.is_empty() {
+                unhide(&index, &hidden)?;
+            }
+            index.switch(from, self.base)?;
+        }
+        self.rewrites.apply(repo, self.head.action)?;
+        self.head.finish()
     }
 
     fn rollback_record(&self, repo: &Repo, from: Oid) -> Result<RollbackRecord> {
@@ -154,8 +154,7 @@ pub(super) fn recover(repo: &Repo) -> Result<()> {
         return Ok(());
     }
     let _lock = lock(repo)?;
-    let bytes = fs::read(record_path(repo)).unwrap_or_default();
-    if let Ok(rollback) = serde_json::from_slice::<RollbackRecord>(&bytes)
+    if let Some(rollback) = files::read_json::<RollbackRecord>(&record_path(repo), usize::MAX)
         && repo.head()? == Some(rollback.parent)
     {
         let summary = "the working tree before an interrupted command was rolled back";

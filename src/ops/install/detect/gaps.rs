@@ -95,12 +95,12 @@ impl Gap {
 
 /// What `gates` leave out, the largest gap of each kind first.
 pub fn gaps(layout: &Layout, gates: &[Gate]) -> Vec<Gap> {
-    let reaches: Vec<_> = gates.iter().flat_map(|gate| reaches_of(layout, gate)).collect();
+    let coverages: Vec<_> = gates.iter().flat_map(|gate| coverage_of(layout, gate)).collect();
     let mut groups = BTreeMap::<_, Vec<String>>::new();
     for path in layout.files.below("").iter().filter(|path| projects::is_own_code(path)) {
         let Some(language) = language_of(path) else { continue };
         let owner = owner(layout, path);
-        let reading: Vec<_> = reaches.iter().filter(|it| it.reads(layout, path, owner)).collect();
+        let reading: Vec<_> = coverages.iter().filter(|it| it.reads(layout, path, owner)).collect();
         let kind = if reading.is_empty() {
             Kind::Code
         } else if !holds_tests(path) {
@@ -110,7 +110,7 @@ pub fn gaps(layout: &Layout, gates: &[Gate]) -> Vec<Gap> {
         } else {
             Kind::Tests
         };
-        if !reading.iter().any(|reach| reach.runs(kind)) {
+        if !reading.iter().any(|coverage| coverage.runs(kind)) {
             let key = (kind, group_of(layout, path, owner), language);
             groups.entry(key).or_default().push(path.clone());
         }
@@ -128,20 +128,20 @@ pub fn gaps(layout: &Layout, gates: &[Gate]) -> Vec<Gap> {
 }
 
 /// One program of a gate, as far as it shows which files are checked.
-struct Reach<'a> {
+struct Coverage<'a> {
     gate: &'a Gate,
     started: Started,
     /// The projects that it checks: the one that it runs in, and that one's members.
     projects: Vec<&'a Project>,
 }
 
-fn reaches_of<'a>(layout: &'a Layout, gate: &'a Gate) -> Vec<Reach<'a>> {
+fn coverage_of<'a>(layout: &'a Layout, gate: &'a Gate) -> Vec<Coverage<'a>> {
     let mut started = commands::started_by(&layout.files, "", &gate.run);
     // A program that is not known may check anything. Beside known ones, it is mostly a helper.
     if started.iter().any(|it| it.stack.is_some()) {
         started.retain(|it| it.stack.is_some());
     }
-    let reach = |mut started: Started| {
+    let coverage = |mut started: Started| {
         // `mvn -f api/pom.xml` and `pytest api` check a project from outside it.
         let is_own = |project: &Project| Some(project.stack) == started.stack;
         let named = started.words[1..].iter().filter_map(|word| {
@@ -159,12 +159,12 @@ fn reaches_of<'a>(layout: &'a Layout, gate: &'a Gate) -> Vec<Reach<'a>> {
             started.folder.clear();
             projects.extend(layout.projects.iter().filter(|it| Some(it.stack) == started.stack));
         }
-        Reach { gate, started, projects }
+        Coverage { gate, started, projects }
     };
-    started.into_iter().map(reach).collect()
+    started.into_iter().map(coverage).collect()
 }
 
-impl Reach<'_> {
+impl Coverage<'_> {
     fn reads(&self, layout: &Layout, path: &str, owner: Option<&Project>) -> bool {
         let Started { folder, stack, .. } = &self.started;
         let is_checked = |stack: &super::Stack| {

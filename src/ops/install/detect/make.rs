@@ -3,7 +3,7 @@
 use super::commands::{self, recipes};
 use super::files::Files;
 use super::projects::Project;
-use super::{Detected, Purpose, once};
+use super::{Detected, Purpose, check_only};
 
 /// The usual names of each purpose's recipe, best first.
 const NAMES: [(Purpose, &str); 3] =
@@ -14,7 +14,7 @@ pub fn gates(files: &Files, project: &Project) -> Vec<Detected> {
     let is_usable = |name: &&str| {
         let started = commands::started_by(files, folder, &format!("{program} {name}"));
         recipes::exists(files, folder, program, name)
-            && !started.iter().any(once::watches_or_rewrites)
+            && !started.iter().any(check_only::watches_or_rewrites)
     };
     let gate = |(purpose, names): (Purpose, &str)| {
         let name = names.split(' ').find(is_usable)?;

@@ -1,5 +1,6 @@
 //! Finds a repository's projects and their gates from its files. Nothing is run.
 
+mod check_only;
 mod commands;
 mod files;
 mod gaps;
@@ -7,7 +8,6 @@ mod inputs;
 mod make;
 mod metric;
 mod node;
-mod once;
 mod package;
 mod parallel;
 mod projects;
@@ -165,7 +165,7 @@ fn gates_below(layout: &Layout, top: &str) -> Vec<Detected> {
         });
         all.extend(found);
     }
-    // A row that writes reports has said itself whether they are read.
+    // If a gate writes reports, its row in `stacks.toml` has already set `tests`.
     for gate in all.iter_mut().filter(|gate| gate.purpose == Purpose::Test && gate.writes.is_none())
     {
         gate.tests = runner(files, &gate.run);

@@ -4,7 +4,7 @@ use super::commands::{self, Started};
 use super::files::fits;
 use super::package::Package;
 use super::projects::{Layout, Project};
-use super::{Detected, Purpose, metric, once};
+use super::{Detected, Purpose, check_only, metric};
 use crate::parse::code::shell;
 
 /// The usual names of each purpose's script, best first.
@@ -76,13 +76,14 @@ impl Finder<'_> {
         // A browser is too slow to start for each commit, if there is another way.
         scripts.sort_by_key(|(_, _, started)| {
             let any = |is: fn(&Started) -> bool| started.iter().any(is);
-            (any(Started::drives_a_browser), any(once::watches_or_rewrites))
+            (any(Started::drives_a_browser), any(check_only::watches_or_rewrites))
         });
         scripts.iter().find_map(|(name, body, started)| {
-            if started.iter().any(once::watches_or_rewrites) {
+            if started.iter().any(check_only::watches_or_rewrites) {
                 return self.run_once(name, body).map(|run| self.gate(purpose, run, body));
             }
-            let ci = if started.iter().any(once::watches_outside_ci) { "CI=true " } else { "" };
+            let ci =
+                if started.iter().any(check_only::watches_outside_ci) { "CI=true " } else { "" };
             // In a chain, one tool's count would hide the failure of the rest.
             let lone_tool = if started.len() == 1 { body } else { "" };
             Some(self.gate(purpose, format!("{ci}{}", self.call(name)), lone_tool))
@@ -103,13 +104,15 @@ impl Finder<'_> {
         let mut lines = Vec::new();
         for (operator, line) in shell::split_line(body) {
             let line = match &self.started_by(line)[..] {
-                [one] if once::watches_or_rewrites(one) => once::rewritten(one, line.trim())?,
+                [one] if check_only::watches_or_rewrites(one) => {
+                    check_only::rewritten(one, line.trim())?
+                }
                 _ => line.trim().to_owned(),
             };
             lines.push(matches!(operator, "" | "&&").then(|| self.with_local_programs(&line))?);
         }
         let run = before.into_iter().chain(lines).collect::<Vec<_>>().join(" && ");
-        (!self.started_by(&run).iter().any(once::watches_or_rewrites)).then_some(run)
+        (!self.started_by(&run).iter().any(check_only::watches_or_rewrites)).then_some(run)
     }
 
     /// Makes a command find its program in `node_modules`, as it would in a script.

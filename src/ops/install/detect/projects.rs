@@ -13,8 +13,7 @@ use crate::util::text;
 const FOREIGN: &str = "third-party deps extern external Pods env tmp _tmp temp fixture fixtures \
     __fixtures__ testdata";
 /// A project in one of these only illustrates another, unless there is no other.
-const ILLUSTRATIONS: &str =
-    "example examples sample samples demo demos template templates docs doc";
+const EXAMPLES: &str = "example examples sample samples demo demos template templates docs doc";
 const TEST_FOLDERS: &str = "test tests";
 /// What Flutter and React Native generate inside an app, and build by themselves.
 const PLATFORMS: &str = "android ios macos linux windows";
@@ -52,7 +51,7 @@ impl Layout {
             let found = stacks::all().iter().filter(is_here);
             projects.extend(found.map(|stack| Project { folder: folder.into(), stack }));
         }
-        let is_real = |project: &Project| !is_under(&project.folder, ILLUSTRATIONS);
+        let is_real = |project: &Project| !is_under(&project.folder, EXAMPLES);
         if projects.iter().any(is_real) {
             projects.retain(is_real);
         }
@@ -77,7 +76,7 @@ impl Layout {
         })
     }
 
-    /// The project's test files, less those of the projects below it.
+    /// The project's test files, except those of the projects below it.
     pub fn own_tests(&self, project: &Project) -> Vec<&str> {
         let is_own =
             |path: &&str| self.around(path, |other| other.stack == project.stack) == Some(project);

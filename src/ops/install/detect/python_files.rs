@@ -31,7 +31,7 @@ pub fn is_member(files: &Files, top: &str, path: &str) -> bool {
     let Settings(lines) = Settings::read(files, top);
     let first = path.split('/').next().unwrap_or(path);
     let is_listed = |line: &String| line.starts_with("testpaths") && line.contains(first);
-    // A list of requirements alone does not part a folder from the tests above it.
+    // A list of requirements alone does not separate a folder from the tests above it.
     let is_bare = !files
         .names_in(&join(top, path))
         .iter()

@@ -31,10 +31,10 @@ pub struct Stack {
     pub reads_everything: bool,
     /// Whether tests are projects of their own, which may lie in a `tests` folder.
     pub has_test_projects: bool,
-    /// A project's gates also check one below it if any of `includes` holds, and none of
-    /// `leaves_out`. `{path}` is the way to the inner folder, and `{name}` is its name.
-    includes: Signs,
-    leaves_out: Signs,
+    /// A project's gates also check one below it if any of `includes` is met, and none of
+    /// `leaves_out`. `{path}` is the inner folder's relative path, and `{name}` is its name.
+    includes: Conditions,
+    leaves_out: Conditions,
     pub install: Option<Install>,
     /// For each purpose, the first row that fits is used.
     lint: Vec<Row>,
@@ -44,7 +44,7 @@ pub struct Stack {
 }
 
 /// Patterns for files in a project, each with a regular expression that one such file must match.
-type Signs = BTreeMap<String, String>;
+type Conditions = BTreeMap<String, String>;
 
 /// How dependencies are installed, where the gates do not fetch their own.
 #[derive(Debug, Deserialize)]
@@ -62,9 +62,9 @@ struct Row {
     /// `{manifest}` is the file that the project was found by.
     run: String,
     #[serde(rename = "if")]
-    if_all: Signs,
-    if_any: Signs,
-    unless: Signs,
+    if_all: Conditions,
+    if_any: Conditions,
+    unless: Conditions,
     /// Where the command writes JUnit XML.
     junit: Option<String>,
     /// A folder that the command writes, and that git should ignore.
@@ -114,20 +114,21 @@ impl Stack {
 
     /// Whether the gates of the project in `outer` also check the one at `path` below it.
     pub fn includes(&self, files: &Files, outer: &str, path: &str) -> bool {
-        let holds = |(pattern, sign): (&String, &String)| {
+        let is_met = |(pattern, content): (&String, &String)| {
             let pattern = pattern.replace("{path}", &globset::escape(path));
-            let sign = sign.replace("{name}", &regex::escape(text::last_name(path)));
-            holds(files, outer, &pattern, &sign)
+            let content = content.replace("{name}", &regex::escape(text::last_name(path)));
+            is_met(files, outer, &pattern, &content)
         };
-        self.includes.iter().any(holds) && !self.leaves_out.iter().any(holds)
+        self.includes.iter().any(is_met) && !self.leaves_out.iter().any(is_met)
     }
 
     pub fn gates(&'static self, files: &Files, folder: &str, has_tests: bool) -> Vec<Detected> {
-        let holds = |(pattern, sign): (&String, &String)| holds(files, folder, pattern, sign);
+        let is_met =
+            |(pattern, content): (&String, &String)| is_met(files, folder, pattern, content);
         let applies = |row: &&Row| {
-            row.if_all.iter().all(holds)
-                && (row.if_any.is_empty() || row.if_any.iter().any(holds))
-                && !row.unless.iter().any(holds)
+            row.if_all.iter().all(is_met)
+                && (row.if_any.is_empty() || row.if_any.iter().any(is_met))
+                && !row.unless.iter().any(is_met)
         };
         let gate = |(purpose, rows): (Purpose, &Vec<Row>)| {
             let row = rows.iter().find(applies)?;
@@ -173,13 +174,13 @@ fn junit_in(folder: &str, pattern: &str) -> TestRunner {
     TestRunner::Junit(JunitFiles { junit: join(&globset::escape(folder), pattern), only: None })
 }
 
-fn holds(files: &Files, folder: &str, pattern: &str, sign: &str) -> bool {
+fn is_met(files: &Files, folder: &str, pattern: &str, content: &str) -> bool {
     let paths = files.matching(folder, pattern);
-    if sign.is_empty() || paths.is_empty() {
+    if content.is_empty() || paths.is_empty() {
         return !paths.is_empty();
     }
-    RegexBuilder::new(sign).multi_line(true).crlf(true).build().is_ok_and(|sign| {
-        paths.iter().filter_map(|path| files.read("", path)).any(|text| sign.is_match(&text))
+    RegexBuilder::new(content).multi_line(true).crlf(true).build().is_ok_and(|content| {
+        paths.iter().filter_map(|path| files.read("", path)).any(|text| content.is_match(&text))
     })
 }
 
@@ -192,9 +193,9 @@ mod tests {
         for stack in parse().unwrap().stack {
             let rows = stack.rows().into_iter().flat_map(|(_, rows)| rows);
             let signs = rows.flat_map(|row| [&row.if_all, &row.if_any, &row.unless]);
-            for (pattern, sign) in signs.chain([&stack.includes, &stack.leaves_out]).flatten() {
+            for (pattern, content) in signs.chain([&stack.includes, &stack.leaves_out]).flatten() {
                 globset::Glob::new(pattern).unwrap();
-                regex::Regex::new(&sign.replace("{name}", "a")).unwrap();
+                regex::Regex::new(&content.replace("{name}", "a")).unwrap();
             }
         }
     }

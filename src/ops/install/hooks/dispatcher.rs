@@ -101,7 +101,7 @@ fn include_in_worktrees(repo: &Repo) -> Result<()> {
 
 /// Each worktree's `config.worktree`, and the relative path from there to the common git directory.
 fn worktree_settings(repo: &Repo) -> impl Iterator<Item = (PathBuf, &'static str)> {
-    let linked = folder::entries(&repo.common_dir().join("worktrees"));
+    let linked = files::list(&repo.common_dir().join("worktrees"));
     let all = linked.into_iter().map(|dir| (dir, "../../")).chain([(repo.common_dir().into(), "")]);
     all.map(|(dir, up)| (dir.join("config.worktree"), up)).filter(|(file, _)| file.is_file())
 }
@@ -110,7 +110,7 @@ fn worktree_settings(repo: &Repo) -> impl Iterator<Item = (PathBuf, &'static str
 pub fn remove(repo: &Repo) -> Result<()> {
     let own = Folder::within(&home(repo));
     own.clear()?;
-    for hook in folder::entries(own.path()).iter().filter(|hook| !script::is_ours(hook)) {
+    for hook in files::list(own.path()).iter().filter(|hook| !script::is_ours(hook)) {
         let name = hook.file_name().unwrap_or_default();
         folder::move_without_loss(hook, &repo.common_dir().join("hooks").join(name))?;
     }

@@ -86,7 +86,7 @@ impl Folder {
             }
         }
         // Apart from the links, what is left is an older hook or a file that a hook wrote.
-        for entry in entries(&self.aside).iter().filter(|entry| !is_neighbour_link(entry)) {
+        for entry in files::list(&self.aside).iter().filter(|entry| !is_neighbour_link(entry)) {
             let place = self.path.join(entry.file_name().unwrap_or_default());
             if script::is_ours(&place) {
                 files::remove(&place)?;
@@ -102,7 +102,7 @@ impl Folder {
         if !self.aside.is_dir() {
             return Ok(());
         }
-        for neighbour in entries(&self.path) {
+        for neighbour in files::list(&self.path) {
             let link = self.aside.join(neighbour.file_name().unwrap_or_default());
             // Do not link to a shim, or the shim would run itself.
             let is_slot = NAMES
@@ -146,10 +146,6 @@ fn link_target(link: &Path) -> PathBuf {
 
 fn is_neighbour_link(entry: &Path) -> bool {
     fs::read_link(entry).is_ok_and(|target| target == link_target(entry))
-}
-
-pub fn entries(folder: &Path) -> Vec<PathBuf> {
-    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect()
 }
 
 /// Moves a file to `wanted`, or to a numbered name beside it if something else is there.

@@ -23,7 +23,7 @@ use crate::util::{files, text};
 pub const NAMES: [&str; 4] = ["pre-commit", "prepare-commit-msg", "commit-msg", "post-commit"];
 
 /// A hook that fires whenever the index is written, and so before every commit. It only calls
-/// [`reclaim`].
+/// [`repair`].
 pub const REPAIR_HOOK: &str = "post-index-change";
 
 /// How git comes to run the shims.
@@ -61,7 +61,7 @@ pub fn install(repo: &Repo) -> Result<Placement> {
     }
     match placement {
         Placement::Folder => {
-            usual.fill(&with_lookout(repo, &NAMES), "folder")?;
+            usual.fill(&with_repair_hook(repo, &NAMES), "folder")?;
             dispatcher::install_standby(repo)
         }
         Placement::Dispatcher => dispatcher::install(repo),
@@ -127,7 +127,7 @@ pub fn repair(repo: &Repo) -> Result<()> {
     // The forwarders are checked only here, because checking them every time would slow each
     // commit.
     displaced(repo).iter().try_for_each(|hook| folder.put(hook, script::FORWARDER))?;
-    folder.fill(&with_lookout(repo, &lost), placement)
+    folder.fill(&with_repair_hook(repo, &lost), placement)
 }
 
 /// The hooks in the user's `core.hooksPath` that no longer run, because another tool has
@@ -213,12 +213,12 @@ pub fn probe(repo: &Repo, hook: &str) -> Result<String> {
 
 /// Adds [`REPAIR_HOOK`] to `hooks` if the project uses lefthook, which overwrites hooks on every
 /// `npm install`. The shims are then restored before the next commit starts, and not only after it.
-fn with_lookout<'a>(repo: &Repo, hooks: &[&'a str]) -> Vec<&'a str> {
+fn with_repair_hook<'a>(repo: &Repo, hooks: &[&'a str]) -> Vec<&'a str> {
     let places = repo.work_dir().into_iter().flat_map(|root| [root.into(), root.join(".config")]);
     let is_lefthooks = |file: PathBuf| {
         file.file_stem().is_some_and(|stem| stem == "lefthook" || stem == ".lefthook")
     };
-    let used = places.flat_map(|place| folder::entries(&place)).any(is_lefthooks);
+    let used = places.flat_map(|place| files::list(&place)).any(is_lefthooks);
     hooks.iter().copied().chain(used.then_some(REPAIR_HOOK)).collect()
 }
 

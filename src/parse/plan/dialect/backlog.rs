@@ -98,7 +98,8 @@ impl Statuses {
         })
     }
 
-    /// The status to write. Done is the last column that says so, or else the last that is not set aside.
+    /// The status to write. Done is the last column that says so, or else the last that is not
+    /// set aside.
     fn word(&self, flag: Flag) -> Option<&str> {
         let all = || self.0.iter().map(String::as_str);
         let says = |word: &&str| vocabulary::flag(word) == Some(flag);
@@ -192,8 +193,8 @@ impl Format for Task {
         story.aliases.extend(story.id.split_once('-').map(|(_, number)| number.to_owned()));
         story.parent = Some(front.get("parent_task_id").to_owned()).filter(|id| !id.is_empty());
         story.file = Some(self.path.clone());
-        story.turn.class = -i8::from(Folded::new(status).as_bytes() == b"inprogress");
-        story.turn.tiebreak =
+        story.order.class = -i8::from(Folded::new(status).as_bytes() == b"inprogress");
+        story.order.tiebreak =
             front.get("ordinal").parse().ok().filter(|it: &f64| it.is_finite()).unwrap_or(f64::MAX);
         Ok(ParsedPlan::new(vec![Item::new(story, 0..text.len())], Syntax::Yaml))
     }

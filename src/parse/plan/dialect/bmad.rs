@@ -74,8 +74,8 @@ fn story(key: &str, status: &str) -> Story {
     }
     match Folded::new(status).as_bytes() {
         b"done" | b"complete" | b"completed" => story.flag = Flag::Done,
-        b"inprogress" => story.turn.class = -2,
-        b"readyfordev" | b"drafted" => story.turn.class = -1,
+        b"inprogress" => story.order.class = -2,
+        b"readyfordev" | b"drafted" => story.order.class = -1,
         b"review" | b"inreview" | b"readyforreview" => {
             (story.flag, story.blocked) = (Flag::Blocked, Some("it waits for review".into()));
         }

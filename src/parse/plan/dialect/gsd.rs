@@ -120,7 +120,7 @@ fn finish(document: &Document, items: &mut [Item]) {
         };
         story.depends_on.extend(all.iter().filter(|it| is_needed(it.0)).map(|it| it.1.clone()));
         story.optional |= own >= BACKLOG;
-        story.turn.tiebreak = own;
+        story.order.tiebreak = own;
         story.aliases.extend((!story.id.contains('-')).then(|| format!("phase {}", story.id)));
     }
 }

@@ -53,7 +53,7 @@ fn finish(document: &Document, items: &mut [Item]) {
         let story = &mut items[index].story;
         story.optional |= is_inherited || is_starred(document, &document.lines[block.head]);
         story.parent = parent.filter(|id| !id.is_empty());
-        story.turn.stage = waves.get(&story.id).copied();
+        story.order.stage = waves.get(&story.id).copied();
         by_id.insert(story.id.clone(), index);
     }
 }

@@ -25,7 +25,7 @@ struct Tool {
     extensions: &'static str,
     /// Where it keeps plans. In a name, `*` is any text, and a leading `#` is a digit.
     places: &'static [&'static str],
-    /// Whether a file is one of its plans, from its path, its text, and whether it is in such a place.
+    /// Whether a file is one of its plans, from its path, its text and whether it is in `places`.
     recognises: fn(&str, &str, bool) -> bool,
     /// The file that says which of its plans or lists is in use.
     settings: Option<&'static str>,

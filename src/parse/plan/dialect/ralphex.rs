@@ -13,17 +13,17 @@ pub(super) const TOOL: Tool = Tool {
     places: &["docs/plans/#*.md"],
     recognises: |_, text, is_in_place| is_in_place && has_task(text),
     first_id: Some("1"),
-    format: |_, _| {
-        Box::new(Markdown {
-            scan,
-            split_id,
-            join_id: Some(join_id),
-            section: Some(section),
-            has_optional_words: false,
-            ..Markdown::PLAIN
-        })
-    },
+    format: |_, _| Box::new(RULES),
     ..Tool::USUAL
+};
+
+pub(super) const RULES: Markdown = Markdown {
+    scan,
+    split_id,
+    join_id: Some(|id, title| format!("Task {id}: {title}")),
+    section: Some(section),
+    has_optional_words: false,
+    ..Markdown::PLAIN
 };
 
 pub fn has_task(text: &str) -> bool {
@@ -41,10 +41,6 @@ pub fn split_id(text: &str) -> Option<(&str, &str)> {
         is_id.then_some((id, title.trim()))
     };
     title::numbered_after(text, "task iteration").or_else(named)
-}
-
-pub fn join_id(id: &str, title: &str) -> String {
-    format!("Task {id}: {title}")
 }
 
 /// A task ends at a heading of the first two levels, or at the next task.

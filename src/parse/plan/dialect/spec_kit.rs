@@ -23,7 +23,7 @@ pub(super) const TOOL: Tool = Tool {
     ..Tool::USUAL
 };
 
-/// Spec Kit gives `[-]` no meaning, so such a task is open unless its line says that it is left out.
+/// Spec Kit gives `[-]` no meaning, so such a task is open unless its line says it is left out.
 fn scan(text: &str) -> Vec<Line<'_>> {
     const LEFT_OUT: &str = "cancelled canceled deferred dropped skipped";
     let mut lines = line::scan(text);
@@ -58,7 +58,7 @@ fn finish(document: &Document, items: &mut [Item]) {
                 was_story = is_story;
             }
         }
-        (item.story.turn.stage, from) = (stage, block.head);
+        (item.story.order.stage, from) = (stage, block.head);
     }
 }
 

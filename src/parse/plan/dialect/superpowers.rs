@@ -5,7 +5,7 @@ use std::ops::Range;
 use rustc_hash::FxHashSet;
 
 use super::Tool;
-use super::ralphex::{has_task, is_task, join_id, split_id};
+use super::ralphex::{RULES, has_task, is_task, split_id};
 use crate::parse::plan::markdown::line::{self, Kind, Line};
 use crate::parse::plan::markdown::{Markdown, title};
 
@@ -21,13 +21,7 @@ pub(super) const TOOL: Tool = Tool {
     },
     first_id: Some("1"),
     format: |_, _| {
-        Box::new(Markdown {
-            scan,
-            split_id,
-            join_id: Some(join_id),
-            section: Some(section),
-            ..Markdown::PLAIN
-        })
+        Box::new(Markdown { scan, section: Some(section), has_optional_words: true, ..RULES })
     },
     ..Tool::USUAL
 };

@@ -111,7 +111,7 @@ fn read(object: &Object) -> Result<Item, Fault> {
         story.description = format!("{}\n{details}", story.description);
     }
     story.criteria.extend(field(object, "testStrategy").map(str::to_owned));
-    story.turn.tiebreak = story.depends_on.len() as f64;
+    story.order.tiebreak = story.depends_on.len() as f64;
     // Stories must not overlap, so a task's text ends where its subtasks begin.
     item.span.end = object.get("subtasks").map_or(item.span.end, Ranged::start);
     Ok(item)
@@ -128,8 +128,8 @@ fn place_under(story: &mut Story, parent: &Story, is_under_way: bool) {
     story.depends_on = depends_on.into_iter().filter(|id| *id != story.id).collect();
     (story.parent, story.priority) = (Some(parent.id.clone()), story.priority.or(parent.priority));
     match is_under_way {
-        true => story.turn.class = -1,
-        false => story.turn.tiebreak = parent.turn.tiebreak,
+        true => story.order.class = -1,
+        false => story.order.tiebreak = parent.order.tiebreak,
     }
     story.optional |= parent.flag == Flag::Cancelled;
 }

@@ -112,20 +112,29 @@ impl Issues {
     fn finish(mut self) -> Import {
         let epics =
             std::mem::take(&mut self.epics).iter().filter_map(|it| self.dissolve(it)).count();
-        let remarks = [
-            (self.from_github == GH_DEFAULT_LIMIT).then(|| format!(
+        let mut remarks = Vec::new();
+        if self.from_github == GH_DEFAULT_LIMIT {
+            remarks.push(format!(
                 "there are exactly {GH_DEFAULT_LIMIT} issues, which is all that gh lists unless \
                  asked for more; to get the rest, add: --limit 1000"
-            )),
-            (self.unexplained > 0).then(|| format!(
+            ));
+        }
+        if self.unexplained > 0 {
+            remarks.push(format!(
                 "{} counted as done, though some may have been closed as not planned; \
                  to tell them apart, add stateReason to the fields of gh's --json",
                 text::count(self.unexplained, "closed issue")
-            )),
-            (epics > 0).then(|| format!("left out {}, whose work is in other issues", text::count(epics, "epic"))),
-            (self.pinned > 0).then(|| format!("left out {}, since those are never closed", text::count(self.pinned, "pinned issue"))),
-        ];
-        Import { stories: self.stories, remarks: remarks.into_iter().flatten().collect() }
+            ));
+        }
+        if epics > 0 {
+            let epics = text::count(epics, "epic");
+            remarks.push(format!("left out {epics}, whose work is in other issues"));
+        }
+        if self.pinned > 0 {
+            let pinned = text::count(self.pinned, "pinned issue");
+            remarks.push(format!("left out {pinned}, since those are never closed"));
+        }
+        Import { stories: self.stories, remarks }
     }
 }
 

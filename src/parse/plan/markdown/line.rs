@@ -6,6 +6,8 @@
 
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
+
 use crate::parse::plan::Flag;
 use crate::util::lines;
 
@@ -152,34 +154,51 @@ fn boxed(text: &str) -> Option<(&str, Flag, &str)> {
     (!is_link).then(|| (mark, flag, rest.trim_start()))
 }
 
+/// How a code fence or an HTML comment begins.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Opener {
+    /// A run of backticks or of tildes.
+    Fence(char),
+    Comment,
+}
+
+impl Opener {
+    /// The opener on `line`, and its length if it is a fence.
+    fn on(line: &Line) -> Option<(Self, usize)> {
+        let text = line.text;
+        let run = |mark| text.len() - text.trim_start_matches(mark).len();
+        if line.checkbox.is_some() || matches!(line.kind, Kind::Heading(_)) {
+            None
+        } else if text.starts_with("```") && !text[run('`')..].contains('`') {
+            Some((Self::Fence('`'), run('`')))
+        } else if text.starts_with("~~~") {
+            Some((Self::Fence('~'), run('~')))
+        } else {
+            text.starts_with("<!--").then_some((Self::Comment, 0))
+        }
+    }
+
+    fn is_closed_by(self, length: usize, line: &str) -> bool {
+        match self {
+            Self::Fence(mark) => line.len() >= length && line.chars().all(|it| it == mark),
+            Self::Comment => line.contains("-->"),
+        }
+    }
+}
+
 /// Marks the lines in code fences and HTML comments as hidden. An unclosed fence or comment hides
 /// nothing, so that a typo cannot lose a story.
 fn hide_blocks(lines: &mut [Line], text: &str) {
-    // For backticks, tildes and comments, the shortest opener known never to close. Remembering
-    // these keeps the search linear.
-    let mut unclosed = [usize::MAX; 3];
+    // The shortest opener of each kind that never closes. This keeps the search linear.
+    let mut unclosed = FxHashMap::default();
     let mut index = 0;
     while let Some(line) = lines.get(index) {
-        let opener = line.text;
-        let run = |mark| opener.len() - opener.trim_start_matches(mark).len();
-        let (kind, length) = match opener.as_bytes() {
-            _ if line.checkbox.is_some() || matches!(line.kind, Kind::Heading(_)) => {
-                (0, usize::MAX)
-            }
-            [b'`', b'`', b'`', ..] if !opener[run('`')..].contains('`') => (0, run('`')),
-            [b'~', b'~', b'~', ..] => (1, run('~')),
-            [b'<', b'!', b'-', b'-', ..] => (2, 0),
-            _ => (0, usize::MAX),
-        };
-        if length < unclosed[kind] {
-            let closes = |line: &Line| {
-                let raw = text[line.span.clone()].trim();
-                match kind {
-                    2 => raw.contains("-->"),
-                    _ => raw.len() >= length && raw.bytes().all(|byte| byte == b"`~"[kind]),
-                }
-            };
-            let from = index + usize::from(kind != 2);
+        if let Some((opener, length)) = Opener::on(line)
+            && unclosed.get(&opener).is_none_or(|&shortest| length < shortest)
+        {
+            // A comment may end on its own line.
+            let from = index + usize::from(opener != Opener::Comment);
+            let closes = |line: &Line| opener.is_closed_by(length, text[line.span.clone()].trim());
             match lines[from..].iter().position(closes) {
                 Some(distance) => {
                     for line in &mut lines[index..=from + distance] {
@@ -187,7 +206,7 @@ fn hide_blocks(lines: &mut [Line], text: &str) {
                     }
                     index = from + distance;
                 }
-                None => unclosed[kind] = length,
+                None => _ = unclosed.insert(opener, length),
             }
         }
         index += 1;

@@ -63,7 +63,7 @@ impl Format for Markdown {
         let item = |block: &Block| {
             let mut story = story(self, block, lines, text);
             // Beside task headings, a loose box is usually something to confirm at the end.
-            story.turn.class =
+            story.order.class =
                 (has_task_headings && !is_heading(block) && story.id.is_empty()).into();
             let last = block.last_before_nested(lines);
             Item::new(story, lines[block.head].span.start..lines[last].span.end)

@@ -78,7 +78,7 @@ fn story(report: &Report, index: usize, problem: Problem) -> Card {
             card.tone = proof::tone(if is_loosened { proof.result } else { proof.proof() });
         }
         _ => {
-            (card.label, card.tone) = ("claimed".into(), Tone::Wary);
+            (card.label, card.tone) = ("claimed".into(), Tone::Warning);
             let (why, hint) = why_claimed(own);
             card.add(Fact::new("Reason", [Line::text(&why)]));
             next.extend(hint.map(Line::hint));
@@ -126,12 +126,15 @@ fn command(report: &Report, own: &StoryReport, purpose: &str, verb: &str) -> Opt
 
 fn finding(report: &Report, audited: &AuditFinding) -> Card {
     let finding = &audited.finding;
-    let is_its_work = |story: &ReportedStory| matches!(finding.commits[..], [commit] if story.details.report.work.contains(&commit));
+    let is_its_work = |story: &ReportedStory| match finding.commits[..] {
+        [commit] => story.details.report.work.contains(&commit),
+        _ => false,
+    };
     let story = report.stories.iter().position(is_its_work);
     let own = story.map(|index| &report.stories[index].details.report);
     let of_story = own.map(|own| format!(", of story {}", text::line(&own.story.id, 60)));
     let mut card = Card {
-        tone: if audited.resolution == Resolution::Unresolved { Tone::Bad } else { Tone::Wary },
+        tone: if audited.resolution == Resolution::Unresolved { Tone::Bad } else { Tone::Warning },
         label: finding.severity.to_string(),
         name: finding.kind.to_string(),
         title: format!("in {}{}", words::commits(audited), of_story.unwrap_or_default()),

@@ -1,8 +1,7 @@
 //! The three lines that open a review.
 
-use crate::cli::output::alive::duration;
 use crate::cli::output::report::words;
-use crate::cli::output::{Tone, run};
+use crate::cli::output::{Tone, units};
 use crate::history::state::StoryState;
 use crate::history::status::Verdict;
 use crate::ops::report::Report;
@@ -17,7 +16,7 @@ pub struct Opening {
     pub tone: Tone,
     /// "Ended", or "Verdict" if no run is on record.
     pub label: &'static str,
-    /// One word for how the night ended, and what it means.
+    /// One word for how the run ended, and what it means.
     pub ending: String,
     pub meaning: String,
     pub proofs: String,
@@ -52,7 +51,7 @@ pub fn opening(report: &Report) -> Opening {
 fn ending_of(run: &Run) -> (Tone, String, String) {
     match &run.end {
         Some(end) => {
-            let tone = if end.exit == 0 { Tone::Strong } else { Tone::Wary };
+            let tone = if end.exit == 0 { Tone::Strong } else { Tone::Warning };
             (tone, text::line(&end.stop, 40), text::line(&end.reason, 400))
         }
         None if run.is_alive => {
@@ -84,17 +83,18 @@ fn spent(report: &Report) -> String {
     let Some(last) = report.runs.last() else {
         let times = || report.audit.entries().map(|entry| entry.time);
         let span = times().max().zip(times().min()).map_or(0, |(last, first)| last.abs_diff(first));
-        let span = (span > 0).then(|| format!("; the commits span {}", duration(span)));
+        let span = (span > 0).then(|| format!("; the commits span {}", units::duration(span)));
         return format!("not known, as no run is on record here{}", span.unwrap_or_default());
     };
-    let both = |seconds, usage| match run::usage(usage) {
-        Some(usage) => format!("{} and {usage}", duration(seconds)),
-        None => format!("{}, with no cost reported", duration(seconds)),
+    let both = |seconds, usage| match units::usage(usage) {
+        Some(usage) => format!("{} and {usage}", units::duration(seconds)),
+        None => format!("{}, with no cost reported", units::duration(seconds)),
     };
     let (all, runs) = (both(report.seconds(), report.usage()), report.runs.len());
     let waited = report.runs.iter().fold(0, |sum, run| run.seconds_waited.saturating_add(sum));
     let mut parts = vec![if runs > 1 { format!("{all} in {runs} runs") } else { all }];
-    parts.extend((waited >= 60).then(|| format!("{} of that was waiting", duration(waited))));
+    parts
+        .extend((waited >= 60).then(|| format!("{} of that was waiting", units::duration(waited))));
     parts.extend((runs > 1).then(|| format!("the last took {}", both(last.seconds(), last.usage))));
     parts.join("; ")
 }

@@ -1,9 +1,8 @@
 //! A card for each story.
 
 use super::card::{Card, Fact, Line};
-use crate::cli::output::alive::duration;
 use crate::cli::output::report::words;
-use crate::cli::output::{Tone, proof, run};
+use crate::cli::output::{Tone, proof, units};
 use crate::git;
 use crate::history::audit::{Author, CheckOrigin, FileChange, StoryDetails};
 use crate::history::state::StoryState;
@@ -137,7 +136,7 @@ fn commits(details: &StoryDetails) -> Option<Line> {
 fn spending(spent: &StoryTotals) -> Line {
     let mut parts = vec![text::count(spent.attempts as usize, "attempt")];
     parts.extend((spent.refusals > 0).then(|| text::count(spent.refusals as usize, "refusal")));
-    parts.push(duration(spent.seconds.round() as u64));
-    parts.extend(run::usage(spent.usage));
+    parts.push(units::duration(spent.seconds.round() as u64));
+    parts.extend(units::usage(spent.usage));
     Line::text(&parts.join(", "))
 }

@@ -1,5 +1,5 @@
-//! The audit or the review as one HTML page. The templates escape all text, and the Content Security Policy lets
-//! only the page's own style and script load.
+//! The audit or the review as one HTML page. The templates escape all text, and the Content
+//! Security Policy lets only the page's own style and script load.
 
 mod chart;
 mod review;
@@ -13,7 +13,7 @@ use rows::{FindingRow, IterationRow, Link, List, Positions, StoryRow};
 use sha2::{Digest, Sha256};
 
 use super::words::{self, sentence};
-use crate::cli::output::{log, status};
+use crate::cli::output::{status, units};
 use crate::git;
 use crate::history::audit::Audit;
 use crate::ops::report::Report;
@@ -116,7 +116,7 @@ fn unindented(text: &str) -> String {
 
 fn period(audit: &Audit) -> String {
     let times = || audit.entries().map(|entry| entry.time);
-    match (times().min().map(log::moment), times().max().map(log::moment)) {
+    match (times().min().map(units::moment), times().max().map(units::moment)) {
         (Some(first), Some(last)) if first != last => format!("{first} to {last}"),
         (first, _) => first.unwrap_or_default(),
     }

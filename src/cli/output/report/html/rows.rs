@@ -5,7 +5,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use crate::cli::output::report::words::{self, sentence};
-use crate::cli::output::{Tone, log};
+use crate::cli::output::{Tone, log, units};
 use crate::git::{self, Oid};
 use crate::history::audit::{Audit, AuditFinding, Resolution, StoryReport};
 use crate::history::walk::{Entry, IterationCommits};
@@ -242,7 +242,7 @@ pub fn iterations(
                 ("refused", refusals > 0),
             ]),
             number: iteration.shown_number(),
-            time: last.map(|entry| log::moment(entry.time)).unwrap_or_default(),
+            time: last.map(|entry| units::moment(entry.time)).unwrap_or_default(),
             progress: last
                 .and_then(|entry| entry.progress)
                 .map(|(done, all)| format!("{done}/{all}"))
@@ -280,7 +280,7 @@ pub fn list<Row>(
 pub fn class(tone: Tone) -> &'static str {
     match tone {
         Tone::Good => "good",
-        Tone::Wary => "warning",
+        Tone::Warning => "warning",
         Tone::Bad => "error",
         Tone::Strong => "going",
         Tone::Faint => "",

@@ -1,8 +1,6 @@
 //! Keeps text from the repository from changing the layout, or from becoming a link or a mention.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
+use regex::regex;
 
 use crate::cli::output::report::words;
 use crate::util::text;
@@ -18,10 +16,9 @@ pub fn with_command(sentence: &str) -> String {
 pub fn prose(text: &str) -> String {
     // Hosts look for mentions, references, addresses, emoji and formulas after removing backslash
     // escapes, so only a code span hides them.
-    static AUTOLINK: LazyLock<Option<Regex>> =
-        LazyLock::new(|| Regex::new(r"(?i)[@#$]|:[^:]+:|:/|[!%&~^][\w\x22]|www\.|gh-\d").ok());
+    let autolink = regex!(r"(?i)[@#$]|:[^:]+:|:/|[!%&~^][\w\x22]|www\.|gh-\d");
     let word = |word: &str| {
-        if AUTOLINK.as_ref().is_none_or(|autolink| autolink.is_match(word)) {
+        if autolink.is_match(word) {
             return code(word);
         }
         let escape = |character| r"\`*_[]<>&|~".contains(character).then_some('\\');

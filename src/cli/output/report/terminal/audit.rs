@@ -18,7 +18,7 @@ pub fn audit(audit: &Audit, detail: Detail) -> Page {
     for section in sections(audit, detail) {
         let tone = match section.severity {
             Level::Error => Tone::Bad,
-            Level::Warning => Tone::Wary,
+            Level::Warning => Tone::Warning,
             _ => Tone::Strong,
         };
         page.line("").toned(tone, section.title).line("");
@@ -55,7 +55,7 @@ fn summary(page: &mut Page, audit: &Audit, detail: Detail) {
     let more = if has_unlisted_notes { "; to list notes, add --notes" } else { "" };
     page.field("Findings", &(words::tally(audit) + more));
     for caveat in words::caveats(audit) {
-        page.toned(Tone::Wary, "Caveat     ").line(&caveat);
+        page.toned(Tone::Warning, "Caveat     ").line(&caveat);
     }
 }
 

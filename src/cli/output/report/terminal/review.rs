@@ -21,7 +21,7 @@ pub fn review(report: &Report, all: bool) -> Page {
     page.field("Proof", &proofs);
     end_line(page.toned(Tone::Strong, "Spent      ").text(&spent), is_local);
     for caveat in words::caveats(report.audit) {
-        page.toned(Tone::Wary, "Caveat     ").line(&caveat);
+        page.toned(Tone::Warning, "Caveat     ").line(&caveat);
     }
     if let Some(branch) = report.other_branch.as_deref().map(text::shell_word) {
         page.hint(&format!("the last run was on another branch: ralph-git review --rev {branch}"));

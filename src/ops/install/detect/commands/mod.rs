@@ -11,7 +11,7 @@ use crate::parse::code::shell;
 use crate::util::text;
 
 /// Programs that check nothing.
-const IDLE: &str = "echo printf exit true : set export unset source . mkdir rm cp mv chmod touch \
+const NO_CHECKS: &str = "echo printf exit true : set export unset source . mkdir rm cp mv chmod touch \
     sleep rimraf pwd popd fi done";
 const INSTALLERS: &str = "npm pnpm yarn bun pip pip3 uv poetry bundle composer";
 
@@ -92,7 +92,7 @@ impl Search<'_> {
             command.words.drain(..command.words.iter().take_while(|it| is_prefix(it)).count());
             match &command.words[..] {
                 [] => {}
-                // A folder that is worked out at run time is mostly the way to the top.
+                // A folder that is worked out at run time is usually the top of the repository.
                 [cd, to] if fits(cd, "cd pushd") && to.contains('$') => {}
                 [cd, to] if fits(cd, "cd pushd") => folders[command.subshells] = join(&folder, to),
                 _ => {
@@ -107,7 +107,7 @@ impl Search<'_> {
     fn start(&mut self, started: Started) {
         let installs = fits(started.program(), INSTALLERS)
             && started.words.iter().take(3).any(|word| fits(word, "install ci sync rebuild"));
-        if installs || fits(&started.words[0], IDLE) {
+        if installs || fits(&started.words[0], NO_CHECKS) {
             return;
         }
         let calls = scripts::calls(self.files, &started)

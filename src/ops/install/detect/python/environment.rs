@@ -86,16 +86,17 @@ impl<'a> Environment<'a> {
         Some(words.join(" "))
     }
 
-    /// The way to the nearest virtual environment's programs, if it has `program`.
+    /// The relative path of the nearest virtual environment's programs, if it has `program`.
     fn programs_with(&self, program: &str) -> Option<String> {
         // A project with its own lock file does not share the environment above it.
         let is_locked = MANAGERS.iter().any(|manager| self.files.exists(self.folder, manager.0));
         let levels = files::upwards(self.folder).take(if is_locked { 1 } else { usize::MAX });
-        let ways =
+        let folders =
             (0..levels.count()).flat_map(|up| PROGRAM_FOLDERS.map(|it| "../".repeat(up) + it));
-        let has =
-            |way: &str, ending| self.files.exists(self.folder, &format!("{way}/{program}{ending}"));
-        ways.into_iter().find(|way| has(way, "") || has(way, ".exe"))
+        let has = |folder: &str, ending| {
+            self.files.exists(self.folder, &format!("{folder}/{program}{ending}"))
+        };
+        folders.into_iter().find(|folder| has(folder, "") || has(folder, ".exe"))
     }
 
     /// The folder with the lock file, and its manager. A uv workspace has one lock at its top.

@@ -79,7 +79,7 @@ fn tests_to_run<'a>(layout: &'a Layout, project: &Project) -> Vec<&'a str> {
     layout.projects.iter().filter(is_run).flat_map(|it| layout.own_tests(it)).collect()
 }
 
-/// The ways to the projects below that run their own tests, in their own environment.
+/// The relative paths of the projects below that run their own tests, in their own environment.
 fn tested_apart<'a>(layout: &'a Layout, project: &'a Project) -> impl Iterator<Item = &'a str> {
     let is_apart = move |it: &&Project| {
         it.stack == project.stack

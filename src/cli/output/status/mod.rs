@@ -1,111 +1,22 @@
-//! The output of `status`, and phrases about stories that other commands share.
+//! The output of `status`.
 
-use serde::Serialize;
+mod json;
+mod words;
 
-use super::proof::{self, ProofFields};
+pub use json::Fields;
+pub use words::{STUCK, completion, meaning, name, progress, summary, verdict};
+
+use super::proof::{self};
 use super::{Page, SYNC_HINT, Tone, finding};
 use crate::git;
-use crate::history::state::{StoryRecord, StoryState, TrackedPlan};
-use crate::history::status::{SHALLOW, Status, Verdict};
-use crate::ops::resume::Situation;
-use crate::parse::plan::{Dialect, Flag, Story};
+use crate::history::state::{StoryState, TrackedPlan};
+use crate::history::status::{SHALLOW, Status};
+use crate::parse::plan::Flag;
 use crate::parse::stamp::Proof;
 use crate::util::text;
 
-/// For a longer plan only unfinished and unproven stories are listed, so that the page fits on a screen.
+/// A longer plan has only its unfinished and unproven stories listed, to fit on a screen.
 const STORIES_SHOWN: usize = 15;
-
-pub const STUCK: &str = "every unfinished story is blocked, or waits on one that is";
-
-#[derive(Serialize)]
-pub struct Fields<'a> {
-    verdict: Verdict,
-    iteration: u32,
-    next: Option<&'a str>,
-    plan: Option<PlanFields<'a>>,
-    stories: Vec<StoryFields<'a>>,
-    pending: Vec<&'a str>,
-    baseline: Option<String>,
-    metrics: Vec<MetricFields<'a>>,
-    #[serde(rename = "holding")]
-    unresolved: Vec<finding::Fields<'a>>,
-    drift: Vec<String>,
-    shallow: bool,
-    warnings: Vec<String>,
-}
-
-#[derive(Serialize)]
-struct PlanFields<'a> {
-    path: &'a str,
-    dialect: Dialect,
-    total: usize,
-    done: usize,
-}
-
-#[derive(Serialize)]
-struct StoryFields<'a> {
-    id: &'a str,
-    title: &'a str,
-    state: StoryState,
-    done_in: Option<String>,
-    #[serde(flatten)]
-    proof: ProofFields,
-}
-
-#[derive(Serialize)]
-struct MetricFields<'a> {
-    name: &'a str,
-    value: Option<f64>,
-    target: Option<f64>,
-}
-
-impl<'a> Fields<'a> {
-    /// The same fields, but with the verdict that was reached after running the gates.
-    pub fn assessed(situation: &'a Situation) -> Self {
-        Self { verdict: situation.verdict, ..Self::new(&situation.status) }
-    }
-
-    pub fn new(status: &'a Status) -> Self {
-        let state = status.state();
-        let story = |(story, record): (&'a Story, &StoryRecord)| StoryFields {
-            id: &story.id,
-            title: &story.title,
-            state: state.story_state(story, record),
-            done_in: record.flip.map(|commit| commit.to_string()),
-            proof: ProofFields::new(record.stamped_proof(story)),
-        };
-        Self {
-            verdict: status.verdict(),
-            iteration: state.iteration.label(),
-            next: status.next().map(|story| story.id.as_str()),
-            plan: status.plan.as_ref().map(|tracked| PlanFields {
-                path: &tracked.path,
-                dialect: tracked.plan.dialect,
-                total: tracked.plan.total(),
-                done: tracked.plan.done(),
-            }),
-            stories: status.plan.iter().flat_map(|tracked| tracked.stories()).map(story).collect(),
-            pending: status
-                .pending
-                .iter()
-                .map(|&index| status.stories()[index].id.as_str())
-                .collect(),
-            baseline: state.baseline().map(|baseline| baseline.commit.to_string()),
-            metrics: status
-                .metrics()
-                .map(|(gate, metric, value)| MetricFields {
-                    name: &gate.name,
-                    value,
-                    target: metric.target,
-                })
-                .collect(),
-            unresolved: status.unresolved().map(Into::into).collect(),
-            drift: status.drift.iter().map(ToString::to_string).collect(),
-            shallow: status.summary.is_shallow,
-            warnings: status.doubts(),
-        }
-    }
-}
 
 /// `is_configured` tells whether the working tree has a configuration.
 pub fn page(status: &Status, all: bool, is_configured: bool) -> Page {
@@ -135,7 +46,7 @@ pub fn page(status: &Status, all: bool, is_configured: bool) -> Page {
         if index == 0 {
             page.line("");
         }
-        page.toned(Tone::Wary, "warning: ").line(&text::line(doubt, 500));
+        page.warning(&text::line(doubt, 500));
     }
     for error in status.unresolved() {
         page.line("");
@@ -144,85 +55,11 @@ pub fn page(status: &Status, all: bool, is_configured: bool) -> Page {
     if !status.drift.is_empty() {
         page.line("");
         for drift in status.drift.iter().take(STORIES_SHOWN) {
-            page.toned(Tone::Wary, "out of sync: ").line(&text::line(&drift.to_string(), 300));
+            page.toned(Tone::Warning, "out of sync: ").line(&text::line(&drift.to_string(), 300));
         }
         page.hint(SYNC_HINT);
     }
     page
-}
-
-/// The line that gives a verdict, and what it means.
-pub fn verdict(page: &mut Page, tone: Tone, word: &str, meaning: &str) {
-    page.toned(Tone::Strong, "Verdict    ").toned(tone, word).line(&format!(": {meaning}"));
-}
-
-/// The colour of the verdict, and what the verdict means.
-pub fn meaning(status: &Status) -> (Tone, String) {
-    match status.verdict() {
-        Verdict::Continue if !status.has_goal() => {
-            (Tone::Strong, "there is no story or target to finish".into())
-        }
-        Verdict::Continue => (Tone::Strong, "work remains".into()),
-        Verdict::Complete => (Tone::Good, completion(status)),
-        Verdict::Unverified if status.state().gate_status.is_stamped => {
-            (Tone::Wary, "no work remains, but the plan or the log is out of sync".into())
-        }
-        Verdict::Unverified => {
-            (Tone::Wary, "no work remains, but no valid stamp says that the tip is green".into())
-        }
-        Verdict::Halt => (Tone::Bad, "an error is unresolved, so the loop should stop".into()),
-        Verdict::Stuck => (Tone::Bad, STUCK.into()),
-    }
-}
-
-/// Explains a `complete` verdict, including the stories for which the evidence is weak.
-pub fn completion(status: &Status) -> String {
-    let stories = || status.plan.iter().flat_map(|tracked| tracked.stories());
-    let in_state = |wanted| {
-        stories().filter(move |(story, record)| status.state().story_state(story, record) == wanted)
-    };
-    let mut facts = vec![
-        if status.stories().is_empty() { "every target is met" } else { "every story is finished" }
-            .to_owned(),
-    ];
-    if in_state(StoryState::Claimed).next().is_some() {
-        let ids = text::list(
-            in_state(StoryState::Claimed).map(|(story, _)| text::line(&story.id, 40)),
-            12,
-        );
-        facts.push(format!("only claimed, not gated: {ids}"));
-    }
-    let unchecked =
-        stories().filter(|(story, _)| story.flag == Flag::Done && story.check.is_none());
-    match (proof::tally(status.proofs()), unchecked.count()) {
-        (Some(tally), _) => facts.insert(1, tally),
-        (None, 0) => {}
-        (None, unchecked) => facts.push(format!(
-            "{} with no check, so only the gates tested the work",
-            text::count(unchecked, "story")
-        )),
-    }
-    let optional =
-        stories().filter(|(story, _)| story.optional && story.flag == Flag::Open).count();
-    facts.extend(
-        (optional > 0).then(|| format!("{} left open", text::count(optional, "optional story"))),
-    );
-    facts.join("; ")
-}
-
-/// "3 of 12 stories done".
-pub fn progress(done: usize, total: usize) -> String {
-    format!("{done} of {} done", text::count(total, "story"))
-}
-
-/// "prd.json, 3 of 12 stories done".
-pub fn summary(TrackedPlan { path, plan, .. }: &TrackedPlan) -> String {
-    format!("{}, {}", text::line(path, 200), progress(plan.done(), plan.total()))
-}
-
-/// A story's id and title, on one line.
-pub fn name(story: &Story) -> String {
-    format!("{} {}", text::line(&story.id, 60), text::line(&story.title, 120))
 }
 
 fn plan(page: &mut Page, status: &Status) {
@@ -327,7 +164,7 @@ fn stories(page: &mut Page, status: &Status, tracked: &TrackedPlan, all: bool) {
         let ((story, record), state) = (tracked.story(index), state_of(index));
         let tone = match state {
             StoryState::Gated => Tone::Good,
-            StoryState::Claimed | StoryState::Blocked => Tone::Wary,
+            StoryState::Claimed | StoryState::Blocked => Tone::Warning,
             StoryState::Open => Tone::Strong,
             StoryState::Cancelled => Tone::Faint,
         };

@@ -9,27 +9,27 @@ use crate::util::{files, text};
 
 /// The files that were moved. They cannot go into a snapshot, since they may be secret or huge.
 #[must_use]
-pub struct SetAside<'a> {
+pub struct MovedFiles<'a> {
     repo: &'a Repo,
     folder: PathBuf,
     paths: Vec<String>,
 }
 
-impl<'a> SetAside<'a> {
+impl<'a> MovedFiles<'a> {
     /// Like [`Repo::write_files`], but first moves whatever is in the way into the git directory.
-    pub fn and_write_files(repo: &'a Repo, on_disk: Oid, wanted: Oid) -> Result<Self> {
+    pub fn make_room_and_write(repo: &'a Repo, on_disk: Oid, wanted: Oid) -> Result<Self> {
         // This is outside the cache folder, which may be deleted at any time.
         let numbered = |number: u32| repo.common_dir().join(format!("ralph-kept/{number}"));
         let folder = numbered((1..).find(|&number| !numbered(number).exists()).unwrap_or_default());
-        let mut aside = Self { repo, folder, paths: Vec::new() };
-        let written = aside.move_obstacles(on_disk, wanted).and_then(|()| {
-            let moved = aside.paths.iter().map(|path| (path.as_str(), None));
+        let mut moved_files = Self { repo, folder, paths: Vec::new() };
+        let written = moved_files.move_obstacles(on_disk, wanted).and_then(|()| {
+            let moved = moved_files.paths.iter().map(|path| (path.as_str(), None));
             repo.write_files(repo.edit_tree(on_disk, moved)?, wanted)
         });
         match written {
-            Ok(()) => Ok(aside),
+            Ok(()) => Ok(moved_files),
             Err(mut error) => {
-                error.hints.extend(aside.put_back()?);
+                error.hints.extend(moved_files.put_back()?);
                 Err(error)
             }
         }

@@ -34,7 +34,7 @@ impl Installation {
         // would refuse the new file as a change to it.
         let existing = match Config::from_working_tree(repo)? {
             None => {
-                let committed = repo.file_id(repo.tree_of(repo.head()?)?, config::FILE)?;
+                let committed = repo.file_id(repo.head_tree()?, config::FILE)?;
                 committed.map(|blob| Config::from_blob(repo, blob)).transpose()?
             }
             working => working,
@@ -125,9 +125,9 @@ impl Installation {
         for path in self.survey.paths() {
             paths.extend(repo.entry(tree, path)?.is_none().then_some(path));
         }
-        let mut unfit = self.output_to_ignore(repo)?;
-        paths.extend((!unfit.is_empty()).then_some(".gitignore"));
-        unfit.extend(paths_to_ignore(repo)?);
+        let mut to_ignore = self.output_to_ignore(repo)?;
+        paths.extend((!to_ignore.is_empty()).then_some(".gitignore"));
+        to_ignore.extend(paths_to_ignore(repo)?);
         let paths = survey::pathspecs(paths, &self.folder);
         // Before the first commit, the code that the gates need is not committed either.
         let add = match (head, repo.ignores(config::FILE)?) {
@@ -136,12 +136,12 @@ impl Installation {
             (Some(_), false) => format!("git add {paths}"),
             (Some(_), true) => format!("git add -f {paths}"),
         };
-        let add = match unfit.is_empty() {
+        let add = match to_ignore.is_empty() {
             true => add,
             // The leading newline is for a `.gitignore` whose last line has none.
             false => format!(
                 "printf '%s\\n' '' {} >>{} && {add}",
-                text::shell_words(&unfit, usize::MAX),
+                text::shell_words(&to_ignore, usize::MAX),
                 survey::pathspecs([".gitignore"], &self.folder)
             ),
         };
@@ -163,10 +163,10 @@ pub fn paths_to_ignore(repo: &Repo) -> Result<BTreeSet<String>> {
         let ending = name.rsplit_once('.').map_or("", |(_, ending)| ending);
         let is_environment = (name.starts_with(".env.") || ending == "env")
             && !text::is_among(ending, "example sample template dist test");
-        let is_unfit = is_environment
+        let is_private = is_environment
             || text::is_among(name, "node_modules .venv .envrc .netrc id_rsa id_ed25519")
             || text::is_among(ending, "pem key p12 pfx");
-        is_unfit.then(|| name.to_owned())
+        is_private.then(|| name.to_owned())
     };
     let untracked = repo.index().worktree_changes()?.untracked;
     Ok(untracked.iter().filter_map(|path| path.split('/').find_map(pattern)).collect())

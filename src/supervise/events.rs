@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::after_iteration::CheckResult;
-use super::launch::Attempt;
+use super::launch::AgentRun;
 use crate::ops::journal::Usage;
 use crate::ops::resume::Situation;
 use crate::ops::runs::Run;
@@ -12,7 +12,7 @@ use crate::util::error::{Error, Exit};
 
 /// The user interface of a run. It displays events and writes the briefings.
 pub trait Host {
-    fn report(&self, news: RunEvent);
+    fn report(&self, event: RunEvent);
     fn briefing(&self, situation: &Situation) -> String;
 }
 
@@ -33,7 +33,7 @@ pub enum RunEvent<'a> {
 pub struct Iteration<'a> {
     /// Starts at 1 in each run.
     pub number: u32,
-    pub attempt: &'a Attempt,
+    pub agent: &'a AgentRun,
     pub checked: &'a CheckResult,
     pub situation: &'a Situation,
 }
