@@ -12,7 +12,7 @@ use crate::parse::stamp::Proof;
 use crate::util::error::{Error, Exit, Result};
 use crate::verify::proof::{Batch, Settings};
 
-const BASE: &str = "Prove only the stories that were marked done after this commit";
+const BASE_HELP: &str = "Prove only the stories that were marked done after this commit";
 /// Most test runners use several cores by themselves.
 const MOST_JOBS: NonZeroUsize = NonZeroUsize::new(4).unwrap();
 
@@ -22,7 +22,7 @@ const MOST_JOBS: NonZeroUsize = NonZeroUsize::new(4).unwrap();
 /// set-up, and changes nothing. It exits with 1 if a story's tests fail, or if an older test was
 /// loosened.
 #[derive(clap::Args)]
-#[command(mut_arg("base", |base| base.help(BASE)))]
+#[command(mut_args(RangeSelection::describe_base(BASE_HELP)))]
 pub struct Args {
     /// Prove only this story. May be repeated
     #[arg(long = "story", value_name = "ID")]

@@ -67,6 +67,11 @@ impl Selection {
 }
 
 impl RangeSelection {
+    /// Replaces the help of `--base`, for a command in which it means more.
+    pub fn describe_base(help: &'static str) -> impl Fn(clap::Arg) -> clap::Arg {
+        move |arg| if arg.get_id() == "base" { arg.help(help) } else { arg }
+    }
+
     pub(super) fn open<'a>(
         &self,
         session: &Session<'a>,

@@ -9,7 +9,7 @@ use crate::ops::prove;
 use crate::util::error::{Exit, Result};
 use crate::verify::{self, Replay, Request, Shard};
 
-const BASE: &str =
+const BASE_HELP: &str =
     "The last commit that you trust; in CI, the target branch [default: the baseline]";
 
 /// Check the stamps on a branch, for example in CI
@@ -18,7 +18,7 @@ const BASE: &str =
 /// proves each story again that a stamp calls proven.
 #[derive(clap::Args)]
 #[command(group(clap::ArgGroup::new("running").multiple(true)))]
-#[command(mut_arg("base", |base| base.help(BASE)))]
+#[command(mut_args(RangeSelection::describe_base(BASE_HELP)))]
 pub struct Args {
     #[command(flatten)]
     selection: RangeSelection,
