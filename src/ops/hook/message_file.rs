@@ -1,6 +1,7 @@
 //! The file in which git keeps the message of the commit being made.
 
-use std::fs;
+use std::fs::{self, File};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use crate::git::{self, Oid, Repo};
@@ -58,14 +59,24 @@ impl MessageFile {
     }
 
     pub fn write(&self, stamp: &Stamp) -> Result<()> {
-        files::write(&self.path, &git::encode(&self.unstamped().0.render(stamp)))
+        self.overwrite(&self.unstamped().0.render(stamp))
     }
 
     /// Removes a stamp's results if it was made for another tree, and keeps its iteration and
     /// stories. This is for rebases, which the hooks never refuse.
     pub fn drop_stale_claims(&self, tree: Oid) -> Result<()> {
         let text = without_stale_claims(&self.text, tree);
-        if text == self.text { Ok(()) } else { files::write(&self.path, &git::encode(&text)) }
+        if text == self.text { Ok(()) } else { self.overwrite(&text) }
+    }
+
+    /// Writes in place. Replacing or emptying a file makes ext4 flush it to disk, which takes longer
+    /// than the rest of the hook. If this fails, git makes no commit.
+    fn overwrite(&self, text: &str) -> Result<()> {
+        let bytes = git::encode(text);
+        let mut file = File::options().write(true).open(&self.path).cannot_use(&self.path)?;
+        file.write_all(&bytes)
+            .and_then(|()| file.set_len(bytes.len() as u64))
+            .cannot_use(&self.path)
     }
 
     fn unstamped(&self) -> (Message<'_>, Stamp) {

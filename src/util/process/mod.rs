@@ -100,7 +100,8 @@ pub fn wait(time: Duration, mut may_go_on: impl FnMut() -> bool) -> Result<()> {
 /// started at once could outlive a process that is killed in that very moment.
 pub fn held_script(script: &str) -> Command {
     let mut command = Command::new("sh");
-    command.args(["-c", r#"read -r _ && exec sh -c "$1" </dev/null"#, "sh", script]);
+    // On the script's first line, so that the shell's messages give the script's own line numbers.
+    command.args(["-c", &format!("read -r _ || exit; exec </dev/null; {script}")]);
     command
 }
 

@@ -62,7 +62,7 @@ pub fn parent() -> Option<u32> {
 
 /// The arguments of the parent, its parent and so on, for as long as they can be read.
 pub fn ancestor_command_lines() -> impl Iterator<Item = Vec<String>> {
-    ancestors().map(|(_, arguments)| arguments)
+    ancestors().map_while(command_line)
 }
 
 /// A variable of this process or, where there is a `/proc`, of the nearest ancestor that has it.
@@ -75,39 +75,42 @@ pub fn inherited_variable(name: &str) -> Option<String> {
             .find_map(|pair| Some(pair.strip_prefix(name)?.strip_prefix('=')?.to_owned()))
     };
     let ids = cfg!(target_os = "linux").then(ancestors).into_iter().flatten();
-    std::env::var(name).ok().or_else(|| ids.into_iter().find_map(|(id, _)| of_process(id)))
+    std::env::var(name).ok().or_else(|| ids.into_iter().find_map(of_process))
 }
 
-fn ancestors() -> impl Iterator<Item = (u32, Vec<String>)> {
-    let mut next = parent();
-    std::iter::from_fn(move || {
-        let (arguments, parent) = describe(next?)?;
-        Some((next.replace(parent)?, arguments))
-    })
+fn ancestors() -> impl Iterator<Item = u32> {
+    std::iter::successors(parent(), |&process| parent_of(process))
 }
 
 #[cfg(target_os = "linux")]
-fn describe(process: u32) -> Option<(Vec<String>, u32)> {
+fn command_line(process: u32) -> Option<Vec<String>> {
     let arguments = std::fs::read(format!("/proc/{process}/cmdline")).ok()?;
-    let arguments =
-        String::from_utf8_lossy(&arguments).split_terminator('\0').map(str::to_owned).collect();
+    Some(String::from_utf8_lossy(&arguments).split_terminator('\0').map(str::to_owned).collect())
+}
+
+#[cfg(target_os = "linux")]
+fn parent_of(process: u32) -> Option<u32> {
     let status = std::fs::read_to_string(format!("/proc/{process}/stat")).ok()?;
     // The name, in brackets, may hold anything. The state and the parent follow it.
-    let parent = status.rsplit_once(')')?.1.split_whitespace().nth(1)?.parse().ok()?;
-    Some((arguments, parent))
+    status.rsplit_once(')')?.1.split_whitespace().nth(1)?.parse().ok()
 }
 
 /// `ps` joins the arguments with spaces, so a message's words come back as arguments.
 #[cfg(not(target_os = "linux"))]
-fn describe(process: u32) -> Option<(Vec<String>, u32)> {
-    let listed = Command::new("ps")
-        .args(["-ww", "-o", "ppid=", "-o", "args=", "-p", &process.to_string()])
-        .output()
-        .ok()?;
-    let listed = String::from_utf8_lossy(&listed.stdout);
-    let mut words = listed.split_whitespace();
-    let parent = words.next()?.parse().ok()?;
-    Some((words.map(str::to_owned).collect(), parent))
+fn command_line(process: u32) -> Option<Vec<String>> {
+    Some(ps("args=", process)?.split_whitespace().map(str::to_owned).collect())
+}
+
+#[cfg(not(target_os = "linux"))]
+fn parent_of(process: u32) -> Option<u32> {
+    ps("ppid=", process)?.trim().parse().ok()
+}
+
+#[cfg(not(target_os = "linux"))]
+fn ps(column: &str, process: u32) -> Option<String> {
+    let listed =
+        Command::new("ps").args(["-ww", "-o", column, "-p", &process.to_string()]).output();
+    Some(String::from_utf8_lossy(&listed.ok()?.stdout).into_owned())
 }
 
 pub fn link(target: &Path, link: &Path) -> std::io::Result<()> {

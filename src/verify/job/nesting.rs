@@ -1,6 +1,7 @@
 //! Stopping a gate that starts the gates again.
 
 use std::process::Command;
+use std::sync::LazyLock;
 
 use crate::git::{Digest, Repo};
 use crate::util::error::{Error, Result};
@@ -12,10 +13,13 @@ const VARIABLE: &str = "RALPH_GIT_IN_GATE";
 /// A gate may test a project that has gates of its own. A gate that keeps cloning itself may not.
 const DEPTH_LIMIT: usize = 4;
 
+/// Finding it takes a look at every ancestor process, so that is done once.
+static OUTER: LazyLock<String> =
+    LazyLock::new(|| process::inherited_variable(VARIABLE).unwrap_or_default());
+
 /// Fails if one of this repository's gates started this process.
 pub fn require_outside_gates(repo: &Repo) -> Result<()> {
-    let Some(outer) = process::inherited_variable(VARIABLE) else { return Ok(()) };
-    if !outer.contains(&hash(repo)) && outer.split_whitespace().count() < DEPTH_LIMIT {
+    if !OUTER.contains(&hash(repo)) && OUTER.split_whitespace().count() < DEPTH_LIMIT {
         return Ok(());
     }
     Err(Error::invalid(
@@ -27,8 +31,7 @@ pub fn require_outside_gates(repo: &Repo) -> Result<()> {
 
 /// Tells `command` and its descendants that they run under a gate of `repo`.
 pub(super) fn mark(repo: &Repo, command: &mut Command) {
-    let outer = process::inherited_variable(VARIABLE).unwrap_or_default();
-    command.env(VARIABLE, format!("{outer} {}", hash(repo)));
+    command.env(VARIABLE, format!("{} {}", *OUTER, hash(repo)));
 }
 
 /// The same in every worktree and private checkout of a repository.
