@@ -74,12 +74,18 @@ impl Case {
         mentions(&self.text, names)
     }
 
-    /// The share of their words that the two have in common, in order, from 0 to 1.
-    pub fn likeness(&self, other: &Self) -> f32 {
-        let (ours, theirs) =
-            (Vec::from_iter(words(&self.text)), Vec::from_iter(words(&other.text)));
-        similar::TextDiff::configure().diff_slices(&ours, &theirs).ratio()
+    /// Whether `other` may be this test under a new name: the two are alike as a whole, or differ in
+    /// little besides their titles.
+    pub fn resembles(&self, other: &Self) -> bool {
+        let body = |case: &Self| case.text.replacen(&case.syntax.title, "", 1);
+        likeness(&self.text, &other.text) >= 0.6 || likeness(&body(self), &body(other)) >= 0.8
     }
+}
+
+/// The share of their words that two texts have in common, in order, from 0 to 1.
+fn likeness(one: &str, other: &str) -> f32 {
+    let (one, other) = (Vec::from_iter(words(one)), Vec::from_iter(words(other)));
+    similar::TextDiff::configure().diff_slices(&one, &other).ratio()
 }
 
 /// Whether one of `names` is a whole word of `text`.

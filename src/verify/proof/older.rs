@@ -12,9 +12,6 @@ use crate::util::error::Result;
 use crate::verify::job::Job;
 use crate::verify::runners::{self, Report, Status, Test};
 
-/// How alike a new test must be to count as an older one under a new name.
-const RENAMED_LIKENESS: f32 = 0.6;
-
 #[derive(Default)]
 pub struct OlderTests {
     pub loosened: Vec<Loosened>,
@@ -254,7 +251,7 @@ impl Trial<'_, '_> {
                 (Some(old), Some(form)) => {
                     new.file == test.file
                         && !form.mentions(&self.without.added)
-                        && old.likeness(&form) >= RENAMED_LIKENESS
+                        && old.resembles(&form)
                 }
                 _ => new.name == test.name,
             };

@@ -46,6 +46,19 @@ fn finishing_another_story_first_does_not_hide_it() {
 }
 
 #[test]
+fn a_test_may_change_its_name_with_its_expectation_but_not_its_input_too() {
+    let source = ("shop/price.py", &*PRICE.replace("f'$", "f'USD "));
+    let renamed = PRICE_TEST.replace("test_price", "test_names_the_currency").replace('$', "USD ");
+    let repo = shop("require");
+    assert_eq!(repo.prove(1, &[source, (PRICE_FILE, &renamed)]), "proven");
+    assert_mentions(&repo.reason(1), &["updated", "test_price"]);
+
+    let other = renamed.replace("250", "71").replace("2.50", "0.71");
+    let said = shop("require").refuse_story(1, &[source, (PRICE_FILE, &other)]);
+    assert_mentions(&said, &["(loosened)", "was removed"]);
+}
+
+#[test]
 fn a_red_test_that_is_edited_instead_of_satisfied_is_loosened() {
     let repo = shop("require");
     let wanted = format!("{PRICE_TEST}\ndef test_debt():\n    assert price(-100) == '($1.00)'\n");
