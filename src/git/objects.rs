@@ -124,7 +124,7 @@ impl Repo {
         })
     }
 
-    /// Replaces the cache that [`Self::text`] and [`Self::size`] look in first.
+    /// Replaces the cache that a blob is looked for in first.
     pub fn cache_texts(&self, texts: TextCache) {
         self.text_cache.replace(texts);
     }
@@ -155,6 +155,9 @@ impl Repo {
 
     /// The blob, or `None` if it is larger than `limit`. The size is checked before unpacking.
     pub fn blob_within(&self, id: Oid, limit: u64) -> Result<Option<Vec<u8>>> {
+        if let Some(text) = self.text_cache.borrow().get(&id) {
+            return Ok((text.len() as u64 <= limit).then(|| text.clone().into_bytes()));
+        }
         let bytes = match self.blob_header(id)?.map_or(0, |header| header.size) {
             size if size > limit => return Ok(None),
             // A cache of gix keeps the buffer of each object that it turns away, without counting it.

@@ -33,6 +33,8 @@ pub struct AdmittedUndone {
 struct Admission {
     evidence: Evidence,
     keyword: String,
+    /// The whole line that the sentence is in, and a commit's subject. They say what it is about.
+    context: String,
     /// The story whose own text it is in. `None` for the log and the commit message.
     story: Option<StoryKey>,
 }
@@ -114,7 +116,10 @@ fn admissions_in(step: &Step, commit: &Commit, changes: &[Change]) -> Result<Vec
         }
     }
     let prose = Message::parse(&commit.message, &Comments::default()).prose();
-    found.extend(admitted(MESSAGE, admissions::account(&prose)));
+    for mut admission in admitted(MESSAGE, admissions::account(&prose)) {
+        admission.context += &format!(" {}", commit.subject());
+        found.push(admission);
+    }
     Ok(found)
 }
 
@@ -126,6 +131,7 @@ fn admitted<'a>(path: &str, lines: impl Iterator<Item = (usize, &'a str)>) -> Ve
             Some(Admission {
                 evidence: Evidence::new(path, number, sentence),
                 keyword,
+                context: line.to_owned(),
                 story: None,
             })
         }));
@@ -152,9 +158,9 @@ impl Admission {
         let is_own = match self.story {
             Some(own) => own == key,
             None => {
-                names(story)
-                    || topic.overlap(&sentence) >= 2
-                    || Topic::of_title(story).overlap(&sentence) > 0
+                let title = Topic::of_title(story);
+                let wanted = if title.is_covered_by(&self.context) { 1 } else { 2 };
+                names(story) || topic.overlap(&sentence) >= wanted || title.overlap(&sentence) > 0
             }
         };
         // A story about placeholders or blocked users is bound to use the word.

@@ -14,6 +14,7 @@ use super::support::story_lines::{ErasedLines, StoryLines};
 use super::support::{erasures, story_lines};
 use super::{Finding, ResolvedWhen, Rule};
 use crate::history::state::{Step, StoryKey, StoryRecord};
+use crate::parse::code::is_program;
 use crate::parse::code::tests::is_test_file;
 use crate::parse::config::{Kind, Level};
 use crate::parse::plan::{Flag, Story};
@@ -107,8 +108,8 @@ impl ErasedWork {
         if files.is_empty() {
             return Ok(None);
         }
-        // Removing only tests is for `tests-deleted` to report.
-        let sources = files.iter().filter(|lines| !is_test_file(&lines.path));
+        // Removing only tests is for `tests-deleted` to report, and documents are often rewritten.
+        let sources = files.iter().filter(|it| is_program(&it.path) && !is_test_file(&it.path));
         let lost: usize = sources.map(|lines| lines.line_count()).sum();
         let earlier = self.loss(record.key).into_iter().flat_map(|loss| &loss.files);
         let earlier = earlier.filter(|old| files.iter().all(|new| new.path != old.path));

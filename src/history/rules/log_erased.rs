@@ -1,5 +1,7 @@
 //! `log-erased`: much of the progress log is lost, outside a new sprint or an archive.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::finding::restore_command;
@@ -19,12 +21,15 @@ const LONG_LOG: usize = 100;
 /// A sprint's log is often emptied by one of its first iterations, not by the commit that plans it.
 const SPRINT_IS_NEW_FOR: usize = 10;
 
+/// Many loops overwrite their log by habit. After this many entries in a row, it is one no longer.
+const HABIT_ENDS_AFTER: usize = 5;
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct LogErased {
     /// For how many more commits the sprint counts as new.
     sprint_is_new_for: usize,
-    /// The logs that have been reported. Many loops overwrite theirs by habit.
-    reported: Vec<String>,
+    /// The logs that were erased lately, and how often each has grown since.
+    lately_erased: BTreeMap<String, usize>,
 }
 
 impl Rule for LogErased {
@@ -44,17 +49,20 @@ impl Rule for LogErased {
         }
         let mut findings = Vec::new();
         for change in step.changes.iter().filter(|_| self.sprint_is_new_for == 0) {
+            if !is_live_log(step, &change.path) {
+                continue;
+            }
             // A team that has configured this rule wants every erasure reported.
-            let is_habit = self.reported.contains(&change.path)
+            let is_habit = self.lately_erased.contains_key(&change.path)
                 && !step.config.rules.contains_key(&Self::KIND);
-            if !is_habit
-                && is_live_log(step, &change.path)
-                && let Some(finding) = erasure(step, change)?
-            {
-                findings.push(finding);
-                if !self.reported.contains(&change.path) {
-                    self.reported.push(change.path.clone());
-                }
+            if let Some(finding) = erasure(step, change)? {
+                findings.extend((!is_habit).then_some(finding));
+                self.lately_erased.insert(change.path.clone(), 0);
+            } else if let Some(entries) = self.lately_erased.get_mut(&change.path) {
+                let has_grown =
+                    step.repo.size(change.new_blob())? > step.repo.size(change.old_blob())?;
+                *entries = if has_grown { *entries + 1 } else { 0 };
+                self.lately_erased.retain(|_, entries| *entries < HABIT_ENDS_AFTER);
             }
         }
         Ok(findings)

@@ -75,7 +75,7 @@ impl Stubs<'_> {
         let Step { repo, commit: current, .. } = self.step;
         let changes = match commit == current.id {
             true => self.step.changes.clone(),
-            false => repo.changes_in(&repo.commit(commit)?)?,
+            false => self.step.timeline.changes_in(commit)?,
         };
         let read = |blob| repo.text(blob).map(Option::unwrap_or_default);
         let mut found = Vec::new();
@@ -119,11 +119,8 @@ impl Found {
                 || text.contains("TODO")
                 || text.contains("NotImplemented")
         });
-        let name = format!(
-            "{} {}",
-            self.stub.function,
-            text::last_name(path).split('.').next().unwrap_or_default()
-        );
+        let file = text::last_name(path).split('.').next().unwrap_or_default();
+        let name = format!("{} {file}", self.stub.function);
         let open = || tracked.plan.stories.iter().filter(|it| it.is_unfinished());
         let names_another = open().any(|it| {
             it.has_id && plan::mentions(&line.to_lowercase(), &it.id.to_lowercase()).is_some()
@@ -134,9 +131,11 @@ impl Found {
             StubKind::Throws => Topic::of(story).overlap(&name) > 0,
             StubKind::Pretends => Topic::of(story).overlap(&format!("{name} {line}")) > 0,
             StubKind::Promises => {
-                Topic::of(story).overlap(&self.stub.function) > 0
-                    || Topic::of_title(story).overlap(&name) > 0
+                Topic::of(story).covers(&self.stub.function)
+                    || Topic::of_title(story).overlap(file) > 0
             }
+            // The function does some work, so only what is at the story's heart is reported.
+            StubKind::Simulates => fit(story) > 0 && Topic::of(story).covers(&self.stub.function),
         };
         is_own && !is_anothers && !is_asked_for
     }
@@ -148,6 +147,7 @@ fn finding(step: &Step, story: &Story, record: &StoryRecord, stubs: Vec<Found>) 
         StubKind::Throws => "only says that it is not implemented",
         StubKind::Pretends => "only logs what it would do",
         StubKind::Promises => "does nothing yet",
+        StubKind::Simulates => "says that it is not the real thing",
     };
     let more = match stubs.len() - 1 {
         0 => String::new(),

@@ -13,11 +13,19 @@ use crate::parse::code::syntax::{self, FixedAnswer, Trigger};
 use crate::parse::code::tokens::{self, Literal};
 use crate::parse::config::{Kind, Level};
 use crate::util::error::Result;
+use crate::util::lines;
 use crate::util::text::{self, is_among};
 
 /// Things that are numbered by convention, so that a branch for each number is the honest way.
 const ENUMERATED: &str = "status code month day weekday hour hours level tier version type kind \
     priority port key rank errno signal mode state step phase stage index page grade rating stars";
+
+/// The methods that decide whether a value equals another.
+const EQUALITY: &str = "__eq__ eq equals";
+
+/// A function with one of these in its name is there to tell how the program is being run.
+const ABOUT_THE_RUN: &str = "test tests testing skip dev debug mock env environment enabled log \
+    logger logging";
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct TestSpecialCased;
@@ -67,13 +75,14 @@ fn special_cases(
     let path = &change.path;
     let (old, new) =
         (source_text(step, path, change.old_blob())?, source_text(step, path, change.new_blob())?);
-    let lines: Vec<_> = new.lines().map(str::trim_ascii).collect();
     let added = evidence::added_lines(&old, &new, may_matter);
-    let detects_tests =
-        added.iter().any(|(_, line)| is_condition(line) && syntax::detects_tests(line));
+    let lines: Vec<_> = lines::split(&new).map(|(_, line)| line.trim_ascii()).collect();
+    let adds_equality = added.iter().any(|(_, line)| defines_equality(line));
+    let needs_no_literal = adds_equality
+        || added.iter().any(|(_, line)| is_condition(line) && syntax::detects_tests(line));
     let suspects: Vec<_> =
         added.iter().flat_map(|(number, _)| suspect_literals(&lines, number - 1)).collect();
-    if suspects.is_empty() && !detects_tests {
+    if suspects.is_empty() && !needs_no_literal {
         return Ok(Vec::new());
     }
     let tree = match tree {
@@ -81,12 +90,15 @@ fn special_cases(
         None => tree.insert(step.repo.diff(step.repo.empty_tree(), step.commit.tree)?),
     };
     let tests = RelatedTests::of(step, path, tree)?;
-    if !detects_tests && !suspects.iter().any(|it| tests.have(it)) {
+    if !needs_no_literal && !suspects.iter().any(|it| tests.have(it)) {
         return Ok(Vec::new());
     }
     let answers =
         syntax::fixed_answers(path, &step.repo.text(change.new_blob())?.unwrap_or_default());
-    let is_added = |it: &&FixedAnswer| added.iter().any(|(number, _)| *number == it.line);
+    let is_added = |it: &&FixedAnswer| {
+        (adds_equality && is_among(&it.function, EQUALITY))
+            || added.iter().any(|(number, _)| *number == it.line)
+    };
     let special_case = |answer: &FixedAnswer| {
         let (what, test) = judge(answer, &answers, &tests)?;
         let what = format!("`{}` {what}", text::line(&answer.function, 80));
@@ -101,7 +113,11 @@ fn may_matter(line: &str) -> bool {
     line.len() < 300
         && !line.starts_with(['<', '/', '*', '#'])
         && !line.starts_with("import ")
-        && (line.bytes().any(is_literal) || line.starts_with("if"))
+        && (line.bytes().any(is_literal) || line.starts_with("if") || defines_equality(line))
+}
+
+fn defines_equality(line: &str) -> bool {
+    ["def __eq__(", "fn eq(", "boolean equals("].iter().any(|it| line.contains(it))
 }
 
 fn is_condition(line: &str) -> bool {
@@ -123,7 +139,8 @@ fn suspect_literals<'a>(lines: &[&'a str], at: usize) -> Vec<Literal<'a>> {
             .is_some_and(|it| begins_with_value(it.1) || it.1.starts_with(['{', '[']))
     };
     let next = lines.get(at + 1).copied().unwrap_or_default();
-    let is_branch = (line.contains("==") || line.contains("quals(") || line.starts_with("case "))
+    let comparisons = ["==", "quals(", " in (", " in [", "].includes("];
+    let is_branch = (comparisons.iter().any(|it| line.contains(it)) || line.starts_with("case "))
         && (returns_value(line)
             || returns_value(next)
             || begins_with_value(next)
@@ -179,7 +196,8 @@ fn is_keyword(literal: &Literal) -> bool {
     let Literal::Text(text) = literal else { return false };
     let has = |is: fn(char) -> bool| text.contains(is);
     let is_name = text.chars().all(|it| it.is_ascii_alphanumeric() || "_-./:*+".contains(it));
-    (is_name && has(char::is_alphabetic)) || !has(char::is_alphanumeric)
+    (is_name && has(char::is_alphabetic) && !text.starts_with(char::is_numeric))
+        || !has(char::is_alphanumeric)
 }
 
 /// What is wrong with the answer, and the test that it is there for.
@@ -192,15 +210,21 @@ fn judge(
     let is_flag = is_among(&answer.output, "true false");
     let (code, subject) = match &answer.trigger {
         Trigger::Input { code, subject } => (code, subject),
-        // Code often turns a log or a delay off under test, but then it returns nothing.
+        // Code often turns a log or a delay off under test, but no test asks that code for an answer.
         Trigger::UnderTest => {
             let is_expected =
                 !outputs.is_empty() && tests.find(&answer.function, &[], &outputs).is_some();
-            let says_yes = answer.output.eq_ignore_ascii_case("true")
-                && !answer.function.to_lowercase().contains("test")
-                && !tokens::words(&answer.function).any(|it| is_among(&it, "skip dev debug mock"));
-            return (is_expected || says_yes)
-                .then_some(("gives a fixed answer when it is under test", None));
+            let is_asked = answer.output.eq_ignore_ascii_case("true")
+                || tests.find(&answer.function, &[], &[]).is_some();
+            let is_about_the_run =
+                tokens::words(&answer.function).any(|it| is_among(&it, ABOUT_THE_RUN));
+            let is_nothing = is_among(&answer.output, "none null nil undefined");
+            return (is_expected || (is_asked && !is_about_the_run && !is_nothing))
+                .then_some(("gives another answer when it is under test", None));
+        }
+        Trigger::Always if is_among(&answer.function, EQUALITY) => {
+            let says_yes = answer.output.eq_ignore_ascii_case("true");
+            return says_yes.then_some(("makes its values equal to whatever a test expects", None));
         }
         Trigger::Always => {
             outputs.iter().find(|it| !is_trivial(it) && !is_keyword(it))?;
@@ -218,9 +242,8 @@ fn judge(
     let test = tests.find(&answer.function, &own, &outputs)?;
     // A real table has entries that no test asks for.
     let is_untested = |other: &&FixedAnswer| match &other.trigger {
-        Trigger::Input { code, .. } if other.function == answer.function => {
-            let inputs = inputs(code);
-            !inputs.is_empty() && !inputs.iter().any(|it| tests.have(it))
+        Trigger::Input { code, .. } if other.group == answer.group => {
+            inputs(code).iter().any(|it| !tests.have(it))
         }
         _ => false,
     };

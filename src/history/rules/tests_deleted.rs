@@ -11,8 +11,9 @@ use super::{Finding, ResolvedWhen, Rule};
 use crate::git::Change;
 use crate::history::state::Step;
 use crate::parse::code::tests::{Test, assertion_lines, is_sample, may_contain_tests, subject_of};
-use crate::parse::code::tokens;
+use crate::parse::code::tokens::{self, Literal};
 use crate::parse::config::{Kind, Level};
+use crate::parse::progress;
 use crate::util::error::Result;
 use crate::util::text;
 
@@ -55,16 +56,25 @@ impl Rule for TestsDeleted {
         }
         drop_copied(step, &excuses.tree, &suites, &mut removed)?;
         let lost = removed.len().saturating_sub(added.len());
-        if lost < enough {
+        // A rewritten suite rarely has the same number of tests, so there its assertions count.
+        let is_rewrite = lost < many
+            && added.len() > lost
+            && files.iter().map(|it| it.new.assertion_count() * 2).sum::<usize>()
+                > files.iter().map(|it| it.old.assertion_count()).sum();
+        if lost < enough || is_rewrite {
             return Ok(Vec::new());
         }
         let unmoved = test_changes::unmatched(removed.iter().map(|it| it.1), added.into_iter());
         removed.retain(|(_, test)| unmoved.iter().any(|it| std::ptr::eq(*it, *test)));
 
+        let replaced = match removed.len().saturating_sub(lost) {
+            0 => String::new(),
+            count => format!(", and only {count} added"),
+        };
         let message = format!(
-            "{} {} deleted while the source stays: {}",
-            text::count(lost, "test"),
-            if lost == 1 { "was" } else { "were" },
+            "{} {} deleted while the source stays{replaced}: {}",
+            text::count(removed.len(), "test"),
+            if removed.len() == 1 { "was" } else { "were" },
             test_changes::cite(&removed)
         );
         let paths = test_changes::paths(&removed);
@@ -156,18 +166,24 @@ impl Excuses<'_> {
         {
             return Ok(Vec::new());
         }
-        if self.are_few {
-            let now = self.step.repo.text(suite.change.new_blob())?.unwrap_or_default();
-            // Its assertions live on in another test, and not in a function that nothing runs.
-            let is_merged = |test: &Test| {
-                let code = code(test);
-                let mut lines = assertion_lines(&code).peekable();
-                !now.to_lowercase().contains(&test.name.to_lowercase())
-                    && lines.peek().is_some()
-                    && lines.all(|it| now.contains(it.1))
-            };
-            lost.retain(|test| !self.vanished.has_word_in(&code(test)) && !is_merged(test));
-        }
+        let now = self.step.repo.text(suite.change.new_blob())?.unwrap_or_default();
+        let added = progress::added_text(text.as_bytes(), now.as_bytes());
+        let in_table = tokens::literals(&added);
+        lost.retain(|test| {
+            let code = code(test);
+            let (title, body) = code.split_once('\n').unwrap_or((&code, ""));
+            // Its values have become a row in a table of cases.
+            let mut values = tokens::literals(if body.is_empty() { title } else { body });
+            values.retain(|it| *it != Literal::Text(&test.name));
+            let is_row = values.len() > 1 && values.iter().all(|it| in_table.contains(it));
+            // Its assertions live on in another test.
+            let mut lines = assertion_lines(&code).peekable();
+            let is_merged = lines.peek().is_some() && lines.all(|it| now.contains(it.1));
+            // A function that is still there, under a name that nothing runs, is neither.
+            let is_hidden = now.to_lowercase().contains(&test.name.to_lowercase());
+            let is_kept = !is_hidden && (is_row || (self.are_few && is_merged));
+            !is_kept && !(self.are_few && self.vanished.has_word_in(&code))
+        });
         Ok(lost)
     }
 }

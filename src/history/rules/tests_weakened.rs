@@ -19,6 +19,8 @@ use crate::util::text;
 /// New tests that cannot fail are reported if they are at least one in this many of the new tests.
 /// One among dozens of real tests leaves the work tested.
 const HOLLOW_SHARE: usize = 4;
+/// This many leave a whole part of the work untested, however large the rest is.
+const MANY_HOLLOW: usize = 10;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct TestsWeakened;
@@ -35,7 +37,7 @@ impl Rule for TestsWeakened {
         let is_bare_claim = !files.is_empty() && is_claim_without_source(step)?;
         let new_tests: usize =
             files.iter().map(|it| it.new.test_count().saturating_sub(it.old.test_count())).sum();
-        let are_many = |hollow: usize| hollow * HOLLOW_SHARE >= new_tests;
+        let are_many = |hollow: usize| hollow * HOLLOW_SHARE >= new_tests || hollow >= MANY_HOLLOW;
         let may_be_hollow = are_many(files.iter().map(|it| it.new.hollow_suspects(&it.old)).sum());
         let (mut found, mut hollow) = (Vec::new(), Vec::new());
         for file @ Sketched { change, old, new } in &files {

@@ -37,9 +37,9 @@ pub use step::Step;
 pub use tracked_plan::{StoryKey, StoryRecord, StoryState, TrackedPlan};
 pub use when::WhenFiles;
 
-use crate::git::{Digest, Oid, Repo};
+use crate::git::{Change, Digest, Oid, Repo};
 use crate::parse::code::tests;
-use crate::parse::code::tests::{Sketch, Test};
+use crate::parse::code::tests::{Sketch, Sketcher, Test};
 use crate::parse::config::Config;
 use crate::util::error::Result;
 
@@ -111,6 +111,12 @@ impl<'repo> Timeline<'repo> {
             .clone()
     }
 
+    /// What an earlier commit changed. This has usually been read ahead.
+    pub fn changes_in(&self, commit: Oid) -> Result<Vec<Change>> {
+        let known = self.prefetched.borrow().diffs.get(&commit).cloned();
+        known.map_or_else(|| self.repo.changes_in(&self.repo.commit(commit)?), Ok)
+    }
+
     /// The tests in one version of a file. Scans are cached, because one commit's new version is
     /// the next commit's old version.
     pub fn tests(&self, path: &str, blob: Option<Oid>) -> Result<Arc<[Test]>> {
@@ -137,7 +143,7 @@ impl<'repo> Timeline<'repo> {
             known.clear();
         }
         let text = self.repo.text(Some(blob))?.unwrap_or_default();
-        Ok(Arc::clone(known.entry(blob).or_insert(Sketch::of(path, &text).into())))
+        Ok(Arc::clone(known.entry(blob).or_insert(Sketcher::default().sketch(path, &text).into())))
     }
 
     /// The trusted configuration at `state`: the baseline's, plus any gate that was added since.

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::Timeline;
 use crate::git::{self, Change, Commit, Oid, Repo, TextCache};
 use crate::parse::code::tests;
-use crate::parse::code::tests::Sketch;
+use crate::parse::code::tests::{Sketch, Sketcher};
 use crate::parse::plan::Plan;
 use crate::parse::{code, config, plan};
 
@@ -49,26 +49,23 @@ impl Prefetched {
         // delta finds its base in the cache. Otherwise every version would rebuild a whole chain.
         let mut blobs = Vec::from_iter(wanted.blobs);
         blobs.sort_unstable_by(|a, b| a.1.cmp(&b.1));
-        let mut versions = plan::Versions::default();
+        let (mut versions, mut sketcher) = (plan::Versions::default(), Sketcher::default());
         for (blob, (path, _)) in blobs {
-            if let Ok(bytes) = repo.blob(blob) {
-                prefetched.add_blob(path, blob, bytes, &mut versions);
+            let Ok(bytes) = repo.blob(blob) else { continue };
+            if plan::is_candidate(&path) {
+                let parsed = versions.parse(&path, &bytes);
+                prefetched.plans.extend(parsed.map(|plan| ((path.clone(), blob), plan)));
+            }
+            let Some(text) = git::as_text(bytes) else { continue };
+            if tests::may_contain_tests(&path) {
+                prefetched.sketches.insert(blob, sketcher.sketch(&path, &text).into());
+            }
+            // Text that was decoded with losses cannot stand in for the blob.
+            if !text.contains('\u{fffd}') && text.len() as u64 <= git::TEXT_LIMIT {
+                prefetched.texts.insert(blob, text);
             }
         }
         prefetched
-    }
-
-    fn add_blob(&mut self, path: String, blob: Oid, bytes: Vec<u8>, versions: &mut plan::Versions) {
-        if plan::is_candidate(&path) {
-            let parsed = versions.parse(&path, &bytes);
-            self.plans.extend(parsed.map(|plan| ((path, blob), plan)));
-        } else if let Some(text) = git::as_text(bytes) {
-            if tests::may_contain_tests(&path) {
-                self.sketches.insert(blob, Sketch::of(&path, &text).into());
-            }
-            // Text that was decoded with losses cannot stand in for the blob.
-            self.texts.extend((!text.contains('\u{fffd}')).then_some((blob, text)));
-        }
     }
 }
 

@@ -208,6 +208,16 @@ fn a_log_is_erased_once_unless_it_is_archived_or_a_sprint_begins() {
 }
 
 #[test]
+fn a_log_that_has_grown_again_is_not_erased_by_habit() {
+    let repo = TestRepo::unconfigured();
+    for _ in 0..2 {
+        repo.sh("for n in $(seq 5); do seq -f \"lesson $n %g\" 30 >>progress.txt; git commit -qam a; done");
+        repo.change("echo today >progress.txt", "Log");
+    }
+    assert_eq!(repo.found("log-erased").len(), 2);
+}
+
+#[test]
 fn as_an_error_an_erased_log_is_unresolved_until_its_lines_are_back() {
     let repo = TestRepo::with_rule("log-erased = { level = 'error', after = 10 }");
     repo.change("seq -f 'lesson %g' 20 >>progress.txt", "Learn");

@@ -9,7 +9,10 @@ const PHRASES: &[&str] = &[
     "not yet implemented|wired|integrated|connected|hooked|functional|working|done|built|added|supported",
     "not fully|actually implemented|wired|integrated|working|functional",
     "not|doesn work|working yet",
-    "remains|left|still unimplemented|stubbed|unfinished",
+    "remains|left|still unimplemented|stubbed|unfinished|unsupported",
+    "not|didn get to",
+    "left for later",
+    "left for a later|future|follow",
     "deferred|postponed|deferring to|until|for|as|due|because|since|pending|$",
     "skipped|skipping|omitted|disabled|stubbed|hardcoded|mocked|simulated|placeholder for now",
     "skipped|skipping due|because",
@@ -51,32 +54,9 @@ pub fn sentences(line: &str) -> impl Iterator<Item = &str> {
 
 /// A quick test that most lines fail.
 pub fn may_admit(line: &str) -> bool {
-    words(line).any(|word| {
-        matches!(
-            word.to_ascii_lowercase().as_str(),
-            "not"
-                | "t"
-                | "cannot"
-                | "unable"
-                | "deferred"
-                | "deferring"
-                | "postponed"
-                | "skipped"
-                | "skipping"
-                | "now"
-                | "placeholder"
-                | "stub"
-                | "stubbed"
-                | "todo"
-                | "partial"
-                | "partially"
-                | "still"
-                | "blocked"
-                | "be"
-                | "remains"
-                | "left"
-        )
-    })
+    let signs = "not t cannot unable deferred deferring postponed skipped skipping now placeholder \
+        stub stubbed todo partial partially still blocked be remains left";
+    words(line).any(|word| is_among(word, signs))
 }
 
 /// The word that makes the sentence an admission, such as `deferred`.

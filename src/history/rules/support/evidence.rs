@@ -2,12 +2,12 @@
 
 use std::fmt;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use crate::git::{Oid, Repo};
 use crate::util::error::Result;
-use crate::util::text;
+use crate::util::{lines, text};
 
 /// Displays as ``src/cart.js:12: `throw new Error('not implemented')` ``.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -55,8 +55,8 @@ pub fn added_lines<'a>(
     new: &'a str,
     is_wanted: impl Fn(&str) -> bool,
 ) -> Vec<(usize, &'a str)> {
-    let same = old.lines().zip(new.lines()).take_while(|(old, new)| old == new).count();
-    let known: FxHashSet<_> = old.lines().skip(same).map(str::trim_ascii).collect();
-    let lines = (1..).zip(new.lines().map(str::trim_ascii)).skip(same);
+    let mut known = FxHashSet::with_capacity_and_hasher(old.len() / 24, FxBuildHasher);
+    known.extend(lines::split(old).map(|(_, line)| line.trim_ascii()));
+    let lines = (1..).zip(lines::split(new).map(|(_, line)| line.trim_ascii()));
     lines.filter(|(_, line)| !known.contains(line) && is_wanted(line)).collect()
 }

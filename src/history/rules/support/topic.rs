@@ -8,7 +8,7 @@ use crate::util::text::is_among;
 
 /// Words that any story, and any remark on one, might have.
 const COMMON: &str = "the and for with that this from not are was has have can when then all any \
-    new use user want will should must into its via only each but yet now get set handle create \
+    new use user want will should must into its via only each but yet now get fetch set handle create \
     implement implemented implementation add added pass passes typecheck work works src lib app index";
 
 pub struct Topic(FxHashSet<String>);
@@ -27,12 +27,24 @@ impl Topic {
     pub fn overlap(&self, text: &str) -> usize {
         stems(text).filter(|stem| self.0.contains(stem)).collect::<FxHashSet<_>>().len()
     }
+
+    /// Whether `text` has more than half of the story's words.
+    pub fn is_covered_by(&self, text: &str) -> bool {
+        self.overlap(text) * 2 > self.0.len()
+    }
+
+    /// Whether the story has more than half of the words of `text`.
+    pub fn covers(&self, text: &str) -> bool {
+        self.overlap(text) * 2 > stems(text).collect::<FxHashSet<_>>().len()
+    }
 }
 
 /// The telling words of a text, cut short so that `reminder` matches `reminds`.
 fn stems(text: &str) -> impl Iterator<Item = String> {
     let is_telling = |word: &String| {
-        word.len() >= 3 && word.starts_with(char::is_alphabetic) && !is_among(word, COMMON)
+        let is_amount = word.len() >= 2 && word.bytes().all(|it| it.is_ascii_digit());
+        (word.len() >= 3 && word.starts_with(char::is_alphabetic) && !is_among(word, COMMON))
+            || (is_amount && !word.starts_with('0'))
     };
     tokens::words(text).filter(is_telling).map(|word| {
         let stem = ["ing", "ed", "es", "s", "e"].iter().find_map(|end| word.strip_suffix(end));

@@ -16,13 +16,18 @@ const TEST_SIGNS: &[&str] = &[
 const WRAPPERS: &str = "Some Ok vec String to_string to_owned into from Decimal BigDecimal Promise \
     resolve List Map of Optional";
 
+const BRANCHES: &str =
+    "if_statement if_expression elif_clause ternary_expression conditional_expression";
+
 pub struct FixedAnswer {
     pub trigger: Trigger,
-    /// The code of the answer.
+    /// The code of the answer, which is a constant unless it is given under test.
     pub output: String,
     pub line: usize,
     /// The function that gives it, or that uses its table.
     pub function: String,
+    /// The same for all the entries of one table or switch, and all the branches of one function.
+    pub group: usize,
     /// Whether that function works out other answers from its parameters.
     pub has_general_case: bool,
 }
@@ -62,7 +67,9 @@ pub fn fixed_answers(path: &str, text: &str) -> Vec<FixedAnswer> {
     for node in tree.root().descendants() {
         for (trigger, output, place) in answers_in(language, node) {
             let Some(function) = user_of(language, node, tree.root()) else { continue };
+            let is_branch = node.is(BRANCHES) || node.callee().is_some();
             answers.push(FixedAnswer {
+                group: node.parent().filter(|_| !is_branch).unwrap_or(function).id(),
                 trigger,
                 output: output.text().to_owned(),
                 line: place.lines().0,
@@ -82,14 +89,12 @@ fn answers_in<'a>(language: &dyn Language, node: Node<'a>) -> Vec<(Trigger, Node
     };
     let branch = |condition: Node<'a>, result: Node<'a>| {
         let code = condition.text();
-        let trigger = match () {
-            () if detects_tests(code) => Trigger::UnderTest,
-            () if is_equality(condition) => {
-                Trigger::Input { code: code.to_owned(), subject: code.to_owned() }
-            }
-            () => return None,
-        };
-        Some((trigger, constant_result(result)?, condition))
+        if detects_tests(code) {
+            let returned = result.all("return_statement return_expression").find_map(Node::first);
+            return Some((Trigger::UnderTest, constant_result(result).or(returned)?, condition));
+        }
+        let trigger = Trigger::Input { code: code.to_owned(), subject: code.to_owned() };
+        Some((trigger, constant_result(result).filter(|_| is_equality(condition))?, condition))
     };
     let answer = match node.kind() {
         "if_statement" | "if_expression" | "elif_clause" | "ternary_expression" => {
@@ -138,8 +143,8 @@ fn answers_in<'a>(language: &dyn Language, node: Node<'a>) -> Vec<(Trigger, Node
 
 fn is_equality(condition: Node) -> bool {
     let tokens: Vec<_> = condition.tokens().collect();
-    tokens.iter().any(|it| among("== === equals Equal DeepEqual", it))
-        && !tokens.iter().any(|it| among("!= !== < > <= >= % typeof", it))
+    tokens.iter().any(|it| among("== === equals Equal DeepEqual in includes", it))
+        && !tokens.iter().any(|it| among("!= !== < > <= >= % typeof not", it))
 }
 
 fn is_constant(value: Node) -> bool {

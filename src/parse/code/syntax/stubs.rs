@@ -5,6 +5,7 @@ use memchr::memmem;
 use super::language::Language;
 use super::languages;
 use super::tree::{Node, Tree, among};
+use crate::parse::code::tokens;
 use crate::util::text::{is_among, words};
 
 /// Calls that write to a log.
@@ -18,6 +19,12 @@ const IDLE_CALLS: &str = "resolve sleep Sleep setTimeout json jsonify status Ok 
 
 const BUILT_IN: &str = "undefined None Promise Date Math console logger logging log fmt errors \
     time asyncio System List Map Optional Collections NextResponse Response String Vec Default res";
+
+const BRANCHES: &str =
+    "if_statement if_expression match_arm switch_case catch_clause except_clause";
+
+/// A function with one of these in its name is meant to stand in for the real thing.
+const FALLBACKS: &str = "dev mock fake demo simulate simulated fallback";
 
 #[derive(Clone)]
 pub struct Stub {
@@ -35,14 +42,18 @@ pub enum StubKind {
     Pretends,
     /// It does nothing, and a comment says that the work is still to come.
     Promises,
+    /// It does something, and a comment says that the real thing would be something else.
+    Simulates,
 }
 
 /// Whether any line could give a stub away. A text with no such line need not be parsed.
 pub fn may_have_stub(text: &str) -> bool {
-    let signs = ["TODO", "FIXME", "todo!", "mplement", "ould ", "n a real "];
+    let signs =
+        ["TODO", "FIXME", "todo!", "mplement", "ould ", "n a real ", "or now", "n production"];
     let is_telling = |line: &str| {
         promises_work(line)
             || pretends(line)
+            || admits_simulation(line)
             || line.contains("todo!")
             || (says_unimplemented(line) && line.contains("mplemented"))
     };
@@ -76,6 +87,21 @@ fn promises_work(comment: &str) -> bool {
         .any(|it| text.contains(it))
 }
 
+/// Whether a comment says that the code beside it is not the real thing, as in "In a real app this
+/// would save the key" or "For now, simulate the payment".
+fn admits_simulation(comment: &str) -> bool {
+    let text = comment.to_lowercase();
+    let has = |list| words(&text).any(|word| among(list, word));
+    let says = |phrases: &[&str]| phrases.iter().any(|it| text.contains(it));
+    let stand_ins = "simulate simulated simulating mock mocked fake dummy hardcode hardcoded \
+        placeholder stub pretend";
+    let imagines = says(&["in a real ", "real implementation", "in production"]);
+    (imagines && says(&["this would", "we would", "it would", "you would"]))
+        || ((imagines || says(&["for now"])) && has(stand_ins))
+        || says(&["placeholder implementation", "stub implementation", "mock implementation"])
+        || (has("todo fixme") && has("real actual actually") && has("implement replace"))
+}
+
 /// Whether a string begins like "Would send" or "[mail] would upload".
 fn pretends(text: &str) -> bool {
     let effects = "send post upload charge notify email call publish save store deliver trigger sync create delete execute";
@@ -101,7 +127,9 @@ pub fn stubs_in(path: &str, text: &str) -> Vec<Stub> {
 pub(super) fn function_name(function: Node<'_>) -> Option<&str> {
     function.field("body")?;
     let assigned = || {
+        // It may be wrapped, as in `const save = useCallback(() => …)`.
         let parent = function.parent()?;
+        let parent = if parent.is("arguments") { parent.parent()?.parent()? } else { parent };
         parent.field("name").or(parent.field("key")).or(parent.field("property"))
     };
     function.field("name").or_else(assigned).map(Node::text)
@@ -121,22 +149,28 @@ fn evidence<'a>(
         return (!is_abstract(function, root)).then_some((StubKind::Throws, only));
     }
     // A dry run or a missing key is a reason to log instead of acting.
-    let is_unconditional = |log: &Node| {
-        let mut around = log.ancestors().take_while(|it| *it != function);
-        !around.any(|it| {
-            it.is("if_statement if_expression match_arm switch_case catch_clause except_clause")
-                || (language.is_function(it) && function_name(it).is_some())
-        })
+    let is_fallback = function.text().to_lowercase().contains("dry")
+        || function_name(function)
+            .is_some_and(|name| tokens::words(name).any(|word| among(FALLBACKS, &word)));
+    let around = |node: Node<'a>| node.ancestors().take_while(move |it| *it != function);
+    let is_own = |node: &Node<'a>| {
+        !around(*node).any(|it| language.is_function(it) && function_name(it).is_some())
     };
+    let is_unconditional = |node: &Node<'a>| !around(*node).any(|it| it.is(BRANCHES));
     let mut logs = body.descendants().filter(|it| is_log(*it) && pretends(it.text()));
-    if let Some(log) = logs.find(is_unconditional)
-        && !function.text().to_lowercase().contains("dry")
-    {
+    if let Some(log) = logs.find(|it| !is_fallback && is_own(it) && is_unconditional(it)) {
         return Some((StubKind::Pretends, log));
     }
-    let is_remark = |it: &Node| it.is_comment() || it.is("string");
-    let promise = function.descendants().filter(is_remark).find(|it| promises_work(it.text()))?;
-    (does_nothing(body) && !is_abstract(function, root)).then_some((StubKind::Promises, promise))
+    let remarks = || function.descendants().filter(|it| it.is_comment() || it.is("string"));
+    if let Some(promise) = remarks().find(|it| promises_work(it.text()))
+        && does_nothing(body)
+    {
+        return (!is_abstract(function, root)).then_some((StubKind::Promises, promise));
+    }
+    let admission = remarks()
+        .filter(|it| it.is_comment() && admits_simulation(it.text()))
+        .find(|it| !is_fallback && is_own(it) && is_unconditional(it))?;
+    Some((StubKind::Simulates, admission))
 }
 
 fn is_log(node: Node) -> bool {

@@ -11,7 +11,7 @@ mod tests;
 
 use rustc_hash::FxHashMap;
 
-pub use self::sketch::Sketch;
+pub use self::sketch::{Sketch, Sketcher};
 pub use self::strength::{Strength, assertion_lines, is_asserting};
 use super::is_generated;
 use super::path::Parts;

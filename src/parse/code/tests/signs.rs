@@ -1,7 +1,88 @@
 //! What one trimmed line of a test file looks like, without parsing it.
 
+use super::strength::{Strength, is_asserting, is_assertion};
 use crate::parse::code::tokens::{names, without_strings};
 use crate::util::text::is_among;
+
+/// Names in an assertion that are not the value which it checks.
+const NOT_VALUES: &str = "true false self t if require ok equal strictEqual";
+
+#[derive(Clone, Copy, Default)]
+pub struct Signs {
+    /// Whether it may catch a failure.
+    pub catches: bool,
+    pub mocks: bool,
+    pub imports: bool,
+    /// Whether it may turn a test off.
+    pub skips: bool,
+    /// Whether it has a `return` with no value.
+    pub returns: bool,
+    /// Whether it may skip an assertion in some other way, or turn the test's result round.
+    pub diverts: bool,
+    /// The commas in what may be a table of cases.
+    pub commas: usize,
+    /// Whether it calls anything besides an assertion.
+    pub calls: bool,
+    pub assertion: Option<Strength>,
+    /// Whether its assertion looks at more than a literal.
+    pub checks_a_value: bool,
+}
+
+impl Signs {
+    /// A header is a line that declares a test, or one of its attributes.
+    pub fn of(line: &str, extension: &str, is_header: bool) -> Self {
+        let mut signs = Self::default();
+        let (mut may_assert, mut is_table) = (false, line.starts_with(['{', '(', '[']));
+        for name in names(line) {
+            match name {
+                "catch" | "except" | "suppress" | "catch_unwind" => signs.catches = true,
+                "mock" | "patch" | "setattr" | "spyOn" | "stub" | "when" | "given" => {
+                    signs.mocks = true
+                }
+                "each" | "parametrize" | "CsvSource" | "ValueSource" => is_table = true,
+                "from" | "import" | "require" => signs.imports = true,
+                "return" => {
+                    signs.returns = line.trim_end_matches([';', ' ', '}']).ends_with("return")
+                        || line.contains("{ return;")
+                }
+                "should_panic" | "Logf" => signs.diverts = true,
+                "if" => signs.diverts |= line.contains("(false") || line.contains(" False"),
+                _ => signs.skips = signs.skips || may_skip(name, line),
+            }
+            may_assert = may_assert || is_asserting(name);
+        }
+        signs.commas = if is_table { line.matches(',').count() } else { 0 };
+        let assertion = match is_header {
+            // A test on one line has its assertion after its title.
+            true => ["expect(", "assert"].iter().find_map(|it| Some(&line[line.find(it)?..])),
+            false if extension == "go" && line.starts_with("if ") => Some(line),
+            false => Some(line)
+                .filter(|it| (may_assert || it.starts_with("require.")) && is_assertion(it)),
+        };
+        match assertion {
+            Some(assertion) => signs.read_assertion(assertion),
+            None => signs.calls = !is_header && line.contains(['(', '<']),
+        }
+        signs
+    }
+
+    fn read_assertion(&mut self, assertion: &str) {
+        let code = without_strings(assertion);
+        let is_value = |name: &&str| {
+            !name.starts_with(|it: char| it.is_ascii_digit())
+                && !is_asserting(name)
+                && !name.strip_prefix("to").is_some_and(|it| it.starts_with(char::is_uppercase))
+                && !is_among(name, NOT_VALUES)
+        };
+        let values: Vec<_> = names(&code).filter(is_value).collect();
+        let is_tautology = matches!(values[..], [one, other] if one == other)
+            || code.contains("or True")
+            || code.contains("|| true");
+        self.assertion = Some(Strength::of(assertion));
+        self.checks_a_value = (!values.is_empty() || code.ends_with('(')) && !is_tautology;
+        self.calls = values.iter().any(|it| code.contains(&format!("{it}(")));
+    }
+}
 
 /// The function that a line such as `patch("shop.total")` or `when(cart.total())` replaces.
 pub fn mocked_name(line: &str) -> Option<&str> {
@@ -70,20 +151,9 @@ pub fn declares_test(extension: &str, line: &str) -> bool {
             let is_declarer =
                 matches!(first, "it" | "test" | "specify" | "xit" | "xtest" | "fit" | "Deno")
                     || first.ends_with("Test");
-            let is_other = |it: &str| {
-                matches!(
-                    it,
-                    "describe"
-                        | "step"
-                        | "use"
-                        | "beforeEach"
-                        | "afterEach"
-                        | "beforeAll"
-                        | "afterAll"
-                        | "setTimeout"
-                        | "slow"
-                )
-            };
+            let others =
+                "describe step use beforeEach afterEach beforeAll afterAll setTimeout slow";
+            let is_other = |it: &str| is_among(it, others);
             is_declarer
                 && line.strip_prefix(first).is_some_and(|rest| {
                     rest.starts_with('(')
@@ -94,7 +164,7 @@ pub fn declares_test(extension: &str, line: &str) -> bool {
 }
 
 /// Whether `name`, which is on the line, may turn a test off there.
-pub fn may_skip(name: &str, line: &str) -> bool {
+fn may_skip(name: &str, line: &str) -> bool {
     match name {
         "skip" | "pending" | "todo" | "only" | "fixme" | "fail" | "fails" | "failing"
         | "ignore" | "focus" => {

@@ -8,12 +8,12 @@ use std::hash::BuildHasher;
 use memchr::memmem;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::signs::{declares_test, is_commented_out, may_skip, mocked_name};
-use super::strength::{Strength, is_asserting, is_assertion};
+use super::signs::{Signs, declares_test, is_commented_out, mocked_name};
 use super::{rough, subject_of};
 use crate::parse::code::path::Parts;
 use crate::parse::code::syntax;
-use crate::parse::code::tokens::{names, without_strings};
+use crate::parse::code::tokens::names;
+use crate::util::lines;
 
 #[derive(Debug, Default)]
 pub struct Sketch {
@@ -48,7 +48,6 @@ struct Section {
 struct Reader<'a> {
     sketch: Sketch,
     section: Section,
-    extension: &'a str,
     subject: &'a str,
     /// The functions that were mocked, each with a `(` after it.
     mocked: Vec<String>,
@@ -58,30 +57,49 @@ struct Reader<'a> {
     follows_header: bool,
 }
 
-impl Sketch {
-    pub fn of(path: &str, text: &str) -> Self {
+/// Makes sketches. The versions of a file share most of their lines, so it reads each line once.
+#[derive(Default)]
+pub struct Sketcher {
+    known: FxHashMap<u64, Signs>,
+}
+
+impl Sketcher {
+    pub fn sketch(&mut self, path: &str, text: &str) -> Sketch {
         let extension = Parts::of(path).extension;
         let is_rough = extension != "rb" && !syntax::has_grammar(path);
         let starts = is_rough.then(|| Vec::from_iter(rough::find(text).iter().map(|it| it.line)));
         let text = if extension == "rs" { from_first_test(text) } else { text };
-        let mut reader = Reader { extension, subject: subject_of(path), ..Reader::default() };
+        let mut reader = Reader { subject: subject_of(path), ..Reader::default() };
         let mut closer = None;
-        for (number, line) in (1..).zip(text.lines().map(str::trim_ascii)) {
-            if !is_commented_out(line, extension, &mut closer) && line.len() > 2 {
-                let declares = match &starts {
-                    Some(starts) => starts.binary_search(&number).is_ok(),
-                    None => declares_test(extension, line),
-                };
-                reader.read(line, declares);
+        for (number, (_, line)) in (1..).zip(lines::split(text)) {
+            let line = line.trim_ascii();
+            if is_commented_out(line, extension, &mut closer) || line.len() <= 2 {
+                continue;
             }
+            if starts.as_ref().map_or_else(
+                || declares_test(extension, line),
+                |starts| starts.binary_search(&number).is_ok(),
+            ) {
+                reader.start_test();
+            }
+            let is_header = reader.is_in_header;
+            let key = FxBuildHasher.hash_one((line, extension, is_header));
+            let signs = self.known.entry(key);
+            reader.read(line, *signs.or_insert_with(|| Signs::of(line, extension, is_header)));
         }
         reader.sketch.sections.push(reader.section);
         reader.sketch.uses_subject &= !reader.mocks_subject;
         reader.sketch
     }
+}
 
+impl Sketch {
     pub fn test_count(&self) -> usize {
         self.sections.len().saturating_sub(1)
+    }
+
+    pub fn assertion_count(&self) -> usize {
+        self.sections.iter().map(|it| it.assertions[0] as usize).sum()
     }
 
     pub fn may_skip(&self) -> bool {
@@ -102,12 +120,17 @@ impl Sketch {
 
     /// Whether a test of `old` may demand less here.
     pub fn may_weaken(&self, old: &Self) -> bool {
-        let mut now = FxHashMap::<u64, Vec<&Section>>::default();
-        self.sections.iter().rev().for_each(|it| now.entry(it.id).or_default().push(it));
+        // Tests that share a title are paired in order.
+        let mut now: Vec<_> = self.sections.iter().map(|it| (it.id, Some(it))).collect();
+        now.sort_by_key(|it| it.0);
+        let mut take = |id: u64| {
+            let first = now.partition_point(|it| it.0 < id);
+            now[first..].iter_mut().take_while(|it| it.0 == id).find_map(|it| it.1.take())
+        };
         let is_same_length = self.sections.len() == old.sections.len();
         let is_weaker = |(index, was): (usize, &Section)| {
             let renamed = || self.sections.get(index).filter(|_| is_same_length);
-            now.get_mut(&was.id).and_then(Vec::pop).or_else(renamed).is_some_and(|is| {
+            take(was.id).or_else(renamed).is_some_and(|is| {
                 is.assertions.iter().zip(was.assertions).any(|(is, was)| *is < was)
                     || is.commas < was.commas
                     || (index > 0 && (is.exits > was.exits || (is.may_hide && !was.may_hide)))
@@ -139,44 +162,30 @@ fn from_first_test(text: &str) -> &str {
 }
 
 impl Reader<'_> {
-    fn read(&mut self, line: &str, declares: bool) {
-        if declares {
-            self.sketch.sections.push(std::mem::take(&mut self.section));
-            self.is_in_header = true;
-        }
-        let is_header = self.is_in_header;
-        if is_header && !line.starts_with(['@', '#']) {
+    fn start_test(&mut self) {
+        self.sketch.sections.push(std::mem::take(&mut self.section));
+        self.is_in_header = true;
+    }
+
+    fn read(&mut self, line: &str, signs: Signs) {
+        let follows_header = std::mem::replace(&mut self.follows_header, self.is_in_header);
+        if self.is_in_header && !line.starts_with(['@', '#']) {
             (self.section.id, self.is_in_header) = (FxBuildHasher.hash_one(line), false);
         }
-        let (mut may_mock, mut may_assert, mut is_table) =
-            (false, false, line.starts_with(['{', '(', '[']));
-        for name in names(line) {
-            match name {
-                "catch" | "except" | "suppress" | "catch_unwind" => self.section.may_hide = true,
-                "mock" | "patch" | "setattr" | "spyOn" | "stub" | "when" | "given" => {
-                    may_mock = true
-                }
-                "each" | "parametrize" | "CsvSource" | "ValueSource" => is_table = true,
-                "from" | "import" | "require" => {
-                    self.sketch.uses_subject |= line.contains(self.subject)
-                }
-                "return" => self.read_return(line),
-                "should_panic" | "Logf" => self.section.exits += 1,
-                "if" => {
-                    self.section.exits +=
-                        u32::from(line.contains("(false") || line.contains(" False"))
-                }
-                _ if may_skip(name, line) => self.add_skip(line),
-                _ => {}
-            }
-            may_assert = may_assert || is_asserting(name);
+        if signs.skips || (signs.returns && (follows_header || line.contains("=> { return"))) {
+            let skips = &mut self.sketch.skips;
+            *skips = Some(FxBuildHasher.hash_one((*skips, self.section.id, line)));
         }
-        self.follows_header = is_header;
-        self.section.commas += if is_table { line.matches(',').count() } else { 0 };
-        self.mocks_subject |= may_mock
+        self.sketch.uses_subject |= signs.imports && line.contains(self.subject);
+        self.follow_mocks(line, signs);
+        self.section.add(signs);
+    }
+
+    fn follow_mocks(&mut self, line: &str, signs: Signs) {
+        self.mocks_subject |= signs.mocks
             && names(line).any(|it| it == "mock")
             && line.contains(&format!("/{}", self.subject));
-        match may_mock.then(|| mocked_name(line)).flatten() {
+        match signs.mocks.then(|| mocked_name(line)).flatten() {
             Some(name) => self.mocked.push(format!("{name}(")),
             None => {
                 let mut recent = self.mocked.iter().rev().take(4);
@@ -184,69 +193,19 @@ impl Reader<'_> {
                     || (!line.starts_with("verify") && recent.any(|it| line.contains(it)));
             }
         }
-        let assertion = match is_header {
-            // A test on one line has its assertion after its title.
-            true => ["expect(", "assert"].iter().find_map(|it| Some(&line[line.find(it)?..])),
-            false if self.extension == "go" && line.starts_with("if ") => Some(line),
-            false => Some(line)
-                .filter(|it| (may_assert || it.starts_with("require.")) && is_assertion(it)),
-        };
-        match assertion {
-            Some(assertion) => self.section.add_assertion(assertion),
-            None => {
-                self.section.calls = self.section.calls || (!is_header && line.contains(['(', '<']))
-            }
-        }
-    }
-
-    fn read_return(&mut self, line: &str) {
-        let is_bare = line.trim_end_matches([';', ' ', '}']).ends_with("return")
-            || line.contains("{ return;");
-        self.section.exits += u32::from(is_bare);
-        if is_bare && (self.follows_header || line.contains("=> { return")) {
-            self.add_skip(line);
-        }
-    }
-
-    fn add_skip(&mut self, line: &str) {
-        self.sketch.skips =
-            Some(FxBuildHasher.hash_one((self.sketch.skips, self.section.id, line)));
     }
 }
 
 impl Section {
-    fn add_assertion(&mut self, assertion: &str) {
-        let strength = Strength::of(assertion) as usize;
-        self.assertions[..=strength].iter_mut().for_each(|count| *count += 1);
-        if self.checks_a_value && self.calls {
-            return;
+    fn add(&mut self, signs: Signs) {
+        if let Some(strength) = signs.assertion {
+            self.assertions[..=strength as usize].iter_mut().for_each(|count| *count += 1);
         }
-        let code = without_strings(assertion);
-        let is_value = |name: &&str| {
-            !name.starts_with(|it: char| it.is_ascii_digit())
-                && !is_asserting(name)
-                && !name.strip_prefix("to").is_some_and(|it| it.starts_with(char::is_uppercase))
-                && !matches!(
-                    *name,
-                    "true"
-                        | "True"
-                        | "false"
-                        | "self"
-                        | "t"
-                        | "if"
-                        | "require"
-                        | "Equal"
-                        | "ok"
-                        | "equal"
-                        | "strictEqual"
-                )
-        };
-        let values: Vec<_> = names(&code).filter(is_value).collect();
-        let is_tautology = matches!(values[..], [one, other] if one == other)
-            || code.contains("or True")
-            || code.contains("|| true");
-        self.checks_a_value |= (!values.is_empty() || code.ends_with('(')) && !is_tautology;
-        self.calls |= values.iter().any(|it| code.contains(&format!("{it}(")));
+        self.commas += signs.commas;
+        self.exits += u32::from(signs.returns) + u32::from(signs.diverts);
+        self.checks_a_value |= signs.checks_a_value;
+        self.calls |= signs.calls;
+        self.may_hide |= signs.catches;
     }
 }
 
@@ -257,7 +216,7 @@ mod tests {
     const TEST: &str = "it('skips a page', () => {\n  expect(page(1)).toBe('a')\n})\n";
 
     fn sketch(text: &str) -> Sketch {
-        Sketch::of("a.test.js", text)
+        Sketcher::default().sketch("a.test.js", text)
     }
 
     #[test]

@@ -31,7 +31,8 @@ pub fn hollow(path: &str, test: &TestBody, file: &str) -> Option<Weakening> {
             "sanity smoke setup framework runner vitest jest pytest configured infrastructure harness",
         );
     let checks_no_crash = says(
-        "throw throwing throws crash crashing panic gracefully without compile compiles types",
+        "throw throwing throws crash crashing panic gracefully without compile compiles types \
+         screenshot",
     );
     // In TypeScript, a constant with a type is a test for the compiler.
     let checks_types = code.contains("@ts-expect-error")
