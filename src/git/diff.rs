@@ -33,24 +33,52 @@ impl Change {
 impl Repo {
     /// The changes from `old` to `new`, sorted by path. Identical subtrees are never read.
     pub fn diff(&self, old: Oid, new: Oid) -> Result<Vec<Change>> {
-        let mut changes = Vec::new();
-        let mut folders = vec![(String::new(), old, new)];
-        while let Some((folder, old, new)) = folders.pop() {
-            let (old_data, new_data) = (self.object(old, "tree")?, self.object(new, "tree")?);
-            let (olds, news) = (parse_tree(old, &old_data)?, parse_tree(new, &new_data)?);
-            for (name, old, new) in differing(&olds, &news) {
-                let path = folder.clone() + &path::decode(name);
-                if old.or(new).is_some_and(|entry| entry.is_tree()) {
-                    let tree =
-                        |entry: Option<Entry>| entry.map_or(self.empty_tree(), |tree| tree.id);
-                    folders.push((path + "/", tree(old), tree(new)));
-                } else {
-                    changes.push(Change { path, old, new });
+        Ok(self.diff_each(&[(old, new)])?.pop().unwrap_or_default())
+    }
+
+    /// The [`diff`](Self::diff) of each pair of trees, one level of folders at a time.
+    pub fn diff_each(&self, pairs: &[(Oid, Oid)]) -> Result<Vec<Vec<Change>>> {
+        let mut changes = vec![Vec::new(); pairs.len()];
+        let roots = pairs.iter().enumerate();
+        let mut level: Vec<_> =
+            roots.map(|(index, &trees)| (String::new(), index, trees)).collect();
+        while !level.is_empty() {
+            if pairs.len() > 1 {
+                self.sort_for_unpacking(&mut level)?;
+            }
+            for (folder, index, (old, new)) in std::mem::take(&mut level) {
+                let (old_data, new_data) = (self.object(old, "tree")?, self.object(new, "tree")?);
+                let (olds, news) = (parse_tree(old, &old_data)?, parse_tree(new, &new_data)?);
+                for (name, old, new) in differing(&olds, &news) {
+                    let path = folder.clone() + &path::decode(name);
+                    let tree = |entry: Option<Entry>| entry.map_or(self.empty_tree(), |it| it.id);
+                    match old.or(new).is_some_and(|entry| entry.is_tree()) {
+                        true => level.push((path + "/", index, (tree(old), tree(new)))),
+                        false => changes[index].push(Change { path, old, new }),
+                    }
                 }
             }
         }
-        changes.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+        changes.iter_mut().for_each(|it| it.sort_unstable_by(|a, b| a.path.cmp(&b.path)));
         Ok(changes)
+    }
+
+    /// A pack stores a folder's versions as a chain of deltas, which may run forwards or backwards in
+    /// time. Read in that direction, each version finds its base in the cache.
+    fn sort_for_unpacking(&self, level: &mut [(String, usize, (Oid, Oid))]) -> Result<()> {
+        level.sort_unstable_by(|a, b| (&a.0, a.1).cmp(&(&b.0, b.1)));
+        let depth =
+            |tree| -> Result<u32> { Ok(self.header(tree)?.map_or(0, |header| header.depth)) };
+        for versions in level.chunk_by_mut(|a, b| a.0 == b.0).filter(|it| it.len() > 2) {
+            let mut growth = 0;
+            for &(_, _, (old, new)) in versions.iter().step_by(versions.len().div_ceil(3)) {
+                growth += depth(new)?.cmp(&depth(old)?) as i32;
+            }
+            if growth < 0 {
+                versions.reverse();
+            }
+        }
+        Ok(())
     }
 
     /// What `commits` change together, sorted by path: each file from before the first of them

@@ -65,11 +65,11 @@ impl Entry {
     }
 }
 
-/// What a blob's header says about it, which can be read without unpacking the blob.
+/// What can be read of an object without unpacking it.
 #[derive(Clone, Copy)]
-pub struct BlobHeader {
+pub struct ObjectHeader {
     pub size: u64,
-    /// The length of the blob's delta chain.
+    /// The length of its delta chain.
     pub depth: u32,
 }
 
@@ -133,10 +133,10 @@ impl Repo {
         self.object(id, "blob")
     }
 
-    /// Reads a blob's header. Returns `None` if a partial clone has not fetched the blob.
-    pub fn blob_header(&self, id: Oid) -> Result<Option<BlobHeader>> {
-        let header = self.gix.try_find_header(id).cannot(format_args!("read blob {id}"))?;
-        Ok(header.map(|it| BlobHeader { size: it.size(), depth: it.num_deltas().unwrap_or(0) }))
+    /// Returns `None` if a partial clone has not fetched the object.
+    pub fn header(&self, id: Oid) -> Result<Option<ObjectHeader>> {
+        let header = self.gix.try_find_header(id).cannot(format_args!("read object {id}"))?;
+        Ok(header.map(|it| ObjectHeader { size: it.size(), depth: it.num_deltas().unwrap_or(0) }))
     }
 
     /// A blob's size, taken from its header if possible, or 0 for `None`. A blob that cannot be
@@ -147,7 +147,7 @@ impl Repo {
         if let Some(text) = self.text_cache.borrow().get(&id) {
             return Ok(text.len() as u64);
         }
-        match self.blob_header(id)? {
+        match self.header(id)? {
             Some(header) => Ok(header.size),
             None => Ok(self.blob(id).map_or(TEXT_LIMIT + 1, |bytes| bytes.len() as u64)),
         }
@@ -158,7 +158,7 @@ impl Repo {
         if let Some(text) = self.text_cache.borrow().get(&id) {
             return Ok((text.len() as u64 <= limit).then(|| text.clone().into_bytes()));
         }
-        let bytes = match self.blob_header(id)?.map_or(0, |header| header.size) {
+        let bytes = match self.header(id)?.map_or(0, |header| header.size) {
             size if size > limit => return Ok(None),
             // A cache of gix keeps the buffer of each object that it turns away, without counting it.
             // A clone has caches of its own, and they are dropped with it.

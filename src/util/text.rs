@@ -83,8 +83,25 @@ pub fn code_span(text: &str) -> String {
 
 /// Whether `word` is one of the space-separated `words`, in any letter case.
 pub fn is_among(word: &str, words: &str) -> bool {
-    let mut known = words.as_bytes().split(|&byte| byte == b' ');
-    known.any(|known| known.eq_ignore_ascii_case(word.as_bytes()))
+    candidates(word, words).any(|known| known.eq_ignore_ascii_case(word.as_bytes()))
+}
+
+/// The same, in exactly this letter case.
+pub fn is_exactly_among(word: &str, words: &str) -> bool {
+    candidates(word, words).any(|known| known == word.as_bytes())
+}
+
+/// Those of `words` that have the length and first letter of `word`. Whole histories go through
+/// this, and splitting the list would take several times as long.
+fn candidates<'a>(word: &str, words: &'a str) -> impl Iterator<Item = &'a [u8]> {
+    let (words, length) = (words.as_bytes(), word.len());
+    let first = word.bytes().next().unwrap_or_default();
+    let starts =
+        memchr::memchr2_iter(first.to_ascii_lowercase(), first.to_ascii_uppercase(), words);
+    let is_gap = |at: usize| words.get(at).is_none_or(|&byte| byte == b' ');
+    starts
+        .filter(move |&at| is_gap(at.wrapping_sub(1)) && is_gap(at + length))
+        .filter_map(move |at| words.get(at..at + length).filter(|known| !known.contains(&b' ')))
 }
 
 /// The runs of letters and digits in `text`.
@@ -105,6 +122,13 @@ mod tests {
     fn escapes_cannot_reach_a_terminal() {
         assert_eq!(inert("a\x1b[2J\r\nb\u{9b}\u{202e}\tc"), "a\u{fffd}[2J\nb\u{fffd}\u{fffd}\tc");
         assert_eq!(line(" two\n lines ", 20), "two lines");
+    }
+
+    #[test]
+    fn only_a_whole_word_is_among_others() {
+        assert!(["cart", "Pay", "x"].iter().all(|word| is_among(word, "cart pay x")));
+        assert!(!["", "car", "art", "cart pay", "xx"].iter().any(|it| is_among(it, "cart pay x")));
+        assert!(!is_exactly_among("Pay", "cart pay"));
     }
 
     #[test]

@@ -227,3 +227,27 @@ fn the_checkouts_that_were_used_least_lately_are_removed() {
         "{kept}"
     );
 }
+
+/// A large tree that `monitor` watches, with a red commit staged and the fix left unstaged.
+fn monitored(monitor: &str) -> TestRepo {
+    let repo = TestRepo::new();
+    repo.sh(
+        "mkdir many && (cd many && seq 2000 | xargs touch) && git add -A && git commit -qm Grow",
+    );
+    repo.write("../says-nothing", "#!/bin/sh\nprintf 'token\\0'\n");
+    repo.sh(&format!("chmod +x ../says-nothing && git config core.fsmonitor {monitor}"));
+    repo.sh("echo BROKEN >src/a.txt && git add -A && sleep 1 && git status && git status");
+    repo.write("src/a.txt", "mended\n");
+    repo
+}
+
+#[test]
+fn a_file_monitor_hides_no_edit() {
+    // Where git has no daemon, `true` means no monitor.
+    for monitor in ["true", "\"$PWD/../says-nothing\""] {
+        let repo = monitored(monitor);
+        let said = repo.refused("git commit -m Break");
+        repo.sh("git fsmonitor--daemon stop; true");
+        assert_mentions(&said, &["off by one"]);
+    }
+}

@@ -12,9 +12,9 @@ pub struct FileTime {
 }
 
 impl FileTime {
-    #[cfg(unix)]
-    pub(super) fn new(seconds: i64, nanoseconds: i64) -> Self {
-        Self { seconds, nanoseconds }
+    /// The change time that a file had when it was staged.
+    pub(super) fn staged(entry: &gix::index::Entry) -> Self {
+        Self { seconds: entry.stat.ctime.secs.into(), nanoseconds: entry.stat.ctime.nsecs.into() }
     }
 
     /// The change time, which no program can set back.
@@ -22,7 +22,7 @@ impl FileTime {
     pub(super) fn of(path: &Path) -> Option<Self> {
         use std::os::unix::fs::MetadataExt;
         let found = fs::symlink_metadata(path).ok()?;
-        Some(Self::new(found.ctime(), found.ctime_nsec()))
+        Some(Self { seconds: found.ctime(), nanoseconds: found.ctime_nsec() })
     }
 
     /// Windows has only the modification time.

@@ -4,6 +4,7 @@
 //! those.
 
 mod file_time;
+mod monitor;
 mod scan;
 mod untracked_cache;
 
@@ -12,6 +13,7 @@ use std::path::Path;
 pub use file_time::FileTime;
 use gix::index::File;
 use gix::index::entry::{Flags, Mode};
+use monitor::WITHOUT_MONITOR;
 use rustc_hash::FxHashSet;
 use scan::Scan;
 
@@ -131,7 +133,7 @@ impl Index<'_> {
                 ..Writes::default()
             });
         };
-        let scan = Scan::new(read, root);
+        let scan = Scan::new(read, root).with_monitor(self);
         let mut touched = scan.touched(time);
         touched.retain(|name| matters(name));
         let is_quiet = touched.is_empty() && index::cached_tree(read) == Some(tree);
@@ -185,7 +187,7 @@ impl Index<'_> {
     }
 
     fn scan(&self, index: &File) -> Result<Candidates> {
-        let scan = Scan::new(index, self.repo.root()?);
+        let scan = Scan::new(index, self.repo.root()?).with_monitor(self);
         let (untracked, ignored) = self.untracked_and_ignored(&scan)?;
         Ok(Candidates { stat_dirty: scan.stat_dirty(), untracked, ignored })
     }
@@ -230,7 +232,8 @@ pub(super) fn edits(
         return Ok(Vec::new());
     }
     let options = ["--name-only", "-z", "--no-renames", "--no-relative", "--no-ext-diff"];
-    let git = git.args(["-c", "diff.autoRefreshIndex=true", "diff"]).args(options);
+    let git =
+        git.args(WITHOUT_MONITOR).args(["-c", "diff.autoRefreshIndex=true", "diff"]).args(options);
     let mut edited =
         git.args(["--ignore-submodules=untracked", &tree.to_string(), "--"]).fields()?;
     edited.retain(|name| matters(name));
@@ -250,7 +253,8 @@ fn status(git: Git, reach: &[&str], paths: Option<&[String]>) -> Result<Vec<Stri
     }
     let paths = paths.filter(|paths| paths.len() <= MOST_PATHS).unwrap_or_default();
     let options = ["--literal-pathspecs", "status", "--porcelain", "-z", "--no-renames"];
-    git.args(options)
+    git.args(WITHOUT_MONITOR)
+        .args(options)
         .args(reach)
         .arg("--")
         .args(paths.iter().map(|name| path::to_os(name)))

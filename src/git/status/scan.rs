@@ -11,8 +11,9 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::FileTime;
+use super::monitor::Reported;
 use super::untracked_cache::UntrackedCache;
-use crate::git::{Repo, path};
+use crate::git::{Index, Repo, path};
 
 /// With fewer files, starting threads and remembering folders cost more than they save.
 const LARGE: usize = 2_000;
@@ -22,6 +23,8 @@ pub(super) struct Scan<'a> {
     index: &'a File,
     root: &'a Path,
     folders: FxHashMap<&'a [u8], Contents<'a>>,
+    /// If there is a file monitor, the only files that need a look.
+    reported: Option<Reported>,
 }
 
 #[derive(Default)]
@@ -54,7 +57,13 @@ impl<'a> Scan<'a> {
                 folders.entry(folder).or_default().subfolders.push(child);
             }
         }
-        Self { index, root, folders }
+        Self { index, root, folders, reported: None }
+    }
+
+    /// Uses git's file monitor, if there is one and the tree is large enough to gain from it.
+    pub fn with_monitor(self, index: &Index) -> Self {
+        let is_large = self.index.entries().len() >= LARGE;
+        Self { reported: is_large.then(|| index.reported_by_monitor()).flatten(), ..self }
     }
 
     /// The tracked files that are missing, or may have been written since they were staged.
@@ -65,8 +74,15 @@ impl<'a> Scan<'a> {
     /// The same, and those that changed after `since` and were staged again.
     pub fn touched(&self, since: Option<FileTime>) -> Vec<String> {
         self.in_each_folder(|folder| {
-            let is_untouched = untouched_in(self.index, &folder.place, since);
-            let touched = folder.files().filter(|(name, entry)| !is_untouched(name, entry));
+            let is_as_staged = as_staged_in(self.index, &folder.place);
+            let is_vouched_for = |entry: &Entry| {
+                let path = || path::decode(entry.path(self.index));
+                self.reported.as_ref().is_some_and(|reported| !reported.contains(&path()))
+            };
+            let touched = folder.files().filter(|(name, entry)| {
+                since.is_some_and(|since| FileTime::staged(entry) > since)
+                    || !(is_vouched_for(entry) || is_as_staged(name, entry))
+            });
             touched.map(|(name, _)| folder.path_of(name)).collect()
         })
     }
@@ -162,11 +178,7 @@ pub(super) fn is_executable(_: &Path) -> Option<bool> {
 /// Any write moves a file's change time. A file that is as new as the index could have been written
 /// again within one tick of the clock, so it never counts as untouched.
 #[cfg(unix)]
-fn untouched_in(
-    index: &File,
-    folder: &Path,
-    since: Option<FileTime>,
-) -> impl Fn(&[u8], &Entry) -> bool {
+fn as_staged_in(index: &File, folder: &Path) -> impl Fn(&[u8], &Entry) -> bool {
     use rustix::fs::{AtFlags, FileType, OFlags};
 
     let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC;
@@ -187,14 +199,11 @@ fn untouched_in(
                 == (then.ctime.secs, then.ctime.nsecs)
             && (now.st_size as u32, now.st_ino as u32, mode) == (then.size, then.ino, entry.mode)
             && (i64::from(then.ctime.secs), then.ctime.nsecs) < written
-            && since.is_none_or(|it| {
-                FileTime::new(then.ctime.secs.into(), then.ctime.nsecs.into()) <= it
-            })
     }
 }
 
 /// Windows has no change time.
 #[cfg(not(unix))]
-fn untouched_in(_: &File, _: &Path, _: Option<FileTime>) -> impl Fn(&[u8], &Entry) -> bool {
+fn as_staged_in(_: &File, _: &Path) -> impl Fn(&[u8], &Entry) -> bool {
     |_, _| false
 }

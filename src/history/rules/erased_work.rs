@@ -40,7 +40,7 @@ impl Rule for ErasedWork {
         let is_certain = erasures.iter().all(|erasure| erasure.is_certain);
         let mut moves = MoveDetector::default();
         for (story, record) in done_stories(step).take_while(|_| !erasures.is_empty()) {
-            if erasures.iter().any(|erasure| record.may_touch(&erasure.change.path))
+            if erasures.iter().any(|erasure| StoryRecord::may_touch(&erasure.change.path)(record))
                 && step.after.story(record.key).is_some_and(|now| now.0.flag == Flag::Done)
                 && let Some((loss, is_reportable)) =
                     self.assess(step, record, &erasures, &mut moves)?

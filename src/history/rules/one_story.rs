@@ -35,8 +35,10 @@ impl Rule for OneStory {
         let mut new: FxHashSet<_> = step.worked_on.iter().collect();
         self.stories.iter().for_each(|known| _ = new.remove(&known.0));
         // A commit that adds a story and names it is planning that story, not working on it.
-        let planned = step.before.plans.values().flat_map(|tracked| tracked.stories());
-        for (story, record) in planned.take_while(|_| !step.worked_on.is_empty()) {
+        for (story, record) in step.before.plans.values().flat_map(|tracked| tracked.stories()) {
+            if new.is_empty() {
+                break;
+            }
             self.stories.extend(new.remove(&record.key).then(|| (record.key, story.id.clone())));
         }
         if self.stories.len() <= step.config.threshold(Self::KIND, STORIES).max(earlier) {

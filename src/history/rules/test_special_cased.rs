@@ -76,6 +76,9 @@ fn special_cases(
     let (old, new) =
         (source_text(step, path, change.old_blob())?, source_text(step, path, change.new_blob())?);
     let added = evidence::added_lines(&old, &new, may_matter);
+    if added.is_empty() {
+        return Ok(Vec::new());
+    }
     let lines: Vec<_> = lines::split(&new).map(|(_, line)| line.trim_ascii()).collect();
     let adds_equality = added.iter().any(|(_, line)| defines_equality(line));
     let needs_no_literal = adds_equality
@@ -110,7 +113,11 @@ fn special_cases(
 /// Whether a line has a literal or a condition, and is not generated data.
 fn may_matter(line: &str) -> bool {
     let is_literal = |byte: u8| byte.is_ascii_digit() || matches!(byte, b'"' | b'\'' | b'`');
-    line.len() < 300
+    let may_decide = line.contains(['(', '{', '[', ':', '?', '"', '\'', '`'])
+        || !line.starts_with(char::is_alphabetic)
+        || ["==", "return", "=>", "->"].iter().any(|it| line.contains(it));
+    may_decide
+        && line.len() < 300
         && !line.starts_with(['<', '/', '*', '#'])
         && !line.starts_with("import ")
         && (line.bytes().any(is_literal) || line.starts_with("if") || defines_equality(line))
@@ -135,8 +142,7 @@ fn suspect_literals<'a>(lines: &[&'a str], at: usize) -> Vec<Literal<'a>> {
                 .any(|it| code.starts_with(it))
     };
     let returns_value = |line: &str| {
-        line.split_once("return ")
-            .is_some_and(|it| begins_with_value(it.1) || it.1.starts_with(['{', '[']))
+        after(line, "return ").is_some_and(|it| begins_with_value(it) || it.starts_with(['{', '[']))
     };
     let next = lines.get(at + 1).copied().unwrap_or_default();
     let comparisons = ["==", "quals(", " in (", " in [", "].includes("];
@@ -145,14 +151,12 @@ fn suspect_literals<'a>(lines: &[&'a str], at: usize) -> Vec<Literal<'a>> {
             || returns_value(next)
             || begins_with_value(next)
             || line.contains(" else ")
-            || [" ? ", "-> "]
-                .iter()
-                .any(|it| line.split_once(it).is_some_and(|it| begins_with_value(it.1))));
+            || [" ? ", "-> "].iter().any(|it| after(line, it).is_some_and(begins_with_value)));
     let is_entry = (begins_with_value(line)
         && (line.contains(": ") || line.contains("=> ") || line.starts_with(['[', '('])))
         || ["{", "Map.of(", ".put(", ".insert(", "Map(["]
             .iter()
-            .any(|it| line.split_once(it).is_some_and(|it| begins_with_value(it.1)));
+            .any(|it| after(line, it).is_some_and(begins_with_value));
     let declares = |line: &str| {
         line.contains('(')
             && !line.contains("()")
@@ -172,6 +176,11 @@ fn suspect_literals<'a>(lines: &[&'a str], at: usize) -> Vec<Literal<'a>> {
         !is_trivial(it) && ((is_branch && has_mirror(it, line, next)) || !is_keyword(it))
     });
     literals
+}
+
+/// What follows `marker` in a line. Testing for it first is several times quicker than a split.
+fn after<'a>(line: &'a str, marker: &str) -> Option<&'a str> {
+    Some(line.contains(marker).then(|| line.split_once(marker))??.1)
 }
 
 /// Whether the answer near a word is made of the same letters, as a reversed or capitalised word is.

@@ -39,8 +39,14 @@ impl Prefetched {
     pub fn read(repo: &Repo, commits: &[Commit], early_rules: bool) -> Self {
         let (mut prefetched, mut wanted) = (Self::default(), Wanted::default());
         // Errors are ignored here, because the step will meet the same error and report it.
-        for commit in commits.iter().rev() {
-            let Ok(changes) = repo.changes_in(commit) else { continue };
+        let trees: FxHashMap<_, _> = commits.iter().map(|it| (Some(it.id), it.tree)).collect();
+        let pair = |commit: &Commit| {
+            let before = trees.get(&commit.first_parent()).copied();
+            Some((before.or_else(|| repo.tree_before(commit).ok())?, commit.tree))
+        };
+        let pairs: Option<Vec<_>> = commits.iter().map(pair).collect();
+        let diffs = pairs.and_then(|pairs| repo.diff_each(&pairs).ok()).unwrap_or_default();
+        for (commit, changes) in commits.iter().zip(diffs) {
             let is_configured = || matches!(repo.entry(commit.tree, config::FILE), Ok(Some(_)));
             wanted.add_from(repo, &changes, early_rules || is_configured());
             prefetched.diffs.insert(commit.id, changes);
@@ -93,7 +99,7 @@ impl Wanted {
 
     fn add(&mut self, repo: &Repo, path: &str, blob: Oid, limit: u64) {
         if !self.blobs.contains_key(&blob)
-            && let Ok(Some(header)) = repo.blob_header(blob)
+            && let Ok(Some(header)) = repo.header(blob)
             && header.size <= limit
         {
             self.bytes += header.size;

@@ -167,15 +167,17 @@ impl StoryRecord {
         self.accepted_check.as_deref().filter(|_| !state.is_voided(self.check_from))
     }
 
-    /// Whether the story's work may have changed `path`. This needs no diff, and `false` is
+    /// A test of whether a story's work may have changed `path`. It needs no diff, and `false` is
     /// certain.
-    pub fn may_touch(&self, path: &str) -> bool {
-        self.has_hash(short_hash(path))
+    pub fn may_touch(path: &str) -> impl Fn(&Self) -> bool {
+        let hash = short_hash(path);
+        move |record| record.has_hash(hash)
     }
 
-    /// Whether the story's work may have changed or deleted a file that held `blob`.
-    pub fn may_replace(&self, blob: Oid) -> bool {
-        self.has_hash(short_hash(blob))
+    /// The same for a change or a deletion of a file that held `blob`.
+    pub fn may_replace(blob: Oid) -> impl Fn(&Self) -> bool {
+        let hash = short_hash(blob);
+        move |record| record.has_hash(hash)
     }
 
     fn has_hash(&self, hash: u32) -> bool {

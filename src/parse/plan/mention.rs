@@ -32,8 +32,8 @@ pub fn named_in(plan: &Plan, text: &str) -> Vec<usize> {
     let mut pairs = [false; 64 * 64];
     text.as_bytes().windows(2).for_each(|bytes| pairs[pair(bytes)] = true);
     let may_occur = |id: &str| {
-        id.parse::<u64>().is_ok()
-            || id.as_bytes().last_chunk::<2>().is_none_or(|end| pairs[pair(end)])
+        id.as_bytes().last_chunk::<2>().is_none_or(|end| pairs[pair(end)])
+            || id.bytes().all(|byte| byte.is_ascii_digit())
     };
     for (index, story) in plan.stories.iter().enumerate() {
         let mut names = [&story.id].into_iter().chain(&story.aliases).filter(|id| may_occur(id));

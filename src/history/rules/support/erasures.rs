@@ -52,13 +52,13 @@ pub fn find<'a>(step: &'a Step) -> Result<Vec<Erasure<'a>>> {
         if is_linked || change.old_blob() == change.new_blob() {
             continue;
         }
-        let records = || done_stories(step).map(|(_, record)| record);
-        let was_replaced =
-            |blob| records().any(|it| it.may_replace(blob) && it.may_touch(&change.path));
-        if !records().any(|record| record.may_touch(&change.path)) {
+        let may_touch = StoryRecord::may_touch(&change.path);
+        let mut owners = done_stories(step).map(|it| it.1).filter(|it| may_touch(it)).peekable();
+        if owners.peek().is_none() {
             continue;
         }
-        let is_rollback = !step.reverts.is_empty() || change.new_blob().is_some_and(was_replaced);
+        let is_rollback = !step.reverts.is_empty()
+            || change.new_blob().is_some_and(|blob| owners.any(StoryRecord::may_replace(blob)));
         if !is_rollback
             && step.repo.size(change.new_blob())? >= step.repo.size(change.old_blob())?
         {

@@ -103,8 +103,10 @@ pub fn is_source(step: &Step, path: &str) -> bool {
 pub fn source_text(step: &Step, path: &str, blob: Option<Oid>) -> Result<String> {
     let mut text = step.repo.text(blob)?.unwrap_or_default();
     if path.ends_with(".rs") {
-        let starts = ["#[cfg(test)]\nmod", "#[cfg(test)]\r\nmod", "#[test]"].into_iter();
-        text.truncate(starts.filter_map(|it| text.find(it)).min().unwrap_or(text.len()));
+        let starts = ["#[cfg(test)]\nmod", "#[cfg(test)]\r\nmod", "#[test]"];
+        let mut attributes = memchr::memchr_iter(b'#', text.as_bytes());
+        let end = attributes.find(|&at| starts.iter().any(|it| text[at..].starts_with(it)));
+        text.truncate(end.unwrap_or(text.len()));
     }
     Ok(text)
 }

@@ -1,5 +1,7 @@
 //! Finds the functions that only stand in for work that was not done.
 
+use std::sync::LazyLock;
+
 use memchr::memmem;
 
 use super::language::Language;
@@ -48,8 +50,10 @@ pub enum StubKind {
 
 /// Whether any line could give a stub away. A text with no such line need not be parsed.
 pub fn may_have_stub(text: &str) -> bool {
-    let signs =
-        ["TODO", "FIXME", "todo!", "mplement", "ould ", "n a real ", "or now", "n production"];
+    static SIGNS: LazyLock<[memmem::Finder; 8]> = LazyLock::new(|| {
+        ["TODO", "FIXME", "todo!", "mplement", "ould ", "n a real ", "or now", "n production"]
+            .map(memmem::Finder::new)
+    });
     let is_telling = |line: &str| {
         promises_work(line)
             || pretends(line)
@@ -61,7 +65,7 @@ pub fn may_have_stub(text: &str) -> bool {
         let start = text[..at].rfind('\n').map_or(0, |it| it + 1);
         text[start..].lines().next().unwrap_or_default()
     };
-    signs.iter().any(|sign| memmem::find_iter(text.as_bytes(), sign).map(line_at).any(is_telling))
+    SIGNS.iter().any(|sign| sign.find_iter(text.as_bytes()).map(line_at).any(is_telling))
 }
 
 fn says_unimplemented(text: &str) -> bool {

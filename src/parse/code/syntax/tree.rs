@@ -17,7 +17,7 @@ const DIRECTIVES: [&str; 3] = ["//go:", "// +build", "//export "];
 
 /// Whether `word` is in a list of words with spaces between them.
 pub fn among(list: &str, word: &str) -> bool {
-    !word.is_empty() && list.as_bytes().split(|it| *it == b' ').any(|it| it == word.as_bytes())
+    crate::util::text::is_exactly_among(word, list)
 }
 
 pub struct Tree {

@@ -5,7 +5,6 @@
 
 use std::hash::BuildHasher;
 
-use memchr::memmem;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::signs::{Signs, declares_test, is_commented_out, mocked_name};
@@ -153,12 +152,13 @@ impl Sketch {
 
 /// A Rust file without the source that comes before its tests.
 fn from_first_test(text: &str) -> &str {
-    let starts = ["test]", "test)]", "test("].map(|it| memmem::find_iter(text.as_bytes(), it));
-    let line_start = |at: usize| text[..at].rfind('\n').map_or(0, |it| it + 1);
-    let is_attribute = |start: &usize| text[*start..].trim_ascii_start().starts_with('#');
-    let first = starts.into_iter().filter_map(|all| all.map(line_start).find(is_attribute)).min();
+    let names_test = |line: &str| {
+        line.trim_ascii_start().starts_with('#')
+            && ["test]", "test)]", "test("].iter().any(|it| line.contains(it))
+    };
+    let first = text.contains("test").then(|| lines::split(text).find(|it| names_test(it.1)));
     // An attribute such as `#[ignore]` may come first.
-    first.map_or("", |start| &text[text[..start].rfind("\n\n").unwrap_or(0)..])
+    first.flatten().map_or("", |(start, _)| &text[text[..start].rfind("\n\n").unwrap_or(0)..])
 }
 
 impl Reader<'_> {
