@@ -37,6 +37,7 @@ mod projects;
 mod proof;
 mod reading;
 mod release;
+mod removed_plans;
 mod replay;
 mod repositories;
 mod resume;

@@ -208,7 +208,7 @@ fn a_deleted_plan_comes_back_and_a_closed_sprint_is_not_crossed() {
         "ralph-git undo && git tag before && git rm -q prd.json && {NO_HOOKS} commit -qm Gone"
     ));
     repo.sh("ralph-git revert --to before");
-    assert_eq!(repo.states(), "claimed open open");
+    assert_eq!(repo.states(), "gated open open");
 }
 
 #[test]

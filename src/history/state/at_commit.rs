@@ -40,6 +40,9 @@ pub struct State {
     pub abandoned_plan: Option<String>,
     /// Every live plan, by path.
     pub plans: BTreeMap<String, Arc<TrackedPlan>>,
+    /// The last few plans that were archived, deleted or replaced, newest first. Each comes with
+    /// the depth of the commit that removed it.
+    pub(super) removed_plans: Vec<(u64, Arc<TrackedPlan>)>,
     /// Every file that could be a progress log.
     pub(super) logs: Arc<BTreeMap<String, Oid>>,
     /// The latest code commit, if it named no story and has not been credited to a story since.
@@ -180,6 +183,11 @@ impl State {
     /// A story's code commits that have not been reverted, oldest first.
     pub fn work(&self, record: &StoryRecord) -> impl Iterator<Item = Oid> {
         record.work.iter().copied().filter(|&commit| !self.is_reverted(commit))
+    }
+
+    /// Whether a story had code commits, and all of them were reverted.
+    pub(super) fn has_only_reverted_work(&self, record: &StoryRecord) -> bool {
+        !record.work.is_empty() && self.work(record).next().is_none()
     }
 
     /// Whether a story has a check or at least one code commit.

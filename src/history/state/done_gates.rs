@@ -50,8 +50,11 @@ impl Step<'_> {
     }
 
     pub(super) fn follow_done_gates(&mut self) {
-        // These two can remove the last such gate.
-        if !(self.has_done_gates() || self.is_baseline || !self.reverts.is_empty()) {
+        // A record can name a gate that has gone, in this commit or while its plan was removed.
+        let may_be_stale = self.is_baseline
+            || !self.reverts.is_empty()
+            || self.plans.iter().any(|change| !change.restored.is_empty());
+        if !self.has_done_gates() && !may_be_stale {
             return;
         }
         let mut changed = Vec::new();

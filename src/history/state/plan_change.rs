@@ -1,5 +1,6 @@
 //! What one commit did to one plan.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
@@ -16,6 +17,8 @@ pub struct PlanChange {
     pub plan: Option<Arc<Plan>>,
     /// For each current story, the index of its plan in `parent_plans` and its index in that plan.
     pub(super) origins: Vec<Option<(usize, usize)>>,
+    /// The indexes of the stories that came back from a removed plan, each with its flag there.
+    pub(super) restored: BTreeMap<usize, Flag>,
     /// Whether the stories were replaced wholesale.
     pub new_sprint: bool,
 }
@@ -40,18 +43,24 @@ impl PlanChange {
         self.flag_changes().filter(|&index| self.stories()[index].flag == Flag::Done)
     }
 
-    /// The indexes of the stories whose flag changed in any way.
+    /// The indexes of the stories whose flag changed in any way. One that comes back from a removed
+    /// plan can be reopened, but not marked done.
     pub fn flag_changes(&self) -> impl Iterator<Item = usize> {
-        let has_moved = |&index: &usize| {
-            self.earlier(index)
-                .is_some_and(|(earlier, _)| earlier.flag != self.stories()[index].flag)
-        };
-        (0..self.origins.len()).filter(has_moved)
+        (0..self.origins.len()).filter(|&index| {
+            let flag = self.stories()[index].flag;
+            match self.earlier(index) {
+                Some((earlier, _)) => earlier.flag != flag,
+                None => flag != Flag::Done && self.restored.get(&index) == Some(&Flag::Done),
+            }
+        })
     }
 
-    /// The indexes of the stories that no parent had.
+    /// The indexes of the stories that no parent had, less those that came back with the same flag.
     pub fn added(&self) -> impl Iterator<Item = usize> {
-        (0..self.origins.len()).filter(|&index| self.origins[index].is_none())
+        (0..self.origins.len()).filter(|&index| {
+            self.origins[index].is_none()
+                && self.restored.get(&index) != Some(&self.stories()[index].flag)
+        })
     }
 
     /// The stories that every parent had and this commit lacks.

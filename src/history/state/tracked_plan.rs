@@ -202,6 +202,14 @@ impl StoryRecord {
         }
     }
 
+    /// Makes this new record continue `earlier`, with its work but none of its results.
+    pub(super) fn take_over_work(&mut self, earlier: &Self) {
+        (self.key, self.added_in) = (earlier.key, earlier.added_in);
+        self.extend_work(&earlier.work, &earlier.path_hashes);
+        self.doubtful_work.clone_from(&earlier.doubtful_work);
+        self.proof.tests_from = earlier.proof.tests_from;
+    }
+
     /// Adds what another parent of a merge knows about the same story.
     pub(super) fn join(&mut self, other: &Self) {
         let is_new = |commit: &&Oid| !self.work.contains(commit);

@@ -1,6 +1,7 @@
 //! Following every plan, and each story in it, across one commit.
 
 mod records;
+mod removed;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -31,6 +32,13 @@ pub(super) struct PlanTracker<'a> {
 impl PlanTracker<'_> {
     /// Brings `state.plans` up to the commit, and returns the commit's own changes to them.
     pub fn follow(&self, state: &mut State) -> Result<Vec<PlanChange>> {
+        let mut changes = self.follow_files(state)?;
+        self.remember_removed(state);
+        changes.iter_mut().for_each(|change| self.restore_records(state, change));
+        Ok(changes)
+    }
+
+    fn follow_files(&self, state: &mut State) -> Result<Vec<PlanChange>> {
         let (mut present, mut gone) = (Vec::new(), Vec::new());
         for (path, blob) in self.paths(state) {
             state.unreadable.remove(&path);
@@ -74,6 +82,7 @@ impl PlanTracker<'_> {
                     parent_plans,
                     plan: None,
                     origins: Vec::new(),
+                    restored: BTreeMap::new(),
                     new_sprint: false,
                 });
             }

@@ -1,6 +1,7 @@
 //! Carrying each story's record from one version of a plan to the next.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::PlanTracker;
@@ -94,6 +95,7 @@ impl PlanTracker<'_> {
                 parent_plans,
                 plan: Some(plan),
                 origins,
+                restored: BTreeMap::new(),
                 new_sprint,
             },
         )
