@@ -155,6 +155,8 @@ pub fn count_unsupervised(
     let journal = Journal::of(repo);
     let last = journal.records().find(|stored| stored.record.event == Event::Iteration);
     let refusals = journal.refusals_after(last.as_ref().map_or(0, |stored| stored.record.number));
+    let (by_person, refusals): (Vec<_>, Vec<_>) =
+        refusals.into_iter().partition(|stored| stored.record.labels.is_by_person);
     let context = |stored: &StoredRecord| stored.record.labels.context.clone();
     // The agent is asking in the middle of its own iteration.
     if actor.context.is_some() && refusals.iter().any(|stored| context(stored) == actor.context) {
@@ -166,9 +168,9 @@ pub fn count_unsupervised(
     }
     let head = status.state().commit;
     let tree = if rejections.is_empty() { repo.tree_of(head)? } else { working_tree(repo)? };
-    // Asking twice about the same files is no new attempt.
-    let is_counted = last.is_some_and(|stored| stored.tree == tree && stored.record.is_on(head));
-    if failures.is_empty() && !is_counted {
+    // Asking twice about the same files is no new attempt, and nor are those that a person left.
+    let has_same_files = |stored: &StoredRecord| stored.tree == tree && stored.record.is_on(head);
+    if failures.is_empty() && !last.iter().chain(&by_person).any(has_same_files) {
         failures.extend(rejections.first().map(Failure::of_refusal));
     }
     for failure in failures {

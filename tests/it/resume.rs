@@ -36,7 +36,7 @@ fn the_briefing_has_what_a_fresh_context_needs() {
     let repo = repo.start("");
     repo.sh("ralph-git note --sign 'Money is integer cents' && ralph-git story block US-002 -m 'needs a key' && git commit -qm Plan");
     repo.write("src/codes.txt", "BROKEN\n");
-    repo.refused("git add -A && git commit -m 'feat: US-003'");
+    repo.refused("git add -A && RALPH_CONTEXT=a git commit -m 'feat: US-003'");
     assert_snapshot!(repo.normalize(&repo.out("ralph-git resume")), @r#"
     # Briefing from ralph-git
 
@@ -121,7 +121,7 @@ fn a_story_whose_commit_was_refused_is_still_the_next() {
     repo.flip(1);
     assert_eq!(repo.json("resume")["next"], "US-002");
     repo.write("src/bad.txt", "BROKEN\n");
-    repo.refused("git add -A && git commit -m 'feat: US-001'");
+    repo.refused("git add -A && RALPH_CONTEXT=a git commit -m 'feat: US-001'");
     let resumed = repo.json("resume");
     assert_eq!(resumed["next"], "US-001");
     assert_mentions(resumed["briefing"].as_str().unwrap(), &["This is attempt 2 of 5"]);

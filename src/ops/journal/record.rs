@@ -55,6 +55,9 @@ pub struct Labels {
     /// The `Ralph-Context` that a refused commit would have had.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub context: Option<String>,
+    /// The refused commit was not a loop's, so it is no attempt at a story.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_by_person: bool,
     /// The subject of a refused commit.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub subject: Option<String>,

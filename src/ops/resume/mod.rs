@@ -51,7 +51,7 @@ pub fn assess(history: &History, actor: &Actor, options: Options) -> Result<Situ
     let synced = synced.transpose()?.unwrap_or_default();
     // The briefing matters more than the count, and the repository may be read-only.
     for reopened in &synced.reopened {
-        reopened.why.record(repo, actor, repo.head_tree()?, "").ok();
+        reopened.why.record_reopening(repo, actor).ok();
     }
     if let Some(run) = runs::alive_here(repo) {
         return assess_after(history, synced.refusals, options.saw_marker, &run.focus);

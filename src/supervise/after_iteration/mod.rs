@@ -88,8 +88,10 @@ pub fn check(
             check.head()?,
         )?)?;
     }
-    if let Some(refusal) = uncommitted {
-        check.explain("the uncommitted work stays in the working tree, to be fixed", refusal);
+    if let Some(mut refusal) = uncommitted {
+        // The headline outlives the files if the story is set aside. A hint does not.
+        refusal.hints.push("that work is still in the working tree, so fix it there".into());
+        check.explain("could not commit what the agent left uncommitted", refusal);
     }
 
     // Whatever proofs the agent's commits claim are tried again here, in this process.

@@ -86,6 +86,18 @@ fn two_stories_set_aside_in_a_row_stall_and_the_same_failure_does_not_come_first
 }
 
 #[test]
+fn the_reason_for_setting_a_story_aside_is_still_true_once_its_work_is_cleared_away() {
+    let repo = TestRepo::new();
+    repo.supervise(6, "--max-attempts 2 --max-iterations 2", "echo BROKEN $N >src/bad.txt");
+    assert_mentions(&repo.read("../prompt2"), &["still in the working tree"]);
+    assert!(!repo.has("src/bad.txt"));
+    for stored in [repo.read("prd.json"), repo.read("progress.txt"), repo.out("git log -1")] {
+        assert_mentions(&stored, &["could not commit what the agent left", "off by one"]);
+        assert!(!stored.contains("working tree"), "{stored}");
+    }
+}
+
+#[test]
 fn a_finished_story_between_two_that_fail_is_no_stall() {
     let repo = TestRepo::new();
     let body = agent("[ $K = 2 ] || echo BROKEN >src/bad.txt; finish $K");
@@ -185,7 +197,7 @@ fn a_loop_of_ones_own_gets_the_count() {
     for _ in 0..2 {
         assert_mentions(&repo.out("ralph-git resume"), &["attempt 3 of 5", "off by one"]);
     }
-    ["", ""].into_iter().for_each(fail);
+    ["GEMINI_CLI=1", "GEMINI_CLI=1"].into_iter().for_each(fail);
     assert_mentions(&repo.out("ralph-git resume --sync"), &["attempt 4 of 5"]);
 
     // An agent that cannot commit leaves its flag for `sync` to refuse.
@@ -197,6 +209,22 @@ fn a_loop_of_ones_own_gets_the_count() {
     repo.sh("rm src/bad.txt");
     repo.finish(1);
     assert!(!repo.out("ralph-git resume").contains("attempt"));
+}
+
+#[test]
+fn a_persons_refused_commit_is_no_attempt() {
+    let repo = TestRepo::new();
+    repo.write("src/base.txt", "BROKEN\n");
+    repo.flip(1);
+    for git in ["git", "RALPH_MODE=attended RALPH_CONTEXT=a git"] {
+        repo.refused(&format!("{git} commit -am 'feat: US-001'"));
+    }
+    repo.sh("git restore src");
+    let briefing = repo.out("ralph-git resume");
+    assert!(briefing.contains("off by one") && !briefing.contains("attempt"), "{briefing}");
+    repo.sh("git restore .");
+    repo.supervise(0, "--once", "finish 1");
+    assert!(!repo.read("../prompt1").contains("This is attempt"));
 }
 
 #[test]

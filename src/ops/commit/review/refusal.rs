@@ -188,9 +188,21 @@ impl Refusal {
         let labels = Labels {
             context: actor.context.clone(),
             subject: message.lines().next().map(|subject| text::line(subject, 200)),
-            stories: self.stories.clone(),
+            is_by_person: !actor.in_loop(),
             ..Labels::default()
         };
+        self.append(repo, tree, labels)
+    }
+
+    /// Keeps the reason why `sync` reopened a story. `actor` only asked for the briefing, so the
+    /// failure is the loop's whoever that is.
+    pub fn record_reopening(&self, repo: &Repo, actor: &Actor) -> Result<()> {
+        let labels = Labels { context: actor.context.clone(), ..Labels::default() };
+        self.append(repo, repo.head_tree()?, labels)
+    }
+
+    fn append(&self, repo: &Repo, tree: Oid, labels: Labels) -> Result<()> {
+        let labels = Labels { stories: self.stories.clone(), ..labels };
         let extras = Extras { labels, ..Extras::default() };
         let journal = Journal::of(repo);
         journal.append(Event::Refusal, &self.headline, &self.account(), tree, &extras).map(drop)
