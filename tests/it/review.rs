@@ -128,6 +128,7 @@ fn a_hard_story_shows_its_failures_and_then_how_to_get_its_work_back() {
     assert_mentions(&repo.out("ralph-git review"), &["Attempt 1", "off by one"]);
     repo.try_sh(run);
     let page = repo.out("ralph-git review");
+    assert_mentions(&page, &[" in 2 runs; the last run took ", "; no cost was reported"]);
     assert_mentions(&page, &["blocked   US-001", "off by one", "2 attempts"]);
     let restore = page.split("get it back: ").nth(1).unwrap().split(" (local)").next().unwrap();
     repo.sh(&format!("test ! -e src/bad.txt && {restore} && test -e src/bad.txt"));
@@ -196,8 +197,7 @@ fn a_check_is_shown_with_who_wrote_it_and_what_it_runs() {
         checks.as_array().unwrap().iter().map(|it| json!([it["author"], it["precedes_work"]]));
     let wanted = json!([["loop", false], ["person", true], ["unknown", true]]);
     assert_eq!(origins.collect::<Value>(), wanted);
-    let facts =
-        ["by the loop, once the work had begun", "changed by this story", "\"probe\": exit 0"];
+    let facts = ["by the loop, after the work began", "changed by this story", "\"probe\": exit 0"];
     assert_mentions(&repo.out("ralph-git review"), &facts);
 }
 

@@ -78,7 +78,7 @@ fn proofs(report: &Report) -> String {
     }
 }
 
-/// "6h 12m and $62.10, in 41 iterations".
+/// "6h 12m and $62.10 in 2 runs; the last run took 1h 5m and $9.80".
 fn spent(report: &Report) -> String {
     let Some(last) = report.runs.last() else {
         let times = || report.audit.entries().map(|entry| entry.time);
@@ -88,13 +88,16 @@ fn spent(report: &Report) -> String {
     };
     let both = |seconds, usage| match units::usage(usage) {
         Some(usage) => format!("{} and {usage}", units::duration(seconds)),
-        None => format!("{}, with no cost reported", units::duration(seconds)),
+        None => units::duration(seconds),
     };
     let (all, runs) = (both(report.seconds(), report.usage()), report.runs.len());
     let waited = report.runs.iter().fold(0, |sum, run| run.seconds_waited.saturating_add(sum));
     let mut parts = vec![if runs > 1 { format!("{all} in {runs} runs") } else { all }];
     parts
         .extend((waited >= 60).then(|| format!("{} of that was waiting", units::duration(waited))));
-    parts.extend((runs > 1).then(|| format!("the last took {}", both(last.seconds(), last.usage))));
+    parts.extend(
+        (runs > 1).then(|| format!("the last run took {}", both(last.seconds(), last.usage))),
+    );
+    parts.extend(units::usage(report.usage()).is_none().then(|| "no cost was reported".into()));
     parts.join("; ")
 }

@@ -75,16 +75,16 @@ fn add_proof(card: &mut Card, proof: &StoryProof, details: &StoryDetails, most: 
 }
 
 fn check_fact(check: &CheckOrigin) -> Fact {
-    let author = match check.author {
-        Author::Person => "by a person",
-        Author::AttendedAgent => "by an agent with a person",
-        Author::PlanningLoop => "by the loop while it planned",
-        Author::Loop => "by the loop",
-        Author::BeforeHooks => "before the hooks recorded who",
-        Author::Unknown => "with the hooks off",
+    let (author, remark) = match check.author {
+        Author::Person => (" by a person", ""),
+        Author::AttendedAgent => (" by an agent that worked with a person", ""),
+        Author::PlanningLoop => (" by the loop while it planned", ""),
+        Author::Loop => (" by the loop", ""),
+        Author::BeforeHooks => ("", " (the hooks were not installed yet)"),
+        Author::Unknown => (" with the hooks off", ""),
     };
-    let when = if check.precedes_work { "ahead of the work" } else { "once the work had begun" };
-    let origin = format!("written {author}, {when}, in {}", git::short(check.commit));
+    let when = if check.precedes_work { "before the work began" } else { "after the work began" };
+    let origin = format!("written in {}{author}, {when}{remark}", git::short(check.commit));
     let mut lines =
         vec![Line::new("", &text::clip(check.command.trim(), 400), ""), Line::text(&origin)];
     lines.extend(check.scripts.iter().map(|script| {
