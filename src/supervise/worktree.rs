@@ -66,7 +66,7 @@ pub fn open(
     remark(&format!("working in {}, on branch {name}", own.root()?.display()));
     catch_up(repo, &own)?.iter().for_each(|words| remark(words));
     if search_paths::origin_of(&own).is_none() {
-        checkout::furnish(repo, &own, status.config.setup.as_ref(), console)?;
+        checkout::install_dependencies(repo, &own, status.config.setup.as_ref(), console)?;
         // A secret may be ignored only by a rule that is not committed yet.
         Ignored::now(repo)?.keep_ignored(&own)?;
         search_paths::set_origin(&own, repo.root()?)?;

@@ -115,7 +115,7 @@ pub fn of_older_tests(repo: &Repo, changes: &[Change], ids: &[String]) -> Result
     if excerpts.is_empty() {
         let is_named = |change: &Change| ids.iter().any(|id| is_in(id, change));
         let mut others: Vec<_> =
-            changes.iter().filter(|it| is_named(it) || bears_on_tests(it)).collect();
+            changes.iter().filter(|it| is_named(it) || may_affect_tests(it)).collect();
         others.sort_by_key(|change| !is_named(change));
         for change in others.into_iter().take(MOST_FILES) {
             excerpts.extend(Excerpt::of_change(repo, change)?);
@@ -125,7 +125,7 @@ pub fn of_older_tests(repo: &Repo, changes: &[Change], ids: &[String]) -> Result
 }
 
 /// Whether the change could alter a test that was there before it.
-fn bears_on_tests(change: &Change) -> bool {
+fn may_affect_tests(change: &Change) -> bool {
     Role::affects_all_tests(&change.path)
         || code::has_test_settings(&change.path)
         || (change.old.is_some() && Role::of(&change.path) == Role::Test)
@@ -159,11 +159,14 @@ fn within<'a, 'b>(rows: &'a [Row<'b>], old: Range<usize>) -> &'a [Row<'b>] {
 
 /// The line endings are left out, so that a change of those alone is no change.
 fn rows<'a>(old: &'a str, new: &'a str) -> Vec<Row<'a>> {
-    let (olds, news) = (lines_of(old), lines_of(new));
+    let (old_lines, new_lines) = (lines_of(old), lines_of(new));
     let (mut old, mut new, mut rows) = (0, 0, Vec::new());
-    for tag in TextDiff::configure().diff_slices(&olds, &news).iter_all_changes().map(|it| it.tag())
+    for tag in TextDiff::configure()
+        .diff_slices(&old_lines, &new_lines)
+        .iter_all_changes()
+        .map(|it| it.tag())
     {
-        let text = if tag == ChangeTag::Insert { news[new] } else { olds[old] };
+        let text = if tag == ChangeTag::Insert { new_lines[new] } else { old_lines[old] };
         rows.push(Row { tag, text, old, new });
         old += usize::from(tag != ChangeTag::Insert);
         new += usize::from(tag != ChangeTag::Delete);

@@ -28,7 +28,7 @@ pub struct State {
     /// The gates' `when` files that have existed in this commit or an ancestor.
     pub when_files: WhenFiles,
     /// The reverted commits.
-    pub(super) reversals: Arc<BTreeMap<Oid, Reversal>>,
+    pub(super) reverted: Arc<BTreeMap<Oid, Revert>>,
     /// The plan that the configuration or the command line names.
     pub named_plan: Option<String>,
     pub named_log: Option<String>,
@@ -46,7 +46,7 @@ pub struct State {
     /// Every file that could be a progress log.
     pub(super) logs: Arc<BTreeMap<String, Oid>>,
     /// The latest code commit, if it named no story and has not been credited to a story since.
-    pub(super) loose_work: Option<Work>,
+    pub(super) unassigned_work: Option<Work>,
     /// What `ProofRecord::tests_from` will be for a story whose work begins now.
     pub(super) tests_from: Option<Oid>,
     pub iteration: Iteration,
@@ -55,7 +55,7 @@ pub struct State {
 
 /// How a commit was reverted.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(super) struct Reversal {
+pub(super) struct Revert {
     pub by: Oid,
     /// Whether a `Ralph-Reverts` trailer did it. The line that `git revert` writes is not enough to
     /// cancel a baseline.
@@ -78,18 +78,18 @@ impl State {
 
     /// Whether a later commit reverted `commit`, by `git revert` or by `Ralph-Reverts`.
     pub fn is_reverted(&self, commit: Oid) -> bool {
-        self.reversals.contains_key(&commit)
+        self.reverted.contains_key(&commit)
     }
 
     /// Whether a later `Ralph-Reverts` names `commit`, so that its stamp is ignored.
     pub fn is_voided(&self, commit: Oid) -> bool {
-        self.reversals.get(&commit).is_some_and(|reversal| reversal.stamped)
+        self.reverted.get(&commit).is_some_and(|revert| revert.stamped)
     }
 
     /// Each commit that a `Ralph-Reverts` names, with the commit that names it.
     pub fn voided_commits(&self) -> BTreeSet<(Oid, Oid)> {
-        let stamped = self.reversals.iter().filter(|(_, reversal)| reversal.stamped);
-        stamped.map(|(&commit, reversal)| (commit, reversal.by)).collect()
+        let stamped = self.reverted.iter().filter(|(_, revert)| revert.stamped);
+        stamped.map(|(&commit, revert)| (commit, revert.by)).collect()
     }
 
     /// Whether `commit` is a person's override.
@@ -99,13 +99,13 @@ impl State {
 
     /// The commits that revert others, and have not been reverted themselves.
     pub fn reverters(&self) -> BTreeSet<Oid> {
-        self.reversals.values().map(|reversal| reversal.by).collect()
+        self.reverted.values().map(|revert| revert.by).collect()
     }
 
     /// Whether the latest code commit named no story, so that the next story to be marked done
     /// would be credited with it.
     pub fn has_unassigned_work(&self) -> bool {
-        self.loose_work.is_some()
+        self.unassigned_work.is_some()
     }
 
     /// The gates that run in every commit, and are not waiting for their `when` file.
@@ -197,7 +197,7 @@ impl State {
 
     /// Whether a story has a code commit that is known to be for it.
     pub fn has_own_work(&self, record: &StoryRecord) -> bool {
-        self.work(record).any(|commit| !record.doubtful_work.contains(&commit))
+        self.work(record).any(|commit| !record.uncertain_work.contains(&commit))
     }
 
     pub fn story_state(&self, story: &Story, record: &StoryRecord) -> StoryState {
@@ -224,10 +224,10 @@ impl State {
         for other in parents.iter().skip(1) {
             joined.depth = joined.depth.max(other.depth);
             joined.when_files.join(&other.when_files);
-            if !Arc::ptr_eq(&joined.reversals, &other.reversals) {
-                Arc::make_mut(&mut joined.reversals).extend(other.reversals.iter());
+            if !Arc::ptr_eq(&joined.reverted, &other.reverted) {
+                Arc::make_mut(&mut joined.reverted).extend(other.reverted.iter());
             }
-            joined.loose_work = other.loose_work.clone().or(joined.loose_work);
+            joined.unassigned_work = other.unassigned_work.clone().or(joined.unassigned_work);
             joined.iteration.join(&other.iteration);
             super::baseline::join(&mut joined.baselines, &other.baselines);
         }
@@ -238,9 +238,9 @@ impl State {
     /// reverted.
     pub(super) fn record_reverts(&mut self, commits: &[Oid], by: Oid, stamped: bool) {
         for &commit in commits {
-            let reversals = Arc::make_mut(&mut self.reversals);
-            reversals.retain(|_, reversal| reversal.by != commit);
-            reversals.insert(commit, Reversal { by, stamped });
+            let reverted = Arc::make_mut(&mut self.reverted);
+            reverted.retain(|_, revert| revert.by != commit);
+            reverted.insert(commit, Revert { by, stamped });
         }
     }
 }

@@ -12,7 +12,7 @@ pub struct Bookkeeping {
     /// The folders that have a file for each story. Each ends in a slash.
     folders: Vec<String>,
     /// The beginnings of the paths of the documents that a plan's tool keeps about the work.
-    records: Vec<String>,
+    documents: Vec<String>,
     globs: Globs,
 }
 
@@ -21,12 +21,12 @@ impl Bookkeeping {
     /// commit, this includes a plan that the commit adds, moves or deletes.
     pub fn new(config: &Config, states: &[&State]) -> Self {
         let mut files: Vec<String> = config.plan.iter().chain(&config.progress).cloned().collect();
-        let (mut folders, mut records) = (Vec::new(), Vec::new());
+        let (mut folders, mut documents) = (Vec::new(), Vec::new());
         for state in states {
             let plans = state.gated_plans();
             for tracked in &plans {
                 folders.extend(tracked.version.source.folders().into_iter().map(|it| it + "/"));
-                records.extend(tracked.plan.dialect.records(&tracked.path));
+                documents.extend(tracked.plan.dialect.records(&tracked.path));
             }
             let plans = plans.into_iter().map(|tracked| Some(tracked.path.as_str()));
             for plan in plans.chain([state.named_plan.as_deref()]) {
@@ -35,17 +35,17 @@ impl Bookkeeping {
                 );
             }
         }
-        for paths in [&mut files, &mut folders, &mut records] {
+        for paths in [&mut files, &mut folders, &mut documents] {
             paths.sort_unstable();
             paths.dedup();
         }
-        Self { files, folders, records, globs: config.bookkeeping.clone() }
+        Self { files, folders, documents, globs: config.bookkeeping.clone() }
     }
 
     pub fn contains(&self, path: &str) -> bool {
         path != config::FILE
             && (self.is_plan_or_log(path)
-                || is_document_under(path, &self.records)
+                || is_document_under(path, &self.documents)
                 || self.globs.matches(path))
     }
 
@@ -65,7 +65,7 @@ impl Bookkeeping {
     pub fn may_split(&self, folder: &str) -> bool {
         let overlaps = |start: &String| start.starts_with(folder) || folder.starts_with(start);
         self.files.iter().any(|file| file.starts_with(folder))
-            || self.folders.iter().chain(&self.records).any(overlaps)
+            || self.folders.iter().chain(&self.documents).any(overlaps)
             || self.globs.may_split(folder)
     }
 }

@@ -12,17 +12,17 @@ use crate::util::text;
 
 /// What the loop has had to do with a plan. It keeps a loop on the plan that it began with.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Standing {
+pub enum PlanRole {
     #[default]
     Ordinary,
     /// The loop changed it last, as its own plan. It stays the loop's plan once it is finished.
-    Worked,
+    Current,
     /// The loop added it while its own plan was unfinished.
-    Latecomer,
+    AddedMidway,
 }
 
-impl Standing {
-    /// The standing of `plan`, which a commit with `stamp` adds or changes. `earlier` is its last
+impl PlanRole {
+    /// The role of `plan`, which a commit with `stamp` adds or changes. `earlier` is its last
     /// version, and `live` is the loop's plan before the commit.
     pub(super) fn after(
         stamp: &Stamp,
@@ -33,19 +33,20 @@ impl Standing {
         let in_loop = stamp.in_loop() && stamp.mode != Some(Mode::Plan);
         let unfinished = live.filter(|live| live.plan.has_open_work());
         let Some(earlier) = earlier else {
-            let is_made_from =
-                |live: &TrackedPlan| live.is_input() && plan.stories.len() > 1 && plan.done() == 0;
+            let is_made_from = |live: &TrackedPlan| {
+                live.may_be_requirements() && plan.stories.len() > 1 && plan.done() == 0
+            };
             let is_late = in_loop && unfinished.is_some_and(|live| !is_made_from(live));
-            return if is_late { Self::Latecomer } else { Self::Ordinary };
+            return if is_late { Self::AddedMidway } else { Self::Ordinary };
         };
         // A commit with no stamp does not say who made it. A tool's plans are often ticked by hand.
         let may_be_loop = in_loop
             || stamp.action.is_some()
             || (stamp.iteration.is_none() && !plan.dialect.is_tool());
-        match earlier.standing {
+        match earlier.role {
             _ if !may_be_loop => Self::Ordinary,
-            _ if live.is_some_and(|live| live.path == earlier.path) => Self::Worked,
-            Self::Latecomer if unfinished.is_some() => Self::Latecomer,
+            _ if live.is_some_and(|live| live.path == earlier.path) => Self::Current,
+            Self::AddedMidway if unfinished.is_some() => Self::AddedMidway,
             _ => Self::Ordinary,
         }
     }
@@ -57,7 +58,7 @@ impl TrackedPlan {
     }
 
     /// Whether this may be the requirements that another plan was made from.
-    fn is_input(&self) -> bool {
+    fn may_be_requirements(&self) -> bool {
         text::last_name(&self.path).eq_ignore_ascii_case("prd.md") && !self.has_flips()
     }
 }
@@ -77,32 +78,32 @@ pub(super) fn choose<'p>(
                 || other.changed_at >= tracked.changed_at;
             is_in_use
                 && !other.plan.stories.is_empty()
-                && other.standing != Standing::Latecomer
-                && !other.is_input()
+                && other.role != PlanRole::AddedMidway
+                && !other.may_be_requirements()
                 && !other.was_added_done()
         };
         let has_marked_peer = marked.iter().any(|it| it.plan.dialect == tracked.plan.dialect);
         (has_marked_peer && !is_marked(tracked))
-            || (tracked.is_input() && plans.iter().any(replaces))
+            || (tracked.may_be_requirements() && plans.iter().any(replaces))
     };
     // Many loops turn a tool's plan into a `prd.json`, and work from that.
     let plain =
-        plans.iter().filter(|it| !it.plan.dialect.is_tool() && it.standing != Standing::Latecomer);
+        plans.iter().filter(|it| !it.plan.dialect.is_tool() && it.role != PlanRole::AddedMidway);
     let last_plain_work = plain.filter(|it| it.has_flips()).map(|it| it.changed_at).max();
     let rank = |tracked: &&Arc<TrackedPlan>| {
         let (plan, is_unfinished) = (&tracked.plan, tracked.plan.has_open_work());
-        let is_active = is_unfinished || tracked.standing == Standing::Worked;
-        let is_overtaken = plan.dialect.is_tool() && last_plain_work > Some(tracked.changed_at);
+        let is_active = is_unfinished || tracked.role == PlanRole::Current;
+        let is_superseded = plan.dialect.is_tool() && last_plain_work > Some(tracked.changed_at);
         let is_pointed_to =
             branch.is_some_and(|it| tracked.is_for_branch(it)) || (is_active && is_marked(tracked));
         (
             !plan.stories.is_empty(),
             !tracked.was_added_done(),
-            is_pointed_to && !is_overtaken,
+            is_pointed_to && !is_superseded,
             is_active,
-            tracked.standing != Standing::Latecomer,
+            tracked.role != PlanRole::AddedMidway,
             tracked.changed_at,
-            tracked.standing == Standing::Worked,
+            tracked.role == PlanRole::Current,
             is_unfinished,
             // A loop with a plan in both formats converts the Markdown to JSON, and works from that.
             plan.syntax != Syntax::Markdown,

@@ -86,7 +86,7 @@ impl Step<'_> {
             }
             let skips = results.is_some_and(|results| results.0.contains(&(name, Outcome::Skip)));
             let is_skipped =
-                earlier.is_some_and(|it| it.is_skipped) || (skips && self.may_skip_for_good());
+                earlier.is_some_and(|it| it.is_skipped) || (skips && self.may_skip_permanently());
             Some(UnpassedGate { name: gate.name.clone(), is_skipped })
         });
         unpassed.collect()
@@ -94,7 +94,7 @@ impl Step<'_> {
 
     /// A person who skips only these gates overrules them. One who skips the others too is putting
     /// them all off.
-    fn may_skip_for_good(&self) -> bool {
+    fn may_skip_permanently(&self) -> bool {
         let passed = |name| self.stamp.results.as_ref().is_some_and(|all| all.passed(name));
         let others_passed = || self.after.active_gates(&self.config).all(|it| passed(&it.name));
         !self.in_loop() && (self.is_baseline || others_passed())

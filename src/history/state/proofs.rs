@@ -43,7 +43,7 @@ impl Step<'_> {
                 }
             }
         }
-        if self.settles_tests() {
+        if self.is_base_for_tests() {
             self.after.tests_from = Some(self.commit.id);
         }
     }
@@ -79,7 +79,7 @@ impl Step<'_> {
 
     /// Whether later stories must leave this commit's tests as strict as they are. A person who
     /// skips a gate may be committing a red test for the loop to satisfy.
-    fn settles_tests(&self) -> bool {
+    fn is_base_for_tests(&self) -> bool {
         let mut results = self.stamp.results.iter().flat_map(|results| &results.0);
         let is_skip = results.any(|result| result.1 == Outcome::Skip);
         let starts_plan = self.plans.iter().any(|it| it.parent_plans.is_empty() || it.new_sprint);

@@ -31,7 +31,7 @@ impl State {
 impl Step<'_> {
     /// Sets `stories` and `worked_on`, and records the commit as work on each of those stories.
     pub(super) fn assign_work(&mut self) {
-        let doubtful = self.flips_of_unknown_work();
+        let uncertain = self.flips_of_unknown_work();
         // A squash keeps its last commit's stamp, which does not name the earlier commits' stories.
         if self.stamp.progress.is_some() && !self.stamp.stories.is_empty() {
             let is_unlisted =
@@ -66,15 +66,15 @@ impl Step<'_> {
                 indexes.iter().for_each(|&index| self.after.add_work(path, index, work));
             }
         }
-        self.credit_loose_work();
-        for (path, index) in doubtful {
+        self.credit_unassigned_work();
+        for (path, index) in uncertain {
             if let Some(tracked) = self.after.plans.get_mut(&path) {
                 let record = Arc::make_mut(tracked).record_mut(index);
-                record.doubtful_work.clone_from(&record.work);
+                record.uncertain_work.clone_from(&record.work);
             }
         }
         if self.code().next().is_some() {
-            self.after.loose_work = work.filter(|_| self.stories.is_empty());
+            self.after.unassigned_work = work.filter(|_| self.stories.is_empty());
         }
     }
 
@@ -91,7 +91,7 @@ impl Step<'_> {
         let may_be_fixup = own.progress.is_some()
             && self.plan(None).is_some_and(|plan| plan.path == change.path)
             && (!own.stories.is_empty() || change.flips().nth(1).is_some());
-        let is_doubtful = |id: &String| match own_done.contains(id) {
+        let is_uncertain = |id: &String| match own_done.contains(id) {
             true => own_claimed.contains(id),
             false => {
                 quoted_claimed.contains(id)
@@ -100,16 +100,16 @@ impl Step<'_> {
         };
         let flips = change.flips().filter(|&index| {
             let (story, record) = tracked.story(index);
-            is_doubtful(&story.id) && !self.after.has_own_work(record)
+            is_uncertain(&story.id) && !self.after.has_own_work(record)
         });
         flips.map(|index| (change.path.clone(), index)).collect()
     }
 
     /// Credits the previous code commit, if it named no story, to the stories that this commit
     /// marks done and that have no work of their own.
-    fn credit_loose_work(&mut self) {
+    fn credit_unassigned_work(&mut self) {
         for change in self.plans.iter().filter(|change| change.flips().next().is_some()) {
-            let Some(work) = self.after.loose_work.take() else { return };
+            let Some(work) = self.after.unassigned_work.take() else { return };
             for index in change.flips() {
                 let has_work = |tracked: &Arc<TrackedPlan>| {
                     self.after.work(&tracked.records[index]).next().is_some()

@@ -2,6 +2,7 @@
 
 mod doubts;
 pub mod drift;
+pub mod working;
 
 use std::borrow::Cow;
 use std::fmt;
@@ -43,7 +44,7 @@ pub struct Status {
     /// The trusted configuration for the next commit.
     pub config: Arc<Config>,
     pub plan: Option<Arc<TrackedPlan>>,
-    pub working: drift::WorkingPlan,
+    pub working: working::WorkingPlan,
     /// Indexes of the stories whose flag is set in the working tree but not committed.
     pub pending: Vec<usize>,
     /// Indexes of the stories that can be worked on, the next one first.
@@ -73,7 +74,7 @@ impl Status {
         let mut drift = drift::in_history(history, &summary)?;
         let checked_out = plan.as_ref().filter(|_| at_head);
         let working =
-            checked_out.map(|tracked| drift::working_plan(repo, tracked)).unwrap_or_default();
+            checked_out.map(|tracked| working::working_plan(repo, tracked)).unwrap_or_default();
         let flips = working.flags.iter().filter(|change| change.flag == Flag::Done);
         let pending: Vec<_> = flips.map(|change| change.index).collect();
         if let Some(tracked) = checked_out.filter(|_| !working.flags.is_empty()) {
@@ -82,7 +83,7 @@ impl Status {
         }
         if let Some((path, blob)) =
             state.log(plan.as_ref().map(|tracked| &*tracked.path)).filter(|_| at_head)
-            && !drift::uncommitted_lines(repo, path, blob)?.trim().is_empty()
+            && !working::uncommitted_lines(repo, path, blob)?.trim().is_empty()
         {
             drift.push(Drift::UncommittedLog { path: path.to_owned() });
         }

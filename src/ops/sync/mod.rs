@@ -8,7 +8,8 @@ pub use proofs::are_due as are_proofs_due;
 
 use crate::git::Oid;
 use crate::history::status::Status;
-use crate::history::status::drift::{Drift, FlagChange, WorkingPlan};
+use crate::history::status::drift::Drift;
+use crate::history::status::working::{FlagChange, WorkingPlan};
 use crate::history::walk::History;
 use crate::ops::commit::create;
 use crate::ops::commit::create::{Created, NewCommit};

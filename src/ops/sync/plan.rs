@@ -8,8 +8,9 @@ use super::Reopened;
 use super::proofs::LateProof;
 use crate::git::{self, Oid};
 use crate::history::state::TrackedPlan;
-use crate::history::status::drift::{Drift, FlagChange};
-use crate::history::status::{Status, drift};
+use crate::history::status::drift::Drift;
+use crate::history::status::working::FlagChange;
+use crate::history::status::{Status, working};
 use crate::history::walk::History;
 use crate::ops::commit::create::{NewCommit, PendingEdits};
 use crate::ops::commit::review::{Refusal, Scope};
@@ -137,7 +138,7 @@ impl<'a> SyncPlan<'a> {
                 }
             } else if let Some((path, blob)) = log
                 && progress::has_entry(
-                    &drift::uncommitted_lines(self.history.repo, path, blob)?,
+                    &working::uncommitted_lines(self.history.repo, path, blob)?,
                     story,
                 )
             {

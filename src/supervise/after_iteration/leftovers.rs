@@ -5,7 +5,7 @@ use super::check::IterationCheck;
 use super::new_commits::NewCommits;
 use crate::git::{self, Authorship, Oid};
 use crate::history::state::Step;
-use crate::history::status::drift;
+use crate::history::status::working;
 use crate::ops::commit::create::{NewCommit, PendingEdits};
 use crate::ops::commit::review;
 use crate::ops::commit::review::{CommitReview, Proposal, Refusal, Scope};
@@ -164,7 +164,7 @@ impl IterationCheck<'_> {
         let summary = new_commits.strict.summary(Some(self.head()?))?;
         let (mut edits, mut reopened) = (PendingEdits::default(), Vec::new());
         for tracked in summary.state.gated_plans() {
-            for change in drift::working_plan(self.repo, tracked).flags {
+            for change in working::working_plan(self.repo, tracked).flags {
                 let story = tracked.story(change.index).0;
                 if change.flag == Flag::Done && (stories.is_empty() || stories.contains(&story.id))
                 {

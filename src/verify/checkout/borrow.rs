@@ -1,16 +1,14 @@
 //! Borrowing the working tree's ignored dependencies for a checkout.
-//!
-//! A folder is mirrored rather than linked whole. Anything in it that leads back into the working
-//! tree, such as a workspace's link or an editable install, is made to lead into the checkout.
 
+use std::fs;
 use std::path::Path;
-use std::{fs, io};
 
+use super::mirror::Mirror;
 use crate::git::{self, Oid, Repo};
 use crate::parse::code::folders;
 use crate::parse::config;
 use crate::util::error::{Context, Result};
-use crate::util::{files, process, text};
+use crate::util::{files, text};
 
 /// Besides [`folders::may_be_output`], what tools write while they work on a project's code.
 const OUTPUT_NAMES: &[&str] = &[
@@ -26,16 +24,8 @@ const OUTPUT_NAMES: &[&str] = &[
 ];
 const OUTPUT_ENDINGS: &[&str] = &[".log", ".o", ".pyc", ".class", ".tsbuildinfo"];
 
-/// The caches that tools keep inside a dependency folder, where `dist` or `tmp` may be a package.
-const INNER_CACHES: &[&str] = &["__pycache__", ".cache", ".git", ".tmp", ".vite", ".vite-temp"];
-
-/// A smaller ignored file is copied, so that a gate's writes stay in the checkout.
-const COPY_LIMIT: u64 = 1 << 20;
-/// A larger file is data, such as a model or a database dump, and is never copied.
-const DATA_SIZE: u64 = 256 << 20;
-
 /// Removes what the last `borrow` put into the checkout.
-pub fn give_back(checkout: &Path, list: &Path) -> Result<()> {
+pub fn remove_borrowed(checkout: &Path, list: &Path) -> Result<()> {
     let listed = fs::read_to_string(list).unwrap_or_default();
     for path in listed.split_terminator('\0').filter(|path| config::repository_path(path).is_ok()) {
         remove_inside(checkout, &git::on_disk(checkout, path))?;
@@ -70,7 +60,7 @@ pub fn borrow(
     files::write(list, paths.iter().flat_map(|path| [path, "\0"]).collect::<String>().as_bytes())?;
 
     let mirror = Mirror { work_dir, checkout, copies: false };
-    let mut exposed = Vec::new();
+    let mut reachable = Vec::new();
     for path in &paths {
         let (from, to) = (git::on_disk(work_dir, path), git::on_disk(checkout, path));
         if !remove_inside(checkout, &to)? {
@@ -85,11 +75,11 @@ pub fn borrow(
             if git::export_submodule(&from, pinned.id, &to).is_err()
                 || to.join(".gitmodules").exists()
             {
-                exposed.push(path.clone());
+                reachable.push(path.clone());
             }
         }
     }
-    Ok(exposed)
+    Ok(reachable)
 }
 
 pub(super) fn is_output(repo: &Repo, tree: Oid, path: &str) -> Result<bool> {
@@ -117,117 +107,4 @@ fn remove_inside(checkout: &Path, path: &Path) -> Result<bool> {
         files::remove(path)?;
     }
     Ok(is_inside)
-}
-
-pub(super) struct Mirror<'a> {
-    pub work_dir: &'a Path,
-    pub checkout: &'a Path,
-    /// Copy what would otherwise be linked, so that each side can change it without the other.
-    pub copies: bool,
-}
-
-impl Mirror<'_> {
-    pub fn mirror(&self, from: &Path, to: &Path) -> io::Result<()> {
-        // Another process may remove an ignored file at any time.
-        let Ok(found) = fs::symlink_metadata(from) else { return Ok(()) };
-        to.parent().map_or(Ok(()), fs::create_dir_all)?;
-        if found.is_symlink() {
-            self.relink(from, to)
-        } else if found.is_dir() {
-            self.folder(from, to)
-        } else if found.is_file() && found.len() <= COPY_LIMIT && fs::copy(from, to).is_ok() {
-            Ok(())
-        } else {
-            self.share(from, to)
-        }
-    }
-
-    fn share(&self, from: &Path, to: &Path) -> io::Result<()> {
-        let is_copied = |found: fs::Metadata| found.is_file() && found.len() <= DATA_SIZE;
-        match self.copies && fs::metadata(from).is_ok_and(is_copied) {
-            true => fs::copy(from, to).map(drop),
-            false => process::link(from, to),
-        }
-    }
-
-    fn folder(&self, from: &Path, to: &Path) -> io::Result<()> {
-        let Ok(entries) = fs::read_dir(from) else { return process::link(from, to) };
-        fs::create_dir(to)?;
-        let holds_scripts = from
-            .file_name()
-            .is_some_and(|name| name == "bin" || name == ".bin" || name == "Scripts");
-        // PHP finds the project's classes from where its autoloader really is, past any link.
-        let is_vendor = is_composer_vendor(from);
-        let holds_autoloader = is_vendor
-            || from.parent().is_some_and(is_composer_vendor)
-                && (holds_scripts || from.ends_with("composer"));
-        for entry in entries {
-            let entry = entry?;
-            let (from, to, kind) = (entry.path(), to.join(entry.file_name()), entry.file_type()?);
-            let name = entry.file_name().to_string_lossy().into_owned();
-            if INNER_CACHES.contains(&&*name) {
-                continue;
-            } else if kind.is_symlink() {
-                self.relink(&from, &to)?;
-            } else if kind.is_dir()
-                && (self.copies || is_vendor || may_lead_to_work_dir(&from, &name))
-            {
-                self.folder(&from, &to)?;
-            } else if kind.is_file() && holds_autoloader {
-                fs::copy(&from, &to)?;
-            } else if !(kind.is_file()
-                && (holds_scripts || super::python::names_sources(&name))
-                && self.rewrite(&from, &to)?)
-            {
-                self.share(&from, &to)?;
-            }
-        }
-        Ok(())
-    }
-
-    fn relink(&self, from: &Path, to: &Path) -> io::Result<()> {
-        let target = from.canonicalize().or_else(|_| fs::read_link(from))?;
-        process::link(
-            &target
-                .strip_prefix(self.work_dir)
-                .map_or(target.clone(), |inner| self.checkout.join(inner)),
-            to,
-        )
-    }
-
-    /// Copies a script or path file that names the working tree, naming the checkout instead.
-    fn rewrite(&self, from: &Path, to: &Path) -> io::Result<bool> {
-        let found = fs::metadata(from)?;
-        let text = (found.len() <= COPY_LIMIT).then(|| fs::read_to_string(from).ok()).flatten();
-        let work_dir = self.work_dir.to_string_lossy();
-        let Some(text) = text.filter(|text| text.contains(&*work_dir)) else { return Ok(false) };
-        let mut pieces = text.split(&*work_dir);
-        let mut rewritten = pieces.next().unwrap_or_default().to_owned();
-        for piece in pieces {
-            // /srv/shop is no prefix of /srv/shop-tools.
-            let is_longer_name =
-                piece.starts_with(|c: char| c.is_alphanumeric() || "-_.".contains(c));
-            rewritten +=
-                &if is_longer_name { work_dir.clone() } else { self.checkout.to_string_lossy() };
-            rewritten += piece;
-        }
-        fs::write(to, rewritten)?;
-        fs::set_permissions(to, found.permissions())?;
-        Ok(true)
-    }
-}
-
-fn is_composer_vendor(folder: &Path) -> bool {
-    folder.join("composer/autoload_real.php").exists()
-}
-
-/// The folders in which npm, pnpm, yarn, pip and uv put links or paths to a project's own code.
-fn may_lead_to_work_dir(folder: &Path, name: &str) -> bool {
-    let is_in_venv =
-        |depth| folder.ancestors().nth(depth).is_some_and(|venv| venv.join("pyvenv.cfg").exists());
-    match name {
-        ".bin" | "site-packages" => true,
-        "bin" | "Scripts" | "lib" | "Lib" => is_in_venv(1),
-        _ => name.starts_with('@') || (name.starts_with("py") && is_in_venv(2)),
-    }
 }

@@ -28,12 +28,12 @@ struct Package {
 }
 
 /// Copies the built dependencies from `work_dir` into a `checkout` that has no build yet.
-pub fn seed(work_dir: &Path, checkout: &Path) -> io::Result<()> {
+pub fn copy_dependencies(work_dir: &Path, checkout: &Path) -> io::Result<()> {
     let shared = std::env::var_os("CARGO_TARGET_DIR");
-    seed_from(work_dir, &work_dir.join(shared.unwrap_or("target".into())), checkout)
+    copy_dependencies_from(work_dir, &work_dir.join(shared.unwrap_or("target".into())), checkout)
 }
 
-fn seed_from(work_dir: &Path, target: &Path, checkout: &Path) -> io::Result<()> {
+fn copy_dependencies_from(work_dir: &Path, target: &Path, checkout: &Path) -> io::Result<()> {
     let from = target.join("debug");
     if checkout.join("target").exists() || !from.is_dir() {
         return Ok(());
@@ -41,8 +41,8 @@ fn seed_from(work_dir: &Path, target: &Path, checkout: &Path) -> io::Result<()> 
     // A build that is under way has files that are half written.
     let lock = File::open(from.join(".cargo-lock"))?;
     lock.try_lock_shared()?;
-    let foreign = &foreign_packages(work_dir)? & &foreign_packages(checkout)?;
-    let hashes = unit_hashes(&from, &foreign);
+    let external = &external_packages(work_dir)? & &external_packages(checkout)?;
+    let hashes = unit_hashes(&from, &external);
     // Fingerprints go last, so that Cargo builds whatever an interrupted copy left out.
     for folder in UNIT_FOLDERS {
         let to = checkout.join("target/debug").join(folder);
@@ -58,13 +58,14 @@ fn seed_from(work_dir: &Path, target: &Path, checkout: &Path) -> io::Result<()> 
 /// Removes everything from a `target` folder except the built dependencies, and the incremental
 /// cache, which the compiler keys by content.
 pub fn keep_only_dependencies(target: &Path) -> Result<()> {
-    let foreign = target.parent().and_then(|project| foreign_packages(project).ok());
+    let external = target.parent().and_then(|project| external_packages(project).ok());
     for profile in entries(target) {
         if !profile.join(".fingerprint").is_dir() {
             files::remove(&profile)?;
             continue;
         }
-        let hashes = foreign.as_ref().map(|names| unit_hashes(&profile, names)).unwrap_or_default();
+        let hashes =
+            external.as_ref().map(|names| unit_hashes(&profile, names)).unwrap_or_default();
         let is_own = |unit: &PathBuf| name_and_hash(unit).is_none_or(|it| !hashes.contains(&it.1));
         for entry in entries(&profile).filter(|entry| !entry.ends_with("incremental")) {
             match UNIT_FOLDERS.iter().any(|folder| entry.ends_with(folder)) {
@@ -87,11 +88,11 @@ fn unit_hashes(profile: &Path, packages: &BTreeSet<String>) -> BTreeSet<String> 
 }
 
 /// The names of the packages from a registry or a git remote, unless the project uses one too.
-fn foreign_packages(project: &Path) -> io::Result<BTreeSet<String>> {
+fn external_packages(project: &Path) -> io::Result<BTreeSet<String>> {
     let text = fs::read_to_string(project.join("Cargo.lock"))?;
     let Lockfile { package } = toml::from_str(&text).map_err(io::Error::other)?;
-    let (own, foreign): (Vec<_>, Vec<_>) = package.into_iter().partition(|it| it.source.is_none());
-    let names = foreign.into_iter().map(|package| package.name);
+    let (own, external): (Vec<_>, Vec<_>) = package.into_iter().partition(|it| it.source.is_none());
+    let names = external.into_iter().map(|package| package.name);
     Ok(names.filter(|name| own.iter().all(|own| own.name != *name)).collect())
 }
 
@@ -136,10 +137,10 @@ mod tests {
         files::write(&work_dir.path().join("Cargo.lock"), lockfile("").as_bytes()).unwrap();
         let committed = lockfile(", source = 'r'");
         files::write(&checkout.path().join("Cargo.lock"), committed.as_bytes()).unwrap();
-        let foreign = [".fingerprint/a-b-1/lib", "build/a-b-1/out/made.rs", "deps/liba_b-1.rlib"];
+        let external = [".fingerprint/a-b-1/lib", "build/a-b-1/out/made.rs", "deps/liba_b-1.rlib"];
         let own =
             [".cargo-lock", ".fingerprint/shop-2/lib", "deps/shop-2", ".fingerprint/patched-3/lib"];
-        for path in foreign.iter().chain(&own) {
+        for path in external.iter().chain(&own) {
             files::write(&work_dir.path().join("target/debug").join(path), b"").unwrap();
         }
         let built = |project: &Path| -> Vec<_> {
@@ -152,9 +153,10 @@ mod tests {
             walk.filter(|entry| entry.file_type().is_file()).map(describe).collect()
         };
         let mut expected = built(work_dir.path());
-        expected.retain(|(path, _)| foreign.iter().any(|wanted| path == Path::new(wanted)));
+        expected.retain(|(path, _)| external.iter().any(|wanted| path == Path::new(wanted)));
 
-        seed_from(work_dir.path(), &work_dir.path().join("target"), checkout.path()).unwrap();
+        copy_dependencies_from(work_dir.path(), &work_dir.path().join("target"), checkout.path())
+            .unwrap();
         assert_eq!((expected.len(), built(checkout.path())), (3, expected));
     }
 }

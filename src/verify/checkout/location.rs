@@ -59,11 +59,11 @@ fn prune(all: &Path) {
     });
     for (rank, folder) in folders.iter().enumerate() {
         let owner = fs::read_to_string(folder.join("owner"));
-        let is_orphan =
+        let is_repository_gone =
             owner.is_ok_and(|owner| matches!(Path::new(&owner).try_exists(), Ok(false)));
         // The lock is held until the folder is gone.
         let lock = File::open(folder.join("lock")).ok().filter(|lock| lock.try_lock().is_ok());
-        if is_orphan || (rank + 1 >= CHECKOUTS_KEPT && lock.is_some()) {
+        if is_repository_gone || (rank + 1 >= CHECKOUTS_KEPT && lock.is_some()) {
             files::remove(folder).ok();
         }
     }

@@ -5,28 +5,31 @@
 
 mod borrow;
 mod cargo;
-mod furnish;
+mod differences;
 mod ignored_sources;
 mod links;
 mod location;
+mod mirror;
+mod new_worktree;
 mod parallel;
 mod python;
+mod run;
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::time::Duration;
 
-pub use furnish::{furnish, require_no_outside_install};
+pub use differences::{differences, possible_differences};
 pub use ignored_sources::{sources_at, warn_of_ignored_sources};
 pub use links::links_into_other_copies;
+pub use new_worktree::{install_dependencies, require_no_outside_install};
 pub use parallel::in_parallel;
 use tempfile::TempDir;
 
-use super::job::{self, Cause, Endings, Failure, GateResult, Job, Pass, Place, search_paths};
+use super::job::{self, Cause, Failure, Job};
 use crate::git::{self, Oid, Repo, TempWorktree};
 use crate::history::state::Bookkeeping;
-use crate::parse::code::{self, folders};
+use crate::parse::code::folders;
 use crate::parse::config::{self, Setup};
 use crate::util::console::Console;
 use crate::util::error::{Context, Error, Result};
@@ -54,28 +57,6 @@ struct Installed {
     setup: Setup,
     inputs: String,
     paths: Vec<String>,
-}
-
-/// The working files that are not as `tree` has them.
-pub fn differences(repo: &Repo, tree: Oid) -> Result<Vec<String>> {
-    if repo.work_dir().is_none() {
-        return Ok(Vec::new());
-    }
-    let index = repo.index();
-    let changes = index.worktree_changes()?;
-    // An index with conflicts has no tree.
-    let staged = index.tree().or_else(|_| repo.tree_of(repo.head()?))?;
-    let in_index = repo.diff(tree, staged)?.into_iter().map(|change| change.path);
-    Ok(changes.changed.into_iter().chain(changes.untracked).chain(in_index).collect())
-}
-
-/// As [`differences`], with perhaps a few more, but without writing to the repository.
-pub fn possible_differences(repo: &Repo, tree: Oid) -> Result<Vec<String>> {
-    if repo.work_dir().is_none() {
-        return Ok(Vec::new());
-    }
-    let committed = repo.diff(tree, repo.tree_of(repo.head()?)?)?;
-    Ok(repo.uncommitted()?.into_iter().chain(committed.into_iter().map(|it| it.path)).collect())
 }
 
 impl<'a> Checkout<'a> {
@@ -135,7 +116,7 @@ impl<'a> Checkout<'a> {
         self.replace_files(tree, head)?;
         if let Some(work_dir) = self.repo.work_dir() {
             // If this fails, the first build is only slower.
-            cargo::seed(work_dir, self.root()).ok();
+            cargo::copy_dependencies(work_dir, self.root()).ok();
         }
         self.borrow(tree, &self.repo.ignored()?, differences)
     }
@@ -211,78 +192,12 @@ impl<'a> Checkout<'a> {
         self.installed = None;
     }
 
-    /// Runs the job, with its retries. `unread` is what it may change and still pass.
-    pub fn run(&mut self, job: &Job, unread: &Bookkeeping) -> Result<GateResult> {
-        job::with_retries(job, || self.attempt(job, unread))
-    }
-
-    /// Runs the job once, and puts back any tracked file that it changed.
-    pub fn attempt(&mut self, job: &Job, unread: &Bookkeeping) -> Result<GateResult> {
-        let (result, tree) =
-            (self.execute(|place| job::execute(place, job))?, self.worktree.tree()?);
-        let mut edits = self.worktree.edits(&|path| !unread.contains(path))?;
-        if !edits.is_empty() {
-            self.worktree.switch(tree, None)?;
-        }
-        edits.retain(|path| job.has_input(path));
-        Ok(match result {
-            Ok(Pass { report, .. }) if !edits.is_empty() => {
-                let failure = Failure::new(job, Cause::Edited(edits), String::new());
-                Err(Box::new(Failure { report, ..*failure }))
-            }
-            result => result,
-        })
-    }
-
-    /// Runs jobs at the same time. `None` if any of them wrote code, even if only for a while, since
-    /// another may have read it. The checkout must then be filled again.
-    pub fn run_together(
-        &mut self,
-        jobs: &[&Job],
-        unread: &Bookkeeping,
-        keep_going: bool,
-    ) -> Result<Option<Endings>> {
-        let is_read = |path: &str| !unread.contains(path);
-        let (started, new_before) = (self.repo.file_system_time(), self.worktree.new_files()?);
-        let endings = self.execute(|place| job::execute_together(place, jobs, keep_going))?;
-        let mut written = self.worktree.new_files()?;
-        written.retain(|path| {
-            (path.ends_with('/') || code::is_program(path)) && !new_before.contains(path)
-        });
-        written.extend(started.into_iter().flat_map(|time| self.worktree.written_since(time)));
-        written.extend(self.worktree.edits(&is_read)?);
-        Ok((!written.iter().any(|path| is_read(path))).then_some(endings))
-    }
-
-    fn execute<T>(&self, execute: impl FnOnce(&Place) -> Result<T>) -> Result<T> {
-        let (repo, root, tree) = (self.repo, self.root(), self.worktree.tree()?);
-        let (work_dir, python_path) = (repo.work_dir(), &self.python_path);
-        let adjust = |command: &mut Command| {
-            // Python would write through the links to borrowed packages.
-            command.env("PYTHONDONTWRITEBYTECODE", "1");
-            if let Some(work_dir) = work_dir {
-                search_paths::redirect(command, work_dir, root);
-            }
-            let folders = python_path.iter().flatten().map(|folder| root.join(folder));
-            search_paths::put_first(command, "PYTHONPATH", folders.collect());
-        };
-        let place = Place { repo, console: self.console, root, tree, adjust: &adjust };
-        execute(&place)
-    }
-
-    /// The new files and folders that git does not ignore, less those that were borrowed.
-    pub fn leftovers(&self) -> Result<Vec<String>> {
-        let mut paths = self.worktree.new_files()?;
-        paths.retain(|path| self.repo.work_dir().is_none_or(|it| !git::on_disk(it, path).exists()));
-        Ok(paths)
-    }
-
     /// Leaves only the files of `tree`, the installed dependencies and the caches that are safe.
     fn replace_files(&mut self, tree: Oid, head: Option<Oid>) -> Result<()> {
         let switch = || {
             let mut kept = self.prune_caches()?;
             kept.extend(self.installed.iter().flat_map(|installed| installed.paths.clone()));
-            borrow::give_back(self.root(), &self.borrowed_list())?;
+            borrow::remove_borrowed(self.root(), &self.borrowed_list())?;
             self.worktree.switch(tree, head)?;
             self.worktree.clean(&kept)
         };
@@ -316,12 +231,12 @@ impl<'a> Checkout<'a> {
     /// Borrows the submodules and the `ignored` dependencies. Returns as [`Self::hold`] does.
     fn borrow(&self, tree: Oid, ignored: &[String], differences: &[String]) -> Result<Vec<String>> {
         let (repo, root, links) = (self.repo, self.root(), self.worktree.links());
-        let foreign = links_into_other_copies(repo, tree, root, &links)?;
-        if !foreign.is_empty() {
+        let external = links_into_other_copies(repo, tree, root, &links)?;
+        if !external.is_empty() {
             return Err(Error::refused(format!(
                 "the link {} leads into another copy of this project, so the gates would read \
                  that copy's files instead of the commit's",
-                text::line(&text::list(&foreign, 5), 400)
+                text::line(&text::list(&external, 5), 400)
             ))
             .hint("replace it with a relative link, and commit that"));
         }

@@ -32,7 +32,7 @@ pub fn in_parallel<Item: Sync, Output: Send>(
             bar.advance();
         }
     };
-    let shares: Result<Vec<_>> = thread::scope(|scope| {
+    let per_worker: Result<Vec<_>> = thread::scope(|scope| {
         let start = |_| {
             let repo = repo.clone();
             // After one worker's error, the others take no more items.
@@ -47,7 +47,7 @@ pub fn in_parallel<Item: Sync, Output: Send>(
     if process::interrupted() {
         return Err(Error::interrupted());
     }
-    let mut outputs: Vec<_> = shares?.into_iter().flatten().collect();
+    let mut outputs: Vec<_> = per_worker?.into_iter().flatten().collect();
     outputs.sort_by_key(|output| output.0);
     Ok(outputs.into_iter().map(|output| output.1).collect())
 }

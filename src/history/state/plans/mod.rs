@@ -6,7 +6,7 @@ mod removed;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::choice::Standing;
+use super::choice::PlanRole;
 use super::plan_version::{Parsed, PlanVersion};
 use super::{PlanChange, State, Timeline, TrackedPlan};
 use crate::git::{Change, Commit, Oid};
@@ -58,14 +58,14 @@ impl PlanTracker<'_> {
             if let (Ok(plan), []) = (&parsed, &parent_plans[..]) {
                 parent_plans = self.take_moved_plan(&mut deleted, plan);
             }
-            let is_meant = state.named_plan.as_ref() == Some(&path)
+            let is_known_plan = state.named_plan.as_ref() == Some(&path)
                 || parent_plans.iter().any(|it| it.has_parsed);
             match &parsed {
-                Ok(plan) if !is_meant && !plan::is_plan(&path, plan) => {
+                Ok(plan) if !is_known_plan && !plan::is_plan(&path, plan) => {
                     drop(state.plans.remove(&path))
                 }
                 // Without a place, the fault is in what kind of file this is.
-                Err(error) if !is_meant && error.place.is_none() => {
+                Err(error) if !is_known_plan && error.place.is_none() => {
                     state.plans.remove(&path);
                     state.unreadable.insert(path, error.clone());
                 }
@@ -73,7 +73,7 @@ impl PlanTracker<'_> {
             }
         }
         gone.iter().for_each(|path| drop(state.plans.remove(path)));
-        followed.extend(self.follow_filing(state, live, &mut deleted, &followed)?);
+        followed.extend(self.follow_into_archive(state, live, &mut deleted, &followed)?);
         for path in deleted {
             let parent_plans = self.tracked_plans(&path);
             if !parent_plans.is_empty() && parent_plans.len() == self.parents.len() {
@@ -133,7 +133,7 @@ impl PlanTracker<'_> {
         paths
     }
 
-    /// A plan that was filed away keeps its dialect, which its place no longer tells.
+    /// A plan that was archived keeps its dialect, which its place no longer tells.
     fn source(&self, state: &State, path: &str) -> Source {
         let filed = self.tracked_plans(path).into_iter().find(|tracked| tracked.is_filed);
         filed.map_or_else(|| state.source(path), |filed| filed.version.source.clone())
@@ -177,9 +177,9 @@ impl PlanTracker<'_> {
         let same = change.parent_plans.iter().find(is_same);
         let is_own = !change.parent_plans.iter().filter(is_same).any(|it| it.path == tracked.path);
         tracked.changed_at = same.map_or(state.depth, |same| same.changed_at);
-        tracked.standing = match same {
-            Some(same) => same.standing,
-            None => Standing::after(self.stamp, &tracked.plan, change.before(), live),
+        tracked.role = match same {
+            Some(same) => same.role,
+            None => PlanRole::after(self.stamp, &tracked.plan, change.before(), live),
         };
         state.plans.insert(tracked.path.clone(), Arc::new(tracked));
         is_own.then_some(change)
@@ -187,7 +187,7 @@ impl PlanTracker<'_> {
 
     /// Follows the loop's plan into an archive if it is finished, so that the loop still ends
     /// complete. It is dropped from there when the next plan comes.
-    fn follow_filing(
+    fn follow_into_archive(
         &self,
         state: &mut State,
         live: Option<&TrackedPlan>,
@@ -199,7 +199,7 @@ impl PlanTracker<'_> {
                 && state
                     .plans
                     .get(&change.path)
-                    .is_some_and(|it| !it.is_filed && it.standing != Standing::Latecomer)
+                    .is_some_and(|it| !it.is_filed && it.role != PlanRole::AddedMidway)
         };
         if followed.iter().any(|change| is_next(&change)) {
             state.abandoned_plan = None;
@@ -236,13 +236,13 @@ impl PlanTracker<'_> {
                 break;
             }
             deleted.retain(|path| *path != live.path);
-            let filing =
+            let moved =
                 self.track(state, version, Ok(plan), self.tracked_plans(&live.path), Some(live));
             state
                 .plans
                 .entry(change.path.clone())
                 .and_modify(|it| Arc::make_mut(it).is_filed = true);
-            return Ok(filing);
+            return Ok(moved);
         }
         Ok(None)
     }

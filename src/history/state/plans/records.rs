@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::PlanTracker;
-use crate::history::state::choice::Standing;
+use crate::history::state::choice::PlanRole;
 use crate::history::state::plan_version::{Parsed, PlanVersion};
 use crate::history::state::{PlanChange, State, StoryRecord, TrackedPlan};
 use crate::parse::plan;
@@ -80,7 +80,7 @@ impl PlanTracker<'_> {
             moved_from: first_path.filter(|first| *first != path).cloned(),
             is_filed: parent_plans.iter().any(|it| it.is_filed && it.path == path),
             version,
-            standing: Standing::default(),
+            role: PlanRole::default(),
             plan: Arc::clone(&plan),
             records,
             has_parsed: parsed.is_ok() || parent_plans.iter().any(|tracked| tracked.has_parsed),

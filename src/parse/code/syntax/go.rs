@@ -86,7 +86,7 @@ impl Language for Go {
         }
     }
 
-    fn mend(&self, root: Node, draft: &Draft, work: &Drafts) -> Vec<Edit> {
+    fn fix_up(&self, root: Node, draft: &Draft, work: &Drafts) -> Vec<Edit> {
         let used = qualifiers(root);
         let mut known = qualifiers(draft.before);
         known.extend(qualifiers(draft.after));

@@ -49,7 +49,7 @@ impl Language for Java {
         let same_parents =
             ["superclass", "interfaces"].iter().all(|it| old.core.get(it) == new.core.get(it));
         let overrides = annotations(item.node).contains(&"Override")
-            && !place.news.promised.contains(&item.name);
+            && !place.new_names.in_interfaces.contains(&item.name);
         if overrides && (same_parents || among("equals hashCode toString", &item.name)) {
             return Admission::Refused;
         }
@@ -103,7 +103,7 @@ impl Language for Java {
         primitive(of_type).unwrap_or("null").to_owned()
     }
 
-    fn mend(&self, root: Node, draft: &Draft, _work: &Drafts) -> Vec<Edit> {
+    fn fix_up(&self, root: Node, draft: &Draft, _work: &Drafts) -> Vec<Edit> {
         let mut edits = Vec::new();
         if root == draft.after {
             return edits;

@@ -60,8 +60,8 @@ pub trait Language: Tests + Skips {
     /// folder.
     fn argument(&self, of_type: &str, package: Option<&str>) -> String;
 
-    /// Mends the merged text of one file, given all the drafts of the work.
-    fn mend(&self, _root: Node, _draft: &Draft, _work: &Drafts) -> Vec<Edit> {
+    /// The edits that make the merged text of one file compile, given all the drafts of the work.
+    fn fix_up(&self, _root: Node, _draft: &Draft, _work: &Drafts) -> Vec<Edit> {
         Vec::new()
     }
 }
@@ -71,16 +71,16 @@ pub struct Place<'a> {
     /// The older form of what holds it. None at the top level and inside what is new.
     pub old_parent: Option<&'a Item<'a>>,
     pub parent: Option<&'a Item<'a>>,
-    pub news: &'a News,
+    pub new_names: &'a NewNames,
 }
 
 /// The names that the work added, in all its files.
 #[derive(Default)]
-pub struct News {
-    pub names: FxHashSet<String>,
+pub struct NewNames {
+    pub all: FxHashSet<String>,
     pub functions: FxHashSet<String>,
     /// Functions added to a trait or an interface.
-    pub promised: FxHashSet<String>,
+    pub in_interfaces: FxHashSet<String>,
 }
 
 pub enum Admission {
@@ -101,7 +101,7 @@ pub struct Parameter {
     pub positional: bool,
 }
 
-/// A file that is merged but not yet mended.
+/// A file that is merged but not yet fixed up.
 pub struct Draft<'a> {
     pub path: &'a str,
     pub before: Node<'a>,

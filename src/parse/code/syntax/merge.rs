@@ -2,8 +2,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::language::{Admission, Language, News, Place};
-use super::moves::{Fate, Moves};
+use super::language::{Admission, Language, NewNames, Place};
+use super::moves::{MovedBody, Moves};
 use super::outline::{Item, Kind, Line, Rank, pair, write, write_inside};
 use super::tree::{Edit, Node, among, edited};
 
@@ -22,14 +22,14 @@ pub struct Findings {
 
 pub struct Merge<'a, 'b> {
     pub language: &'a dyn Language,
-    pub news: &'a News,
+    pub new_names: &'a NewNames,
     pub moves: &'a Moves<'a>,
     pub findings: &'b mut Findings,
 }
 
 impl<'a> Merge<'a, '_> {
     pub fn file(&mut self, old: &'a [Item<'a>], new: &'a [Item<'a>]) -> String {
-        let place = Place { old_parent: None, parent: None, news: self.news };
+        let place = Place { old_parent: None, parent: None, new_names: self.new_names };
         write(self.list(old, new, &place), "")
     }
 
@@ -37,7 +37,7 @@ impl<'a> Merge<'a, '_> {
     fn list(&mut self, old: &'a [Item<'a>], new: &'a [Item<'a>], place: &Place) -> Vec<Line<'a>> {
         let old_keys: FxHashSet<&String> = old.iter().flat_map(|it| &it.keys).collect();
         let mut partners = vec![None; old.len()];
-        let mut arrivals: FxHashMap<usize, Vec<Line>> = FxHashMap::default();
+        let mut insertions: FxHashMap<usize, Vec<Line>> = FxHashMap::default();
         let mut slot = 0;
         for (item, partner) in new.iter().zip(pair(old, new)) {
             if let Some(at) = partner {
@@ -52,16 +52,16 @@ impl<'a> Merge<'a, '_> {
                 // A second assignment to an old name.
                 self.findings.took_behaviour = true;
             } else {
-                arrivals.entry(slot).or_default().extend(self.added(item, place));
+                insertions.entry(slot).or_default().extend(self.added(item, place));
             }
         }
-        let mut lines = arrivals.remove(&0).unwrap_or_default();
+        let mut lines = insertions.remove(&0).unwrap_or_default();
         for (at, (item, partner)) in old.iter().zip(partners).enumerate() {
             lines.extend(match partner {
                 Some(new) => self.changed(item, new, place),
                 None => self.removed(item),
             });
-            lines.extend(arrivals.remove(&(at + 1)).unwrap_or_default());
+            lines.extend(insertions.remove(&(at + 1)).unwrap_or_default());
         }
         lines
     }
@@ -97,7 +97,7 @@ impl<'a> Merge<'a, '_> {
             self.findings.kept_declarations |= is_compiled;
             self.findings.took_behaviour |= !is_compiled;
         }
-        let place = Place { old_parent: Some(old), parent: Some(new), news: self.news };
+        let place = Place { old_parent: Some(old), parent: Some(new), new_names: self.new_names };
         let lines = self.list(&old.members, &new.members, &place);
         let holder = if is_compiled { new } else { old };
         Line::new(holder, write_inside(holder, lines))
@@ -145,12 +145,14 @@ impl<'a> Merge<'a, '_> {
             return Some(Line::unchanged(new));
         }
         if new.kind == Kind::Group {
-            let place = Place { old_parent: None, parent: Some(new), news: self.news };
+            let place = Place { old_parent: None, parent: Some(new), new_names: self.new_names };
             let lines = self.list(&[], &new.members, &place);
             return Some(Line::new(new, write_inside(new, lines)));
         }
         let functions = new.node.outermost(|it| self.language.is_function(it));
-        if new.kind == Kind::Function && functions.iter().any(|it| self.moves.fate(*it).is_some()) {
+        if new.kind == Kind::Function
+            && functions.iter().any(|it| self.moves.moved_body(*it).is_some())
+        {
             // A function that only moved keeps its decorators too.
             edits.clear();
         }
@@ -160,9 +162,9 @@ impl<'a> Merge<'a, '_> {
 
     fn emptied(&mut self, function: Node) -> Vec<Edit> {
         let Some(body) = function.field("body") else { return Vec::new() };
-        let edits = match self.moves.fate(function) {
-            Some(Fate::Kept) => Vec::new(),
-            Some(Fate::OldBody(old)) => vec![Edit::replace(body, *old)],
+        let edits = match self.moves.moved_body(function) {
+            Some(MovedBody::Kept) => Vec::new(),
+            Some(MovedBody::Restored(old)) => vec![Edit::replace(body, *old)],
             None if body.tokens().all(|it| among(EMPTY_WORDS, it)) => Vec::new(),
             None => self.language.empty(function),
         };

@@ -12,14 +12,14 @@ use super::tree::Node;
 /// How alike two bodies must be, from 0 to 1, for one to be the other under a new name.
 const ALIKE: f32 = 0.75;
 /// A shared name is evidence too, so half of the body is enough.
-const ALIKE_NAMESAKES: f32 = 0.5;
+const ALIKE_WITH_SAME_NAME: f32 = 0.5;
 /// Shorter bodies are alike by chance, and must be equal.
 const MIN_TOKENS: usize = 16;
 
-pub enum Fate<'a> {
+pub enum MovedBody<'a> {
     Kept,
     /// It was renamed and changed, and gets this body back.
-    OldBody(&'a str),
+    Restored(&'a str),
 }
 
 /// One changed file.
@@ -31,7 +31,7 @@ pub struct Sides<'a> {
 
 #[derive(Default)]
 pub struct Moves<'a> {
-    fates: FxHashMap<usize, Fate<'a>>,
+    moved_bodies: FxHashMap<usize, MovedBody<'a>>,
     /// By global key, the file that an item left or came to.
     left: FxHashMap<&'a str, (&'a str, &'a Item<'a>)>,
     came: FxHashMap<&'a str, &'a str>,
@@ -65,10 +65,11 @@ impl<'a> Moves<'a> {
                 file.pairing.both.iter().filter(|(_, old, new)| !old.same_code(new))
             {
                 // A body may have moved out of a function that is still there.
-                let heirs = functions(file, owner, new, true);
+                let successors = functions(file, owner, new, true);
                 for source in functions(file, owner, old, true) {
-                    let rival = heirs.iter().map(|it| likeness(&source, it)).reduce(f32::max);
-                    sources.push((source, rival));
+                    let successor_score =
+                        successors.iter().map(|it| likeness(&source, it)).reduce(f32::max);
+                    sources.push((source, successor_score));
                 }
             }
             for (owner, item) in &file.pairing.added {
@@ -76,38 +77,47 @@ impl<'a> Moves<'a> {
                 added.extend(functions(file, owner, item, false));
             }
         }
-        moves.judge(&sources, &added);
+        moves.match_functions(&sources, &added);
         moves
     }
 
     /// Each source comes with how like it the best of its own successors is.
-    fn judge(&mut self, sources: &[(Function<'a>, Option<f32>)], added: &[Function<'a>]) {
+    fn match_functions(&mut self, sources: &[(Function<'a>, Option<f32>)], added: &[Function<'a>]) {
         let mut reworked = Vec::new();
         let mut bodies = FxHashSet::default();
-        bodies.extend(sources.iter().filter(|(_, rival)| rival.is_none()).map(|(it, _)| &it.pairs));
+        bodies.extend(
+            sources
+                .iter()
+                .filter(|(_, successor_score)| successor_score.is_none())
+                .map(|(it, _)| &it.pairs),
+        );
         for new in added {
             // When a whole folder moves, this spares comparing each function with every other.
             if bodies.contains(&new.pairs) {
-                self.fates.insert(new.node.id(), Fate::Kept);
+                self.moved_bodies.insert(new.node.id(), MovedBody::Kept);
                 continue;
             }
-            let scores = sources.iter().filter_map(|(old, rival)| {
+            let scores = sources.iter().filter_map(|(old, successor_score)| {
                 let needed = match old.name == new.name {
-                    true if rival.is_none()
+                    true if successor_score.is_none()
                         && (old.path, old.owner) == (new.path, new.owner)
                         && !new.name.is_empty() =>
                     {
                         0.0
                     }
-                    false if old.pairs.len() < MIN_TOKENS && rival.is_some() => return None,
+                    false if old.pairs.len() < MIN_TOKENS && successor_score.is_some() => {
+                        return None;
+                    }
                     _ if old.pairs.len() < MIN_TOKENS => 1.0,
-                    true => ALIKE_NAMESAKES,
+                    true => ALIKE_WITH_SAME_NAME,
                     false => ALIKE,
                 };
                 let (a, b) = (old.pairs.len(), new.pairs.len());
                 // Their lengths alone rule out most, and cost nothing to compare.
                 let score = (share(a.min(b), a + b) >= needed).then(|| likeness(old, new))?;
-                (score >= needed && rival.is_none_or(|rival| score > rival)).then_some((score, old))
+                (score >= needed
+                    && successor_score.is_none_or(|successor_score| score > successor_score))
+                .then_some((score, old))
             });
             let Some((score, old)) = scores.max_by(|a, b| a.0.total_cmp(&b.0)) else { continue };
             let fits = old.path == new.path
@@ -115,10 +125,10 @@ impl<'a> Moves<'a> {
                 && signature(old) == signature(new)
                 && old.node.indent() == new.node.indent();
             if score < 1.0 && fits {
-                self.fates.insert(new.node.id(), Fate::OldBody(old.body.text()));
+                self.moved_bodies.insert(new.node.id(), MovedBody::Restored(old.body.text()));
                 continue;
             }
-            self.fates.insert(new.node.id(), Fate::Kept);
+            self.moved_bodies.insert(new.node.id(), MovedBody::Kept);
             reworked.extend((score < 1.0).then_some(new));
         }
         // Part of a kept body may have gone into new helpers, without which it would break.
@@ -127,17 +137,17 @@ impl<'a> Moves<'a> {
             for helper in
                 added.iter().filter(|it| it.path == caller.path && names.contains(it.name))
             {
-                self.fates.entry(helper.node.id()).or_insert_with(|| {
+                self.moved_bodies.entry(helper.node.id()).or_insert_with(|| {
                     reworked.push(helper);
-                    Fate::Kept
+                    MovedBody::Kept
                 });
             }
         }
     }
 
     /// None for a function that is really new.
-    pub fn fate(&self, function: Node) -> Option<&Fate<'a>> {
-        self.fates.get(&function.id())
+    pub fn moved_body(&self, function: Node) -> Option<&MovedBody<'a>> {
+        self.moved_bodies.get(&function.id())
     }
 
     /// The file that an item with a global key went to.
@@ -149,7 +159,7 @@ impl<'a> Moves<'a> {
     pub fn origin(&self, new: &Item) -> Option<Option<&'a Item<'a>>> {
         let key = new.global.as_deref()?;
         let (path, old) = self.left.get(key)?;
-        // The files of a Go package see the same names, and their imports can be mended.
+        // The files of a Go package see the same names, and their imports can be fixed up.
         Some((self.came.get(key) == Some(path) || path.ends_with(".go")).then_some(*old))
     }
 

@@ -1,6 +1,6 @@
 //! Takes a story's work out of its source files, and leaves the names that it added.
 
-use super::language::{Draft, Drafts, Language, News};
+use super::language::{Draft, Drafts, Language, NewNames};
 use super::merge::{Findings, Merge};
 use super::moves::{Moves, Sides};
 use super::outline::{Item, Kind, Pairing};
@@ -68,11 +68,11 @@ pub fn without_work(changes: &[Change], read: &dyn Fn(&str) -> Option<String>) -
     let mut results = vec![Rebuilt::Absent; changes.len()];
     let mut files = Vec::new();
     for (at, change) in changes.iter().enumerate() {
-        let twin = changes.iter().find(|it| is_same_module(it, change));
-        if twin.is_some() && change.after.is_none() {
+        let same_module = changes.iter().find(|it| is_same_module(it, change));
+        if same_module.is_some() && change.after.is_none() {
             continue;
         }
-        match parse(at, change, change.before.or(twin.and_then(|it| it.before))) {
+        match parse(at, change, change.before.or(same_module.and_then(|it| it.before))) {
             Ok(file) => files.push(file),
             Err(why) => results[at] = Rebuilt::Unreadable(why),
         }
@@ -80,11 +80,15 @@ pub fn without_work(changes: &[Change], read: &dyn Fn(&str) -> Option<String>) -
     let mut findings = Findings { kept_functions: widen_all(&mut files), ..Findings::default() };
     let outlines = outlines(&files);
     let sides = sides(&files, &outlines);
-    let (moves, news) = (Moves::find(&sides), news(&sides));
+    let (moves, new_names) = (Moves::find(&sides), new_names(&sides));
     let mut drafts = Vec::new();
     for (file, (old, new)) in files.iter().zip(&outlines) {
-        let mut merge =
-            Merge { language: file.language, news: &news, moves: &moves, findings: &mut findings };
+        let mut merge = Merge {
+            language: file.language,
+            new_names: &new_names,
+            moves: &moves,
+            findings: &mut findings,
+        };
         let text = format!("{}{}\n", shebang(&file.after.text), merge.file(old, new));
         let text = text.trim_start().to_owned();
         drafts.push(Draft {
@@ -96,9 +100,10 @@ pub fn without_work(changes: &[Change], read: &dyn Fn(&str) -> Option<String>) -
     }
     let work = Drafts { all: &drafts, read };
     for (file, draft) in files.iter().zip(&drafts) {
-        results[file.at] = mend(file, draft, &work).map_or_else(Rebuilt::Unreadable, Rebuilt::Text);
+        results[file.at] =
+            fix_up(file, draft, &work).map_or_else(Rebuilt::Unreadable, Rebuilt::Text);
     }
-    let mut added: Vec<String> = news.names.iter().cloned().collect();
+    let mut added: Vec<String> = new_names.all.iter().cloned().collect();
     added.sort_unstable();
     let effect = match findings {
         Findings { took_behaviour: true, .. } => Effect::Behaviour,
@@ -172,23 +177,23 @@ fn widen_all(files: &mut [File]) -> bool {
     any
 }
 
-fn news(files: &[Sides]) -> News {
-    let mut news = News::default();
+fn new_names(files: &[Sides]) -> NewNames {
+    let mut new_names = NewNames::default();
     for (_, item) in files.iter().flat_map(|file| &file.pairing.added) {
         if item.name.is_empty() || item.kind == Kind::Import {
             continue;
         }
-        news.names.insert(item.name.clone());
+        new_names.all.insert(item.name.clone());
         if item.kind == Kind::Function {
-            news.functions.insert(item.name.clone());
-            let in_contract =
+            new_names.functions.insert(item.name.clone());
+            let in_interface =
                 item.node.ancestors().any(|it| it.is("trait_item interface_declaration"));
-            if in_contract || item.core.field("body").is_none() {
-                news.promised.insert(item.name.clone());
+            if in_interface || item.core.field("body").is_none() {
+                new_names.in_interfaces.insert(item.name.clone());
             }
         }
     }
-    news
+    new_names
 }
 
 fn shebang(text: &str) -> &str {
@@ -198,13 +203,13 @@ fn shebang(text: &str) -> &str {
         .unwrap_or_default()
 }
 
-fn mend(file: &File, draft: &Draft, work: &Drafts) -> Result<String, Unreadable> {
+fn fix_up(file: &File, draft: &Draft, work: &Drafts) -> Result<String, Unreadable> {
     let merged = Tree::parse(file.language.grammar(), &draft.text)?;
     // Some tests read source as text, so a file keeps its layout where it can.
     let original =
         [&file.after, &file.before].into_iter().find(|it| it.root().same_code(merged.root()));
     let tree = original.unwrap_or(&merged);
-    let edits = file.language.mend(tree.root(), draft, work);
+    let edits = file.language.fix_up(tree.root(), draft, work);
     let result = Tree::parse(file.language.grammar(), &edited_file(&tree.text, edits))?;
     let inherited = draft.before.errors().count() + draft.after.errors().count();
     let is_sound = result.root().errors().count() <= inherited;

@@ -37,17 +37,18 @@ impl Script {
         if *self == Self::Plain { value.to_owned() } else { format!("{value} as {cast}") }
     }
 
-    /// Keeps an initialiser that leans on emptied code from throwing when its file is loaded.
+    /// Keeps an initialiser that depends on emptied code from throwing when its file is loaded.
     fn guard(&self, item: &Item, place: &Place) -> Vec<Edit> {
         let value = item.core;
         let acts = value.all(CAN_THROW).next().is_some();
-        let leans = value.names().any(|it| it != item.name && place.news.names.contains(it));
+        let uses_new_name =
+            value.names().any(|it| it != item.name && place.new_names.all.contains(it));
         let is_pattern = value
             .parent()
             .and_then(|it| it.field("name"))
             .is_some_and(|it| it.is("object_pattern array_pattern"));
         let empties = value.descendants().any(|it| self.is_function(it));
-        if value == item.node || !((acts || is_pattern) && (leans || empties)) {
+        if value == item.node || !((acts || is_pattern) && (uses_new_name || empties)) {
             return Vec::new();
         }
         let awaits = value
@@ -118,9 +119,9 @@ impl Language for Script {
             let is_entry = parent.core.is("object")
                 && item.kind != Kind::Function
                 && !outline::is_export_list(parent)
-                && !place.news.functions.contains(item.core.text())
+                && !place.new_names.functions.contains(item.core.text())
                 && !item.core.all(FUNCTIONS).any(|it| self.is_function(it));
-            if is_entry || (overrides && !place.news.promised.contains(&item.name)) {
+            if is_entry || (overrides && !place.new_names.in_interfaces.contains(&item.name)) {
                 return Admission::Refused;
             }
         }
@@ -180,7 +181,7 @@ impl Language for Script {
         "undefined".to_owned()
     }
 
-    fn mend(&self, root: Node, draft: &Draft, _work: &Drafts) -> Vec<Edit> {
+    fn fix_up(&self, root: Node, draft: &Draft, _work: &Drafts) -> Vec<Edit> {
         if root == draft.before || root == draft.after {
             return Vec::new();
         }

@@ -251,7 +251,7 @@ fn callee(decorator: Node) -> Option<Node> {
 }
 
 fn dropped_decorators(item: &Item, place: &Place) -> Vec<Edit> {
-    let is_emptied = |name: &str| place.news.functions.contains(name);
+    let is_emptied = |name: &str| place.new_names.functions.contains(name);
     // As in `app = create_app()`, which leaves `app` with no methods.
     let comes_from_emptied = |name: &str| {
         let statements = item.node.ancestors().last().map(Node::children).unwrap_or_default();
@@ -272,13 +272,13 @@ fn dropped_decorators(item: &Item, place: &Place) -> Vec<Edit> {
     decorator_nodes(item.core).into_iter().filter(goes).map(removal).collect()
 }
 
-/// Keeps an assignment that leans on emptied code from raising when its module is imported.
+/// Keeps an assignment that depends on emptied code from raising when its module is imported.
 fn guard(item: &Item, place: &Place) -> Vec<Edit> {
-    let leans = |value: Node| {
+    let uses_new_name = |value: Node| {
         !value.is("identifier lambda")
-            && value.all("identifier").any(|it| place.news.names.contains(it.text()))
+            && value.all("identifier").any(|it| place.new_names.all.contains(it.text()))
     };
-    if place.parent.is_some() || !item.core.field("right").is_some_and(leans) {
+    if place.parent.is_some() || !item.core.field("right").is_some_and(uses_new_name) {
         return Vec::new();
     }
     let fallback = format!("\nexcept Exception: {} = None", item.keys.join(" = "));

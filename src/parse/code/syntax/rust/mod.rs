@@ -1,8 +1,8 @@
 //! Rust.
 
 mod cases;
+mod fix_up;
 pub mod inline;
-mod mend;
 pub mod types;
 mod zero;
 
@@ -55,7 +55,7 @@ impl Language for Rust {
         let in_old_impl = place.old_parent.is_some_and(|it| it.node.field("trait").is_some());
         match in_old_impl
             && item.kind == Kind::Function
-            && !place.news.promised.contains(&item.name)
+            && !place.new_names.in_interfaces.contains(&item.name)
         {
             true => Admission::Refused,
             false => Admission::With(Vec::new()),
@@ -107,8 +107,8 @@ impl Language for Rust {
         format!("{PLACEHOLDER}!({of_type})")
     }
 
-    fn mend(&self, root: Node, draft: &Draft, work: &Drafts) -> Vec<Edit> {
-        mend::edits(root, draft, &types::Types::of(work))
+    fn fix_up(&self, root: Node, draft: &Draft, work: &Drafts) -> Vec<Edit> {
+        fix_up::edits(root, draft, &types::Types::of(work))
     }
 }
 

@@ -1,40 +1,16 @@
-//! One plan as history knows it: its stories, and what happened to each.
+//! What history knows about one story: its work, and the results that cover it.
 
-use std::fmt;
 use std::hash::{BuildHasher, Hash};
 use std::sync::Arc;
 
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 
-use super::choice::Standing;
-use super::done_gates::UnpassedGate;
-use super::plan_version::PlanVersion;
-use super::proofs::ProofRecord;
 use crate::git::{Change, Oid};
-use crate::parse::plan::{Flag, Plan, PlanError, Story};
-use crate::util::text;
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct TrackedPlan {
-    pub path: String,
-    /// Where the file first was, if it has moved.
-    pub moved_from: Option<String>,
-    /// Whether the plan was finished and moved to an archive. It counts until another plan changes.
-    pub is_filed: bool,
-    pub version: PlanVersion,
-    pub standing: Standing,
-    /// The last version that parsed.
-    pub plan: Arc<Plan>,
-    /// One record for each story of `plan`, in the same order.
-    pub records: Vec<Arc<StoryRecord>>,
-    /// Why the file does not parse now.
-    pub broken: Option<PlanError>,
-    /// Whether any version of the file has parsed.
-    pub has_parsed: bool,
-    /// The depth of the commit that last changed the file.
-    pub changed_at: u64,
-}
+use crate::history::state::done_gates::UnpassedGate;
+use crate::history::state::proofs::ProofRecord;
+use crate::history::state::{State, packed};
+use crate::parse::plan::Story;
 
 /// Identifies a story even after it is moved, reworded or renumbered.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -55,88 +31,37 @@ pub struct StoryRecord {
     pub unpassed_gates: Vec<UnpassedGate>,
     pub proof: ProofRecord,
     /// The story's code commits, oldest first.
-    #[serde(with = "super::packed")]
-    pub(super) work: Vec<Oid>,
+    #[serde(with = "packed")]
+    pub(in crate::history::state) work: Vec<Oid>,
     /// Those of `work` that may hold nothing but other stories' code, as a squash may.
-    #[serde(with = "super::packed")]
-    pub(super) doubtful_work: Vec<Oid>,
+    #[serde(with = "packed")]
+    pub(in crate::history::state) uncertain_work: Vec<Oid>,
     /// The [`Work::path_hashes`] of all those commits, sorted.
-    #[serde(with = "super::packed")]
+    #[serde(with = "packed")]
     path_hashes: Vec<u32>,
     /// The story's first check, or the check that a person has accepted since.
-    pub(super) accepted_check: Option<String>,
+    pub(in crate::history::state) accepted_check: Option<String>,
     /// The commit that set that check.
-    pub(super) check_from: Oid,
+    pub(in crate::history::state) check_from: Oid,
     /// The commit that last changed the check, whether or not that was accepted.
     pub check_changed_in: Oid,
     /// Whether the story was marked done after the baseline and still has no log entry.
     pub entry_due: bool,
     /// The log as it was when the story was added or reopened. Entries in that version do not
     /// count.
-    pub(super) earlier_log: Option<Oid>,
+    pub(in crate::history::state) earlier_log: Option<Oid>,
 }
 
 /// A code commit that can be credited to a story.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Work {
+pub(in crate::history::state) struct Work {
     pub commit: Oid,
     /// Sorted hashes of the paths that the commit changed, and of the blobs that it replaced.
     path_hashes: Arc<[u32]>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum StoryState {
-    Open,
-    Blocked,
-    Cancelled,
-    /// The story's flag is set, but it does not qualify as `Gated`.
-    Claimed,
-    /// The story is done, a valid stamp covers it, and it has a check or work of its own.
-    Gated,
-}
-
-impl TrackedPlan {
-    pub fn story(&self, index: usize) -> (&Story, &StoryRecord) {
-        (&self.plan.stories[index], &self.records[index])
-    }
-
-    pub fn stories(&self) -> impl Iterator<Item = (&Story, &StoryRecord)> {
-        self.plan.stories.iter().zip(self.records.iter().map(|record| &**record))
-    }
-
-    pub fn find(&self, key: StoryKey) -> Option<(&Story, &StoryRecord)> {
-        self.stories().find(|(_, record)| record.key == key)
-    }
-
-    pub(super) fn record_mut(&mut self, index: usize) -> &mut StoryRecord {
-        Arc::make_mut(&mut self.records[index])
-    }
-
-    /// Whether the plan names `branch`, or lies in a folder called after it.
-    pub fn is_for_branch(&self, branch: &str) -> bool {
-        let task = text::last_name(branch);
-        self.plan.branch.as_deref() == Some(branch) || self.path.rsplit('/').nth(1) == Some(task)
-    }
-
-    /// Whether every story was added already done, as in a copy of a plan or an application's own
-    /// data.
-    pub(super) fn was_added_done(&self) -> bool {
-        let was_added_done = |(story, record): (&Story, &StoryRecord)| {
-            story.flag == Flag::Done && record.flip.is_none()
-        };
-        !self.records.is_empty() && self.stories().all(was_added_done)
-    }
-
-    /// Whether the file at `path` has any of the plan's stories, or its tool's settings.
-    pub fn is_read_from(&self, path: &str) -> bool {
-        let source = &self.version.source;
-        source.has_file(path) || source.settings().iter().any(|settings| settings == path)
-    }
-}
-
 impl StoryRecord {
-    pub(super) fn new(
+    pub(in crate::history::state) fn new(
         story: &Story,
         commit: Oid,
         place: (&str, usize),
@@ -151,7 +76,7 @@ impl StoryRecord {
             unpassed_gates: Vec::new(),
             proof: ProofRecord::default(),
             work: Vec::new(),
-            doubtful_work: Vec::new(),
+            uncertain_work: Vec::new(),
             path_hashes: Vec::new(),
             accepted_check: story.check.clone(),
             check_from: commit,
@@ -163,7 +88,7 @@ impl StoryRecord {
 
     /// The check that only a person may change. `None` once a `Ralph-Reverts` names the commit that
     /// set it.
-    pub fn accepted_check(&self, state: &super::State) -> Option<&str> {
+    pub fn accepted_check(&self, state: &State) -> Option<&str> {
         self.accepted_check.as_deref().filter(|_| !state.is_voided(self.check_from))
     }
 
@@ -184,7 +109,7 @@ impl StoryRecord {
         self.path_hashes.binary_search(&hash).is_ok()
     }
 
-    pub(super) fn add_work(&mut self, work: &Work) {
+    pub(in crate::history::state) fn add_work(&mut self, work: &Work) {
         self.extend_work(&[work.commit], &work.path_hashes);
     }
 
@@ -203,17 +128,17 @@ impl StoryRecord {
     }
 
     /// Makes this new record continue `earlier`, with its work but none of its results.
-    pub(super) fn take_over_work(&mut self, earlier: &Self) {
+    pub(in crate::history::state) fn take_over_work(&mut self, earlier: &Self) {
         (self.key, self.added_in) = (earlier.key, earlier.added_in);
         self.extend_work(&earlier.work, &earlier.path_hashes);
-        self.doubtful_work.clone_from(&earlier.doubtful_work);
+        self.uncertain_work.clone_from(&earlier.uncertain_work);
         self.proof.tests_from = earlier.proof.tests_from;
     }
 
     /// Adds what another parent of a merge knows about the same story.
-    pub(super) fn join(&mut self, other: &Self) {
+    pub(in crate::history::state) fn join(&mut self, other: &Self) {
         let is_new = |commit: &&Oid| !self.work.contains(commit);
-        self.doubtful_work.extend(other.doubtful_work.iter().filter(is_new));
+        self.uncertain_work.extend(other.uncertain_work.iter().filter(is_new));
         self.extend_work(&other.work, &other.path_hashes);
         if self.flip == other.flip && self.accepted_check == other.accepted_check {
             self.is_gated |= other.is_gated;
@@ -235,7 +160,10 @@ impl StoryRecord {
 }
 
 impl Work {
-    pub(super) fn new<'a>(commit: Oid, changes: impl Iterator<Item = &'a Change>) -> Option<Self> {
+    pub(in crate::history::state) fn new<'a>(
+        commit: Oid,
+        changes: impl Iterator<Item = &'a Change>,
+    ) -> Option<Self> {
         let path_hashes =
             |change: &Change| [Some(short_hash(&change.path)), change.old_blob().map(short_hash)];
         let mut path_hashes: Vec<_> = changes.flat_map(path_hashes).flatten().collect();
@@ -246,16 +174,4 @@ impl Work {
 
 fn short_hash(value: impl Hash) -> u32 {
     FxBuildHasher.hash_one(value) as u32
-}
-
-impl StoryState {
-    pub fn is_done(self) -> bool {
-        matches!(self, Self::Claimed | Self::Gated)
-    }
-}
-
-impl fmt::Display for StoryState {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
-    }
 }

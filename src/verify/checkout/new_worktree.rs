@@ -5,8 +5,8 @@
 
 use std::path::Path;
 
-use super::borrow::{self, Mirror};
-use super::python;
+use super::mirror::Mirror;
+use super::{borrow, python};
 use crate::git::{self, Repo};
 use crate::parse::config::{self, Setup};
 use crate::util::console::Console;
@@ -16,7 +16,12 @@ use crate::verify::job::{self, Job, Place, search_paths};
 
 /// Copies the ignored files of `from`'s working tree to `to`'s, without what was built there. With
 /// a `setup`, that runs instead of copying the ignored folders.
-pub fn furnish(from: &Repo, to: &Repo, setup: Option<&Setup>, console: &dyn Console) -> Result<()> {
+pub fn install_dependencies(
+    from: &Repo,
+    to: &Repo,
+    setup: Option<&Setup>,
+    console: &dyn Console,
+) -> Result<()> {
     let (work_dir, root, tree) = (from.root()?, to.root()?, to.tree_of(to.head()?)?);
     let mut paths = from.submodules(tree)?.present;
     for path in from.ignored()?.iter().map(|path| path.trim_end_matches('/')) {

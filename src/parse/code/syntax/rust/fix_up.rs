@@ -153,9 +153,9 @@ impl<'a> File<'a> {
             parts.windows(2).filter(|it| matches!(it[0].kind(), "{" | ",") && it[1].kind() != "}");
         let name = |it: Node<'a>| it.field("field").map(Node::text).or(it.tokens().next());
         let given: Vec<&str> = starts.filter_map(|it| name(it[1])).collect();
-        let is_namesake = body.is("field_initializer_list")
+        let is_other_type = body.is("field_initializer_list")
             && !given.iter().all(|name| fields.all.iter().any(|(it, _)| it == name));
-        if is_namesake || given.contains(&"..") {
+        if is_other_type || given.contains(&"..") {
             return None;
         }
         let zeros = Zeros { written_in: &definition.path, ..self.zeros(body) };
