@@ -11,7 +11,7 @@ const MOVE_BACK: &str = "git mv -f archive/*/prd.json prd.json";
 fn two_done() -> TestRepo {
     let repo = TestRepo::uncommitted();
     repo.set(1, "check", "test -f src/story1.txt");
-    let repo = repo.start("");
+    let repo = repo.start("proof = 'require'");
     repo.finish(1);
     repo.sh("git tag first");
     repo.finish(2);

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::tracked_plan::Work;
 use super::{State, Step, TrackedPlan};
-use crate::parse::stamp::{Comments, Message, Stamp};
+use crate::parse::stamp::{Action, Comments, Message, Stamp};
 use crate::parse::{config, plan};
 
 impl State {
@@ -50,8 +50,9 @@ impl Step<'_> {
                 && target.as_ref().is_none_or(|(path, _)| *path == change.path)
         });
         let changes = self.code().filter(|change| change.path != config::FILE);
-        let work =
-            Work::new(self.commit.id, changes).filter(|_| !adds_plan && self.reverts.is_empty());
+        let is_archive = self.stamp.action == Some(Action::Archive);
+        let work = Work::new(self.commit.id, changes)
+            .filter(|_| !adds_plan && !is_archive && self.reverts.is_empty());
 
         self.stories.clone_from(&self.stamp.stories);
         if let Some((path, indexes)) = &target
