@@ -139,9 +139,9 @@ fn a_refused_attempt_comes_back_from_the_journal_and_so_does_what_it_replaced() 
     assert_mentions(&repo.out("ralph-git resume"), &["off by one", "ralph-git journal restore 1"]);
 
     repo.write("src/base.txt", "a second idea\n");
-    assert_mentions(&repo.out("ralph-git journal restore 1"), &["ralph-git journal restore 3"]);
+    assert_mentions(&repo.out("ralph-git journal restore 1"), &["ralph-git journal restore 2"]);
     assert_eq!(repo.read("src/base.txt"), "BROKEN but promising\n");
-    repo.sh("ralph-git journal restore 3");
+    repo.sh("ralph-git journal restore 2");
     assert_eq!(repo.read("src/base.txt"), "a second idea\n");
     assert!(!repo.out("git log --all --name-only").contains(".env"));
 }
