@@ -14,6 +14,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import histories
@@ -182,11 +183,27 @@ def peak_heap(source: Path) -> float:
 
 
 def audit() -> None:
-    usual, long = usual_history(), long_history()
-    costs = interleave(5, audit=auditing(usual), patches=patching(usual), long=auditing(long))
+    usual = usual_history()
+    costs = interleave(7, audit=auditing(usual), patches=patching(usual))
     row("`audit`, 10,000 commits", "`git log -p`", costs["audit"], costs["patches"])
-    work = f"`audit`, 100,000 commits, in {peak_heap(long):.0f} MB"
-    row(work, "itself at 10,000", costs["long"], costs["audit"])
+
+
+def proving(count: int) -> float:
+    folder = Path(tempfile.mkdtemp(dir=os.environ["HOME"]))
+    sh(folder, "git init -q")
+    for subject in shop.write_finished(folder, count):
+        sh(folder, f"git add -A && git commit -qm {subject}")
+    return measure(folder, "ralph-git", "prove", "--strict")
+
+
+def tenfold() -> None:
+    small = histories.build(STORE / "loop-1000", histories.loop(1_000, baseline=0))
+    folders = clone(small), clone(usual_history())
+    for command in ("audit", "review"):
+        few, many = (partial(measure, it, "ralph-git", command, codes=(0, 1)) for it in folders)
+        costs = interleave(3, few=few, many=many)
+        row(f"`{command}`, 10,000 commits", "itself at 1,000", costs["many"], costs["few"])
+    row("`prove`, 100 stories", "itself at 10", proving(100), proving(10))
 
 
 def long_log() -> None:
@@ -281,6 +298,7 @@ PARTS: dict[str, Callable[[], None]] = {
     "old": old_repository,
     "flips": flips,
     "audit": audit,
+    "tenfold": tenfold,
     "log": long_log,
     "reading": reading,
     "proof": proof,

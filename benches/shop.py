@@ -1,6 +1,7 @@
 """A pytest project for the benchmarks of proof, whose suite takes a little over 20 seconds."""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
 
 MODULES = 40
@@ -12,20 +13,20 @@ def function(name: str) -> str:
     return f"\n\ndef {name}(n):\n    return n + 1\n"
 
 
-def test(module: str, name: str) -> str:
-    """Waits for half a second, as a test of a database or a server does."""
-    body = f"time.sleep(0.5)\n    assert {module}.{name}(1) == 2"
+def test(module: str, name: str, seconds: float) -> str:
+    """Waits, as a test of a database or a server does."""
+    body = f"time.sleep({seconds})\n    assert {module}.{name}(1) == 2"
     return f"\n\ndef test_{name}():\n    {body}\n"
 
 
-def add(folder: Path, module: str, name: str) -> None:
+def add(folder: Path, module: str, name: str, seconds: float = 0.5) -> None:
     """Adds a function and its test, and their files if they are new."""
     source, tests = folder / f"shop/{module}.py", folder / f"tests/test_{module}.py"
     if not source.exists():
         source.write_text('"""A part of the shop."""\n')
         tests.write_text(f"import time\n\nfrom shop import {module}\n")
     source.write_text(source.read_text() + function(name))
-    tests.write_text(tests.read_text() + test(module, name))
+    tests.write_text(tests.read_text() + test(module, name, seconds))
 
 
 def write(folder: Path, proof: str) -> None:
@@ -37,6 +38,21 @@ def write(folder: Path, proof: str) -> None:
     (folder / "prd.json").write_text(json.dumps(stories, indent=1))
     (folder / ".gitignore").write_text("__pycache__/\n")
     (folder / "ralph-git.toml").write_text(f'proof = "{proof}"\n{GATE}')
+
+
+def write_finished(folder: Path, count: int) -> Iterator[str]:
+    """A project with quick tests, story by story. Yields each commit's subject."""
+    for name in ("shop", "tests"):
+        (folder / name).mkdir()
+    (folder / "ralph-git.toml").write_text(GATE)
+    stories = [{"id": f"US-{n}", "title": f"Story {n}", "passes": False} for n in range(count)]
+    (folder / "prd.json").write_text(json.dumps(stories, indent=1))
+    yield "Start"
+    for number, story in enumerate(stories):
+        add(folder, f"part{number}", f"story{number}", seconds=0)
+        story["passes"] = True
+        (folder / "prd.json").write_text(json.dumps(stories, indent=1))
+        yield f"US-{number}"
 
 
 def finish(folder: Path) -> str:

@@ -229,7 +229,7 @@ impl Tester<'_> {
         if let Some(known) = self.failures.get(&code) {
             return Ok(known.clone());
         }
-        self.checkout.hold_commit(commit, self.setup)?.map_err(|failure| {
+        self.checkout.switch_to_commit(commit, self.setup)?.map_err(|failure| {
             let (how, output) = (failure.ending(), failure.transcript(OUTPUT_BUDGET));
             Error::refused(format!("`setup` {how} at {}\n{output}", git::short(commit)))
                 .hint("make that command work in a fresh clone, then try again")

@@ -36,6 +36,9 @@ pub fn named_in(plan: &Plan, text: &str) -> Vec<usize> {
             || id.bytes().all(|byte| byte.is_ascii_digit())
     };
     for (index, story) in plan.stories.iter().enumerate() {
+        if story.aliases.is_empty() && !may_occur(&story.id) {
+            continue;
+        }
         let mut names = [&story.id].into_iter().chain(&story.aliases).filter(|id| may_occur(id));
         let span = names.find_map(|name| {
             id.clone_from(name);

@@ -21,7 +21,7 @@ use crate::util::error::{Context, Error, Result};
 
 /// How much of the end of a command's output is kept.
 pub const OUTPUT_LIMIT: usize = 1 << 20;
-/// The input that lets a [`held_script`] start.
+/// The input that lets a [`waiting_script`] start.
 pub const GO_AHEAD: &[u8] = b"\n";
 const TICK: Duration = Duration::from_millis(100);
 /// How long a process gets to end by itself once asked to.
@@ -98,7 +98,7 @@ pub fn wait(time: Duration, mut may_go_on: impl FnMut() -> bool) -> Result<()> {
 ///
 /// [`run`] sends the input only when the command is sure to end with this process. A script that
 /// started at once could outlive a process that is killed in that very moment.
-pub fn held_script(script: &str) -> Command {
+pub fn waiting_script(script: &str) -> Command {
     let mut command = Command::new("sh");
     // On the script's first line, so that the shell's messages give the script's own line numbers.
     command.args(["-c", &format!("read -r _ || exit; exec </dev/null; {script}")]);

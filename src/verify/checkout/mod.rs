@@ -106,7 +106,7 @@ impl<'a> Checkout<'a> {
     ///
     /// `differences` are the working files that are not as in `tree`. Returns those that a job
     /// could still read, in which case its result would not be about `tree`.
-    pub fn hold(
+    pub fn switch_to(
         &mut self,
         tree: Oid,
         head: Option<Oid>,
@@ -123,7 +123,7 @@ impl<'a> Checkout<'a> {
 
     /// Checks out a past commit, with the dependencies that `setup` installs or else with those of
     /// the working tree. The failure is that of the setup.
-    pub fn hold_commit(
+    pub fn switch_to_commit(
         &mut self,
         commit: Oid,
         setup: Option<&Setup>,
@@ -132,8 +132,8 @@ impl<'a> Checkout<'a> {
         let tree = self.repo.tree_of(Some(commit))?;
         let differences = possible_differences(self.repo, tree)?;
         let reachable = match setup {
-            None => self.hold(tree, Some(commit), &differences)?,
-            Some(setup) => match self.hold_with(setup, tree, Some(commit), &differences)? {
+            None => self.switch_to(tree, Some(commit), &differences)?,
+            Some(setup) => match self.switch_with_setup(setup, tree, Some(commit), &differences)? {
                 Ok(reachable) => reachable,
                 Err(failure) => return Ok(Err(failure)),
             },
@@ -153,8 +153,8 @@ impl<'a> Checkout<'a> {
         )))
     }
 
-    /// As [`Self::hold`], but `setup` installs the dependencies.
-    pub fn hold_with(
+    /// As [`Self::switch_to`], but `setup` installs the dependencies.
+    pub fn switch_with_setup(
         &mut self,
         setup: &Setup,
         tree: Oid,
@@ -228,7 +228,7 @@ impl<'a> Checkout<'a> {
         Ok(caches)
     }
 
-    /// Borrows the submodules and the `ignored` dependencies. Returns as [`Self::hold`] does.
+    /// Borrows the submodules and the `ignored` dependencies. Returns as [`Self::switch_to`] does.
     fn borrow(&self, tree: Oid, ignored: &[String], differences: &[String]) -> Result<Vec<String>> {
         let (repo, root, links) = (self.repo, self.root(), self.worktree.links());
         let external = links_into_other_copies(repo, tree, root, &links)?;

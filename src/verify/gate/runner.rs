@@ -250,7 +250,7 @@ impl<'a> Runner<'a> {
         };
         let mut checkout = Checkout::reused(self.repo, self.console)?;
         self.console.status(Some("preparing a private checkout"));
-        let mut reachable = checkout.hold(self.tree, self.repo.head()?, &differences)?;
+        let mut reachable = checkout.switch_to(self.tree, self.repo.head()?, &differences)?;
         reachable.retain(|path| !self.bookkeeping.contains(path));
         if reachable.is_empty() {
             return Ok((checkout, differences));

@@ -85,7 +85,7 @@ pub fn with_retries(
 fn run(place: &Place, job: &Job, tests: Option<&Prepared>, stop: &AtomicBool) -> Result<Finished> {
     static RUNS: AtomicUsize = AtomicUsize::new(0);
     let id = format!("{}-{}", std::process::id(), RUNS.fetch_add(1, Ordering::Relaxed));
-    let mut command = process::held_script(tests.map_or(&*job.gate.run, Prepared::command));
+    let mut command = process::waiting_script(tests.map_or(&*job.gate.run, Prepared::command));
     command.env(RUN_VARIABLE, &id);
     environment::prepare(&mut command, place.root);
     search_paths::redirect_from_origin(place.repo, &mut command, place.root);

@@ -27,7 +27,7 @@ pub struct Runs<'a, 'repo> {
     request: &'a Request<'a>,
     known: FxHashMap<String, Rc<RunRecord>>,
     /// The tree that the last job ran on.
-    held: Option<Oid>,
+    checked_out: Option<Oid>,
 }
 
 /// A job that runs only some test files, or all of them if there are none.
@@ -50,7 +50,7 @@ pub fn missing(record: &RunRecord) -> Option<String> {
 
 impl<'a, 'repo> Runs<'a, 'repo> {
     pub fn new(checkout: &'a mut Checkout<'repo>, request: &'a Request<'a>) -> Self {
-        Self { checkout, request, known: FxHashMap::default(), held: None }
+        Self { checkout, request, known: FxHashMap::default(), checked_out: None }
     }
 
     /// What the job has already shown on this code, if it has run there.
@@ -82,7 +82,7 @@ impl<'a, 'repo> Runs<'a, 'repo> {
     /// Runs the job even if it has run before, to tell a real result from a flaky one.
     pub fn repeat(&mut self, job: &Job, tree: Oid, usual: Duration) -> Result<RunRecord> {
         // The earlier run began from a clean checkout, so this one need not.
-        self.run(job, tree, usual * SLOWDOWN + MARGIN, self.held == Some(tree))
+        self.run(job, tree, usual * SLOWDOWN + MARGIN, self.checked_out == Some(tree))
     }
 
     fn get_within(&mut self, job: &Job, tree: Oid, limit: Duration) -> Result<Rc<RunRecord>> {
@@ -98,9 +98,15 @@ impl<'a, 'repo> Runs<'a, 'repo> {
         Ok(record)
     }
 
-    fn run(&mut self, job: &Job, tree: Oid, limit: Duration, is_held: bool) -> Result<RunRecord> {
-        if !is_held && let Some(obstacle) = self.hold(job, tree)? {
-            self.held = None;
+    fn run(
+        &mut self,
+        job: &Job,
+        tree: Oid,
+        limit: Duration,
+        is_checked_out: bool,
+    ) -> Result<RunRecord> {
+        if !is_checked_out && let Some(obstacle) = self.switch_to(job, tree)? {
+            self.checked_out = None;
             return Ok(RunRecord { failure: Some(obstacle), ..RunRecord::default() });
         }
         let timeout = limit.min(job.gate.timeout);
@@ -119,7 +125,7 @@ impl<'a, 'repo> Runs<'a, 'repo> {
     }
 
     /// Checks out `tree`, with nothing left from any earlier run. Returns why it cannot, if so.
-    fn hold(&mut self, job: &Job, tree: Oid) -> Result<Option<String>> {
+    fn switch_to(&mut self, job: &Job, tree: Oid) -> Result<Option<String>> {
         let (repo, commit) = (self.checkout.repo(), &self.request.commit);
         let head = Some(commit.id).filter(|id| !id.is_null()).or(commit.first_parent());
         let differences = checkout::possible_differences(repo, tree)?;
@@ -129,12 +135,12 @@ impl<'a, 'repo> Runs<'a, 'repo> {
         if !is_other_language && differences.iter().any(|path| path.ends_with(".py")) {
             self.checkout.shadow_editable_installs();
         }
-        self.held = Some(tree);
-        let held = match &self.request.settings.setup {
-            Some(setup) => self.checkout.hold_with(setup, tree, head, &differences),
-            None => self.checkout.hold(tree, head, &differences).map(Ok),
+        self.checked_out = Some(tree);
+        let switched = match &self.request.settings.setup {
+            Some(setup) => self.checkout.switch_with_setup(setup, tree, head, &differences),
+            None => self.checkout.switch_to(tree, head, &differences).map(Ok),
         };
-        let mut reachable = match held {
+        let mut reachable = match switched {
             Ok(Ok(reachable)) => reachable,
             Ok(Err(failure)) => return Ok(Some(format!("`setup` {}", failure.ending()))),
             Err(error) if error.exit == Exit::Refused => return Ok(Some(error.message)),

@@ -100,7 +100,7 @@ fn replay(checkout: &mut Checkout, planned: &ReplayCommit, is_tip: bool) -> Resu
     if is_tip {
         checkout.forget_dependencies();
     }
-    if let Err(failure) = checkout.hold_commit(planned.commit, planned.setup.as_ref())? {
+    if let Err(failure) = checkout.switch_to_commit(planned.commit, planned.setup.as_ref())? {
         let message = format!("`setup` {}, so no gate ran", failure.ending());
         let finding =
             Finding::about(Kind::SetupFailed, Level::Error, vec![planned.commit], message)

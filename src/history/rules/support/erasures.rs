@@ -53,7 +53,10 @@ pub fn find<'a>(step: &'a Step) -> Result<Vec<Erasure<'a>>> {
             continue;
         }
         let may_touch = StoryRecord::may_touch(&change.path);
-        let mut owners = done_stories(step).map(|it| it.1).filter(|it| may_touch(it)).peekable();
+        let stories = step.before.plans.values().flat_map(|tracked| tracked.stories());
+        let owners =
+            stories.filter(|(story, record)| may_touch(record) && story.flag == Flag::Done);
+        let mut owners = owners.map(|(_, record)| record).peekable();
         if owners.peek().is_none() {
             continue;
         }

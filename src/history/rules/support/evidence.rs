@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use crate::git::{Oid, Repo};
@@ -51,12 +51,21 @@ pub fn paths<'a>(evidence: impl IntoIterator<Item = &'a Evidence>) -> Vec<String
 
 /// The lines of `new` that `is_wanted` accepts and `old` lacks, trimmed and counted from 1.
 pub fn added_lines<'a>(
-    old: &str,
+    old: &'a str,
     new: &'a str,
     is_wanted: impl Fn(&str) -> bool,
 ) -> Vec<(usize, &'a str)> {
-    let mut known = FxHashSet::with_capacity_and_hasher(old.len() / 24, FxBuildHasher);
-    known.extend(lines::split(old).map(|(_, line)| line.trim_ascii()));
-    let lines = (1..).zip(lines::split(new).map(|(_, line)| line.trim_ascii()));
-    lines.filter(|(_, line)| !known.contains(line) && is_wanted(line)).collect()
+    let trimmed = |text| lines::split(text).map(|(_, line)| line.trim_ascii());
+    let (mut in_step, mut known, mut added) = (trimmed(old), None::<FxHashSet<_>>, Vec::new());
+    for (number, line) in (1..).zip(trimmed(new)) {
+        // Many edits add nothing that is wanted, so the old lines are collected only when one does.
+        if in_step.next() != Some(line)
+            && !known.as_ref().is_some_and(|known| known.contains(line))
+            && is_wanted(line)
+            && !known.get_or_insert_with(|| trimmed(old).collect()).contains(line)
+        {
+            added.push((number, line));
+        }
+    }
+    added
 }

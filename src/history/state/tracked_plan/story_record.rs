@@ -39,6 +39,9 @@ pub struct StoryRecord {
     /// The [`Work::path_hashes`] of all those commits, sorted.
     #[serde(with = "packed")]
     path_hashes: Vec<u32>,
+    /// A bit for each of them. Every change is tested against every story, and this spares most
+    /// of the searches.
+    path_bits: [u64; 8],
     /// The story's first check, or the check that a person has accepted since.
     pub(in crate::history::state) accepted_check: Option<String>,
     /// The commit that set that check.
@@ -78,6 +81,7 @@ impl StoryRecord {
             work: Vec::new(),
             uncertain_work: Vec::new(),
             path_hashes: Vec::new(),
+            path_bits: [0; 8],
             accepted_check: story.check.clone(),
             check_from: commit,
             check_changed_in: commit,
@@ -106,7 +110,8 @@ impl StoryRecord {
     }
 
     fn has_hash(&self, hash: u32) -> bool {
-        self.path_hashes.binary_search(&hash).is_ok()
+        let (word, bit) = bit_of(hash);
+        self.path_bits[word] & bit != 0 && self.path_hashes.binary_search(&hash).is_ok()
     }
 
     pub(in crate::history::state) fn add_work(&mut self, work: &Work) {
@@ -121,6 +126,9 @@ impl StoryRecord {
             }
         }
         if self.work.len() > known {
+            for (word, bit) in path_hashes.iter().copied().map(bit_of) {
+                self.path_bits[word] |= bit;
+            }
             self.path_hashes.extend(path_hashes);
             self.path_hashes.sort();
             self.path_hashes.dedup();
@@ -170,6 +178,10 @@ impl Work {
         path_hashes.sort_unstable();
         (!path_hashes.is_empty()).then(|| Self { commit, path_hashes: path_hashes.into() })
     }
+}
+
+fn bit_of(hash: u32) -> (usize, u64) {
+    (hash as usize / 64 % 8, 1 << (hash % 64))
 }
 
 fn short_hash(value: impl Hash) -> u32 {

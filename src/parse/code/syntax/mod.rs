@@ -3,7 +3,7 @@
 //!
 //! [`without_work`] goes in four steps. `widen` gives old functions their new parameters, `moves`
 //! finds the functions that only look new, `merge` joins the two outlines of each file, and the
-//! language then mends whatever its compiler would object to.
+//! language then fixes whatever its compiler would object to.
 
 mod answers;
 mod assertion;

@@ -205,7 +205,7 @@ pub fn pair(old: &[Item], new: &[Item]) -> Vec<Option<usize>> {
         item.keys.iter().for_each(|key| by_key.entry(key).or_default().push(at));
     }
     let (mut partners, mut taken) = (vec![None; new.len()], vec![false; old.len()]);
-    // Namesakes, such as overloads and `cfg` twins, go first to those that are most like them.
+    // Items of one name, such as overloads and `cfg` alternatives, go first to those that are most like them.
     let likenesses: [fn(&Item, &Item) -> bool; 3] = [
         |old, new| old.same_code(new),
         |old, new| old.kind == new.kind && old.attributes() == new.attributes(),
