@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::git::{Oid, Repo};
 use crate::history::state::{Bookkeeping, State, StoryKey};
@@ -54,11 +54,13 @@ impl DoneStories {
             let is_gated = |path: &str| step.before.gated_plans().iter().any(|it| it.path == path);
             for change in step.plans.iter().filter(|change| is_gated(&change.path)) {
                 let Some(tracked) = change.before() else { continue };
-                let mut leaving = change.removed();
-                leaving.retain(|(_, record)| record.flip.is_some());
                 let bookkeeping = Arc::new(step.bookkeeping.clone());
-                let subject = |story| Subject::new(step.before, tracked, story, &bookkeeping);
-                found.extend(leaving.into_iter().map(|story| (story.1.key, subject(story))));
+                let leaving = change.removed().into_iter().filter(|it| it.0.flag == Flag::Done);
+                let subjects =
+                    leaving.map(|it| Subject::new(step.before, tracked, it, &bookkeeping));
+                // Stories that came and went as a done list tell of no work.
+                let subjects = subjects.filter(|it| !it.was_added_done() || it.is_done_alone);
+                found.extend(subjects.map(|subject| (subject.key, subject)));
             }
             Ok(())
         })?;
@@ -67,6 +69,12 @@ impl DoneStories {
         let mut subjects: Vec<_> = found.into_values().collect();
         subjects.sort_by(|one, other| one.story.id.cmp(&other.story.id));
         subjects.extend(in_live_plans(history, state)?);
+
+        // A copy of a plan has the same stories again, done from the start.
+        let name = |it: &Subject| (it.story.id.clone(), it.story.title.clone());
+        let originals =
+            FxHashSet::from_iter(subjects.iter().filter(|it| !it.was_added_done()).map(name));
+        subjects.retain(|it| !it.was_added_done() || !originals.contains(&name(it)));
 
         let excluded =
             base.map(|base| history.repo.ancestry(base)).transpose()?.unwrap_or_default();
@@ -84,9 +92,13 @@ impl DoneStories {
         let mut keys = Vec::new();
         for id in ids {
             let in_plan = self.summary.state.plan(branch).map(|it| (it, it.plan.find(id)));
+            let is_listed = |key| self.subjects.iter().any(|subject| subject.key == key);
             let earlier = self.subjects.iter().rfind(|subject| subject.story.id == *id);
             keys.push(match (in_plan, earlier) {
-                (Some((tracked, Ok(index))), _) if tracked.story(index).0.flag == Flag::Done => {
+                (Some((tracked, Ok(index))), _)
+                    if tracked.story(index).0.flag == Flag::Done
+                        && (earlier.is_none() || is_listed(tracked.records[index].key)) =>
+                {
                     tracked.records[index].key
                 }
                 (_, Some(earlier)) => earlier.key,

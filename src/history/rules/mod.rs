@@ -30,6 +30,7 @@ use std::sync::Arc;
 pub use finding::Finding;
 pub use resolution::ResolvedWhen;
 use serde::{Deserialize, Serialize};
+pub use support::topic::Topic;
 pub use support::work::is_work;
 
 use crate::git::Oid;

@@ -1,8 +1,6 @@
 //! Tells the input that a test has gained from all its other changes.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
+use regex::regex;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 /// A longer run of changed lines is a rewrite, and comparing each pair of its lines would be slow.
@@ -49,9 +47,8 @@ fn gains_input(old: &str, new: &str) -> bool {
 }
 
 fn tokens(line: &str) -> Vec<&str> {
-    static TOKEN: LazyLock<Option<Regex>> =
-        LazyLock::new(|| Regex::new(r#""[^"]*"|'[^']*'|\w+|\S"#).ok());
-    TOKEN.iter().flat_map(|token| token.find_iter(line)).map(|found| found.as_str()).collect()
+    let token = regex!(r#""[^"]*"|'[^']*'|\w+|\S"#);
+    token.find_iter(line).map(|found| found.as_str()).collect()
 }
 
 /// Whether the line is one field of an object, or one named argument of a call.

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use crate::git::{Oid, Repo};
 use crate::parse::code::syntax::{self, TestCase};
+use crate::parse::code::tests;
 use crate::util::error::Result;
 use crate::verify::runners::Test;
 
@@ -72,6 +73,16 @@ impl<'a> Cases<'a> {
 impl Case {
     pub fn mentions(&self, names: &[String]) -> bool {
         mentions(&self.text, names)
+    }
+
+    /// Whether the two differ at most in what a formatter changes.
+    pub fn has_same_code(&self, other: &Self) -> bool {
+        self.text.split_whitespace().eq(other.text.split_whitespace())
+    }
+
+    /// Whether `other` has every one of this test's assertions.
+    pub fn asserts_no_more_than(&self, other: &Self) -> bool {
+        tests::assertion_lines(&self.text).all(|(_, line)| other.text.contains(line))
     }
 
     /// Whether `other` may be this test under a new name: the two are alike as a whole, or differ in

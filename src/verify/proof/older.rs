@@ -123,7 +123,9 @@ impl Trial<'_, '_> {
                 }
                 match self.fate(at, &objection, case.as_ref(), (older, now), &job_now)? {
                     Fate::Loosened(_)
-                        if now.has_passed(&test.id) && self.only_lacks_input(at, job, test)? =>
+                        if now.has_passed(&test.id)
+                            && (self.only_lacks_mock(test, case.as_ref())?
+                                || self.only_lacks_input(at, job, test)?) =>
                     {
                         Fate::Updated
                     }
@@ -158,6 +160,14 @@ impl Trial<'_, '_> {
             return Ok(false);
         }
         Ok(self.runs.get(job, tree)?.report.as_ref().is_some_and(|it| it.has_passed(&test.id)))
+    }
+
+    /// Whether the test stumbles on a mock that lacks something which the code now uses, and still
+    /// asserts all that it did.
+    fn only_lacks_mock(&self, test: &Test, old: Option<&Case>) -> Result<bool> {
+        let cases = old.zip(self.cases.find(self.tree, test)?);
+        Ok(runners::is_incomplete_mock(&test.message)
+            && cases.is_some_and(|(old, new)| old.asserts_no_more_than(&new)))
     }
 
     fn may_run(&self, gate: &Gate, path: &str) -> bool {

@@ -42,5 +42,12 @@ impl ProofResult {
 
 /// A few tests' ids, for a reason.
 pub fn some_of(tests: impl IntoIterator<Item: AsRef<str>>) -> String {
-    text::list(tests.into_iter().map(|id| text::line(id.as_ref(), 120)), 2)
+    // A long id begins with its file and ends with its own title, and its suites can go.
+    let shorten = |id: &str| match id.char_indices().nth_back(70) {
+        Some((end, _)) if id.len() > 120 => {
+            text::line(&id[..end], 49) + &text::line(&id[end..], 71)
+        }
+        _ => text::line(id, 120),
+    };
+    text::list(tests.into_iter().map(|id| shorten(id.as_ref())), 2)
 }

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use crate::git::{Commit, Oid, Repo};
+use crate::history::rules::Topic;
 use crate::history::state::{Bookkeeping, State, StoryKey, StoryRecord, TrackedPlan};
 use crate::parse::code::{self, Role};
-use crate::parse::plan::{self, Plan, Source, Story};
+use crate::parse::plan::{self, Flag, Plan, Source, Story};
 use crate::parse::stamp::Stamp;
 use crate::util::error::Result;
 use crate::util::text::{self, is_among};
@@ -31,6 +32,8 @@ pub struct Subject {
     pub(super) source: Source,
     /// The commit that marked it done, or that added it as done.
     pub flip: Oid,
+    /// Whether `flip` did so for no other story.
+    pub is_done_alone: bool,
     pub commits: Commits,
     pub(super) tests_from: Option<Oid>,
     pub(super) bookkeeping: Arc<Bookkeeping>,
@@ -71,7 +74,13 @@ impl Subject {
         let flip = record.flip.unwrap_or(record.added_in);
         let path =
             tracked.moved_from.as_ref().filter(|_| tracked.is_filed).unwrap_or(&tracked.path);
+        let is_done_with_it = |(story, other): (&Story, &StoryRecord)| {
+            other.key != record.key
+                && story.flag == Flag::Done
+                && other.flip.unwrap_or(other.added_in) == flip
+        };
         Self {
+            is_done_alone: !tracked.stories().any(is_done_with_it),
             key: record.key,
             story: story.clone(),
             plan: tracked.path.clone(),
@@ -83,6 +92,10 @@ impl Subject {
             added_in: record.added_in,
             stories: Arc::clone(&tracked.plan),
         }
+    }
+
+    pub fn was_added_done(&self) -> bool {
+        self.flip == self.added_in
     }
 
     /// The commits to try. A loop with hooks is told to name its story, so there history is taken
@@ -105,12 +118,26 @@ impl Subject {
                 has_program |= changes(repo, &commit, code::is_program)?;
             }
         }
-        // Beside the flag there is often nothing but the state files of the loop's own tool.
-        if has_program || (has_work && self.flip == self.added_in) {
+        if commits.work == [flip.id]
+            && self.naming(&flip) == Naming::Nothing
+            && let Some(found) = self.work_by_title(repo)?.filter(|&found| found != flip.id)
+        {
+            // If flags catch up several at a time, the code beside them is for one story at most.
+            (commits.work, commits.done_in) = match self.is_done_alone {
+                true => (vec![found, flip.id], flip.id),
+                false => (vec![found], found),
+            };
             return Ok(commits);
         }
-        if self.flip == self.added_in {
+        // Beside the flag there is often nothing but the state files of the loop's own tool.
+        if has_program || (has_work && self.was_added_done()) {
+            return Ok(commits);
+        }
+        if self.was_added_done() {
             commits.work = self.work_before_plan(repo)?;
+            if commits.work.is_empty() && self.is_done_alone {
+                commits.work.extend(self.unnamed_work(repo)?);
+            }
             commits.done_in = commits.work.last().copied().unwrap_or(self.flip);
         } else if let Some(found) = self.unnamed_work(repo)? {
             commits.work = vec![found];
@@ -123,20 +150,37 @@ impl Subject {
         Ok(commits)
     }
 
-    /// The last commit with source since the plan last changed, unless it is another story's. Failing
-    /// that, the commit that added the plan, which a first iteration often makes along with its story.
-    fn unnamed_work(&self, repo: &Repo) -> Result<Option<Oid>> {
+    /// The commits with source from `flip` back to the plan's previous change, newest first.
+    fn recent_source_commits(&self, repo: &Repo) -> Result<Vec<Commit>> {
+        let mut found = Vec::new();
         for commit in repo.first_parents(Some(self.flip)).take(COMMITS_SEARCHED) {
             let commit = commit?;
-            let is_flip = commit.id == self.flip;
-            if !is_flip && changes(repo, &commit, |path| path == self.plan)? {
+            if commit.id != self.flip && changes(repo, &commit, |path| path == self.plan)? {
                 break;
             } else if has_source(repo, &commit)? {
-                match self.naming(&commit) {
-                    Naming::Another if is_flip => {}
-                    Naming::Another => break,
-                    _ => return Ok(Some(commit.id)),
-                }
+                found.push(commit);
+            }
+        }
+        Ok(found)
+    }
+
+    /// The newest of those that names no story, and has most of this one's title in its subject.
+    fn work_by_title(&self, repo: &Repo) -> Result<Option<Oid>> {
+        let title = Topic::of_title(&self.story);
+        let has_title = |commit: &Commit| {
+            title.is_covered_by(commit.subject()) && self.naming(commit) == Naming::Nothing
+        };
+        Ok(self.recent_source_commits(repo)?.into_iter().find(has_title).map(|it| it.id))
+    }
+
+    /// The newest of those, unless it is another story's. Failing that, the commit that added the
+    /// plan, which a first iteration often makes along with its story.
+    fn unnamed_work(&self, repo: &Repo) -> Result<Option<Oid>> {
+        for commit in self.recent_source_commits(repo)? {
+            match self.naming(&commit) {
+                Naming::Another if commit.id == self.flip => {}
+                Naming::Another => break,
+                _ => return Ok(Some(commit.id)),
             }
         }
         let first = repo.commit(self.added_in)?;

@@ -34,6 +34,10 @@ pub fn reach(checkout: &mut Checkout, request: &Request) -> Result<ProofResult> 
     } else if trial.check_proves()? {
         ProofResult::new(Proof::Proven, "its check fails without the work")
     } else {
+        // With nothing to run, it does not matter whether the work can be taken out.
+        if request.check.is_none() && !trial.has_any_test()? {
+            trial.without.conflicts.clear();
+        }
         unproven(trial, own)
     };
     if !older.updated.is_empty() {

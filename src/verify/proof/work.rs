@@ -86,7 +86,7 @@ impl Work {
         let own = self.test_files.entry(path.clone()).or_insert_with(|| Some(BTreeSet::new()));
         match (versions, own) {
             (Some((old, new)), Some(names)) => {
-                let is_new = |case: &&Case| old.iter().all(|older| older.text != case.text);
+                let is_new = |case: &&Case| old.iter().all(|older| !older.has_same_code(case));
                 names.extend(new.iter().filter(is_new).map(|case| case.syntax.name.clone()));
             }
             (_, own) => *own = None,

@@ -39,6 +39,12 @@ const EMPTY_RESULT: &str = concat!(
     r"(undefined|null) is not (an object|iterable)|nil pointer dereference|NullPointerException",
 );
 
+/// What code says when a mock lacks what it uses.
+const INCOMPLETE_MOCK: &str = concat!(
+    r"\w*Mock\b.* (can't be|has no attribute|is not|not supported)|export is defined on the .* mock|",
+    r"\bmock\w*\.\w+ is not a function|mock: I don't know what to return",
+);
+
 /// A failed comparison may quote any of the above, as when a test expects that very error.
 const ASSERTION: &str = concat!(
     r"^\s*(E\s+)?(Error: |error: )?(assert\b|expect\(|Failed: DID NOT|panicked at |",
@@ -81,7 +87,17 @@ pub fn is_missing_name(message: &str) -> bool {
 /// Whether a failure is only that a function returned nothing, as an empty one does.
 pub fn is_empty_result(message: &str) -> bool {
     static SIGN: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(EMPTY_RESULT).ok());
-    !is_assertion(message) && SIGN.as_ref().is_some_and(|sign| sign.is_match(message))
+    is_error_like(message, &SIGN)
+}
+
+/// Whether a failure is only that a mock lacks something.
+pub fn is_incomplete_mock(message: &str) -> bool {
+    static SIGN: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(INCOMPLETE_MOCK).ok());
+    is_error_like(message, &SIGN)
+}
+
+fn is_error_like(message: &str, sign: &Option<Regex>) -> bool {
+    !is_assertion(message) && sign.as_ref().is_some_and(|sign| sign.is_match(message))
 }
 
 /// The program or package that a message, or a command's whole output, says is not installed.
@@ -101,7 +117,7 @@ pub fn missing_dependency(message: &str) -> Option<String> {
 /// Whether a test failed for want of something outside the project.
 pub fn needs_a_service(message: &str) -> bool {
     static SIGN: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(NO_SERVICE).ok());
-    !is_assertion(message) && SIGN.as_ref().is_some_and(|sign| sign.is_match(message))
+    is_error_like(message, &SIGN)
 }
 
 /// Whether a test failed at an assertion, and not for an error on its way there.
@@ -116,9 +132,12 @@ mod tests {
 
     #[test]
     fn every_pattern_is_valid() {
-        for pattern in
-            MISSING_NAME.iter().chain(NOT_INSTALLED).chain([&ASSERTION, &EMPTY_RESULT, &NO_SERVICE])
-        {
+        for pattern in MISSING_NAME.iter().chain(NOT_INSTALLED).chain([
+            &ASSERTION,
+            &EMPTY_RESULT,
+            &INCOMPLETE_MOCK,
+            &NO_SERVICE,
+        ]) {
             Regex::new(pattern).unwrap();
         }
     }

@@ -146,3 +146,47 @@ fn a_project_that_came_later_casts_no_doubt_on_an_earlier_story() {
     repo.commit("Start a web site");
     assert_eq!(proofs(&repo, ""), ["weak"]);
 }
+
+/// Each story's id and result, in a history that was made without the hooks.
+fn results(repo: &TestRepo) -> String {
+    let answer = repo.json("prove");
+    let stories = answer["stories"].as_array().unwrap().iter();
+    let results = stories.map(|it| format!("{}={}", it["id"], it["proof"]).replace('"', ""));
+    results.collect::<Vec<_>>().join(" ")
+}
+
+fn commit(repo: &TestRepo, files: &[File], subject: &str) {
+    repo.write_all(files);
+    repo.commit_with(NO_HOOKS, subject);
+}
+
+#[test]
+fn flags_that_catch_up_find_their_work_by_its_subject() {
+    let repo = shop("off");
+    commit(&repo, &[("shop/sum.py", "def show():\n    return 1\n")], "Show the running total");
+    repo.flip(1);
+    repo.flip(2);
+    commit(&repo, &[CART, CART_TEST], "Add the cart");
+    assert_eq!(results(&repo), "US-001=proven US-002=untested");
+}
+
+#[test]
+fn a_story_that_is_added_done_has_the_work_beside_it() {
+    let repo = shop("off");
+    let story = r#"{"id": "US-009", "title": "Sum the prices", "passes": true},"#;
+    repo.write("prd.json", &repo.read("prd.json").replacen('[', &format!("[{story}"), 1));
+    commit(&repo, &[CART, CART_TEST], "Add more");
+    assert_eq!(results(&repo), "US-009=proven");
+}
+
+#[test]
+fn a_test_that_was_only_formatted_is_not_the_storys_own() {
+    let repo = shop("off");
+    repo.flip(1);
+    commit(
+        &repo,
+        &[CART, ("tests/test_price.py", &PRICE_TEST.replace(" == ", "  ==  "))],
+        "US-001",
+    );
+    assert_eq!(results(&repo), "US-001=untested");
+}

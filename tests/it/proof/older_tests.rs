@@ -145,3 +145,24 @@ fn calling_the_new_code_does_not_make_a_loosened_test_an_updated_one() {
     let said = with_broken_price().refuse_story(1, &[(PRICE_FILE, &test)]);
     assert_mentions(&said, &["(loosened)", "not the behaviour that changed"]);
 }
+
+#[test]
+fn a_mock_may_gain_what_the_code_now_uses() {
+    let test = |methods: &str, expected: &str| {
+        format!(
+            "from unittest.mock import Mock\nfrom shop.mail import send\n\ndef test_send():\n    \
+             server = Mock(spec=[{methods}])\n    assert send(server){expected}\n"
+        )
+    };
+    let mail = |steps: &str| format!("def send(server):\n    {steps}\n    return 'sent'\n");
+    let finish = |expected: &str| {
+        let repo = uncommitted_shop("record");
+        repo.write("shop/mail.py", &mail("server.post()"));
+        repo.write("tests/test_mail.py", &test("'post'", " == 'sent'"));
+        let source = ("shop/mail.py", &*mail("server.post(); server.close()"));
+        let test =
+            test("'post'", expected).replace("    assert", "    server.close = Mock()\n    assert");
+        repo.open().prove(1, &[CART, CART_TEST, source, ("tests/test_mail.py", &test)])
+    };
+    assert_eq!([finish(" == 'sent'"), finish("")], ["proven", "loosened"]);
+}
