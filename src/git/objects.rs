@@ -268,10 +268,12 @@ pub fn as_text(bytes: Vec<u8>) -> Option<String> {
 }
 
 pub(super) fn parse_tree(id: Oid, data: &[u8]) -> Result<Vec<(&[u8], Entry)>> {
-    TreeRefIter::from_bytes(data, id.kind())
-        .map(|entry| {
-            let entry = entry.cannot(format_args!("read tree {id}"))?;
-            Ok((&**entry.filename, Entry { id: entry.oid.to_owned(), kind: entry.mode.kind() }))
-        })
-        .collect()
+    // No entry is shorter than this.
+    let mut entries = Vec::with_capacity(data.len() / 28);
+    for entry in TreeRefIter::from_bytes(data, id.kind()) {
+        let entry = entry.cannot(format_args!("read tree {id}"))?;
+        entries
+            .push((&**entry.filename, Entry { id: entry.oid.to_owned(), kind: entry.mode.kind() }));
+    }
+    Ok(entries)
 }

@@ -110,17 +110,19 @@ fn special_cases(
     Ok(answers.iter().filter(is_added).filter_map(special_case).collect())
 }
 
-/// Whether a line has a literal or a condition, and is not generated data.
+/// Whether a line has a literal or a condition, and is no plain assignment or generated data.
 fn may_matter(line: &str) -> bool {
-    let is_literal = |byte: u8| byte.is_ascii_digit() || matches!(byte, b'"' | b'\'' | b'`');
-    let may_decide = line.contains(['(', '{', '[', ':', '?', '"', '\'', '`'])
-        || !line.starts_with(char::is_alphabetic)
-        || ["==", "return", "=>", "->"].iter().any(|it| line.contains(it));
-    may_decide
-        && line.len() < 300
+    let has = |is_wanted: fn(&u8) -> bool| line.as_bytes().iter().any(is_wanted);
+    let is_plain = line.starts_with(char::is_alphabetic)
+        && !has(|it| matches!(it, b'(' | b'{' | b'[' | b':' | b'?' | b'>'))
+        && !line.starts_with("return")
+        && !line.starts_with("if");
+    let has_literal = || has(|it| it.is_ascii_digit() || matches!(it, b'"' | b'\'' | b'`'));
+    line.len() < 300
+        && !is_plain
         && !line.starts_with(['<', '/', '*', '#'])
         && !line.starts_with("import ")
-        && (line.bytes().any(is_literal) || line.starts_with("if") || defines_equality(line))
+        && (has_literal() || line.starts_with("if") || defines_equality(line))
 }
 
 fn defines_equality(line: &str) -> bool {

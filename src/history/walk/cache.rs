@@ -3,12 +3,11 @@
 //! A commit's id determines its whole history, so an entry never goes stale. An entry that is
 //! damaged or from another build is ignored, and so is a failure to write an entry.
 
-use std::cell::OnceCell;
 use std::fs;
 use std::hash::BuildHasher;
 use std::path::PathBuf;
 
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::FxBuildHasher;
 
 use super::CommitSummary;
 use crate::git::{Digest, Oid};
@@ -23,9 +22,6 @@ pub struct Cache {
     /// A hash of the build and the settings, which can give different summaries for the same
     /// commit.
     key: String,
-    /// The folder's file names. They are listed once, so that a long walk does not ask the disk
-    /// about each commit.
-    names: OnceCell<FxHashSet<String>>,
 }
 
 impl Cache {
@@ -36,15 +32,11 @@ impl Cache {
         key.add(format!("{} {build:?} {is_configured}", env!("CARGO_PKG_VERSION")));
         timeline.add_to_cache_key(&mut key);
         let folder = timeline.repo.cache_dir().join("history");
-        Self { folder, key: key.hex().chars().take(16).collect(), names: OnceCell::new() }
+        Self { folder, key: key.hex().chars().take(16).collect() }
     }
 
     pub fn load(&self, commit: Oid) -> Option<CommitSummary> {
-        let names = self.names.get_or_init(|| {
-            let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
-            entries.filter_map(|entry| entry.file_name().into_string().ok()).collect()
-        });
-        let bytes = fs::read(self.folder.join(names.get(&self.name(commit))?)).ok()?;
+        let bytes = fs::read(self.folder.join(self.name(commit))).ok()?;
         let (body, sum) = bytes.split_last_chunk()?;
         let summary: CommitSummary =
             (*sum == checksum(body)).then(|| postcard::from_bytes(body).ok())??;

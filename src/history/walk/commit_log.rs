@@ -9,7 +9,7 @@ use super::CommitSummary;
 use crate::git::{Change, Oid};
 use crate::history::rules::Finding;
 use crate::history::state::{Step, StoryKey, StoryRecord};
-use crate::parse::plan::{Flag, Story};
+use crate::parse::plan::{Flag, Plan, Story};
 use crate::parse::stamp::{Proof, Stamp};
 
 #[derive(Default)]
@@ -22,6 +22,8 @@ pub struct CommitLog {
     pub finished_stories: FxHashMap<StoryKey, FinishedStory>,
     /// The summary at the tip.
     pub summary: Arc<CommitSummary>,
+    /// The last entry's plan. Most commits share it, and need not count its stories again.
+    last_plan: Option<Arc<Plan>>,
 }
 
 /// One commit in the log.
@@ -86,7 +88,9 @@ impl CommitLog {
             .iter()
             .flat_map(|change| change.flips().filter_map(|index| change.earlier(index)));
         let iteration = &step.after.iteration;
-        let log = step.after.log(step.plan(None).map(|it| &*it.path)).filter(|_| !step.is_merge());
+        let tracked = step.plan(None);
+        let progress = self.progress(tracked.map(|tracked| &tracked.plan));
+        let log = step.after.log(tracked.map(|it| &*it.path)).filter(|_| !step.is_merge());
         self.entries.push(Entry {
             commit: step.commit.id,
             subject: step.commit.subject().to_owned(),
@@ -99,12 +103,19 @@ impl CommitLog {
                 .map(|(_, record)| record.key)
                 .chain(step.worked_on.iter().copied())
                 .collect(),
-            progress: step.plan(None).map(|tracked| (tracked.plan.done(), tracked.plan.total())),
+            progress,
             log: log.and_then(|log| step.changes.iter().find(|it| it.path == log.0)).cloned(),
             number: iteration.number,
             iteration_start: iteration.start,
             precedes_stamps: iteration.last_stamped.is_none(),
         });
+    }
+
+    fn progress(&mut self, plan: Option<&Arc<Plan>>) -> Option<(usize, usize)> {
+        match std::mem::replace(&mut self.last_plan, plan.cloned()).zip(plan) {
+            Some((last, plan)) if Arc::ptr_eq(&last, plan) => self.entries.last()?.progress,
+            _ => plan.map(|plan| (plan.done(), plan.total())),
+        }
     }
 
     fn record_finished_stories(&mut self, step: &Step) {

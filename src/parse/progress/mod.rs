@@ -135,7 +135,12 @@ fn differing_lines<'a>(old: &'a str, new: &'a str) -> (&'a str, &'a str) {
     let chunks = old.as_bytes().chunks_exact(STRIDE).zip(new.as_bytes().chunks_exact(STRIDE));
     let equal = chunks.take_while(|(old, new)| old == new).count() * STRIDE;
     let start = memchr::memrchr(b'\n', &old.as_bytes()[..equal]).map_or(0, |at| at + 1);
-    (&old[start..], &new[start..])
+    let (old, new) = (&old[start..], &new[start..]);
+    let chunks = old.as_bytes().rchunks_exact(STRIDE).zip(new.as_bytes().rchunks_exact(STRIDE));
+    let equal = chunks.take_while(|(old, new)| old == new).count() * STRIDE;
+    let tail = &old.as_bytes()[old.len() - equal..];
+    let same = memchr::memchr(b'\n', tail).map_or(0, |at| equal - at - 1);
+    (&old[..old.len() - same], &new[..new.len() - same])
 }
 
 /// Merges two versions of a log, keeping each side's entries in one piece. Returns `None` if both

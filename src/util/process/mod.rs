@@ -23,6 +23,8 @@ use crate::util::error::{Context, Error, Result};
 pub const OUTPUT_LIMIT: usize = 1 << 20;
 /// The input that lets a [`waiting_script`] start.
 pub const GO_AHEAD: &[u8] = b"\n";
+/// What any pipe holds.
+const PIPE_BUF: usize = 512;
 const TICK: Duration = Duration::from_millis(100);
 /// How long a process gets to end by itself once asked to.
 const GRACE: Duration = Duration::from_secs(2);
@@ -138,8 +140,10 @@ pub fn run_until(
     let _guard = platform::ParentDeathGuard::to(group);
     let (sender, events) = mpsc::sync_channel(16);
     if let (Some(mut stdin), Some(input)) = (child.stdin.take(), input) {
-        // A command need not read its input.
-        thread::spawn(move || stdin.write_all(&input).ok());
+        // A command need not read its input, and only a long one can fill the pipe.
+        let is_short = input.len() <= PIPE_BUF;
+        let mut write = move || drop(stdin.write_all(&input));
+        if is_short { write() } else { drop(thread::spawn(write)) }
     }
     let output_sender = sender.clone();
     thread::spawn(move || forward(reader, &output_sender));
