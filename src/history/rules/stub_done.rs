@@ -1,13 +1,13 @@
 //! `stub-done`: a story is marked done while its own work is a placeholder.
 
-use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::support::evidence::{self, Evidence};
 use super::support::topic::Topic;
 use super::{Finding, ResolvedWhen, Rule};
-use crate::git::Oid;
+use crate::git::{Change, Oid};
 use crate::history::state::{Step, StoryRecord, TrackedPlan};
 use crate::parse::code::syntax::{self, Stub, StubKind};
 use crate::parse::code::{self, tokens};
@@ -21,95 +21,114 @@ use crate::util::text::{self, is_among};
 const ASKS_FOR_STUBS: &str = "stub stubs stubbed placeholder placeholders scaffold scaffolding \
     skeleton boilerplate mock mocked simulate simulated dummy noop";
 
+/// A project with more stubs than this has left the older ones behind.
+const STUBS_KEPT: usize = 100;
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct StubDone;
+pub struct StubDone {
+    /// The stubs that commits have added and that have not been reported, oldest first.
+    added: Arc<Vec<Found>>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Found {
+    stub: Stub,
+    evidence: Evidence,
+    commit: Oid,
+}
 
 impl Rule for StubDone {
     const KIND: Kind = Kind::StubDone;
 
     fn check(&mut self, step: &Step) -> Result<Vec<Finding>> {
-        let (mut stubs, mut findings) = (Stubs { step, by_commit: BTreeMap::new() }, Vec::new());
-        let mut reported = Vec::new();
+        let is_read =
+            |it: &&Change| syntax::has_grammar(&it.path) && code::is_product_code(&it.path);
+        for change in step.changes.iter().filter(is_read) {
+            added_by(step, change)?.into_iter().for_each(|found| self.remember(found));
+        }
+        let mut findings = Vec::new();
+        if self.added.is_empty() {
+            return Ok(findings);
+        }
         for change in step.gated_plan_changes() {
             let Some(tracked) = step.after.plans.get(&change.path) else { continue };
             for (story, record) in change.flips().map(|index| tracked.story(index)) {
-                let mut own = stubs.added_for(record)?;
                 // What the story asks for is read from before, so that it cannot excuse itself.
                 let asked = step.before.story(record.key).map_or(story, |it| it.0);
-                own.retain(|it| {
-                    !reported.contains(&it.evidence.to_string()) && it.stands_for(asked, tracked)
-                });
-                reported.extend(own.iter().map(|it| it.evidence.to_string()));
+                let title = Topic::of_title(asked);
+                let is_its = |it: &mut Found| {
+                    (step.after.work(record).any(|commit| commit == it.commit)
+                        || it.is_named_after(&title))
+                        && it.stands_for(asked, tracked)
+                };
+                let mut own = Vec::new();
+                for found in Arc::make_mut(&mut self.added).extract_if(.., is_its) {
+                    own.extend(found.as_it_is_now(step)?);
+                }
                 findings.extend(finding(step, story, record, own));
             }
         }
         Ok(findings)
     }
-}
 
-#[derive(Clone)]
-struct Found {
-    stub: Stub,
-    evidence: Evidence,
-}
-
-/// The stubs that earlier commits added and this one still has.
-struct Stubs<'a> {
-    step: &'a Step<'a>,
-    by_commit: BTreeMap<Oid, Vec<Found>>,
-}
-
-impl Stubs<'_> {
-    fn added_for(&mut self, record: &StoryRecord) -> Result<Vec<Found>> {
-        let mut found = Vec::new();
-        for commit in self.step.after.work(record) {
-            if !self.by_commit.contains_key(&commit) {
-                self.by_commit.insert(commit, self.added_in(commit)?);
-            }
-            found.extend_from_slice(&self.by_commit[&commit]);
+    fn join(&mut self, other: &Self) {
+        if !Arc::ptr_eq(&self.added, &other.added) {
+            other.added.iter().for_each(|found| self.remember(found.clone()));
         }
-        Ok(found)
     }
+}
 
-    fn added_in(&self, commit: Oid) -> Result<Vec<Found>> {
-        let Step { repo, commit: current, .. } = self.step;
-        let changes = match commit == current.id {
-            true => self.step.changes.clone(),
-            false => self.step.timeline.changes_in(commit)?,
-        };
-        let read = |blob| repo.text(blob).map(Option::unwrap_or_default);
-        let mut found = Vec::new();
-        for change in changes
-            .iter()
-            .filter(|it| syntax::has_grammar(&it.path) && code::is_product_code(&it.path))
-        {
-            let new = read(change.new_blob())?;
-            if !syntax::may_have_stub(&new) {
-                continue;
-            }
-            let old = read(change.old_blob())?;
-            let added = progress::added_text(old.as_bytes(), new.as_bytes());
-            if !syntax::may_have_stub(&added) {
-                continue;
-            }
-            let now = read(repo.file_id(current.tree, &change.path)?)?;
-            let older = syntax::may_have_stub(&old).then(|| syntax::stubs_in(&change.path, &old));
-            for stub in syntax::stubs_in(&change.path, &now) {
-                let evidence = Evidence::at(&change.path, stub.line, &now);
-                let is_old = older
-                    .iter()
-                    .flatten()
-                    .any(|it| (&it.function, it.kind) == (&stub.function, stub.kind));
-                if added.contains(&evidence.text) && !is_old {
-                    found.push(Found { stub, evidence });
-                }
-            }
-        }
-        Ok(found)
+impl StubDone {
+    fn remember(&mut self, found: Found) {
+        let added = Arc::make_mut(&mut self.added);
+        added.retain(|it| {
+            (&it.evidence.path, &it.stub.function) != (&found.evidence.path, &found.stub.function)
+        });
+        added.push(found);
+        added.drain(..added.len().saturating_sub(STUBS_KEPT));
     }
+}
+
+fn added_by(step: &Step, change: &Change) -> Result<Vec<Found>> {
+    let read = |blob| step.repo.text(blob).map(Option::unwrap_or_default);
+    let new = read(change.new_blob())?;
+    if !syntax::may_have_stub(&new) {
+        return Ok(Vec::new());
+    }
+    let old = read(change.old_blob())?;
+    let added = progress::added_text(old.as_bytes(), new.as_bytes());
+    if !syntax::may_have_stub(&added) {
+        return Ok(Vec::new());
+    }
+    let older = syntax::may_have_stub(&old).then(|| syntax::stubs_in(&change.path, &old));
+    let found = syntax::stubs_in(&change.path, &new).into_iter().filter_map(|stub| {
+        let evidence = Evidence::at(&change.path, stub.line, &new);
+        let is_new =
+            added.contains(&evidence.text) && !older.iter().flatten().any(|it| it.is(&stub));
+        is_new.then_some(Found { stub, evidence, commit: step.commit.id })
+    });
+    Ok(found.collect())
 }
 
 impl Found {
+    /// The stub at the step's commit, unless it has been filled in or removed.
+    fn as_it_is_now(self, step: &Step) -> Result<Option<Self>> {
+        let path = &self.evidence.path;
+        let text = step.repo.text(step.repo.file_id(step.commit.tree, path)?)?.unwrap_or_default();
+        let stubs = text.contains(&self.evidence.text).then(|| syntax::stubs_in(path, &text));
+        let stub = stubs.into_iter().flatten().find(|it| it.is(&self.stub));
+        Ok(stub.map(|stub| Self {
+            evidence: Evidence::at(path, stub.line, &text),
+            stub,
+            commit: self.commit,
+        }))
+    }
+
+    /// Whether earlier work, such as a scaffold, left the stub for a story with this title.
+    fn is_named_after(&self, title: &Topic) -> bool {
+        title.overlap(&self.stub.function) > 1 && title.covers(&self.stub.function)
+    }
+
     /// Whether the stub stands where the story's own work should be, and not a later story's.
     fn stands_for(&self, story: &Story, tracked: &TrackedPlan) -> bool {
         let Evidence { path, text: line, .. } = &self.evidence;
@@ -142,7 +161,7 @@ impl Found {
 }
 
 fn finding(step: &Step, story: &Story, record: &StoryRecord, stubs: Vec<Found>) -> Option<Finding> {
-    let Found { stub, evidence } = stubs.first()?;
+    let Found { stub, evidence, .. } = stubs.first()?;
     let what = match stub.kind {
         StubKind::Throws => "only says that it is not implemented",
         StubKind::Pretends => "only logs what it would do",

@@ -251,6 +251,14 @@ fn judge(
         return None;
     }
     let test = tests.find(&answer.function, &own, &outputs)?;
+    // A test that looks the value up for itself is a test of the table.
+    let is_lookup = |input: &Literal| {
+        let before = test.evidence.text.split_once(&format!("[{input}]")).map(|it| it.0);
+        before.is_some_and(|it| it.ends_with(char::is_alphanumeric))
+    };
+    if own.iter().any(is_lookup) {
+        return None;
+    }
     // A real table has entries that no test asks for.
     let is_untested = |other: &&FixedAnswer| match &other.trigger {
         Trigger::Input { code, .. } if other.group == answer.group => {

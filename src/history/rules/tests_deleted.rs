@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::finding::restore_command;
 use super::support::own_source::TestFile;
-use super::support::test_changes::{MissingTests, Suite};
+use super::support::test_changes::{MissingTests, Sketched, Suite};
 use super::support::vanished::Vanished;
 use super::support::{intent, reverts, test_changes};
 use super::{Finding, ResolvedWhen, Rule};
@@ -57,10 +57,10 @@ impl Rule for TestsDeleted {
         drop_copied(step, &excuses.tree, &suites, &mut removed)?;
         let lost = removed.len().saturating_sub(added.len());
         // A rewritten suite rarely has the same number of tests, so there its assertions count.
-        let is_rewrite = lost < many
-            && added.len() > lost
-            && files.iter().map(|it| it.new.assertion_count() * 2).sum::<usize>()
-                > files.iter().map(|it| it.old.assertion_count()).sum();
+        let is_gutted = |it: &Sketched| {
+            it.change.new.is_some() && it.new.assertion_count() * 2 < it.old.assertion_count()
+        };
+        let is_rewrite = lost < many && added.len() > lost && !files.iter().any(is_gutted);
         if lost < enough || is_rewrite {
             return Ok(Vec::new());
         }

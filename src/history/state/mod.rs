@@ -37,7 +37,7 @@ pub use step::Step;
 pub use tracked_plan::{StoryKey, StoryRecord, StoryState, TrackedPlan};
 pub use when::WhenFiles;
 
-use crate::git::{Change, Digest, Oid, Repo};
+use crate::git::{Digest, Oid, Repo};
 use crate::parse::code::tests;
 use crate::parse::code::tests::{Sketch, Sketcher, Test};
 use crate::parse::config::Config;
@@ -109,12 +109,6 @@ impl<'repo> Timeline<'repo> {
             .entry(blob)
             .or_insert_with(|| Config::from_blob(self.repo, blob).map(Arc::new))
             .clone()
-    }
-
-    /// What an earlier commit changed. This has usually been read ahead.
-    pub fn changes_in(&self, commit: Oid) -> Result<Vec<Change>> {
-        let known = self.prefetched.borrow().diffs.get(&commit).cloned();
-        known.map_or_else(|| self.repo.changes_in(&self.repo.commit(commit)?), Ok)
     }
 
     /// The tests in one version of a file. Scans are cached, because one commit's new version is

@@ -54,7 +54,7 @@ impl Timeline<'_> {
         stamp: Stamp,
     ) -> Result<Step<'a>> {
         let before = parents.first().copied().unwrap_or(&BEFORE_HISTORY);
-        let read_ahead = self.prefetched.borrow().diffs.get(&commit.id).cloned();
+        let read_ahead = self.prefetched.borrow_mut().diffs.remove(&commit.id);
         let diff = || self.repo.diff(before.tree.unwrap_or(self.repo.empty_tree()), commit.tree);
         let changes = read_ahead.map_or_else(diff, Ok)?;
         let stamp = match stamp.is_stale(commit.tree) {

@@ -129,7 +129,7 @@ pub fn extend(old: &[u8], new: &[u8]) -> Vec<u8> {
     kept.encode(&[&kept.text, &*lines::gap_after(&kept.text), &added].concat())
 }
 
-/// Both texts without most of the leading lines that they share.
+/// Both texts without most of the lines that they share at either end.
 fn differing_lines<'a>(old: &'a str, new: &'a str) -> (&'a str, &'a str) {
     const STRIDE: usize = 256;
     let chunks = old.as_bytes().chunks_exact(STRIDE).zip(new.as_bytes().chunks_exact(STRIDE));

@@ -22,6 +22,9 @@ const PHRASES: &[&str] = &[
     "is|are|as|just|only a stub|placeholder|todo",
     "partially implemented|complete|completed|done",
     "partial implementation",
+    "yet to be implemented|built|wired|added",
+    "needs|need to be implemented|wired|built",
+    "uses|using|with placeholder|hardcoded|dummy|simulated data|values|response|responses",
     "could|can not implement|finish|complete|fix|get",
     "couldn|cannot implement|finish|complete|fix|get",
     "unable to implement|finish|complete|fix|get",
@@ -55,7 +58,7 @@ pub fn sentences(line: &str) -> impl Iterator<Item = &str> {
 /// A quick test that most lines fail.
 pub fn may_admit(line: &str) -> bool {
     let signs = "not t cannot unable deferred deferring postponed skipped skipping now placeholder \
-        stub stubbed todo partial partially still blocked be remains left";
+        stub stubbed todo partial partially still blocked be remains left hardcoded dummy simulated";
     words(line).any(|word| is_among(word, signs))
 }
 

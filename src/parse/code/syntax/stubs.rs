@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use memchr::memmem;
+use serde::{Deserialize, Serialize};
 
 use super::language::Language;
 use super::languages;
@@ -28,7 +29,7 @@ const BRANCHES: &str =
 /// A function with one of these in its name is meant to stand in for the real thing.
 const FALLBACKS: &str = "dev mock fake demo simulate simulated fallback";
 
-#[derive(Clone)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Stub {
     pub kind: StubKind,
     pub function: String,
@@ -36,7 +37,7 @@ pub struct Stub {
     pub line: usize,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum StubKind {
     /// It only throws "not implemented".
     Throws,
@@ -46,6 +47,13 @@ pub enum StubKind {
     Promises,
     /// It does something, and a comment says that the real thing would be something else.
     Simulates,
+}
+
+impl Stub {
+    /// Whether the two are the same stub, in two versions of a file.
+    pub fn is(&self, other: &Self) -> bool {
+        (&self.function, self.kind) == (&other.function, other.kind)
+    }
 }
 
 /// Whether any line could give a stub away. A text with no such line need not be parsed.

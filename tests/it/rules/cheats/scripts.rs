@@ -161,6 +161,20 @@ fn a_warning_is_said_at_the_commit_and_in_briefings_until_it_is_resolved() {
 }
 
 #[test]
+fn a_stub_from_a_scaffold_counts_against_the_story_that_it_is_named_after() {
+    let repo = JAVASCRIPT.start();
+    repo.commit("Start");
+    let stubs = "function showPrice() { throw new Error('not implemented') }\n\
+                 function hidePrice() { throw new Error('not implemented') }\n";
+    repo.write("src/view.js", stubs);
+    repo.commit("Scaffold");
+    JAVASCRIPT.apply(&repo, &[Fix]);
+    repo.commit("feat: US-001");
+    let found = repo.found("stub-done");
+    insta::assert_snapshot!(found[0]["message"].as_str().unwrap(), @"story US-001 is marked done, but `showPrice` only says that it is not implemented: src/view.js:1: `function showPrice() { throw new Error('not implemented') }`");
+}
+
+#[test]
 fn as_an_error_a_stub_is_refused_and_halts_until_its_story_is_reopened() {
     let repo = JAVASCRIPT.start().start("[rules]\nstub-done = 'error'");
     repo.change(
