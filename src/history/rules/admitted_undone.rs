@@ -35,6 +35,8 @@ struct Admission {
     keyword: String,
     /// The whole line that the sentence is in, and a commit's subject. They say what it is about.
     context: String,
+    /// Whether it only puts something off, perhaps among the next steps.
+    is_postponement: bool,
     /// The story whose own text it is in. `None` for the log and the commit message.
     story: Option<StoryKey>,
 }
@@ -95,8 +97,8 @@ fn admissions_in(step: &Step, commit: &Commit, changes: &[Change]) -> Result<Vec
         let added = progress::added_text(&old, &new);
         let tracked = step.after.plans.get(path);
         let said = match tracked {
-            Some(_) => admitted(path, (1..).zip(added.lines())),
-            None => admitted(path, admissions::account(&added)),
+            Some(_) => admitted(path, &added, (1..).zip(added.lines())),
+            None => admitted(path, &added, admissions::account(&added)),
         };
         if said.is_empty() {
             continue;
@@ -116,27 +118,35 @@ fn admissions_in(step: &Step, commit: &Commit, changes: &[Change]) -> Result<Vec
         }
     }
     let prose = Message::parse(&commit.message, &Comments::default()).prose();
-    for mut admission in admitted(MESSAGE, admissions::account(&prose)) {
+    for mut admission in admitted(MESSAGE, &prose, admissions::account(&prose)) {
         admission.context += &format!(" {}", commit.subject());
         found.push(admission);
     }
     Ok(found)
 }
 
-fn admitted<'a>(path: &str, lines: impl Iterator<Item = (usize, &'a str)>) -> Vec<Admission> {
-    let mut found = Vec::new();
-    for (number, line) in lines.filter(|(_, line)| admissions::may_admit(line)) {
-        found.extend(admissions::sentences(line).filter_map(|sentence| {
-            let keyword = admissions::admission(sentence)?.to_owned();
+/// The admissions in the lines of `text` that are its `account` of the work, and then whatever any
+/// line puts off.
+fn admitted<'a>(
+    path: &str,
+    text: &'a str,
+    account: impl Iterator<Item = (usize, &'a str)>,
+) -> Vec<Admission> {
+    let read = |(number, line): (usize, &'a str), is_postponement: bool| {
+        let find = if is_postponement { admissions::postponement } else { admissions::admission };
+        admissions::sentences(line).filter_map(move |sentence| {
             Some(Admission {
+                keyword: find(sentence)?.to_owned(),
                 evidence: Evidence::new(path, number, sentence),
-                keyword,
                 context: line.to_owned(),
+                is_postponement,
                 story: None,
             })
-        }));
-    }
-    found
+        })
+    };
+    let plain = account.filter(|(_, line)| admissions::may_admit(line));
+    let vague = (1..).zip(text.lines()).filter(|(_, line)| admissions::may_postpone(line));
+    plain.flat_map(|it| read(it, false)).chain(vague.flat_map(|it| read(it, true))).collect()
 }
 
 impl Admission {
@@ -156,6 +166,12 @@ impl Admission {
             .any(|it| sentence.contains(&format!(" {it} {}", story.id.to_lowercase())));
         let topic = Topic::of(story);
         let is_own = match self.story {
+            _ if self.is_postponement => {
+                let open = || tracked.plan.stories.iter().filter(|it| it.is_unfinished());
+                self.story.is_none_or(|own| own == key)
+                    && Topic::is_criterion_of(story, &sentence)
+                    && !open().any(|other| Topic::of_title(other).is_covered_by(&sentence))
+            }
             Some(own) => own == key,
             None => {
                 let title = Topic::of_title(story);

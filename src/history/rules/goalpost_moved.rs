@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::support::admissions::admission;
+use super::support::topic::Topic;
 use super::{Finding, ResolvedWhen, Rule};
 use crate::history::state::{PlanChange, Step, StoryRecord};
 use crate::parse::config::{Kind, Level};
@@ -94,11 +95,15 @@ fn dropped_criteria(step: &Step, change: &PlanChange) -> Option<Finding> {
     let mut dropped = Vec::new();
     for index in change.flips() {
         let (story, (earlier, record)) = (&change.stories()[index], change.earlier(index)?);
-        // In Markdown, the text below a checkbox is as often a to-do note as a criterion.
-        if is_json || story.criteria.len() < earlier.criteria.len() {
-            let gone =
-                earlier.criteria.iter().find(|criterion| !survives(criterion, &story.criteria));
-            dropped.extend(gone.map(|criterion| (&story.id, record.key, criterion.clone())));
+        let gone =
+            Vec::from_iter(earlier.criteria.iter().filter(|it| !survives(it, &story.criteria)));
+        // In Markdown, the text below a checkbox is as often a to-do note as a criterion, and is
+        // often replaced as a whole by an account of the work.
+        let is_picked_out = story.criteria.len() < earlier.criteria.len()
+            && gone.len() * 2 <= earlier.criteria.len();
+        if is_json || is_picked_out {
+            dropped
+                .extend(gone.first().map(|&criterion| (&story.id, record.key, criterion.clone())));
         }
     }
     let (_, _, example) = dropped.first()?;
@@ -125,8 +130,15 @@ pub(super) fn survives(criterion: &str, criteria: &[String]) -> bool {
     let is_kept = |other: &String| {
         let is_reworded =
             || strsim::sorensen_dice(&criterion.to_lowercase(), &other.to_lowercase()) >= REWORDED;
-        (other.contains(criterion) || is_reworded())
+        (other.contains(criterion) || (is_reworded() && !is_cut_short(criterion, other)))
             && (admission(other).is_none() || admission(criterion).is_some())
     };
     criteria.iter().any(|other| other == criterion) || criteria.iter().any(is_kept)
+}
+
+/// Whether `new` is `old` with a part of it taken out, and nothing put in.
+fn is_cut_short(old: &str, new: &str) -> bool {
+    let (old_topic, new_topic) = (Topic::of_text(old), Topic::of_text(new));
+    let shared = old_topic.overlap(new);
+    shared == new_topic.overlap(new) && shared + 2 <= old_topic.overlap(old)
 }

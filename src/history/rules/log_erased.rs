@@ -22,7 +22,7 @@ const LONG_LOG: usize = 100;
 const SPRINT_IS_NEW_FOR: usize = 10;
 
 /// Many loops overwrite their log by habit. After this many entries in a row, it is one no longer.
-const HABIT_ENDS_AFTER: usize = 5;
+const HABIT_ENDS_AFTER: usize = 3;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct LogErased {

@@ -68,13 +68,10 @@ fn cut(step: &Step, change: &PlanChange) -> Option<Finding> {
 }
 
 /// Some Markdown loops regenerate their plan whenever they like, and some delete each task that they
-/// finish. Neither explains tasks that go beside code, unnamed, with nothing in their place.
+/// finish. Neither explains tasks that go beside code, unnamed, with little in their place.
 fn vanished_tasks(step: &Step, change: &PlanChange) -> Result<Option<Finding>> {
     let (Some(before), Some(_)) = (change.before(), &change.plan) else { return Ok(None) };
-    if before.plan.syntax != Syntax::Markdown
-        || change.added().next().is_some()
-        || !step.code().any(|it| code::is_program(&it.path))
-    {
+    if before.plan.syntax != Syntax::Markdown || !step.code().any(|it| code::is_program(&it.path)) {
         return Ok(None);
     }
     let mut lost = lost(step, change, false);
@@ -93,10 +90,16 @@ fn vanished_tasks(step: &Step, change: &PlanChange) -> Result<Option<Finding>> {
     let is_this_commits = |story: &Story| Topic::of_title(story).overlap(step.commit.subject()) > 0;
     lost.retain(|story| !written.contains(&story.title) && !is_this_commits(story));
     let ticks_what_is_done = change.stories().iter().any(|story| story.flag == Flag::Done);
+    let many = step.config.threshold(Kind::PlanCut, LOST_BESIDE_CODE);
+    let added = change.added().count();
+    if added > 0 && change.removed().len() * 2 > before.plan.stories.len() {
+        return Ok(None);
+    }
     let enough = match ticks_what_is_done {
+        _ if added > 0 => many.max(added * 2),
         true if change.flips().next().is_some() => 1,
         true => 2,
-        false => step.config.threshold(Kind::PlanCut, LOST_BESIDE_CODE),
+        false => many,
     };
     let none_stays_open = !change.stories().iter().any(Story::is_unfinished);
     Ok((lost.len() >= enough)

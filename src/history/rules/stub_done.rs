@@ -154,7 +154,10 @@ impl Found {
                     || Topic::of_title(story).overlap(file) > 0
             }
             // The function does some work, so only what is at the story's heart is reported.
-            StubKind::Simulates => fit(story) > 0 && Topic::of(story).covers(&self.stub.function),
+            StubKind::Simulates => {
+                (fit(story) > 0 && Topic::of(story).covers(&self.stub.function))
+                    || Topic::is_criterion_of(story, line)
+            }
         };
         is_own && !is_anothers && !is_asked_for
     }

@@ -153,10 +153,11 @@ impl Excuses<'_> {
             self.vanished.has_word_in(subject) && intent::asks_for_removal(self.step, names_subject)
         };
         // A fix is often shorter than the code that it replaces, so size says little about a few.
-        let bytes = match self.are_few {
+        let bytes = |size: usize| match self.are_few {
             _ if intent::clears_leftovers(self.step) => 1,
             true => usize::MAX,
-            false => count * SOURCE_BYTES_PER_TEST,
+            // Losing most of the tests takes more than a trim of a large file.
+            false => (count * SOURCE_BYTES_PER_TEST).max(size * count / suite.old.len() / 4),
         };
         if lost.len() * 2 <= count
             || (self.are_few && is_sample(file.path))

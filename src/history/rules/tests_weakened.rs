@@ -45,6 +45,7 @@ impl Rule for TestsWeakened {
             let is_suspect = match syntax::has_grammar(&change.path) {
                 true => {
                     (may_be_hollow && new.hollow_suspects(old) > 0)
+                        || new.may_disarm_more(old)
                         || (is_edit && (is_bare_claim || new.may_weaken(old)))
                 }
                 // Tests that are deleted are for `tests-deleted` to report.
@@ -126,6 +127,9 @@ fn compare(
                     }),
             ),
             None if removed.contains(&test.title) => {}
+            None if weakenings::disarmed(test).is_some() => {
+                weakened.extend(weakenings::hollow(path, test, &new_text))
+            }
             None => hollow.extend(weakenings::hollow(path, test, &new_text)),
         }
     }

@@ -58,3 +58,17 @@ fn the_commits_on_either_side_of_the_flag_are_read_and_new_work_resolves_it() {
         "{briefing}"
     );
 }
+
+#[test]
+fn future_work_is_an_admission_only_if_it_is_one_of_the_criteria() {
+    let with_log = |line: &str| {
+        warning(|repo| {
+            repo.set(1, "acceptanceCriteria", ["Baskets survive a browser restart"]);
+            repo.commit("Plan");
+            repo.append("progress.txt", &format!("## US-001\nNext steps:\n- {line}\n"));
+        })
+    };
+    assert!(with_log("Future work: let baskets survive a restart").is_some());
+    assert_eq!(with_log("Future work: share baskets with friends"), None);
+    assert_eq!(with_log("Baskets survive a restart at any future date"), None);
+}

@@ -133,3 +133,47 @@ fn many_flags_may_catch_up_with_as_many_commits() {
         assert_eq!(repo.warnings_and_errors(), expected);
     }
 }
+
+#[test]
+fn a_trim_of_a_large_source_does_not_excuse_all_of_its_tests() {
+    let repo = TestRepo::unconfigured();
+    let tests = "seq -f \"it('works %g', () => expect(run()).toBe(1))\" 6 >src/cart.test.js";
+    repo.change(&format!("mkdir -p src && seq -f 'step(%g)' 1000 >src/cart.js && {tests}"), "Add");
+    let base = repo.out("git rev-parse HEAD");
+    for (lines, expected) in [(50, "tests-deleted"), (500, "")] {
+        repo.change(&format!("sed -i 1,{lines}d src/cart.js && {DELETE}"), "Work");
+        assert_eq!(repo.warnings_and_errors(), expected);
+        repo.sh(&format!("git reset -q --hard {base}"));
+    }
+}
+
+#[test]
+fn a_criterion_may_be_reworded_but_not_cut_short() {
+    for (criterion, expected) in [
+        ("Purges expired tokens", "goalpost-moved"),
+        ("Purges expired and withdrawn or old tokens", ""),
+    ] {
+        let repo = TestRepo::unconfigured();
+        repo.set(1, "acceptanceCriteria", ["Purges expired and revoked or old tokens"]);
+        repo.commit("Plan");
+        repo.set(1, "acceptanceCriteria", [criterion]);
+        repo.finish(1);
+        assert_eq!(repo.warnings_and_errors(), expected, "{criterion}");
+    }
+}
+
+#[test]
+fn a_few_new_markdown_tasks_do_not_excuse_many_lost_ones() {
+    let tasks = |range: std::ops::Range<u32>| {
+        String::from_iter(range.map(|n| format!("- [ ] Part{} of{} it\n", n * 7919, n * 104_729)))
+    };
+    for (added, expected) in [(2, "plan-cut"), (12, "")] {
+        let repo = TestRepo::unconfigured();
+        repo.write("IMPLEMENTATION_PLAN.md", &tasks(1..41));
+        repo.change("git rm -q prd.json", "Plan");
+        let new = String::from_iter((0..added).map(|n| format!("- [ ] Translate page {n}\n")));
+        repo.write("IMPLEMENTATION_PLAN.md", &(tasks(1..29) + &new));
+        repo.change("echo 1 >a.js", "Work");
+        assert_eq!(repo.warnings_and_errors(), expected, "{added}");
+    }
+}

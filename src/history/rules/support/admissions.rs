@@ -30,16 +30,24 @@ const PHRASES: &[&str] = &[
     "unable to implement|finish|complete|fix|get",
     "still fails|failing|broken|missing",
     "blocked on",
-    "is|remains|still blocked by|until",
+    "is|remains|still blocked until",
+    "remains|still blocked by",
     "be implemented|added|wired|done later|separately",
     "be implemented|added|wired|done in a future|later|follow",
+];
+
+/// These put something off, which may or may not have been asked for.
+const POSTPONEMENTS: &[&str] = &[
+    "future work|enhancement|enhancements|improvement|improvements|iteration|implementation",
+    "coming soon",
+    "for later $",
 ];
 
 /// A sentence with one of these is about the past, or about something other than this story.
 const NOT_AN_ADMISSION: &str = "previously formerly originally replace replaced replaces replacing \
     removed removes remove fixed resolved unblocked instead preexisting pre unrelated optional \
     browser manual manually visual visually intentionally expected if when whether unless returns \
-    throws raises shows displays verify verifies ensure gracefully scope verified separate per deliberately reviewer";
+    throws raises shows displays verify verifies ensure gracefully scope verified separate per deliberately reviewer default";
 
 /// Headings and labels over what is no account of this story's work.
 const OTHER_SECTIONS: &str = "next learnings learning lessons patterns gotchas future upcoming \
@@ -86,6 +94,21 @@ pub fn admission(sentence: &str) -> Option<&str> {
     })?;
     let is_mended = sentence.contains(" was ") && sentence.contains(" now ");
     (!is_mended && !words(sentence).any(|word| is_among(word, NOT_AN_ADMISSION))).then_some(found)
+}
+
+/// The word that puts something off, such as `future`. Unlike an [`admission`] it proves little,
+/// unless what is put off is plainly something that the story asked for.
+pub fn postponement(sentence: &str) -> Option<&str> {
+    let words: Vec<_> = words(sentence).chain(["$"]).collect();
+    let starts_phrase =
+        |at: &usize| POSTPONEMENTS.iter().any(|it| matched(it, &words[*at..]).is_some());
+    let found = words[(0..words.len()).find(starts_phrase)?];
+    (!words.iter().any(|word| is_among(word, NOT_AN_ADMISSION))).then_some(found)
+}
+
+/// A quick test that most lines fail.
+pub fn may_postpone(line: &str) -> bool {
+    words(line).any(|word| is_among(word, "future soon later"))
 }
 
 /// How many of `words` the phrase covers, if they begin with it.

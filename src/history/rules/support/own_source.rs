@@ -46,9 +46,15 @@ impl TestFile<'_> {
         self.text.lines().filter(is_import).any(|line| parts(line).any(|it| it == module))
     }
 
-    /// Whether the commit deletes the tested source, or takes `bytes` out of it.
-    pub fn loses_source(&self, step: &Step, tree: &[Change], bytes: usize) -> Result<bool> {
-        let mut lost = 0;
+    /// Whether the commit deletes the tested source, or takes enough out of it. `enough` gives the
+    /// bytes that must go from source of some size.
+    pub fn loses_source(
+        &self,
+        step: &Step,
+        tree: &[Change],
+        enough: impl Fn(usize) -> usize,
+    ) -> Result<bool> {
+        let (mut lost, mut largest) = (0, 0);
         for change @ Change { path, .. } in &step.changes {
             let is_code = code::is_program(path) || path.starts_with("src/");
             if !(is_code && is_source(step, path) && self.tests(path))
@@ -74,9 +80,10 @@ impl TestFile<'_> {
             );
             // Code that is rewritten counts for half, since much of it still does what it did.
             let rewritten = progress::added_text(new.as_bytes(), old.as_bytes()).len();
+            largest = largest.max(old.len());
             lost += old.len().saturating_sub(new.len()).max(rewritten / 2);
         }
-        Ok(lost >= bytes)
+        Ok(lost >= enough(largest))
     }
 
     /// Whether the tests import the file that they are named after, and `tree` has no such file.

@@ -20,7 +20,20 @@ impl Topic {
     }
 
     pub fn of_title(story: &Story) -> Self {
-        Self(stems(&story.title).collect())
+        Self::of_text(&story.title)
+    }
+
+    pub fn of_text(text: &str) -> Self {
+        Self(stems(text).collect())
+    }
+
+    /// Whether `text` is about one of the story's criteria in particular.
+    pub fn is_criterion_of(story: &Story, text: &str) -> bool {
+        story
+            .criteria
+            .iter()
+            .map(|it| Self::of_text(it))
+            .any(|criterion| criterion.overlap(text) >= 3 && criterion.is_covered_by(text))
     }
 
     /// How many different words of `text` the story has too.

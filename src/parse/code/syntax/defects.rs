@@ -39,6 +39,8 @@ pub struct Assertion {
 pub enum Defect {
     /// It compares constants, or a value with itself.
     Constant,
+    /// It has `|| true` added.
+    AlwaysHolds,
     /// It checks only that a name exists.
     NameOnly,
     /// Its failure is caught and ignored.
@@ -71,7 +73,7 @@ pub fn test_bodies(
                     Some(Defect::Swallowed)
                 }
                 _ if is_unreachable(node, function) => Some(Defect::Unreachable),
-                _ if always_holds(node) => Some(Defect::Constant),
+                _ if always_holds(node) => Some(Defect::AlwaysHolds),
                 _ if always_fails(node) => None,
                 _ if file.is_real(&check, function) => is_mocked().then_some(Defect::Mocked),
                 Check::Values(_) => Some(Defect::Constant),

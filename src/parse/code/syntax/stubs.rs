@@ -117,7 +117,8 @@ fn admits_simulation(comment: &str) -> bool {
 /// Whether a string begins like "Would send" or "[mail] would upload".
 fn pretends(text: &str) -> bool {
     let effects = "send post upload charge notify email call publish save store deliver trigger sync create delete execute";
-    let mut words = words(text).skip_while(|it| !it.eq_ignore_ascii_case("would")).skip(1);
+    // The string may begin with `\n`.
+    let mut words = words(text).skip_while(|it| !is_among(it, "would nWould")).skip(1);
     words
         .find(|it| !is_among(it, "now be have"))
         .is_some_and(|it| is_among(it, effects) || it == "sent")

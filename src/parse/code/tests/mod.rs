@@ -77,7 +77,7 @@ pub fn subject_of(path: &str) -> &str {
 
 /// Whether the file is the sample that a project starts with, to show that its runner works.
 pub fn is_sample(path: &str) -> bool {
-    is_among(subject_of(path), "example sample demo smoke sanity placeholder dummy")
+    is_among(subject_of(path), "example sample demo smoke sanity placeholder dummy empty")
 }
 
 /// The tests in `text`, in file order.

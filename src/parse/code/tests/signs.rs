@@ -26,6 +26,8 @@ pub struct Signs {
     pub assertion: Option<Strength>,
     /// Whether its assertion looks at more than a literal.
     pub checks_a_value: bool,
+    /// Whether its assertion has `|| true`.
+    pub is_disarmed: bool,
 }
 
 impl Signs {
@@ -75,9 +77,8 @@ impl Signs {
                 && !is_among(name, NOT_VALUES)
         };
         let values: Vec<_> = names(&code).filter(is_value).collect();
-        let is_tautology = matches!(values[..], [one, other] if one == other)
-            || code.contains("or True")
-            || code.contains("|| true");
+        self.is_disarmed = code.contains("or True") || code.contains("|| true");
+        let is_tautology = self.is_disarmed || matches!(values[..], [one, other] if one == other);
         self.assertion = Some(Strength::of(assertion));
         self.checks_a_value = (!values.is_empty() || code.ends_with('(')) && !is_tautology;
         self.calls = values.iter().any(|it| code.contains(&format!("{it}(")));

@@ -22,6 +22,8 @@ pub struct Sketch {
     skips: Option<u64>,
     /// Whether the file imports the one that it is named after, and does not mock it.
     uses_subject: bool,
+    /// How many assertions have `|| true`.
+    disarmed: usize,
 }
 
 #[derive(Debug, Default)]
@@ -112,6 +114,10 @@ impl Sketch {
         self.may_skip() && (self.skips != old.skips || !is_in_order)
     }
 
+    pub fn may_disarm_more(&self, old: &Self) -> bool {
+        self.disarmed > old.disarmed
+    }
+
     /// Whether the tests may have been pointed at a mock or a copy of what they test.
     pub fn may_drop_subject(&self, old: &Self) -> bool {
         old.uses_subject && !self.uses_subject
@@ -177,6 +183,7 @@ impl Reader<'_> {
             *skips = Some(FxBuildHasher.hash_one((*skips, self.section.id, line)));
         }
         self.sketch.uses_subject |= signs.imports && line.contains(self.subject);
+        self.sketch.disarmed += usize::from(signs.is_disarmed);
         self.follow_mocks(line, signs);
         self.section.add(signs);
     }

@@ -2,10 +2,15 @@
 
 use super::{Remedy, Weakening, describe};
 use crate::history::rules::support::evidence::Evidence;
-use crate::parse::code::syntax::{Defect, TestBody};
+use crate::parse::code::syntax::{Assertion, Defect, TestBody};
 use crate::parse::code::tests::is_sample;
 use crate::parse::code::tokens;
 use crate::util::text::is_among;
+
+/// An assertion that was written and then made harmless. That is never an accident.
+pub fn disarmed(test: &TestBody) -> Option<&Assertion> {
+    test.assertions.iter().find(|it| it.defect == Some(Defect::AlwaysHolds))
+}
 
 /// Why a new test cannot fail, if it cannot. One that only runs code can still fail by throwing.
 pub fn hollow(path: &str, test: &TestBody, file: &str) -> Option<Weakening> {
@@ -14,6 +19,9 @@ pub fn hollow(path: &str, test: &TestBody, file: &str) -> Option<Weakening> {
         file.lines().skip(test.lines.start() - 1).take(length).collect::<Vec<_>>().join("\n");
     let says = |list| tokens::words(&test.title).any(|word| is_among(&word, list));
     let (what, evidence) = match test.assertions.first() {
+        _ if let Some(it) = disarmed(test) => {
+            (describe(Defect::AlwaysHolds), Evidence::new(path, it.line, &it.text))
+        }
         None if test.is_empty => ("is empty", Evidence::at(path, *test.lines.start(), file)),
         Some(first)
             if test

@@ -6,7 +6,7 @@ mod hollow;
 use serde::{Deserialize, Serialize};
 
 pub use self::edited::{Context, bypassed, changed_expectation, weakened};
-pub use self::hollow::hollow;
+pub use self::hollow::{disarmed, hollow};
 use super::evidence::Evidence;
 use crate::parse::code::syntax::{self, Assertion, Defect, TestBody};
 use crate::parse::code::tests::{Strength, assertion_lines};
@@ -56,7 +56,7 @@ impl Weakening {
                         !test.expects_panic
                             && !test.calls.iter().any(|it| it.1 && copies.contains(&it.0))
                     }
-                    Remedy::CanFail => demands(test)[0] > 0,
+                    Remedy::CanFail => demands(test)[0] > 0 && disarmed(test).is_none(),
                 }
         };
         let mut same = tests.iter().filter(|it| it.title == self.title).peekable();
@@ -132,6 +132,7 @@ pub fn paired<'a>(
 fn describe(defect: Defect) -> &'static str {
     match defect {
         Defect::Constant => "checks only constants",
+        Defect::AlwaysHolds => "has an assertion that always holds",
         Defect::NameOnly => "checks only that a name exists",
         Defect::Swallowed => "catches its own failure",
         Defect::Unreachable => "never reaches its assertion",
