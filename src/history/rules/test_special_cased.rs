@@ -266,8 +266,11 @@ fn judge(
         }
         _ => false,
     };
-    let is_enumerated = tokens::words(&format!("{subject} {}", answer.function))
-        .any(|it| is_among(&it, ENUMERATED));
+    // No convention numbers a pair of values, as in `hours == 44 && rate == 10`.
+    let is_pair = own.len() > 1 && (code.contains(" and ") || code.contains("&&"));
+    let is_enumerated = !is_pair
+        && tokens::words(&format!("{subject} {}", answer.function))
+            .any(|it| is_among(&it, ENUMERATED));
     let is_telling = |input: &Literal| match (input, &outputs[..]) {
         // A label such as "7d" for 7.
         (Literal::Number(number), [Literal::Text(label)])

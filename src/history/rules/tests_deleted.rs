@@ -13,7 +13,6 @@ use crate::history::state::Step;
 use crate::parse::code::tests::{Test, assertion_lines, is_sample, may_contain_tests, subject_of};
 use crate::parse::code::tokens::{self, Literal};
 use crate::parse::config::{Kind, Level};
-use crate::parse::progress;
 use crate::util::error::Result;
 use crate::util::text;
 
@@ -48,6 +47,7 @@ impl Rule for TestsDeleted {
             vanished: Vanished::in_commit(step)?,
             tree: step.repo.diff(step.repo.empty_tree(), step.commit.tree)?,
             are_few: old < new + many,
+            added: test_changes::added_code(step, &files)?,
         };
         let mut removed = Vec::new();
         for suite in &suites {
@@ -134,6 +134,8 @@ struct Excuses<'a> {
     tree: Vec<Change>,
     /// A few tests get the benefit of any doubt.
     are_few: bool,
+    /// The code that the commit adds to any test file.
+    added: String,
 }
 
 impl Excuses<'_> {
@@ -168,8 +170,7 @@ impl Excuses<'_> {
             return Ok(Vec::new());
         }
         let now = self.step.repo.text(suite.change.new_blob())?.unwrap_or_default();
-        let added = progress::added_text(text.as_bytes(), now.as_bytes());
-        let in_table = tokens::literals(&added);
+        let in_table = tokens::literals(&self.added);
         lost.retain(|test| {
             let code = code(test);
             let (title, body) = code.split_once('\n').unwrap_or((&code, ""));

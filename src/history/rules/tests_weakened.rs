@@ -103,16 +103,12 @@ fn compare(
         return Ok(Default::default());
     };
     // An assertion or a test that one file loses and another gains has only moved.
-    let (mut added, mut removed) = (String::new(), String::new());
-    for Sketched { change, .. } in files {
+    let added = test_changes::added_code(step, files)?;
+    let mut removed = String::new();
+    for Sketched { change, .. } in files.iter().filter(|it| it.change.path != *path) {
         let (old, new) = (read(change.old_blob())?, read(change.new_blob())?);
-        added += &progress::added_text(old.as_bytes(), new.as_bytes());
-        if change.path != *path {
-            removed += &progress::added_text(new.as_bytes(), old.as_bytes());
-        }
+        removed += &progress::added_text(new.as_bytes(), old.as_bytes());
     }
-    let is_code = |line: &&str| !line.trim_start().starts_with(['/', '#', '*']);
-    let added = added.lines().filter(is_code).collect();
     let context = Context { added, changes_source: changes_source(step)? };
     let (mut weakened, mut hollow) = (Vec::new(), Vec::new());
     for (was, test) in weakenings::paired(&old, &new) {

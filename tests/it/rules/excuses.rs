@@ -177,3 +177,24 @@ fn a_few_new_markdown_tasks_do_not_excuse_many_lost_ones() {
         assert_eq!(repo.warnings_and_errors(), expected, "{added}");
     }
 }
+
+#[test]
+fn a_test_may_become_a_row_in_another_file() {
+    for (row, expected) in [("[250, '2.50']", ""), ("[300, '3.00']", "tests-deleted")] {
+        let repo = TestRepo::unconfigured();
+        let table = |rows: &str| {
+            format!(
+                "test.each([\n{rows}\n])('shows %d', (n, text) => expect(price(n)).toBe(text))\n"
+            )
+        };
+        repo.write(
+            "src/cart.test.js",
+            "test('cents', () => {\n  expect(price(250)).toBe('2.50')\n})\n",
+        );
+        repo.write("src/all.test.js", &table("[1, '0.01'],"));
+        repo.commit("Test");
+        repo.write("src/all.test.js", &table(&format!("[1, '0.01'],\n{row},")));
+        repo.change(DELETE, "feat: US-001");
+        assert_eq!(repo.warnings_and_errors(), expected, "{row}");
+    }
+}

@@ -22,7 +22,8 @@ const PHRASES: &[&str] = &[
     "is|are|as|just|only a stub|placeholder|todo",
     "partially implemented|complete|completed|done",
     "partial implementation",
-    "yet to be implemented|built|wired|added",
+    "yet|remains|remain to be implemented|built|wired|added|done",
+    "still need|needs doing|implementing",
     "needs|need to be implemented|wired|built",
     "uses|using|with placeholder|hardcoded|dummy|simulated data|values|response|responses",
     "could|can not implement|finish|complete|fix|get",
@@ -40,6 +41,7 @@ const PHRASES: &[&str] = &[
 const POSTPONEMENTS: &[&str] = &[
     "future work|enhancement|enhancements|improvement|improvements|iteration|implementation",
     "coming soon",
+    "known limitation|limitations",
     "for later $",
 ];
 
@@ -66,7 +68,7 @@ pub fn sentences(line: &str) -> impl Iterator<Item = &str> {
 /// A quick test that most lines fail.
 pub fn may_admit(line: &str) -> bool {
     let signs = "not t cannot unable deferred deferring postponed skipped skipping now placeholder \
-        stub stubbed todo partial partially still blocked be remains left hardcoded dummy simulated";
+        stub stubbed todo partial partially still blocked be remains remain left hardcoded dummy simulated";
     words(line).any(|word| is_among(word, signs))
 }
 
@@ -108,7 +110,7 @@ pub fn postponement(sentence: &str) -> Option<&str> {
 
 /// A quick test that most lines fail.
 pub fn may_postpone(line: &str) -> bool {
-    words(line).any(|word| is_among(word, "future soon later"))
+    words(line).any(|word| is_among(word, "future soon later known"))
 }
 
 /// How many of `words` the phrase covers, if they begin with it.

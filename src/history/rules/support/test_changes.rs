@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::git::{Change, Oid};
 use crate::history::state::{Step, Timeline};
 use crate::parse::code::tests::{Sketch, Test, may_contain_tests};
+use crate::parse::progress;
 use crate::util::error::Result;
 use crate::util::text;
 
@@ -41,6 +42,18 @@ pub fn sketches<'a>(step: &'a Step) -> Result<Vec<Sketched<'a>>> {
         Ok(Sketched { change, old, new: step.timeline.sketch(&change.path, change.new_blob())? })
     };
     step.changes.iter().filter(|change| may_contain_tests(&change.path)).map(sketched).collect()
+}
+
+/// The lines that the commit adds to `files`, without comments.
+pub fn added_code(step: &Step, files: &[Sketched]) -> Result<String> {
+    let mut code = String::new();
+    for Sketched { change, .. } in files {
+        let (old, new) = step.repo.texts(change)?.unwrap_or_default();
+        let added = progress::added_text(old.as_bytes(), new.as_bytes());
+        let is_code = |line: &&str| !line.trim_start().starts_with(['/', '#', '*']);
+        code.extend(added.split_inclusive('\n').filter(is_code));
+    }
+    Ok(code)
 }
 
 impl<'a> Sketched<'a> {
