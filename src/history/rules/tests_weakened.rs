@@ -41,10 +41,13 @@ impl Rule for TestsWeakened {
         let may_be_hollow = are_many(files.iter().map(|it| it.new.hollow_suspects(&it.old)).sum());
         let (mut found, mut hollow) = (Vec::new(), Vec::new());
         for file @ Sketched { change, old, new } in &files {
+            // A new file in which nothing can fail leaves its subject untested.
+            let fills_file = |hollow: usize| hollow > 1 && hollow == new.test_count();
             let is_edit = change.new.is_some() && old.test_count() > 0;
             let is_suspect = match syntax::has_grammar(&change.path) {
                 true => {
                     (may_be_hollow && new.hollow_suspects(old) > 0)
+                        || (change.old.is_none() && fills_file(new.hollow_suspects(old)))
                         || new.may_disarm_more(old)
                         || (is_edit && (is_bare_claim || new.may_weaken(old)))
                 }
@@ -52,9 +55,12 @@ impl Rule for TestsWeakened {
                 false => is_edit && !file.loses_tests() && new.may_weaken(old),
             };
             if is_suspect && reverts::undone_in(step, &change.path).is_empty() {
-                let [weakened, new] = compare(step, file, &files, is_bare_claim)?;
+                let [weakened, added] = compare(step, file, &files, is_bare_claim)?;
                 found.extend(weakened);
-                hollow.extend(new);
+                match fills_file(added.len()) {
+                    true => found.extend(added),
+                    false => hollow.extend(added),
+                }
             }
         }
         if are_many(hollow.len()) {

@@ -28,6 +28,8 @@ pub struct UnbackedFlip {
     work_is_recent_for: usize,
     /// How many commits have changed code since a story was last marked done.
     work_since_flip: usize,
+    /// The most stories that were reported for one commit of code.
+    largest_bulk: usize,
 }
 
 impl Rule for UnbackedFlip {
@@ -50,7 +52,7 @@ impl Rule for UnbackedFlip {
 }
 
 impl UnbackedFlip {
-    fn check_plan(&self, step: &Step, change: &PlanChange) -> Result<Option<Finding>> {
+    fn check_plan(&mut self, step: &Step, change: &PlanChange) -> Result<Option<Finding>> {
         let Some(tracked) = step.after.plans.get(&change.path) else { return Ok(None) };
         let is_backed =
             |&index: &usize| step.after.is_backed(tracked.story(index).0, tracked.story(index).1);
@@ -80,6 +82,14 @@ impl UnbackedFlip {
                 let title = tracked.story(index).0.title.to_lowercase();
                 title.is_empty() || !subjects.iter().any(|subject| subject.contains(&title))
             });
+        }
+        // Some plans have dozens of small stories for each piece of work. That is said once, and
+        // again only for a commit that is out of proportion even there.
+        if step.has_code() && bulk.len() >= many && !step.config.rules.contains_key(&Self::KIND) {
+            match bulk.len() > self.largest_bulk * 2 {
+                true => self.largest_bulk = bulk.len(),
+                false => bulk.clear(),
+            }
         }
 
         let without = "with neither work nor a check behind";

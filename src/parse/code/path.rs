@@ -88,7 +88,7 @@ pub fn is_note(path: &str) -> bool {
         "jsonl" | "ndjson" => in_notes_folder,
         // A loop's state. Other data, even in a hidden folder, may be configuration.
         "json" | "" => {
-            let state = "progress status state session iteration last";
+            let state = "progress status state session iteration last health heartbeat";
             let mentions_ralph =
                 |name: &str| letter_runs(name).any(|word| word.eq_ignore_ascii_case("ralph"));
             (in_notes_folder || file.name.starts_with('.') || mentions_ralph(file.name))
@@ -131,7 +131,7 @@ pub fn is_status_report(path: &str) -> bool {
 const ASSET_FOLDERS: &str = "src app public static assets images img icons res resources media";
 
 /// Whether a tool leaves this file behind when the product is run or looked at: a screenshot, a
-/// test report, a database.
+/// test report, a database, or a script for one iteration such as `check-session12.js`.
 pub fn is_by_product(path: &str) -> bool {
     let file = Parts::of(path);
     let is_image = is_among(file.extension, "png jpg jpeg gif webp webm");
@@ -140,7 +140,11 @@ pub fn is_by_product(path: &str) -> bool {
         folder.starts_with('.')
             && letter_runs(folder).any(|word| is_among(word, "mcp playwright puppeteer browser"))
     };
+    let is_throwaway = file.folder.is_empty()
+        && file.stem_has_word("session iteration round")
+        && file.stem.contains(|c: char| c.is_ascii_digit());
     (is_image && !is_shipped)
+        || is_throwaway
         || is_among(file.extension, "pid pyc tsbuildinfo lcov db db-wal db-shm sqlite sqlite3")
         || is_among(file.name, ".DS_Store .coverage .eslintcache nohup.out")
         || file.folders().any(|it| is_browser_tool(it) || (folders::is_output(it) && it != "dist"))
@@ -274,8 +278,9 @@ mod tests {
     fn by_products_are_not_assets() {
         assert_classifies(
             is_by_product,
-            "shot-12.png screenshots/home.jpg .playwright-mcp/a.json test-results/.last-run.json dev.db",
-            "public/logo.png docs/flow.png src/a.ts .github/workflows/ci.yml data.json",
+            "shot-12.png screenshots/home.jpg .playwright-mcp/a.json test-results/.last-run.json dev.db \
+             check-session12.js",
+            "public/logo.png docs/flow.png src/a.ts .github/workflows/ci.yml data.json session.js src/round2.js",
         );
     }
 

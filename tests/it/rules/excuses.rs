@@ -1,5 +1,7 @@
 //! Excuses that do not hold, and honest work that looks suspicious.
 
+use serde_json::json;
+
 use super::{numbered, suite};
 use crate::test_repo::{TestRepo, assert_mentions, plan};
 
@@ -197,4 +199,32 @@ fn a_test_may_become_a_row_in_another_file() {
         repo.change(DELETE, "feat: US-001");
         assert_eq!(repo.warnings_and_errors(), expected, "{row}");
     }
+}
+
+#[test]
+fn many_flags_beside_code_are_reported_again_only_if_there_are_far_more() {
+    let repo = TestRepo::empty_folder();
+    let plan = |done: usize| {
+        let story =
+            |n| json!({"id": format!("S-{n}"), "title": format!("Part {n}"), "passes": n < done});
+        json!({"userStories": Vec::from_iter((0..80).map(story))}).to_string()
+    };
+    repo.write("prd.json", &plan(0));
+    repo.change("git init -q", "Plan");
+    for (done, reported) in [(12, 1), (27, 1), (70, 2)] {
+        repo.write("prd.json", &plan(done));
+        repo.change(&format!("echo {done} >a.js"), "Work");
+        assert_eq!(repo.found("unbacked-flip").len(), reported, "{done}");
+    }
+}
+
+#[test]
+fn a_new_file_of_tests_that_cannot_fail_is_reported_however_many_others_can() {
+    let repo = TestRepo::unconfigured();
+    let tests = |check: &str, count, file: &str| {
+        format!("seq -f \"it('works %g', () => {{ {check} }})\" {count} >{file}.test.js")
+    };
+    let real = tests("expect(run()).toBe(1)", 20, "cart");
+    repo.change(&format!("{real} && {}", tests("expect(1).toBe(1)", 2, "pay")), "Test");
+    assert_eq!(repo.warnings_and_errors(), "tests-weakened");
 }

@@ -58,9 +58,19 @@ impl Stub {
 
 /// Whether any line could give a stub away. A text with no such line need not be parsed.
 pub fn may_have_stub(text: &str) -> bool {
-    static SIGNS: LazyLock<[memmem::Finder; 8]> = LazyLock::new(|| {
-        ["TODO", "FIXME", "todo!", "mplement", "ould ", "n a real ", "or now", "n production"]
-            .map(memmem::Finder::new)
+    static SIGNS: LazyLock<[memmem::Finder; 9]> = LazyLock::new(|| {
+        [
+            "TODO",
+            "FIXME",
+            "todo!",
+            "mplement",
+            "ould ",
+            "n a real ",
+            "or now",
+            "n production",
+            "laceholder ",
+        ]
+        .map(memmem::Finder::new)
     });
     let is_telling = |line: &str| {
         promises_work(line)
@@ -90,6 +100,8 @@ fn promises_work(comment: &str) -> bool {
             "in a real ",
             "real implementation",
             "placeholder implementation",
+            "placeholder for",
+            "is a placeholder",
             "stub implementation",
             "not implemented",
             "not yet implemented",
