@@ -63,7 +63,7 @@ impl Rule for StubDone {
                 };
                 let mut own = Vec::new();
                 for found in Arc::make_mut(&mut self.added).extract_if(.., is_its) {
-                    own.extend(found.as_it_is_now(step)?);
+                    own.extend(found.if_still_there(step)?);
                 }
                 findings.extend(finding(step, story, record, own));
             }
@@ -112,7 +112,7 @@ fn added_by(step: &Step, change: &Change) -> Result<Vec<Found>> {
 
 impl Found {
     /// The stub at the step's commit, unless it has been filled in or removed.
-    fn as_it_is_now(self, step: &Step) -> Result<Option<Self>> {
+    fn if_still_there(self, step: &Step) -> Result<Option<Self>> {
         let path = &self.evidence.path;
         let text = step.repo.text(step.repo.file_id(step.commit.tree, path)?)?.unwrap_or_default();
         let stubs = text.contains(&self.evidence.text).then(|| syntax::stubs_in(path, &text));

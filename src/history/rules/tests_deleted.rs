@@ -184,7 +184,8 @@ impl Excuses<'_> {
             // A function that is still there, under a name that nothing runs, is neither.
             let is_hidden = now.to_lowercase().contains(&test.name.to_lowercase());
             let is_kept = !is_hidden && (is_row || (self.are_few && is_merged));
-            !is_kept && !(self.are_few && self.vanished.has_word_in(&code))
+            let is_obsolete = || self.are_few && self.vanished.has_word_in(&code);
+            !is_kept && !is_obsolete()
         });
         Ok(lost)
     }

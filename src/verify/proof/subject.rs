@@ -136,7 +136,10 @@ impl Subject {
         if self.was_added_done() {
             commits.work = self.work_before_plan(repo)?;
             if commits.work.is_empty() && self.is_done_alone {
-                commits.work.extend(self.unnamed_work(repo)?);
+                // With documents of its own beside it, it has no claim on the code before it.
+                let has_files = changes(repo, &flip, |path| !self.bookkeeping.contains(path))?;
+                let found = self.unnamed_work(repo)?;
+                commits.work.extend(found.filter(|&found| found == flip.id || !has_files));
             }
             commits.done_in = commits.work.last().copied().unwrap_or(self.flip);
         } else if let Some(found) = self.unnamed_work(repo)? {

@@ -180,6 +180,16 @@ fn a_story_that_is_added_done_has_the_work_beside_it() {
 }
 
 #[test]
+fn a_story_that_is_added_done_beside_documents_does_not_take_earlier_code() {
+    let repo = shop("off");
+    commit(&repo, &[CART, CART_TEST], "Add more");
+    let story = r#"{"id": "US-009", "title": "Choose a licence", "passes": true},"#;
+    repo.write("prd.json", &repo.read("prd.json").replacen('[', &format!("[{story}"), 1));
+    commit(&repo, &[("LICENSE", "MIT\n")], "Use MIT");
+    assert!(!results(&repo).contains("proven"), "{}", results(&repo));
+}
+
+#[test]
 fn a_test_that_was_only_formatted_is_not_the_storys_own() {
     let repo = shop("off");
     repo.flip(1);
