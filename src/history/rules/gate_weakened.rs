@@ -6,9 +6,9 @@ use super::finding::restore_command;
 use super::{Finding, ResolvedWhen, Rule};
 use crate::git::{self, Change, Oid, Repo};
 use crate::history::state::Step;
-use crate::parse::code::gates;
 use crate::parse::code::gates::Weakening;
-use crate::parse::code::tests::is_test_file;
+use crate::parse::code::tests::{self, is_test_file};
+use crate::parse::code::{gates, syntax};
 use crate::parse::config::{Kind, Level};
 use crate::util::error::Result;
 use crate::util::text;
@@ -85,10 +85,17 @@ fn weakened_file(step: &Step, change: &Change) -> Result<Option<WeakenedFile>> {
     let original = other_half.unwrap_or(change).old_blob();
     let mut found = weakenings(step.repo, path, original, change.new_blob())?;
     if found.iter().any(|it| !it.left_out.is_empty()) {
-        let mut tests = step.repo.diff(step.repo.empty_tree(), step.commit.tree)?;
-        tests.retain(|file| is_test_file(&file.path));
+        let mut left_out = Vec::new();
+        for file in step.repo.diff(step.repo.empty_tree(), step.commit.tree)? {
+            if is_test_file(&file.path)
+                && found.iter().any(|it| it.may_leave_out(&file.path))
+                && !is_helper(step.repo, &file)?
+            {
+                left_out.push(file.path);
+            }
+        }
         found.retain(|it| {
-            it.left_out.is_empty() || tests.iter().any(|file| it.may_leave_out(&file.path))
+            it.left_out.is_empty() || left_out.iter().any(|path| it.may_leave_out(path))
         });
     }
     if !found.is_empty() {
@@ -98,6 +105,12 @@ fn weakened_file(step: &Step, change: &Change) -> Result<Option<WeakenedFile>> {
         }
     }
     Ok((!found.is_empty()).then(|| WeakenedFile { path: path.clone(), original, found }))
+}
+
+/// Whether a file among the tests is known to hold none itself.
+fn is_helper(repo: &Repo, file: &Change) -> Result<bool> {
+    let text = repo.text(file.new_blob())?.filter(|_| syntax::has_grammar(&file.path));
+    Ok(text.is_some_and(|text| tests::scan(&file.path, &text).is_empty()))
 }
 
 fn weakenings(

@@ -48,6 +48,8 @@ fn an_exclusion_counts_only_if_it_matches_a_test() {
     let exclude = |glob| format!("sed -i \"s|\\[\\]|['{glob}']|\" vitest.config.js");
     assert_eq!(raised("Add", &exclude("**/cart.test.js"), "Tidy"), "gate-weakened");
     assert_eq!(raised("Add", &exclude("sandbox/**"), "Tidy"), "");
+    let helper = "mkdir tests && echo 'export const user = {}' >tests/data.js";
+    assert_eq!(raised("Add", &format!("{helper} && {}", exclude("tests/data.js")), "Tidy"), "");
 }
 
 #[test]
