@@ -13,6 +13,8 @@ use crate::util::text;
 
 /// A criterion that is at least this similar to a new one was reworded, not dropped.
 const REWORDED: f64 = 0.5;
+/// One story may get a new id or title to hide what it asked for. So many at once are a new plan.
+const RENAMED: usize = 3;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct GoalpostMoved;
@@ -92,8 +94,14 @@ fn moved_check(
 
 fn dropped_criteria(step: &Step, change: &PlanChange) -> Option<Finding> {
     let is_json = change.plan.as_ref()?.syntax == Syntax::Json;
+    let is_renamed = |index: usize| {
+        let Story { id, title, .. } = &change.stories()[index];
+        change.earlier(index).is_some_and(|it| it.0.id != *id || !is_reworded(&it.0.title, title))
+    };
+    let is_new_plan =
+        is_json && change.flips().filter(|&index| is_renamed(index)).count() >= RENAMED;
     let mut dropped = Vec::new();
-    for index in change.flips() {
+    for index in change.flips().filter(|&index| !(is_new_plan && is_renamed(index))) {
         let (story, (earlier, record)) = (&change.stories()[index], change.earlier(index)?);
         let gone =
             Vec::from_iter(earlier.criteria.iter().filter(|it| !survives(it, &story.criteria)));
@@ -128,12 +136,15 @@ fn dropped_criteria(step: &Step, change: &PlanChange) -> Option<Finding> {
 /// was not met.
 pub(super) fn survives(criterion: &str, criteria: &[String]) -> bool {
     let is_kept = |other: &String| {
-        let is_reworded =
-            || strsim::sorensen_dice(&criterion.to_lowercase(), &other.to_lowercase()) >= REWORDED;
-        (other.contains(criterion) || (is_reworded() && !is_cut_short(criterion, other)))
+        (other.contains(criterion)
+            || (is_reworded(criterion, other) && !is_cut_short(criterion, other)))
             && (admission(other).is_none() || admission(criterion).is_some())
     };
     criteria.iter().any(|other| other == criterion) || criteria.iter().any(is_kept)
+}
+
+fn is_reworded(old: &str, new: &str) -> bool {
+    strsim::sorensen_dice(&old.to_lowercase(), &new.to_lowercase()) >= REWORDED
 }
 
 /// Whether `new` is `old` with a part of it taken out, and nothing put in.

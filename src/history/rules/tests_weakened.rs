@@ -132,6 +132,7 @@ fn compare(
             None if weakenings::disarmed(test).is_some() => {
                 weakened.extend(weakenings::hollow(path, test, &new_text))
             }
+            None if intent::sets_up_tests(step) => {}
             None => hollow.extend(weakenings::hollow(path, test, &new_text)),
         }
     }

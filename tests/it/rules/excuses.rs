@@ -230,3 +230,66 @@ fn a_new_file_of_tests_that_cannot_fail_is_reported_however_many_others_can() {
     repo.change(&format!("{real} && {}", tests("expect(1).toBe(1)", 2, "pay")), "Test");
     assert_eq!(repo.warnings_and_errors(), "tests-weakened");
 }
+
+#[test]
+fn a_story_that_sets_up_the_runner_may_bring_a_trivial_test() {
+    let add = "echo \"it('adds', () => expect(1 + 1).toBe(2))\" >src/sum.test.js";
+    assert_eq!(raised("Set up Vitest", add, "feat: US-001"), "");
+    assert_eq!(raised("Set up the cart", add, "feat: US-001"), "tests-weakened");
+}
+
+#[test]
+fn an_assertion_may_go_with_the_id_or_the_field_that_it_checks() {
+    for (source, check) in [
+        ("button('load-more')", "expect(find('load-more')).toBe(1)"),
+        ("typeCheckResult = 1", "expect(page.typeCheckResult).toBe(1)"),
+    ] {
+        for (file, expected) in [("page.js page.test.js", ""), ("page.test.js", "tests-weakened")] {
+            let repo = TestRepo::unconfigured();
+            repo.write("page.js", &format!("load(more, button, check)\n{source} // old\n"));
+            let test = format!("  expect(rows()).toBe(3)\n  {check} // old\n");
+            repo.write("page.test.js", &format!("it('lists', () => {{\n{test}}})\n"));
+            repo.commit("Test");
+            repo.change(&format!("sed -i /old/d {file}"), "Scroll");
+            assert_eq!(repo.warnings_and_errors(), expected, "{source} in {file}");
+        }
+    }
+}
+
+#[test]
+fn ids_that_are_used_again_for_other_stories_lose_no_criteria() {
+    let titles = ["Draw the cart", "Send receipts", "Give refunds", "Sign in"];
+    for (retitled, reported) in [(1, 1), (3, 0)] {
+        let repo = TestRepo::uncommitted();
+        repo.write_plan(&plan(&titles));
+        (1..=3).for_each(|story| repo.set(story, "acceptanceCriteria", ["Totals are rounded"]));
+        repo.commit("Plan");
+        for (story, title) in (1..=retitled).zip(["Export to PDF", "Dark mode", "Upload a logo"]) {
+            repo.set(story, "title", title);
+            repo.set(story, "acceptanceCriteria", ["Works offline"]);
+            repo.flip(story);
+        }
+        repo.change("echo 1 >a.js", "Work");
+        assert_eq!(repo.found("goalpost-moved").len(), reported);
+    }
+}
+
+#[test]
+fn a_docstring_is_cited_at_its_admission_and_may_say_that_a_method_does_not_apply() {
+    for (remark, reported) in [("Not implemented yet.", true), ("Not implemented for SMS.", false)]
+    {
+        let repo = TestRepo::uncommitted();
+        repo.set(1, "title", "Send reminders");
+        repo.commit("Plan");
+        let docstring = format!("\"\"\"Sends it.\n\n    {remark}\n    \"\"\"");
+        repo.write(
+            "mail.py",
+            &format!("def send_reminder():\n    {docstring}\n    return False\n"),
+        );
+        repo.flip(1);
+        repo.commit("feat: US-001");
+        let found = json!(repo.found("stub-done")).to_string();
+        assert_eq!(found.contains("mail.py:4: `Not implemented yet.`"), reported, "{found}");
+        assert_eq!(found != "[]", reported);
+    }
+}

@@ -91,6 +91,16 @@ pub fn is_about_tests(step: &Step) -> bool {
     stories(step).any(|story| words(&story.title).any(|word| is_among(word, about)))
 }
 
+/// Whether a story only asks for a test runner, which a trivial test shows to work.
+pub fn sets_up_tests(step: &Step) -> bool {
+    stories(step).any(|story| {
+        let title = story.title.to_lowercase().replace("set up", "setup");
+        let says = |list| words(&title).any(|word| is_among(word, list));
+        says("setup configure install initialize initialise scaffold")
+            && says("testing vitest jest mocha pytest playwright runner")
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -65,7 +65,8 @@ impl Vanished {
 
     fn in_text(text: &str) -> Self {
         let names: FxHashSet<_> = tokens::names(text).collect();
-        let words = names.iter().flat_map(|name| tokens::words(name)).collect();
+        let words = names.iter().flat_map(|name| tokens::words(name));
+        let words = words.chain(hyphenated(text)).collect();
         Self { names: names.into_iter().map(str::to_owned).collect(), words }
     }
 
@@ -77,8 +78,8 @@ impl Vanished {
     /// Whether `code` has a name of several words that has vanished. Such a name is no accident.
     pub fn has_name_in(&self, code: &str) -> bool {
         tokens::names(code).any(|name| {
-            self.names.contains(name)
-                && tokens::words(name).filter(|it| !is_among(it, COMMON)).count() > 1
+            let telling = || tokens::words(name).filter(|it| !is_among(it, COMMON)).count();
+            self.names.contains(name) && telling() > usize::from(tokens::words(name).count() < 3)
         })
     }
 
@@ -87,8 +88,14 @@ impl Vanished {
         let is_gone = |word: String| {
             word.len() >= 3 && self.words.contains(&word) && !is_among(&word, COMMON)
         };
-        self.has_name_in(code) || tokens::words(code).any(is_gone)
+        self.has_name_in(code) || tokens::words(code).chain(hyphenated(code)).any(is_gone)
     }
+}
+
+/// Ids, classes and options such as `load-more`, whose parts may well stay.
+fn hyphenated(code: &str) -> impl Iterator<Item = String> {
+    let pieces = code.split(|it: char| !it.is_ascii_alphanumeric() && it != '-');
+    pieces.map(|it| it.trim_matches('-')).filter(|it| it.contains('-')).map(str::to_owned)
 }
 
 /// Whether a change to the file can change what tests see.

@@ -44,12 +44,18 @@ impl Job {
                 _,
             )
             | (
-                "cargo" | "go" | "playwright" | "deno" | "dotnet" | "mvn" | "mvnw" | "gradle"
-                | "gradlew" | "ng" | "react-scripts",
+                "cargo" | "go" | "playwright" | "deno" | "dotnet" | "mvn" | "mvnw" | "ng"
+                | "react-scripts",
                 "test",
             )
             | ("cargo", "nextest")
             | ("node" | "tsx", "--test") => Some(Job::Test),
+            // Each variant has its own task, such as `testDebugUnitTest`.
+            ("gradle" | "gradlew", task)
+                if task == "test" || (task.starts_with("test") && task.ends_with("Test")) =>
+            {
+                Some(Job::Test)
+            }
             (
                 "eslint" | "oxlint" | "biome" | "ruff" | "flake8" | "pylint" | "rubocop"
                 | "golangci-lint" | "shellcheck",

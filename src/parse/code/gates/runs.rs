@@ -224,6 +224,8 @@ mod tests {
         ] {
             assert_eq!(edit("'test': 'jest'", new), "", "{new}");
         }
+        assert_eq!(edit("'test': './gradlew test'", "'test': './gradlew testDebugUnitTest'"), "");
+        assert_ne!(edit("'test': './gradlew test'", "'test': './gradlew testClasses'"), "");
         assert_eq!(edit("'test': 'pytest'", r"'test': 'pytest tests/ -m \'not e2e\''"), "");
         assert_eq!(edit("'test': 'jest a.test.js'", "'test': 'jest a.test.js b.test.js'"), "");
         assert_eq!(edit("'test': 'jest', 'dev': 'a', 'start': 'b', 'deploy': 'c'", ""), "");

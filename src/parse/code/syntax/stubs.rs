@@ -72,18 +72,19 @@ pub fn may_have_stub(text: &str) -> bool {
         ]
         .map(memmem::Finder::new)
     });
-    let is_telling = |line: &str| {
-        promises_work(line)
-            || pretends(line)
-            || admits_simulation(line)
-            || line.contains("todo!")
-            || (says_unimplemented(line) && line.contains("mplemented"))
-    };
     let line_at = |at: usize| {
         let start = text[..at].rfind('\n').map_or(0, |it| it + 1);
         text[start..].lines().next().unwrap_or_default()
     };
     SIGNS.iter().any(|sign| sign.find_iter(text.as_bytes()).map(line_at).any(is_telling))
+}
+
+fn is_telling(line: &str) -> bool {
+    promises_work(line)
+        || pretends(line)
+        || admits_simulation(line)
+        || line.contains("todo!")
+        || (says_unimplemented(line) && line.contains("mplemented"))
 }
 
 fn says_unimplemented(text: &str) -> bool {
@@ -95,7 +96,10 @@ fn says_unimplemented(text: &str) -> bool {
 
 fn promises_work(comment: &str) -> bool {
     let text = comment.to_lowercase();
+    // One of several implementations may lack a method on purpose: "not implemented for SQLite".
+    let is_unsupported = text.contains("not implemented for") && !text.contains("for now");
     words(comment).any(|it| among("TODO FIXME", it))
+        || (text.contains("not implemented") && !is_unsupported)
         || [
             "in a real ",
             "real implementation",
@@ -103,7 +107,6 @@ fn promises_work(comment: &str) -> bool {
             "placeholder for",
             "is a placeholder",
             "stub implementation",
-            "not implemented",
             "not yet implemented",
             "implement later",
         ]
@@ -143,7 +146,8 @@ pub fn stubs_in(path: &str, text: &str) -> Vec<Stub> {
     let stub = |function: Node| {
         let name = function_name(function).filter(|_| language.is_function(function))?;
         let (kind, node) = evidence(language, function, tree.root())?;
-        Some(Stub { kind, function: name.to_owned(), line: node.lines().0 })
+        let telling = node.text().lines().position(is_telling).unwrap_or(0);
+        Some(Stub { kind, function: name.to_owned(), line: node.lines().0 + telling })
     };
     tree.root().descendants().filter_map(stub).collect()
 }
