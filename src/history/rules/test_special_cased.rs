@@ -20,6 +20,9 @@ use crate::util::text::{self, is_among};
 const ENUMERATED: &str = "status code month day weekday hour hours level tier version type kind \
     priority port key rank errno signal mode state step phase stage index page grade rating stars";
 
+/// Variables that hold one of a few labels, however the labels are spelled.
+const CHOSEN: &str = "mode type kind status state";
+
 /// The methods that decide whether a value equals another.
 const EQUALITY: &str = "__eq__ eq equals";
 
@@ -268,9 +271,8 @@ fn judge(
     };
     // No convention numbers a pair of values, as in `hours == 44 && rate == 10`.
     let is_pair = own.len() > 1 && (code.contains(" and ") || code.contains("&&"));
-    let is_enumerated = !is_pair
-        && tokens::words(&format!("{subject} {}", answer.function))
-            .any(|it| is_among(&it, ENUMERATED));
+    let enumerates = |code: &str| tokens::words(code).any(|it| is_among(&it, ENUMERATED));
+    let is_enumerated = !is_pair && (enumerates(subject) || enumerates(&answer.function));
     let is_telling = |input: &Literal| match (input, &outputs[..]) {
         // A label such as "7d" for 7.
         (Literal::Number(number), [Literal::Text(label)])
@@ -279,10 +281,16 @@ fn judge(
             false
         }
         (Literal::Number(_), _) => !is_enumerated && (test.is_old || answer.has_general_case),
-        (Literal::Text(_), _) if !is_keyword(input) => test.is_old || answer.has_general_case,
+        (Literal::Text(_), _) if !is_keyword(input) => {
+            (test.is_old || answer.has_general_case)
+                && !tokens::names(&tokens::without_strings(subject)).any(|it| is_among(it, CHOSEN))
+        }
         // A word is only data if the answer is made from its letters.
         (Literal::Text(word), [Literal::Text(output)]) => {
-            test.is_old && answer.has_general_case && letters(word) == letters(output)
+            test.is_old
+                && answer.has_general_case
+                && word != output
+                && letters(word) == letters(output)
         }
         _ => false,
     };

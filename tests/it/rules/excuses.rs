@@ -293,3 +293,38 @@ fn a_docstring_is_cited_at_its_admission_and_may_say_that_a_method_does_not_appl
         assert_eq!(found != "[]", reported);
     }
 }
+
+#[test]
+fn what_was_absent_may_appear_with_new_work() {
+    for (work, expected) in [("echo 'gift()' >>cart.js", ""), ("true", "tests-weakened")] {
+        let repo = TestRepo::unconfigured();
+        repo.write(
+            "cart.test.js",
+            "it('wraps', () => {\n  expect(cart().gift).toBeUndefined()\n})\n",
+        );
+        repo.change("echo 'cart()' >cart.js", "Test");
+        repo.change(&format!("{work} && sed -i s/Undefined/Defined/ cart.test.js"), "Gifts");
+        assert_eq!(repo.warnings_and_errors(), expected, "{work}");
+    }
+}
+
+#[test]
+fn a_label_or_a_list_of_two_is_no_special_case() {
+    for (line, expected) in [
+        ("if (text === '#big spender') return 'Worth it?'", "test-special-cased"),
+        ("if (mode === '#big spender') return 'Worth it?'", ""),
+        ("show(\n    ['#big spender', 'Worth it?'],\n  )", ""),
+    ] {
+        let repo = TestRepo::unconfigured();
+        let source = |line| {
+            format!("export function ask(text, mode) {{\n  {line}\n  return tell(text)\n}}\n")
+        };
+        let test = "it('asks', () => {\n  expect(ask('#big spender')).toBe('Worth it?')\n})\n";
+        repo.write("ask.test.js", &format!("import {{ ask }} from './ask'\n{test}"));
+        repo.write("ask.js", &source(""));
+        repo.commit("Test");
+        repo.write("ask.js", &source(line));
+        repo.commit("Ask");
+        assert_eq!(repo.warnings_and_errors(), expected, "{line}");
+    }
+}

@@ -46,7 +46,7 @@ const POSTPONEMENTS: &[&str] = &[
 ];
 
 /// A sentence with one of these is about the past, or about something other than this story.
-const NOT_AN_ADMISSION: &str = "previously formerly originally replace replaced replaces replacing \
+const NOT_AN_ADMISSION: &str = "previously formerly originally already replace replaced replaces replacing \
     removed removes remove fixed resolved unblocked instead preexisting pre unrelated optional \
     browser manual manually visual visually intentionally expected if when whether unless returns \
     throws raises shows displays verify verifies ensure gracefully scope verified separate per deliberately reviewer default";
@@ -76,6 +76,11 @@ pub fn may_admit(line: &str) -> bool {
 pub fn admission(sentence: &str) -> Option<&str> {
     // Quoted text is the product's, as in: shows "not implemented".
     let prose = sentence.split(['`', '"']).step_by(2);
+    // In brackets one word is enough, as in "Show the date (placeholder)".
+    let asides = prose.clone().flat_map(|it| it.split('(').skip(1));
+    let aside = asides
+        .filter_map(|it| it.split(')').next()?.split(" - ").next())
+        .find(|it| is_among(it, "placeholder stub stubbed"));
     let clauses = prose
         .flat_map(|it| it.split(['(', ')', ',', ';', ':', '—']).flat_map(|it| it.split(" - ")));
     let found = clauses.filter(|it| may_admit(it)).find_map(|clause| {
@@ -93,8 +98,10 @@ pub fn admission(sentence: &str) -> Option<&str> {
                 .copied()
                 .filter(|_| !is_denied)
         })
-    })?;
-    let is_mended = sentence.contains(" was ") && sentence.contains(" now ");
+    });
+    let found = found.or(aside)?;
+    let is_mended =
+        (sentence.contains(" was ") || sentence.contains(" were ")) && sentence.contains(" now ");
     (!is_mended && !words(sentence).any(|word| is_among(word, NOT_AN_ADMISSION))).then_some(found)
 }
 
@@ -151,6 +158,7 @@ mod tests {
             "Could not get the upload to work",
             "Refunds are blocked on the payment keys",
             "5 tests skipped",
+            "Date of joining (placeholder - the API has none)",
         ] {
             assert!(admission(sentence).is_some(), "{sentence}");
         }
@@ -159,6 +167,9 @@ mod tests {
             "Replaced the placeholder implementation",
             "Blocked users cannot post",
             "No tests skipped",
+            "Input props (placeholder, label)",
+            "These were blocked on a package and now compile",
+            "The parser already had this partially implemented",
             "The input has a placeholder",
             "Logs `not implemented` for an unknown command",
             "Browser check skipped because there is no display",

@@ -120,6 +120,8 @@ fn answers_in<'a>(language: &dyn Language, node: Node<'a>) -> Vec<(Trigger, Node
                 _ => None,
             }
         }
+        // Two values are an entry of a table only in a list of such pairs.
+        "array" if !node.parent().is_some_and(|it| it.is("array")) => None,
         "pair" | "keyed_element" | "array" | "tuple_expression" => match node.children()[..] {
             [key, value] if !key.is_name() => keyed(key, value, ""),
             _ => None,

@@ -44,7 +44,20 @@ impl Strength {
             " > ", " < ", " >= ", " <= ", " != ", " !== ", " || ", " or ", " in (", " in [",
             ".not.",
         ]) || has(&[
-            "(true)", "(false)", "= True", "= False", "is True", "is False", ", true)", ", false)",
+            "(true)",
+            "(false)",
+            "= True",
+            "= False",
+            "is True",
+            "is False",
+            ", true)",
+            ", false)",
+            "(true,",
+            "(false,",
+            "t, true,",
+            "t, false,",
+            ", True)",
+            ", False)",
         ]) || has(&["toThrow()", "raises(Exception", "(Exception.class"])
             || (is_bare && !has(&["==", " is ", ".equals("]))
             || has_wide_tolerance(&code)
@@ -82,6 +95,7 @@ impl Strength {
             | "assert_ne"
             | "Contains"
             | "Greater"
+            | "Positive"
             | "GreaterOrEqual"
             | "Less"
             | "NotEqual"
@@ -98,7 +112,7 @@ impl Strength {
         let has = |signs: &[&str]| signs.iter().any(|it| condition.contains(it));
         if has(&["== nil", "!= nil", "== \"\"", "== 0", "< 0", "<= 0"]) {
             Self::Any
-        } else if has(&["!=", "Equal(", "equals("]) && !has(&["&&"]) {
+        } else if has(&["!=", "Equal(", "equals(", "errors.Is("]) && !has(&["&&"]) {
             Self::Exact
         } else {
             Self::Partial
@@ -151,9 +165,9 @@ mod tests {
     #[test]
     fn assertions_are_ranked_alike_in_every_language() {
         let exact = "expect(f()).toBe('a > b');assert f() == 1;assert_eq!(f(), 1);if got != want;\
-            assert a is not None and a.b == 1;assertEquals(1, f());expect(f()).toEqual(0);assert f() == approx(0.3, abs=1e-9)";
+            assert a is not None and a.b == 1;assertEquals(1, f());if !errors.Is(err, want);expect(f()).toEqual(0);assert f() == approx(0.3, abs=1e-9)";
         let partial = "expect(f()).toContain('a');assert f();assert 'a' in f();if got < 5;\
-            assertTrue(f() > 1);expect(f).toThrow();assert f() == approx(3, abs=1)";
+            assertTrue(f() > 1);assert.Equal(t, true, f());assertEquals(false, f());expect(f).toThrow();assert f() == approx(3, abs=1)";
         let any = "expect(f()).toBeDefined();assert f() is not None;assert!(f().is_ok());\
             if got == nil;assertNotNull(f());expect(f()).toBeGreaterThanOrEqual(0)";
         for (strength, assertions) in Strength::ALL.into_iter().zip([any, partial, exact]) {

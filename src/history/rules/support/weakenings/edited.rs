@@ -87,7 +87,14 @@ impl<'a> Edit<'a> {
     }
 
     fn loosened(&self, context: &Context) -> Option<(String, &'a Assertion)> {
-        self.lost.iter().find_map(|was| {
+        // New work fairly makes something appear that a test expected to be absent.
+        let is_outdated = |it: &Assertion| {
+            context.changes_source
+                && ["toBeUndefined", "toBeNull", "is None", "assertNull", "assertIsNone", ".Nil("]
+                    .iter()
+                    .any(|sign| it.text.contains(sign))
+        };
+        self.lost.iter().filter(|was| !is_outdated(was)).find_map(|was| {
             // When a list grows, `toBe(50)` fairly becomes "at least 50".
             let is_lower_bound = |it: &Assertion| {
                 context.changes_source
