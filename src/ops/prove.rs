@@ -70,16 +70,17 @@ impl DoneStories {
         subjects.sort_by(|one, other| one.story.id.cmp(&other.story.id));
         subjects.extend(in_live_plans(history, state)?);
 
+        subjects.sort_by_key(|subject| order.get(&subject.flip).copied());
+
         // A copy of a plan has the same stories again, done from the start.
         let name = |it: &Subject| (it.story.id.clone(), it.story.title.clone());
-        let originals =
+        let mut originals =
             FxHashSet::from_iter(subjects.iter().filter(|it| !it.was_added_done()).map(name));
-        subjects.retain(|it| !it.was_added_done() || !originals.contains(&name(it)));
+        subjects.retain(|it| !it.was_added_done() || originals.insert(name(it)));
 
         let excluded =
             base.map(|base| history.repo.ancestry(base)).transpose()?.unwrap_or_default();
         subjects.retain(|subject| !excluded.contains(&subject.flip));
-        subjects.sort_by_key(|subject| order.get(&subject.flip).copied());
         Ok(Self { subjects, summary })
     }
 

@@ -180,6 +180,17 @@ fn a_story_that_is_added_done_has_the_work_beside_it() {
 }
 
 #[test]
+fn a_story_that_arrives_done_in_two_plans_is_proven_once() {
+    let repo = uncommitted_shop("off");
+    repo.sh("git add -A && git reset -q prd.json && git commit -qm Start");
+    repo.flip(1);
+    commit(&repo, &[CART, CART_TEST], "feat: US-001");
+    repo.sh("mkdir ralph && cp prd.json ralph/ && git add -A && git commit -qm Copy");
+    repo.sh("git rm -q prd.json && git commit -qm Tidy");
+    assert_eq!(results(&repo), "US-001=proven");
+}
+
+#[test]
 fn a_story_that_is_added_done_beside_documents_does_not_take_earlier_code() {
     let repo = shop("off");
     commit(&repo, &[CART, CART_TEST], "Add more");
