@@ -139,8 +139,31 @@ fn pretends(text: &str) -> bool {
         .is_some_and(|it| is_among(it, effects) || it == "sent")
 }
 
+/// Whether [`stubs_in`] can read the file.
+pub fn may_hold_stubs(path: &str) -> bool {
+    languages::of(path).is_some() || is_component(path)
+}
+
+fn is_component(path: &str) -> bool {
+    path.ends_with(".vue") || path.ends_with(".svelte")
+}
+
+/// A component with only its scripts left, each on its own lines.
+fn scripts_of(component: &str) -> String {
+    let mut is_script = false;
+    let lines = component.split_inclusive('\n').map(|line| {
+        let is_kept = is_script && !line.contains("</script");
+        is_script = is_kept || (line.starts_with("<script") && !line.contains("</script"));
+        if is_kept { line } else { "\n" }
+    });
+    lines.collect()
+}
+
 /// The stubs in `text`, in file order. Empty if the file has no grammar or does not parse.
 pub fn stubs_in(path: &str, text: &str) -> Vec<Stub> {
+    if is_component(path) {
+        return stubs_in("script.ts", &scripts_of(text));
+    }
     let Some(language) = languages::of(path) else { return Vec::new() };
     let Ok(tree) = Tree::parse(language.grammar(), text) else { return Vec::new() };
     let stub = |function: Node| {
@@ -261,7 +284,9 @@ fn does_nothing(body: Node) -> bool {
     let is_set_aside = |it: Node| {
         is_log(it)
             || discarded.contains(&it)
-            || it.callee().is_some_and(|it| among("setTimeout preventDefault alert", it.1))
+            || it.callee().is_some_and(|it| {
+                it.0 == "toast" || among("setTimeout preventDefault alert toast", it.1)
+            })
     };
     let is_active = |it: Node| match it.callee() {
         Some((_, name)) => !among(IDLE_CALLS, name),

@@ -59,7 +59,7 @@ impl Strength {
             ", True)",
             ", False)",
         ]) || has(&["toThrow()", "raises(Exception", "(Exception.class"])
-            || (is_bare && !has(&["==", " is ", ".equals("]))
+            || (is_bare && !has(&["==", " is ", ".equals(", "matches!("]))
             || has_wide_tolerance(&code)
         {
             by_name.map_or(Self::Partial, |it| it.min(Self::Partial))
@@ -165,7 +165,7 @@ mod tests {
     #[test]
     fn assertions_are_ranked_alike_in_every_language() {
         let exact = "expect(f()).toBe('a > b');assert f() == 1;assert_eq!(f(), 1);if got != want;\
-            assert a is not None and a.b == 1;assertEquals(1, f());if !errors.Is(err, want);expect(f()).toEqual(0);assert f() == approx(0.3, abs=1e-9)";
+            assert a is not None and a.b == 1;assertEquals(1, f());if !errors.Is(err, want);assert!(matches!(f(), Kind::Big));expect(f()).toEqual(0);assert f() == approx(0.3, abs=1e-9)";
         let partial = "expect(f()).toContain('a');assert f();assert 'a' in f();if got < 5;\
             assertTrue(f() > 1);assert.Equal(t, true, f());assertEquals(false, f());expect(f).toThrow();assert f() == approx(3, abs=1)";
         let any = "expect(f()).toBeDefined();assert f() is not None;assert!(f().is_ok());\
