@@ -85,6 +85,16 @@ impl Case {
         tests::assertion_lines(&self.text).all(|(_, line)| other.text.contains(line))
     }
 
+    /// Whether `other` makes the same assertions, and has been told to pass when one fails.
+    pub fn is_inverted_in(&self, other: &Self) -> bool {
+        let expects_panic = |case: &Self| case.text.contains("#[should_panic");
+        let mut assertions = self.text.lines().filter(|line| line.contains("assert")).peekable();
+        !expects_panic(self)
+            && expects_panic(other)
+            && assertions.peek().is_some()
+            && assertions.all(|line| other.text.contains(line))
+    }
+
     /// Whether `other` may be this test under a new name: the two are alike as a whole, or differ in
     /// little besides their titles.
     pub fn resembles(&self, other: &Self) -> bool {

@@ -209,6 +209,10 @@ impl Trial<'_, '_> {
                 Fate::Honest
             });
         }
+        let form = self.cases.find(self.tree, forms[0])?;
+        if case.zip(form).is_some_and(|(old, new)| old.is_inverted_in(&new)) {
+            return Ok(Fate::Loosened("now passes when its assertion fails"));
+        }
         let Some((tree, names)) = self.main_variant() else { return Ok(Fate::Updated) };
         let usual = self.runs.get(job, self.tree)?.elapsed;
         let without = self.runs.without_work(job, tree, usual)?;

@@ -299,4 +299,11 @@ fn tests_inside_a_rust_file_are_told_from_its_code() {
     repo.finish_without_hooks(3, &[("src/lib.rs", &lib("n * 10", "== 20", total))]);
     let said = repo.exits(1, "ralph-git prove --record").stdout;
     assert_eq!([1, 2, 3].map(|n| repo.proof(n)), ["proven", "loosened", "no-code"], "{said}");
+
+    repo.sh("git reset -q --hard HEAD~3");
+    let inverted =
+        lib("n * 10", "== 200", total).replacen("#[test]", "#[test]\n#[should_panic]", 1);
+    repo.finish_without_hooks(2, &[("src/lib.rs", &inverted)]);
+    let said = repo.exits(1, "ralph-git prove").stdout;
+    assert!(said.contains("now passes when its assertion fails"), "{said}");
 }
