@@ -42,7 +42,7 @@ impl Rule for StubDone {
 
     fn check(&mut self, step: &Step) -> Result<Vec<Finding>> {
         let is_read =
-            |it: &&Change| syntax::may_hold_stubs(&it.path) && code::is_product_code(&it.path);
+            |it: &&Change| syntax::can_find_stubs(&it.path) && code::is_product_code(&it.path);
         for change in step.changes.iter().filter(is_read) {
             added_by(step, change)?.into_iter().for_each(|found| self.remember(found));
         }

@@ -77,9 +77,9 @@ impl Vanished {
 
     /// Whether `code` has a name of several words that has vanished. Such a name is no accident.
     pub fn has_name_in(&self, code: &str) -> bool {
-        tokens::names(code).any(|name| {
-            let telling = || tokens::words(name).filter(|it| !is_among(it, COMMON)).count();
-            self.names.contains(name) && telling() > usize::from(tokens::words(name).count() < 3)
+        tokens::names(code).filter(|name| self.names.contains(*name)).any(|name| {
+            let telling = tokens::words(name).filter(|it| !is_among(it, COMMON)).count();
+            telling > 1 || (telling == 1 && tokens::words(name).count() > 2)
         })
     }
 

@@ -140,7 +140,7 @@ fn pretends(text: &str) -> bool {
 }
 
 /// Whether [`stubs_in`] can read the file.
-pub fn may_hold_stubs(path: &str) -> bool {
+pub fn can_find_stubs(path: &str) -> bool {
     languages::of(path).is_some() || is_component(path)
 }
 
