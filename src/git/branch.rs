@@ -38,7 +38,7 @@ impl Repo {
 
     /// Switches to a branch and keeps uncommitted changes. git refuses if it would overwrite any.
     pub fn switch_branch(&self, name: &str) -> Result<()> {
-        let (from, to) = (self.tree_of(self.head()?)?, self.tree_of(self.branch_tip(name)?)?);
+        let (from, to) = (self.head_tree()?, self.tree_of(self.branch_tip(name)?)?);
         self.index().require_no_obstacles(from, to)?;
         self.git().args(["switch", "--quiet", "--no-guess", "--no-overwrite-ignore", name]).run()
     }

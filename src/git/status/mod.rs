@@ -61,7 +61,7 @@ impl Candidates {
 impl Repo {
     /// The files that differ from HEAD, staged or not.
     pub fn uncommitted(&self) -> Result<Vec<String>> {
-        let (index, head) = (self.index(), self.tree_of(self.head()?)?);
+        let (index, head) = (self.index(), self.head_tree()?);
         let is_plain =
             |read: &File| index::cached_tree(read) == Some(head) && hidden(read).next().is_none();
         let found = index.read().filter(|read| is_plain(read)).map(|read| index.scan(&read));

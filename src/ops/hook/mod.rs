@@ -59,7 +59,7 @@ pub fn pre_commit(repo: &Repo, console: &dyn Console) -> Result<()> {
 /// A quick test that reads no history. Most commits leave the plan alone.
 fn may_change_plan(history: &History, index: &Index) -> Result<bool> {
     let repo = history.repo;
-    let head = repo.tree_of(repo.head()?)?;
+    let head = repo.head_tree()?;
     Ok(match history.timeline.named_plan() {
         Some(plan) => !repo.file_id(head, plan)?.is_some_and(|blob| index.mentions(blob)),
         None => {

@@ -11,7 +11,7 @@ pub fn differences(repo: &Repo, tree: Oid) -> Result<Vec<String>> {
     let index = repo.index();
     let changes = index.worktree_changes()?;
     // An index with conflicts has no tree.
-    let staged = index.tree().or_else(|_| repo.tree_of(repo.head()?))?;
+    let staged = index.tree().or_else(|_| repo.head_tree())?;
     let in_index = repo.diff(tree, staged)?.into_iter().map(|change| change.path);
     Ok(changes.changed.into_iter().chain(changes.untracked).chain(in_index).collect())
 }
@@ -21,6 +21,6 @@ pub fn possible_differences(repo: &Repo, tree: Oid) -> Result<Vec<String>> {
     if repo.work_dir().is_none() {
         return Ok(Vec::new());
     }
-    let committed = repo.diff(tree, repo.tree_of(repo.head()?)?)?;
+    let committed = repo.diff(tree, repo.head_tree()?)?;
     Ok(repo.uncommitted()?.into_iter().chain(committed.into_iter().map(|it| it.path)).collect())
 }

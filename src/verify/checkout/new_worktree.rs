@@ -22,7 +22,7 @@ pub fn install_dependencies(
     setup: Option<&Setup>,
     console: &dyn Console,
 ) -> Result<()> {
-    let (work_dir, root, tree) = (from.root()?, to.root()?, to.tree_of(to.head()?)?);
+    let (work_dir, root, tree) = (from.root()?, to.root()?, to.head_tree()?);
     let mut paths = from.submodules(tree)?.present;
     for path in from.ignored()?.iter().map(|path| path.trim_end_matches('/')) {
         let place = git::on_disk(work_dir, path);

@@ -144,7 +144,7 @@ fn stale_output(repo: &Repo, tree: Oid, ignored: &[String]) -> Result<Vec<String
     if builds.is_empty() {
         return Ok(builds);
     }
-    let changes = repo.diff(repo.tree_of(repo.head()?)?, tree)?;
+    let changes = repo.diff(repo.head_tree()?, tree)?;
     let deletes = changes.iter().any(|change| change.new.is_none() && !code::is_note(&change.path));
     Ok(if deletes { builds } else { Vec::new() })
 }
