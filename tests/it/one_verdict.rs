@@ -205,3 +205,21 @@ fn when_may_be_a_pattern() {
         assert!(!repo.try_sh("ralph-git doctor").all().contains("waits until"));
     }
 }
+
+#[test]
+fn python_keeps_only_the_bytecode_of_dependencies_in_either_place() {
+    let gate = "[ ! -f cart.py ] || PYTHONPATH=.venv python3 -S -c 'import tool, cart'";
+    let repo = with_gate(gate, ".venv\n");
+    repo.sh("mkdir .venv && touch .venv/pyvenv.cfg .venv/tool.py");
+    repo.write("cart.py", "assert 1\n");
+    repo.commit_with("PYTHONDONTWRITEBYTECODE=1 git", "in place");
+    let commit_apart = |code| {
+        format!(
+            "echo '{code}' >cart.py && git add cart.py && touch draft.py && git commit -qm apart"
+        )
+    };
+    repo.sh(&commit_apart("assert 2"));
+    repo.refused(&commit_apart("assert 0"));
+    assert_eq!(repo.out("find .git/ralph/bytecode -name 'tool.*' | wc -l").trim(), "2");
+    assert_eq!(repo.out("find . -name __pycache__").trim(), "");
+}

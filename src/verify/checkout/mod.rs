@@ -49,7 +49,7 @@ pub struct Checkout<'a> {
     /// Held until this is dropped, or the process dies.
     _lock: File,
     /// Last, so that it is removed after the lock is released.
-    _temporary: Option<TempDir>,
+    temporary: Option<TempDir>,
 }
 
 /// What a `setup` left in the checkout. It stays while the setup's inputs are the same.
@@ -70,7 +70,7 @@ impl<'a> Checkout<'a> {
         process::catch_interrupts();
         let folder = TempDir::with_prefix("ralph-git-").cannot_use(&std::env::temp_dir())?;
         let checkout = Self::open(repo, console, folder.path())?;
-        Ok(Self { _temporary: Some(folder), ..checkout })
+        Ok(Self { temporary: Some(folder), ..checkout })
     }
 
     fn open(repo: &'a Repo, console: &'a dyn Console, folder: &Path) -> Result<Self> {
@@ -82,8 +82,8 @@ impl<'a> Checkout<'a> {
         let name = repo.work_dir().and_then(Path::file_name).unwrap_or("project".as_ref());
         let worktree =
             TempWorktree::open(repo, folder.join("tree").join(name), folder.join("git"))?;
-        let (installed, python_path, _temporary) = (None, None, None);
-        Ok(Self { repo, console, worktree, folder, installed, python_path, _lock, _temporary })
+        let (installed, python_path, temporary) = (None, None, None);
+        Ok(Self { repo, console, worktree, folder, installed, python_path, _lock, temporary })
     }
 
     pub fn repo(&self) -> &'a Repo {

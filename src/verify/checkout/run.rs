@@ -8,7 +8,7 @@ use crate::history::state::Bookkeeping;
 use crate::parse::code;
 use crate::util::error::Result;
 use crate::verify::job::{
-    self, Cause, Endings, Failure, GateResult, Job, Pass, Place, search_paths,
+    self, Bytecode, Cause, Endings, Failure, GateResult, Job, Pass, Place, search_paths,
 };
 
 impl Checkout<'_> {
@@ -58,9 +58,13 @@ impl Checkout<'_> {
     fn execute<T>(&self, execute: impl FnOnce(&Place) -> Result<T>) -> Result<T> {
         let (repo, root, tree) = (self.repo, self.root(), self.worktree.tree()?);
         let (work_dir, python_path) = (repo.work_dir(), &self.python_path);
+        let folder = match self.temporary {
+            Some(_) => self.folder.join("bytecode"),
+            None => Bytecode::folder_of(repo),
+        };
+        let bytecode = Bytecode::without(folder, &[root, work_dir.unwrap_or(root)])?;
         let adjust = |command: &mut Command| {
-            // Python would write through the links to borrowed packages.
-            command.env("PYTHONDONTWRITEBYTECODE", "1");
+            bytecode.give_to(command);
             if let Some(work_dir) = work_dir {
                 search_paths::redirect(command, work_dir, root);
             }

@@ -1,8 +1,10 @@
 //! Cached results, keyed by a job's definition and the content that it reads.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::marker::PhantomData;
 use std::path::PathBuf;
+use std::sync::Mutex;
 use std::time::Duration;
 
 use serde::de::DeserializeOwned;
@@ -15,6 +17,9 @@ use crate::util::error::Result;
 use crate::util::files;
 use crate::verify::job::{Cause, GateResult, Job, fingerprint};
 use crate::verify::runners::Report;
+
+/// A hash of each value that this process has stored.
+static WRITTEN: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
 
 /// Something that is kept in a folder of the cache.
 pub trait Cached: Serialize + DeserializeOwned {
@@ -87,7 +92,12 @@ impl RunRecord {
 
 /// Makes every gate and proof run again. An agent could have forged a cached result.
 pub fn clear_cached_passes(repo: &Repo) -> Result<()> {
+    WRITTEN.lock().map(|mut written| written.clear()).ok();
     files::remove(&repo.cache_dir().join(CachedPass::FOLDER))
+}
+
+fn digest(bytes: &[u8]) -> String {
+    Digest::default().add(bytes).hex()
 }
 
 /// The key for what `job` shows on `tree`.
@@ -121,7 +131,17 @@ impl<T: Cached> Slot<T> {
     }
 
     pub fn read(&self) -> Option<T> {
-        let Stored { key, value } = serde_json::from_slice(&fs::read(self.path()).ok()?).ok()?;
+        self.parse(&fs::read(self.path()).ok()?)
+    }
+
+    /// The value, only if this process wrote it. Nobody else can have forged that.
+    pub fn read_own(&self) -> Option<T> {
+        let bytes = fs::read(self.path()).ok()?;
+        WRITTEN.lock().ok()?.contains(&digest(&bytes)).then(|| self.parse(&bytes))?
+    }
+
+    fn parse(&self, bytes: &[u8]) -> Option<T> {
+        let Stored { key, value } = serde_json::from_slice(bytes).ok()?;
         (key == self.key).then_some(value)
     }
 
@@ -129,6 +149,7 @@ impl<T: Cached> Slot<T> {
     pub fn write(&self, value: &T) {
         if let Ok(bytes) = serde_json::to_vec(&Stored { key: self.key.clone(), value }) {
             files::write(&self.path(), &bytes).ok();
+            WRITTEN.lock().map(|mut written| written.insert(digest(&bytes))).ok();
         }
         // Listing the folder costs more than the write, so only one write in sixteen does it.
         if self.key.starts_with('0') {

@@ -1,7 +1,5 @@
 //! Whether the working tree can stand in for a commit, and running a job there.
 
-use std::fs;
-use std::path::PathBuf;
 use std::process::Command;
 
 use crate::git::{FileTime, Index, Oid, Repo, WorktreeChanges};
@@ -9,9 +7,9 @@ use crate::history::state::Bookkeeping;
 use crate::parse::code::{self, folders};
 use crate::util::console::Console;
 use crate::util::error::Result;
-use crate::util::{files, text};
+use crate::util::text;
 use crate::verify::checkout;
-use crate::verify::job::Place;
+use crate::verify::job::{Bytecode, Place};
 
 /// Folders where a `.log` file is a test's data.
 const DATA_FOLDERS: &str = "src test tests spec __tests__ fixtures __fixtures__ testdata examples";
@@ -67,10 +65,8 @@ impl<'a> WorkingTree<'a> {
             return Ok(None);
         }
         let (repo, root) = (self.repo, self.repo.root()?);
-        let bytecode = empty_bytecode_folder(repo)?;
-        let adjust = |command: &mut Command| {
-            command.env("PYTHONPYCACHEPREFIX", &bytecode);
-        };
+        let bytecode = Bytecode::without(Bytecode::folder_of(repo), &[root])?;
+        let adjust = |command: &mut Command| bytecode.give_to(command);
         let place = Place { repo, console: self.console, root, tree: self.tree, adjust: &adjust };
         let result = execute(&place)?;
 
@@ -147,17 +143,4 @@ fn stale_output(repo: &Repo, tree: Oid, ignored: &[String]) -> Result<Vec<String
     let changes = repo.diff(repo.head_tree()?, tree)?;
     let deletes = changes.iter().any(|change| change.new.is_none() && !code::is_note(&change.path));
     Ok(if deletes { builds } else { Vec::new() })
-}
-
-/// Python reuses a file's bytecode if its size and time, to the second, are unchanged. So gates get
-/// a folder of their own for it, with nothing in it from the project's own files.
-fn empty_bytecode_folder(repo: &Repo) -> Result<PathBuf> {
-    let folder = repo.cache_dir().join("bytecode");
-    let project = folder.join(PathBuf::from_iter(repo.root()?.iter().skip(1)));
-    for entry in fs::read_dir(project).into_iter().flatten().flatten() {
-        if !folders::is_dependencies(&entry.file_name().to_string_lossy()) {
-            files::remove(&entry.path())?;
-        }
-    }
-    Ok(folder)
 }

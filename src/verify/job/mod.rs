@@ -1,5 +1,6 @@
 //! One run of a gate or check: what it reads, how it is started and how it ended.
 
+mod bytecode;
 mod done_story;
 mod environment;
 mod execute;
@@ -12,6 +13,7 @@ mod together;
 use std::sync::Arc;
 use std::time::Duration;
 
+pub use bytecode::Bytecode;
 use done_story::DoneStory;
 pub use environment::OWN_VARIABLES;
 pub use execute::{Place, execute, with_retries};

@@ -8,7 +8,7 @@ use super::request::Request;
 use super::without::with_inline_tests;
 use super::work::{role, rust_difference};
 use crate::git::{Change, Entry, Oid, Repo};
-use crate::parse::code::{self, Role, tests};
+use crate::parse::code::{self, Role, syntax, tests};
 use crate::parse::config::TestRunner;
 use crate::util::error::Result;
 
@@ -104,7 +104,7 @@ impl TestChanges {
         if !self.manifests.is_empty() {
             return Ok(None);
         }
-        let (mut affected, mut has_new_code) = (BTreeSet::new(), false);
+        let (mut affected, mut may_patch) = (BTreeSet::new(), false);
         for change @ Change { path, .. } in self.files.iter().chain(&self.inline) {
             if Role::affects_all_tests(path) {
                 return Ok(None);
@@ -116,7 +116,7 @@ impl TestChanges {
                 if FAR_REACHING.iter().any(|word| has(&new, word) && !has(&old, word)) {
                     return Ok(None);
                 }
-                has_new_code |= change.new.is_some();
+                may_patch |= adds_side_effect(path, old.as_deref(), new.as_deref());
             }
             if change.old.is_none() {
                 continue;
@@ -134,8 +134,7 @@ impl TestChanges {
             }
             affected.extend(users);
         }
-        // New test code could patch the source that an older test is about.
-        if has_new_code && !self.edited_source.is_empty() {
+        if may_patch && !self.edited_source.is_empty() {
             affected.extend(self.tests_naming(repo, &self.edited_source)?);
         }
         affected.retain(|path| runner.may_run(path));
@@ -157,6 +156,13 @@ impl TestChanges {
         }
         Ok(naming)
     }
+}
+
+/// Whether a test file's new code could patch the source that an older test is about.
+fn adds_side_effect(path: &str, old: Option<&str>, new: Option<&str>) -> bool {
+    let effects = |text: Option<&str>| syntax::side_effects(path, text.unwrap_or_default());
+    let (old, new) = (effects(old).unwrap_or_default(), effects(new));
+    new.is_none_or(|new| new.len() > old.len() || new.iter().any(|line| !old.contains(line)))
 }
 
 /// The word by which other code refers to a file: its own name, or else its folder's.

@@ -56,8 +56,10 @@ impl<'a, 'repo> Runs<'a, 'repo> {
     /// What the job has already shown on this code, if it has run there.
     pub fn known(&mut self, job: &Job, tree: Oid) -> Result<Option<Rc<RunRecord>>> {
         let key = self.key(job, tree)?;
-        if self.request.settings.trusts_cache && !self.known.contains_key(&key) {
-            let stored = Slot::new(self.checkout.repo(), &key).read();
+        if !self.known.contains_key(&key) {
+            let slot = Slot::new(self.checkout.repo(), &key);
+            let stored =
+                if self.request.settings.trusts_cache { slot.read() } else { slot.read_own() };
             self.known.extend(stored.map(|record| (key.clone(), Rc::new(record))));
         }
         Ok(self.known.get(&key).cloned())

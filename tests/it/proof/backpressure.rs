@@ -173,6 +173,17 @@ fn run_tries_again_what_the_agent_claims() {
 }
 
 #[test]
+fn run_takes_the_report_of_its_own_gate_and_no_other() {
+    let repo = shop("require");
+    let commit = repo.prepare("git", 1, &[CART, CART_TEST]);
+    repo.sh("git stash -qu");
+    repo.write("../agent.sh", &format!("git stash pop -q && {commit} && : >../runs\n"));
+    repo.sh("ralph-git run --once -- sh ../agent.sh");
+    // The gate, twice without the work, and once more with it.
+    assert_eq!((repo.proof(1), repo.read("../runs").len()), ("proven".into(), 4));
+}
+
+#[test]
 fn a_story_is_not_proven_by_what_was_left_over_from_another() {
     let repo = shop("record");
     repo.write_all(&[CART, CART_TEST]);

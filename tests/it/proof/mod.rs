@@ -55,7 +55,7 @@ impl TestRepo {
         self
     }
 
-    fn write_all(&self, files: &[File]) {
+    pub fn write_all(&self, files: &[File]) {
         files.iter().for_each(|(path, text)| self.write(path, text));
     }
 

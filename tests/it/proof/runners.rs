@@ -263,6 +263,15 @@ fn pytest_cannot_be_told_to_look_away() {
 
 #[test]
 #[ignore = "needs pytest and make"]
+fn a_new_test_cannot_mend_the_source_for_an_older_one_that_runs_after_it() {
+    let patch = format!("import shop.price\n{}    shop.price.CENTS = 2\n", CART_TEST.1);
+    let price = "CENTS = 1\ndef price(cents):\n    return f'${cents / 100:.{CENTS}f}'\n";
+    let files = [(CART_TEST.0, &*patch), ("shop/price.py", price)];
+    assert_mentions(&pytest_with_broken_price().refuse_story(1, &files), &["(loosened)"]);
+}
+
+#[test]
+#[ignore = "needs pytest and make"]
 fn a_test_that_hangs_without_the_work_proves_it() {
     let repo = pytest_with_broken_price();
     repo.write("shop/price.py", PRICE);

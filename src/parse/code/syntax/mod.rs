@@ -20,6 +20,7 @@ mod moves;
 mod outline;
 mod python;
 mod rust;
+mod side_effects;
 mod skips;
 mod stubs;
 #[cfg(test)]
@@ -33,6 +34,7 @@ pub use assertion::Marker;
 pub use cases::{TestCase, tests_in};
 pub use defects::{Assertion, Defect, TestBody, test_bodies};
 pub use rust::inline::{Difference, rust_difference, with_tests_of};
+pub use side_effects::side_effects;
 pub use skips::{MarkedTest, marked_tests};
 pub use stubs::{Stub, StubKind, can_find_stubs, may_have_stub, stubs_in};
 pub use work::{Change, Effect, Rebuilt, without_work};
