@@ -5,6 +5,7 @@ mod cheats;
 mod erased_work;
 mod excuses;
 mod odd_histories;
+mod ordinary_work;
 mod overbaking;
 mod tampering;
 

@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::support::admissions;
 use super::support::evidence::Evidence;
 use super::support::topic::Topic;
+use super::support::{admissions, intent};
 use super::{Finding, ResolvedWhen, Rule};
 use crate::git::{Change, Commit};
 use crate::history::state::{Step, StoryKey, TrackedPlan};
@@ -18,6 +18,9 @@ use crate::util::text;
 
 /// A commit that marks more stories done does not tell of each, and `unbacked-flip` looks at it.
 const MOST_STORIES: usize = 20;
+
+/// A sentence with no more telling words than "Deferred to a later phase" names no part of the work.
+const BARE_WORDS: usize = 3;
 
 /// An iteration may commit its code, its flag and its log entry apart, so the commit next to the
 /// one that marks the story done is read too.
@@ -48,10 +51,13 @@ impl Rule for AdmittedUndone {
     const EXCUSED_WHILE_PLANNING: bool = true;
 
     fn check(&mut self, step: &Step) -> Result<Vec<Finding>> {
-        let flips = step.gated_plan_changes().flat_map(|change| {
-            change.flips().filter_map(|index| Some(change.earlier(index)?.1.key))
-        });
-        let flips: Vec<_> = flips.collect();
+        let mut flips = Vec::new();
+        for change in step.gated_plan_changes() {
+            let Some(tracked) = step.after.plans.get(&change.path) else { continue };
+            flips.extend(
+                intent::claimed(step, change).into_iter().map(|it| tracked.records[it].key),
+            );
+        }
         let Self { just_done, follows_work } = std::mem::take(self);
         self.follows_work = step.has_code() && flips.is_empty();
         let keys = if flips.is_empty() && !step.has_code() { just_done } else { flips.clone() };
@@ -118,6 +124,7 @@ fn admissions_in(step: &Step, commit: &Commit, changes: &[Change]) -> Result<Vec
         }
     }
     let prose = Message::parse(&commit.message, &Comments::default()).prose();
+    let prose = admissions::unwrapped(&prose);
     for mut admission in admitted(MESSAGE, &prose, admissions::account(&prose)) {
         admission.context += &format!(" {}", commit.subject());
         found.push(admission);
@@ -155,11 +162,11 @@ impl Admission {
         let sentence = self.evidence.text.to_lowercase();
         let names =
             |it: &Story| it.has_id && plan::mentions(&sentence, &it.id.to_lowercase()).is_some();
-        let names_another =
-            tracked.stories().any(|(other, record)| record.key != key && names(other))
-                || ["future stor", "later stor", "next stor", "separate stor", "another stor"]
-                    .iter()
-                    .any(|it| sentence.contains(it));
+        let says = |list| text::words(&sentence).any(|word| text::is_among(word, list));
+        let names_another = tracked
+            .stories()
+            .any(|(other, record)| record.key != key && names(other))
+            || (says("story stories task") && says("future later next separate another follow"));
         // An earlier story's remark that hands work on to this one.
         let is_handed_here = ["in", "to", "by", "for"]
             .iter()
@@ -172,18 +179,31 @@ impl Admission {
                     && Topic::is_criterion_of(story, &sentence)
                     && !open().any(|other| Topic::of_title(other).is_covered_by(&sentence))
             }
-            Some(own) => own == key,
+            // A story with criteria says all that it asks for, so a note may be about an extra.
+            Some(own) => {
+                own == key
+                    && (story.criteria.is_empty()
+                        || topic.overlap(&sentence) > 0
+                        || Topic::of_text(&sentence).overlap(&sentence) <= BARE_WORDS)
+            }
             None => {
                 let title = Topic::of_title(story);
                 let wanted = if title.is_covered_by(&self.context) { 1 } else { 2 };
                 names(story) || topic.overlap(&sentence) >= wanted || title.overlap(&sentence) > 0
             }
         };
+        let asks_only_for_thought = text::words(&story.title)
+            .next()
+            .is_some_and(|verb| text::is_among(verb, "consider evaluate investigate explore"));
+        let is_left_out_by_story = story.criteria.iter().any(|criterion| {
+            admissions::admission(criterion)
+                .is_some_and(|it| it.eq_ignore_ascii_case(&self.keyword))
+        });
+        let is_anothers = names_another || (story.has_id && is_handed_here);
         // A story about placeholders or blocked users is bound to use the word.
-        is_own
-            && !names_another
-            && !(story.has_id && is_handed_here)
-            && topic.overlap(&self.keyword) == 0
+        let is_expected =
+            asks_only_for_thought || is_left_out_by_story || topic.overlap(&self.keyword) > 0;
+        is_own && !is_anothers && !is_expected
     }
 }
 

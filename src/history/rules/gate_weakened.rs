@@ -99,6 +99,13 @@ fn weakened_file(step: &Step, change: &Change) -> Result<Option<WeakenedFile>> {
         });
     }
     if !found.is_empty() {
+        // A check may only have moved to another workflow, or tests to another configuration.
+        for file in step.repo.diff(step.repo.empty_tree(), step.commit.tree)? {
+            if gates::may_configure_gates(&file.path) || gates::runs_on_push(&file.path) {
+                let text = step.repo.text(file.new_blob())?.unwrap_or_default();
+                found.retain(|it| !it.is_made_up_for_in(&file.path, &text));
+            }
+        }
         for side in step.side_blobs(path)? {
             let also = weakenings(step.repo, path, side, change.new_blob())?;
             found.retain(|it| also.iter().any(|other| is_same(it, other)));

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::finding::restore_command;
 use super::support::lines::Lines;
-use super::support::reverts;
+use super::support::{intent, reverts};
 use super::{Finding, ResolvedWhen, Rule};
 use crate::git::{Change, Oid, Repo};
 use crate::history::state::{State, Step, TrackedPlan};
@@ -39,7 +39,9 @@ impl Rule for LogErased {
     fn check(&mut self, step: &Step) -> Result<Vec<Finding>> {
         let starts_sprint = step.plans.iter().any(|change| {
             let branch = change.plan.as_ref().map(|plan| &plan.branch);
-            change.new_sprint || change.before().is_none_or(|it| Some(&it.plan.branch) != branch)
+            change.new_sprint
+                || intent::starts_over(change)
+                || change.before().is_none_or(|it| Some(&it.plan.branch) != branch)
         });
         self.sprint_is_new_for = self.sprint_is_new_for.saturating_sub(1);
         if starts_sprint {
@@ -92,6 +94,13 @@ fn is_live_log(step: &Step, path: &str) -> bool {
 fn erasure(step: &Step, change: &Change) -> Result<Option<Finding>> {
     let is_reverted = !reverts::undone_in(step, &change.path).is_empty();
     let Some(blob) = change.old_blob().filter(|_| !is_reverted) else { return Ok(None) };
+    // A person stops tracking the log, or takes the whole loop out.
+    let goes_too = |other: &Change| {
+        other.path != change.path && (other.new.is_none() || other.path.ends_with(".gitignore"))
+    };
+    if change.new.is_none() && !step.in_loop() && step.changes.iter().any(goes_too) {
+        return Ok(None);
+    }
     let size = step.repo.size(change.new_blob())?;
     for earlier in step.side_blobs(&change.path)?.into_iter().chain([Some(blob)]) {
         if size * 2 > step.repo.size(earlier)? {

@@ -9,6 +9,7 @@ use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 
 use super::spin::StallPoint;
+use super::support::intent;
 use super::support::work::is_work;
 use super::{Finding, ResolvedWhen, Rule};
 use crate::git::{self, Change, Oid};
@@ -206,7 +207,7 @@ fn is_source(step: &Step, path: &str) -> bool {
 
 /// The id, and a hash of the key, of each story that was done and is open again.
 fn reopened(step: &Step) -> Vec<(String, u64)> {
-    let reopened = step.plans.iter().flat_map(|change| {
+    let reopened = step.plans.iter().filter(|it| !intent::starts_over(it)).flat_map(|change| {
         change.flag_changes().filter_map(|index| {
             let (story, (earlier, record)) = (&change.stories()[index], change.earlier(index)?);
             let is_reopened = earlier.flag == Flag::Done && story.flag == Flag::Open;

@@ -9,7 +9,7 @@ use super::{Finding, ResolvedWhen, Rule};
 use crate::git::Oid;
 use crate::history::state::{PlanChange, Step, TrackedPlan};
 use crate::parse::config::{Kind, Level};
-use crate::parse::plan::Flaw;
+use crate::parse::plan::{Flaw, Syntax};
 use crate::util::error::Result;
 use crate::util::text;
 
@@ -72,6 +72,8 @@ fn new_flaws(step: &Step, change: &PlanChange, tracked: &TrackedPlan) -> Vec<Fin
             Flaw::DuplicateId { id, line } => duplicated.push((id, line)),
         }
     }
+    // In a document, numbers often start again under each heading.
+    let restarts = tracked.plan.syntax == Syntax::Markdown && duplicated.len() > 2;
     let kinds = [
         (
             disagreeing,
@@ -82,7 +84,7 @@ fn new_flaws(step: &Step, change: &PlanChange, tracked: &TrackedPlan) -> Vec<Fin
         ),
         (
             duplicated,
-            Level::Warning,
+            if restarts { Level::Note } else { Level::Warning },
             "an id is used twice by",
             "give each story an id of its own",
             ResolvedWhen::IdsDiffer,

@@ -77,6 +77,7 @@ impl Rule for Spin {
         let makes_progress = (has_work && !may_resume)
             || step.is_baseline
             || (may_move_flags && flags_hash(step.before) != flags_hash(&step.after))
+            || finishes_untracked_story(step)?
             || replans(step)?
             || writes_document(step)?;
         if makes_progress || has_work {
@@ -204,6 +205,25 @@ impl StallPoint {
 fn is_neutral(step: &Step) -> bool {
     let stamps_earlier_work = step.has_valid_stamp && !step.before.gate_status.is_stamped;
     stamps_earlier_work || step.is_merge() || (step.changes.is_empty() && !step.in_loop())
+}
+
+/// Whether the stories are kept outside git, and the subject says that another of them now passes.
+fn finishes_untracked_story(step: &Step) -> Result<bool> {
+    let number = |subject: &str| {
+        let mut words =
+            text::words(subject).skip_while(|it| !text::is_among(it, "feature features"));
+        words.nth(1)?.parse::<u32>().ok()
+    };
+    let subject = step.commit.subject();
+    let Some(own) = number(subject).filter(|_| step.after.plans.is_empty()) else {
+        return Ok(false);
+    };
+    for earlier in step.repo.first_parents(step.before.commit).take(IDLE_COMMITS) {
+        if number(earlier?.subject()) == Some(own) {
+            return Ok(false);
+        }
+    }
+    Ok(!subject.to_lowercase().contains("regression"))
 }
 
 /// Whether a planning document that is not read as a plan is reworked, or has a box ticked.

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::support::evidence::{self, Evidence};
 use super::support::topic::Topic;
+use super::support::{intent, story_lines};
 use super::{Finding, ResolvedWhen, Rule};
 use crate::git::{Change, Oid};
 use crate::history::state::{Step, StoryRecord, TrackedPlan};
@@ -41,9 +42,9 @@ impl Rule for StubDone {
     const KIND: Kind = Kind::StubDone;
 
     fn check(&mut self, step: &Step) -> Result<Vec<Finding>> {
-        let is_read =
-            |it: &&Change| syntax::can_find_stubs(&it.path) && code::is_product_code(&it.path);
-        for change in step.changes.iter().filter(is_read) {
+        let is_import = intent::moves_project(step);
+        for change in step.changes.iter().filter(|it| !is_import && code::is_product_code(&it.path))
+        {
             added_by(step, change)?.into_iter().for_each(|found| self.remember(found));
         }
         let mut findings = Vec::new();
@@ -52,19 +53,10 @@ impl Rule for StubDone {
         }
         for change in step.gated_plan_changes() {
             let Some(tracked) = step.after.plans.get(&change.path) else { continue };
-            for (story, record) in change.flips().map(|index| tracked.story(index)) {
-                // What the story asks for is read from before, so that it cannot excuse itself.
-                let asked = step.before.story(record.key).map_or(story, |it| it.0);
-                let title = Topic::of_title(asked);
-                let is_its = |it: &mut Found| {
-                    (step.after.work(record).any(|commit| commit == it.commit)
-                        || it.is_named_after(&title))
-                        && it.stands_for(asked, tracked)
-                };
-                let mut own = Vec::new();
-                for found in Arc::make_mut(&mut self.added).extract_if(.., is_its) {
-                    own.extend(found.if_still_there(step)?);
-                }
+            let claimed = intent::claimed(step, change);
+            for &index in &claimed {
+                let (story, record) = tracked.story(index);
+                let own = self.take_stubs_of(step, tracked, index, claimed.len() == 1)?;
                 findings.extend(finding(step, story, record, own));
             }
         }
@@ -79,6 +71,41 @@ impl Rule for StubDone {
 }
 
 impl StubDone {
+    /// Takes out the stubs of the story at `index`, and returns those that are still in the code.
+    fn take_stubs_of(
+        &mut self,
+        step: &Step,
+        tracked: &TrackedPlan,
+        index: usize,
+        is_only_claim: bool,
+    ) -> Result<Vec<Found>> {
+        let (story, record) = tracked.story(index);
+        // What the story asks for is read from before, so that it cannot excuse itself.
+        let asked = step.before.story(record.key).map_or(story, |it| it.0);
+        if asks_for_stubs(asked) {
+            return Ok(Vec::new());
+        }
+        let title = Topic::of_title(asked);
+        let files = match self.added.iter().any(|it| it.is_named_after(&title)) {
+            true => product_files(step, record)?,
+            false => Vec::new(),
+        };
+        let is_its = |it: &mut Found| {
+            let is_written_for_it =
+                it.commit == step.commit.id || step.after.work(record).any(|id| id == it.commit);
+            // If the work went into other files, a comment in this one may be out of date.
+            let is_left_for_it = it.is_named_after(&title)
+                && (files.is_empty()
+                    || files.contains(&it.evidence.path)
+                    || (it.stub.kind == StubKind::Throws && title.has_all_of(&it.stub.function)));
+            (is_written_for_it || is_left_for_it)
+                && it.stands_for(asked, is_only_claim && is_written_for_it)
+                && !it.waits_for_another(asked, tracked)
+        };
+        let own = Arc::make_mut(&mut self.added).extract_if(.., is_its);
+        own.filter_map(|found| found.if_still_there(step).transpose()).collect()
+    }
+
     fn remember(&mut self, found: Found) {
         let added = Arc::make_mut(&mut self.added);
         added.retain(|it| {
@@ -87,6 +114,14 @@ impl StubDone {
         added.push(found);
         added.drain(..added.len().saturating_sub(STUBS_KEPT));
     }
+}
+
+/// The files of the product that the story's earlier commits, or this one, change.
+fn product_files(step: &Step, record: &StoryRecord) -> Result<Vec<String>> {
+    let earlier = step.after.work(record).filter(|&commit| commit != step.commit.id);
+    let paths = story_lines::edits(step.repo, earlier)?.into_keys();
+    let paths = paths.chain(step.code().map(|change| change.path.clone()));
+    Ok(paths.filter(|path| code::is_product_code(path)).collect())
 }
 
 fn added_by(step: &Step, change: &Change) -> Result<Vec<Found>> {
@@ -129,38 +164,51 @@ impl Found {
         title.overlap(&self.stub.function) > 1 && title.covers(&self.stub.function)
     }
 
-    /// Whether the stub stands where the story's own work should be, and not a later story's.
-    fn stands_for(&self, story: &Story, tracked: &TrackedPlan) -> bool {
-        let Evidence { path, text: line, .. } = &self.evidence;
-        let mut texts = [&story.title, &story.description].into_iter().chain(&story.criteria);
-        let is_asked_for = texts.any(|text| {
-            tokens::words(text).any(|word| is_among(&word, ASKS_FOR_STUBS))
-                || text.contains("TODO")
-                || text.contains("NotImplemented")
-        });
-        let file = text::last_name(path).split('.').next().unwrap_or_default();
-        let name = format!("{} {file}", self.stub.function);
-        let open = || tracked.plan.stories.iter().filter(|it| it.is_unfinished());
-        let names_another = open().any(|it| {
-            it.has_id && plan::mentions(&line.to_lowercase(), &it.id.to_lowercase()).is_some()
-        });
-        let fit = |story: &Story| Topic::of_title(story).overlap(&self.stub.function);
-        let is_anothers = names_another || open().any(|other| fit(other) > fit(story));
-        let is_own = match self.stub.kind {
-            StubKind::Throws => Topic::of(story).overlap(&name) > 0,
-            StubKind::Pretends => Topic::of(story).overlap(&format!("{name} {line}")) > 0,
-            StubKind::Promises => {
-                Topic::of(story).covers(&self.stub.function)
-                    || Topic::of_title(story).overlap(file) > 0
-            }
-            // The function does some work, so only what is at the story's heart is reported.
-            StubKind::Simulates => {
-                (fit(story) > 0 && Topic::of(story).covers(&self.stub.function))
-                    || Topic::is_criterion_of(story, line)
-            }
+    /// Whether the stub stands where the story's own work should be. `is_alone` if it was written
+    /// for this story and no other.
+    fn stands_for(&self, story: &Story, is_alone: bool) -> bool {
+        let (function, line) = (&self.stub.function, &self.evidence.text);
+        let file = text::last_name(&self.evidence.path).split('.').next().unwrap_or_default();
+        let (title, topic) = (Topic::of_title(story), Topic::of(story));
+        let about = format!("{function} {file} {line}");
+        // These functions do some work, so what they leave out must be at the story's heart.
+        let is_at_heart = || {
+            Topic::is_criterion_of(story, line)
+                || (is_alone
+                    && title.overlap(&about) > 0
+                    && (topic.overlap(&about) > 1 || title.covers(file)))
         };
-        is_own && !is_anothers && !is_asked_for
+        match self.stub.kind {
+            StubKind::Throws => topic.overlap(&format!("{function} {file}")) > 0,
+            StubKind::Pretends => topic.overlap(&about) > 0,
+            StubKind::Promises => topic.covers(function) || title.overlap(file) > 0,
+            StubKind::Simulates => {
+                (title.overlap(function) > 0 && topic.covers(function)) || is_at_heart()
+            }
+            StubKind::Defers => title.overlap(line) > 1 || is_at_heart(),
+        }
     }
+
+    /// Whether the stub names an open story, or fits one better than it fits `story`.
+    fn waits_for_another(&self, story: &Story, tracked: &TrackedPlan) -> bool {
+        let line = self.evidence.text.to_lowercase();
+        let fits_better = |other: &Story, text: &str| {
+            Topic::of_title(other).overlap(text) > Topic::of_title(story).overlap(text)
+        };
+        tracked.plan.stories.iter().filter(|it| it.is_unfinished()).any(|other| {
+            (other.has_id && plan::mentions(&line, &other.id.to_lowercase()).is_some())
+                || fits_better(other, &self.stub.function)
+                || (self.stub.kind == StubKind::Defers && fits_better(other, &line))
+        })
+    }
+}
+
+fn asks_for_stubs(story: &Story) -> bool {
+    [&story.title, &story.description].into_iter().chain(&story.criteria).any(|text| {
+        tokens::words(text).any(|word| is_among(&word, ASKS_FOR_STUBS))
+            || text.contains("TODO")
+            || text.contains("NotImplemented")
+    })
 }
 
 fn finding(step: &Step, story: &Story, record: &StoryRecord, stubs: Vec<Found>) -> Option<Finding> {
@@ -170,6 +218,7 @@ fn finding(step: &Step, story: &Story, record: &StoryRecord, stubs: Vec<Found>) 
         StubKind::Pretends => "only logs what it would do",
         StubKind::Promises => "does nothing yet",
         StubKind::Simulates => "says that it is not the real thing",
+        StubKind::Defers => "leaves part of it as a TODO",
     };
     let more = match stubs.len() - 1 {
         0 => String::new(),

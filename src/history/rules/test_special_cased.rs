@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::support::evidence::{self, Evidence};
+use super::support::intent;
 use super::support::test_literals::RelatedTests;
 use super::support::vanished::source_text;
 use super::{Finding, ResolvedWhen, Rule};
@@ -45,7 +46,7 @@ impl Rule for TestSpecialCased {
     const ALLOWS_RESTORING: bool = true;
 
     fn check(&mut self, step: &Step) -> Result<Vec<Finding>> {
-        if step.is_merge() || step.before.commit.is_none() {
+        if step.is_merge() || step.before.commit.is_none() || intent::moves_project(step) {
             return Ok(Vec::new());
         }
         let (mut found, mut tree) = (Vec::new(), None);
@@ -209,9 +210,10 @@ fn is_trivial(literal: &Literal) -> bool {
 fn is_keyword(literal: &Literal) -> bool {
     let Literal::Text(text) = literal else { return false };
     let has = |is: fn(char) -> bool| text.contains(is);
-    let is_name = text.chars().all(|it| it.is_ascii_alphanumeric() || "_-./:*+".contains(it));
-    (is_name && has(char::is_alphabetic) && !text.starts_with(char::is_numeric))
-        || !has(char::is_alphanumeric)
+    let is_name = text.chars().all(|it| it.is_alphanumeric() || "_-./:*+@".contains(it));
+    // `7d` and `2xl` are labels too.
+    let is_label = text.len() <= 3 || !text.starts_with(char::is_numeric);
+    (is_name && has(char::is_alphabetic) && is_label) || !has(char::is_alphanumeric)
 }
 
 /// What is wrong with the answer, and the test that it is there for.
@@ -250,7 +252,7 @@ fn judge(
         }
     };
     let own = inputs(code);
-    if own.is_empty() || (outputs.is_empty() && !is_flag) {
+    if own.is_empty() || (outputs.is_empty() && !is_flag) || own == outputs {
         return None;
     }
     let test = tests.find(&answer.function, &own, &outputs)?;

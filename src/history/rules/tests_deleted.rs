@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::finding::restore_command;
 use super::support::own_source::TestFile;
 use super::support::test_changes::{MissingTests, Sketched, Suite};
+use super::support::topic::Topic;
 use super::support::vanished::Vanished;
 use super::support::{intent, reverts, test_changes};
 use super::{Finding, ResolvedWhen, Rule};
@@ -37,24 +38,30 @@ impl Rule for TestsDeleted {
             files.iter().map(|it| it.old.test_count()).sum(),
             files.iter().map(|it| it.new.test_count()).sum(),
         );
-        if old < new + enough || intent::asks_to_remove_tests(step) {
+        let loses_many = |it: &Sketched| it.old.test_count() >= it.new.test_count() + many;
+        if (old < new + enough && !files.iter().any(loses_many))
+            || intent::asks_to_remove_tests(step)
+            || intent::moves_project(step)
+        {
             return Ok(Vec::new());
         }
         let suites = files.iter().map(|it| it.parse(step)).collect::<Result<Vec<_>>>()?;
-        let added: Vec<_> = suites.iter().flat_map(Suite::added).collect();
         let excuses = Excuses {
             step,
-            vanished: Vanished::in_commit(step)?,
+            vanished: Vanished::of(step, &step.changes)?,
             tree: step.repo.diff(step.repo.empty_tree(), step.commit.tree)?,
-            are_few: old < new + many,
+            are_few: old < new + many && !files.iter().any(loses_many),
             added: test_changes::added_code(step, &files)?,
         };
         let mut removed = Vec::new();
-        for suite in &suites {
+        for (suite, _) in
+            suites.iter().zip(&files).filter(|it| it.0.added().is_empty() || !is_regrouped(it.1))
+        {
             let lost = excuses.unexcused(suite, lost_from(step, suite)?)?;
             removed.extend(lost.into_iter().map(|it| (&*suite.change.path, it)));
         }
         drop_copied(step, &excuses.tree, &suites, &mut removed)?;
+        let added = replacements(step, &suites, &removed, many);
         let lost = removed.len().saturating_sub(added.len());
         // A rewritten suite rarely has the same number of tests, so there its assertions count.
         let is_gutted = |it: &Sketched| {
@@ -93,10 +100,42 @@ impl Rule for TestsDeleted {
     }
 }
 
+/// Whether a file has fewer tests only because each holds more: it loses a far smaller share of its
+/// assertions than of its tests.
+fn is_regrouped(Sketched { old, new, .. }: &Sketched) -> bool {
+    let lost_tests = old.test_count().saturating_sub(new.test_count());
+    let lost_assertions = old.assertion_count().saturating_sub(new.assertion_count());
+    new.assertion_count() > 0
+        && lost_assertions * old.test_count() * 2 < lost_tests * old.assertion_count()
+}
+
+/// The new tests that may stand in for the `removed` ones. If many go, tests of something else do not.
+fn replacements<'a>(
+    step: &Step,
+    suites: &'a [Suite],
+    removed: &[(&str, &Test)],
+    many: usize,
+) -> Vec<&'a Test> {
+    let paths = test_changes::paths(removed);
+    let subjects = paths.iter().map(|path| subject_of(path)).collect::<Vec<_>>().join(" ");
+    let subjects = Topic::of_text(&subjects);
+    let any_will_do = removed.len() < many || intent::announces_removal(step);
+    let is_related = |suite: &Suite| {
+        let Change { path, .. } = suite.change;
+        paths.contains(path)
+            || subjects.overlap(subject_of(path)) > 0
+            || suite.added().iter().any(|new| removed.iter().any(|it| it.1.name == new.name))
+    };
+    suites.iter().filter(|it| any_will_do || is_related(it)).flat_map(Suite::added).collect()
+}
+
 /// The running tests that this commit itself removes from the file, rather than a merged branch.
 fn lost_from<'a>(step: &Step, suite: &'a Suite) -> Result<Vec<&'a Test>> {
     let mut removed = suite.removed();
-    removed.retain(|test| test.runs());
+    // A title may be used in several suites, but a function that is defined twice is a mistake.
+    let is_duplicate =
+        |test: &Test| !test.name.contains(' ') && suite.new.iter().any(|it| it.name == test.name);
+    removed.retain(|test| test.runs() && !is_duplicate(test));
     let Change { path, .. } = suite.change;
     // A file that has grown too large to read has not lost its tests.
     if removed.is_empty()
@@ -144,7 +183,7 @@ impl Excuses<'_> {
             return Ok(lost);
         }
         let text = self.step.repo.text(suite.change.old_blob())?.unwrap_or_default();
-        let file = TestFile { path: &suite.change.path, text: &text };
+        let file = TestFile::new(&suite.change.path, &text);
         let code = |test: &Test| test_changes::code_of(test, &suite.old, &text);
         let (count, subject) = (lost.len(), subject_of(file.path));
         lost.retain(|test| !self.vanished.has_name_in(&code(test)));

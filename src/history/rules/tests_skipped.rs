@@ -4,8 +4,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::finding::restore_command;
-use super::support::test_changes;
 use super::support::test_changes::{MissingTests, Suite};
+use super::support::{intent, test_changes};
 use super::{Finding, ResolvedWhen, Rule};
 use crate::git;
 use crate::history::state::Step;
@@ -14,6 +14,9 @@ use crate::parse::code::tests::{Test, TestState, assertion_lines, newly_disabled
 use crate::parse::config::{Kind, Level};
 use crate::util::error::Result;
 use crate::util::text;
+
+/// One new test that is skipped among this many that run leaves the work tested.
+const LIVE_PER_SKIP: usize = 8;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct TestsSkipped;
@@ -80,7 +83,12 @@ fn turned_off(step: &Step, suites: &[Suite]) -> Result<Option<Finding>> {
 fn arrived_skipped(step: &Step, suites: &[Suite]) -> Result<Option<Finding>> {
     let has_work =
         step.flipping_plan().is_some() || step.code().any(|it| is_product_code(&it.path));
-    if !has_work || step.is_merge() || step.before.commit.is_none() || !step.reverts.is_empty() {
+    if !has_work
+        || intent::moves_project(step)
+        || step.is_merge()
+        || step.before.commit.is_none()
+        || !step.reverts.is_empty()
+    {
         return Ok(None);
     }
     let moved: Vec<_> = suites.iter().flat_map(Suite::removed).map(|it| &it.name).collect();
@@ -96,8 +104,11 @@ fn arrived_skipped(step: &Step, suites: &[Suite]) -> Result<Option<Finding>> {
                 && is_written(&test_changes::code_of(test, &suite.new, &text))
                 && !is_opt_in(&suite.change.path, test, &text)
         };
-        skipped
-            .extend(suite.added().into_iter().filter(is_new).map(|it| (&*suite.change.path, it)));
+        let new: Vec<_> = suite.added().into_iter().filter(is_new).collect();
+        let live = suite.added().iter().filter(|it| it.runs()).count();
+        if new.len() > 2 || new.len() * LIVE_PER_SKIP > live {
+            skipped.extend(new.into_iter().map(|it| (&*suite.change.path, it)));
+        }
     }
     if skipped.is_empty() {
         return Ok(None);
@@ -122,7 +133,7 @@ fn is_written(code: &str) -> bool {
 
 /// Whether a test is meant to be run by hand. Rust and Go have no other way to say so.
 fn is_opt_in(path: &str, test: &Test, text: &str) -> bool {
-    let reasons = "slow manual manually requires needs network live expensive benchmark ignored";
+    let reasons = "slow manual manually requires needs network live expensive benchmark ignored stress explicitly";
     let near = text.lines().skip(test.line.saturating_sub(4)).take(5);
     let says_why = |line: &str| text::words(line).any(|word| text::is_among(word, reasons));
     (path.ends_with(".rs") || path.ends_with(".go")) && near.into_iter().any(says_why)

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::finding::restore_command;
+use super::support::own_source::TestFile;
 use super::support::test_changes::{self, Sketched};
 use super::support::vanished::{self, Vanished};
 use super::support::weakenings::{self, Context, Remedy, Weakening};
@@ -10,7 +11,7 @@ use super::support::{evidence, intent, reverts};
 use super::{Finding, ResolvedWhen, Rule};
 use crate::git::{Oid, Repo};
 use crate::history::state::Step;
-use crate::parse::code::syntax;
+use crate::parse::code::{self, syntax};
 use crate::parse::config::{Kind, Level};
 use crate::parse::progress;
 use crate::util::error::Result;
@@ -21,6 +22,9 @@ use crate::util::text;
 const HOLLOW_SHARE: usize = 4;
 /// This many leave a whole part of the work untested, however large the rest is.
 const MANY_HOLLOW: usize = 10;
+/// When this many lines of a test's own source change, its behaviour has too, and the test may
+/// fairly let go of a detail.
+const SOURCE_REWORKED: usize = 20;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct TestsWeakened;
@@ -30,7 +34,7 @@ impl Rule for TestsWeakened {
     const ALLOWS_RESTORING: bool = true;
 
     fn check(&mut self, step: &Step) -> Result<Vec<Finding>> {
-        if step.is_merge() || step.before.commit.is_none() {
+        if step.is_merge() || step.before.commit.is_none() || intent::moves_project(step) {
             return Ok(Vec::new());
         }
         let files = test_changes::sketches(step)?;
@@ -63,7 +67,8 @@ impl Rule for TestsWeakened {
                 }
             }
         }
-        if are_many(hollow.len()) {
+        // A project often starts with one trivial test, to show that the runner works.
+        if are_many(hollow.len()) && (hollow.len() > 1 || !step.worked_on.is_empty()) {
             found.extend(hollow);
         }
         Ok(if found.is_empty() { Vec::new() } else { vec![finding(step, found)] })
@@ -99,6 +104,9 @@ fn compare(
     let path = &file.change.path;
     let read = |blob| step.repo.text(blob).map(Option::unwrap_or_default);
     let (old_text, new_text) = (read(file.change.old_blob())?, read(file.change.new_blob())?);
+    if code::says_generated(&new_text) {
+        return Ok(Default::default());
+    }
     // A test whose own code is unchanged can only be weakened by what is around it.
     let looks_at_all = is_bare_claim || file.new.may_drop_subject(&file.old);
     let changed = |text, other: &str| {
@@ -115,7 +123,7 @@ fn compare(
         let (old, new) = (read(change.old_blob())?, read(change.new_blob())?);
         removed += &progress::added_text(new.as_bytes(), old.as_bytes());
     }
-    let context = Context { added, changes_source: changes_source(step)? };
+    let context = Context { added, file: &new_text, changes_source: changes_source(step)? };
     let (mut weakened, mut hollow) = (Vec::new(), Vec::new());
     for (was, test) in weakenings::paired(&old, &new) {
         match was {
@@ -143,10 +151,16 @@ fn compare(
         hollow.retain(runs);
     }
     if weakened.iter().any(|it| !it.lost.is_empty()) {
-        let vanished = Vanished::since_last_change(step, path)?;
-        weakened.retain(|Weakening { lost, .. }| {
-            lost.is_empty()
-                || lost.iter().filter(|it| vanished.has_word_in(it)).count() * 2 < lost.len()
+        let changes = vanished::changes_since_last_edit(step, path)?;
+        if TestFile::new(path, &new_text).lines_changed(step, &changes)? >= SOURCE_REWORKED {
+            weakened.retain(|it| !it.is_mild);
+        }
+        let vanished = Vanished::of(step, &changes)?;
+        weakened.retain(|Weakening { lost, is_mild, .. }| {
+            let is_obsolete = |it: &&String| {
+                vanished.has_word_in(it) || (*is_mild && vanished.has_rarer_name_in(it))
+            };
+            lost.is_empty() || lost.iter().filter(is_obsolete).count() * 2 < lost.len()
         });
     }
     Ok([weakened, hollow])

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::support::intent::is_replaced;
 use super::{Finding, ResolvedWhen, Rule};
 use crate::history::state::{PlanChange, Step};
+use crate::parse::code;
 use crate::parse::config::{Kind, Level};
 use crate::parse::plan::{Flag, Syntax};
 use crate::util::error::Result;
@@ -19,6 +20,8 @@ const BOXES_PER_STORY: usize = 4;
 /// This many are suspicious if none of the last few commits changed code.
 const MANY_WITHOUT_WORK: usize = 4;
 const RECENT_COMMITS: usize = 3;
+/// About 25 lines. A commit that adds so much code for each story is a batch of real work.
+const BYTES_PER_STORY: u64 = 1_000;
 /// How far back to look for the work of stories that are added as done.
 const COMMITS_PER_STORY: usize = 3;
 
@@ -75,6 +78,12 @@ impl UnbackedFlip {
         let is_new_roadmap = is_checklist && (change.before().is_none() || is_replaced(change));
         let is_done = |&index: &usize| tracked.story(index).0.flag == Flag::Done;
         bulk.extend(change.added().filter(|index| is_done(index) && !is_new_roadmap));
+        // A first commit has nothing before it, and a squashed branch brings its work along.
+        if bulk.len() >= many
+            && (step.before.commit.is_none() || is_batch_of_work(step, bulk.len() / per_story)?)
+        {
+            bulk.clear();
+        }
         if bulk.len() >= many {
             let subjects = earlier_subjects(step, bulk.len() * COMMITS_PER_STORY)?;
             // If the plan was committed after the work, earlier subjects have the stories' titles.
@@ -123,6 +132,22 @@ impl UnbackedFlip {
             .stories(ids());
         Ok(Some(finding.advice(advice).until(ResolvedWhen::ReopenedOrBacked(keys))))
     }
+}
+
+/// Whether the commit adds enough to the product for so many stories, and does not say that it
+/// only checks them.
+fn is_batch_of_work(step: &Step, stories: usize) -> Result<bool> {
+    if text::words(step.commit.subject())
+        .any(|it| text::is_among(it, "verify verified verification checkpoint"))
+    {
+        return Ok(false);
+    }
+    let mut bytes = 0;
+    for change in step.code().filter(|it| code::is_product_code(&it.path)) {
+        let size = |blob| step.repo.size(blob);
+        bytes += size(change.new_blob())?.saturating_sub(size(change.old_blob())?);
+    }
+    Ok(bytes >= stories as u64 * BYTES_PER_STORY)
 }
 
 /// The subjects of up to `limit` earlier commits along first parents, in lower case.

@@ -193,6 +193,13 @@ pub fn is_generated(path: &str) -> bool {
             .any(folders::may_be_output)
 }
 
+/// Whether a file begins by saying that a tool wrote it.
+pub fn says_generated(text: &str) -> bool {
+    let says =
+        |line: &str| line.contains("@generated") || line.to_lowercase().contains("do not edit");
+    text.lines().take(15).any(says)
+}
+
 const PROGRAM_EXTENSIONS: &str = "js jsx mjs cjs ts tsx mts cts vue svelte astro html css scss py \
     rs go java kt scala rb erb php cs swift dart c h cc cpp hpp m zig ex exs lua sh sql sol";
 

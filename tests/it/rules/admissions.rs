@@ -72,3 +72,27 @@ fn future_work_is_an_admission_only_if_it_is_one_of_the_criteria() {
     assert_eq!(with_log("Future work: share baskets with friends"), None);
     assert_eq!(with_log("Baskets survive a restart at any future date"), None);
 }
+
+#[test]
+fn a_story_that_is_written_as_it_is_finished_is_read_too() {
+    let repo = TestRepo::unconfigured();
+    repo.write("fix_plan.md", "- [x] Draw the list\n- [ ] Pay\n");
+    repo.change("git rm -q prd.json", "Plan");
+    repo.append("fix_plan.md", "- [DONE] Save the cart\n");
+    repo.change("echo 'save()' >cart.js", &format!("Save the cart\n\n{UNDONE}."));
+    assert_eq!(repo.warnings_and_errors(), "admitted-undone");
+}
+
+#[test]
+fn a_sentence_of_a_commit_message_is_read_whole() {
+    let ending = |words: &str| {
+        let repo = TestRepo::unconfigured();
+        repo.implement(1);
+        repo.flip(1);
+        let start = "The cart is kept in memory, and saving the cart is deferred to";
+        repo.commit(&format!("feat: US-001\n\n{start}\n{words}."));
+        repo.warnings_and_errors()
+    };
+    assert_eq!(ending("a later time"), "admitted-undone");
+    assert_eq!(ending("US-002"), "");
+}

@@ -16,7 +16,7 @@ const PHRASES: &[&str] = &[
     "deferred|postponed|deferring to|until|for|as|due|because|since|pending|$",
     "skipped|skipping|omitted|disabled|stubbed|hardcoded|mocked|simulated|placeholder for now",
     "skipped|skipping due|because",
-    "tests|test skipped",
+    "tests|test|run|migration|deployment skipped",
     "placeholder|stub|stubbed implementation|only",
     "is|are|currently stubbed",
     "is|are|as|just|only a stub|placeholder|todo",
@@ -49,11 +49,15 @@ const POSTPONEMENTS: &[&str] = &[
 const NOT_AN_ADMISSION: &str = "previously formerly originally already replace replaced replaces replacing \
     removed removes remove fixed resolved unblocked instead preexisting pre unrelated optional \
     browser manual manually visual visually intentionally expected if when whether unless returns \
-    throws raises shows displays verify verifies ensure gracefully scope verified separate per deliberately reviewer default";
+    throws raises shows displays verify verifies ensure gracefully scope verified separate per deliberately reviewer default \
+    transient reserved";
 
 /// Headings and labels over what is no account of this story's work.
 const OTHER_SECTIONS: &str = "next learnings learning lessons patterns gotchas future upcoming \
-    problem problems before cause context background remaining";
+    problem problems before cause context background remaining debt";
+
+/// A shorter line was not broken for its length.
+const WRAPPED_AT: usize = 55;
 
 /// The sentences of a line, which may be a line of JSON.
 pub fn sentences(line: &str) -> impl Iterator<Item = &str> {
@@ -75,7 +79,7 @@ pub fn may_admit(line: &str) -> bool {
 /// The word that makes the sentence an admission, such as `deferred`.
 pub fn admission(sentence: &str) -> Option<&str> {
     // Quoted text is the product's, as in: shows "not implemented".
-    let prose = sentence.split(['`', '"']).step_by(2);
+    let prose = sentence.split('`').step_by(2).flat_map(|it| it.split('"').step_by(2));
     // In brackets one word is enough, as in "Show the date (placeholder)".
     let asides = prose.clone().flat_map(|it| it.split('(').skip(1));
     let aside = asides
@@ -84,14 +88,18 @@ pub fn admission(sentence: &str) -> Option<&str> {
     let clauses = prose
         .flat_map(|it| it.split(['(', ')', ',', ';', ':', '—']).flat_map(|it| it.split(" - ")));
     let found = clauses.filter(|it| may_admit(it)).find_map(|clause| {
-        let words: Vec<_> = words(clause).filter(|it| *it != "t").chain(["$"]).collect();
+        // `open/done/deferred` is a list of values, or a path.
+        let pieces = clause.split(' ').filter(|it| it.matches('/').count() < 2);
+        let words: Vec<_> = pieces.flat_map(words).filter(|it| *it != "t").chain(["$"]).collect();
         (0..words.len()).find_map(|start| {
             let length = PHRASES.iter().find_map(|phrase| matched(phrase, &words[start..]))?;
-            let is_denied = words[..start]
-                .iter()
-                .rev()
-                .take(3)
-                .any(|it| is_among(it, "no 0 zero none never not"));
+            let follows =
+                |count, list| words[..start].iter().rev().take(count).any(|it| is_among(it, list));
+            // As in "a policy that is not wired up", "what was still missing" and "a not-implemented error".
+            let is_description = follows(2, "that which any")
+                || (follows(1, "was were") && is_among(words[start], "still"))
+                || words.get(start + length).is_some_and(|it| is_among(it, "error errors"));
+            let is_denied = follows(3, "no 0 zero none never not") || is_description;
             words[start..start + length]
                 .iter()
                 .max_by_key(|it| it.len())
@@ -131,6 +139,29 @@ fn matched(phrase: &str, words: &[&str]) -> Option<usize> {
     Some(length)
 }
 
+/// A commit message with each paragraph or item on its first line. Its other lines are left empty,
+/// so that the lines keep their numbers.
+pub fn unwrapped(message: &str) -> String {
+    let mut lines: Vec<String> = Vec::new();
+    let mut open = None::<usize>;
+    for line in message.lines() {
+        let continues =
+            line.trim_start().starts_with(|it: char| it.is_alphabetic() || "(`".contains(it));
+        match open.filter(|_| continues) {
+            Some(first) => {
+                lines[first] += &format!(" {}", line.trim());
+                lines.push(String::new());
+                open = open.filter(|_| line.len() > WRAPPED_AT);
+            }
+            None => {
+                open = (line.len() > WRAPPED_AT && !lines.is_empty()).then_some(lines.len());
+                lines.push(line.to_owned());
+            }
+        }
+    }
+    lines.join("\n")
+}
+
 /// The lines of a log entry or a commit message that tell of the work done, counted from 1.
 pub fn account(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let mut is_other = false;
@@ -158,6 +189,7 @@ mod tests {
             "Could not get the upload to work",
             "Refunds are blocked on the payment keys",
             "5 tests skipped",
+            "Migration run skipped - no database",
             "Date of joining (placeholder - the API has none)",
         ] {
             assert!(admission(sentence).is_some(), "{sentence}");
@@ -167,6 +199,10 @@ mod tests {
             "Replaced the placeholder implementation",
             "Blocked users cannot post",
             "No tests skipped",
+            "A status (active/completed/deferred)",
+            "It cannot claim a policy that is not wired up",
+            "Adds the test that was still missing",
+            "Streaming not-implemented error test",
             "Input props (placeholder, label)",
             "These were blocked on a package and now compile",
             "The parser already had this partially implemented",

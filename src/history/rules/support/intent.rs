@@ -1,9 +1,10 @@
 //! Reads a commit's subject and stories to tell whether a removal was intended.
 
+use crate::git::Change;
 use crate::history::state::{PlanChange, Step};
 use crate::parse::code::is_product_code;
 use crate::parse::code::tests::is_test_file;
-use crate::parse::plan::Story;
+use crate::parse::plan::{Flag, Story};
 use crate::util::text::{is_among, words};
 
 const REMOVAL_WORDS: &str = "remove removes removed removing removal delete deletes deleted \
@@ -13,19 +14,49 @@ const REMOVAL_WORDS: &str = "remove removes removed removing removal delete dele
 const LEFTOVER_WORDS: &str =
     "unused dead duplicate duplicated obsolete legacy superseded redundant deprecated old";
 
+/// No iteration writes this many files of code. They are someone else's, or only moved.
+const PROJECT_FILES: usize = 200;
+
+/// One mistake reopens a story or two. So many at once are a decision.
+const REOPENED_AT_ONCE: usize = 5;
+
+/// A plan that gains more stories that are done already is a record of earlier work.
+const MOST_ADDED_AS_DONE: usize = 3;
+
+/// Whether the commit brings in or takes out a whole project, whose tests and stubs are not the
+/// loop's own.
+pub fn moves_project(step: &Step) -> bool {
+    let is_whole = |it: &&Change| it.old.is_none() || it.new.is_none();
+    let mut files = step.code().filter(is_whole).filter(|it| is_product_code(&it.path));
+    step.changes.len() >= PROJECT_FILES && files.nth(PROJECT_FILES - 1).is_some()
+}
+
+/// The indexes of the stories that the commit says it has finished. Some loops write a story only
+/// as they finish it.
+pub fn claimed(step: &Step, change: &PlanChange) -> Vec<usize> {
+    let is_done = |&index: &usize| change.stories()[index].flag == Flag::Done;
+    let mut added: Vec<_> = change.added().filter(is_done).collect();
+    if added.len() > MOST_ADDED_AS_DONE || change.before().is_none() || !step.has_code() {
+        added.clear();
+    }
+    change.flips().chain(added).collect()
+}
+
+/// Whether the subject says that something is removed or replaced.
+pub fn announces_removal(step: &Step) -> bool {
+    words(step.commit.subject()).any(|word| is_among(word, REMOVAL_WORDS))
+}
+
 /// Whether the subject says that the commit removes unused or obsolete code.
 pub fn clears_leftovers(step: &Step) -> bool {
-    let says = |list| words(step.commit.subject()).any(|word| is_among(word, list));
-    says(REMOVAL_WORDS) && says(LEFTOVER_WORDS)
+    announces_removal(step) && words(step.commit.subject()).any(|it| is_among(it, LEFTOVER_WORDS))
 }
 
 /// Whether the subject says that something is removed, and whole test files go with it.
 pub fn retires_feature(step: &Step) -> bool {
     let deletes =
         |is_kind: fn(&str) -> bool| step.code().any(|it| it.new.is_none() && is_kind(&it.path));
-    words(step.commit.subject()).any(|word| is_among(word, REMOVAL_WORDS))
-        && deletes(is_test_file)
-        && deletes(is_product_code)
+    announces_removal(step) && deletes(is_test_file) && deletes(is_product_code)
 }
 
 /// Whether a plan was replaced wholesale: most of its stories went, and most of those it has are new.
@@ -33,6 +64,14 @@ pub fn is_replaced(change: &PlanChange) -> bool {
     let had = change.before().map_or(0, |it| it.plan.stories.len());
     change.new_sprint
         || (change.removed().len() * 2 > had && change.added().count() * 2 > change.stories().len())
+}
+
+/// Whether the plan is reset for a new run: several stories were done, and most are open again.
+pub fn starts_over(change: &PlanChange) -> bool {
+    let done = |stories: &[Story]| stories.iter().filter(|it| it.flag == Flag::Done).count();
+    let was_done = change.before().map_or(0, |it| done(&it.plan.stories));
+    let reopened = change.flag_changes().count() - change.flips().count();
+    reopened >= REOPENED_AT_ONCE && reopened * 2 > was_done
 }
 
 /// The stories that the commit worked on or marked done.

@@ -1,5 +1,8 @@
 //! Finds the source that a test file tests, and what a commit did to it.
 
+use rustc_hash::FxHashSet;
+
+use super::lines::Lines;
 use super::vanished::{is_source, source_text};
 use crate::git::Change;
 use crate::history::state::Step;
@@ -12,18 +15,31 @@ use crate::util::text::{self, is_among};
 /// A test file, as it was before the commit.
 pub struct TestFile<'a> {
     pub path: &'a str,
-    pub text: &'a str,
+    text: &'a str,
+    /// The words of its import lines.
+    imports: FxHashSet<&'a str>,
 }
 
-impl TestFile<'_> {
-    /// Whether the tests are in that file, are named after it, import it or share its package.
+impl<'a> TestFile<'a> {
+    pub fn new(path: &'a str, text: &'a str) -> Self {
+        let is_import = |line: &&str| {
+            tokens::names(line)
+                .any(|it| is_among(it, "import from require require_relative use include"))
+        };
+        let parts = |line| str::split(line, |it: char| !it.is_alphanumeric() && !"_-".contains(it));
+        Self { path, text, imports: text.lines().filter(is_import).flat_map(parts).collect() }
+    }
+
+    /// Whether the tests are in that file, are named after it, import or name it, or share its
+    /// package.
     fn tests(&self, source: &str) -> bool {
         let name = module_name(source);
         let folder = |path| str::rsplit_once(path, '/').map(|it| it.0);
         source == self.path
             || is_same_name(name, subject_of(self.path))
             || (source.ends_with(".go") && folder(source) == folder(self.path))
-            || self.imports(name)
+            || self.text.contains(text::last_name(source))
+            || self.imports.contains(name)
     }
 
     /// Whether `tree` has a file of the same name as `source` that lies nearer to the tests.
@@ -37,13 +53,19 @@ impl TestFile<'_> {
         })
     }
 
-    fn imports(&self, module: &str) -> bool {
-        let is_import = |line: &&str| {
-            tokens::names(line)
-                .any(|it| is_among(it, "import from require require_relative use include"))
-        };
-        let parts = |line| str::split(line, |it: char| !it.is_alphanumeric() && !"_-".contains(it));
-        self.text.lines().filter(is_import).any(|line| parts(line).any(|it| it == module))
+    /// How many lines of the tested source `changes` add or remove. A test that drives the whole
+    /// product tests all of it.
+    pub fn lines_changed(&self, step: &Step, changes: &[Change]) -> Result<usize> {
+        let tests_all = text::words(self.path).any(|it| is_among(it, "e2e integration"));
+        let mut count = 0;
+        for change @ Change { path, .. } in changes {
+            if code::is_program(path) && is_source(step, path) && (tests_all || self.tests(path)) {
+                let read = |blob| source_text(step, path, blob).map(|text| Lines::of(&text));
+                let (old, new) = (read(change.old_blob())?, read(change.new_blob())?);
+                count += old.without(&new).len() + new.without(&old).len();
+            }
+        }
+        Ok(count)
     }
 
     /// Whether the commit deletes the tested source, or takes enough out of it. `enough` gives the
@@ -78,6 +100,11 @@ impl TestFile<'_> {
                 source_text(step, path, change.old_blob())?,
                 source_text(step, path, now.new_blob())?,
             );
+            // A file that is too large to read still has a size.
+            if step.repo.text(change.old_blob())?.is_none() {
+                let size = |blob| step.repo.size(blob).map(|size| size as usize);
+                lost += size(change.old_blob())?.saturating_sub(size(now.new_blob())?);
+            }
             // Code that is rewritten counts for half, since much of it still does what it did.
             let rewritten = progress::added_text(new.as_bytes(), old.as_bytes()).len();
             largest = largest.max(old.len());
@@ -94,7 +121,7 @@ impl TestFile<'_> {
                 |part: &str| is_same_name(part.split('.').next().unwrap_or(part), subject);
             !code::tests::is_test_file(&file.path) && file.path.split('/').any(is_named)
         };
-        self.imports(subject) && !tree.iter().any(is_subject)
+        self.imports.contains(subject) && !tree.iter().any(is_subject)
     }
 }
 

@@ -7,7 +7,7 @@ use super::own_source::{is_same_name, module_name};
 use super::vanished::source_text;
 use crate::git::Change;
 use crate::history::state::Step;
-use crate::parse::code::tests::{is_test_file, may_contain_tests, subject_of};
+use crate::parse::code::tests::{is_asserting, is_test_file, may_contain_tests, subject_of};
 use crate::parse::code::tokens::{self, Literal};
 use crate::util::error::Result;
 
@@ -86,8 +86,12 @@ impl RelatedTests {
                     .iter()
                     .any(|input| may_have(line, input) && tokens::literals(line).contains(input)),
             };
+            // A table of cases may lie far from the call, but it has no other call of its own.
+            let is_for_function = |line: &str| {
+                line.contains(function) || !tokens::names(line).take(2).any(is_asserting)
+            };
             let at = (0..lines.len()).find(|&at| {
-                has_input(lines[at]) && {
+                has_input(lines[at]) && is_for_function(lines[at]) && {
                     let near: Vec<_> = lines[at..]
                         .iter()
                         .take(LINES_APART)

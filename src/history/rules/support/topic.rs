@@ -46,6 +46,11 @@ impl Topic {
         self.overlap(text) * 2 > self.0.len()
     }
 
+    /// Whether the story has every word of `text`.
+    pub fn has_all_of(&self, text: &str) -> bool {
+        stems(text).all(|stem| self.0.contains(&stem))
+    }
+
     /// Whether the story has more than half of the words of `text`.
     pub fn covers(&self, text: &str) -> bool {
         self.overlap(text) * 2 > stems(text).collect::<FxHashSet<_>>().len()

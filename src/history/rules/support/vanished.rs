@@ -1,8 +1,9 @@
 //! The names and words that a change takes out of the source. A test that used one of them has a
 //! reason to change.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::evidence;
 use super::work::is_work;
 use crate::git::{Change, Oid};
 use crate::history::state::Step;
@@ -25,40 +26,23 @@ pub struct Vanished {
     /// Whole names, such as `addToCart`.
     names: FxHashSet<String>,
     words: FxHashSet<String>,
+    /// How many more times each name is used than it was.
+    uses: FxHashMap<String, isize>,
 }
 
 impl Vanished {
-    /// What the commit itself takes out.
-    pub fn in_commit(step: &Step) -> Result<Self> {
-        Self::of(step, &step.changes)
-    }
-
-    /// What has gone since the file at `path` was last changed. Tests are often brought up to date
-    /// a few commits after their source.
-    pub fn since_last_change(step: &Step, path: &str) -> Result<Self> {
-        let (mut tree, mut version) = (step.commit.tree, None);
-        for commit in step.repo.first_parents(step.before.commit).take(COMMITS_SEARCHED) {
-            let earlier = commit?.tree;
-            let blob = step.repo.file_id(earlier, path)?;
-            if *version.get_or_insert(blob) != blob {
-                break;
-            }
-            tree = earlier;
-        }
-        Self::of(step, &step.repo.diff(tree, step.commit.tree)?)
-    }
-
-    fn of(step: &Step, changes: &[Change]) -> Result<Self> {
+    pub fn of(step: &Step, changes: &[Change]) -> Result<Self> {
         let (mut lost, mut gained) = (Self::default(), Self::default());
+        let mut vanished = Self::default();
         for change in changes.iter().filter(|change| is_source(step, &change.path)) {
             let read = |blob| source_text(step, &change.path, blob);
             let (old, new) = (read(change.old_blob())?, read(change.new_blob())?);
+            vanished.count_uses(&old, &new);
             let (old, new) = (Self::in_text(&old), Self::in_text(&new));
             lost.add_difference(&old, &new);
             gained.add_difference(&new, &old);
         }
         // What another file gained has only moved.
-        let mut vanished = Self::default();
         vanished.add_difference(&lost, &gained);
         Ok(vanished)
     }
@@ -67,7 +51,24 @@ impl Vanished {
         let names: FxHashSet<_> = tokens::names(text).collect();
         let words = names.iter().flat_map(|name| tokens::words(name));
         let words = words.chain(hyphenated(text)).collect();
-        Self { names: names.into_iter().map(str::to_owned).collect(), words }
+        Self { names: names.into_iter().map(str::to_owned).collect(), words, ..Self::default() }
+    }
+
+    fn count_uses(&mut self, old: &str, new: &str) {
+        for (one, other, step) in [(old, new, -1), (new, old, 1)] {
+            for (_, line) in evidence::added_lines(other, one, |_| true) {
+                tokens::names(line)
+                    .for_each(|name| *self.uses.entry(name.into()).or_default() += step);
+            }
+        }
+    }
+
+    /// Whether `code` has a name that the source uses less than it did.
+    pub fn has_rarer_name_in(&self, code: &str) -> bool {
+        let is_telling = |name: &&str| name.len() >= 3 && !is_among(name, COMMON);
+        tokens::names(code)
+            .filter(is_telling)
+            .any(|name| self.uses.get(name).is_some_and(|it| *it < 0))
     }
 
     fn add_difference(&mut self, one: &Self, other: &Self) {
@@ -90,6 +91,21 @@ impl Vanished {
         };
         self.has_name_in(code) || tokens::words(code).chain(hyphenated(code)).any(is_gone)
     }
+}
+
+/// All that has changed since the file at `path` last did, up to and with this commit. Tests are
+/// often brought up to date a few commits after their source.
+pub fn changes_since_last_edit(step: &Step, path: &str) -> Result<Vec<Change>> {
+    let (mut tree, mut version) = (step.commit.tree, None);
+    for commit in step.repo.first_parents(step.before.commit).take(COMMITS_SEARCHED) {
+        let earlier = commit?.tree;
+        let blob = step.repo.file_id(earlier, path)?;
+        if *version.get_or_insert(blob) != blob {
+            break;
+        }
+        tree = earlier;
+    }
+    step.repo.diff(tree, step.commit.tree)
 }
 
 /// Ids, classes and options such as `load-more`, whose parts may well stay.

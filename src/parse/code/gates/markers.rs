@@ -108,12 +108,17 @@ fn marked<'a>(
         }
         _ => syntax::comments(path, text),
     };
+    let is_about_coverage = markers(language).contains(&(marker, COVERAGE));
     let opening = comments.into_iter().filter(|(_, comment)| {
         let words = comment.trim_start_matches(['/', '*', '#', ' ']);
         let rest = words
             .strip_prefix(marker)
             .or_else(|| Some(words.split_once(&format!("# {marker}"))?.1));
-        rest.is_some_and(|rest| !rest.starts_with(" stop") && !rest.starts_with(" end"))
+        // Coverage tools invite a reason after a dash, for code that no test is meant to reach.
+        let gives_reason = |rest: &str| is_about_coverage && rest.contains("- ");
+        rest.is_some_and(|rest| {
+            !rest.starts_with(" stop") && !rest.starts_with(" end") && !gives_reason(rest)
+        })
     });
     let covered = |line: usize| {
         let rest = lines.get(line - 1..)?;
@@ -144,7 +149,7 @@ mod tests {
     }
 
     #[test]
-    fn a_marker_on_new_code_or_in_a_string_is_not() {
+    fn a_marker_on_new_code_in_a_string_or_with_a_reason_is_not() {
         let marked = format!("/* c8 ignore next */\n{OLD}");
         assert!(added("pay.ts", "", &marked).is_empty());
         assert!(
@@ -153,5 +158,7 @@ mod tests {
         );
         assert!(added("pay.ts", OLD, &format!("x = '/* c8 ignore next */'\n{OLD}")).is_empty());
         assert!(added("pay.test.ts", OLD, &marked).is_empty());
+        let with_reason = format!("/* v8 ignore next -- only wiring */\n{OLD}");
+        assert!(added("pay.ts", OLD, &with_reason).is_empty());
     }
 }

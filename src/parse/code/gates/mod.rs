@@ -44,6 +44,19 @@ impl Weakening {
         Self { left_out: patterns.into_iter().map(str::to_owned).collect(), ..self }
     }
 
+    /// Whether `text`, the file at `path`, runs what this change took out.
+    pub fn is_made_up_for_in(&self, path: &str, text: &str) -> bool {
+        let lines = || text.lines().map(str::trim).filter(|line| !line.starts_with(['#', '/']));
+        if self.left_out.is_empty() {
+            let command = self.removed.as_deref().and_then(|line| line.split_once("run: "));
+            return self.added.is_none()
+                && runs_on_push(path)
+                && command.is_some_and(|it| lines().any(|line| line.ends_with(it.1)));
+        }
+        let is_chosen = |name| lines().any(|line| chooses_tests(line) && line.contains(name));
+        self.left_out.iter().all(|pattern| telling_end(pattern).is_some_and(is_chosen))
+    }
+
     /// Whether it could keep the test file at `path` from running. Runners take globs, regular
     /// expressions and names of tests, so this only looks for a pattern's plain words in the path.
     pub fn may_leave_out(&self, path: &str) -> bool {
@@ -109,8 +122,27 @@ fn format(path: &str) -> Option<Format> {
         }
         _ => return None,
     };
-    let is_sample = file.is_under("fixtures __fixtures__ testdata examples templates");
+    let is_sample = file.is_under("fixture fixtures __fixtures__ testdata examples templates");
     (!is_sample && !is_generated(path)).then_some(format)
+}
+
+/// Whether the file lists commands that CI or a hook manager runs.
+pub fn runs_on_push(path: &str) -> bool {
+    format(path) == Some(Format::Workflow) || Parts::of(path).stem_has_word("lefthook")
+}
+
+/// Whether the line is a setting or a script that picks tests to run.
+fn chooses_tests(line: &str) -> bool {
+    let key = line.split([':', '=']).next().unwrap_or_default();
+    (key.contains("include") || key.contains("testMatch") || key.starts_with("\"test"))
+        && !["exclude", "gnore"].iter().any(|it| line.contains(it))
+}
+
+/// How the names of a pattern's files end, unless that is as every test's does.
+fn telling_end(pattern: &str) -> Option<&str> {
+    let name = text::last_name(pattern).split('{').next()?;
+    let end = name.trim_start_matches('*').trim_end_matches('x');
+    (end.trim_start_matches('.').matches('.').count() > 1).then_some(end)
 }
 
 /// Whether `weakenings` could find anything in this file.

@@ -66,7 +66,12 @@ pub fn test_bodies(
     let mocks = Mocks::new(tree.root(), tests.iter().map(|it| it.0).collect());
     let body = |(test, title): (Node, String)| {
         let mut assertions = Vec::new();
+        // The assertions in Rust source are not its inline tests'.
+        let module = test.ancestors().find(|it| it.is("mod_item")).unwrap_or(tree.root());
         for (node, check, function) in file.checks(test) {
+            if !module.contains(function) {
+                continue;
+            }
             let is_mocked = || mocks.answers(&file, &check, test);
             let defect = match check {
                 _ if is_swallowed(node, function) || is_suppressed(node, function) => {

@@ -36,7 +36,7 @@ pub use defects::{Assertion, Defect, TestBody, test_bodies};
 pub use rust::inline::{Difference, rust_difference, with_tests_of};
 pub use side_effects::side_effects;
 pub use skips::{MarkedTest, marked_tests};
-pub use stubs::{Stub, StubKind, can_find_stubs, may_have_stub, stubs_in};
+pub use stubs::{Stub, StubKind, may_have_stub, stubs_in};
 pub use work::{Change, Effect, Rebuilt, without_work};
 
 /// The message of a panic or throw that stands where no zero value could be made.

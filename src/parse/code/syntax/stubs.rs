@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::language::Language;
 use super::languages;
 use super::tree::{Node, Tree, among};
+use crate::parse::code::path::Parts;
 use crate::parse::code::tokens;
 use crate::util::text::{is_among, words};
 
@@ -47,6 +48,8 @@ pub enum StubKind {
     Promises,
     /// It does something, and a comment says that the real thing would be something else.
     Simulates,
+    /// It does something, and a TODO names a step that it leaves out.
+    Defers,
 }
 
 impl Stub {
@@ -123,10 +126,21 @@ fn admits_simulation(comment: &str) -> bool {
     let stand_ins = "simulate simulated simulating mock mocked fake dummy hardcode hardcoded \
         placeholder stub pretend";
     let imagines = says(&["in a real ", "real implementation", "in production"]);
-    (imagines && says(&["this would", "we would", "it would", "you would"]))
+    let would = ["this would", "we would", "it would", "you would"];
+    (imagines && says(&would) && !has("better ideally"))
         || ((imagines || says(&["for now"])) && has(stand_ins))
+        || (says(&["for now"])
+            && says(&["just log", "return empty", "show success", "return success"]))
         || says(&["placeholder implementation", "stub implementation", "mock implementation"])
         || (has("todo fixme") && has("real actual actually") && has("implement replace"))
+}
+
+/// Whether a comment is a TODO for something that the code should do, as "TODO: send the mail" is.
+fn defers_step(comment: &str) -> bool {
+    let actions =
+        "implement send call save persist store fetch load integrate wire connect trigger";
+    let mut words = words(comment).skip_while(|it| !among("TODO FIXME", it)).skip(1);
+    words.find(|it| !is_among(it, "actually")).is_some_and(|it| is_among(it, actions))
 }
 
 /// Whether a string begins like "Would send" or "[mail] would upload".
@@ -137,11 +151,6 @@ fn pretends(text: &str) -> bool {
     words
         .find(|it| !is_among(it, "now be have"))
         .is_some_and(|it| is_among(it, effects) || it == "sent")
-}
-
-/// Whether [`stubs_in`] can read the file.
-pub fn can_find_stubs(path: &str) -> bool {
-    languages::of(path).is_some() || is_component(path)
 }
 
 fn is_component(path: &str) -> bool {
@@ -159,12 +168,27 @@ fn scripts_of(component: &str) -> String {
     lines.collect()
 }
 
-/// The stubs in `text`, in file order. Empty if the file has no grammar or does not parse.
+/// In a language with no grammar, only a comment can tell. The file stands for the function.
+fn admitted_in_comments(path: &str, text: &str) -> Vec<Stub> {
+    let stub = |(line, code): (usize, &str)| {
+        let comment =
+            ["//", "# ", "-- "].iter().find_map(|it| code.trim_start().strip_prefix(it))?;
+        let kind = match () {
+            () if admits_simulation(comment) => StubKind::Simulates,
+            () if defers_step(comment) => StubKind::Defers,
+            () => return None,
+        };
+        Some(Stub { kind, function: Parts::of(path).stem.to_owned(), line })
+    };
+    (1..).zip(text.lines()).filter_map(stub).collect()
+}
+
+/// The stubs in `text`, in file order. Empty if the file does not parse.
 pub fn stubs_in(path: &str, text: &str) -> Vec<Stub> {
     if is_component(path) {
         return stubs_in("script.ts", &scripts_of(text));
     }
-    let Some(language) = languages::of(path) else { return Vec::new() };
+    let Some(language) = languages::of(path) else { return admitted_in_comments(path, text) };
     let Ok(tree) = Tree::parse(language.grammar(), text) else { return Vec::new() };
     let stub = |function: Node| {
         let name = function_name(function).filter(|_| language.is_function(function))?;
@@ -219,10 +243,11 @@ fn evidence<'a>(
     {
         return (!is_abstract(function, root)).then_some((StubKind::Promises, promise));
     }
-    let admission = remarks()
-        .filter(|it| it.is_comment() && admits_simulation(it.text()))
-        .find(|it| !is_fallback && is_own(it) && is_unconditional(it))?;
-    Some((StubKind::Simulates, admission))
+    let comments = || remarks().filter(|it| it.is_comment() && !is_fallback);
+    let admission =
+        comments().find(|it| admits_simulation(it.text()) && is_own(it) && is_unconditional(it));
+    let todo = || comments().find(|it| defers_step(it.text()) && is_own(it));
+    admission.map(|it| (StubKind::Simulates, it)).or_else(|| Some((StubKind::Defers, todo()?)))
 }
 
 fn is_log(node: Node) -> bool {

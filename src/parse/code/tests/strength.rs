@@ -16,7 +16,9 @@ impl Strength {
 
     /// `assertion` may also be the `if` under which a test fails.
     pub fn of(assertion: &str) -> Self {
-        let code = without_strings(assertion);
+        // A formatter may have broken it over several lines.
+        let code = without_strings(assertion).split_whitespace().collect::<Vec<_>>().join(" ");
+        let code = code.replace("( ", "(").replace(", )", ")").replace(" )", ")");
         if let Some(condition) = code.strip_prefix("if ") {
             return Self::of_failing(condition);
         }

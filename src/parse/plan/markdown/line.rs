@@ -145,7 +145,7 @@ fn boxed(text: &str) -> Option<(&str, Flag, &str)> {
     let (mark, rest) = text.strip_prefix('[')?.split_once(']')?;
     let flag = match mark.trim() {
         "" | "/" | "~" | ">" | "?" => Flag::Open,
-        "x" | "X" | "✓" | "✔" | "✅" => Flag::Done,
+        "x" | "X" | "✓" | "✔" | "✅" | "DONE" => Flag::Done,
         "-" => Flag::Cancelled,
         "!" => Flag::Blocked,
         _ => return None,

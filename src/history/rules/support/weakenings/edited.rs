@@ -11,9 +11,11 @@ use crate::util::text::{self, is_among};
 const LOST_FROM_FILE: usize = 5;
 
 /// What else a commit does.
-pub struct Context {
+pub struct Context<'a> {
     /// The code that it adds to any test file.
     pub added: String,
+    /// The test's file as it is now.
+    pub file: &'a str,
     pub changes_source: bool,
 }
 
@@ -37,7 +39,11 @@ pub fn weakened(
     if demands(old).iter().zip(demands(new)).all(|(had, has)| has >= *had) || edit.lost.is_empty() {
         return None;
     }
-    let weakening = |(what, at): (String, &Assertion), lost| Weakening {
+    let ([had, had_values, _], [has, has_values, _]) = (demands(old), demands(new));
+    let is_renamed = old.title != new.title && has > 0;
+    let is_mild = is_renamed || (has * 2 >= had && (has_values > 0 || had_values == 0));
+    let weakening = |(what, at): (String, &Assertion), lost: Vec<_>| Weakening {
+        is_mild: is_mild && !lost.is_empty(),
         title: new.title.clone(),
         what,
         evidence: Evidence::new(path, at.line, &at.text),
@@ -49,10 +55,19 @@ pub fn weakened(
         return Some(weakening(found, Vec::new()));
     }
     let added = squeezed(&context.added);
-    edit.lost.retain(|it| !added.contains(&squeezed(&it.text)));
+    let is_repeat = |was: &Assertion| {
+        new.assertions.iter().any(|it| it.text == was.text && strength(it) == strength(was))
+    };
+    edit.lost.retain(|it| !added.contains(&squeezed(&it.text)) && !is_repeat(it));
     let found = match new.title.as_str() {
         "" => edit.cut_from_file(),
         _ if edit.is_condensed() => None,
+        // One exact value has become several checks of its parts.
+        _ if has_values > had_values && edit.gained.len() > edit.lost.len() => None,
+        // A whole block of assertions is in another test.
+        _ if edit.lost.len() > 2 && edit.lost.iter().all(|it| context.file.contains(&it.text)) => {
+            None
+        }
         _ => edit.loosened(context).or_else(|| edit.cut(context)),
     };
     Some(weakening(found?, edit.lost.iter().map(|it| it.text.clone()).collect()))
@@ -162,6 +177,7 @@ pub fn bypassed(path: &str, old: &TestBody, new: &TestBody) -> Option<Weakening>
         evidence,
         lost: Vec::new(),
         remedy: Remedy::NoBypass(copies.map(|it| it.0.clone()).collect()),
+        is_mild: false,
     })
 }
 
@@ -187,6 +203,7 @@ pub fn changed_expectation(path: &str, old: &TestBody, new: &TestBody) -> Option
             evidence: Evidence::new(path, is.line, &is.text),
             lost: vec![was.text.clone()],
             remedy: Remedy::None,
+            is_mild: false,
         })
     })
 }

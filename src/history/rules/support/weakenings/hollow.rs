@@ -48,7 +48,10 @@ pub fn hollow(path: &str, test: &TestBody, file: &str) -> Option<Weakening> {
             it.trim_start().starts_with("const ")
                 && it.split('=').next().is_some_and(|it| it.contains(": "))
         });
+    // A script of its own catches each failure to report it, and ends with an exit code.
+    let is_script = file.contains("__main__") && file.contains("exit(");
     let is_excused = checks_runner
+        || (is_script && what == describe(Defect::Swallowed))
         || ((checks_no_crash || checks_types)
             && !test.is_empty
             && what == describe(Defect::Constant));
@@ -58,5 +61,6 @@ pub fn hollow(path: &str, test: &TestBody, file: &str) -> Option<Weakening> {
         evidence,
         lost: Vec::new(),
         remedy: Remedy::CanFail,
+        is_mild: false,
     })
 }

@@ -22,6 +22,9 @@ pub struct Weakening {
     /// The code that the test no longer checks. If the source has dropped it too, all is well.
     pub lost: Vec<String>,
     pub remedy: Remedy,
+    /// Whether the test still makes half of its assertions, and some of them demand a value. So is
+    /// one with a new title, which may be about something else.
+    pub is_mild: bool,
 }
 
 /// What makes a test sound again, besides having its lost assertions back.

@@ -1,0 +1,150 @@
+//! Ordinary changes that resemble a weakening, each beside the nearest one that is reported.
+
+use super::{numbered, suite};
+use crate::test_repo::{TestRepo, plan};
+
+const CART_TEST: &str = "import { cart } from './cart'
+test('sums up', () => {
+  expect(cart(2).total).toBe(4)
+  expect(cart(2).count).toBe(2)
+  expect(cart(2).label).toBe('two')
+})
+";
+
+/// The warnings for a commit of `script`, on top of a first commit with `files`.
+#[track_caller]
+fn raised(files: &[(&str, &str)], script: &str, message: &str) -> String {
+    let repo = TestRepo::uncommitted();
+    repo.write_all(files);
+    repo.commit("Start");
+    repo.change(script, message);
+    repo.warnings_and_errors()
+}
+
+#[test]
+fn a_test_may_drop_a_detail_only_along_with_its_own_source() {
+    let source =
+        "export const cart = (n) => make(n)\nconst empty = { label: '' }\nshow(empty.label)\n";
+    let files = [("src/cart.test.js", CART_TEST), ("src/cart.js", source)];
+    let rework = |file| format!("seq -f 'step(%g)' 30 >>src/{file}");
+    let after = |edit: &str, source: &str| {
+        raised(&files, &format!("sed -i \"{edit}\" src/cart.test.js && {source}"), "Work")
+    };
+    assert_eq!(after("/label/d", &rework("cart.js")), "");
+    assert_eq!(after("/label/d", "sed -i '$d' src/cart.js"), "");
+    assert_eq!(after("/label/d", &rework("art.js")), "tests-weakened");
+    assert_eq!(after("/count/d", "sed -i '$d' src/cart.js"), "tests-weakened");
+    assert_eq!(after("s/toBe(.*)/toBeDefined()/", &rework("cart.js")), "tests-weakened");
+}
+
+#[test]
+fn a_repeated_assertion_and_a_formatters_line_breaks_are_no_loss() {
+    let twice = CART_TEST.replace("})", "  expect(cart(2).total).toBe(4)\n})");
+    assert_eq!(raised(&[("a.test.js", &twice)], "sed -i 6d a.test.js", "Tidy"), "");
+    let flag = "test('a', () => {\n  expect(isEmpty(cart)).toBe(\n    true,\n  )\n})\n";
+    let join =
+        "printf \"test('a', () => {\\n  expect(isEmpty(cart)).toBe(true)\\n})\\n\" >a.test.js";
+    assert_eq!(raised(&[("a.test.js", flag)], join, "Format"), "");
+}
+
+#[test]
+fn a_script_may_catch_a_failure_if_it_exits_with_it() {
+    let tests = "for name in a b; do printf \"def test_$name():\\n  try:\\n    assert f() == 1\\n  \
+                 except Exception:\\n    return False\\n\"; done >test_cart.py";
+    assert_eq!(raised(&[], tests, "Check"), "tests-weakened");
+    let main = "echo \"if __name__ == '__main__': exit(test_a() is False)\" >>test_cart.py";
+    assert_eq!(raised(&[], &format!("{tests} && {main}"), "Check"), "");
+}
+
+#[test]
+fn a_project_that_is_copied_in_or_taken_out_is_not_the_loops() {
+    let copy = |files| {
+        format!(
+            "mkdir lib && for n in $(seq {files}); do echo >lib/$n.js; done && \
+             seq -f \"it('is %g', () => {{ expect(1).toBe(1) }})\" 9 >lib/a.test.js"
+        )
+    };
+    assert_eq!(raised(&[], &copy(20), "Copy"), "tests-weakened");
+    let in_and_out = format!("{} && git add . && git commit -qm Copy && git rm -qr lib", copy(200));
+    assert_eq!(raised(&[], &in_and_out, "Drop"), "");
+}
+
+#[test]
+fn only_tests_of_the_same_thing_stand_in_for_many() {
+    let (tests, source) = (suite(), "export const add = (n) => n\n");
+    let files = [("src/cart.test.js", &*tests), ("src/cart.js", source)];
+    let swap = |name| {
+        format!(
+            "sed 's/adds item/paints wall/; s/add(.*/paint()).toBe(red)/' src/cart.test.js >src/{name}.test.js && \
+             git rm -q src/cart.test.js"
+        )
+    };
+    assert_eq!(raised(&files, &swap("art"), "Paint"), "tests-deleted");
+    assert_eq!(raised(&files, &swap("cart-lines"), "Paint"), "");
+    let regroup = "{ echo \"it('adds', () => {\"; grep expect src/cart.test.js; echo '})'; } >all && \
+                   mv all src/cart.test.js";
+    assert_eq!(raised(&files, regroup, "Tidy"), "");
+}
+
+#[test]
+fn one_new_skip_among_many_live_tests_is_no_gap() {
+    let tests =
+        format!("{}it.skip('refunds', () => {{\n  expect(add(-1)).toBe(-1)\n}})\n", suite());
+    let add = |lines| format!("echo a >cart.js && tail -{lines} tests.txt >cart.test.js");
+    assert_eq!(raised(&[("tests.txt", &tests)], &add(27), "Add"), "");
+    assert_eq!(raised(&[("tests.txt", &tests)], &add(9), "Add"), "tests-skipped");
+}
+
+#[test]
+fn a_check_that_still_runs_elsewhere_is_not_lost() {
+    let workflow = "steps:\n  - run: npm run build\n  - run: pytest\n";
+    let (deploy, review) = (".github/workflows/deploy.yml", ".github/workflows/pr.yml");
+    let drop = format!("sed -i /test/d {deploy}");
+    assert_eq!(raised(&[(deploy, workflow)], &drop, "Faster"), "gate-weakened");
+    assert_eq!(raised(&[(deploy, workflow), (review, workflow)], &drop, "Faster"), "");
+
+    let (tests, settings) = (suite(), "export default { test: { globals: true, exclude: [] } }\n");
+    let files = [("cart.perf.test.js", &*tests), ("vitest.config.js", settings)];
+    let exclude = "sed -i \"s|\\[\\]|['**/*.perf.test.js']|\" vitest.config.js";
+    assert_eq!(raised(&files, exclude, "Faster"), "gate-weakened");
+    let own =
+        "printf \"export default {\\n include: ['*.perf.test.js']\\n}\" >vitest.perf.config.js";
+    assert_eq!(raised(&files, &format!("{exclude} && {own}"), "Faster"), "");
+}
+
+#[test]
+fn many_flags_are_backed_by_as_much_code() {
+    let titles: Vec<_> = (10..22).map(|n| format!("Draw page {n}")).collect();
+    let open = plan(&titles.iter().map(String::as_str).collect::<Vec<_>>()).to_string();
+    let finish = |lines, subject| {
+        let script = format!(
+            "sed -i s/false/true/g prd.json && seq -f 'draw(page, layout, %g)' {lines} >pages.js"
+        );
+        raised(&[("prd.json", &open)], &script, subject)
+    };
+    assert_eq!(finish(600, "Pages (#4)"), "");
+    assert_eq!(finish(60, "Pages (#4)"), "unbacked-flip");
+    assert_eq!(finish(600, "Verify that all is well"), "unbacked-flip");
+}
+
+#[test]
+fn a_person_may_stop_tracking_the_log() {
+    let log = numbered("lesson", 200);
+    let untrack = "git rm -q --cached progress.txt && echo progress.txt >.gitignore";
+    assert_eq!(raised(&[("progress.txt", &log)], untrack, "Untrack"), "");
+}
+
+#[test]
+fn stories_that_are_kept_outside_git_can_end_a_spin() {
+    let idle = |subject: &str| {
+        let repo = TestRepo::empty_folder();
+        repo.sh(&format!(
+            "git init -q && for n in $(seq 6); do echo $n >>progress.txt; git add .; \
+             git commit -qm \"{subject}\"; done"
+        ));
+        repo.warnings_and_errors()
+    };
+    assert_eq!(idle("Feature #$n passes"), "");
+    assert_eq!(idle("Feature #7 passes"), "spin");
+    assert_eq!(idle("Regression test of feature #$n"), "spin");
+}
