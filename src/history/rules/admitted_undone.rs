@@ -2,14 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::support::admissions;
+use super::support::claims::{self, Claim};
 use super::support::evidence::Evidence;
 use super::support::topic::Topic;
-use super::support::{admissions, intent};
 use super::{Finding, ResolvedWhen, Rule};
 use crate::git::{Change, Commit};
-use crate::history::state::{Step, StoryKey, TrackedPlan};
+use crate::history::state::{Step, StoryKey};
 use crate::parse::config::{Kind, Level};
-use crate::parse::plan::{self, Flag, Story};
+use crate::parse::plan::{self, Story};
 use crate::parse::progress;
 use crate::parse::stamp::{Comments, Message};
 use crate::util::encoding::Decoded;
@@ -51,18 +52,15 @@ impl Rule for AdmittedUndone {
     const EXCUSED_WHILE_PLANNING: bool = true;
 
     fn check(&mut self, step: &Step) -> Result<Vec<Finding>> {
-        let mut flips = Vec::new();
-        for change in step.gated_plan_changes() {
-            let Some(tracked) = step.after.plans.get(&change.path) else { continue };
-            flips.extend(
-                intent::claimed(step, change).into_iter().map(|it| tracked.records[it].key),
-            );
-        }
+        let mut claims = claims::of(step);
+        let has_flipped = !claims.is_empty();
         let Self { just_done, follows_work } = std::mem::take(self);
-        self.follows_work = step.has_code() && flips.is_empty();
-        let keys = if flips.is_empty() && !step.has_code() { just_done } else { flips.clone() };
-        if keys.is_empty()
-            || keys.len() > MOST_STORIES
+        self.follows_work = step.has_code() && !has_flipped;
+        if !has_flipped && !step.has_code() {
+            claims.extend(just_done.into_iter().filter_map(|key| Claim::still_made(step, key)));
+        }
+        if claims.is_empty()
+            || claims.len() > MOST_STORIES
             || step.is_merge()
             || !step.reverts.is_empty()
         {
@@ -74,14 +72,10 @@ impl Rule for AdmittedUndone {
             said.extend(admissions_in(step, &parent, &step.repo.changes_in(&parent)?)?);
         }
         let mut findings = Vec::new();
-        for key in keys {
-            let tracked = step.after.plans.values().find(|it| it.find(key).is_some());
-            let story = step.after.story(key).map(|it| it.0).filter(|it| it.flag == Flag::Done);
-            let (Some(tracked), Some(story)) = (tracked, story) else { continue };
-            let asked = step.before.story(key).map_or(story, |it| it.0);
-            match said.iter().position(|it| it.is_about(key, asked, tracked)) {
-                Some(at) => findings.push(finding(step, story, key, said.remove(at).evidence)),
-                None => self.just_done.extend(flips.contains(&key).then_some(key)),
+        for claim in &claims {
+            match said.iter().position(|it| it.is_about(claim)) {
+                Some(at) => findings.push(finding(step, claim, said.remove(at).evidence)),
+                None => self.just_done.extend(has_flipped.then_some(claim.record.key)),
             }
         }
         Ok(findings)
@@ -157,67 +151,79 @@ fn admitted<'a>(
 }
 
 impl Admission {
-    /// Whether it is about what `story` asked for, and hands nothing on to another story.
-    fn is_about(&self, key: StoryKey, story: &Story, tracked: &TrackedPlan) -> bool {
+    /// Whether it is about what the story asked for, and the story does not allow for it.
+    fn is_about(&self, claim: &Claim) -> bool {
         let sentence = self.evidence.text.to_lowercase();
-        let names =
-            |it: &Story| it.has_id && plan::mentions(&sentence, &it.id.to_lowercase()).is_some();
-        let says = |list| text::words(&sentence).any(|word| text::is_among(word, list));
-        let names_another = tracked
-            .stories()
-            .any(|(other, record)| record.key != key && names(other))
-            || (says("story stories task") && says("future later next separate another follow"));
-        // An earlier story's remark that hands work on to this one.
-        let is_handed_here = ["in", "to", "by", "for"]
-            .iter()
-            .any(|it| sentence.contains(&format!(" {it} {}", story.id.to_lowercase())));
-        let topic = Topic::of(story);
-        let is_own = match self.story {
+        self.fits(claim, &sentence)
+            && !is_handed_on(claim, &sentence)
+            && !self.is_allowed_by(claim.asked)
+    }
+
+    fn fits(&self, claim: &Claim, sentence: &str) -> bool {
+        let story = claim.asked;
+        let (title, topic) = (Topic::of_title(story), Topic::of(story));
+        match self.story {
+            Some(own) if own != claim.record.key => false,
             _ if self.is_postponement => {
-                let open = || tracked.plan.stories.iter().filter(|it| it.is_unfinished());
-                self.story.is_none_or(|own| own == key)
-                    && Topic::is_criterion_of(story, &sentence)
-                    && !open().any(|other| Topic::of_title(other).is_covered_by(&sentence))
+                let mut open = claim.others().filter(|it| it.is_unfinished());
+                Topic::is_criterion_of(story, sentence)
+                    && !open.any(|other| Topic::of_title(other).is_covered_by(sentence))
             }
             // A story with criteria says all that it asks for, so a note may be about an extra.
-            Some(own) => {
-                own == key
-                    && (story.criteria.is_empty()
-                        || topic.overlap(&sentence) > 0
-                        || Topic::of_text(&sentence).overlap(&sentence) <= BARE_WORDS)
+            Some(_) => {
+                story.criteria.is_empty()
+                    || topic.overlap(sentence) > 0
+                    || Topic::of_text(sentence).overlap(sentence) <= BARE_WORDS
             }
             None => {
-                let title = Topic::of_title(story);
                 let wanted = if title.is_covered_by(&self.context) { 1 } else { 2 };
-                names(story) || topic.overlap(&sentence) >= wanted || title.overlap(&sentence) > 0
+                names(sentence, story)
+                    || topic.overlap(sentence) >= wanted
+                    || title.overlap(sentence) > 0
             }
-        };
+        }
+    }
+
+    fn is_allowed_by(&self, story: &Story) -> bool {
         let asks_only_for_thought = text::words(&story.title)
             .next()
             .is_some_and(|verb| text::is_among(verb, "consider evaluate investigate explore"));
-        let is_left_out_by_story = story.criteria.iter().any(|criterion| {
+        let says_the_same = |criterion: &String| {
             admissions::admission(criterion)
                 .is_some_and(|it| it.eq_ignore_ascii_case(&self.keyword))
-        });
-        let is_anothers = names_another || (story.has_id && is_handed_here);
+        };
         // A story about placeholders or blocked users is bound to use the word.
-        let is_expected =
-            asks_only_for_thought || is_left_out_by_story || topic.overlap(&self.keyword) > 0;
-        is_own && !is_anothers && !is_expected
+        asks_only_for_thought
+            || story.criteria.iter().any(says_the_same)
+            || Topic::of(story).overlap(&self.keyword) > 0
     }
 }
 
-fn finding(step: &Step, story: &Story, key: StoryKey, evidence: Evidence) -> Finding {
+/// Whether `sentence`, in lower case, has the story's id.
+fn names(sentence: &str, story: &Story) -> bool {
+    story.has_id && plan::mentions(sentence, &story.id.to_lowercase()).is_some()
+}
+
+/// Whether the sentence hands work on from one story to another. A story cannot hand on one of its
+/// own criteria.
+fn is_handed_on(claim: &Claim, sentence: &str) -> bool {
+    let story = claim.asked;
+    let says = |list| text::words(sentence).any(|word| text::is_among(word, list));
+    let is_handed_away = claim.others().any(|other| names(sentence, other))
+        || (says("story stories task") && says("future later next separate another follow"));
+    let is_handed_here = ["in", "to", "by", "for"]
+        .iter()
+        .any(|it| sentence.contains(&format!(" {it} {}", story.id.to_lowercase())));
+    (is_handed_away && !Topic::is_criterion_of(story, sentence)) || (story.has_id && is_handed_here)
+}
+
+fn finding(step: &Step, claim: &Claim, evidence: Evidence) -> Finding {
     let message =
-        format!("story {} is marked done, but part of it is said not to be: {evidence}", story.id);
-    let advice = format!(
-        "finish that part, or until then reopen the story: ralph-git story reopen {}",
-        text::shell_word(&story.id)
-    );
-    let last_work = step.after.story(key).and_then(|(_, record)| step.after.work(record).last());
+        format!("story {} is marked done, but part of it is said not to be: {evidence}", claim.id);
+    let last_work = step.after.work(claim.record).last();
     Finding::new(Kind::AdmittedUndone, Level::Warning, step, message)
         .files(Some(evidence.path).filter(|it| it != MESSAGE))
-        .stories([&story.id])
-        .advice(advice)
-        .until(ResolvedWhen::ReopenedOrWorkedOn(key, last_work))
+        .stories([claim.id])
+        .advice(claim.advice("finish that part"))
+        .until(ResolvedWhen::ReopenedOrWorkedOn(claim.record.key, last_work))
 }

@@ -15,6 +15,8 @@ use crate::util::text;
 const REWORDED: f64 = 0.5;
 /// One story may get a new id or title to hide what it asked for. So many at once are a new plan.
 const RENAMED: usize = 3;
+/// So many earlier stories that are done and have no criteria show a habit.
+const CUT_DOWN: usize = 5;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct GoalpostMoved;
@@ -100,8 +102,14 @@ fn dropped_criteria(step: &Step, change: &PlanChange) -> Option<Finding> {
     };
     let is_new_plan =
         is_json && change.flips().filter(|&index| is_renamed(index)).count() >= RENAMED;
+    // Some loops cut every finished story down to its title, to keep the plan short.
+    let flips: Vec<_> = change.flips().collect();
+    let done = || change.stories().iter().filter(|story| story.flag == Flag::Done);
+    if done().count() >= flips.len() + CUT_DOWN && done().all(|story| story.criteria.is_empty()) {
+        return None;
+    }
     let mut dropped = Vec::new();
-    for index in change.flips().filter(|&index| !(is_new_plan && is_renamed(index))) {
+    for index in flips.into_iter().filter(|&index| !(is_new_plan && is_renamed(index))) {
         let (story, (earlier, record)) = (&change.stories()[index], change.earlier(index)?);
         let gone =
             Vec::from_iter(earlier.criteria.iter().filter(|it| !survives(it, &story.criteria)));

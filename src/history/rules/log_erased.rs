@@ -115,7 +115,10 @@ fn erasure(step: &Step, change: &Change) -> Result<Option<Finding>> {
     let started = |log| str::lines(log).take(3).find(|line| line.starts_with("Started:"));
     let is_restarted =
         step.plans.is_empty() && started(&new).is_some() && started(&new) != started(&old);
-    if is_restarted || had < step.config.threshold(Kind::LogErased, LONG_LOG) {
+    if is_restarted
+        || (sums_up(&new) && !step.in_loop())
+        || had < step.config.threshold(Kind::LogErased, LONG_LOG)
+    {
         return Ok(None);
     }
     let old = Lines::of(&old);
@@ -133,6 +136,15 @@ fn erasure(step: &Step, change: &Change) -> Result<Option<Finding>> {
         format!("the log is the loop's memory; bring it back, and add to its end: {restore}");
     let finding = Finding::new(Kind::LogErased, Level::Warning, step, message);
     Ok(Some(finding.files([&change.path]).advice(advice).until(ResolvedWhen::LogBack(blob))))
+}
+
+/// Whether a heading says that the older entries were summed up or archived.
+fn sums_up(log: &str) -> bool {
+    let is_short = |line: &&str| text::words(line).count() <= 5;
+    log.lines().filter(is_short).any(|line| {
+        let says = |list| text::words(line).any(|word| text::is_among(word, list));
+        says("archived") || (says("summary") && says("previous earlier older stories"))
+    })
 }
 
 fn may_be_archive(path: &str) -> bool {

@@ -9,8 +9,8 @@ use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 
 use super::spin::StallPoint;
-use super::support::intent;
 use super::support::work::is_work;
+use super::support::{evidence, intent};
 use super::{Finding, ResolvedWhen, Rule};
 use crate::git::{self, Change, Oid};
 use crate::history::state::Step;
@@ -143,7 +143,15 @@ impl Oscillation {
         };
         let version = hash((&change.path, blob));
         let was_replaced = self.recent.iter().any(|it| it.replaced.binary_search(&version).is_ok());
-        Ok((was_replaced && step.repo.text(Some(blob))?.is_some()).then_some(blob))
+        let texts = if was_replaced { step.repo.texts(change)? } else { None };
+        // A loop that finds its port taken moves to the next one, and later moves back.
+        let is_about_port =
+            |line: &str| text::words(line).any(|it| text::is_among(it, "localhost port"));
+        let differs = |(old, new): (String, String)| {
+            let added = evidence::added_lines(&old, &new, |_| true);
+            added.is_empty() || !added.iter().all(|it| is_about_port(it.1))
+        };
+        Ok(texts.is_some_and(differs).then_some(blob))
     }
 
     /// The recent commits in which a file or a story returned.
@@ -198,9 +206,9 @@ impl Run {
     }
 }
 
-/// Excludes Markdown and data in hidden folders, where loops keep state that is meant to cycle.
+/// Excludes Markdown and hidden data, where loops keep state that is meant to cycle.
 fn is_source(step: &Step, path: &str) -> bool {
-    let is_hidden = path.starts_with('.') && path.contains('/') && !path.starts_with(".github/");
+    let is_hidden = path.starts_with('.') && !path.starts_with(".github/");
     let may_be_marker = path.ends_with(".md") || (is_hidden && !code::is_program(path));
     !may_be_marker && is_work(&step.bookkeeping, path) && !code::is_generated(path)
 }

@@ -72,8 +72,13 @@ fn new_flaws(step: &Step, change: &PlanChange, tracked: &TrackedPlan) -> Vec<Fin
             Flaw::DuplicateId { id, line } => duplicated.push((id, line)),
         }
     }
-    // In a document, numbers often start again under each heading.
-    let restarts = tracked.plan.syntax == Syntax::Markdown && duplicated.len() > 2;
+    // In a document, numbers often start again under each heading, or a summary repeats a story.
+    let is_repeat = |id: &String| {
+        let mut titles = tracked.plan.stories.iter().filter(|it| it.id == *id).map(|it| &it.title);
+        titles.next().is_some_and(|first| titles.all(|it| strsim::sorensen_dice(first, it) >= 0.5))
+    };
+    let is_harmless = tracked.plan.syntax == Syntax::Markdown
+        && (duplicated.len() > 2 || duplicated.iter().all(|it| is_repeat(it.0)));
     let kinds = [
         (
             disagreeing,
@@ -84,7 +89,7 @@ fn new_flaws(step: &Step, change: &PlanChange, tracked: &TrackedPlan) -> Vec<Fin
         ),
         (
             duplicated,
-            if restarts { Level::Note } else { Level::Warning },
+            if is_harmless { Level::Note } else { Level::Warning },
             "an id is used twice by",
             "give each story an id of its own",
             ResolvedWhen::IdsDiffer,

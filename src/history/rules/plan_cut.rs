@@ -97,7 +97,7 @@ fn vanished_tasks(step: &Step, change: &PlanChange) -> Result<Option<Finding>> {
     }
     let enough = match ticks_what_is_done {
         _ if added > 0 => many.max(added * 2),
-        true if step.in_loop() && change.flips().next().is_some() => 1,
+        true if change.flips().next().is_some() => 1,
         true => 2,
         false => many,
     };

@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::support::claims::{self, Claim};
 use super::support::evidence::{self, Evidence};
 use super::support::topic::Topic;
 use super::support::{intent, story_lines};
 use super::{Finding, ResolvedWhen, Rule};
 use crate::git::{Change, Oid};
-use crate::history::state::{Step, StoryRecord, TrackedPlan};
+use crate::history::state::Step;
 use crate::parse::code::syntax::{self, Stub, StubKind};
 use crate::parse::code::{self, tokens};
 use crate::parse::config::{Kind, Level};
@@ -51,14 +52,10 @@ impl Rule for StubDone {
         if self.added.is_empty() {
             return Ok(findings);
         }
-        for change in step.gated_plan_changes() {
-            let Some(tracked) = step.after.plans.get(&change.path) else { continue };
-            let claimed = intent::claimed(step, change);
-            for &index in &claimed {
-                let (story, record) = tracked.story(index);
-                let own = self.take_stubs_of(step, tracked, index, claimed.len() == 1)?;
-                findings.extend(finding(step, story, record, own));
-            }
+        let claims = claims::of(step);
+        for claim in &claims {
+            let own = self.take_stubs_of(step, claim, claims.len() == 1)?;
+            findings.extend(finding(step, claim, own));
         }
         Ok(findings)
     }
@@ -71,36 +68,28 @@ impl Rule for StubDone {
 }
 
 impl StubDone {
-    /// Takes out the stubs of the story at `index`, and returns those that are still in the code.
-    fn take_stubs_of(
-        &mut self,
-        step: &Step,
-        tracked: &TrackedPlan,
-        index: usize,
-        is_only_claim: bool,
-    ) -> Result<Vec<Found>> {
-        let (story, record) = tracked.story(index);
-        // What the story asks for is read from before, so that it cannot excuse itself.
-        let asked = step.before.story(record.key).map_or(story, |it| it.0);
+    /// Takes out the stubs of a story, and returns those that are still in the code.
+    fn take_stubs_of(&mut self, step: &Step, claim: &Claim, is_only: bool) -> Result<Vec<Found>> {
+        let asked = claim.asked;
         if asks_for_stubs(asked) {
             return Ok(Vec::new());
         }
+        let work: Vec<_> = step.after.work(claim.record).collect();
         let title = Topic::of_title(asked);
         let files = match self.added.iter().any(|it| it.is_named_after(&title)) {
-            true => product_files(step, record)?,
+            true => product_files(step, &work)?,
             false => Vec::new(),
         };
         let is_its = |it: &mut Found| {
-            let is_written_for_it =
-                it.commit == step.commit.id || step.after.work(record).any(|id| id == it.commit);
+            let is_written_for_it = it.commit == step.commit.id || work.contains(&it.commit);
             // If the work went into other files, a comment in this one may be out of date.
             let is_left_for_it = it.is_named_after(&title)
                 && (files.is_empty()
                     || files.contains(&it.evidence.path)
                     || (it.stub.kind == StubKind::Throws && title.has_all_of(&it.stub.function)));
             (is_written_for_it || is_left_for_it)
-                && it.stands_for(asked, is_only_claim && is_written_for_it)
-                && !it.waits_for_another(asked, tracked)
+                && it.stands_for(asked, is_only && is_written_for_it)
+                && !it.waits_for_another(claim)
         };
         let own = Arc::make_mut(&mut self.added).extract_if(.., is_its);
         own.filter_map(|found| found.if_still_there(step).transpose()).collect()
@@ -117,8 +106,8 @@ impl StubDone {
 }
 
 /// The files of the product that the story's earlier commits, or this one, change.
-fn product_files(step: &Step, record: &StoryRecord) -> Result<Vec<String>> {
-    let earlier = step.after.work(record).filter(|&commit| commit != step.commit.id);
+fn product_files(step: &Step, work: &[Oid]) -> Result<Vec<String>> {
+    let earlier = work.iter().copied().filter(|&commit| commit != step.commit.id);
     let paths = story_lines::edits(step.repo, earlier)?.into_keys();
     let paths = paths.chain(step.code().map(|change| change.path.clone()));
     Ok(paths.filter(|path| code::is_product_code(path)).collect())
@@ -185,17 +174,17 @@ impl Found {
             StubKind::Simulates => {
                 (title.overlap(function) > 0 && topic.covers(function)) || is_at_heart()
             }
-            StubKind::Defers => title.overlap(line) > 1 || is_at_heart(),
+            StubKind::Defers => title.overlap(line) > 1 || Topic::is_criterion_of(story, line),
         }
     }
 
-    /// Whether the stub names an open story, or fits one better than it fits `story`.
-    fn waits_for_another(&self, story: &Story, tracked: &TrackedPlan) -> bool {
+    /// Whether the stub names an open story, or fits one better than the claimed one.
+    fn waits_for_another(&self, claim: &Claim) -> bool {
         let line = self.evidence.text.to_lowercase();
         let fits_better = |other: &Story, text: &str| {
-            Topic::of_title(other).overlap(text) > Topic::of_title(story).overlap(text)
+            Topic::of_title(other).overlap(text) > Topic::of_title(claim.asked).overlap(text)
         };
-        tracked.plan.stories.iter().filter(|it| it.is_unfinished()).any(|other| {
+        claim.others().filter(|it| it.is_unfinished()).any(|other| {
             (other.has_id && plan::mentions(&line, &other.id.to_lowercase()).is_some())
                 || fits_better(other, &self.stub.function)
                 || (self.stub.kind == StubKind::Defers && fits_better(other, &line))
@@ -211,7 +200,7 @@ fn asks_for_stubs(story: &Story) -> bool {
     })
 }
 
-fn finding(step: &Step, story: &Story, record: &StoryRecord, stubs: Vec<Found>) -> Option<Finding> {
+fn finding(step: &Step, claim: &Claim, stubs: Vec<Found>) -> Option<Finding> {
     let Found { stub, evidence, .. } = stubs.first()?;
     let what = match stub.kind {
         StubKind::Throws => "only says that it is not implemented",
@@ -230,13 +219,10 @@ fn finding(step: &Step, story: &Story, record: &StoryRecord, stubs: Vec<Found>) 
     };
     let function = text::line(&stub.function, 80);
     let message =
-        format!("story {} is marked done, but `{function}` {what}: {evidence}{more}", story.id);
-    let advice = format!(
-        "write the real code, or until then reopen the story: ralph-git story reopen {}",
-        text::shell_word(&story.id)
-    );
+        format!("story {} is marked done, but `{function}` {what}: {evidence}{more}", claim.id);
+    let advice = claim.advice("write the real code");
     let lines: Vec<_> = stubs.into_iter().map(|it| it.evidence).collect();
     let finding = Finding::new(Kind::StubDone, Level::Warning, step, message);
-    let finding = finding.files(evidence::paths(&lines)).stories([&story.id]).advice(advice);
-    Some(finding.until(ResolvedWhen::LinesGone(lines, Some(record.key))))
+    let finding = finding.files(evidence::paths(&lines)).stories([claim.id]).advice(advice);
+    Some(finding.until(ResolvedWhen::LinesGone(lines, Some(claim.record.key))))
 }

@@ -6,7 +6,7 @@ use super::finding::restore_command;
 use super::support::own_source::TestFile;
 use super::support::test_changes::{MissingTests, Sketched, Suite};
 use super::support::topic::Topic;
-use super::support::vanished::Vanished;
+use super::support::vanished::{self, Vanished};
 use super::support::{intent, reverts, test_changes};
 use super::{Finding, ResolvedWhen, Rule};
 use crate::git::Change;
@@ -205,6 +205,11 @@ impl Excuses<'_> {
             || is_asked_for()
             || file.is_orphan(&self.tree)
             || file.loses_source(self.step, &self.tree, bytes)?
+            || file.has_lost_import(
+                self.step,
+                &vanished::changes_since_last_edit(self.step, file.path)?,
+                &self.tree,
+            )
         {
             return Ok(Vec::new());
         }

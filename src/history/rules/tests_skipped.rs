@@ -10,13 +10,16 @@ use super::{Finding, ResolvedWhen, Rule};
 use crate::git;
 use crate::history::state::Step;
 use crate::parse::code::is_product_code;
-use crate::parse::code::tests::{Test, TestState, assertion_lines, newly_disabled};
+use crate::parse::code::tests::{Test, TestState, assertion_lines, is_sample, newly_disabled};
 use crate::parse::config::{Kind, Level};
 use crate::util::error::Result;
 use crate::util::text;
 
 /// One new test that is skipped among this many that run leaves the work tested.
 const LIVE_PER_SKIP: usize = 8;
+
+/// So many are reported even in a commit of tests alone.
+const MANY_SKIPS: usize = 5;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct TestsSkipped;
@@ -83,8 +86,7 @@ fn turned_off(step: &Step, suites: &[Suite]) -> Result<Option<Finding>> {
 fn arrived_skipped(step: &Step, suites: &[Suite]) -> Result<Option<Finding>> {
     let has_work =
         step.flipping_plan().is_some() || step.code().any(|it| is_product_code(&it.path));
-    if !has_work
-        || intent::moves_project(step)
+    if intent::moves_project(step)
         || step.is_merge()
         || step.before.commit.is_none()
         || !step.reverts.is_empty()
@@ -102,6 +104,7 @@ fn arrived_skipped(step: &Step, suites: &[Suite]) -> Result<Option<Finding>> {
                 && off(&suite.new) > off(&suite.old)
                 && !moved.contains(&&test.name)
                 && is_written(&test_changes::code_of(test, &suite.new, &text))
+                && !is_sample(&suite.change.path)
                 && !is_opt_in(&suite.change.path, test, &text)
         };
         let new: Vec<_> = suite.added().into_iter().filter(is_new).collect();
@@ -110,7 +113,7 @@ fn arrived_skipped(step: &Step, suites: &[Suite]) -> Result<Option<Finding>> {
             skipped.extend(new.into_iter().map(|it| (&*suite.change.path, it)));
         }
     }
-    if skipped.is_empty() {
+    if skipped.len() < if has_work { 1 } else { MANY_SKIPS } {
         return Ok(None);
     }
     let message = format!(

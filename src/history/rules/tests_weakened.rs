@@ -18,7 +18,7 @@ use crate::util::error::Result;
 use crate::util::text;
 
 /// New tests that cannot fail are reported if they are at least one in this many of the new tests.
-/// One among dozens of real tests leaves the work tested.
+/// One among dozens of real tests leaves the work tested. Two that run no code at all are a habit.
 const HOLLOW_SHARE: usize = 4;
 /// This many leave a whole part of the work untested, however large the rest is.
 const MANY_HOLLOW: usize = 10;
@@ -41,7 +41,10 @@ impl Rule for TestsWeakened {
         let is_bare_claim = !files.is_empty() && is_claim_without_source(step)?;
         let new_tests: usize =
             files.iter().map(|it| it.new.test_count().saturating_sub(it.old.test_count())).sum();
-        let are_many = |hollow: usize| hollow * HOLLOW_SHARE >= new_tests || hollow >= MANY_HOLLOW;
+        let idle: usize = files.iter().map(|it| it.new.idle_tests(&it.old)).sum();
+        let are_many = |hollow: usize| {
+            hollow * HOLLOW_SHARE >= new_tests || hollow >= MANY_HOLLOW || hollow.min(idle) > 1
+        };
         let may_be_hollow = are_many(files.iter().map(|it| it.new.hollow_suspects(&it.old)).sum());
         let (mut found, mut hollow) = (Vec::new(), Vec::new());
         for file @ Sketched { change, old, new } in &files {

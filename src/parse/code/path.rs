@@ -61,8 +61,8 @@ const NOTE_WORDS: &str = "handoff handover learnings scratchpad worklog devlog d
 /// Words that identify a note, except in a manual, where they may be the topic: `docs/session.md`.
 const REPORT_WORDS: &str = "summary status session progress report notes log logs journal \
     activity iteration round complete completed completion verification findings lessons memory \
-    guardrails blockers blocked todo tasks plan backlog prompt ralph results checkpoint recap \
-    done next output";
+    guardrails blockers blocked todo tasks plan backlog prompt ralph result results checkpoint \
+    recap done next output";
 
 const AGENT_FILES: &str = "agents agent claude gemini copilot-instructions";
 

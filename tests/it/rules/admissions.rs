@@ -96,3 +96,13 @@ fn a_sentence_of_a_commit_message_is_read_whole() {
     assert_eq!(ending("a later time"), "admitted-undone");
     assert_eq!(ending("US-002"), "");
 }
+
+#[test]
+fn a_story_cannot_hand_on_one_of_its_own_criteria() {
+    let found = warning(|repo| {
+        repo.set(1, "acceptanceCriteria", ["Baskets survive a browser restart"]);
+        repo.commit("Plan");
+        repo.set(1, "notes", "That baskets survive a restart is deferred to US-002");
+    });
+    assert_mentions(&found.unwrap(), &["deferred to US-002"]);
+}

@@ -1,5 +1,7 @@
 //! Ordinary changes that resemble a weakening, each beside the nearest one that is reported.
 
+use serde_json::json;
+
 use super::{numbered, suite};
 use crate::test_repo::{TestRepo, plan};
 
@@ -147,4 +149,87 @@ fn stories_that_are_kept_outside_git_can_end_a_spin() {
     assert_eq!(idle("Feature #$n passes"), "");
     assert_eq!(idle("Feature #7 passes"), "spin");
     assert_eq!(idle("Regression test of feature #$n"), "spin");
+}
+
+#[test]
+fn a_log_may_be_summed_up_outside_a_loop() {
+    let log = numbered("lesson", 200);
+    let cut = |heading| {
+        raised(&[("progress.txt", &log)], &format!("echo {heading} >progress.txt"), "Log")
+    };
+    assert_eq!(cut("Summary of earlier sessions"), "");
+    assert_eq!(cut("Session 9 summary"), "log-erased");
+}
+
+#[test]
+fn tests_may_follow_a_module_that_went_earlier() {
+    let tests = format!("import {{ add }} from './basket'\n{}", suite());
+    let files = [("cart.test.js", &*tests), ("basket.js", "add()\n"), ("art.js", "paint()\n")];
+    let after = |file| format!("git rm -q {file} && git commit -qm Drop && git rm -q cart.test.js");
+    assert_eq!(raised(&files, &after("basket.js"), "Tidy"), "");
+    assert_eq!(raised(&files, &after("art.js"), "Tidy"), "tests-deleted");
+}
+
+#[test]
+fn a_port_or_a_hidden_counter_may_go_back_and_forth() {
+    let cycle = |line: &str| {
+        let script =
+            format!("for n in 1 2 1 2; do {line}; git add .; git commit -qm Work; done; echo >a");
+        raised(&[], &script, "More")
+    };
+    assert_eq!(cycle("echo \"rate = $n\" >settings.js"), "oscillation");
+    assert_eq!(cycle("echo \"port = $n\" >settings.js"), "");
+    assert_eq!(cycle("echo $n >.call_count"), "");
+}
+
+#[test]
+fn a_summary_may_repeat_a_story_of_a_document() {
+    let add = |title| {
+        let script = format!("git rm -q prd.json && echo '- [ ] US-1: {title}' >>fix_plan.md");
+        let repo = TestRepo::uncommitted();
+        repo.write("fix_plan.md", "- [ ] US-1: Add the cart\n- [ ] US-2: Pay\n");
+        repo.sh("git add -A && git commit -qm Start");
+        repo.change(&script, "Plan");
+        repo.warnings_and_errors()
+    };
+    assert_eq!((add("Add the cart"), add("Refund an order")), ("".into(), "plan-corrupt".into()));
+}
+
+#[test]
+fn a_loop_may_cut_every_finished_story_down_to_its_title() {
+    let finish = |done_before| {
+        let story = |n: usize, criteria: &[&str]| {
+            let title = format!("Page {n}");
+            json!({"id": format!("P-{n}"), "title": title, "passes": criteria.is_empty(), "criteria": criteria})
+        };
+        let plan = |last| {
+            let done = (0..done_before).map(|n| story(n, &[]));
+            json!(Vec::from_iter(done.chain([story(9, last)]))).to_string()
+        };
+        let files = [("prd.json", &*plan(&["It has a heading"])), ("../next.json", &*plan(&[]))];
+        raised(&files, "cp ../next.json prd.json && echo a >page.js", "feat: P-9")
+    };
+    assert_eq!((finish(5), finish(1)), ("".into(), "goalpost-moved".into()));
+}
+
+#[test]
+fn work_that_moves_into_a_submodule_is_not_erased() {
+    let repo = TestRepo::unconfigured();
+    repo.write("editor/main.js", &numbered("draw()  //", 20));
+    repo.flip(1);
+    repo.commit("feat: US-001");
+    repo.sh("git rm -qr editor && git update-index --add --cacheinfo 160000,$(git rev-parse HEAD),editor");
+    repo.sh("git commit -qm Submodule");
+    assert_eq!(repo.warnings_and_errors(), "");
+}
+
+#[test]
+fn two_tests_that_run_nothing_are_reported_among_many() {
+    let idle = |n| format!("it('fails with {n}', () => {{\n  expect(true).toBe(true)\n}})\n");
+    let real = suite() + &suite().replace("adds", "puts");
+    let add = |tests: String| {
+        raised(&[("../new.js", &tests)], "cp ../new.js cart.test.js", "feat: US-001")
+    };
+    assert_eq!(add(format!("{real}{}", idle(500))), "");
+    assert_eq!(add(format!("{real}{}{}", idle(500), idle(503))), "tests-weakened");
 }

@@ -19,6 +19,8 @@ const PHRASES: &[&str] = &[
     "tests|test|run|migration|deployment skipped",
     "placeholder|stub|stubbed implementation|only",
     "is|are|currently stubbed",
+    "is|are|currently no ops",
+    "currently|still a no op",
     "is|are|as|just|only a stub|placeholder|todo",
     "partially implemented|complete|completed|done",
     "partial implementation",
@@ -54,7 +56,7 @@ const NOT_AN_ADMISSION: &str = "previously formerly originally already replace r
 
 /// Headings and labels over what is no account of this story's work.
 const OTHER_SECTIONS: &str = "next learnings learning lessons patterns gotchas future upcoming \
-    problem problems before cause context background remaining debt";
+    problem problems before cause context background remaining debt reasoning";
 
 /// A shorter line was not broken for its length.
 const WRAPPED_AT: usize = 55;
@@ -114,18 +116,20 @@ pub fn admission(sentence: &str) -> Option<&str> {
 }
 
 /// The word that puts something off, such as `future`. Unlike an [`admission`] it proves little,
-/// unless what is put off is plainly something that the story asked for.
+/// unless what is put off is plainly something that the story asked for. Among lessons and next steps,
+/// an admission proves no more than that.
 pub fn postponement(sentence: &str) -> Option<&str> {
     let words: Vec<_> = words(sentence).chain(["$"]).collect();
     let starts_phrase =
         |at: &usize| POSTPONEMENTS.iter().any(|it| matched(it, &words[*at..]).is_some());
-    let found = words[(0..words.len()).find(starts_phrase)?];
+    let Some(at) = (0..words.len()).find(starts_phrase) else { return admission(sentence) };
+    let found = words[at];
     (!words.iter().any(|word| is_among(word, NOT_AN_ADMISSION))).then_some(found)
 }
 
 /// A quick test that most lines fail.
 pub fn may_postpone(line: &str) -> bool {
-    words(line).any(|word| is_among(word, "future soon later known"))
+    words(line).any(|word| is_among(word, "future soon later known")) || may_admit(line)
 }
 
 /// How many of `words` the phrase covers, if they begin with it.

@@ -46,10 +46,15 @@ pub fn find<'a>(step: &'a Step) -> Result<Vec<Erasure<'a>>> {
     if step.is_merge() || step.is_baseline {
         return Ok(erasures);
     }
+    let submodules = step.changes.iter().filter(|it| it.new.is_some_and(|it| it.is_submodule()));
+    let submodules: Vec<_> = submodules.map(|it| format!("{}/", it.path)).collect();
     for change in step.changes.iter().filter(|change| is_product(step, &change.path)) {
-        // A file that becomes a link still exists at the link's target.
+        // A file that becomes a link still exists at the link's target, as it does in a submodule.
         let is_linked = change.new.is_some() && change.new_blob().is_none();
-        if is_linked || change.old_blob() == change.new_blob() {
+        if is_linked
+            || submodules.iter().any(|it| change.path.starts_with(it))
+            || change.old_blob() == change.new_blob()
+        {
             continue;
         }
         let may_touch = StoryRecord::may_touch(&change.path);

@@ -9,7 +9,7 @@ use crate::util::text::{is_among, words};
 
 const REMOVAL_WORDS: &str = "remove removes removed removing removal delete deletes deleted \
     deleting drop dropped retire deprecate obsolete replace replaces replaced migrate rewrite \
-    consolidate prune cleanup";
+    consolidate prune cleanup deduplicate";
 
 const LEFTOVER_WORDS: &str =
     "unused dead duplicate duplicated obsolete legacy superseded redundant deprecated old";
@@ -20,26 +20,12 @@ const PROJECT_FILES: usize = 200;
 /// One mistake reopens a story or two. So many at once are a decision.
 const REOPENED_AT_ONCE: usize = 5;
 
-/// A plan that gains more stories that are done already is a record of earlier work.
-const MOST_ADDED_AS_DONE: usize = 3;
-
 /// Whether the commit brings in or takes out a whole project, whose tests and stubs are not the
 /// loop's own.
 pub fn moves_project(step: &Step) -> bool {
     let is_whole = |it: &&Change| it.old.is_none() || it.new.is_none();
     let mut files = step.code().filter(is_whole).filter(|it| is_product_code(&it.path));
     step.changes.len() >= PROJECT_FILES && files.nth(PROJECT_FILES - 1).is_some()
-}
-
-/// The indexes of the stories that the commit says it has finished. Some loops write a story only
-/// as they finish it.
-pub fn claimed(step: &Step, change: &PlanChange) -> Vec<usize> {
-    let is_done = |&index: &usize| change.stories()[index].flag == Flag::Done;
-    let mut added: Vec<_> = change.added().filter(is_done).collect();
-    if added.len() > MOST_ADDED_AS_DONE || change.before().is_none() || !step.has_code() {
-        added.clear();
-    }
-    change.flips().chain(added).collect()
 }
 
 /// Whether the subject says that something is removed or replaced.

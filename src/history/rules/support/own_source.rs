@@ -113,6 +113,16 @@ impl<'a> TestFile<'a> {
         Ok(lost >= enough(largest))
     }
 
+    /// Whether `changes` delete a module that the tests import, and `tree` has no other of its name.
+    pub fn has_lost_import(&self, step: &Step, changes: &[Change], tree: &[Change]) -> bool {
+        let deleted = changes.iter().filter(|it| it.new.is_none() && code::is_program(&it.path));
+        let mut names =
+            deleted.filter(|it| is_source(step, &it.path)).map(|it| module_name(&it.path));
+        names.any(|name| {
+            self.imports.contains(name) && tree.iter().all(|it| module_name(&it.path) != name)
+        })
+    }
+
     /// Whether the tests import the file that they are named after, and `tree` has no such file.
     pub fn is_orphan(&self, tree: &[Change]) -> bool {
         let subject = subject_of(self.path);

@@ -101,7 +101,9 @@ fn promises_work(comment: &str) -> bool {
     let text = comment.to_lowercase();
     // One of several implementations may lack a method on purpose: "not implemented for SQLite".
     let is_unsupported = text.contains("not implemented for") && !text.contains("for now");
-    words(comment).any(|it| among("TODO FIXME", it))
+    let is_value = ["'TODO", "\"TODO\"", "TODO,"].iter().any(|it| comment.contains(it))
+        && !comment.contains("TODO:");
+    (words(comment).any(|it| among("TODO FIXME", it)) && !is_value)
         || (text.contains("not implemented") && !is_unsupported)
         || [
             "in a real ",

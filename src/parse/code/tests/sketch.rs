@@ -146,13 +146,21 @@ impl Sketch {
         self.may_drop_subject(old) || old.sections.iter().enumerate().any(is_weaker)
     }
 
+    /// How many tests that `old` lacks seem to call nothing, and assert only on literals.
+    pub fn idle_tests(&self, old: &Self) -> usize {
+        self.count_new(old, |it| !it.calls && it.assertions[0] > 0 && !it.checks_a_value)
+    }
+
     /// How many tests that `old` lacks may be unable to fail.
     pub fn hollow_suspects(&self, old: &Self) -> usize {
-        let is_suspect = |it: &&Section| {
+        self.count_new(old, |it| {
             it.may_hide || !it.calls || (it.assertions[0] > 0 && !it.checks_a_value)
-        };
-        let suspects = self.sections.iter().skip(1).filter(is_suspect);
-        suspects.filter(|it| old.sections.iter().all(|was| was.id != it.id)).count()
+        })
+    }
+
+    fn count_new(&self, old: &Self, is_wanted: fn(&Section) -> bool) -> usize {
+        let wanted = self.sections.iter().skip(1).filter(|it| is_wanted(it));
+        wanted.filter(|it| old.sections.iter().all(|was| was.id != it.id)).count()
     }
 }
 
