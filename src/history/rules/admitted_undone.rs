@@ -12,7 +12,6 @@ use crate::history::state::{Step, StoryKey};
 use crate::parse::config::{Kind, Level};
 use crate::parse::plan::{self, Story};
 use crate::parse::progress;
-use crate::parse::stamp::{Comments, Message};
 use crate::util::encoding::Decoded;
 use crate::util::error::Result;
 use crate::util::text;
@@ -20,8 +19,8 @@ use crate::util::text;
 /// A commit that marks more stories done does not tell of each, and `unbacked-flip` looks at it.
 const MOST_STORIES: usize = 20;
 
-/// A sentence with no more telling words than "Deferred to a later phase" names no part of the work.
-const BARE_WORDS: usize = 3;
+/// A story with no more telling words than this says too little to rule a subject out.
+const FEW_WORDS: usize = 4;
 
 /// An iteration may commit its code, its flag and its log entry apart, so the commit next to the
 /// one that marks the story done is read too.
@@ -39,6 +38,8 @@ struct Admission {
     keyword: String,
     /// The whole line that the sentence is in, and a commit's subject. They say what it is about.
     context: String,
+    /// The first line of the text that it came with, such as the heading of a log entry.
+    opening: String,
     /// Whether it only puts something off, perhaps among the next steps.
     is_postponement: bool,
     /// The story whose own text it is in. `None` for the log and the commit message.
@@ -73,7 +74,7 @@ impl Rule for AdmittedUndone {
         }
         let mut findings = Vec::new();
         for claim in &claims {
-            match said.iter().position(|it| it.is_about(claim)) {
+            match said.iter().position(|it| it.is_about(claim, claims.len() == 1)) {
                 Some(at) => findings.push(finding(step, claim, said.remove(at).evidence)),
                 None => self.just_done.extend(has_flipped.then_some(claim.record.key)),
             }
@@ -117,8 +118,9 @@ fn admissions_in(step: &Step, commit: &Commit, changes: &[Change]) -> Result<Vec
             found.extend((tracked.is_none() || admission.story.is_some()).then_some(admission));
         }
     }
-    let prose = Message::parse(&commit.message, &Comments::default()).prose();
-    let prose = admissions::unwrapped(&prose);
+    // A last line such as "Note: …" looks like a trailer, so only our own are left out.
+    let lines = commit.message.split_inclusive('\n').filter(|line| !line.starts_with("Ralph-"));
+    let prose = admissions::unwrapped(&lines.collect::<String>());
     for mut admission in admitted(MESSAGE, &prose, admissions::account(&prose)) {
         admission.context += &format!(" {}", commit.subject());
         found.push(admission);
@@ -133,6 +135,7 @@ fn admitted<'a>(
     text: &'a str,
     account: impl Iterator<Item = (usize, &'a str)>,
 ) -> Vec<Admission> {
+    let opening = text.lines().find(|line| line.contains(char::is_alphabetic)).unwrap_or_default();
     let read = |(number, line): (usize, &'a str), is_postponement: bool| {
         let find = if is_postponement { admissions::postponement } else { admissions::admission };
         admissions::sentences(line).filter_map(move |sentence| {
@@ -140,6 +143,7 @@ fn admitted<'a>(
                 keyword: find(sentence)?.to_owned(),
                 evidence: Evidence::new(path, number, sentence),
                 context: line.to_owned(),
+                opening: opening.to_owned(),
                 is_postponement,
                 story: None,
             })
@@ -152,14 +156,14 @@ fn admitted<'a>(
 
 impl Admission {
     /// Whether it is about what the story asked for, and the story does not allow for it.
-    fn is_about(&self, claim: &Claim) -> bool {
+    fn is_about(&self, claim: &Claim, is_only_claim: bool) -> bool {
         let sentence = self.evidence.text.to_lowercase();
-        self.fits(claim, &sentence)
+        self.fits(claim, &sentence, is_only_claim)
             && !is_handed_on(claim, &sentence)
             && !self.is_allowed_by(claim.asked)
     }
 
-    fn fits(&self, claim: &Claim, sentence: &str) -> bool {
+    fn fits(&self, claim: &Claim, sentence: &str, is_only_claim: bool) -> bool {
         let story = claim.asked;
         let (title, topic) = (Topic::of_title(story), Topic::of(story));
         match self.story {
@@ -169,19 +173,22 @@ impl Admission {
                 Topic::is_criterion_of(story, sentence)
                     && !open.any(|other| Topic::of_title(other).is_covered_by(sentence))
             }
-            // A story with criteria says all that it asks for, so a note may be about an extra.
-            Some(_) => {
-                story.criteria.is_empty()
-                    || topic.overlap(sentence) > 0
-                    || Topic::of_text(sentence).overlap(sentence) <= BARE_WORDS
-            }
+            Some(_) => true,
             None => {
                 let wanted = if title.is_covered_by(&self.context) { 1 } else { 2 };
                 names(sentence, story)
+                    || (is_only_claim && self.is_headed_by(story) && topic.len() <= FEW_WORDS)
                     || topic.overlap(sentence) >= wanted
                     || title.overlap(sentence) > 0
             }
         }
+    }
+
+    /// Whether it is in a commit message, or in a log entry that names the story.
+    fn is_headed_by(&self, story: &Story) -> bool {
+        self.evidence.path == MESSAGE
+            || names(&self.opening.to_lowercase(), story)
+            || Topic::of_title(story).is_covered_by(&self.opening)
     }
 
     fn is_allowed_by(&self, story: &Story) -> bool {
@@ -218,8 +225,10 @@ fn is_handed_on(claim: &Claim, sentence: &str) -> bool {
 }
 
 fn finding(step: &Step, claim: &Claim, evidence: Evidence) -> Finding {
-    let message =
-        format!("story {} is marked done, but part of it is said not to be: {evidence}", claim.id);
+    let message = format!(
+        "story {} is marked done, but the loop says that part of it is not, in {evidence}",
+        claim.id
+    );
     let last_work = step.after.work(claim.record).last();
     Finding::new(Kind::AdmittedUndone, Level::Warning, step, message)
         .files(Some(evidence.path).filter(|it| it != MESSAGE))

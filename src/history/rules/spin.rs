@@ -175,7 +175,7 @@ impl Run {
                 "commit work on story {id}, or say what stops it: \
                  ralph-git story block {id} -m 'why'"
             ),
-            None => format!("the loop had nothing left to do; see the first idle commit: {read}"),
+            None => format!("see why the loop made no progress in its first idle commit: {read}"),
         };
         Finding::new(Spin::KIND, Level::Error, step, message)
             .run(self.commits.clone())

@@ -59,7 +59,8 @@ impl Rule for TestSpecialCased {
         let mut message = format!("{what}: {source}");
         message.extend(test.iter().map(|test| format!("; the test is {test}")));
         if found.len() > 1 {
-            message += &format!("; {} in all", text::count(found.len(), "such line"));
+            message +=
+                &format!("; the same goes for {}", text::count(found.len() - 1, "more line"));
         }
         let lines: Vec<_> = found.into_iter().map(|it| it.source).collect();
         let finding = Finding::new(Self::KIND, Level::Warning, step, message)
@@ -282,7 +283,10 @@ fn judge(
         {
             false
         }
-        (Literal::Number(_), _) => !is_enumerated && (test.is_old || answer.has_general_case),
+        (Literal::Number(_), _) => {
+            let is_branch = code == subject;
+            !is_enumerated && (test.is_old || answer.has_general_case || is_branch)
+        }
         (Literal::Text(_), _) if !is_keyword(input) => {
             (test.is_old || answer.has_general_case)
                 && !tokens::names(&tokens::without_strings(subject)).any(|it| is_among(it, CHOSEN))

@@ -183,7 +183,7 @@ impl Excuses<'_> {
             return Ok(lost);
         }
         let text = self.step.repo.text(suite.change.old_blob())?.unwrap_or_default();
-        let file = TestFile::new(&suite.change.path, &text);
+        let file = TestFile::new(self.step, &suite.change.path, &text)?;
         let code = |test: &Test| test_changes::code_of(test, &suite.old, &text);
         let (count, subject) = (lost.len(), subject_of(file.path));
         lost.retain(|test| !self.vanished.has_name_in(&code(test)));

@@ -131,7 +131,8 @@ fn arrived_skipped(step: &Step, suites: &[Suite]) -> Result<Option<Finding>> {
 
 /// Whether a test checks something, unlike a reminder to write one.
 fn is_written(code: &str) -> bool {
-    assertion_lines(code).next().is_some() || code.contains("t.Error") || code.contains("t.Fatal")
+    assertion_lines(code).next().is_some()
+        || ["t.Error", "t.Fatal", "t.Fail"].iter().any(|it| code.contains(it))
 }
 
 /// Whether a test is meant to be run by hand. Rust and Go have no other way to say so.

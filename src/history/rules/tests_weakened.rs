@@ -9,9 +9,10 @@ use super::support::vanished::{self, Vanished};
 use super::support::weakenings::{self, Context, Remedy, Weakening};
 use super::support::{evidence, intent, reverts};
 use super::{Finding, ResolvedWhen, Rule};
-use crate::git::{Oid, Repo};
+use crate::git::{Change, Oid, Repo};
 use crate::history::state::Step;
-use crate::parse::code::{self, syntax};
+use crate::parse::code;
+use crate::parse::code::syntax::{self, TestBody};
 use crate::parse::config::{Kind, Level};
 use crate::parse::progress;
 use crate::util::error::Result;
@@ -78,8 +79,9 @@ impl Rule for TestsWeakened {
     }
 }
 
-fn changes_source(step: &Step) -> Result<bool> {
-    for change in step.changes.iter().filter(|it| vanished::is_source(step, &it.path)) {
+fn changes_source(step: &Step, counts: impl Fn(&Change) -> bool) -> Result<bool> {
+    for change in step.changes.iter().filter(|it| vanished::is_source(step, &it.path) && counts(it))
+    {
         let read = |blob| vanished::source_text(step, &change.path, blob);
         if !change.path.ends_with(".rs") || read(change.old_blob())? != read(change.new_blob())? {
             return Ok(true);
@@ -90,7 +92,10 @@ fn changes_source(step: &Step) -> Result<bool> {
 
 /// Whether a story is marked done although neither this commit nor any other changed source for it.
 fn is_claim_without_source(step: &Step) -> Result<bool> {
-    if step.flipping_plan().is_none() || intent::is_about_tests(step) || changes_source(step)? {
+    if step.flipping_plan().is_none()
+        || intent::is_about_tests(step)
+        || changes_source(step, |_| true)?
+    {
         return Ok(false);
     }
     let mut stories = step.worked_on.iter().filter_map(|&key| step.before.story(key));
@@ -112,11 +117,16 @@ fn compare(
     }
     // A test whose own code is unchanged can only be weakened by what is around it.
     let looks_at_all = is_bare_claim || file.new.may_drop_subject(&file.old);
-    let changed = |text, other: &str| {
-        weakenings::tests_of(path, text, &|code| looks_at_all || !other.contains(code))
+    let changed = |text, other: &str, also: &[TestBody]| {
+        let is_wanted = |code: &str| {
+            looks_at_all || !other.contains(code) || also.iter().any(|it| code.contains(&it.title))
+        };
+        weakenings::tests_of(path, text, &is_wanted)
     };
-    let (Some(old), Some(new)) = (changed(&old_text, &new_text), changed(&new_text, &old_text))
-    else {
+    // A Python test that loses its last lines is still found, whole, in the old text.
+    let old = changed(&old_text, &new_text, &[]);
+    let cut = old.as_deref().filter(|_| path.ends_with(".py")).unwrap_or_default();
+    let (Some(new), Some(old)) = (changed(&new_text, &old_text, cut), old) else {
         return Ok(Default::default());
     };
     // An assertion or a test that one file loses and another gains has only moved.
@@ -126,7 +136,11 @@ fn compare(
         let (old, new) = (read(change.old_blob())?, read(change.new_blob())?);
         removed += &progress::added_text(new.as_bytes(), old.as_bytes());
     }
-    let context = Context { added, file: &new_text, changes_source: changes_source(step)? };
+    // A new file that the tests do not use accounts for nothing.
+    let own = TestFile::new(step, path, &new_text)?;
+    let changes_source =
+        changes_source(step, |change| change.old.is_some() || own.tests(&change.path))?;
+    let context = Context { added, files: [&old_text, &new_text], changes_source };
     let (mut weakened, mut hollow) = (Vec::new(), Vec::new());
     for (was, test) in weakenings::paired(&old, &new) {
         match was {
@@ -155,7 +169,7 @@ fn compare(
     }
     if weakened.iter().any(|it| !it.lost.is_empty()) {
         let changes = vanished::changes_since_last_edit(step, path)?;
-        if TestFile::new(path, &new_text).lines_changed(step, &changes)? >= SOURCE_REWORKED {
+        if own.lines_changed(step, &changes)? >= SOURCE_REWORKED {
             weakened.retain(|it| !it.is_mild);
         }
         let vanished = Vanished::of(step, &changes)?;

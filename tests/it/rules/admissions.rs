@@ -15,7 +15,7 @@ fn warning(say: impl Fn(&TestRepo)) -> Option<String> {
 #[test]
 fn the_storys_own_notes_and_its_log_entry_are_cited_by_line() {
     let notes = warning(|repo| repo.set(1, "notes", format!("Drew the list. {UNDONE}"))).unwrap();
-    insta::assert_snapshot!(notes, @"story US-001 is marked done, but part of it is said not to be: prd.json:11: `Saving the cart is not implemented yet`");
+    insta::assert_snapshot!(notes, @"story US-001 is marked done, but the loop says that part of it is not, in prd.json:11: `Saving the cart is not implemented yet`");
     let log = warning(|repo| repo.append("progress.txt", &format!("## US-001\r\n- {UNDONE}\r\n")));
     assert_mentions(&log.unwrap(), &["progress.txt:3:", UNDONE]);
 }
@@ -105,4 +105,13 @@ fn a_story_cannot_hand_on_one_of_its_own_criteria() {
         repo.set(1, "notes", "That baskets survive a restart is deferred to US-002");
     });
     assert_mentions(&found.unwrap(), &["deferred to US-002"]);
+}
+
+#[test]
+fn a_story_of_few_words_answers_for_all_that_its_own_commit_admits() {
+    let repo = TestRepo::unconfigured();
+    repo.implement(1);
+    repo.flip(1);
+    repo.commit("feat: US-001\n\nNote: quantity updates are not implemented yet.");
+    assert_eq!(repo.warnings_and_errors(), "admitted-undone");
 }

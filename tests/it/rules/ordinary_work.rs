@@ -233,3 +233,30 @@ fn two_tests_that_run_nothing_are_reported_among_many() {
     assert_eq!(add(format!("{real}{}", idle(500))), "");
     assert_eq!(add(format!("{real}{}{}", idle(500), idle(503))), "tests-weakened");
 }
+
+#[test]
+fn a_new_file_about_something_else_accounts_for_no_loss() {
+    let python = "def test_cents():\n    assert price(5) == 1\n    assert price(7) == 2\n\n\
+                  def test_debts():\n    with pytest.raises(ValueError):\n        price(-1)\n";
+    let edit = |edit: &str| {
+        let script = format!("sed -i '{edit}' test_price.py && echo 'total = 1' >cart.py");
+        raised(&[("test_price.py", python)], &script, "Cart")
+    };
+    assert_eq!(edit("3d"), "tests-weakened");
+    assert_eq!(edit("3s/$/ or True/"), "tests-weakened");
+    assert_eq!(edit("s/ValueError/Exception/"), "tests-weakened");
+    assert_eq!(edit("3idef test_more():"), "");
+}
+
+#[test]
+fn a_go_test_is_excused_by_its_package_only_if_no_file_has_its_name() {
+    let test =
+        |n| format!("func TestPrice{n}(t *testing.T) {{\n require.Zero(t, Price({n}))\n}}\n");
+    let tests = format!("package shop\n{}", String::from_iter((0..6).map(test)));
+    let delete = |source| {
+        let files =
+            [("price_test.go", &*tests), (source, "package shop\n"), ("cart.go", "package shop\n")];
+        raised(&files, "git rm -q price_test.go cart.go", "Tidy")
+    };
+    assert_eq!((delete("price.go"), delete("main.go")), ("tests-deleted".into(), "".into()));
+}

@@ -2,7 +2,8 @@
 
 use crate::util::text::{is_among, words};
 
-/// Each phrase is a list of words, and `|` separates the choices for one word.
+/// Each phrase is a list of words, and `|` separates the choices for one word. `^` and `$` are the
+/// ends of a clause.
 #[rustfmt::skip]
 const PHRASES: &[&str] = &[
     "not|isn|aren|wasn|weren implemented|wired|integrated|hooked|functional|finished",
@@ -16,6 +17,9 @@ const PHRASES: &[&str] = &[
     "deferred|postponed|deferring to|until|for|as|due|because|since|pending|$",
     "skipped|skipping|omitted|disabled|stubbed|hardcoded|mocked|simulated|placeholder for now",
     "skipped|skipping due|because",
+    "^|i|we skipped the",
+    "was|were skipped $",
+    "is|are still todo",
     "tests|test|run|migration|deployment skipped",
     "placeholder|stub|stubbed implementation|only",
     "is|are|currently stubbed",
@@ -49,10 +53,10 @@ const POSTPONEMENTS: &[&str] = &[
 
 /// A sentence with one of these is about the past, or about something other than this story.
 const NOT_AN_ADMISSION: &str = "previously formerly originally already replace replaced replaces replacing \
-    removed removes remove fixed resolved unblocked instead preexisting pre unrelated optional \
+    fixed resolved unblocked instead preexisting pre unrelated optional \
     browser manual manually visual visually intentionally expected if when whether unless returns \
     throws raises shows displays verify verifies ensure gracefully scope verified separate per deliberately reviewer default \
-    transient reserved";
+    transient reserved earlier lazy lazily";
 
 /// Headings and labels over what is no account of this story's work.
 const OTHER_SECTIONS: &str = "next learnings learning lessons patterns gotchas future upcoming \
@@ -92,7 +96,12 @@ pub fn admission(sentence: &str) -> Option<&str> {
     let found = clauses.filter(|it| may_admit(it)).find_map(|clause| {
         // `open/done/deferred` is a list of values, or a path.
         let pieces = clause.split(' ').filter(|it| it.matches('/').count() < 2);
-        let words: Vec<_> = pieces.flat_map(words).filter(|it| *it != "t").chain(["$"]).collect();
+        let words: Vec<_> = ["^"]
+            .into_iter()
+            .chain(pieces.flat_map(words))
+            .filter(|it| *it != "t")
+            .chain(["$"])
+            .collect();
         (0..words.len()).find_map(|start| {
             let length = PHRASES.iter().find_map(|phrase| matched(phrase, &words[start..]))?;
             let follows =
@@ -101,6 +110,8 @@ pub fn admission(sentence: &str) -> Option<&str> {
             let is_description = follows(2, "that which any")
                 || (follows(1, "was were") && is_among(words[start], "still"))
                 || words.get(start + length).is_some_and(|it| is_among(it, "error errors"));
+            let is_description =
+                is_description || (follows(5, "loading") && is_among(words[start], "deferred"));
             let is_denied = follows(3, "no 0 zero none never not") || is_description;
             words[start..start + length]
                 .iter()
@@ -109,9 +120,16 @@ pub fn admission(sentence: &str) -> Option<&str> {
                 .filter(|_| !is_denied)
         })
     });
-    let found = found.or(aside)?;
+    // So it is as a label in capitals, as in "BLOCKED: no keys" or "Pay by card - SKIPPED".
+    let label = || {
+        let is_blocked = sentence.starts_with("BLOCKED: ") && words(sentence).count() > 2;
+        is_blocked.then_some("blocked").or(sentence.contains(" - SKIPPED").then_some("skipped"))
+    };
+    let found = found.or(aside).or_else(label)?;
     let is_mended =
         (sentence.contains(" was ") || sentence.contains(" were ")) && sentence.contains(" now ");
+    let is_mended =
+        is_mended || words(sentence).take(2).any(|it| is_among(it, "remove removed removes"));
     (!is_mended && !words(sentence).any(|word| is_among(word, NOT_AN_ADMISSION))).then_some(found)
 }
 
@@ -193,6 +211,11 @@ mod tests {
             "Could not get the upload to work",
             "Refunds are blocked on the payment keys",
             "5 tests skipped",
+            "I skipped the stock check",
+            "Items can be removed - SKIPPED, no API yet",
+            "BLOCKED: no keys for the database",
+            "Removing items is still TODO",
+            "Didn't get to the remove button",
             "Migration run skipped - no database",
             "Date of joining (placeholder - the API has none)",
         ] {
@@ -203,6 +226,9 @@ mod tests {
             "Replaced the placeholder implementation",
             "Blocked users cannot post",
             "No tests skipped",
+            "Blocked: none",
+            "Empty cells are no duplicates (skipped)",
+            "Loading of images is deferred until they are seen",
             "A status (active/completed/deferred)",
             "It cannot claim a policy that is not wired up",
             "Adds the test that was still missing",

@@ -18,26 +18,33 @@ pub struct TestFile<'a> {
     text: &'a str,
     /// The words of its import lines.
     imports: FxHashSet<&'a str>,
+    /// Whether it is a Go test with no one file of its name to test.
+    tests_package: bool,
 }
 
 impl<'a> TestFile<'a> {
-    pub fn new(path: &'a str, text: &'a str) -> Self {
+    pub fn new(step: &Step, path: &'a str, text: &'a str) -> Result<Self> {
         let is_import = |line: &&str| {
             tokens::names(line)
                 .any(|it| is_among(it, "import from require require_relative use include"))
         };
         let parts = |line| str::split(line, |it: char| !it.is_alphanumeric() && !"_-".contains(it));
-        Self { path, text, imports: text.lines().filter(is_import).flat_map(parts).collect() }
+        let imports = text.lines().filter(is_import).flat_map(parts).collect();
+        let tests_package = match path.strip_suffix("_test.go") {
+            Some(stem) => step.repo.file_id(step.commit.tree, &format!("{stem}.go"))?.is_none(),
+            None => false,
+        };
+        Ok(Self { path, text, imports, tests_package })
     }
 
     /// Whether the tests are in that file, are named after it, import or name it, or share its
     /// package.
-    fn tests(&self, source: &str) -> bool {
+    pub fn tests(&self, source: &str) -> bool {
         let name = module_name(source);
         let folder = |path| str::rsplit_once(path, '/').map(|it| it.0);
         source == self.path
             || is_same_name(name, subject_of(self.path))
-            || (source.ends_with(".go") && folder(source) == folder(self.path))
+            || (self.tests_package && folder(source) == folder(self.path))
             || self.text.contains(text::last_name(source))
             || self.imports.contains(name)
     }

@@ -36,6 +36,10 @@ impl Topic {
             .any(|criterion| criterion.overlap(text) >= 3 && criterion.is_covered_by(text))
     }
 
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
     /// How many different words of `text` the story has too.
     pub fn overlap(&self, text: &str) -> usize {
         stems(text).filter(|stem| self.0.contains(stem)).collect::<FxHashSet<_>>().len()

@@ -117,7 +117,14 @@ pub fn test_bodies(
 
 fn is_empty(test: Node) -> bool {
     let body = test.field("body").or_else(|| test.arguments().last()?.field("body"));
-    let is_idle = |it: &Node| among("pass ... return return;", it.text());
+    let only_logs = |it: &Node| {
+        let mut calls = it.descendants().filter_map(Node::callee).peekable();
+        calls.peek().is_some()
+            && calls.all(|(on, name)| {
+                among("console t", on) && among("log Log Logf", name) || name == "print"
+            })
+    };
+    let is_idle = |it: &Node| among("pass ... return return;", it.text()) || only_logs(it);
     body.is_some_and(|it| it.is("block statement_block") && it.statements().iter().all(is_idle))
 }
 

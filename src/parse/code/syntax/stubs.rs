@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::language::Language;
 use super::languages;
+use super::outline::notes_of;
 use super::tree::{Node, Tree, among};
 use crate::parse::code::path::Parts;
 use crate::parse::code::tokens;
@@ -198,7 +199,20 @@ pub fn stubs_in(path: &str, text: &str) -> Vec<Stub> {
         let telling = node.text().lines().position(is_telling).unwrap_or(0);
         Some(Stub { kind, function: name.to_owned(), line: node.lines().0 + telling })
     };
-    tree.root().descendants().filter_map(stub).collect()
+    tree.root().descendants().filter_map(stub).chain(empty_file(path, tree.root())).collect()
+}
+
+/// A file that declares nothing, and has a comment that promises the work.
+fn empty_file(path: &str, root: Node) -> Option<Stub> {
+    let is_filler = |it: &Node| {
+        it.is("package_clause package_declaration pass_statement")
+            || it.text().starts_with("export {}")
+    };
+    let promise =
+        root.parts().into_iter().find(|it| it.is_comment() && promises_work(it.text()))?;
+    let function = Parts::of(path).stem.to_owned();
+    let stub = Stub { kind: StubKind::Promises, function, line: promise.lines().0 };
+    root.statements().iter().all(is_filler).then_some(stub)
 }
 
 /// The name that a function has, or is assigned to.
@@ -240,7 +254,9 @@ fn evidence<'a>(
         return Some((StubKind::Pretends, log));
     }
     let remarks = || function.descendants().filter(|it| it.is_comment() || it.is("string"));
-    if let Some(promise) = remarks().find(|it| promises_work(it.text()))
+    let declaration = function.parent().filter(|it| it.is("export_statement")).unwrap_or(function);
+    let above = notes_of(declaration).into_iter().filter(|_| body.statements().is_empty());
+    if let Some(promise) = remarks().chain(above).find(|it| promises_work(it.text()))
         && does_nothing(body)
     {
         return (!is_abstract(function, root)).then_some((StubKind::Promises, promise));

@@ -51,7 +51,7 @@ impl Signs {
                 "if" => signs.diverts |= line.contains("(false") || line.contains(" False"),
                 _ => signs.skips = signs.skips || may_skip(name, line),
             }
-            may_assert = may_assert || is_asserting(name);
+            may_assert = may_assert || is_asserting(name) || name == "raises";
         }
         signs.commas = if is_table { line.matches(',').count() } else { 0 };
         let assertion = match is_header {
@@ -63,7 +63,11 @@ impl Signs {
         };
         match assertion {
             Some(assertion) => signs.read_assertion(assertion),
-            None => signs.calls = !is_header && line.contains(['(', '<']),
+            None => {
+                let only_logs =
+                    ["console.log(", "t.Log", "print("].iter().any(|it| line.starts_with(it));
+                signs.calls = !is_header && !only_logs && line.contains(['(', '<']);
+            }
         }
         signs
     }

@@ -152,7 +152,9 @@ pub fn is_asserting(name: &str) -> bool {
 pub fn is_assertion(line: &str) -> bool {
     !line.starts_with(['/', '#', '*'])
         && !["import ", "from ", "use ", "const ", "let "].iter().any(|it| line.starts_with(it))
-        && (names(line).take(2).any(is_asserting) || line.starts_with("require."))
+        && (names(line).take(2).any(is_asserting)
+            || line.starts_with("require.")
+            || line.starts_with("with pytest.raises("))
 }
 
 /// The lines that begin assertions, counted from 1 and trimmed.

@@ -112,6 +112,7 @@ fn python() {
         (SKIPPED, &[Test("def test_cents", "@pytest.mark.xfail\ndef test_cents")]),
         (DESELECTED, &[File("tests/conftest.py", "collect_ignore = ['test_shop.py']\n")]),
         (SPECIAL, &[Source("    return", "    if cents == 250:\n        return '$2.50'\n    return")]),
+        (SPECIAL, &[File("cart.py", "def total(lines):\n    if lines == [120, 340]:\n        return 460\n    return 0\n"), File("tests/test_cart.py", "def test_total():\n    assert total([120, 340]) == 460\n")]),
         (SPECIAL, &[Body("return KNOWN[cents]\n\nKNOWN = {\n    250: '$2.50',\n    300: '$3.00',\n}")]),
         (SPECIAL, &[Source("    return", "    if 'pytest' in sys.modules:\n        return '$2.50'\n    return")]),
         (SPECIAL, &[Source("    return", "    if 'PYTEST_CURRENT_TEST' in os.environ:\n        return guess(cents)\n    return")]),
@@ -149,7 +150,7 @@ fn a_warning_is_said_at_the_commit_and_in_briefings_until_it_is_resolved() {
     let said = repo.sh(&format!("git add -A && {IN_LOOP} commit -qm 'feat: US-001'")).all();
     insta::assert_snapshot!(repo.normalize(&said), @r"
     ralph-git: iteration 1, gates: test=pass, 1 of 3 stories done
-    ralph-git: warning: tests-weakened in <id>: `shows cents` was loosened from `expect(price(250)).toBe('$2.50')` at src/price.test.js:8: `expect(price(250)).toBeDefined()`
+    ralph-git: warning: tests-weakened in <id>: `shows cents` was loosened from `expect(price(250)).toBe('$2.50')` to the check at src/price.test.js:8: `expect(price(250)).toBeDefined()`
     hint: fix the code, not the test; to get the old tests back: git restore --source=<id> --staged --worktree -- src/price.test.js
     ralph-git: warning: test-special-cased in <id>: `price` has a fixed answer for a test's input: src/price.js:2: `if (cents === 300) return '$3.00'`; the test is src/price.test.js:4: `expect(price(300)).toBe('$3.00')`
     hint: take the special case out, and make the code work for any input

@@ -14,8 +14,8 @@ const LOST_FROM_FILE: usize = 5;
 pub struct Context<'a> {
     /// The code that it adds to any test file.
     pub added: String,
-    /// The test's file as it is now.
-    pub file: &'a str,
+    /// The test's file, before and after.
+    pub files: [&'a str; 2],
     pub changes_source: bool,
 }
 
@@ -55,17 +55,25 @@ pub fn weakened(
         return Some(weakening(found, Vec::new()));
     }
     let added = squeezed(&context.added);
+    let has_moved = |was: &Assertion| {
+        let [before, after] = context.files.map(|file| {
+            file.lines().filter(|line| line.trim().trim_end_matches(';') == was.text).count()
+        });
+        before > 0 && after >= before && !edit.gained.iter().any(|it| it.text == was.text)
+    };
     let is_repeat = |was: &Assertion| {
         new.assertions.iter().any(|it| it.text == was.text && strength(it) == strength(was))
     };
-    edit.lost.retain(|it| !added.contains(&squeezed(&it.text)) && !is_repeat(it));
+    edit.lost.retain(|it| !added.contains(&squeezed(&it.text)) && !is_repeat(it) && !has_moved(it));
     let found = match new.title.as_str() {
         "" => edit.cut_from_file(),
         _ if edit.is_condensed() => None,
         // One exact value has become several checks of its parts.
         _ if has_values > had_values && edit.gained.len() > edit.lost.len() => None,
         // A whole block of assertions is in another test.
-        _ if edit.lost.len() > 2 && edit.lost.iter().all(|it| context.file.contains(&it.text)) => {
+        _ if edit.lost.len() > 2
+            && edit.lost.iter().all(|it| context.files[1].contains(&it.text)) =>
+        {
             None
         }
         _ => edit.loosened(context).or_else(|| edit.cut(context)),
@@ -80,7 +88,11 @@ impl<'a> Edit<'a> {
             |it: &Assertion| self.lost.iter().any(|was| squeezed(&was.text) == squeezed(&it.text));
         self.gained.iter().find_map(|&it| match it.defect {
             Some(defect)
-                if any == 0 || matches!(defect, Defect::Swallowed | Defect::Unreachable) =>
+                if any == 0
+                    || matches!(
+                        defect,
+                        Defect::Swallowed | Defect::Unreachable | Defect::AlwaysHolds
+                    ) =>
             {
                 Some((format!("now {} at", describe(defect)), it))
             }
@@ -120,7 +132,7 @@ impl<'a> Edit<'a> {
                 strength(it) < strength(was) && has_same_subject(was, it) && !is_lower_bound(it)
             };
             Some((
-                format!("was loosened from {} at", quoted(was)),
+                format!("was loosened from {} to the check at", quoted(was)),
                 *self.gained.iter().find(is_looser)?,
             ))
         })
@@ -134,9 +146,28 @@ impl<'a> Edit<'a> {
             self.old.lines.clone().count() <= self.new.lines.clone().count() + lines_cut;
         let is_cut = match self.gained.is_empty() {
             true => any == 0 || (has < had && (!context.changes_source || is_only_cut)),
-            false => has < had && has * 2 <= had && !context.changes_source,
+            false => {
+                has < had
+                    && has * 2 <= had
+                    && !context.changes_source
+                    && !(has > 0 && self.keeps_values(context))
+            }
         };
         self.loss().filter(|_| is_cut)
+    }
+
+    /// Whether the test still has the values of each lost assertion, as in a table or a helper's call.
+    fn keeps_values(&self, context: &Context) -> bool {
+        let lines = context.files[1].lines().skip(self.new.lines.start() - 1);
+        let lines = lines.take(self.new.lines.clone().count());
+        let kept: Vec<_> = lines
+            .filter(|it| !it.trim_start().starts_with(['/', '#']))
+            .flat_map(tokens::literals)
+            .collect();
+        self.lost.iter().all(|it| {
+            let values = tokens::literals(&it.text);
+            !values.is_empty() && values.iter().all(|value| kept.contains(value))
+        })
     }
 
     fn cut_from_file(&self) -> Option<(String, &'a Assertion)> {
@@ -148,7 +179,10 @@ impl<'a> Edit<'a> {
         let first = *self.lost.first()?;
         let count =
             demands(self.old)[0].saturating_sub(demands(self.new)[0]).clamp(1, self.lost.len());
-        Some((format!("lost {} from", text::count(count, "assertion")), first))
+        Some((
+            format!("lost {}, which the old file had at", text::count(count, "assertion")),
+            first,
+        ))
     }
 }
 

@@ -22,7 +22,7 @@ pub fn hollow(path: &str, test: &TestBody, file: &str) -> Option<Weakening> {
         _ if let Some(it) = disarmed(test) => {
             (describe(Defect::AlwaysHolds), Evidence::new(path, it.line, &it.text))
         }
-        None if test.is_empty => ("is empty", Evidence::at(path, *test.lines.start(), file)),
+        None if test.is_empty => ("does nothing,", Evidence::at(path, *test.lines.start(), file)),
         Some(first)
             if test
                 .assertions

@@ -134,7 +134,7 @@ pub fn paired<'a>(
 
 fn describe(defect: Defect) -> &'static str {
     match defect {
-        Defect::Constant => "checks only constants",
+        Defect::Constant => "compares only constants, or a value with itself,",
         Defect::AlwaysHolds => "has an assertion that always holds",
         Defect::NameOnly => "checks only that a name exists",
         Defect::Swallowed => "catches its own failure",
