@@ -3,24 +3,20 @@
 use serde::{Deserialize, Serialize};
 
 use super::finding::restore_command;
-use super::support::own_source::TestFile;
+use super::support::excuses::Excuses;
 use super::support::test_changes::{MissingTests, Sketched, Suite};
 use super::support::topic::Topic;
-use super::support::vanished::{self, Vanished};
 use super::support::{intent, reverts, test_changes};
 use super::{Finding, ResolvedWhen, Rule};
 use crate::git::Change;
 use crate::history::state::Step;
-use crate::parse::code::tests::{Test, assertion_lines, is_sample, may_contain_tests, subject_of};
-use crate::parse::code::tokens::{self, Literal};
+use crate::parse::code::tests::{Test, may_contain_tests, subject_of};
 use crate::parse::config::{Kind, Level};
 use crate::util::error::Result;
 use crate::util::text;
 
 /// Losing fewer tests is normal, as cases are merged or put into a table.
 const TESTS_LOST: usize = 5;
-/// A line or two. If the source shrinks this much for each lost test, the tested code went too.
-const SOURCE_BYTES_PER_TEST: usize = 40;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct TestsDeleted;
@@ -46,13 +42,8 @@ impl Rule for TestsDeleted {
             return Ok(Vec::new());
         }
         let suites = files.iter().map(|it| it.parse(step)).collect::<Result<Vec<_>>>()?;
-        let excuses = Excuses {
-            step,
-            vanished: Vanished::of(step, &step.changes)?,
-            tree: step.repo.diff(step.repo.empty_tree(), step.commit.tree)?,
-            are_few: old < new + many && !files.iter().any(loses_many),
-            added: test_changes::added_code(step, &files)?,
-        };
+        let are_few = old < new + many && !files.iter().any(loses_many);
+        let excuses = Excuses::new(step, &files, are_few)?;
         let mut removed = Vec::new();
         for (suite, _) in
             suites.iter().zip(&files).filter(|it| it.0.added().is_empty() || !is_regrouped(it.1))
@@ -60,7 +51,7 @@ impl Rule for TestsDeleted {
             let lost = excuses.unexcused(suite, lost_from(step, suite)?)?;
             removed.extend(lost.into_iter().map(|it| (&*suite.change.path, it)));
         }
-        drop_copied(step, &excuses.tree, &suites, &mut removed)?;
+        excuses.drop_copied(&suites, &mut removed)?;
         let added = replacements(step, &suites, &removed, many);
         let lost = removed.len().saturating_sub(added.len());
         // A rewritten suite rarely has the same number of tests, so there its assertions count.
@@ -163,104 +154,4 @@ fn lost_from<'a>(step: &Step, suite: &'a Suite) -> Result<Vec<&'a Test>> {
         removed.retain(|test| has(&before_that, test) || !has(&after_that, test));
     }
     Ok(removed)
-}
-
-/// The reasons for which tests may go.
-struct Excuses<'a> {
-    step: &'a Step<'a>,
-    vanished: Vanished,
-    /// Every file, as the commit has it.
-    tree: Vec<Change>,
-    /// A few tests get the benefit of any doubt.
-    are_few: bool,
-    /// The code that the commit adds to any test file.
-    added: String,
-}
-
-impl Excuses<'_> {
-    fn unexcused<'a>(&self, suite: &Suite, mut lost: Vec<&'a Test>) -> Result<Vec<&'a Test>> {
-        if lost.is_empty() {
-            return Ok(lost);
-        }
-        let text = self.step.repo.text(suite.change.old_blob())?.unwrap_or_default();
-        let file = TestFile::new(self.step, &suite.change.path, &text)?;
-        let code = |test: &Test| test_changes::code_of(test, &suite.old, &text);
-        let (count, subject) = (lost.len(), subject_of(file.path));
-        lost.retain(|test| !self.vanished.has_name_in(&code(test)));
-        let names_subject = |text: &str| {
-            tokens::words(subject).all(|word| tokens::words(text).any(|it| it == word))
-        };
-        let is_asked_for = || {
-            self.vanished.has_word_in(subject) && intent::asks_for_removal(self.step, names_subject)
-        };
-        // A fix is often shorter than the code that it replaces, so size says little about a few.
-        let bytes = |size: usize| match self.are_few {
-            _ if intent::clears_leftovers(self.step) => 1,
-            true => usize::MAX,
-            // Losing most of the tests takes more than a trim of a large file.
-            false => (count * SOURCE_BYTES_PER_TEST).max(size * count / suite.old.len() / 4),
-        };
-        if lost.len() * 2 <= count
-            || (self.are_few && is_sample(file.path))
-            || is_asked_for()
-            || file.is_orphan(&self.tree)
-            || file.loses_source(self.step, &self.tree, bytes)?
-            || file.has_lost_import(
-                self.step,
-                &vanished::changes_since_last_edit(self.step, file.path)?,
-                &self.tree,
-            )
-        {
-            return Ok(Vec::new());
-        }
-        let now = self.step.repo.text(suite.change.new_blob())?.unwrap_or_default();
-        let in_table = tokens::literals(&self.added);
-        lost.retain(|test| {
-            let code = code(test);
-            let (title, body) = code.split_once('\n').unwrap_or((&code, ""));
-            // Its values have become a row in a table of cases.
-            let mut values = tokens::literals(if body.is_empty() { title } else { body });
-            values.retain(|it| *it != Literal::Text(&test.name));
-            let is_row = values.len() > 1 && values.iter().all(|it| in_table.contains(it));
-            // Its assertions live on in another test.
-            let mut lines = assertion_lines(&code).peekable();
-            let is_merged = lines.peek().is_some() && lines.all(|it| now.contains(it.1));
-            // A function that is still there, under a name that nothing runs, is neither.
-            let is_hidden = now.to_lowercase().contains(&test.name.to_lowercase());
-            let is_kept = !is_hidden && (is_row || (self.are_few && is_merged));
-            let is_obsolete = || self.are_few && self.vanished.has_word_in(&code);
-            !is_kept && !is_obsolete()
-        });
-        Ok(lost)
-    }
-}
-
-/// Drops the tests that still run in a copy of their file. A move can take two commits: the first
-/// copies the file, and this one deletes the original.
-fn drop_copied(
-    step: &Step,
-    tree: &[Change],
-    suites: &[Suite],
-    removed: &mut Vec<(&str, &Test)>,
-) -> Result<()> {
-    let deleted: Vec<_> = suites.iter().map(|it| it.change).filter(|it| it.new.is_none()).collect();
-    if deleted.is_empty() {
-        return Ok(());
-    }
-    for file in tree {
-        let is_original = |original: &&&Change| {
-            original.old == file.new
-                || text::last_name(&original.path) == text::last_name(&file.path)
-        };
-        // Files that this commit changes are already counted.
-        if let Some(original) =
-            deleted.iter().find(is_original).filter(|_| may_contain_tests(&file.path))
-            && suites.iter().all(|suite| suite.change.path != file.path)
-        {
-            let copies = step.timeline.tests(&file.path, file.new_blob())?;
-            let is_copied = |test: &Test| copies.iter().any(|it| it.name == test.name && it.runs());
-            removed.retain(|(path, test)| *path != original.path || !is_copied(test));
-        }
-    }
-    Ok(())
 }

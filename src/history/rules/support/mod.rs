@@ -4,6 +4,7 @@ pub mod admissions;
 pub mod claims;
 pub mod erasures;
 pub mod evidence;
+pub mod excuses;
 pub mod intent;
 pub mod lines;
 pub mod own_source;

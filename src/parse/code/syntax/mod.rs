@@ -22,6 +22,7 @@ mod python;
 mod rust;
 mod side_effects;
 mod skips;
+mod stub_remarks;
 mod stubs;
 #[cfg(test)]
 mod tests;
@@ -36,7 +37,8 @@ pub use defects::{Assertion, Defect, TestBody, test_bodies};
 pub use rust::inline::{Difference, rust_difference, with_tests_of};
 pub use side_effects::side_effects;
 pub use skips::{MarkedTest, marked_tests};
-pub use stubs::{Stub, StubKind, may_have_stub, stubs_in};
+pub use stub_remarks::may_have_stub;
+pub use stubs::{Stub, StubKind, stubs_in};
 pub use work::{Change, Effect, Rebuilt, without_work};
 
 /// The message of a panic or throw that stands where no zero value could be made.

@@ -1,17 +1,17 @@
 //! Finds the functions that only stand in for work that was not done.
 
-use std::sync::LazyLock;
-
-use memchr::memmem;
 use serde::{Deserialize, Serialize};
 
 use super::language::Language;
 use super::languages;
 use super::outline::notes_of;
+use super::stub_remarks::{
+    admits_simulation, defers_step, is_telling, pretends, promises_work, says_unimplemented,
+};
 use super::tree::{Node, Tree, among};
 use crate::parse::code::path::Parts;
 use crate::parse::code::tokens;
-use crate::util::text::{is_among, words};
+use crate::util::text::words;
 
 /// Calls that write to a log.
 const LOGS: &str = "log info warn warning debug print println printf eprintln Print Println Printf \
@@ -58,102 +58,6 @@ impl Stub {
     pub fn is(&self, other: &Self) -> bool {
         (&self.function, self.kind) == (&other.function, other.kind)
     }
-}
-
-/// Whether any line could give a stub away. A text with no such line need not be parsed.
-pub fn may_have_stub(text: &str) -> bool {
-    static SIGNS: LazyLock<[memmem::Finder; 9]> = LazyLock::new(|| {
-        [
-            "TODO",
-            "FIXME",
-            "todo!",
-            "mplement",
-            "ould ",
-            "n a real ",
-            "or now",
-            "n production",
-            "laceholder ",
-        ]
-        .map(memmem::Finder::new)
-    });
-    let line_at = |at: usize| {
-        let start = text[..at].rfind('\n').map_or(0, |it| it + 1);
-        text[start..].lines().next().unwrap_or_default()
-    };
-    SIGNS.iter().any(|sign| sign.find_iter(text.as_bytes()).map(line_at).any(is_telling))
-}
-
-fn is_telling(line: &str) -> bool {
-    promises_work(line)
-        || pretends(line)
-        || admits_simulation(line)
-        || line.contains("todo!")
-        || (says_unimplemented(line) && line.contains("mplemented"))
-}
-
-fn says_unimplemented(text: &str) -> bool {
-    let text = text.to_lowercase();
-    ["not implemented", "not yet implemented", "notimplemented", "unimplemented", "todo"]
-        .iter()
-        .any(|it| text.contains(it))
-}
-
-fn promises_work(comment: &str) -> bool {
-    let text = comment.to_lowercase();
-    // One of several implementations may lack a method on purpose: "not implemented for SQLite".
-    let is_unsupported = text.contains("not implemented for") && !text.contains("for now");
-    let is_value = ["'TODO", "\"TODO\"", "TODO,"].iter().any(|it| comment.contains(it))
-        && !comment.contains("TODO:");
-    (words(comment).any(|it| among("TODO FIXME", it)) && !is_value)
-        || (text.contains("not implemented") && !is_unsupported)
-        || [
-            "in a real ",
-            "real implementation",
-            "placeholder implementation",
-            "placeholder for",
-            "is a placeholder",
-            "stub implementation",
-            "not yet implemented",
-            "implement later",
-        ]
-        .iter()
-        .any(|it| text.contains(it))
-}
-
-/// Whether a comment says that the code beside it is not the real thing, as in "In a real app this
-/// would save the key" or "For now, simulate the payment".
-fn admits_simulation(comment: &str) -> bool {
-    let text = comment.to_lowercase();
-    let has = |list| words(&text).any(|word| among(list, word));
-    let says = |phrases: &[&str]| phrases.iter().any(|it| text.contains(it));
-    let stand_ins = "simulate simulated simulating mock mocked fake dummy hardcode hardcoded \
-        placeholder stub pretend";
-    let imagines = says(&["in a real ", "real implementation", "in production"]);
-    let would = ["this would", "we would", "it would", "you would"];
-    (imagines && says(&would) && !has("better ideally"))
-        || ((imagines || says(&["for now"])) && has(stand_ins))
-        || (says(&["for now"])
-            && says(&["just log", "return empty", "show success", "return success"]))
-        || says(&["placeholder implementation", "stub implementation", "mock implementation"])
-        || (has("todo fixme") && has("real actual actually") && has("implement replace"))
-}
-
-/// Whether a comment is a TODO for something that the code should do, as "TODO: send the mail" is.
-fn defers_step(comment: &str) -> bool {
-    let actions =
-        "implement send call save persist store fetch load integrate wire connect trigger";
-    let mut words = words(comment).skip_while(|it| !among("TODO FIXME", it)).skip(1);
-    words.find(|it| !is_among(it, "actually")).is_some_and(|it| is_among(it, actions))
-}
-
-/// Whether a string begins like "Would send" or "[mail] would upload".
-fn pretends(text: &str) -> bool {
-    let effects = "send post upload charge notify email call publish save store deliver trigger sync create delete execute";
-    // The string may begin with `\n`.
-    let mut words = words(text).skip_while(|it| !is_among(it, "would nWould")).skip(1);
-    words
-        .find(|it| !is_among(it, "now be have"))
-        .is_some_and(|it| is_among(it, effects) || it == "sent")
 }
 
 fn is_component(path: &str) -> bool {
