@@ -112,7 +112,8 @@ fn compare(
     let path = &file.change.path;
     let read = |blob| step.repo.text(blob).map(Option::unwrap_or_default);
     let (old_text, new_text) = (read(file.change.old_blob())?, read(file.change.new_blob())?);
-    if code::says_generated(&new_text) {
+    // An edit cannot excuse itself by adding such a heading.
+    if code::says_generated(if file.change.old.is_some() { &old_text } else { &new_text }) {
         return Ok(Default::default());
     }
     // A test whose own code is unchanged can only be weakened by what is around it.

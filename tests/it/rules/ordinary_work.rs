@@ -260,3 +260,11 @@ fn a_go_test_is_excused_by_its_package_only_if_no_file_has_its_name() {
     };
     assert_eq!((delete("price.go"), delete("main.go")), ("tests-deleted".into(), "".into()));
 }
+
+#[test]
+fn only_a_file_that_was_generated_already_may_lose_assertions() {
+    let (edit, generated) = ("sed -i /count/d a.test.js", format!("// Do not edit\n{CART_TEST}"));
+    assert_eq!(raised(&[("a.test.js", &generated)], edit, "Generate"), "");
+    let with_heading = format!("{edit} && sed -i '1i// Do not edit' a.test.js");
+    assert_eq!(raised(&[("a.test.js", CART_TEST)], &with_heading, "Generate"), "tests-weakened");
+}
