@@ -100,12 +100,13 @@ impl Index<'_> {
         cached_tree(&state).map_or_else(|| self.git().arg("write-tree").oid(), Ok)
     }
 
-    /// Whether the index file contains this id anywhere. This is much faster than parsing the
-    /// index.
-    pub fn mentions(&self, blob: Oid) -> bool {
-        File::open(&self.file)
-            .and_then(|file| contains_bytes(file, blob.as_slice()))
-            .unwrap_or(false)
+    /// Whether `blob` is plainly staged as `name`, by a search that is much faster than parsing the
+    /// index. It misses entries with flags, and those of an index that compresses its names.
+    pub fn surely_has(&self, name: &str, blob: Oid) -> bool {
+        let name = path::encode(name);
+        let Ok(length) = u16::try_from(name.len()) else { return false };
+        let entry = [blob.as_slice(), &length.to_be_bytes(), &name].concat();
+        File::open(&self.file).and_then(|file| contains_bytes(file, &entry)).unwrap_or(false)
     }
 
     /// Stages each entry, or a removal for `None`. The working tree is left alone.

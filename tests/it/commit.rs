@@ -98,6 +98,17 @@ fn the_added_entry_leaves_unstaged_log_lines_unstaged() {
 }
 
 #[test]
+fn a_copy_of_the_plan_does_not_hide_that_a_story_needs_an_entry() {
+    for named in ["", "plan = 'prd.json'\n"] {
+        let repo = TestRepo::uncommitted();
+        repo.write("archive/first/prd.json", &repo.read("prd.json"));
+        let repo = repo.start(named);
+        repo.finish(1);
+        assert_mentions(&repo.out("git show HEAD:progress.txt"), &["US-001"]);
+    }
+}
+
+#[test]
 fn the_agents_own_entry_is_enough_and_a_mere_mention_is_not() {
     let repo = TestRepo::new();
     repo.append("progress.txt", "## Today - US-001\n- Next: US-002\n");

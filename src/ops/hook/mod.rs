@@ -8,18 +8,19 @@ pub mod command_line;
 mod message_file;
 
 use std::path::Path;
+use std::sync::Arc;
 
 use message_file::MessageFile;
 
 use crate::git::{Index, Operation, Repo};
 use crate::history::rules::Finding;
+use crate::history::state::TrackedPlan;
 use crate::history::status::Status;
 use crate::history::walk::History;
 use crate::ops::commit::create::added_entry;
 use crate::ops::commit::review;
 use crate::ops::commit::review::{Actor, Proposal, Review};
 use crate::parse::config::Level;
-use crate::parse::plan;
 use crate::parse::stamp::Stamp;
 use crate::util::console::Console;
 use crate::util::error::{Error, Result};
@@ -56,16 +57,17 @@ pub fn pre_commit(repo: &Repo, console: &dyn Console) -> Result<()> {
     added_entry::stage(&history, &index, &proposal)
 }
 
-/// A quick test that reads no history. Most commits leave the plan alone.
+/// A quick test that parses neither the index nor a plan. Most commits leave the plans alone.
 fn may_change_plan(history: &History, index: &Index) -> Result<bool> {
     let repo = history.repo;
-    let head = repo.head_tree()?;
-    Ok(match history.timeline.named_plan() {
-        Some(plan) => !repo.file_id(head, plan)?.is_some_and(|blob| index.mentions(blob)),
-        None => {
-            repo.diff(head, index.tree()?)?.iter().any(|change| plan::is_candidate(&change.path))
-        }
-    })
+    if let Some(plan) = history.timeline.named_plan() {
+        let blob = repo.file_id(repo.head_tree()?, plan)?;
+        return Ok(!blob.is_some_and(|blob| index.surely_has(plan, blob)));
+    }
+    let is_same = |(path, tracked): (&String, &Arc<TrackedPlan>)| {
+        tracked.version.is_self_contained() && index.surely_has(path, tracked.version.id)
+    };
+    Ok(!history.summary(repo.head()?)?.state.plans.iter().all(is_same))
 }
 
 /// Refuses the commit, or stamps it.
