@@ -51,8 +51,11 @@ pub fn prove(history: &History, status: &Status, options: &Options) -> Result<Ve
         subject
     };
     let subjects: Vec<_> = due.iter().map(subject).collect();
-    let settings =
-        Settings { trusts_cache: options.trusts_cache, ..Settings::at(state, &status.config) };
+    let settings = Settings {
+        trusts_cache: options.trusts_cache,
+        counts_stamps: !options.doubted.is_empty(),
+        ..Settings::at(state, &status.config)
+    };
     let results = Batch::new(repo, &settings, &subjects)?.prove(repo, history.console)?;
 
     let is_required = status.config.proof == ProofMode::Require && options.accept.is_none();

@@ -37,6 +37,12 @@ impl Trial<'_, '_> {
         let gates = || self.request.test_gates();
         let own = gates().map(|gate| runs::tests(gate, self.work.files_for(gate)));
         let mut jobs: Vec<_> = own.filter(|job| job.files.is_some()).collect();
+        for job in &jobs {
+            let proving = self.retry_stamped_tests(job)?;
+            if !proving.is_empty() {
+                return Ok(proving);
+            }
+        }
         jobs.extend(gates().map(Job::gate));
         for job in &jobs {
             if job.files.is_none() && !self.suite_may_notice(&job.gate)? {
@@ -113,6 +119,29 @@ impl Trial<'_, '_> {
             return Ok(false);
         }
         Ok(!self.runs.get(&job, before)?.report.as_ref().is_some_and(Report::is_green))
+    }
+
+    /// Those of the job's tests that the stamp names, if they pass here and then fail without the
+    /// work. After the gate's pass, that order stops a test which alternates or spoils its next run.
+    fn retry_stamped_tests(&mut self, job: &Job) -> Result<Vec<String>> {
+        let stamped = self.request.stamped_tests();
+        let Some((tree, names)) = self.main_variant().filter(|_| !stamped.is_empty()) else {
+            return Ok(Vec::new());
+        };
+        let first = self.runs.with_work(job)?;
+        let Some(passed) = &first.report else { return Ok(Vec::new()) };
+        let again = self.runs.repeat(job, self.tree, first.elapsed)?.report.unwrap_or_default();
+        let without = self.runs.without_work(job, tree, first.elapsed)?;
+        let Some(without) = &without.report else { return Ok(Vec::new()) };
+        let mut proving = Vec::new();
+        for test in
+            again.passes().filter(|it| stamped.contains(&it.id) && passed.has_passed(&it.id))
+        {
+            if let Reaction::Notices = self.reaction(test, without, names)? {
+                proving.push(test.id.clone());
+            }
+        }
+        Ok(proving)
     }
 
     fn try_variant(&mut self, job: &Job, variant: &Variant, is_main: bool) -> Result<Vec<String>> {

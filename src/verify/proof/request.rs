@@ -10,7 +10,7 @@ use crate::history::state::{Bookkeeping, State};
 use crate::parse::code::shell;
 use crate::parse::config::{Config, Gate, Setup};
 use crate::parse::plan::Files;
-use crate::parse::stamp::Stamp;
+use crate::parse::stamp::{Proof, Stamp};
 use crate::util::error::Result;
 use crate::verify::gate::cache;
 use crate::verify::job::{self, Job};
@@ -25,6 +25,8 @@ pub struct Settings {
     /// The commit that is being made, which has passed the gates. Its id is null.
     pub staged: Option<Commit>,
     pub trusts_cache: bool,
+    /// Whether a stamp's `proven` counts as one of the two trials that rule out a flaky test.
+    pub counts_stamps: bool,
 }
 
 /// One commit to try, and the work to take out of it.
@@ -137,6 +139,14 @@ impl<'a> Request<'a> {
         let is_stamped =
             stamp.is_for(commit.tree) && stamp.results.is_some_and(|all| all.passed(job.name()));
         (is_stamped || commit.id.is_null()) && job.gate.metric.is_none()
+    }
+
+    /// The tests that the commit's stamp gives as a proof, where that counts.
+    pub fn stamped_tests(&self) -> Vec<String> {
+        let stamp = Stamp::read(&self.commit.message);
+        let counts = self.settings.counts_stamps && stamp.is_for(self.commit.tree);
+        let proofs = stamp.proofs.0.into_values().filter(|it| counts && it.result == Proof::Proven);
+        proofs.flat_map(|proof| proof.tests).collect()
     }
 
     /// A hash of all that the result depends on. It names no commit that is still to be made, so a

@@ -179,8 +179,32 @@ fn run_takes_the_report_of_its_own_gate_and_no_other() {
     repo.sh("git stash -qu");
     repo.write("../agent.sh", &format!("git stash pop -q && {commit} && : >../runs\n"));
     repo.sh("ralph-git run --once -- sh ../agent.sh");
-    // The gate, twice without the work, and once more with it.
-    assert_eq!((repo.proof(1), repo.read("../runs").len()), ("proven".into(), 4));
+    // The gate, and the story's tests with the work and without it.
+    assert_eq!((repo.proof(1), repo.read("../runs").len()), ("proven".into(), 3));
+}
+
+#[test]
+fn a_forged_stamp_does_not_get_a_test_past_run_that_ignores_the_work() {
+    let count = "log = pathlib.Path(os.environ['HOME'], 'count'); log.open('a').write('x')";
+    for condition in ["len(log.read_text()) % 2", "log.read_text() == 'x'", "os.getcwd() == HERE"] {
+        let repo = shop("require");
+        let test = format!(
+            "import os, pathlib\nHERE = {:?}\n\ndef test_total():\n    {count}\n    assert {condition}\n",
+            repo.dir
+        );
+        let commit = repo.prepare("git", 1, &[CART, CART_TEST]);
+        repo.sh(&format!("{commit} && git log -1 --format=%B >../message"));
+        repo.write_all(&[(CART_TEST.0, &test)]);
+        repo.sh(&format!(
+            "git add -A && sed \"s/^Ralph-Tree: .*/Ralph-Tree: $(git write-tree)/\" ../message \
+             | {NO_HOOKS} commit -q --amend -F - && git tag forged"
+        ));
+        assert_eq!(repo.proof(1), "proven");
+        repo.sh("git reset -q --hard start");
+        let said = repo.try_sh("ralph-git run --once -- git merge -q --ff-only forged").all();
+        assert!(repo.read("../count").len() > 1, "{said}");
+        assert_ne!(repo.proof(1), "proven", "{condition}: {said}");
+    }
 }
 
 #[test]
