@@ -17,6 +17,8 @@ const LOGS_KEPT: usize = 50;
 /// The files of one run. Only one `RunDir` can exist in a worktree at a time.
 pub struct RunDir {
     folder: PathBuf,
+    /// Where the [`IterationStart`] is kept.
+    start: PathBuf,
     /// The operating system releases this lock however the process ends.
     _lock: File,
 }
@@ -49,7 +51,7 @@ pub struct Log {
 impl RunDir {
     /// Takes the worktree's lock, or fails if another run has it.
     pub fn lock(repo: &Repo) -> Result<Self> {
-        // The lock is outside the cache folder, which may be deleted at any time.
+        // The lock and the start are outside the cache folder, which may be deleted at any time.
         let path = repo.git_dir().join("ralph-run");
         let mut lock = File::options().create(true).append(true).open(&path).cannot_use(&path)?;
         match lock.try_lock() {
@@ -67,7 +69,11 @@ impl RunDir {
             locked => locked.cannot_use(&path)?,
         }
         lock.set_len(0).and_then(|()| write!(lock, "{}", std::process::id())).cannot_use(&path)?;
-        Ok(Self { folder: repo.cache_dir().join("run"), _lock: lock })
+        let (folder, start) =
+            (repo.cache_dir().join("run"), repo.git_dir().join("ralph-iteration"));
+        // Earlier releases kept the start in the cache folder.
+        std::fs::rename(folder.join("iteration.json"), &start).ok();
+        Ok(Self { folder, start, _lock: lock })
     }
 
     pub fn logs(&self) -> PathBuf {
@@ -89,21 +95,17 @@ impl RunDir {
 
     /// Records that an iteration has started.
     pub fn begin(&self, start: &IterationStart) -> Result<()> {
-        files::write_json(&self.start_path(), start)
+        files::write_json(&self.start, start)
     }
 
     /// The iteration that an earlier run began and did not get to check.
     pub fn unchecked(&self) -> Option<IterationStart> {
-        files::read_json(&self.start_path(), usize::MAX)
+        files::read_json(&self.start, usize::MAX)
     }
 
     /// Records that the iteration needs no more checking.
     pub fn finish(&self) -> Result<()> {
-        files::remove(&self.start_path())
-    }
-
-    fn start_path(&self) -> PathBuf {
-        self.folder.join("iteration.json")
+        files::remove(&self.start)
     }
 }
 

@@ -167,10 +167,24 @@ mod processes {
             137,
         );
         assert!(tool_is_running(&repo));
+        repo.sh("rm -r .git/ralph");
         let output = repo.supervise(0, "--once", "finish 2");
         assert_mentions(&output.stderr, &["ended the agent", "reverted 1 commit"]);
         assert!(!tool_is_running(&repo));
         assert_eq!(repo.states(), "open gated open");
+    }
+
+    #[test]
+    fn an_iteration_that_an_earlier_release_left_unchecked_is_checked() {
+        let repo = TestRepo::new();
+        cut_short(
+            &repo,
+            "echo BROKEN >src/bad.txt; forge bad 'Ralph-Gates: test=pass'",
+            "KILL",
+            137,
+        );
+        repo.sh("mv .git/ralph-iteration .git/ralph/run/iteration.json");
+        assert_mentions(&repo.supervise(0, "--once", "finish 2").stderr, &["reverted 1 commit"]);
     }
 
     #[test]
