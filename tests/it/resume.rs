@@ -81,8 +81,6 @@ fn the_briefing_has_what_a_fresh_context_needs() {
     - test: sh "$HOME/gate.sh"
 
     ## Latest log entry
-    > ## Signs
-    > - Money is integer cents
     > ## <date> - Blocked: US-002 - Show a running total
     > - needs a key
     "#);

@@ -138,7 +138,10 @@ fn last_addition(
             && let Some(earlier) =
                 progress::committed(repo, blob)?.filter(|earlier| earlier != text)
         {
-            return Ok(Some(progress::added_text(&earlier, text)));
+            // The briefing gives the pinned lessons apart.
+            let (pinned, added) =
+                (progress::for_next_sprint(text), progress::added_text(&earlier, text));
+            return Ok(Some(progress::added_text(&pinned, added.as_bytes())));
         }
     }
     Ok(None)
