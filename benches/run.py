@@ -291,6 +291,13 @@ def install_managers() -> list[Path]:
     ]
 
 
+def install_copies(folder: Path, programs: list[Path]) -> None:
+    """A program starts sooner or later depending on how it entered the page cache, so treat them alike."""
+    folder.mkdir()
+    for program in programs:
+        shutil.copy(program, folder)
+
+
 PARTS: dict[str, Callable[[], None]] = {
     "small": lambda: commit_cost(100, rounds=100),
     "large": lambda: commit_cost(50_000, rounds=61),
@@ -313,8 +320,9 @@ def main() -> None:
     )
     options = parser.parse_args()
     subprocess.run(["cargo", "build", "--release", "--locked", "--quiet"], cwd=PROJECT, check=True)
-    folders = [PROJECT / "target/release", *install_managers(), os.environ["PATH"]]
     home = Path(tempfile.mkdtemp(prefix="ralph-git-bench"))
+    folders = [home / "bin", *install_managers(), os.environ["PATH"]]
+    install_copies(home / "bin", [PROJECT / "target/release/ralph-git", STORE / "venv/bin/prek"])
     (home / ".gitconfig").write_text(
         "[user]\nname = Loop\nemail = loop@example.com\n[gc]\nauto = 0\n"
     )
