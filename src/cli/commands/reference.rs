@@ -111,7 +111,7 @@ mod tests {
         for alias in arg.get_visible_aliases().unwrap_or_default() {
             meaning += &format!(". Also written `--{alias}`");
         }
-        format!("| `{short}{arg}` | {meaning} |\n")
+        format!("| `{short}{}` | {meaning} |\n", arg.to_string().replace('|', "\\|"))
     }
 
     fn cell(text: Option<&StyledStr>) -> String {

@@ -18,7 +18,8 @@ use crate::util::{files, text};
 
 /// Add stories, or mark them done, blocked or open
 ///
-/// It edits the plan in the working tree, adds a line to the progress log, and stages both.
+/// It edits the plan in the working tree and stages it. `done`, `reopen` and `block` also add a
+/// line to the progress log.
 #[derive(clap::Args)]
 pub struct Args {
     /// Edit this plan. The path is relative to the top of the repository

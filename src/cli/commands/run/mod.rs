@@ -35,7 +35,7 @@ pub struct Args {
     #[arg(long, value_name = "NAME")]
     #[arg(value_parser = PossibleValuesParser::new(PRESETS.map(|preset| preset.name)))]
     agent: Option<String>,
-    /// Use this prompt instead of PROMPT.md, PROMPT_plan.md or the built-in one
+    /// Use this prompt instead of the project's or the built-in one
     #[arg(long, value_name = "FILE")]
     prompt: Option<PathBuf>,
     /// In `plan` mode the agent may change only the plan, the log and the specs, and the run ends
@@ -49,7 +49,7 @@ pub struct Args {
     #[arg(long)]
     in_place: bool,
     /// Work in a separate worktree, so that you can go on using this one. The default folder is
-    /// ../PROJECT.ralph/BRANCH
+    /// ../PROJECT.ralph/BRANCH, after the branch that you start from
     #[arg(long, value_name = "DIR", num_args = 0..=1, conflicts_with = "in_place")]
     worktree: Option<Option<PathBuf>>,
     /// Work only on this story, and stop when it is done. May be repeated
