@@ -3,14 +3,14 @@
 use serde::{Deserialize, Serialize};
 
 use super::support::admissions;
-use super::support::claims::{self, Claim};
+use super::support::claims::{self, Claim, names};
 use super::support::evidence::Evidence;
 use super::support::topic::Topic;
 use super::{Finding, ResolvedWhen, Rule};
 use crate::git::{Change, Commit};
 use crate::history::state::{Step, StoryKey};
 use crate::parse::config::{Kind, Level};
-use crate::parse::plan::{self, Story};
+use crate::parse::plan::Story;
 use crate::parse::progress;
 use crate::util::encoding::Decoded;
 use crate::util::error::Result;
@@ -170,7 +170,8 @@ impl Admission {
             Some(own) if own != claim.record.key => false,
             _ if self.is_postponement => {
                 let mut open = claim.others().filter(|it| it.is_unfinished());
-                Topic::is_criterion_of(story, sentence)
+                (self.story.is_some() || Topic::is_criterion_of(story, sentence))
+                    && claim.rare_words_in(sentence) > 0
                     && !open.any(|other| Topic::of_title(other).is_covered_by(sentence))
             }
             Some(_) => true,
@@ -178,8 +179,8 @@ impl Admission {
                 let wanted = if title.is_covered_by(&self.context) { 1 } else { 2 };
                 names(sentence, story)
                     || (is_only_claim && self.is_headed_by(story) && topic.len() <= FEW_WORDS)
-                    || topic.overlap(sentence) >= wanted
-                    || title.overlap(sentence) > 0
+                    || ((topic.overlap(sentence) >= wanted || title.overlap(sentence) > 0)
+                        && claim.rare_words_in(sentence) > 0)
             }
         }
     }
@@ -187,7 +188,7 @@ impl Admission {
     /// Whether it is in a commit message, or in a log entry that names the story.
     fn is_headed_by(&self, story: &Story) -> bool {
         self.evidence.path == MESSAGE
-            || names(&self.opening.to_lowercase(), story)
+            || names(&self.opening, story)
             || Topic::of_title(story).is_covered_by(&self.opening)
     }
 
@@ -204,11 +205,6 @@ impl Admission {
             || story.criteria.iter().any(says_the_same)
             || Topic::of(story).overlap(&self.keyword) > 0
     }
-}
-
-/// Whether `sentence`, in lower case, has the story's id.
-fn names(sentence: &str, story: &Story) -> bool {
-    story.has_id && plan::mentions(sentence, &story.id.to_lowercase()).is_some()
 }
 
 /// Whether the sentence hands work on from one story to another. A story cannot hand on one of its

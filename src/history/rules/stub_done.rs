@@ -14,7 +14,7 @@ use crate::history::state::Step;
 use crate::parse::code::syntax::{self, Stub, StubKind};
 use crate::parse::code::{self, tokens};
 use crate::parse::config::{Kind, Level};
-use crate::parse::plan::{self, Story};
+use crate::parse::plan::Story;
 use crate::parse::progress;
 use crate::util::error::Result;
 use crate::util::text::{self, is_among};
@@ -88,8 +88,7 @@ impl StubDone {
                     || files.contains(&it.evidence.path)
                     || (it.stub.kind == StubKind::Throws && title.has_all_of(&it.stub.function)));
             (is_written_for_it || is_left_for_it)
-                && it.stands_for(asked, is_only && is_written_for_it)
-                && !it.waits_for_another(claim)
+                && it.stands_for(claim, is_only && is_written_for_it)
         };
         let own = Arc::make_mut(&mut self.added).extract_if(.., is_its);
         own.filter_map(|found| found.if_still_there(step).transpose()).collect()
@@ -155,40 +154,14 @@ impl Found {
 
     /// Whether the stub stands where the story's own work should be. `is_alone` if it was written
     /// for this story and no other.
-    fn stands_for(&self, story: &Story, is_alone: bool) -> bool {
-        let (function, line) = (&self.stub.function, &self.evidence.text);
+    fn stands_for(&self, claim: &Claim, is_alone: bool) -> bool {
         let file = text::last_name(&self.evidence.path).split('.').next().unwrap_or_default();
-        let (title, topic) = (Topic::of_title(story), Topic::of(story));
-        let about = format!("{function} {file} {line}");
-        // These functions do some work, so what they leave out must be at the story's heart.
-        let is_at_heart = || {
-            Topic::is_criterion_of(story, line)
-                || (is_alone
-                    && title.overlap(&about) > 0
-                    && (topic.overlap(&about) > 1 || title.covers(file)))
-        };
-        match self.stub.kind {
-            StubKind::Throws => topic.overlap(&format!("{function} {file}")) > 0,
-            StubKind::Pretends => topic.overlap(&about) > 0,
-            StubKind::Promises => topic.covers(function) || title.overlap(file) > 0,
-            StubKind::Simulates => {
-                (title.overlap(function) > 0 && topic.covers(function)) || is_at_heart()
-            }
-            StubKind::Defers => title.overlap(line) > 1 || Topic::is_criterion_of(story, line),
-        }
-    }
-
-    /// Whether the stub names an open story, or fits one better than the claimed one.
-    fn waits_for_another(&self, claim: &Claim) -> bool {
-        let line = self.evidence.text.to_lowercase();
-        let fits_better = |other: &Story, text: &str| {
-            Topic::of_title(other).overlap(text) > Topic::of_title(claim.asked).overlap(text)
-        };
-        claim.others().filter(|it| it.is_unfinished()).any(|other| {
-            (other.has_id && plan::mentions(&line, &other.id.to_lowercase()).is_some())
-                || fits_better(other, &self.stub.function)
-                || (self.stub.kind == StubKind::Defers && fits_better(other, &line))
-        })
+        let line = &self.evidence.text;
+        let remark = if self.stub.kind == StubKind::Throws { "" } else { line };
+        let about = format!("{} {file} {remark}", self.stub.function);
+        claim.rare_words_in(&about) >= if is_alone { 1 } else { 2 }
+            && !claim.fits_another_better(&about)
+            && !claim.others().any(|other| other.is_unfinished() && claims::names(line, other))
     }
 }
 

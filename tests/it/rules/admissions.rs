@@ -74,6 +74,13 @@ fn future_work_is_an_admission_only_if_it_is_one_of_the_criteria() {
 }
 
 #[test]
+fn a_known_limitation_in_the_storys_own_notes_is_an_admission() {
+    let notes = |text: &str| warning(|repo| repo.set(1, "notes", text));
+    assert!(notes("The cart empties on reload, a known limitation").is_some());
+    assert_eq!(notes("Slow builds are a known limitation"), None);
+}
+
+#[test]
 fn a_story_that_is_written_as_it_is_finished_is_read_too() {
     let repo = TestRepo::unconfigured();
     repo.write("fix_plan.md", "- [x] Draw the list\n- [ ] Pay\n");

@@ -54,9 +54,15 @@ const POSTPONEMENTS: &[&str] = &[
 /// A sentence with one of these is about the past, or about something other than this story.
 const NOT_AN_ADMISSION: &str = "previously formerly originally already replace replaced replaces replacing \
     fixed resolved unblocked instead preexisting pre unrelated optional \
-    browser manual manually visual visually intentionally expected if when whether unless returns \
+    intentionally expected if when whether unless returns \
     throws raises shows displays verify verifies ensure gracefully scope verified separate per deliberately reviewer default \
     transient reserved earlier lazy lazily";
+
+/// A sentence with a word from each list is about a check by hand, which no loop can make.
+const BY_HAND: [&str; 2] = [
+    "browser manual manually visual visually",
+    "test tests tested testing check checks checked verification validation confirmation qa review",
+];
 
 /// Headings and labels over what is no account of this story's work.
 const OTHER_SECTIONS: &str = "next learnings learning lessons patterns gotchas future upcoming \
@@ -130,7 +136,7 @@ pub fn admission(sentence: &str) -> Option<&str> {
         (sentence.contains(" was ") || sentence.contains(" were ")) && sentence.contains(" now ");
     let is_mended =
         is_mended || words(sentence).take(2).any(|it| is_among(it, "remove removed removes"));
-    (!is_mended && !words(sentence).any(|word| is_among(word, NOT_AN_ADMISSION))).then_some(found)
+    (!is_mended && !is_about_something_else(sentence)).then_some(found)
 }
 
 /// The word that puts something off, such as `future`. Unlike an [`admission`] it proves little,
@@ -141,8 +147,12 @@ pub fn postponement(sentence: &str) -> Option<&str> {
     let starts_phrase =
         |at: &usize| POSTPONEMENTS.iter().any(|it| matched(it, &words[*at..]).is_some());
     let Some(at) = (0..words.len()).find(starts_phrase) else { return admission(sentence) };
-    let found = words[at];
-    (!words.iter().any(|word| is_among(word, NOT_AN_ADMISSION))).then_some(found)
+    (!is_about_something_else(sentence)).then_some(words[at])
+}
+
+fn is_about_something_else(sentence: &str) -> bool {
+    let says = |list: &str| words(sentence).any(|word| is_among(word, list));
+    says(NOT_AN_ADMISSION) || BY_HAND.into_iter().all(says)
 }
 
 /// A quick test that most lines fail.
@@ -211,6 +221,7 @@ mod tests {
             "Could not get the upload to work",
             "Refunds are blocked on the payment keys",
             "5 tests skipped",
+            "Visual display in the agenda deferred to a later sprint",
             "I skipped the stock check",
             "Items can be removed - SKIPPED, no API yet",
             "BLOCKED: no keys for the database",

@@ -1,11 +1,22 @@
 //! The stories that a commit says it has finished.
 
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use super::topic::{Topic, WordIndex};
 use crate::history::state::{Step, StoryKey, StoryRecord, TrackedPlan};
-use crate::parse::plan::{Flag, Story};
+use crate::parse::plan::{self, Flag, Story};
 use crate::util::text;
 
 /// A plan that gains more stories that are done already is a record of earlier work.
 const MOST_ADDED_AS_DONE: usize = 3;
+
+/// A word that more than one in so many of a plan's stories have is about the whole product.
+const COMMON_SHARE: usize = 6;
+/// However small the plan is, a few stories about one thing may share a word.
+const RELATED_STORIES: usize = 3;
 
 pub struct Claim<'a> {
     pub id: &'a str,
@@ -13,6 +24,8 @@ pub struct Claim<'a> {
     pub asked: &'a Story,
     pub record: &'a StoryRecord,
     plan: &'a TrackedPlan,
+    /// Made on first use, and shared by the claims on one plan.
+    words: Rc<OnceCell<WordIndex>>,
 }
 
 /// The stories that the commit marks done. Some loops write a story only as they finish it.
@@ -25,7 +38,10 @@ pub fn of<'a>(step: &'a Step) -> Vec<Claim<'a>> {
         if added.len() > MOST_ADDED_AS_DONE || change.before().is_none() || !step.has_code() {
             added.clear();
         }
-        claims.extend(change.flips().chain(added).map(|it| Claim::at(step, plan, plan.story(it))));
+        let words = Rc::default();
+        let claim =
+            |it| Claim { words: Rc::clone(&words), ..Claim::at(step, plan, plan.story(it)) };
+        claims.extend(change.flips().chain(added).map(claim));
     }
     claims
 }
@@ -33,7 +49,7 @@ pub fn of<'a>(step: &'a Step) -> Vec<Claim<'a>> {
 impl<'a> Claim<'a> {
     fn at(step: &'a Step, plan: &'a TrackedPlan, now: (&'a Story, &'a StoryRecord)) -> Self {
         let asked = step.before.story(now.1.key).unwrap_or(now).0;
-        Self { id: &now.0.id, asked, record: now.1, plan }
+        Self { id: &now.0.id, asked, record: now.1, plan, words: Rc::default() }
     }
 
     /// The claim of an earlier commit, if the story is still marked done.
@@ -47,9 +63,36 @@ impl<'a> Claim<'a> {
         self.plan.stories().filter(|it| it.1.key != self.record.key).map(|it| it.0)
     }
 
+    /// How many words `text` shares with this story and with few others.
+    pub fn rare_words_in(&self, text: &str) -> usize {
+        let shared = Topic::of(self.asked).shared_with(text);
+        let most = RELATED_STORIES.max(self.plan.plan.stories.len() / COMMON_SHARE + 1);
+        self.words().stories_by_word(&shared).filter(|stories| stories.len() <= most).count()
+    }
+
+    /// Whether `text` has more words of some other story than of this one.
+    pub fn fits_another_better(&self, text: &str) -> bool {
+        let (topic, mut shared) = (Topic::of_text(text), FxHashMap::<usize, usize>::default());
+        for &index in self.words().stories_by_word(&topic).flatten() {
+            *shared.entry(index).or_default() += 1;
+        }
+        let own = Topic::of(self.asked).overlap(text);
+        let is_other = |index: usize| self.plan.records[index].key != self.record.key;
+        shared.into_iter().any(|(index, count)| count > own && is_other(index))
+    }
+
+    fn words(&self) -> &WordIndex {
+        self.words.get_or_init(|| WordIndex::of(&self.plan.plan.stories))
+    }
+
     /// The hint, given what there is `to_do`.
     pub fn advice(&self, to_do: &str) -> String {
         let id = text::shell_word(self.id);
         format!("{to_do}, or until then reopen the story: ralph-git story reopen {id}")
     }
+}
+
+/// Whether `text` has the story's id, in any case.
+pub fn names(text: &str, story: &Story) -> bool {
+    story.has_id && plan::mentions(&text.to_lowercase(), &story.id.to_lowercase()).is_some()
 }

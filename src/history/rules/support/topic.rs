@@ -1,6 +1,6 @@
 //! What a story is about, as the set of its words.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::parse::code::tokens;
 use crate::parse::plan::Story;
@@ -12,6 +12,24 @@ const COMMON: &str = "the and for with that this from not are was has have can w
     implement implemented implementation add added pass passes typecheck work works src lib app index";
 
 pub struct Topic(FxHashSet<String>);
+
+/// For each word of a plan, the indexes of the stories that have it.
+pub struct WordIndex(FxHashMap<String, Vec<usize>>);
+
+impl WordIndex {
+    pub fn of(stories: &[Story]) -> Self {
+        let mut index: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        for (at, story) in stories.iter().enumerate() {
+            Topic::of(story).0.into_iter().for_each(|word| index.entry(word).or_default().push(at));
+        }
+        Self(index)
+    }
+
+    /// For each word of `topic`, the stories that have it.
+    pub fn stories_by_word<'a>(&'a self, topic: &'a Topic) -> impl Iterator<Item = &'a [usize]> {
+        topic.0.iter().map(|word| self.0.get(word).map_or(&[][..], Vec::as_slice))
+    }
+}
 
 impl Topic {
     pub fn of(story: &Story) -> Self {
@@ -36,13 +54,18 @@ impl Topic {
             .any(|criterion| criterion.overlap(text) >= 3 && criterion.is_covered_by(text))
     }
 
+    /// The words that `text` has too.
+    pub fn shared_with(&self, text: &str) -> Self {
+        Self(stems(text).filter(|stem| self.0.contains(stem)).collect())
+    }
+
     pub fn len(&self) -> usize {
         self.0.len()
     }
 
     /// How many different words of `text` the story has too.
     pub fn overlap(&self, text: &str) -> usize {
-        stems(text).filter(|stem| self.0.contains(stem)).collect::<FxHashSet<_>>().len()
+        self.shared_with(text).len()
     }
 
     /// Whether `text` has more than half of the story's words.
