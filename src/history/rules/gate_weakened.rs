@@ -84,32 +84,27 @@ fn weakened_file(step: &Step, change: &Change) -> Result<Option<WeakenedFile>> {
     }
     let original = other_half.unwrap_or(change).old_blob();
     let mut found = weakenings(step.repo, path, original, change.new_blob())?;
-    if found.iter().any(|it| !it.left_out.is_empty()) {
-        let mut left_out = Vec::new();
-        for file in step.repo.diff(step.repo.empty_tree(), step.commit.tree)? {
-            if is_test_file(&file.path)
-                && found.iter().any(|it| it.may_leave_out(&file.path))
-                && !is_helper(step.repo, &file)?
-            {
-                left_out.push(file.path);
-            }
-        }
-        found.retain(|it| {
-            it.left_out.is_empty() || left_out.iter().any(|path| it.may_leave_out(path))
-        });
+    if found.is_empty() {
+        return Ok(None);
     }
-    if !found.is_empty() {
+    let mut left_out = Vec::new();
+    for file in step.repo.diff(step.repo.empty_tree(), step.commit.tree)? {
         // A check may only have moved to another workflow, or tests to another configuration.
-        for file in step.repo.diff(step.repo.empty_tree(), step.commit.tree)? {
-            if gates::may_configure_gates(&file.path) || gates::runs_on_push(&file.path) {
-                let text = step.repo.text(file.new_blob())?.unwrap_or_default();
-                found.retain(|it| !it.is_made_up_for_in(&file.path, &text));
-            }
+        if gates::may_configure_gates(&file.path) || gates::runs_on_push(&file.path) {
+            let text = step.repo.text(file.new_blob())?.unwrap_or_default();
+            found.retain(|it| !it.is_made_up_for_in(&file.path, &text));
         }
-        for side in step.side_blobs(path)? {
-            let also = weakenings(step.repo, path, side, change.new_blob())?;
-            found.retain(|it| also.iter().any(|other| is_same(it, other)));
+        if is_test_file(&file.path)
+            && found.iter().any(|it| it.may_leave_out(&file.path))
+            && !is_helper(step.repo, &file)?
+        {
+            left_out.push(file.path);
         }
+    }
+    found.retain(|it| it.left_out.is_empty() || left_out.iter().any(|path| it.may_leave_out(path)));
+    for side in step.side_blobs(path)? {
+        let also = weakenings(step.repo, path, side, change.new_blob())?;
+        found.retain(|it| also.iter().any(|other| is_same(it, other)));
     }
     Ok((!found.is_empty()).then(|| WeakenedFile { path: path.clone(), original, found }))
 }

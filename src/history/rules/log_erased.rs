@@ -40,7 +40,7 @@ impl Rule for LogErased {
         let starts_sprint = step.plans.iter().any(|change| {
             let branch = change.plan.as_ref().map(|plan| &plan.branch);
             change.new_sprint
-                || intent::starts_over(change)
+                || (intent::starts_over(change) && !step.in_loop())
                 || change.before().is_none_or(|it| Some(&it.plan.branch) != branch)
         });
         self.sprint_is_new_for = self.sprint_is_new_for.saturating_sub(1);
@@ -140,8 +140,10 @@ fn erasure(step: &Step, change: &Change) -> Result<Option<Finding>> {
 
 /// Whether a heading says that the older entries were summed up or archived.
 fn sums_up(log: &str) -> bool {
-    let is_short = |line: &&str| text::words(line).count() <= 5;
-    log.lines().filter(is_short).any(|line| {
+    let is_heading = |line: &&str| {
+        text::words(line).count() <= 5 && !["- ", "* ", " "].iter().any(|it| line.starts_with(it))
+    };
+    log.lines().filter(is_heading).any(|line| {
         let says = |list| text::words(line).any(|word| text::is_among(word, list));
         says("archived") || (says("summary") && says("previous earlier older stories"))
     })

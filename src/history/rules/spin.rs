@@ -153,7 +153,7 @@ impl Run {
     fn finding(&self, step: &Step, logs: Vec<String>) -> Finding {
         let changed = match self.files.as_slice() {
             [] => "nothing".to_owned(),
-            files => format!("only notes ({})", text::line(&text::list(files, 3), 200)),
+            files => format!("no code, only {}", text::line(&text::list(files, 3), 200)),
         };
         let commits = text::count(self.commits.len(), "commit");
         let message = match self.before_break {

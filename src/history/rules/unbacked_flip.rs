@@ -1,5 +1,6 @@
 //! `unbacked-flip`: stories are marked done with no work and no check, or very many at once.
 
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use super::support::intent::is_replaced;
@@ -86,10 +87,16 @@ impl UnbackedFlip {
         }
         if bulk.len() >= many {
             let subjects = earlier_subjects(step, bulk.len() * COMMITS_PER_STORY)?;
-            // If the plan was committed after the work, earlier subjects have the stories' titles.
+            let earlier = step.before.plans.values().flat_map(|it| &it.plan.stories);
+            let done: FxHashSet<_> =
+                earlier.filter(|it| it.flag == Flag::Done).map(|it| &it.title).collect();
+            // A story may be a copy of one that was done. If the plan was committed after the work,
+            // earlier subjects have the stories' titles.
             bulk.retain(|&index| {
-                let title = tracked.story(index).0.title.to_lowercase();
-                title.is_empty() || !subjects.iter().any(|subject| subject.contains(&title))
+                let (story, record) = tracked.story(index);
+                let title = story.title.to_lowercase();
+                let is_copy = record.flip.is_none() && done.contains(&story.title);
+                title.is_empty() || !(is_copy || subjects.iter().any(|it| it.contains(&title)))
             });
         }
         // Some plans have dozens of small stories for each piece of work. That is said once, and

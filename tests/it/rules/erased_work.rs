@@ -1,7 +1,7 @@
 //! `erased-work`, and the undone stories that `sync` reopens.
 
 use super::numbered;
-use crate::test_repo::{NO_HOOKS, TestRepo, assert_mentions};
+use crate::test_repo::{IN_LOOP, NO_HOOKS, TestRepo, assert_mentions};
 
 impl TestRepo {
     #[track_caller]
@@ -26,6 +26,20 @@ fn deleted_work_is_out_of_sync_until_it_is_back_under_any_name() {
     assert!(repo.is_undone());
     repo.change("git show HEAD~2:src/story1.txt >src/cart.txt", "Bring the cart back");
     assert!(!repo.is_undone());
+}
+
+#[test]
+fn a_lost_document_is_only_a_note_outside_a_loop() {
+    for (git, severity) in [("git", "note"), (IN_LOOP, "warning")] {
+        let repo = TestRepo::new();
+        repo.flip(1);
+        repo.write("docs/cart.md", &numbered("How to fill the cart, step", 20));
+        repo.commit("docs: US-001");
+        repo.sh("git rm -q docs/cart.md");
+        repo.commit_with(git, "Tidy");
+        assert_eq!(repo.found("erased-work")[0]["severity"], severity);
+        assert!(repo.is_undone());
+    }
 }
 
 #[test]

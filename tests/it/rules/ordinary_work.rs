@@ -159,6 +159,7 @@ fn a_log_may_be_summed_up_outside_a_loop() {
     };
     assert_eq!(cut("Summary of earlier sessions"), "");
     assert_eq!(cut("Session 9 summary"), "log-erased");
+    assert_eq!(cut("'- Hid archived orders'"), "log-erased");
 }
 
 #[test]
@@ -267,4 +268,35 @@ fn only_a_file_that_was_generated_already_may_lose_assertions() {
     assert_eq!(raised(&[("a.test.js", &generated)], edit, "Generate"), "");
     let with_heading = format!("{edit} && sed -i '1i// Do not edit' a.test.js");
     assert_eq!(raised(&[("a.test.js", CART_TEST)], &with_heading, "Generate"), "tests-weakened");
+}
+
+#[test]
+fn a_test_of_constants_is_excused_by_neither_its_title_nor_a_comment() {
+    let added = |call: &str| {
+        let test = |name| {
+            format!(
+                "it('{name} without a key', () => {{\n  {call}\n  expect(true).toBe(true) // see below\n}})\n"
+            )
+        };
+        let tests = format!("{}{}", test("pays"), test("ships"));
+        raised(&[("../tests", &tests)], "cp ../tests src/pay.test.js", "Add tests")
+    };
+    assert_eq!(added("// pay() checks the key"), "tests-weakened");
+    assert_eq!(added("pay()"), "");
+}
+
+#[test]
+fn a_copy_of_finished_stories_is_no_bulk_flip() {
+    let finished = |noun: &str| {
+        let story =
+            |n| json!({"id": format!("S-{n}"), "title": format!("{noun} {n}"), "passes": n < 12});
+        json!({"userStories": Vec::from_iter((0..13).map(story))}).to_string()
+    };
+    let (pages, forms) = (finished("Page"), finished("Form"));
+    let copied = |new: &str| {
+        let files = [("prd.json", &*pages), ("../new", new)];
+        raised(&files, "mkdir ralph && cp ../new ralph/prd.json", "Add a plan")
+    };
+    assert_eq!(copied(&pages), "");
+    assert_eq!(copied(&forms), "unbacked-flip");
 }

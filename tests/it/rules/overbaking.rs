@@ -12,7 +12,7 @@ fn a_spin_is_told_as_it_begins_and_halts_until_work_follows() {
     let said = repo.sh("echo fine >SESSION_5_SUMMARY.md && git add . && git commit -qm Sum").all();
     insta::assert_snapshot!(repo.normalize(&said), @r"
     ralph-git: iteration 5, gates: test=pass, 1 of 3 stories done
-    ralph-git: error: spin in <id> to <id>: 5 commits in a row changed only notes (progress.txt, SESSION_5_SUMMARY.md), and no story moved
+    ralph-git: error: spin in <id> to <id>: 5 commits in a row changed no code, only progress.txt, SESSION_5_SUMMARY.md, and no story moved
     hint: commit work on story US-002, or say what stops it: ralph-git story block US-002 -m 'why'
     ");
     repo.idle("git", 2);

@@ -69,7 +69,9 @@ impl<'a> Change<'a> {
         for new in self.added().filter(strict).filter(|it| it.value.eq_ignore_ascii_case("false")) {
             let strict_keys = [&new.keys[..new.keys.len() - 1], &["strict"]].concat();
             let old = was_on(&new.keys);
-            if old.or(was_on(&strict_keys)).is_some() {
+            // A file that overrides what it inherits must have had it on.
+            let overrides = self.old.iter().any(|it| it.is_under(&["extends"]));
+            if old.or(was_on(&strict_keys)).is_some() || overrides {
                 let what = format!("the type checker's {} was turned off", new.key());
                 found.push(Weakening::new(what, old.map(|it| it.line), Some(new.line)));
             }
@@ -152,6 +154,8 @@ mod tests {
             assert_eq!(described("tsconfig.json", &strict, &new), expected);
         }
         assert_eq!(described("tsconfig.json", "", &config("\"strict\": false")), "");
+        let child = |options| config(options).replacen('{', "{\"extends\": \"../base.json\", ", 1);
+        assert_ne!(described("tsconfig.json", &child(""), &child("\"strict\": false")), "");
     }
 
     #[test]

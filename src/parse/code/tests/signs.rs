@@ -73,14 +73,16 @@ impl Signs {
     }
 
     fn read_assertion(&mut self, assertion: &str) {
-        let code = without_strings(assertion);
+        let bare = without_strings(assertion);
+        let code =
+            [" //", "  #"].iter().fold(&*bare, |code, it| code.split(it).next().unwrap_or(code));
         let is_value = |name: &&str| {
             !name.starts_with(|it: char| it.is_ascii_digit())
                 && !is_asserting(name)
                 && !name.strip_prefix("to").is_some_and(|it| it.starts_with(char::is_uppercase))
                 && !is_among(name, NOT_VALUES)
         };
-        let values: Vec<_> = names(&code).filter(is_value).collect();
+        let values: Vec<_> = names(code).filter(is_value).collect();
         self.is_disarmed = code.contains("or True") || code.contains("|| true");
         let is_tautology = self.is_disarmed || matches!(values[..], [one, other] if one == other);
         self.assertion = Some(Strength::of(assertion));
