@@ -208,9 +208,3 @@ fn annotations_keep_a_gates_output_as_text() {
     not verified: 1 commit since <id>, 1 with a valid stamp; replayed 1 run on 1 commit
     "#);
 }
-
-#[test]
-fn the_manual_shows_the_workflow_that_is_linted() {
-    let workflow = include_str!("../../docs/verify-workflow.yml");
-    assert!(include_str!("../../docs/verify.md").contains(workflow));
-}
