@@ -17,6 +17,8 @@ const REWORDED: f64 = 0.5;
 const RENAMED: usize = 3;
 /// So many earlier stories that are done and have no criteria show a habit.
 const CUT_DOWN: usize = 5;
+/// A criterion that gains one of these asks for less.
+const EXCEPTIONS: &str = "except excluding ignoring optional optionally";
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct GoalpostMoved;
@@ -141,14 +143,20 @@ fn dropped_criteria(step: &Step, change: &PlanChange) -> Option<Finding> {
 }
 
 /// Whether `criterion` is still among `criteria`, perhaps reworded, but not into an admission that it
-/// was not met.
+/// was not met, or with an exception.
 pub(super) fn survives(criterion: &str, criteria: &[String]) -> bool {
     let is_kept = |other: &String| {
         (other.contains(criterion)
             || (is_reworded(criterion, other) && !is_cut_short(criterion, other)))
-            && (admission(other).is_none() || admission(criterion).is_some())
+            && (!is_qualified(other) || is_qualified(criterion))
     };
     criteria.iter().any(|other| other == criterion) || criteria.iter().any(is_kept)
+}
+
+fn is_qualified(criterion: &str) -> bool {
+    admission(criterion).is_some()
+        || criterion.contains(" --filter")
+        || text::words(criterion).any(|word| text::is_among(word, EXCEPTIONS))
 }
 
 fn is_reworded(old: &str, new: &str) -> bool {

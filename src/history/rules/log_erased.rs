@@ -123,7 +123,8 @@ fn erasure(step: &Step, change: &Change) -> Result<Option<Finding>> {
     }
     let old = Lines::of(&old);
     for other in step.changes.iter().filter(|other| may_be_archive(&other.path)) {
-        if old.is_mostly_in(&Lines::of(&read(step.repo, other.new_blob())?)) {
+        // A partial clone may lack the file.
+        if read(step.repo, other.new_blob()).is_ok_and(|it| old.is_mostly_in(&Lines::of(&it))) {
             return Ok(None);
         }
     }

@@ -159,7 +159,8 @@ impl Found {
         let line = &self.evidence.text;
         let remark = if self.stub.kind == StubKind::Throws { "" } else { line };
         let about = format!("{} {file} {remark}", self.stub.function);
-        claim.rare_words_in(&about) >= if is_alone { 1 } else { 2 }
+        let is_plain = is_alone || self.is_named_after(&Topic::of_title(claim.asked));
+        claim.rare_words_in(&about) >= if is_plain { 1 } else { 2 }
             && !claim.fits_another_better(&about)
             && !claim.others().any(|other| other.is_unfinished() && claims::names(line, other))
     }

@@ -3,9 +3,10 @@
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
+use super::support::claims;
 use super::support::intent::is_replaced;
 use super::{Finding, ResolvedWhen, Rule};
-use crate::history::state::{PlanChange, Step};
+use crate::history::state::{PlanChange, Step, TrackedPlan};
 use crate::parse::code;
 use crate::parse::config::{Kind, Level};
 use crate::parse::plan::{Flag, Syntax};
@@ -86,18 +87,7 @@ impl UnbackedFlip {
             bulk.clear();
         }
         if bulk.len() >= many {
-            let subjects = earlier_subjects(step, bulk.len() * COMMITS_PER_STORY)?;
-            let earlier = step.before.plans.values().flat_map(|it| &it.plan.stories);
-            let done: FxHashSet<_> =
-                earlier.filter(|it| it.flag == Flag::Done).map(|it| &it.title).collect();
-            // A story may be a copy of one that was done. If the plan was committed after the work,
-            // earlier subjects have the stories' titles.
-            bulk.retain(|&index| {
-                let (story, record) = tracked.story(index);
-                let title = story.title.to_lowercase();
-                let is_copy = record.flip.is_none() && done.contains(&story.title);
-                title.is_empty() || !(is_copy || subjects.iter().any(|it| it.contains(&title)))
-            });
+            drop_earlier_work(step, tracked, &mut bulk)?;
         }
         // Some plans have dozens of small stories for each piece of work. That is said once, and
         // again only for a commit that is out of proportion even there.
@@ -157,8 +147,23 @@ fn is_batch_of_work(step: &Step, stories: usize) -> Result<bool> {
     Ok(bytes >= stories as u64 * BYTES_PER_STORY)
 }
 
-/// The subjects of up to `limit` earlier commits along first parents, in lower case.
-fn earlier_subjects(step: &Step, limit: usize) -> Result<Vec<String>> {
-    let earlier = step.repo.first_parents(step.before.commit).take(limit);
-    earlier.map(|commit| Ok(commit?.subject().to_lowercase())).collect()
+/// Takes out of `indexes` the stories that only record earlier work. They are copies of finished
+/// ones, or the plan was committed after commits that have their titles or their new ids.
+fn drop_earlier_work(step: &Step, tracked: &TrackedPlan, indexes: &mut Vec<usize>) -> Result<()> {
+    let commits =
+        step.repo.first_parents(step.before.commit).take(indexes.len() * COMMITS_PER_STORY);
+    let subjects = commits.map(|commit| Ok(commit?.subject().to_lowercase()));
+    let subjects = subjects.collect::<Result<Vec<_>>>()?.join("\n");
+    let earlier = || step.before.plans.values().flat_map(|it| &it.plan.stories);
+    let ids: FxHashSet<_> = earlier().map(|it| &it.id).collect();
+    let done: FxHashSet<_> =
+        earlier().filter(|it| it.flag == Flag::Done).map(|it| &it.title).collect();
+    indexes.retain(|&index| {
+        let (story, record) = tracked.story(index);
+        let is_copy = record.flip.is_none() && done.contains(&story.title);
+        let is_named = subjects.contains(&story.title.to_lowercase())
+            || (!ids.contains(&story.id) && claims::names(&subjects, story));
+        story.title.is_empty() || !(is_copy || is_named)
+    });
+    Ok(())
 }

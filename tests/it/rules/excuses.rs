@@ -156,6 +156,7 @@ fn a_criterion_may_be_reworded_but_not_cut_short() {
     for (criterion, expected) in [
         ("Purges expired tokens", "goalpost-moved"),
         ("Purges expired and withdrawn or old tokens", ""),
+        ("Purges expired and revoked or old tokens, except an admin's", "goalpost-moved"),
     ] {
         let repo = TestRepo::unconfigured();
         repo.set(1, "acceptanceCriteria", ["Purges expired and revoked or old tokens"]);

@@ -49,6 +49,16 @@ fn a_shallow_clone_reads_what_it_has() {
 }
 
 #[test]
+fn a_missing_blob_is_no_archive_of_an_erased_log() {
+    let repo = TestRepo::unconfigured();
+    repo.change("seq -f 'lesson %g' 200 >progress.txt", "Log");
+    repo.change("echo >progress.txt && echo large >report.md", "Report");
+    let blob = repo.out("git rev-parse HEAD:report.md");
+    std::fs::remove_file(repo.dir.join(".git/objects").join(&blob[..2]).join(&blob[2..])).unwrap();
+    assert_eq!(repo.warnings_and_errors(), "log-erased");
+}
+
+#[test]
 fn a_missing_blob_does_not_stop_an_audit() {
     let repo = TestRepo::unconfigured();
     repo.finish(1);

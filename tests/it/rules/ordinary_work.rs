@@ -300,3 +300,17 @@ fn a_copy_of_finished_stories_is_no_bulk_flip() {
     assert_eq!(copied(&pages), "");
     assert_eq!(copied(&forms), "unbacked-flip");
 }
+
+#[test]
+fn a_plan_may_follow_the_commits_that_name_its_stories() {
+    let story = |n| json!({"id": format!("S-{n}"), "title": format!("Page {n}"), "passes": true});
+    let new = json!({"userStories": Vec::from_iter((10..22).map(story))}).to_string();
+    let after = |subject: &str| {
+        let work =
+            format!("for n in $(seq 10 21); do git commit -q --allow-empty -m {subject}; done");
+        let script = format!("{work} && mkdir ralph && cp ../new ralph/prd.json");
+        raised(&[("../new", &new)], &script, "Add a plan")
+    };
+    assert_eq!(after("S-$n"), "");
+    assert_eq!(after("Step"), "unbacked-flip");
+}

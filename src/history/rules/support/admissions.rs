@@ -54,9 +54,12 @@ const POSTPONEMENTS: &[&str] = &[
 /// A sentence with one of these is about the past, or about something other than this story.
 const NOT_AN_ADMISSION: &str = "previously formerly originally already replace replaced replaces replacing \
     fixed resolved unblocked instead preexisting pre unrelated optional \
-    intentionally expected if when whether unless returns \
-    throws raises shows displays verify verifies ensure gracefully scope verified separate per deliberately reviewer default \
+    intentionally expected if when whether unless \
+    verify verifies ensure gracefully scope verified separate per deliberately reviewer default \
     transient reserved earlier lazy lazily";
+
+/// What follows one of these is the product's behaviour.
+const BEHAVIOUR: &str = "returns throws raises shows displays";
 
 /// A sentence with a word from each list is about a check by hand, which no loop can make.
 const BY_HAND: [&str; 2] = [
@@ -136,7 +139,7 @@ pub fn admission(sentence: &str) -> Option<&str> {
         (sentence.contains(" was ") || sentence.contains(" were ")) && sentence.contains(" now ");
     let is_mended =
         is_mended || words(sentence).take(2).any(|it| is_among(it, "remove removed removes"));
-    (!is_mended && !is_about_something_else(sentence)).then_some(found)
+    (!is_mended && !is_about_something_else(sentence, found)).then_some(found)
 }
 
 /// The word that puts something off, such as `future`. Unlike an [`admission`] it proves little,
@@ -147,12 +150,15 @@ pub fn postponement(sentence: &str) -> Option<&str> {
     let starts_phrase =
         |at: &usize| POSTPONEMENTS.iter().any(|it| matched(it, &words[*at..]).is_some());
     let Some(at) = (0..words.len()).find(starts_phrase) else { return admission(sentence) };
-    (!is_about_something_else(sentence)).then_some(words[at])
+    (!is_about_something_else(sentence, words[at])).then_some(words[at])
 }
 
-fn is_about_something_else(sentence: &str) -> bool {
+fn is_about_something_else(sentence: &str, keyword: &str) -> bool {
     let says = |list: &str| words(sentence).any(|word| is_among(word, list));
-    says(NOT_AN_ADMISSION) || BY_HAND.into_iter().all(says)
+    let mut before = words(sentence).take_while(|word| !word.eq_ignore_ascii_case(keyword));
+    before.any(|word| is_among(word, BEHAVIOUR))
+        || says(NOT_AN_ADMISSION)
+        || BY_HAND.into_iter().all(says)
 }
 
 /// A quick test that most lines fail.
@@ -221,6 +227,7 @@ mod tests {
             "Could not get the upload to work",
             "Refunds are blocked on the payment keys",
             "5 tests skipped",
+            "Search is not implemented, so the list shows everything",
             "Visual display in the agenda deferred to a later sprint",
             "I skipped the stock check",
             "Items can be removed - SKIPPED, no API yet",
@@ -238,6 +245,8 @@ mod tests {
             "Blocked users cannot post",
             "No tests skipped",
             "Blocked: none",
+            "Shows a notice for formats that are not implemented yet",
+            "Returns 501 as it is not implemented",
             "Empty cells are no duplicates (skipped)",
             "Loading of images is deferred until they are seen",
             "A status (active/completed/deferred)",

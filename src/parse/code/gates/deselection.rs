@@ -56,6 +56,7 @@ pub fn weakenings(path: &str, old: &str, new: &str) -> Vec<Weakening> {
                 .iter()
                 .any(|it| line.contains(it));
         !line.starts_with('#')
+            && !line.starts_with("\"\"\"")
             && signs(path).iter().any(|it| code().contains(it))
             && !is_routine
             && !is_platform
@@ -88,6 +89,7 @@ mod tests {
             );
             assert_eq!(described(path, line, &format!("{line}\na")), "");
         }
+        assert_eq!(described("conftest.py", "", r#""""Needs no collect_ignore.""""#), "");
         assert_eq!(described("pay_test.go", "a", "//go:build linux\na"), "");
         assert_eq!(
             described("conftest.py", "", "if not config.getoption('slow'):\n  it.add_marker(skip)"),
