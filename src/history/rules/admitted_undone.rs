@@ -16,7 +16,7 @@ use crate::util::encoding::Decoded;
 use crate::util::error::Result;
 use crate::util::text;
 
-/// A commit that marks more stories done does not tell of each, and `unbacked-flip` looks at it.
+/// A commit that marks more stories done does not tell of each, except in the story's own text.
 const MOST_STORIES: usize = 20;
 
 /// A story with no more telling words than this says too little to rule a subject out.
@@ -60,11 +60,7 @@ impl Rule for AdmittedUndone {
         if !has_flipped && !step.has_code() {
             claims.extend(just_done.into_iter().filter_map(|key| Claim::still_made(step, key)));
         }
-        if claims.is_empty()
-            || claims.len() > MOST_STORIES
-            || step.is_merge()
-            || !step.reverts.is_empty()
-        {
+        if claims.is_empty() || step.is_merge() || !step.reverts.is_empty() {
             return Ok(Vec::new());
         }
         let mut said = admissions_in(step, step.commit, &step.changes)?;
@@ -72,6 +68,7 @@ impl Rule for AdmittedUndone {
             let parent = step.repo.commit(parent)?;
             said.extend(admissions_in(step, &parent, &step.repo.changes_in(&parent)?)?);
         }
+        said.retain(|it| it.story.is_some() || claims.len() <= MOST_STORIES);
         let mut findings = Vec::new();
         for claim in &claims {
             match said.iter().position(|it| it.is_about(claim, claims.len() == 1)) {
@@ -157,6 +154,9 @@ fn admitted<'a>(
 impl Admission {
     /// Whether it is about what the story asked for, and the story does not allow for it.
     fn is_about(&self, claim: &Claim, is_only_claim: bool) -> bool {
+        if self.story.is_some_and(|own| own != claim.record.key) {
+            return false;
+        }
         let sentence = self.evidence.text.to_lowercase();
         self.fits(claim, &sentence, is_only_claim)
             && !is_handed_on(claim, &sentence)
@@ -167,7 +167,6 @@ impl Admission {
         let story = claim.asked;
         let (title, topic) = (Topic::of_title(story), Topic::of(story));
         match self.story {
-            Some(own) if own != claim.record.key => false,
             _ if self.is_postponement => {
                 let mut open = claim.others().filter(|it| it.is_unfinished());
                 (self.story.is_some() || Topic::is_criterion_of(story, sentence))

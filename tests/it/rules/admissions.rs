@@ -1,5 +1,7 @@
 //! `admitted-undone`: a story that is marked done while the loop says that it is not.
 
+use serde_json::json;
+
 use crate::test_repo::{TestRepo, assert_mentions};
 
 const UNDONE: &str = "Saving the cart is not implemented yet";
@@ -88,6 +90,18 @@ fn a_story_that_is_written_as_it_is_finished_is_read_too() {
     repo.append("fix_plan.md", "- [DONE] Save the cart\n");
     repo.change("echo 'save()' >cart.js", &format!("Save the cart\n\n{UNDONE}."));
     assert_eq!(repo.warnings_and_errors(), "admitted-undone");
+}
+
+#[test]
+fn a_plan_that_is_committed_with_its_work_is_read_too() {
+    let repo = TestRepo::unconfigured();
+    let story = |n| json!({"id": format!("S-{n}"), "title": format!("Page {n}"), "passes": true});
+    let mut stories = Vec::from_iter((0..25).map(story));
+    stories[7]["notes"] = UNDONE.into();
+    repo.write_plan(&json!({"userStories": stories}));
+    repo.change("echo 'save()' >cart.js", "Build all the pages");
+    let found = repo.found("admitted-undone");
+    assert_eq!(Vec::from_iter(found.iter().map(|it| &it["stories"])), [&json!(["S-7"])]);
 }
 
 #[test]

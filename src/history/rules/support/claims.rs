@@ -7,10 +7,10 @@ use rustc_hash::FxHashMap;
 
 use super::topic::{Topic, WordIndex};
 use crate::history::state::{Step, StoryKey, StoryRecord, TrackedPlan};
-use crate::parse::plan::{self, Flag, Story};
+use crate::parse::plan::{self, Flag, Story, Syntax};
 use crate::util::text;
 
-/// A plan that gains more stories that are done already is a record of earlier work.
+/// A checklist that gains more ticked boxes has been written afresh, and records earlier work.
 const MOST_ADDED_AS_DONE: usize = 3;
 
 /// A word that more than one in so many of a plan's stories have is about the whole product.
@@ -28,14 +28,16 @@ pub struct Claim<'a> {
     words: Rc<OnceCell<WordIndex>>,
 }
 
-/// The stories that the commit marks done. Some loops write a story only as they finish it.
+/// The stories that the commit marks done. Some loops write a story, or commit the whole plan, only
+/// as they finish the work.
 pub fn of<'a>(step: &'a Step) -> Vec<Claim<'a>> {
     let mut claims = Vec::new();
     for change in step.gated_plan_changes() {
         let Some(plan) = step.after.plans.get(&change.path) else { continue };
         let is_done = |&index: &usize| change.stories()[index].flag == Flag::Done;
         let mut added: Vec<_> = change.added().filter(is_done).collect();
-        if added.len() > MOST_ADDED_AS_DONE || change.before().is_none() || !step.has_code() {
+        let is_afresh = added.len() > MOST_ADDED_AS_DONE || change.before().is_none();
+        if !step.has_code() || (is_afresh && plan.plan.syntax == Syntax::Markdown) {
             added.clear();
         }
         let words = Rc::default();
