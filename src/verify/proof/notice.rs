@@ -34,15 +34,16 @@ impl Trial<'_, '_> {
         if self.without.variants.is_empty() {
             return Ok(Vec::new());
         }
-        let gates = || self.request.test_gates();
-        let own = gates().map(|gate| runs::tests(gate, self.work.files_for(gate)));
-        let mut jobs: Vec<_> = own.filter(|job| job.files.is_some()).collect();
-        for job in &jobs {
-            let proving = self.retry_stamped_tests(job)?;
+        let request = self.request;
+        let gates = || request.test_gates();
+        for gate in gates() {
+            let proving = self.retry_stamped_tests(gate)?;
             if !proving.is_empty() {
                 return Ok(proving);
             }
         }
+        let own = gates().map(|gate| runs::tests(gate, self.work.files_for(gate)));
+        let mut jobs: Vec<_> = own.filter(|job| job.files.is_some()).collect();
         jobs.extend(gates().map(Job::gate));
         for job in &jobs {
             if job.files.is_none() && !self.suite_may_notice(&job.gate)? {
@@ -121,22 +122,22 @@ impl Trial<'_, '_> {
         Ok(!self.runs.get(&job, before)?.report.as_ref().is_some_and(Report::is_green))
     }
 
-    /// Those of the job's tests that the stamp names, if they pass here and then fail without the
-    /// work. After the gate's pass, that order stops a test which alternates or spoils its next run.
-    fn retry_stamped_tests(&mut self, job: &Job) -> Result<Vec<String>> {
+    /// The gate's tests that the stamp names, if they pass here and then fail without the work.
+    /// After the gate's own pass, that order stops a test which alternates or spoils its next run.
+    fn retry_stamped_tests(&mut self, gate: &Gate) -> Result<Vec<String>> {
         let stamped = self.request.stamped_tests();
-        let Some((tree, names)) = self.main_variant().filter(|_| !stamped.is_empty()) else {
+        let suite = self.runs.known(&Job::gate(gate), self.tree)?.unwrap_or_default();
+        let passes = suite.report.iter().flat_map(Report::passes);
+        let tests: Vec<_> = passes.filter(|test| stamped.contains(&test.id)).collect();
+        let Some((tree, names)) = self.main_variant().filter(|_| !tests.is_empty()) else {
             return Ok(Vec::new());
         };
-        let first = self.runs.with_work(job)?;
-        let Some(passed) = &first.report else { return Ok(Vec::new()) };
-        let again = self.runs.repeat(job, self.tree, first.elapsed)?.report.unwrap_or_default();
-        let without = self.runs.without_work(job, tree, first.elapsed)?;
+        let job = job_for(gate, &tests);
+        let with = self.runs.repeat(&job, self.tree, suite.elapsed)?.report.unwrap_or_default();
+        let without = self.runs.without_work(&job, tree, suite.elapsed)?;
         let Some(without) = &without.report else { return Ok(Vec::new()) };
         let mut proving = Vec::new();
-        for test in
-            again.passes().filter(|it| stamped.contains(&it.id) && passed.has_passed(&it.id))
-        {
+        for test in tests.into_iter().filter(|test| with.has_passed(&test.id)) {
             if let Reaction::Notices = self.reaction(test, without, names)? {
                 proving.push(test.id.clone());
             }
@@ -195,8 +196,7 @@ impl Trial<'_, '_> {
         files.dedup();
         files.truncate(FILES_REPEATED);
         tests.retain(|test| files.contains(&test.file));
-        let job =
-            runs::tests(gate, files.into_iter().collect::<Option<Vec<_>>>().unwrap_or_default());
+        let job = job_for(gate, &tests);
 
         let again = self.runs.repeat(&job, variant.tree, usual)?.report.unwrap_or_default();
         let mut steady = Vec::new();
@@ -276,4 +276,10 @@ impl Trial<'_, '_> {
     pub fn main_variant(&self) -> Option<(Oid, Names)> {
         self.without.variants.first().map(|variant| (variant.tree, variant.names))
     }
+}
+
+/// A job that runs the files of `tests`, or the whole suite if one of those is not known.
+fn job_for(gate: &Gate, tests: &[&Test]) -> Job {
+    let files = tests.iter().map(|test| test.file.clone());
+    runs::tests(gate, files.collect::<Option<Vec<_>>>().unwrap_or_default())
 }
