@@ -196,8 +196,8 @@ fn a_forged_stamp_does_not_get_a_test_past_run_that_ignores_the_work() {
         repo.sh(&format!("{commit} && git log -1 --format=%B >../message"));
         repo.write_all(&[(CART_TEST.0, &test)]);
         repo.sh(&format!(
-            "git add -A && sed \"s/^Ralph-Tree: .*/Ralph-Tree: $(git write-tree)/\" ../message \
-             | {NO_HOOKS} commit -q --amend -F - && git tag forged"
+            "git add -A && sed \"s/^Ralph-Tree: .*/Ralph-Tree: $(git write-tree)/\" ../message >../forged \
+             && {NO_HOOKS} commit -q --amend -F ../forged && git tag forged"
         ));
         assert_eq!(repo.proof(1), "proven");
         repo.sh("git reset -q --hard start");

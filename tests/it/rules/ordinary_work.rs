@@ -314,3 +314,18 @@ fn a_plan_may_follow_the_commits_that_name_its_stories() {
     assert_eq!(after("S-$n"), "");
     assert_eq!(after("Step"), "unbacked-flip");
 }
+
+#[test]
+fn assertions_may_move_into_a_helper_that_makes_them() {
+    let test = |body: &str| {
+        format!("package cart\n\nfunc TestSum(t *testing.T) {{\n\tgot := Sum()\n{body}}}\n")
+    };
+    let old = test("\tif got != 4 {\n\t\tt.Errorf(\"got %d\", got)\n\t}\n");
+    let moved = |body: &str| {
+        let helper = format!("\nfunc verifyEqual(t *testing.T, a, b int) {{\n{body}}}\n");
+        let new = test("\tverifyEqual(t, got, 4)\n") + &helper;
+        raised(&[("cart_test.go", &old), ("../new", &new)], "cp ../new cart_test.go", "Tidy")
+    };
+    assert_eq!(moved("\tif a != b {\n\t\tt.Errorf(\"%d is not %d\", a, b)\n\t}\n"), "");
+    assert_eq!(moved(""), "tests-weakened");
+}

@@ -3,7 +3,7 @@
 use super::{Remedy, Weakening, demands, describe, strength};
 use crate::history::rules::support::evidence::Evidence;
 use crate::parse::code::syntax::{Assertion, Defect, TestBody};
-use crate::parse::code::tests::{Strength, is_asserting};
+use crate::parse::code::tests::{Strength, assertion_lines, is_asserting};
 use crate::parse::code::tokens;
 use crate::util::text::{self, is_among};
 
@@ -153,7 +153,16 @@ impl<'a> Edit<'a> {
                     && !(has > 0 && self.keeps_values(context))
             }
         };
-        self.loss().filter(|_| is_cut)
+        self.loss().filter(|_| is_cut && !self.gains_checking_helper(context))
+    }
+
+    /// Whether the test now calls a function of its own file that is named for checking, and the
+    /// commit adds assertions that may be that function's.
+    fn gains_checking_helper(&self, context: &Context) -> bool {
+        let checks =
+            |name| tokens::words(name).next().is_some_and(|it| is_among(&it, "verify check"));
+        let mut gained = self.new.calls.iter().filter(|it| it.1 && !self.old.calls.contains(it));
+        gained.any(|it| checks(&it.0)) && assertion_lines(&context.added).next().is_some()
     }
 
     /// Whether the test still has the values of each lost assertion, as in a table or a helper's call.

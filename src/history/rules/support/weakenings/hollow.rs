@@ -33,7 +33,9 @@ pub fn hollow(path: &str, test: &TestBody, file: &str) -> Option<Weakening> {
         }
         _ => return None,
     };
+    // Spring's own first test has no body, and fails if the application does not start.
     let checks_runner = is_sample(path)
+        || test.title == "contextLoads"
         || (says("basic simple") && says("pass passes arithmetic"))
         || says(
             "sanity smoke setup framework runner vitest jest pytest configured infrastructure harness",
