@@ -201,14 +201,10 @@ fn finding(step: &Step, affected: Vec<(&Story, ErasedLines)>) -> Finding {
     // Documents are often rewritten, and lost tests are for `tests-deleted` to report.
     let is_minor = |path: &String| path.ends_with(".md") || is_test_file(path);
     let is_note = !step.in_loop() && !files.is_empty() && files.iter().all(is_minor);
-    Finding::new(
-        ErasedWork::KIND,
-        if is_note { Level::Note } else { Level::Warning },
-        step,
-        message,
-    )
-    .files(files)
-    .stories(ids)
-    .advice(advice)
-    .until(ResolvedWhen::WorkBack(affected.into_iter().map(|(_, loss)| loss).collect()))
+    let level = if is_note { Level::Note } else { Level::Warning };
+    Finding::new(ErasedWork::KIND, level, step, message)
+        .files(files)
+        .stories(ids)
+        .advice(advice)
+        .until(ResolvedWhen::WorkBack(affected.into_iter().map(|(_, loss)| loss).collect()))
 }
