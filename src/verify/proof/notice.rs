@@ -126,6 +126,9 @@ impl Trial<'_, '_> {
     /// After the gate's own pass, that order stops a test which alternates or spoils its next run.
     fn retry_stamped_tests(&mut self, gate: &Gate) -> Result<Vec<String>> {
         let stamped = self.request.stamped_tests();
+        if stamped.is_empty() {
+            return Ok(Vec::new());
+        }
         let suite = self.runs.known(&Job::gate(gate), self.tree)?.unwrap_or_default();
         let passes = suite.report.iter().flat_map(Report::passes);
         let tests: Vec<_> = passes.filter(|test| stamped.contains(&test.id)).collect();
