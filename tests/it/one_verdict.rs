@@ -117,6 +117,24 @@ fn python_does_not_reuse_bytecode_of_the_same_size_and_time() {
 }
 
 #[test]
+fn python_keeps_the_bytecode_of_a_file_until_the_file_changes() {
+    let gate = r#"[ ! -f cart.py ] || python3 -vS -c "import cart" 2>"$HOME/imports""#;
+    let repo = with_gate(gate, "");
+    let write =
+        |code: &str| repo.sh(&format!("echo '{code}' >cart.py && touch -t 202001010000 cart.py"));
+    let was_compiled = || repo.read("../imports").contains("/cart.py\n# created");
+    write("assert 1");
+    repo.sh("sleep 2");
+    repo.commit("cart");
+    assert!(was_compiled());
+    repo.implement(1);
+    repo.commit("other work");
+    assert!(!was_compiled());
+    write("assert 0");
+    repo.refused("git add --renormalize . && git commit -qm red");
+}
+
+#[test]
 fn a_check_that_reads_the_log_is_replayed_on_each_commit_as_it_was() {
     for check in ["grep -q DECISION progress.txt", "sh check.sh", "grep -q DECISION *.txt"] {
         let repo = TestRepo::uncommitted();
@@ -207,7 +225,7 @@ fn when_may_be_a_pattern() {
 }
 
 #[test]
-fn python_keeps_only_the_bytecode_of_dependencies_in_either_place() {
+fn python_keeps_the_bytecode_of_dependencies_in_either_place() {
     let gate = "[ ! -f cart.py ] || PYTHONPATH=.venv python3 -S -c 'import tool, cart'";
     let repo = with_gate(gate, ".venv\n");
     repo.sh("mkdir .venv && touch .venv/pyvenv.cfg .venv/tool.py");

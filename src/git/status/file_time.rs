@@ -19,7 +19,7 @@ impl FileTime {
 
     /// The change time, which no program can set back.
     #[cfg(unix)]
-    pub(super) fn of(path: &Path) -> Option<Self> {
+    pub fn of(path: &Path) -> Option<Self> {
         use std::os::unix::fs::MetadataExt;
         let found = fs::symlink_metadata(path).ok()?;
         Some(Self { seconds: found.ctime(), nanoseconds: found.ctime_nsec() })
@@ -27,13 +27,18 @@ impl FileTime {
 
     /// Windows has only the modification time.
     #[cfg(not(unix))]
-    pub(super) fn of(path: &Path) -> Option<Self> {
+    pub fn of(path: &Path) -> Option<Self> {
         let modified = fs::symlink_metadata(path).ok()?.modified().ok()?;
         let time = modified.duration_since(std::time::UNIX_EPOCH).ok()?;
         Some(Self {
             seconds: time.as_secs().try_into().ok()?,
             nanoseconds: time.subsec_nanos().into(),
         })
+    }
+
+    /// Whether it is the earlier one even where a file system keeps only whole seconds.
+    pub fn is_well_before(self, other: Self) -> bool {
+        self.seconds + 1 < other.seconds
     }
 }
 

@@ -62,7 +62,7 @@ impl Checkout<'_> {
             Some(_) => self.folder.join("bytecode"),
             None => Bytecode::folder_of(repo),
         };
-        let bytecode = Bytecode::without(folder, &[root, work_dir.unwrap_or(root)])?;
+        let bytecode = Bytecode::open(folder, &[root, work_dir.unwrap_or(root)])?;
         let adjust = |command: &mut Command| {
             bytecode.give_to(command);
             if let Some(work_dir) = work_dir {

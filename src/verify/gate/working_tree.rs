@@ -65,7 +65,7 @@ impl<'a> WorkingTree<'a> {
             return Ok(None);
         }
         let (repo, root) = (self.repo, self.repo.root()?);
-        let bytecode = Bytecode::without(Bytecode::folder_of(repo), &[root])?;
+        let bytecode = Bytecode::open(Bytecode::folder_of(repo), &[root])?;
         let adjust = |command: &mut Command| bytecode.give_to(command);
         let place = Place { repo, console: self.console, root, tree: self.tree, adjust: &adjust };
         let result = execute(&place)?;

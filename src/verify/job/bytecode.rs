@@ -1,13 +1,13 @@
 //! The folder in which jobs keep Python's bytecode.
 //!
 //! Python reuses a file's bytecode if its size and time, to the second, are unchanged. That is not
-//! safe for a project's own files, but compiling its dependencies for every run is slow.
+//! safe for a project's own files, which are rewritten quickly, but compiling for every run is slow.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::git::Repo;
+use crate::git::{FileTime, Repo};
 use crate::util::error::Result;
 use crate::util::files;
 
@@ -19,8 +19,8 @@ impl Bytecode {
         repo.cache_dir().join("bytecode")
     }
 
-    /// Opens `folder`, with nothing left in it that was compiled from these copies of the project.
-    pub fn without(folder: PathBuf, projects: &[&Path]) -> Result<Self> {
+    /// Opens `folder`, with nothing left in it that may be stale for these copies of the project.
+    pub fn open(folder: PathBuf, projects: &[&Path]) -> Result<Self> {
         let top = projects.first().and_then(|project| project.ancestors().last());
         top.map_or(Ok(()), |top| prune(&folder, top, projects))?;
         Ok(Self(folder))
@@ -38,7 +38,9 @@ fn prune(cached: &Path, source: &Path, projects: &[&Path]) -> Result<()> {
     for entry in fs::read_dir(cached).into_iter().flatten().flatten() {
         let source = source.join(entry.file_name());
         if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-            is_projects.then(|| files::remove(&entry.path())).transpose()?;
+            if is_projects && !is_current(&entry.path(), &source) {
+                files::remove(&entry.path())?;
+            }
         } else if !source.exists() {
             files::remove(&entry.path())?;
         } else if !source.join("pyvenv.cfg").exists() {
@@ -46,4 +48,13 @@ fn prune(cached: &Path, source: &Path, projects: &[&Path]) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Whether `compiled` was written after the last change to its source, which is beside `place`.
+fn is_current(compiled: &Path, place: &Path) -> bool {
+    let name = place.file_name().unwrap_or_default().to_string_lossy();
+    let Some((module, _)) = name.rsplit_once(".cpython-") else { return false };
+    let source = place.with_file_name(format!("{module}.py"));
+    let times = FileTime::of(&source).zip(FileTime::of(compiled));
+    !source.is_symlink() && times.is_some_and(|(source, compiled)| source.is_well_before(compiled))
 }
