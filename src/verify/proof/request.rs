@@ -160,6 +160,8 @@ impl<'a> Request<'a> {
             self.bookkeeping,
         )?);
         key.add(format!("{:?}", self.tests_from.as_ref().map(|commit| commit.tree)));
+        // A proof that leans on a stamp must not stand in for a whole one.
+        key.add(format!("{:?}", self.stamped_tests()));
         for job in self.test_gates().map(Job::gate).chain(self.check.clone()) {
             key.add(cache::key(repo, tree, &job, &job.unread(repo, tree, self.bookkeeping)?)?);
             key.add([u8::from(self.has_passed(&self.commit, &job))]);
