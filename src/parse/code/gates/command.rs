@@ -187,12 +187,13 @@ pub enum Selection<'a> {
 /// The selections among a test runner's arguments.
 pub fn selections<'a>(program: &str, arguments: &[&'a str]) -> Vec<Selection<'a>> {
     let mut selections = Vec::new();
-    let mut arguments = arguments.iter().map(|it| it.trim_matches(['"', '\'']));
+    let unquoted = |word: &'a str| word.trim_matches(['"', '\'', '\\']);
+    let mut arguments = arguments.iter().copied().map(unquoted);
     while let Some(argument) = arguments.next() {
         let (option, value) = argument.split_once('=').unzip();
         let is_marker = argument == "-m" && program == "pytest";
         if FILTERS.contains(&option.unwrap_or(argument)) || is_marker {
-            let value = value.or_else(|| arguments.find(|word| *word != "not"));
+            let value = value.map(unquoted).or_else(|| arguments.find(|word| *word != "not"));
             selections.push(Selection::Filter(value.unwrap_or(argument)));
         } else if PATH_OPTIONS.contains(&argument) {
             arguments.next();

@@ -7,7 +7,7 @@ use super::exclusions::is_routine;
 use super::script::{Script, read};
 use super::{Format, Weakening};
 use crate::parse::code::path::Parts;
-use crate::util::text::{letter_runs, words};
+use crate::util::text::letter_runs;
 
 /// If this many other scripts are removed too, the project has moved, for example into a workspace.
 const MOVED_PROJECT: usize = 3;
@@ -153,12 +153,8 @@ fn compare(before: &Script, after: &Script, added: &[&Script]) -> Option<Weakeni
 fn is_narrowed(old: &Command, new: &Command) -> bool {
     let before = old.selections();
     let picked_paths = before.iter().any(|it| matches!(it, Selection::Path(_)));
-    // The same filter may be quoted in another way.
-    let is_old = |filter| {
-        before.iter().any(|it| matches!(it, Selection::Filter(old) if words(old).eq(words(filter))))
-    };
     new.selections().into_iter().filter(|it| !before.contains(it)).any(|it| match it {
-        Selection::Filter(left_out) => !is_routine(left_out) && !is_old(left_out),
+        Selection::Filter(left_out) => !is_routine(left_out),
         // One more path in a list widens the run.
         Selection::Path(_) => !picked_paths,
     })
@@ -234,7 +230,8 @@ mod tests {
         assert_eq!(edit("'test': 'jest a.test.js'", "'test': 'jest a.test.js b.test.js'"), "");
         assert_eq!(edit("'test': 'jest', 'dev': 'a', 'start': 'b', 'deploy': 'c'", ""), "");
         assert_eq!(edit("'test': 'jest && npm run test:ui'", "'test': 'jest && jest ui'"), "");
-        assert_eq!(edit(r"'test': 'jest -t \'a b\''", r"'test': 'jest -t=\'^a b\''"), "");
+        assert_eq!(edit(r"'test': 'jest -t \'a b\''", r"'test': 'jest -t=\'a b\''"), "");
+        assert_ne!(edit("'test': 'jest -t cart'", "'test': 'jest -t ^cart$'"), "");
         assert_eq!(edit("'test': 'echo none && exit 1'", ""), "");
         assert_eq!(described("package.json", "", &package("'test': 'jest || true'")), "");
     }
