@@ -53,22 +53,32 @@ fn has_usual_name(path: &str) -> bool {
     if !is_json && !is_yaml && !extension.eq_ignore_ascii_case("md") {
         return false;
     }
-    let is_named = |names: &str| {
-        names.split(' ').any(|name| {
+    // How many words follow, if the name begins with one of `names`.
+    let words_after = |names: &str| {
+        names.split(' ').find_map(|name| {
             let mut ours = words(stem);
-            words(name).all(|word| ours.next().is_some_and(|our| our.eq_ignore_ascii_case(word)))
-                && ours.next().is_none()
+            words(name)
+                .all(|word| ours.next().is_some_and(|our| our.eq_ignore_ascii_case(word)))
+                .then(|| ours.count())
         })
     };
+    let is_named = |names: &str| names.split(' ').any(|name| words_after(name) == Some(0));
     let in_loop_folder = || is_among(text::last_name(folder), LOOP_FOLDERS);
+    // A loop with several plans numbers them, or gives each a folder.
+    let is_one_of_several = || {
+        is_among(stem.trim_end_matches(char::is_numeric), "prd")
+            || words_after("feature_list").is_some()
+    };
+    let under_loop_folder = || folder.rsplit('/').take(2).any(|it| is_among(it, LOOP_FOLDERS));
     // In other folders, `features.json` and `user_stories.json` are an application's own data.
     let in_plan_folder =
         || folder.is_empty() || in_loop_folder() || is_among(folder, "plans tasks");
     let is_plan = if is_json {
         words(stem).any(|word| word.eq_ignore_ascii_case("prd"))
             || is_named("feature_list featurelist")
-            || (is_named("features user_stories") && in_plan_folder())
-            || (is_named("tasks stories plan") && in_loop_folder())
+            || (is_one_of_several() && in_plan_folder())
+            || (is_named("features user_stories task_list tasklist") && in_plan_folder())
+            || (is_named("tasks stories plan") && under_loop_folder())
     } else if is_yaml {
         is_named("tasks prd") && (folder.is_empty() || in_loop_folder())
     } else {

@@ -106,9 +106,11 @@ fn order_follows_dependencies_then_priority() {
 #[test]
 fn live_plans_are_told_from_other_files() {
     let live = "prd.json scripts/ralph/PRD.json .agents/tasks/prd-cart.json plans/foo-prd.json prd.jsonl \
-                features.json @fix_plan.md specs/order-history/IMPLEMENTATION_PLAN.md ralph-tasks.md";
+                features.json @fix_plan.md specs/order-history/IMPLEMENTATION_PLAN.md ralph-tasks.md \
+                plans/prd2.json feature_list_phase2.json tasks/tasklist.json ralph/cart/tasks.json";
     let other = "archive/2026-01-01/prd.json prd.example.json tests/fixtures/prd.json prd-backup.json \
-                 node_modules/a/prd.json src/data/features.json .vscode/tasks.json PROMPT_plan.md";
+                 node_modules/a/prd.json src/data/features.json .vscode/tasks.json PROMPT_plan.md \
+                 env/prd2.json src/feature_list_view.json src/tasklist.json ralph/a/b/tasks.json";
     for path in live.split(' ').chain(other.split(' ')) {
         assert_eq!(is_candidate(path), live.split(' ').any(|live| live == path), "{path}");
     }
