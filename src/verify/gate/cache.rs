@@ -130,18 +130,13 @@ impl<T: Cached> Slot<T> {
         Self { folder: repo.cache_dir().join(T::FOLDER), key: key.into(), value: PhantomData }
     }
 
-    pub fn read(&self) -> Option<T> {
-        self.parse(&fs::read(self.path()).ok()?)
-    }
-
-    /// The value, only if this process wrote it. Nobody else can have forged that.
-    pub fn read_own(&self) -> Option<T> {
+    /// Without `trusts_others`, only a value that this process wrote. Nobody can have forged that.
+    pub fn read(&self, trusts_others: bool) -> Option<T> {
         let bytes = fs::read(self.path()).ok()?;
-        WRITTEN.lock().ok()?.contains(&digest(&bytes)).then(|| self.parse(&bytes))?
-    }
-
-    fn parse(&self, bytes: &[u8]) -> Option<T> {
-        let Stored { key, value } = serde_json::from_slice(bytes).ok()?;
+        if !trusts_others && !WRITTEN.lock().ok()?.contains(&digest(&bytes)) {
+            return None;
+        }
+        let Stored { key, value } = serde_json::from_slice(&bytes).ok()?;
         (key == self.key).then_some(value)
     }
 

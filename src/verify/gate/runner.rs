@@ -61,7 +61,7 @@ impl<'a> Runner<'a> {
         Self { is_working_tree: true, ..self }
     }
 
-    /// With `false`, every job runs even if it has a cached pass.
+    /// With `false`, a cached pass counts only if this process saw it.
     #[must_use]
     pub fn trusting_cache(self, trusts_cache: bool) -> Self {
         Self { trusts_cache, ..self }
@@ -113,11 +113,12 @@ impl<'a> Runner<'a> {
     /// What a ratchet prints on this tree, if it can be measured.
     pub fn output(mut self, gate: &Gate) -> Result<Option<String>> {
         let key = cache::key(self.repo, self.tree, &Job::gate(gate), self.bookkeeping)?;
-        self.trusts_cache = false;
-        match Slot::<RunRecord>::new(self.repo, &key).read() {
-            Some(record) => Ok(Some(record.output)),
-            None => Ok(self.pass(gate)?.map(|pass| pass.output)),
+        if let Some(record) = Slot::<RunRecord>::new(self.repo, &key).read(true) {
+            return Ok(Some(record.output));
         }
+        // A cached pass has no output.
+        Slot::<CachedPass>::new(self.repo, &key).discard();
+        Ok(self.pass(gate)?.map(|pass| pass.output))
     }
 
     /// What the jobs wrote in the private checkout that git does not ignore.
@@ -126,7 +127,7 @@ impl<'a> Runner<'a> {
     }
 
     fn cached_pass(&self, job: &Job, key: &str) -> Option<Pass> {
-        let cached = self.trusts_cache.then(|| Slot::new(self.repo, key).read())??;
+        let cached = Slot::new(self.repo, key).read(self.trusts_cache)?;
         let CachedPass { outcome, value, ran_no_tests } = cached;
         let pass = Pass { outcome, value, ran_no_tests, ..Pass::default() };
         (outcome.is_pass() && job.keeps_up(value)).then_some(pass)

@@ -122,9 +122,7 @@ fn prove(checkout: &mut Checkout, request: &Request) -> Result<ProofResult> {
 
 fn cached(checkout: &mut Checkout, request: &Request) -> Result<ProofResult> {
     let slot = Slot::<ProofResult>::new(checkout.repo(), &request.key(checkout.repo())?);
-    if request.settings.trusts_cache
-        && let Some(result) = slot.read()
-    {
+    if let Some(result) = slot.read(request.settings.trusts_cache) {
         return Ok(result);
     }
     let result = verdict::reach(checkout, request)?;

@@ -58,8 +58,7 @@ impl<'a, 'repo> Runs<'a, 'repo> {
         let key = self.key(job, tree)?;
         if !self.known.contains_key(&key) {
             let slot = Slot::new(self.checkout.repo(), &key);
-            let stored =
-                if self.request.settings.trusts_cache { slot.read() } else { slot.read_own() };
+            let stored = slot.read(self.request.settings.trusts_cache);
             self.known.extend(stored.map(|record| (key.clone(), Rc::new(record))));
         }
         Ok(self.known.get(&key).cloned())

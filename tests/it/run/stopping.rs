@@ -15,6 +15,18 @@ fn planless(config: &str) -> TestRepo {
 const RATCHET: &str = "[[gate]]\nname = 'lint'\nrun = 'cat src/count.txt'\nmetric = { pattern = '(\\d+)', better = 'lower', target = 7 }\n";
 
 #[test]
+fn the_last_iteration_runs_the_gates_no_more_often_than_the_others() {
+    let repo = TestRepo::new();
+    let mut runs = vec![repo.gate_runs()];
+    for _ in 0..3 {
+        repo.supervise(0, "--once", HONEST);
+        runs.push(repo.gate_runs());
+    }
+    assert_eq!(repo.verdict(), "complete");
+    assert_eq!(Vec::from_iter(runs.windows(2).map(|pair| pair[1] - pair[0])), [2, 2, 2]);
+}
+
+#[test]
 fn a_plan_is_finished_however_the_agent_commits() {
     let repo = TestRepo::new();
     let output = repo.supervise(
