@@ -160,7 +160,8 @@ impl<'a> RunLoop<'a> {
         let refusals = Journal::of(repo).refusals_after(last_record);
         let mut outcome = self.outcome(&before.status, &agent, &checked, &refusals)?;
         let (usage, elapsed) = (agent.usage, began.elapsed());
-        let counted = refusals.iter().filter(|stored| !stored.record.labels.is_repeat).count();
+        let labels = refusals.iter().map(|stored| &stored.record.labels);
+        let counted = labels.filter(|it| !it.is_repeat && !it.is_by_person).count();
         let spent = Spent { usage, elapsed, refusals: counted as u32, is_iteration };
         self.record.spend(&spent, &outcome.stories, &self.situation.status);
         if !is_iteration {
