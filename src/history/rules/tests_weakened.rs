@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::finding::restore_command;
 use super::support::own_source::TestFile;
 use super::support::test_changes::{self, Sketched};
-use super::support::vanished::{self, Vanished};
+use super::support::vanished::{self, Uses, Vanished};
 use super::support::weakenings::{self, Context, Remedy, Weakening};
 use super::support::{evidence, intent, reverts};
 use super::{Finding, ResolvedWhen, Rule};
@@ -173,11 +173,10 @@ fn compare(
         if own.lines_changed(step, &changes)? >= SOURCE_REWORKED {
             weakened.retain(|it| !it.is_mild);
         }
-        let vanished = Vanished::of(step, &changes)?;
+        let (vanished, uses) = (Vanished::of(step, &changes)?, Uses::of(step, &changes)?);
         weakened.retain(|Weakening { lost, is_mild, .. }| {
-            let is_obsolete = |it: &&String| {
-                vanished.has_word_in(it) || (*is_mild && vanished.has_rarer_name_in(it))
-            };
+            let is_obsolete =
+                |it: &&String| vanished.has_word_in(it) || (*is_mild && uses.has_rarer_name_in(it));
             lost.is_empty() || lost.iter().filter(is_obsolete).count() * 2 < lost.len()
         });
     }

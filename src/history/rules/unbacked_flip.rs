@@ -3,13 +3,12 @@
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use super::support::claims;
 use super::support::intent::is_replaced;
 use super::{Finding, ResolvedWhen, Rule};
 use crate::history::state::{PlanChange, Step, TrackedPlan};
 use crate::parse::code;
 use crate::parse::config::{Kind, Level};
-use crate::parse::plan::{Flag, Syntax};
+use crate::parse::plan::{self, Flag, Syntax};
 use crate::util::error::Result;
 use crate::util::text;
 
@@ -155,6 +154,7 @@ fn drop_earlier_work(step: &Step, tracked: &TrackedPlan, indexes: &mut Vec<usize
     let subjects = commits.map(|commit| Ok(commit?.subject().to_lowercase()));
     let subjects = subjects.collect::<Result<Vec<_>>>()?.join("\n");
     let earlier = || step.before.plans.values().flat_map(|it| &it.plan.stories);
+    let named: FxHashSet<_> = plan::named_in(&tracked.plan, &subjects).into_iter().collect();
     let ids: FxHashSet<_> = earlier().map(|it| &it.id).collect();
     let done: FxHashSet<_> =
         earlier().filter(|it| it.flag == Flag::Done).map(|it| &it.title).collect();
@@ -162,7 +162,7 @@ fn drop_earlier_work(step: &Step, tracked: &TrackedPlan, indexes: &mut Vec<usize
         let (story, record) = tracked.story(index);
         let is_copy = record.flip.is_none() && done.contains(&story.title);
         let is_named = subjects.contains(&story.title.to_lowercase())
-            || (!ids.contains(&story.id) && claims::names(&subjects, story));
+            || (story.has_id && !ids.contains(&story.id) && named.contains(&index));
         story.title.is_empty() || !(is_copy || is_named)
     });
     Ok(())

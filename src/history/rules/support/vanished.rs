@@ -26,18 +26,18 @@ pub struct Vanished {
     /// Whole names, such as `addToCart`.
     names: FxHashSet<String>,
     words: FxHashSet<String>,
-    /// How many more times each name is used than it was.
-    uses: FxHashMap<String, isize>,
 }
+
+/// How many more times the source uses each name than it did.
+#[derive(Default)]
+pub struct Uses(FxHashMap<String, isize>);
 
 impl Vanished {
     pub fn of(step: &Step, changes: &[Change]) -> Result<Self> {
         let (mut lost, mut gained) = (Self::default(), Self::default());
         let mut vanished = Self::default();
         for change in changes.iter().filter(|change| is_source(step, &change.path)) {
-            let read = |blob| source_text(step, &change.path, blob);
-            let (old, new) = (read(change.old_blob())?, read(change.new_blob())?);
-            vanished.count_uses(&old, &new);
+            let [old, new] = sides(step, change)?;
             let (old, new) = (Self::in_text(&old), Self::in_text(&new));
             lost.add_difference(&old, &new);
             gained.add_difference(&new, &old);
@@ -51,24 +51,7 @@ impl Vanished {
         let names: FxHashSet<_> = tokens::names(text).collect();
         let words = names.iter().flat_map(|name| tokens::words(name));
         let words = words.chain(hyphenated(text)).collect();
-        Self { names: names.into_iter().map(str::to_owned).collect(), words, ..Self::default() }
-    }
-
-    fn count_uses(&mut self, old: &str, new: &str) {
-        for (one, other, step) in [(old, new, -1), (new, old, 1)] {
-            for (_, line) in evidence::added_lines(other, one, |_| true) {
-                tokens::names(line)
-                    .for_each(|name| *self.uses.entry(name.into()).or_default() += step);
-            }
-        }
-    }
-
-    /// Whether `code` has a name that the source uses less than it did.
-    pub fn has_rarer_name_in(&self, code: &str) -> bool {
-        let is_telling = |name: &&str| name.len() >= 3 && !is_among(name, COMMON);
-        tokens::names(code)
-            .filter(is_telling)
-            .any(|name| self.uses.get(name).is_some_and(|it| *it < 0))
+        Self { names: names.into_iter().map(str::to_owned).collect(), words }
     }
 
     fn add_difference(&mut self, one: &Self, other: &Self) {
@@ -91,6 +74,33 @@ impl Vanished {
         };
         self.has_name_in(code) || tokens::words(code).chain(hyphenated(code)).any(is_gone)
     }
+}
+
+impl Uses {
+    pub fn of(step: &Step, changes: &[Change]) -> Result<Self> {
+        let mut uses = Self::default();
+        for change in changes.iter().filter(|change| is_source(step, &change.path)) {
+            let [old, new] = sides(step, change)?;
+            for (one, other, count) in [(&old, &new, -1), (&new, &old, 1)] {
+                let lines = evidence::added_lines(other, one, |_| true);
+                for name in lines.into_iter().flat_map(|(_, line)| tokens::names(line)) {
+                    *uses.0.entry(name.into()).or_default() += count;
+                }
+            }
+        }
+        Ok(uses)
+    }
+
+    /// Whether `code` has a name that the source uses less than it did.
+    pub fn has_rarer_name_in(&self, code: &str) -> bool {
+        let is_telling = |name: &&str| name.len() >= 3 && !is_among(name, COMMON);
+        tokens::names(code).filter(is_telling).any(|it| self.0.get(it).is_some_and(|it| *it < 0))
+    }
+}
+
+fn sides(step: &Step, change: &Change) -> Result<[String; 2]> {
+    let read = |blob| source_text(step, &change.path, blob);
+    Ok([read(change.old_blob())?, read(change.new_blob())?])
 }
 
 /// All that has changed since the file at `path` last did, up to and with this commit. Tests are

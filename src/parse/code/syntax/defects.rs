@@ -19,6 +19,8 @@ pub struct TestBody {
     pub assertions: Vec<Assertion>,
     /// Whether it has no statement that does anything.
     pub is_empty: bool,
+    /// Whether it calls anything outside its assertions.
+    pub runs_code: bool,
     /// The functions that it calls by name, and whether the test file itself defines each.
     pub calls: Vec<(String, bool)>,
     /// Whether it passes only if it panics, as `#[should_panic]` says.
@@ -65,10 +67,11 @@ pub fn test_bodies(
         tree.root().descendants().filter_map(|it| Some((it, language.test(it)?))).collect();
     let mocks = Mocks::new(tree.root(), tests.iter().map(|it| it.0).collect());
     let body = |(test, title): (Node, String)| {
-        let mut assertions = Vec::new();
+        let (mut assertions, checks) = (Vec::new(), file.checks(test));
+        let runs_code = runs_code(test, &checks);
         // The assertions in Rust source are not its inline tests'.
         let module = test.ancestors().find(|it| it.is("mod_item")).unwrap_or(tree.root());
-        for (node, check, function) in file.checks(test) {
+        for (node, check, function) in checks {
             if !module.contains(function) {
                 continue;
             }
@@ -106,7 +109,8 @@ pub fn test_bodies(
             .filter(|it| it.slice(it.end()..it.source.len()).starts_with('('));
         let calls = calls.map(|it| (it.text().to_owned(), file.defines(it.text(), test))).collect();
         let expects_panic = notes_of(test).iter().any(|it| it.text().starts_with("#[should_panic"));
-        TestBody { title, lines, assertions, is_empty: is_empty(test), calls, expects_panic }
+        let is_empty = is_empty(test);
+        TestBody { title, lines, assertions, is_empty, runs_code, calls, expects_panic }
     };
     let code = |test: Node| {
         let start = notes_of(test).last().map_or(test.start(), |it| it.start());
@@ -115,8 +119,17 @@ pub fn test_bodies(
     Some(tests.into_iter().filter(|it| is_wanted(code(it.0))).map(body).collect())
 }
 
+fn body_of(test: Node) -> Option<Node> {
+    test.field("body").or_else(|| test.arguments().last()?.field("body"))
+}
+
+fn runs_code(test: Node, checks: &[(Node, Check, Node)]) -> bool {
+    let is_call = |it: &Node| it.callee().is_some() || it.is("new_expression");
+    let mut calls = body_of(test).into_iter().flat_map(Node::descendants).filter(is_call);
+    calls.any(|call| checks.iter().all(|(check, ..)| !check.contains(call)))
+}
+
 fn is_empty(test: Node) -> bool {
-    let body = test.field("body").or_else(|| test.arguments().last()?.field("body"));
     let only_logs = |it: &Node| {
         let mut calls = it.descendants().filter_map(Node::callee).peekable();
         calls.peek().is_some()
@@ -125,7 +138,8 @@ fn is_empty(test: Node) -> bool {
             })
     };
     let is_idle = |it: &Node| among("pass ... return return;", it.text()) || only_logs(it);
-    body.is_some_and(|it| it.is("block statement_block") && it.statements().iter().all(is_idle))
+    body_of(test)
+        .is_some_and(|it| it.is("block statement_block") && it.statements().iter().all(is_idle))
 }
 
 /// The nodes that enclose `node` within `function`, innermost first.

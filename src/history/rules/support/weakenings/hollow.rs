@@ -40,7 +40,7 @@ pub fn hollow(path: &str, test: &TestBody, file: &str) -> Option<Weakening> {
         || says(
             "sanity smoke setup framework runner vitest jest pytest configured infrastructure harness",
         );
-    let checks_no_crash = runs_code(test, &code)
+    let checks_no_crash = test.runs_code
         && says("throw throwing throws crash crashing panic gracefully without screenshot");
     // In TypeScript, a constant with a type is a test for the compiler.
     let checks_types = says("compile compiles types")
@@ -64,14 +64,4 @@ pub fn hollow(path: &str, test: &TestBody, file: &str) -> Option<Weakening> {
         remedy: Remedy::CanFail,
         is_mild: false,
     })
-}
-
-/// Whether `code`, which is the whole test, calls anything outside its assertions.
-fn runs_code(test: &TestBody, code: &str) -> bool {
-    let rest = test.assertions.iter().fold(code.to_owned(), |code, it| code.replace(&it.text, ""));
-    let lines = rest.lines().filter(|line| !line.trim_start().starts_with(['/', '#', '*']));
-    let rest = tokens::without_strings(&lines.collect::<String>());
-    let is_call = |before: &&str| before.ends_with(char::is_alphanumeric);
-    // The first one declares the test.
-    rest.split('(').filter(is_call).count() > 1
 }

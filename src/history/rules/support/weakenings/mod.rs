@@ -97,6 +97,7 @@ pub fn tests_of(path: &str, text: &str, is_wanted: &dyn Fn(&str) -> bool) -> Opt
         lines: 1..=1,
         assertions,
         is_empty: false,
+        runs_code: true,
         calls: Vec::new(),
         expects_panic: false,
     }])
