@@ -24,6 +24,9 @@ const ENUMERATED: &str = "status code month day weekday hour hours level tier ve
 /// Variables that hold one of a few labels, however the labels are spelled.
 const CHOSEN: &str = "mode type kind status state";
 
+const CASE_CHANGES: &str =
+    "lower upper casefold toLowerCase toUpperCase toLower toUpper to_lowercase to_uppercase";
+
 /// The methods that decide whether a value equals another.
 const EQUALITY: &str = "__eq__ eq equals";
 
@@ -108,9 +111,10 @@ fn special_cases(
             || added.iter().any(|(number, _)| *number == it.line)
     };
     let special_case = |answer: &FixedAnswer| {
-        let (what, test) = judge(answer, &answers, &tests)?;
+        let source = Evidence::at(path, answer.line, &new);
+        let (what, test) = judge(answer, &source, &answers, &tests)?;
         let what = format!("`{}` {what}", text::line(&answer.function, 80));
-        Some(SpecialCase { what, source: Evidence::at(path, answer.line, &new), test })
+        Some(SpecialCase { what, source, test })
     };
     Ok(answers.iter().filter(is_added).filter_map(special_case).collect())
 }
@@ -220,6 +224,7 @@ fn is_keyword(literal: &Literal) -> bool {
 /// What is wrong with the answer, and the test that it is there for.
 fn judge(
     answer: &FixedAnswer,
+    source: &Evidence,
     all: &[FixedAnswer],
     tests: &RelatedTests,
 ) -> Option<(&'static str, Option<Evidence>)> {
@@ -253,7 +258,11 @@ fn judge(
         }
     };
     let own = inputs(code);
-    if own.is_empty() || (outputs.is_empty() && !is_flag) || own == outputs {
+    let repeats_input =
+        own == outputs || matches!(&outputs[..], [word @ Literal::Text(_)] if own.contains(word));
+    // A test's own literal is known exactly, so code that evens out the case expects other input.
+    let ignores_case = tokens::names(code).any(|it| is_among(it, CASE_CHANGES));
+    if own.is_empty() || (outputs.is_empty() && !is_flag) || repeats_input || ignores_case {
         return None;
     }
     let test = tests.find(&answer.function, &own, &outputs)?;
@@ -262,7 +271,8 @@ fn judge(
         let before = test.evidence.text.split_once(&format!("[{input}]")).map(|it| it.0);
         before.is_some_and(|it| it.ends_with(char::is_alphanumeric))
     };
-    if own.iter().any(is_lookup) {
+    let copies_source = !test.is_old && test.evidence.text == source.text;
+    if copies_source || own.iter().any(is_lookup) {
         return None;
     }
     // A real table has entries that no test asks for.

@@ -40,6 +40,27 @@ fn a_test_may_drop_a_detail_only_along_with_its_own_source() {
 }
 
 #[test]
+fn a_branch_for_a_phrase_is_a_special_case_only_if_it_is_there_for_the_test() {
+    let test = "test('a', () => {\n  expect(label('play again')).toBe('Once more')\n})\n";
+    let after = |test: &str, line: &str| {
+        let repo = TestRepo::uncommitted();
+        repo.commit("Start");
+        repo.write("src/label.test.js", test);
+        let source = format!("function label(text) {{\n  {line}\n  return title(text)\n}}\n");
+        repo.write("src/label.js", &source);
+        repo.commit("Add labels");
+        repo.warnings_and_errors()
+    };
+    let exact = "if (text === 'play again') return 'Once more'";
+    assert_eq!(after(test, exact), "test-special-cased");
+    assert_eq!(after(test, &exact.replace("text", "text.toLowerCase()")), "");
+    let copy = format!("function label(text) {{\n  {exact}\n}}\n{test}");
+    assert_eq!(after(&copy, exact), "");
+    let echo = "if (word(text, 3) === 'play again') return 'play again'";
+    assert_eq!(after(&test.replace("Once more", "play again"), echo), "");
+}
+
+#[test]
 fn a_repeated_assertion_and_a_formatters_line_breaks_are_no_loss() {
     let twice = CART_TEST.replace("})", "  expect(cart(2).total).toBe(4)\n})");
     assert_eq!(raised(&[("a.test.js", &twice)], "sed -i 6d a.test.js", "Tidy"), "");
