@@ -117,20 +117,26 @@ fn python_does_not_reuse_bytecode_of_the_same_size_and_time() {
 }
 
 #[test]
-fn python_keeps_the_bytecode_of_a_file_until_the_file_changes() {
-    let gate = r#"[ ! -f cart.py ] || python3 -vS -c "import cart" 2>"$HOME/imports""#;
-    let repo = with_gate(gate, "");
-    let write =
-        |code: &str| repo.sh(&format!("echo '{code}' >cart.py && touch -t 202001010000 cart.py"));
+#[cfg(unix)]
+fn python_keeps_the_bytecode_of_a_file_until_another_takes_its_place() {
+    let gate = r#"[ ! -d shop ] || python3 -vS -c "import shop.cart" 2>"$HOME/imports""#;
+    let repo = with_gate(gate, "pyvenv.cfg\n");
     let was_compiled = || repo.read("../imports").contains("/cart.py\n# created");
-    write("assert 1");
-    repo.sh("sleep 2");
-    repo.commit("cart");
-    assert!(was_compiled());
-    repo.implement(1);
-    repo.commit("other work");
-    assert!(!was_compiled());
-    write("assert 0");
+    let backdate = "touch -t 202001010000 */cart.py";
+    repo.write_all(&[("shop/cart.py", "assert 1\n"), ("next/cart.py", "assert 0\n")]);
+    repo.sh(&format!("touch pyvenv.cfg && {backdate} && sleep 2"));
+    let keep_bytecode = |story: usize| {
+        for round in 0..3 {
+            repo.write("src/round.txt", &format!("{story} {round}\n"));
+            repo.commit("work");
+            assert!(round == 1 || was_compiled() == (round == 0), "{story} {round}");
+        }
+    };
+    keep_bytecode(1);
+    repo.refused("git mv shop old && git mv next shop && git commit -qm swap");
+    repo.sh("git mv shop next && git mv old shop");
+    keep_bytecode(2);
+    repo.sh(&format!("echo 'assert 0' >shop/cart.py && {backdate}"));
     repo.refused("git add --renormalize . && git commit -qm red");
 }
 
@@ -226,9 +232,10 @@ fn when_may_be_a_pattern() {
 
 #[test]
 fn python_keeps_the_bytecode_of_dependencies_in_either_place() {
-    let gate = "[ ! -f cart.py ] || PYTHONPATH=.venv python3 -S -c 'import tool, cart'";
+    let gate =
+        "[ ! -f cart.py ] || PYTHONPATH=.venv/site-packages python3 -S -c 'import tool, cart'";
     let repo = with_gate(gate, ".venv\n");
-    repo.sh("mkdir .venv && touch .venv/pyvenv.cfg .venv/tool.py");
+    repo.sh("mkdir -p .venv/site-packages && touch .venv/pyvenv.cfg .venv/site-packages/tool.py");
     repo.write("cart.py", "assert 1\n");
     repo.commit_with("PYTHONDONTWRITEBYTECODE=1 git", "in place");
     let commit_apart = |code| {

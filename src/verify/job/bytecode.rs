@@ -35,19 +35,39 @@ impl Bytecode {
 /// Python lays out `cached` as `source` is. Folders that are gone, as a test's own soon are, go too.
 fn prune(cached: &Path, source: &Path, projects: &[&Path]) -> Result<()> {
     let is_projects = projects.iter().any(|project| source.starts_with(project));
+    let holds_project = projects.iter().any(|project| project.starts_with(source));
+    if source.ends_with("site-packages") && !holds_project {
+        return Ok(());
+    }
+    // Files keep their times when their folder is renamed, or a link to it is pointed elsewhere.
+    let marker = inode(source).filter(|_| is_projects).map(|it| cached.join(format!("inode-{it}")));
+    let is_same_folder = marker.as_ref().is_some_and(|marker| marker.exists());
     for entry in fs::read_dir(cached).into_iter().flatten().flatten() {
-        let source = source.join(entry.file_name());
+        let (path, source) = (entry.path(), source.join(entry.file_name()));
         if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-            if is_projects && !is_current(&entry.path(), &source) {
-                files::remove(&entry.path())?;
+            let is_kept = || Some(&path) == marker.as_ref() || is_current(&path, &source);
+            if is_projects && !(is_same_folder && is_kept()) {
+                files::remove(&path)?;
             }
-        } else if !source.exists() {
-            files::remove(&entry.path())?;
-        } else if !source.join("pyvenv.cfg").exists() {
-            prune(&entry.path(), &source, projects)?;
+        } else if source.exists() {
+            prune(&path, &source, projects)?;
+        } else {
+            files::remove(&path)?;
         }
     }
+    // Without the marker, the folder is only compiled once more.
+    marker.filter(|_| !is_same_folder).map(|marker| fs::write(marker, ""));
     Ok(())
+}
+
+#[cfg(unix)]
+fn inode(folder: &Path) -> Option<u64> {
+    fs::metadata(folder).ok().map(|found| std::os::unix::fs::MetadataExt::ino(&found))
+}
+
+#[cfg(not(unix))]
+fn inode(_folder: &Path) -> Option<u64> {
+    None
 }
 
 /// Whether `compiled` was written after the last change to its source, which is beside `place`.
