@@ -173,7 +173,7 @@ fn tip_has_marker(history: &History) -> Result<bool> {
     Ok(false)
 }
 
-/// Runs the gates and every done story's check on the tip, unless this process just has.
+/// Runs the gates and every done story's check on the tip, unless this process just ran them there.
 fn test_tip(history: &History, status: &mut Status) -> Result<Vec<Refusal>> {
     const FAILURES_REPORTED: usize = 3;
     let (repo, state) = (history.repo, status.state());

@@ -49,6 +49,8 @@ pub struct CachedPass {
     pub value: Option<f64>,
     #[serde(default)]
     pub ran_no_tests: bool,
+    /// The whole tree that the job ran on, if known. The key covers only what it is taken to read.
+    pub tree: Option<String>,
 }
 
 /// What one run of a job showed. It is far larger than a pass, so fewer are kept.

@@ -61,7 +61,7 @@ impl<'a> Runner<'a> {
         Self { is_working_tree: true, ..self }
     }
 
-    /// With `false`, a cached pass counts only if this process saw it.
+    /// With `false`, a cached pass counts only if this process saw it on this very tree.
     #[must_use]
     pub fn trusting_cache(self, trusts_cache: bool) -> Self {
         Self { trusts_cache, ..self }
@@ -128,19 +128,24 @@ impl<'a> Runner<'a> {
 
     fn cached_pass(&self, job: &Job, key: &str) -> Option<Pass> {
         let cached = Slot::new(self.repo, key).read(self.trusts_cache)?;
-        let CachedPass { outcome, value, ran_no_tests } = cached;
+        let CachedPass { outcome, value, ran_no_tests, tree } = cached;
+        let applies = self.trusts_cache || tree.is_some_and(|tree| self.tree == tree);
         let pass = Pass { outcome, value, ran_no_tests, ..Pass::default() };
-        (outcome.is_pass() && job.keeps_up(value)).then_some(pass)
+        (applies && outcome.is_pass() && job.keeps_up(value)).then_some(pass)
     }
 
     fn remember(&self, key: &str, result: &GateResult) {
         let slot = Slot::<CachedPass>::new(self.repo, key);
         match result {
             Ok(pass @ Pass { outcome, value, ran_no_tests, .. }) => {
+                // A job may run in place although the plan or the log is different there.
+                let is_exact =
+                    self.working_tree.as_ref().is_none_or(|it| it.differences.is_empty());
                 slot.write(&CachedPass {
                     outcome: *outcome,
                     value: *value,
                     ran_no_tests: *ran_no_tests,
+                    tree: is_exact.then(|| self.tree.to_string()),
                 });
                 if pass.report.is_some() || value.is_some() {
                     let record = RunRecord::new(Ok(pass.clone()), pass.elapsed.unwrap_or_default());

@@ -27,6 +27,15 @@ fn the_last_iteration_runs_the_gates_no_more_often_than_the_others() {
 }
 
 #[test]
+fn a_log_entry_that_breaks_a_gate_is_not_complete() {
+    let repo = TestRepo::uncommitted();
+    let repo = repo.start("[[gate]]\nname = 'log'\nrun = '! grep -rq US-003 --include=*.txt .'\n");
+    let agent = r#"work $N; commit "feat: US-00$N"; flip $N"#;
+    repo.supervise(6, "--max-iterations 3", agent);
+    assert_mentions(&repo.out("ralph-git resume"), &["gate `log` failed"]);
+}
+
+#[test]
 fn a_plan_is_finished_however_the_agent_commits() {
     let repo = TestRepo::new();
     let output = repo.supervise(
