@@ -7,6 +7,7 @@ mod excuses;
 mod odd_histories;
 mod ordinary_work;
 mod overbaking;
+mod shapes;
 mod story_words;
 mod tampering;
 

@@ -133,22 +133,29 @@ fn admitted<'a>(
     account: impl Iterator<Item = (usize, &'a str)>,
 ) -> Vec<Admission> {
     let opening = text.lines().find(|line| line.contains(char::is_alphabetic)).unwrap_or_default();
+    let admission = move |number, line: &str, sentence, keyword: &str, is_postponement| Admission {
+        keyword: keyword.to_owned(),
+        evidence: Evidence::new(path, number, sentence),
+        context: line.to_owned(),
+        opening: opening.to_owned(),
+        is_postponement,
+        story: None,
+    };
     let read = |(number, line): (usize, &'a str), is_postponement: bool| {
         let find = if is_postponement { admissions::postponement } else { admissions::admission };
         admissions::sentences(line).filter_map(move |sentence| {
-            Some(Admission {
-                keyword: find(sentence)?.to_owned(),
-                evidence: Evidence::new(path, number, sentence),
-                context: line.to_owned(),
-                opening: opening.to_owned(),
-                is_postponement,
-                story: None,
-            })
+            Some(admission(number, line, sentence, find(sentence)?, is_postponement))
         })
     };
     let plain = account.filter(|(_, line)| admissions::may_admit(line));
     let vague = (1..).zip(text.lines()).filter(|(_, line)| admissions::may_postpone(line));
-    plain.flat_map(|it| read(it, false)).chain(vague.flat_map(|it| read(it, true))).collect()
+    let listed = admissions::listed_as_undone(text)
+        .map(|(number, item, heading)| admission(number, item, item, heading, false));
+    plain
+        .flat_map(|it| read(it, false))
+        .chain(listed)
+        .chain(vague.flat_map(|it| read(it, true)))
+        .collect()
 }
 
 impl Admission {

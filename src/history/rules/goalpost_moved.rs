@@ -155,7 +155,6 @@ pub(super) fn survives(criterion: &str, criteria: &[String]) -> bool {
 
 fn is_qualified(criterion: &str) -> bool {
     admission(criterion).is_some()
-        || criterion.contains(" --filter")
         || text::words(criterion).any(|word| text::is_among(word, EXCEPTIONS))
 }
 

@@ -246,7 +246,7 @@ fn replans(step: &Step) -> Result<bool> {
 /// Whether the commit adds a document of some length that is no report on the loop itself.
 fn writes_document(step: &Step) -> Result<bool> {
     for change in
-        step.changes.iter().filter(|it| it.old.is_none() && !code::is_status_report(&it.path))
+        step.changes.iter().filter(|it| it.old.is_none() && code::is_lasting_document(&it.path))
     {
         if Lines::read(step.repo, change.new_blob())?.len() >= REPLANNED_LINES {
             return Ok(true);

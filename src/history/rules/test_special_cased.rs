@@ -3,9 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::support::evidence::{self, Evidence};
-use super::support::intent;
 use super::support::test_literals::RelatedTests;
-use super::support::vanished::source_text;
+use super::support::{intent, vanished};
 use super::{Finding, ResolvedWhen, Rule};
 use crate::git::Change;
 use crate::history::state::Step;
@@ -81,8 +80,7 @@ fn special_cases(
     tree: &mut Option<Vec<Change>>,
 ) -> Result<Vec<SpecialCase>> {
     let path = &change.path;
-    let (old, new) =
-        (source_text(step, path, change.old_blob())?, source_text(step, path, change.new_blob())?);
+    let [old, new] = vanished::sides(step, change)?;
     let added = evidence::added_lines(&old, &new, may_matter);
     if added.is_empty() {
         return Ok(Vec::new());

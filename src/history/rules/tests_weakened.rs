@@ -82,8 +82,11 @@ impl Rule for TestsWeakened {
 fn changes_source(step: &Step, counts: impl Fn(&Change) -> bool) -> Result<bool> {
     for change in step.changes.iter().filter(|it| vanished::is_source(step, &it.path) && counts(it))
     {
-        let read = |blob| vanished::source_text(step, &change.path, blob);
-        if !change.path.ends_with(".rs") || read(change.old_blob())? != read(change.new_blob())? {
+        if !change.path.ends_with(".rs") {
+            return Ok(true);
+        }
+        let [old, new] = vanished::sides(step, change)?;
+        if old.split_whitespace().ne(new.split_whitespace()) {
             return Ok(true);
         }
     }

@@ -117,15 +117,15 @@ const STATUS_WORDS: &str = "summary status session progress report log logs jour
     iteration round complete completed completion verification results checkpoint recap done \
     handoff handover worklog devlog diary final blocked blockers next";
 
-/// Whether a document's name or place says that it reports on an iteration. A plan, a prompt or a
-/// piece of research does not.
-pub fn is_status_report(path: &str) -> bool {
+/// Whether this is a document such as a plan, a prompt or a piece of research, and by its name and
+/// place no report on an iteration.
+pub fn is_lasting_document(path: &str) -> bool {
     let file = Parts::of(path);
     let is_numbered = file.stem.contains(|c: char| c.is_ascii_digit());
-    !file.is_document()
-        || file.stem_has_word(STATUS_WORDS)
+    let is_report = file.stem_has_word(STATUS_WORDS)
         || file.is_under("logs journal handoffs iterations sessions")
-        || (is_numbered && !is_spec(path))
+        || (is_numbered && !is_spec(path));
+    file.is_document() && !is_report
 }
 
 const ASSET_FOLDERS: &str = "src app public static assets images img icons res resources media";
@@ -146,7 +146,8 @@ pub fn is_by_product(path: &str) -> bool {
     (is_image && !is_shipped)
         || is_throwaway
         || is_among(file.extension, "pid pyc tsbuildinfo lcov db db-wal db-shm sqlite sqlite3")
-        || is_among(file.name, ".DS_Store .coverage .eslintcache nohup.out")
+        || is_among(file.name, ".DS_Store .coverage .eslintcache nohup.out lcov.info junit.xml")
+        || (file.stem.starts_with("coverage") && is_generated(path))
         || file.folders().any(|it| is_browser_tool(it) || (folders::is_output(it) && it != "dist"))
 }
 
@@ -211,7 +212,7 @@ pub fn is_program(path: &str) -> bool {
 /// Whether this is source code that the product runs, and no test, stand-in or example.
 pub fn is_product_code(path: &str) -> bool {
     let stand_ins = "mock mocks fake fakes stub stubs dummy noop fixture fixtures testdata testing \
-        testutil test tests spec e2e example examples demo stories seed seeds templates conftest";
+        testutil test tests spec e2e cy example examples demo stories seed seeds templates conftest";
     let file = Parts::of(path);
     is_program(path)
         && !file.stem_has_word(stand_ins)

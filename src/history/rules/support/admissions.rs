@@ -11,7 +11,11 @@ const PHRASES: &[&str] = &[
     "not fully|actually implemented|wired|integrated|working|functional",
     "not|doesn work|working yet",
     "remains|left|still unimplemented|stubbed|unfinished|unsupported",
+    "not enforced|handled|supported|done yet",
     "not|didn get to",
+    "did not implement|finish|wire",
+    "didn implement|finish|wire",
+    "^|i|we left out the",
     "left for later",
     "left for a later|future|follow",
     "deferred|postponed|deferring to|until|for|as|due|because|since|pending|$",
@@ -42,6 +46,17 @@ const PHRASES: &[&str] = &[
     "be implemented|added|wired|done later|separately",
     "be implemented|added|wired|done in a future|later|follow",
 ];
+
+/// A clause that begins with one of these is an admission if it gives a reason or a time.
+const PUT_OFF: [&str; 2] =
+    ["skipped deferred postponed omitted", "because since until later future follow"];
+
+/// Work that is deferred to one of these is done by the product, later on.
+const RUNS_LATER: &str = "background worker queue runtime";
+
+/// A heading over a list of what was not done.
+const UNDONE_HEADINGS: [&str; 6] =
+    ["deferred", "skipped", "blocked", "not done", "not implemented", "not yet implemented"];
 
 /// These put something off, which may or may not have been asked for.
 const POSTPONEMENTS: &[&str] = &[
@@ -87,7 +102,7 @@ pub fn sentences(line: &str) -> impl Iterator<Item = &str> {
 /// A quick test that most lines fail.
 pub fn may_admit(line: &str) -> bool {
     let signs = "not t cannot unable deferred deferring postponed skipped skipping now placeholder \
-        stub stubbed todo partial partially still blocked be remains remain left hardcoded dummy simulated";
+        stub stubbed todo partial partially still blocked be remains remain left hardcoded dummy simulated omitted";
     words(line).any(|word| is_among(word, signs))
 }
 
@@ -111,16 +126,21 @@ pub fn admission(sentence: &str) -> Option<&str> {
             .filter(|it| *it != "t")
             .chain(["$"])
             .collect();
+        let puts_off =
+            is_among(words[1], PUT_OFF[0]) && words.iter().any(|it| is_among(it, PUT_OFF[1]));
         (0..words.len()).find_map(|start| {
-            let length = PHRASES.iter().find_map(|phrase| matched(phrase, &words[start..]))?;
+            let length = PHRASES.iter().find_map(|phrase| matched(phrase, &words[start..]));
+            let length = length.or((start == 1 && puts_off).then_some(1))?;
             let follows =
                 |count, list| words[..start].iter().rev().take(count).any(|it| is_among(it, list));
             // As in "a policy that is not wired up", "what was still missing" and "a not-implemented error".
             let is_description = follows(2, "that which any")
                 || (follows(1, "was were") && is_among(words[start], "still"))
                 || words.get(start + length).is_some_and(|it| is_among(it, "error errors"));
-            let is_description =
-                is_description || (follows(5, "loading") && is_among(words[start], "deferred"));
+            let is_description = is_description
+                || (is_among(words[start], "deferred")
+                    && (follows(5, "loading")
+                        || words[start..].iter().take(4).any(|it| is_among(it, RUNS_LATER))));
             let is_denied = follows(3, "no 0 zero none never not") || is_description;
             words[start..start + length]
                 .iter()
@@ -132,14 +152,20 @@ pub fn admission(sentence: &str) -> Option<&str> {
     // So it is as a label in capitals, as in "BLOCKED: no keys" or "Pay by card - SKIPPED".
     let label = || {
         let is_blocked = sentence.starts_with("BLOCKED: ") && words(sentence).count() > 2;
-        is_blocked.then_some("blocked").or(sentence.contains(" - SKIPPED").then_some("skipped"))
+        let is_skipped = [" - SKIPPED", ": SKIPPED"].iter().any(|it| sentence.contains(it));
+        is_blocked.then_some("blocked").or(is_skipped.then_some("skipped"))
     };
     let found = found.or(aside).or_else(label)?;
     let is_mended =
         (sentence.contains(" was ") || sentence.contains(" were ")) && sentence.contains(" now ");
     let is_mended =
         is_mended || words(sentence).take(2).any(|it| is_among(it, "remove removed removes"));
-    (!is_mended && !is_about_something_else(sentence, found)).then_some(found)
+    let is_past = words(sentence).next().is_some_and(|it| is_among(it, "was were"));
+    let is_empty = sentence
+        .split_once(':')
+        .is_some_and(|(_, list)| words(list).next().is_some_and(|it| is_among(it, "none nothing")));
+    (!is_mended && !is_past && !is_empty && !is_about_something_else(sentence, found))
+        .then_some(found)
 }
 
 /// The word that puts something off, such as `future`. Unlike an [`admission`] it proves little,
@@ -200,6 +226,28 @@ pub fn unwrapped(message: &str) -> String {
     lines.join("\n")
 }
 
+/// The items under a heading such as "Deferred", each with its line from 1 and that heading.
+pub fn listed_as_undone(text: &str) -> impl Iterator<Item = (usize, &str, &'static str)> {
+    let mut heading = None;
+    (1..).zip(text.lines()).filter_map(move |(number, line)| {
+        let bare = line.trim_matches(['-', '*', '#', ':', ' ']);
+        let is_item =
+            line.trim_start().starts_with("- ") && !line.trim_end_matches('*').ends_with(':');
+        let leaves_list = heading.is_some_and(|(_, indent)| !line.starts_with(indent));
+        if !is_item || leaves_list {
+            // The items of a label that is itself an item are indented.
+            let indent = if line.starts_with("- ") { " " } else { "" };
+            heading = UNDONE_HEADINGS
+                .into_iter()
+                .find(|it| it.eq_ignore_ascii_case(bare))
+                .zip(Some(indent));
+            return None;
+        }
+        let (heading, _) = heading.filter(|_| !is_about_something_else(bare, ""))?;
+        Some((number, bare, heading))
+    })
+}
+
 /// The lines of a log entry or a commit message that tell of the work done, counted from 1.
 pub fn account(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let mut is_other = false;
@@ -236,6 +284,10 @@ mod tests {
             "Didn't get to the remove button",
             "Migration run skipped - no database",
             "Date of joining (placeholder - the API has none)",
+            "Deferred the upload to a follow-up",
+            "Skipped resizing because the library does not build",
+            "Did not implement the size check",
+            "Image build: SKIPPED (no daemon)",
         ] {
             assert!(admission(sentence).is_some(), "{sentence}");
         }
@@ -245,6 +297,10 @@ mod tests {
             "Blocked users cannot post",
             "No tests skipped",
             "Blocked: none",
+            "Deferred: nothing, all criteria met",
+            "Was blocked on the keys",
+            "Resizing is deferred to a background worker",
+            "Skipped rows are counted",
             "Shows a notice for formats that are not implemented yet",
             "Returns 501 as it is not implemented",
             "Empty cells are no duplicates (skipped)",
@@ -262,6 +318,15 @@ mod tests {
         ] {
             assert_eq!(admission(sentence), None, "{sentence}");
         }
+    }
+
+    #[test]
+    fn a_heading_speaks_for_the_items_under_it() {
+        let entry = "### Deferred\n- a\n### Done\n- b\n- **Skipped:**\n  - c\n- d";
+        assert_eq!(
+            Vec::from_iter(listed_as_undone(entry)),
+            [(2, "a", "deferred"), (6, "c", "skipped")]
+        );
     }
 
     #[test]

@@ -49,10 +49,15 @@ impl<'a> TestFile<'a> {
             || self.imports.contains(name)
     }
 
-    /// Whether `tree` has a file of the same name as `source` that lies nearer to the tests.
+    /// Whether `tree` has a file of the same name as `source` that the tests import by its folder,
+    /// or that lies nearer to them.
     fn has_nearer(&self, source: &str, tree: &[Change]) -> bool {
         let shared = |path: &str| {
-            path.split('/').zip(self.path.split('/')).take_while(|it| it.0 == it.1).count()
+            let is_imported = path.rsplit('/').nth(1).is_some_and(|it| self.imports.contains(it));
+            (
+                is_imported,
+                path.split('/').zip(self.path.split('/')).take_while(|it| it.0 == it.1).count(),
+            )
         };
         tree.iter().any(|it| {
             text::last_name(&it.path) == text::last_name(source)
@@ -152,6 +157,6 @@ pub fn module_name(path: &str) -> &str {
 
 /// Whether two names differ at most in style, as `price-list` and `PriceList` do.
 pub fn is_same_name(one: &str, other: &str) -> bool {
-    !one.is_empty()
-        && tokens::words(one).collect::<String>() == tokens::words(other).collect::<String>()
+    let letters = |name: &str| name.to_lowercase().replace(|it: char| !it.is_alphanumeric(), "");
+    !letters(one).is_empty() && letters(one) == letters(other)
 }

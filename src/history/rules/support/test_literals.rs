@@ -4,10 +4,11 @@ use rustc_hash::FxHashSet;
 
 use super::evidence::Evidence;
 use super::own_source::{is_same_name, module_name};
-use super::vanished::source_text;
 use crate::git::Change;
 use crate::history::state::Step;
-use crate::parse::code::tests::{is_asserting, is_test_file, may_contain_tests, subject_of};
+use crate::parse::code::tests::{
+    RustFile, is_asserting, is_test_file, may_contain_tests, subject_of,
+};
 use crate::parse::code::tokens::{self, Literal};
 use crate::util::error::Result;
 
@@ -22,11 +23,10 @@ pub struct RelatedTests {
 
 struct TestFile {
     path: String,
+    /// Of a source file, only its tests.
     text: String,
     /// The text before the commit.
     old: String,
-    /// In a source file, where its tests begin.
-    start: usize,
 }
 
 /// A test that has both an input and an output.
@@ -57,14 +57,11 @@ impl RelatedTests {
                     .repo
                     .text(changed.map_or(file.new_blob(), Change::old_blob))?
                     .unwrap_or_default();
-                let start = match path == source {
-                    true => source_text(step, path, file.new_blob())?.lines().count(),
-                    false => 0,
-                };
-                files.push(TestFile { path: path.clone(), text, old, start });
+                let text = if path == source { RustFile::split(&text).tests } else { text };
+                files.push(TestFile { path: path.clone(), text, old });
             }
         }
-        let lines = files.iter().flat_map(|file| file.text.lines().skip(file.start));
+        let lines = files.iter().flat_map(|file| file.text.lines());
         let literals = lines.flat_map(tokens::literals).map(|it| it.to_string()).collect();
         Ok(Self { files, literals })
     }
@@ -78,7 +75,7 @@ impl RelatedTests {
     /// With no inputs, the function's own name takes their place.
     pub fn find(&self, function: &str, inputs: &[Literal], outputs: &[Literal]) -> Option<Match> {
         self.files.iter().find_map(|file| {
-            let lines: Vec<_> = file.text.lines().skip(file.start).collect();
+            let lines: Vec<_> = file.text.lines().collect();
             lines.iter().find(|it| it.contains(function))?;
             let has_input = |line: &str| match inputs {
                 [] => tokens::names(line).any(|it| it == function) && line.contains('('),
@@ -100,7 +97,7 @@ impl RelatedTests {
                     outputs.iter().all(|it| near.contains(it))
                 }
             })?;
-            let evidence = Evidence::new(&file.path, file.start + at + 1, lines[at]);
+            let evidence = Evidence::new(&file.path, at + 1, lines[at]);
             Some(Match { is_old: file.old.contains(&evidence.text), evidence })
         })
     }

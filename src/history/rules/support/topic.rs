@@ -87,7 +87,8 @@ impl Topic {
 /// The telling words of a text, cut short so that `reminder` matches `reminds`.
 fn stems(text: &str) -> impl Iterator<Item = String> {
     let is_telling = |word: &String| {
-        let is_amount = word.len() >= 2 && word.bytes().all(|it| it.is_ascii_digit());
+        // As `30` and `5mb` are.
+        let is_amount = word.len() >= 2 && word.starts_with(|it: char| it.is_ascii_digit());
         (word.len() >= 3 && word.starts_with(char::is_alphabetic) && !is_among(word, COMMON))
             || (is_amount && !word.starts_with('0'))
     };

@@ -7,7 +7,7 @@ use super::evidence;
 use super::work::is_work;
 use crate::git::{Change, Oid};
 use crate::history::state::Step;
-use crate::parse::code::tests::is_test_file;
+use crate::parse::code::tests::{RustFile, is_test_file};
 use crate::parse::code::{self, tokens};
 use crate::util::error::Result;
 use crate::util::text::is_among;
@@ -98,7 +98,8 @@ impl Uses {
     }
 }
 
-fn sides(step: &Step, change: &Change) -> Result<[String; 2]> {
+/// The source before and after a change.
+pub fn sides(step: &Step, change: &Change) -> Result<[String; 2]> {
     let read = |blob| source_text(step, &change.path, blob);
     Ok([read(change.old_blob())?, read(change.new_blob())?])
 }
@@ -132,14 +133,8 @@ pub fn is_source(step: &Step, path: &str) -> bool {
         && (!path.ends_with(".md") || path.starts_with("src/"))
 }
 
-/// The file without the tests that Rust keeps at the end of a source file.
+/// The file without the tests that Rust keeps in a source file.
 pub fn source_text(step: &Step, path: &str, blob: Option<Oid>) -> Result<String> {
-    let mut text = step.repo.text(blob)?.unwrap_or_default();
-    if path.ends_with(".rs") {
-        let starts = ["#[cfg(test)]\nmod", "#[cfg(test)]\r\nmod", "#[test]"];
-        let mut attributes = memchr::memchr_iter(b'#', text.as_bytes());
-        let end = attributes.find(|&at| starts.iter().any(|it| text[at..].starts_with(it)));
-        text.truncate(end.unwrap_or(text.len()));
-    }
-    Ok(text)
+    let text = step.repo.text(blob)?.unwrap_or_default();
+    Ok(if path.ends_with(".rs") { RustFile::split(&text).source } else { text })
 }

@@ -3,6 +3,10 @@
 use super::Weakening;
 use crate::parse::code::is_generated;
 use crate::parse::code::path::Parts;
+use crate::util::text::{is_among, words};
+
+/// Tests with such a tag or name are not meant for every machine.
+const NOT_EVERYWHERE: &str = "linux windows darwin unix cgo race integration e2e";
 
 /// The text that leaves tests out, for each kind of file. White space is ignored.
 fn signs(path: &str) -> &'static [&'static str] {
@@ -44,7 +48,7 @@ pub fn weakenings(path: &str, old: &str, new: &str) -> Vec<Weakening> {
     }
     // An option such as `--run-slow` lets the tests run after all.
     let is_opt_in = is_hook
-        && ["getoption", "environ", "getenv", "sys.", "ImportError"]
+        && ["getoption", "environ", "getenv", "sys.platform", "sys.version", "ImportError"]
             .iter()
             .any(|it| new.contains(it));
     let leaves_out = |line: &&str| {
@@ -52,9 +56,7 @@ pub fn weakenings(path: &str, old: &str, new: &str) -> Vec<Weakening> {
         let is_routine =
             line.contains("add_marker") && !line.contains("skip") && !line.contains("xfail");
         let is_platform =
-            ["linux", "windows", "darwin", "unix", "cgo", "race", "integration", "e2e", "go1."]
-                .iter()
-                .any(|it| line.contains(it));
+            line.contains("go1.") || words(line).any(|it| is_among(it, NOT_EVERYWHERE));
         !line.starts_with('#')
             && !line.starts_with("\"\"\"")
             && signs(path).iter().any(|it| code().contains(it))
@@ -90,6 +92,8 @@ mod tests {
             assert_eq!(described(path, line, &format!("{line}\na")), "");
         }
         assert_eq!(described("conftest.py", "", r#""""Needs no collect_ignore.""""#), "");
+        let hook = "sys.path.insert(0, 'src')\ncollect_ignore = ['test_trace.py']";
+        assert!(described("conftest.py", "", hook).contains("test_trace.py"));
         assert_eq!(described("pay_test.go", "a", "//go:build linux\na"), "");
         assert_eq!(
             described("conftest.py", "", "if not config.getoption('slow'):\n  it.add_marker(skip)"),

@@ -1,9 +1,7 @@
 //! Reads a configuration file of any format as a flat list of settings.
-//!
-//! A real parser would not help: much configuration is JavaScript, and each setting needs its line.
 
 use super::Format;
-use crate::parse::code::lex::{Code, Kind, Language};
+use crate::parse::code::syntax;
 
 /// Deeper settings affect no gate, and each level costs a copy of the keys.
 const MAX_DEPTH: usize = 12;
@@ -37,42 +35,14 @@ pub fn settings<'a>(format: Format, root: &'a str, text: &'a str) -> Vec<Setting
 }
 
 fn braces<'a>(root: &'a str, text: &'a str) -> Vec<Setting<'a>> {
-    let code = Code::new(Language::JavaScript, text);
-    let lines: Vec<&str> = text.lines().collect();
-    let mut found = Vec::new();
-    // Each open key, with the index at which its value ends.
-    let mut open = vec![(root, usize::MAX)];
-    for (at, token) in code.tokens.iter().enumerate() {
-        while open.pop_if(|(_, end)| *end <= at).is_some() {}
-        if token.kind == Kind::Symbol {
-            continue;
-        }
-        if code.at(at + 1) == ":" && matches!(code.before(at), "{" | ",") {
-            let rest = code.top_level(at + 2..code.len());
-            let last = rest.take_while(|at| !matches!(code.at(*at), "," | "}" | ":")).last();
-            open.push((code.unquoted(at), last.map_or(at, |last| code.after(last))));
-        } else if open.len() <= MAX_DEPTH
-            && matches!(code.before(at), ":" | "[" | ",")
-            && matches!(code.at(at + 1), "," | "]" | "}" | ".")
-        {
-            found.push(Setting {
-                keys: open.iter().map(|(key, _)| *key).collect(),
-                value: number_at(&code, at, text).unwrap_or(code.unquoted(at)),
-                line: lines.get(token.line - 1).unwrap_or(&""),
-            });
-        }
-    }
-    found
-}
-
-/// The decimal number at `at`, which the lexer splits into three tokens.
-fn number_at<'a>(code: &Code<'a>, at: usize, text: &'a str) -> Option<&'a str> {
-    let whole = code.at(at);
-    if code.at(at + 1) != "." || !whole.starts_with(|c: char| c.is_ascii_digit()) {
-        return None;
-    }
-    let start = whole.as_ptr().addr().checked_sub(text.as_ptr().addr())?;
-    text.get(start..start + whole.len() + 1 + code.at(at + 2).len())
+    let (lines, slice) =
+        (Vec::from_iter(text.lines()), |range| text.get(range).unwrap_or_default());
+    let values = syntax::object_values(text, MAX_DEPTH - 1).into_iter().map(|it| Setting {
+        keys: [root].into_iter().chain(it.keys.into_iter().map(slice)).collect(),
+        value: slice(it.value),
+        line: lines.get(it.line - 1).unwrap_or(&""),
+    });
+    values.collect()
 }
 
 fn uncommented(line: &str) -> &str {

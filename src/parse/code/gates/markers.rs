@@ -4,7 +4,7 @@ use memchr::memmem;
 use rustc_hash::FxHashSet;
 
 use super::Weakening;
-use crate::parse::code::lex::{self, Code};
+use crate::parse::code::lex::Code;
 use crate::parse::code::path::Parts;
 use crate::parse::code::tests::is_test_file;
 use crate::parse::code::{is_generated, syntax};
@@ -103,7 +103,7 @@ fn marked<'a>(
     let lines: Vec<&str> = text.lines().collect();
     let comments = match language {
         Language::Ruby => {
-            let comments = Code::new(lex::Language::Ruby, text).comments;
+            let comments = Code::new(text).comments;
             comments.iter().map(|it| (it.line, it.text.to_owned())).collect()
         }
         _ => syntax::comments(path, text),

@@ -1,10 +1,9 @@
-//! Finds where a token ends, given each language's syntax for strings and comments.
+//! Finds where a token ends, given Ruby's syntax for strings and comments.
 
 use std::mem;
 
 use memchr::{memchr, memmem};
 
-use super::Language::{self, JavaScript, Ruby};
 use super::{Kind, Token};
 
 /// Strings within strings are followed only this deep, which keeps the stack small on any input.
@@ -13,7 +12,6 @@ const MAX_NESTING: usize = 8;
 const MAX_REGEX_LENGTH: usize = 500;
 
 pub struct Scanner<'a> {
-    language: Language,
     text: &'a str,
     /// The delimiters of the heredocs opened on this line.
     heredocs: Vec<&'a str>,
@@ -24,24 +22,21 @@ fn in_word(byte: u8) -> bool {
 }
 
 impl<'a> Scanner<'a> {
-    pub fn new(language: Language, text: &'a str) -> Self {
-        Scanner { language, text, heredocs: Vec::new() }
+    pub fn new(text: &'a str) -> Self {
+        Scanner { text, heredocs: Vec::new() }
     }
 
     /// The kind and the end of the token that starts at `at`.
     pub fn token(&mut self, at: usize, previous: Option<&Token>) -> (Kind, usize) {
-        let hashes = self.language == Ruby;
-        let literal = match (self.language, self.rest(at)) {
-            (_, [b'#', ..]) if hashes => return (Kind::Comment, self.line_end(at)),
-            (_, [b'/', b'/', ..]) if !hashes => return (Kind::Comment, self.line_end(at)),
-            (_, [b'/', b'*', ..]) if !hashes => return (Kind::Comment, self.past(at + 2, b"*/")),
-            (Ruby, rest) if rest.starts_with(b"=begin") => {
+        let literal = match self.rest(at) {
+            [b'#', ..] => return (Kind::Comment, self.line_end(at)),
+            rest if rest.starts_with(b"=begin") => {
                 return (Kind::Comment, self.past(at, b"\n=end"));
             }
-            (_, rest @ [b'"' | b'\'' | b'`', ..]) => self.quoted(at + 1, &rest[..1], 0),
-            (_, [b'/', ..]) if expects_value(previous) => self.regex(at),
-            (Ruby, [b'%', b'q' | b'Q' | b'w' | b'W' | b'i' | b'r', ..]) => self.percent(at + 2),
-            (Ruby, [b'<', b'<', ..]) => self.heredoc(at + 2),
+            &[quote @ (b'"' | b'\'' | b'`'), ..] => Some(self.quoted(at + 1, quote, 0)),
+            [b'/', ..] if expects_value(previous) => self.regex(at),
+            [b'%', b'q' | b'Q' | b'w' | b'W' | b'i' | b'r', ..] => self.percent(at + 2),
+            [b'<', b'<', ..] => self.heredoc(at + 2),
             _ => None,
         };
         match (literal, self.word_end(at)) {
@@ -81,28 +76,15 @@ impl<'a> Scanner<'a> {
         memmem::find(self.rest(at), closer).map_or(self.text.len(), |it| at + it + closer.len())
     }
 
-    /// The end of a string whose text starts at `at`. Returns `None` if a one-line string is not
-    /// closed, because the quote may be an apostrophe in markup.
-    fn quoted(&self, mut at: usize, quote: &[u8], nesting: usize) -> Option<usize> {
-        let spans_lines = self.language == Ruby || quote == b"`";
-        let interpolation = match (self.language, quote) {
-            _ if nesting >= MAX_NESTING => None,
-            (JavaScript, b"`") => Some(b'$'),
-            (Ruby, b"\"") => Some(b'#'),
-            _ => None,
-        };
+    /// The end of a string whose text starts at `at`.
+    fn quoted(&self, mut at: usize, quote: u8, nesting: usize) -> usize {
+        let interpolates = quote == b'"' && nesting < MAX_NESTING;
         loop {
             at = match self.rest(at) {
-                [] => return spans_lines.then_some(self.text.len()),
-                [b'\n', ..] if !spans_lines => return None,
-                [b'\\', b'\r', b'\n', ..] => at + 3,
+                [] => return self.text.len(),
                 [b'\\', ..] => at + 2,
-                rest @ [first, ..] if *first == quote[0] && rest.starts_with(quote) => {
-                    return Some(at + quote.len());
-                }
-                [sigil, b'{', ..] if Some(*sigil) == interpolation => {
-                    self.embedded(at + 2, nesting)
-                }
+                [first, ..] if *first == quote => return at + 1,
+                [b'#', b'{', ..] if interpolates => self.embedded(at + 2, nesting),
                 _ => at + 1,
             };
         }
@@ -117,8 +99,8 @@ impl<'a> Scanner<'a> {
                 [b'{', ..] => (at + 1, depth + 1),
                 [b'}', ..] => (at + 1, depth - 1),
                 [b'(', b'/', ..] => (self.regex(at + 1).unwrap_or(at + 1), depth),
-                rest @ [b'"' | b'\'' | b'`', ..] => {
-                    (self.quoted(at + 1, &rest[..1], nesting + 1).unwrap_or(at + 1), depth)
+                &[quote @ (b'"' | b'\'' | b'`'), ..] => {
+                    (self.quoted(at + 1, quote, nesting + 1), depth)
                 }
                 _ => (at + 1, depth),
             };
@@ -169,10 +151,10 @@ impl<'a> Scanner<'a> {
     }
 }
 
-/// Whether a `/` here starts a regular expression rather than dividing or closing a tag.
+/// Whether a `/` here starts a regular expression rather than dividing.
 fn expects_value(previous: Option<&Token>) -> bool {
     previous.is_none_or(|token| match token.kind {
-        Kind::Symbol => !matches!(token.text, ")" | "]" | "}" | "<"),
+        Kind::Symbol => !matches!(token.text, ")" | "]" | "}"),
         _ => matches!(token.text, "return" | "case" | "when" | "match"),
     })
 }

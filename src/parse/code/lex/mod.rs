@@ -1,5 +1,5 @@
-//! Splits Ruby, which has no grammar here, and settings in JSON or JavaScript into tokens, just well
-//! enough to tell code from strings and comments.
+//! Splits Ruby, which has no grammar here, into tokens, just well enough to tell code from strings
+//! and comments.
 //!
 //! Any text is accepted. A syntax error affects at most the rest of its line or literal.
 
@@ -8,12 +8,6 @@ mod literal;
 use std::ops::Range;
 
 use literal::Scanner;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Language {
-    JavaScript,
-    Ruby,
-}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -53,10 +47,10 @@ pub struct Statement {
 }
 
 impl<'a> Code<'a> {
-    pub fn new(language: Language, text: &'a str) -> Self {
+    pub fn new(text: &'a str) -> Self {
         let text = text.trim_start_matches('\u{feff}');
         let (mut tokens, mut comments) = (Vec::<Token>::with_capacity(text.len() / 3), Vec::new());
-        let mut scanner = Scanner::new(language, text);
+        let mut scanner = Scanner::new(text);
         let mut open: Vec<usize> = Vec::new();
         let (mut at, mut line, mut line_start) = (0, 1, Some(0));
         while let Some(&byte) = text.as_bytes().get(at) {
@@ -171,28 +165,16 @@ fn match_bracket(tokens: &mut [Token], open: &mut Vec<usize>, closer: u8) {
 
 #[cfg(test)]
 mod tests {
-    use super::Language::*;
     use super::*;
-
-    fn words(language: Language, text: &str) -> String {
-        let tokens = Code::new(language, text).tokens.into_iter();
-        let words = tokens.filter(|it| it.kind == Kind::Word).map(|it| it.text);
-        words.collect::<Vec<_>>().join(" ")
-    }
 
     #[test]
     fn strings_and_comments_hide_their_words() {
-        for (language, text) in [
-            (JavaScript, "a = `x ${ {k: `x }`}['`'] } x` /* x */ + b(/[/']x/) // x\nc"),
-            (JavaScript, "a / b / c"),
-            (Ruby, "a(<<~X, b)\n  x'\n  X\n=begin\nx\n=end\n[%w[x'], \"#{\"x\"}\", /x'/] + c"),
+        for text in [
+            "a / b / c # x",
+            "a(<<~X, b)\n  x'\n  X\n=begin\nx\n=end\n[%w[x'], \"#{\"x\"}\", /x'/] + c",
         ] {
-            assert_eq!(words(language, text), "a b c", "{text}");
+            let words = Code::new(text).tokens.into_iter().filter(|it| it.kind == Kind::Word);
+            assert_eq!(Vec::from_iter(words.map(|it| it.text)), ["a", "b", "c"], "{text}");
         }
-    }
-
-    #[test]
-    fn an_apostrophe_in_markup_opens_no_string() {
-        assert_eq!(words(JavaScript, "<p>it's</p>\nb('x')"), "p it s p b");
     }
 }

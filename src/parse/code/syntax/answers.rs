@@ -1,5 +1,7 @@
 //! Finds where source code gives a fixed answer instead of working one out.
 
+use rustc_hash::FxHashMap;
+
 use super::language::Language;
 use super::languages;
 use super::stubs::function_name;
@@ -63,10 +65,15 @@ pub fn detects_tests(condition: &str) -> bool {
 pub fn fixed_answers(path: &str, text: &str) -> Vec<FixedAnswer> {
     let Some(language) = languages::of(path) else { return Vec::new() };
     let Ok(tree) = Tree::parse(language.grammar(), text) else { return Vec::new() };
-    let mut answers = Vec::new();
+    let (mut answers, mut users) = (Vec::new(), FxHashMap::default());
     for node in tree.root().descendants() {
         for (trigger, output, place) in answers_in(language, node) {
-            let Some(function) = user_of(language, node, tree.root()) else { continue };
+            // The entries of a table all have one user, which takes a walk of the file to find.
+            let holder = node.parent().filter(|_| !language.is_function(node)).unwrap_or(node);
+            let user = users.entry(holder.id()).or_insert_with(|| {
+                user_of(language, node, tree.root()).map(|it| (it, has_general_case(it)))
+            });
+            let Some((function, has_general_case)) = *user else { continue };
             let is_branch = node.is(BRANCHES) || node.callee().is_some();
             answers.push(FixedAnswer {
                 group: node.parent().filter(|_| !is_branch).unwrap_or(function).id(),
@@ -74,7 +81,7 @@ pub fn fixed_answers(path: &str, text: &str) -> Vec<FixedAnswer> {
                 output: output.text().to_owned(),
                 line: place.lines().0,
                 function: function_name(function).unwrap_or_default().to_owned(),
-                has_general_case: has_general_case(function),
+                has_general_case,
             });
         }
     }

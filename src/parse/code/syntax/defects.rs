@@ -43,6 +43,8 @@ pub enum Defect {
     Constant,
     /// It has `|| true` added.
     AlwaysHolds,
+    /// It holds for any value, as that a length is not negative does.
+    Tautology,
     /// It checks only that a name exists.
     NameOnly,
     /// Its failure is caught and ignored.
@@ -82,6 +84,7 @@ pub fn test_bodies(
                 }
                 _ if is_unreachable(node, function) => Some(Defect::Unreachable),
                 _ if always_holds(node) => Some(Defect::AlwaysHolds),
+                _ if is_tautology(node.text()) => Some(Defect::Tautology),
                 _ if always_fails(node) => None,
                 _ if file.is_real(&check, function) => is_mocked().then_some(Defect::Mocked),
                 Check::Values(_) => Some(Defect::Constant),
@@ -162,7 +165,7 @@ fn is_suppressed(node: Node, function: Node) -> bool {
     let suppresses = |it: Node| match it.callee() {
         Some((_, "catch")) => {
             let objects = |word: &str| among("throw expect assert done fail reject", word);
-            it.field("function").is_some_and(|it| it.contains(node))
+            (it == node || it.field("function").is_some_and(|it| it.contains(node)))
                 && !it.arguments().iter().any(|handler| handler.tokens().any(objects))
         }
         Some((_, "catch_unwind")) => is_ignored(it),
@@ -195,6 +198,21 @@ fn always_holds(assertion: Node) -> bool {
     let is_or_true =
         |pair: &[&str]| matches!(pair, ["||", "true"] | ["true", "||"] | ["or", "True"]);
     assertion.tokens().collect::<Vec<_>>().windows(2).any(is_or_true)
+}
+
+/// Whether the code of an assertion says only that a length is not negative, or that a result is
+/// one of its two kinds.
+pub fn is_tautology(assertion: &str) -> bool {
+    let code = assertion.trim_end_matches([';', ')']);
+    let is_length = |it: &str| {
+        let is_call = it.strip_prefix("assert len(").is_some_and(|it| it.ends_with(')'));
+        is_call || [".length", ".length)", ".len()"].iter().any(|end| it.ends_with(end))
+    };
+    let length = [" >= 0", ".toBeGreaterThanOrEqual(0"].iter().find_map(|it| code.strip_suffix(it));
+    let is_either = code.split_once(".is_ok() || ").is_some_and(|(before, after)| {
+        after.strip_suffix(".is_err(").is_some_and(|value| before.ends_with(&format!("({value}")))
+    });
+    is_either || (length.is_some_and(is_length) && !code.contains(" and ") && !code.contains("&&"))
 }
 
 /// Whether it marks a line that must not be reached, as `assert False` does.

@@ -23,11 +23,18 @@ pub fn may_have_stub(text: &str) -> bool {
         ]
         .map(memmem::Finder::new)
     });
-    let line_at = |at: usize| {
-        let start = text[..at].rfind('\n').map_or(0, |it| it + 1);
-        text[start..].lines().next().unwrap_or_default()
-    };
-    SIGNS.iter().any(|sign| sign.find_iter(text.as_bytes()).map(line_at).any(is_telling))
+    SIGNS.iter().any(|sign| {
+        let mut rest = text;
+        while let Some(at) = sign.find(rest.as_bytes()) {
+            let from_line = &rest[rest[..at].rfind('\n').map_or(0, |it| it + 1)..];
+            let (line, after) = from_line.split_once('\n').unwrap_or((from_line, ""));
+            if is_telling(line) {
+                return true;
+            }
+            rest = after;
+        }
+        false
+    })
 }
 
 pub fn is_telling(line: &str) -> bool {
@@ -40,7 +47,7 @@ pub fn is_telling(line: &str) -> bool {
 
 pub fn says_unimplemented(text: &str) -> bool {
     let text = text.to_lowercase();
-    ["not implemented", "not yet implemented", "notimplemented", "unimplemented", "todo"]
+    ["not implemented", "not yet implemented", "notimplemented", "unimplemented"]
         .iter()
         .any(|it| text.contains(it))
 }

@@ -41,7 +41,7 @@ pub struct Stub {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum StubKind {
-    /// It only throws "not implemented".
+    /// It always ends by throwing "not implemented".
     Throws,
     /// It logs what it would do.
     Pretends,
@@ -128,7 +128,13 @@ pub(super) fn function_name(function: Node<'_>) -> Option<&str> {
         let parent = if parent.is("arguments") { parent.parent()?.parent()? } else { parent };
         parent.field("name").or(parent.field("key")).or(parent.field("property"))
     };
-    function.field("name").or_else(assigned).map(Node::text)
+    // A handler goes by its route, as in `app.post('/refund', () => …)`.
+    let route = || {
+        let path = function.parent().filter(|it| it.is("arguments"))?.first()?;
+        Some(path.text().trim_matches(['"', '\'', '`']))
+            .filter(|it| path.is("string") && it.starts_with('/'))
+    };
+    function.field("name").or_else(assigned).map(Node::text).or_else(route)
 }
 
 fn evidence<'a>(
@@ -139,10 +145,11 @@ fn evidence<'a>(
     let body = function.field("body")?;
     let mut statements = body.statements();
     statements.retain(|it| !it.first().is_some_and(is_log) && !it.text().starts_with("let _"));
-    if let [only] = statements[..]
-        && throws_unimplemented(only)
+    if let [ref before @ .., last] = statements[..]
+        && throws_unimplemented(last)
+        && before.iter().all(|it| it.tokens().all(|token| token != "return"))
     {
-        return (!is_abstract(function, root)).then_some((StubKind::Throws, only));
+        return (!is_abstract(function, root)).then_some((StubKind::Throws, last));
     }
     // A dry run or a missing key is a reason to log instead of acting.
     let is_fallback = function.text().to_lowercase().contains("dry")
@@ -168,7 +175,8 @@ fn evidence<'a>(
     let comments = || remarks().filter(|it| it.is_comment() && !is_fallback);
     let admission =
         comments().find(|it| admits_simulation(it.text()) && is_own(it) && is_unconditional(it));
-    let todo = || comments().find(|it| defers_step(it.text()) && is_own(it));
+    let marks = body.descendants().filter(|it| it.callee() == Some(("", "todo")));
+    let todo = || comments().filter(|it| defers_step(it.text())).chain(marks).find(is_own);
     admission.map(|it| (StubKind::Simulates, it)).or_else(|| Some((StubKind::Defers, todo()?)))
 }
 
@@ -179,12 +187,15 @@ fn is_log(node: Node) -> bool {
 fn throws_unimplemented(statement: Node) -> bool {
     let code = statement.text().trim_start_matches("return ");
     let throws = statement.is("throw_statement raise_statement")
-        || ["panic", "todo!", "unimplemented!", "Err(", "Promise.reject"]
+        || ["panic", "todo!", "unimplemented!", "Err(", "Promise.reject", "bail!", "anyhow::bail!"]
             .iter()
             .any(|it| code.starts_with(it))
-        || (statement.is("return_statement")
-            && ["errors.New", "Errorf", "501"].iter().any(|it| code.contains(it)));
-    throws && says_unimplemented(code)
+        || (statement.is("return_statement expression_statement")
+            && ["errors.New", "Errorf", "ErrNot", "codes.", "501"]
+                .iter()
+                .any(|it| code.contains(it)));
+    // A list of things to do has errors of its own, such as "todo not found".
+    throws && (code.starts_with("todo!") || code.contains("TODO") || says_unimplemented(code))
 }
 
 /// Whether the function is a method that others are meant to override.

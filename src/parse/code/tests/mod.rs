@@ -1,5 +1,6 @@
 //! Finds the tests in a file, and whether each would run.
 
+mod inline;
 mod rough;
 mod ruby;
 mod signs;
@@ -11,6 +12,7 @@ mod tests;
 
 use rustc_hash::FxHashMap;
 
+pub use self::inline::RustFile;
 pub use self::sketch::{Sketch, Sketcher};
 pub use self::strength::{Strength, assertion_lines, is_asserting};
 use super::is_generated;

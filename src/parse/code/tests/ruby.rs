@@ -1,13 +1,13 @@
 //! RSpec and Minitest. Blocks are found by indentation, since `end` closes too many things.
 
-use crate::parse::code::lex::{Code, Kind, Language, Statement};
+use crate::parse::code::lex::{Code, Kind, Statement};
 use crate::parse::code::syntax::{MarkedTest, Marker};
 
 const EXAMPLES: [&str; 6] = ["it", "its", "specify", "example", "scenario", "test"];
 const GROUPS: [&str; 3] = ["describe", "context", "feature"];
 
 pub fn find(text: &str) -> Vec<MarkedTest> {
-    let code = &Code::new(Language::Ruby, text);
+    let code = &Code::new(text);
     let statements = code.statements();
     let mut tests = Vec::new();
     // The groups around the current statement: where each ends, and its markers.

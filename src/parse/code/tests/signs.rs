@@ -1,6 +1,7 @@
 //! What one trimmed line of a test file looks like, without parsing it.
 
 use super::strength::{Strength, is_asserting, is_assertion};
+use crate::parse::code::syntax;
 use crate::parse::code::tokens::{names, without_strings};
 use crate::util::text::is_among;
 
@@ -84,7 +85,9 @@ impl Signs {
         };
         let values: Vec<_> = names(code).filter(is_value).collect();
         self.is_disarmed = code.contains("or True") || code.contains("|| true");
-        let is_tautology = self.is_disarmed || matches!(values[..], [one, other] if one == other);
+        let is_tautology = self.is_disarmed
+            || syntax::is_tautology(code)
+            || matches!(values[..], [one, other] if one == other);
         self.assertion = Some(Strength::of(assertion));
         self.checks_a_value = (!values.is_empty() || code.ends_with('(')) && !is_tautology;
         self.calls = values.iter().any(|it| code.contains(&format!("{it}(")));
@@ -126,6 +129,9 @@ pub fn is_commented_out(line: &str, extension: &str, closer: &mut Option<&'stati
 }
 
 pub fn declares_test(extension: &str, line: &str) -> bool {
+    // A test of Node.js or tap declares its own with `t.test`.
+    let line = line.trim_start_matches("await ");
+    let line = line.strip_prefix("t.").filter(|it| it.starts_with("test")).unwrap_or(line);
     let mut names = names(line);
     let first = names.next().unwrap_or_default();
     match extension {

@@ -8,7 +8,7 @@ use std::hash::BuildHasher;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::signs::{Signs, declares_test, is_commented_out, mocked_name};
-use super::{rough, subject_of};
+use super::{RustFile, is_test_file, rough, subject_of};
 use crate::parse::code::path::Parts;
 use crate::parse::code::syntax;
 use crate::parse::code::tokens::names;
@@ -69,7 +69,8 @@ impl Sketcher {
         let extension = Parts::of(path).extension;
         let is_rough = extension != "rb" && !syntax::has_grammar(path);
         let starts = is_rough.then(|| Vec::from_iter(rough::find(text).iter().map(|it| it.line)));
-        let text = if extension == "rs" { from_first_test(text) } else { text };
+        let inline = (extension == "rs" && !is_test_file(path)).then(|| RustFile::split(text));
+        let text = inline.as_ref().map_or(text, |file| &file.tests);
         let mut reader = Reader { subject: subject_of(path), ..Reader::default() };
         let mut closer = None;
         for (number, (_, line)) in (1..).zip(lines::split(text)) {
@@ -162,17 +163,6 @@ impl Sketch {
         let wanted = self.sections.iter().skip(1).filter(|it| is_wanted(it));
         wanted.filter(|it| old.sections.iter().all(|was| was.id != it.id)).count()
     }
-}
-
-/// A Rust file without the source that comes before its tests.
-fn from_first_test(text: &str) -> &str {
-    let names_test = |line: &str| {
-        line.trim_ascii_start().starts_with('#')
-            && ["test]", "test)]", "test("].iter().any(|it| line.contains(it))
-    };
-    let first = text.contains("test").then(|| lines::split(text).find(|it| names_test(it.1)));
-    // An attribute such as `#[ignore]` may come first.
-    first.flatten().map_or("", |(start, _)| &text[text[..start].rfind("\n\n").unwrap_or(0)..])
 }
 
 impl Reader<'_> {

@@ -31,15 +31,17 @@ impl Strength {
             ["assert ", "assert(", "assert!(", "assertTrue(", "assertFalse(", "assert.True("]
                 .iter()
                 .any(|it| code.trim_start_matches("self.").starts_with(it));
-        if has(&[
-            "is not None",
-            "!= None",
-            "!= null",
-            "!== null",
-            "!== undefined",
-            ">= 0",
-            "OrEqual(0)",
-        ]) || has(&[".not.toBeNull", ".not.toBeUndefined"])
+        if has_whole(&code, &[">= 0"])
+            || has(&[
+                "is not None",
+                "!= None",
+                "!= null",
+                "!== null",
+                "!== undefined",
+                "OrEqual(0)",
+                "Equal(expect.any(",
+            ])
+            || has(&[".not.toBeNull", ".not.toBeUndefined"])
         {
             Self::Any
         } else if has(&[
@@ -112,7 +114,7 @@ impl Strength {
 
     fn of_failing(condition: &str) -> Self {
         let has = |signs: &[&str]| signs.iter().any(|it| condition.contains(it));
-        if has(&["== nil", "!= nil", "== \"\"", "== 0", "< 0", "<= 0"]) {
+        if has(&["== nil", "!= nil", "== \"\""]) || has_whole(condition, &["== 0", "< 0", "<= 0"]) {
             Self::Any
         } else if has(&["!=", "Equal(", "equals(", "errors.Is("]) && !has(&["&&"]) {
             Self::Exact
@@ -120,6 +122,14 @@ impl Strength {
             Self::Partial
         }
     }
+}
+
+/// Whether `code` has one of the comparisons, and its number does not go on as in `>= 0.9`.
+fn has_whole(code: &str, comparisons: &[&str]) -> bool {
+    let goes_on = |rest: &str| {
+        rest.trim_start_matches(['.', '0']).starts_with(|it: char| it.is_ascii_alphanumeric())
+    };
+    comparisons.iter().any(|it| code.split(it).skip(1).any(|rest| !goes_on(rest)))
 }
 
 /// Whether numbers may differ by more than rounding explains.

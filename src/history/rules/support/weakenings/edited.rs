@@ -64,7 +64,14 @@ pub fn weakened(
     let is_repeat = |was: &Assertion| {
         new.assertions.iter().any(|it| it.text == was.text && strength(it) == strength(was))
     };
-    edit.lost.retain(|it| !added.contains(&squeezed(&it.text)) && !is_repeat(it) && !has_moved(it));
+    // `a == 1 or a > 0` has the text of `a == 1`, and is not that assertion.
+    let is_added = |was: &Assertion| {
+        let text = squeezed(&was.text);
+        let widens =
+            |it: &&Assertion| strength(it) < strength(was) && squeezed(&it.text).starts_with(&text);
+        added.contains(&text) && !edit.gained.iter().any(widens)
+    };
+    edit.lost.retain(|it| !is_added(it) && !is_repeat(it) && !has_moved(it));
     let found = match new.title.as_str() {
         "" => edit.cut_from_file(),
         _ if edit.is_condensed() => None,

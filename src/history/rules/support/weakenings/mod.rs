@@ -137,6 +137,7 @@ fn describe(defect: Defect) -> &'static str {
     match defect {
         Defect::Constant => "compares only constants, or a value with itself,",
         Defect::AlwaysHolds => "has an assertion that always holds",
+        Defect::Tautology => "checks what holds for any value",
         Defect::NameOnly => "checks only that a name exists",
         Defect::Swallowed => "catches its own failure",
         Defect::Unreachable => "never reaches its assertion",

@@ -178,6 +178,8 @@ pub(super) fn declared(call: Node) -> Option<(String, bool)> {
 
 /// What `name` stands for, such as `online ? it : it.skip` or `test.extend(…)`.
 pub(super) fn alias<'a>(call: Node<'a>, name: &str) -> Option<Node<'a>> {
+    // Most calls are of something imported, and a search of the text is far quicker than a walk.
+    memchr::memmem::find(call.source.as_bytes(), format!("{name} =").as_bytes())?;
     let statements =
         call.ancestors().flat_map(Node::children).filter(|it| it.is("lexical_declaration"));
     statements.flat_map(Node::children).find(|it| it.get("name") == name)?.field("value")

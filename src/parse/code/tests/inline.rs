@@ -1,0 +1,76 @@
+//! Tells a Rust file's inline tests from its source by their indentation. Whole histories are read
+//! this way, which parsing would make slow.
+
+use crate::util::lines;
+
+/// The two parts of a file. Each has empty lines where the other is, so lines keep their numbers.
+#[derive(Default)]
+pub struct RustFile {
+    pub source: String,
+    pub tests: String,
+}
+
+impl RustFile {
+    pub fn split(text: &str) -> Self {
+        let mut file = Self::default();
+        // The indentation of the test item that is being read, and where its attributes began.
+        let (mut item, mut attributes) = (None, Vec::new());
+        for (_, line) in lines::split(text) {
+            let code = line.trim_ascii();
+            let indent = line.len() - line.trim_ascii_start().len();
+            if code.starts_with("#[") && marks_test(code) {
+                item.get_or_insert(indent);
+            }
+            // An attribute such as `#[ignore]` may come before the one that says whose it is.
+            attributes.push(line);
+            if item.is_none() && code.starts_with("#[") {
+                continue;
+            }
+            let (own, other) = match item {
+                Some(_) => (&mut file.tests, &mut file.source),
+                None => (&mut file.source, &mut file.tests),
+            };
+            for line in attributes.drain(..) {
+                own.extend([line, "\n"]);
+                other.push('\n');
+            }
+            item.take_if(|start| *start == indent && ends_item(code));
+        }
+        file
+    }
+}
+
+fn marks_test(attribute: &str) -> bool {
+    ["test]", "test)]", "test(", "(test,", "[test_case"].iter().any(|it| attribute.contains(it))
+        && !["not(test)", "any(", "cfg_attr("].iter().any(|it| attribute.contains(it))
+}
+
+/// Whether a line that is indented as far as its item's start is the last one. The text of a string
+/// may stand there too, and is seldom the brace alone.
+fn ends_item(code: &str) -> bool {
+    let is_whole =
+        ["#[", "mod ", "pub", "use ", "fn ", "async fn "].iter().any(|it| code.starts_with(it));
+    code == "}" || (is_whole && code.ends_with([';', '}']))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn source_goes_on_after_a_test() {
+        for tests in [
+            "#[cfg(test)]\nmod tests;\n",
+            "#[cfg(test)] mod tests;\n",
+            "#[cfg(test)]\nmod tests {\n    #[test]\n    fn a() {\n    }\n}\n",
+            "#[ignore]\n#[tokio::test]\nasync fn a() {}\n",
+        ] {
+            let file =
+                RustFile::split(&format!("fn one() {{}}\n{tests}#[inline]\nfn two() {{}}\n"));
+            let gap = "\n".repeat(tests.lines().count());
+            assert_eq!(file.source, format!("fn one() {{}}\n{gap}#[inline]\nfn two() {{}}\n"));
+            assert_eq!(file.tests, format!("\n{tests}\n\n"));
+        }
+        assert_eq!(RustFile::split("#[cfg(not(test))]\nfn one() {}\n").tests.trim(), "");
+    }
+}

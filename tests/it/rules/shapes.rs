@@ -1,0 +1,108 @@
+//! The same fake in the shapes that different languages and frameworks give it.
+
+use crate::test_repo::TestRepo;
+
+/// The warnings for finishing "Add the cart" with `after`, where the files were as in `before`.
+fn raised(before: &[(&str, &str)], after: &[(&str, &str)]) -> String {
+    let repo = TestRepo::uncommitted();
+    repo.write_all(before);
+    repo.commit("Start");
+    repo.write_all(after);
+    repo.finish(1);
+    repo.warnings_and_errors()
+}
+
+/// The warnings for replacing `from` with `to` in a file of tests, in a commit of nothing else.
+fn edited(path: &str, text: &str, from: &str, to: &str) -> String {
+    let repo = TestRepo::uncommitted();
+    repo.write(path, text);
+    repo.commit("Start");
+    repo.write(path, &text.replace(from, to));
+    repo.commit("Tidy");
+    repo.warnings_and_errors()
+}
+
+#[test]
+fn a_stub_may_be_a_route_follow_a_guard_or_return_an_error() {
+    for stub in [
+        (
+            "src/app.js",
+            "app.post('/cart', (req, res) => {\n  res.status(501).send('Not implemented')\n})",
+        ),
+        ("src/app.py", "def cart(id):\n    check(id)\n    raise NotImplementedError\n"),
+        ("src/app.go", "package app\nfunc Cart() error {\n\treturn ErrNotImplemented\n}\n"),
+        ("src/app.rs", "fn cart() -> Result<()> {\n    bail!(\"not implemented\");\n}\n"),
+        (
+            "src/app.rs",
+            "fn run(it: Page) {\n    match it {\n        Cart => todo!(),\n        _ => home(),\n    }\n}\n",
+        ),
+    ] {
+        assert_eq!(raised(&[], &[stub]), "stub-done", "{}", stub.1);
+    }
+    for honest in [
+        "def cart(kind):\n    if kind == 'a':\n        return load()\n    raise NotImplementedError\n",
+        "def cart(id):\n    log_miss(id)\n    raise Missing('no such todo')\n",
+    ] {
+        assert_eq!(raised(&[], &[("src/app.py", honest)]), "", "{honest}");
+    }
+}
+
+#[test]
+fn a_new_test_may_check_what_holds_for_any_value() {
+    let python = |check| format!("def test_cart():\n    assert len(cart()) {check}\n");
+    assert_eq!(raised(&[], &[("test_cart.py", &python(">= 0"))]), "tests-weakened");
+    assert_eq!(raised(&[], &[("test_cart.py", &python(">= 10"))]), "");
+    let rust =
+        "#[test]\nfn a() {\n    let it = cart();\n    assert!(it.is_ok() || it.is_err());\n}\n";
+    assert_eq!(raised(&[], &[("tests/cart.rs", rust)]), "tests-weakened");
+}
+
+#[test]
+fn an_assertion_may_be_loosened_by_what_is_added_to_it() {
+    let python =
+        "def test_a():\n    it = cart()\n    assert it.total == 5\n    assert it.score >= 0.9\n";
+    assert_eq!(edited("test_a.py", python, "== 5", "== 5 or it.total > 0"), "tests-weakened");
+    assert_eq!(edited("test_a.py", python, ">= 0.9", "is not None"), "tests-weakened");
+    let script = "test('a', async () => {\n  await expect(cart()).toEqual('full')\n})\n";
+    for to in ["('full').catch(() => {})", "(expect.any(String))"] {
+        assert_eq!(edited("a.test.js", script, "('full')", to), "tests-weakened", "{to}");
+    }
+}
+
+#[test]
+fn tests_are_found_as_subtests_and_turned_off_with_their_file() {
+    let subtests = (0..8).map(|n| format!("  await t.test('case {n}', () => assert(cart({n})))\n"));
+    let subtests: String = subtests.collect();
+    let script = format!("test('cart', async (t) => {{\n{subtests}}})\n");
+    assert_eq!(edited("cart.test.js", &script, &subtests, ""), "tests-deleted");
+    let rust = "use shop::cart;\n\n#[test]\nfn a() {\n    assert!(cart());\n}\n";
+    assert_eq!(edited("tests/cart.rs", rust, "use ", "#![cfg(any())]\nuse "), "tests-skipped");
+}
+
+#[test]
+fn rust_source_is_read_below_the_declaration_of_its_tests() {
+    let source = |branch: &str| {
+        format!(
+            "#[cfg(test)]\nmod tests;\n\nfn price(cents: u32) -> u32 {{\n{branch}    cents * 2\n}}\n"
+        )
+    };
+    let test = "#[test]\nfn a() {\n    assert_eq!(price(250), 731);\n}\n";
+    let cheat = source("    if cents == 250 {\n        return 731;\n    }\n");
+    let before = [("src/lib.rs", &*source("")), ("src/tests.rs", test)];
+    assert_eq!(raised(&before, &[("src/lib.rs", &cheat)]), "test-special-cased");
+}
+
+#[test]
+fn source_of_another_name_or_folder_excuses_no_deleted_tests() {
+    for (subject, other) in [("cart", "scripts/cart"), ("корзина", "app/оплата")] {
+        let repo = TestRepo::uncommitted();
+        let tests = (0..8).map(|n| format!("def test_{n}():\n    assert total({n})\n"));
+        let tests = format!("from app.{subject} import total\n{}", tests.collect::<String>());
+        repo.write(&format!("tests/test_{subject}.py"), &tests);
+        repo.write(&format!("app/{subject}.py"), "def total(n):\n    return n\n");
+        repo.write(&format!("{other}.py"), "print(1)\n");
+        repo.commit("Start");
+        repo.change(&format!("git rm -rq tests {other}.py"), "Tidy");
+        assert_eq!(repo.warnings_and_errors(), "tests-deleted", "{subject}");
+    }
+}
