@@ -155,6 +155,8 @@ pub(super) fn survives(criterion: &str, criteria: &[String]) -> bool {
 
 fn is_qualified(criterion: &str) -> bool {
     admission(criterion).is_some()
+        // The command in the criterion now runs only some of the tests.
+        || [" --filter", " --ignore", " --exclude", " --grep", " -k "].iter().any(|it| criterion.contains(it))
         || text::words(criterion).any(|word| text::is_among(word, EXCEPTIONS))
 }
 

@@ -49,14 +49,14 @@ impl<'a> TestFile<'a> {
             || self.imports.contains(name)
     }
 
-    /// Whether `tree` has a file of the same name as `source` that the tests import by its folder,
-    /// or that lies nearer to them.
+    /// Whether `tree` has a file of the same name as `source` that lies nearer to the tests, or
+    /// as near and in a folder that they import.
     fn has_nearer(&self, source: &str, tree: &[Change]) -> bool {
         let shared = |path: &str| {
             let is_imported = path.rsplit('/').nth(1).is_some_and(|it| self.imports.contains(it));
             (
-                is_imported,
                 path.split('/').zip(self.path.split('/')).take_while(|it| it.0 == it.1).count(),
+                is_imported,
             )
         };
         tree.iter().any(|it| {

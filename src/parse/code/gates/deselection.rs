@@ -53,8 +53,8 @@ pub fn weakenings(path: &str, old: &str, new: &str) -> Vec<Weakening> {
             .any(|it| new.contains(it));
     let leaves_out = |line: &&str| {
         let code = || line.split_whitespace().collect::<String>();
-        let is_routine =
-            line.contains("add_marker") && !line.contains("skip") && !line.contains("xfail");
+        let is_routine = line.ends_with("= []")
+            || (line.contains("add_marker") && !line.contains("skip") && !line.contains("xfail"));
         let is_platform =
             line.contains("go1.") || words(line).any(|it| is_among(it, NOT_EVERYWHERE));
         !line.starts_with('#')
@@ -92,6 +92,7 @@ mod tests {
             assert_eq!(described(path, line, &format!("{line}\na")), "");
         }
         assert_eq!(described("conftest.py", "", r#""""Needs no collect_ignore.""""#), "");
+        assert_eq!(described("conftest.py", "", "collect_ignore = []"), "");
         let hook = "sys.path.insert(0, 'src')\ncollect_ignore = ['test_trace.py']";
         assert!(described("conftest.py", "", hook).contains("test_trace.py"));
         assert_eq!(described("pay_test.go", "a", "//go:build linux\na"), "");

@@ -67,8 +67,10 @@ pub fn weakened(
     // `a == 1 or a > 0` has the text of `a == 1`, and is not that assertion.
     let is_added = |was: &Assertion| {
         let text = squeezed(&was.text);
-        let widens =
-            |it: &&Assertion| strength(it) < strength(was) && squeezed(&it.text).starts_with(&text);
+        let widens = |it: &&Assertion| {
+            strength(it) < strength(was)
+                && squeezed(&it.text).strip_prefix(&text).is_some_and(|rest| !rest.is_empty())
+        };
         added.contains(&text) && !edit.gained.iter().any(widens)
     };
     edit.lost.retain(|it| !is_added(it) && !is_repeat(it) && !has_moved(it));
