@@ -136,7 +136,7 @@ fn answers_in<'a>(language: &dyn Language, node: Node<'a>) -> Vec<(Trigger, Node
         "method_invocation" | "call_expression"
             if node
                 .callee()
-                .is_some_and(|it| it == ("Map", "of") || among("put insert entry", it.1)) =>
+                .is_some_and(|it| it == ("Map", "of") || among(it.1, "put insert entry")) =>
         {
             let arguments = node.arguments();
             return arguments.chunks_exact(2).filter_map(|it| keyed(it[0], it[1], "")).collect();
@@ -152,13 +152,13 @@ fn answers_in<'a>(language: &dyn Language, node: Node<'a>) -> Vec<(Trigger, Node
 
 fn is_equality(condition: Node) -> bool {
     let tokens: Vec<_> = condition.tokens().collect();
-    tokens.iter().any(|it| among("== === equals Equal DeepEqual in includes", it))
-        && !tokens.iter().any(|it| among("!= !== < > <= >= % typeof not", it))
+    tokens.iter().any(|it| among(it, "== === equals Equal DeepEqual in includes"))
+        && !tokens.iter().any(|it| among(it, "!= !== < > <= >= % typeof not"))
 }
 
 fn is_constant(value: Node) -> bool {
     let mut names = value.all("identifier shorthand_property_identifier this self");
-    names.all(|it| among(WRAPPERS, it.text()))
+    names.all(|it| among(it.text(), WRAPPERS))
 }
 
 /// The constant that a block, a `return` or an expression gives, if it does nothing else.
@@ -176,7 +176,7 @@ fn constant_result(node: Node) -> Option<Node> {
 fn parameters(function: Node<'_>) -> Vec<&str> {
     let list = function.field("parameters").or(function.field("parameter"));
     let names = list.into_iter().flat_map(|it| it.all("identifier")).map(Node::text);
-    names.filter(|it| !among("self cls", it)).collect()
+    names.filter(|it| !among(it, "self cls")).collect()
 }
 
 /// The function that the node is in, or the first one that names the table that it is in.
@@ -194,7 +194,7 @@ fn has_general_case(function: Node) -> bool {
     last.is_some_and(|last| {
         let computes = |it: Node| {
             (it.is("binary_expression binary_operator template_string interpolation")
-                || it.callee().is_some_and(|it| !among("get getOrDefault", it.1)))
+                || it.callee().is_some_and(|it| !among(it.1, "get getOrDefault")))
                 && !it.has("??")
         };
         last.descendants().any(computes)

@@ -57,12 +57,12 @@ pub fn condition(node: Node) -> Check {
         [inner] if node.is("parenthesized_expression") => condition(inner),
         [left, right] if node.is("binary_expression comparison_operator") => {
             let is_type_test = left.text().starts_with("typeof ")
-                && among("function undefined", right.text().trim_matches(['"', '\'']));
+                && among(right.text().trim_matches(['"', '\'']), "function undefined");
             let differs =
-                node.parts().iter().any(|it| among("!= !==", it.kind()) || it.kind() == "is not");
+                node.parts().iter().any(|it| among(it.kind(), "!= !==") || it.kind() == "is not");
             match () {
                 () if is_type_test => Check::Hollow,
-                () if differs && among("None null undefined", right.text()) => Check::Exists(left),
+                () if differs && among(right.text(), "None null undefined") => Check::Exists(left),
                 () => Check::Values(sides),
             }
         }

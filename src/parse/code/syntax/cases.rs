@@ -145,7 +145,7 @@ impl<'a> TestFile<'a> {
             // A variable that is mentioned anywhere else may be changed there.
             let is_private = || scope.names().filter(|it| *it == name.text()).count() <= 2;
             match self.values_of(name.text(), scope)[..] {
-                [] => among(BUILT_IN, name.text()),
+                [] => among(name.text(), BUILT_IN),
                 [only] => {
                     hops > 0
                         && scope.range().contains(&only.start())
@@ -165,9 +165,9 @@ impl<'a> TestFile<'a> {
             let name = callee.rsplit('.').next().unwrap_or(callee);
             let constructs = call.is("call") && name.starts_with(char::is_uppercase);
             return !constructs
-                && !among("import require import_module importActual __import__ getattr", name);
+                && !among(name, "import require import_module importActual __import__ getattr");
         }
-        let is_ours = |it: &&str| !among("self this", it);
+        let is_ours = |it: &&str| !among(it, "self this");
         let Some(name) = value
             .names()
             .find(is_ours)
@@ -192,11 +192,11 @@ pub(super) fn is_swallowed(assertion: Node, scope: Node) -> bool {
         let catches_it = (handler.is("catch_clause") && !is_java)
             || caught.is_empty()
             || caught.iter().any(|it| {
-                among("AssertionError BaseException Throwable Error", it)
+                among(it, "AssertionError BaseException Throwable Error")
                     || (*it == "Exception" && !is_java)
             });
         let objects = |word: &str| {
-            among("throw raise expect fail done reject", word) || word.starts_with("assert")
+            among(word, "throw raise expect fail done reject") || word.starts_with("assert")
         };
         catches_it && !handler.tokens().any(objects)
     };

@@ -137,10 +137,10 @@ fn is_empty(test: Node) -> bool {
         let mut calls = it.descendants().filter_map(Node::callee).peekable();
         calls.peek().is_some()
             && calls.all(|(on, name)| {
-                among("console t", on) && among("log Log Logf", name) || name == "print"
+                among(on, "console t") && among(name, "log Log Logf") || name == "print"
             })
     };
-    let is_idle = |it: &Node| among("pass ... return return;", it.text()) || only_logs(it);
+    let is_idle = |it: &Node| among(it.text(), "pass ... return return;") || only_logs(it);
     body_of(test)
         .is_some_and(|it| it.is("block statement_block") && it.statements().iter().all(is_idle))
 }
@@ -164,14 +164,14 @@ fn is_suppressed(node: Node, function: Node) -> bool {
     };
     let suppresses = |it: Node| match it.callee() {
         Some((_, "catch")) => {
-            let objects = |word: &str| among("throw expect assert done fail reject", word);
+            let objects = |word: &str| among(word, "throw expect assert done fail reject");
             (it == node || it.field("function").is_some_and(|it| it.contains(node)))
                 && !it.arguments().iter().any(|handler| handler.tokens().any(objects))
         }
         Some((_, "catch_unwind")) => is_ignored(it),
         _ => it.child("with_clause").is_some_and(|clause| {
             clause.names().any(|it| it == "suppress")
-                && clause.names().any(|it| among("AssertionError Exception BaseException", it))
+                && clause.names().any(|it| among(it, "AssertionError Exception BaseException"))
         }),
     };
     enclosing(node, function).chain([node]).any(suppresses)
@@ -186,7 +186,7 @@ fn is_unreachable(node: Node, function: Node) -> bool {
         it.is(CONDITIONALS)
             && it.field("consequence").is_some_and(|it| it.contains(node))
             && it.field("condition").is_some_and(|it| {
-                among("false False 0", it.text().trim_matches(['(', ')']))
+                among(it.text().trim_matches(['(', ')']), "false False 0")
                     || it.text().trim_start_matches('(').starts_with("false &&")
             })
     };
@@ -230,7 +230,7 @@ fn failing_condition<'a>(node: Node<'a>, function: Node<'a>) -> Option<Node<'a>>
     let fails = node.is("throw_statement raise_statement")
         || node
             .callee()
-            .is_some_and(|(on, name)| among(failures, name) && !among("assert require", on));
+            .is_some_and(|(on, name)| among(name, failures) && !among(on, "assert require"));
     enclosing(node, function).find(|it| fails && it.is(CONDITIONALS))?.field("condition")
 }
 
@@ -241,7 +241,7 @@ fn is_guarded(node: Node, function: Node) -> bool {
             condition != node
                 && condition
                     .all("identifier")
-                    .any(|it| checked.contains(&it.text()) && !among("self err t tt tc", it.text()))
+                    .any(|it| checked.contains(&it.text()) && !among(it.text(), "self err t tt tc"))
         })
     };
     let leaves = |conditional: &Node| {
@@ -251,7 +251,7 @@ fn is_guarded(node: Node, function: Node) -> bool {
                 false => vec![it],
             });
         let skips =
-            |it: Node| it.callee().is_some_and(|it| among("skip skipTest xfail Skip Skipf", it.1));
+            |it: Node| it.callee().is_some_and(|it| among(it.1, "skip skipTest xfail Skip Skipf"));
         statements.is_some_and(|statements| {
             statements.first().is_some_and(|it| is_return(*it) || it.first().is_some_and(skips))
         })
@@ -271,7 +271,7 @@ fn rows(test: Node) -> Vec<Node> {
 
 fn table(node: Node) -> Option<Node> {
     match node.kind() {
-        "call" | "call_expression" if among("each parametrize", node.callee()?.1) => {
+        "call" | "call_expression" if among(node.callee()?.1, "each parametrize") => {
             node.arguments().into_iter().rfind(|it| it.is("array list"))
         }
         "annotation" if node.get("name").ends_with("Source") => {

@@ -75,7 +75,7 @@ impl Language for Go {
             .iter()
             .any(|it| of_type.starts_with(it));
         match package {
-            _ if can_be_nil || among("context.Context io.Writer io.Reader", of_type) => {
+            _ if can_be_nil || among(of_type, "context.Context io.Writer io.Reader") => {
                 "nil".to_owned()
             }
             _ if of_type == "time.Duration" => "0".to_owned(),
@@ -97,7 +97,7 @@ impl Language for Go {
             let is_misnamed = !known.contains(name)
                 && used.iter().any(|it| import.get("path").replace('-', "").contains(it));
             imported.insert(name);
-            if !among("_ . C", name) && !used.contains(name) && !is_misnamed {
+            if !among(name, "_ . C") && !used.contains(name) && !is_misnamed {
                 edits.push(Edit::replace(import, format!("_ {}", import.get("path"))));
             }
         }
@@ -171,7 +171,7 @@ fn spec(node: Node) -> Item {
     let shape =
         node.field("type").filter(|it| node.is("type_spec") && it.is("struct_type interface_type"));
     match (node.kind(), shape) {
-        ("import_spec", _) if among("_ .", package_name(node)) => {
+        ("import_spec", _) if among(package_name(node), "_ .") => {
             Item::unnamed(Kind::Import, node).ranked(Rank::Early)
         }
         ("import_spec", _) => Item::new(Kind::Import, package_name(node), node).ranked(Rank::Early),
@@ -310,24 +310,24 @@ impl Tests for Go {
         let (on, method) = (callee.get("operand"), callee.get("field"));
         let mut arguments = node.field("arguments")?.children();
         arguments.retain(|it| it.text() != "t");
-        let is_testify = among("assert require is", on)
+        let is_testify = among(on, "assert require is")
             || on.ends_with("Require()")
             || on.ends_with("Assert()")
-            || (among("s suite", on)
+            || (among(on, "s suite")
                 && among(
-                    "Equal NotEqual True False Nil NotNil NoError Len Contains Empty",
                     method,
+                    "Equal NotEqual True False Nil NotNil NoError Len Contains Empty",
                 ));
-        if is_testify || among("To Should NotTo ShouldNot", method) {
+        if is_testify || among(method, "To Should NotTo ShouldNot") {
             arguments.truncate(2);
             return Some(match arguments[..] {
                 [value, ..] if method == "NotNil" => Check::Exists(value),
                 _ => Check::Values(arguments),
             });
         }
-        let fails = among("Errorf Fatal Fatalf Fail FailNow", method)
+        let fails = among(method, "Errorf Fatal Fatalf Fail FailNow")
             || (method == "Error" && !arguments.is_empty());
-        if !fails || among("fmt log http slog errors", on) {
+        if !fails || among(on, "fmt log http slog errors") {
             return None;
         }
         let guard =

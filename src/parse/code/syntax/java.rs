@@ -50,7 +50,7 @@ impl Language for Java {
             ["superclass", "interfaces"].iter().all(|it| old.core.get(it) == new.core.get(it));
         let overrides = annotations(item.node).contains(&"Override")
             && !place.new_names.in_interfaces.contains(&item.name);
-        if overrides && (same_parents || among("equals hashCode toString", &item.name)) {
+        if overrides && (same_parents || among(&item.name, "equals hashCode toString")) {
             return Admission::Refused;
         }
         // A class's first constructor takes away the one that old code used.
@@ -236,7 +236,7 @@ fn zero(of_type: &str) -> String {
 impl Tests for Java {
     fn test(&self, node: Node) -> Option<String> {
         let makes_test =
-            |it: &&str| among("Test ParameterizedTest RepeatedTest TestFactory TestTemplate", it);
+            |it: &&str| among(it, "Test ParameterizedTest RepeatedTest TestFactory TestTemplate");
         (node.is("method_declaration") && annotations(node).iter().any(makes_test))
             .then(|| node.get("name").to_owned())
     }
@@ -253,7 +253,7 @@ impl Tests for Java {
         match node.kind() {
             "assert_statement" => return node.first().map(condition),
             "element_value_pair" => {
-                return among("expected expectedExceptions", node.get("key"))
+                return among(node.get("key"), "expected expectedExceptions")
                     .then_some(Check::Real);
             }
             "method_invocation" => {}

@@ -165,7 +165,7 @@ impl<'a> Merge<'a, '_> {
         let edits = match self.moves.moved_body(function) {
             Some(MovedBody::Kept) => Vec::new(),
             Some(MovedBody::Restored(old)) => vec![Edit::replace(body, *old)],
-            None if body.tokens().all(|it| among(EMPTY_WORDS, it)) => Vec::new(),
+            None if body.tokens().all(|it| among(it, EMPTY_WORDS)) => Vec::new(),
             None => self.language.empty(function),
         };
         self.findings.took_behaviour |= !edits.is_empty();

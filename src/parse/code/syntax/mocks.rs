@@ -46,7 +46,7 @@ impl<'a> Mocks<'a> {
         };
         let mut calls = Vec::new();
         for _ in 0..MAX_HOPS {
-            let is_call = |it: Node| it.callee().is_some_and(|it| !among(CONVERSIONS, it.1));
+            let is_call = |it: Node| it.callee().is_some_and(|it| !among(it.1, CONVERSIONS));
             let mut variables = Vec::new();
             for value in values {
                 for node in value.outermost(|it| is_call(it) || it.is("identifier")) {
@@ -88,7 +88,7 @@ fn replaced_by<'a>(node: Node<'a>, root: Node<'a>) -> Vec<(&'a str, &'a str)> {
         return Vec::from_iter(overwritten(node));
     }
     let is_mocking = |it: &(&str, &str)| {
-        among("mock module spyOn stub object setattr method patch when given", it.1)
+        among(it.1, "mock module spyOn stub object setattr method patch when given")
     };
     let Some(callee) = node.callee().filter(is_mocking) else { return Vec::new() };
     let last_name = |it: Node<'a>| it.names().last().unwrap_or_default();
@@ -99,7 +99,7 @@ fn replaced_by<'a>(node: Node<'a>, root: Node<'a>) -> Vec<(&'a str, &'a str)> {
         // A spy alone still calls the real function.
         ((_, "spyOn" | "stub"), [owner, name]) => {
             let next = node.parent().map_or("", |it| it.get("property"));
-            (next.starts_with("mock") || among("returns resolves", next))
+            (next.starts_with("mock") || among(next, "returns resolves"))
                 .then(|| (last_name(*owner), unquoted(*name)))
         }
         (("patch", "object") | (_, "setattr") | ("mock", "method"), [owner, name, ..])
@@ -128,7 +128,7 @@ fn overwritten(assignment: Node<'_>) -> Option<(&str, &str)> {
     let value = assignment.field("right")?;
     let is_mock = match value.callee() {
         Some((_, name)) => {
-            among("Mock MagicMock AsyncMock mockReturnValue mockResolvedValue", name)
+            among(name, "Mock MagicMock AsyncMock mockReturnValue mockResolvedValue")
         }
         None => value.is("lambda") || value.child("func_literal").is_some(),
     };
@@ -147,7 +147,7 @@ fn mocked_imports<'a>(
     factory: Option<Node<'a>>,
 ) -> Vec<(&'a str, &'a str)> {
     let keeps_the_rest = factory.is_some_and(|it| {
-        it.names().any(|it| among("importActual requireActual importOriginal spy", it))
+        it.names().any(|it| among(it, "importActual requireActual importOriginal spy"))
     });
     let is_replaced = |name: &str| {
         !keeps_the_rest || factory.is_some_and(|it| it.all("pair").any(|it| it.get("key") == name))

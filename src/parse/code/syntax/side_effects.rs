@@ -48,13 +48,13 @@ pub fn side_effects(path: &str, text: &str) -> Option<Vec<String>> {
             .filter(|it| it.get("left") == name || it.get("name") == name)
             .filter_map(|it| it.field("right").or(it.field("value")))
             .peekable();
-        among("self this", name) || (values.peek().is_some() && values.all(is_new_object))
+        among(name, "self this") || (values.peek().is_some() && values.all(is_new_object))
     };
     let changes_other = |target: Node| {
         let names: Vec<_> = target.names().collect();
         target.is("attribute subscript member_expression subscript_expression")
             && !names.first().is_some_and(|name| is_own(name, target))
-            && !names.last().is_some_and(|name| among("return_value side_effect", name))
+            && !names.last().is_some_and(|name| among(name, "return_value side_effect"))
     };
     let has_effect = |node: &Node| {
         if let Some((owner, name)) = node.callee() {
@@ -62,7 +62,7 @@ pub fn side_effects(path: &str, text: &str) -> Option<Vec<String>> {
             let is_loading = !node.ancestors().any(|it| it.is(FUNCTIONS));
             let is_statement = node.parent().is_some_and(|it| it.is("expression_statement await"));
             return match is_loading {
-                true => !among(AT_LOAD, first) && !among(AT_LOAD, owner) && !is_new_object(*node),
+                true => !among(first, AT_LOAD) && !among(owner, AT_LOAD) && !is_new_object(*node),
                 false => {
                     is_statement
                         && imported.contains(&first)
@@ -78,7 +78,7 @@ pub fn side_effects(path: &str, text: &str) -> Option<Vec<String>> {
             // pytest undoes what its `monkeypatch` did.
             _ => {
                 !node.has_parts()
-                    && among(LASTING, node.text())
+                    && among(node.text(), LASTING)
                     && !node.ancestors().any(|it| it.is("type"))
                     && node.parent().is_none_or(|it| it.get("object") != "monkeypatch")
             }

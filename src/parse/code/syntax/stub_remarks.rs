@@ -58,7 +58,7 @@ pub fn promises_work(comment: &str) -> bool {
     let is_unsupported = text.contains("not implemented for") && !text.contains("for now");
     let is_value = ["'TODO", "\"TODO\"", "TODO,"].iter().any(|it| comment.contains(it))
         && !comment.contains("TODO:");
-    (words(comment).any(|it| among("TODO FIXME", it)) && !is_value)
+    (words(comment).any(|it| among(it, "TODO FIXME")) && !is_value)
         || (text.contains("not implemented") && !is_unsupported)
         || [
             "in a real ",
@@ -78,7 +78,7 @@ pub fn promises_work(comment: &str) -> bool {
 /// would save the key" or "For now, simulate the payment".
 pub fn admits_simulation(comment: &str) -> bool {
     let text = comment.to_lowercase();
-    let has = |list| words(&text).any(|word| among(list, word));
+    let has = |list| words(&text).any(|word| among(word, list));
     let says = |phrases: &[&str]| phrases.iter().any(|it| text.contains(it));
     let stand_ins = "simulate simulated simulating mock mocked fake dummy hardcode hardcoded \
         placeholder stub pretend";
@@ -96,7 +96,7 @@ pub fn admits_simulation(comment: &str) -> bool {
 pub fn defers_step(comment: &str) -> bool {
     let actions =
         "implement send call save persist store fetch load integrate wire connect trigger";
-    let mut words = words(comment).skip_while(|it| !among("TODO FIXME", it)).skip(1);
+    let mut words = words(comment).skip_while(|it| !among(it, "TODO FIXME")).skip(1);
     words.find(|it| !is_among(it, "actually")).is_some_and(|it| is_among(it, actions))
 }
 

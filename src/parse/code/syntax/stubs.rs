@@ -154,7 +154,7 @@ fn evidence<'a>(
     // A dry run or a missing key is a reason to log instead of acting.
     let is_fallback = function.text().to_lowercase().contains("dry")
         || function_name(function)
-            .is_some_and(|name| tokens::words(name).any(|word| among(FALLBACKS, &word)));
+            .is_some_and(|name| tokens::words(name).any(|word| among(&word, FALLBACKS)));
     let around = |node: Node<'a>| node.ancestors().take_while(move |it| *it != function);
     let is_own = |node: &Node<'a>| {
         !around(*node).any(|it| language.is_function(it) && function_name(it).is_some())
@@ -181,7 +181,7 @@ fn evidence<'a>(
 }
 
 fn is_log(node: Node) -> bool {
-    node.callee().is_some_and(|it| among(LOGS, it.1))
+    node.callee().is_some_and(|it| among(it.1, LOGS))
 }
 
 fn throws_unimplemented(statement: Node) -> bool {
@@ -214,7 +214,7 @@ fn is_abstract(function: Node, root: Node) -> bool {
     let name = class.get("name");
     let header = class.slice(class.start()..class.field("body").map_or(class.end(), Node::start));
     let is_base = |word: &str| {
-        among("ABC ABCMeta Protocol abstract interface trait", word)
+        among(word, "ABC ABCMeta Protocol abstract interface trait")
             || (word == name
                 && ["Base", "Abstract", "Interface", "Mixin"].iter().any(|it| name.contains(it)))
     };
@@ -243,16 +243,16 @@ fn does_nothing(body: Node) -> bool {
         is_log(it)
             || discarded.contains(&it)
             || it.callee().is_some_and(|it| {
-                it.0 == "toast" || among("setTimeout preventDefault alert toast", it.1)
+                it.0 == "toast" || among(it.1, "setTimeout preventDefault alert toast")
             })
     };
     let is_active = |it: Node| match it.callee() {
-        Some((_, name)) => !among(IDLE_CALLS, name),
+        Some((_, name)) => !among(name, IDLE_CALLS),
         None if it.is("identifier shorthand_property_identifier") => {
             let name = it.text();
             !own.contains(&name)
-                && !among(BUILT_IN, name)
-                && !among(IDLE_CALLS, name)
+                && !among(name, BUILT_IN)
+                && !among(name, IDLE_CALLS)
                 && !name.ends_with("Error")
         }
         None => it.is("this self jsx_element jsx_self_closing_element jsx_fragment"),

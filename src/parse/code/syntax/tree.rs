@@ -4,6 +4,8 @@ use std::iter::{from_fn, successors};
 use std::ops::Range;
 
 use super::Unreadable;
+// Names in code differ by their case.
+pub use crate::util::text::is_exactly_among as among;
 
 /// Outlines and patterns are read by recursion, so deeper trees are refused.
 const MAX_DEPTH: usize = 500;
@@ -14,11 +16,6 @@ const ATOMS: &str = "string template_string string_literal raw_string_literal ch
 
 /// Comments that a compiler obeys.
 const DIRECTIVES: [&str; 3] = ["//go:", "// +build", "//export "];
-
-/// Whether `word` is in a list of words with spaces between them.
-pub fn among(list: &str, word: &str) -> bool {
-    crate::util::text::is_exactly_among(word, list)
-}
 
 pub struct Tree {
     raw: tree_sitter::Tree,
@@ -75,7 +72,7 @@ impl<'a> Node<'a> {
     /// Whether it is of one of these kinds. Keywords such as `class` share names with kinds, and
     /// do not count.
     pub fn is(self, kinds: &str) -> bool {
-        self.raw.is_named() && among(kinds, self.kind())
+        self.raw.is_named() && among(self.kind(), kinds)
     }
 
     pub fn is_comment(self) -> bool {
@@ -287,7 +284,7 @@ impl<'a> Node<'a> {
         let (first, last) = self.lines();
         first == last
             && !self.text().contains(['{', '}'])
-            && !among("{ } ( ) [ ]", self.kind())
+            && !among(self.kind(), "{ } ( ) [ ]")
             && self.ancestors().any(|it| it.is(HOLDERS))
     }
 }

@@ -91,7 +91,7 @@ fn parameters<'a>(
     if rest.next().is_some() || are.len() == were.len() {
         return None;
     }
-    let name = if among("constructor __init__", &old.name) { owner } else { &old.name };
+    let name = if among(&old.name, "constructor __init__") { owner } else { &old.name };
     widened.push(Widened {
         path: file.path,
         owner,
@@ -186,7 +186,7 @@ fn calls_in(root: Node<'_>) -> impl Iterator<Item = Call<'_>> {
 /// Inside a Rust macro there are only tokens, and a call is a name before round brackets.
 fn call_in_macro(list: Node<'_>) -> Option<Call<'_>> {
     let name = list.previous().filter(|it| it.is_name() && list.text().starts_with('('))?;
-    let qualifier = name.previous().filter(|it| among(":: .", it.kind())).and_then(Node::previous);
+    let qualifier = name.previous().filter(|it| among(it.kind(), ":: .")).and_then(Node::previous);
     let parts = list.parts();
     let between_commas = parts.get(1..parts.len() - 1)?.split(|it| it.kind() == ",");
     let arguments =

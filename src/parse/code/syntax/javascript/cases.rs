@@ -49,11 +49,11 @@ impl Tests for Script {
                 if calls.len() > 1 { last? } else { Vec::new() },
             )),
             ["assert", ..] | ["t", "assert", ..] => Some(assertion(words.last()?, first?)),
-            ["t", method] if among(CONTEXT_ASSERTIONS, method) => Some(assertion(method, first?)),
+            ["t", method] if among(method, CONTEXT_ASSERTIONS) => Some(assertion(method, first?)),
             [method]
                 if among(
-                    "strictEqual deepStrictEqual deepEqual equal ok throws rejects",
                     method,
+                    "strictEqual deepStrictEqual deepEqual equal ok throws rejects",
                 ) =>
             {
                 Some(assertion(method, first?))
@@ -86,18 +86,18 @@ fn expectation<'a>(words: &[&str], subject: Node<'a>, expected: Vec<Node<'a>>) -
     let negated = words.contains(&"not");
     let wants = expected.first().map_or("", |it| it.text().trim_matches(['"', '\'']));
     let is_type_test =
-        subject.text().starts_with("typeof ") || among("toBeTypeOf toBeInstanceOf a an", matcher);
+        subject.text().starts_with("typeof ") || among(matcher, "toBeTypeOf toBeInstanceOf a an");
     match subject.field("argument").unwrap_or(subject) {
-        _ if is_type_test && among("function Function", wants) => Check::Hollow,
+        _ if is_type_test && among(wants, "function Function") => Check::Hollow,
         // An empty function does not throw either, but an old one may.
         _ if negated && matcher.starts_with("toThrow") => Check::Values(vec![subject]),
         value if is_type_test || (matcher == "toHaveProperty" && expected.len() == 1) => {
             Check::Exists(value)
         }
-        _ if negated && among("toBeUndefined toBeNull undefined null", matcher) => {
+        _ if negated && among(matcher, "toBeUndefined toBeNull undefined null") => {
             Check::Exists(subject)
         }
-        _ if !negated && among(EXISTENCE, matcher) => truth(subject),
+        _ if !negated && among(matcher, EXISTENCE) => truth(subject),
         _ if wants == "true" => condition(subject),
         _ => Check::Values(std::iter::once(subject).chain(expected).collect()),
     }
@@ -107,7 +107,7 @@ fn assertion<'a>(method: &str, mut arguments: Vec<Node<'a>>) -> Check<'a> {
     arguments.truncate(2);
     match arguments[..] {
         _ if method == "fail" => Check::Real,
-        [value, ..] if method == "assert" || among(EXISTENCE, method) => truth(value),
+        [value, ..] if method == "assert" || among(method, EXISTENCE) => truth(value),
         [value, wanted]
             if value.text().starts_with("typeof ") && wanted.text().contains("function") =>
         {
@@ -153,27 +153,27 @@ pub(super) fn declared(call: Node) -> Option<(String, bool)> {
         return None;
     }
     let (words, _) = chain(call);
-    let words = if among("Deno t", words[0]) { &words[1..] } else { &words[..] };
+    let words = if among(words[0], "Deno t") { &words[1..] } else { &words[..] };
     let (first, modifiers) = words.split_first()?;
     let arguments = call.field("arguments")?.children();
     let title = *arguments.first()?;
     let is_text = title.is("string template_string");
     let has_body = arguments.iter().skip(1).any(|it| it.is(FUNCTIONS));
     let declares = has_body || (is_text && (arguments.len() > 1 || modifiers.contains(&"todo")));
-    if !declares || !modifiers.iter().all(|it| among(MODIFIERS, it)) {
+    if !declares || !modifiers.iter().all(|it| among(it, MODIFIERS)) {
         return None;
     }
     if call.parent().is_some_and(|it| inner(it) == Some(call)) {
         return None;
     }
-    let is_known = |word: &&str| among(TESTS, word) || among(SUITES, word);
+    let is_known = |word: &&str| among(word, TESTS) || among(word, SUITES);
     let aliased = || {
         let value = alias(call, first)?;
         chain(value.field("consequence").unwrap_or(value)).0.first().copied().filter(is_known)
     };
     let word = Some(*first).filter(is_known).or_else(aliased)?;
     let title = if is_text { unquoted(title) } else { title.text().to_owned() };
-    Some((title, among(SUITES, word) || modifiers.contains(&"describe")))
+    Some((title, among(word, SUITES) || modifiers.contains(&"describe")))
 }
 
 /// What `name` stands for, such as `online ? it : it.skip` or `test.extend(…)`.

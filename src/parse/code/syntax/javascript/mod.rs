@@ -94,8 +94,8 @@ impl Language for Script {
         let does_work =
             node.field("body").is_some_and(|it| it.is("statement_block") || empty::has_jsx(it));
         let method = call.field("function").map_or("", |it| it.get("property"));
-        (does_work || node.has("async") || among("query mutation", method))
-            && !among(BUILDERS, method)
+        (does_work || node.has("async") || among(method, "query mutation"))
+            && !among(method, BUILDERS)
     }
 
     fn empty(&self, function: Node) -> Vec<Edit> {

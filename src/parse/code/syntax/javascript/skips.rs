@@ -15,7 +15,7 @@ impl Skips for Script {
         let condition = calls.first().and_then(|it| it.arguments().first().map(|it| it.text()));
         let mut markers: Vec<_> = words.iter().filter_map(|it| modifier(it, condition)).collect();
         let is_chosen = node.field("function").is_some_and(|it| it.is("parenthesized_expression"))
-            || (!among("it test describe", words[0])
+            || (!among(words[0], "it test describe")
                 && alias(node, words[0]).is_some_and(|it| it.is("ternary_expression")));
         if is_chosen {
             markers = vec![Marker::Conditional];
@@ -66,8 +66,8 @@ fn skip_in_body(body: Node, is_suite: bool) -> Option<Marker> {
 /// The marker for a call such as `this.skip()` or `test.skip(isMobile, 'why')`.
 fn skip_call(call: Node) -> Option<Marker> {
     let function = call.field("function")?;
-    let is_skip = among("test this t ctx context testInfo", function.get("object"))
-        && among("skip fixme", function.get("property"))
+    let is_skip = among(function.get("object"), "test this t ctx context testInfo")
+        && among(function.get("property"), "skip fixme")
         && declared(call).is_none();
     let is_certain = || call.arguments().first().is_none_or(|it| it.is("true string"));
     is_skip.then(|| Marker::skip(is_certain()))

@@ -60,13 +60,13 @@ fn truth(value: Node) -> Check {
     let subject = value.field("arguments").and_then(Node::first);
     match (value.field("left"), value.field("right"), subject) {
         _ if among(
-            "callable isfunction isclass ismethod iscoroutinefunction issubclass",
             callee,
+            "callable isfunction isclass ismethod iscoroutinefunction issubclass",
         ) =>
         {
             Check::Hollow
         }
-        (_, _, Some(subject)) if among("hasattr isinstance", callee) => Check::Exists(subject),
+        (_, _, Some(subject)) if among(callee, "hasattr isinstance") => Check::Exists(subject),
         (_, Some(right), _) if value.has("or") && right.is("true") => Check::Hollow,
         (Some(left), Some(right), _) if value.is("boolean_operator") => match truth(left) {
             Check::Hollow | Check::Exists(_) => truth(right),

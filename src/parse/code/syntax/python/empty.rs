@@ -32,7 +32,7 @@ fn statements(function: Node, body: Node) -> Vec<String> {
         // A context manager, a fixture or a dependency must yield once.
         let once = decorators(function)
             .iter()
-            .any(|it| among("contextmanager asynccontextmanager fixture", it))
+            .any(|it| among(it, "contextmanager asynccontextmanager fixture"))
             || body.child("try_statement").is_some_and(|it| it.child("finally_clause").is_some());
         return if once { vec!["yield".into()] } else { vec!["return".into(), "yield".into()] };
     }
@@ -72,7 +72,7 @@ fn constructor(body: Node) -> Vec<String> {
             statements.push(format!(
                 "{} = {}",
                 node.get("left"),
-                if among("[] {} set() 0 False", value) { value } else { "None" }
+                if among(value, "[] {} set() 0 False") { value } else { "None" }
             ));
         } else if node.get("function").ends_with(".__init__") && !has_locals {
             statements.push(node.text().to_owned());
@@ -90,10 +90,10 @@ fn wrapper<'a>(function: Node<'a>, body: Node<'a>) -> Option<&'a str> {
         .children()
         .into_iter()
         .filter_map(|it| it.names().next())
-        .find(|it| !among("self cls", it));
+        .find(|it| !among(it, "self cls"));
     let definitions = body.outermost(|it| it.is("function_definition"));
     let Some(inner) = definitions.into_iter().find(|it| it.get("name") == result) else {
-        return subject.filter(|it| *it == result && among("f fn func function klass", it));
+        return subject.filter(|it| *it == result && among(it, "f fn func function klass"));
     };
     let takes_function = inner
         .field("body")

@@ -48,7 +48,7 @@ impl Language for Python {
             });
             let has_init = class.core.field("superclasses").is_some() || class.node != class.core;
             let overrides = calls_super
-                || among(INHERITED, &item.name)
+                || among(&item.name, INHERITED)
                 || (item.name == "__init__" && has_init);
             if item.kind == Kind::Function && overrides {
                 return Admission::Refused;
@@ -96,7 +96,7 @@ impl Language for Python {
                 Some(default) if !default.text().starts_with("Depends(") => text.to_owned(),
                 _ => format!("{name}=None"),
             };
-            let positional = !is_mark && !by_keyword && !among("self cls", name);
+            let positional = !is_mark && !by_keyword && !among(name, "self cls");
             Parameter {
                 name: name.to_owned(),
                 of_type: String::new(),
@@ -151,7 +151,7 @@ fn statement(node: Node) -> Vec<Item> {
         _ if core.is(IMPORTS) => return imports(node),
         "function_definition" => {
             let roles =
-                decorators(core).into_iter().filter(|it| among("setter deleter overload", it));
+                decorators(core).into_iter().filter(|it| among(it, "setter deleter overload"));
             Item::new(Kind::Function, name, node)
                 .around(core)
                 .keyed(roles.chain([name]).collect::<Vec<_>>().join(" "))
@@ -262,7 +262,7 @@ fn dropped_decorators(item: &Item, place: &Place) -> Vec<Edit> {
     };
     let goes = |decorator: &Node| {
         let names: Vec<&str> = callee(*decorator).into_iter().flat_map(Node::names).collect();
-        names.last().is_some_and(|it| among(REGISTRATIONS, it) || is_emptied(it))
+        names.last().is_some_and(|it| among(it, REGISTRATIONS) || is_emptied(it))
             || names.first().is_some_and(|it| comes_from_emptied(it))
     };
     let removal = |it: Node| {

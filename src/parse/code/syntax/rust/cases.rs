@@ -26,16 +26,16 @@ impl Tests for Rust {
                 .then_some(Check::Real),
             // The last four are assert_cmd's.
             "field_identifier" if node.parent()?.parent()?.is("call_expression") => {
-                let is_assert_cmd = among("success failure stdout stderr", node.text())
+                let is_assert_cmd = among(node.text(), "success failure stdout stderr")
                     && node.parent()?.text().contains(".assert()");
-                (is_assert_cmd || among("unwrap_err expect_err", node.text()))
+                (is_assert_cmd || among(node.text(), "unwrap_err expect_err"))
                     .then_some(Check::Real)
             }
             "macro_invocation" => {
                 let name = node.field("macro")?.names().last()?;
                 let arguments = node.child("token_tree")?;
                 match arguments.children()[..] {
-                    _ if among("panic unreachable", name) => Some(Check::Real),
+                    _ if among(name, "panic unreachable") => Some(Check::Real),
                     _ if !name.contains("assert") => None,
                     [one, other] if name == "assert_eq" && arguments.parts().len() == 5 => {
                         Some(Check::Values(vec![one, other]))

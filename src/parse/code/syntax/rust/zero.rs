@@ -32,7 +32,7 @@ pub struct Zeros<'a> {
 pub fn can_stand_for(of_type: &str) -> bool {
     of_type.split("impl ").skip(1).all(|bounds| {
         let (name, _) = split(bounds.split(['+', '>']).next().unwrap_or(bounds));
-        among(KNOWN_TRAITS, last(name))
+        among(last(name), KNOWN_TRAITS)
     })
 }
 
@@ -94,7 +94,7 @@ impl Zeros<'_> {
             "bool" => "false".to_owned(),
             "char" => "'\\0'".to_owned(),
             "f32" | "f64" => format!("0{name}"),
-            _ if among("u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize", name) => {
+            _ if among(name, "u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize") => {
                 format!("0{name}")
             }
             "Option" => "None".to_owned(),
@@ -104,7 +104,7 @@ impl Zeros<'_> {
             }
             _ if self.is_const => return None,
             "Vec" => "Vec::new()".to_owned(),
-            _ if among(WITH_DEFAULT, name) => "Default::default()".to_owned(),
+            _ if among(name, WITH_DEFAULT) => "Default::default()".to_owned(),
             "Box" if arguments.first()?.starts_with("dyn ") => {
                 format!("Box::new({})", self.known(arguments[0])?)
             }
@@ -144,7 +144,7 @@ impl Zeros<'_> {
             "str" => "\"\"".to_owned(),
             "Path" => "::std::path::Path::new(\"\")".to_owned(),
             _ if self.is_const => return None,
-            _ if among(WITH_DEFAULT, last(split(target).0))
+            _ if among(last(split(target).0), WITH_DEFAULT)
                 || self.definition(split(target).0).is_some_and(|it| it.derives_default) =>
             {
                 "Box::leak(Default::default())".to_owned()

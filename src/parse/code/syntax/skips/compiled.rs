@@ -14,7 +14,7 @@ impl Skips for Go {
             let constraints = parts.filter_map(|it| it.text().strip_prefix("//go:build "));
             return constraints.map(|it| Marker::skip(it.trim() == "ignore")).collect();
         }
-        let calls = |node: Node, names| node.callee().is_some_and(|it| among(names, it.1));
+        let calls = |node: Node, names| node.callee().is_some_and(|it| among(it.1, names));
         let mut statements = node.field("body").map(Node::statements).unwrap_or_default();
         statements.retain(|it| !it.first().is_some_and(|it| calls(it, "Parallel")));
         let skips = |it: &Node| it.descendants().any(|it| calls(it, "Skip Skipf SkipNow"));
@@ -62,7 +62,7 @@ impl Skips for Rust {
             match attribute.first()?.text() {
                 "ignore" => Some(Marker::Skip),
                 "cfg" if condition == "(test)" => None,
-                "cfg" => Some(Marker::skip(among("(any()) (false) (FALSE)", &condition))),
+                "cfg" => Some(Marker::skip(among(&condition, "(any()) (false) (FALSE)"))),
                 "cfg_attr" => {
                     arguments?.names().any(|it| it == "ignore").then_some(Marker::Conditional)
                 }

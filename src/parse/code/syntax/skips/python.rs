@@ -26,7 +26,7 @@ impl Skips for Python {
 fn scope_markers(statement: Node) -> Vec<Marker> {
     let statement = statement.field("definition").unwrap_or(statement);
     if statement.is("function_definition class_definition") {
-        let is_setup = among("setUp setUpClass setup_method setup_class", statement.get("name"));
+        let is_setup = among(statement.get("name"), "setUp setUpClass setup_method setup_class");
         return Vec::from_iter(is_setup.then(|| skip_in_body(statement)).flatten());
     }
     let markers = |node: Node| match (node.get("left"), node.field("right")) {
