@@ -60,6 +60,17 @@ fn a_forgotten_file_is_named_and_nothing_lingers_from_an_earlier_run() {
 }
 
 #[test]
+fn a_gate_in_the_checkout_does_not_write_to_ignored_data() {
+    let repo = with_gate(
+        "[ ! -d data ] || { grep -q mine data/a/db && echo test >data/a/db; }",
+        "data/\n",
+    );
+    repo.write("data/a/db", "mine\n");
+    assert!(commits(&repo, "src/a.txt", "staged\n", "unstaged\n"));
+    assert_eq!(repo.read("data/a/db"), "mine\n");
+}
+
+#[test]
 fn dependencies_are_borrowed_and_build_output_is_not() {
     let repo = with_gate(
         "test -f node_modules/dist/index.js && test -f .env && test ! -e dist && echo x >.env && git ls-files | grep -q base",

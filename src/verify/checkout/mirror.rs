@@ -6,6 +6,7 @@
 use std::path::Path;
 use std::{fs, io};
 
+use crate::parse::code::folders;
 use crate::util::process;
 
 /// The caches that tools keep inside a dependency folder, where `dist` or `tmp` may be a package.
@@ -13,6 +14,8 @@ const INNER_CACHES: &[&str] = &["__pycache__", ".cache", ".git", ".tmp", ".vite"
 
 /// A smaller ignored file is copied, so that a gate's writes stay in the checkout.
 const COPY_LIMIT: u64 = 1 << 20;
+/// An ignored folder of the project's own is copied too, up to so many entries and bytes.
+const FOLDER_LIMIT: (usize, u64) = (2_000, 64 << 20);
 /// A larger file is data, such as a model or a database dump, and is never copied.
 const DATA_SIZE: u64 = 256 << 20;
 
@@ -31,12 +34,26 @@ impl Mirror<'_> {
         if found.is_symlink() {
             self.relink(from, to)
         } else if found.is_dir() {
-            self.folder(from, to)
+            Self { copies: self.copies || self.is_small_own_folder(from), ..*self }.folder(from, to)
         } else if found.is_file() && found.len() <= COPY_LIMIT && fs::copy(from, to).is_ok() {
             Ok(())
         } else {
             self.link_or_copy(from, to)
         }
+    }
+
+    /// Through a link, a test would write to the user's data, and generated code would import the
+    /// working tree's source. Dependencies and submodules do neither.
+    fn is_small_own_folder(&self, folder: &Path) -> bool {
+        let names = folder.strip_prefix(self.work_dir).unwrap_or(folder);
+        let is_others = names.iter().any(|name| folders::is_dependencies(&name.to_string_lossy()))
+            || ["pyvenv.cfg", ".git"].iter().any(|name| folder.join(name).exists());
+        let mut bytes = 0;
+        !is_others
+            && walkdir::WalkDir::new(folder).into_iter().flatten().enumerate().all(|(count, it)| {
+                bytes += it.metadata().map_or(0, |found| found.len());
+                count < FOLDER_LIMIT.0 && bytes <= FOLDER_LIMIT.1
+            })
     }
 
     fn link_or_copy(&self, from: &Path, to: &Path) -> io::Result<()> {
