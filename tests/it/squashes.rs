@@ -18,6 +18,17 @@ fn rebase(verb: &str) -> String {
 }
 
 #[test]
+fn correcting_a_mistyped_id_gives_the_story_its_work() {
+    let repo = TestRepo::new();
+    repo.implement(1);
+    repo.flip(1);
+    repo.commit("feat: US-002");
+    assert_eq!(repo.states(), "claimed open open");
+    repo.sh("git commit -q --amend -m 'feat: US-001'");
+    assert_eq!(repo.states(), "gated open open");
+}
+
+#[test]
 fn a_squash_leaves_each_story_as_it_was() {
     let squash = "git switch -q main && git merge -q --squash night";
     let commit = "git commit -qm 'US-001 and US-002'";

@@ -61,6 +61,10 @@ impl CommitReview<'_> {
             if self.proposal.parents.contains(&commit) || originals.contains(&commit) {
                 continue;
             }
+            // With the same parents it is only reworded, as when its story's id was mistyped.
+            if repo.commit(commit)?.parents[..] == self.proposal.parents[..] {
+                continue;
+            }
             let changes = repo.diff(repo.tree_of(Some(commit))?, self.proposal.tree)?;
             if changes.iter().all(|change| self.step.bookkeeping.contains(&change.path)) {
                 originals.push(commit);
