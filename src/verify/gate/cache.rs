@@ -58,6 +58,9 @@ pub struct CachedPass {
 pub struct RunRecord {
     /// How the job ended, unless it passed.
     pub failure: Option<String>,
+    /// Whether the job could not even be started. `failure` then says why.
+    #[serde(default)]
+    pub is_unstarted: bool,
     pub has_timed_out: bool,
     pub elapsed: Duration,
     pub report: Option<Report>,
@@ -83,6 +86,7 @@ impl RunRecord {
             }
             Err(failure) => Self {
                 failure: Some(failure.headline()),
+                is_unstarted: false,
                 has_timed_out: failure.cause == Cause::TimedOut,
                 elapsed,
                 report: failure.report,

@@ -75,6 +75,13 @@ impl Case {
         mentions(&self.text, names)
     }
 
+    /// Whether `name` is only a variable of the test's own.
+    pub fn owns(&self, name: &str) -> bool {
+        let has = |before: &str, after: &str| self.text.contains(&format!("{before}{name}{after}"));
+        let is_set = ["\n", " "].iter().any(|before| has(before, " = ") || has(before, " := "));
+        is_set && !has(".", "") && !has("", "(")
+    }
+
     /// Whether the two differ at most in what a formatter changes.
     pub fn has_same_code(&self, other: &Self) -> bool {
         self.text.split_whitespace().eq(other.text.split_whitespace())

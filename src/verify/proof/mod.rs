@@ -126,7 +126,8 @@ fn cached(checkout: &mut Checkout, request: &Request) -> Result<ProofResult> {
         return Ok(result);
     }
     let result = verdict::reach(checkout, request)?;
-    if result.may_change {
+    // A failure may be the machine's, as when a variable or a database is missing.
+    if result.may_change || result.proof.result == Proof::Failing {
         slot.discard();
     } else {
         slot.write(&result);

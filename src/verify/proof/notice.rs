@@ -67,21 +67,29 @@ impl Trial<'_, '_> {
         if variants.is_empty() {
             variants.push(Variant { tree: self.tree, names: Names::Kept });
         }
+        // A check may be about a document.
+        let (repo, request) = (self.repo, self.request);
+        let without_documents = |tree| without::revert(repo, request, tree, Role::Document);
+        let (plain, _) = without_documents(self.without.plain)?;
         for (index, Variant { tree, names }) in variants.into_iter().enumerate() {
-            // A check may be about a document.
-            let (tree, _) = without::revert(self.repo, self.request, tree, Role::Document)?;
+            let (tree, _) = without_documents(tree)?;
             if tree == self.tree {
                 continue;
             }
             let record = self.runs.get(check, tree)?;
             if record.failure.is_none() {
                 continue;
+            } else if record.is_unstarted {
+                self.doubts.add_run(&record);
             } else if record.output.contains(syntax::NO_ZERO_VALUE)
                 || (names != Names::AreTheWork && runners::is_missing_name(&record.output))
                 || runs::missing(&record).is_some()
             {
                 let doubt = "without the work, its check fails only for a missing name";
                 self.doubts.reasons.extend((index == 0).then(|| doubt.into()));
+            } else if names == Names::Kept && self.runs.get(check, plain)?.failure.is_none() {
+                // It objects only to the empty bodies, as a linter or a type checker does.
+                continue;
             } else if self.runs.repeat(check, tree, check.gate.timeout)?.failure.is_some() {
                 if self.runs.repeat(check, self.tree, check.gate.timeout)?.failure.is_none() {
                     return Ok(true);

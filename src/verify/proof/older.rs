@@ -7,6 +7,7 @@ use super::runs;
 use super::trial::Trial;
 use super::without::Mixed;
 use crate::git::{Commit, Oid};
+use crate::parse::code::{syntax, tests};
 use crate::parse::config::Gate;
 use crate::util::error::Result;
 use crate::verify::job::Job;
@@ -41,8 +42,15 @@ struct Comparison<'a> {
     since: &'a Commit,
     /// The new source with the older tests.
     tree: Oid,
-    /// The names and modules that the work removed.
-    removed: Vec<String>,
+    removed: Removed,
+}
+
+/// What the work took out of the source.
+struct Removed {
+    names: Vec<String>,
+    modules: Vec<String>,
+    /// The names that only went to another place.
+    moved: Vec<String>,
 }
 
 enum Fate {
@@ -77,19 +85,32 @@ impl Trial<'_, '_> {
 
     /// The new source with an empty body for each name that the work removed, and those names. One
     /// missing name would otherwise keep a whole file of older tests from loading.
-    fn with_removed_names(&self) -> Result<(Oid, Vec<String>)> {
+    fn with_removed_names(&self) -> Result<(Oid, Removed)> {
         let changes = self.repo.diff(self.tree, self.without.plain)?;
-        let Mixed { files, mut extra_names, .. } = Mixed::new(self.repo, self.tree, &changes)?;
+        let Mixed { files, extra_names, .. } = Mixed::new(self.repo, self.tree, &changes)?;
         let files = files.iter().map(|(path, entry)| (path.as_str(), *entry));
         let tree = match extra_names.is_empty() {
             true => self.tree,
             false => self.repo.edit_tree(self.tree, files)?,
         };
         // A name that only moved is both added and removed.
-        extra_names.retain(|name| !self.without.added.contains(name));
+        let (moved, names) =
+            extra_names.into_iter().partition(|it| self.without.added.contains(it));
         let deleted = changes.iter().filter(|it| it.old.is_none() && !it.path.ends_with(".go"));
-        extra_names.extend(deleted.map(|change| module_name(&change.path).to_owned()));
-        Ok((tree, extra_names))
+        let mut paths: Vec<_> = deleted.map(|change| &change.path).collect();
+        if !paths.is_empty() {
+            // A test that names a script or a data file may mean the module of the same name.
+            let staying = self.repo.diff(self.repo.empty_tree(), self.tree)?;
+            let is_module = |path: &str| syntax::has_grammar(path) && !tests::is_test_file(path);
+            let has_namesake = |path: &str| {
+                staying
+                    .iter()
+                    .any(|it| is_module(&it.path) && module_name(&it.path) == module_name(path))
+            };
+            paths.retain(|path| syntax::has_grammar(path) || !has_namesake(path));
+        }
+        let modules = paths.into_iter().map(|path| module_name(path).to_owned()).collect();
+        Ok((tree, Removed { names, modules, moved }))
     }
 
     fn compare(&mut self, at: &Comparison, job: &Job, found: &mut OlderTests) -> Result<()> {
@@ -313,7 +334,12 @@ fn fails(report: &Report, test: &Test) -> bool {
 
 /// Whether the test is about code that the work removed.
 fn is_retired(at: &Comparison, test: &Test, case: Option<&Case>) -> bool {
-    case.is_some_and(|case| case.mentions(&at.removed))
-        || mentions(&test.message, &at.removed)
-        || mentions(&test.id.replace('_', " "), &at.removed)
+    let Removed { names, modules, moved } = &at.removed;
+    // A module whose functions live on elsewhere was renamed, and they still need their tests.
+    let modules = modules.iter().filter(|_| !case.is_some_and(|case| case.mentions(moved)));
+    let is_source = |name: &&String| !case.is_some_and(|case| case.owns(name));
+    let gone: Vec<_> = names.iter().chain(modules).filter(is_source).cloned().collect();
+    case.is_some_and(|case| case.mentions(&gone))
+        || mentions(&test.message, &gone)
+        || mentions(&test.id.replace('_', " "), &gone)
 }

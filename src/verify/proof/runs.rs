@@ -108,7 +108,11 @@ impl<'a, 'repo> Runs<'a, 'repo> {
     ) -> Result<RunRecord> {
         if !is_checked_out && let Some(obstacle) = self.switch_to(job, tree)? {
             self.checked_out = None;
-            return Ok(RunRecord { failure: Some(obstacle), ..RunRecord::default() });
+            return Ok(RunRecord {
+                failure: Some(obstacle),
+                is_unstarted: true,
+                ..RunRecord::default()
+            });
         }
         let timeout = limit.min(job.gate.timeout);
         let limited = Job { gate: Gate { timeout, ..job.gate.clone() }, ..job.clone() };

@@ -47,6 +47,10 @@ impl Trial<'_, '_> {
         let unproved = |check: &&Job| !request.has_passed(&request.commit, check);
         let Some(check) = request.check.as_ref().filter(unproved) else { return Ok(None) };
         let record = self.runs.get(check, self.tree)?;
+        if record.is_unstarted {
+            self.doubts.add_run(&record);
+            return Ok(None);
+        }
         if record.failure.is_none() || self.doubts.blames_machine("its check", &record.output) {
             return Ok(None);
         }

@@ -94,6 +94,31 @@ fn a_test_may_go_with_its_code_or_follow_it_to_a_new_name() {
 }
 
 #[test]
+fn a_name_in_common_with_something_removed_retires_no_test() {
+    let start = || {
+        let repo = uncommitted_shop("require");
+        repo.write_all(&[
+            ("shop/old.py", "def label():\n    return 1\n"),
+            ("bin/price.sh", "true\n"),
+        ]);
+        repo.write(
+            PRICE_FILE,
+            &PRICE_TEST.replace("assert price(250)", "label = price(250)\n    assert label"),
+        );
+        let repo = repo.open();
+        repo.write("shop/price.py", &PRICE.replace(".2f", ".1f"));
+        repo
+    };
+    for removal in
+        ["git rm -q shop/old.py", "git rm -q bin/price.sh", "git mv shop/price.py shop/money.py"]
+    {
+        let repo = start();
+        repo.sh(&format!("{removal} && git rm -q {PRICE_FILE}"));
+        assert_mentions(&repo.refuse_story(1, &[CART, CART_TEST]), &["(loosened)"]);
+    }
+}
+
+#[test]
 fn a_removed_function_does_not_excuse_the_other_tests_in_its_file() {
     let repo = uncommitted_shop("require");
     repo.append("shop/price.py", "\ndef tax(cents):\n    return cents // 5\n");

@@ -135,12 +135,35 @@ fn a_check_counts_only_if_it_is_older_than_the_work() {
         (real, true, "proven"),
         (real, false, "untested"),
         ("grep -q total shop/cart.py", true, "weak"),
+        // Like a linter, it objects to an empty body and not to the absence of the work.
+        ("[ ! -f shop/cart.py ] || grep -q sum shop/cart.py", true, "weak"),
     ] {
         let repo = shop("record");
         repo.set(1, "check", check);
         is_older.then(|| repo.commit("Give the cart a check"));
         assert_eq!(repo.prove(1, &[CART]), proof, "{check}");
     }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_check_that_cannot_be_run_without_the_work_proves_nothing() {
+    let repo = TestRepo::uncommitted();
+    repo.set(1, "check", "true");
+    repo.sh(r#"ln -s "$PWD/src" linked"#);
+    let repo = repo.start("proof = 'record'");
+    repo.work(1);
+    repo.sh("ralph-git story done US-001 && git commit -qm Done");
+    assert_eq!(repo.proof(1), "unknown");
+}
+
+#[test]
+fn a_failing_story_is_tried_again_each_time() {
+    let repo = shop("record");
+    let test = format!("import os\n{}    assert os.environ.get('KEY')\n", CART_TEST.1);
+    repo.finish_without_hooks(1, &[CART, (CART_TEST.0, &test)]);
+    assert_mentions(&repo.exits(1, "ralph-git prove").stdout, &["1 failing"]);
+    assert_mentions(&repo.out("KEY=1 ralph-git prove"), &["1 proven"]);
 }
 
 #[test]
