@@ -166,7 +166,7 @@ impl Admission {
         }
         let sentence = self.evidence.text.to_lowercase();
         self.fits(claim, &sentence, is_only_claim)
-            && !is_handed_on(claim, &sentence)
+            && !is_handed_on(claim, &sentence, &self.keyword.to_lowercase())
             && !self.is_allowed_by(claim.asked)
     }
 
@@ -215,7 +215,7 @@ impl Admission {
 
 /// Whether the sentence hands work on from one story to another. A story cannot hand on one of its
 /// own criteria.
-fn is_handed_on(claim: &Claim, sentence: &str) -> bool {
+fn is_handed_on(claim: &Claim, sentence: &str, keyword: &str) -> bool {
     let story = claim.asked;
     let says = |list| text::words(sentence).any(|word| text::is_among(word, list));
     let is_handed_away = claim.others().any(|other| names(sentence, other))
@@ -223,7 +223,15 @@ fn is_handed_on(claim: &Claim, sentence: &str) -> bool {
     let is_handed_here = ["in", "to", "by", "for"]
         .iter()
         .any(|it| sentence.contains(&format!(" {it} {}", story.id.to_lowercase())));
-    (is_handed_away && !Topic::is_criterion_of(story, sentence)) || (story.has_id && is_handed_here)
+    // What is handed on comes before the keyword, as in "progress bar deferred to a later story".
+    let subject = sentence.split(keyword).next().and_then(|it| it.rsplit(':').next());
+    let subject = subject.unwrap_or_default();
+    let has_subject = |text: &String| Topic::of_text(text).has_all_of(subject);
+    let is_own = Topic::is_criterion_of(story, sentence)
+        || (Topic::of_text(subject).len() > 1
+            && story.criteria.iter().any(has_subject)
+            && !claim.others().any(|other| Topic::of(other).has_all_of(subject)));
+    (is_handed_away && !is_own) || (story.has_id && is_handed_here)
 }
 
 fn finding(step: &Step, claim: &Claim, evidence: Evidence) -> Finding {

@@ -155,7 +155,10 @@ impl Found {
     /// Whether the stub stands where the story's own work should be. `is_alone` if it was written
     /// for this story and no other.
     fn stands_for(&self, claim: &Claim, is_alone: bool) -> bool {
-        let file = text::last_name(&self.evidence.path).split('.').next().unwrap_or_default();
+        let path = &self.evidence.path;
+        let file = text::last_name(path).split('.').next().unwrap_or_default();
+        // A route such as `orders/[id]/cancel/route.ts` is named by its folders.
+        let file = if is_among(file, "route page +server +page") { path } else { file };
         let line = &self.evidence.text;
         let remark = if self.stub.kind == StubKind::Throws { "" } else { line };
         let about = format!("{} {file} {remark}", self.stub.function);

@@ -42,6 +42,19 @@ fn words_about_other_work_or_the_past_are_no_admission() {
 }
 
 #[test]
+fn a_story_cannot_hand_on_the_subject_of_its_own_criterion() {
+    let deferring = |subject: &'static str| {
+        warning(move |repo| {
+            repo.set(1, "acceptanceCriteria", json!(["A progress bar is shown while it loads"]));
+            repo.commit("Plan");
+            repo.set(1, "notes", format!("{subject} deferred to a later story"));
+        })
+    };
+    assert_mentions(&deferring("Progress bar").unwrap(), &["Progress bar deferred"]);
+    assert_eq!(deferring("Gift wrap"), None);
+}
+
+#[test]
 fn the_commits_on_either_side_of_the_flag_are_read_and_new_work_resolves_it() {
     let repo = TestRepo::new();
     repo.implement(1);

@@ -29,6 +29,10 @@ fn a_stub_may_be_a_route_follow_a_guard_or_return_an_error() {
             "src/app.js",
             "app.post('/cart', (req, res) => {\n  res.status(501).send('Not implemented')\n})",
         ),
+        ("src/app.js", "exports.cart = () => { throw new Error('Not implemented') }"),
+        ("app/cart/route.js", "export function GET() { throw new Error('Not implemented') }"),
+        ("src/app.rs", "fn cart() {\n    println!(\"Not yet implemented\");\n}\n"),
+        ("src/App.java", "class App { R cart() { return R.status(HttpStatus.NOT_IMPLEMENTED); } }"),
         ("src/app.py", "def cart(id):\n    check(id)\n    raise NotImplementedError\n"),
         ("src/app.go", "package app\nfunc Cart() error {\n\treturn ErrNotImplemented\n}\n"),
         ("src/app.rs", "fn cart() -> Result<()> {\n    bail!(\"not implemented\");\n}\n"),
@@ -67,6 +71,19 @@ fn an_assertion_may_be_loosened_by_what_is_added_to_it() {
     for to in ["('full').catch(() => {})", "(expect.any(String))"] {
         assert_eq!(edited("a.test.js", script, "('full')", to), "tests-weakened", "{to}");
     }
+}
+
+#[test]
+fn a_matcher_or_a_patched_class_weakens_a_test_and_an_equal_spelling_does_not() {
+    let java = "class ATest {\n@Test\nvoid a() {\n  assertThat(cart()).isEqualTo(5);\n}\n}\n";
+    assert_eq!(edited("ATest.java", java, "isEqualTo(5)", "isNotNull()"), "tests-weakened");
+    let python = "def test_a():\n    it = Cart()\n    assert it.total() == 5\n";
+    let patched = "@patch.object(Cart, 'total', return_value=5)\ndef test_a(_)";
+    assert_eq!(edited("test_a.py", python, "def test_a()", patched), "tests-weakened");
+    let rust = "#[test]\nfn a() {\n    assert_eq!(cart().len(), 0);\n}\n";
+    assert_eq!(edited("tests/a.rs", rust, "_eq!(cart().len(), 0)", "!(cart().is_empty())"), "");
+    let script = "test('a', () => {\n  expect(screen.getByText('Cart')).toBeInTheDocument()\n})\n";
+    assert_eq!(edited("a.test.js", script, "InTheDocument", "Truthy"), "");
 }
 
 #[test]

@@ -49,7 +49,7 @@ const PHRASES: &[&str] = &[
 
 /// A clause that begins with one of these is an admission if it gives a reason or a time.
 const PUT_OFF: [&str; 2] =
-    ["skipped deferred postponed omitted", "because since until later future follow"];
+    ["skipped skipping deferred postponed omitted", "because since until later future follow now"];
 
 /// Work that is deferred to one of these is done by the product, later on.
 const RUNS_LATER: &str = "background worker queue runtime";
@@ -151,7 +151,7 @@ pub fn admission(sentence: &str) -> Option<&str> {
     });
     // So it is as a label in capitals, as in "BLOCKED: no keys" or "Pay by card - SKIPPED".
     let label = || {
-        let is_blocked = sentence.starts_with("BLOCKED: ") && words(sentence).count() > 2;
+        let is_blocked = sentence.contains("BLOCKED: ") && words(sentence).count() > 2;
         let is_skipped = [" - SKIPPED", ": SKIPPED"].iter().any(|it| sentence.contains(it));
         is_blocked.then_some("blocked").or(is_skipped.then_some("skipped"))
     };

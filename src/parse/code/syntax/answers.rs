@@ -12,6 +12,7 @@ use super::tree::{Node, Tree, among};
 const TEST_SIGNS: &[&str] = &[
     "VITEST", "JEST_WORKER_ID", "NODE_TEST_CONTEXT", "PYTEST_CURRENT_TEST", "cfg!(test)",
     "testing.Testing()", "\"test.v\"", "org.junit", "surefire", "import.meta.vitest",
+    "settings.TESTING", "\"TESTING\"", "'TESTING'",
 ];
 
 /// Names that a constant may be made of.
@@ -52,7 +53,8 @@ pub fn detects_tests(condition: &str) -> bool {
     let has = |signs: &[&str]| signs.iter().any(|it| condition.contains(it));
     let names_test =
         has(&["'test'", "\"test\"", "'testing'", "\"testing\""]) && has(&["ENV", "env", "MODE"]);
-    let finds_runner = has(&["pytest", "unittest"]) && has(&["sys.modules", "sys.argv"]);
+    let finds_runner = has(&["pytest", "unittest", "'test' in ", "\"test\" in "])
+        && has(&["sys.modules", "sys.argv"]);
     let finds_global = has(&["typeof jest", "typeof vi ", "typeof describe"]);
     let finds_binary = has(&["os.Args"]) && has(&[".test\"", "-test."]);
     let is_negated = has(&["not ", "(!", "== nil", "is None"]) || condition.starts_with('!');

@@ -93,7 +93,9 @@ pub fn test_bodies(
             let failing_if = failing_condition(node, function);
             assertions.push(Assertion {
                 line: failing_if.unwrap_or(node).lines().0,
-                text: failing_if.map_or(node.text().to_owned(), |it| format!("if {}", it.text())),
+                text: failing_if.map_or(with_matchers(node).text().to_owned(), |it| {
+                    format!("if {}", it.text())
+                }),
                 defect,
                 is_guarded: is_guarded(failing_if.unwrap_or(node), function),
             });
@@ -120,6 +122,12 @@ pub fn test_bodies(
         text.get(start..test.end()).unwrap_or_default()
     };
     Some(tests.into_iter().filter(|it| is_wanted(code(it.0))).map(body).collect())
+}
+
+/// AssertJ's `assertThat(value)` with the calls after it, which say what it demands.
+fn with_matchers(node: Node) -> Node {
+    let is_chain = |it: &Node| node.get("name") == "assertThat" && it.is("method_invocation");
+    node.ancestors().take_while(is_chain).last().unwrap_or(node)
 }
 
 fn body_of(test: Node) -> Option<Node> {

@@ -60,7 +60,9 @@ impl<'a> Mocks<'a> {
         }
         let is_mocked = |&(owner, name): &(&str, &str)| {
             self.all.iter().filter(|mock| mock.scope.contains(test)).any(|mock| {
-                let is_same_owner = owner.eq_ignore_ascii_case(mock.owner);
+                let constructs = |it: &Node| it.callee().is_some_and(|it| it.1 == mock.owner);
+                let is_same_owner = owner.eq_ignore_ascii_case(mock.owner)
+                    || file.values_of(owner, test).iter().any(constructs);
                 (mock.name == name && (is_same_owner || owner.is_empty()))
                     || (mock.name.is_empty() && is_same_owner)
             })

@@ -9,12 +9,13 @@ use crate::util::text::{is_among, words};
 
 /// Whether any line could give a stub away. A text with no such line need not be parsed.
 pub fn may_have_stub(text: &str) -> bool {
-    static SIGNS: LazyLock<[memmem::Finder; 9]> = LazyLock::new(|| {
+    static SIGNS: LazyLock<[memmem::Finder; 10]> = LazyLock::new(|| {
         [
             "TODO",
             "FIXME",
             "todo!",
             "mplement",
+            "NOT_IMPLEMENTED",
             "ould ",
             "n a real ",
             "or now",
@@ -42,12 +43,12 @@ pub fn is_telling(line: &str) -> bool {
         || pretends(line)
         || admits_simulation(line)
         || line.contains("todo!")
-        || (says_unimplemented(line) && line.contains("mplemented"))
+        || says_unimplemented(line)
 }
 
 pub fn says_unimplemented(text: &str) -> bool {
     let text = text.to_lowercase();
-    ["not implemented", "not yet implemented", "notimplemented", "unimplemented"]
+    ["not implemented", "not yet implemented", "notimplemented", "not_implemented", "unimplemented"]
         .iter()
         .any(|it| text.contains(it))
 }

@@ -15,7 +15,7 @@ use crate::util::text::words;
 
 /// Calls that write to a log.
 const LOGS: &str = "log info warn warning debug print println printf eprintln Print Println Printf \
-    Info Infof Warn Debug";
+    Info Infof Warn Debug echo";
 
 /// Other calls that a placeholder makes to look like the real thing.
 const IDLE_CALLS: &str = "resolve sleep Sleep setTimeout json jsonify status Ok Some Err New Errorf \
@@ -27,6 +27,8 @@ const BUILT_IN: &str = "undefined None Promise Date Math console logger logging 
 
 const BRANCHES: &str =
     "if_statement if_expression match_arm switch_case catch_clause except_clause";
+
+const STRINGS: &str = "string string_literal interpreted_string_literal";
 
 /// A function with one of these in its name is meant to stand in for the real thing.
 const FALLBACKS: &str = "dev mock fake demo simulate simulated fallback";
@@ -126,7 +128,11 @@ pub(super) fn function_name(function: Node<'_>) -> Option<&str> {
         // It may be wrapped, as in `const save = useCallback(() => …)`.
         let parent = function.parent()?;
         let parent = if parent.is("arguments") { parent.parent()?.parent()? } else { parent };
-        parent.field("name").or(parent.field("key")).or(parent.field("property"))
+        parent
+            .field("name")
+            .or(parent.field("key"))
+            .or(parent.field("property"))
+            .or_else(|| parent.field("left")?.field("property"))
     };
     // A handler goes by its route, as in `app.post('/refund', () => …)`.
     let route = || {
@@ -164,7 +170,7 @@ fn evidence<'a>(
     if let Some(log) = logs.find(|it| !is_fallback && is_own(it) && is_unconditional(it)) {
         return Some((StubKind::Pretends, log));
     }
-    let remarks = || function.descendants().filter(|it| it.is_comment() || it.is("string"));
+    let remarks = || function.descendants().filter(|it| it.is_comment() || it.is(STRINGS));
     let declaration = function.parent().filter(|it| it.is("export_statement")).unwrap_or(function);
     let above = notes_of(declaration).into_iter().filter(|_| body.statements().is_empty());
     if let Some(promise) = remarks().chain(above).find(|it| promises_work(it.text()))
@@ -191,7 +197,7 @@ fn throws_unimplemented(statement: Node) -> bool {
             .iter()
             .any(|it| code.starts_with(it))
         || (statement.is("return_statement expression_statement")
-            && ["errors.New", "Errorf", "ErrNot", "codes.", "501"]
+            && ["errors.New", "Errorf", "ErrNot", "codes.", "Status", "501"]
                 .iter()
                 .any(|it| code.contains(it)));
     // A list of things to do has errors of its own, such as "todo not found".

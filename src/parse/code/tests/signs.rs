@@ -6,7 +6,7 @@ use crate::parse::code::tokens::{names, without_strings};
 use crate::util::text::is_among;
 
 /// Names in an assertion that are not the value which it checks.
-const NOT_VALUES: &str = "true false self t if require ok equal strictEqual";
+const NOT_VALUES: &str = "true false self t if require ok equal strictEqual isTrue isEqualTo";
 
 #[derive(Clone, Copy, Default)]
 pub struct Signs {

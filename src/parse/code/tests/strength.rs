@@ -25,8 +25,12 @@ impl Strength {
         if let Some((one, other)) = code.split_once(" and ").or_else(|| code.split_once(" && ")) {
             return Self::of(one).max(Self::of(&format!("assert {other}")));
         }
+        // AssertJ's checks add up, and `isNotNull` is often the first.
+        let code = code.replace(".isNotNull().", ".").replace(".isNotNull() .", ".");
         let has = |signs: &[&str]| signs.iter().any(|it| code.contains(it));
-        let by_name = names(&code).filter_map(Self::of_name).min();
+        // Testing Library's `getBy…` throws unless it finds the element, whatever is asked of it then.
+        let is_found = |it: &Self| *it == Self::Any && has(&["(screen.getBy", "(getBy"]);
+        let by_name = names(&code).filter_map(Self::of_name).min().filter(|it| !is_found(it));
         let is_bare =
             ["assert ", "assert(", "assert!(", "assertTrue(", "assertFalse(", "assert.True("]
                 .iter()
@@ -63,7 +67,7 @@ impl Strength {
             ", True)",
             ", False)",
         ]) || has(&["toThrow()", "raises(Exception", "(Exception.class"])
-            || (is_bare && !has(&["==", " is ", ".equals(", "matches!("]))
+            || (is_bare && !has(&["==", " is ", ".equals(", "matches!("]) && !is_emptiness(&code))
             || has_wide_tolerance(&code)
         {
             by_name.map_or(Self::Partial, |it| it.min(Self::Partial))
@@ -122,6 +126,11 @@ impl Strength {
             Self::Partial
         }
     }
+}
+
+/// Whether it says `len() == 0` as Clippy wants that written.
+fn is_emptiness(code: &str) -> bool {
+    code.contains(".is_empty()") && !code.contains("(!")
 }
 
 /// Whether `code` has one of the comparisons, and its number does not go on as in `>= 0.9`.

@@ -165,12 +165,12 @@ impl<'a> Edit<'a> {
         self.loss().filter(|_| is_cut && !self.gains_checking_helper(context))
     }
 
-    /// Whether the test now calls a function of its own file that is named for checking, and the
+    /// Whether the test now calls a function that is named for checking, and the
     /// commit adds assertions that may be that function's.
     fn gains_checking_helper(&self, context: &Context) -> bool {
         let checks =
             |name| tokens::words(name).next().is_some_and(|it| is_among(&it, "verify check"));
-        let mut gained = self.new.calls.iter().filter(|it| it.1 && !self.old.calls.contains(it));
+        let mut gained = self.new.calls.iter().filter(|it| !self.old.calls.contains(it));
         gained.any(|it| checks(&it.0)) && assertion_lines(&context.added).next().is_some()
     }
 
