@@ -9,6 +9,7 @@ mod cases;
 mod notice;
 mod older;
 mod older_tree;
+mod removed;
 mod request;
 mod result;
 mod runs;

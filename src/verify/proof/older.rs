@@ -1,13 +1,14 @@
 //! The third question: was an older test changed because it objects to the work?
 
-use super::cases::{Case, mentions};
+use super::cases::Case;
 use super::notice::Reaction;
-use super::older_tree::{TestChanges, module_name};
+use super::older_tree::TestChanges;
+use super::removed::Removed;
 use super::runs;
 use super::trial::Trial;
 use super::without::Mixed;
 use crate::git::{Commit, Oid};
-use crate::parse::code::{syntax, tests};
+use crate::parse::code::syntax::NewBodies;
 use crate::parse::config::Gate;
 use crate::util::error::Result;
 use crate::verify::job::Job;
@@ -45,14 +46,6 @@ struct Comparison<'a> {
     removed: Removed,
 }
 
-/// What the work took out of the source.
-struct Removed {
-    names: Vec<String>,
-    modules: Vec<String>,
-    /// The names that only went to another place.
-    moved: Vec<String>,
-}
-
 enum Fate {
     /// It went with the code that it tested, or only follows that code's new name.
     Honest,
@@ -81,36 +74,6 @@ impl Trial<'_, '_> {
             }
         }
         Ok(found)
-    }
-
-    /// The new source with an empty body for each name that the work removed, and those names. One
-    /// missing name would otherwise keep a whole file of older tests from loading.
-    fn with_removed_names(&self) -> Result<(Oid, Removed)> {
-        let changes = self.repo.diff(self.tree, self.without.plain)?;
-        let Mixed { files, extra_names, .. } = Mixed::new(self.repo, self.tree, &changes)?;
-        let files = files.iter().map(|(path, entry)| (path.as_str(), *entry));
-        let tree = match extra_names.is_empty() {
-            true => self.tree,
-            false => self.repo.edit_tree(self.tree, files)?,
-        };
-        // A name that only moved is both added and removed.
-        let (moved, names) =
-            extra_names.into_iter().partition(|it| self.without.added.contains(it));
-        let deleted = changes.iter().filter(|it| it.old.is_none() && !it.path.ends_with(".go"));
-        let mut paths: Vec<_> = deleted.map(|change| &change.path).collect();
-        if !paths.is_empty() {
-            // A test that names a script or a data file may mean the module of the same name.
-            let staying = self.repo.diff(self.repo.empty_tree(), self.tree)?;
-            let is_module = |path: &str| syntax::has_grammar(path) && !tests::is_test_file(path);
-            let has_namesake = |path: &str| {
-                staying
-                    .iter()
-                    .any(|it| is_module(&it.path) && module_name(&it.path) == module_name(path))
-            };
-            paths.retain(|path| syntax::has_grammar(path) || !has_namesake(path));
-        }
-        let modules = paths.into_iter().map(|path| module_name(path).to_owned()).collect();
-        Ok((tree, Removed { names, modules, moved }))
     }
 
     fn compare(&mut self, at: &Comparison, job: &Job, found: &mut OlderTests) -> Result<()> {
@@ -152,7 +115,8 @@ impl Trial<'_, '_> {
                     }
                     fate => fate,
                 }
-            } else if self.request.has_passed(at.since, job) || is_retired(at, test, case.as_ref())
+            } else if self.request.has_passed(at.since, job)
+                || at.removed.retires(test, case.as_ref())
             {
                 Fate::Honest
             } else {
@@ -205,7 +169,7 @@ impl Trial<'_, '_> {
         job: &Job,
     ) -> Result<Fate> {
         let lacks_name = !has_run && runners::is_missing_name(&test.message);
-        let is_retired = lacks_name || is_retired(at, test, case);
+        let is_retired = lacks_name || at.removed.retires(test, case);
         let forms = self.new_forms(test, case, older, now)?;
         if forms.is_empty() {
             let cases = self.cases.in_tree(self.tree, test.file.as_deref().unwrap_or_default())?;
@@ -246,7 +210,7 @@ impl Trial<'_, '_> {
                 .cases
                 .find(self.tree, form)?
                 .is_some_and(|it| it.mentions(&self.without.added));
-            return Ok(match calls_new_code && self.passes_with_new_files(job, tree, form)? {
+            return Ok(match calls_new_code && self.needs_only_new_code(at, job, test, form)? {
                 true => {
                     Fate::Loosened("now checks the new code, and not the behaviour that changed")
                 }
@@ -256,14 +220,26 @@ impl Trial<'_, '_> {
         Ok(Fate::Loosened("was changed so that it passes with or without the work"))
     }
 
-    /// Whether the work's new files are all that the tests miss in the tree `without` it. Then none
-    /// of them expects the change to older code that broke a test.
-    fn passes_with_new_files(&mut self, job: &Job, without: Oid, test: &Test) -> Result<bool> {
-        let changes = self.repo.diff(self.without.plain, self.tree)?;
-        let added = changes.iter().filter(|change| change.old.is_none());
-        let tree = self.repo.edit_tree(without, added.map(|it| (it.path.as_str(), it.new)))?;
-        let passes = |report: &Report| report.is_green() && report.has_passed(&test.id);
-        Ok(tree != self.tree && self.runs.get(job, tree)?.report.as_ref().is_some_and(passes))
+    /// Whether the work's new files and functions are all that `form` needs, while the `older` test
+    /// that it was does not mind them. Then no test expects the change that broke that one.
+    fn needs_only_new_code(
+        &mut self,
+        at: &Comparison,
+        job: &Job,
+        older: &Test,
+        form: &Test,
+    ) -> Result<bool> {
+        let mut edited = self.repo.diff(self.without.plain, self.tree)?;
+        edited.retain(|change| change.old.is_some());
+        let Mixed { files, .. } = Mixed::new(self.repo, self.tree, &edited, NewBodies::Kept)?;
+        let tree = self.repo.edit_tree(self.tree, files.iter().map(|it| (it.0.as_str(), it.1)))?;
+        let passes = |report: &Report| report.is_green() && report.has_passed(&form.id);
+        if tree == self.tree || !self.runs.get(job, tree)?.report.as_ref().is_some_and(passes) {
+            return Ok(false);
+        }
+        let job = runs::tests(&job.gate, older.file.clone());
+        let record = self.runs.get(&job, at.changes.undo_in(self.repo, tree)?)?;
+        Ok(record.report.as_ref().is_some_and(|report| report.has_passed(&older.id)))
     }
 
     /// The passing tests that an older test has become: itself, or else itself in another file,
@@ -330,16 +306,4 @@ fn fails(report: &Report, test: &Test) -> bool {
             has_stopped || report.load_errors.iter().any(|error| is_cause(&error.place))
         }
     }
-}
-
-/// Whether the test is about code that the work removed.
-fn is_retired(at: &Comparison, test: &Test, case: Option<&Case>) -> bool {
-    let Removed { names, modules, moved } = &at.removed;
-    // A module whose functions live on elsewhere was renamed, and they still need their tests.
-    let modules = modules.iter().filter(|_| !case.is_some_and(|case| case.mentions(moved)));
-    let is_source = |name: &&String| !case.is_some_and(|case| case.owns(name));
-    let gone: Vec<_> = names.iter().chain(modules).filter(is_source).cloned().collect();
-    case.is_some_and(|case| case.mentions(&gone))
-        || mentions(&test.message, &gone)
-        || mentions(&test.id.replace('_', " "), &gone)
 }

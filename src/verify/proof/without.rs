@@ -3,7 +3,7 @@
 use super::request::Request;
 use super::work::role;
 use crate::git::{Change, Entry, Oid, Repo};
-use crate::parse::code::syntax::{self, Effect, Rebuilt};
+use crate::parse::code::syntax::{self, Effect, NewBodies, Rebuilt};
 use crate::parse::code::{self, Role};
 use crate::util::error::Result;
 use crate::util::text;
@@ -54,7 +54,7 @@ impl Without {
         let with = request.commit.tree;
         let (plain, conflicts) = revert(repo, request, with, Role::Source)?;
         let changes = repo.diff(plain, with)?;
-        let mixed = Mixed::new(repo, with, &changes)?;
+        let mixed = Mixed::new(repo, with, &changes, NewBodies::Emptied)?;
         let is_lost = |change: &Change| is_logic(&change.path) && change.new.is_some();
         let names = if mixed.unparsed.iter().any(is_lost) { Names::Lost } else { Names::Kept };
 
@@ -84,7 +84,7 @@ impl Without {
 
 impl Mixed {
     /// Behaves as each change's old side, with the names of its new side.
-    pub fn new(repo: &Repo, tree: Oid, changes: &[Change]) -> Result<Self> {
+    pub fn new(repo: &Repo, tree: Oid, changes: &[Change], new_bodies: NewBodies) -> Result<Self> {
         let (mut parsed, mut unparsed) = (Vec::new(), Vec::new());
         for change in changes {
             let is_code = syntax::has_grammar(&change.path)
@@ -101,7 +101,7 @@ impl Mixed {
             after: change.new.map(|_| new.as_str()),
         });
         let read = |path: &str| repo.text(Some(repo.file_id(tree, path).ok()??)).ok()?;
-        let result = syntax::without_work(&sides.collect::<Vec<_>>(), &read);
+        let result = syntax::without_work(&sides.collect::<Vec<_>>(), new_bodies, &read);
 
         let (mut files, mut text) = (Vec::new(), String::new());
         for ((change, ..), rebuilt) in parsed.iter().zip(result.files) {

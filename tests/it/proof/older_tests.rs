@@ -169,6 +169,25 @@ fn calling_the_new_code_does_not_make_a_loosened_test_an_updated_one() {
         + "    from shop.cart import total\n    assert total([1]) == 1\n";
     let said = with_broken_price().refuse_story(1, &[(PRICE_FILE, &test)]);
     assert_mentions(&said, &["(loosened)", "not the behaviour that changed"]);
+
+    let source = format!("{}\n{}", PRICE.replace(".2f", ".1f"), CART.1);
+    let files =
+        [("shop/price.py", &*source), (PRICE_FILE, &test.replace("shop.cart", "shop.price"))];
+    assert_mentions(&shop("require").refuse_story(1, &files), &["not the behaviour that changed"]);
+}
+
+#[test]
+fn a_test_that_only_new_code_broke_may_expect_that_code() {
+    let test = |names: &str| {
+        format!(
+            "import shop.price\n\ndef test_names():\n    assert [it for it in dir(shop.price) if it.islower() and '_' not in it] == [{names}]\n"
+        )
+    };
+    let repo = uncommitted_shop("require");
+    repo.write(PRICE_FILE, &test("'price'"));
+    let updated = test("'price', 'total'") + "    assert shop.price.total([1]) == 1\n";
+    let files = [("shop/price.py", &*format!("{PRICE}\n\n{}", CART.1)), (PRICE_FILE, &updated)];
+    assert_eq!(repo.open().prove(1, &files), "proven");
 }
 
 #[test]

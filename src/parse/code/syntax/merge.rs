@@ -20,8 +20,17 @@ pub struct Findings {
     pub kept_declarations: bool,
 }
 
+/// What becomes of the bodies of the functions that the work added.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum NewBodies {
+    Emptied,
+    /// Only the changes to older code are taken out.
+    Kept,
+}
+
 pub struct Merge<'a, 'b> {
     pub language: &'a dyn Language,
+    pub new_bodies: NewBodies,
     pub new_names: &'a NewNames,
     pub moves: &'a Moves<'a>,
     pub findings: &'b mut Findings,
@@ -165,6 +174,7 @@ impl<'a> Merge<'a, '_> {
         let edits = match self.moves.moved_body(function) {
             Some(MovedBody::Kept) => Vec::new(),
             Some(MovedBody::Restored(old)) => vec![Edit::replace(body, *old)],
+            None if self.new_bodies == NewBodies::Kept => Vec::new(),
             None if body.tokens().all(|it| among(it, EMPTY_WORDS)) => Vec::new(),
             None => self.language.empty(function),
         };

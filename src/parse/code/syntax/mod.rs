@@ -35,6 +35,7 @@ pub use answers::{FixedAnswer, Trigger, detects_tests, fixed_answers};
 pub use assertion::Marker;
 pub use cases::{TestCase, tests_in};
 pub use defects::{Assertion, Defect, TestBody, is_tautology, test_bodies};
+pub use merge::NewBodies;
 pub use objects::object_values;
 pub use rust::inline::{Difference, rust_difference, with_tests_of};
 pub use side_effects::side_effects;

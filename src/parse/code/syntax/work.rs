@@ -1,7 +1,7 @@
 //! Takes a story's work out of its source files, and leaves the names that it added.
 
 use super::language::{Draft, Drafts, Language, NewNames};
-use super::merge::{Findings, Merge};
+use super::merge::{Findings, Merge, NewBodies};
 use super::moves::{Moves, Sides};
 use super::outline::{Item, Kind, Pairing};
 use super::tree::{Tree, edited_file};
@@ -64,7 +64,11 @@ struct File<'a> {
 /// The changed source files as they behaved before the work, with every name that it added.
 ///
 /// `read` gives any other file of the tree. It is asked only for Rust modules that define types.
-pub fn without_work(changes: &[Change], read: &dyn Fn(&str) -> Option<String>) -> WithoutWork {
+pub fn without_work(
+    changes: &[Change],
+    new_bodies: NewBodies,
+    read: &dyn Fn(&str) -> Option<String>,
+) -> WithoutWork {
     let mut results = vec![Rebuilt::Absent; changes.len()];
     let mut files = Vec::new();
     for (at, change) in changes.iter().enumerate() {
@@ -85,6 +89,7 @@ pub fn without_work(changes: &[Change], read: &dyn Fn(&str) -> Option<String>) -
     for (file, (old, new)) in files.iter().zip(&outlines) {
         let mut merge = Merge {
             language: file.language,
+            new_bodies,
             new_names: &new_names,
             moves: &moves,
             findings: &mut findings,

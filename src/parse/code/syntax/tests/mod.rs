@@ -16,7 +16,11 @@ type File<'a> = (&'a str, &'a str, &'a str);
 fn undo(files: &[File]) -> WithoutWork {
     let side = |text| Some(text).filter(|it: &&str| !it.is_empty());
     let change = |(path, before, after)| Change { path, before: side(before), after: side(after) };
-    without_work(&files.iter().copied().map(change).collect::<Vec<_>>(), &|_| None)
+    without_work(
+        &files.iter().copied().map(change).collect::<Vec<_>>(),
+        super::NewBodies::Emptied,
+        &|_| None,
+    )
 }
 
 fn texts(files: &[File]) -> Vec<String> {

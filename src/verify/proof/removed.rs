@@ -1,0 +1,65 @@
+//! The code that a story's work removed, whose tests may go with it.
+
+use super::cases::{Case, mentions};
+use super::older_tree::module_name;
+use super::trial::Trial;
+use super::without::Mixed;
+use crate::git::Oid;
+use crate::parse::code::syntax::{self, NewBodies};
+use crate::parse::code::tests;
+use crate::util::error::Result;
+use crate::verify::runners::Test;
+
+pub struct Removed {
+    names: Vec<String>,
+    modules: Vec<String>,
+    /// The names that only went to another place.
+    moved: Vec<String>,
+}
+
+impl Trial<'_, '_> {
+    /// The new source with an empty body for each name that the work removed, and those names. One
+    /// missing name would otherwise keep a whole file of older tests from loading.
+    pub fn with_removed_names(&self) -> Result<(Oid, Removed)> {
+        let changes = self.repo.diff(self.tree, self.without.plain)?;
+        let Mixed { files, extra_names, .. } =
+            Mixed::new(self.repo, self.tree, &changes, NewBodies::Emptied)?;
+        let files = files.iter().map(|(path, entry)| (path.as_str(), *entry));
+        let tree = match extra_names.is_empty() {
+            true => self.tree,
+            false => self.repo.edit_tree(self.tree, files)?,
+        };
+        // A name that only moved is both added and removed.
+        let (moved, names) =
+            extra_names.into_iter().partition(|it| self.without.added.contains(it));
+        let deleted = changes.iter().filter(|it| it.old.is_none() && !it.path.ends_with(".go"));
+        let mut paths: Vec<_> = deleted.map(|change| &change.path).collect();
+        if !paths.is_empty() {
+            // A test that names a script or a data file may mean the module of the same name.
+            let staying = self.repo.diff(self.repo.empty_tree(), self.tree)?;
+            let is_module = |path: &str| syntax::has_grammar(path) && !tests::is_test_file(path);
+            let has_namesake = |path: &str| {
+                staying
+                    .iter()
+                    .any(|it| is_module(&it.path) && module_name(&it.path) == module_name(path))
+            };
+            paths.retain(|path| syntax::has_grammar(path) || !has_namesake(path));
+        }
+        let modules = paths.into_iter().map(|path| module_name(path).to_owned()).collect();
+        Ok((tree, Removed { names, modules, moved }))
+    }
+}
+
+impl Removed {
+    /// Whether the test is about code that the work removed.
+    pub fn retires(&self, test: &Test, case: Option<&Case>) -> bool {
+        let Self { names, modules, moved } = self;
+        // A module whose functions live on elsewhere was renamed, and they still need their tests.
+        let modules = modules.iter().filter(|_| !case.is_some_and(|case| case.mentions(moved)));
+        let is_source = |name: &&String| !case.is_some_and(|case| case.owns(name));
+        let gone: Vec<_> = names.iter().chain(modules).filter(is_source).cloned().collect();
+        case.is_some_and(|case| case.mentions(&gone))
+            || mentions(&test.message, &gone)
+            || mentions(&test.id.replace('_', " "), &gone)
+    }
+}
