@@ -20,6 +20,9 @@ const CUT_DOWN: usize = 5;
 /// A criterion that gains one of these asks for less.
 const EXCEPTIONS: &str = "except excluding ignoring optional optionally";
 
+/// With one of these, a command in a criterion runs only some of the tests.
+const FILTERS: [&str; 5] = [" --filter", " --ignore", " --exclude", " --grep", " -k "];
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct GoalpostMoved;
 
@@ -155,8 +158,7 @@ pub(super) fn survives(criterion: &str, criteria: &[String]) -> bool {
 
 fn is_qualified(criterion: &str) -> bool {
     admission(criterion).is_some()
-        // The command in the criterion now runs only some of the tests.
-        || [" --filter", " --ignore", " --exclude", " --grep", " -k "].iter().any(|it| criterion.contains(it))
+        || FILTERS.iter().any(|option| criterion.contains(option))
         || text::words(criterion).any(|word| text::is_among(word, EXCEPTIONS))
 }
 

@@ -52,16 +52,14 @@ impl<'a> TestFile<'a> {
     /// Whether `tree` has a file of the same name as `source` that lies nearer to the tests, or
     /// as near and in a folder that they import.
     fn has_nearer(&self, source: &str, tree: &[Change]) -> bool {
-        let shared = |path: &str| {
+        let nearness = |path: &str| {
             let is_imported = path.rsplit('/').nth(1).is_some_and(|it| self.imports.contains(it));
-            (
-                path.split('/').zip(self.path.split('/')).take_while(|it| it.0 == it.1).count(),
-                is_imported,
-            )
+            let folders = path.split('/').zip(self.path.split('/'));
+            (folders.take_while(|it| it.0 == it.1).count(), is_imported)
         };
         tree.iter().any(|it| {
             text::last_name(&it.path) == text::last_name(source)
-                && shared(&it.path) > shared(source)
+                && nearness(&it.path) > nearness(source)
         })
     }
 

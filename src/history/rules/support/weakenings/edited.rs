@@ -165,8 +165,8 @@ impl<'a> Edit<'a> {
         self.loss().filter(|_| is_cut && !self.gains_checking_helper(context))
     }
 
-    /// Whether the test now calls a function that is named for checking, and the
-    /// commit adds assertions that may be that function's.
+    /// Whether the test now calls a function that is named for checking, and the commit adds
+    /// assertions that may be that function's.
     fn gains_checking_helper(&self, context: &Context) -> bool {
         let checks =
             |name| tokens::words(name).next().is_some_and(|it| is_among(&it, "verify check"));
