@@ -176,7 +176,9 @@ fn compare(
         if own.lines_changed(step, &changes)? >= SOURCE_REWORKED {
             weakened.retain(|it| !it.is_mild);
         }
-        let (vanished, uses) = (Vanished::of(step, &changes)?, Uses::of(step, &changes)?);
+        let vanished = Vanished::of(step, &changes)?;
+        let uses = weakened.iter().any(|it| it.is_mild).then(|| Uses::of(step, &changes));
+        let uses = uses.transpose()?.unwrap_or_default();
         weakened.retain(|Weakening { lost, is_mild, .. }| {
             let is_obsolete =
                 |it: &&String| vanished.has_word_in(it) || (*is_mild && uses.has_rarer_name_in(it));

@@ -123,3 +123,20 @@ fn source_of_another_name_or_folder_excuses_no_deleted_tests() {
         assert_eq!(repo.warnings_and_errors(), "tests-deleted", "{subject}");
     }
 }
+
+#[test]
+fn an_assertion_may_be_put_under_a_condition_that_its_own_failure_would_miss() {
+    let check = "await expect(pay).toHaveText('Pay')";
+    let text = format!(
+        "test('a', async ({{ page }}) => {{\nconst pay = page.locator('#pay')\n{check}\n}})\n"
+    );
+    for (condition, expected) in [
+        ("if (await pay.isVisible())", "tests-weakened"),
+        ("if (await page.isVisible('#pay'))", "tests-weakened"),
+        ("const shown = await pay.isVisible()\nif (shown)", "tests-weakened"),
+        ("if (process.platform === 'linux')", ""),
+    ] {
+        let guarded = format!("{condition} {{\n{check}\n}}");
+        assert_eq!(edited("pay.spec.js", &text, check, &guarded), expected, "{condition}");
+    }
+}

@@ -97,7 +97,7 @@ pub fn test_bodies(
                     format!("if {}", it.text())
                 }),
                 defect,
-                is_guarded: is_guarded(failing_if.unwrap_or(node), function),
+                is_guarded: is_guarded(&file, failing_if.unwrap_or(node), function),
             });
         }
         if assertions.iter().any(|it| it.defect.is_none()) {
@@ -242,14 +242,19 @@ fn failing_condition<'a>(node: Node<'a>, function: Node<'a>) -> Option<Node<'a>>
     enclosing(node, function).find(|it| fails && it.is(CONDITIONALS))?.field("condition")
 }
 
-fn is_guarded(node: Node, function: Node) -> bool {
-    let checked: Vec<_> = node.all("identifier").map(Node::text).collect();
-    let looks_at_the_same = |conditional: Node| {
-        conditional.field("condition").is_some_and(|condition| {
-            condition != node
-                && condition
-                    .all("identifier")
-                    .any(|it| checked.contains(&it.text()) && !among(it.text(), "self err t tt tc"))
+fn is_guarded<'a>(file: &TestFile<'a>, node: Node<'a>, function: Node<'a>) -> bool {
+    // After `shown = button.is_visible()`, a look at `shown` is one at the button.
+    let looked_at = |code: Node<'a>| {
+        let values = code.all("identifier").flat_map(|it| file.values_of(it.text(), function));
+        let sources =
+            values.filter(|it| function.contains(*it)).filter_map(|it| it.all("identifier").next());
+        let names = code.all("identifier").chain(sources).map(Node::text);
+        names.filter(|it| !among(it, "self err t tt tc")).collect::<Vec<_>>()
+    };
+    let looks_at_the_same = |conditional: Node<'a>| {
+        conditional.field("condition").filter(|it| *it != node).is_some_and(|condition| {
+            let checked = looked_at(node);
+            looked_at(condition).iter().any(|name| checked.contains(name))
         })
     };
     let leaves = |conditional: &Node| {

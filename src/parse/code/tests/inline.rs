@@ -56,6 +56,21 @@ fn ends_item(code: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::parse::code::syntax;
+
+    #[test]
+    fn indentation_and_the_syntax_tree_agree_on_real_code() {
+        for text in [
+            include_str!("inline.rs"),
+            include_str!("../../../git/index.rs"),
+            include_str!("../../plan/mod.rs"),
+        ] {
+            let source = RustFile::split(text).source;
+            let difference = |other| syntax::rust_difference(&source, other).unwrap();
+            assert_eq!(difference(text), syntax::Difference { tests: true, code: false });
+            assert!(!difference("").tests);
+        }
+    }
 
     #[test]
     fn source_goes_on_after_a_test() {

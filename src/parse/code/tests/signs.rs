@@ -49,7 +49,8 @@ impl Signs {
                         || line.contains("{ return;")
                 }
                 "should_panic" | "Logf" => signs.diverts = true,
-                "if" => signs.diverts |= line.contains("(false") || line.contains(" False"),
+                // In Go, an `if` is how a test asserts.
+                "if" => signs.diverts |= extension != "go" || line.contains("false"),
                 _ => signs.skips = signs.skips || may_skip(name, line),
             }
             may_assert = may_assert || is_asserting(name) || name == "raises";
