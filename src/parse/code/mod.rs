@@ -19,7 +19,7 @@ pub mod tokens;
 pub use added_input::with_added_input;
 pub use path::{
     is_by_product, is_generated, is_lasting_document, is_note, is_product_code, is_program,
-    is_spec, says_generated,
+    is_spec, module_name, says_generated,
 };
 pub use role::Role;
 pub use test_settings::{has_test_settings, with_test_settings};

@@ -44,6 +44,15 @@ impl<'a> Parts<'a> {
     }
 }
 
+/// The word by which other code refers to a file: its own name, or else its folder's.
+pub fn module_name(path: &str) -> &str {
+    let mut names = path
+        .rsplit('/')
+        .map(|it| it.trim_start_matches(['+', '.']).split('.').next().unwrap_or(it));
+    let own = names.next().unwrap_or_default();
+    names.next().filter(|_| is_among(own, "index mod __init__ page route")).unwrap_or(own)
+}
+
 /// Names of the `.txt` files and folders that list Python dependencies.
 const PIP_LISTS: &str = "requirements constraints";
 

@@ -78,8 +78,7 @@ impl Case {
     /// Whether `name` is only a variable of the test's own.
     pub fn owns(&self, name: &str) -> bool {
         let has = |before: &str, after: &str| self.text.contains(&format!("{before}{name}{after}"));
-        let is_set = ["\n", " "].iter().any(|before| has(before, " = ") || has(before, " := "));
-        is_set && !has(".", "") && !has("", "(")
+        self.syntax.variables.iter().any(|it| it == name) && !has(".", "") && !has("", "(")
     }
 
     /// Whether the two differ at most in what a formatter changes.

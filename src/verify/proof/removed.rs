@@ -1,12 +1,11 @@
 //! The code that a story's work removed, whose tests may go with it.
 
 use super::cases::{Case, mentions};
-use super::older_tree::module_name;
 use super::trial::Trial;
 use super::without::Mixed;
 use crate::git::Oid;
 use crate::parse::code::syntax::{self, NewBodies};
-use crate::parse::code::tests;
+use crate::parse::code::{module_name, tests};
 use crate::util::error::Result;
 use crate::verify::runners::Test;
 

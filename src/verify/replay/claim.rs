@@ -7,7 +7,7 @@ use crate::parse::config::Level;
 use crate::parse::stamp::value_in;
 use crate::util::text;
 use crate::verify::job::{Cause, Failure, GateResult, Job};
-use crate::verify::{Finding, Kind};
+use crate::verify::{Finding, Kind, runners};
 
 /// How much of a failure's output is shown.
 pub const OUTPUT_BUDGET: usize = 2_000;
@@ -165,9 +165,7 @@ impl Claim {
         });
         hints.extend(failure.submodule_hint());
         // A missing module exits 1 as a failing test does, so it cannot change the finding's kind.
-        let lacks_module = ["Cannot find module", "Cannot find package", "No module named"]
-            .iter()
-            .any(|words| failure.output.contains(words));
+        let lacks_module = runners::missing_dependency(&failure.output).is_some();
         if lacks_module || matches!(failure.cause, Cause::NotRunnable(_)) {
             hints.push(format!(
                 "if dependencies are missing, install them here and try again; for every clone, \

@@ -181,7 +181,10 @@ impl Report {
         let unfinished = self.unfinished.iter().filter_map(|test| {
             Some((format!("FAILED to finish {}", test.id.as_ref().or(test.file.as_ref())?), ""))
         });
-        let all: Vec<_> = unloaded.chain(failed).chain(unfinished).collect();
+        let mut all: Vec<_> = unloaded.chain(failed).chain(unfinished).collect();
+        if all.is_empty() {
+            all.extend(self.other_errors.iter().map(|it| ("ERROR outside any test".into(), &**it)));
+        }
         let shown = all.len().min(1 + budget / 500);
         let describe = |(heading, message): &(String, &str)| {
             let message = failure_lines(message, (budget / shown).saturating_sub(heading.len()));

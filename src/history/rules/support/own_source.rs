@@ -7,7 +7,7 @@ use super::vanished::{is_source, source_text};
 use crate::git::Change;
 use crate::history::state::Step;
 use crate::parse::code::tests::subject_of;
-use crate::parse::code::{self, tokens};
+use crate::parse::code::{self, module_name, tokens};
 use crate::parse::progress;
 use crate::util::error::Result;
 use crate::util::text::{self, is_among};
@@ -143,14 +143,6 @@ impl<'a> TestFile<'a> {
         };
         self.imports.contains(subject) && !tree.iter().any(is_subject)
     }
-}
-
-/// The name by which a file is imported. `cart/index.js` goes by its folder's.
-pub fn module_name(path: &str) -> &str {
-    let mut names =
-        path.rsplit('/').map(|it| it.trim_start_matches('+').split('.').next().unwrap_or(it));
-    let own = names.next().unwrap_or_default();
-    names.next().filter(|_| is_among(own, "index mod __init__ page route")).unwrap_or(own)
 }
 
 /// Whether two names differ at most in style, as `price-list` and `PriceList` do.

@@ -3,9 +3,10 @@
 use rustc_hash::FxHashSet;
 
 use super::evidence::Evidence;
-use super::own_source::{is_same_name, module_name};
+use super::own_source::is_same_name;
 use crate::git::Change;
 use crate::history::state::Step;
+use crate::parse::code::module_name;
 use crate::parse::code::tests::{
     RustFile, is_asserting, is_test_file, may_contain_tests, subject_of,
 };

@@ -13,6 +13,9 @@ use super::{Unreadable, languages};
 const BUILT_IN: &str = "len str int bool list sum abs isinstance Math String Number Boolean Array \
     vec Some None Ok to_string is_empty undefined";
 
+const BINDINGS: &str = "variable_declarator assignment assignment_expression let_declaration \
+    short_var_declaration assignment_statement var_spec for_statement for_in_statement range_clause";
+
 /// How many variables are followed to learn whether a value is a constant.
 const MAX_HOPS: u8 = 4;
 
@@ -28,6 +31,8 @@ pub struct TestCase {
     pub lines: RangeInclusive<usize>,
     /// Whether it has an assertion that looks at a value and could fail.
     pub asserts: bool,
+    /// The variables that it sets, other than by importing something.
+    pub variables: Vec<String>,
 }
 
 /// The tests in `text`, in file order.
@@ -49,9 +54,22 @@ pub fn tests_in(path: &str, text: &str) -> Result<Vec<TestCase>, Unreadable> {
             title,
             lines,
             asserts: file.asserts(node),
+            variables: variables_of(node),
         })
     };
     Ok(tree.root().descendants().filter_map(case).collect())
+}
+
+fn variables_of(test: Node) -> Vec<String> {
+    let imports = |value: Node| value.tokens().any(|it| among(it, "require import importActual"));
+    let own = test.all(BINDINGS).filter_map(binding).filter(|(_, value)| !imports(*value));
+    own.flat_map(|(target, _)| target.names()).map(str::to_owned).collect()
+}
+
+/// What one of [`BINDINGS`] sets, and to what.
+fn binding(node: Node) -> Option<(Node, Node)> {
+    let target = ["name", "left", "pattern"].iter().find_map(|it| node.field(it));
+    target.zip(node.field("value").or(node.field("right")))
 }
 
 pub(super) struct TestFile<'a> {
@@ -63,18 +81,11 @@ pub(super) struct TestFile<'a> {
 
 impl<'a> TestFile<'a> {
     pub fn new(language: &'a dyn Language, root: Node<'a>) -> Self {
-        const BINDINGS: &str = "variable_declarator assignment assignment_expression \
-            let_declaration short_var_declaration assignment_statement var_spec for_statement \
-            for_in_statement range_clause";
         let mut file =
             Self { language, helpers: Default::default(), variables: Default::default() };
         for node in root.descendants().filter(|it| it.has_parts()) {
             if node.is(BINDINGS) {
-                let target = ["name", "left", "pattern"].iter().find_map(|it| node.field(it));
-                let Some((target, value)) = target.zip(node.field("value").or(node.field("right")))
-                else {
-                    continue;
-                };
+                let Some((target, value)) = binding(node) else { continue };
                 let is_helper =
                     value.field("body").is_some() || value.child("func_literal").is_some();
                 for name in target.names() {
