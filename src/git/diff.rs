@@ -86,7 +86,7 @@ impl Repo {
     pub fn combined_diff(&self, commits: &[Commit]) -> Result<Vec<Change>> {
         let mut changes = BTreeMap::<String, Change>::new();
         for commit in commits {
-            for change in self.diff(self.tree_before(commit)?, commit.tree)? {
+            for change in self.changes_in(commit)? {
                 let new = change.new;
                 changes.entry(change.path.clone()).or_insert(change).new = new;
             }

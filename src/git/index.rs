@@ -42,7 +42,9 @@ impl Repo {
     pub fn working_index(&self) -> Result<Index<'_>> {
         self.root()?;
         let copy = self.index().copy()?;
-        let output = copy.git().args(["add", "--all", "--ignore-errors"]).output()?;
+        // Neither a line ending nor a file outside a sparse checkout may stop a snapshot.
+        let add = ["-c", "core.safecrlf=false", "add", "--all", "--sparse", "--ignore-errors"];
+        let output = copy.git().args(add).output()?;
         // git cannot stage a nested repository that has no commit. That error alone is tolerated.
         let stderr = String::from_utf8_lossy(&output.stderr);
         let is_nested = |line: &str| {
@@ -86,18 +88,31 @@ impl Index<'_> {
     /// The tree that a commit of this index would have.
     pub fn tree(&self) -> Result<Oid> {
         let Some(state) = self.read() else { return self.git().arg("write-tree").oid() };
-        let unmerged = state.entries().iter().filter(|entry| entry.stage_raw() != 0);
-        let unmerged: BTreeSet<_> =
-            unmerged.map(|entry| path::decode(entry.path(&state))).collect();
-        if !unmerged.is_empty() {
-            return Err(Error::invalid(format!(
-                "conflicts remain in {}",
-                text::list(&unmerged, 20)
-            ))
-            .hint(format!("resolve them, then: git add -- {}", text::shell_words(&unmerged, 20))));
-        }
+        self.require_merged(|_| true)?;
         // `git commit` has usually computed and cached the tree before a hook starts.
         cached_tree(&state).map_or_else(|| self.git().arg("write-tree").oid(), Ok)
+    }
+
+    /// The files that have conflicts.
+    pub fn unmerged(&self) -> BTreeSet<String> {
+        let Some(state) = self.read() else { return BTreeSet::new() };
+        let unmerged = state.entries().iter().filter(|entry| entry.stage_raw() != 0);
+        unmerged.map(|entry| path::decode(entry.path(&state))).collect()
+    }
+
+    /// Fails if a file that `matters` has conflicts.
+    pub fn require_merged(&self, matters: impl Fn(&String) -> bool) -> Result<()> {
+        let unmerged: Vec<_> = self.unmerged().into_iter().filter(matters).collect();
+        if unmerged.is_empty() {
+            return Ok(());
+        }
+        Err(Error::invalid(format!("conflicts remain in {}", text::list(&unmerged, 20)))
+            .hint(format!("resolve them, then: git add -- {}", text::shell_words(&unmerged, 20))))
+    }
+
+    /// The blob that is staged as `name`. Other files may have conflicts.
+    pub fn file_id(&self, name: &str) -> Option<Oid> {
+        Some(self.read()?.entry_by_path(path::encode(name).as_ref().into())?.id)
     }
 
     /// Whether `blob` is plainly staged as `name`, by a search that is much faster than parsing the

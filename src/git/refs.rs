@@ -17,6 +17,8 @@ pub enum Operation {
     Merge,
     CherryPick,
     Revert,
+    /// `git am`.
+    Am,
 }
 
 impl Operation {
@@ -27,7 +29,13 @@ impl Operation {
             Self::Merge => "merge",
             Self::CherryPick => "cherry-pick",
             Self::Revert => "revert",
+            Self::Am => "am",
         }
+    }
+
+    /// What to call it in a sentence, after "a".
+    pub fn noun(self) -> &'static str {
+        if self == Self::Am { "series of patches" } else { self.verb() }
     }
 }
 
@@ -125,6 +133,8 @@ impl Repo {
         };
         Ok(if exists("rebase-merge") || exists("rebase-apply/rebasing") {
             Some(Operation::Rebase)
+        } else if exists("rebase-apply/applying") {
+            Some(Operation::Am)
         } else if exists("MERGE_HEAD") {
             Some(Operation::Merge)
         } else if is_set("CHERRY_PICK_HEAD")? {

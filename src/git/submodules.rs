@@ -12,6 +12,14 @@ pub struct Submodules {
 }
 
 impl Repo {
+    /// Whether the `.gitmodules` in `tree` has a submodule at `path`.
+    pub fn declares_submodule(&self, tree: Oid, path: &str) -> Result<bool> {
+        let text = self.text(self.file_id(tree, ".gitmodules")?)?.unwrap_or_default();
+        let Ok(file) = gix::config::File::try_from(text.as_str()) else { return Ok(false) };
+        let mut sections = file.sections_by_name("submodule").into_iter().flatten();
+        Ok(sections.any(|section| section.value("path").is_some_and(|it| *it == path.as_bytes())))
+    }
+
     pub fn submodules(&self, tree: Oid) -> Result<Submodules> {
         if self.entry(tree, ".gitmodules")?.is_none() {
             return Ok(Submodules::default());

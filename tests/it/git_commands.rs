@@ -220,3 +220,11 @@ fn a_verbose_commit_is_stamped_however_the_comment_marker_is_set() {
         assert!(message.ends_with(&format!("Ralph-Tree: {tree}")), "{git}\n{message}");
     }
 }
+
+#[test]
+fn a_mode_that_is_hidden_for_one_command_is_not_stamped() {
+    let repo = TestRepo::new();
+    repo.write("../gate.sh", "./test.sh\n");
+    repo.sh("echo true >test.sh && git add test.sh && chmod +x test.sh");
+    repo.refused("git -c core.fileMode=false commit -qm 'Add a script'");
+}

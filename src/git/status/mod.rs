@@ -170,7 +170,7 @@ impl Index<'_> {
     /// Whether a file's mode differs from the staged one, where git has been told not to notice.
     pub fn hides_modes(&self) -> Result<bool> {
         let root = self.repo.root()?;
-        let is_unwatched = self.repo.gix.config_snapshot().boolean("core.fileMode") == Some(false);
+        let is_unwatched = self.repo.boolean("core.fileMode") == Some(false);
         // A file system that shows a new file as executable keeps no modes.
         let has_modes = || {
             let probe = tempfile::NamedTempFile::new_in(&self.repo.git_dir);

@@ -172,9 +172,9 @@ fn staged<'a>(repo: &Repo, index: &'a Index, origin: Origin) -> Result<Proposal<
 }
 
 fn with_abort_hint(error: Error, operation: Option<Operation>) -> Error {
-    match operation.map(Operation::verb) {
-        Some(verb) => error.hint(format!(
-            "the {verb} is staged and waits for that commit; to give it up: git {verb} --abort"
+    match operation.map(|it| (it.noun(), it.verb())) {
+        Some((noun, verb)) => error.hint(format!(
+            "the {noun} is staged and waits for that commit; to give it up: git {verb} --abort"
         )),
         None => error,
     }

@@ -17,8 +17,9 @@ pub fn lock(repo: &Repo) -> Result<File> {
 
 /// Fails during a merge, a rebase or the like.
 pub fn require_no_operation(repo: &Repo) -> Result<()> {
-    let Some(verb) = repo.operation()?.map(git::Operation::verb) else { return Ok(()) };
-    Err(Error::invalid(format!("a {verb} is in progress, so nothing was changed"))
+    let Some(operation) = repo.operation()? else { return Ok(()) };
+    let (noun, verb) = (operation.noun(), operation.verb());
+    Err(Error::invalid(format!("a {noun} is in progress, so nothing was changed"))
         .hint(format!("finish it: git {verb} --continue"))
         .hint(format!("or give it up: git {verb} --abort")))
 }
@@ -81,6 +82,24 @@ fn require_no_hidden_edits(repo: &Repo, from: Oid, to: Oid) -> Result<()> {
     )))
 }
 
+/// Prepares for staging the working files at `paths`. Any staged version that neither HEAD nor the
+/// working tree has is saved in a snapshot.
+pub fn save_staged(repo: &Repo, paths: &[String], command: &str) -> Result<()> {
+    let (index, head, mut unsaved) = (repo.index(), repo.head_tree()?, Vec::new());
+    index.require_merged(|path| paths.contains(path))?;
+    for path in paths {
+        let committed = repo.file_id(head, path)?;
+        let Some(staged) = index.file_id(path).filter(|&it| Some(it) != committed) else {
+            continue;
+        };
+        let working = repo.working_file(path, usize::MAX)?.unwrap_or_default();
+        if repo.write_filtered_blob(path, &working)? != staged {
+            unsaved.push((path.as_str(), Some(git::Entry::file(staged))));
+        }
+    }
+    snapshot(repo, unsaved, &format!("as staged before {command}"))
+}
+
 /// Writes working files. Any that have uncommitted changes are first saved in a snapshot.
 pub fn write_working(repo: &Repo, files: &[(String, Vec<u8>)], command: &str) -> Result<()> {
     let head = repo.head_tree()?;
@@ -101,10 +120,15 @@ pub fn write_working(repo: &Repo, files: &[(String, Vec<u8>)], command: &str) ->
             ));
         }
     }
-    if !unsaved.is_empty() {
-        let summary =
-            format!("{} before {command}", text::list(unsaved.iter().map(|file| file.0), 4));
-        Journal::of(repo).record(Event::Snapshot, &summary, "", repo.edit_tree(head, unsaved)?)?;
-    }
+    snapshot(repo, unsaved, &format!("before {command}"))?;
     changing.into_iter().try_for_each(|(path, bytes)| repo.write_working_file(path, bytes))
+}
+
+fn snapshot(repo: &Repo, files: Vec<(&str, Option<git::Entry>)>, when: &str) -> Result<()> {
+    if files.is_empty() {
+        return Ok(());
+    }
+    let summary = format!("{} {when}", text::list(files.iter().map(|file| file.0), 4));
+    let tree = repo.edit_tree(repo.head_tree()?, files)?;
+    Journal::of(repo).record(Event::Snapshot, &summary, "", tree).map(drop)
 }

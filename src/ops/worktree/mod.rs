@@ -4,12 +4,12 @@ mod guard;
 mod ignored;
 mod moved_files;
 
-pub use guard::{lock, require_no_operation, require_no_overwrite, write_working};
+pub use guard::{lock, require_no_operation, require_no_overwrite, save_staged, write_working};
 pub use ignored::Ignored;
 pub use moved_files::MovedFiles;
 
 use crate::git::skip_worktree::{hidden_files, unhide};
-use crate::git::{self, Oid, Repo};
+use crate::git::{self, Change, Oid, Repo};
 use crate::util::error::Result;
 use crate::verify::gate;
 
@@ -22,13 +22,16 @@ pub fn working_tree(repo: &Repo) -> Result<Oid> {
         gate::is_output_log(path)
             || outputs.iter().flatten().any(|output| *output == git::on_disk(root, path))
     };
-    // A nested repository, as a project generator may leave, would become a broken submodule.
-    let has_submodules = repo.entry(tree, ".gitmodules")?.is_some();
-    let excluded = changes.iter().filter(|change| {
-        let is_nested = !has_submodules && change.new.is_some_and(|entry| entry.is_submodule());
-        change.old.is_none() && (is_nested || is_output(&change.path))
-    });
-    repo.edit_tree(tree, excluded.map(|change| (&*change.path, None)))
+    let mut excluded = Vec::new();
+    for Change { path, new, .. } in changes.iter().filter(|change| change.old.is_none()) {
+        // A nested repository, as a project generator may leave, would become a broken submodule.
+        let is_nested = new.is_some_and(|entry| entry.is_submodule())
+            && !repo.declares_submodule(tree, path)?;
+        if is_nested || is_output(path) {
+            excluded.push((path.as_str(), None));
+        }
+    }
+    repo.edit_tree(tree, excluded)
 }
 
 /// Resets the index to `tree`. The working files are left alone.

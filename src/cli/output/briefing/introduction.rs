@@ -67,9 +67,9 @@ pub fn introduction(situation: &Situation) -> Vec<String> {
     lines.extend(
         status.doubts().iter().take(6).map(|it| format!("Warning: {}", text::line(it, 300))),
     );
-    if let Some(verb) = memory.operation.map(git::Operation::verb) {
+    if let Some((noun, verb)) = memory.operation.map(|it| (it.noun(), it.verb())) {
         lines.push(format!(
-            "A {verb} is in progress. Finish it with `git {verb} --continue`, \
+            "A {noun} is in progress. Finish it with `git {verb} --continue`, \
              or give it up with `git {verb} --abort`."
         ));
     }
