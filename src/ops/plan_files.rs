@@ -68,6 +68,10 @@ impl<'a> PlanFiles<'a> {
         if story.flag != flag || (flag == Flag::Blocked && remark.is_some()) {
             self.files.edit(&self.source, &plan, &edit)?;
         }
+        // The waiver was for the work that has just been found wanting.
+        if (story.flag, flag) == (Flag::Done, Flag::Open) && story.unproven.is_some() {
+            self.set_waiver(&plan, index, None)?;
+        }
         // Undoing a "done" that was never committed removes its empty entry, and adds none.
         let is_withdrawn =
             story.flag != flag && self.withdraw_entries(story)? && flag == Flag::Open;
@@ -94,13 +98,16 @@ impl<'a> PlanFiles<'a> {
     /// Gives the reason why a story has no test that proves it.
     pub fn waive(&mut self, id: &str, reason: &str) -> Result<()> {
         let plan = self.read_plan()?;
-        let index = plan.find_to_set(id, Flag::Done)?;
-        self.files.edit(&self.source, &plan, &Edit::Waive(index, reason.into()))?;
-        match plan.dialect.has_room_for_reasons() {
-            true => Ok(()),
-            false => self
-                .append(&Entry::note(&logged::waiver(&plan.stories[index], reason), Local::now())),
+        self.set_waiver(&plan, plan.find_to_set(id, Flag::Done)?, Some(reason))
+    }
+
+    fn set_waiver(&mut self, plan: &Plan, index: usize, reason: Option<&str>) -> Result<()> {
+        self.files.edit(&self.source, plan, &Edit::Waive(index, reason.map(str::to_owned)))?;
+        if plan.dialect.has_room_for_reasons() {
+            return Ok(());
         }
+        let line = logged::waiver(&plan.stories[index], reason.unwrap_or("none"));
+        self.append(&Entry::note(&line, Local::now()))
     }
 
     /// Adds stories, starting a plan if there is none. Returns them as the plan now has them.
@@ -150,6 +157,7 @@ impl<'a> PlanFiles<'a> {
                 staged.push(path.clone());
             }
         }
+        worktree::save_staged(self.repo, &staged, command)?;
         let read_current = |(path, _): &(String, _)| self.repo.working_file(path, usize::MAX);
         let earlier = files.iter().map(read_current).collect::<Result<Vec<_>>>()?;
         let saved = worktree::write_working(self.repo, &files, command)

@@ -127,3 +127,10 @@ fn a_merge_that_git_cannot_make_says_that_the_other_side_is_missing() {
     assert_mentions(&said, &["no conflict markers", "git show :3:prd.json"]);
     assert_eq!(repo.read("../ours"), "{\0ours");
 }
+
+#[test]
+fn a_note_saves_a_version_of_the_log_that_is_only_staged() {
+    let repo = TestRepo::new();
+    repo.sh("echo staged >>progress.txt && git add progress.txt && git show HEAD:progress.txt >progress.txt");
+    repo.sh("ralph-git note 'A lesson' && ralph-git journal restore 1 && grep staged progress.txt");
+}

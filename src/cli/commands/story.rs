@@ -193,7 +193,7 @@ impl FlagArgs {
 impl AddArgs {
     fn into_story(self, plan: &plan::Plan) -> Result<NewStory> {
         let Self { title, id, description, criteria, check, priority, depends_on } = self;
-        let known = |id: &String| Ok(plan.stories[plan.find(id)?].id.clone());
+        let known = |id: &String| Ok(plan.lasting_name(plan.find(id)?).to_owned());
         let depends_on = depends_on.iter().map(known).collect::<Result<_>>()?;
         let description = description.unwrap_or_default();
         Ok(NewStory {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Step, StoryRecord};
+use super::{Step, StoryRecord, TrackedPlan};
 use crate::git::Oid;
 use crate::parse::config::ProofMode;
 use crate::parse::plan::{Flag, Story};
@@ -53,13 +53,26 @@ impl Step<'_> {
         let commit = self.commit.id;
         let is_on = self.config.proof != ProofMode::Off && !self.is_baseline;
         let main = self.plan(None).map(|tracked| &tracked.path);
+        let awaits_proof =
+            |record: &StoryRecord| record.flip == Some(commit) || record.proof.is_due;
+        // Where an id is used twice, a proof is for the story that needs one, or else for the later.
+        let has_rival = |tracked: &TrackedPlan, index: usize| {
+            !tracked.plan.flaws.is_empty()
+                && tracked.stories().enumerate().any(|(other, (story, record))| {
+                    (story.flag, &story.id) == (Flag::Done, &tracked.story(index).0.id)
+                        && (other > index || awaits_proof(record))
+                })
+        };
         let mut changed = Vec::new();
         for tracked in self.after.gated_plans() {
             for (index, (story, record)) in tracked.stories().enumerate() {
                 let (is_flip, is_done) = (record.flip == Some(commit), story.flag == Flag::Done);
                 // Another plan may use the same id for another story.
-                let is_meant = is_flip || record.proof.is_due || main == Some(&tracked.path);
-                let claim = self.stamp.proofs.0.get(&story.id).filter(|_| is_meant && is_done);
+                let is_meant = || {
+                    awaits_proof(record)
+                        || (main == Some(&tracked.path) && !has_rival(tracked, index))
+                };
+                let claim = self.stamp.proofs.0.get(&story.id).filter(|_| is_done && is_meant());
                 if !(is_flip || claim.is_some() || self.is_baseline) {
                     continue;
                 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::tracked_plan::Work;
-use super::{State, Step, TrackedPlan};
+use super::{PlanChange, State, Step, TrackedPlan};
 use crate::parse::stamp::{Action, Comments, Message, Stamp};
 use crate::parse::{config, plan};
 
@@ -31,6 +31,7 @@ impl State {
 impl Step<'_> {
     /// Sets `stories` and `worked_on`, and records the commit as work on each of those stories.
     pub(super) fn assign_work(&mut self) {
+        self.follow_places();
         let uncertain = self.flips_of_unknown_work();
         // A squash keeps its last commit's stamp, which does not name the earlier commits' stories.
         if self.stamp.progress.is_some() && !self.stamp.stories.is_empty() {
@@ -76,6 +77,28 @@ impl Step<'_> {
         }
         if self.code().next().is_some() {
             self.after.unassigned_work = work.filter(|_| self.stories.is_empty());
+        }
+    }
+
+    /// A story with no id is stamped by its place, and a rebase may have moved it since. The flags
+    /// that the commit sets tell where it is now.
+    fn follow_places(&mut self) {
+        let has_no_ids =
+            |change: &PlanChange| change.flips().all(|it| !change.stories()[it].has_id);
+        if self.stamp.done.is_empty()
+            || self.stamp.is_for(self.commit.tree)
+            || !self.flipping_plan().is_some_and(has_no_ids)
+        {
+            return;
+        }
+        let done = self.done();
+        if done.len() == self.stamp.done.len() {
+            for id in self.stamp.stories.iter_mut().chain(&mut self.stamp.claimed) {
+                if let Some(index) = self.stamp.done.iter().position(|then| then == id) {
+                    id.clone_from(&done[index]);
+                }
+            }
+            self.stamp.done = done;
         }
     }
 
@@ -136,9 +159,9 @@ impl Step<'_> {
         });
         let find = |names: &dyn Fn(&TrackedPlan) -> Vec<usize>| {
             let mut found = tracked_plans.iter().map(|tracked| (tracked, names(tracked)));
-            found
-                .find(|found| !found.1.is_empty())
-                .map(|(tracked, indexes)| (tracked.path.clone(), indexes))
+            let (tracked, indexes) = found.find(|found| !found.1.is_empty())?;
+            let meant = indexes.into_iter().map(|index| self.meant_by_id(tracked, index));
+            Some((tracked.path.clone(), meant.collect()))
         };
         if !self.stamp.stories.is_empty() {
             return find(&|tracked| {
@@ -150,6 +173,18 @@ impl Step<'_> {
             let body = prose.split_once('\n')?.1;
             find(&|tracked| plan::named_in(&tracked.plan, body))
         })
+    }
+
+    /// Of the stories that share the id of the one at `first`, the one that this commit marks done,
+    /// or else the first that is unfinished.
+    fn meant_by_id(&self, tracked: &TrackedPlan, first: usize) -> usize {
+        let stories = &tracked.plan.stories;
+        let mut same = (first..stories.len()).filter(|&it| stories[it].id == stories[first].id);
+        if tracked.plan.flaws.is_empty() {
+            return first;
+        }
+        let flipped = same.clone().find(|&it| tracked.records[it].flip == Some(self.commit.id));
+        flipped.or_else(|| same.find(|&it| stories[it].is_unfinished())).unwrap_or(first)
     }
 
     /// A new baseline accepts each story's current check, and excuses any missing log entry.

@@ -161,7 +161,7 @@ impl<'a> SyncPlan<'a> {
             let (story, is_flagged) =
                 (tracked.story(*index).0, flags.iter().any(|it| it.index == *index));
             if is_flagged || story.flag == Flag::Done {
-                self.edits.edit(tracked, Edit::Waive(*index, why.clone()));
+                self.edits.edit(tracked, Edit::Waive(*index, Some(why.clone())));
                 self.actions.push(format!("committed the waiver of story {}", story.id));
             }
         }

@@ -18,8 +18,8 @@ pub enum Edit {
     Reopen(usize),
     /// Blocks a story, with a reason.
     Block(usize, String),
-    /// Gives the reason why a story has no test that proves it.
-    Waive(usize, String),
+    /// Gives the reason why a story has no test that proves it, or takes it away.
+    Waive(usize, Option<String>),
     /// Appends stories, in order.
     Add(Vec<NewStory>),
     /// Writes a commit's hash beside a Markdown story. A JSON plan stays as it is.
@@ -118,11 +118,11 @@ pub(super) fn prepare<'e>(edit: &'e Edit, plan: &Plan) -> Result<Cow<'e, Edit>, 
     }
     match edit {
         Edit::Add(stories) => Ok(Cow::Owned(Edit::Add(prepare_new(stories.clone(), plan)?))),
-        Edit::Waive(_, reason) if !vocabulary::is_reason(reason) => {
+        Edit::Waive(_, Some(reason)) if !vocabulary::is_reason(reason) => {
             Err(Fault::new("a waiver needs a reason in words, such as 'only the layout changed'"))
         }
-        Edit::Waive(index, reason) => {
-            Ok(Cow::Owned(Edit::Waive(*index, text::line(reason, usize::MAX))))
+        Edit::Waive(index, Some(reason)) => {
+            Ok(Cow::Owned(Edit::Waive(*index, Some(text::line(reason, usize::MAX)))))
         }
         _ => Ok(Cow::Borrowed(edit)),
     }
@@ -194,10 +194,10 @@ fn is_as_intended(old: &Plan, new: &Plan, edit: &Edit) -> bool {
         expected[index].flag = flag;
         expected[index].blocked = new.stories.get(index).and_then(|story| story.blocked.clone());
     }
-    if let Edit::Waive(index, _) = edit {
+    if let Edit::Waive(index, reason) = edit {
         let written = new.stories.get(*index).and_then(|story| story.unproven.clone());
-        let is_logged = !old.dialect.has_room_for_reasons();
-        expected[*index].unproven = Some(written.unwrap_or_default()).filter(|_| !is_logged);
+        let is_in_plan = reason.is_some() && old.dialect.has_room_for_reasons();
+        expected[*index].unproven = is_in_plan.then(|| written.unwrap_or_default());
     }
     found == expected
         && new.branch == old.branch

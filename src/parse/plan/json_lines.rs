@@ -71,7 +71,7 @@ impl Format for JsonLines {
             return Ok(record.in_file(flagging::set(object, &peers, line, flag, reason)));
         } else if let Edit::Waive(index, reason) = edit {
             let record @ Record { line, object, .. } = &records[*index];
-            return Ok(record.in_file(flagging::set_waiver(object, line, reason)));
+            return Ok(record.in_file(flagging::set_waiver(object, line, reason.as_deref())));
         }
         let Edit::Add(stories) = edit else { return Ok(Vec::new()) };
         let (last, newline) = (records.last(), lines::newline(text));

@@ -25,6 +25,8 @@ pub struct Lineage {
     pub origin: Vec<Option<usize>>,
     /// Whether most of the stories were replaced by new stories.
     pub new_sprint: bool,
+    /// The new stories that have nothing but an id in common with their origin.
+    pub rewritten: Vec<usize>,
 }
 
 /// Matches each story in `new` to the story in `old` that it came from.
@@ -34,6 +36,7 @@ pub fn follow(old: &Plan, new: &Plan) -> Lineage {
         new: &new.stories,
         origin: vec![None; new.stories.len()],
         taken: vec![false; old.stories.len()],
+        rewritten: Vec::new(),
     };
     pairs.pair_unchanged();
     pairs.pair_by_key(|story| Some((own_id(story)?, &story.title, &story.description)));
@@ -48,7 +51,7 @@ pub fn follow(old: &Plan, new: &Plan) -> Lineage {
         has_body.then_some((own_id(story), &story.description, &story.criteria))
     });
     let new_sprint = pairs.pair_by_similarity(old.branch != new.branch);
-    Lineage { origin: pairs.origin, new_sprint }
+    Lineage { origin: pairs.origin, new_sprint, rewritten: pairs.rewritten }
 }
 
 fn own_id(story: &Story) -> Option<&str> {
@@ -61,6 +64,7 @@ struct Pairs<'p> {
     origin: Vec<Option<usize>>,
     /// Which old stories have been matched.
     taken: Vec<bool>,
+    rewritten: Vec<usize>,
 }
 
 impl<'p> Pairs<'p> {
@@ -158,8 +162,9 @@ impl<'p> Pairs<'p> {
         }
         if !self.is_renumbered() {
             for (old, new) in same_ids {
-                if !self.reopens(old, new) {
+                if !self.reopens(old, new) && self.origin[new].is_none() {
                     self.join(old, new);
+                    self.rewritten.extend(self.origin[new].map(|_| new));
                 }
             }
         }

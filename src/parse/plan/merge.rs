@@ -40,7 +40,7 @@ pub fn merge(path: &str, base: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Vec<
     let (base, ours, theirs) =
         (cut(base, &files[0])?, cut(ours, &files[1])?, cut(theirs, &files[2])?);
     let stories = (0..origin.stories.len()).map(|index| merge_story(index, &base, &ours, &theirs));
-    let mut stories = stories.collect::<Option<Vec<_>>>()?;
+    let stories = stories.collect::<Option<Vec<_>>>()?;
 
     // Insertions at the same place conflict in JSON unless they add stories, because both sides
     // might have added the same key to one object.
@@ -48,8 +48,33 @@ pub fn merge(path: &str, base: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Vec<
         origin.syntax == Syntax::Markdown
             || pieces.iter().any(|piece| matches!(piece, Piece::Added(_)))
     };
-    let pieces = three_way::merge(&base.pieces, &ours.pieces, &theirs.pieces, may_stack)?;
     let separator = Reader::default().choose(path, &files[1].text).ok()?.1.separator();
+    let flaws = ours.plan.flaws.len().max(theirs.plan.flaws.len());
+    // In the wrong order, one side's story falls under the other's heading, or takes its check.
+    [(&ours, &theirs), (&theirs, &ours)].into_iter().find_map(|(first, second)| {
+        let pieces = three_way::merge(&base.pieces, &first.pieces, &second.pieces, may_stack)?;
+        let (text, count) = join(pieces, stories.clone(), separator)?;
+        let bytes = files[1].encode(&text);
+        let merged = parse(path, &bytes).ok()?;
+        let meanings: FxHashSet<_> = merged.stories.iter().map(meaning).collect();
+        let is_sound = merged.stories.len() == count
+            && merged.flaws.len() <= flaws
+            && ours.added().chain(theirs.added()).all(|it| meanings.contains(&meaning(it)));
+        is_sound.then_some(bytes)
+    })
+}
+
+/// What a story takes from the lines around it, with its title.
+fn meaning(story: &Story) -> (&str, &Option<String>, &[String], bool) {
+    (&story.title, &story.check, &story.criteria, story.optional)
+}
+
+/// The text of `pieces`, and how many stories it has. `None` unless each of `stories` is used once.
+fn join<'t>(
+    pieces: Vec<Piece<'t>>,
+    mut stories: Vec<Option<Cow<'t, str>>>,
+    separator: &str,
+) -> Option<(String, usize)> {
     let (mut text, mut count, mut last_end) = (String::new(), 0, None);
     let mut added = FxHashSet::default();
     for piece in pieces {
@@ -68,12 +93,7 @@ pub fn merge(path: &str, base: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Vec<
         text.push_str(&story);
         (count, last_end) = (count + 1, Some(text.len()));
     }
-
-    let bytes = files[1].encode(&text);
-    let merged = parse(path, &bytes).ok()?;
-    let flaws = ours.plan.flaws.len().max(theirs.plan.flaws.len());
-    let is_whole = merged.stories.len() == count && stories.iter().all(Option::is_none);
-    (is_whole && merged.flaws.len() <= flaws).then_some(bytes)
+    stories.iter().all(Option::is_none).then_some((text, count))
 }
 
 /// Three versions of a plan that differ only where they cannot be merged story by story.
@@ -183,6 +203,13 @@ impl<'t> Version<'t> {
         }
         pieces.extend(frame(&text[done..]));
         Some(Self { plan, pieces, kept })
+    }
+
+    /// The stories that the base does not have.
+    fn added(&self) -> impl Iterator<Item = &Story> {
+        let pieces = self.pieces.iter().filter(|piece| !matches!(piece, Piece::Frame(_)));
+        let stories = pieces.zip(&self.plan.stories);
+        stories.filter(|(piece, _)| matches!(piece, Piece::Added(_))).map(|(_, story)| story)
     }
 
     fn story(&self, in_base: usize) -> Option<&Story> {

@@ -2,6 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::markdown::title;
 use super::{Flag, Plan, Story};
 use crate::util::error::{Error, Result};
 use crate::util::text;
@@ -35,6 +36,16 @@ impl Plan {
             .or_else(|| first(&|story| story.id.eq_ignore_ascii_case(id)))
             .or_else(|| first(&|story| story.aliases.iter().any(|it| it.eq_ignore_ascii_case(id))))
             .or_else(|| first(&|story| !story.has_id && story.title == id))
+    }
+
+    /// A name for a list of dependencies, which still finds the story once another is put above it.
+    pub fn lasting_name(&self, index: usize) -> &str {
+        let Story { id, title, has_id, .. } = &self.stories[index];
+        if *has_id || title.contains([',', ';']) || self.position(title) != Some(index) {
+            id
+        } else {
+            title
+        }
     }
 
     /// Like [`Plan::position`], but fails with an error that suggests the nearest id.
@@ -136,14 +147,19 @@ impl Plan {
         let mut by_id = FxHashMap::default();
         if self.stories.iter().any(|story| !story.depends_on.is_empty() || story.parent.is_some()) {
             let stories = self.stories.iter().enumerate().rev();
+            let unnamed = stories.clone().filter(|(_, story)| !story.has_id);
+            by_id.extend(unnamed.map(|(index, story)| (story.title.to_ascii_lowercase(), index)));
             by_id.extend(stories.map(|(index, story)| (story.id.to_ascii_lowercase(), index)));
         }
         let is_unfinished =
             |&index: &usize| matches!(self.stories[index].flag, Flag::Open | Flag::Blocked);
+        // `Task 2` and `US-002: Pay` name a story as its heading does.
+        let find = |name: &String| {
+            let mut forms = [name.as_str()].into_iter().chain(title::split_id(name).map(|it| it.0));
+            forms.find_map(|form| by_id.get(&form.to_ascii_lowercase()).copied())
+        };
         let waits = |story: &Story| {
-            let known =
-                story.depends_on.iter().filter_map(|id| by_id.get(&id.to_ascii_lowercase()));
-            known.copied().filter(is_unfinished).collect()
+            story.depends_on.iter().filter_map(find).filter(is_unfinished).collect()
         };
         let mut waits_on: Vec<Vec<usize>> = self.stories.iter().map(waits).collect();
         for (index, story) in self.stories.iter().enumerate() {

@@ -241,6 +241,8 @@ fn changes(repo: &Repo, commit: &Commit, is_wanted: impl Fn(&str) -> bool) -> Re
     Ok(repo.changes_in(commit)?.iter().any(|change| is_wanted(&change.path)))
 }
 
+/// A commit that was rebased has lost its tree, and kept its iteration.
 fn is_stamped(commit: &Commit) -> bool {
-    Stamp::read(&commit.message).tree.is_some()
+    let stamp = Stamp::read(&commit.message);
+    stamp.tree.is_some() || stamp.iteration.is_some()
 }

@@ -2,6 +2,7 @@
 
 mod backpressure;
 mod command;
+mod identity;
 mod older_tests;
 mod reports;
 mod results;

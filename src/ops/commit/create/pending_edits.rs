@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use crate::git::{self, Oid, Repo};
 use crate::history::state::TrackedPlan;
-use crate::ops::worktree::write_working;
+use crate::ops::worktree::{lock, write_working};
 use crate::parse::plan::{Edit, Flag};
 use crate::parse::progress::Entry;
 use crate::parse::stamp::Action;
@@ -106,6 +106,17 @@ impl PendingEdits {
         repo.edit_tree(tree, edits)
     }
 
+    /// Edits the working files as they are now, for a commit that was made from them.
+    pub fn apply_to_working_tree(&self, repo: &Repo, action: Action) -> Result<()> {
+        let (_lock, mut files) = (lock(repo)?, Vec::new());
+        for (path, file) in &self.files {
+            if let Some(bytes) = file.working(repo, path)? {
+                files.push((path.clone(), file.apply(path, bytes)?));
+            }
+        }
+        write_working(repo, &files, &action.to_string())
+    }
+
     /// Works out the new index entries and working files. `base` is the commit's tree without these
     /// edits, and `committed` is its tree with them.
     pub(super) fn prepare(
@@ -201,7 +212,7 @@ impl Edits {
                     unless(Flag::Blocked, index).map(|place| Edit::Block(place, why.clone()))
                 }
                 Edit::Waive(index, why) => place(index)
-                    .filter(|&place| version.stories[place].unproven.as_ref() != Some(why))
+                    .filter(|&place| version.stories[place].unproven != *why)
                     .map(|place| Edit::Waive(place, why.clone())),
                 Edit::Annotate(index, hash) => {
                     place(index).map(|place| Edit::Annotate(place, hash.clone()))

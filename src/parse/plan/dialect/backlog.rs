@@ -168,10 +168,7 @@ impl Format for Task {
         }
         let bullets: Vec<_> = bullets(&body).collect();
         for &(_, field, value) in &bullets {
-            story.take_field(
-                field,
-                title::code(value).filter(|_| field == Field::Check).unwrap_or(value),
-            );
+            story.take_field(field, &title::value_of(field, value));
         }
         let mut heading = "";
         for (index, line) in body.iter().enumerate() {
@@ -224,7 +221,7 @@ impl Format for Task {
             return Ok(splices);
         }
         match edit {
-            Edit::Waive(_, reason) => Ok(set(Field::Unproven, "unproven", Some(reason))),
+            Edit::Waive(_, reason) => Ok(set(Field::Unproven, "unproven", reason.as_deref())),
             Edit::Add(_) => Err(Fault::new("this file is one task; name its folder as the plan")),
             _ => Ok(Vec::new()),
         }

@@ -77,7 +77,10 @@ impl Format for Ralphy {
             return Ok(splices);
         }
         Ok(match edit {
-            Edit::Waive(index, reason) => {
+            Edit::Waive(index, None) => {
+                Vec::from_iter(list.items()[*index].remove(text, "unproven"))
+            }
+            Edit::Waive(index, Some(reason)) => {
                 vec![list.items()[*index].set(text, "unproven", &yaml::string(reason))]
             }
             Edit::Add(stories) => add(text, key, list, stories),

@@ -166,7 +166,9 @@ impl Format for Taskmaster {
             return Ok(splices);
         }
         Ok(match edit {
-            Edit::Waive(index, reason) => flagging::set_waiver(peers[*index], text, reason),
+            Edit::Waive(index, reason) => {
+                flagging::set_waiver(peers[*index], text, reason.as_deref())
+            }
             Edit::Add(stories) => {
                 let model =
                     tasks.iter().rfind(|task| task.parent.is_none()).map(|task| task.object);

@@ -1,15 +1,19 @@
 //! Issues in a Markdown list, with or without checkboxes.
 
+use super::Import;
 use crate::parse::plan::format::{Fault, Format, Splice};
 use crate::parse::plan::markdown::line::{Kind, Line};
 use crate::parse::plan::markdown::{Markdown, line};
 use crate::parse::plan::{Flag, NewStory, format};
+use crate::util::text::count;
 
-pub fn read(text: &str) -> Result<Vec<NewStory>, Fault> {
-    let items = Markdown::PLAIN.read(&with_boxes(text))?.items;
+pub fn read(text: &str) -> Result<Import, Fault> {
+    let mut items = Markdown::PLAIN.read(&with_boxes(text))?.items;
     if items.is_empty() {
         return Err(Fault::new("found no list of issues"));
     }
+    let optional = items.extract_if(.., |item| item.story.optional).count();
+    let remark = format!("left out {}, marked as optional or for later", count(optional, "item"));
     let stories = items.into_iter().map(|item| item.story).map(|story| NewStory {
         id: Some(story.id).filter(|id| !id.is_empty()),
         title: story.title,
@@ -29,7 +33,10 @@ pub fn read(text: &str) -> Result<Vec<NewStory>, Fault> {
         source: story.source,
         check: None,
     });
-    Ok(stories.collect())
+    Ok(Import {
+        stories: stories.collect(),
+        remarks: Vec::from_iter((optional > 0).then_some(remark)),
+    })
 }
 
 /// Adds a checkbox to each outermost bullet. If the text already has checkboxes, sections without

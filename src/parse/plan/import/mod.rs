@@ -12,7 +12,7 @@ use super::markdown::title::without_hash;
 use super::{NewStory, Plan, SIZE_LIMIT};
 use crate::util::encoding::Decoded;
 use crate::util::error::{Error, Result};
-use crate::util::text::{count, words};
+use crate::util::text::count;
 
 /// What an export contains.
 #[derive(Debug, Default)]
@@ -45,7 +45,7 @@ pub fn read(bytes: &[u8]) -> Result<Import> {
     let stories = match table::header(&text) {
         _ if Json::recognises(&text) => issues::read(&text),
         Some(header) => table::read(&text, header).map(plain),
-        None => list::read(&text).map(plain),
+        None => list::read(&text),
     };
     stories.map_err(|fault| {
         let formats = "give a Markdown list, a CSV file with a Title column, \
@@ -56,8 +56,8 @@ pub fn read(bytes: &[u8]) -> Result<Import> {
     })
 }
 
-/// The imported stories that `plan` does not have yet. A story whose id is already in use loses
-/// that id.
+/// The imported stories that `plan` does not have yet. A story whose id is already in use gets
+/// another.
 pub fn missing(plan: &Plan, mut stories: Vec<NewStory>) -> Vec<NewStory> {
     let mut sources: FxHashSet<String> =
         plan.stories.iter().filter_map(|story| story.source.clone()).collect();
@@ -72,31 +72,48 @@ pub fn missing(plan: &Plan, mut stories: Vec<NewStory>) -> Vec<NewStory> {
             *titles.entry(title).or_default() |= is_native;
         }
     }
-    let mut ids = Ids::of(plan);
-    let mut dropped_ids = FxHashSet::default();
-    stories.retain_mut(|story| {
+    let mut listed = FxHashSet::default();
+    stories.retain(|story| {
         let title = normalized(&story.title);
-        let is_new = match &story.source {
+        match &story.source {
             Some(source) => sources.insert(source.clone()) && titles.get(&title) != Some(&true),
-            None => titles.insert(title, true).is_none(),
-        };
-        if is_new {
-            dropped_ids.extend(story.id.take_if(|id| !ids.take(id)));
+            None => {
+                !titles.contains_key(&title) && listed.insert((title, story.description.clone()))
+            }
         }
-        is_new
     });
-    // Stories that keep their ids go first, so that the generated ids continue from them.
-    stories.sort_by_key(|story| story.id.is_none() && !dropped_ids.is_empty());
-    for story in &mut stories {
-        story.depends_on.retain(|id| !dropped_ids.contains(id));
-    }
+    replace_taken_ids(plan, &mut stories);
     stories
+}
+
+/// Gives the next free id to each story whose own is taken, and makes the dependencies follow it.
+fn replace_taken_ids(plan: &Plan, stories: &mut [NewStory]) {
+    let (mut ids, mut clashing) = (Ids::of(plan), Vec::new());
+    for (index, story) in stories.iter_mut().enumerate() {
+        clashing.extend(story.id.take_if(|id| !ids.take(id)).map(|id| (index, id)));
+        story.id.iter().for_each(|id| ids.follow(id, story.source.is_some()));
+    }
+    let mut renamed = FxHashMap::default();
+    for (index, old) in clashing {
+        let story = &mut stories[index];
+        story.id = ids.take_next();
+        // If the clash is within the import, the id still means the first of the two.
+        if plan.position(&old).is_some() {
+            renamed.entry(old).or_insert(story.id.clone().unwrap_or(story.title.clone()));
+        }
+    }
+    for id in stories.iter_mut().flat_map(|story| &mut story.depends_on) {
+        *id = renamed.get(id).unwrap_or(id).clone();
+    }
 }
 
 /// Normalises a title for comparison, by removing its case, its punctuation and any commit hash at
 /// its end.
 fn normalized(title: &str) -> String {
     let title = without_hash(title.trim()).to_lowercase();
-    let normalized = words(&title).collect::<Vec<_>>().join(" ");
+    // C++ is not C#.
+    let words = title.split(|it: char| !it.is_alphanumeric() && !"+#".contains(it));
+    let words = words.map(|it| it.trim_start_matches(['+', '#'])).filter(|it| !it.is_empty());
+    let normalized = words.collect::<Vec<_>>().join(" ");
     if normalized.is_empty() { title } else { normalized }
 }

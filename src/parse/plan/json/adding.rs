@@ -6,11 +6,10 @@ use jsonc_parser::common::Ranged;
 use super::lists::List;
 use super::style::{Style, space_before};
 use super::{flagging, story};
-use crate::parse::plan::format::Splice;
+use crate::parse::plan::format::{self, Splice};
 use crate::parse::plan::vocabulary::Field;
 use crate::parse::plan::{Flag, NewStory, vocabulary};
 use crate::util::lines;
-use crate::util::text::words;
 
 /// Puts `stories` at the end of `list`.
 pub fn append(stories: &[NewStory], list: &List, peers: &[&Object], text: &str) -> Splice {
@@ -20,7 +19,7 @@ pub fn append(stories: &[NewStory], list: &List, peers: &[&Object], text: &str) 
         let with_id = !is_map || writer.model(is_id).is_some();
         let entry = |story: &NewStory| {
             let object = writer.object(story, with_id);
-            let slug = || words(&story.title.to_lowercase()).collect::<Vec<_>>().join("-");
+            let slug = || format::slug(&story.title.to_lowercase());
             match is_map {
                 true => style.property(&story.id.clone().unwrap_or_else(slug), &object),
                 false => object,

@@ -80,14 +80,17 @@ pub fn set(
     splices
 }
 
-/// The splices that set the `unproven` field of `object`.
-pub fn set_waiver(object: &Object, text: &str, reason: &str) -> Vec<Splice> {
+/// The splices that set or remove the `unproven` field of `object`.
+pub fn set_waiver(object: &Object, text: &str, reason: Option<&str>) -> Vec<Splice> {
     let style = Style::of(object, text);
-    let value = style.string(reason);
+    let value = style.string(reason.unwrap_or_default());
     let present =
         object.properties.iter().rfind(|it| Field::of(it.name.as_str()) == Field::Unproven);
     Vec::from_iter(match present {
-        Some(old) => Some(Splice::new(old.value.start()..old.value.end(), value)),
+        Some(old) => Some(match style::removal(object, old, text) {
+            Some(span) if reason.is_none() => Splice::new(span, ""),
+            _ => Splice::new(old.value.start()..old.value.end(), value),
+        }),
         None => append(object, &[style.property("unproven", &value)], &style),
     })
 }

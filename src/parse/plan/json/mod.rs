@@ -57,7 +57,9 @@ impl Format for Json {
             return Ok(flagging::set(peers[index], &peers, text, flag, reason));
         }
         Ok(match edit {
-            Edit::Waive(index, reason) => flagging::set_waiver(peers[*index], text, reason),
+            Edit::Waive(index, reason) => {
+                flagging::set_waiver(peers[*index], text, reason.as_deref())
+            }
             Edit::Add(stories) => {
                 let target = lists.iter().rfind(|list| !list.entries.is_empty()).or(lists.first());
                 target.map(|list| adding::append(stories, list, &peers, text)).into_iter().collect()

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::line::{Kind, Line};
 use super::outline::Block;
-use super::{Markdown, field, title};
+use super::{Markdown, field, title, wrapped_lines};
 use crate::parse::plan::format::Splice;
 use crate::parse::plan::vocabulary::Field;
 use crate::parse::plan::{Flag, vocabulary};
@@ -63,9 +63,9 @@ impl Document<'_> {
         splices
     }
 
-    pub fn set_waiver(&self, block: &Block, reason: &str) -> Vec<Splice> {
-        let added = self.add_field(block, "unproven", reason);
-        self.remove_field(block, Field::Unproven).chain([added]).collect()
+    pub fn set_waiver(&self, block: &Block, reason: Option<&str>) -> Vec<Splice> {
+        let added = reason.map(|reason| self.add_field(block, "unproven", reason));
+        self.remove_field(block, Field::Unproven).chain(added).collect()
     }
 
     fn add_field(&self, block: &Block, name: &str, value: &str) -> Splice {
@@ -77,7 +77,8 @@ impl Document<'_> {
         let is_unwanted =
             move |&&index: &&usize| field(&self.lines[index]).is_some_and(|it| it.0 == unwanted);
         block.body.iter().filter(is_unwanted).map(|&index| {
-            Splice::new(self.lines[index - 1].span.end..self.lines[index].span.end, "")
+            let last = index + wrapped_lines(self.lines, index).len();
+            Splice::new(self.lines[index - 1].span.end..self.lines[last].span.end, "")
         })
     }
 

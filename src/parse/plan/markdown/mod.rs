@@ -15,7 +15,6 @@ use self::outline::Block;
 use super::format::{Fault, Format, Item, ParsedPlan, Splice};
 use super::vocabulary::Field;
 use super::{Edit, Flag, Story, Syntax};
-use crate::util::text::words;
 
 /// The rules by which a dialect reads Markdown.
 #[derive(Clone, Copy)]
@@ -83,7 +82,7 @@ impl Format for Markdown {
             return Ok(document.set_flag(&blocks[index], flag, reason));
         }
         Ok(match edit {
-            Edit::Waive(index, reason) => document.set_waiver(&blocks[*index], reason),
+            Edit::Waive(index, reason) => document.set_waiver(&blocks[*index], reason.as_deref()),
             Edit::Annotate(index, hash) => vec![document.annotate(&blocks[*index], hash)],
             Edit::Add(stories) => vec![document.add(stories)?],
             _ => Vec::new(),
@@ -106,14 +105,23 @@ fn story(rules: &Markdown, block: &Block, lines: &[Line], text: &str) -> Story {
         optional: block.optional,
         ..Story::default()
     };
-    for line in block.body.iter().map(|&index| &lines[index]) {
+    let mut body = block.body.iter();
+    while let Some(&index) = body.next() {
+        let line = &lines[index];
+        let mut take = |field, value: &str| {
+            let rest = wrapped_lines(lines, index);
+            let value = rest.iter().fold(value.to_owned(), |all, line| all + " " + line.text);
+            let is_taken = story.take_field(field, &title::value_of(field, value.trim()));
+            if is_taken {
+                body.by_ref().take(rest.len()).for_each(drop);
+            }
+            is_taken
+        };
         match field(line) {
             // This box only gives a heading its flag.
             _ if line.checkbox.is_some() && line.text == "Done" => {}
             _ if line.checkbox.is_some() => story.criteria.push(line.text.to_owned()),
-            Some((Field::Check, command))
-                if story.take_field(Field::Check, title::code(command).unwrap_or(command)) => {}
-            Some((field, value)) if story.take_field(field, value) => {}
+            Some((field, value)) if take(field, value) => {}
             _ if line.kind == Kind::Blank => {}
             _ => {
                 if !story.description.is_empty() {
@@ -132,6 +140,15 @@ pub(super) fn field<'t>(line: &Line<'t>) -> Option<(Field, &'t str)> {
     title::labelled(line.text).filter(|_| line.kind == Kind::Bullet && line.checkbox.is_none())
 }
 
+/// The lines onto which the sub-bullet at `index` was wrapped.
+fn wrapped_lines<'l, 't>(lines: &'l [Line<'t>], index: usize) -> &'l [Line<'t>] {
+    let (bullet, below) = (&lines[index], &lines[index + 1..]);
+    let continues = |line: &&Line| {
+        line.kind == Kind::Prose && line.indent > bullet.indent && line.checkbox.is_none()
+    };
+    &below[..below.iter().take_while(continues).count()]
+}
+
 /// A story's flag comes from its own box. A heading without a box is done when all the boxes below
 /// it are ticked.
 fn flag(block: &Block, lines: &[Line]) -> Flag {
@@ -142,11 +159,6 @@ fn flag(block: &Block, lines: &[Line]) -> Flag {
     let checkboxes = || block.body.iter().filter_map(|&index| lines[index].checkbox.as_ref());
     let found = |flag: &Flag| checkboxes().any(|checkbox| checkbox.flag == *flag);
     let by_boxes = [Flag::Blocked, Flag::Open, Flag::Done, Flag::Cancelled].into_iter().find(found);
-    by_boxes.unwrap_or_else(|| {
-        let last_word = words(head.text).next_back().unwrap_or_default();
-        let is_marked = head.text.contains('✅')
-            || ["DONE", "COMPLETE", "COMPLETED"].contains(&last_word)
-            || title::without_hash(head.text) != head.text;
-        if is_marked { Flag::Done } else { Flag::Open }
-    })
+    by_boxes
+        .unwrap_or_else(|| if title::is_marked_done(head.text) { Flag::Done } else { Flag::Open })
 }

@@ -1,6 +1,7 @@
 //! Parses what a checklist item or heading may contain besides its title: an id, a commit hash, a
 //! field, or a note that it is optional.
 
+use crate::parse::plan::format;
 use crate::parse::plan::vocabulary::Field;
 use crate::util::text::{is_among, words};
 
@@ -102,6 +103,25 @@ pub fn looks_like_hash(hash: &str) -> bool {
     hash.contains(|c: char| c.is_ascii_digit()) && hash.contains(|c: char| c.is_ascii_alphabetic())
 }
 
+/// Whether a heading ends in a commit's hash or in "DONE", or has a tick beside its title. In "Move a
+/// card to DONE" and "Show a ✅ beside it", the marks are words of the title.
+pub fn is_marked_done(heading: &str) -> bool {
+    let leads_on = |text: &str| {
+        words(text)
+            .next_back()
+            .is_some_and(|it| is_among(it, "a an the to as in into from with is not"))
+    };
+    let before_word = ["DONE", "COMPLETE", "COMPLETED"].into_iter().find_map(|word| {
+        (words(heading).next_back() == Some(word)).then(|| heading.rsplit_once(word))?
+    });
+    let is_mark = |(before, _): (&str, &str)| {
+        !(leads_on(before) && before.trim_end().ends_with(char::is_alphabetic))
+    };
+    without_hash(heading) != heading
+        || before_word.is_some_and(is_mark)
+        || heading.rsplit_once('✅').is_some_and(is_mark)
+}
+
 /// Whether a heading makes the stories below it optional. "Future work" does, but "Make the name
 /// optional" does not.
 pub fn is_for_later(heading: &str) -> bool {
@@ -136,13 +156,30 @@ pub fn labelled(text: &str) -> Option<(Field, &str)> {
     // Prose also says "Check: the page loads", so with a capital letter the value must be a code
     // span.
     let field = Field::of(label);
-    let is_prose = field == Field::Check && label != "check" && code(value.trim()).is_none();
+    let is_prose =
+        field == Field::Check && label != "check" && !is_code(value.trim().trim_end_matches('.'));
     (field != Field::Other && !is_prose).then(|| (field, value.trim()))
 }
 
-/// The content of `text`, if all of `text` is one code span.
-pub fn code(text: &str) -> Option<&str> {
+/// A field's value. If a check begins with a code span, that is its command, with any spans that are
+/// listed after it. The rest is a remark. A shell would run the backticks and drop their result.
+pub fn value_of(field: Field, value: &str) -> String {
+    let (mut command, mut text) = (None, value);
+    while let Some((code, rest)) = split_code(text).filter(|_| field == Field::Check) {
+        format::require(&mut command, code);
+        text = rest.trim_start_matches([' ', ',', ';', '&']);
+        text = ["and ", "then "].iter().fold(text, |text, word| text.trim_start_matches(word));
+    }
+    command.unwrap_or_else(|| value.to_owned())
+}
+
+fn is_code(text: &str) -> bool {
+    split_code(text).is_some_and(|(_, rest)| rest.is_empty())
+}
+
+/// The content of the code span that `text` begins with, and what follows it.
+fn split_code(text: &str) -> Option<(&str, &str)> {
     let fence = &text[..text.len() - text.trim_start_matches('`').len()];
-    let inner = text.strip_prefix(fence)?.strip_suffix(fence)?;
-    (!fence.is_empty() && !inner.contains(fence)).then(|| inner.trim())
+    let (code, rest) = text[fence.len()..].split_once(fence).filter(|_| !fence.is_empty())?;
+    Some((code.trim(), rest))
 }

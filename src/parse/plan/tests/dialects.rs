@@ -63,7 +63,7 @@ fn every_story_takes_every_edit() {
         for text in [text, &text.replace('\n', "\r\n"), text.trim_end()] {
             for index in 0..read(path, text).stories.len() {
                 let blocked = edited(path, text, Edit::Block(index, why.into()));
-                let waived = edited(path, &blocked, Edit::Waive(index, why.into()));
+                let waived = edited(path, &blocked, Edit::Waive(index, Some(why.into())));
                 let Plan { stories, dialect, .. } = read(path, &waived);
                 let reason = dialect.has_room_for_reasons().then(|| why.to_owned());
                 let Story { flag, blocked, unproven, .. } = &stories[index];

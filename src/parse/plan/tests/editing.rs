@@ -132,3 +132,21 @@ proptest! {
         prop_assert_eq!(&file.encode(&file.text), &bytes);
     }
 }
+
+#[test]
+fn a_wrapped_reason_is_read_and_removed_whole() {
+    let text = "- [ ] Pay\n  - blocked: do not\n    use the live key\n";
+    assert_eq!(
+        read("plan.md", text).stories[0].blocked.as_deref(),
+        Some("do not use the live key")
+    );
+    assert_eq!(edited("plan.md", text, Edit::Reopen(0)), "- [ ] Pay\n");
+}
+
+#[test]
+fn a_waiver_can_be_taken_away() {
+    for (path, text) in PLANS {
+        let waived = edited(path, text, Edit::Waive(0, Some("only the layout".into())));
+        assert_eq!(edited(path, &waived, Edit::Waive(0, None)), text, "{path}");
+    }
+}

@@ -95,3 +95,17 @@ fn true_conflicts_stay() {
     let (base, emptied) = (fixture("prd.json").as_bytes(), Reader::default().blank("prd.json"));
     assert_eq!(merge("prd.json", base, done.as_bytes(), &emptied), None);
 }
+
+#[test]
+fn a_new_story_takes_nothing_from_the_lines_that_the_other_side_added() {
+    let base = "- [ ] Cart\n  - [ ] Sum\n";
+    for added in ["## Future work\n- [ ] Vouchers\n", "  - check: `make`\n"] {
+        let sides = [format!("{base}- [ ] Pay\n"), format!("{base}{added}")];
+        for [ours, theirs] in [[&sides[0], &sides[1]], [&sides[1], &sides[0]]] {
+            let merged = merge("plan.md", base.as_bytes(), ours.as_bytes(), theirs.as_bytes());
+            let plan = parse("plan.md", &merged.expect(added)).unwrap();
+            let pay = &plan.stories[plan.position("Pay").unwrap()];
+            assert_eq!((pay.optional, &pay.check), (false, &None), "{added}");
+        }
+    }
+}

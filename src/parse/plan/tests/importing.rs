@@ -42,7 +42,7 @@ fn an_id_in_use_is_given_up() {
     let new = import::missing(&read("prd.json", fixture("prd.json")), stories);
     assert_eq!(
         new.iter().map(|story| story.id.as_deref()).collect::<Vec<_>>(),
-        [Some("US-004"), None]
+        [Some("US-005"), Some("US-004")]
     );
 }
 
@@ -115,4 +115,20 @@ fn what_gh_leaves_out_is_pointed_out() {
     assert_eq!(remarks(31, r#", "stateReason": "COMPLETED""#), "");
     assert!(remarks(30, r#", "stateReason": "COMPLETED""#).contains("--limit"));
     assert!(remarks(2, "").contains("stateReason"));
+}
+
+#[test]
+fn a_list_keeps_every_story_and_dependency_but_not_what_is_for_later() {
+    let list = "- US-001: Support C++\n- Support C#\n  - depends on: US-001\n- Test\n  the cart\n\
+                - Test\n  the total\n## Out of scope\n- Vouchers\n";
+    let (start, found) = ("- [x] US-001: Start\n", import::read(list.as_bytes()).unwrap());
+    assert_eq!(found.remarks, ["left out 1 item, marked as optional or for later"]);
+    let new = import::missing(&read("p.md", start), found.stories);
+    let plan = read("p.md", &edited("p.md", start, Edit::Add(new)));
+    assert_eq!(
+        summary(&plan),
+        "US-001 Done Start; US-002 Open Support C++; US-003 Open Support C#; US-004 Open Test; \
+         US-005 Open Test"
+    );
+    assert_eq!(plan.stories[2].depends_on, ["US-002"]);
 }

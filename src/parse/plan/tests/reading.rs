@@ -118,3 +118,41 @@ fn live_plans_are_told_from_other_files() {
         is_archived("ralph/archive/x/prd.json") && !is_archived("specs/archive-orders/prd.json")
     );
 }
+
+#[test]
+fn a_check_is_its_code_and_not_the_words_after_it() {
+    for (written, command) in [
+        ("check: `grep -q a b`.", Some("grep -q a b")),
+        ("Check: `make`.", Some("make")),
+        ("check: `make` (must pass in `src`)", Some("make")),
+        ("check: `make`, and then `make test`", Some("(make) && (make test)")),
+        ("check: `grep -q a\n    b`", Some("grep -q a b")),
+        ("check: test -n \"`date`\"", Some("test -n \"`date`\"")),
+        ("Check: `total` returns 3", None),
+    ] {
+        let plan = read("plan.md", &format!("- [ ] Pay\n  - {written}\n"));
+        assert_eq!(plan.stories[0].check.as_deref(), command, "{written}");
+    }
+}
+
+#[test]
+fn a_mark_that_is_a_word_of_the_title_does_not_finish_a_heading() {
+    let flag = |title: &&str| read("plan.md", &format!("## Task 1: {title}\n")).stories[0].flag;
+    for (titles, expected) in [
+        (["Move a card to DONE", "Show a ✅ beside it", "Pay - NOT DONE"].as_slice(), Flag::Open),
+        (
+            &["Pay DONE", "Log in - COMPLETE", "✅ Pay", "Pay ✅ (merged)", "Pay (1a2b3c4)"],
+            Flag::Done,
+        ),
+    ] {
+        titles.iter().for_each(|title| assert_eq!(flag(title), expected, "{title}"));
+    }
+}
+
+#[test]
+fn a_dependency_may_be_named_as_the_plan_names_the_story() {
+    for (first, name) in [("Task 2: Cart", "Task 2"), ("Add the cart", "Add the cart")] {
+        let plan = read("plan.md", &format!("- [ ] Pay\n  - depends on: {name}\n- [ ] {first}\n"));
+        assert_eq!(plan.ready(), [1], "{name}");
+    }
+}
