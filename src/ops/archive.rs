@@ -4,10 +4,12 @@ use chrono::Local;
 
 use crate::git::{Entry, Oid, Repo};
 use crate::history::state::TrackedPlan;
+use crate::history::status::drift::Drift;
 use crate::history::walk::History;
 use crate::ops::commit::create;
 use crate::ops::commit::create::{Created, NewCommit};
 use crate::ops::commit::review::{Actor, Refusal};
+use crate::parse::config::ProofMode;
 use crate::parse::progress;
 use crate::parse::stamp::Action;
 use crate::util::error::{Error, Result};
@@ -35,6 +37,15 @@ pub fn archive(history: &History, actor: &Actor, delete: bool) -> Result<Archive
             tracked.path
         ))
         .hint("to file the finished ones away: backlog cleanup"));
+    }
+    // Once the plan is filed away, nothing would check these stories any more.
+    let may_reopen = |drift: &&Drift| match drift {
+        Drift::ProofDue { .. } => status.config.proof == ProofMode::Require,
+        other => matches!(other, Drift::GateDue { .. } | Drift::Undone { .. }),
+    };
+    if let Some(drift) = status.drift.iter().find(may_reopen) {
+        return Err(Error::refused(format!("{drift}, so the sprint was not closed"))
+            .hint("check that story first: ralph-git sync"));
     }
     let tree = repo.tree_of(Some(head))?;
     let folder = if delete { None } else { Some(free_folder(repo, tree, tracked)?) };

@@ -9,7 +9,7 @@ use crate::ops::commit::review::{Actor, Refusal};
 use crate::ops::journal::{Attempts, Event, Extras, Journal, Labels, StoredRecord};
 use crate::ops::worktree::working_tree;
 use crate::parse::plan::{self, Flag, Story};
-use crate::parse::stamp::Stamp;
+use crate::parse::stamp::{Action, Stamp};
 use crate::util::error::Result;
 use crate::util::excerpt::failure_lines;
 use crate::util::text;
@@ -128,14 +128,16 @@ impl Attempts {
     }
 }
 
-/// HEAD and the commits before it, back to the last that changed code. Notes and ralph-git's own
-/// commits do not count as code, because they fix nothing.
+/// HEAD and the commits before it, back to the last that changed code. Notes and reverts do not
+/// count as code, because they fix nothing.
 pub fn heads_since_work(repo: &Repo, status: &Status) -> Result<Vec<Oid>> {
     let (bookkeeping, mut heads) = (status.bookkeeping(), Vec::new());
     for commit in repo.first_parents(status.state().commit).take(RECENT_COMMITS) {
         let commit = commit?;
         heads.push(commit.id);
-        if Stamp::read(&commit.message).action.is_none()
+        let stamp = Stamp::read(&commit.message);
+        // `run` commits the work that an agent left uncommitted.
+        if stamp.action.is_none_or(|action| action == Action::Run && stamp.reverts.is_empty())
             && repo.changes_in(&commit)?.iter().any(|change| !bookkeeping.contains(&change.path))
         {
             break;

@@ -10,17 +10,21 @@ use crate::history::walk::{CommitSummary, History};
 use crate::ops::commit::create::{self, Created, NewCommit};
 use crate::ops::commit::review::Actor;
 use crate::ops::install::detect::{self, Files, Layout};
-use crate::parse::config::{Config, Gate, Trigger};
+use crate::parse::config::{Config, Gate, ProofMode, Trigger};
 use crate::parse::plan::Flag;
 use crate::parse::stamp::{Action, Proofs};
 use crate::util::error::{Error, Result};
 use crate::util::text;
 use crate::verify::proof::{ProofResult, Subject};
 
-/// The gates whose tests can prove a story: those that name their runner, or else those whose
-/// runner can be told, or else those that `install` would write.
+/// The gates of the working tree's configuration whose tests can prove a story.
 pub fn test_gates(repo: &Repo) -> Result<Vec<Gate>> {
-    let mut gates = Config::from_working_tree(repo)?.unwrap_or_default().gates;
+    with_tests(repo, Config::from_working_tree(repo)?.unwrap_or_default().gates)
+}
+
+/// The gates that name their runner, or else those whose runner can be told, or else those that
+/// `install` would write.
+fn with_tests(repo: &Repo, mut gates: Vec<Gate>) -> Result<Vec<Gate>> {
     gates.retain(|gate| gate.on == Trigger::Commit);
     if repo.work_dir().is_some() && gates.iter().all(|gate| gate.tests.is_none()) {
         let layout = Layout::new(Files::of(repo)?);
@@ -84,6 +88,16 @@ impl DoneStories {
         Ok(Self { subjects, summary })
     }
 
+    /// The gates to prove with. What goes into a stamp rests on the accepted configuration, as every
+    /// stamp does. Otherwise the working tree's serves, so that a change to it can be tried.
+    pub fn test_gates(&self, history: &History, is_for_stamp: bool) -> Result<Vec<Gate>> {
+        let (repo, state) = (history.repo, &self.summary.state);
+        match is_for_stamp && state.baseline().is_some() {
+            true => with_tests(repo, history.timeline.effective_config(state)?.gates.clone()),
+            false => test_gates(repo),
+        }
+    }
+
     pub fn has_plan(&self) -> bool {
         !self.subjects.is_empty() || self.summary.state.plan(None).is_some()
     }
@@ -125,11 +139,21 @@ impl DoneStories {
         results: &[ProofResult],
     ) -> Result<Option<Created>> {
         let (repo, state) = (history.repo, &self.summary.state);
+        let is_required = history.timeline.effective_config(state)?.proof == ProofMode::Require;
         let mut proofs = Proofs::default();
         for (subject, result) in self.subjects.iter().zip(results) {
             let Some((story, record)) = state.plan(None).and_then(|it| it.find(subject.key)) else {
                 continue;
             };
+            // With a stamp, `sync` would no longer reopen the story.
+            if is_required && record.proof.is_due && result.proof.proof().is_refused() {
+                return Err(Error::refused(format!(
+                    "story {} was marked done without the hooks and is {}, so nothing was recorded",
+                    story.id,
+                    result.proof.proof()
+                ))
+                .hint("reopen such stories, and stamp the others: ralph-git sync"));
+            }
             let stamped = record.stamped_proof(story).map(|proof| proof.result);
             // A dependency that is missing here says nothing about the story.
             if stamped != Some(result.proof.result) && !(result.may_change && stamped.is_some()) {

@@ -2,7 +2,7 @@
 
 use insta::assert_snapshot;
 
-use crate::test_repo::{NO_HOOKS, TITLES, TestRepo, assert_mentions, plan};
+use crate::test_repo::{IN_LOOP, NO_HOOKS, TITLES, TestRepo, assert_mentions, plan};
 
 #[test]
 fn a_story_is_reverted_and_that_can_be_undone_twice() {
@@ -247,5 +247,30 @@ fn a_restore_keeps_a_hidden_edit_in_its_snapshot() {
             "echo mine >src/base.txt && ralph-git journal restore 1 && grep BROKEN src/base.txt",
         );
         repo.sh("ralph-git journal restore 2 && grep mine src/base.txt");
+    }
+}
+
+#[test]
+fn a_flag_that_is_not_committed_goes_with_the_work() {
+    let repo = TestRepo::new();
+    repo.work(1);
+    repo.flip(1);
+    repo.sh("ralph-git revert --story US-001 && ralph-git sync");
+    assert_eq!(repo.states(), "open open open");
+}
+
+#[test]
+fn a_loop_cannot_revert_a_gate_or_a_check_that_a_person_added() {
+    let additions: [fn(&TestRepo); 2] = [
+        |repo| repo.append("ralph-git.toml", "[[gate]]\nname = 'lint'\nrun = 'true'\n"),
+        |repo| repo.set(1, "check", "test -e src/story1.txt"),
+    ];
+    for (add, git) in additions.into_iter().flat_map(|it| [(it, "git"), (it, IN_LOOP)]) {
+        let repo = TestRepo::new();
+        add(&repo);
+        repo.implement(2);
+        repo.commit_with(git, "Ask for more");
+        let said = repo.try_sh("RALPH_CONTEXT=b ralph-git revert --to start");
+        assert_eq!(said.code, Some(i32::from(git == "git")), "{}", said.all());
     }
 }

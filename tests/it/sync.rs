@@ -137,3 +137,31 @@ fn an_overwritten_log_gives_its_new_lines_and_erases_none() {
     assert!(repo.out("git show HEAD:progress.txt").ends_with("lesson 20\n\nnew"));
     assert_eq!(repo.read("progress.txt"), "new\n");
 }
+
+#[test]
+fn a_flag_is_not_committed_without_the_code_or_the_check_beside_it() {
+    let cases: [fn(&TestRepo); 3] = [
+        // The commit before names no story, and is not this one's work.
+        |repo| {
+            repo.write("README.md", "A shop\n");
+            repo.commit("Explain the shop");
+            repo.write("src/cart.py", "total = 1\n");
+        },
+        |repo| {
+            repo.work(1);
+            repo.write("src/rest.txt", "BROKEN\n");
+            repo.flip(1);
+            repo.refused("git add -A && git commit -qm US-001");
+        },
+        |repo| {
+            repo.work(1);
+            repo.set(1, "check", "false");
+        },
+    ];
+    for prepare in cases {
+        let repo = TestRepo::new();
+        prepare(&repo);
+        repo.flip(1);
+        assert_mentions(&repo.refused("ralph-git sync"), &["US-001 is marked done, but"]);
+    }
+}

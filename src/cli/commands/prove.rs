@@ -7,7 +7,7 @@ use super::Session;
 use super::selection::RangeSelection;
 use crate::cli::output::{Page, change, proof};
 use crate::ops::commit::review::Actor;
-use crate::ops::prove::{self, DoneStories};
+use crate::ops::prove::DoneStories;
 use crate::parse::stamp::Proof;
 use crate::util::error::{Error, Exit, Result};
 use crate::verify::proof::{Batch, Settings};
@@ -62,8 +62,8 @@ impl Args {
 
         // What goes into a stamp is tried afresh, since anyone can write to the cache.
         let trusts_cache = !(self.fresh || self.record);
-        let settings =
-            Settings { gates: prove::test_gates(&repo)?, trusts_cache, ..Settings::default() };
+        let gates = done.test_gates(&selected.history, self.record)?;
+        let settings = Settings { gates, trusts_cache, ..Settings::default() };
         session.tell(&proof::intention(&done.subjects, &settings.gates));
         let cores =
             || thread::available_parallelism().map_or(NonZeroUsize::MIN, |it| it.min(MOST_JOBS));

@@ -43,6 +43,17 @@ impl State {
         gate.best(valid.map(|best| best.value))
     }
 
+    /// Whether `commit` added a gate to the baseline's, or set a check that is in force.
+    pub fn has_gate_or_check_from(&self, commit: Oid) -> bool {
+        let added_gate = self.baseline().is_some_and(|baseline| {
+            let mut later =
+                baseline.earlier_configs.iter().map(|it| it.1).chain([baseline.config_from]);
+            commit != baseline.commit && later.any(|from| from == commit)
+        });
+        let mut records = self.gated_plans().into_iter().flat_map(|tracked| &tracked.records);
+        added_gate || records.any(|it| it.check_from == commit && it.accepted_check(self).is_some())
+    }
+
     pub(super) fn record_best_values(&mut self, config: &Config, commit: Oid, stamp: &Stamp) {
         for (name, value) in stamp.best_values.iter().chain(&stamp.metrics) {
             let Some(gate @ Gate { metric: Some(metric), .. }) = config.gate(name) else {

@@ -14,6 +14,8 @@ pub struct FlagChange {
     pub flag: Flag,
     /// Why the story is blocked, if it is.
     pub why: Option<String>,
+    /// Whether the working tree also gives the story a check, where it had none.
+    pub has_new_check: bool,
 }
 
 /// How the plan in the working tree differs from the committed one.
@@ -60,7 +62,10 @@ pub fn working_plan(repo: &Repo, tracked: &TrackedPlan) -> WorkingPlan {
                 match origin.filter(|&index| tracked.plan.stories[index].flag != story.flag) {
                     Some(_) if story.flag == Flag::Cancelled => found.cancelled.push(story.id),
                     Some(index) => {
-                        found.flags.push(FlagChange { index, flag: story.flag, why: story.blocked })
+                        let has_new_check =
+                            story.check.is_some() && tracked.plan.stories[index].check.is_none();
+                        let (flag, why) = (story.flag, story.blocked);
+                        found.flags.push(FlagChange { index, flag, why, has_new_check })
                     }
                     None if origin.is_none() && story.is_unfinished() => found.added.push(story.id),
                     None => {}

@@ -8,7 +8,8 @@ use chrono::Local;
 pub use select::Target;
 pub use undo::{last_rollback, undo};
 
-use crate::git::{self, Change, Commit, Oid};
+use crate::git::{self, Change, Commit, Oid, Repo};
+use crate::history::state::State;
 use crate::history::status::Status;
 use crate::history::walk::History;
 use crate::ops::commit::create;
@@ -17,7 +18,7 @@ use crate::ops::commit::review::{Actor, Refusal};
 use crate::ops::worktree;
 use crate::parse::plan::Edit;
 use crate::parse::progress::Entry;
-use crate::parse::stamp::Action;
+use crate::parse::stamp::{Action, Stamp};
 use crate::util::error::{Error, Result};
 use crate::util::text;
 
@@ -43,7 +44,11 @@ pub fn prepare(
     let repo = history.repo;
     let (head, status) = require_branch(history)?;
     let selection = select::select(history, &status, head, target)?;
-    let overrides = require_may_revert(history, actor, &selection.ids)?;
+    // `run` takes back what an agent did with the hooks off, which looks like a person's work.
+    if !actor.is_distrusted {
+        require_may_revert(history, status.state(), actor, &selection.ids)?;
+    }
+    let overrides = selection.ids.iter().any(|&id| status.state().is_override(id));
 
     let head_tree = repo.tree_of(Some(head))?;
     let tree = inverse::reverted_tree(history, &status, head, &selection)?;
@@ -93,7 +98,7 @@ pub fn prepare(
     }))
 }
 
-/// Commits a prepared revert or undo. If it is refused, the error lists the later commits, which
+/// Commits a prepared revert or undo. If a gate refuses it, the error lists the later commits, which
 /// may depend on the reverted work.
 pub fn commit(history: &History, actor: &Actor, new_commit: NewCommit) -> Result<Created> {
     let (action, head, tree, reverts) =
@@ -104,11 +109,17 @@ pub fn commit(history: &History, actor: &Actor, new_commit: NewCommit) -> Result
     };
     let repo = history.repo;
     let changes = repo.diff(repo.tree_of(Some(head))?, tree)?;
-    let mut error = Refusal { hints: Vec::new(), ..refusal }.into_error(&action.to_string());
+    // A gate's hints are about mending the code. A rule's say who may make such a change.
+    let breaks_rule = !refusal.is_from_job;
+    let hints = Vec::from_iter(refusal.hints.last().filter(|_| breaks_rule).cloned());
+    let mut error = Refusal { hints, ..refusal }.into_error(&action.to_string());
     error.message += &format!(
         "\nNothing was changed. It would have changed {}.",
         text::list(changes.iter().map(|change| &change.path), 10)
     );
+    if breaks_rule {
+        return Err(error);
+    }
     let error = inverse::with_later_work(repo, error, &reverts, head, &[])?;
     Err(match error.hints.is_empty() {
         true => {
@@ -139,16 +150,30 @@ fn require_branch(history: &History) -> Result<(Oid, Status)> {
     })
 }
 
-/// Returns whether `commits` include an override. Fails if so and `actor` is a loop, because only a
-/// person may revert an override.
-fn require_may_revert(history: &History, actor: &Actor, commits: &[Oid]) -> Result<bool> {
-    let summary = history.summary(history.repo.head()?)?;
-    match commits.iter().find(|&&commit| summary.state.is_override(commit)) {
-        Some(accepted) if actor.in_loop() => Err(Error::refused(format!(
-            "commit {} is one that a person accepted, and a loop cannot revert it",
-            git::short(*accepted)
-        ))
-        .hint("a person must do this from their own terminal")),
-        accepted => Ok(accepted.is_some()),
+/// Fails if `actor` is a loop, and reverting one of `commits` would cancel what a person decided.
+fn require_may_revert(
+    history: &History,
+    state: &State,
+    actor: &Actor,
+    commits: &[Oid],
+) -> Result<()> {
+    for &commit in commits.iter().filter(|_| actor.in_loop()) {
+        if is_persons_decision(history.repo, state, commit)? {
+            return Err(Error::refused(format!(
+                "commit {} is one that a person accepted, or in which they set a gate or a check, \
+                 and a loop cannot revert it",
+                git::short(commit)
+            ))
+            .hint("a person must do this from their own terminal"));
+        }
     }
+    Ok(())
+}
+
+/// Whether `commit` is an override, or a person's commit that added a gate or a check. A
+/// `Ralph-Reverts` that names it cancels that.
+pub fn is_persons_decision(repo: &Repo, state: &State, commit: Oid) -> Result<bool> {
+    Ok(state.is_override(commit)
+        || (state.has_gate_or_check_from(commit)
+            && !Stamp::read(&repo.commit(commit)?.message).in_loop()))
 }

@@ -111,10 +111,12 @@ pub(super) fn select(
     };
     let mut reopens = Vec::new();
     for tracked in state.gated_plans().into_iter().filter(|tracked| tracked.broken.is_none()) {
-        let done = tracked
-            .stories()
-            .enumerate()
-            .filter(|(_, (story, record))| story.flag == Flag::Done && is_affected(record));
+        // A flag that is not committed yet would be committed later, with no work behind it.
+        let is_main = status.plan.as_ref().is_some_and(|main| main.path == tracked.path);
+        let done = tracked.stories().enumerate().filter(|(index, (story, record))| {
+            (story.flag == Flag::Done || (is_main && status.pending.contains(index)))
+                && is_affected(record)
+        });
         reopens.extend(done.map(|(index, _)| (Arc::clone(tracked), index)));
     }
     Ok(Selection { what, commits, ids, restores, reopens })

@@ -19,7 +19,7 @@ pub fn undo(history: &History, actor: &Actor) -> Result<(Commit, NewCommit)> {
         Error::invalid("ralph-git has made no commit on this branch, so there is nothing to undo")
             .hint("to revert the loop's own work: ralph-git revert --help")
     })?;
-    super::require_may_revert(history, actor, &[own.id])?;
+    super::require_may_revert(history, status.state(), actor, &[own.id])?;
 
     let head_tree = repo.tree_of(Some(head))?;
     let before = repo.tree_before(&own)?;

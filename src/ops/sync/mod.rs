@@ -2,22 +2,19 @@
 
 mod plan;
 mod proofs;
+mod withheld;
 
 use plan::SyncPlan;
 pub use proofs::are_due as are_proofs_due;
 
 use crate::git::Oid;
-use crate::history::status::Status;
 use crate::history::status::drift::Drift;
-use crate::history::status::working::{FlagChange, WorkingPlan};
 use crate::history::walk::History;
 use crate::ops::commit::create;
 use crate::ops::commit::create::{Created, NewCommit};
 use crate::ops::commit::review::{Actor, Refusal};
-use crate::parse::plan::Flag;
 use crate::util::error::{Error, Exit, Result};
 use crate::util::text;
-use crate::verify::gate;
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -68,9 +65,9 @@ pub fn sync(history: &History, actor: &Actor, options: &Options) -> Result<Synce
     };
     let (head, status) = create::configured_status(history)?;
     let mut flags = status.working.flags.clone();
-    let mut synced = Synced { refusals: working_plan_refusals(&status), ..Synced::default() };
+    let mut synced = Synced { refusals: withheld::edits(&status), ..Synced::default() };
     if options.accept.is_none() {
-        synced.refusals.extend(withhold_flags_without_work(history, &status, &mut flags)?);
+        synced.refusals.extend(withheld::flags(history.repo, &status, &mut flags)?);
     }
     let proofs = proofs::prove(history, &status, options)?;
     let mut turned_down: Vec<Refusal> = Vec::new();
@@ -137,66 +134,4 @@ pub fn try_sync(history: &History, actor: &Actor, options: &Options) -> Result<S
         }
         synced => synced,
     }
-}
-
-/// Refusals for what `sync` cannot commit from the working plan: a syntax error, or a cancelled
-/// story.
-fn working_plan_refusals(status: &Status) -> Vec<Refusal> {
-    let WorkingPlan { fault, cancelled, .. } = &status.working;
-    let broken = fault.iter().map(|fault| Refusal {
-        hints: Error::from(fault.clone()).hints,
-        ..Refusal::new(format!("the plan in the working tree does not parse: {fault}"))
-    });
-    let cancellation = (!cancelled.is_empty()).then(|| {
-        let (named, ids) = (text::list(cancelled, 8), text::shell_words(cancelled, 20));
-        let headline =
-            format!("story {} is cancelled in the working tree", text::line(&named, 400));
-        let hint = format!(
-            "only a person may commit that; \
-             to set it aside instead: ralph-git story block {ids} -m 'why'"
-        );
-        Refusal { hints: vec![hint], stories: cancelled.clone(), ..Refusal::new(headline) }
-    });
-    broken.chain(cancellation).collect()
-}
-
-/// Removes from `flags` the stories that are marked done while their work is still uncommitted.
-/// That happens when an agent's commit is refused, or the agent stops early. Committing the flag
-/// alone would make the loop move on without the work.
-fn withhold_flags_without_work(
-    history: &History,
-    status: &Status,
-    flags: &mut Vec<FlagChange>,
-) -> Result<Option<Refusal>> {
-    let (repo, state) = (history.repo, status.state());
-    let Some(tracked) = &status.plan else { return Ok(None) };
-    let lacks_work = |change: &FlagChange| {
-        let (story, record) = tracked.story(change.index);
-        change.flag == Flag::Done && !state.is_backed(story, record) && !state.has_unassigned_work()
-    };
-    if !flags.iter().any(lacks_work) {
-        return Ok(None);
-    }
-    let bookkeeping = status.bookkeeping();
-    let mut files = repo.uncommitted()?;
-    files.retain(|path| !bookkeeping.contains(path) && !gate::is_output_log(path));
-    if files.is_empty() {
-        return Ok(None);
-    }
-    let stories: Vec<_> = flags
-        .extract_if(.., |change| lacks_work(change))
-        .map(|change| tracked.story(change.index).0.id.clone())
-        .collect();
-    let headline = format!(
-        "story {} is marked done, but its work is not committed, \
-         and there are uncommitted changes to {}",
-        text::list(&stories, 8),
-        text::list(&files, 5)
-    );
-    let subject = text::shell_word(&format!("feat: {}", stories[0]));
-    let hints = vec![
-        format!("commit the work with its flag: git add -A && git commit -m {subject}"),
-        format!("or clear the flag: ralph-git story reopen {}", text::shell_words(&stories, 20)),
-    ];
-    Ok(Some(Refusal { hints, stories, ..Refusal::new(text::line(&headline, 600)) }))
 }

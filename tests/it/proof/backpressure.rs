@@ -259,3 +259,35 @@ fn a_proof_that_is_killed_leaves_the_working_tree_alone() {
     assert_eq!(repo.out("git status --porcelain; cat shop/*.py"), before);
     assert_eq!(repo.prove(1, &[CART_TEST]), "proven");
 }
+
+#[test]
+fn a_story_that_got_past_the_hooks_is_neither_recorded_nor_archived() {
+    let repo = shop("require");
+    repo.finish_without_hooks(1, &[CART]);
+    for command in ["prove --record", "archive"] {
+        assert_mentions(&repo.refused(&format!("ralph-git {command}")), &["ralph-git sync"]);
+    }
+}
+
+#[test]
+fn what_is_recorded_is_proved_with_the_accepted_gates() {
+    let repo = shop("off");
+    repo.prove(1, &[CART]);
+    let run = r#"grep -q sum shop/cart.py && r= || r='<failure/>'; echo "<testsuite><testcase name='a'>$r</testcase></testsuite>" >report.xml"#;
+    let gate =
+        format!("[[gate]]\nname = 'test'\nrun = {run:?}\ntests = {{ junit = 'report.xml' }}\n");
+    repo.write("ralph-git.toml", &gate);
+    assert_eq!(repo.json("prove")["stories"][0]["proof"], "proven");
+    repo.sh("ralph-git prove --record");
+    assert_eq!(repo.proof(1), "untested");
+}
+
+#[test]
+fn reopening_a_story_takes_its_waiver_away() {
+    let repo = shop("require");
+    repo.write_all(&[CART]);
+    repo.sh("ralph-git story done US-001 --unproven 'only the layout changed'");
+    assert_eq!(repo.prove(1, &[]), "waived");
+    repo.sh("ralph-git story reopen US-001 && git commit -qm 'Ask for a test'");
+    assert_mentions(&repo.refuse_story(1, &[]), &["untested"]);
+}

@@ -168,7 +168,7 @@ impl CommitReview<'_> {
     /// Why the commit may not be made, whatever the gates say.
     pub fn objection(&self) -> Result<Option<Refusal>> {
         if self.actor.needs_a_person() {
-            return Ok(Some(Refusal::for_skipping_in_a_loop()));
+            return Ok(Some(Refusal::for_skipping(self.actor)));
         }
         if let Some(refusal) = amend::objection(self)? {
             return Ok(Some(refusal));

@@ -28,6 +28,8 @@ pub struct Refusal {
     pub stories: Vec<String>,
     /// Whether a gate with `on = "done"` ran for that story, and turned it down.
     pub is_from_done_gate: bool,
+    /// Whether a gate or a check failed.
+    pub is_from_job: bool,
 }
 
 impl Refusal {
@@ -47,7 +49,8 @@ impl Refusal {
             (failure.transcript(OUTPUT_BUDGET), failure.job.story.iter().cloned().collect());
         // A gate that cannot start says nothing about the story.
         let is_from_done_gate = failure.job.done.is_some() && failure.cause.may_be_chance();
-        Self { detail, hints, stories, is_from_done_gate, ..Self::new(failure.headline()) }
+        let headline = failure.headline();
+        Self { detail, hints, stories, is_from_done_gate, is_from_job: true, ..Self::new(headline) }
     }
 
     pub(super) fn for_gate(review: &CommitReview, failure: &Failure) -> Self {
@@ -159,7 +162,13 @@ impl Refusal {
         }
     }
 
-    pub(super) fn for_skipping_in_a_loop() -> Self {
+    pub(super) fn for_skipping(actor: &Actor) -> Self {
+        if !actor.in_loop() {
+            return Self::plain(
+                "this command can neither waive the rules nor skip a gate",
+                "to accept the work as it is: ralph-git sync --accept 'why'".into(),
+            );
+        }
         Self::plain(
             "a loop can neither waive the rules nor skip a gate",
             format!("commit again with a plain `git commit`; if that cannot pass, {FOR_A_PERSON}"),
