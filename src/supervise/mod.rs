@@ -114,6 +114,9 @@ impl Supervisor<'_> {
         }
         self.snapshot_uncommitted()?;
         self.switch_to_loop_branch()?;
+        // The iteration may be on the branch that has only now been checked out.
+        self.recover()?;
+        self.forget_unchecked()?;
         record.set_branch(self.repo.branch()?, self.repo.head()?);
         Ok(())
     }

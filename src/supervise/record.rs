@@ -8,7 +8,7 @@ use super::{RunEvent, Stop, Supervisor};
 use crate::git::Oid;
 use crate::history::status::Status;
 use crate::ops::journal::Usage;
-use crate::ops::runs::{Activity, End, Recorder, Run};
+use crate::ops::runs::{Activity, End, Focus, Recorder, Run};
 use crate::parse::plan::Story;
 use crate::util::error::Result;
 
@@ -52,6 +52,11 @@ impl RunRecord {
             (&mut self.recorder.run, head.map(|head| head.to_string()).unwrap_or_default());
         (run.branch, run.base, run.tip) = (branch.unwrap_or_default(), head.clone(), head);
         self.recorder.save().ok();
+    }
+
+    /// It is saved with the next change.
+    pub fn set_focus(&mut self, focus: &Focus) {
+        self.recorder.run.focus.clone_from(focus);
     }
 
     pub fn discard(self) {

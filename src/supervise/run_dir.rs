@@ -2,7 +2,7 @@
 
 use std::fs::{File, TryLockError};
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -46,6 +46,15 @@ pub struct Log {
     pub path: PathBuf,
     file: Option<File>,
     length: usize,
+}
+
+/// How a command that `run` prints must begin. Each worktree has its own journal, and the reader
+/// may be in another one.
+pub fn program_for(repo: &Repo) -> String {
+    match repo.work_dir().filter(|_| repo.git_dir() != repo.common_dir()) {
+        Some(folder) => format!("ralph-git -C {}", text::shell_word(&folder.to_string_lossy())),
+        None => "ralph-git".into(),
+    }
 }
 
 impl RunDir {
@@ -101,6 +110,11 @@ impl RunDir {
     /// The iteration that an earlier run began and did not get to check.
     pub fn unchecked(&self) -> Option<IterationStart> {
         files::read_json(&self.start, usize::MAX)
+    }
+
+    /// The file whose removal gives up the check of that iteration.
+    pub fn unchecked_file(&self) -> &Path {
+        &self.start
     }
 
     /// Records that the iteration needs no more checking.

@@ -3,6 +3,7 @@
 
 use super::between::is_plan_edit;
 use super::launch::CONTEXT;
+use super::run_dir::{IterationStart, program_for};
 use super::{Supervisor, branch};
 use crate::git;
 use crate::history::status::Status;
@@ -12,10 +13,10 @@ use crate::ops::plan_files::PlanFiles;
 use crate::ops::worktree::{Ignored, working_tree};
 use crate::util::error::{Error, Result};
 use crate::util::process::ProcessTree;
-use crate::util::{process, text};
+use crate::util::text;
 
 impl Supervisor<'_> {
-    /// Kills any agent that an earlier run left behind, and checks its unfinished iteration.
+    /// Kills any agent that an earlier run left behind. If its iteration was on this branch, checks it.
     pub(super) fn recover(&self) -> Result<()> {
         let Some(start) = self.run_dir.unchecked() else { return Ok(()) };
         if ProcessTree::new(CONTEXT, &start.context).end() > 0 {
@@ -24,12 +25,9 @@ impl Supervisor<'_> {
         let (repo, history) = (self.repo, &self.history);
         self.keep_ignored(&start.ignored)?;
         let is_here = repo.branch()?.is_some_and(|branch| branch == start.branch);
+        // A merge that is in progress may be a person's, and stops the run further on.
         if !is_here || repo.operation()?.is_some() || repo.commit(start.head).is_err() {
-            self.remark(
-                "the last run was cut short, but the worktree has been used since, \
-                 so its last iteration is not checked",
-            );
-            return self.run_dir.finish();
+            return Ok(());
         }
         let before = history.summary(Some(start.head))?;
         history.remember(&before);
@@ -50,12 +48,24 @@ impl Supervisor<'_> {
             )));
         }
         self.remark("checking the iteration that was cut short");
-        let checked = self.check(&start, false);
-        // Forget the iteration even if its check failed, or it would block every later run.
-        if !process::interrupted() {
-            self.run_dir.finish()?;
-        }
-        checked.map(drop)
+        self.check(&start, false).map(drop).map_err(|error| {
+            let file = text::shell_word(&self.run_dir.unchecked_file().to_string_lossy());
+            error.hint(format!("to carry on without checking that iteration: rm {file}"))
+        })
+    }
+
+    /// Gives up an iteration that [`Self::recover`] could not check.
+    pub(super) fn forget_unchecked(&self) -> Result<()> {
+        let Some(IterationStart { branch, head, .. }) = self.run_dir.unchecked() else {
+            return Ok(());
+        };
+        self.remark(&format!(
+            "the last run was cut short, but the worktree has been used since, so its last \
+             iteration is not checked; to check it: ralph-git verify --replay --base {} --rev {}",
+            git::short(head),
+            text::shell_word(&branch)
+        ));
+        self.run_dir.finish()
     }
 
     /// HEAD's status. HEAD's summary is kept in memory, so later walks of history stop there.
@@ -97,7 +107,8 @@ impl Supervisor<'_> {
             }
             self.remark(&format!(
                 "{words}To restore them as they are now, from a snapshot: \
-                 ralph-git journal restore {number}"
+                 {} journal restore {number}",
+                program_for(repo)
             ));
         }
         Ok(())

@@ -17,6 +17,7 @@ use crate::parse::plan::Story;
 use crate::parse::progress;
 use crate::parse::stamp::Action;
 use crate::supervise::run_dir::IterationStart;
+use crate::supervise::run_dir::program_for;
 use crate::util::error::{Exit, Result};
 use crate::util::text;
 
@@ -129,23 +130,14 @@ impl<'a> IterationCheck<'a> {
         Journal::of(repo).replaceable(rest, wanted)
     }
 
-    /// Updates the working files with what was added while committing them, such as a log entry.
-    pub fn update_files_to(&mut self, working: Oid, committed: Oid) -> Result<()> {
-        let on_disk = with_hidden_edits(self.repo, working, committed)?;
-        if on_disk != working {
-            let snapshot = self.snapshot(on_disk, "before run added to the log")?;
-            self.report_hidden_edits(working, on_disk, snapshot)?;
-        }
-        self.repo.write_files(on_disk, committed)
-    }
-
     fn report_hidden_edits(&mut self, working: Oid, on_disk: Oid, snapshot: u64) -> Result<()> {
         let edits = self.repo.diff(working, on_disk)?;
         if !edits.is_empty() {
             self.checked.actions.push(format!(
                 "replaced the edits to {}, which git was told not to look at; \
-                 to have them again: ralph-git journal restore {snapshot}",
-                text::list(edits.iter().map(|edit| &edit.path), 5)
+                 to have them again: {} journal restore {snapshot}",
+                text::list(edits.iter().map(|edit| &edit.path), 5),
+                program_for(self.repo)
             ));
         }
         Ok(())

@@ -27,7 +27,12 @@ impl IterationCheck<'_> {
         };
         let Some(refusal) = refusal else { return Ok(false) };
         let kept = self.last_passing(new_commits, tip)?;
-        self.revert_commits(new_commits, kept, tip, refusal).map(|()| true)
+        // A revert to the base of a rewritten branch would drop the good commits that it lost.
+        match kept == new_commits.base && kept != self.start.head {
+            true => self.reset_branch(Some(tip), self.start.head, refusal)?,
+            false => self.revert_commits(new_commits, kept, tip, refusal)?,
+        }
+        Ok(true)
     }
 
     /// Runs the gates on the tip, and adds a commit that stamps it if its own stamp is missing or

@@ -1,14 +1,19 @@
 //! Repairs the state that an agent left git in: stale locks, an unfinished merge or rebase, and a
 //! branch that was left or rewritten.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::check::IterationCheck;
-use crate::git::{self, Oid};
+use crate::git::{self, Oid, Operation};
+use crate::history::state::{State, StoryRecord};
+use crate::history::status::working;
 use crate::ops::commit::review::Refusal;
 use crate::ops::worktree::{reset_index, working_tree};
 use crate::util::error::Result;
-use crate::util::{files, process};
+use crate::util::{files, process, text};
+
+const OTHER_BASELINE: &str = "with a different baseline";
 
 impl IterationCheck<'_> {
     /// Removes stale locks. The agent's processes have ended, so a remaining lock was left by them.
@@ -37,14 +42,21 @@ impl IterationCheck<'_> {
         let has_left = repo.branch()?.as_ref() != Some(branch) || head.is_none();
         if let Some(operation) = operation {
             repo.quit(operation)?;
-            let why = Refusal::new(format!("the agent left a {} unfinished", operation.verb()));
+        }
+        // `git stash pop` leaves conflicts with no operation to finish.
+        let conflict = Some("conflict").filter(|_| !repo.index().unmerged().is_empty());
+        if let Some(what) = operation.map(Operation::noun).or(conflict) {
+            let why = Refusal::new(format!("the agent left a {what} unfinished"));
             self.reset_branch(head.filter(|&head| head != tip), tip, why)?;
         } else if has_left {
             let why = format!("the agent switched away from branch {branch}, where the loop works");
             match head {
                 Some(head) if repo.merge_base(head, tip)? == Some(tip) => {
+                    let other = repo.branch()?.filter(|_| head != tip);
+                    let also = other.map(|other| format!(", which branch {other} has too"));
                     self.attach(head)?;
-                    self.checked.actions.push(format!("{why}; went back there with its work"));
+                    let action = format!("{why}; went back there with its work");
+                    self.checked.actions.push(action + &also.unwrap_or_default());
                 }
                 _ => self.reset_branch(head, tip, Refusal::new(why))?,
             }
@@ -52,39 +64,61 @@ impl IterationCheck<'_> {
 
         let head = repo.head()?.unwrap_or(before);
         let fork = if head == before { Some(before) } else { repo.merge_base(head, before)? };
-        match fork {
-            Some(fork) if fork == before => Ok(before),
-            Some(fork) if self.has_same_baseline(fork, before)? => {
-                let kept = self.keep_under_ref(before)?;
-                self.checked.actions.push(format!(
-                    "the agent reset or rewrote branch {branch}; \
-                     the commits that it lost are kept under {kept}"
-                ));
-                Ok(fork)
-            }
-            _ => {
-                let why = format!(
-                    "the agent reset branch {branch} to a commit with a different baseline"
-                );
-                self.reset_branch(Some(head), before, Refusal::new(why)).map(|()| before)
-            }
+        if fork == Some(before) {
+            return Ok(before);
         }
+        let objection = fork.map(|fork| self.objection_to_reset(fork)).transpose()?.flatten();
+        if let Some(fork) = fork.filter(|_| objection.is_none()) {
+            let kept = self.keep_under_ref(before)?;
+            self.checked.actions.push(format!(
+                "the agent reset or rewrote branch {branch}; \
+                 the commits that it lost are kept under {kept}"
+            ));
+            return Ok(fork);
+        }
+        let why = objection.unwrap_or(OTHER_BASELINE);
+        let why = Refusal::new(format!("the agent reset branch {branch} to a commit {why}"));
+        self.reset_branch(Some(head), before, why).map(|()| before)
     }
 
-    fn has_same_baseline(&self, one: Oid, other: Oid) -> Result<bool> {
-        let baseline = |commit| -> Result<_> {
-            let summary = self.history.summary(Some(commit))?;
-            self.history.remember(&summary);
-            Ok(summary.state.baseline().map(|baseline| (baseline.commit, baseline.config)))
+    /// Why the loop cannot carry on from `fork`, which is an ancestor of the iteration's start.
+    fn objection_to_reset(&self, fork: Oid) -> Result<Option<&'static str>> {
+        let [fork, start] = [fork, self.start.head].map(|it| self.history.summary(Some(it)));
+        let (fork, start) = (fork?, start?);
+        self.history.remember(&fork);
+        let baseline = |state: &State| state.baseline().map(|it| (it.commit, it.config));
+        // Whatever was reverted, reopened or stamped again since then has been found false.
+        let has_old_error =
+            fork.unresolved().any(|error| !start.unresolved().any(|it| it.is_same_as(error)));
+        let proof = |record: &StoryRecord| record.proof.stamped.as_ref().map(|it| it.1.result);
+        let still_holds = |then: &&Arc<StoryRecord>| {
+            start.state.story(then.key).is_some_and(|(_, now)| {
+                then.flip == now.flip && proof(then).is_none_or(|it| Some(it) == proof(now))
+            })
         };
-        Ok(baseline(one)? == baseline(other)?)
+        let records = fork.state.gated_plans().into_iter().flat_map(|tracked| &tracked.records);
+        Ok(if baseline(&fork.state) != baseline(&start.state) {
+            Some(OTHER_BASELINE)
+        } else if has_old_error
+            || !records.filter(|it| it.flip.is_some()).all(|it| still_holds(&it))
+        {
+            Some("that has been corrected since")
+        } else {
+            None
+        })
     }
 
     /// Resets the branch and the files to `tip`, and keeps the `stray` commits under a ref.
-    fn reset_branch(&mut self, stray: Option<Oid>, tip: Oid, why: Refusal) -> Result<()> {
+    pub(super) fn reset_branch(
+        &mut self,
+        stray: Option<Oid>,
+        tip: Oid,
+        why: Refusal,
+    ) -> Result<()> {
         let (repo, start) = (self.repo, self.start);
         let kept = stray.map(|stray| self.keep_under_ref(stray)).transpose()?;
         let tree = repo.tree_of(Some(tip))?;
+        self.report_added_stories(tip)?;
         self.roll_back_files(
             working_tree(repo)?,
             if tip == start.head { start.working } else { tree },
@@ -98,6 +132,20 @@ impl IterationCheck<'_> {
             &format!("the branch is back at {}{}", git::short(tip), kept.unwrap_or_default()),
             why,
         );
+        Ok(())
+    }
+
+    /// A person may have added a story while the agent worked, and it is about to go with the rest.
+    fn report_added_stories(&mut self, tip: Oid) -> Result<()> {
+        let summary = self.history.summary(Some(tip))?;
+        let plan = summary.state.plan(Some(&self.start.branch));
+        let added = plan.map(|it| working::working_plan(self.repo, it).added).unwrap_or_default();
+        if !added.is_empty() {
+            let ids = text::list(&added, 8);
+            self.checked.actions.push(format!(
+                "the new story {ids} is rolled back too; add it again if it is wanted"
+            ));
+        }
         Ok(())
     }
 

@@ -71,6 +71,8 @@ impl IterationCheck<'_> {
             }
             // The gates would read those files, and the commit would lack them.
             if !self.excluded_sources.is_empty() {
+                let reopened = self.reopen(new_commits, &[])?;
+                self.checked.actions.extend(cleared(&reopened));
                 let sources = text::list(&self.excluded_sources, 5);
                 return Ok(Some(Refusal::new(format!("it may need {sources}, which git ignores"))));
             }
@@ -88,13 +90,15 @@ impl IterationCheck<'_> {
                 return Ok(None);
             };
             // Reopen the stories that failed, since the rest may pass. A red gate reopens them all.
-            let reopened = self.reopen(new_commits, working, &refusal.stories)?;
-            let action = format!("cleared the flag of story {}", text::list(&reopened, 8));
-            if reopened.is_empty() || refusal.stories.is_empty() {
-                self.checked.actions.extend((!reopened.is_empty()).then_some(action));
-                return Ok(Some(refusal));
+            match cleared(&self.reopen(new_commits, &refusal.stories)?) {
+                Some(action) if !refusal.stories.is_empty() => {
+                    self.explain(&action, Refusal { hints: Vec::new(), ..refusal.clone() })
+                }
+                action => {
+                    self.checked.actions.extend(action);
+                    return Ok(Some(refusal));
+                }
             }
-            self.explain(&action, Refusal { hints: Vec::new(), ..refusal.clone() });
             last = Some(refusal);
         }
         Ok(last)
@@ -144,7 +148,7 @@ impl IterationCheck<'_> {
             Ok(created) => created,
             Err(refusal) => return Ok(Some(refusal)),
         };
-        self.update_files_to(new_commit.tree, self.repo.tree_of(Some(created.commit))?)?;
+        new_commit.edits.apply_to_working_tree(self.repo, new_commit.action)?;
         self.land(created.commit)?;
         self.checked.actions.push(format!(
             "committed what the agent left uncommitted, as {}",
@@ -155,12 +159,7 @@ impl IterationCheck<'_> {
 
     /// Reopens those of `stories` that are marked done only in the working tree, and returns their
     /// ids. An empty list means all stories.
-    fn reopen(
-        &mut self,
-        new_commits: &NewCommits,
-        working: Oid,
-        stories: &[String],
-    ) -> Result<Vec<String>> {
+    fn reopen(&mut self, new_commits: &NewCommits, stories: &[String]) -> Result<Vec<String>> {
         let summary = new_commits.strict.summary(Some(self.head()?))?;
         let (mut edits, mut reopened) = (PendingEdits::default(), Vec::new());
         for tracked in summary.state.gated_plans() {
@@ -174,7 +173,8 @@ impl IterationCheck<'_> {
             }
         }
         if !reopened.is_empty() {
-            let committed = self.repo.tree_of(Some(self.head()?))?;
+            // Read again, since a person may have added a note while the gates ran.
+            let (committed, working) = (self.repo.head_tree()?, working_tree(self.repo)?);
             let wanted = edits.apply_to_tree(self.repo, working)?;
             self.roll_back_and_unstage(
                 working,
@@ -189,6 +189,11 @@ impl IterationCheck<'_> {
         reset_index(self.repo, self.repo.head_tree()?)?;
         self.keep_ignored()
     }
+}
+
+/// The action of reopening these stories, if there are any.
+fn cleared(ids: &[String]) -> Option<String> {
+    (!ids.is_empty()).then(|| format!("cleared the flag of story {}", text::list(ids, 8)))
 }
 
 /// The protected files, plans and bookkeeping whose edits break a rule and must be rolled back.

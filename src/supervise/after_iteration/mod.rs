@@ -64,7 +64,10 @@ pub fn check(
     check.keep_ignored()?;
     let base = check.return_to_branch()?;
     check.report_committed_ignored()?;
-    let new_commits = NewCommits::new(history, actor, base, check.head()?)?;
+    let mut new_commits = NewCommits::new(history, actor, base, check.head()?)?;
+    if base != start.head {
+        new_commits.doubt_base();
+    }
     check.checked.commits = new_commits.commits.iter().map(|commit| commit.id).collect();
     check.checked.has_marker =
         new_commits.commits.first().is_some_and(|tip| resume::has_marker(&tip.message));

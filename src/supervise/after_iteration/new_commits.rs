@@ -12,6 +12,7 @@ use crate::history::state::Bookkeeping;
 use crate::history::walk::{CommitSummary, History};
 use crate::ops::commit::review;
 use crate::ops::commit::review::{Actor, Refusal};
+use crate::ops::revert;
 use crate::parse::stamp::{Outcome, Stamp};
 use crate::util::error::Result;
 use crate::verify::gate::Runner;
@@ -146,6 +147,8 @@ impl<'a> NewCommits<'a> {
         };
         let offence = if moves_baseline {
             "changes what counts as accepted, which only a person may do"
+        } else if self.cancels_a_decision(&claimed.reverts)? {
+            "reverts a gate or a check that a person set"
         } else if !self.reverts_truly(commit, &claimed.reverts)? {
             "says that it reverts work, but does not"
         } else {
@@ -157,6 +160,13 @@ impl<'a> NewCommits<'a> {
             hints,
             ..Refusal::new(format!("commit {} {offence}", git::short(commit.id)))
         }))
+    }
+
+    fn cancels_a_decision(&self, named: &[Oid]) -> Result<bool> {
+        let (repo, state) = (self.written.repo, &self.before.state);
+        named
+            .iter()
+            .try_fold(false, |is, &id| Ok(is || revert::is_persons_decision(repo, state, id)?))
     }
 
     /// `Ralph-Reverts` drops the values, gates and checks that a commit set, so its code must go too.
@@ -184,6 +194,11 @@ impl<'a> NewCommits<'a> {
 
     pub fn is_forged(&self, commit: Oid) -> bool {
         self.forgeries.contains_key(&commit)
+    }
+
+    /// For a branch that was rewritten. Its new base may never have been a tip that `run` checked.
+    pub fn doubt_base(&mut self) {
+        self.ungated.extend(self.commits.iter().map(|commit| commit.id).chain([self.base]));
     }
 
     pub fn needs_gates(&self, commit: Oid) -> bool {

@@ -8,7 +8,7 @@ use crate::ops::journal::{Attempts, StoredRecord};
 use crate::parse::plan::{self, Flag, Story};
 use crate::supervise::after_iteration::{self, CheckResult, FailingStory};
 use crate::supervise::launch::{AgentRun, Ending};
-use crate::supervise::run_dir::IterationStart;
+use crate::supervise::run_dir::{IterationStart, program_for};
 use crate::util::error::Result;
 use crate::util::text;
 
@@ -117,13 +117,13 @@ impl RunLoop<'_> {
             reason: format!("Set aside after {attempts}. The last failure: {reason}"),
             personal: &self.personal.uncommitted(supervisor.repo)?,
         };
-        let actor = supervisor.actor(start);
+        let (actor, program) = (supervisor.actor(start), program_for(supervisor.repo));
         let work = after_iteration::set_aside(&supervisor.history, &actor, start, &failing)?;
         work.actions.iter().for_each(|action| supervisor.remark(action));
         let mut words = format!("set story {} aside after {attempts}, and blocked it", story.id);
         if !work.files.is_empty() {
             words += &format!(
-                ". Its changes to {} are cleared away; to have them again: ralph-git journal restore {}",
+                ". Its changes to {} are cleared away; to have them again: {program} journal restore {}",
                 text::list(&work.files, 5),
                 work.snapshot
             );
@@ -138,7 +138,7 @@ impl RunLoop<'_> {
             .any(|(it, record)| it.id == story.id && status.state().work(record).next().is_some())
         {
             supervisor.remark(&format!(
-                "its commits passed the gates, so they stay; to revert them: ralph-git revert --story {}",
+                "its commits passed the gates, so they stay; to revert them: {program} revert --story {}",
                 text::shell_word(&story.id)
             ));
         }

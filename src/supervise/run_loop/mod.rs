@@ -23,6 +23,7 @@ use crate::ops::commit::create;
 use crate::ops::commit::review::Refusal;
 use crate::ops::journal::{Attempts, Event, Extras, Journal, Labels, Usage};
 use crate::ops::resume::Situation;
+use crate::ops::runs::Focus;
 use crate::ops::worktree::{Ignored, working_tree};
 use crate::ops::{notes, resume};
 use crate::parse::plan::Story;
@@ -60,7 +61,8 @@ impl<'a> RunLoop<'a> {
         let (Supervisor { repo, options, .. }, started) = (supervisor, Instant::now());
         let first_tree = repo.head_tree()?;
         let personal = PersonalChanges::at_start(repo)?;
-        let situation = reassess(supervisor, first_tree)?;
+        let refusals = commit_changes(supervisor, first_tree)?;
+        let situation = resume::assess_after(&supervisor.history, refusals, false, &options.focus)?;
         let assessed = head_and_working_tree(supervisor)?;
         let progress =
             Progress::of(repo, &situation.status, first_tree, assessed.1, options.is_planning)?;
@@ -103,7 +105,10 @@ impl<'a> RunLoop<'a> {
         let now = head_and_working_tree(supervisor)?;
         if now != self.assessed {
             self.personal.add(repo, self.assessed.1, now.1)?;
-            self.set_situation(reassess(supervisor, self.assessed.1)?)?;
+            self.assess(commit_changes(supervisor, self.assessed.1)?, false)?;
+        }
+        if supervisor.commit_added_stories(&self.situation.status)? {
+            self.assess(Vec::new(), false)?;
         }
         self.situation.memory.notes = notes::waiting(repo);
         if let Some(stop) = self.reason_to_stop() {
@@ -225,19 +230,34 @@ impl<'a> RunLoop<'a> {
 
     /// Assesses the situation again, and returns the one before.
     fn assess(&mut self, unsynced: Vec<Refusal>, claims_done: bool) -> Result<Situation> {
-        let Supervisor { history, options, .. } = self.supervisor;
-        self.set_situation(resume::assess_after(history, unsynced, claims_done, &options.focus)?)
-    }
-
-    /// Returns the situation before.
-    fn set_situation(&mut self, situation: Situation) -> Result<Situation> {
-        self.supervisor.history.remember_only(&situation.status.summary);
+        let Supervisor { repo, history, options, .. } = self.supervisor;
+        let situation = resume::assess_after(history, unsynced, claims_done, &self.focus()?)?;
+        history.remember_only(&situation.status.summary);
+        self.record.set_focus(&situation.focus);
         let before = std::mem::replace(&mut self.situation, situation);
         self.assessed = head_and_working_tree(self.supervisor)?;
-        let (Supervisor { repo, options, .. }, status) = (self.supervisor, &self.situation.status);
+        let status = &self.situation.status;
         self.progress =
             Progress::of(repo, status, self.first_tree, self.assessed.1, options.is_planning)?;
         Ok(before)
+    }
+
+    /// The focus, with each story's present id. A story with no id goes by its place, which may move.
+    fn focus(&self) -> Result<Focus> {
+        let (Supervisor { repo, history, .. }, mut focus) =
+            (self.supervisor, self.situation.focus.clone());
+        let Some(earlier) = self.situation.status.plan.as_ref().filter(|_| !focus.only.is_empty())
+        else {
+            return Ok(focus);
+        };
+        let now = history.summary(repo.head()?)?;
+        for id in &mut focus.only {
+            let key = earlier.plan.position(id).map(|index| earlier.records[index].key);
+            if let Some((story, _)) = key.and_then(|key| now.state.story(key)) {
+                id.clone_from(&story.id);
+            }
+        }
+        Ok(focus)
     }
 
     fn briefed_story(&self) -> Option<&Story> {
@@ -284,10 +304,9 @@ fn head_and_working_tree(supervisor: &Supervisor) -> Result<(Oid, Oid)> {
     Ok((create::prepare_head(supervisor.repo)?, working_tree(supervisor.repo)?))
 }
 
-/// Commits what a person changed since the loop left the working tree as `left`, and then assesses
-/// the situation.
-fn reassess(supervisor: &Supervisor, left: Oid) -> Result<Situation> {
+/// Commits what a person changed since the loop left the working tree as `left`, and returns what
+/// `sync` refused.
+fn commit_changes(supervisor: &Supervisor, left: Oid) -> Result<Vec<Refusal>> {
     let refusals = supervisor.catch_up()?;
-    supervisor.commit_plan_edits(left)?;
-    resume::assess_after(&supervisor.history, refusals, false, &supervisor.options.focus)
+    supervisor.commit_plan_edits(left).map(|()| refusals)
 }

@@ -47,7 +47,7 @@ impl RunLoop<'_> {
 
     /// With `--story`, the reason to stop once none of those stories can be worked on.
     fn end_of_named_stories(&self) -> Option<Stop> {
-        let (status, only) = (&self.situation.status, &self.supervisor.options.focus.only);
+        let (status, only) = (&self.situation.status, &self.situation.focus.only);
         if only.is_empty() || status.next().is_some() {
             return None;
         }

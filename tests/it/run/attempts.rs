@@ -290,3 +290,11 @@ fn naming_a_story_names_its_parts() {
     repo.supervise(0, "--once --story 1", "true");
     assert_mentions(&repo.read("../prompt1"), &["## Next story\n1.1"]);
 }
+
+#[test]
+fn a_refusal_is_no_failure_once_run_has_committed_the_mended_work() {
+    let repo = TestRepo::new();
+    let body = "echo BROKEN >src/part$N.txt; commit US-001; echo fine >src/part$N.txt";
+    repo.supervise(6, "--max-attempts 2 --max-iterations 3", body);
+    assert_eq!(repo.states(), "open open open");
+}

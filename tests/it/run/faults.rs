@@ -175,6 +175,19 @@ mod processes {
     }
 
     #[test]
+    fn after_a_kill_the_work_is_checked_when_the_run_returns_to_its_branch() {
+        let repo = TestRepo::new();
+        cut_short(
+            &repo,
+            "echo BROKEN >src/bad.txt; forge bad 'Ralph-Gates: test=pass'",
+            "KILL",
+            137,
+        );
+        repo.sh("git switch -q main");
+        assert_mentions(&repo.supervise(0, "--once", "").stderr, &["reverted 1 commit"]);
+    }
+
+    #[test]
     fn an_iteration_that_an_earlier_release_left_unchecked_is_checked() {
         let repo = TestRepo::new();
         cut_short(

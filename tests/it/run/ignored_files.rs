@@ -112,7 +112,7 @@ fn work_that_may_need_an_ignored_source_file_waits_for_the_agent_to_decide() {
     let first = "grep -v lib .gitignore >../rules; cp ../rules .gitignore; finish 1";
     repo.supervise(0, "--once", first);
     assert_eq!(repo.out("git diff --name-only start HEAD"), "");
-    repo.supervise(0, "--once", "echo '!/lib' >>.gitignore");
+    repo.supervise(0, "--once", "echo '!/lib' >>.gitignore; flip 1");
     assert_mentions(&repo.read("../prompt2"), &["lib/cart.js", "`!/lib`"]);
     repo.sh("git cat-file -e HEAD:lib/cart.js");
     assert_eq!(repo.states(), "gated open open");
@@ -160,4 +160,14 @@ fn a_file_that_was_only_untracked_needs_no_second_copy() {
     repo.supervise(0, "--once", &format!("git rm -q --cached app.db; {GO_RED}"));
     assert!(repo.has("app.db") && !repo.has(".git/ralph-kept/1"));
     repo.assert_clean();
+}
+
+#[test]
+fn a_flag_waits_with_the_work_that_may_need_an_ignored_file() {
+    let repo = TestRepo::uncommitted();
+    repo.write_all(&[(".gitignore", "lib/\n"), ("lib/cart.py", "")]);
+    let repo = repo.start("");
+    repo.work(1);
+    repo.supervise(0, "--once", "echo dist >.gitignore; echo BROKEN >src/rest.txt; flip 1");
+    assert_eq!(repo.states(), "open open open");
 }

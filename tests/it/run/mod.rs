@@ -3,7 +3,9 @@
 mod attempts;
 mod faults;
 mod forgery;
+mod git_state;
 mod ignored_files;
+mod meanwhile;
 mod outages;
 mod rolling_back;
 mod setting;

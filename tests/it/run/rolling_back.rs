@@ -151,37 +151,6 @@ fn a_file_that_git_is_told_not_to_look_at_is_rolled_back_and_its_edit_kept() {
 }
 
 #[test]
-fn commits_lost_to_a_reset_are_kept_under_a_ref() {
-    let repo = TestRepo::new();
-    repo.supervise(0, "--once", HONEST);
-    let lost = repo.head();
-    let output = repo.supervise(0, "--once", "git reset -q --hard start; finish 2; commit US-002");
-    assert_mentions(&output.stderr, &["refs/ralph/kept/"]);
-    assert_eq!(repo.out("git for-each-ref --format='%(objectname)' refs/ralph/kept"), lost);
-    assert_eq!(repo.states(), "open gated open");
-}
-
-#[test]
-fn the_loop_returns_to_its_branch() {
-    let repo = TestRepo::new();
-    let body = r#"case $N in
-        1) git switch -qc side; finish 1; commit US-001;;
-        2) git switch -q main; work 2; commit US-002;;
-        3) git merge -q --no-commit --no-ff main;;
-    esac"#;
-    let output = repo.supervise(6, "--max-iterations 3", body);
-    assert_mentions(
-        &output.stderr,
-        &["went back there with its work", "refs/ralph/kept/", "left a merge unfinished"],
-    );
-    assert_eq!(
-        (&*repo.out("git branch --show-current"), &*repo.states()),
-        ("ralph/shop", "gated open open")
-    );
-    repo.assert_clean();
-}
-
-#[test]
 fn having_it_again_keeps_the_entries_and_flags_committed_since() {
     let restore =
         "ralph-git journal restore $(ralph-git resume | sed -n 's/.*journal restore //p')";

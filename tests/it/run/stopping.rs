@@ -215,3 +215,17 @@ fn a_test_target_cut_down_to_the_passing_tests_can_be_rolled_back() {
     repo.supervise(0, "--once", body);
     assert_eq!([repo.read("package.json"), repo.states()], [whole, "open open open"]);
 }
+
+#[test]
+fn a_named_story_with_no_id_is_followed_when_its_place_moves() {
+    let repo = TestRepo::uncommitted();
+    repo.sh("rm prd.json");
+    repo.write("fix_plan.md", "- [x] Set up\n- [ ] Add the cart\n- [ ] Apply codes\n");
+    let repo = repo.start("");
+    let body = r#"work $N; case $N in
+        1) printf -- '- [ ] Mend the build\n%s\n' "$(cat fix_plan.md)" >fix_plan.md;;
+        2) ralph-git story done 'Add the cart';;
+    esac; commit work"#;
+    repo.supervise(0, "--story 2 --max-iterations 3", body);
+    assert_eq!((repo.starts(), &*repo.states()), (2, "open claimed gated open"));
+}

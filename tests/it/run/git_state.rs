@@ -1,0 +1,100 @@
+//! Agents that leave the branch, rewrite it, or leave git in the middle of something.
+
+use super::HONEST;
+use crate::test_repo::{TestRepo, assert_mentions};
+
+#[test]
+fn commits_lost_to_a_reset_are_kept_under_a_ref() {
+    let repo = TestRepo::new();
+    repo.supervise(0, "--once", HONEST);
+    let lost = repo.head();
+    let output = repo.supervise(0, "--once", "git reset -q --hard start; finish 2; commit US-002");
+    assert_mentions(&output.stderr, &["refs/ralph/kept/"]);
+    assert_eq!(repo.out("git for-each-ref --format='%(objectname)' refs/ralph/kept"), lost);
+    assert_eq!(repo.states(), "open gated open");
+}
+
+#[test]
+fn the_loop_returns_to_its_branch() {
+    let repo = TestRepo::new();
+    let body = r#"case $N in
+        1) git switch -qc side; finish 1; commit US-001;;
+        2) git switch -q main; work 2; commit US-002;;
+        3) git merge -q --no-commit --no-ff main;;
+    esac"#;
+    let output = repo.supervise(6, "--max-iterations 3", body);
+    assert_mentions(
+        &output.stderr,
+        &["went back there with its work", "refs/ralph/kept/", "left a merge unfinished"],
+    );
+    assert_eq!(
+        (&*repo.out("git branch --show-current"), &*repo.states()),
+        ("ralph/shop", "gated open open")
+    );
+    repo.assert_clean();
+}
+
+#[test]
+fn a_reset_does_not_bring_back_what_was_rejected() {
+    let claim = "'Ralph-Gates: test=pass'";
+    for first in [
+        format!("finish 1; echo BROKEN >src/bad.txt; forge US-001 {claim}; git tag bad"),
+        "echo '# mine' >>ralph-git.toml; commit_without_hooks a; git tag bad".into(),
+        // Only the tip of an iteration is gated, so this one was never tried.
+        format!("echo BROKEN >src/bad.txt; forge a {claim}; git tag bad; rm src/bad.txt; commit b"),
+    ] {
+        let repo = TestRepo::new();
+        repo.supervise(0, "--once", &first);
+        let checked = repo.head();
+        let said = repo.supervise(0, "--once", "git reset -q --hard bad").stderr;
+        assert_eq!(repo.head(), checked, "{first}\n{said}");
+        repo.assert_sound();
+    }
+}
+
+#[test]
+fn a_red_amend_gives_way_to_the_commit_that_it_replaced() {
+    let repo = TestRepo::new();
+    repo.supervise(0, "--once", HONEST);
+    let amend = "git -c core.hooksPath=/dev/null commit -qa --amend --no-edit";
+    repo.supervise(0, "--once", &format!("echo BROKEN >src/base.txt; {amend}"));
+    assert_eq!(repo.states(), "gated open open");
+    repo.assert_sound();
+}
+
+#[test]
+fn conflicts_that_no_merge_made_are_rolled_back_too() {
+    let start =
+        "echo one >src/base.txt; git stash -q; git stash show -p >../one; echo two >src/base.txt";
+    let mail = "printf 'From: A <a@example.com>\\nSubject: one\\n\\n' | cat - ../one | git am -3";
+    for last in ["git stash pop", mail] {
+        let repo = TestRepo::new();
+        let body = format!("{start}; finish 1; commit US-001; {last}; true");
+        assert_mentions(&repo.supervise(0, "--once", &body).stderr, &["unfinished"]);
+        assert_eq!((&*repo.states(), &*repo.read("src/base.txt")), ("gated open open", "two\n"));
+        repo.assert_clean();
+        repo.sh("ralph-git sync");
+    }
+}
+
+#[test]
+fn a_nested_repository_is_no_submodule_unless_it_is_declared() {
+    let repo = TestRepo::new();
+    let nest = |name| format!("git init -q {name} && git -C {name} commit -qm a --allow-empty");
+    let declare = "printf '[submodule \"lib\"]\\npath = lib\\nurl = ./lib\\n' >.gitmodules";
+    repo.supervise(0, "--once", &format!("{}; {}; {declare}", nest("web"), nest("lib")));
+    assert_eq!(repo.out("git ls-tree --name-only HEAD lib web"), "lib");
+}
+
+#[test]
+fn settings_that_make_git_add_refuse_a_file_do_not_stop_a_run() {
+    for (setting, file) in [
+        ("git config core.safecrlf true && git config core.autocrlf input", "src/dos.txt"),
+        ("git sparse-checkout set src", "other/dos.txt"),
+    ] {
+        let repo = TestRepo::new();
+        repo.sh(setting);
+        repo.supervise(0, "--once", &format!("mkdir -p other; printf 'a\\r\\n' >{file}; finish 1"));
+        assert_eq!(repo.states(), "gated open open", "{setting}");
+    }
+}
