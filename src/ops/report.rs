@@ -18,6 +18,8 @@ pub struct Report<'a> {
     pub runs: Vec<Run>,
     /// The branch of the latest run that was started here, if this report leaves it out.
     pub other_branch: Option<String>,
+    /// Whether it ends at HEAD, which is what commands act on.
+    pub at_head: bool,
 }
 
 pub struct ReportedStory<'a> {
@@ -80,7 +82,7 @@ impl<'a> Report<'a> {
             ReportedStory { details, spent, attempts }
         };
         let stories = all.into_iter().zip(spent).map(story).collect();
-        Ok(Self { audit, stories, runs, other_branch })
+        Ok(Self { audit, stories, runs, other_branch, at_head })
     }
 
     /// The seconds that the runs took together.

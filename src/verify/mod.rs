@@ -61,6 +61,9 @@ pub fn verify(history: History, tip: Option<Oid>, request: &Request) -> Result<V
     let config = history.timeline.effective_config(state)?;
     findings.extend(stamps::unstamped_commits(&range, at_tip));
     findings.extend(done_gates::still_due(&range, &config, at_tip));
+    if at_tip.is_none() {
+        findings.extend(stamps::missing_proofs(&range, &config));
+    }
     findings.extend(at_tip.and_then(|_| done_gates::not_replayed(&range, &config)));
     findings.extend(stamps::unresolved(&range));
     findings.extend(stamps::waivers(&range));

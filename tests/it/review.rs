@@ -272,3 +272,14 @@ fn a_story_that_is_added_as_done_needs_a_person() {
     repo.commit("Plan more");
     assert_eq!(each(&repo.json("review"), "concerns", "kind"), json!(["claimed"]));
 }
+
+#[test]
+fn the_commands_for_another_branch_do_not_act_on_this_one() {
+    let repo = TestRepo::new();
+    repo.sh("git switch -qc night");
+    let tip = repo.finish_with(NO_HOOKS, 1);
+    repo.sh("git switch -q main");
+    let said = repo.out("ralph-git review --rev night");
+    assert_mentions(&said, &["US-001", &format!("verify --rev {:.10} --replay", tip)]);
+    assert!(!said.contains("revert --story"), "{said}");
+}

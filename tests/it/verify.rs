@@ -208,3 +208,22 @@ fn annotations_keep_a_gates_output_as_text() {
     not verified: 1 commit since <id>, 1 with a valid stamp; replayed 1 run on 1 commit
     "#);
 }
+
+#[test]
+fn a_merge_that_puts_the_other_sides_line_elsewhere_needs_a_stamp() {
+    for (result, code) in [("1 two 3 4 5", 0), ("5 1 two 3 4", 1)] {
+        let repo = TestRepo::new();
+        let commit = |git, lines: &str| {
+            repo.write("src/base.txt", &(lines.replace(' ', "\n") + "\n"));
+            repo.commit_with(git, "Edit");
+        };
+        commit("git", "1 2 3 4");
+        repo.sh("git switch -qc side");
+        commit("git", "1 2 3 4 5");
+        repo.sh("git switch -q main");
+        commit("git", "1 two 3 4");
+        repo.sh("git merge -q --no-commit side");
+        commit(NO_HOOKS, result);
+        repo.exits(code, "ralph-git verify --base start");
+    }
+}

@@ -25,8 +25,6 @@ pub struct Lineage {
     pub origin: Vec<Option<usize>>,
     /// Whether most of the stories were replaced by new stories.
     pub new_sprint: bool,
-    /// The new stories that have nothing but an id in common with their origin.
-    pub rewritten: Vec<usize>,
 }
 
 /// Matches each story in `new` to the story in `old` that it came from.
@@ -36,7 +34,6 @@ pub fn follow(old: &Plan, new: &Plan) -> Lineage {
         new: &new.stories,
         origin: vec![None; new.stories.len()],
         taken: vec![false; old.stories.len()],
-        rewritten: Vec::new(),
     };
     pairs.pair_unchanged();
     pairs.pair_by_key(|story| Some((own_id(story)?, &story.title, &story.description)));
@@ -51,7 +48,7 @@ pub fn follow(old: &Plan, new: &Plan) -> Lineage {
         has_body.then_some((own_id(story), &story.description, &story.criteria))
     });
     let new_sprint = pairs.pair_by_similarity(old.branch != new.branch);
-    Lineage { origin: pairs.origin, new_sprint, rewritten: pairs.rewritten }
+    Lineage { origin: pairs.origin, new_sprint }
 }
 
 fn own_id(story: &Story) -> Option<&str> {
@@ -64,7 +61,6 @@ struct Pairs<'p> {
     origin: Vec<Option<usize>>,
     /// Which old stories have been matched.
     taken: Vec<bool>,
-    rewritten: Vec<usize>,
 }
 
 impl<'p> Pairs<'p> {
@@ -162,9 +158,8 @@ impl<'p> Pairs<'p> {
         }
         if !self.is_renumbered() {
             for (old, new) in same_ids {
-                if !self.reopens(old, new) && self.origin[new].is_none() {
+                if !self.reopens(old, new) {
                     self.join(old, new);
-                    self.rewritten.extend(self.origin[new].map(|_| new));
                 }
             }
         }

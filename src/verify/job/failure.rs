@@ -105,7 +105,12 @@ impl Failure {
                 format!("exited with code 0, but {}", text::line(&why.to_string(), 300))
             }
             Cause::NoTests => "ran no test, although it ran some before this change".into(),
-            Cause::NotPassed(id) => format!("failed: {} did not pass", text::line(id, 200)),
+            Cause::NotPassed(id) => {
+                let is_gone =
+                    self.report.as_ref().is_some_and(|it| it.is_green() && it.test(id).is_none());
+                let how = if is_gone { "was renamed or removed" } else { "did not pass" };
+                format!("failed: {} {how}", text::line(id, 200))
+            }
             Cause::NoNumber => "printed no number that its metric's pattern matches".into(),
             Cause::FellBehind(value) => {
                 let is_higher =

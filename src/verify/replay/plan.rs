@@ -164,7 +164,7 @@ impl Planner {
             claims.push(claim);
             runs.push(PlannedRun { job, unread, claims });
         }
-        let proofs = ProofClaims::new(step, trusted, test_gates);
+        let proofs = ProofClaims::new(step, trusted, range, test_gates);
         if !(runs.is_empty() && proofs.is_empty()) {
             self.commits.push(ReplayCommit {
                 commit: step.commit.id,

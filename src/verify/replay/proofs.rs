@@ -5,27 +5,36 @@ use std::sync::Arc;
 use super::trusted_config::TrustedConfig;
 use crate::git::Oid;
 use crate::history::state::Step;
-use crate::parse::config::{self, Gate, Level};
+use crate::parse::config::{self, Gate, Level, ProofMode};
 use crate::parse::stamp::Proof;
 use crate::util::error::Result;
 use crate::util::text;
 use crate::verify::checkout::Checkout;
 use crate::verify::proof::{Batch, ProofResult, Settings, Subject};
+use crate::verify::stamps::range::CommitRange;
 use crate::verify::{Finding, Kind};
 
-/// The stories of which one commit's stamp says that they are proven, or have no code to prove.
+/// The stories whose proof one commit's stamp gives, or that the tip still lacks.
 #[derive(Default)]
 pub struct ProofClaims {
     pub settings: Settings,
     subjects: Vec<Subject>,
-    claimed: Vec<Proof>,
+    /// `None` where no stamp gives a proof.
+    claimed: Vec<Option<Proof>>,
 }
 
 impl ProofClaims {
     /// `fallback` are the gates to use if no trusted gate has `tests`.
-    pub fn new(step: &Step, trusted: &TrustedConfig, fallback: &[Gate]) -> Self {
+    pub fn new(
+        step: &Step,
+        trusted: &TrustedConfig,
+        range: &CommitRange,
+        fallback: &[Gate],
+    ) -> Self {
         let mut claims = Self::default();
-        if step.stamp.proofs.0.is_empty() {
+        let is_required = trusted.config.proof == ProofMode::Require;
+        let tries_due = is_required && step.commit.id == range.tip;
+        if step.stamp.proofs.0.is_empty() && !tries_due {
             return claims;
         }
         claims.settings.gates = trusted.active_gates().cloned().collect();
@@ -34,9 +43,15 @@ impl ProofClaims {
         }
         let bookkeeping = Arc::new(trusted.bookkeeping(step));
         for tracked in step.after.gated_plans() {
-            for story in tracked.stories() {
-                let own = story.1.proof.stamped.as_ref().filter(|it| it.0 == step.commit.id);
-                if let Some(claimed @ (Proof::Proven | Proof::NoCode)) = own.map(|it| it.1.result) {
+            for story @ (_, record) in tracked.stories() {
+                let own = record.proof.stamped.as_ref().filter(|it| it.0 == step.commit.id);
+                let claimed = own.map(|it| it.1.result);
+                let is_tried = match claimed {
+                    Some(Proof::Proven | Proof::NoCode) => true,
+                    Some(proof) => is_required && proof == Proof::Unknown,
+                    None => tries_due && range.lacks_proof(record),
+                };
+                if is_tried {
                     claims.subjects.push(Subject::new(&step.after, tracked, story, &bookkeeping));
                     claims.claimed.push(claimed);
                 }
@@ -55,7 +70,12 @@ impl ProofClaims {
             Batch::new(checkout.repo(), &self.settings, &self.subjects)?.prove_in(checkout)?;
         let mut findings = Vec::new();
         for ((subject, &claimed), result) in self.subjects.iter().zip(&self.claimed).zip(results) {
-            if ![claimed, Proof::Proven].contains(&result.proof.result) {
+            let holds = match claimed {
+                None | Some(Proof::Unknown) => !result.proof.proof().is_refused(),
+                Some(claimed) => [claimed, Proof::Proven].contains(&result.proof.result),
+            };
+            if !holds {
+                let commit = if claimed.is_some() { commit } else { subject.flip };
                 findings.push(finding(commit, &subject.story.id, claimed, &result));
             }
         }
@@ -63,21 +83,29 @@ impl ProofClaims {
     }
 }
 
-fn finding(commit: Oid, id: &str, claimed: Proof, result: &ProofResult) -> Finding {
+fn finding(commit: Oid, id: &str, claimed: Option<Proof>, result: &ProofResult) -> Finding {
     let (name, found) = (text::line(id, 80), text::line(&result.proof.to_string(), 600));
-    let (kind, message, hint) = match result.missing.is_empty() {
-        true => (
+    let reopen = format!("reopen it: ralph-git story reopen {}", text::shell_word(id));
+    let (kind, message, hint) = match (claimed, result.missing.is_empty()) {
+        (Some(claimed), true) => (
             Kind::FalseClaim,
             format!("the stamp claims that story {name} is {claimed}, but it is {found}"),
-            format!("reopen it: ralph-git story reopen {}", text::shell_word(id)),
+            reopen,
         ),
-        false => (
+        (None, true) => (
+            Kind::IncompleteStamp,
+            format!("no stamp gives the proof of story {name}, and it is {found}"),
+            reopen,
+        ),
+        (_, false) => (
             Kind::CannotRun,
             format!("the proof of story {name} could not be tried, so it is {found}"),
             format!("install the dependencies here, or name a `setup` in {}", config::FILE),
         ),
     };
-    let finding = Finding::about(kind, Level::Error, vec![commit], message);
+    // A proof that could not be made on one machine may well be made on another.
+    let level = if claimed == Some(Proof::Unknown) { Level::Warning } else { Level::Error };
+    let finding = Finding::about(kind, level, vec![commit], message);
     Finding { stories: vec![id.to_owned()], ..finding }
         .output(text::indent(&result.detail, "  "))
         .hint(hint)

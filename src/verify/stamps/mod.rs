@@ -12,8 +12,10 @@ use self::info::StampInfo;
 use self::range::{CommitRange, UNSHALLOW};
 use super::{Finding, Kind};
 use crate::git::{self, Oid};
+use crate::history::state::StoryRecord;
 use crate::parse::config;
-use crate::parse::config::Level;
+use crate::parse::config::{Config, Level, ProofMode};
+use crate::parse::plan::Story;
 use crate::util::text;
 
 /// What a replay found at the tip.
@@ -86,6 +88,21 @@ fn covered_by(cover: Option<&StampInfo>, tip: Option<TipResult>) -> Option<Strin
         TipResult::Elsewhere => Some("the shard that replays the tip covers it".into()),
         TipResult::Lacking => None,
     }
+}
+
+/// An error for each story whose required proof no stamp gives. A later valid stamp does not make up
+/// for that. A replay tries these proofs instead.
+pub fn missing_proofs(range: &CommitRange, config: &Config) -> Vec<Finding> {
+    let stories = range.at_tip.state.gated_stories();
+    let due = stories.filter(|it| config.proof == ProofMode::Require && range.lacks_proof(it.1));
+    let finding = |(story, record): (&Story, &StoryRecord)| {
+        let message = format!("no stamp gives the proof of story {}", text::line(&story.id, 80));
+        let commits = Vec::from_iter(record.flip);
+        let finding = Finding::about(Kind::IncompleteStamp, Level::Error, commits, message);
+        Finding { stories: vec![story.id.clone()], ..finding }
+            .hint("try it, and stamp it: ralph-git sync")
+    };
+    due.map(finding).collect()
 }
 
 /// The rules' errors that are still unresolved.

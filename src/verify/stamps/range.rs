@@ -6,6 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::info::StampInfo;
 use crate::git::{self, Oid};
+use crate::history::state::StoryRecord;
 use crate::history::walk::{CommitSummary, History};
 use crate::parse::config;
 use crate::util::error::{Error, Result};
@@ -81,6 +82,11 @@ impl CommitRange {
 
     pub fn contains(&self, commit: Oid) -> bool {
         !self.trusted.contains(&commit)
+    }
+
+    /// Whether one of these commits marked the story done, and no stamp gives its proof.
+    pub fn lacks_proof(&self, record: &StoryRecord) -> bool {
+        record.proof.is_due && record.flip.is_some_and(|flip| self.contains(flip))
     }
 
     /// Parents first.

@@ -291,3 +291,26 @@ fn reopening_a_story_takes_its_waiver_away() {
     repo.sh("ralph-git story reopen US-001 && git commit -qm 'Ask for a test'");
     assert_mentions(&repo.refuse_story(1, &[]), &["untested"]);
 }
+
+#[test]
+fn a_required_proof_that_no_stamp_gives_fails_verify_unless_a_replay_finds_it() {
+    for (files, code) in [(&[CART][..], 1), (&[CART, CART_TEST], 0)] {
+        let repo = shop("require");
+        repo.finish_without_hooks(1, files);
+        repo.write("README.md", "A shop\n");
+        repo.commit("Explain the shop");
+        let said = repo.exits(1, "ralph-git verify --base start").all();
+        assert_mentions(&said, &["no stamp gives the proof of story US-001"]);
+        assert_mentions(&repo.out("ralph-git review"), &["no stamp gives its proof"]);
+        repo.exits(code, "ralph-git verify --base start --replay");
+    }
+}
+
+#[test]
+fn a_replay_warns_of_an_unknown_that_is_untested() {
+    let repo = shop("require");
+    repo.sh(&repo.prepare("git", 1, &[CART]));
+    forge(&repo, "US-001=untested", "US-001=unknown");
+    repo.sh("ralph-git verify --base start --replay");
+    repo.exits(1, "ralph-git verify --base start --replay --strict");
+}

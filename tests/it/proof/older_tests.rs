@@ -210,18 +210,3 @@ fn a_mock_may_gain_what_the_code_now_uses() {
     };
     assert_eq!([finish(" == 'sent'"), finish("")], ["proven", "loosened"]);
 }
-
-#[test]
-fn a_test_at_the_end_of_a_file_costs_no_run_of_the_older_ones() {
-    let runs = |file, text: &str| {
-        let repo = shop("require");
-        let source = format!("{PRICE}\ndef free():\n    return price(0)\n");
-        assert_eq!(repo.prove(1, &[("shop/price.py", &source), (file, text)]), "proven");
-        repo.gate_runs()
-    };
-    let test = "\ndef test_free():\n    assert free() == '$0.00'\n";
-    assert_eq!(
-        runs(PRICE_FILE, &(PRICE_TEST.replace("import price", "import free, price") + test)),
-        runs("tests/test_free.py", &format!("from shop.price import free\n{test}"))
-    );
-}

@@ -5,6 +5,8 @@ use std::collections::BTreeSet;
 use crate::cli::output::{Tone, finding, proof, status};
 use crate::git;
 use crate::history::audit::{Audit, AuditFinding, Resolution, StoryReport};
+use crate::history::status::drift::Drift;
+use crate::ops::report::Report;
 use crate::parse::config::{Kind, Level};
 use crate::util::text;
 
@@ -34,23 +36,31 @@ pub fn origin(audit: &Audit, story: &StoryReport) -> Option<String> {
 }
 
 /// What a review leaves to other commands. Each sentence ends in its command.
-pub fn further_reading(audit: &Audit) -> Vec<String> {
-    let base = audit.base.map(|base| format!(" --base {}", git::short(base))).unwrap_or_default();
+pub fn further_reading(&Report { audit, at_head, .. }: &Report) -> Vec<String> {
+    let ends = [("base", audit.base), ("rev", audit.state().commit.filter(|_| !at_head))];
+    let option =
+        |(name, commit): (_, Option<_>)| Some(format!(" --{name} {}", git::short(commit?)));
+    let range: String = ends.into_iter().filter_map(option).collect();
     let others = audit.findings.iter().filter(|audited| {
         audited.resolution.is_resolved() || audited.finding.severity == Level::Note
     });
     let mut hints = Vec::new();
     if let others @ 1.. = others.count() {
         let others = text::count(others, "resolved or minor finding");
-        hints.push(format!("to see {others}: ralph-git audit{base} --notes"));
+        hints.push(format!("to see {others}: ralph-git audit{range} --notes"));
     }
     if audit.finished().iter().any(|story| story.proof.is_none()) {
-        hints.push(format!("to find out whether tests prove the stories: ralph-git prove{base}"));
+        hints.push(format!("to find out whether tests prove the stories: ralph-git prove{range}"));
     }
     if audit.state().baseline().is_some() && audit.entries().next().is_some() {
         hints.push(format!(
-            "this believes the stamps; to test them: ralph-git verify{base} --replay"
+            "this believes the stamps; to test them: ralph-git verify{range} --replay"
         ));
+    }
+    if !at_head {
+        hints.push(
+            "to revert or reopen a story, switch to its branch and run: ralph-git review".into(),
+        );
     }
     hints
 }
@@ -132,6 +142,11 @@ pub fn caveats(audit: &Audit) -> Vec<String> {
             text::count(audit.unresolved_earlier(), "error")
         ));
     }
+    // An unresolved error has to be dealt with first.
+    let unhalted = audit.status.iter().filter(|status| status.unresolved().next().is_none());
+    let mut drift = unhalted.flat_map(|status| &status.drift);
+    let unchecked = drift.find(|it| matches!(it, Drift::Unstamped { .. } | Drift::ProofDue { .. }));
+    caveats.extend(unchecked.map(|drift| format!("{drift}; to check that: ralph-git sync")));
     let finished = audit.finished();
     let live = finished.iter().filter(|story| story.state.is_some()).map(|story| story.plan);
     let plans: BTreeSet<_> =

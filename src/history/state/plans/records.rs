@@ -69,14 +69,6 @@ impl PlanTracker<'_> {
                 state,
                 path,
             );
-            // What was gated and proven is another story, so this one is only claimed.
-            if record.is_gated
-                && !record.proof.is_due
-                && lineages[parent].rewritten.contains(&index)
-            {
-                let record = Arc::make_mut(&mut record);
-                (record.flip, record.proof.stamped) = (None, None);
-            }
             records.push(record);
         }
 
@@ -149,7 +141,7 @@ fn lineage(old: &Arc<Plan>, new: &Arc<Plan>) -> plan::Lineage {
     if Arc::ptr_eq(old, new) {
         return plan::Lineage {
             origin: (0..new.stories.len()).map(Some).collect(),
-            ..plan::Lineage::default()
+            new_sprint: false,
         };
     }
     plan::follow(old, new)

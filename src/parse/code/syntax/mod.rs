@@ -6,7 +6,6 @@
 //! language then fixes whatever its compiler would object to.
 
 mod answers;
-mod appended;
 mod assertion;
 mod cases;
 mod defects;
@@ -33,7 +32,6 @@ mod widen;
 mod work;
 
 pub use answers::{FixedAnswer, Trigger, detects_tests, fixed_answers};
-pub use appended::only_appends_tests;
 pub use assertion::Marker;
 pub use cases::{TestCase, tests_in};
 pub use defects::{Assertion, Defect, TestBody, is_tautology, test_bodies};

@@ -109,11 +109,12 @@ fn why_claimed(StoryReport { story, record, .. }: &StoryReport) -> (String, Opti
 }
 
 /// `ralph-git VERB ID`. An id means a story of the current plan, so any other story gets a git
-/// command instead, or none.
+/// command instead, or none. On another branch, either would change the wrong one.
 fn command(report: &Report, own: &StoryReport, purpose: &str, verb: &str) -> Option<Line> {
     let is_current =
         own.state.is_some() && report.audit.plan().is_some_and(|it| it.path == own.plan);
     let command = match is_current {
+        _ if !report.at_head => return None,
         true => format!("ralph-git {verb} {}", text::shell_word(&own.story.id)),
         false if verb.starts_with("revert") => {
             let commits: Vec<_> = own.work.iter().rev().map(|&it| git::short(it)).collect();

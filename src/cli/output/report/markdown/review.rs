@@ -52,7 +52,7 @@ pub fn review(report: &Report, all: bool) -> String {
     if opening.is_local {
         page += &format!("- {}\n", cards::LOCAL);
     }
-    for hint in words::further_reading(report.audit) {
+    for hint in words::further_reading(report) {
         page += &format!("- {}\n", with_command(&words::sentence(&hint)));
     }
     page

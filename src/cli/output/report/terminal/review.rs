@@ -43,7 +43,7 @@ pub fn review(report: &Report, all: bool) -> Page {
     if is_local {
         page.toned(Tone::Faint, cards::LOCAL).line("");
     }
-    for hint in words::further_reading(report.audit) {
+    for hint in words::further_reading(report) {
         page.hint(&hint);
     }
     page
