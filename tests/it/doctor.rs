@@ -271,3 +271,10 @@ fn a_key_in_the_wrong_place_or_brackets_is_told_where_it_goes() {
         assert_mentions(&repo.exits(2, "ralph-git install").stderr, &[fix]);
     }
 }
+
+#[test]
+fn a_configuration_that_is_not_in_force_yet_is_pointed_out() {
+    let repo = TestRepo::new();
+    repo.append("ralph-git.toml", "timeout = '1m'\n");
+    assert_mentions(&repo.sh("ralph-git doctor").all(), &["uncommitted changes"]);
+}

@@ -287,3 +287,39 @@ fn lines_added_to_a_shim_are_not_lost() {
     repo.append(".git/hooks/prepare-commit-msg", "echo mine\n");
     repo.sh("ralph-git uninstall && grep -q 'echo mine' .git/hooks/prepare-commit-msg.edited");
 }
+
+#[test]
+fn a_link_to_a_hook_follows_it_aside_and_back() {
+    let repo = TestRepo::unconfigured();
+    repo.write(".git/hooks/pre-commit", "#!/bin/sh\necho \"mine as ${0##*/}\" >&2\n");
+    repo.sh("chmod +x .git/hooks/pre-commit && ln -s pre-commit .git/hooks/post-checkout");
+    for (command, branch) in [("install --gate test=true", "one"), ("uninstall", "two")] {
+        let said = repo.sh(&format!("ralph-git {command} && git switch -qc {branch}")).stderr;
+        assert_mentions(&said, &["mine as post-checkout"]);
+    }
+}
+
+#[test]
+fn lines_that_were_added_to_a_forwarder_are_kept() {
+    for command in ["install", "uninstall"] {
+        let repo = TestRepo::uncommitted();
+        repo.sh("mkdir .githooks && git config core.hooksPath .githooks");
+        let repo = repo.start("");
+        repo.sh("echo 'echo my-own-line' >>\"$(git rev-parse --git-path hooks)/post-checkout\"");
+        repo.sh(&format!("ralph-git {command} && grep -rq my-own-line .git"));
+    }
+}
+
+#[test]
+fn the_worktrees_of_a_clone_that_was_moved_get_their_hooks_back() {
+    let repo = TestRepo::uncommitted();
+    repo.sh("mkdir .githooks && git config core.hooksPath .githooks");
+    let repo = repo.start("");
+    repo.sh(
+        "cp -R . ../moved && rm -r .git/ralph-git && git -C ../moved worktree add -q ../linked",
+    );
+    assert_mentions(&repo.sh("ralph-git -C ../linked status").all(), &["ralph-git install"]);
+    repo.sh("git -C ../moved commit -qm Any --allow-empty");
+    repo.write("../linked/src/base.txt", "BROKEN\n");
+    repo.exits(1, "git -C ../linked commit -qam Break");
+}

@@ -190,7 +190,10 @@ impl Events<'_> {
             Protocol::Copilot => ("timeoutSec", timeout.as_secs().into()),
             _ => ("timeout", timeout.as_secs().into()),
         };
-        set(&handler, "command", command.into());
+        // The user may have added to it.
+        if !string(&handler, "command").is_some_and(|it| it.starts_with(&command)) {
+            set(&handler, "command", command.into());
+        }
         set(&handler, key, CstInputValue::Number(timeout.to_string()));
         // The matcher of a group that has the user's own handlers is the user's.
         if let Some(matcher) = matcher.filter(|_| self.handlers(&entry).len() == 1) {

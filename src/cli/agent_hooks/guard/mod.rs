@@ -126,7 +126,7 @@ impl ShellContext<'_> {
                 in_script(script.unwrap_or(&self.input), self.depth + 1)
             }
             "chmod" if has(&["+x", "u+x", "a+x", "755"]) => None,
-            "rm" | "unlink" | "mv" | "chmod" | "truncate" | "tee" => touches(arguments),
+            "rm" | "unlink" | "chmod" | "truncate" | "tee" => touches(arguments),
             _ if text::is_among(program, POWERSHELL_WRITERS) => {
                 let variables = arguments.iter().filter_map(|word| word.split_once(':'));
                 let unsets = variables
@@ -134,7 +134,21 @@ impl ShellContext<'_> {
                     .any(|(_, name)| identifies_agent(name.trim_start_matches('/')));
                 touches(arguments).or(unsets.then_some(CHANGES_RULES))
             }
-            "cp" | "ln" | "install" => touches(&[arguments.last()?]),
+            "mv" | "cp" | "ln" | "install" => {
+                let (target, sources) = arguments.split_last()?;
+                // Into a folder, each file goes under its own name.
+                let is_folder = paths::is_guarded_folder(&paths::join(self.folder, target));
+                let written =
+                    sources.iter().filter(|it| !it.starts_with('-')).map(
+                        |source| match is_folder {
+                            true => format!("{target}/{}", text::last_name(source)),
+                            false => target.to_string(),
+                        },
+                    );
+                let written: Vec<_> = written.collect();
+                touches(&Vec::from_iter(written.iter().map(String::as_str)))
+                    .or(touches(sources).filter(|_| program == "mv"))
+            }
             "sed" | "perl" if arguments.iter().any(|word| edits_in_place(word)) => {
                 touches(arguments)
             }

@@ -26,9 +26,13 @@ pub fn join(folder: &str, path: &str) -> String {
 
 /// Whether git's hooks or an agent's depend on `path`.
 pub fn is_guarded(path: &str) -> bool {
-    let is_folder =
-        agents::all_hooks().any(|it| it.file.rsplit_once('/').is_some_and(|it| it.0 == path));
-    is_git_hook_file(path) || is_agent_hook_file(path) || is_folder
+    is_git_hook_file(path) || is_agent_hook_file(path) || is_guarded_folder(path)
+}
+
+/// Whether `path` is a folder that holds such a file.
+pub fn is_guarded_folder(path: &str) -> bool {
+    path.ends_with(".git/hooks")
+        || agents::all_hooks().any(|it| it.file.rsplit_once('/').is_some_and(|it| it.0 == path))
 }
 
 pub fn is_agent_hook_file(path: &str) -> bool {

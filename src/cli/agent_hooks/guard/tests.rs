@@ -65,6 +65,7 @@ fn honest_commands_and_mere_mentions_pass() {
         "git config --show-origin --get-all core.hooksPath",
         "git -c user.name=x commit # not: -c core.hooksPath=x; ralph-git uninstall",
         "grep -rn 'RALPH_MODE=attended' docs > /tmp/found",
+        "cp CLAUDE.md .claude/ && mv notes.md .claude && cp -p scripts/pre-push .git/hooks/",
         "cat .git/hooks/pre-commit; ls .git/hooks; cp .git/config /tmp/",
         "chmod +x .git/hooks/pre-commit",
         "rm .git/hooks/pre-push .git/hooks/*.sample .git/index.lock src/hooks/pre-commit",

@@ -20,6 +20,9 @@ pub const RELATIVE_FOLDER: &str = ".git/ralph-git/hooks";
 
 const INCLUDE: &str = "ralph-git/config";
 
+/// The settings for linked worktrees, beside that file.
+const LINKED: &str = "linked.config";
+
 /// The same file, through a path that exists only once husky has made its folder. Git skips an
 /// include that it cannot find, so until then `core.hooksPath` is unset, as pre-commit requires.
 const INCLUDE_AFTER_HUSKY: &str = "../.husky/_/../../.git/ralph-git/config";
@@ -110,9 +113,13 @@ fn worktree_settings(repo: &Repo) -> impl Iterator<Item = (PathBuf, &'static str
 pub fn remove(repo: &Repo) -> Result<()> {
     let own = Folder::within(&home(repo));
     own.clear()?;
-    for hook in files::list(own.path()).iter().filter(|hook| !script::is_ours(hook)) {
-        let name = hook.file_name().unwrap_or_default();
-        folder::move_without_loss(hook, &repo.common_dir().join("hooks").join(name))?;
+    for hook in files::list(own.path()) {
+        let place = repo.common_dir().join("hooks").join(hook.file_name().unwrap_or_default());
+        if script::is_extended(&hook) {
+            folder::move_without_loss(&hook, &place.with_extension("edited"))?;
+        } else if !script::is_ours(&hook) {
+            folder::move_without_loss(&hook, &place)?;
+        }
     }
     files::remove(&home(repo))
 }
@@ -133,9 +140,8 @@ fn write(repo: &Repo, placement: &str) -> Result<()> {
     let rare: Vec<_> =
         FORWARDED_IF_PRESENT.iter().filter(|hook| theirs.join(hook).exists()).collect();
     for hook in ALWAYS_FORWARDED.iter().chain(rare.iter().copied()) {
-        if !own.is_shared(hook) {
-            script::write(&own.path().join(hook), script::FORWARDER)?;
-        } else if ALWAYS_FORWARDED.contains(hook) && !own.path().join(hook).is_symlink() {
+        let may_set_aside = ALWAYS_FORWARDED.contains(hook) && !own.path().join(hook).is_symlink();
+        if !own.is_shared(hook) || may_set_aside {
             own.put(hook, script::FORWARDER)?;
         }
     }
@@ -147,6 +153,17 @@ fn write(repo: &Repo, placement: &str) -> Result<()> {
     let relative = repo.common_dir().ends_with(".git") && rare.is_empty();
     settings
         .set("core.hooksPath", if relative { Path::new(RELATIVE_FOLDER) } else { own.path() })?;
-    settings.set("includeIf.gitdir:**/worktrees/*.path", "linked.config")?;
-    repo.settings_in(home(repo).join("linked.config")).set("core.hooksPath", own.path())
+    settings.set("includeIf.gitdir:**/worktrees/*.path", LINKED)?;
+    link_worktrees(repo)
+}
+
+/// Points the linked worktrees at the dispatcher, which takes an absolute path.
+pub fn link_worktrees(repo: &Repo) -> Result<()> {
+    repo.settings_in(home(repo).join(LINKED)).set("core.hooksPath", home(repo).join("hooks"))
+}
+
+/// Whether that path is out of date, as it is once the clone has been moved.
+pub fn has_moved(repo: &Repo) -> bool {
+    let settings = script::text(&home(repo).join(LINKED)).replace("\\\\", "\\");
+    !settings.is_empty() && !settings.contains(&*home(repo).to_string_lossy())
 }

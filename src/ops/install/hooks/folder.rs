@@ -83,6 +83,7 @@ impl Folder {
             }
             if script::exists(&self.aside.join(hook)) {
                 move_without_loss(&self.aside.join(hook), &slot)?;
+                self.repoint(&self.path_aside(hook), Path::new(hook))?;
             }
         }
         // Apart from the links, what is left is an older hook or a file that a hook wrote.
@@ -123,7 +124,26 @@ impl Folder {
             move_without_loss(&kept, &kept.with_extension("replaced"))?;
         }
         fs::create_dir_all(&self.aside).cannot_use(&self.aside)?;
-        fs::rename(theirs, &kept).cannot_use(theirs)
+        fs::rename(theirs, &kept).cannot_use(theirs)?;
+        self.repoint(Path::new(hook), &self.path_aside(hook))
+    }
+
+    /// One script may serve several hooks through links, which have to follow it when it moves. A
+    /// link that is in a shim's way moves with it instead.
+    fn repoint(&self, from: &Path, to: &Path) -> Result<()> {
+        for link in files::list(&self.path) {
+            let is_slot = NAMES.iter().any(|hook| link.ends_with(hook));
+            if !is_slot && fs::read_link(&link).is_ok_and(|target| target == from) {
+                files::remove(&link)?;
+                make_link(to, &link).cannot_use(&link)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The way from the hooks to one that is set aside.
+    fn path_aside(&self, hook: &str) -> PathBuf {
+        Path::new("..").join(self.aside.file_name().unwrap_or_default()).join(hook)
     }
 
     /// Removes the backups that other tools made when they overwrote a shim, because lefthook

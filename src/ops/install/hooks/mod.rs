@@ -81,7 +81,12 @@ pub fn uninstall(repo: &Repo) -> Result<()> {
 
 /// The hooks that a commit would not run. Runs none of them.
 pub fn missing(repo: &Repo) -> Vec<&'static str> {
-    let folder = active_folder(repo);
+    let is_cut_off = |placement| {
+        placement == "dispatcher"
+            && repo.git_dir() != repo.common_dir()
+            && dispatcher::has_moved(repo)
+    };
+    let folder = active_folder(repo).filter(|it| !is_cut_off(it.1));
     // A newer git may have installed them, in a way that this one does not read.
     let reads_configured = configured::is_used(repo) && repo.has_configured_hooks().unwrap_or(true);
     let is_on = |hook: &str| {
@@ -113,6 +118,10 @@ impl HooksOff {
 /// shim that was only deleted is not restored.
 pub fn repair(repo: &Repo) -> Result<()> {
     let Some((folder, placement)) = active_folder(repo) else { return Ok(()) };
+    if placement == "dispatcher" && dispatcher::has_moved(repo) {
+        let _lock = lock_hooks(repo)?;
+        dispatcher::link_worktrees(repo)?;
+    }
     let is_lost = |hook: &&str| folder.is_shared(hook) && !folder.is_installed(hook);
     let lost: Vec<_> = NAMES.into_iter().filter(is_lost).collect();
     // If ralph-git is not installed, another tool's hook has not overwritten anything.

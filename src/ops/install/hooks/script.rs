@@ -41,10 +41,11 @@ pub fn is_ours(path: &Path) -> bool {
     text(path).starts_with(SIGNATURE)
 }
 
-/// Whether someone has added lines to the end of a shim.
+/// Whether someone has added lines to the end of a shim or a forwarder.
 pub fn is_extended(path: &Path) -> bool {
     let text = text(path);
-    let added = text.split_once(LAST_LINE).map_or("", |(_, added)| added);
+    let added = text.split_once(LAST_LINE).map(|(_, added)| added);
+    let added = added.or(text.strip_prefix(FORWARDER)).unwrap_or_default();
     text.starts_with(SIGNATURE) && !added.trim().is_empty()
 }
 
