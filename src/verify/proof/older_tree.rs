@@ -1,7 +1,6 @@
 //! Putting the older tests on newer source, and choosing which of them to run.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
 use super::cases::Cases;
 use super::request::Request;
@@ -11,6 +10,7 @@ use crate::git::{Change, Entry, Oid, Repo};
 use crate::parse::code::{self, Role, syntax, tests};
 use crate::parse::config::TestRunner;
 use crate::util::error::Result;
+use crate::util::text;
 
 /// With these words a test file can keep those of other files from running.
 const FAR_REACHING: &[&str] =
@@ -143,7 +143,12 @@ impl TestChanges {
 
     /// The older test files whose path or text has the name of one of `paths`.
     fn tests_naming(&self, repo: &Repo, paths: &[impl AsRef<str>]) -> Result<Vec<String>> {
-        let names: Vec<_> = paths.iter().map(|path| module_name(path.as_ref())).collect();
+        // Go knows only packages, which are folders.
+        let names = paths.iter().map(AsRef::as_ref).map(|path| match path.rsplit_once('/') {
+            Some((folder, _)) if path.ends_with(".go") => text::last_name(folder),
+            _ => code::module_name(path),
+        });
+        let names: Vec<_> = names.collect();
         let mut naming = Vec::new();
         for file in repo.diff(repo.empty_tree(), self.tree)? {
             let is_other = paths.iter().all(|path| path.as_ref() != file.path);
@@ -163,14 +168,4 @@ fn adds_side_effect(path: &str, old: Option<&str>, new: Option<&str>) -> bool {
     let effects = |text: Option<&str>| syntax::side_effects(path, text.unwrap_or_default());
     let (old, new) = (effects(old).unwrap_or_default(), effects(new));
     new.is_none_or(|new| new.len() > old.len() || new.iter().any(|line| !old.contains(line)))
-}
-
-/// The word by which other code refers to a file: its own name, or else its folder's.
-pub fn module_name(path: &str) -> &str {
-    let path = Path::new(path);
-    let own = path.file_prefix().and_then(|name| name.to_str()).unwrap_or_default();
-    let folder = path.parent().and_then(Path::file_name).and_then(|name| name.to_str());
-    let is_anonymous = matches!(own, "index" | "mod" | "__init__")
-        || path.extension().is_some_and(|extension| extension == "go");
-    folder.filter(|_| is_anonymous).unwrap_or(own)
 }

@@ -210,3 +210,11 @@ fn a_mock_may_gain_what_the_code_now_uses() {
     };
     assert_eq!([finish(" == 'sent'"), finish("")], ["proven", "loosened"]);
 }
+
+#[test]
+fn a_test_that_is_appended_can_silence_an_older_one_too() {
+    let patch = "\nclass TestMore:\n    globals()['price'] = lambda _: '$2.50'\n";
+    let said =
+        with_broken_price().refuse_story(1, &[(PRICE_FILE, &format!("{PRICE_TEST}{patch}"))]);
+    assert_mentions(&said, &["(loosened)"]);
+}
