@@ -24,8 +24,8 @@ impl Supervisor<'_> {
     }
 
     /// Commits the stories that were added while an iteration was under way, and that its check
-    /// left uncommitted. They may be the agent's, so a loop's rules apply. Returns whether it did.
-    pub(super) fn commit_added_stories(&self, status: &Status) -> Result<bool> {
+    /// left uncommitted. They may be the agent's, and `actor` is the iteration's. Returns whether it did.
+    pub(super) fn commit_added_stories(&self, status: &Status, actor: &Actor) -> Result<bool> {
         let repo = self.repo;
         let Some(tracked) = &status.plan else { return Ok(false) };
         let WorkingPlan { added, flags, .. } = working::working_plan(repo, tracked);
@@ -34,8 +34,7 @@ impl Supervisor<'_> {
         }
         let mut edits = repo.diff(repo.head_tree()?, working_tree(repo)?)?;
         edits.retain(|change| is_plan_edit(&tracked.version.source, change));
-        let actor = Actor { mode: self.options.mode(), is_distrusted: true, ..Actor::default() };
-        let is_committed = self.commit_to_plan(&edits, &actor)?.is_ok();
+        let is_committed = self.commit_to_plan(&edits, actor)?.is_ok();
         if is_committed {
             self.remark(&format!("committed the new story {}", text::list(&added, 8)));
         }

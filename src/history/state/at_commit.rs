@@ -102,10 +102,10 @@ impl State {
         self.reverted.values().map(|revert| revert.by).collect()
     }
 
-    /// Whether the latest code commit named no story, so that the next story to be marked done
-    /// would be credited with it.
-    pub fn has_unassigned_work(&self) -> bool {
-        self.unassigned_work.is_some()
+    /// The latest code commit, if it named no story. The next story to be marked done would be
+    /// credited with it.
+    pub fn unassigned_work(&self) -> Option<Oid> {
+        self.unassigned_work.as_ref().map(|work| work.commit)
     }
 
     /// The gates that run in every commit, and are not waiting for their `when` file.

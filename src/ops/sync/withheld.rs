@@ -1,5 +1,7 @@
 //! What `sync` leaves uncommitted in the working tree's plan, and why.
 
+use std::collections::BTreeMap;
+
 use crate::git::Repo;
 use crate::history::status::Status;
 use crate::history::status::working::{FlagChange, WorkingPlan};
@@ -35,46 +37,53 @@ pub fn edits(status: &Status) -> Vec<Refusal> {
 /// uncommitted. That happens when an agent's commit is refused, or the agent stops early.
 /// Committing the flag alone would make the loop move on without the rest.
 pub fn flags(repo: &Repo, status: &Status, flags: &mut Vec<FlagChange>) -> Result<Vec<Refusal>> {
-    let is_done = |change: &FlagChange| change.flag == Flag::Done;
-    let Some(tracked) = status.plan.as_ref().filter(|_| flags.iter().any(is_done)) else {
+    let Some(tracked) = &status.plan else { return Ok(Vec::new()) };
+    if flags.iter().all(|change| change.flag != Flag::Done) {
         return Ok(Vec::new());
-    };
-    let (state, bookkeeping) = (status.state(), status.bookkeeping());
+    }
+    let bookkeeping = status.bookkeeping();
     let mut files = repo.uncommitted()?;
     files.retain(|path| !bookkeeping.contains(path) && !gate::is_output_log(path));
+    let may_be_work = !files.is_empty() && !has_likelier_work(repo, status, &files)?;
     let staged = repo.diff(repo.head_tree()?, repo.index().tree()?)?;
-    // A refused commit leaves the flag staged with its code.
-    let is_half_committed = staged.iter().any(|it| tracked.version.source.has_file(&it.path))
+    let is_staged_with_code = staged.iter().any(|it| tracked.version.source.has_file(&it.path))
         && staged.iter().any(|it| files.contains(&it.path));
-    // A commit that names no story is the likelier work, unless there is program code here.
-    let has_other_work =
-        state.has_unassigned_work() && !files.iter().any(|path| code::is_program(path));
-    let lacks_work = |change: &FlagChange| {
-        let (story, record) = tracked.story(change.index);
-        is_half_committed || !(files.is_empty() || has_other_work || state.is_backed(story, record))
-    };
 
-    let mut withhold = |applies: &dyn Fn(&FlagChange) -> bool, why: &str| {
-        let withheld = flags.extract_if(.., |change| is_done(change) && applies(change));
-        let stories: Vec<_> = withheld.map(|it| tracked.story(it.index).0.id.clone()).collect();
-        let subject = text::shell_word(&format!("feat: {}", stories.first()?));
-        let headline = format!("story {} is marked done, but {why}", text::list(&stories, 8));
-        let hints = vec![
-            format!("commit that with the flag: git add -A && git commit -m {subject}"),
-            format!(
-                "or clear the flag: ralph-git story reopen {}",
-                text::shell_words(&stories, 20)
-            ),
-        ];
-        Some(Refusal { hints, stories, ..Refusal::new(text::line(&headline, 600)) })
-    };
-    let no_work = format!(
-        "its work is not committed, and there are uncommitted changes to {}",
-        text::list(&files, 5)
-    );
-    let refusals = [
-        withhold(&lacks_work, &no_work),
-        withhold(&|change| change.has_new_check, "its new check is not committed"),
+    let files = text::list(&files, 5);
+    let mut withheld = BTreeMap::<String, Vec<String>>::new();
+    flags.retain(|change| {
+        let (story, record) = tracked.story(change.index);
+        let why = if change.flag != Flag::Done {
+            return true;
+        } else if may_be_work && !status.state().is_backed(story, record) {
+            format!("its work is not committed, and there are uncommitted changes to {files}")
+        } else if is_staged_with_code {
+            format!("that is staged with changes to {files}, as after a refused commit")
+        } else if change.has_new_check {
+            "its new check is not committed".into()
+        } else {
+            return true;
+        };
+        withheld.entry(why).or_default().push(story.id.clone());
+        false
+    });
+    Ok(withheld.into_iter().map(|(why, stories)| refusal(stories, &why)).collect())
+}
+
+/// Whether the last commit, which names no story, is more likely a story's work than `files` are.
+fn has_likelier_work(repo: &Repo, status: &Status, files: &[String]) -> Result<bool> {
+    let Some(commit) = status.state().unassigned_work() else { return Ok(false) };
+    let changes = repo.changes_in(&repo.commit(commit)?)?;
+    Ok(changes.iter().any(|change| code::is_program(&change.path))
+        || !files.iter().any(|path| code::is_program(path)))
+}
+
+fn refusal(stories: Vec<String>, why: &str) -> Refusal {
+    let headline = format!("story {} is marked done, but {why}", text::list(&stories, 8));
+    let subject = text::shell_word(&format!("feat: {}", stories[0]));
+    let hints = vec![
+        format!("commit that with the flag: git add -A && git commit -m {subject}"),
+        format!("or clear the flag: ralph-git story reopen {}", text::shell_words(&stories, 20)),
     ];
-    Ok(refusals.into_iter().flatten().collect())
+    Refusal { hints, stories, ..Refusal::new(text::line(&headline, 600)) }
 }

@@ -6,14 +6,14 @@ use std::time::Duration;
 
 use super::check::IterationCheck;
 use crate::git::{self, Oid, Operation};
-use crate::history::state::{State, StoryRecord};
+use crate::history::rules::Finding;
+use crate::history::state::StoryRecord;
 use crate::history::status::working;
+use crate::history::walk::CommitSummary;
 use crate::ops::commit::review::Refusal;
 use crate::ops::worktree::{reset_index, working_tree};
 use crate::util::error::Result;
 use crate::util::{files, process, text};
-
-const OTHER_BASELINE: &str = "with a different baseline";
 
 impl IterationCheck<'_> {
     /// Removes stale locks. The agent's processes have ended, so a remaining lock was left by them.
@@ -64,48 +64,58 @@ impl IterationCheck<'_> {
 
         let head = repo.head()?.unwrap_or(before);
         let fork = if head == before { Some(before) } else { repo.merge_base(head, before)? };
-        if fork == Some(before) {
-            return Ok(before);
-        }
-        let objection = fork.map(|fork| self.objection_to_reset(fork)).transpose()?.flatten();
-        if let Some(fork) = fork.filter(|_| objection.is_none()) {
-            let kept = self.keep_under_ref(before)?;
-            self.checked.actions.push(format!(
-                "the agent reset or rewrote branch {branch}; \
-                 the commits that it lost are kept under {kept}"
-            ));
-            return Ok(fork);
-        }
-        let why = objection.unwrap_or(OTHER_BASELINE);
-        let why = Refusal::new(format!("the agent reset branch {branch} to a commit {why}"));
+        let objection = match fork {
+            Some(fork) if fork == before => return Ok(before),
+            Some(fork) if self.has_same_baseline(fork, before)? => {
+                if !self.brings_back_a_fault(fork, head)? {
+                    let kept = self.keep_under_ref(before)?;
+                    self.checked.actions.push(format!(
+                        "the agent reset or rewrote branch {branch}; \
+                         the commits that it lost are kept under {kept}"
+                    ));
+                    return Ok(fork);
+                }
+                "that has been corrected since"
+            }
+            _ => "with a different baseline",
+        };
+        let why = Refusal::new(format!("the agent reset branch {branch} to a commit {objection}"));
         self.reset_branch(Some(head), before, why).map(|()| before)
     }
 
-    /// Why the loop cannot carry on from `fork`, which is an ancestor of the iteration's start.
-    fn objection_to_reset(&self, fork: Oid) -> Result<Option<&'static str>> {
-        let [fork, start] = [fork, self.start.head].map(|it| self.history.summary(Some(it)));
-        let (fork, start) = (fork?, start?);
-        self.history.remember(&fork);
-        let baseline = |state: &State| state.baseline().map(|it| (it.commit, it.config));
-        // Whatever was reverted, reopened or stamped again since then has been found false.
-        let has_old_error =
-            fork.unresolved().any(|error| !start.unresolved().any(|it| it.is_same_as(error)));
-        let proof = |record: &StoryRecord| record.proof.stamped.as_ref().map(|it| it.1.result);
-        let still_holds = |then: &&Arc<StoryRecord>| {
-            start.state.story(then.key).is_some_and(|(_, now)| {
-                then.flip == now.flip && proof(then).is_none_or(|it| Some(it) == proof(now))
-            })
+    fn summary(&self, commit: Oid) -> Result<Arc<CommitSummary>> {
+        self.history.summary(Some(commit)).inspect(|summary| self.history.remember(summary))
+    }
+
+    fn has_same_baseline(&self, one: Oid, other: Oid) -> Result<bool> {
+        let baseline = |commit| -> Result<_> {
+            Ok(self.summary(commit)?.state.baseline().map(|it| (it.commit, it.config)))
         };
-        let records = fork.state.gated_plans().into_iter().flat_map(|tracked| &tracked.records);
-        Ok(if baseline(&fork.state) != baseline(&start.state) {
-            Some(OTHER_BASELINE)
-        } else if has_old_error
-            || !records.filter(|it| it.flip.is_some()).all(|it| still_holds(&it))
-        {
-            Some("that has been corrected since")
-        } else {
-            None
-        })
+        Ok(baseline(one)? == baseline(other)?)
+    }
+
+    /// Whether `head` has an error, a flag or a proof from `fork` that was gone when the iteration
+    /// began. The commits up to `fork` are not checked again.
+    fn brings_back_a_fault(&self, fork: Oid, head: Oid) -> Result<bool> {
+        let (fork, start) = (self.summary(fork)?, self.summary(self.start.head)?);
+        let head = self.history.summary(Some(head))?;
+        let is_error_back = |error: &Finding| {
+            let has = |at: &CommitSummary| at.unresolved().any(|it| it.is_same_as(error));
+            has(&head) && !has(&start)
+        };
+        let claim = |record: &StoryRecord| {
+            (record.flip, record.proof.stamped.as_ref().map(|stamped| stamped.1.result))
+        };
+        let is_claim_back = |old: &Arc<StoryRecord>| {
+            let at = |it: &CommitSummary| it.state.story(old.key).map(|story| claim(story.1));
+            let (flip, proof) = claim(old);
+            let has_gone = |(later_flip, later_proof)| {
+                later_flip != flip || (proof.is_some() && later_proof != proof)
+            };
+            flip.is_some() && at(&head) == Some(claim(old)) && at(&start).is_some_and(has_gone)
+        };
+        let mut records = fork.state.gated_plans().into_iter().flat_map(|it| &it.records);
+        Ok(fork.unresolved().any(is_error_back) || records.any(is_claim_back))
     }
 
     /// Resets the branch and the files to `tip`, and keeps the `stray` commits under a ref.

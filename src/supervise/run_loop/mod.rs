@@ -107,9 +107,6 @@ impl<'a> RunLoop<'a> {
             self.personal.add(repo, self.assessed.1, now.1)?;
             self.assess(commit_changes(supervisor, self.assessed.1)?, false)?;
         }
-        if supervisor.commit_added_stories(&self.situation.status)? {
-            self.assess(Vec::new(), false)?;
-        }
         self.situation.memory.notes = notes::waiting(repo);
         if let Some(stop) = self.reason_to_stop() {
             return Ok(Some(stop));
@@ -195,6 +192,9 @@ impl<'a> RunLoop<'a> {
             let iteration = Iteration { number, agent: &agent, checked: &checked, situation };
             host.report(RunEvent::Iterated(&iteration));
             self.pending_stop = self.stop_after(&agent, &checked, &earlier, stall);
+        }
+        if supervisor.commit_added_stories(&self.situation.status, &supervisor.actor(start))? {
+            self.assess(checked.unsynced, false)?;
         }
         self.retry_if_cut_off(&agent.ending, is_iteration, did_nothing)
     }

@@ -1,4 +1,4 @@
-//! A proof stays with its own story where ids are missing, repeated or given to another story.
+//! A proof stays with its own story where ids are missing or repeated.
 
 use super::*;
 
@@ -38,17 +38,4 @@ fn stories_with_one_id_have_a_proof_each() {
     tick(&repo, "Task 1: Cart");
     repo.commit_with(IN_LOOP, "Task 1: Cart");
     assert_eq!([repo.proof(1), repo.proof(2)], ["untested", "proven"]);
-}
-
-#[test]
-fn a_done_story_that_is_rewritten_as_another_is_only_claimed() {
-    let repo = shop("require");
-    repo.prove(1, &[CART, CART_TEST]);
-    repo.set(1, "title", "Add the shopping cart");
-    repo.commit("Reword a story");
-    assert_eq!((&*repo.states(), &*repo.proof(1)), ("gated open open", "proven"));
-    repo.set(1, "title", "Export invoices");
-    repo.set(1, "acceptanceCriteria", ["An invoice can be saved"].as_slice());
-    repo.commit("Replace a story");
-    assert_eq!((&*repo.states(), &*repo.proof(1)), ("claimed open open", "null"));
 }

@@ -39,6 +39,7 @@ fn a_reset_does_not_bring_back_what_was_rejected() {
     let claim = "'Ralph-Gates: test=pass'";
     for first in [
         format!("finish 1; echo BROKEN >src/bad.txt; forge US-001 {claim}; git tag bad"),
+        "finish 1; commit US-001; git tag bad; ralph-git story reopen US-001; commit b".into(),
         "echo '# mine' >>ralph-git.toml; commit_without_hooks a; git tag bad".into(),
         // Only the tip of an iteration is gated, so this one was never tried.
         format!("echo BROKEN >src/bad.txt; forge a {claim}; git tag bad; rm src/bad.txt; commit b"),
@@ -50,6 +51,15 @@ fn a_reset_does_not_bring_back_what_was_rejected() {
         assert_eq!(repo.head(), checked, "{first}\n{said}");
         repo.assert_sound();
     }
+}
+
+#[test]
+fn a_correction_may_be_amended() {
+    let repo = TestRepo::new();
+    repo.supervise(0, "--once", HONEST);
+    repo.supervise(0, "--once", "ralph-git story reopen US-001; commit reopen");
+    repo.supervise(0, "--once", "work 2; git add -A; git commit -q --amend --no-edit");
+    assert!(repo.has("src/story2.txt"));
 }
 
 #[test]

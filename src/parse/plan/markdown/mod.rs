@@ -105,23 +105,20 @@ fn story(rules: &Markdown, block: &Block, lines: &[Line], text: &str) -> Story {
         optional: block.optional,
         ..Story::default()
     };
-    let mut body = block.body.iter();
-    while let Some(&index) = body.next() {
-        let line = &lines[index];
-        let mut take = |field, value: &str| {
-            let rest = wrapped_lines(lines, index);
-            let value = rest.iter().fold(value.to_owned(), |all, line| all + " " + line.text);
-            let is_taken = story.take_field(field, &title::value_of(field, value.trim()));
-            if is_taken {
-                body.by_ref().take(rest.len()).for_each(drop);
-            }
-            is_taken
-        };
+    let mut read_up_to = 0;
+    for &index in &block.body {
+        let (line, rest) = (&lines[index], wrapped_lines(lines, index));
+        let whole = |value: &str| rest.iter().fold(value.to_owned(), |all, it| all + " " + it.text);
         match field(line) {
+            _ if index <= read_up_to => {}
             // This box only gives a heading its flag.
             _ if line.checkbox.is_some() && line.text == "Done" => {}
             _ if line.checkbox.is_some() => story.criteria.push(line.text.to_owned()),
-            Some((field, value)) if take(field, value) => {}
+            Some((field, value))
+                if story.take_field(field, &title::value_of(field, &whole(value))) =>
+            {
+                read_up_to = index + rest.len();
+            }
             _ if line.kind == Kind::Blank => {}
             _ => {
                 if !story.description.is_empty() {
@@ -140,13 +137,18 @@ pub(super) fn field<'t>(line: &Line<'t>) -> Option<(Field, &'t str)> {
     title::labelled(line.text).filter(|_| line.kind == Kind::Bullet && line.checkbox.is_none())
 }
 
-/// The lines onto which the sub-bullet at `index` was wrapped.
+/// The lines onto which the field at `index` was wrapped.
 fn wrapped_lines<'l, 't>(lines: &'l [Line<'t>], index: usize) -> &'l [Line<'t>] {
     let (bullet, below) = (&lines[index], &lines[index + 1..]);
     let continues = |line: &&Line| {
         line.kind == Kind::Prose && line.indent > bullet.indent && line.checkbox.is_none()
     };
-    &below[..below.iter().take_while(continues).count()]
+    match field(bullet) {
+        Some((field, value)) if title::may_wrap(field, value) => {
+            &below[..below.iter().take_while(continues).count()]
+        }
+        _ => &[],
+    }
 }
 
 /// A story's flag comes from its own box. A heading without a box is done when all the boxes below

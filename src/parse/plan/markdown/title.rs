@@ -1,8 +1,7 @@
 //! Parses what a checklist item or heading may contain besides its title: an id, a commit hash, a
 //! field, or a note that it is optional.
 
-use crate::parse::plan::format;
-use crate::parse::plan::vocabulary::Field;
+use crate::parse::plan::vocabulary::{self, Field};
 use crate::util::text::{is_among, words};
 
 /// Prefixes of standards such as `UTF-8`, which look like ids but are not.
@@ -106,20 +105,16 @@ pub fn looks_like_hash(hash: &str) -> bool {
 /// Whether a heading ends in a commit's hash or in "DONE", or has a tick beside its title. In "Move a
 /// card to DONE" and "Show a ✅ beside it", the marks are words of the title.
 pub fn is_marked_done(heading: &str) -> bool {
-    let leads_on = |text: &str| {
-        words(text)
-            .next_back()
-            .is_some_and(|it| is_among(it, "a an the to as in into from with is not"))
+    let follows = |before: &str, lead_ins| {
+        before.split_whitespace().next_back().is_some_and(|word| is_among(word, lead_ins))
     };
-    let before_word = ["DONE", "COMPLETE", "COMPLETED"].into_iter().find_map(|word| {
-        (words(heading).next_back() == Some(word)).then(|| heading.rsplit_once(word))?
-    });
-    let is_mark = |(before, _): (&str, &str)| {
-        !(leads_on(before) && before.trim_end().ends_with(char::is_alphabetic))
-    };
+    let last =
+        words(heading).next_back().filter(|it| ["DONE", "COMPLETE", "COMPLETED"].contains(it));
+    let word = last.and_then(|word| heading.rsplit_once(word));
+    let tick = heading.rsplit_once('✅');
     without_hash(heading) != heading
-        || before_word.is_some_and(is_mark)
-        || heading.rsplit_once('✅').is_some_and(is_mark)
+        || word.is_some_and(|(before, _)| !follows(before, "to into from as is not"))
+        || tick.is_some_and(|(before, after)| after.is_empty() || !follows(before, "a an the with"))
 }
 
 /// Whether a heading makes the stories below it optional. "Future work" does, but "Make the name
@@ -156,21 +151,35 @@ pub fn labelled(text: &str) -> Option<(Field, &str)> {
     // Prose also says "Check: the page loads", so with a capital letter the value must be a code
     // span.
     let field = Field::of(label);
-    let is_prose =
-        field == Field::Check && label != "check" && !is_code(value.trim().trim_end_matches('.'));
+    let is_prose = field == Field::Check && label != "check" && !is_code(value.trim());
     (field != Field::Other && !is_prose).then(|| (field, value.trim()))
 }
 
-/// A field's value. If a check begins with a code span, that is its command, with any spans that are
-/// listed after it. The rest is a remark. A shell would run the backticks and drop their result.
+/// A field's value. If a check begins with a code span, that is its command, and any words after it
+/// are a remark. A shell would run the backticks and drop their result.
 pub fn value_of(field: Field, value: &str) -> String {
-    let (mut command, mut text) = (None, value);
-    while let Some((code, rest)) = split_code(text).filter(|_| field == Field::Check) {
-        format::require(&mut command, code);
-        text = rest.trim_start_matches([' ', ',', ';', '&']);
-        text = ["and ", "then "].iter().fold(text, |text, word| text.trim_start_matches(word));
+    let Some((code, rest)) = split_code(value).filter(|_| field == Field::Check) else {
+        return value.to_owned();
+    };
+    let rest = rest.trim().trim_end_matches('.');
+    let next = rest.trim_start_matches([' ', ',', ';', '&']);
+    let next = ["and ", "then "].iter().fold(next, |text, word| text.trim_start_matches(word));
+    if next.starts_with('`') && next.ends_with('`') {
+        format!("({code}) && ({})", value_of(field, next))
+    } else if rest.starts_with(['|', '>', '<']) || rest.starts_with("&&") {
+        format!("{code} {}", rest.replace('`', ""))
+    } else {
+        code.to_owned()
     }
-    command.unwrap_or_else(|| value.to_owned())
+}
+
+/// Whether a field's value may go on in the next line: it is a reason, or its code span is open.
+pub fn may_wrap(field: Field, value: &str) -> bool {
+    match field {
+        Field::Blocked | Field::Unproven => vocabulary::is_reason(value),
+        Field::Check => value.starts_with('`') && split_code(value).is_none(),
+        _ => false,
+    }
 }
 
 fn is_code(text: &str) -> bool {

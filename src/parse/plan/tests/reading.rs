@@ -123,7 +123,9 @@ fn live_plans_are_told_from_other_files() {
 fn a_check_is_its_code_and_not_the_words_after_it() {
     for (written, command) in [
         ("check: `grep -q a b`.", Some("grep -q a b")),
-        ("Check: `make`.", Some("make")),
+        ("check: `cat a` | grep b", Some("cat a | grep b")),
+        ("check: `make`, and `a` is built", Some("make")),
+        ("check: make\n    It must pass.", Some("make")),
         ("check: `make` (must pass in `src`)", Some("make")),
         ("check: `make`, and then `make test`", Some("(make) && (make test)")),
         ("check: `grep -q a\n    b`", Some("grep -q a b")),
@@ -141,7 +143,14 @@ fn a_mark_that_is_a_word_of_the_title_does_not_finish_a_heading() {
     for (titles, expected) in [
         (["Move a card to DONE", "Show a ✅ beside it", "Pay - NOT DONE"].as_slice(), Flag::Open),
         (
-            &["Pay DONE", "Log in - COMPLETE", "✅ Pay", "Pay ✅ (merged)", "Pay (1a2b3c4)"],
+            &[
+                "Part A DONE",
+                "Log in ✅",
+                "Log in - COMPLETE",
+                "✅ Pay",
+                "Pay ✅ (merged)",
+                "Pay (1a2b3c4)",
+            ],
             Flag::Done,
         ),
     ] {
