@@ -101,10 +101,13 @@ fn compare(before: &Script, after: &Script, added: &[&Script]) -> Option<Weakeni
         let same =
             || after.real_commands().filter(|it| it.program == old.program && it.job == old.job);
         let noun = old.job.map_or("its check", Job::noun);
-        let Some(new) = same().find(|it| it.arguments == old.arguments).or_else(|| same().next())
-        else {
-            continue;
+        // Another tool may take over the job, but it must be able to fail.
+        let successor = || {
+            let mut all = after.commands_for(old.job?);
+            all.next().filter(|first| first.may_fail && all.all(|it| it.may_fail))
         };
+        let new = same().find(|it| it.arguments == old.arguments).or_else(|| same().next());
+        let Some(new) = new.or_else(successor) else { continue };
         let could_already_fail =
             before.real_commands().any(|it| it.may_fail && it.line == new.line);
         if new.may_fail && !could_already_fail {
@@ -208,6 +211,8 @@ mod tests {
             edit("'lint': 'eslint --max-warnings 0'", "'lint': 'eslint --max-warnings=9'"),
             "the lint script allows 9 warnings, up from 0"
         );
+        let replaced = edit("'lint': 'eslint'", "'lint': 'biome check || true'");
+        assert!(replaced.starts_with("the lint script now passes even if"), "{replaced}");
     }
 
     #[test]
