@@ -134,6 +134,15 @@ fn a_submodule_is_gated_as_it_is_pinned() {
 }
 
 #[test]
+fn a_submodule_is_an_input_if_its_files_are() {
+    let repo = repo_with_a_submodule();
+    repo.append("ralph-git.toml", "inputs = ['src/library/**']\n");
+    repo.commit_with("RALPH_OVERRIDE=narrow git", "Narrow the gate");
+    repo.sh("echo BROKEN >src/library/part.txt && git -C src/library commit -qam Break");
+    assert_mentions(&repo.refused("git commit -am 'Update the library'"), &["off by one"]);
+}
+
+#[test]
 fn a_gate_cannot_pass_while_a_submodule_is_missing() {
     let repo = TestRepo::new();
     repo.write("../library/part.txt", "BROKEN\n");

@@ -30,6 +30,13 @@ impl Globs {
         }
     }
 
+    /// For a submodule or a link, which git has as one file: whether they may match it or its contents.
+    pub fn may_reach_into(&self, path: &str) -> bool {
+        self.matches(path)
+            || self.matches(&format!("{path}/any"))
+            || self.may_split(&format!("{path}/"))
+    }
+
     /// Whether the patterns might match some files in `folder` but not others. If not, the caller
     /// can decide for the whole folder without reading it. `folder` ends in a slash.
     pub fn may_split(&self, folder: &str) -> bool {

@@ -87,7 +87,7 @@ fn run(place: &Place, job: &Job, tests: Option<&Prepared>, stop: &AtomicBool) ->
     let id = format!("{}-{}", std::process::id(), RUNS.fetch_add(1, Ordering::Relaxed));
     let mut command = process::waiting_script(tests.map_or(&*job.gate.run, Prepared::command));
     command.env(RUN_VARIABLE, &id);
-    environment::prepare(&mut command, place.root);
+    environment::prepare(&mut command, place.root, &job.gate.run);
     search_paths::redirect_from_origin(place.repo, &mut command, place.root);
     nesting::mark(place.repo, &mut command);
     let _files = job.done.as_ref().map(|it| it.give_to(place.repo, &mut command)).transpose()?;
@@ -159,7 +159,8 @@ fn empty_submodules(place: &Place, job: &Job) -> Result<Vec<String>> {
         !entries.is_ok_and(|mut entries| entries.next().is_some())
     };
     let mut absent = place.repo.submodules(place.tree)?.absent;
-    absent.retain(|path| job.has_input(path) && is_empty(path));
+    let is_read = |path: &str| job.gate.inputs.as_ref().is_none_or(|it| it.may_reach_into(path));
+    absent.retain(|path| is_read(path) && is_empty(path));
     Ok(absent)
 }
 

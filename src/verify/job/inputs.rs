@@ -92,7 +92,11 @@ pub fn fingerprint(
                 }
                 path.push_str("any");
             }
-            if inputs.is_none_or(|inputs| inputs.matches(&path)) && !unread.contains(&path) {
+            let is_input = |inputs: &Globs| match entry.is_tree() || entry.is_file() {
+                true => inputs.matches(&path),
+                false => inputs.may_reach_into(&path),
+            };
+            if inputs.is_none_or(is_input) && !unread.contains(&path) {
                 key.add(&path).add(entry.mode().to_le_bytes()).add(entry.id.as_slice());
             }
         }

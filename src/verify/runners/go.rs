@@ -151,7 +151,8 @@ impl Package {
                     .find_map(|r| Some(self::message(&r.2)).filter(|m| !m.is_empty()))
                     .unwrap_or_default();
             }
-            report.is_cut_short |= output.lines().any(|line| line.starts_with("panic: "));
+            report.is_cut_short |=
+                *status == Status::Failed && output.lines().any(|line| line.starts_with("panic: "));
             report.tests.push(Test { message, ..test(name, *status) });
         }
         for (name, output) in &self.running {

@@ -191,7 +191,11 @@ fn go() {
                 \tif got := {got}; got != {wanted} {\n\t\tt.Fatal(got)\n\t}\n}\n";
     Project {
         runner: "go",
-        files: &[("go.mod", "module example.com/shop\n\ngo 1.21\n")],
+        files: &[
+            ("go.mod", "module example.com/shop\n\ngo 1.21\n"),
+            // A test that passes may print what a crash would.
+            ("log_test.go", "package shop\n\nimport \"testing\"\n\nfunc TestLog(t *testing.T) { println(\"panic: no\") }\n"),
+        ],
         source: ("{name}.go", "package shop\n\nfunc {name}(n int) int {\n\treturn {body}\n}\n"),
         test: ("{name}_test.go", test),
         ..PYTHON

@@ -4,6 +4,7 @@ use super::super::files::{Files, fits, join};
 use super::super::package::Package;
 use super::super::stacks;
 use super::{Call, Started};
+use crate::util::text;
 
 const MANAGERS: &str = "npm pnpm yarn bun";
 /// These take several scripts' names at once.
@@ -53,9 +54,14 @@ fn called_in(package: &Package, started: &Started, is_by_workspace: bool) -> Vec
         package.script_names().filter(move |name| !word.contains(' ') && fits(name, word))
     });
     let scripts = scripts.take(if started.has(LIST_RUNNERS) { usize::MAX } else { 1 });
-    let bodies = scripts
-        .flat_map(|name| ["pre", "", "post"].map(|it| package.script(&format!("{it}{name}"))));
-    bodies.flatten().map(|body| call(&package.folder, body, is_by_workspace)).collect()
+    let passed_on = started.words.iter().skip_while(|word| *word != "--").skip(1);
+    let passed_on: String = passed_on.map(|word| format!(" {}", text::shell_word(word))).collect();
+    let bodies = scripts.flat_map(|name| {
+        [("pre", ""), ("", &*passed_on), ("post", "")].map(|(prefix, more)| {
+            Some(package.script(&format!("{prefix}{name}"))?.to_owned() + more)
+        })
+    });
+    bodies.flatten().map(|body| call(&package.folder, &body, is_by_workspace)).collect()
 }
 
 fn call(folder: &str, script: &str, is_by_workspace: bool) -> Call {

@@ -167,13 +167,14 @@ fn tokens(text: &str) -> impl Iterator<Item = Token<'_>> {
     })
 }
 
-/// The first name of each module that Python code imports.
+/// The names in each module that Python code imports. In `libs.money`, either may be a project.
 fn imports(text: &str) -> impl Iterator<Item = &str> {
     text.lines().map(str::trim_start).flat_map(|line| {
         let from = line.strip_prefix("from ").and_then(|rest| rest.split(' ').next());
         let modules = from.or_else(|| line.strip_prefix("import ")).unwrap_or_default().split(',');
         modules
-            .filter_map(|module| module.trim().split(['.', ' ']).next())
+            .filter_map(|module| module.trim().split(' ').next().filter(|it| !it.starts_with('.')))
+            .flat_map(|module| module.split('.'))
             .filter(|it| !it.is_empty())
     })
 }

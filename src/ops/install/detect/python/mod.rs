@@ -4,6 +4,8 @@ mod environment;
 
 pub use environment::Environment;
 
+use std::collections::BTreeSet;
+
 use super::commands::Started;
 use super::files::{self, Files, fits, inside, is_inside, join};
 use super::projects::{Layout, Project};
@@ -34,7 +36,8 @@ pub fn gates(layout: &Layout, project: &Project) -> Vec<Detected> {
     // pytest fails if it finds no test, which suits only a project that has yet to write one.
     let is_configured = (settings.mention("pytest pytest-*") || has("*pytest.ini pytest.toml"))
         && (!tests.is_empty() || layout.projects.iter().all(|it| it.folder == folder));
-    if has("manage.py") && !settings.mention("pytest-django DJANGO_SETTINGS_MODULE") {
+    let is_django = has("manage.py") && says(files, &join(folder, "manage.py"), "django");
+    if is_django && !settings.mention("pytest-django DJANGO_SETTINGS_MODULE") {
         let run = environment.command("python", "python manage.py test --noinput");
         found.push(gate(Purpose::Test, run, None));
     } else if is_configured || tests.iter().any(|path| needs_pytest(files, path)) {
@@ -44,16 +47,26 @@ pub fn gates(layout: &Layout, project: &Project) -> Vec<Detected> {
         // A run that stops at the first failure always counts one.
         let counts_all = !settings.mention("-x --exitfirst --maxfail");
         found.push(gate(Purpose::Test, run, counts_all.then_some(metric::PYTEST)));
-    } else if let Some(path) = tests.iter().find(|path| says(files, path, "TestCase")) {
-        // unittest searches only packages, so it has to start in any other folder.
-        let top = inside(folder, files::parent(path)).and_then(|it| it.split('/').next());
-        let start =
-            top.filter(|top| !top.is_empty() && !files.has(&join(folder, top), "__init__.py"));
-        let start = start.map(|top| format!(" -s {}", text::shell_word(top))).unwrap_or_default();
-        let run = environment.command("python", &format!("python -m unittest discover{start}"));
-        found.push(gate(Purpose::Test, run, None));
+    } else {
+        let cases = tests.iter().filter(|path| says(files, path, "TestCase"));
+        let runs: BTreeSet<_> = cases.map(|path| unittest_for(files, folder, path)).collect();
+        let runs: Vec<_> = runs.iter().map(|run| environment.command("python", run)).collect();
+        found.extend((!runs.is_empty()).then(|| gate(Purpose::Test, runs.join(" && "), None)));
     }
     found
+}
+
+/// The command that finds `test`. unittest searches only packages, so it has to start in the nearest
+/// folder that is none.
+fn unittest_for(files: &Files, project: &str, test: &str) -> String {
+    let mut start = files::parent(test);
+    while start != project && files.has(start, "__init__.py") {
+        start = files::parent(start);
+    }
+    let start = inside(project, start).filter(|start| !start.is_empty());
+    let start = start.map(|start| format!(" -s {}", text::shell_word(start))).unwrap_or_default();
+    let pattern = if text::last_name(test).starts_with("test") { "" } else { " -p '*_test.py'" };
+    format!("python -m unittest discover{start}{pattern}")
 }
 
 /// Whether the pytest in `started` finds tests, and all of them are in `folder`.

@@ -98,3 +98,14 @@ fn a_link_into_another_project_keeps_it_in() {
     let layout = Layout::new(Files::new(root.path().into(), paths.collect()));
     assert_eq!(Dependencies::new(&layout).inputs("cd web && npm test"), [""; 0]);
 }
+
+#[test]
+fn a_project_that_is_imported_by_its_path_stays_in() {
+    let test = "def test_a(): pass\n";
+    let importing = format!("from libs.money.core import rate\n{test}");
+    for (code, expected) in [(test, "!libs/money/**"), (&importing, "")] {
+        let mut tree = empty("libs/money/pyproject.toml libs/money/core.py api/pyproject.toml");
+        tree.extend([("libs/money/test_a.py", test), ("api/test_a.py", code)]);
+        assert_eq!(left_out(&tree, "api-test"), expected);
+    }
+}

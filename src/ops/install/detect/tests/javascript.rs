@@ -37,6 +37,7 @@ fn the_declared_manager_goes_before_the_lock_file() {
 fn watching_and_rewriting_are_turned_off() {
     for (scripts, expected) in [
         (r#""test": "TZ=UTC jest --watchAll -i""#, "test: TZ=UTC npx --no-install jest -i"),
+        (r#""test": "npm run j -- --watchAll", "j": "jest""#, "test: npm run j --"),
         (r#""test": "vitest --watch""#, "test: npx --no-install vitest run"),
         (r#""test": "vitest watch src""#, "test: npx --no-install vitest run src"),
         (r#""test": "node --test --watch""#, "test: node --test"),

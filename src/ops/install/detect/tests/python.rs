@@ -51,8 +51,16 @@ fn tests_are_run_by_what_they_were_written_for() {
         found(&[("tests/test_a.py", "class A(unittest.TestCase):\n  def test_a(self): pass")]),
         ["test: python3 -m unittest discover -s tests"]
     );
-    assert_eq!(found(&empty("manage.py")), ["test: python3 manage.py test --noinput"]);
-    let django = [("manage.py", ""), ("requirements.txt", "pytest-django")];
+    assert_eq!(
+        found(&[("manage.py", "import django")]),
+        ["test: python3 manage.py test --noinput"]
+    );
+    assert_eq!(found(&empty("manage.py pytest.ini")), ["test: python3 -m pytest"]);
+    assert_eq!(
+        found(&[("tests/unit/a_test.py", "class A(unittest.TestCase):\n  def test_a(self): pass")]),
+        ["test: python3 -m unittest discover -s tests/unit -p '*_test.py'"]
+    );
+    let django = [("manage.py", "import django"), ("requirements.txt", "pytest-django")];
     assert_eq!(found(&django), ["test: python3 -m pytest"]);
     assert!(found(&[("package.json", "{}"), ("test_by_hand.py", TEST)]).is_empty());
 }
