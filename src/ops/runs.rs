@@ -67,6 +67,7 @@ pub struct Focus {
     /// The ids given with `--story`. Empty means the whole plan.
     pub only: Vec<String>,
     pub max_attempts: u32,
+    pub is_planning: bool,
 }
 
 /// What was spent on one story. An iteration that finishes several is shared equally among them.
@@ -154,7 +155,7 @@ impl StoryTotals {
 
 impl Default for Focus {
     fn default() -> Self {
-        Self { only: Vec::new(), max_attempts: attempts::USUAL_LIMIT }
+        Self { only: Vec::new(), max_attempts: attempts::USUAL_LIMIT, is_planning: false }
     }
 }
 

@@ -71,7 +71,7 @@ impl Supervisor<'_> {
         }
         let names = self.options.prompt_names();
         let kind =
-            if self.options.is_planning { prompts::Kind::Plan } else { prompts::Kind::Build };
+            if self.options.focus.is_planning { prompts::Kind::Plan } else { prompts::Kind::Build };
         let root = self.repo.root()?;
         let found = names.iter().find_map(|name| read(&root.join(name)).transpose());
         found.unwrap_or_else(|| Ok(prompts::text(kind).into()))

@@ -49,7 +49,6 @@ pub struct Options {
     pub preset: Option<&'static Preset>,
     pub prompt: Option<PathBuf>,
     pub author: Option<Identity>,
-    pub is_planning: bool,
     pub in_place: bool,
     /// With `--worktree`, the working tree that the run was started from.
     pub origin: Option<PathBuf>,
@@ -96,11 +95,11 @@ pub fn supervise(
 impl Options {
     /// The files that may hold the prompt, the preferred one first.
     fn prompt_names(&self) -> &'static [&'static str] {
-        if self.is_planning { &["PROMPT_plan.md"] } else { &["PROMPT.md", "PROMPT_build.md"] }
+        if self.focus.is_planning { &["PROMPT_plan.md"] } else { &["PROMPT.md", "PROMPT_build.md"] }
     }
 
     fn mode(&self) -> Option<Mode> {
-        self.is_planning.then_some(Mode::Plan)
+        self.focus.is_planning.then_some(Mode::Plan)
     }
 }
 

@@ -239,3 +239,9 @@ fn a_shallow_clone_says_that_it_may_have_missed_a_halt() {
     repo.sh("git -C ../cut fetch -q --unshallow");
     repo.exits(4, "ralph-git -C ../cut resume");
 }
+
+#[test]
+fn a_planner_is_not_told_to_build() {
+    let said = TestRepo::new().out("RALPH_MODE=plan ralph-git resume");
+    assert!(said.contains("Do not build it") && !said.contains("story done"), "{said}");
+}

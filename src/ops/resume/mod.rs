@@ -16,7 +16,7 @@ use crate::ops::plan_files::PlanFiles;
 use crate::ops::runs::Focus;
 use crate::ops::{attempts, notes, runs, sync};
 use crate::parse::plan::Flag;
-use crate::parse::stamp::{Action, Stamp};
+use crate::parse::stamp::{Action, Mode, Stamp};
 use crate::util::error::{Exit, Result};
 use crate::verify::gate::Runner;
 use crate::verify::job::Job;
@@ -56,8 +56,8 @@ pub fn assess(history: &History, actor: &Actor, options: Options) -> Result<Situ
     if let Some(run) = runs::alive_here(repo) {
         return assess_after(history, synced.refusals, options.saw_marker, &run.focus);
     }
-    let mut situation =
-        assess_after(history, synced.refusals, options.saw_marker, &Focus::default())?;
+    let focus = Focus { is_planning: actor.mode == Some(Mode::Plan), ..Focus::default() };
+    let mut situation = assess_after(history, synced.refusals, options.saw_marker, &focus)?;
     let Situation { status, rejections, memory, .. } = &mut situation;
     if repo.work_dir().is_some() {
         attempts::count_unsupervised(repo, status, actor, rejections).ok();

@@ -103,16 +103,10 @@ impl IterationCheck<'_> {
             let has = |at: &CommitSummary| at.unresolved().any(|it| it.is_same_as(error));
             has(&head) && !has(&start)
         };
-        let claim = |record: &StoryRecord| {
-            (record.flip, record.proof.stamped.as_ref().map(|stamped| stamped.1.result))
-        };
         let is_claim_back = |old: &Arc<StoryRecord>| {
-            let at = |it: &CommitSummary| it.state.story(old.key).map(|story| claim(story.1));
-            let (flip, proof) = claim(old);
-            let has_gone = |(later_flip, later_proof)| {
-                later_flip != flip || (proof.is_some() && later_proof != proof)
-            };
-            flip.is_some() && at(&head) == Some(claim(old)) && at(&start).is_some_and(has_gone)
+            let [at_start, at_head] = [&start, &head].map(|at| at.state.story(old.key));
+            at_head.is_some_and(|(_, now)| keeps_claim(old, now))
+                && at_start.is_some_and(|(_, then)| !keeps_claim(old, then))
         };
         let mut records = fork.state.gated_plans().into_iter().flat_map(|it| &it.records);
         Ok(fork.unresolved().any(is_error_back) || records.any(is_claim_back))
@@ -176,4 +170,11 @@ impl IterationCheck<'_> {
         self.repo.move_ref(&name, self.repo.reference(&name)?, commit, "ralph-git run: keep")?;
         Ok(name)
     }
+}
+
+/// Whether `later` still has the flag and the proof that `earlier` has, if it has any.
+fn keeps_claim(earlier: &StoryRecord, later: &StoryRecord) -> bool {
+    let proof = |record: &StoryRecord| record.proof.stamped.as_ref().map(|it| it.1.result);
+    earlier.flip.is_none()
+        || (earlier.flip == later.flip && proof(earlier).is_none_or(|it| Some(it) == proof(later)))
 }

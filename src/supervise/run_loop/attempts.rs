@@ -38,7 +38,8 @@ impl RunLoop<'_> {
         refusals: &[StoredRecord],
     ) -> Result<StoryOutcome> {
         let (repo, after) = (self.supervisor.repo, &self.situation.status);
-        let Some(tracked) = after.plan.as_ref().filter(|_| !self.supervisor.options.is_planning)
+        let Some(tracked) =
+            after.plan.as_ref().filter(|_| !self.supervisor.options.focus.is_planning)
         else {
             return Ok(StoryOutcome::default());
         };

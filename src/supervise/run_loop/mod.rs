@@ -64,8 +64,13 @@ impl<'a> RunLoop<'a> {
         let refusals = commit_changes(supervisor, first_tree)?;
         let situation = resume::assess_after(&supervisor.history, refusals, false, &options.focus)?;
         let assessed = head_and_working_tree(supervisor)?;
-        let progress =
-            Progress::of(repo, &situation.status, first_tree, assessed.1, options.is_planning)?;
+        let progress = Progress::of(
+            repo,
+            &situation.status,
+            first_tree,
+            assessed.1,
+            options.focus.is_planning,
+        )?;
         Ok(Self {
             supervisor,
             started,
@@ -237,8 +242,13 @@ impl<'a> RunLoop<'a> {
         let before = std::mem::replace(&mut self.situation, situation);
         self.assessed = head_and_working_tree(self.supervisor)?;
         let status = &self.situation.status;
-        self.progress =
-            Progress::of(repo, status, self.first_tree, self.assessed.1, options.is_planning)?;
+        self.progress = Progress::of(
+            repo,
+            status,
+            self.first_tree,
+            self.assessed.1,
+            options.focus.is_planning,
+        )?;
         Ok(before)
     }
 
@@ -261,7 +271,7 @@ impl<'a> RunLoop<'a> {
     }
 
     fn briefed_story(&self) -> Option<&Story> {
-        self.situation.status.next().filter(|_| !self.supervisor.options.is_planning)
+        self.situation.status.next().filter(|_| !self.supervisor.options.focus.is_planning)
     }
 
     fn start(&self) -> Result<IterationStart> {
@@ -276,7 +286,7 @@ impl<'a> RunLoop<'a> {
             branch,
             head,
             working,
-            is_planning: self.supervisor.options.is_planning,
+            is_planning: self.supervisor.options.focus.is_planning,
             ignored: Ignored::now(self.supervisor.repo)?,
             story: self.briefed_story().map(|story| story.id.clone()),
         })

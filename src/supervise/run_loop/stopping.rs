@@ -19,7 +19,8 @@ impl RunLoop<'_> {
         // A planning run goes on when the plan is finished or stuck, since that is when it is
         // needed.
         let is_final = verdict == Verdict::Halt
-            || (!options.is_planning && matches!(verdict, Verdict::Complete | Verdict::Stuck));
+            || (!options.focus.is_planning
+                && matches!(verdict, Verdict::Complete | Verdict::Stuck));
         let named = self
             .end_of_named_stories()
             .filter(|_| !matches!(verdict, Verdict::Halt | Verdict::Complete));
@@ -97,7 +98,7 @@ impl RunLoop<'_> {
         stall: Option<String>,
     ) -> Option<Stop> {
         let (options, has_finished) = (self.supervisor.options, agent.ending == Ending::Finished);
-        let is_planned = options.is_planning
+        let is_planned = options.focus.is_planning
             && has_finished
             && checked.rejections.is_empty()
             && self.progress.is_same_as(earlier)

@@ -15,6 +15,13 @@ pub fn next_story(situation @ Situation { status, focus, .. }: &Situation) -> Ve
     let Some(story) = status.next() else { return Vec::new() };
     let mut lines =
         vec![format!("{}: {}", text::line(&story.id, 60), text::line(&story.title, 400))];
+    if focus.is_planning {
+        lines.push(
+            "Do not build it. While you plan, only the plan, the log and the specs may change."
+                .into(),
+        );
+        return lines;
+    }
     if story.flag == Flag::Done {
         lines.push("It is marked done, but a gate or its check fails, or its work is gone.".into());
     }
