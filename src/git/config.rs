@@ -111,8 +111,8 @@ impl ConfigFile<'_> {
         self.config().args(["--replace-all", key]).arg(value.as_ref()).run()
     }
 
-    pub fn has(&self, key: &str) -> Result<bool> {
-        Ok(self.config().args(["--get", key]).answer()?.is_some())
+    pub fn get(&self, key: &str) -> Result<Option<String>> {
+        self.config().args(["--get", key]).answer()
     }
 
     /// Gives `key` one more value.

@@ -292,10 +292,12 @@ fn lines_added_to_a_shim_are_not_lost() {
 fn a_link_to_a_hook_follows_it_aside_and_back() {
     let repo = TestRepo::unconfigured();
     repo.write(".git/hooks/pre-commit", "#!/bin/sh\necho \"mine as ${0##*/}\" >&2\n");
-    repo.sh("chmod +x .git/hooks/pre-commit && ln -s pre-commit .git/hooks/post-checkout");
+    repo.sh("chmod +x .git/hooks/pre-commit && ln -s ./pre-commit .git/hooks/post-checkout");
+    repo.sh("ln -s pre-commit .git/hooks/commit-msg");
     for (command, branch) in [("install --gate test=true", "one"), ("uninstall", "two")] {
-        let said = repo.sh(&format!("ralph-git {command} && git switch -qc {branch}")).stderr;
-        assert_mentions(&said, &["mine as post-checkout"]);
+        let work = format!("git switch -qc {branch} && git commit -qm Any --allow-empty");
+        let said = repo.sh(&format!("ralph-git {command} && {work}")).stderr;
+        assert_mentions(&said, &["mine as post-checkout", "mine as commit-msg"]);
     }
 }
 
@@ -319,7 +321,7 @@ fn the_worktrees_of_a_clone_that_was_moved_get_their_hooks_back() {
         "cp -R . ../moved && rm -r .git/ralph-git && git -C ../moved worktree add -q ../linked",
     );
     assert_mentions(&repo.sh("ralph-git -C ../linked status").all(), &["ralph-git install"]);
-    repo.sh("git -C ../moved commit -qm Any --allow-empty");
+    repo.sh("ralph-git -C ../linked install");
     repo.write("../linked/src/base.txt", "BROKEN\n");
     repo.exits(1, "git -C ../linked commit -qam Break");
 }

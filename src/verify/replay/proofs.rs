@@ -103,8 +103,9 @@ fn finding(commit: Oid, id: &str, claimed: Option<Proof>, result: &ProofResult) 
             format!("install the dependencies here, or name a `setup` in {}", config::FILE),
         ),
     };
-    // A proof that could not be made on one machine may well be made on another.
-    let level = if claimed == Some(Proof::Unknown) { Level::Warning } else { Level::Error };
+    // With no claim to contradict, the flag may be a person's, or a squash may have hidden its check.
+    let is_claim = claimed.is_some_and(|proof| proof != Proof::Unknown);
+    let level = if is_claim { Level::Error } else { Level::Warning };
     let finding = Finding::about(kind, level, vec![commit], message);
     Finding { stories: vec![id.to_owned()], ..finding }
         .output(text::indent(&result.detail, "  "))

@@ -17,24 +17,21 @@ pub fn adds_nothing(step: &Step) -> Result<bool> {
     let repo = step.repo;
     let &[ours, theirs] = &step.commit.parents[..] else { return Ok(false) };
     let Some(fork) = repo.merge_base(ours, theirs)? else { return Ok(false) };
-    let (fork, theirs) = (repo.commit(fork)?.tree, repo.commit(theirs)?.tree);
+    let text_at = |commit, path| repo.text(repo.file_id(repo.commit(commit)?.tree, path)?);
     for change @ Change { path, .. } in step.code() {
-        let blobs = [repo.file_id(fork, path)?, change.old_blob(), repo.file_id(theirs, path)?];
-        let [Some(base), Some(ours), Some(theirs)] =
-            [repo.text(blobs[0])?, repo.text(blobs[1])?, repo.text(blobs[2])?]
-        else {
-            return Ok(false);
-        };
-        let [base, ours, theirs] =
-            [&base, &ours, &theirs].map(|it| Vec::from_iter(it.split_inclusive('\n')));
-        let merged = three_way::merge(&base, &ours, &theirs, |_| false).map(|it| it.concat());
-        // A file with the same text differs in its mode.
-        if merged.is_none()
-            || merged != repo.text(change.new_blob())?
-            || change.old_blob() == change.new_blob()
-        {
+        let sides = text_at(fork, path)?.zip(text_at(theirs, path)?).zip(repo.texts(change)?);
+        // A file with the same text has changed its mode.
+        let is_merged = sides.is_some_and(|((base, brought), (old, new))| {
+            old != new && merge_lines([&base, &old, &brought]) == Some(new)
+        });
+        if !is_merged {
             return Ok(false);
         }
     }
     Ok(true)
+}
+
+fn merge_lines(versions: [&str; 3]) -> Option<String> {
+    let [base, ours, theirs] = versions.map(|text| Vec::from_iter(text.split_inclusive('\n')));
+    three_way::merge(&base, &ours, &theirs, |_| false).map(|lines| lines.concat())
 }

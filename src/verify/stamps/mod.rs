@@ -90,7 +90,7 @@ fn covered_by(cover: Option<&StampInfo>, tip: Option<TipResult>) -> Option<Strin
     }
 }
 
-/// An error for each story whose required proof no stamp gives. A later valid stamp does not make up
+/// A warning for each story whose required proof no stamp gives. A later valid stamp does not make up
 /// for that. A replay tries these proofs instead.
 pub fn missing_proofs(range: &CommitRange, config: &Config) -> Vec<Finding> {
     let stories = range.at_tip.state.gated_stories();
@@ -98,7 +98,7 @@ pub fn missing_proofs(range: &CommitRange, config: &Config) -> Vec<Finding> {
     let finding = |(story, record): (&Story, &StoryRecord)| {
         let message = format!("no stamp gives the proof of story {}", text::line(&story.id, 80));
         let commits = Vec::from_iter(record.flip);
-        let finding = Finding::about(Kind::IncompleteStamp, Level::Error, commits, message);
+        let finding = Finding::about(Kind::IncompleteStamp, Level::Warning, commits, message);
         Finding { stories: vec![story.id.clone()], ..finding }
             .hint("try it, and stamp it: ralph-git sync")
     };

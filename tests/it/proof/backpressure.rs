@@ -293,16 +293,18 @@ fn reopening_a_story_takes_its_waiver_away() {
 }
 
 #[test]
-fn a_required_proof_that_no_stamp_gives_fails_verify_unless_a_replay_finds_it() {
-    for (files, code) in [(&[CART][..], 1), (&[CART, CART_TEST], 0)] {
+fn a_required_proof_that_no_stamp_gives_is_reported_unless_a_replay_finds_it() {
+    for (files, is_reported) in [(&[CART][..], true), (&[CART, CART_TEST], false)] {
         let repo = shop("require");
         repo.finish_without_hooks(1, files);
         repo.write("README.md", "A shop\n");
         repo.commit("Explain the shop");
-        let said = repo.exits(1, "ralph-git verify --base start").all();
-        assert_mentions(&said, &["no stamp gives the proof of story US-001"]);
+        let reports = |options| {
+            let said = repo.sh(&format!("ralph-git verify --base start {options}")).all();
+            said.contains("no stamp gives the proof of story US-001")
+        };
+        assert_eq!([reports(""), reports("--replay")], [true, is_reported]);
         assert_mentions(&repo.out("ralph-git review"), &["no stamp gives its proof"]);
-        repo.exits(code, "ralph-git verify --base start --replay");
     }
 }
 

@@ -86,6 +86,20 @@ impl ShellContext<'_> {
         paths::is_guarded(&paths::join(self.folder, path))
     }
 
+    /// What a command such as `cp` writes. Into a folder, each file goes under its own name, unless
+    /// a pattern hides the names or an option replaces the folder itself.
+    fn written_paths(&self, sources: &[&str], target: &str) -> Vec<String> {
+        let (options, files): (Vec<&str>, Vec<_>) =
+            sources.iter().partition(|it| it.starts_with('-'));
+        let is_into_folder = paths::is_guarded_folder(&paths::join(self.folder, target))
+            && !options.iter().any(|it| it.contains(['T', 'n']))
+            && !files.iter().any(|it| it.contains(['*', '?', '{']));
+        match is_into_folder {
+            true => files.iter().map(|it| format!("{target}/{}", text::last_name(it))).collect(),
+            false => vec![target.to_owned()],
+        }
+    }
+
     fn check_command(&self, words: &[&str]) -> Option<&'static str> {
         let is_preamble = |word: &&&str| {
             PREFIXES.contains(word)
@@ -136,18 +150,11 @@ impl ShellContext<'_> {
             }
             "mv" | "cp" | "ln" | "install" => {
                 let (target, sources) = arguments.split_last()?;
-                // Into a folder, each file goes under its own name.
-                let is_folder = paths::is_guarded_folder(&paths::join(self.folder, target));
-                let written =
-                    sources.iter().filter(|it| !it.starts_with('-')).map(
-                        |source| match is_folder {
-                            true => format!("{target}/{}", text::last_name(source)),
-                            false => target.to_string(),
-                        },
-                    );
-                let written: Vec<_> = written.collect();
-                touches(&Vec::from_iter(written.iter().map(String::as_str)))
-                    .or(touches(sources).filter(|_| program == "mv"))
+                let written = self.written_paths(sources, target);
+                let is_overwritten = written.iter().any(|path| self.is_guarded(path));
+                touches(sources)
+                    .filter(|_| program == "mv")
+                    .or(is_overwritten.then_some(DAMAGES_HOOKS))
             }
             "sed" | "perl" if arguments.iter().any(|word| edits_in_place(word)) => {
                 touches(arguments)

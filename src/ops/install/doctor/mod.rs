@@ -87,7 +87,7 @@ pub fn examine(repo: &Repo, folder: &str) -> Result<Vec<Check>> {
     let committed = repo.file(repo.head_tree()?, config::FILE)?;
     if committed.is_some() && repo.uncommitted()?.iter().any(|path| path == config::FILE) {
         let message = "it has uncommitted changes, which the lines below are about and the hooks do not follow yet";
-        let fix = format!("commit them: RALPH_OVERRIDE='why' git commit -- {}", config::FILE);
+        let fix = format!("commit them: git commit -- {}", config::FILE);
         checks.push(Check::warning("config", message, fix));
     }
     match survey::run(repo, &config, folder) {

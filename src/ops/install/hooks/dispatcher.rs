@@ -95,7 +95,7 @@ pub fn switch_off(repo: &Repo) -> Result<()> {
 fn include_in_worktrees(repo: &Repo) -> Result<()> {
     for (file, up) in worktree_settings(repo) {
         let settings = repo.settings_in(file);
-        if settings.has("core.hooksPath")? {
+        if settings.get("core.hooksPath")?.is_some() {
             settings.add("include.path", &format!("{up}{INCLUDE}"))?;
         }
     }
@@ -154,16 +154,11 @@ fn write(repo: &Repo, placement: &str) -> Result<()> {
     settings
         .set("core.hooksPath", if relative { Path::new(RELATIVE_FOLDER) } else { own.path() })?;
     settings.set("includeIf.gitdir:**/worktrees/*.path", LINKED)?;
-    link_worktrees(repo)
+    repo.settings_in(home(repo).join(LINKED)).set("core.hooksPath", own.path())
 }
 
-/// Points the linked worktrees at the dispatcher, which takes an absolute path.
-pub fn link_worktrees(repo: &Repo) -> Result<()> {
-    repo.settings_in(home(repo).join(LINKED)).set("core.hooksPath", home(repo).join("hooks"))
-}
-
-/// Whether that path is out of date, as it is once the clone has been moved.
+/// Whether the absolute path that linked worktrees use leads nowhere, as once the clone has moved.
 pub fn has_moved(repo: &Repo) -> bool {
-    let settings = script::text(&home(repo).join(LINKED)).replace("\\\\", "\\");
-    !settings.is_empty() && !settings.contains(&*home(repo).to_string_lossy())
+    let path = repo.settings_in(home(repo).join(LINKED)).get("core.hooksPath");
+    path.is_ok_and(|path| path.is_some_and(|path| !Path::new(&path).is_dir()))
 }

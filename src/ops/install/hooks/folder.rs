@@ -67,7 +67,9 @@ impl Folder {
     pub fn put(&self, hook: &str, text: &str) -> Result<()> {
         let slot = self.slot(hook);
         self.remove_old_shims(hook, &slot)?;
-        if script::exists(&slot) && !script::is_ours(&slot) {
+        // A link to another hook may lead to a shim by now, and is still the user's.
+        let is_link_to_hook = NAMES.iter().any(|other| links_to(&slot, Path::new(other)));
+        if is_link_to_hook || (script::exists(&slot) && !script::is_ours(&slot)) {
             self.set_aside(hook, &slot)?;
         }
         script::write(&slot, text)
@@ -133,7 +135,7 @@ impl Folder {
     fn repoint(&self, from: &Path, to: &Path) -> Result<()> {
         for link in files::list(&self.path) {
             let is_slot = NAMES.iter().any(|hook| link.ends_with(hook));
-            if !is_slot && fs::read_link(&link).is_ok_and(|target| target == from) {
+            if !is_slot && links_to(&link, from) {
                 files::remove(&link)?;
                 make_link(to, &link).cannot_use(&link)?;
             }
@@ -165,7 +167,11 @@ fn link_target(link: &Path) -> PathBuf {
 }
 
 fn is_neighbour_link(entry: &Path) -> bool {
-    fs::read_link(entry).is_ok_and(|target| target == link_target(entry))
+    links_to(entry, &link_target(entry))
+}
+
+fn links_to(link: &Path, wanted: &Path) -> bool {
+    fs::read_link(link).is_ok_and(|target| target.strip_prefix(".").unwrap_or(&target) == wanted)
 }
 
 /// Moves a file to `wanted`, or to a numbered name beside it if something else is there.

@@ -118,10 +118,6 @@ impl HooksOff {
 /// shim that was only deleted is not restored.
 pub fn repair(repo: &Repo) -> Result<()> {
     let Some((folder, placement)) = active_folder(repo) else { return Ok(()) };
-    if placement == "dispatcher" && dispatcher::has_moved(repo) {
-        let _lock = lock_hooks(repo)?;
-        dispatcher::link_worktrees(repo)?;
-    }
     let is_lost = |hook: &&str| folder.is_shared(hook) && !folder.is_installed(hook);
     let lost: Vec<_> = NAMES.into_iter().filter(is_lost).collect();
     // If ralph-git is not installed, another tool's hook has not overwritten anything.

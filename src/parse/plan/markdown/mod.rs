@@ -141,7 +141,11 @@ pub(super) fn field<'t>(line: &Line<'t>) -> Option<(Field, &'t str)> {
 fn wrapped_lines<'l, 't>(lines: &'l [Line<'t>], index: usize) -> &'l [Line<'t>] {
     let (bullet, below) = (&lines[index], &lines[index + 1..]);
     let continues = |line: &&Line| {
-        line.kind == Kind::Prose && line.indent > bullet.indent && line.checkbox.is_none()
+        let is_labelled = line.text.split(' ').next().is_some_and(|word| word.ends_with(':'));
+        line.kind == Kind::Prose
+            && line.indent > bullet.indent
+            && line.checkbox.is_none()
+            && !is_labelled
     };
     match field(bullet) {
         Some((field, value)) if title::may_wrap(field, value) => {

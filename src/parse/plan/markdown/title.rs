@@ -105,15 +105,18 @@ pub fn looks_like_hash(hash: &str) -> bool {
 /// Whether a heading ends in a commit's hash or in "DONE", or has a tick beside its title. In "Move a
 /// card to DONE" and "Show a ✅ beside it", the marks are words of the title.
 pub fn is_marked_done(heading: &str) -> bool {
-    let follows = |before: &str, lead_ins| {
-        before.split_whitespace().next_back().is_some_and(|word| is_among(word, lead_ins))
+    let follows = |before: &str, lead_ins: &str| {
+        before
+            .split_whitespace()
+            .next_back()
+            .is_some_and(|word| lead_ins.split(' ').any(|it| it == word))
     };
     let last =
         words(heading).next_back().filter(|it| ["DONE", "COMPLETE", "COMPLETED"].contains(it));
     let word = last.and_then(|word| heading.rsplit_once(word));
     let tick = heading.rsplit_once('✅');
     without_hash(heading) != heading
-        || word.is_some_and(|(before, _)| !follows(before, "to into from as is not"))
+        || word.is_some_and(|(before, _)| !follows(before, "to into from as is not Not NOT"))
         || tick.is_some_and(|(before, after)| after.is_empty() || !follows(before, "a an the with"))
 }
 
@@ -155,19 +158,19 @@ pub fn labelled(text: &str) -> Option<(Field, &str)> {
     (field != Field::Other && !is_prose).then(|| (field, value.trim()))
 }
 
-/// A field's value. If a check begins with a code span, that is its command, and any words after it
-/// are a remark. A shell would run the backticks and drop their result.
+/// A field's value. If a check begins with a code span, that is its command, with any spans
+/// that are listed after it. Other words are a remark. A shell would run the backticks and drop their result.
 pub fn value_of(field: Field, value: &str) -> String {
     let Some((code, rest)) = split_code(value).filter(|_| field == Field::Check) else {
         return value.to_owned();
     };
-    let rest = rest.trim().trim_end_matches('.');
     let next = rest.trim_start_matches([' ', ',', ';', '&']);
     let next = ["and ", "then "].iter().fold(next, |text, word| text.trim_start_matches(word));
-    if next.starts_with('`') && next.ends_with('`') {
+    if next.starts_with('`') {
         format!("({code}) && ({})", value_of(field, next))
-    } else if rest.starts_with(['|', '>', '<']) || rest.starts_with("&&") {
-        format!("{code} {}", rest.replace('`', ""))
+    } else if rest.trim_start().starts_with(['|', '&', ';', '<', '>', '=']) {
+        // It is shell throughout.
+        value.to_owned()
     } else {
         code.to_owned()
     }

@@ -141,6 +141,8 @@ fn a_wrapped_reason_is_read_and_removed_whole() {
         Some("do not use the live key")
     );
     assert_eq!(edited("plan.md", text, Edit::Reopen(0)), "- [ ] Pay\n");
+    let note = "    Note: it is in the vault\n";
+    assert!(edited("plan.md", &format!("{text}{note}"), Edit::Reopen(0)).ends_with(note));
 }
 
 #[test]

@@ -123,8 +123,8 @@ fn live_plans_are_told_from_other_files() {
 fn a_check_is_its_code_and_not_the_words_after_it() {
     for (written, command) in [
         ("check: `grep -q a b`.", Some("grep -q a b")),
-        ("check: `cat a` | grep b", Some("cat a | grep b")),
-        ("check: `make`, and `a` is built", Some("make")),
+        ("check: `which make` | grep b", Some("`which make` | grep b")),
+        ("check: `make` and `make test` both pass", Some("(make) && (make test)")),
         ("check: make\n    It must pass.", Some("make")),
         ("check: `make` (must pass in `src`)", Some("make")),
         ("check: `make`, and then `make test`", Some("(make) && (make test)")),
@@ -146,6 +146,7 @@ fn a_mark_that_is_a_word_of_the_title_does_not_finish_a_heading() {
             &[
                 "Part A DONE",
                 "Log in ✅",
+                "Part A ✅ Done",
                 "Log in - COMPLETE",
                 "✅ Pay",
                 "Pay ✅ (merged)",
