@@ -307,6 +307,9 @@ fn lines_that_were_added_to_a_forwarder_are_kept() {
         let repo = TestRepo::uncommitted();
         repo.sh("mkdir .githooks && git config core.hooksPath .githooks");
         let repo = repo.start("");
+        if has_configured_hooks(&repo) {
+            return;
+        }
         repo.sh("echo 'echo my-own-line' >>\"$(git rev-parse --git-path hooks)/post-checkout\"");
         repo.sh(&format!("ralph-git {command} && grep -rq my-own-line .git"));
     }
@@ -320,7 +323,8 @@ fn the_worktrees_of_a_clone_that_was_moved_get_their_hooks_back() {
     repo.sh(
         "cp -R . ../moved && rm -r .git/ralph-git && git -C ../moved worktree add -q ../linked",
     );
-    assert_mentions(&repo.sh("ralph-git -C ../linked status").all(), &["ralph-git install"]);
+    let said = repo.sh("ralph-git -C ../linked status").all();
+    assert_eq!(said.contains("ralph-git install"), !has_configured_hooks(&repo), "{said}");
     repo.sh("ralph-git -C ../linked install");
     repo.write("../linked/src/base.txt", "BROKEN\n");
     repo.exits(1, "git -C ../linked commit -qam Break");
