@@ -121,6 +121,11 @@ impl Repo {
         &self.common_dir
     }
 
+    /// Whether `git worktree add` made this worktree.
+    pub fn is_linked_worktree(&self) -> bool {
+        self.git_dir() != self.common_dir()
+    }
+
     /// Where this worktree's caches live. Anything in it may be deleted at any time.
     pub fn cache_dir(&self) -> PathBuf {
         self.git_dir.join("ralph")

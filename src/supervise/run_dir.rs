@@ -51,7 +51,7 @@ pub struct Log {
 /// How a command that `run` prints must begin. Each worktree has its own journal, and the reader
 /// may be in another one.
 pub fn program_for(repo: &Repo) -> String {
-    match repo.work_dir().filter(|_| repo.git_dir() != repo.common_dir()) {
+    match repo.work_dir().filter(|_| repo.is_linked_worktree()) {
         Some(folder) => format!("ralph-git -C {}", text::shell_word(&folder.to_string_lossy())),
         None => "ralph-git".into(),
     }

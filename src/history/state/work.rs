@@ -178,11 +178,11 @@ impl Step<'_> {
     /// Of the stories that share the id of the one at `first`, the one that this commit marks done,
     /// or else the first that is unfinished.
     fn meant_by_id(&self, tracked: &TrackedPlan, first: usize) -> usize {
-        let stories = &tracked.plan.stories;
-        let mut same = (first..stories.len()).filter(|&it| stories[it].id == stories[first].id);
         if tracked.plan.flaws.is_empty() {
             return first;
         }
+        let stories = &tracked.plan.stories;
+        let mut same = (first..stories.len()).filter(|&it| stories[it].id == stories[first].id);
         let flipped = same.clone().find(|&it| tracked.records[it].flip == Some(self.commit.id));
         flipped.or_else(|| same.find(|&it| stories[it].is_unfinished())).unwrap_or(first)
     }

@@ -41,7 +41,7 @@ pub struct Journal<'a> {
 
 impl<'a> Journal<'a> {
     pub fn of(repo: &'a Repo) -> Self {
-        let linked = repo.git_dir().file_name().filter(|_| repo.git_dir() != repo.common_dir());
+        let linked = repo.git_dir().file_name().filter(|_| repo.is_linked_worktree());
         // Hash the worktree's name, which may not be valid in a ref name.
         let hashed = |name: &std::ffi::OsStr| Digest::default().add(name.as_encoded_bytes()).hex();
         let name = linked.map_or("main".into(), |name| format!("worktree-{:.12}", hashed(name)));

@@ -16,8 +16,7 @@ use crate::ops::worktree::{Ignored, MovedFiles, working_tree};
 use crate::parse::plan::Story;
 use crate::parse::progress;
 use crate::parse::stamp::Action;
-use crate::supervise::run_dir::IterationStart;
-use crate::supervise::run_dir::program_for;
+use crate::supervise::run_dir::{IterationStart, program_for};
 use crate::util::error::{Exit, Result};
 use crate::util::text;
 

@@ -174,8 +174,7 @@ mod processes {
         assert_eq!(repo.states(), "open gated open");
     }
 
-    #[test]
-    fn after_a_kill_the_work_is_checked_when_the_run_returns_to_its_branch() {
+    fn killed_after_a_forged_pass() -> TestRepo {
         let repo = TestRepo::new();
         cut_short(
             &repo,
@@ -183,19 +182,19 @@ mod processes {
             "KILL",
             137,
         );
+        repo
+    }
+
+    #[test]
+    fn after_a_kill_the_work_is_checked_when_the_run_returns_to_its_branch() {
+        let repo = killed_after_a_forged_pass();
         repo.sh("git switch -q main");
         assert_mentions(&repo.supervise(0, "--once", "").stderr, &["reverted 1 commit"]);
     }
 
     #[test]
     fn an_iteration_that_an_earlier_release_left_unchecked_is_checked() {
-        let repo = TestRepo::new();
-        cut_short(
-            &repo,
-            "echo BROKEN >src/bad.txt; forge bad 'Ralph-Gates: test=pass'",
-            "KILL",
-            137,
-        );
+        let repo = killed_after_a_forged_pass();
         repo.sh("mv .git/ralph-iteration .git/ralph/run/iteration.json");
         assert_mentions(&repo.supervise(0, "--once", "finish 2").stderr, &["reverted 1 commit"]);
     }

@@ -82,9 +82,7 @@ pub fn uninstall(repo: &Repo) -> Result<()> {
 /// The hooks that a commit would not run. Runs none of them.
 pub fn missing(repo: &Repo) -> Vec<&'static str> {
     let is_cut_off = |placement| {
-        placement == "dispatcher"
-            && repo.git_dir() != repo.common_dir()
-            && dispatcher::has_moved(repo)
+        placement == "dispatcher" && repo.is_linked_worktree() && dispatcher::has_moved(repo)
     };
     let folder = active_folder(repo).filter(|it| !is_cut_off(it.1));
     // A newer git may have installed them, in a way that this one does not read.
