@@ -81,7 +81,10 @@ impl Format for JsonLines {
         let lines = objects.join(newline);
         Ok(vec![match last {
             Some(last) => Splice::insert(last.start + last.line.len(), format!("{newline}{lines}")),
-            None => Splice::insert(0, lines + newline),
+            None if text.is_empty() || text.ends_with('\n') => {
+                Splice::insert(text.len(), lines + newline)
+            }
+            None => Splice::insert(text.len(), format!("{newline}{lines}")),
         }])
     }
 
@@ -96,6 +99,8 @@ pub(super) fn records(text: &str) -> impl Iterator<Item = Result<Record<'_>, Fau
             Ok(Value::Object(object)) if lists::is_titled(&object) => {
                 Ok(Record { start, line, object })
             }
+            // Some loops begin the file with a record about the plan as a whole.
+            Ok(Value::Object(object)) if story::flags(&object).next().is_none() => return None,
             Ok(_) => Err(Fault::at(
                 start,
                 "this line is not a story: an object with an id, title or description",

@@ -152,3 +152,16 @@ fn a_waiver_can_be_taken_away() {
         assert_eq!(edited(path, &waived, Edit::Waive(0, None)), text, "{path}");
     }
 }
+
+#[test]
+fn a_record_about_the_whole_plan_is_no_story_and_stays_first() {
+    let header = r#"{"t": "spec", "spec": "cart.md"}"#;
+    for text in [header.to_owned(), format!("{header}\n")] {
+        let added = edited("prd.jsonl", &text, add("Pay"));
+        let done = edited("prd.jsonl", &added, Edit::Done(0));
+        assert_eq!(done.lines().next(), Some(header));
+        let plan = read("prd.jsonl", &done);
+        assert_eq!((plan.stories.len(), plan.done()), (1, 1));
+    }
+    assert!(parse("prd.jsonl", b"{\"id\": 1}\n{\"passes\": true}\n").is_err());
+}
