@@ -122,13 +122,22 @@ impl IterationCheck<'_> {
         let (repo, start) = (self.repo, self.start);
         let kept = stray.map(|stray| self.keep_under_ref(stray)).transpose()?;
         let tree = repo.tree_of(Some(tip))?;
-        self.report_added_stories(tip)?;
+        let mut added = self.added_stories(tip)?;
         self.roll_back_files(
             working_tree(repo)?,
             if tip == start.head { start.working } else { tree },
         )?;
         reset_index(repo, tree)?;
         self.attach(tip)?;
+        // A person may have added a story while the agent worked.
+        let remaining = self.added_stories(tip)?;
+        added.retain(|id| !remaining.contains(id));
+        if !added.is_empty() {
+            let ids = text::list(&added, 8);
+            self.checked.actions.push(format!(
+                "the new story {ids} is rolled back too; add it again if it is wanted"
+            ));
+        }
         self.keep_ignored()?;
         let kept =
             kept.map(|name| format!(", and the commits that it was on are kept under {name}"));
@@ -139,18 +148,11 @@ impl IterationCheck<'_> {
         Ok(())
     }
 
-    /// A person may have added a story while the agent worked, and it is about to go with the rest.
-    fn report_added_stories(&mut self, tip: Oid) -> Result<()> {
+    /// The stories that the working tree has and `tip` lacks.
+    fn added_stories(&self, tip: Oid) -> Result<Vec<String>> {
         let summary = self.history.summary(Some(tip))?;
         let plan = summary.state.plan(Some(&self.start.branch));
-        let added = plan.map(|it| working::working_plan(self.repo, it).added).unwrap_or_default();
-        if !added.is_empty() {
-            let ids = text::list(&added, 8);
-            self.checked.actions.push(format!(
-                "the new story {ids} is rolled back too; add it again if it is wanted"
-            ));
-        }
-        Ok(())
+        Ok(plan.map(|it| working::working_plan(self.repo, it).added).unwrap_or_default())
     }
 
     fn attach(&self, commit: Oid) -> Result<()> {

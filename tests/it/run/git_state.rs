@@ -108,3 +108,17 @@ fn settings_that_make_git_add_refuse_a_file_do_not_stop_a_run() {
         assert_eq!(repo.states(), "gated open open", "{setting}");
     }
 }
+
+#[test]
+fn a_story_that_goes_with_a_reset_is_named() {
+    let repo = TestRepo::new();
+    repo.supervise(
+        0,
+        "--once",
+        "finish 1; commit a; git tag bad; ralph-git story reopen US-001; commit b",
+    );
+    let said =
+        repo.supervise(0, "--once", "git reset -q --hard bad; ralph-git story add Pay").stderr;
+    assert_mentions(&said, &["the new story US-004 is rolled back too"]);
+    assert_eq!(repo.states(), "open open open");
+}
