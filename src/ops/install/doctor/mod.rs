@@ -84,9 +84,10 @@ pub fn examine(repo: &Repo, folder: &str) -> Result<Vec<Check>> {
         }
     };
     checks.push(check_committed(repo, "config", config::FILE, config::FILE.into(), folder)?);
-    let committed = repo.file(repo.head_tree()?, config::FILE)?;
+    let committed = repo.entry(repo.head_tree()?, config::FILE)?;
     if committed.is_some() && repo.uncommitted()?.iter().any(|path| path == config::FILE) {
-        let message = "it has uncommitted changes, which the lines below are about and the hooks do not follow yet";
+        let message =
+            "it has uncommitted changes; they are checked below, but the hooks ignore them";
         let fix = format!("commit them: git commit -- {}", config::FILE);
         checks.push(Check::warning("config", message, fix));
     }
