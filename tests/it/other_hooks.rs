@@ -285,7 +285,21 @@ fn hooks_fire_in_a_submodule_and_leave_its_parent_alone() {
 fn lines_added_to_a_shim_are_not_lost() {
     let repo = TestRepo::new();
     repo.append(".git/hooks/prepare-commit-msg", "echo mine\n");
-    repo.sh("ralph-git uninstall && grep -q 'echo mine' .git/hooks/prepare-commit-msg.edited");
+    let said = repo.out("ralph-git uninstall");
+    assert!(said.contains("prepare-commit-msg.edited"), "{said}");
+    repo.sh("grep -q 'echo mine' .git/hooks/prepare-commit-msg.edited");
+}
+
+#[test]
+fn a_line_in_the_middle_of_a_shim_outlives_an_install() {
+    let repo = TestRepo::new();
+    assert!(!repo.out("ralph-git install").contains("edited"));
+    repo.sh("for shim in .git/hooks/prepare-commit-msg .git/ralph-git/hooks/prepare-commit-msg; do
+                 awk '{ print } NR == 6 { print \"echo mine\" }' $shim >edit && cat edit >$shim
+             done");
+    let said = repo.out("ralph-git install");
+    assert!(said.contains("prepare-commit-msg.edited"), "{said}");
+    repo.sh("grep -q 'echo mine' .git/hooks/prepare-commit-msg.edited");
 }
 
 #[test]

@@ -45,6 +45,7 @@ impl Args {
         if probed.is_ok() {
             session.show(&output::install::hooks_work(placement));
         }
+        session.show(&output::install::edited_hooks(&hooks::edited_copies(&repo)));
         session.show(&output::first_run::warnings(&runs, in_loop));
         session.show(&output::install::ungated(&installation));
         probed.map_err(|error| match error.hints.is_empty() {

@@ -1,7 +1,7 @@
 //! The `uninstall` command.
 
 use super::{Session, agent};
-use crate::cli::output::Page;
+use crate::cli::output::{self, Page};
 use crate::ops::install::{driver, hooks};
 use crate::parse::config;
 use crate::util::error::{Exit, Result};
@@ -23,6 +23,7 @@ impl Args {
         if repo.work_dir().is_some_and(|root| root.join(config::FILE).exists()) {
             page.line(&format!("{} and the stamps in history stay.", config::FILE));
         }
+        page.append(&output::install::edited_hooks(&hooks::edited_copies(&repo)));
         session.show(&page);
         agent::uninstall(&repo, session)?;
         Ok(Exit::Fine)

@@ -1,6 +1,7 @@
 //! The output of `install` and `doctor`.
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use super::{Page, Tone};
 use crate::ops::discover::FoundPlan;
@@ -159,6 +160,17 @@ pub fn hooks_work(placement: Placement) -> Page {
     };
     let mut page = Page::default();
     page.field("Hooks", &format!("all four run{how}"));
+    page
+}
+
+/// Says where the edits to ralph-git's own scripts have gone.
+pub fn edited_hooks(copies: &[PathBuf]) -> Page {
+    let mut page = Page::default();
+    for copy in copies {
+        let copy = text::line(&copy.to_string_lossy(), 400);
+        page.warning(&format!("a hook of ralph-git's was edited, and is kept as {copy}"));
+        page.hint("it does not run, so move the added lines to a hook of your own, and delete it");
+    }
     page
 }
 

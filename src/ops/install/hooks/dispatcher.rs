@@ -115,8 +115,8 @@ pub fn remove(repo: &Repo) -> Result<()> {
     own.clear()?;
     for hook in files::list(own.path()) {
         let place = repo.common_dir().join("hooks").join(hook.file_name().unwrap_or_default());
-        if script::is_extended(&hook) {
-            folder::move_without_loss(&hook, &place.with_extension("edited"))?;
+        if script::is_edited(&hook) {
+            folder::move_without_loss(&hook, &place.with_extension(folder::EDITED))?;
         } else if !script::is_ours(&hook) {
             folder::move_without_loss(&hook, &place)?;
         }

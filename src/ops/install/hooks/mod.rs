@@ -79,6 +79,16 @@ pub fn uninstall(repo: &Repo) -> Result<()> {
     dispatcher::remove(repo)
 }
 
+/// The copies that were kept of shims which someone had edited. Git does not run them.
+pub fn edited_copies(repo: &Repo) -> Vec<PathBuf> {
+    let folders = [Folder::within(repo.common_dir()), Folder::within(&home(repo))];
+    let is_copy = |file: &PathBuf| {
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        name.split('.').nth(1) == Some(folder::EDITED) && script::is_ours(file)
+    };
+    folders.iter().flat_map(|folder| files::list(folder.path())).filter(is_copy).collect()
+}
+
 /// The hooks that a commit would not run. Runs none of them.
 pub fn missing(repo: &Repo) -> Vec<&'static str> {
     let is_cut_off = |placement| {

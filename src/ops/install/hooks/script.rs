@@ -14,10 +14,6 @@ pub const FORWARDER: &str = include_str!("../../../../hooks/forward.sh");
 /// installed.
 const SIGNATURE: &str = "#!/bin/sh\n# Written by ralph-git.";
 
-/// The shim's last line, which must stay the same in every release for `is_extended` to find it.
-const LAST_LINE: &str =
-    "# Lines added here never run. Write a new file instead, and ralph-git will run that first.";
-
 /// No tool generates a hook larger than this.
 const SIZE_LIMIT: usize = 64 << 10;
 
@@ -41,12 +37,22 @@ pub fn is_ours(path: &Path) -> bool {
     text(path).starts_with(SIGNATURE)
 }
 
-/// Whether someone has added lines to the end of a shim or a forwarder.
-pub fn is_extended(path: &Path) -> bool {
+/// Whether a shim or a forwarder has a command that ralph-git did not write.
+pub fn is_edited(path: &Path) -> bool {
+    let is_written = |line: &str| {
+        let mut written = SHIM.lines().chain(FORWARDER.lines()).map(command);
+        written.any(|ours| match ours.split_once("'@") {
+            Some((assignment, _)) => line.starts_with(assignment),
+            None => line == ours,
+        })
+    };
     let text = text(path);
-    let added = text.split_once(LAST_LINE).map(|(_, added)| added);
-    let added = added.or(text.strip_prefix(FORWARDER)).unwrap_or_default();
-    text.starts_with(SIGNATURE) && !added.trim().is_empty()
+    text.starts_with(SIGNATURE) && !text.lines().map(command).all(is_written)
+}
+
+/// A line without its comment, which may be worded otherwise in another release.
+fn command(line: &str) -> &str {
+    line.split_once("# ").map_or(line, |(command, _)| command).trim()
 }
 
 /// Whether anything exists at `path`, even a broken link.
