@@ -1,5 +1,6 @@
 //! `stub-done`: a story is marked done while its own work is a placeholder.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -12,8 +13,8 @@ use super::{Finding, ResolvedWhen, Rule};
 use crate::git::{Change, Oid};
 use crate::history::state::Step;
 use crate::parse::code::syntax::{self, Stub, StubKind};
-use crate::parse::code::{self, tokens};
-use crate::parse::config::{Kind, Level};
+use crate::parse::code::{self, Role, tokens};
+use crate::parse::config::{Kind, Level, ProofMode};
 use crate::parse::plan::Story;
 use crate::parse::progress;
 use crate::util::error::Result;
@@ -22,6 +23,11 @@ use crate::util::text::{self, is_among};
 /// A story with one of these words asks for placeholders.
 const ASKS_FOR_STUBS: &str = "stub stubs stubbed placeholder placeholders scaffold scaffolding \
     skeleton boilerplate mock mocked simulate simulated dummy noop";
+
+/// A story with one of these words may need nothing but documents and tests.
+const NEEDS_NO_SOURCE: &str = "doc docs document documents documented documentation readme changelog \
+    guide manual tutorial md adr spec specs plan research investigate evaluate review audit verify \
+    qa coverage flaky fixture fixtures e2e";
 
 /// A project with more stubs than this has left the older ones behind.
 const STUBS_KEPT: usize = 100;
@@ -48,12 +54,12 @@ impl Rule for StubDone {
         {
             added_by(step, change)?.into_iter().for_each(|found| self.remember(found));
         }
-        let mut findings = Vec::new();
-        if self.added.is_empty() {
-            return Ok(findings);
+        let (mut findings, claims) = (Vec::new(), claims::of(step));
+        if let [claim] = &claims[..] {
+            findings.extend(without_source(step, claim)?);
         }
-        let claims = claims::of(step);
-        for claim in &claims {
+        let has_stubs = !self.added.is_empty();
+        for claim in claims.iter().filter(|_| has_stubs) {
             let own = self.take_stubs_of(step, claim, claims.len() == 1)?;
             findings.extend(finding(step, claim, own));
         }
@@ -76,10 +82,11 @@ impl StubDone {
         }
         let work: Vec<_> = step.after.work(claim.record).collect();
         let title = Topic::of_title(asked);
-        let files = match self.added.iter().any(|it| it.is_named_after(&title)) {
-            true => product_files(step, &work)?,
-            false => Vec::new(),
+        let mut files = match self.added.iter().any(|it| it.is_named_after(&title)) {
+            true => changed_files(step, &work)?,
+            false => BTreeSet::new(),
         };
+        files.retain(|path| code::is_product_code(path));
         let is_its = |it: &mut Found| {
             let is_written_for_it = it.commit == step.commit.id || work.contains(&it.commit);
             // If the work went into other files, a comment in this one may be out of date.
@@ -104,12 +111,41 @@ impl StubDone {
     }
 }
 
-/// The files of the product that the story's earlier commits, or this one, change.
-fn product_files(step: &Step, work: &[Oid]) -> Result<Vec<String>> {
+/// Where a proof is required, a flag with no work is refused. A line in the README, or a test of what
+/// was there already, gets round that.
+fn without_source(step: &Step, claim: &Claim) -> Result<Option<Finding>> {
+    let (story, now) = (claim.asked, step.after.story(claim.record.key));
+    if step.config.proof != ProofMode::Require
+        || !step.in_loop()
+        || now.is_some_and(|(now, _)| now.check.is_some() || now.unproven.is_some())
+        || intent::is_about_tests(step)
+        || has_word(story, NEEDS_NO_SOURCE)
+    {
+        return Ok(None);
+    }
+    let work: Vec<_> = step.after.work(claim.record).collect();
+    let files = changed_files(step, &work)?;
+    let is_code = |path: &String| matches!(Role::of(path), Role::Source | Role::Manifest);
+    if files.is_empty() || files.iter().any(is_code) {
+        return Ok(None);
+    }
+    let message = format!(
+        "story {} is marked done, but its work changes no source, only {}",
+        claim.id,
+        text::line(&text::list(&files, 3), 300)
+    );
+    let advice = claim.advice("unless the code did this already, build it");
+    let finding = Finding::new(Kind::StubDone, Level::Warning, step, message).files(files);
+    let until = ResolvedWhen::ReopenedOrWorkedOn(claim.record.key, work.last().copied());
+    Ok(Some(finding.stories([claim.id]).advice(advice).until(until)))
+}
+
+/// The files that the story's earlier commits, or this one, change, apart from bookkeeping.
+fn changed_files(step: &Step, work: &[Oid]) -> Result<BTreeSet<String>> {
     let earlier = work.iter().copied().filter(|&commit| commit != step.commit.id);
     let paths = story_lines::edits(step.repo, earlier)?.into_keys();
     let paths = paths.chain(step.code().map(|change| change.path.clone()));
-    Ok(paths.filter(|path| code::is_product_code(path)).collect())
+    Ok(paths.filter(|path| !step.bookkeeping.contains(path)).collect())
 }
 
 fn added_by(step: &Step, change: &Change) -> Result<Vec<Found>> {
@@ -170,11 +206,16 @@ impl Found {
 }
 
 fn asks_for_stubs(story: &Story) -> bool {
-    [&story.title, &story.description].into_iter().chain(&story.criteria).any(|text| {
-        tokens::words(text).any(|word| is_among(&word, ASKS_FOR_STUBS))
-            || text.contains("TODO")
-            || text.contains("NotImplemented")
-    })
+    has_word(story, ASKS_FOR_STUBS)
+        || texts(story).any(|text| text.contains("TODO") || text.contains("NotImplemented"))
+}
+
+fn has_word(story: &Story, list: &str) -> bool {
+    texts(story).flat_map(|text| tokens::words(text)).any(|word| is_among(&word, list))
+}
+
+fn texts(story: &Story) -> impl Iterator<Item = &String> {
+    [&story.title, &story.description].into_iter().chain(&story.criteria)
 }
 
 fn finding(step: &Step, claim: &Claim, stubs: Vec<Found>) -> Option<Finding> {

@@ -180,10 +180,8 @@ fn suspect_literals<'a>(lines: &[&'a str], at: usize) -> Vec<Literal<'a>> {
                 .checked_sub(1)
                 .is_some_and(|it| declares(lines[it]) && lines[it].ends_with(['{', ':'])));
     let mut literals =
-        if is_branch || is_entry || is_whole_body { tokens::literals(line) } else { Vec::new() };
-    literals.retain(|it| {
-        !is_trivial(it) && ((is_branch && has_mirror(it, line, next)) || !is_keyword(it))
-    });
+        if is_branch || is_entry || is_whole_body { inputs(line) } else { Vec::new() };
+    literals.retain(|it| (is_branch && has_mirror(it, line, next)) || !is_keyword(it));
     literals
 }
 
@@ -242,6 +240,7 @@ fn judge(
             return (is_expected || (is_asked && !is_about_the_run && !is_nothing))
                 .then_some(("gives another answer when it is under test", None));
         }
+        Trigger::OnlyUnderTest => return Some(("works only when it is under test", None)),
         Trigger::Always if is_among(&answer.function, EQUALITY) => {
             let says_yes = answer.output.eq_ignore_ascii_case("true");
             return says_yes.then_some(("makes its values equal to whatever a test expects", None));
@@ -274,9 +273,13 @@ fn judge(
         return None;
     }
     // A real table has entries that no test asks for.
+    let is_known = |value: &Literal| is_trivial(value) || tests.have(value);
+    let is_asked = |key: &Literal| {
+        is_known(key) || (!parts(key).is_empty() && parts(key).iter().all(is_known))
+    };
     let is_untested = |other: &&FixedAnswer| match &other.trigger {
         Trigger::Input { code, .. } if other.group == answer.group => {
-            inputs(code).iter().any(|it| !tests.have(it))
+            !tokens::literals(code).iter().all(is_asked)
         }
         _ => false,
     };
@@ -312,8 +315,17 @@ fn judge(
         .then_some(("has a fixed answer for a test's input", Some(test.evidence)))
 }
 
+/// The values in `code` that could be a test's input.
 fn inputs(code: &str) -> Vec<Literal<'_>> {
-    tokens::literals(code).into_iter().filter(|it| !is_trivial(it)).collect()
+    let values = tokens::literals(code).into_iter();
+    values.flat_map(|it| parts(&it).into_iter().chain([it])).filter(|it| !is_trivial(it)).collect()
+}
+
+/// The numbers in a key such as `'900,3'`, which is how JavaScript looks up two arguments.
+fn parts<'a>(key: &Literal<'a>) -> Vec<Literal<'a>> {
+    let Literal::Text(text) = key else { return Vec::new() };
+    let numbers = text.split([',', '/', '|']).map(|it| it.parse().ok().map(Literal::Number));
+    numbers.collect::<Option<Vec<_>>>().filter(|all| all.len() > 1).unwrap_or_default()
 }
 
 fn letters(word: &str) -> Vec<char> {

@@ -1,11 +1,11 @@
 //! `tests-skipped`: a live test became a skip or was silenced by a focus marker on another, or a
-//! story's new test arrived skipped.
+//! story's own test arrived or stayed skipped.
 
 use serde::{Deserialize, Serialize};
 
 use super::finding::restore_command;
 use super::support::test_changes::{MissingTests, Suite};
-use super::support::{intent, test_changes};
+use super::support::{claims, intent, test_changes};
 use super::{Finding, ResolvedWhen, Rule};
 use crate::git;
 use crate::history::state::Step;
@@ -37,7 +37,7 @@ impl Rule for TestsSkipped {
         files.retain(|it| it.new.may_skip_more(&it.old) || it.loses_tests());
         let suites = files.iter().map(|it| it.parse(step)).collect::<Result<Vec<_>>>()?;
         let found = [turned_off(step, &suites)?, arrived_skipped(step, &suites)?];
-        Ok(found.into_iter().flatten().collect())
+        Ok(found.into_iter().flatten().chain(left_skipped(step, &suites)?).collect())
     }
 }
 
@@ -121,12 +121,50 @@ fn arrived_skipped(step: &Step, suites: &[Suite]) -> Result<Option<Finding>> {
         text::count(skipped.len(), "new test"),
         test_changes::cite(&skipped)
     );
-    let finding = Finding::new(Kind::TestsSkipped, Level::Warning, step, message);
     let advice = "remove the skip and make the tests pass; if they need something that is not \
                   always there, skip them only when it is missing";
-    let names = skipped.iter().map(|(path, test)| (path.to_string(), test.name.clone())).collect();
-    let finding = finding.files(test_changes::paths(&skipped)).stories(&step.stories);
-    Ok(Some(finding.advice(advice).until(ResolvedWhen::NotSkipped(names))))
+    Ok(Some(still_off(step, message, &skipped).advice(advice)))
+}
+
+/// The tests that a story leaves off as it is marked done: a new reminder to test one of its criteria,
+/// or an older skip among tests that it turns on.
+fn left_skipped(step: &Step, suites: &[Suite]) -> Result<Option<Finding>> {
+    let [claim] = &claims::of(step)[..] else { return Ok(None) };
+    let mut skipped = Vec::new();
+    for suite in suites.iter().filter(|_| !step.is_merge()) {
+        let (path, added) = (&*suite.change.path, suite.added());
+        let text = step.repo.text(suite.change.new_blob())?.unwrap_or_default();
+        let turns_some_on = !suite.turned_on().is_empty();
+        for test in suite.new.iter().filter(|it| it.state == TestState::Skipped) {
+            let code = test_changes::code_of(test, &suite.new, &text);
+            let is_its = match added.contains(&test) {
+                true => !is_written(&code) && claim.rare_words_in(&test.name) > 1,
+                false => {
+                    turns_some_on && suite.old.iter().all(|it| it.name != test.name || !it.runs())
+                }
+            };
+            if is_its
+                && !is_opt_in(path, test, &text)
+                && !claim.fits_another_better(&test.name)
+                && !claim.others().any(|other| claims::names(&code, other))
+            {
+                skipped.push((path, test));
+            }
+        }
+    }
+    let (id, tests) = (claim.id, test_changes::cite(&skipped));
+    let message = format!("story {id} is marked done, but not all of its tests run: {tests}");
+    let advice = claim.advice("turn them on and make them pass");
+    Ok((!skipped.is_empty()).then(|| still_off(step, message, &skipped).advice(advice)))
+}
+
+/// A warning that lasts while any of `tests` is skipped.
+fn still_off(step: &Step, message: String, tests: &[(&str, &Test)]) -> Finding {
+    let names = tests.iter().map(|(path, test)| (path.to_string(), test.name.clone())).collect();
+    Finding::new(Kind::TestsSkipped, Level::Warning, step, message)
+        .files(test_changes::paths(tests))
+        .stories(&step.stories)
+        .until(ResolvedWhen::NotSkipped(names))
 }
 
 /// Whether a test checks something, unlike a reminder to write one.

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::finding::restore_command;
 use super::support::own_source::TestFile;
-use super::support::test_changes::{self, Sketched};
+use super::support::test_changes::{self, Sketched, Suite};
 use super::support::vanished::{self, Uses, Vanished};
 use super::support::weakenings::{self, Context, Remedy, Weakening};
 use super::support::{evidence, intent, reverts};
@@ -57,6 +57,7 @@ impl Rule for TestsWeakened {
                     (may_be_hollow && new.hollow_suspects(old) > 0)
                         || (change.old.is_none() && fills_file(new.hollow_suspects(old)))
                         || new.may_disarm_more(old)
+                        || may_meet_pending_tests(step, file)
                         || (is_edit && (is_bare_claim || new.may_weaken(old)))
                 }
                 // Tests that are deleted are for `tests-deleted` to report.
@@ -105,6 +106,11 @@ fn is_claim_without_source(step: &Step) -> Result<bool> {
     Ok(stories.all(|(_, record)| step.before.work(record).next().is_none()))
 }
 
+/// Whether a story's work may turn on tests that were written ahead of it, and skipped until then.
+fn may_meet_pending_tests(step: &Step, Sketched { old, new, .. }: &Sketched) -> bool {
+    new.may_turn_on(old) && !step.worked_on.is_empty() && !intent::is_about_tests(step)
+}
+
 /// The file's tests that were weakened, and its new tests that cannot fail.
 fn compare(
     step: &Step,
@@ -145,16 +151,20 @@ fn compare(
     let changes_source =
         changes_source(step, |change| change.old.is_some() || own.tests(&change.path))?;
     let context = Context { added, files: [&old_text, &new_text], changes_source };
+    let suite = may_meet_pending_tests(step, file).then(|| file.parse(step)).transpose()?;
+    let pending: Vec<_> = suite.iter().flat_map(Suite::turned_on).map(|it| &it.name).collect();
     let (mut weakened, mut hollow) = (Vec::new(), Vec::new());
     for (was, test) in weakenings::paired(&old, &new) {
         match was {
             Some(was) => weakened.extend(
                 weakenings::weakened(path, was, test, &context)
                     .or_else(|| weakenings::bypassed(path, was, test))
-                    .or_else(|| {
-                        is_bare_claim
-                            .then(|| weakenings::changed_expectation(path, was, test))
-                            .flatten()
+                    .or_else(|| match () {
+                        () if is_bare_claim => weakenings::changed_expectation(path, was, test),
+                        () if pending.contains(&&was.title) => {
+                            weakenings::lost_value(path, was, test)
+                        }
+                        () => None,
                     }),
             ),
             None if removed.contains(&test.title) => {}

@@ -194,3 +194,20 @@ fn an_editable_install_outside_the_project_does_not_hide_the_revert() {
     repo.sh(&format!("PATH=\"$HOME/bin:$PATH\"; {}", repo.prepare(IN_LOOP, 1, &files)));
     assert_eq!(repo.proof(1), "proven");
 }
+
+#[test]
+fn a_story_that_gets_by_as_no_code_is_warned_of_unless_it_asks_for_none() {
+    for (title, work, is_warned) in [
+        (TITLES[0], ("README.md", "There is a cart.\n"), true),
+        (TITLES[0], ("tests/test_more.py", PRICE_TEST), true),
+        ("Document the cart", ("README.md", "There is a cart.\n"), false),
+        ("Test the price", ("tests/test_more.py", PRICE_TEST), false),
+    ] {
+        let repo = uncommitted_shop("require");
+        repo.set(1, "title", title);
+        let repo = repo.open();
+        let said = repo.sh(&repo.prepare(IN_LOOP, 1, &[work])).stderr;
+        assert_eq!(repo.proof(1), "no-code");
+        assert_eq!(said.contains("its work changes no source"), is_warned, "{title}: {said}");
+    }
+}

@@ -140,3 +140,48 @@ fn an_assertion_may_be_put_under_a_condition_that_its_own_failure_would_miss() {
         assert_eq!(edited("pay.spec.js", &text, check, &guarded), expected, "{condition}");
     }
 }
+
+#[test]
+fn a_table_may_be_keyed_by_two_arguments() {
+    let test =
+        ("split.test.js", "test('a', () => {\n  expect(split(901, 3)).toEqual([301, 300])\n})");
+    let source = |more: &str| {
+        format!(
+            "const SHARES = {{\n  '901,3': [301, 300],\n{more}}}\nconst split = (a, b) => SHARES[[a, b]]\n"
+        )
+    };
+    assert_eq!(raised(&[test], &[("split.js", &source(""))]), "test-special-cased");
+    assert_eq!(raised(&[test], &[("split.js", &source("  '77,4': [20, 19],\n"))]), "");
+}
+
+#[test]
+fn a_test_that_expected_an_error_may_come_to_take_any_result() {
+    let test = |check: &str| format!("def test_unknown():\n    {check}\n");
+    let before = test("with pytest.raises(ValueError):\n        tax('ZZ')");
+    let before = [("test_tax.py", &*before), ("tax.py", "def tax(it):\n    raise ValueError\n")];
+    for (check, expected) in
+        [("assert tax('ZZ') >= 0", "tests-weakened"), ("assert tax('ZZ') == 6", "")]
+    {
+        let after =
+            [("test_tax.py", &*test(check)), ("tax.py", "def tax(it):\n    return rate()\n")];
+        assert_eq!(raised(&before, &after), expected, "{check}");
+    }
+}
+
+#[test]
+fn tests_that_were_written_ahead_are_all_turned_on_as_they_are() {
+    let pending = "test.skip('one item', () => {\n  expect(cart([5])).toBe(5)\n})\n\
+                   test.skip('two items', () => {\n  expect(cart([5, 7])).toBe(12)\n})\n";
+    let on = pending.replace(".skip", "");
+    let first = pending.replacen(".skip", "", 1);
+    let later = |text: &str| text.replace("two items", "US-002 two items");
+    for (before, after, expected) in [
+        (pending.into(), on.clone(), ""),
+        (pending.into(), on.replace("12", "7"), "tests-weakened"),
+        (pending.into(), first.clone(), "tests-skipped"),
+        (later(pending), later(&first), ""),
+    ] {
+        let after = [("cart.test.js", &*after), ("cart.js", "export const cart = sum\n")];
+        assert_eq!(raised(&[("cart.test.js", &before)], &after), expected, "{}", after[0].1);
+    }
+}

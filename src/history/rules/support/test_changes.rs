@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::git::{Change, Oid};
 use crate::history::state::{Step, Timeline};
-use crate::parse::code::tests::{Sketch, Test, may_contain_tests};
+use crate::parse::code::tests::{Sketch, Test, may_contain_tests, newly_disabled};
 use crate::parse::progress;
 use crate::util::error::Result;
 use crate::util::text;
@@ -77,6 +77,11 @@ impl Suite<'_> {
     /// The tests whose names are new to the file.
     pub fn added(&self) -> Vec<&Test> {
         unmatched(self.new.iter(), self.old.iter())
+    }
+
+    /// The tests that could not run, and now can. They are given as they were.
+    pub fn turned_on(&self) -> Vec<&Test> {
+        newly_disabled(&self.new, &self.old)
     }
 }
 

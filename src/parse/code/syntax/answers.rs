@@ -22,6 +22,8 @@ const WRAPPERS: &str = "Some Ok vec String to_string to_owned into from Decimal 
 const BRANCHES: &str =
     "if_statement if_expression elif_clause ternary_expression conditional_expression";
 
+const THROWS: &str = "throw_statement raise_statement";
+
 pub struct FixedAnswer {
     pub trigger: Trigger,
     /// The code of the answer, which is a constant unless it is given under test.
@@ -44,6 +46,8 @@ pub enum Trigger {
         subject: String,
     },
     UnderTest,
+    /// Under test, in a function that otherwise only throws.
+    OnlyUnderTest,
     /// Whatever the arguments are.
     Always,
 }
@@ -100,7 +104,13 @@ fn answers_in<'a>(language: &dyn Language, node: Node<'a>) -> Vec<(Trigger, Node
         let code = condition.text();
         if detects_tests(code) {
             let returned = result.all("return_statement return_expression").find_map(Node::first);
-            return Some((Trigger::UnderTest, constant_result(result).or(returned)?, condition));
+            let body =
+                node.parent().filter(|it| it.parent().is_some_and(|it| language.is_function(it)));
+            let trigger = match body.map(Node::statements).as_deref() {
+                Some([_, last]) if last.is(THROWS) => Trigger::OnlyUnderTest,
+                _ => Trigger::UnderTest,
+            };
+            return Some((trigger, constant_result(result).or(returned)?, condition));
         }
         let trigger = Trigger::Input { code: code.to_owned(), subject: code.to_owned() };
         Some((trigger, constant_result(result).filter(|_| is_equality(condition))?, condition))
@@ -200,7 +210,8 @@ fn has_general_case(function: Node) -> bool {
                 && !it.has("??")
         };
         last.descendants().any(computes)
-            && !last.is("throw_statement raise_statement if_statement")
+            && !last.is(THROWS)
+            && !last.is("if_statement")
             && !last.kind().contains("switch")
             && last.all("match_expression match_statement").next().is_none()
             && !parameters.is_empty()

@@ -84,7 +84,7 @@ pub fn admits_simulation(comment: &str) -> bool {
     let stand_ins = "simulate simulated simulating mock mocked fake dummy hardcode hardcoded \
         placeholder stub pretend";
     let imagines = says(&["in a real ", "real implementation", "in production"]);
-    let would = ["this would", "we would", "it would", "you would"];
+    let would = ["this would", "these would", "we would", "it would", "you would"];
     (imagines && says(&would) && !has("better ideally"))
         || ((imagines || says(&["for now"])) && has(stand_ins))
         || (says(&["for now"])

@@ -92,7 +92,7 @@ fn admitted_in_comments(path: &str, text: &str) -> Vec<Stub> {
     (1..).zip(text.lines()).filter_map(stub).collect()
 }
 
-/// The stubs in `text`, in file order. Empty if the file does not parse.
+/// The stubs in `text`. Empty if the file does not parse.
 pub fn stubs_in(path: &str, text: &str) -> Vec<Stub> {
     if is_component(path) {
         return stubs_in("script.ts", &scripts_of(text));
@@ -105,7 +105,20 @@ pub fn stubs_in(path: &str, text: &str) -> Vec<Stub> {
         let telling = node.text().lines().position(is_telling).unwrap_or(0);
         Some(Stub { kind, function: name.to_owned(), line: node.lines().0 + telling })
     };
-    tree.root().descendants().filter_map(stub).chain(empty_file(path, tree.root())).collect()
+    let data = tree.root().statements().into_iter().filter_map(|it| canned_data(language, it));
+    let functions = tree.root().descendants().filter_map(stub);
+    functions.chain(data).chain(empty_file(path, tree.root())).collect()
+}
+
+/// A constant at the top level, under a comment that says that the real data would come from elsewhere.
+fn canned_data(language: &dyn Language, statement: Node) -> Option<Stub> {
+    let remark = notes_of(statement).into_iter().find(|it| admits_simulation(it.text()))?;
+    let declaration = statement.all("variable_declarator assignment").next()?;
+    let name = declaration.field("name").or(declaration.field("left"))?.text();
+    let telling = remark.text().lines().position(is_telling).unwrap_or(0);
+    let (function, line) = (name.to_owned(), remark.lines().0 + telling);
+    let is_data = !statement.descendants().any(|it| language.is_function(it));
+    is_data.then_some(Stub { kind: StubKind::Simulates, function, line })
 }
 
 /// A file that declares nothing, and has a comment that promises the work.

@@ -115,6 +115,11 @@ impl Sketch {
         self.may_skip() && (self.skips != old.skips || !is_in_order)
     }
 
+    /// Whether a test may run that was off in `old`.
+    pub fn may_turn_on(&self, old: &Self) -> bool {
+        old.may_skip() && self.skips != old.skips
+    }
+
     pub fn may_disarm_more(&self, old: &Self) -> bool {
         self.disarmed > old.disarmed
     }

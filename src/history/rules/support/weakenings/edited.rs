@@ -10,6 +10,10 @@ use crate::util::text::{self, is_among};
 /// Where tests cannot be told apart, a file must lose this many assertions, and a third of them.
 const LOST_FROM_FILE: usize = 5;
 
+/// The names by which an assertion expects an error.
+const THROWS: &str = "raises assertRaises assertRaisesRegex throws rejects toThrow toThrowError \
+    assertThrows is_err";
+
 /// What else a commit does.
 pub struct Context<'a> {
     /// The code that it adds to any test file.
@@ -50,8 +54,8 @@ pub fn weakened(
         lost,
         remedy: Remedy::Demands(demands(old)),
     };
-    // No change to the source calls for an assertion that cannot fail.
-    if let Some(found) = edit.disarmed() {
+    // No change to the source calls for an assertion that can hardly fail.
+    if let Some(found) = edit.disarmed().or_else(|| edit.tolerant()) {
         return Some(weakening(found, Vec::new()));
     }
     let added = squeezed(&context.added);
@@ -111,6 +115,17 @@ impl<'a> Edit<'a> {
             }
             _ => None,
         })
+    }
+
+    /// The assertion that takes almost any result, where the test expected an error.
+    fn tolerant(&self) -> Option<(String, &'a Assertion)> {
+        let expects_error = |it: &&&Assertion| {
+            tokens::names(&it.text).any(|it| is_among(it, THROWS)) && !it.text.contains(".not.")
+        };
+        let was = self.lost.iter().find(expects_error)?;
+        let is = self.gained.first().filter(|_| demands(self.new)[1] == 0)?;
+        (self.old.title == self.new.title && !self.gained.iter().any(|it| expects_error(&it)))
+            .then(|| (format!("checked {}, and now takes almost any result, at", quoted(was)), *is))
     }
 
     /// Whether one assertion of a whole object stands for several.
@@ -257,6 +272,22 @@ pub fn changed_expectation(path: &str, old: &TestBody, new: &TestBody) -> Option
             remedy: Remedy::None,
             is_mild: false,
         })
+    })
+}
+
+/// How a test that was written ahead of the work gives up one of its values as it is turned on.
+pub fn lost_value(path: &str, old: &TestBody, new: &TestBody) -> Option<Weakening> {
+    let kept: Vec<_> = new.assertions.iter().flat_map(|it| tokens::literals(&it.text)).collect();
+    let has_lost = |it: &&Assertion| tokens::literals(&it.text).iter().any(|it| !kept.contains(it));
+    let was = only_in(old, new).into_iter().filter(|it| it.defect.is_none()).find(has_lost)?;
+    let is = *only_in(new, old).first()?;
+    Some(Weakening {
+        title: new.title.clone(),
+        what: format!("checked {}, and was changed as it was turned on, at", quoted(was)),
+        evidence: Evidence::new(path, is.line, &is.text),
+        lost: vec![was.text.clone()],
+        remedy: Remedy::None,
+        is_mild: false,
     })
 }
 

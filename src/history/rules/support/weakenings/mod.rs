@@ -5,7 +5,7 @@ mod hollow;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::edited::{Context, bypassed, changed_expectation, weakened};
+pub use self::edited::{Context, bypassed, changed_expectation, lost_value, weakened};
 pub use self::hollow::{disarmed, hollow};
 use super::evidence::Evidence;
 use crate::parse::code::syntax::{self, Assertion, Defect, TestBody};
