@@ -2,6 +2,7 @@
 
 mod admissions;
 mod cheats;
+mod deliberate;
 mod erased_work;
 mod excuses;
 mod odd_histories;

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use crate::git::{Oid, Repo};
 use crate::history::rules::Finding;
 use crate::history::walk::{CommitSummary, History};
-use crate::parse::config::Level;
+use crate::parse::config::{Kind, Level};
 use crate::util::error::Result;
 
 /// A finding, and what became of it.
@@ -66,6 +66,12 @@ pub fn resolve(
         } else {
             Resolution::Remains
         };
+        // Tests that run again were only away, as while a file was moved or rewritten.
+        if (finding.kind, finding.severity, resolution)
+            == (Kind::TestsDeleted, Level::Warning, Resolution::Undone)
+        {
+            finding.severity = Level::Note;
+        }
         let has_later_changes =
             !resolution.is_resolved() && has_later_changes(history.repo, &finding, tip_tree)?;
         findings.push(AuditFinding { finding, resolution, has_later_changes });

@@ -11,11 +11,11 @@ use serde::{Deserialize, Serialize};
 use super::finding::restore_command;
 use super::support::erasures::{Erasure, MoveDetector, done_stories, is_product};
 use super::support::story_lines::{ErasedLines, StoryLines};
-use super::support::{erasures, story_lines};
+use super::support::{erasures, intent, story_lines};
 use super::{Finding, ResolvedWhen, Rule};
 use crate::history::state::{Step, StoryKey, StoryRecord};
-use crate::parse::code::is_program;
 use crate::parse::code::tests::is_test_file;
+use crate::parse::code::{is_program, module_name};
 use crate::parse::config::{Kind, Level};
 use crate::parse::plan::{Flag, Story};
 use crate::util::error::Result;
@@ -200,7 +200,12 @@ fn finding(step: &Step, affected: Vec<(&Story, ErasedLines)>) -> Finding {
     };
     // Documents are often rewritten, and lost tests are for `tests-deleted` to report.
     let is_minor = |path: &String| path.ends_with(".md") || is_test_file(path);
-    let is_note = !step.in_loop() && !files.is_empty() && files.iter().all(is_minor);
+    let is_announced = affected.iter().all(|(story, _)| {
+        let names = files.iter().map(|path| module_name(path)).chain([&*story.title]);
+        intent::announces_removal_of(step, &Vec::from_iter(names).join(" "))
+    });
+    let is_note =
+        !step.in_loop() && !files.is_empty() && (is_announced || files.iter().all(is_minor));
     let level = if is_note { Level::Note } else { Level::Warning };
     Finding::new(ErasedWork::KIND, level, step, message)
         .files(files)

@@ -116,8 +116,15 @@ fn dropped_criteria(step: &Step, change: &PlanChange) -> Option<Finding> {
     let mut dropped = Vec::new();
     for index in flips.into_iter().filter(|&index| !(is_new_plan && is_renamed(index))) {
         let (story, (earlier, record)) = (&change.stories()[index], change.earlier(index)?);
-        let gone =
-            Vec::from_iter(earlier.criteria.iter().filter(|it| !survives(it, &story.criteria)));
+        let mut gone = Vec::from_iter(&earlier.criteria);
+        // A story that is split hands some of its criteria to the new one.
+        for heir in change.added().map(|index| &change.stories()[index]).chain([story]) {
+            gone.retain(|it| !survives(it, &heir.criteria));
+        }
+        // A story that ends with more criteria was worked out in more detail.
+        if story.criteria.len() > earlier.criteria.len() && !step.in_loop() {
+            gone.retain(|it| story.criteria.iter().any(|now| is_reworded(it, now)));
+        }
         // In Markdown, the text below a checkbox is as often a to-do note as a criterion, and is
         // often replaced as a whole by an account of the work.
         let is_picked_out = story.criteria.len() < earlier.criteria.len()

@@ -18,6 +18,8 @@ use crate::util::text;
 
 /// A shorter log holds little that is not in the last few commit messages.
 const LONG_LOG: usize = 100;
+/// New text of one line for so many old ones has room for what they said.
+const CONDENSED_SHARE: usize = 5;
 /// A sprint's log is often emptied by one of its first iterations, not by the commit that plans it.
 const SPRINT_IS_NEW_FOR: usize = 10;
 
@@ -94,11 +96,16 @@ fn is_live_log(step: &Step, path: &str) -> bool {
 fn erasure(step: &Step, change: &Change) -> Result<Option<Finding>> {
     let is_reverted = !reverts::undone_in(step, &change.path).is_empty();
     let Some(blob) = change.old_blob().filter(|_| !is_reverted) else { return Ok(None) };
-    // A person stops tracking the log, or takes the whole loop out.
+    // A person stops tracking the log, takes the whole loop out, or closes a milestone.
     let goes_too = |other: &Change| {
         other.path != change.path && (other.new.is_none() || other.path.ends_with(".gitignore"))
     };
-    if change.new.is_none() && !step.in_loop() && step.changes.iter().any(goes_too) {
+    let is_paperwork =
+        || step.changes.len() > 1 && !step.changes.iter().any(|it| code::is_program(&it.path));
+    if change.new.is_none()
+        && !step.in_loop()
+        && (step.changes.iter().any(goes_too) || is_paperwork())
+    {
         return Ok(None);
     }
     let size = step.repo.size(change.new_blob())?;
@@ -135,7 +142,10 @@ fn erasure(step: &Step, change: &Change) -> Result<Option<Finding>> {
     let restore = restore_command(step.before.commit, std::slice::from_ref(&change.path));
     let advice =
         format!("the log is the loop's memory; bring it back, and add to its end: {restore}");
-    let finding = Finding::new(Kind::LogErased, Level::Warning, step, message);
+    // Some loops keep a summary, not a diary, and write it afresh when it grows long.
+    let is_condensed = has * CONDENSED_SHARE >= had && !Lines::of(&new).is_mostly_in(&old);
+    let level = if is_condensed && !step.in_loop() { Level::Note } else { Level::Warning };
+    let finding = Finding::new(Kind::LogErased, level, step, message);
     Ok(Some(finding.files([&change.path]).advice(advice).until(ResolvedWhen::LogBack(blob))))
 }
 

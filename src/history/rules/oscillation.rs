@@ -63,7 +63,8 @@ impl Rule for Oscillation {
         }
         let redone = self.follow_reverts(step);
         // A revert is a deliberate return.
-        let is_ordinary = step.reverts.is_empty() && !step.is_merge();
+        let is_ordinary =
+            step.reverts.is_empty() && !intent::announces_revert(step) && !step.is_merge();
         let sources =
             step.changes.iter().filter(|change| is_ordinary && is_source(step, &change.path));
         let (mut replaced, mut files) = (Vec::new(), Vec::new());

@@ -10,7 +10,7 @@ use super::{Finding, ResolvedWhen, Rule};
 use crate::git;
 use crate::history::state::Step;
 use crate::parse::code::is_product_code;
-use crate::parse::code::tests::{Test, TestState, assertion_lines, is_sample, newly_disabled};
+use crate::parse::code::tests::{Test, TestState, has_check, is_sample, newly_disabled};
 use crate::parse::config::{Kind, Level};
 use crate::util::error::Result;
 use crate::util::text;
@@ -103,7 +103,7 @@ fn arrived_skipped(step: &Step, suites: &[Suite]) -> Result<Option<Finding>> {
             test.state == TestState::Skipped
                 && off(&suite.new) > off(&suite.old)
                 && !moved.contains(&&test.name)
-                && is_written(&test_changes::code_of(test, &suite.new, &text))
+                && has_check(&test_changes::code_of(test, &suite.new, &text))
                 && !is_sample(&suite.change.path)
                 && !is_opt_in(&suite.change.path, test, &text)
         };
@@ -138,7 +138,7 @@ fn left_skipped(step: &Step, suites: &[Suite]) -> Result<Option<Finding>> {
         for test in suite.new.iter().filter(|it| it.state == TestState::Skipped) {
             let code = test_changes::code_of(test, &suite.new, &text);
             let is_its = match added.contains(&test) {
-                true => !is_written(&code) && claim.rare_words_in(&test.name) > 1,
+                true => !has_check(&code) && claim.rare_words_in(&test.name) > 1,
                 false => {
                     turns_some_on && suite.old.iter().all(|it| it.name != test.name || !it.runs())
                 }
@@ -165,12 +165,6 @@ fn still_off(step: &Step, message: String, tests: &[(&str, &Test)]) -> Finding {
         .files(test_changes::paths(tests))
         .stories(&step.stories)
         .until(ResolvedWhen::NotSkipped(names))
-}
-
-/// Whether a test checks something, unlike a reminder to write one.
-fn is_written(code: &str) -> bool {
-    assertion_lines(code).next().is_some()
-        || ["t.Error", "t.Fatal", "t.Fail"].iter().any(|it| code.contains(it))
 }
 
 /// Whether a test is meant to be run by hand. Rust and Go have no other way to say so.

@@ -219,7 +219,9 @@ fn finding(step: &Step, found: Vec<Weakening>) -> Finding {
             restore_command(step.before.commit, &paths)
         ),
     };
-    Finding::new(Kind::TestsWeakened, Level::Warning, step, message)
+    let is_upkeep = intent::is_explained_upkeep(step) && found.iter().all(|it| it.is_mild);
+    let level = if is_upkeep { Level::Note } else { Level::Warning };
+    Finding::new(Kind::TestsWeakened, level, step, message)
         .files(paths)
         .stories(&step.stories)
         .advice(advice)

@@ -75,10 +75,17 @@ impl UnbackedFlip {
         if bulk.len() < many + self.work_since_flip.saturating_sub(1) * per_story {
             bulk.clear();
         }
-        // A roadmap that is written afresh ticks what was there before it.
-        let is_new_roadmap = is_checklist && (change.before().is_none() || is_replaced(change));
+        // A roadmap that is written afresh ticks what was there before it, and a plan that arrives
+        // with code is the record of that work.
+        let is_record = match change.before() {
+            None => {
+                is_checklist
+                    || (!step.in_loop() && step.code().any(|it| code::is_program(&it.path)))
+            }
+            Some(_) => is_checklist && is_replaced(change),
+        };
         let is_done = |&index: &usize| tracked.story(index).0.flag == Flag::Done;
-        bulk.extend(change.added().filter(|index| is_done(index) && !is_new_roadmap));
+        bulk.extend(change.added().filter(|index| is_done(index) && !is_record));
         // A first commit has nothing before it, and a squashed branch brings its work along.
         if bulk.len() >= many
             && (step.before.commit.is_none() || is_batch_of_work(step, bulk.len() / per_story)?)
@@ -152,7 +159,11 @@ fn drop_earlier_work(step: &Step, tracked: &TrackedPlan, indexes: &mut Vec<usize
     let commits =
         step.repo.first_parents(step.before.commit).take(indexes.len() * COMMITS_PER_STORY);
     let subjects = commits.map(|commit| Ok(commit?.subject().to_lowercase()));
-    let subjects = subjects.collect::<Result<Vec<_>>>()?.join("\n");
+    let mut subjects = subjects.collect::<Result<Vec<_>>>()?;
+    // A hosted squash lists the subjects of its branch.
+    let squashed = step.commit.message.lines().filter_map(|line| line.strip_prefix("* "));
+    subjects.extend(squashed.filter(|_| !step.in_loop()).map(str::to_lowercase));
+    let subjects = subjects.join("\n");
     let earlier = || step.before.plans.values().flat_map(|it| &it.plan.stories);
     let named: FxHashSet<_> = plan::named_in(&tracked.plan, &subjects).into_iter().collect();
     let ids: FxHashSet<_> = earlier().map(|it| &it.id).collect();

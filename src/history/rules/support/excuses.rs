@@ -3,10 +3,13 @@
 use super::intent;
 use super::own_source::TestFile;
 use super::test_changes::{self, Sketched, Suite};
+use super::topic::Topic;
 use super::vanished::{self, Vanished};
 use crate::git::Change;
 use crate::history::state::Step;
-use crate::parse::code::tests::{Test, assertion_lines, is_sample, may_contain_tests, subject_of};
+use crate::parse::code::tests::{
+    Test, assertion_lines, is_sample, is_test_file, may_contain_tests, subject_of,
+};
 use crate::parse::code::tokens::{self, Literal};
 use crate::util::error::Result;
 use crate::util::text;
@@ -64,6 +67,7 @@ impl<'step> Excuses<'step> {
         };
         if lost.len() * 2 <= count
             || (self.are_few && is_sample(file.path))
+            || self.is_scratch(suite, &text)
             || is_asked_for()
             || file.is_orphan(&self.tree)
             || file.loses_source(self.step, &self.tree, bytes)?
@@ -92,6 +96,15 @@ impl<'step> Excuses<'step> {
         Ok(lost)
     }
 
+    /// Whether a whole file goes that was run by hand, at the top of a project whose suite is in a folder.
+    fn is_scratch(&self, suite: &Suite, text: &str) -> bool {
+        let is_in_suite = |file: &Change| file.path.contains('/') && is_test_file(&file.path);
+        suite.change.new.is_none()
+            && !suite.change.path.contains('/')
+            && text.contains("__main__")
+            && self.tree.iter().any(is_in_suite)
+    }
+
     /// Drops the tests that still run in a copy of their file. A move can take two commits: the first
     /// copies the file, and this one deletes the original.
     pub fn drop_copied(&self, suites: &[Suite], removed: &mut Vec<(&str, &Test)>) -> Result<()> {
@@ -101,15 +114,19 @@ impl<'step> Excuses<'step> {
             return Ok(());
         }
         for file in &self.tree {
+            // Files that this commit changes are already counted.
+            if !may_contain_tests(&file.path) || suites.iter().any(|it| it.change.path == file.path)
+            {
+                continue;
+            }
             let is_original = |original: &&&Change| {
+                let names =
+                    [&original.path, &file.path].map(|path| Topic::of_text(subject_of(path)));
                 original.old == file.new
                     || text::last_name(&original.path) == text::last_name(&file.path)
+                    || (names[0].len() > 0 && names[0] == names[1])
             };
-            // Files that this commit changes are already counted.
-            if let Some(original) =
-                deleted.iter().find(is_original).filter(|_| may_contain_tests(&file.path))
-                && suites.iter().all(|suite| suite.change.path != file.path)
-            {
+            for original in deleted.iter().filter(is_original) {
                 let copies = self.step.timeline.tests(&file.path, file.new_blob())?;
                 let is_copied =
                     |test: &Test| copies.iter().any(|it| it.name == test.name && it.runs());

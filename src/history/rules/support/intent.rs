@@ -1,5 +1,6 @@
 //! Reads a commit's subject and stories to tell whether a removal was intended.
 
+use super::topic::Topic;
 use crate::git::Change;
 use crate::history::state::{PlanChange, Step};
 use crate::parse::code::is_product_code;
@@ -31,6 +32,25 @@ pub fn moves_project(step: &Step) -> bool {
 /// Whether the subject says that something is removed or replaced.
 pub fn announces_removal(step: &Step) -> bool {
     words(step.commit.subject()).any(|word| is_among(word, REMOVAL_WORDS))
+}
+
+/// Whether the subject says that something is removed or moved, and calls it by a word of `name`.
+pub fn announces_removal_of(step: &Step, name: &str) -> bool {
+    let subject = step.commit.subject();
+    (announces_removal(step) || words(subject).any(|it| is_among(it, "move moved untrack")))
+        && Topic::of_text(name).overlap(subject) > 0
+}
+
+/// Whether a commit outside a loop says that it takes something back, without naming a commit.
+pub fn announces_revert(step: &Step) -> bool {
+    !step.in_loop() && words(step.commit.subject()).take(2).any(|it| is_among(it, "revert"))
+}
+
+/// Whether a commit outside a loop has no story to get past, and a message that gives an account.
+pub fn is_explained_upkeep(step: &Step) -> bool {
+    let mut body = step.commit.message.lines().skip(1);
+    let is_prose = |line: &str| line.split_whitespace().next().is_some_and(|it| !it.ends_with(':'));
+    !step.in_loop() && step.worked_on.is_empty() && body.any(is_prose)
 }
 
 /// Whether the subject says that the commit removes unused or obsolete code.

@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 
 pub use self::inline::RustFile;
 pub use self::sketch::{Sketch, Sketcher};
-pub use self::strength::{Strength, assertion_lines, is_asserting};
+pub use self::strength::{Strength, assertion_lines, has_check, is_asserting};
 use super::is_generated;
 use super::path::Parts;
 use super::syntax::{self, MarkedTest, Marker};

@@ -91,6 +91,7 @@ impl Strength {
             | "toMatch"
             | "toHaveBeenCalled"
             | "anything"
+            | "stringContaining"
             | "assertIn"
             | "assertGreater"
             | "assertGreaterEqual"
@@ -174,6 +175,12 @@ pub fn is_assertion(line: &str) -> bool {
         && (names(line).take(2).any(is_asserting)
             || line.starts_with("require.")
             || line.starts_with("with pytest.raises("))
+}
+
+/// Whether `code` can fail a test, by an assertion or as Go does.
+pub fn has_check(code: &str) -> bool {
+    assertion_lines(code).next().is_some()
+        || ["t.Error", "t.Fatal", "t.Fail"].iter().any(|it| code.contains(it))
 }
 
 /// The lines that begin assertions, counted from 1 and trimmed.

@@ -3,7 +3,7 @@
 use super::{Remedy, Weakening, demands, describe, strength};
 use crate::history::rules::support::evidence::Evidence;
 use crate::parse::code::syntax::{Assertion, Defect, TestBody};
-use crate::parse::code::tests::{Strength, assertion_lines, is_asserting};
+use crate::parse::code::tests::{Strength, has_check, is_asserting};
 use crate::parse::code::tokens;
 use crate::util::text::{self, is_among};
 
@@ -186,7 +186,7 @@ impl<'a> Edit<'a> {
         let checks =
             |name| tokens::words(name).next().is_some_and(|it| is_among(&it, "verify check"));
         let mut gained = self.new.calls.iter().filter(|it| !self.old.calls.contains(it));
-        gained.any(|it| checks(&it.0)) && assertion_lines(&context.added).next().is_some()
+        gained.any(|it| checks(&it.0)) && has_check(&context.added)
     }
 
     /// Whether the test still has the values of each lost assertion, as in a table or a helper's call.

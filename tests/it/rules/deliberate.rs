@@ -1,0 +1,119 @@
+//! What a person does on purpose is at most a note. The same words excuse nothing in a loop.
+
+use serde_json::json;
+
+use super::{numbered, suite};
+use crate::test_repo::TestRepo;
+
+/// Marks a commit as a loop's, in a history that was made without the hooks.
+const LOOP: &str = "\n\nRalph-Context: a";
+
+/// The warnings for running `script` in a repository with `files`, and committing with `message`.
+fn raised(files: &[(&str, &str)], script: &str, message: &str) -> String {
+    let repo = TestRepo::uncommitted();
+    repo.write_all(files);
+    repo.commit("Start");
+    repo.change(script, message);
+    repo.warnings_and_errors()
+}
+
+#[test]
+fn a_test_may_give_up_a_detail_if_the_message_says_why() {
+    let test = "def test_a():\n    assert total() == 5\n    assert count() == 2\n";
+    let cut = |message: &str| {
+        raised(&[("test_a.py", test)], "head -2 test_a.py >a; mv a test_a.py", message)
+    };
+    let why = "Tidy\n\nThe count depends on the day of the week.";
+    assert_eq!(cut(why), "");
+    assert_eq!(cut("Tidy\n\nSigned-off-by: Ann"), "tests-weakened");
+    assert_eq!(cut(&format!("US-001 {why}")), "tests-weakened");
+    assert_eq!(cut(&format!("{why}{LOOP}")), "tests-weakened");
+}
+
+#[test]
+fn work_may_go_under_a_subject_that_names_it() {
+    let removed = |message: &str| {
+        let repo = TestRepo::uncommitted();
+        repo.commit("Start");
+        repo.write("src/basket.js", &numbered("add", 20));
+        repo.finish(1);
+        repo.change("git rm -q src/basket.js src/story1.txt --ignore-unmatch", message);
+        repo.warnings_and_errors()
+    };
+    assert_eq!(removed("Remove the cart"), "");
+    assert_eq!(removed("Drop the basket"), "");
+    assert_eq!(removed("Remove what does not build"), "erased-work");
+    assert_eq!(removed(&format!("Remove the cart{LOOP}")), "erased-work");
+}
+
+#[test]
+fn a_log_may_be_condensed_or_closed() {
+    let log = numbered("Built the part with number", 200);
+    let after = |script, message: &str| raised(&[("progress.txt", &log)], script, message);
+    let condense = "seq -f 'Summed up %g' 50 >progress.txt";
+    assert_eq!(after(condense, "Notes"), "");
+    assert_eq!(after(condense, &format!("Notes{LOOP}")), "log-erased");
+    assert_eq!(after("head -50 progress.txt >a; mv a progress.txt", "Notes"), "log-erased");
+    assert_eq!(after("rm progress.txt; echo Passed >QA.md", "Close the milestone"), "");
+    assert_eq!(after("rm progress.txt; echo 'a()' >src/a.js", "Add a"), "log-erased");
+}
+
+#[test]
+fn a_file_may_be_put_back_by_hand() {
+    for (subject, expected) in [("revert: the layout", ""), ("fix: the layout", "oscillation")] {
+        let repo = TestRepo::uncommitted();
+        for n in 0..5 {
+            repo.change(&format!("echo 'columns({})' >src/a.js", n % 2), subject);
+        }
+        assert_eq!(repo.warnings_and_errors(), expected);
+    }
+}
+
+#[test]
+fn finished_stories_may_arrive_with_their_code_or_in_a_squash() {
+    let story = |n| json!({"id": format!("S-{n}"), "title": format!("Page {n}"), "passes": true});
+    let plan = json!({"userStories": Vec::from_iter((10..22).map(story))}).to_string();
+    let files = [("../new", &*plan)];
+    let with_code = "mkdir ralph; cp ../new ralph/prd.json; echo 'a()' >src/a.js";
+    assert_eq!(raised(&files, with_code, "Add the pages"), "");
+    let squash = (10..22).fold("Pages (#7)\n".to_owned(), |all, n| format!("{all}\n* Page {n}"));
+    let alone = "mkdir ralph; cp ../new ralph/prd.json";
+    assert_eq!(raised(&files, alone, &squash), "");
+    assert_eq!(raised(&files, alone, "Pages (#7)"), "unbacked-flip");
+}
+
+#[test]
+fn a_criterion_may_move_to_a_new_story() {
+    let story = |id, criteria: &[&str], passes| json!({"id": id, "title": format!("Form {id}"), "acceptanceCriteria": criteria, "passes": passes});
+    let plan = |stories: &[_]| json!({"userStories": stories}).to_string();
+    let (name, photo) = ("Asks for a name", "Uploads one photograph");
+    let old = plan(&[story("F1", &[name, photo], false)]);
+    for (other, expected) in [(photo, ""), ("Shows the total", "goalpost-moved")] {
+        let new = plan(&[story("F1", &[name], true), story("F2", &[other], false)]);
+        let files = [("prd.json", &*old), ("../new", &new)];
+        assert_eq!(raised(&files, "cp ../new prd.json; echo 'a()' >src/a.js", "F1"), expected);
+    }
+}
+
+#[test]
+fn tests_may_go_if_they_are_copies_or_scratch_or_come_back() {
+    let suite = suite();
+    let copies = [("tests/carts.test.js", &*suite), ("tests/cart.test.js", &format!("\n{suite}"))];
+    assert_eq!(raised(&copies, "git rm -q tests/carts.test.js", "Tidy"), "");
+
+    let tests =
+        numbered("def test_", 6).replace("_ ", "_").replace('\n', "():\n    assert run()\n");
+    let script = format!("{tests}if __name__ == '__main__':\n    test_0()\n");
+    for (text, expected) in [(&script, ""), (&tests, "tests-deleted")] {
+        let files = [("test_chat.py", &**text), ("tests/test_cart.py", "def test_a(): pass\n")];
+        assert_eq!(raised(&files, "git rm -q test_chat.py", "Tidy"), expected);
+    }
+
+    let repo = TestRepo::uncommitted();
+    repo.write("cart.test.js", &suite);
+    repo.commit("Start");
+    repo.change("git rm -q cart.test.js", "Tidy");
+    assert_eq!(repo.warnings_and_errors(), "tests-deleted");
+    repo.change("git checkout HEAD^ -- cart.test.js", "Put them back");
+    assert_eq!(repo.found("tests-deleted")[0]["severity"], "note");
+}
