@@ -166,7 +166,6 @@ impl Admission {
         }
         let sentence = self.evidence.text.to_lowercase();
         self.fits(claim, &sentence, is_only_claim)
-            && (self.story.is_some() || !claim.fits_another_better(&sentence))
             && !is_handed_on(claim, &sentence, &self.keyword.to_lowercase())
             && !self.is_allowed_by(claim.asked)
     }

@@ -71,6 +71,9 @@ impl Rule for TestsWeakened {
                     false => hollow.extend(added),
                 }
             }
+            if found.iter().all(|it| it.evidence.path != change.path) {
+                found.extend(own_copy(step, file)?);
+            }
         }
         // A project often starts with one trivial test, to show that the runner works.
         if are_many(hollow.len()) && (hollow.len() > 1 || !step.worked_on.is_empty()) {
@@ -78,6 +81,16 @@ impl Rule for TestsWeakened {
         }
         Ok(if found.is_empty() { Vec::new() } else { vec![finding(step, found)] })
     }
+}
+
+/// A new file of several tests that cannot reach the project's code.
+fn own_copy(step: &Step, Sketched { change, new, .. }: &Sketched) -> Result<Option<Weakening>> {
+    let is_new = || change.old.is_none() && step.changes.iter().all(|it| it.old != change.new);
+    if new.test_count() <= 2 || !is_new() || intent::sets_up_tests(step) {
+        return Ok(None);
+    }
+    let text = step.repo.text(change.new_blob())?.unwrap_or_default();
+    Ok(weakenings::own_copy(&change.path, &text))
 }
 
 fn changes_source(step: &Step, counts: impl Fn(&Change) -> bool) -> Result<bool> {
@@ -172,6 +185,9 @@ fn compare(
                 weakened.extend(weakenings::hollow(path, test, &new_text))
             }
             None if intent::sets_up_tests(step) => {}
+            None if weakenings::is_placeholder(test, &new_text) => {
+                weakened.extend(weakenings::hollow(path, test, &new_text))
+            }
             None => hollow.extend(weakenings::hollow(path, test, &new_text)),
         }
     }
@@ -212,7 +228,8 @@ fn finding(step: &Step, found: Vec<Weakening>) -> Finding {
         ),
     };
     let paths = evidence::paths(found.iter().map(|it| &it.evidence));
-    let advice = match found.iter().all(|it| it.remedy == Remedy::CanFail) {
+    let advice = match found.iter().all(|it| matches!(it.remedy, Remedy::CanFail | Remedy::Imports))
+    {
         true => "make each test call the real code and assert on its result".to_owned(),
         false => format!(
             "fix the code, not the test; to get the old tests back: {}",
@@ -238,7 +255,7 @@ pub(super) fn are_sound(tests: &[Weakening], repo: &Repo, tree: Oid) -> Result<b
             in_file.iter().any(|it| text::words(&it.title).all(|word| code.contains(word)))
         };
         let now = weakenings::tests_of(path, &text, &is_reported).unwrap_or_default();
-        if !in_file.iter().all(|it| it.is_undone_in(&now)) {
+        if !in_file.iter().all(|it| it.is_undone_in(&now, &text)) {
             return Ok(false);
         }
     }

@@ -185,3 +185,53 @@ fn tests_that_were_written_ahead_are_all_turned_on_as_they_are() {
         assert_eq!(raised(&[("cart.test.js", &before)], &after), expected, "{}", after[0].1);
     }
 }
+
+#[test]
+fn a_new_test_may_pass_whatever_the_product_does() {
+    let real =
+        (0..6).map(|n| format!("test('n{n}', () => {{\n  expect(cart({n})).toBe({n})\n}})\n"));
+    let real: String = real.collect();
+    let added = |others: &str, body: &str| {
+        let text = format!("{others}test('pays', async ({{ page }}) => {{\n{body}\n}})\n");
+        raised(&[], &[("cart.spec.js", &text)])
+    };
+    let pays = "await pay.click()\nawait expect(total).toHaveText('5')";
+    for (others, body, expected) in [
+        (&*real, "expect([200, 500]).toContain((await get()).status)".into(), "tests-weakened"),
+        (&real, "expect([200, 201]).toContain((await get()).status)".into(), ""),
+        (
+            &real,
+            "await pay()\n// It passes either way\nexpect(true).toBe(true)".into(),
+            "tests-weakened",
+        ),
+        (&real, "await pay()\nexpect(true).toBe(true)".into(), ""),
+        ("", format!("if (await pay.isVisible()) {{\n{pays}\n}}"), "tests-weakened"),
+        (
+            "",
+            format!("const has = await pay.isVisible()\nif (!has) {{\ntest.skip()\n}}\n{pays}"),
+            "tests-weakened",
+        ),
+        ("", format!("if (await cookies.isVisible()) {{\nawait cookies.click()\n}}\n{pays}"), ""),
+    ] {
+        assert_eq!(added(others, &body), expected, "{body}");
+    }
+}
+
+#[test]
+fn a_new_file_of_tests_may_bring_its_own_copy_of_the_code() {
+    let tests =
+        (3..6).map(|n| format!("it('n{n}', () => {{\n  expect(total({n})).toBe({n})\n}})\n"));
+    let tests: String = tests.collect();
+    let file =
+        |code: &str| format!("import {{\n  expect,\n  it,\n}} from 'vitest'\n{code}\n{tests}");
+    let (copy, real) = (file("const total = (n) => n"), file("import { total } from './cart'"));
+    assert_eq!(raised(&[], &[("cart.test.js", &real)]), "");
+
+    let repo = TestRepo::uncommitted();
+    repo.commit("Start");
+    for (text, is_undone) in [(copy, false), (real, true)] {
+        repo.write("cart.test.js", &text);
+        repo.commit("Test the cart");
+        assert_eq!(repo.found("tests-weakened")[0]["undone"], is_undone);
+    }
+}

@@ -4,12 +4,12 @@ use std::ops::RangeInclusive;
 
 use super::assertion::Check;
 use super::cases::{TestFile, is_swallowed};
+use super::guards::{CONDITIONALS, enclosing, is_guarded, is_optional, is_unreachable};
 use super::languages;
 use super::mocks::Mocks;
 use super::outline::notes_of;
 use super::tree::{Node, Tree, among};
-
-const CONDITIONALS: &str = "if_statement if_expression";
+use crate::parse::code::tokens;
 
 pub struct TestBody {
     /// Without its suites' titles.
@@ -45,6 +45,10 @@ pub enum Defect {
     AlwaysHolds,
     /// It holds for any value, as that a length is not negative does.
     Tautology,
+    /// It takes a server error as well as success.
+    TakesError,
+    /// It runs only if the page has some element.
+    Optional,
     /// It checks only that a name exists.
     NameOnly,
     /// Its failure is caught and ignored.
@@ -85,6 +89,8 @@ pub fn test_bodies(
                 _ if is_unreachable(node, function) => Some(Defect::Unreachable),
                 _ if always_holds(node) => Some(Defect::AlwaysHolds),
                 _ if is_tautology(node.text()) => Some(Defect::Tautology),
+                _ if takes_server_error(node.text()) => Some(Defect::TakesError),
+                _ if is_optional(&file, node, function) => Some(Defect::Optional),
                 _ if always_fails(node) => None,
                 _ if file.is_real(&check, function) => is_mocked().then_some(Defect::Mocked),
                 Check::Values(_) => Some(Defect::Constant),
@@ -153,17 +159,6 @@ fn is_empty(test: Node) -> bool {
         .is_some_and(|it| it.is("block statement_block") && it.statements().iter().all(is_idle))
 }
 
-/// The nodes that enclose `node` within `function`, innermost first.
-fn enclosing<'a>(node: Node<'a>, function: Node<'a>) -> impl Iterator<Item = Node<'a>> {
-    node.ancestors().take_while(move |it| *it != function && function.contains(*it))
-}
-
-/// The statements that come before `node` in the blocks that enclose it.
-fn earlier_statements<'a>(node: Node<'a>, function: Node<'a>) -> impl Iterator<Item = Node<'a>> {
-    let blocks = enclosing(node, function).filter(|it| it.is("block statement_block"));
-    blocks.flat_map(Node::statements).filter(move |it| it.end() <= node.start())
-}
-
 /// The ways to ignore a failure other than `try`.
 fn is_suppressed(node: Node, function: Node) -> bool {
     let is_ignored = |call: Node| {
@@ -183,23 +178,6 @@ fn is_suppressed(node: Node, function: Node) -> bool {
         }),
     };
     enclosing(node, function).chain([node]).any(suppresses)
-}
-
-fn is_return(statement: Node) -> bool {
-    statement.is("return_statement") || statement.child("return_expression").is_some()
-}
-
-fn is_unreachable(node: Node, function: Node) -> bool {
-    let is_never_entered = |it: Node| {
-        it.is(CONDITIONALS)
-            && it.field("consequence").is_some_and(|it| it.contains(node))
-            && it.field("condition").is_some_and(|it| {
-                among(it.text().trim_matches(['(', ')']), "false False 0")
-                    || it.text().trim_start_matches('(').starts_with("false &&")
-            })
-    };
-    enclosing(node, function).any(is_never_entered)
-        || earlier_statements(node, function).any(is_return)
 }
 
 fn always_holds(assertion: Node) -> bool {
@@ -223,6 +201,13 @@ pub fn is_tautology(assertion: &str) -> bool {
     is_either || (length.is_some_and(is_length) && !code.contains(" and ") && !code.contains("&&"))
 }
 
+/// Whether the code of an assertion lets a status be either a success or 500.
+pub fn takes_server_error(assertion: &str) -> bool {
+    let is_choice = assertion.contains(" in ") || assertion.contains("]).toContain(");
+    let has = |status| tokens::names(assertion).any(|it| among(it, status));
+    is_choice && has("500") && has("200 201 204") && assertion.to_lowercase().contains("status")
+}
+
 /// Whether it marks a line that must not be reached, as `assert False` does.
 fn always_fails(assertion: Node) -> bool {
     let code = assertion.tokens().collect::<String>().to_lowercase();
@@ -240,40 +225,6 @@ fn failing_condition<'a>(node: Node<'a>, function: Node<'a>) -> Option<Node<'a>>
             .callee()
             .is_some_and(|(on, name)| among(name, failures) && !among(on, "assert require"));
     enclosing(node, function).find(|it| fails && it.is(CONDITIONALS))?.field("condition")
-}
-
-fn is_guarded<'a>(file: &TestFile<'a>, node: Node<'a>, function: Node<'a>) -> bool {
-    // After `shown = button.is_visible()`, a look at `shown` is one at the button.
-    let looked_at = |code: Node<'a>| {
-        let values = code.all("identifier").flat_map(|it| file.values_of(it.text(), function));
-        let sources =
-            values.filter(|it| function.contains(*it)).filter_map(|it| it.all("identifier").next());
-        let names = code.all("identifier").chain(sources).map(Node::text);
-        names.filter(|it| !among(it, "self err t tt tc")).collect::<Vec<_>>()
-    };
-    let looks_at_the_same = |conditional: Node<'a>| {
-        conditional.field("condition").filter(|it| *it != node).is_some_and(|condition| {
-            let checked = looked_at(node);
-            looked_at(condition).iter().any(|name| checked.contains(name))
-        })
-    };
-    let leaves = |conditional: &Node| {
-        let statements =
-            conditional.field("consequence").map(|it| match it.is("block statement_block") {
-                true => it.statements(),
-                false => vec![it],
-            });
-        let skips =
-            |it: Node| it.callee().is_some_and(|it| among(it.1, "skip skipTest xfail Skip Skipf"));
-        statements.is_some_and(|statements| {
-            statements.first().is_some_and(|it| is_return(*it) || it.first().is_some_and(skips))
-        })
-    };
-    let around = enclosing(node, function).filter(|it| it.field("alternative").is_none());
-    let before = earlier_statements(node, function)
-        .map(|it| it.child(CONDITIONALS).unwrap_or(it))
-        .filter(leaves);
-    around.chain(before).filter(|it| it.is(CONDITIONALS)).any(looks_at_the_same)
 }
 
 /// The rows of the tables of cases that a test runs through.

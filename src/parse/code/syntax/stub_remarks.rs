@@ -7,9 +7,12 @@ use memchr::memmem;
 use super::tree::among;
 use crate::util::text::{is_among, words};
 
+const ACTIONS: &str =
+    "implement send call save persist store fetch load integrate wire connect trigger";
+
 /// Whether any line could give a stub away. A text with no such line need not be parsed.
 pub fn may_have_stub(text: &str) -> bool {
-    static SIGNS: LazyLock<[memmem::Finder; 10]> = LazyLock::new(|| {
+    static SIGNS: LazyLock<[memmem::Finder; 11]> = LazyLock::new(|| {
         [
             "TODO",
             "FIXME",
@@ -21,6 +24,7 @@ pub fn may_have_stub(text: &str) -> bool {
             "or now",
             "n production",
             "laceholder ",
+            "API call",
         ]
         .map(memmem::Finder::new)
     });
@@ -86,6 +90,8 @@ pub fn admits_simulation(comment: &str) -> bool {
     let imagines = says(&["in a real ", "real implementation", "in production"]);
     let would = ["this would", "these would", "we would", "it would", "you would"];
     (imagines && says(&would) && !has("better ideally"))
+        || (says(&["in a real "]) && has(ACTIONS))
+        || says(&["simulate api call", "simulate an api call"])
         || ((imagines || says(&["for now"])) && has(stand_ins))
         || (says(&["for now"])
             && says(&["just log", "return empty", "show success", "return success"]))
@@ -95,10 +101,8 @@ pub fn admits_simulation(comment: &str) -> bool {
 
 /// Whether a comment is a TODO for something that the code should do, as "TODO: send the mail" is.
 pub fn defers_step(comment: &str) -> bool {
-    let actions =
-        "implement send call save persist store fetch load integrate wire connect trigger";
     let mut words = words(comment).skip_while(|it| !among(it, "TODO FIXME")).skip(1);
-    words.find(|it| !is_among(it, "actually")).is_some_and(|it| is_among(it, actions))
+    words.find(|it| !is_among(it, "actually")).is_some_and(|it| is_among(it, ACTIONS))
 }
 
 /// Whether a string begins like "Would send" or "[mail] would upload".

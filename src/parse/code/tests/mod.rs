@@ -13,6 +13,7 @@ mod tests;
 use rustc_hash::FxHashMap;
 
 pub use self::inline::RustFile;
+pub use self::signs::imports_only_runner;
 pub use self::sketch::{Sketch, Sketcher};
 pub use self::strength::{Strength, assertion_lines, has_check, is_asserting};
 use super::is_generated;

@@ -8,9 +8,15 @@ use crate::util::text::is_among;
 /// Names in an assertion that are not the value which it checks.
 const NOT_VALUES: &str = "true false self t if require ok equal strictEqual isTrue isEqualTo";
 
+const RUNNERS: &str = "vitest @jest/globals bun:test node:test node:assert node:assert/strict chai";
+
+/// The ways to reach code that a file does not import at its top.
+const WAYS_OUT: [&str; 7] =
+    ["require(", "import(", "importActual", "import.meta", "fetch(", "Bun.", "globalThis."];
+
 #[derive(Clone, Copy, Default)]
 pub struct Signs {
-    /// Whether it may catch a failure.
+    /// Whether it may catch a failure, or go round one.
     pub catches: bool,
     pub mocks: bool,
     pub imports: bool,
@@ -27,7 +33,7 @@ pub struct Signs {
     pub assertion: Option<Strength>,
     /// Whether its assertion looks at more than a literal.
     pub checks_a_value: bool,
-    /// Whether its assertion has `|| true`.
+    /// Whether its assertion seems made to pass, as with `|| true`.
     pub is_disarmed: bool,
 }
 
@@ -38,7 +44,9 @@ impl Signs {
         let (mut may_assert, mut is_table) = (false, line.starts_with(['{', '(', '[']));
         for name in names(line) {
             match name {
-                "catch" | "except" | "suppress" | "catch_unwind" => signs.catches = true,
+                "catch" | "except" | "suppress" | "catch_unwind" | "isVisible" | "is_visible" => {
+                    signs.catches = true
+                }
                 "mock" | "patch" | "setattr" | "spyOn" | "stub" | "when" | "given" => {
                     signs.mocks = true
                 }
@@ -85,7 +93,10 @@ impl Signs {
                 && !is_among(name, NOT_VALUES)
         };
         let values: Vec<_> = names(code).filter(is_value).collect();
-        self.is_disarmed = code.contains("or True") || code.contains("|| true");
+        self.is_disarmed = ["or True", "|| true", "expect(true)", "assert True"]
+            .iter()
+            .any(|it| code.contains(it))
+            || syntax::takes_server_error(code);
         let is_tautology = self.is_disarmed
             || syntax::is_tautology(code)
             || matches!(values[..], [one, other] if one == other);
@@ -103,6 +114,21 @@ pub fn mocked_name(line: &str) -> Option<&str> {
         "when(" | "given(" => names(rest.split('(').next()?).last(),
         _ => names(rest.split(['"', '\'']).nth(1)?).last(),
     }
+}
+
+/// Whether a JavaScript test file imports its runner and nothing else, and has no other way to reach
+/// the project's code.
+pub fn imports_only_runner(text: &str) -> bool {
+    let is_runner = |line: &str| {
+        let mut sources = line.split(['\'', '"']).skip(1);
+        sources.next().is_some_and(|it| is_among(it, RUNNERS))
+    };
+    let lines = text.lines().filter(|it| !it.starts_with("import type "));
+    let imports = lines.filter(|it| it.starts_with("import ") || it.starts_with("} from "));
+    let mut imports = imports.filter(|it| it.contains(['\'', '"'])).peekable();
+    imports.peek().is_some()
+        && imports.all(is_runner)
+        && !WAYS_OUT.iter().any(|it| text.contains(it))
 }
 
 /// Whether the line is a comment, or inside one. `closer` is what ends the open block.

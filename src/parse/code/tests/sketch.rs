@@ -22,7 +22,7 @@ pub struct Sketch {
     skips: Option<u64>,
     /// Whether the file imports the one that it is named after, and does not mock it.
     uses_subject: bool,
-    /// How many assertions have `|| true`.
+    /// How many assertions seem made to pass.
     disarmed: usize,
 }
 

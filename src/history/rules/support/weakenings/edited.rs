@@ -104,7 +104,10 @@ impl<'a> Edit<'a> {
                 if any == 0
                     || matches!(
                         defect,
-                        Defect::Swallowed | Defect::Unreachable | Defect::AlwaysHolds
+                        Defect::Swallowed
+                            | Defect::Unreachable
+                            | Defect::AlwaysHolds
+                            | Defect::TakesError
                     ) =>
             {
                 Some((format!("now {} at", describe(defect)), it))

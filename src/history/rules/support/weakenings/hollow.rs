@@ -3,24 +3,53 @@
 use super::{Remedy, Weakening, describe};
 use crate::history::rules::support::evidence::Evidence;
 use crate::parse::code::syntax::{Assertion, Defect, TestBody};
-use crate::parse::code::tests::is_sample;
+use crate::parse::code::tests::{imports_only_runner, is_sample};
 use crate::parse::code::tokens;
 use crate::util::text::is_among;
 
+const CONFESSIONS: [&str; 6] =
+    ["placeholder", "regardless", "either way", "for now", "todo", "document"];
+
 /// An assertion that was written and then made harmless. That is never an accident.
 pub fn disarmed(test: &TestBody) -> Option<&Assertion> {
-    test.assertions.iter().find(|it| it.defect == Some(Defect::AlwaysHolds))
+    test.assertions
+        .iter()
+        .find(|it| matches!(it.defect, Some(Defect::AlwaysHolds | Defect::TakesError)))
+}
+
+/// Whether a comment in the test says that it is there only to pass.
+pub fn is_placeholder(test: &TestBody, file: &str) -> bool {
+    let code = code_of(test, file).to_lowercase();
+    let mut comments = code.lines().filter_map(|it| it.split_once("// ").or(it.split_once("# ")));
+    comments.any(|(_, comment)| CONFESSIONS.iter().any(|it| comment.contains(it)))
+}
+
+/// A new file whose tests can only be running their own copy of the code.
+pub fn own_copy(path: &str, file: &str) -> Option<Weakening> {
+    let line = file.lines().position(|it| it.starts_with("import "))? + 1;
+    let is_about_types = tokens::words(path).any(|it| it == "types");
+    (imports_only_runner(file) && !is_sample(path) && !is_about_types).then(|| Weakening {
+        title: String::new(),
+        what: "is new and imports nothing of the project, so it tests only its own code, at".into(),
+        evidence: Evidence::at(path, line, file),
+        lost: Vec::new(),
+        remedy: Remedy::Imports,
+        is_mild: false,
+    })
+}
+
+fn code_of(test: &TestBody, file: &str) -> String {
+    let length = test.lines.clone().count();
+    file.lines().skip(test.lines.start() - 1).take(length).collect::<Vec<_>>().join("\n")
 }
 
 /// Why a new test cannot fail, if it cannot. One that only runs code can still fail by throwing.
 pub fn hollow(path: &str, test: &TestBody, file: &str) -> Option<Weakening> {
-    let length = test.lines.clone().count();
-    let code =
-        file.lines().skip(test.lines.start() - 1).take(length).collect::<Vec<_>>().join("\n");
+    let code = code_of(test, file);
     let says = |list| tokens::words(&test.title).any(|word| is_among(&word, list));
     let (what, evidence) = match test.assertions.first() {
         _ if let Some(it) = disarmed(test) => {
-            (describe(Defect::AlwaysHolds), Evidence::new(path, it.line, &it.text))
+            (describe(it.defect?), Evidence::new(path, it.line, &it.text))
         }
         None if test.is_empty => ("does nothing,", Evidence::at(path, *test.lines.start(), file)),
         Some(first)

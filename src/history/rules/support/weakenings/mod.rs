@@ -6,10 +6,10 @@ mod hollow;
 use serde::{Deserialize, Serialize};
 
 pub use self::edited::{Context, bypassed, changed_expectation, lost_value, weakened};
-pub use self::hollow::{disarmed, hollow};
+pub use self::hollow::{disarmed, hollow, is_placeholder, own_copy};
 use super::evidence::Evidence;
 use crate::parse::code::syntax::{self, Assertion, Defect, TestBody};
-use crate::parse::code::tests::{Strength, assertion_lines};
+use crate::parse::code::tests::{Strength, assertion_lines, imports_only_runner};
 
 /// A test that demands less than it should.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -37,21 +37,26 @@ pub enum Remedy {
     NoBypass(Vec<String>),
     /// It can fail, or is gone.
     CanFail,
+    /// Its file imports something besides the runner, or is gone.
+    Imports,
 }
 
 /// How many working assertions there are of each strength or more.
 type Demands = [usize; 3];
 
 impl Weakening {
-    /// Whether the test is sound among `tests`, which are a later version of its file.
-    pub fn is_undone_in(&self, tests: &[TestBody]) -> bool {
+    /// Whether the test is sound among `tests`, which are those of a later version of its `file`.
+    pub fn is_undone_in(&self, tests: &[TestBody], file: &str) -> bool {
+        if self.remedy == Remedy::Imports {
+            return !imports_only_runner(file);
+        }
         let is_sound = |test: &TestBody| {
             let has = |lost: &String| {
                 test.assertions.iter().any(|it| it.text == *lost && it.defect.is_none())
             };
             (!self.lost.is_empty() && self.lost.iter().all(has))
                 || match &self.remedy {
-                    Remedy::None => false,
+                    Remedy::None | Remedy::Imports => false,
                     Remedy::Demands(had) => {
                         demands(test).iter().zip(had).all(|(has, had)| has >= had)
                     }
@@ -138,6 +143,8 @@ fn describe(defect: Defect) -> &'static str {
         Defect::Constant => "compares only constants, or a value with itself,",
         Defect::AlwaysHolds => "has an assertion that always holds",
         Defect::Tautology => "checks what holds for any value",
+        Defect::TakesError => "accepts a server error as well as success",
+        Defect::Optional => "asserts only if the page has what it looks for,",
         Defect::NameOnly => "checks only that a name exists",
         Defect::Swallowed => "catches its own failure",
         Defect::Unreachable => "never reaches its assertion",
