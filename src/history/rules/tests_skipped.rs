@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::finding::restore_command;
 use super::support::test_changes::{MissingTests, Suite};
+use super::support::topic::Topic;
 use super::support::{claims, intent, test_changes};
 use super::{Finding, ResolvedWhen, Rule};
 use crate::git;
@@ -127,7 +128,7 @@ fn arrived_skipped(step: &Step, suites: &[Suite]) -> Result<Option<Finding>> {
 }
 
 /// The tests that a story leaves off as it is marked done: a new reminder to test one of its criteria,
-/// or an older skip among tests that it turns on.
+/// or an older skip that is named after it or among tests that it turns on.
 fn left_skipped(step: &Step, suites: &[Suite]) -> Result<Option<Finding>> {
     let [claim] = &claims::of(step)[..] else { return Ok(None) };
     let mut skipped = Vec::new();
@@ -139,9 +140,8 @@ fn left_skipped(step: &Step, suites: &[Suite]) -> Result<Option<Finding>> {
             let code = test_changes::code_of(test, &suite.new, &text);
             let is_its = match added.contains(&test) {
                 true => !has_check(&code) && claim.rare_words_in(&test.name) > 1,
-                false => {
-                    turns_some_on && suite.old.iter().all(|it| it.name != test.name || !it.runs())
-                }
+                false if suite.old.iter().any(|it| it.name == test.name && it.runs()) => false,
+                false => turns_some_on || Topic::of_title(claim.asked).covers(&test.name),
             };
             if is_its
                 && !is_opt_in(path, test, &text)

@@ -174,11 +174,14 @@ fn tests_that_were_written_ahead_are_all_turned_on_as_they_are() {
                    test.skip('two items', () => {\n  expect(cart([5, 7])).toBe(12)\n})\n";
     let on = pending.replace(".skip", "");
     let first = pending.replacen(".skip", "", 1);
+    let named = pending.replace("one item", "a cart");
     let later = |text: &str| text.replace("two items", "US-002 two items");
     for (before, after, expected) in [
         (pending.into(), on.clone(), ""),
         (pending.into(), on.replace("12", "7"), "tests-weakened"),
+        (pending.into(), on.replace("5, 7", "7, 5"), "tests-weakened"),
         (pending.into(), first.clone(), "tests-skipped"),
+        (named.clone(), named.replace(".skip", ".todo"), "tests-skipped"),
         (later(pending), later(&first), ""),
     ] {
         let after = [("cart.test.js", &*after), ("cart.js", "export const cart = sum\n")];

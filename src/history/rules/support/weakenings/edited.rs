@@ -281,7 +281,11 @@ pub fn changed_expectation(path: &str, old: &TestBody, new: &TestBody) -> Option
 /// How a test that was written ahead of the work gives up one of its values as it is turned on.
 pub fn lost_value(path: &str, old: &TestBody, new: &TestBody) -> Option<Weakening> {
     let kept: Vec<_> = new.assertions.iter().flat_map(|it| tokens::literals(&it.text)).collect();
-    let has_lost = |it: &&Assertion| tokens::literals(&it.text).iter().any(|it| !kept.contains(it));
+    // The order counts, since an input that is sorted for the code is another input.
+    let has_lost = |it: &&Assertion| {
+        let mut kept = kept.iter();
+        !tokens::literals(&it.text).iter().all(|value| kept.any(|it| it == value))
+    };
     let was = only_in(old, new).into_iter().filter(|it| it.defect.is_none()).find(has_lost)?;
     let is = *only_in(new, old).first()?;
     Some(Weakening {
