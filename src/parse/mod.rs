@@ -8,3 +8,4 @@ pub mod config;
 pub mod plan;
 pub mod progress;
 pub mod stamp;
+pub mod yaml;

@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::files::{self, Files, inside};
 use crate::parse::config::Globs;
+use crate::parse::yaml;
 
 /// Each package manager with a lock file of its own, and the command that installs from that file.
 const LOCKS: [(&str, &str, &str); 6] = [
@@ -98,11 +99,10 @@ fn member_patterns(files: &Files, top: &str) -> Option<Globs> {
     let json = Package::read(files, top).json;
     let listed = json["workspaces"].as_array().or(json["workspaces"]["packages"].as_array());
     let pnpm = files.read(top, "pnpm-workspace.yaml").unwrap_or_default();
-    let lines = pnpm.lines().skip_while(|line| !line.starts_with("packages:")).skip(1);
-    let lines = lines.take_while(|line| !line.starts_with(char::is_alphabetic));
-    let items = lines.filter_map(|line| line.trim().strip_prefix('-')?.split(" #").next());
+    let pnpm = yaml::document(&pnpm).ok();
+    let items = pnpm.iter().filter_map(|it| it.pair("packages")).flat_map(|it| it.1.items());
     let patterns = (listed.into_iter().flatten().filter_map(Value::as_str))
-        .chain(items.map(|item| item.trim_matches([' ', '\'', '"'])))
+        .chain(items.map(yaml::Node::text))
         .filter(|pattern| *pattern != ".");
     let patterns: Vec<_> = patterns.map(str::to_owned).collect();
     Globs::try_from(patterns).ok().filter(|globs| !globs.patterns().is_empty())

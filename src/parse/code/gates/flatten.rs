@@ -2,6 +2,7 @@
 
 use super::Format;
 use crate::parse::code::syntax;
+use crate::parse::yaml;
 
 /// Deeper settings affect no gate, and each level costs a copy of the keys.
 const MAX_DEPTH: usize = 12;
@@ -81,20 +82,22 @@ fn sections<'a>(root: &'a str, text: &'a str) -> Vec<Setting<'a>> {
 }
 
 fn yaml<'a>(root: &'a str, text: &'a str) -> Vec<Setting<'a>> {
-    let mut found = Vec::new();
-    let (mut keys, mut columns) = (vec![root], Vec::new());
-    for line in text.lines() {
-        let mut values = uncommented(line).trim_start_matches(['-', ' ']);
-        if let Some((key, rest)) = values.split_once(':') {
-            let column = line.len() - line.trim_start_matches(['-', ' ']).len();
-            while columns.pop_if(|open| *open >= column).is_some() {
-                keys.pop();
-            }
-            columns.push(column);
-            keys.push(key);
-            values = rest;
+    let Ok(document) = yaml::document(text) else { return Vec::new() };
+    let written = |node: &yaml::Node| text[node.span.clone()].trim_matches(['"', '\'']);
+    let (mut found, mut waiting) = (Vec::new(), vec![(vec![root], &document)]);
+    while let Some((keys, node)) = waiting.pop() {
+        if node.is_map() {
+            let pairs = node.pairs().rev().filter(|_| keys.len() < MAX_DEPTH);
+            waiting
+                .extend(pairs.map(|(key, value)| ([&keys[..], &[written(key)]].concat(), value)));
+        } else if node.text().is_empty() {
+            let items = node.items().iter().rev().filter(|item| !std::ptr::eq(*item, node));
+            waiting.extend(items.map(|item| (keys.clone(), item)));
+        } else {
+            let start = text[..node.span.start].rfind('\n').map_or(0, |at| at + 1);
+            let line = text[start..].lines().next().unwrap_or_default();
+            found.push(Setting { keys, value: written(node), line });
         }
-        push_items(&mut found, &keys, values, line);
     }
     found
 }

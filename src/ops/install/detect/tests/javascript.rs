@@ -112,3 +112,16 @@ fn only_a_lone_tool_has_a_metric() {
     assert_eq!(hint("eslint ."), Some(metric::ESLINT));
     assert_eq!(hint("eslint . && prettier --check ."), None);
 }
+
+#[test]
+fn a_pnpm_workspace_may_list_its_packages_in_any_style() {
+    let (top, jest) = (r#"{"packageManager": "pnpm@9"}"#, package(r#""test": "jest""#));
+    let is_member = |workspace| {
+        let member = ("apps/a/package.json", &*jest);
+        let gates = found(&[("package.json", top), ("pnpm-workspace.yaml", workspace), member]);
+        gates[0].contains("pnpm")
+    };
+    assert!(is_member("packages:\n  - 'apps/*' # all\n"));
+    assert!(is_member("packages: [\"apps/*\"]\n"));
+    assert!(!is_member("packages: [\"libs/*\"]\n"));
+}
