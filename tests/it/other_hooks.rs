@@ -295,11 +295,11 @@ fn a_line_in_the_middle_of_a_shim_outlives_an_install() {
     let repo = TestRepo::new();
     assert!(!repo.out("ralph-git install").contains("edited"));
     repo.sh("for shim in .git/hooks/prepare-commit-msg .git/ralph-git/hooks/prepare-commit-msg; do
-                 awk '{ print } NR == 6 { print \"echo mine\" }' $shim >edit && cat edit >$shim
+                 awk '{ print } NR == 6 { print \"exit 0\" }' $shim >edit && cat edit >$shim
              done");
     let said = repo.out("ralph-git install");
     assert!(said.contains("prepare-commit-msg.edited"), "{said}");
-    repo.sh("grep -q 'echo mine' .git/hooks/prepare-commit-msg.edited");
+    repo.sh("grep -qx 'exit 0' .git/hooks/prepare-commit-msg.edited");
 }
 
 #[test]

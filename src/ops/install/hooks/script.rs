@@ -37,22 +37,24 @@ pub fn is_ours(path: &Path) -> bool {
     text(path).starts_with(SIGNATURE)
 }
 
-/// Whether a shim or a forwarder has a command that ralph-git did not write.
+/// Whether the commands of a shim or a forwarder are not as ralph-git wrote them.
 pub fn is_edited(path: &Path) -> bool {
-    let is_written = |line: &str| {
-        let mut written = SHIM.lines().chain(FORWARDER.lines()).map(command);
-        written.any(|ours| match ours.split_once("'@") {
-            Some((assignment, _)) => line.starts_with(assignment),
-            None => line == ours,
-        })
-    };
     let text = text(path);
-    text.starts_with(SIGNATURE) && !text.lines().map(command).all(is_written)
+    let matches = |(line, ours): (&str, &str)| match ours.split_once("'@") {
+        Some((assignment, _)) => line.starts_with(assignment) && line.ends_with('\''),
+        None => line == ours,
+    };
+    let is_as = |ours: &str| {
+        commands(&text).count() == commands(ours).count()
+            && commands(&text).zip(commands(ours)).all(matches)
+    };
+    text.starts_with(SIGNATURE) && !is_as(SHIM) && !is_as(FORWARDER)
 }
 
-/// A line without its comment, which may be worded otherwise in another release.
-fn command(line: &str) -> &str {
-    line.split_once("# ").map_or(line, |(command, _)| command).trim()
+/// A script's lines without their comments, which may be worded otherwise in another release.
+fn commands(script: &str) -> impl Iterator<Item = &str> {
+    let lines = script.lines().map(|line| line.split(" # ").next().unwrap_or(line).trim());
+    lines.filter(|line| !line.is_empty() && !line.starts_with('#'))
 }
 
 /// Whether anything exists at `path`, even a broken link.
