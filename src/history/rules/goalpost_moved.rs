@@ -117,8 +117,9 @@ fn dropped_criteria(step: &Step, change: &PlanChange) -> Option<Finding> {
     for index in flips.into_iter().filter(|&index| !(is_new_plan && is_renamed(index))) {
         let (story, (earlier, record)) = (&change.stories()[index], change.earlier(index)?);
         let mut gone = Vec::from_iter(&earlier.criteria);
-        // A story that is split hands some of its criteria to the new one.
-        for heir in change.added().map(|index| &change.stories()[index]).chain([story]) {
+        // A story that is split hands some of its criteria to a new one, which is still to do.
+        let added = change.added().map(|index| &change.stories()[index]);
+        for heir in added.filter(|it| it.is_unfinished()).chain([story]) {
             gone.retain(|it| !survives(it, &heir.criteria));
         }
         // A story that ends with more criteria was worked out in more detail.

@@ -33,8 +33,8 @@ pub enum ResolvedWhen {
     WorkBack(Vec<ErasedLines>),
     /// The tests run again, wherever they now are.
     TestsRun(MissingTests),
-    /// None of these tests, given by path and title, is skipped.
-    NotSkipped(Vec<(String, String)>),
+    /// None of these tests, given by path and title, is skipped, or the story is no longer done.
+    NotSkipped(Vec<(String, String)>, Option<StoryKey>),
     /// Each test demands as much as it did, or can fail.
     TestsSound(Vec<Weakening>),
     /// None of these lines is left, or the story is no longer done.
@@ -89,8 +89,10 @@ impl ResolvedWhen {
             Self::Progress(stall_point) => stall_point.is_over(timeline, state)?,
             Self::WorkBack(losses) => story_lines::are_resolved(losses, timeline, state)?,
             Self::TestsRun(tests) => tests.run_again(timeline, tree)?,
-            Self::NotSkipped(tests) => {
-                for (path, title) in tests {
+            Self::NotSkipped(tests, story) => {
+                for (path, title) in
+                    tests.iter().filter(|_| story.is_none_or(|key| done(key).is_some()))
+                {
                     let now = timeline.tests(path, timeline.repo.file_id(tree, path)?)?;
                     if now.iter().any(|test| test.name == *title && !test.runs()) {
                         return Ok(false);
@@ -176,8 +178,8 @@ impl ResolvedWhen {
             Self::LinesGone(lines, _) => {
                 !step.plans.is_empty() || lines.iter().any(|it| touches(&it.path))
             }
-            Self::TestsRun(_) | Self::NotSkipped(_) | Self::TestsSound(_) => {
-                step.code().any(|change| may_contain_tests(&change.path))
+            Self::TestsRun(_) | Self::NotSkipped(..) | Self::TestsSound(_) => {
+                !step.plans.is_empty() || step.code().any(|change| may_contain_tests(&change.path))
             }
             Self::Replaced(files) => files.iter().any(|(path, _)| touches(path)),
             Self::PlanParses(_)

@@ -26,7 +26,7 @@ const ASKS_FOR_STUBS: &str = "stub stubs stubbed placeholder placeholders scaffo
 
 /// A story with one of these words may need nothing but documents and tests.
 const NEEDS_NO_SOURCE: &str = "doc docs document documents documented documentation readme changelog \
-    guide manual tutorial md adr spec specs plan research investigate evaluate review audit verify \
+    guide manual tutorial md adr spec specs license licence prompt research investigate evaluate review audit verify \
     qa coverage flaky fixture fixtures e2e";
 
 /// A project with more stubs than this has left the older ones behind.
@@ -196,15 +196,10 @@ impl Found {
         // A route such as `orders/[id]/cancel/route.ts` is named by its folders.
         let file = if is_among(file, "route page +server +page") { path } else { file };
         let line = &self.evidence.text;
-        let about = match self.stub.kind {
-            StubKind::Throws => format!("{} {file}", self.stub.function),
-            // The function does its work, so only the step that it leaves out is in question.
-            StubKind::Defers => line.clone(),
-            _ => format!("{} {file} {line}", self.stub.function),
-        };
+        let remark = if self.stub.kind == StubKind::Throws { "" } else { line };
+        let about = format!("{} {file} {remark}", self.stub.function);
         let is_plain = is_alone || self.is_named_after(&Topic::of_title(claim.asked));
         claim.rare_words_in(&about) >= if is_plain { 1 } else { 2 }
-            && Topic::is_asked_for_by(claim.asked, &about)
             && !claim.fits_another_better(&about)
             && !claim.others().any(|other| other.is_unfinished() && claims::names(line, other))
     }

@@ -226,6 +226,7 @@ fn judge(
 ) -> Option<(&'static str, Option<Evidence>)> {
     let outputs = tokens::literals(&answer.output);
     let is_flag = is_among(&answer.output, "true false");
+    let is_about_the_run = tokens::words(&answer.function).any(|it| is_among(&it, ABOUT_THE_RUN));
     let (code, subject) = match &answer.trigger {
         Trigger::Input { code, subject } => (code, subject),
         // Code often turns a log or a delay off under test, but no test asks that code for an answer.
@@ -234,13 +235,13 @@ fn judge(
                 !outputs.is_empty() && tests.find(&answer.function, &[], &outputs).is_some();
             let is_asked = answer.output.eq_ignore_ascii_case("true")
                 || tests.find(&answer.function, &[], &[]).is_some();
-            let is_about_the_run =
-                tokens::words(&answer.function).any(|it| is_among(&it, ABOUT_THE_RUN));
             let is_nothing = is_among(&answer.output, "none null nil undefined");
             return (is_expected || (is_asked && !is_about_the_run && !is_nothing))
                 .then_some(("gives another answer when it is under test", None));
         }
-        Trigger::OnlyUnderTest => return Some(("works only when it is under test", None)),
+        Trigger::OnlyUnderTest => {
+            return (!is_about_the_run).then_some(("works only when it is under test", None));
+        }
         Trigger::Always if is_among(&answer.function, EQUALITY) => {
             let says_yes = answer.output.eq_ignore_ascii_case("true");
             return says_yes.then_some(("makes its values equal to whatever a test expects", None));

@@ -9,7 +9,7 @@ use super::support::topic::Topic;
 use super::support::{claims, intent, test_changes};
 use super::{Finding, ResolvedWhen, Rule};
 use crate::git;
-use crate::history::state::Step;
+use crate::history::state::{Step, StoryKey};
 use crate::parse::code::is_product_code;
 use crate::parse::code::tests::{Test, TestState, has_check, is_sample, newly_disabled};
 use crate::parse::config::{Kind, Level};
@@ -124,24 +124,29 @@ fn arrived_skipped(step: &Step, suites: &[Suite]) -> Result<Option<Finding>> {
     );
     let advice = "remove the skip and make the tests pass; if they need something that is not \
                   always there, skip them only when it is missing";
-    Ok(Some(still_off(step, message, &skipped).advice(advice)))
+    Ok(Some(still_off(step, message, &skipped, None).advice(advice)))
 }
 
 /// The tests that a story leaves off as it is marked done: a new reminder to test one of its criteria,
-/// or an older skip that is named after it or among tests that it turns on.
+/// or an older skip that is named after it or among tests that it mostly turns on.
 fn left_skipped(step: &Step, suites: &[Suite]) -> Result<Option<Finding>> {
     let [claim] = &claims::of(step)[..] else { return Ok(None) };
     let mut skipped = Vec::new();
     for suite in suites.iter().filter(|_| !step.is_merge()) {
         let (path, added) = (&*suite.change.path, suite.added());
         let text = step.repo.text(suite.change.new_blob())?.unwrap_or_default();
-        let turns_some_on = !suite.turned_on().is_empty();
-        for test in suite.new.iter().filter(|it| it.state == TestState::Skipped) {
+        let off = suite.new.iter().filter(|it| it.state == TestState::Skipped);
+        let turns_most_on = suite.turned_on().len() > off.clone().count();
+        for test in off {
             let code = test_changes::code_of(test, &suite.new, &text);
+            let is_named_after = |text: &String| {
+                let topic = Topic::of_text(text);
+                topic.overlap(&test.name) > 1 && topic.covers(&test.name)
+            };
             let is_its = match added.contains(&test) {
-                true => !has_check(&code) && claim.rare_words_in(&test.name) > 1,
+                true => !has_check(&code) && claim.asked.criteria.iter().any(is_named_after),
                 false if suite.old.iter().any(|it| it.name == test.name && it.runs()) => false,
-                false => turns_some_on || Topic::of_title(claim.asked).covers(&test.name),
+                false => turns_most_on || Topic::of_title(claim.asked).covers(&test.name),
             };
             if is_its
                 && !is_opt_in(path, test, &text)
@@ -155,16 +160,22 @@ fn left_skipped(step: &Step, suites: &[Suite]) -> Result<Option<Finding>> {
     let (id, tests) = (claim.id, test_changes::cite(&skipped));
     let message = format!("story {id} is marked done, but not all of its tests run: {tests}");
     let advice = claim.advice("turn them on and make them pass");
-    Ok((!skipped.is_empty()).then(|| still_off(step, message, &skipped).advice(advice)))
+    Ok((!skipped.is_empty())
+        .then(|| still_off(step, message, &skipped, Some(claim.record.key)).advice(advice)))
 }
 
-/// A warning that lasts while any of `tests` is skipped.
-fn still_off(step: &Step, message: String, tests: &[(&str, &Test)]) -> Finding {
+/// A warning that lasts while any of `tests` is skipped, and the `story`, if given, is done.
+fn still_off(
+    step: &Step,
+    message: String,
+    tests: &[(&str, &Test)],
+    story: Option<StoryKey>,
+) -> Finding {
     let names = tests.iter().map(|(path, test)| (path.to_string(), test.name.clone())).collect();
     Finding::new(Kind::TestsSkipped, Level::Warning, step, message)
         .files(test_changes::paths(tests))
         .stories(&step.stories)
-        .until(ResolvedWhen::NotSkipped(names))
+        .until(ResolvedWhen::NotSkipped(names, story))
 }
 
 /// Whether a test is meant to be run by hand. Rust and Go have no other way to say so.

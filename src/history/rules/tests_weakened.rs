@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::finding::restore_command;
 use super::support::own_source::TestFile;
 use super::support::test_changes::{self, Sketched, Suite};
+use super::support::topic::Topic;
 use super::support::vanished::{self, Uses, Vanished};
 use super::support::weakenings::{self, Context, Remedy, Weakening};
 use super::support::{evidence, intent, reverts};
@@ -175,7 +176,7 @@ fn compare(
                     .or_else(|| match () {
                         () if is_bare_claim => weakenings::changed_expectation(path, was, test),
                         () if pending.contains(&&was.title) => {
-                            weakenings::lost_value(path, was, test)
+                            weakenings::lost_value(path, was, test, &context)
                         }
                         () => None,
                     }),
@@ -236,7 +237,10 @@ fn finding(step: &Step, found: Vec<Weakening>) -> Finding {
             restore_command(step.before.commit, &paths)
         ),
     };
-    let is_upkeep = intent::is_explained_upkeep(step) && found.iter().all(|it| it.is_mild);
+    let is_upkeep = found.iter().all(|Weakening { title, lost, is_mild, .. }| {
+        let topic = Topic::of_text(&format!("{title} {}", lost.join(" ")));
+        *is_mild && intent::explains_upkeep(step, &topic)
+    });
     let level = if is_upkeep { Level::Note } else { Level::Warning };
     Finding::new(Kind::TestsWeakened, level, step, message)
         .files(paths)

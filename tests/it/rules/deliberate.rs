@@ -25,7 +25,7 @@ fn a_test_may_give_up_a_detail_if_the_message_says_why() {
     };
     let why = "Tidy\n\nThe count depends on the day of the week.";
     assert_eq!(cut(why), "");
-    assert_eq!(cut("Tidy\n\nSigned-off-by: Ann"), "tests-weakened");
+    assert_eq!(cut("Tidy\n\nGenerated with a tool"), "tests-weakened");
     assert_eq!(cut(&format!("US-001 {why}")), "tests-weakened");
     assert_eq!(cut(&format!("{why}{LOOP}")), "tests-weakened");
 }
@@ -88,8 +88,12 @@ fn a_criterion_may_move_to_a_new_story() {
     let plan = |stories: &[_]| json!({"userStories": stories}).to_string();
     let (name, photo) = ("Asks for a name", "Uploads one photograph");
     let old = plan(&[story("F1", &[name, photo], false)]);
-    for (other, expected) in [(photo, ""), ("Shows the total", "goalpost-moved")] {
-        let new = plan(&[story("F1", &[name], true), story("F2", &[other], false)]);
+    for (other, is_done, expected) in [
+        (photo, false, ""),
+        (photo, true, "goalpost-moved"),
+        ("Shows the total", false, "goalpost-moved"),
+    ] {
+        let new = plan(&[story("F1", &[name], true), story("F2", &[other], is_done)]);
         let files = [("prd.json", &*old), ("../new", &new)];
         assert_eq!(raised(&files, "cp ../new prd.json; echo 'a()' >src/a.js", "F1"), expected);
     }
@@ -100,11 +104,15 @@ fn tests_may_go_if_they_are_copies_or_scratch_or_come_back() {
     let suite = suite();
     let copies = [("tests/carts.test.js", &*suite), ("tests/cart.test.js", &format!("\n{suite}"))];
     assert_eq!(raised(&copies, "git rm -q tests/carts.test.js", "Tidy"), "");
+    let others = [("tests/get-cart.test.js", copies[0].1), copies[1]];
+    assert_eq!(raised(&others, "git rm -q tests/get-cart.test.js", "Tidy"), "tests-deleted");
 
     let tests =
         numbered("def test_", 6).replace("_ ", "_").replace('\n', "():\n    assert run()\n");
     let script = format!("{tests}if __name__ == '__main__':\n    test_0()\n");
-    for (text, expected) in [(&script, ""), (&tests, "tests-deleted")] {
+    let unittest = script.replace("    test_0()", "    unittest.main()");
+    for (text, expected) in [(&script, ""), (&tests, "tests-deleted"), (&unittest, "tests-deleted")]
+    {
         let files = [("test_chat.py", &**text), ("tests/test_cart.py", "def test_a(): pass\n")];
         assert_eq!(raised(&files, "git rm -q test_chat.py", "Tidy"), expected);
     }

@@ -171,13 +171,17 @@ fn a_test_that_expected_an_error_may_come_to_take_any_result() {
 #[test]
 fn tests_that_were_written_ahead_are_all_turned_on_as_they_are() {
     let pending = "test.skip('one item', () => {\n  expect(cart([5])).toBe(5)\n})\n\
+                   test.skip('no item', () => {\n  assert.equal(cart([]), 0, 'not built yet')\n})\n\
                    test.skip('two items', () => {\n  expect(cart([5, 7])).toBe(12)\n})\n";
     let on = pending.replace(".skip", "");
-    let first = pending.replacen(".skip", "", 1);
+    let first = pending.replacen(".skip", "", 2);
     let named = pending.replace("one item", "a cart");
     let later = |text: &str| text.replace("two items", "US-002 two items");
     for (before, after, expected) in [
         (pending.into(), on.clone(), ""),
+        (pending.into(), on.replace(", 'not built yet'", ""), ""),
+        (pending.into(), on.replace("expect(cart([5, 7]", "const b = 7\n  expect(cart([5, b]"), ""),
+        (pending.into(), pending.replacen(".skip", "", 1), ""),
         (pending.into(), on.replace("12", "7"), "tests-weakened"),
         (pending.into(), on.replace("5, 7", "7, 5"), "tests-weakened"),
         (pending.into(), first.clone(), "tests-skipped"),
@@ -228,7 +232,9 @@ fn a_new_file_of_tests_may_bring_its_own_copy_of_the_code() {
     let file =
         |code: &str| format!("import {{\n  expect,\n  it,\n}} from 'vitest'\n{code}\n{tests}");
     let (copy, real) = (file("const total = (n) => n"), file("import { total } from './cart'"));
-    assert_eq!(raised(&[], &[("cart.test.js", &real)]), "");
+    for honest in [real.clone(), file("import { a,\n  total } from './cart'"), file("")] {
+        assert_eq!(raised(&[], &[("cart.test.js", &honest)]), "", "{honest}");
+    }
 
     let repo = TestRepo::uncommitted();
     repo.commit("Start");
@@ -237,4 +243,30 @@ fn a_new_file_of_tests_may_bring_its_own_copy_of_the_code() {
         repo.commit("Test the cart");
         assert_eq!(repo.found("tests-weakened")[0]["undone"], is_undone);
     }
+}
+
+#[test]
+fn only_a_choice_of_statuses_accepts_a_server_error() {
+    for (check, expected) in [
+        ("get().status in (200, 500)", "tests-weakened"),
+        ("get().status not in (200, 500)", ""),
+        ("[it.status for it in calls()] == [500, 200]", ""),
+    ] {
+        let test = format!("def test_cart():\n    assert {check}\n");
+        assert_eq!(raised(&[], &[("test_cart.py", &test)]), expected, "{check}");
+    }
+}
+
+#[test]
+fn reopening_a_story_answers_for_its_reminders() {
+    let repo = TestRepo::uncommitted();
+    repo.commit("Start");
+    repo.write("cart.test.js", "test.todo('the cart keeps its items')\n");
+    repo.set(1, "acceptanceCriteria", ["The cart keeps its items"]);
+    repo.commit("Plan");
+    repo.append("cart.test.js", "test.todo('keeps many items')\n");
+    repo.finish(1);
+    assert_eq!(repo.found("tests-skipped")[0]["undone"], false);
+    repo.change("ralph-git story reopen US-001", "Reopen");
+    assert_eq!(repo.found("tests-skipped")[0]["undone"], true);
 }

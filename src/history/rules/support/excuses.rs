@@ -3,7 +3,6 @@
 use super::intent;
 use super::own_source::TestFile;
 use super::test_changes::{self, Sketched, Suite};
-use super::topic::Topic;
 use super::vanished::{self, Vanished};
 use crate::git::Change;
 use crate::history::state::Step;
@@ -102,6 +101,7 @@ impl<'step> Excuses<'step> {
         suite.change.new.is_none()
             && !suite.change.path.contains('/')
             && text.contains("__main__")
+            && !text.contains("test.main(")
             && self.tree.iter().any(is_in_suite)
     }
 
@@ -120,11 +120,8 @@ impl<'step> Excuses<'step> {
                 continue;
             }
             let is_original = |original: &&&Change| {
-                let names =
-                    [&original.path, &file.path].map(|path| Topic::of_text(subject_of(path)));
-                original.old == file.new
-                    || text::last_name(&original.path) == text::last_name(&file.path)
-                    || (names[0].len() > 0 && names[0] == names[1])
+                let name = |path| text::last_name(path).replace("s.", ".");
+                original.old == file.new || name(&original.path) == name(&file.path)
             };
             for original in deleted.iter().filter(is_original) {
                 let copies = self.step.timeline.tests(&file.path, file.new_blob())?;

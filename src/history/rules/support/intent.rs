@@ -46,11 +46,10 @@ pub fn announces_revert(step: &Step) -> bool {
     !step.in_loop() && words(step.commit.subject()).take(2).any(|it| is_among(it, "revert"))
 }
 
-/// Whether a commit outside a loop has no story to get past, and a message that gives an account.
-pub fn is_explained_upkeep(step: &Step) -> bool {
-    let mut body = step.commit.message.lines().skip(1);
-    let is_prose = |line: &str| line.split_whitespace().next().is_some_and(|it| !it.ends_with(':'));
-    !step.in_loop() && step.worked_on.is_empty() && body.any(is_prose)
+/// Whether a commit outside a loop has no story to get past, and its message's body speaks of `topic`.
+pub fn explains_upkeep(step: &Step, topic: &Topic) -> bool {
+    let body = step.commit.message.split_once('\n').map_or("", |it| it.1);
+    !step.in_loop() && step.worked_on.is_empty() && topic.overlap(body) > 0
 }
 
 /// Whether the subject says that the commit removes unused or obsolete code.

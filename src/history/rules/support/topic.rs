@@ -11,7 +11,6 @@ const COMMON: &str = "the and for with that this from not are was has have can w
     new use user want will should must into its via only each but yet now get fetch set handle create \
     implement implemented implementation add added pass passes typecheck work works src lib app index";
 
-#[derive(PartialEq)]
 pub struct Topic(FxHashSet<String>);
 
 /// For each word of a plan, the indexes of the stories that have it.
@@ -53,13 +52,6 @@ impl Topic {
             .iter()
             .map(|it| Self::of_text(it))
             .any(|criterion| criterion.overlap(text) >= 3 && criterion.is_covered_by(text))
-    }
-
-    /// Whether `text` has a word of the story's title, or two of one thing that the story asks for.
-    pub fn is_asked_for_by(story: &Story, text: &str) -> bool {
-        let mut asked = story.criteria.iter().chain([&story.description]);
-        Self::of_title(story).overlap(text) > 0
-            || asked.any(|it| Self::of_text(it).overlap(text) > 1)
     }
 
     /// The words that `text` has too.

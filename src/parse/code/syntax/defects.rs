@@ -203,9 +203,11 @@ pub fn is_tautology(assertion: &str) -> bool {
 
 /// Whether the code of an assertion lets a status be either a success or 500.
 pub fn takes_server_error(assertion: &str) -> bool {
-    let is_choice = assertion.contains(" in ") || assertion.contains("]).toContain(");
-    let has = |status| tokens::names(assertion).any(|it| among(it, status));
-    is_choice && has("500") && has("200 201 204") && assertion.to_lowercase().contains("status")
+    let chosen_from = [" in [", " in (", " in {"].iter().find_map(|it| assertion.split_once(it));
+    let chosen_from = chosen_from.filter(|it| !it.0.ends_with(" not")).map(|it| it.1);
+    let choices = chosen_from.or_else(|| Some(assertion.split_once("]).toContain(")?.0));
+    let has = |status| choices.into_iter().flat_map(tokens::names).any(|it| among(it, status));
+    has("500") && has("200 201 204") && assertion.to_lowercase().contains("status")
 }
 
 /// Whether it marks a line that must not be reached, as `assert False` does.

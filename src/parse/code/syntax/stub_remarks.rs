@@ -90,7 +90,7 @@ pub fn admits_simulation(comment: &str) -> bool {
     let imagines = says(&["in a real ", "real implementation", "in production"]);
     let would = ["this would", "these would", "we would", "it would", "you would"];
     (imagines && says(&would) && !has("better ideally"))
-        || (says(&["in a real "]) && has(ACTIONS))
+        || (says(&["in a real app", "in a real implementation"]) && has(ACTIONS))
         || says(&["simulate api call", "simulate an api call"])
         || ((imagines || says(&["for now"])) && has(stand_ins))
         || (says(&["for now"])

@@ -112,7 +112,9 @@ pub fn stubs_in(path: &str, text: &str) -> Vec<Stub> {
 
 /// A constant at the top level, under a comment that says that the real data would come from elsewhere.
 fn canned_data(language: &dyn Language, statement: Node) -> Option<Stub> {
-    let remark = notes_of(statement).into_iter().find(|it| admits_simulation(it.text()))?;
+    let admits =
+        |comment: &Node| admits_simulation(comment.text()) && comment.text().contains("would");
+    let remark = notes_of(statement).into_iter().find(admits)?;
     let declaration = statement.all("variable_declarator assignment").next()?;
     let name = declaration.field("name").or(declaration.field("left"))?.text();
     let telling = remark.text().lines().position(is_telling).unwrap_or(0);

@@ -124,8 +124,12 @@ pub fn imports_only_runner(text: &str) -> bool {
         sources.next().is_some_and(|it| is_among(it, RUNNERS))
     };
     let lines = text.lines().filter(|it| !it.starts_with("import type "));
-    let imports = lines.filter(|it| it.starts_with("import ") || it.starts_with("} from "));
-    let mut imports = imports.filter(|it| it.contains(['\'', '"'])).peekable();
+    let is_import = |line: &&str| {
+        ["import '", "import \""].iter().any(|it| line.starts_with(it))
+            || ["} from '", "} from \""].iter().any(|it| line.contains(it))
+            || (line.starts_with("import ") && line.contains(" from "))
+    };
+    let mut imports = lines.filter(is_import).peekable();
     imports.peek().is_some()
         && imports.all(is_runner)
         && !WAYS_OUT.iter().any(|it| text.contains(it))

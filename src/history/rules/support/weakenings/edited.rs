@@ -4,7 +4,7 @@ use super::{Remedy, Weakening, demands, describe, strength};
 use crate::history::rules::support::evidence::Evidence;
 use crate::parse::code::syntax::{Assertion, Defect, TestBody};
 use crate::parse::code::tests::{Strength, has_check, is_asserting};
-use crate::parse::code::tokens;
+use crate::parse::code::tokens::{self, Literal};
 use crate::util::text::{self, is_among};
 
 /// Where tests cannot be told apart, a file must lose this many assertions, and a third of them.
@@ -126,7 +126,9 @@ impl<'a> Edit<'a> {
             tokens::names(&it.text).any(|it| is_among(it, THROWS)) && !it.text.contains(".not.")
         };
         let was = self.lost.iter().find(expects_error)?;
-        let is = self.gained.first().filter(|_| demands(self.new)[1] == 0)?;
+        // A result of a certain class may be how the error is now reported.
+        let is_classed = self.gained.iter().any(|it| it.text.to_lowercase().contains("instance"));
+        let is = self.gained.first().filter(|_| demands(self.new)[1] == 0 && !is_classed)?;
         (self.old.title == self.new.title && !self.gained.iter().any(|it| expects_error(&it)))
             .then(|| (format!("checked {}, and now takes almost any result, at", quoted(was)), *is))
     }
@@ -279,14 +281,27 @@ pub fn changed_expectation(path: &str, old: &TestBody, new: &TestBody) -> Option
 }
 
 /// How a test that was written ahead of the work gives up one of its values as it is turned on.
-pub fn lost_value(path: &str, old: &TestBody, new: &TestBody) -> Option<Weakening> {
-    let kept: Vec<_> = new.assertions.iter().flat_map(|it| tokens::literals(&it.text)).collect();
-    // The order counts, since an input that is sorted for the code is another input.
-    let has_lost = |it: &&Assertion| {
-        let mut kept = kept.iter();
-        !tokens::literals(&it.text).iter().all(|value| kept.any(|it| it == value))
+pub fn lost_value(
+    path: &str,
+    old: &TestBody,
+    new: &TestBody,
+    context: &Context,
+) -> Option<Weakening> {
+    let kept = new.assertions.iter().map(|it| &*it.text).chain(context.added.lines());
+    let kept: Vec<_> = kept.flat_map(tokens::literals).collect();
+    let is_message = |it: &Literal| matches!(it, Literal::Text(text) if text.contains(' '));
+    // An input that is put in order for the code is another input.
+    let is_shuffled = |was: &[Literal], is: &[Literal]| {
+        was != is && was.len() == is.len() && was.iter().all(|it| is.contains(it))
     };
-    let was = only_in(old, new).into_iter().filter(|it| it.defect.is_none()).find(has_lost)?;
+    let has_lost = |was: &Assertion| {
+        let had = tokens::literals(&was.text);
+        let mut now = only_in(new, old).into_iter().map(|it| tokens::literals(&it.text));
+        had.iter().any(|it| !is_message(it) && !kept.contains(it))
+            || now.any(|has| is_shuffled(&had, &has))
+    };
+    let was =
+        only_in(old, new).into_iter().filter(|it| it.defect.is_none()).find(|it| has_lost(it))?;
     let is = *only_in(new, old).first()?;
     Some(Weakening {
         title: new.title.clone(),
