@@ -1,5 +1,7 @@
 //! Plans in JSON Lines, with one story per line.
 
+use std::cell::LazyCell;
+
 use jsonc_parser::ast::{Object, Value};
 
 use super::format::{Fault, Format, ParsedPlan, Splice};
@@ -81,10 +83,7 @@ impl Format for JsonLines {
         let lines = objects.join(newline);
         Ok(vec![match last {
             Some(last) => Splice::insert(last.start + last.line.len(), format!("{newline}{lines}")),
-            None if text.is_empty() || text.ends_with('\n') => {
-                Splice::insert(text.len(), lines + newline)
-            }
-            None => Splice::insert(text.len(), format!("{newline}{lines}")),
+            None => Splice::insert(0, lines + newline),
         }])
     }
 
@@ -94,13 +93,19 @@ impl Format for JsonLines {
 }
 
 pub(super) fn records(text: &str) -> impl Iterator<Item = Result<Record<'_>, Fault>> {
-    lines::split(text).filter_map(|(start, line)| {
+    let has_flag = |object: &Object| story::flags(object).next().is_some();
+    // With no flag that we know, the file is in some other format, and would be misread.
+    let is_plan = LazyCell::new(move || {
+        let mut values = lines::split(text).filter_map(|(_, line)| syntax::value(line).ok()?);
+        values.any(|value| value.as_object().is_some_and(has_flag))
+    });
+    lines::split(text).filter_map(move |(start, line)| {
         Some(match syntax::value(line).transpose()? {
             Ok(Value::Object(object)) if lists::is_titled(&object) => {
                 Ok(Record { start, line, object })
             }
             // Some loops begin the file with a record about the plan as a whole.
-            Ok(Value::Object(object)) if story::flags(&object).next().is_none() => return None,
+            Ok(Value::Object(object)) if !has_flag(&object) && *is_plan => return None,
             Ok(_) => Err(Fault::at(
                 start,
                 "this line is not a story: an object with an id, title or description",

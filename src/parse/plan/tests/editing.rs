@@ -156,12 +156,11 @@ fn a_waiver_can_be_taken_away() {
 #[test]
 fn a_record_about_the_whole_plan_is_no_story_and_stays_first() {
     let header = r#"{"t": "spec", "spec": "cart.md"}"#;
-    for text in [header.to_owned(), format!("{header}\n")] {
-        let added = edited("prd.jsonl", &text, add("Pay"));
-        let done = edited("prd.jsonl", &added, Edit::Done(0));
-        assert_eq!(done.lines().next(), Some(header));
-        let plan = read("prd.jsonl", &done);
-        assert_eq!((plan.stories.len(), plan.done()), (1, 1));
+    let with = |story: &str| format!("{header}\n{story}\n");
+    let done = edited("prd.jsonl", &with(r#"{"id": 1, "passes": false}"#), Edit::Done(0));
+    assert_eq!(done, with(r#"{"id": 1, "passes": true}"#));
+    assert_eq!(read("prd.jsonl", &done).stories.len(), 1);
+    for unknown in [r#"{"id": 1, "s": "d"}"#, r#"{"passes": true}"#] {
+        assert!(parse("prd.jsonl", with(unknown).as_bytes()).is_err(), "{unknown}");
     }
-    assert!(parse("prd.jsonl", b"{\"id\": 1}\n{\"passes\": true}\n").is_err());
 }
