@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use crate::git::{Oid, Repo};
 use crate::parse::code::syntax::{self, TestCase};
 use crate::parse::code::tests;
+use crate::parse::code::tokens::{self, Literal};
 use crate::util::error::Result;
 use crate::verify::runners::Test;
 
@@ -101,11 +102,33 @@ impl Case {
             && assertions.all(|line| other.text.contains(line))
     }
 
-    /// Whether `other` may be this test under a new name: the two are alike as a whole, or differ in
-    /// little besides their titles.
+    /// Whether `other` may be this test under a new name: the two are alike as a whole, differ in
+    /// little besides their titles, or try the same case.
     pub fn resembles(&self, other: &Self) -> bool {
-        let body = |case: &Self| case.text.replacen(&case.syntax.title, "", 1);
-        likeness(&self.text, &other.text) >= 0.6 || likeness(&body(self), &body(other)) >= 0.8
+        likeness(&self.text, &other.text) >= 0.6
+            || likeness(&self.body(), &other.body()) >= 0.8
+            || self.is_same_case_as(other)
+    }
+
+    /// Whether `other` has all of this test's strings, and most of its title. So it is when "a bad
+    /// row raises" becomes "a bad row is reported".
+    fn is_same_case_as(&self, other: &Self) -> bool {
+        let title = |case: &Self| {
+            Vec::from_iter(tokens::words(&case.syntax.title).filter(|word| word != "test"))
+        };
+        let (ours, theirs, body) = (title(self), title(other), self.body());
+        let strings = tokens::literals(&body).into_iter().filter_map(|it| match it {
+            Literal::Text(text) => Some(text).filter(|text| !text.is_empty()),
+            Literal::Number(_) => None,
+        });
+        let strings: Vec<_> = strings.collect();
+        ours.iter().filter(|word| theirs.contains(word)).count() * 2 > ours.len()
+            && !strings.is_empty()
+            && strings.iter().all(|text| other.text.contains(text))
+    }
+
+    fn body(&self) -> String {
+        self.text.replacen(&self.syntax.title, "", 1)
     }
 }
 

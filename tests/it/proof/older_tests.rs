@@ -218,3 +218,20 @@ fn a_test_that_is_appended_can_silence_an_older_one_too() {
         with_broken_price().refuse_story(1, &[(PRICE_FILE, &format!("{PRICE_TEST}{patch}"))]);
     assert_mentions(&said, &["(loosened)"]);
 }
+
+#[test]
+fn a_test_of_the_same_case_may_get_a_new_name_and_a_new_outcome() {
+    let old = "from shop.price import price\n\ndef test_bad_price_raises():\n    try:\n        price('lots')\n    \
+               except TypeError:\n        return\n    assert False\n";
+    let source = PRICE
+        .replace("    return", "    if isinstance(cents, str):\n        return 'ask'\n    return");
+    for (input, expected) in [("lots", "proven"), ("few", "loosened")] {
+        let repo = uncommitted_shop("record");
+        repo.write("tests/test_bad.py", old);
+        let new = format!(
+            "from shop.price import price\n\ndef test_bad_price_is_left_open():\n    shown = price('{input}')\n    assert shown == 'ask'\n"
+        );
+        let files = [("shop/price.py", &*source), ("tests/test_bad.py", &new)];
+        assert_eq!(repo.open().prove(1, &files), expected);
+    }
+}
