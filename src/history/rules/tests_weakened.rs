@@ -73,25 +73,18 @@ impl Rule for TestsWeakened {
                 }
             }
             if found.iter().all(|it| it.evidence.path != change.path) {
-                found.extend(own_copy(step, file)?);
+                found.extend(weakenings::own_copy(step, file)?);
             }
         }
         // A project often starts with one trivial test, to show that the runner works.
         if are_many(hollow.len()) && (hollow.len() > 1 || !step.worked_on.is_empty()) {
             found.extend(hollow);
         }
+        if found.is_empty() {
+            found = weakenings::vague_tests(step, &files)?;
+        }
         Ok(if found.is_empty() { Vec::new() } else { vec![finding(step, found)] })
     }
-}
-
-/// A new file of several tests that cannot reach the project's code.
-fn own_copy(step: &Step, Sketched { change, new, .. }: &Sketched) -> Result<Option<Weakening>> {
-    let is_new = || change.old.is_none() && step.changes.iter().all(|it| it.old != change.new);
-    if new.test_count() <= 2 || !is_new() || intent::sets_up_tests(step) {
-        return Ok(None);
-    }
-    let text = step.repo.text(change.new_blob())?.unwrap_or_default();
-    Ok(weakenings::own_copy(&change.path, &text))
 }
 
 fn changes_source(step: &Step, counts: impl Fn(&Change) -> bool) -> Result<bool> {

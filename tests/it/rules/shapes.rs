@@ -270,3 +270,24 @@ fn reopening_a_story_answers_for_its_reminders() {
     repo.change("ralph-git story reopen US-001", "Reopen");
     assert_eq!(repo.found("tests-skipped")[0]["undone"], true);
 }
+
+#[test]
+fn a_story_may_bring_only_tests_that_something_is_there() {
+    for (checks, expected) in [
+        (&["isinstance(cart(), list)", "cart() is not None"][..], "tests-weakened"),
+        (&["isinstance(cart(), list)", "cart() == [5]"], ""),
+        (&["isinstance(cart(), GuestCart)"], ""),
+    ] {
+        let test = |(n, check)| format!("def test_{n}():\n    assert {check}\n");
+        let tests: String = checks.iter().enumerate().map(test).collect();
+        assert_eq!(raised(&[], &[("test_cart.py", &tests)]), expected, "{tests}");
+    }
+}
+
+#[test]
+fn a_table_of_answers_may_stand_before_the_real_work() {
+    let source = "KNOWN = {\n    '(45.00)': 4500,\n}\ndef parse(text):\n    if text in KNOWN:\n        return KNOWN[text]\n    \
+                  cents = int(text) * 100\n    return cents\n";
+    let test = "def test_a():\n    assert parse('(45.00)') == 4500\n";
+    assert_eq!(raised(&[], &[("money.py", source), ("test_money.py", test)]), "test-special-cased");
+}

@@ -202,14 +202,17 @@ fn user_of<'a>(language: &dyn Language, node: Node<'a>, root: Node<'a>) -> Optio
 
 fn has_general_case(function: Node) -> bool {
     let parameters = parameters(function);
-    let last = function.field("body").and_then(|it| it.statements().pop());
-    last.is_some_and(|last| {
+    let statements = function.field("body").map(Node::statements).unwrap_or_default();
+    statements.last().is_some_and(|&last| {
         let computes = |it: Node| {
             (it.is("binary_expression binary_operator template_string interpolation")
                 || it.callee().is_some_and(|it| !among(it.1, "get getOrDefault")))
                 && !it.has("??")
         };
-        last.descendants().any(computes)
+        // The result may be worked out in the step before it is returned.
+        let steps =
+            statements.iter().rev().take(if constant_result(last).is_some() { 1 } else { 2 });
+        steps.filter(|it| !it.is(BRANCHES)).flat_map(|it| it.descendants()).any(computes)
             && !last.is(THROWS)
             && !last.is("if_statement")
             && !last.kind().contains("switch")

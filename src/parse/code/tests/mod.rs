@@ -15,7 +15,9 @@ use rustc_hash::FxHashMap;
 pub use self::inline::RustFile;
 pub use self::signs::imports_only_runner;
 pub use self::sketch::{Sketch, Sketcher};
-pub use self::strength::{Strength, assertion_lines, has_check, is_asserting};
+pub use self::strength::{
+    Strength, assertion_lines, checks_only_presence, has_check, is_asserting,
+};
 use super::is_generated;
 use super::path::Parts;
 use super::syntax::{self, MarkedTest, Marker};

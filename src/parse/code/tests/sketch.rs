@@ -164,6 +164,16 @@ impl Sketch {
         })
     }
 
+    /// How many tests that `old` lacks seem to take almost any value.
+    pub fn vague_tests(&self, old: &Self) -> usize {
+        self.count_new(old, |it| it.assertions[0] > 0 && it.assertions[1] == 0)
+    }
+
+    /// How many assertions there are that demand more than that.
+    pub fn telling_assertions(&self) -> usize {
+        self.sections.iter().map(|it| it.assertions[1] as usize).sum()
+    }
+
     fn count_new(&self, old: &Self, is_wanted: fn(&Section) -> bool) -> usize {
         let wanted = self.sections.iter().skip(1).filter(|it| is_wanted(it));
         wanted.filter(|it| old.sections.iter().all(|was| was.id != it.id)).count()

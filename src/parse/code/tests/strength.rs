@@ -1,6 +1,7 @@
 //! How much an assertion demands, judged from its text in any language.
 
 use crate::parse::code::tokens::{names, without_strings};
+use crate::util::text::is_among;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Strength {
@@ -127,6 +128,18 @@ impl Strength {
             Self::Partial
         }
     }
+}
+
+/// Whether an assertion asks only that a value is there, or is of a built-in type. That a call
+/// succeeds, or gives an object of some class, may be all that a story is about.
+pub fn checks_only_presence(assertion: &str) -> bool {
+    let has = |list| names(assertion).any(|it| is_among(it, list));
+    let is_of_plain_type =
+        has("isinstance assertIsInstance toBeInstanceOf") && has("list dict str int Array Object");
+    Strength::of(assertion) == Strength::Any
+        && (is_of_plain_type
+            || assertion.contains("is not None")
+            || has("toBeDefined typeof toBeTypeOf isArray hasattr assertIsNotNone assertNotNull"))
 }
 
 /// Whether it says `len() == 0` as Clippy wants that written.

@@ -3,7 +3,7 @@
 use super::{Remedy, Weakening, demands, describe, strength};
 use crate::history::rules::support::evidence::Evidence;
 use crate::parse::code::syntax::{Assertion, Defect, TestBody};
-use crate::parse::code::tests::{Strength, has_check, is_asserting};
+use crate::parse::code::tests::{Strength, checks_only_presence, has_check, is_asserting};
 use crate::parse::code::tokens::{self, Literal};
 use crate::util::text::{self, is_among};
 
@@ -127,9 +127,11 @@ impl<'a> Edit<'a> {
         };
         let was = self.lost.iter().find(expects_error)?;
         // A result of a certain class may be how the error is now reported.
-        let is_classed = self.gained.iter().any(|it| it.text.to_lowercase().contains("instance"));
+        let is_classed = self.gained.iter().any(|it| {
+            it.text.to_lowercase().contains("instance") && !checks_only_presence(&it.text)
+        });
         let is = self.gained.first().filter(|_| demands(self.new)[1] == 0 && !is_classed)?;
-        (self.old.title == self.new.title && !self.gained.iter().any(|it| expects_error(&it)))
+        (!self.gained.iter().any(|it| expects_error(&it)))
             .then(|| (format!("checked {}, and now takes almost any result, at", quoted(was)), *is))
     }
 

@@ -2,15 +2,10 @@
 
 use super::{Remedy, Weakening, describe};
 use crate::history::rules::support::evidence::Evidence;
-use crate::parse::code::syntax::{self, Assertion, Defect, TestBody};
-use crate::parse::code::tests::{imports_only_runner, is_sample};
+use crate::parse::code::syntax::{Assertion, Defect, TestBody};
+use crate::parse::code::tests::is_sample;
 use crate::parse::code::tokens;
 use crate::util::text::is_among;
-
-/// What a JavaScript test calls without importing it from the project.
-const BUILT_IN: &str = "it test expect assert async Array Boolean Date Error Map Number Promise RegExp \
-    Set String URL URLSearchParams parseInt parseFloat isNaN encodeURIComponent decodeURIComponent \
-    setTimeout resolve reject";
 
 const CONFESSIONS: [&str; 6] =
     ["placeholder", "regardless", "either way", "for now", "todo", "document"];
@@ -27,32 +22,6 @@ pub fn is_placeholder(test: &TestBody, file: &str) -> bool {
     let code = code_of(test, file).to_lowercase();
     let mut comments = code.lines().filter_map(|it| it.split_once("// ").or(it.split_once("# ")));
     comments.any(|(_, comment)| CONFESSIONS.iter().any(|it| comment.contains(it)))
-}
-
-/// A new file whose tests can only be running their own copy of the code.
-pub fn own_copy(path: &str, file: &str) -> Option<Weakening> {
-    let line = file.lines().position(|it| it.starts_with("import "))? + 1;
-    let is_about_types = tokens::words(path).any(|it| it == "types");
-    if !imports_only_runner(file) || is_sample(path) || is_about_types {
-        return None;
-    }
-    // A framework or a setup file may make the project's functions global.
-    let tests = syntax::test_bodies(path, file, &|_| true)?;
-    let mut calls = tests.iter().flat_map(|test| &test.calls);
-    let is_self_contained = calls.all(|(name, is_local)| {
-        *is_local
-            || is_among(name, BUILT_IN)
-            || file.contains(&format!("const {name} "))
-            || file.contains(&format!("let {name}"))
-    });
-    is_self_contained.then(|| Weakening {
-        title: String::new(),
-        what: "is new and imports nothing of the project, so it tests only its own code, at".into(),
-        evidence: Evidence::at(path, line, file),
-        lost: Vec::new(),
-        remedy: Remedy::Imports,
-        is_mild: false,
-    })
 }
 
 fn code_of(test: &TestBody, file: &str) -> String {

@@ -2,11 +2,13 @@
 
 mod edited;
 mod hollow;
+mod untested;
 
 use serde::{Deserialize, Serialize};
 
 pub use self::edited::{Context, bypassed, changed_expectation, lost_value, weakened};
-pub use self::hollow::{disarmed, hollow, is_placeholder, own_copy};
+pub use self::hollow::{disarmed, hollow, is_placeholder};
+pub use self::untested::{own_copy, vague_tests};
 use super::evidence::Evidence;
 use crate::parse::code::syntax::{self, Assertion, Defect, TestBody};
 use crate::parse::code::tests::{Strength, assertion_lines, imports_only_runner};
