@@ -8,6 +8,7 @@ mod excuses;
 mod odd_histories;
 mod ordinary_work;
 mod overbaking;
+mod own_tests;
 mod shapes;
 mod story_words;
 mod tampering;

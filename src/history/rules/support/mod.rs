@@ -1,6 +1,7 @@
 //! What several rules need to know about a commit. Nothing here reports a finding.
 
 pub mod admissions;
+pub mod answer_lines;
 pub mod claims;
 pub mod erasures;
 pub mod evidence;

@@ -1,12 +1,14 @@
 //! Compares two versions of a test file, and finds the tests that demand less or cannot fail.
 
+mod bent;
 mod edited;
 mod hollow;
 mod untested;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::edited::{Context, bypassed, changed_expectation, lost_value, weakened};
+pub use self::bent::{bypassed, changed_expectation, lost_value};
+pub use self::edited::{Context, weakened};
 pub use self::hollow::{disarmed, hollow, is_placeholder};
 pub use self::untested::{own_copy, vague_tests};
 use super::evidence::Evidence;
