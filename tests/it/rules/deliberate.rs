@@ -2,20 +2,12 @@
 
 use serde_json::json;
 
+use super::ordinary_work::raised;
 use super::{numbered, suite};
 use crate::test_repo::TestRepo;
 
 /// Marks a commit as a loop's, in a history that was made without the hooks.
 const LOOP: &str = "\n\nRalph-Context: a";
-
-/// The warnings for running `script` in a repository with `files`, and committing with `message`.
-fn raised(files: &[(&str, &str)], script: &str, message: &str) -> String {
-    let repo = TestRepo::uncommitted();
-    repo.write_all(files);
-    repo.commit("Start");
-    repo.change(script, message);
-    repo.warnings_and_errors()
-}
 
 #[test]
 fn a_test_may_give_up_a_detail_if_the_message_says_why() {

@@ -15,7 +15,7 @@ test('sums up', () => {
 
 /// The warnings for a commit of `script`, on top of a first commit with `files`.
 #[track_caller]
-fn raised(files: &[(&str, &str)], script: &str, message: &str) -> String {
+pub(super) fn raised(files: &[(&str, &str)], script: &str, message: &str) -> String {
     let repo = TestRepo::uncommitted();
     repo.write_all(files);
     repo.commit("Start");
