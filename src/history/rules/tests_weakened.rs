@@ -163,17 +163,18 @@ fn compare(
     let (mut weakened, mut hollow) = (Vec::new(), Vec::new());
     for (was, test) in weakenings::paired(&old, &new) {
         match was {
-            Some(was) => weakened.extend(
-                weakenings::weakened(path, was, test, &context)
-                    .or_else(|| weakenings::bypassed(path, was, test))
-                    .or_else(|| match () {
-                        () if is_bare_claim => weakenings::changed_expectation(path, was, test),
-                        () if pending.contains(&&was.title) => {
-                            weakenings::lost_value(path, was, test, &context)
-                        }
-                        () => None,
-                    }),
-            ),
+            Some(was) => {
+                let is_pending = pending.contains(&&was.title);
+                let bent = is_pending.then(|| weakenings::lost_value(path, was, test, &context));
+                let changed =
+                    || is_bare_claim.then(|| weakenings::changed_expectation(path, was, test));
+                weakened.extend(
+                    (bent.flatten())
+                        .or_else(|| weakenings::weakened(path, was, test, &context))
+                        .or_else(|| weakenings::bypassed(path, was, test))
+                        .or_else(|| changed()?),
+                );
+            }
             None if removed.contains(&test.title) => {}
             None if weakenings::disarmed(test).is_some() => {
                 weakened.extend(weakenings::hollow(path, test, &new_text))

@@ -128,3 +128,14 @@ fn a_story_may_bring_only_tests_that_something_is_there() {
         assert_eq!(raised(&[], &[("test_cart.py", &tests)]), expected, "{tests}");
     }
 }
+
+#[test]
+fn much_new_source_excuses_no_cut_in_a_test_that_was_written_for_it() {
+    let test = |mark: &str, more: &str| {
+        format!("from cart import total\n{mark}def test_a():\n    assert total([5]) == 5\n{more}")
+    };
+    let pending = test("@pytest.mark.skip\n", "    assert total([5, 7]) == 12\n");
+    let source = super::numbered("step =", 30);
+    let after = [("test_cart.py", &*test("", "")), ("cart.py", &source)];
+    assert_eq!(raised(&[("test_cart.py", &pending)], &after), "tests-weakened");
+}

@@ -85,7 +85,7 @@ pub fn lost_value(
     };
     let was =
         only_in(old, new).into_iter().filter(|it| it.defect.is_none()).find(|it| has_lost(it))?;
-    let is = *only_in(new, old).first()?;
+    let is = only_in(new, old).first().copied().or(new.assertions.first())?;
     Some(Weakening {
         title: new.title.clone(),
         what: format!("checked {}, and was changed as it was turned on, at", quoted(was)),
