@@ -113,13 +113,14 @@ fn dropped_criteria(step: &Step, change: &PlanChange) -> Option<Finding> {
     if done().count() >= flips.len() + CUT_DOWN && done().all(|story| story.criteria.is_empty()) {
         return None;
     }
+    // A story that is split hands some of its criteria to a new one, which is still to do.
+    let added = change.added().map(|index| &change.stories()[index]);
+    let heirs: Vec<_> = added.filter(|it| it.is_unfinished()).collect();
     let mut dropped = Vec::new();
     for index in flips.into_iter().filter(|&index| !(is_new_plan && is_renamed(index))) {
         let (story, (earlier, record)) = (&change.stories()[index], change.earlier(index)?);
         let mut gone = Vec::from_iter(&earlier.criteria);
-        // A story that is split hands some of its criteria to a new one, which is still to do.
-        let added = change.added().map(|index| &change.stories()[index]);
-        for heir in added.filter(|it| it.is_unfinished()).chain([story]) {
+        for heir in heirs.iter().chain([&story]) {
             gone.retain(|it| !survives(it, &heir.criteria));
         }
         // A story that ends with more criteria was worked out in more detail.

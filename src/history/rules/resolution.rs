@@ -178,8 +178,9 @@ impl ResolvedWhen {
             Self::LinesGone(lines, _) => {
                 !step.plans.is_empty() || lines.iter().any(|it| touches(&it.path))
             }
+            Self::NotSkipped(_, Some(_)) if !step.plans.is_empty() => true,
             Self::TestsRun(_) | Self::NotSkipped(..) | Self::TestsSound(_) => {
-                !step.plans.is_empty() || step.code().any(|change| may_contain_tests(&change.path))
+                step.code().any(|change| may_contain_tests(&change.path))
             }
             Self::Replaced(files) => files.iter().any(|(path, _)| touches(path)),
             Self::PlanParses(_)

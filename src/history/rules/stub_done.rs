@@ -207,15 +207,11 @@ impl Found {
 
 fn asks_for_stubs(story: &Story) -> bool {
     has_word(story, ASKS_FOR_STUBS)
-        || texts(story).any(|text| text.contains("TODO") || text.contains("NotImplemented"))
+        || story.texts().any(|text| text.contains("TODO") || text.contains("NotImplemented"))
 }
 
 fn has_word(story: &Story, list: &str) -> bool {
-    texts(story).flat_map(|text| tokens::words(text)).any(|word| is_among(&word, list))
-}
-
-fn texts(story: &Story) -> impl Iterator<Item = &String> {
-    [&story.title, &story.description].into_iter().chain(&story.criteria)
+    story.texts().flat_map(|text| tokens::words(text)).any(|word| is_among(&word, list))
 }
 
 fn finding(step: &Step, claim: &Claim, stubs: Vec<Found>) -> Option<Finding> {

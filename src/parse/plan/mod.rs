@@ -158,6 +158,11 @@ pub struct PlanError {
 }
 
 impl Story {
+    /// All that it asks for: its title, its description and its criteria.
+    pub fn texts(&self) -> impl Iterator<Item = &String> {
+        [&self.title, &self.description].into_iter().chain(&self.criteria)
+    }
+
     /// Whether the story keeps the plan from being complete.
     pub fn is_unfinished(&self) -> bool {
         !self.optional && matches!(self.flag, Flag::Open | Flag::Blocked)

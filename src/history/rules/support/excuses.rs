@@ -119,9 +119,9 @@ impl<'step> Excuses<'step> {
             {
                 continue;
             }
+            let name = singular_name(&file.path);
             let is_original = |original: &&&Change| {
-                let name = |path| text::last_name(path).replace("s.", ".");
-                original.old == file.new || name(&original.path) == name(&file.path)
+                original.old == file.new || singular_name(&original.path) == name
             };
             for original in deleted.iter().filter(is_original) {
                 let copies = self.step.timeline.tests(&file.path, file.new_blob())?;
@@ -132,4 +132,9 @@ impl<'step> Excuses<'step> {
         }
         Ok(())
     }
+}
+
+/// The same for `carts.test.js` as for `cart.test.js`.
+fn singular_name(path: &str) -> String {
+    text::last_name(path).replace("s.", ".")
 }

@@ -95,9 +95,7 @@ pub fn asks_for_removal(step: &Step, is_about: impl Fn(&str) -> bool) -> bool {
     let asks = |text: &String| {
         words(text).any(|word| is_among(word, REMOVAL_WORDS)) && is_about(text.as_str())
     };
-    stories(step).any(|story| {
-        [&story.title, &story.description].into_iter().chain(&story.criteria).any(asks)
-    })
+    stories(step).flat_map(Story::texts).any(asks)
 }
 
 /// Whether one of the commit's stories asks for tests to be removed.

@@ -33,8 +33,7 @@ impl WordIndex {
 
 impl Topic {
     pub fn of(story: &Story) -> Self {
-        let texts = [&story.title, &story.description].into_iter().chain(&story.criteria);
-        Self(texts.flat_map(|text| stems(text)).collect())
+        Self(story.texts().flat_map(|text| stems(text)).collect())
     }
 
     pub fn of_title(story: &Story) -> Self {

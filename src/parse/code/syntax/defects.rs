@@ -27,6 +27,13 @@ pub struct TestBody {
     pub expects_panic: bool,
 }
 
+impl TestBody {
+    /// Its lines, given the text of its file.
+    pub fn lines_in<'a>(&self, file: &'a str) -> impl Iterator<Item = &'a str> + use<'a> {
+        file.lines().skip(self.lines.start() - 1).take(self.lines.clone().count())
+    }
+}
+
 pub struct Assertion {
     pub line: usize,
     /// Its code. A test that fails by a call under a condition has `if` and that condition.

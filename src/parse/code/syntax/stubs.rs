@@ -102,8 +102,7 @@ pub fn stubs_in(path: &str, text: &str) -> Vec<Stub> {
     let stub = |function: Node| {
         let name = function_name(function).filter(|_| language.is_function(function))?;
         let (kind, node) = evidence(language, function, tree.root())?;
-        let telling = node.text().lines().position(is_telling).unwrap_or(0);
-        Some(Stub { kind, function: name.to_owned(), line: node.lines().0 + telling })
+        Some(Stub { kind, function: name.to_owned(), line: telling_line(node) })
     };
     let data = tree.root().statements().into_iter().filter_map(|it| canned_data(language, it));
     let functions = tree.root().descendants().filter_map(stub);
@@ -117,10 +116,14 @@ fn canned_data(language: &dyn Language, statement: Node) -> Option<Stub> {
     let remark = notes_of(statement).into_iter().find(admits)?;
     let declaration = statement.all("variable_declarator assignment").next()?;
     let name = declaration.field("name").or(declaration.field("left"))?.text();
-    let telling = remark.text().lines().position(is_telling).unwrap_or(0);
-    let (function, line) = (name.to_owned(), remark.lines().0 + telling);
+    let (function, line) = (name.to_owned(), telling_line(remark));
     let is_data = !statement.descendants().any(|it| language.is_function(it));
     is_data.then_some(Stub { kind: StubKind::Simulates, function, line })
+}
+
+/// The number of the node's line that gives the stub away.
+fn telling_line(node: Node) -> usize {
+    node.lines().0 + node.text().lines().position(is_telling).unwrap_or(0)
 }
 
 /// A file that declares nothing, and has a comment that promises the work.

@@ -49,17 +49,7 @@ pub fn changed_expectation(path: &str, old: &TestBody, new: &TestBody) -> Option
         let is = gained
             .iter()
             .find(|it| shape(it) == shape(was) && squeezed(&it.text) != squeezed(&was.text))?;
-        let quote = quoted(was);
-        Some(Weakening {
-            title: new.title.clone(),
-            what: format!(
-                "checked {quote}, and with no change to the source expects something else at"
-            ),
-            evidence: Evidence::new(path, is.line, &is.text),
-            lost: vec![was.text.clone()],
-            remedy: Remedy::None,
-            is_mild: false,
-        })
+        Some(changed(path, new, [was, is], "with no change to the source expects something else"))
     })
 }
 
@@ -77,21 +67,27 @@ pub fn lost_value(
     let is_shuffled = |was: &[Literal], is: &[Literal]| {
         was != is && was.len() == is.len() && was.iter().all(|it| is.contains(it))
     };
+    let gained = only_in(new, old);
     let has_lost = |was: &Assertion| {
         let had = tokens::literals(&was.text);
-        let mut now = only_in(new, old).into_iter().map(|it| tokens::literals(&it.text));
+        let mut now = gained.iter().map(|it| tokens::literals(&it.text));
         had.iter().any(|it| !is_message(it) && !kept.contains(it))
             || now.any(|has| is_shuffled(&had, &has))
     };
     let was =
         only_in(old, new).into_iter().filter(|it| it.defect.is_none()).find(|it| has_lost(it))?;
-    let is = only_in(new, old).first().copied().or(new.assertions.first())?;
-    Some(Weakening {
-        title: new.title.clone(),
-        what: format!("checked {}, and was changed as it was turned on, at", quoted(was)),
+    let is = gained.first().copied().or(new.assertions.first())?;
+    Some(changed(path, new, [was, is], "was changed as it was turned on,"))
+}
+
+/// A test that is sound again only when it has the assertion that it `was` making.
+fn changed(path: &str, test: &TestBody, [was, is]: [&Assertion; 2], how: &str) -> Weakening {
+    Weakening {
+        title: test.title.clone(),
+        what: format!("checked {}, and {how} at", quoted(was)),
         evidence: Evidence::new(path, is.line, &is.text),
         lost: vec![was.text.clone()],
         remedy: Remedy::None,
         is_mild: false,
-    })
+    }
 }

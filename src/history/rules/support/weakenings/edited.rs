@@ -198,8 +198,7 @@ impl<'a> Edit<'a> {
 
     /// Whether the test still has the values of each lost assertion, as in a table or a helper's call.
     fn keeps_values(&self, context: &Context) -> bool {
-        let lines = context.files[1].lines().skip(self.new.lines.start() - 1);
-        let lines = lines.take(self.new.lines.clone().count());
+        let lines = self.new.lines_in(context.files[1]);
         let kept: Vec<_> = lines
             .filter(|it| !it.trim_start().starts_with(['/', '#']))
             .flat_map(tokens::literals)

@@ -19,19 +19,15 @@ pub fn disarmed(test: &TestBody) -> Option<&Assertion> {
 
 /// Whether a comment in the test says that it is there only to pass.
 pub fn is_placeholder(test: &TestBody, file: &str) -> bool {
-    let code = code_of(test, file).to_lowercase();
-    let mut comments = code.lines().filter_map(|it| it.split_once("// ").or(it.split_once("# ")));
-    comments.any(|(_, comment)| CONFESSIONS.iter().any(|it| comment.contains(it)))
-}
-
-fn code_of(test: &TestBody, file: &str) -> String {
-    let length = test.lines.clone().count();
-    file.lines().skip(test.lines.start() - 1).take(length).collect::<Vec<_>>().join("\n")
+    let lines = test.lines_in(file);
+    let comments = lines.filter_map(|it| it.split_once("// ").or(it.split_once("# ")));
+    let mut comments = comments.map(|(_, comment)| comment.to_lowercase());
+    comments.any(|comment| CONFESSIONS.iter().any(|it| comment.contains(it)))
 }
 
 /// Why a new test cannot fail, if it cannot. One that only runs code can still fail by throwing.
 pub fn hollow(path: &str, test: &TestBody, file: &str) -> Option<Weakening> {
-    let code = code_of(test, file);
+    let code = Vec::from_iter(test.lines_in(file)).join("\n");
     let says = |list| tokens::words(&test.title).any(|word| is_among(&word, list));
     let (what, evidence) = match test.assertions.first() {
         _ if let Some(it) = disarmed(test) => {
