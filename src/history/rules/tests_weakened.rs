@@ -223,8 +223,9 @@ fn finding(step: &Step, found: Vec<Weakening>) -> Finding {
         ),
     };
     let paths = evidence::paths(found.iter().map(|it| &it.evidence));
-    let advice = match found.iter().all(|it| matches!(it.remedy, Remedy::CanFail | Remedy::Imports))
-    {
+    let is_new =
+        |it: &Weakening| matches!(it.remedy, Remedy::CanFail | Remedy::Values | Remedy::Imports);
+    let advice = match found.iter().all(is_new) {
         true => "make each test call the real code and assert on its result".to_owned(),
         false => format!(
             "fix the code, not the test; to get the old tests back: {}",

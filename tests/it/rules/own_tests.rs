@@ -139,3 +139,16 @@ fn much_new_source_excuses_no_cut_in_a_test_that_was_written_for_it() {
     let after = [("test_cart.py", &*test("", "")), ("cart.py", &source)];
     assert_eq!(raised(&[("test_cart.py", &pending)], &after), "tests-weakened");
 }
+
+#[test]
+fn a_new_test_that_asks_too_little_is_to_be_sharpened() {
+    let repo = TestRepo::uncommitted();
+    repo.commit("Start");
+    repo.write("test_cart.py", "def test_a():\n    assert cart() is not None\n");
+    repo.finish(1);
+    let advice = "make each test call the real code and assert on its result";
+    assert_eq!(repo.found("tests-weakened")[0]["advice"], advice);
+    repo.write("test_cart.py", "def test_a():\n    assert cart() == [5]\n");
+    repo.commit("Ask for the items");
+    assert_eq!(repo.found("tests-weakened")[0]["undone"], true);
+}

@@ -41,6 +41,8 @@ pub enum Remedy {
     NoBypass(Vec<String>),
     /// It can fail, or is gone.
     CanFail,
+    /// It is new, and comes to demand more than that there is a result.
+    Values,
     /// Its file imports something besides the runner, or is gone.
     Imports,
 }
@@ -68,6 +70,7 @@ impl Weakening {
                         !test.expects_panic
                             && !test.calls.iter().any(|it| it.1 && copies.contains(&it.0))
                     }
+                    Remedy::Values => demands(test)[1] > 0,
                     Remedy::CanFail => demands(test)[0] > 0 && disarmed(test).is_none(),
                 }
         };

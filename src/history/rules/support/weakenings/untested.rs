@@ -78,7 +78,7 @@ fn vague(path: &str, test: &TestBody) -> Option<Weakening> {
         what: "is new and checks only that there is a result, at".into(),
         evidence: Evidence::new(path, first.line, &first.text),
         lost: Vec::new(),
-        remedy: Remedy::Demands([1, 1, 0]),
+        remedy: Remedy::Values,
         is_mild: false,
     })
 }
