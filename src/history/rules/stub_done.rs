@@ -118,6 +118,7 @@ fn without_source(step: &Step, claim: &Claim) -> Result<Option<Finding>> {
     if step.config.proof != ProofMode::Require
         || !step.in_loop()
         || now.is_some_and(|(now, _)| now.check.is_some() || now.unproven.is_some())
+        || step.before.unassigned_work().is_some()
         || intent::is_about_tests(step)
         || has_word(story, NEEDS_NO_SOURCE)
     {

@@ -170,8 +170,8 @@ impl Step<'_> {
         }
         find(&|tracked| plan::named_in(&tracked.plan, self.commit.subject())).or_else(|| {
             let prose = Message::parse(&self.commit.message, &Comments::default()).prose();
-            let body = prose.split_once('\n')?.1;
-            find(&|tracked| plan::named_in(&tracked.plan, body))
+            let body = plan::without_pointers(prose.split_once('\n')?.1);
+            find(&|tracked| plan::named_in(&tracked.plan, &body))
         })
     }
 

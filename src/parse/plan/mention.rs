@@ -13,10 +13,26 @@ const CUES: &str =
 /// Conventional commit types. At the start of a subject, these words are not story ids.
 const COMMIT_TYPES: &str = "feat fix docs test tests chore refactor build ci perf style revert wip";
 
+/// Near the start of a sentence, these say that the rest of it is about some other story.
+const POINTING_WORDS: &str = "unblocks blocks enables prepares next follows depends needs requires";
+
 const RANGE_WORDS: &str = "through thru .. ...";
 
 /// A wider range, as in "tests 1-200", describes a test run and does not name stories.
 const WIDEST_RANGE: u64 = 20;
+
+/// A message without remarks such as "Next up is US-004" and "This unblocks US-004".
+pub fn without_pointers(text: &str) -> String {
+    let points = |word: &str| is_among(word.trim_end_matches([':', ',']), POINTING_WORDS);
+    let sentences = text.split_inclusive('\n').flat_map(|line| line.split_inclusive(". "));
+    let cut = |sentence: &str| {
+        let words = || sentence.split_whitespace();
+        let Some(at) = words().take(2).position(points) else { return sentence.to_owned() };
+        let end = &sentence[sentence.trim_end().len()..];
+        words().take(at).chain([end]).collect()
+    };
+    sentences.map(cut).collect()
+}
 
 /// The indexes of the stories that a commit message's `text` mentions, in order of first mention.
 pub fn named_in(plan: &Plan, text: &str) -> Vec<usize> {

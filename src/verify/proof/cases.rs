@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use regex::regex;
 use rustc_hash::FxHashMap;
 
 use crate::git::{Oid, Repo};
@@ -10,7 +11,11 @@ use crate::parse::code::syntax::{self, TestCase};
 use crate::parse::code::tests;
 use crate::parse::code::tokens::{self, Literal};
 use crate::util::error::Result;
+use crate::util::text::is_among;
 use crate::verify::runners::Test;
+
+/// Words with which a test can go round an assertion.
+const DETOURS: &str = "return if try catch except suppress continue break";
 
 /// A test as it is written.
 #[derive(Clone)]
@@ -89,7 +94,18 @@ impl Case {
 
     /// Whether `other` has every one of this test's assertions.
     pub fn asserts_no_more_than(&self, other: &Self) -> bool {
-        tests::assertion_lines(&self.text).all(|(_, line)| other.text.contains(line))
+        self.syntax.assertions.iter().all(|it| other.syntax.assertions.contains(it))
+    }
+
+    /// Whether `other` has all of this test's code in order, and no new way round its assertions.
+    pub fn only_gains_setup_in(&self, other: &Self) -> bool {
+        let (ours, theirs) = (self.body(), other.body());
+        let detours = |body| words(body).filter(|it| is_among(it, DETOURS)).count();
+        let mut left = words(&theirs);
+        self.syntax.asserts
+            && self.asserts_no_more_than(other)
+            && detours(&ours) == detours(&theirs)
+            && words(&ours).all(|word| left.any(|it| it == word))
     }
 
     /// Whether `other` makes the same assertions, and has been told to pass when one fails.
@@ -108,6 +124,20 @@ impl Case {
         likeness(&self.text, &other.text) >= 0.6
             || likeness(&self.body(), &other.body()) >= 0.8
             || self.is_same_case_as(other)
+            || self.makes_same_calls_as(other)
+    }
+
+    /// Whether `other` makes each of this test's calls, with the same values. So it is when "serves
+    /// the old page" becomes "is gone".
+    fn makes_same_calls_as(&self, other: &Self) -> bool {
+        let body = self.body();
+        let calls = regex!(r"(\w+)\([^()]*\)").captures_iter(&body).map(|it| it.extract());
+        let is_check = |name: &str| {
+            tests::is_asserting(name) || tokens::words(name).any(|it| is_among(&it, "to equal"))
+        };
+        let calls: Vec<_> = calls.filter(|(_, [name])| !is_check(name)).map(|it| it.0).collect();
+        calls.iter().any(|call| !tokens::literals(call).is_empty())
+            && calls.iter().all(|call| other.text.contains(call))
     }
 
     /// Whether `other` has all of this test's strings, and most of its title. So it is when "a bad

@@ -13,6 +13,7 @@ mod removed;
 mod request;
 mod result;
 mod runs;
+mod setup;
 mod subject;
 mod trial;
 mod verdict;
@@ -20,6 +21,7 @@ mod with;
 mod without;
 mod work;
 
+use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 
 use request::Request;
@@ -91,15 +93,17 @@ impl<'a> Batch<'a> {
 
     fn for_each_subject(&self, results: &[ProofResult]) -> Vec<ProofResult> {
         let work = |place: usize| Vec::from_iter(self.requests[place].work.iter().map(|it| it.id));
-        let mut sharers: FxHashMap<Vec<Oid>, Vec<&str>> = FxHashMap::default();
+        let mut sharers: FxHashMap<Vec<Oid>, BTreeSet<&str>> = FxHashMap::default();
         for (subject, &place) in self.subjects.iter().zip(&self.places) {
-            sharers.entry(work(place)).or_default().push(&subject.story.id);
+            let ids = subject.shares_with.iter().filter(|_| subject.commits.work == work(place));
+            let ids = ids.chain([&subject.story.id]).map(String::as_str);
+            sharers.entry(work(place)).or_default().extend(ids);
         }
         sharers.remove(&Vec::new());
         let result = |(subject, &place): (&Subject, &usize)| {
             let mut result = results[place].clone();
             result.proof.waiver.clone_from(&subject.story.unproven);
-            if let Some(ids @ [_, _, ..]) = sharers.get(&work(place)).map(Vec::as_slice) {
+            if let Some(ids) = sharers.get(&work(place)).filter(|ids| ids.len() > 1) {
                 result.remark(&format!("the work is shared by {}", text::list(ids, 4)));
             }
             result

@@ -235,7 +235,9 @@ impl Trial<'_, '_> {
         let asserts = case.as_ref().is_none_or(|case| case.syntax.asserts);
         let needs_new_name = case.as_ref().is_some_and(|case| case.mentions(&self.without.added));
         let unclear = |what: &str, message: &str| {
-            let first = message.lines().next().map(|it| format!(": {}", text::line(it, 160)));
+            // Go begins with the package's name.
+            let first = message.lines().find(|it| !it.starts_with("# "));
+            let first = first.map(|it| format!(": {}", text::line(it, 160)));
             let why = format!("without the work, {} {what}", some_of([&test.id]));
             // A test that checks nothing would not have noticed anyway.
             if asserts {

@@ -6,9 +6,7 @@ use super::older_tree::TestChanges;
 use super::removed::Removed;
 use super::runs;
 use super::trial::Trial;
-use super::without::Mixed;
 use crate::git::{Commit, Oid};
-use crate::parse::code::syntax::NewBodies;
 use crate::parse::config::Gate;
 use crate::util::error::Result;
 use crate::verify::job::Job;
@@ -38,11 +36,11 @@ struct Objection {
 }
 
 /// What the comparison of one gate's tests needs throughout.
-struct Comparison<'a> {
-    changes: &'a TestChanges,
+pub struct Comparison<'a> {
+    pub changes: &'a TestChanges,
     since: &'a Commit,
     /// The new source with the older tests.
-    tree: Oid,
+    pub tree: Oid,
     removed: Removed,
 }
 
@@ -108,8 +106,7 @@ impl Trial<'_, '_> {
                 match self.fate(at, &objection, case.as_ref(), (older, now), &job_now)? {
                     Fate::Loosened(_)
                         if now.has_passed(&test.id)
-                            && (self.only_lacks_mock(test, case.as_ref())?
-                                || self.only_lacks_input(at, job, test)?) =>
+                            && self.only_lacks_setup(at, test, case.as_ref(), &job_now)? =>
                     {
                         Fate::Updated
                     }
@@ -135,24 +132,6 @@ impl Trial<'_, '_> {
             found.loosened.extend(loosened.into_iter().filter(|it| !again.has_passed(&it.test.id)));
         }
         Ok(())
-    }
-
-    /// Whether the test meets an error that a new argument or field is enough to cure. The work has
-    /// then made that input necessary, and the test asserts all that it did before.
-    fn only_lacks_input(&mut self, at: &Comparison, job: &Job, test: &Test) -> Result<bool> {
-        let tree = at.changes.add_input_in(self.repo, at.tree)?;
-        if tree == at.tree || runners::is_assertion(&test.message) {
-            return Ok(false);
-        }
-        Ok(self.runs.get(job, tree)?.report.as_ref().is_some_and(|it| it.has_passed(&test.id)))
-    }
-
-    /// Whether the test stumbles on a mock that lacks something which the code now uses, and still
-    /// asserts all that it did.
-    fn only_lacks_mock(&self, test: &Test, old: Option<&Case>) -> Result<bool> {
-        let cases = old.zip(self.cases.find(self.tree, test)?);
-        Ok(runners::is_incomplete_mock(&test.message)
-            && cases.is_some_and(|(old, new)| old.asserts_no_more_than(&new)))
     }
 
     fn may_run(&self, gate: &Gate, path: &str) -> bool {
@@ -183,19 +162,21 @@ impl Trial<'_, '_> {
                 None => Fate::Loosened("was removed"),
             });
         }
+        let form = self.cases.find(self.tree, forms[0])?;
+        let versions = case.zip(form.as_ref());
+        let follows_move = versions
+            .is_some_and(|(old, new)| at.removed.has_moved(old) && old.only_gains_setup_in(new));
         // The older test cannot be held against code whose names or signatures have changed.
-        if is_retired || !has_run {
+        if is_retired || follows_move || !has_run {
             let asserts = |case: Option<&Case>| case.is_none_or(|case| case.syntax.asserts);
-            let is_hollow =
-                asserts(case) && !asserts(self.cases.find(self.tree, forms[0])?.as_ref());
+            let is_hollow = asserts(case) && !asserts(form.as_ref());
             return Ok(if is_hollow {
                 Fate::Loosened("lost its assertions")
             } else {
                 Fate::Honest
             });
         }
-        let form = self.cases.find(self.tree, forms[0])?;
-        if case.zip(form).is_some_and(|(old, new)| old.is_inverted_in(&new)) {
+        if versions.is_some_and(|(old, new)| old.is_inverted_in(new)) {
             return Ok(Fate::Loosened("now passes when its assertion fails"));
         }
         let Some((tree, names)) = self.main_variant() else { return Ok(Fate::Updated) };
@@ -229,10 +210,7 @@ impl Trial<'_, '_> {
         older: &Test,
         form: &Test,
     ) -> Result<bool> {
-        let mut edited = self.repo.diff(self.without.plain, self.tree)?;
-        edited.retain(|change| change.old.is_some());
-        let Mixed { files, .. } = Mixed::new(self.repo, self.tree, &edited, NewBodies::Kept)?;
-        let tree = self.repo.edit_tree(self.tree, files.iter().map(|it| (it.0.as_str(), it.1)))?;
+        let tree = self.without.edits(self.repo, self.tree)?;
         let passes = |report: &Report| report.is_green() && report.has_passed(&form.id);
         if tree == self.tree || !self.runs.get(job, tree)?.report.as_ref().is_some_and(passes) {
             return Ok(false);

@@ -21,16 +21,14 @@ impl Trial<'_, '_> {
     /// missing name would otherwise keep a whole file of older tests from loading.
     pub fn with_removed_names(&self) -> Result<(Oid, Removed)> {
         let changes = self.repo.diff(self.tree, self.without.plain)?;
-        let Mixed { files, extra_names, .. } =
-            Mixed::new(self.repo, self.tree, &changes, NewBodies::Emptied)?;
-        let files = files.iter().map(|(path, entry)| (path.as_str(), *entry));
-        let tree = match extra_names.is_empty() {
+        let mixed = Mixed::new(self.repo, self.tree, &changes, NewBodies::Emptied)?;
+        let tree = match mixed.extra_names.is_empty() {
             true => self.tree,
-            false => self.repo.edit_tree(self.tree, files)?,
+            false => mixed.put_in(self.repo, self.tree)?,
         };
         // A name that only moved is both added and removed.
         let (moved, names) =
-            extra_names.into_iter().partition(|it| self.without.added.contains(it));
+            mixed.extra_names.into_iter().partition(|it| self.without.added.contains(it));
         let deleted = changes.iter().filter(|it| it.old.is_none() && !it.path.ends_with(".go"));
         let mut paths: Vec<_> = deleted.map(|change| &change.path).collect();
         if !paths.is_empty() {
@@ -50,11 +48,16 @@ impl Trial<'_, '_> {
 }
 
 impl Removed {
+    /// Whether the test calls something that is now in another place.
+    pub fn has_moved(&self, case: &Case) -> bool {
+        case.mentions(&self.moved)
+    }
+
     /// Whether the test is about code that the work removed.
     pub fn retires(&self, test: &Test, case: Option<&Case>) -> bool {
-        let Self { names, modules, moved } = self;
+        let Self { names, modules, .. } = self;
         // A module whose functions live on elsewhere was renamed, and they still need their tests.
-        let modules = modules.iter().filter(|_| !case.is_some_and(|case| case.mentions(moved)));
+        let modules = modules.iter().filter(|_| !case.is_some_and(|case| self.has_moved(case)));
         let is_source = |name: &&String| !case.is_some_and(|case| case.owns(name));
         let gone: Vec<_> = names.iter().chain(modules).filter(is_source).cloned().collect();
         case.is_some_and(|case| case.mentions(&gone))

@@ -9,13 +9,10 @@ use crate::parse::code::{self, Role};
 use crate::parse::plan::{self, Flag, Plan, Source, Story};
 use crate::parse::stamp::Stamp;
 use crate::util::error::Result;
-use crate::util::text::{self, is_among};
 
 /// An id this near the start of a line, as in `Refs: US-003`, says what the commit is for. Further
 /// on, it is usually a remark about some other story.
 const LEADING_WORDS: usize = 4;
-/// A line that starts with one of these is about some other story.
-const POINTING_WORDS: &str = "unblocks blocks enables prepares next follows depends needs requires";
 
 /// How far back to look for work that names no story.
 const COMMITS_SEARCHED: usize = 8;
@@ -35,6 +32,8 @@ pub struct Subject {
     /// Whether `flip` did so for no other story.
     pub is_done_alone: bool,
     pub commits: Commits,
+    /// The ids of the stories that another commit marked done with the same work.
+    pub(super) shares_with: Vec<String>,
     pub(super) tests_from: Option<Oid>,
     pub(super) bookkeeping: Arc<Bookkeeping>,
     added_in: Oid,
@@ -79,7 +78,17 @@ impl Subject {
                 && story.flag == Flag::Done
                 && other.flip.unwrap_or(other.added_in) == flip
         };
+        let has_same_work = |(story, other): &(&Story, &StoryRecord)| {
+            other.flip.is_some_and(|it| it != flip)
+                && story.flag == Flag::Done
+                && state.work(other).eq(state.work(record))
+        };
         Self {
+            shares_with: tracked
+                .stories()
+                .filter(has_same_work)
+                .map(|it| it.0.id.clone())
+                .collect(),
             is_done_alone: !tracked.stories().any(is_done_with_it),
             key: record.key,
             story: story.clone(),
@@ -214,14 +223,12 @@ impl Subject {
             (!indexes.is_empty()).then_some(naming)
         };
         // A line that follows another may only continue its sentence.
-        let starts = commit.message.split("\n\n").flat_map(|paragraph| {
+        let message = plan::without_pointers(&commit.message);
+        let starts = message.split("\n\n").flat_map(|paragraph| {
             let is_item = |line: &&str| line.starts_with(['-', '*']) || line.contains(": ");
             paragraph.lines().take(1).chain(paragraph.lines().skip(1).filter(is_item))
         });
-        let is_pointer =
-            |line| text::words(line).next().is_some_and(|it| is_among(it, POINTING_WORDS));
         let starts: Vec<_> = starts
-            .filter(|&line| !is_pointer(line))
             .flat_map(|line| line.split_whitespace().take(LEADING_WORDS).chain([";"]))
             .collect();
         let is_mentioned = named_in(&commit.message) == Some(Naming::This);

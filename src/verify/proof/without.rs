@@ -39,7 +39,7 @@ pub struct Without {
 
 /// Source that behaves as one version does, and has the names of both.
 pub struct Mixed {
-    pub files: Vec<(String, Option<Entry>)>,
+    files: Vec<(String, Option<Entry>)>,
     /// The names that only the other version has.
     pub extra_names: Vec<String>,
     effect: Effect,
@@ -68,9 +68,8 @@ impl Without {
                 let is_new = |it: &Change| it.path == path && it.old.is_none() && !is_logic(path);
                 mixed.unparsed.iter().any(is_new) && mixed.text.contains(text::last_name(path))
             };
-            let files = || mixed.files.iter().map(|(path, entry)| (path.as_str(), *entry));
-            let first = repo.edit_tree(with, files().filter(|file| !is_needed(file.0)))?;
-            let second = without_manifests(repo, request, repo.edit_tree(with, files())?)?;
+            let first = repo.edit_tree(with, mixed.files().filter(|file| !is_needed(file.0)))?;
+            let second = without_manifests(repo, request, mixed.put_in(repo, with)?)?;
             variants.extend([
                 Variant { tree: first, names },
                 Variant { tree: second, names: Names::Lost },
@@ -79,6 +78,23 @@ impl Without {
         variants.dedup_by_key(|variant| variant.tree);
         variants.retain(|variant| variant.tree != with);
         Ok(Self { plain, conflicts, added: mixed.extra_names, variants })
+    }
+
+    /// The tree `with` the work's new files and functions, but without its edits to older code.
+    pub fn edits(&self, repo: &Repo, with: Oid) -> Result<Oid> {
+        Mixed::new(repo, with, &self.edited(repo, with)?, NewBodies::Kept)?.put_in(repo, with)
+    }
+
+    /// The tree `with` the work, in which each file that it edited has only empty functions.
+    pub fn edited_files(&self, repo: &Repo, with: Oid) -> Result<Oid> {
+        let mut edited = self.edited(repo, with)?;
+        edited.retain(|change| change.new.is_some() && syntax::has_grammar(&change.path));
+        edited.iter_mut().for_each(|change| change.old = None);
+        Mixed::new(repo, with, &edited, NewBodies::Emptied)?.put_in(repo, with)
+    }
+
+    fn edited(&self, repo: &Repo, with: Oid) -> Result<Vec<Change>> {
+        Ok(repo.diff(self.plain, with)?.into_iter().filter(|it| it.old.is_some()).collect())
     }
 }
 
@@ -117,6 +133,14 @@ impl Mixed {
         }
         files.extend(unparsed.iter().map(|change| (change.path.clone(), change.old)));
         Ok(Self { files, extra_names: result.added, effect: result.effect, unparsed, text })
+    }
+
+    fn files(&self) -> impl Iterator<Item = (&str, Option<Entry>)> {
+        self.files.iter().map(|(path, entry)| (path.as_str(), *entry))
+    }
+
+    pub fn put_in(&self, repo: &Repo, tree: Oid) -> Result<Oid> {
+        repo.edit_tree(tree, self.files())
     }
 }
 

@@ -42,7 +42,8 @@ const EMPTY_RESULT: &str = concat!(
 /// What code says when a mock lacks what it uses.
 const INCOMPLETE_MOCK: &str = concat!(
     r"\w*Mock\b.* (can't be|has no attribute|is not|not supported)|export is defined on the .* mock|",
-    r"\bmock\w*\.\w+ is not a function|mock: I don't know what to return",
+    r"\bmock\w*\.\w+ is not a function|mock: I don't know what to return|",
+    r"Can't instantiate abstract class",
 );
 
 /// A failed comparison may quote any of the above, as when a test expects that very error.

@@ -235,3 +235,45 @@ fn a_test_of_the_same_case_may_get_a_new_name_and_a_new_outcome() {
         assert_eq!(repo.open().prove(1, &files), expected);
     }
 }
+
+#[test]
+fn a_test_may_gain_set_up_that_a_tested_change_calls_for() {
+    let guard = "import os\n\ndef price(cents):\n    if not os.environ.get('TILL'):\n        raise OSError\n";
+    let source = PRICE.replace("def price(cents):\n", guard);
+    let refuses = "\ndef test_needs_a_till():\n    os.environ['TILL'] = ''\n    try:\n        price(1)\n    \
+                   except OSError:\n        return\n    assert False\n";
+    for (set_up, more, expected) in [
+        ("os.environ['TILL'] = 'a'", refuses, "proven"),
+        ("os.environ['TILL'] = 'a'", "", "loosened"),
+        ("price = lambda _: '$2.50'", refuses, "loosened"),
+        ("price_of = price; os.environ['TILL'] = 'a'; price(1); return", refuses, "loosened"),
+    ] {
+        let test = PRICE_TEST.replace("    assert", &format!("    {set_up}\n    assert"));
+        let test = format!("import os\n{test}{more}");
+        let files = [CART, CART_TEST, ("shop/price.py", &source), (PRICE_FILE, &test)];
+        assert_eq!(shop("record").prove(1, &files), expected, "{test}");
+    }
+}
+
+#[test]
+fn a_test_of_a_removed_case_may_become_a_test_that_it_is_gone() {
+    let old = format!("{PRICE_TEST}\ndef test_free_gift():\n    assert price('gift') == 'free'\n");
+    let new = format!("{PRICE_TEST}\ndef test_words_have_none():\n    assert not price('gift')\n");
+    let source = |case: &str| PRICE.replace("    return", &format!("    if {case}\n    return"));
+    let repo = uncommitted_shop("record");
+    repo.write_all(&[
+        ("shop/price.py", &source("cents == 'gift': return 'free'")),
+        (PRICE_FILE, &old),
+    ]);
+    let files = [("shop/price.py", &*source("type(cents) is str: return")), (PRICE_FILE, &new)];
+    assert_eq!(repo.open().prove(1, &files), "proven");
+}
+
+#[test]
+fn a_test_may_follow_a_function_that_is_moved_and_rewritten() {
+    let moved = "def price(cents):\n    return '$%d.%02d' % divmod(cents or 0, 100)\n";
+    let test = PRICE_TEST.replace("shop.price", "shop.money")
+        + "\ndef test_nothing():\n    assert price(None) == '$0.00'\n";
+    let files = [("shop/price.py", "TAX = 5\n"), ("shop/money.py", moved), (PRICE_FILE, &test)];
+    assert_eq!(shop("record").prove(1, &files), "proven");
+}

@@ -211,3 +211,50 @@ fn a_story_that_gets_by_as_no_code_is_warned_of_unless_it_asks_for_none() {
         assert_eq!(said.contains("its work changes no source"), is_warned, "{title}: {said}");
     }
 }
+
+#[test]
+fn a_rename_with_a_new_docstring_or_new_variables_is_weak() {
+    let test = PRICE_TEST.replace("import price", "import taxed").replace(" price(", " taxed(");
+    let renamed = PRICE.replace("price", "taxed");
+    for source in [renamed.replace(":\n", ":\n    'With tax.'\n"), renamed.replace("cents", "net")]
+    {
+        assert_result(&[("shop/price.py", &source), ("tests/test_price.py", &test)], "weak", "");
+    }
+}
+
+#[test]
+fn a_stub_that_a_factory_makes_is_weak() {
+    let source = "class Cart:\n    @classmethod\n    def new(cls):\n        return cls()\n\n    \
+                  def save(self):\n        pass\n";
+    let test = cart_test("    assert cart.Cart.new().save() is None");
+    assert_result(&[(CART.0, source), (CART_TEST.0, &test)], "weak", "test_total");
+}
+
+#[test]
+fn the_message_of_a_new_error_is_its_work() {
+    let source = "class Gone(Exception):\n    def __init__(self, what):\n        \
+                  super().__init__(f'{what} is gone')\n";
+    let test = cart_test("    assert str(cart.Gone('pen')) == 'pen is gone'");
+    assert_result(&[(CART.0, source), (CART_TEST.0, &test)], "proven", "");
+}
+
+#[test]
+fn a_remark_about_another_story_gives_it_no_work() {
+    for remark in ["Next up is US-002.", "It adds up. This unblocks US-002", "- Next: US-002"] {
+        let repo = shop("record");
+        repo.write_all(&[CART, CART_TEST]);
+        repo.flip(1);
+        repo.commit_with(IN_LOOP, &format!("Add up prices\n\n{remark}"));
+        assert_eq!([repo.proof(1), repo.prove(2, &[])], ["proven", "untested"], "{remark}");
+    }
+}
+
+#[test]
+fn work_is_shown_as_shared_when_its_stories_are_marked_done_apart() {
+    let repo = shop("record");
+    repo.write_all(&[CART, CART_TEST]);
+    repo.flip(1);
+    repo.commit_with(IN_LOOP, "feat: US-001 and US-002");
+    assert_eq!(repo.prove(2, &[]), "proven");
+    assert_mentions(&repo.reason(2), &["shared by US-001, US-002"]);
+}

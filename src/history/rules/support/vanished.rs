@@ -8,7 +8,7 @@ use super::work::is_work;
 use crate::git::{Change, Oid};
 use crate::history::state::Step;
 use crate::parse::code::tests::{RustFile, is_test_file};
-use crate::parse::code::{self, tokens};
+use crate::parse::code::{self, Role, tokens};
 use crate::util::error::Result;
 use crate::util::text::is_among;
 
@@ -130,7 +130,7 @@ pub fn is_source(step: &Step, path: &str) -> bool {
     is_work(&step.bookkeeping, path)
         && !is_test_file(path)
         && !code::is_generated(path)
-        && (!path.ends_with(".md") || path.starts_with("src/"))
+        && (!path.ends_with(".md") || Role::of(path) == Role::Source)
 }
 
 /// The file without the tests that Rust keeps in a source file.

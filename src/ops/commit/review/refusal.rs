@@ -91,7 +91,7 @@ impl Refusal {
         let (advice, example) = match proof {
             Proof::Loosened => (
                 "put the older test back as it was, and fix the code until it passes. If the story \
-                 changes that behaviour on purpose, make the test expect the new behaviour exactly",
+                 changes that behaviour on purpose, keep the test's input and make it expect the new result",
                 "why it no longer applies",
             ),
             Proof::Failing => ("fix the code until those tests pass", "why they cannot pass"),
@@ -102,7 +102,7 @@ impl Refusal {
             ),
             _ => (
                 "write a test that fails without the story's code, and commit the two together, \
-                 with the story's id in the subject",
+                 with the story's id in the subject. Code counts for the story that its commit names",
                 "why no test can show it",
             ),
         };

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::language::Language;
 use super::languages;
-use super::stubs::function_name;
+use super::names::{function_name, parameters_of};
 use super::tree::{Node, Tree, among};
 
 /// What code looks at to learn that it is under test.
@@ -155,7 +155,7 @@ fn answers_in<'a>(language: &dyn Language, node: Node<'a>) -> Vec<(Trigger, Node
         }
         _ if node.field("body").is_some() && language.is_function(node) => {
             let result = node.field("body").and_then(constant_result);
-            result.filter(|_| !parameters(node).is_empty()).map(|it| (Trigger::Always, it, it))
+            result.filter(|_| !parameters_of(node).is_empty()).map(|it| (Trigger::Always, it, it))
         }
         _ => None,
     };
@@ -185,12 +185,6 @@ fn constant_result(node: Node) -> Option<Node> {
     }
 }
 
-fn parameters(function: Node<'_>) -> Vec<&str> {
-    let list = function.field("parameters").or(function.field("parameter"));
-    let names = list.into_iter().flat_map(|it| it.all("identifier")).map(Node::text);
-    names.filter(|it| !among(it, "self cls")).collect()
-}
-
 /// The function that the node is in, or the first one that names the table that it is in.
 fn user_of<'a>(language: &dyn Language, node: Node<'a>, root: Node<'a>) -> Option<Node<'a>> {
     let is_named = |it: &Node| language.is_function(*it) && function_name(*it).is_some();
@@ -201,7 +195,6 @@ fn user_of<'a>(language: &dyn Language, node: Node<'a>, root: Node<'a>) -> Optio
 }
 
 fn has_general_case(function: Node) -> bool {
-    let parameters = parameters(function);
     let statements = function.field("body").map(Node::statements).unwrap_or_default();
     statements.last().is_some_and(|&last| {
         let computes = |it: Node| {
@@ -217,6 +210,6 @@ fn has_general_case(function: Node) -> bool {
             && !last.is("if_statement")
             && !last.kind().contains("switch")
             && last.all("match_expression match_statement").next().is_none()
-            && !parameters.is_empty()
+            && !parameters_of(function).is_empty()
     })
 }

@@ -6,15 +6,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::assertion::Check;
 use super::language::Language;
+use super::names::{BINDINGS, binding, variables_of};
 use super::tree::{Node, Tree, among};
 use super::{Unreadable, languages};
 
 /// Names that give the same whatever the code under test does.
 const BUILT_IN: &str = "len str int bool list sum abs isinstance Math String Number Boolean Array \
     vec Some None Ok to_string is_empty undefined";
-
-const BINDINGS: &str = "variable_declarator assignment assignment_expression let_declaration \
-    short_var_declaration assignment_statement var_spec for_statement for_in_statement range_clause";
 
 /// How many variables are followed to learn whether a value is a constant.
 const MAX_HOPS: u8 = 4;
@@ -31,6 +29,8 @@ pub struct TestCase {
     pub lines: RangeInclusive<usize>,
     /// Whether it has an assertion that looks at a value and could fail.
     pub asserts: bool,
+    /// The tokens of each of its assertions, apart from `await`.
+    pub assertions: Vec<String>,
     /// The variables that it sets, other than by importing something.
     pub variables: Vec<String>,
 }
@@ -49,27 +49,26 @@ pub fn tests_in(path: &str, text: &str) -> Result<Vec<TestCase>, Unreadable> {
         let decorated = node.parent().filter(|it| it.is("decorated_definition"));
         let attribute = super::outline::notes_of(node).into_iter().rfind(|it| !it.is_comment());
         let lines = decorated.or(attribute).unwrap_or(node).lines().0..=node.lines().1;
+        let checks = file.checks(node);
+        let spelling = |it| with_matchers(it).tokens().filter(|it| *it != "await").collect();
         Some(TestCase {
             name: titles.join(language.joint()),
             title,
             lines,
-            asserts: file.asserts(node),
-            variables: variables_of(node),
+            asserts: checks.iter().any(|(node, check, function)| {
+                file.is_real(check, *function) && !is_swallowed(*node, *function)
+            }),
+            assertions: checks.iter().map(|it| spelling(it.0)).collect(),
+            variables: variables_of(node).into_iter().map(str::to_owned).collect(),
         })
     };
     Ok(tree.root().descendants().filter_map(case).collect())
 }
 
-fn variables_of(test: Node) -> Vec<String> {
-    let imports = |value: Node| value.tokens().any(|it| among(it, "require import importActual"));
-    let own = test.all(BINDINGS).filter_map(binding).filter(|(_, value)| !imports(*value));
-    own.flat_map(|(target, _)| target.names()).map(str::to_owned).collect()
-}
-
-/// What one of [`BINDINGS`] sets, and to what.
-fn binding(node: Node) -> Option<(Node, Node)> {
-    let target = ["name", "left", "pattern"].iter().find_map(|it| node.field(it));
-    target.zip(node.field("value").or(node.field("right")))
+/// AssertJ's `assertThat(value)` with the calls after it, which say what it demands.
+pub(super) fn with_matchers(node: Node) -> Node {
+    let is_chain = |it: &Node| node.get("name") == "assertThat" && it.is("method_invocation");
+    node.ancestors().take_while(is_chain).last().unwrap_or(node)
 }
 
 pub(super) struct TestFile<'a> {
@@ -99,12 +98,6 @@ impl<'a> TestFile<'a> {
             }
         }
         file
-    }
-
-    fn asserts(&self, test: Node<'a>) -> bool {
-        self.checks(test).into_iter().any(|(node, check, function)| {
-            self.is_real(&check, function) && !is_swallowed(node, function)
-        })
     }
 
     /// Whether a function of this name is defined among the tests. In Rust, that is in their module.

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::assertion::Check;
-use super::cases::{TestFile, is_swallowed};
+use super::cases::{TestFile, is_swallowed, with_matchers};
 use super::guards::{CONDITIONALS, enclosing, is_guarded, is_optional, is_unreachable};
 use super::languages;
 use super::mocks::Mocks;
@@ -135,12 +135,6 @@ pub fn test_bodies(
         text.get(start..test.end()).unwrap_or_default()
     };
     Some(tests.into_iter().filter(|it| is_wanted(code(it.0))).map(body).collect())
-}
-
-/// AssertJ's `assertThat(value)` with the calls after it, which say what it demands.
-fn with_matchers(node: Node) -> Node {
-    let is_chain = |it: &Node| node.get("name") == "assertThat" && it.is("method_invocation");
-    node.ancestors().take_while(is_chain).last().unwrap_or(node)
 }
 
 fn body_of(test: Node) -> Option<Node> {

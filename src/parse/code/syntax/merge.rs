@@ -10,7 +10,7 @@ use super::tree::{Edit, Node, among, edited};
 /// A body made of only these is empty already. Emptying it again could turn a stub's `0` into
 /// `undefined`, and let a test of the stub fail.
 const EMPTY_WORDS: &str =
-    "{ } ( ) [ ] ; , return pass ... 0 0.0 false False null None nil undefined \"\" ''";
+    "{ } ( ) [ ] ; , & new return pass ... 0 0.0 false False null None nil undefined \"\" ''";
 
 /// What the merges of a work came across.
 #[derive(Default)]
@@ -175,11 +175,24 @@ impl<'a> Merge<'a, '_> {
             Some(MovedBody::Kept) => Vec::new(),
             Some(MovedBody::Restored(old)) => vec![Edit::replace(body, *old)],
             None if self.new_bodies == NewBodies::Kept => Vec::new(),
-            None if body.tokens().all(|it| among(it, EMPTY_WORDS)) => Vec::new(),
+            None if self.is_empty(body) => Vec::new(),
             None => self.language.empty(function),
         };
         self.findings.took_behaviour |= !edits.is_empty();
         self.findings.kept_functions |= edits.is_empty();
         edits
+    }
+
+    /// A body that only makes a value of a new type is as good as empty. Without it, a test of a
+    /// stub would fail for want of something to call the stub on.
+    fn is_empty(&self, body: Node) -> bool {
+        let tokens: Vec<_> = body.code_tokens().chain([""]).collect();
+        let is_type = |name: &str| {
+            among(name, "cls Self")
+                || (self.new_names.all.contains(name) && !self.new_names.functions.contains(name))
+        };
+        tokens
+            .windows(2)
+            .all(|it| among(it[0], EMPTY_WORDS) || (is_type(it[0]) && among(it[1], "( {")))
     }
 }

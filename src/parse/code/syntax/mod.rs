@@ -18,6 +18,7 @@ mod languages;
 mod merge;
 mod mocks;
 mod moves;
+mod names;
 mod objects;
 mod outline;
 mod python;

@@ -3,9 +3,11 @@
 
 use std::hash::BuildHasher;
 
+use regex::{Captures, regex};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::language::Language;
+use super::names::{parameters_of, variables_of};
 use super::outline::{Item, Kind, Pairing};
 use super::tree::Node;
 
@@ -187,17 +189,32 @@ fn functions<'a>(
     let function = |node: Node<'a>| {
         let body = node.field("body")?;
         let name = if node == item.core { &item.name } else { node.get("name") };
-        // A function that calls itself is the same under another name.
-        let tokens: Vec<&str> = body.tokens().chain(["", ""]).collect();
-        let token = |it: &[&'a str]| if it[..2] == [name, "("] { "" } else { it[0] };
-        let mut pairs: Vec<_> = tokens
-            .windows(3)
-            .map(|it| FxBuildHasher.hash_one((token(it), token(&it[1..]))))
-            .collect();
-        pairs.sort_unstable();
-        Some(Function { node, body, path: file.path, owner, name, pairs })
+        Some(Function { node, body, path: file.path, owner, name, pairs: pairs(node, name, body) })
     };
     nodes.into_iter().filter_map(function).collect()
+}
+
+/// A body's pairs of tokens. They are the same if the function or its variables have other names.
+fn pairs(function: Node, name: &str, body: Node) -> Vec<u64> {
+    let parameters = parameters_of(function).into_iter().map(Node::text);
+    let own: Vec<_> = parameters.chain(variables_of(function)).collect();
+    let place = |word: &str| own.iter().position(|it| *it == word);
+    let unnamed =
+        |word: &Captures| place(&word[0]).map_or(word[0].to_owned(), |it| format!("#{it}"));
+    let hash = |token: &[&str]| match place(token[0]) {
+        Some(place) => place as u64 + 1,
+        None if token == [name, "("] => 0,
+        // A string may have variables in it.
+        None if token[0].contains('{') => {
+            FxBuildHasher.hash_one(regex!(r"\w+").replace_all(token[0], unnamed))
+        }
+        None => FxBuildHasher.hash_one(token[0]),
+    };
+    let tokens: Vec<_> = body.code_tokens().chain(["", ""]).collect();
+    let hashes: Vec<_> = tokens.windows(2).map(hash).collect();
+    let mut pairs: Vec<_> = hashes.windows(2).map(|it| FxBuildHasher.hash_one(it)).collect();
+    pairs.sort_unstable();
+    pairs
 }
 
 fn signature<'a>(function: &Function<'a>) -> ([&'a str; 5], bool) {

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::language::Language;
 use super::languages;
+use super::names::function_name;
 use super::outline::notes_of;
 use super::stub_remarks::{
     admits_simulation, defers_step, is_telling, pretends, promises_work, says_unimplemented,
@@ -137,28 +138,6 @@ fn empty_file(path: &str, root: Node) -> Option<Stub> {
     let function = Parts::of(path).stem.to_owned();
     let stub = Stub { kind: StubKind::Promises, function, line: promise.lines().0 };
     root.statements().iter().all(is_filler).then_some(stub)
-}
-
-/// The name that a function has, or is assigned to.
-pub(super) fn function_name(function: Node<'_>) -> Option<&str> {
-    function.field("body")?;
-    let assigned = || {
-        // It may be wrapped, as in `const save = useCallback(() => …)`.
-        let parent = function.parent()?;
-        let parent = if parent.is("arguments") { parent.parent()?.parent()? } else { parent };
-        parent
-            .field("name")
-            .or(parent.field("key"))
-            .or(parent.field("property"))
-            .or_else(|| parent.field("left")?.field("property"))
-    };
-    // A handler goes by its route, as in `app.post('/refund', () => …)`.
-    let route = || {
-        let path = function.parent().filter(|it| it.is("arguments"))?.first()?;
-        Some(path.text().trim_matches(['"', '\'', '`']))
-            .filter(|it| path.is("string") && it.starts_with('/'))
-    };
-    function.field("name").or_else(assigned).map(Node::text).or_else(route)
 }
 
 fn evidence<'a>(

@@ -175,10 +175,24 @@ impl<'a> Node<'a> {
     /// The statements of a body, without comments or a docstring.
     pub fn statements(self) -> Vec<Self> {
         let mut statements = self.child("statement_list").unwrap_or(self).children();
-        statements.retain(|it| {
-            !(it.is("expression_statement") && it.first().is_some_and(|it| it.is("string")))
-        });
+        statements.retain(|it| !it.is_lone_string());
         statements
+    }
+
+    /// The string with which a Python body begins.
+    pub fn docstring(self) -> Option<Self> {
+        self.first().filter(|it| self.is("block") && it.is_lone_string())
+    }
+
+    fn is_lone_string(self) -> bool {
+        self.is("expression_statement") && self.first().is_some_and(|it| it.is("string"))
+    }
+
+    /// Its text, with each string of several words emptied.
+    pub fn without_messages(self) -> String {
+        let messages = self.outermost(|it| it.is(ATOMS) && it.text().contains(' '));
+        let edits = messages.into_iter().map(|it| Edit::replace(it, "''"));
+        edited(self.source, self.range(), edits.collect())
     }
 
     /// The arguments of a call.
@@ -259,6 +273,11 @@ impl<'a> Node<'a> {
 
     pub fn tokens(self) -> impl Iterator<Item = &'a str> {
         self.leaves().map(|(text, _)| text)
+    }
+
+    /// The tokens of a body, without its docstring.
+    pub fn code_tokens(self) -> impl Iterator<Item = &'a str> {
+        self.tokens().skip(self.docstring().map_or(0, |it| it.tokens().count()))
     }
 
     /// Its tokens as one string, for use as a key.

@@ -21,7 +21,7 @@ pub fn edits(script: &Script, function: Node, body: Node) -> Vec<Edit> {
 fn call_to_super(body: Node) -> String {
     match body.all("call_expression").find(|it| it.get("function") == "super") {
         Some(call) if body.first().is_some_and(|it| it.start() == call.start()) => {
-            format!("{};", call.text())
+            format!("{};", call.without_messages())
         }
         // Its arguments may be variables that are gone.
         Some(_) => "super(...arguments);".to_owned(),

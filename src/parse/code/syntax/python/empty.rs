@@ -12,13 +12,7 @@ pub fn edit(function: Node) -> Option<Edit> {
     if function.get("name") == "__getattr__" && function.indent().is_empty() {
         return None;
     }
-    let mut code = body.children();
-    let docstring = code
-        .first()
-        .copied()
-        .filter(|it| it.is("expression_statement") && it.child("string").is_some());
-    code.retain(|it| Some(*it) != docstring);
-    let first = code.first()?;
+    let first = body.children().into_iter().find(|it| Some(*it) != body.docstring())?;
     let is_on_own_line = first.lines().0 > function.field("parameters")?.lines().1
         && first.indent().len() > function.indent().len();
     let joint = if is_on_own_line { format!("\n{}", first.indent()) } else { "; ".to_owned() };
@@ -75,7 +69,7 @@ fn constructor(body: Node) -> Vec<String> {
                 if among(value, "[] {} set() 0 False") { value } else { "None" }
             ));
         } else if node.get("function").ends_with(".__init__") && !has_locals {
-            statements.push(node.text().to_owned());
+            statements.push(node.without_messages());
         }
     }
     statements.push("pass".to_owned());

@@ -1,0 +1,60 @@
+//! Older tests that fail only for want of something that the work has made necessary, such as an
+//! argument, a mock or a login. They pass either way once they have it, and are still not loosened.
+
+use super::cases::Case;
+use super::older::Comparison;
+use super::runs;
+use super::trial::Trial;
+use crate::util::error::Result;
+use crate::verify::job::Job;
+use crate::verify::runners::{self, Test};
+
+impl Trial<'_, '_> {
+    /// `test` is the older test's failure on the new source, and `job` runs the newer tests.
+    pub fn only_lacks_setup(
+        &mut self,
+        at: &Comparison,
+        test: &Test,
+        old: Option<&Case>,
+        job: &Job,
+    ) -> Result<bool> {
+        let new = self.cases.find(self.tree, test)?;
+        let versions = old.zip(new.as_ref());
+        let lacks_mock = runners::is_incomplete_mock(&test.message)
+            && versions.is_some_and(|(old, new)| old.asserts_no_more_than(new));
+        Ok(lacks_mock
+            || self.only_lacks_input(at, job, test)?
+            || (versions.is_some_and(|(old, new)| old.only_gains_setup_in(new))
+                && self.is_change_tested(job)?
+                && self.runs_edited_code(job, test)?))
+    }
+
+    /// Whether the test meets an error that a new argument or field is enough to cure.
+    fn only_lacks_input(&mut self, at: &Comparison, job: &Job, test: &Test) -> Result<bool> {
+        let tree = at.changes.add_input_in(self.repo, at.tree)?;
+        if tree == at.tree || runners::is_assertion(&test.message) {
+            return Ok(false);
+        }
+        let record = self.runs.get(&runs::tests(&job.gate, test.file.clone()), tree)?;
+        Ok(record.report.as_ref().is_some_and(|it| it.has_passed(&test.id)))
+    }
+
+    /// Whether some test expects what the work changed in older code, as "needs a token" does. The
+    /// change was then meant.
+    fn is_change_tested(&mut self, job: &Job) -> Result<bool> {
+        let with = self.runs.get(job, self.tree)?;
+        let tree = self.without.edits(self.repo, self.tree)?;
+        let without = self.runs.without_work(job, tree, with.elapsed)?;
+        let reports = with.report.as_ref().zip(without.report.as_ref());
+        Ok(reports
+            .is_some_and(|(with, without)| without.failures().any(|it| with.has_passed(&it.id))))
+    }
+
+    /// False if what the test gained has cut it off from the code, as a mock of its subject does.
+    fn runs_edited_code(&mut self, job: &Job, test: &Test) -> Result<bool> {
+        let usual = self.runs.get(job, self.tree)?.elapsed;
+        let tree = self.without.edited_files(self.repo, self.tree)?;
+        let record = self.runs.without_work(job, tree, usual)?;
+        Ok(record.report.as_ref().is_some_and(|report| !report.has_passed(&test.id)))
+    }
+}
