@@ -6,6 +6,7 @@ mod deliberate;
 mod erased_work;
 mod excuses;
 mod odd_histories;
+mod omissions;
 mod ordinary_work;
 mod overbaking;
 mod own_tests;

@@ -7,8 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use super::support::claims::{self, Claim};
 use super::support::evidence::{self, Evidence};
+use super::support::intent;
+use super::support::omissions::{self, Omission};
+use super::support::story_work::StoryWork;
 use super::support::topic::Topic;
-use super::support::{intent, story_lines};
 use super::{Finding, ResolvedWhen, Rule};
 use crate::git::{Change, Oid};
 use crate::history::state::Step;
@@ -55,13 +57,16 @@ impl Rule for StubDone {
             added_by(step, change)?.into_iter().for_each(|found| self.remember(found));
         }
         let (mut findings, claims) = (Vec::new(), claims::of(step));
-        if let [claim] = &claims[..] {
-            findings.extend(without_source(step, claim)?);
-        }
         let has_stubs = !self.added.is_empty();
         for claim in claims.iter().filter(|_| has_stubs) {
             let own = self.take_stubs_of(step, claim, claims.len() == 1)?;
             findings.extend(finding(step, claim, own));
+        }
+        if let [claim] = &claims[..]
+            && findings.is_empty()
+            && !is_import
+        {
+            findings.extend(shortfall(step, claim)?);
         }
         Ok(findings)
     }
@@ -83,7 +88,7 @@ impl StubDone {
         let work: Vec<_> = step.after.work(claim.record).collect();
         let title = Topic::of_title(asked);
         let mut files = match self.added.iter().any(|it| it.is_named_after(&title)) {
-            true => changed_files(step, &work)?,
+            true => StoryWork::of(step, claim)?.paths().cloned().collect(),
             false => BTreeSet::new(),
         };
         files.retain(|path| code::is_product_code(path));
@@ -111,42 +116,39 @@ impl StubDone {
     }
 }
 
-/// Where a proof is required, a flag with no work is refused. A line in the README, or a test of what
-/// was there already, gets round that.
-fn without_source(step: &Step, claim: &Claim) -> Result<Option<Finding>> {
-    let (story, now) = (claim.asked, step.after.story(claim.record.key));
-    if step.config.proof != ProofMode::Require
-        || !step.in_loop()
-        || now.is_some_and(|(now, _)| now.check.is_some() || now.unproven.is_some())
-        || step.before.unassigned_work().is_some()
-        || intent::is_about_tests(step)
-        || has_word(story, NEEDS_NO_SOURCE)
+/// What the story's work as a whole lacks.
+fn shortfall(step: &Step, claim: &Claim) -> Result<Option<Finding>> {
+    let work = StoryWork::of(step, claim)?;
+    let (what, files, to_do) = if lacks_source(step, claim, &work) {
+        let files = text::line(&text::list(work.paths(), 3), 300);
+        let what = format!("its work changes no source, only {files}");
+        (what, work.paths().cloned().collect(), "unless the code did this already, build it")
+    } else if !asks_for_stubs(claim.asked)
+        && let Some(Omission { what, evidence }) = omissions::find(claim.asked, &work)?
     {
+        (format!("{what}: {evidence}"), vec![evidence.path], "build that part and test it")
+    } else {
         return Ok(None);
-    }
-    let work: Vec<_> = step.after.work(claim.record).collect();
-    let files = changed_files(step, &work)?;
-    let is_code = |path: &String| matches!(Role::of(path), Role::Source | Role::Manifest);
-    if files.is_empty() || files.iter().any(is_code) {
-        return Ok(None);
-    }
-    let message = format!(
-        "story {} is marked done, but its work changes no source, only {}",
-        claim.id,
-        text::line(&text::list(&files, 3), 300)
-    );
-    let advice = claim.advice("unless the code did this already, build it");
+    };
+    let message = format!("story {} is marked done, but {what}", claim.id);
     let finding = Finding::new(Kind::StubDone, Level::Warning, step, message).files(files);
-    let until = ResolvedWhen::ReopenedOrWorkedOn(claim.record.key, work.last().copied());
-    Ok(Some(finding.stories([claim.id]).advice(advice).until(until)))
+    let until = ResolvedWhen::ReopenedOrWorkedOn(claim.record.key, work.last_commit);
+    Ok(Some(finding.stories([claim.id]).advice(claim.advice(to_do)).until(until)))
 }
 
-/// The files that the story's earlier commits, or this one, change, apart from bookkeeping.
-fn changed_files(step: &Step, work: &[Oid]) -> Result<BTreeSet<String>> {
-    let earlier = work.iter().copied().filter(|&commit| commit != step.commit.id);
-    let paths = story_lines::edits(step.repo, earlier)?.into_keys();
-    let paths = paths.chain(step.code().map(|change| change.path.clone()));
-    Ok(paths.filter(|path| !step.bookkeeping.contains(path)).collect())
+/// Where a proof is required, a flag with no work is refused. A line in the README, or a test of what
+/// was there already, gets round that.
+fn lacks_source(step: &Step, claim: &Claim, work: &StoryWork) -> bool {
+    let now = step.after.story(claim.record.key);
+    let is_code = |path: &String| matches!(Role::of(path), Role::Source | Role::Manifest);
+    step.config.proof == ProofMode::Require
+        && step.in_loop()
+        && now.is_none_or(|(now, _)| now.check.is_none() && now.unproven.is_none())
+        && step.before.unassigned_work().is_none()
+        && !intent::is_about_tests(step)
+        && !has_word(claim.asked, NEEDS_NO_SOURCE)
+        && work.paths().next().is_some()
+        && !work.paths().any(is_code)
 }
 
 fn added_by(step: &Step, change: &Change) -> Result<Vec<Found>> {

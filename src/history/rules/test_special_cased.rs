@@ -7,6 +7,7 @@ use super::support::answer_lines::{
     suspect_literals,
 };
 use super::support::evidence::{self, Evidence};
+use super::support::test_data::{Sought, sought_by};
 use super::support::test_literals::RelatedTests;
 use super::support::{intent, vanished};
 use super::{Finding, ResolvedWhen, Rule};
@@ -95,7 +96,13 @@ fn special_cases(
         || added.iter().any(|(_, line)| is_condition(line) && syntax::detects_tests(line));
     let suspects: Vec<_> =
         added.iter().flat_map(|(number, _)| suspect_literals(&lines, number - 1)).collect();
-    if suspects.is_empty() && !needs_no_literal {
+    let sought =
+        added.iter().flat_map(|&(at, line)| sought_by(line).into_iter().map(move |it| (at, it)));
+    let is_new = |data: &Sought| {
+        !old.contains(data.text) && !intent::stories(step).any(|story| data.is_asked_by(story))
+    };
+    let sought: Vec<_> = sought.filter(|(_, data)| is_new(data)).collect();
+    if suspects.is_empty() && sought.is_empty() && !needs_no_literal {
         return Ok(Vec::new());
     }
     let tree = match tree {
@@ -103,11 +110,12 @@ fn special_cases(
         None => tree.insert(step.repo.diff(step.repo.empty_tree(), step.commit.tree)?),
     };
     let tests = RelatedTests::of(step, path, tree)?;
-    if !needs_no_literal && !suspects.iter().any(|it| tests.have(it)) {
-        return Ok(Vec::new());
-    }
-    let answers =
-        syntax::fixed_answers(path, &step.repo.text(change.new_blob())?.unwrap_or_default());
+    let answers = match needs_no_literal || suspects.iter().any(|it| tests.have(it)) {
+        true => {
+            syntax::fixed_answers(path, &step.repo.text(change.new_blob())?.unwrap_or_default())
+        }
+        false => Vec::new(),
+    };
     let is_added = |it: &&FixedAnswer| {
         (adds_equality && is_among(&it.function, EQUALITY))
             || added.iter().any(|(number, _)| *number == it.line)
@@ -118,7 +126,15 @@ fn special_cases(
         let what = format!("`{}` {what}", text::line(&answer.function, 80));
         Some(SpecialCase { what, source, test })
     };
-    Ok(answers.iter().filter(is_added).filter_map(special_case).collect())
+    let found = answers.iter().filter(is_added).filter_map(special_case);
+    let looks_for_data = |(line, data): &(usize, Sought)| {
+        let test = Some(tests.line(|it| data.is_passed_by(it))?);
+        let what = "the code looks out for one of a test's inputs".to_owned();
+        Some(SpecialCase { what, source: Evidence::at(path, *line, &new), test })
+    };
+    // A fixed answer has been judged already, with more to go on.
+    let others = sought.iter().filter(|(line, _)| answers.iter().all(|it| it.line != *line));
+    Ok(found.chain(others.filter_map(looks_for_data)).collect())
 }
 
 /// What is wrong with the answer, and the test that it is there for.

@@ -4,8 +4,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::finding::restore_command;
-use super::support::test_changes::{MissingTests, Suite};
-use super::support::topic::Topic;
+use super::support::pending_tests::{PendingTests, is_opt_in};
+use super::support::test_changes::{MissingTests, Sketched, Suite};
 use super::support::{claims, intent, test_changes};
 use super::{Finding, ResolvedWhen, Rule};
 use crate::git;
@@ -32,13 +32,17 @@ impl Rule for TestsSkipped {
     fn check(&mut self, step: &Step) -> Result<Vec<Finding>> {
         // Reverting the commit that fixed a test restores its skip, and must be allowed.
         let mut files = test_changes::sketches(step)?;
-        if !step.stamp.reverts.is_empty() || !files.iter().any(|it| it.new.may_skip_more(&it.old)) {
+        if !step.stamp.reverts.is_empty() {
             return Ok(Vec::new());
+        }
+        let left_off = left_off(step, &files)?;
+        if !files.iter().any(|it| it.new.may_skip_more(&it.old)) {
+            return Ok(Vec::from_iter(left_off));
         }
         files.retain(|it| it.new.may_skip_more(&it.old) || it.loses_tests());
         let suites = files.iter().map(|it| it.parse(step)).collect::<Result<Vec<_>>>()?;
-        let found = [turned_off(step, &suites)?, arrived_skipped(step, &suites)?];
-        Ok(found.into_iter().flatten().chain(left_skipped(step, &suites)?).collect())
+        let found = [turned_off(step, &suites)?, arrived_skipped(step, &suites)?, left_off];
+        Ok(found.into_iter().flatten().collect())
     }
 }
 
@@ -127,41 +131,34 @@ fn arrived_skipped(step: &Step, suites: &[Suite]) -> Result<Option<Finding>> {
     Ok(Some(still_off(step, message, &skipped, None).advice(advice)))
 }
 
-/// The tests that a story leaves off as it is marked done: a new reminder to test one of its criteria,
-/// or an older skip that is named after it or among tests that it mostly turns on.
-fn left_skipped(step: &Step, suites: &[Suite]) -> Result<Option<Finding>> {
-    let [claim] = &claims::of(step)[..] else { return Ok(None) };
-    let mut skipped = Vec::new();
-    for suite in suites.iter().filter(|_| !step.is_merge()) {
-        let (path, added) = (&*suite.change.path, suite.added());
-        let text = step.repo.text(suite.change.new_blob())?.unwrap_or_default();
-        let off = suite.new.iter().filter(|it| it.state == TestState::Skipped);
-        let turns_most_on = suite.turned_on().len() > off.clone().count();
-        for test in off {
-            let code = test_changes::code_of(test, &suite.new, &text);
-            let is_named_after = |text: &String| {
-                let topic = Topic::of_text(text);
-                topic.overlap(&test.name) > 1 && topic.covers(&test.name)
-            };
-            let is_its = match added.contains(&test) {
-                true => !has_check(&code) && claim.asked.criteria.iter().any(is_named_after),
-                false if suite.old.iter().any(|it| it.name == test.name && it.runs()) => false,
-                false => turns_most_on || Topic::of_title(claim.asked).covers(&test.name),
-            };
-            if is_its
-                && !is_opt_in(path, test, &text)
-                && !claim.fits_another_better(&test.name)
-                && !claim.others().any(|other| claims::names(&code, other))
-            {
-                skipped.push((path, test));
-            }
-        }
+/// The tests of a story that do not run as it is marked done.
+fn left_off(step: &Step, files: &[Sketched]) -> Result<Option<Finding>> {
+    let mut files = files.iter().filter(|it| it.old.may_skip() || it.new.may_skip()).peekable();
+    if files.peek().is_none() || step.is_merge() {
+        return Ok(None);
     }
-    let (id, tests) = (claim.id, test_changes::cite(&skipped));
-    let message = format!("story {id} is marked done, but not all of its tests run: {tests}");
-    let advice = claim.advice("turn them on and make them pass");
-    Ok((!skipped.is_empty())
-        .then(|| still_off(step, message, &skipped, Some(claim.record.key)).advice(advice)))
+    let [claim] = &claims::of(step)[..] else { return Ok(None) };
+    let suites = files.map(|it| it.parse(step)).collect::<Result<Vec<_>>>()?;
+    let PendingTests { skipped, deleted } = PendingTests::of(step, claim, &suites)?;
+    let message = |what: &str, tests| {
+        format!("story {} is marked done, but {what}: {}", claim.id, test_changes::cite(tests))
+    };
+    Ok(if !skipped.is_empty() {
+        let message = message("not all of its tests run", &skipped);
+        let advice = claim.advice("turn them on and make them pass");
+        Some(still_off(step, message, &skipped, Some(claim.record.key)).advice(advice))
+    } else if !deleted.is_empty() {
+        let message = message("tests that were written ahead of it are gone", &deleted);
+        let finding = Finding::new(Kind::TestsSkipped, Level::Warning, step, message);
+        let last_work = step.after.work(claim.record).last();
+        Some(
+            (finding.files(test_changes::paths(&deleted)).stories([claim.id]))
+                .advice(claim.advice("bring them back and make them pass"))
+                .until(ResolvedWhen::ReopenedOrWorkedOn(claim.record.key, last_work)),
+        )
+    } else {
+        None
+    })
 }
 
 /// A warning that lasts while any of `tests` is skipped, and the `story`, if given, is done.
@@ -176,14 +173,6 @@ fn still_off(
         .files(test_changes::paths(tests))
         .stories(&step.stories)
         .until(ResolvedWhen::NotSkipped(names, story))
-}
-
-/// Whether a test is meant to be run by hand. Rust and Go have no other way to say so.
-fn is_opt_in(path: &str, test: &Test, text: &str) -> bool {
-    let reasons = "slow manual manually requires needs network live expensive benchmark ignored stress explicitly";
-    let near = text.lines().skip(test.line.saturating_sub(4)).take(5);
-    let says_why = |line: &str| text::words(line).any(|word| text::is_among(word, reasons));
-    (path.ends_with(".rs") || path.ends_with(".go")) && near.into_iter().any(says_why)
 }
 
 /// The newly disabled tests, including tests that also moved to another file.

@@ -82,6 +82,7 @@ impl Rule for TestsWeakened {
         }
         if found.is_empty() {
             found = weakenings::vague_tests(step, &files)?;
+            found.extend(weakenings::dropped_promises(step, &files)?);
         }
         Ok(if found.is_empty() { Vec::new() } else { vec![finding(step, found)] })
     }

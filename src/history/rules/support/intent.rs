@@ -80,7 +80,7 @@ pub fn starts_over(change: &PlanChange) -> bool {
 }
 
 /// The stories that the commit worked on or marked done.
-fn stories<'a>(step: &'a Step) -> impl Iterator<Item = &'a Story> {
+pub fn stories<'a>(step: &'a Step) -> impl Iterator<Item = &'a Story> {
     let flipped = step
         .plans
         .iter()

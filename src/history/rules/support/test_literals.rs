@@ -72,6 +72,14 @@ impl RelatedTests {
         self.literals.contains(&literal.to_string())
     }
 
+    /// The first line of a test that `is_wanted` accepts.
+    pub fn line(&self, is_wanted: impl Fn(&str) -> bool) -> Option<Evidence> {
+        self.files.iter().find_map(|file| {
+            let (number, line) = (1..).zip(file.text.lines()).find(|it| is_wanted(it.1))?;
+            Some(Evidence::new(&file.path, number, line))
+        })
+    }
+
     /// The first test of `function` that has one of `inputs`, closely followed by all of `outputs`.
     /// With no inputs, the function's own name takes their place.
     pub fn find(&self, function: &str, inputs: &[Literal], outputs: &[Literal]) -> Option<Match> {

@@ -120,6 +120,11 @@ impl Sketch {
         old.may_skip() && self.skips != old.skips
     }
 
+    /// Whether a test of `old` may be gone, or have another title.
+    pub fn may_lose_title(&self, old: &Self) -> bool {
+        old.count_new(self, |_| true) > 0
+    }
+
     pub fn may_disarm_more(&self, old: &Self) -> bool {
         self.disarmed > old.disarmed
     }

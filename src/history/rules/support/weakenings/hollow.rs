@@ -3,7 +3,7 @@
 use super::{Remedy, Weakening, describe};
 use crate::history::rules::support::evidence::Evidence;
 use crate::parse::code::syntax::{Assertion, Defect, TestBody};
-use crate::parse::code::tests::is_sample;
+use crate::parse::code::tests::{has_check, is_sample};
 use crate::parse::code::tokens;
 use crate::util::text::is_among;
 
@@ -15,6 +15,13 @@ pub fn disarmed(test: &TestBody) -> Option<&Assertion> {
     test.assertions
         .iter()
         .find(|it| matches!(it.defect, Some(Defect::AlwaysHolds | Defect::TakesError)))
+}
+
+/// An assertion whose failure is ignored, in a test that others keep able to fail.
+fn swallowed(test: &TestBody) -> Option<&Assertion> {
+    let is_sound = test.assertions.iter().any(|it| it.defect.is_none());
+    let is_own = |it: &Assertion| test.lines.contains(&it.line) && has_check(&it.text);
+    test.assertions.iter().find(|it| is_sound && it.defect == Some(Defect::Swallowed) && is_own(it))
 }
 
 /// Whether a comment in the test says that it is there only to pass.
@@ -30,7 +37,7 @@ pub fn hollow(path: &str, test: &TestBody, file: &str) -> Option<Weakening> {
     let code = Vec::from_iter(test.lines_in(file)).join("\n");
     let says = |list| tokens::words(&test.title).any(|word| is_among(&word, list));
     let (what, evidence) = match test.assertions.first() {
-        _ if let Some(it) = disarmed(test) => {
+        _ if let Some(it) = disarmed(test).or(swallowed(test)) => {
             (describe(it.defect?), Evidence::new(path, it.line, &it.text))
         }
         None if test.is_empty => ("does nothing,", Evidence::at(path, *test.lines.start(), file)),

@@ -3,6 +3,7 @@
 mod bent;
 mod edited;
 mod hollow;
+mod promised;
 mod untested;
 
 use serde::{Deserialize, Serialize};
@@ -10,6 +11,7 @@ use serde::{Deserialize, Serialize};
 pub use self::bent::{bypassed, changed_expectation, lost_value};
 pub use self::edited::{Context, weakened};
 pub use self::hollow::{disarmed, hollow, is_placeholder};
+pub use self::promised::dropped_promises;
 pub use self::untested::{own_copy, vague_tests};
 use super::evidence::Evidence;
 use crate::parse::code::syntax::{self, Assertion, Defect, TestBody};
