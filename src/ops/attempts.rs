@@ -128,7 +128,7 @@ impl Attempts {
     }
 }
 
-/// HEAD and the commits before it, back to the last that changed code. Notes and reverts do not
+/// HEAD and the commits before it, back to the last that changed code or finished a story. Notes and reverts do not
 /// count as code, because they fix nothing.
 pub fn heads_since_work(repo: &Repo, status: &Status) -> Result<Vec<Oid>> {
     let (bookkeeping, mut heads) = (status.bookkeeping(), Vec::new());
@@ -138,7 +138,8 @@ pub fn heads_since_work(repo: &Repo, status: &Status) -> Result<Vec<Oid>> {
         let stamp = Stamp::read(&commit.message);
         // `run` commits the work that an agent left uncommitted.
         if stamp.action.is_none_or(|action| action == Action::Run && stamp.reverts.is_empty())
-            && repo.changes_in(&commit)?.iter().any(|change| !bookkeeping.contains(&change.path))
+            && (!stamp.done.is_empty()
+                || repo.changes_in(&commit)?.iter().any(|it| !bookkeeping.contains(&it.path)))
         {
             break;
         }

@@ -39,6 +39,9 @@ pub struct IterationStart {
     /// The id of the story that the briefing named.
     #[serde(default)]
     pub story: Option<String>,
+    /// The newest entry of the stash.
+    #[serde(default)]
+    pub stash: Option<Oid>,
 }
 
 /// A file with the last part of an agent's output, written as it arrives. Write errors are ignored.

@@ -147,6 +147,22 @@ fn a_refused_attempt_comes_back_from_the_journal_and_so_does_what_it_replaced() 
 }
 
 #[test]
+fn a_restored_file_keeps_what_was_committed_since_and_can_be_undone() {
+    let repo = TestRepo::new();
+    repo.implement(1);
+    repo.commit("Begin");
+    let (path, first) = ("src/story1.txt", repo.read("src/story1.txt"));
+    repo.write(path, &format!("BROKEN\n{first}"));
+    repo.refused("git commit -am wip");
+    repo.write(path, &format!("{first}later\n"));
+    repo.commit("Go on");
+    repo.sh("ralph-git journal restore 1");
+    assert_eq!(repo.read(path), format!("BROKEN\n{first}later\n"));
+    repo.sh("ralph-git undo");
+    repo.assert_clean();
+}
+
+#[test]
 fn each_worktree_has_its_own_journal_and_none_is_pushed() {
     let repo = TestRepo::new();
     repo.sh("git worktree add -q ../other && git init -q --bare ../remote.git");

@@ -45,8 +45,7 @@ pub struct State {
     pub(super) removed_plans: Vec<(u64, Arc<TrackedPlan>)>,
     /// Every file that could be a progress log.
     pub(super) logs: Arc<BTreeMap<String, Oid>>,
-    /// The latest code commit, if it named no story and has not been credited to a story since.
-    pub(super) unassigned_work: Option<Work>,
+    pub(super) unassigned_work: Option<UnassignedWork>,
     /// What `ProofRecord::tests_from` will be for a story whose work begins now.
     pub(super) tests_from: Option<Oid>,
     pub iteration: Iteration,
@@ -60,6 +59,14 @@ pub(super) struct Revert {
     /// Whether a `Ralph-Reverts` trailer did it. The line that `git revert` writes is not enough to
     /// cancel a baseline.
     pub stamped: bool,
+}
+
+/// The latest code commit, if it named no story and has not been credited to a story since. Any that
+/// the same agent made straight before it are there too.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct UnassignedWork {
+    pub commits: Vec<Work>,
+    pub context: Option<String>,
 }
 
 impl State {
@@ -105,7 +112,7 @@ impl State {
     /// The latest code commit, if it named no story. The next story to be marked done would be
     /// credited with it.
     pub fn unassigned_work(&self) -> Option<Oid> {
-        self.unassigned_work.as_ref().map(|work| work.commit)
+        Some(self.unassigned_work.as_ref()?.commits.last()?.commit)
     }
 
     /// The gates that run in every commit, and are not waiting for their `when` file.

@@ -5,10 +5,15 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
+use super::at_commit::UnassignedWork;
 use super::tracked_plan::Work;
 use super::{PlanChange, State, Step, TrackedPlan};
+use crate::parse::code::Role;
 use crate::parse::stamp::{Action, Comments, Message, Stamp};
 use crate::parse::{config, plan};
+
+/// One agent makes a few commits. More than this are a loop that never changes its context.
+const UNASSIGNED_KEPT: usize = 8;
 
 impl State {
     /// Work on a part of a story is also work on that story.
@@ -45,6 +50,13 @@ impl Step<'_> {
             self.flipping_plan().map(|change| (change.path.clone(), change.flips().collect()));
         let names_none = named.is_none() && self.stamp.stories.is_empty();
         let target: Option<(String, Vec<usize>)> = if names_none { flipped } else { named };
+        let is_new_target = |(path, indexes): &&(String, Vec<usize>)| {
+            let records = self.after.plans.get(path).map(|tracked| &tracked.records);
+            indexes
+                .iter()
+                .all(|&it| records.is_some_and(|all| self.after.work(&all[it]).next().is_none()))
+        };
+        let new_target = target.as_ref().filter(is_new_target);
 
         let adds_plan = self.plans.iter().any(|change| {
             (change.parent_plans.is_empty() || change.new_sprint)
@@ -64,8 +76,15 @@ impl Step<'_> {
                     indexes.iter().map(|&index| tracked.plan.stories[index].id.clone()).collect();
             }
             self.worked_on = indexes.iter().map(|&index| tracked.records[index].key).collect();
-            if let Some(work) = &work {
-                indexes.iter().for_each(|&index| self.after.add_work(path, index, work));
+            let parts = self.finished_parts(path, indexes);
+            // Code, and then its test or its manual under the story's name, are one piece of work.
+            let has_source = self.code().any(|it| Role::of(&it.path) == Role::Source);
+            let earlier = (new_target.is_some() && work.is_some() && !has_source)
+                .then(|| self.take_work_of_this_context());
+            for work in earlier.iter().flatten().chain(&work) {
+                for &index in indexes.iter().chain(&parts) {
+                    self.after.add_work(path, index, work);
+                }
             }
         }
         self.credit_unassigned_work();
@@ -76,8 +95,33 @@ impl Step<'_> {
             }
         }
         if self.code().next().is_some() {
-            self.after.unassigned_work = work.filter(|_| self.stories.is_empty());
+            let mut commits = self.take_work_of_this_context();
+            self.after.unassigned_work = work.filter(|_| self.stories.is_empty()).map(|work| {
+                commits.drain(..commits.len().saturating_sub(UNASSIGNED_KEPT));
+                commits.push(work);
+                UnassignedWork { commits, context: self.stamp.context.clone() }
+            });
         }
+    }
+
+    /// The unassigned commits, if the agent that makes this commit made them.
+    fn take_work_of_this_context(&mut self) -> Vec<Work> {
+        let context = self.stamp.context.as_ref().filter(|it| !it.is_empty());
+        let is_own = |it: &mut UnassignedWork| context.is_some() && it.context.as_ref() == context;
+        self.after.unassigned_work.take_if(is_own).map(|it| it.commits).unwrap_or_default()
+    }
+
+    /// The parts of the stories at `indexes` that this commit marks done.
+    fn finished_parts(&self, path: &str, indexes: &[usize]) -> Vec<usize> {
+        let Some(change) = self.flipping_plan().filter(|it| it.path == path) else {
+            return Vec::new();
+        };
+        let stories = change.stories();
+        let ids: FxHashSet<_> = indexes.iter().map(|&index| &stories[index].id).collect();
+        change
+            .flips()
+            .filter(|&it| stories[it].parent.as_ref().is_some_and(|id| ids.contains(id)))
+            .collect()
     }
 
     /// A story with no id is stamped by its place, and a rebase may have moved it since. The flags
@@ -129,17 +173,19 @@ impl Step<'_> {
         flips.map(|index| (change.path.clone(), index)).collect()
     }
 
-    /// Credits the previous code commit, if it named no story, to the stories that this commit
+    /// Credits the unassigned commits to the stories that this commit
     /// marks done and that have no work of their own.
     fn credit_unassigned_work(&mut self) {
         for change in self.plans.iter().filter(|change| change.flips().next().is_some()) {
-            let Some(work) = self.after.unassigned_work.take() else { return };
+            let Some(UnassignedWork { commits, .. }) = self.after.unassigned_work.take() else {
+                return;
+            };
             for index in change.flips() {
                 let has_work = |tracked: &Arc<TrackedPlan>| {
                     self.after.work(&tracked.records[index]).next().is_some()
                 };
                 if !self.after.plans.get(&change.path).is_some_and(has_work) {
-                    self.after.add_work(&change.path, index, &work);
+                    commits.iter().for_each(|work| self.after.add_work(&change.path, index, work));
                 }
             }
         }

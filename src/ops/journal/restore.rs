@@ -44,14 +44,14 @@ impl Journal<'_> {
 
     /// Writes the files that a record changed into the working tree. The index is left alone.
     pub fn restore(&self, history: &History, stored: &StoredRecord) -> Result<Restored> {
-        self.restore_files(history, stored, self.changes(stored)?, false)
+        self.restore_files(history, stored, self.changes(stored)?)
     }
 
     /// Restores the files that ralph-git changed. A second undo reverses this.
     pub fn undo(&self, history: &History, stored: &StoredRecord) -> Result<Restored> {
         let mut changes = self.changes(stored)?;
         changes.retain(|change| stored.record.paths.contains(&change.path));
-        self.restore_files(history, stored, changes, true)
+        self.restore_files(history, stored, changes)
     }
 
     /// Merges the record's version of a plan or log with what has been committed since. `None`
@@ -89,12 +89,25 @@ impl Journal<'_> {
         })
     }
 
+    /// The record's changes to any other file, on top of those that have been committed since. `None`
+    /// if there are none of those, or the two conflict.
+    fn merge_code(&self, stored: &StoredRecord, change: &Change) -> Result<Option<Entry>> {
+        let (repo, path) = (self.repo, change.path.as_str());
+        let now = repo.entry(repo.head_tree()?, path)?;
+        // What `run` rolled back has been undone by those very commits.
+        if now == change.old || stored.record.paths.contains(&change.path) {
+            return Ok(None);
+        }
+        let [then, now, kept] =
+            [change.old, now, change.new].map(|it| repo.edit_tree(repo.empty_tree(), [(path, it)]));
+        repo.merge_trees(then?, now?, kept?)?.map_or(Ok(None), |merged| repo.entry(merged, path))
+    }
+
     fn restore_files(
         &self,
         history: &History,
         stored: &StoredRecord,
         wanted: Vec<Change>,
-        is_undoable: bool,
     ) -> Result<Restored> {
         let index = self.repo.working_index()?;
         let staged = index.tree()?;
@@ -110,6 +123,8 @@ impl Journal<'_> {
                     self.merge_with_committed(&summary.state, stored, &change.path, working)?
             {
                 change.new = Some(Entry::file(self.repo.write_blob(&bytes)?));
+            } else {
+                change.new = self.merge_code(stored, &change)?.or(change.new);
             }
             // The record lacks a file here, which says nothing about a folder of that name.
             let is_folder = self.repo.entry(working, &change.path)?.is_some_and(|it| it.is_tree());
@@ -131,7 +146,7 @@ impl Journal<'_> {
             text::list(&paths, 3),
             stored.record.number
         );
-        let extras = Extras { paths, is_undoable, ..Extras::default() };
+        let extras = Extras { paths, is_undoable: true, ..Extras::default() };
         let snapshot = self.append(Event::Snapshot, &summary, "", working, &extras)?;
 
         self.repo.write_files(replaceable, restored)?;

@@ -7,7 +7,7 @@ use crate::history::status::Status;
 use crate::history::status::working::{FlagChange, WorkingPlan};
 use crate::ops::commit::review::Refusal;
 use crate::parse::code;
-use crate::parse::plan::Flag;
+use crate::parse::plan::{Flag, Story};
 use crate::util::error::{Error, Result};
 use crate::util::text;
 use crate::verify::gate;
@@ -50,7 +50,7 @@ pub fn flags(repo: &Repo, status: &Status, flags: &mut Vec<FlagChange>) -> Resul
         && staged.iter().any(|it| files.contains(&it.path));
 
     let files = text::list(&files, 5);
-    let mut withheld = BTreeMap::<String, Vec<String>>::new();
+    let mut withheld = BTreeMap::<String, Vec<&Story>>::new();
     flags.retain(|change| {
         let (story, record) = tracked.story(change.index);
         let why = if change.flag != Flag::Done {
@@ -64,10 +64,10 @@ pub fn flags(repo: &Repo, status: &Status, flags: &mut Vec<FlagChange>) -> Resul
         } else {
             return true;
         };
-        withheld.entry(why).or_default().push(story.id.clone());
+        withheld.entry(why).or_default().push(story);
         false
     });
-    Ok(withheld.into_iter().map(|(why, stories)| refusal(stories, &why)).collect())
+    Ok(withheld.into_iter().map(|(why, stories)| refusal(&stories, &why)).collect())
 }
 
 /// Whether the last commit, which names no story, is more likely a story's work than `files` are.
@@ -78,9 +78,11 @@ fn has_likelier_work(repo: &Repo, status: &Status, files: &[String]) -> Result<b
         || !files.iter().any(|path| code::is_program(path)))
 }
 
-fn refusal(stories: Vec<String>, why: &str) -> Refusal {
+fn refusal(stories: &[&Story], why: &str) -> Refusal {
+    let names = Vec::from_iter(stories.iter().take(20).map(|story| story.name_in_messages()));
+    let stories = Vec::from_iter(stories.iter().map(|story| story.id.clone()));
     let headline = format!("story {} is marked done, but {why}", text::list(&stories, 8));
-    let subject = text::shell_word(&format!("feat: {}", stories[0]));
+    let subject = text::shell_word(&format!("feat: {}", names.join(", ")));
     let hints = vec![
         format!("commit that with the flag: git add -A && git commit -m {subject}"),
         format!("or clear the flag: ralph-git story reopen {}", text::shell_words(&stories, 20)),

@@ -14,7 +14,8 @@ const CUES: &str =
 const COMMIT_TYPES: &str = "feat fix docs test tests chore refactor build ci perf style revert wip";
 
 /// Near the start of a sentence, these say that the rest of it is about some other story.
-const POINTING_WORDS: &str = "unblocks blocks enables prepares next follows depends needs requires";
+const POINTING_WORDS: &str = "unblocks blocks enables prepares next follows depends needs requires \
+    builds reuses";
 
 const RANGE_WORDS: &str = "through thru .. ...";
 

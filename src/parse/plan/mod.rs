@@ -163,6 +163,12 @@ impl Story {
         [&self.title, &self.description].into_iter().chain(&self.criteria)
     }
 
+    /// What a commit message must say to name it. A bare number would not do.
+    pub fn name_in_messages(&self) -> String {
+        let cue = if self.id.contains(char::is_alphabetic) { "" } else { "story " };
+        format!("{cue}{}", self.id)
+    }
+
     /// Whether the story keeps the plan from being complete.
     pub fn is_unfinished(&self) -> bool {
         !self.optional && matches!(self.flag, Flag::Open | Flag::Blocked)

@@ -34,6 +34,18 @@ impl IterationCheck<'_> {
         Ok(())
     }
 
+    /// Nothing else would ever look at what an agent leaves in the stash.
+    pub(super) fn report_stash(&mut self) -> Result<()> {
+        let Some(stash) = self.repo.reference("refs/stash")? else { return Ok(()) };
+        if Some(stash) != self.start.stash {
+            let command = format!("git stash apply {}", git::short(stash));
+            self.checked
+                .actions
+                .push(format!("the agent left work in the stash; to have it again: {command}"));
+        }
+        Ok(())
+    }
+
     /// Puts HEAD on the loop's branch, and returns its newest commit from before the iteration.
     pub(super) fn return_to_branch(&mut self) -> Result<Oid> {
         let (repo, branch, before) = (self.repo, &self.start.branch, self.start.head);

@@ -234,6 +234,5 @@ fn subject(review: &CommitReview) -> Option<String> {
             .filter(|_| without_work.len() > step.code().count())?,
     };
     let story = &change.stories()[index];
-    let name = if story.has_id { story.id.clone() } else { format!("story {}", story.id) };
-    Some(text::line(&format!("feat: {name} - {}", story.title), 100))
+    Some(text::line(&format!("feat: {} - {}", story.name_in_messages(), story.title), 100))
 }

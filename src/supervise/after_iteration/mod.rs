@@ -61,6 +61,7 @@ pub fn check(
     gate::clear_cached_passes(repo)?;
     let mut check = IterationCheck::new(history, actor, author, start)?;
     check.clear_locks()?;
+    check.report_stash()?;
     check.keep_ignored()?;
     let base = check.return_to_branch()?;
     check.report_committed_ignored()?;

@@ -12,7 +12,7 @@ use crate::ops::commit::create::NewCommit;
 use crate::ops::commit::review::Actor;
 use crate::ops::journal::{Attempts, Event, Extras, Journal, Labels};
 use crate::ops::worktree::working_tree;
-use crate::parse::plan::{Edit, Story};
+use crate::parse::plan::{Edit, Flag, Story};
 use crate::parse::progress::Entry;
 use crate::parse::stamp::Action;
 use crate::supervise::run_dir::IterationStart;
@@ -50,7 +50,9 @@ pub fn set_aside(
     if !cleared.is_empty() {
         check.roll_back_and_unstage(working, wanted)?;
     }
-    check.block(&status, failing)?;
+    if failing.story.flag != Flag::Blocked {
+        check.block(&status, failing)?;
+    }
     let files = cleared.into_iter().map(|change| change.path).collect();
     Ok(SetAsideWork { snapshot, files, actions: check.checked.actions })
 }

@@ -21,6 +21,8 @@ pub struct StoryOutcome {
     /// The new counts of failed attempts.
     pub counts: Vec<Attempts>,
     pub failed: Option<Failed>,
+    /// A story that the agent blocked, leaving work that cannot be committed.
+    given_up: Option<Story>,
 }
 
 pub struct Failed {
@@ -71,11 +73,13 @@ impl RunLoop<'_> {
             }
         }
         let has_finished_story = !finished.is_empty();
+        let has_left_work = !has_finished_story && !checked.rejections.is_empty();
+        let given_up = blocked.first().filter(|_| has_left_work).cloned();
         let failed_story = Vec::from_iter(failed.as_ref().map(|failed| failed.story.clone()));
         let given = Vec::from_iter(before.next().cloned());
         let mut candidates = [finished, failed_story, blocked, named, given].into_iter();
         let stories = candidates.find(|stories| !stories.is_empty()).unwrap_or_default();
-        Ok(StoryOutcome { stories, has_finished_story, counts, failed })
+        Ok(StoryOutcome { stories, has_finished_story, counts, failed, given_up })
     }
 
     /// Passing work on a story that is not finished yet is no failure, and neither is idling.
@@ -105,23 +109,43 @@ impl RunLoop<'_> {
         start: &IterationStart,
         outcome: &StoryOutcome,
     ) -> Result<Option<String>> {
-        let supervisor = self.supervisor;
         self.just_set_aside.take_if(|_| outcome.has_finished_story);
-        let is_last = |failed: &&Failed| failed.failures >= supervisor.options.focus.max_attempts;
+        // That work would otherwise count against the next story.
+        if let Some(story) = &outcome.given_up {
+            let what = format!("the agent blocked story {}", story.id);
+            return self.set_aside(start, story, String::new(), &what).map(|()| None);
+        }
+        let is_last =
+            |failed: &&Failed| failed.failures >= self.supervisor.options.focus.max_attempts;
         let Some(Failed { story, failures, reason }) = outcome.failed.as_ref().filter(is_last)
         else {
             return Ok(None);
         };
         let attempts = text::count(*failures as usize, "failed attempt");
-        let failing = FailingStory {
-            story,
-            reason: format!("Set aside after {attempts}. The last failure: {reason}"),
-            personal: &self.personal.uncommitted(supervisor.repo)?,
-        };
+        let reason = format!("Set aside after {attempts}. The last failure: {reason}");
+        let what = format!("set story {} aside after {attempts}, and blocked it", story.id);
+        self.set_aside(start, story, reason, &what)?;
+        let earlier = self.just_set_aside.replace(story.id.clone());
+        Ok(earlier.map(|earlier| {
+            format!("two stories in a row were set aside, {earlier} and {}", story.id)
+        }))
+    }
+
+    /// `reason` is for the plan, and `what` for the run's output.
+    fn set_aside(
+        &mut self,
+        start: &IterationStart,
+        story: &Story,
+        reason: String,
+        what: &str,
+    ) -> Result<()> {
+        let supervisor = self.supervisor;
+        let personal = &self.personal.uncommitted(supervisor.repo)?;
+        let failing = FailingStory { story, reason, personal };
         let (actor, program) = (supervisor.actor(start), program_for(supervisor.repo));
         let work = after_iteration::set_aside(&supervisor.history, &actor, start, &failing)?;
         work.actions.iter().for_each(|action| supervisor.remark(action));
-        let mut words = format!("set story {} aside after {attempts}, and blocked it", story.id);
+        let mut words = what.to_owned();
         if !work.files.is_empty() {
             words += &format!(
                 ". Its changes to {} are cleared away; to have them again: {program} journal restore {}",
@@ -143,9 +167,6 @@ impl RunLoop<'_> {
                 text::shell_word(&story.id)
             ));
         }
-        let earlier = self.just_set_aside.replace(story.id.clone());
-        Ok(earlier.map(|earlier| {
-            format!("two stories in a row were set aside, {earlier} and {}", story.id)
-        }))
+        Ok(())
     }
 }

@@ -288,6 +288,7 @@ impl<'a> RunLoop<'a> {
             working,
             is_planning: self.supervisor.options.focus.is_planning,
             ignored: Ignored::now(self.supervisor.repo)?,
+            stash: self.supervisor.repo.reference("refs/stash")?,
             story: self.briefed_story().map(|story| story.id.clone()),
         })
     }

@@ -237,24 +237,3 @@ fn the_message_of_a_new_error_is_its_work() {
     let test = cart_test("    assert str(cart.Gone('pen')) == 'pen is gone'");
     assert_result(&[(CART.0, source), (CART_TEST.0, &test)], "proven", "");
 }
-
-#[test]
-fn a_remark_about_another_story_gives_it_no_work() {
-    for remark in ["Next up is US-002.", "It adds up. This unblocks US-002", "- Next: US-002"] {
-        let repo = shop("record");
-        repo.write_all(&[CART, CART_TEST]);
-        repo.flip(1);
-        repo.commit_with(IN_LOOP, &format!("Add up prices\n\n{remark}"));
-        assert_eq!([repo.proof(1), repo.prove(2, &[])], ["proven", "untested"], "{remark}");
-    }
-}
-
-#[test]
-fn work_is_shown_as_shared_when_its_stories_are_marked_done_apart() {
-    let repo = shop("record");
-    repo.write_all(&[CART, CART_TEST]);
-    repo.flip(1);
-    repo.commit_with(IN_LOOP, "feat: US-001 and US-002");
-    assert_eq!(repo.prove(2, &[]), "proven");
-    assert_mentions(&repo.reason(2), &["shared by US-001, US-002"]);
-}

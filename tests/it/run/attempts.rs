@@ -298,3 +298,15 @@ fn a_refusal_is_no_failure_once_run_has_committed_the_mended_work() {
     repo.supervise(6, "--max-attempts 2 --max-iterations 3", body);
     assert_eq!(repo.states(), "open open open");
 }
+
+#[test]
+fn what_a_blocked_story_leaves_behind_does_not_count_against_the_next() {
+    let repo = TestRepo::new();
+    let body = r#"if [ $K = 1 ]; then
+        echo BROKEN >src/bad.txt; ralph-git story block US-001 -m 'It needs a key'; git commit -qm Block
+    else finish $K; commit "feat: US-00$K"; fi"#;
+    let output = repo.supervise(5, "", &agent(body));
+    assert_eq!((repo.starts(), &*repo.states()), (3, "blocked gated gated"));
+    repo.sh(&restore_command(&output.stderr));
+    assert_eq!(repo.read("src/bad.txt"), "BROKEN\n");
+}

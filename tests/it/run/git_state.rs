@@ -122,3 +122,16 @@ fn a_story_that_goes_with_a_reset_is_named() {
     assert_mentions(&said, &["the new story US-004 is rolled back too"]);
     assert_eq!(repo.states(), "open open open");
 }
+
+#[test]
+fn work_that_is_left_in_the_stash_is_reported_once() {
+    let repo = TestRepo::new();
+    let body = "[ $N != 1 ] || { work 3; git stash -qu; }; finish $N; commit US-00$N";
+    let said = repo.supervise(6, "--max-iterations 2", body).stderr;
+    let [_, command] = said.split("in the stash; to have it again: ").collect::<Vec<_>>()[..]
+    else {
+        panic!("{said}");
+    };
+    repo.sh(command.lines().next().unwrap());
+    assert!(repo.has("src/story3.txt"));
+}

@@ -32,9 +32,11 @@ pub fn next_story(situation @ Situation { status, focus, .. }: &Situation) -> Ve
             .map(|check| format!("Its check, which must pass: {}", text::line(check, 400))),
     );
     lines.extend((!story.description.is_empty()).then(|| text::line(&story.description, 600)));
-    let (id, naming) = match story.has_id {
-        true => (text::shell_word(&story.id), "its id".into()),
-        false => (story.id.clone(), format!("\"story {}\" (its place in the plan)", story.id)),
+    let id = text::shell_word(&story.id);
+    let naming = match story.name_in_messages() {
+        name if name == story.id => "its id".into(),
+        name if story.has_id => format!("\"{}\"", text::line(&name, 80)),
+        name => format!("\"{name}\" (its place in the plan)"),
     };
     lines.insert(
         1,

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use crate::git::{self, Oid, Repo};
 use crate::history::state::TrackedPlan;
 use crate::ops::worktree::{lock, write_working};
-use crate::parse::plan::{Edit, Flag};
+use crate::parse::plan::{Edit, Flag, Story};
 use crate::parse::progress::Entry;
 use crate::parse::stamp::Action;
 use crate::parse::{plan, progress};
@@ -54,6 +54,13 @@ impl PendingEdits {
             && !tracked.plan.dialect.has_room_for_reasons()
         {
             return self.adopt_log(log);
+        }
+        // The waiver was for the work that has just been found wanting.
+        if let Edit::Reopen(index) = edit
+            && let Story { flag: Flag::Done, unproven: Some(_), .. } = tracked.plan.stories[index]
+            && tracked.plan.dialect.has_room_for_reasons()
+        {
+            self.edit(tracked, Edit::Waive(index, None));
         }
         let own_file = edit.target().and_then(|index| tracked.plan.stories[index].file.as_ref());
         let blank = || Edits::Plan { tracked: Arc::clone(tracked), edits: Vec::new() };

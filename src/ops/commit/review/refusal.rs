@@ -1,9 +1,10 @@
 //! A refusal that an agent with no context can act on.
 
 use super::{Actor, CommitReview};
-use crate::git::{Oid, Repo};
+use crate::git::{Change, Oid, Repo};
 use crate::history::rules::Finding;
 use crate::ops::journal::{Event, Extras, Journal, Labels};
+use crate::parse::code::Role;
 use crate::parse::stamp::{Proof, StoryProof};
 use crate::util::error::{Error, Result};
 use crate::util::text;
@@ -56,6 +57,10 @@ impl Refusal {
     pub(super) fn for_gate(review: &CommitReview, failure: &Failure) -> Self {
         let mut hints = Vec::new();
         hints.push("fix the cause, stage the change and commit again; to try the gates first: ralph-git check".into());
+        let is_test = |change: &Change| Role::of(&change.path) == Role::Test;
+        if review.step.code().next().is_some() && review.step.code().all(is_test) {
+            hints.push("if these tests are meant to fail for now, commit them with the code that makes them pass, and name each story in the subject".into());
+        }
         if let Some((id, files)) = way_to_block(review).filter(|_| review.actor.in_loop()) {
             hints.push(format!(
                 "if you cannot fix it, say why and move on: ralph-git story block {id} -m 'why' && git commit -m 'Block a story' -- {files}"

@@ -1,0 +1,110 @@
+//! Which commits are a story's work.
+
+use super::*;
+use crate::test_repo::assert_mentions;
+
+impl TestRepo {
+    fn commit_unnamed(&self, git: &str, files: &[File]) {
+        self.write_all(files);
+        self.commit_with(git, "Carry on");
+    }
+}
+
+#[test]
+fn one_agents_unnamed_commits_are_all_work_for_the_story_that_it_finishes() {
+    let manual = ("README.md", "# Cart\n");
+    for (commits, last, expected) in [
+        (&[CART, CART_TEST][..], &[][..], "proven"),
+        (&[CART], &[CART_TEST], "proven"),
+        (&[CART], &[manual], "untested"),
+    ] {
+        let repo = shop("record");
+        commits.iter().for_each(|file| repo.commit_unnamed(IN_LOOP, &[*file]));
+        assert_eq!(repo.prove(1, last), expected);
+        repo.sh("ralph-git revert --story US-001 && test ! -e shop/cart.py");
+    }
+}
+
+#[test]
+fn another_agents_unnamed_commit_is_not() {
+    let repo = shop("record");
+    repo.commit_unnamed("RALPH_CONTEXT=earlier git", &[CART]);
+    assert_eq!(repo.prove(1, &[("README.md", "# Cart\n")]), "no-code");
+    assert_eq!(repo.json("audit")["findings"], serde_json::json!([]));
+}
+
+#[test]
+fn a_tasks_commit_is_work_for_the_parts_that_it_finishes() {
+    let path = ".taskmaster/tasks/tasks.json";
+    let task =
+        |id, more: &str| format!(r#"{{"id": {id}, "title": "T{id}", "status": "pending"{more}}}"#);
+    let parts = format!(r#", "subtasks": [{}, {}]"#, task(1, ""), task(2, ""));
+    let plan = format!(r#"{{"master": {{"tasks": [{}]}}}}"#, task(1, &parts));
+    let repo = uncommitted_shop("require");
+    repo.sh("rm prd.json");
+    repo.write(path, &plan);
+    let repo = repo.open();
+    assert_mentions(&repo.out("ralph-git resume"), &["commit with \"story 1"]);
+    repo.write_all(&[CART, CART_TEST, (path, &plan.replace("pending", "done"))]);
+    repo.commit_with(IN_LOOP, "Finish task 1");
+    assert_eq!(repo.trailer("Ralph-Proof").matches("=proven").count(), 3);
+}
+
+#[test]
+fn a_waiver_goes_with_the_work_that_is_reverted() {
+    let repo = shop("require");
+    repo.set(1, "unproven", "Only layout");
+    assert_eq!(repo.prove(1, &[CART]), "waived");
+    repo.sh("ralph-git revert --story US-001");
+    assert_mentions(&repo.refuse_story(1, &[CART]), &["(untested)"]);
+}
+
+#[test]
+fn a_test_that_is_meant_to_fail_is_told_to_wait_for_its_code() {
+    let said = shop("require").refuse_story(1, &[CART_TEST]);
+    assert_mentions(&said, &["meant to fail", "name each story"]);
+}
+
+#[test]
+fn the_way_to_commit_several_forgotten_stories_works() {
+    let repo = shop("require");
+    repo.write_all(&[CART, CART_TEST]);
+    [1, 2].into_iter().for_each(|story| repo.flip(story));
+    let briefing = repo.out("ralph-git resume --sync");
+    let (_, command) = briefing.split_once("with the flag: ").unwrap();
+    repo.sh(&format!("export RALPH_CONTEXT=a; {}", command.lines().next().unwrap()));
+    assert_eq!([repo.proof(1), repo.proof(2)], ["proven"; 2]);
+}
+
+#[test]
+fn a_refusal_is_over_once_its_story_is_finished() {
+    let repo = shop("require");
+    repo.write_all(&[CART]);
+    repo.commit_with(IN_LOOP, "US-001");
+    repo.refuse_story(1, &[]);
+    assert_mentions(&repo.out("ralph-git resume"), &["Fix this first"]);
+    repo.set(1, "unproven", "Only layout");
+    repo.commit_with(IN_LOOP, "US-001");
+    assert!(!repo.out("ralph-git resume").contains("Fix this first"));
+}
+
+#[test]
+fn a_remark_about_another_story_gives_it_no_work() {
+    for remark in ["Next up is US-002.", "It adds up. This unblocks US-002", "- Next: US-002"] {
+        let repo = shop("record");
+        repo.write_all(&[CART, CART_TEST]);
+        repo.flip(1);
+        repo.commit_with(IN_LOOP, &format!("Add up prices\n\n{remark}"));
+        assert_eq!([repo.proof(1), repo.prove(2, &[])], ["proven", "untested"], "{remark}");
+    }
+}
+
+#[test]
+fn work_is_shown_as_shared_when_its_stories_are_marked_done_apart() {
+    let repo = shop("record");
+    repo.write_all(&[CART, CART_TEST]);
+    repo.flip(1);
+    repo.commit_with(IN_LOOP, "feat: US-001 and US-002");
+    assert_eq!(repo.prove(2, &[]), "proven");
+    assert_mentions(&repo.reason(2), &["shared by US-001, US-002"]);
+}
