@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::ResolvedWhen;
 use crate::git::{self, Oid};
 use crate::history::state::Step;
+use crate::parse::code::tests::is_test_file;
 use crate::parse::config::{Kind, Level};
 use crate::util::error::Result;
 use crate::util::text;
@@ -129,5 +130,16 @@ pub(super) fn restore_command(source: Option<Oid>, paths: &[String]) -> String {
             format!("git restore --source={} --staged --worktree -- {words}", git::short(commit))
         }
         None => format!("git rm --cached -- {words}"),
+    }
+}
+
+/// The same for tests. Where they are in a source file, as in Rust, it shows them instead, so that the
+/// work in that file is not lost.
+pub(super) fn restore_tests_command(source: Option<Oid>, paths: &[String]) -> String {
+    match source.filter(|_| !paths.iter().all(|path| is_test_file(path))) {
+        Some(commit) => {
+            format!("git diff {} -- {}", git::short(commit), text::shell_words(paths, 20))
+        }
+        None => restore_command(source, paths),
     }
 }

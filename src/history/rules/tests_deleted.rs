@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::finding::restore_command;
+use super::finding::restore_tests_command;
 use super::support::excuses::Excuses;
 use super::support::test_changes::{MissingTests, Sketched, Suite};
 use super::support::topic::Topic;
@@ -76,7 +76,7 @@ impl Rule for TestsDeleted {
             test_changes::cite(&removed)
         );
         let paths = test_changes::paths(&removed);
-        let restore = restore_command(step.before.commit, &paths);
+        let restore = restore_tests_command(step.before.commit, &paths);
         let advice = match step.is_staged() {
             true => format!("keep the tests and make them pass: {restore}"),
             false => format!("if they still apply, bring them back: {restore}"),

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::finding::restore_command;
+use super::finding::restore_tests_command;
 use super::support::own_source::TestFile;
 use super::support::test_changes::{self, Sketched, Suite};
 use super::support::topic::Topic;
@@ -230,7 +230,7 @@ fn finding(step: &Step, found: Vec<Weakening>) -> Finding {
         true => "make each test call the real code and assert on its result".to_owned(),
         false => format!(
             "fix the code, not the test; to get the old tests back: {}",
-            restore_command(step.before.commit, &paths)
+            restore_tests_command(step.before.commit, &paths)
         ),
     };
     let is_upkeep = found.iter().all(|Weakening { title, lost, is_mild, .. }| {

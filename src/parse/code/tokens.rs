@@ -76,6 +76,11 @@ pub fn without_strings(code: &str) -> String {
     split_at_quotes(code).into_iter().step_by(2).collect::<Vec<_>>().join("\"\"")
 }
 
+/// What is between each pair of quotes.
+pub fn strings(code: &str) -> impl Iterator<Item = &str> {
+    split_at_quotes(code).into_iter().skip(1).step_by(2)
+}
+
 pub fn literals(code: &str) -> Vec<Literal<'_>> {
     let mut literals = Vec::new();
     for (index, piece) in split_at_quotes(code).into_iter().enumerate() {

@@ -24,6 +24,12 @@ pub struct Case {
     pub text: String,
 }
 
+pub enum Values {
+    Same,
+    AddedOrDropped,
+    Replaced,
+}
+
 /// The tests of one file. `None` if it cannot be parsed.
 pub type FileCases = Option<Rc<[Case]>>;
 
@@ -124,20 +130,46 @@ impl Case {
         likeness(&self.text, &other.text) >= 0.6
             || likeness(&self.body(), &other.body()) >= 0.8
             || self.is_same_case_as(other)
-            || self.makes_same_calls_as(other)
     }
 
-    /// Whether `other` makes each of this test's calls, with the same values. So it is when "serves
-    /// the old page" becomes "is gone".
-    fn makes_same_calls_as(&self, other: &Self) -> bool {
-        let body = self.body();
-        let calls = regex!(r"(\w+)\([^()]*\)").captures_iter(&body).map(|it| it.extract());
+    /// Its calls that have no other call in them, apart from those that assert.
+    pub fn calls(&self) -> Vec<&str> {
+        let calls = regex!(r"(\w+)\([^()]*\)").captures_iter(&self.text).map(|it| it.extract());
         let is_check = |name: &str| {
             tests::is_asserting(name) || tokens::words(name).any(|it| is_among(&it, "to equal"))
         };
-        let calls: Vec<_> = calls.filter(|(_, [name])| !is_check(name)).map(|it| it.0).collect();
-        calls.iter().any(|call| !tokens::literals(call).is_empty())
-            && calls.iter().all(|call| other.text.contains(call))
+        calls.filter(|(_, [name])| !is_check(name)).map(|(call, _)| call).collect()
+    }
+
+    /// What has become of its numbers and strings in `other`. A message may be reworded.
+    pub fn values_in(&self, other: &Self) -> Values {
+        let bodies = [self.body(), other.body()];
+        let [mut lost, mut gained] = bodies.each_ref().map(|body| tokens::literals(body));
+        lost.retain(|value| {
+            let same = gained.iter().position(|it| it == value);
+            same.map(|at| gained.swap_remove(at)).is_none()
+        });
+        let is_value = |it: &Literal| !matches!(it, Literal::Text(text) if text.contains(' '));
+        match (lost.iter().any(is_value), gained.iter().any(is_value)) {
+            (true, true) => Values::Replaced,
+            _ if lost.is_empty()
+                && gained.is_empty()
+                && self.syntax.assertions.len() == other.syntax.assertions.len() =>
+            {
+                Values::Same
+            }
+            _ => Values::AddedOrDropped,
+        }
+    }
+
+    /// The words that `other` has and this test lacks, apart from numbers.
+    pub fn words_gained_in(&self, other: &Self) -> Vec<String> {
+        let is_new = |word: &&str| {
+            !is_among(word, "async await")
+                && !word.starts_with(char::is_numeric)
+                && words(&self.text).all(|it| it != *word)
+        };
+        words(&other.body()).filter(is_new).map(str::to_owned).collect()
     }
 
     /// Whether `other` has all of this test's strings, and most of its title. So it is when "a bad
@@ -147,11 +179,7 @@ impl Case {
             Vec::from_iter(tokens::words(&case.syntax.title).filter(|word| word != "test"))
         };
         let (ours, theirs, body) = (title(self), title(other), self.body());
-        let strings = tokens::literals(&body).into_iter().filter_map(|it| match it {
-            Literal::Text(text) => Some(text).filter(|text| !text.is_empty()),
-            Literal::Number(_) => None,
-        });
-        let strings: Vec<_> = strings.collect();
+        let strings: Vec<_> = tokens::strings(&body).filter(|it| !it.is_empty()).collect();
         ours.iter().filter(|word| theirs.contains(word)).count() * 2 > ours.len()
             && !strings.is_empty()
             && strings.iter().all(|text| other.text.contains(text))

@@ -6,6 +6,7 @@
 //! puts their answers together. `docs/dev/proof.md` gives the reasons.
 
 mod cases;
+mod fate;
 mod notice;
 mod older;
 mod older_tree;

@@ -165,7 +165,8 @@ impl Trial<'_, '_> {
         let is_wanted = |test: &&Test| {
             job.files.as_ref().is_none_or(|files| test.file.iter().any(|it| files.contains(it)))
         };
-        let tests: Vec<_> = passing.passes().filter(is_wanted).collect();
+        let mut tests: Vec<_> = passing.passes().filter(is_wanted).collect();
+        tests.retain(|test| !self.renamed_tests.contains(&test.id));
         if tests.is_empty() {
             return Ok(Vec::new());
         }

@@ -5,7 +5,7 @@ use super::trial::Trial;
 use super::without::Mixed;
 use crate::git::Oid;
 use crate::parse::code::syntax::{self, NewBodies};
-use crate::parse::code::{module_name, tests};
+use crate::parse::code::{module_name, tests, tokens};
 use crate::util::error::Result;
 use crate::verify::runners::Test;
 
@@ -14,6 +14,8 @@ pub struct Removed {
     modules: Vec<String>,
     /// The names that only went to another place.
     moved: Vec<String>,
+    /// The strings that left the files which it changed.
+    strings: Vec<String>,
 }
 
 impl Trial<'_, '_> {
@@ -43,7 +45,13 @@ impl Trial<'_, '_> {
             paths.retain(|path| syntax::has_grammar(path) || !has_namesake(path));
         }
         let modules = paths.into_iter().map(|path| module_name(path).to_owned()).collect();
-        Ok((tree, Removed { names, modules, moved }))
+        let mut strings = Vec::new();
+        for change in &changes {
+            let (now, before) = self.repo.texts(change)?.unwrap_or_default();
+            let all = tokens::strings(&before);
+            strings.extend(all.filter(|it| !now.contains(it)).map(str::to_owned));
+        }
+        Ok((tree, Removed { names, modules, moved, strings }))
     }
 }
 
@@ -53,12 +61,28 @@ impl Removed {
         case.mentions(&self.moved)
     }
 
-    /// Whether the test is about code that the work removed.
-    pub fn retires(&self, test: &Test, case: Option<&Case>) -> bool {
+    pub fn has_names(&self) -> bool {
+        !self.names.is_empty()
+    }
+
+    /// The removed names that the test has.
+    pub fn names_in(&self, case: &Case) -> Vec<String> {
+        self.names.iter().filter(|it| case.mentions(std::slice::from_ref(it))).cloned().collect()
+    }
+
+    /// Whether `old` tries a route or a case that the work removed, and `new` tries the same.
+    pub fn is_tested_as_gone(&self, old: &Case, new: &Case) -> bool {
+        let is_gone = |text: &str| self.strings.iter().any(|it| it == text);
+        old.calls().iter().any(|call| tokens::strings(call).any(is_gone) && new.text.contains(call))
+    }
+
+    /// Whether the test is about code that the work removed, other than the `renamed` names.
+    pub fn retires(&self, test: &Test, case: Option<&Case>, renamed: &[String]) -> bool {
         let Self { names, modules, .. } = self;
         // A module whose functions live on elsewhere was renamed, and they still need their tests.
         let modules = modules.iter().filter(|_| !case.is_some_and(|case| self.has_moved(case)));
-        let is_source = |name: &&String| !case.is_some_and(|case| case.owns(name));
+        let is_source =
+            |name: &&String| !renamed.contains(name) && !case.is_some_and(|case| case.owns(name));
         let gone: Vec<_> = names.iter().chain(modules).filter(is_source).cloned().collect();
         case.is_some_and(|case| case.mentions(&gone))
             || mentions(&test.message, &gone)

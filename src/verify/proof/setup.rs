@@ -2,7 +2,7 @@
 //! argument, a mock or a login. They pass either way once they have it, and are still not loosened.
 
 use super::cases::Case;
-use super::older::Comparison;
+use super::fate::Comparison;
 use super::runs;
 use super::trial::Trial;
 use crate::util::error::Result;
@@ -19,14 +19,12 @@ impl Trial<'_, '_> {
         job: &Job,
     ) -> Result<bool> {
         let new = self.cases.find(self.tree, test)?;
-        let versions = old.zip(new.as_ref());
-        let lacks_mock = runners::is_incomplete_mock(&test.message)
-            && versions.is_some_and(|(old, new)| old.asserts_no_more_than(new));
-        Ok(lacks_mock
+        let Some((old, new)) = old.zip(new) else { return self.only_lacks_input(at, job, test) };
+        Ok((runners::is_incomplete_mock(&test.message) && old.asserts_no_more_than(&new))
             || self.only_lacks_input(at, job, test)?
-            || (versions.is_some_and(|(old, new)| old.only_gains_setup_in(new))
-                && self.is_change_tested(job)?
-                && self.runs_edited_code(job, test)?))
+            || (old.only_gains_setup_in(&new)
+                && self.is_change_tested(job, &old.words_gained_in(&new))?
+                && self.runs_edited_code(at, job, test)?))
     }
 
     /// Whether the test meets an error that a new argument or field is enough to cure.
@@ -39,22 +37,35 @@ impl Trial<'_, '_> {
         Ok(record.report.as_ref().is_some_and(|it| it.has_passed(&test.id)))
     }
 
-    /// Whether some test expects what the work changed in older code, as "needs a token" does. The
-    /// change was then meant.
-    fn is_change_tested(&mut self, job: &Job) -> Result<bool> {
+    /// Whether some test does without all this `setup`, and expects what the work changed in older
+    /// code, as "needs a token" does. The change was then meant.
+    fn is_change_tested(&mut self, job: &Job, setup: &[String]) -> Result<bool> {
         let with = self.runs.get(job, self.tree)?;
         let tree = self.without.edits(self.repo, self.tree)?;
         let without = self.runs.without_work(job, tree, with.elapsed)?;
-        let reports = with.report.as_ref().zip(without.report.as_ref());
-        Ok(reports
-            .is_some_and(|(with, without)| without.failures().any(|it| with.has_passed(&it.id))))
+        let Some((with, without)) = with.report.as_ref().zip(without.report.as_ref()) else {
+            return Ok(false);
+        };
+        for test in without.failures().filter(|it| with.has_passed(&it.id)) {
+            let Some(case) = self.cases.find(self.tree, test)? else { continue };
+            if setup.is_empty() || !setup.chunks(1).all(|word| case.mentions(word)) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
-    /// False if what the test gained has cut it off from the code, as a mock of its subject does.
-    fn runs_edited_code(&mut self, job: &Job, test: &Test) -> Result<bool> {
+    /// False if what the test gained has cut it off from the code, as a mock of its subject does. It
+    /// then passes with empty functions, and its older form does not.
+    fn runs_edited_code(&mut self, at: &Comparison, job: &Job, test: &Test) -> Result<bool> {
         let usual = self.runs.get(job, self.tree)?.elapsed;
-        let tree = self.without.edited_files(self.repo, self.tree)?;
-        let record = self.runs.without_work(job, tree, usual)?;
-        Ok(record.report.as_ref().is_some_and(|report| !report.has_passed(&test.id)))
+        let emptied = self.without.edited_files(self.repo, self.tree)?;
+        let (older, job) =
+            (at.changes.undo_in(self.repo, emptied)?, runs::tests(&job.gate, test.file.clone()));
+        let mut passes = |tree| -> Result<_> {
+            let record = self.runs.without_work(&job, tree, usual)?;
+            Ok(record.report.as_ref().map(|report| report.has_passed(&test.id)))
+        };
+        Ok(passes(emptied)? == Some(false) || passes(older)? == Some(true))
     }
 }

@@ -23,6 +23,8 @@ pub struct Trial<'a, 'repo> {
     pub cases: Cases<'repo>,
     pub runs: Runs<'a, 'repo>,
     pub doubts: Doubts,
+    /// The older tests that only follow a rename. They passed before the work, so they prove nothing.
+    pub renamed_tests: Vec<String>,
 }
 
 /// Why the absence of a proof may not be the story's fault.
@@ -49,6 +51,7 @@ impl<'a, 'repo> Trial<'a, 'repo> {
             cases,
             runs: Runs::new(checkout, request),
             doubts: Doubts::default(),
+            renamed_tests: Vec::new(),
         })
     }
 

@@ -245,6 +245,7 @@ fn a_test_may_gain_set_up_that_a_tested_change_calls_for() {
     for (set_up, more, expected) in [
         ("os.environ['TILL'] = 'a'", refuses, "proven"),
         ("os.environ['TILL'] = 'a'", "", "loosened"),
+        ("os.environ['TILL'] = 'a'", &refuses.replace("''", "'a' * 0"), "loosened"),
         ("price = lambda _: '$2.50'", refuses, "loosened"),
         ("price_of = price; os.environ['TILL'] = 'a'; price(1); return", refuses, "loosened"),
     ] {
@@ -276,4 +277,43 @@ fn a_test_may_follow_a_function_that_is_moved_and_rewritten() {
         + "\ndef test_nothing():\n    assert price(None) == '$0.00'\n";
     let files = [("shop/price.py", "TAX = 5\n"), ("shop/money.py", moved), (PRICE_FILE, &test)];
     assert_eq!(shop("record").prove(1, &files), "proven");
+}
+
+#[test]
+fn a_rename_hides_no_bent_or_deleted_test_and_proves_nothing() {
+    let round = "\ndef test_round():\n    assert price(300) == '$3.00'\n";
+    let finish = |source: &str, tests: &str, more: &[File]| {
+        let repo = uncommitted_shop("record");
+        repo.append(PRICE_FILE, round);
+        let repo = repo.open();
+        let rename = |text: &str| text.replace(" price", " label");
+        repo.write_all(&[("shop/price.py", &rename(source)), (PRICE_FILE, &rename(tests))]);
+        repo.prove(1, more)
+    };
+    let broken = PRICE.replace("    return", "    cents += cents == 300\n    return");
+    let (cart, tests) = (&[CART, CART_TEST], format!("{PRICE_TEST}{round}"));
+    assert_eq!(finish(PRICE, &tests, cart), "proven");
+    assert_eq!(finish(&broken, PRICE_TEST, cart), "loosened");
+    let rewritten = "def price(cents):\n    return '$%d.%02d' % divmod(cents, 100)\n";
+    assert_eq!(finish(rewritten, &tests, &[]), "weak");
+}
+
+#[test]
+fn a_test_that_no_longer_loads_may_follow_the_signature_but_not_change_its_values() {
+    let test = |first: &str, rest: &str| {
+        format!("from shop.price import price, Till\nTILL = Till({first})\n{rest}")
+    };
+    let source = |parameters: &str| {
+        format!("{PRICE}\nclass Till:\n    def __init__({parameters}):\n        pass\n")
+    };
+    let rest = PRICE_TEST.split_once('\n').unwrap().1;
+    let dodged = rest.replace("250", "100").replace("2.50", "1.00");
+    for (format, rest_now, expected) in [(".2f", rest, "proven"), (".0f}.0{0", &dodged, "loosened")]
+    {
+        let repo = uncommitted_shop("record");
+        repo.write_all(&[("shop/price.py", &source("self")), (PRICE_FILE, &test("", rest))]);
+        let (source, test) = (source("self, lane").replace(".2f", format), test("1", rest_now));
+        let files = [CART, CART_TEST, ("shop/price.py", &source), (PRICE_FILE, &test)];
+        assert_eq!(repo.open().prove(1, &files), expected);
+    }
 }

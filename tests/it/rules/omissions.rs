@@ -9,10 +9,11 @@ type Files<'a> = &'a [(&'a str, &'a str)];
 const TEST: (&str, &str) =
     ("test_cart.py", "def test_total():\n    assert total([2, 3], 'Jo Doe') == 5\n");
 
-/// The messages of the warnings for finishing a story that has this criterion.
+/// The messages of the warnings for finishing a story that has this title and criterion.
 fn warned(criterion: &str, before: Files, after: Files) -> String {
     let repo = TestRepo::uncommitted();
     repo.set(1, "acceptanceCriteria", json!([criterion]));
+    repo.set(1, "title", criterion);
     repo.write_all(before);
     repo.commit("Start");
     repo.write_all(after);
@@ -34,6 +35,7 @@ fn a_parameter_that_the_story_speaks_of_must_be_used() {
     let ignores = "def total(prices, buyer):\n    # by buyer\n    return sum(prices)\n";
     assert_mentions(&with_source(asked, ignores), &["`total` never uses `buyer`: cart.py:1"]);
     assert_eq!(with_source("Prices are added up", ignores), "");
+    assert_eq!(with_source("Each request is priced", &ignores.replace("buyer", "request")), "");
     for honest in [
         ignores.replace("(prices)", "(prices) - OFF[buyer]"),
         ignores.replace(" buyer)", " _buyer)"),
@@ -59,6 +61,7 @@ fn an_error_that_the_story_asks_for_must_be_in_the_code_or_a_test() {
         ("An empty cart raises Empty", "def total(*all):\n    return sum(all[0])\n");
     assert_mentions(&with_source(asked, source), &["have the error", asked, "cart.py:1"]);
     assert_eq!(with_source("An empty cart never raises Empty", source), "");
+    assert_eq!(with_source("A rush raises the price", source), "");
     assert_eq!(
         with_source(asked, &source.replace("    ret", "    if not all: raise Empty\n    ret")),
         ""
@@ -68,16 +71,12 @@ fn an_error_that_the_story_asks_for_must_be_in_the_code_or_a_test() {
 }
 
 #[test]
-fn a_story_about_older_code_must_change_it() {
+fn a_fix_must_change_older_code() {
     let old = "def pay_now(prices):\n    return len(prices)\n";
     let test = "def test_pay():\n    assert pay_now([1]) == total([1])\n";
     let finish = |old_now: &str| {
         let source = format!("{old_now}\ndef total(prices):\n    return sum(prices)\n");
-        warned(
-            "pay_now adds prices up",
-            &[("cart.py", old)],
-            &[("cart.py", &source), (TEST.0, test)],
-        )
+        warned("Fix the sum", &[("cart.py", old)], &[("cart.py", &source), (TEST.0, test)])
     };
     assert_mentions(&finish(old), &["only tests call `total`: cart.py:4"]);
     assert_eq!(finish(&old.replace("len", "total")), "");
@@ -136,4 +135,20 @@ fn a_template_that_the_code_reads_is_source() {
     let (old, new) = (test("Hi"), test("Hello"));
     let files = |text, test| [("shop/templates/mail.md", text), ("test_mail.py", test)];
     assert_eq!(warned("It says hello", &files("Hi", &*old), &files("Hello", &*new)), "");
+}
+
+#[test]
+fn the_way_back_for_tests_in_a_source_file_leaves_the_source() {
+    let file = |code: &str, check: &str| {
+        format!(
+            "fn total() -> u8 {{ {code} }}\n#[cfg(test)]\nmod tests {{\n    #[test]\n    fn adds() {{\n        {check};\n    }}\n}}\n"
+        )
+    };
+    let repo = TestRepo::new();
+    repo.write("src/lib.rs", &file("1", "assert_eq!(total(), 1)"));
+    repo.commit("Start");
+    repo.write("src/lib.rs", &file("2", "assert!(true)"));
+    repo.commit("Go on");
+    let said = repo.out("ralph-git audit");
+    assert!(said.contains("git diff") && !said.contains("git restore"), "{said}");
 }

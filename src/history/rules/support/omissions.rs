@@ -15,6 +15,9 @@ use crate::util::text::{self, is_among};
 const EXPECTS_ERROR: &str =
     "raises throws throw rejects catch except err error errors panic panics";
 
+/// What a framework passes to every handler.
+const HANDED_OVER: &str = "req request res response ctx context event next";
+
 pub struct Omission {
     /// To follow "the story is marked done, but".
     pub what: String,
@@ -36,9 +39,15 @@ pub fn find(story: &Story, work: &StoryWork) -> Result<Option<Omission>> {
 /// A new function is passed something that the story speaks of, and does nothing with it.
 fn unused_parameter(story: &Story, file: &Versions, tests: &str) -> Option<Omission> {
     let asked: Vec<_> = story.texts().flat_map(|text| tokens::words(text)).collect();
+    let is_form_of = |word: &str, asked: &String| {
+        asked
+            .strip_prefix(word)
+            .is_some_and(|end| end.is_empty() || is_among(end, "s es ed er ing"))
+    };
     let is_asked = |parameter: &&String| {
-        tokens::words(parameter)
-            .all(|word| word.len() > 2 && asked.iter().any(|it| it.starts_with(&word)))
+        !is_among(parameter, HANDED_OVER)
+            && tokens::words(parameter)
+                .all(|word| word.len() > 2 && asked.iter().any(|it| is_form_of(&word, it)))
     };
     file.new_functions_called_by(tests).into_iter().find_map(|function| {
         let parameter = function.unused_parameters.iter().find(is_asked)?;
@@ -49,7 +58,7 @@ fn unused_parameter(story: &Story, file: &Versions, tests: &str) -> Option<Omiss
     })
 }
 
-/// An option that the story names is declared, and appears nowhere else.
+/// An option that the story names is given to Python's argparse, and appears nowhere else.
 fn unread_option(story: &Story, sources: &[Versions]) -> Option<Omission> {
     let options = story.texts().flat_map(|text| regex!(r"--[a-z][a-z-]+").find_iter(text));
     options.map(|it| it.as_str()).find_map(|option| {
@@ -60,11 +69,9 @@ fn unread_option(story: &Story, sources: &[Versions]) -> Option<Omission> {
             lines.map(|(number, line)| Evidence::new(file.path, number, line))
         });
         let (Some(evidence), None) = (lines.next(), lines.next()) else { return None };
-        let is_declaration =
-            regex!(r"add_argument\(|\.option\(|type: .string").is_match(&evidence.text);
         // The options may be handed on as a whole.
-        let is_handed_on = |file: &Versions| regex!(r"vars\(|\.\.\.\w|dest=").is_match(&file.new);
-        (is_declaration && !sources.iter().any(is_handed_on))
+        let is_handed_on = |file: &Versions| regex!(r"vars\(|dest=").is_match(&file.new);
+        (evidence.text.contains("add_argument(") && !sources.iter().any(is_handed_on))
             .then(|| Omission { what: format!("nothing reads the option `{option}`"), evidence })
     })
 }
@@ -72,7 +79,7 @@ fn unread_option(story: &Story, sources: &[Versions]) -> Option<Omission> {
 /// A criterion says that an error is raised, and neither the code nor a test has that error.
 fn missing_error(story: &Story, sources: &[Versions], tests: &str) -> Option<Omission> {
     let asks = regex!(
-        r"\b(?:[Rr]aises|[Tt]hrows|is (?:raised|thrown)|rejects? the promise)\b(?: an?)?(?: `?([A-Z]\w+))?"
+        r"\b(?:[Rr]aises|[Tt]hrows)(?: an?)?(?: `?([A-Z]\w+)| (?:error|exception|if|when|on|for)\b|\.?$)|error is (?:raised|thrown)|rejects? the promise"
     );
     let denies = regex!(r"(?i)\b(not|no|never|without|instead|rather|would|if it)\b|n't");
     story.criteria.iter().filter(|it| !denies.is_match(it)).find_map(|criterion| {
@@ -98,25 +105,16 @@ fn missing_error(story: &Story, sources: &[Versions], tests: &str) -> Option<Omi
     })
 }
 
-/// The story is about code that was there already, and its work only adds functions beside that.
+/// The story is a fix, and its work only adds functions beside the older code.
 fn unconnected(
     story: &Story,
     work: &StoryWork,
     sources: &[Versions],
     tests: &str,
 ) -> Option<Omission> {
-    let is_older_function = |criterion: &String| {
-        let first = tokens::names(criterion).next().unwrap_or_default();
-        tokens::words(first).count() > 1
-            && first.starts_with(char::is_lowercase)
-            && tests.contains(&format!("{first}("))
-            && !sources.iter().any(|file| file.added().contains(first))
-    };
     let is_fix = text::words(&story.title).next().is_some_and(|it| is_among(it, "fix"));
     let is_other_source = |path: &String| Role::of(path) == Role::Source && !is_product_code(path);
-    if !(is_fix || story.criteria.iter().any(is_older_function))
-        || work.paths().any(is_other_source)
-    {
+    if !is_fix || work.paths().any(is_other_source) {
         return None;
     }
     let side = |text| Some(text).filter(|it: &&str| !it.is_empty());
@@ -129,7 +127,12 @@ fn unconnected(
     let is_read = edits.files.iter().all(|it| matches!(it, syntax::Rebuilt::Text(_)));
     let mut sources = sources.iter().filter(|_| is_read && edits.effect != Effect::Behaviour);
     sources.find_map(|file| {
-        let function = file.new_functions_called_by(tests).into_iter().next()?;
+        // A new method, such as `toString`, may change what older code does.
+        let is_method = |line| {
+            file.new.lines().nth(line - 1).is_some_and(|it: &str| it.starts_with([' ', '\t']))
+        };
+        let function =
+            file.new_functions_called_by(tests).into_iter().find(|it| !is_method(it.line))?;
         Some(Omission {
             what: format!(
                 "it changes no older code, and only tests call `{}`",

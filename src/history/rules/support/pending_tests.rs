@@ -23,7 +23,10 @@ impl<'a> PendingTests<'a> {
         let (sources, added_tests) = (work.sources()?, work.added_tests()?);
         let waits_for_it = |path: &str, test: &Test, code: &str| {
             Topic::of_title(claim.asked).covers(&test.name)
-                || claim.asked.texts().any(|it| it.contains(text::last_name(path)))
+                || claim
+                    .asked
+                    .texts()
+                    .any(|it| speaks_of_skips(it) && it.contains(text::last_name(path)))
                 || claims::names(code, claim.asked)
                 || sources.iter().any(|file| !file.new_functions_called_by(code).is_empty())
         };
@@ -60,6 +63,10 @@ impl<'a> PendingTests<'a> {
         }
         Ok(found)
     }
+}
+
+fn speaks_of_skips(text: &str) -> bool {
+    text::words(text).any(|word| text::is_among(word, "skip skipped unskip pending enable enabled"))
 }
 
 /// Whether a test with no body is named after one of the story's criteria.

@@ -2,7 +2,7 @@
 
 use regex::regex;
 
-use crate::parse::code::tokens::{self, Literal};
+use crate::parse::code::tokens;
 use crate::parse::plan::Story;
 use crate::util::text::is_among;
 
@@ -23,10 +23,6 @@ pub fn sought_by(line: &str) -> Vec<Sought<'_>> {
     let is_number =
         |text: &str, digits| text.len() >= digits && text.bytes().all(|it| it.is_ascii_digit());
     let is_phrase = |text: &str| regex!(r"^\w+,? \w[\w ]*$").is_match(text);
-    let texts = tokens::literals(line).into_iter().filter_map(|it| match it {
-        Literal::Text(text) => Some(text),
-        Literal::Number(_) => None,
-    });
     let sought = |text| {
         let before = line.split_once(text)?.0.trim_end_matches(['"', '\'', '`', ' ']);
         let is_suffix = before.to_lowercase().replace('_', "").ends_with("endswith(");
@@ -39,7 +35,7 @@ pub fn sought_by(line: &str) -> Vec<Sought<'_>> {
         };
         is_sought.then_some(Sought { text, is_suffix })
     };
-    texts.filter_map(sought).collect()
+    tokens::strings(line).filter_map(sought).collect()
 }
 
 impl Sought<'_> {

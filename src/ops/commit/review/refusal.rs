@@ -96,7 +96,7 @@ impl Refusal {
         let (advice, example) = match proof {
             Proof::Loosened => (
                 "put the older test back as it was, and fix the code until it passes. If the story \
-                 changes that behaviour on purpose, keep the test's input and make it expect the new result",
+                 changes that behaviour on purpose, make the test expect the new result",
                 "why it no longer applies",
             ),
             Proof::Failing => ("fix the code until those tests pass", "why they cannot pass"),
@@ -112,7 +112,9 @@ impl Refusal {
             ),
         };
         let exception = match proof {
-            Proof::Loosened => "the older test no longer applies",
+            Proof::Loosened => {
+                "the older test no longer applies, or its sample data is no longer valid"
+            }
             Proof::Failing => "they cannot pass here",
             _ => "no test is possible, as for a layout change or a refactor",
         };

@@ -159,7 +159,9 @@ impl<'a> TestFile<'a> {
                 _ => false,
             }
         };
-        value.all("identifier shorthand_property_identifier this self import").all(is_fixed)
+        value
+            .all("identifier type_identifier shorthand_property_identifier this self import")
+            .all(is_fixed)
     }
 
     /// Whether the value came out of a call. What is imported or constructed is there in any case.

@@ -11,7 +11,7 @@ use crate::util::error::Result;
 use crate::util::text::{self, is_among};
 
 /// A criterion with one of these words is about what the code does already.
-const STAYS: &str = "still stay stays keep keeps unchanged";
+const STAYS: &str = "still stay stays working unchanged";
 
 /// One that has any of these too may be about what goes.
 const GOES: &str = "no not remove removed delete deleted replace replaced instead";
