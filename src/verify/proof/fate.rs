@@ -1,6 +1,6 @@
 //! What became of an older test that the work broke.
 
-use super::cases::{Case, Values};
+use super::case::{Case, Values};
 use super::notice::Reaction;
 use super::older_tree::TestChanges;
 use super::removed::Removed;

@@ -5,6 +5,7 @@
 //! any of those trees. `with`, `older` and `notice` then ask the three questions, and `verdict`
 //! puts their answers together. `docs/dev/proof.md` gives the reasons.
 
+mod case;
 mod cases;
 mod fate;
 mod notice;

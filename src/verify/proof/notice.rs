@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::cases::mentions;
+use super::case::mentions;
 use super::result::some_of;
 use super::runs;
 use super::trial::Trial;
@@ -165,8 +165,7 @@ impl Trial<'_, '_> {
         let is_wanted = |test: &&Test| {
             job.files.as_ref().is_none_or(|files| test.file.iter().any(|it| files.contains(it)))
         };
-        let mut tests: Vec<_> = passing.passes().filter(is_wanted).collect();
-        tests.retain(|test| !self.renamed_tests.contains(&test.id));
+        let tests: Vec<_> = passing.passes().filter(is_wanted).collect();
         if tests.is_empty() {
             return Ok(Vec::new());
         }
@@ -252,6 +251,7 @@ impl Trial<'_, '_> {
             None => running.file == test.file && asserts,
         });
         let (has_run, message) = match report.test(&test.id) {
+            _ if self.renamed_tests.contains(&test.id) => return Ok(Reaction::Ignores),
             Some(Test { status: Status::Passed, .. }) => return Ok(Reaction::Ignores),
             Some(Test { status: Status::Skipped, .. }) => return Ok(unclear("is skipped", "")),
             Some(failed) => (true, failed.message.as_str()),

@@ -1,6 +1,6 @@
 //! The code that a story's work removed, whose tests may go with it.
 
-use super::cases::{Case, mentions};
+use super::case::{Case, mentions};
 use super::trial::Trial;
 use super::without::Mixed;
 use crate::git::Oid;

@@ -1,7 +1,7 @@
 //! Older tests that fail only for want of something that the work has made necessary, such as an
 //! argument, a mock or a login. They pass either way once they have it, and are still not loosened.
 
-use super::cases::Case;
+use super::case::Case;
 use super::fate::Comparison;
 use super::runs;
 use super::trial::Trial;

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::cases::{Case, Cases};
+use super::case::Case;
+use super::cases::Cases;
 use super::request::Request;
 use crate::git::{Change, Repo};
 use crate::parse::code::{Role, syntax, tests};

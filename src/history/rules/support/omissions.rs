@@ -128,11 +128,7 @@ fn unconnected(
     let mut sources = sources.iter().filter(|_| is_read && edits.effect != Effect::Behaviour);
     sources.find_map(|file| {
         // A new method, such as `toString`, may change what older code does.
-        let is_method = |line| {
-            file.new.lines().nth(line - 1).is_some_and(|it: &str| it.starts_with([' ', '\t']))
-        };
-        let function =
-            file.new_functions_called_by(tests).into_iter().find(|it| !is_method(it.line))?;
+        let function = file.new_functions_called_by(tests).into_iter().find(|it| !it.is_method)?;
         Some(Omission {
             what: format!(
                 "it changes no older code, and only tests call `{}`",

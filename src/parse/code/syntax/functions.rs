@@ -13,6 +13,7 @@ const USES_ALL: [&str; 3] = ["arguments", "locals", "super"];
 pub struct Function {
     pub name: String,
     pub line: usize,
+    pub is_method: bool,
     /// Empty if the function has no say in what it is passed.
     pub unused_parameters: Vec<String>,
 }
@@ -28,6 +29,7 @@ pub fn functions_in(path: &str, text: &str) -> Vec<Function> {
         Some(Function {
             name: function_name(node)?.to_owned(),
             line: node.lines().0,
+            is_method: !node.indent().is_empty() || node.field("receiver").is_some(),
             unused_parameters,
         })
     };
