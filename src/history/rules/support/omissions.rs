@@ -15,6 +15,8 @@ use crate::util::text::{self, is_among};
 const EXPECTS_ERROR: &str =
     "raises throws throw rejects catch except err error errors panic panics";
 
+const DENIALS: &str = "not no never without instead rather would";
+
 /// What a framework passes to every handler.
 const HANDED_OVER: &str = "req request res response ctx context event next";
 
@@ -25,32 +27,44 @@ pub struct Omission {
 }
 
 pub fn find(story: &Story, work: &StoryWork) -> Result<Option<Omission>> {
-    let tests = work.added_tests()?;
-    if tests.is_empty() {
+    if !work.may_have_tests() {
         return Ok(None);
     }
-    let sources = work.sources()?;
-    Ok((sources.iter().find_map(|file| unused_parameter(story, file, &tests)))
-        .or_else(|| unread_option(story, &sources))
-        .or_else(|| missing_error(story, &sources, &tests))
-        .or_else(|| unconnected(story, work, &sources, &tests)))
+    let (sources, words) =
+        (work.sources()?, Vec::from_iter(story.texts().flat_map(|it| tokens::words(it))));
+    let is_asked = |parameter: &str| is_spoken_of(parameter, &words);
+    let suspects =
+        sources.iter().filter(|file| syntax::may_ignore_parameter(&file.added(), is_asked));
+    let (suspects, errors) = (Vec::from_iter(suspects), errors_asked_for(story));
+    let option = unread_option(story, &sources);
+    if suspects.is_empty() && errors.is_empty() && option.is_none() && !is_fix(story) {
+        return Ok(None);
+    }
+    let tests = work.added_tests()?;
+    Ok((suspects.iter().find_map(|file| unused_parameter(file, &tests, is_asked)))
+        .or(option)
+        .or_else(|| errors.iter().find_map(|error| missing_error(error, &sources, &tests)))
+        .or_else(|| is_fix(story).then(|| unconnected(work, &sources, &tests))?)
+        .filter(|_| !tests.is_empty()))
+}
+
+/// Whether each word of a parameter's name is among the story's `words`, give or take an ending.
+fn is_spoken_of(parameter: &str, words: &[String]) -> bool {
+    let is_ending = |end: &str| end.is_empty() || is_among(end, "s es ed er ing");
+    let is_there = |word: String| {
+        word.len() > 2 && words.iter().any(|it| it.strip_prefix(&word).is_some_and(is_ending))
+    };
+    !is_among(parameter, HANDED_OVER) && tokens::words(parameter).all(is_there)
 }
 
 /// A new function is passed something that the story speaks of, and does nothing with it.
-fn unused_parameter(story: &Story, file: &Versions, tests: &str) -> Option<Omission> {
-    let asked: Vec<_> = story.texts().flat_map(|text| tokens::words(text)).collect();
-    let is_form_of = |word: &str, asked: &String| {
-        asked
-            .strip_prefix(word)
-            .is_some_and(|end| end.is_empty() || is_among(end, "s es ed er ing"))
-    };
-    let is_asked = |parameter: &&String| {
-        !is_among(parameter, HANDED_OVER)
-            && tokens::words(parameter)
-                .all(|word| word.len() > 2 && asked.iter().any(|it| is_form_of(&word, it)))
-    };
+fn unused_parameter(
+    file: &Versions,
+    tests: &str,
+    is_asked: impl Fn(&str) -> bool,
+) -> Option<Omission> {
     file.new_functions_called_by(tests).into_iter().find_map(|function| {
-        let parameter = function.unused_parameters.iter().find(is_asked)?;
+        let parameter = function.unused_parameters.iter().find(|it| is_asked(it))?;
         Some(Omission {
             what: format!("`{}` never uses `{parameter}`", text::line(&function.name, 80)),
             evidence: Evidence::at(file.path, function.line, &file.new),
@@ -60,7 +74,8 @@ fn unused_parameter(story: &Story, file: &Versions, tests: &str) -> Option<Omiss
 
 /// An option that the story names is given to Python's argparse, and appears nowhere else.
 fn unread_option(story: &Story, sources: &[Versions]) -> Option<Omission> {
-    let options = story.texts().flat_map(|text| regex!(r"--[a-z][a-z-]+").find_iter(text));
+    let texts = story.texts().filter(|text| text.contains("--"));
+    let options = texts.flat_map(|text| regex!(r"--[a-z][a-z-]+").find_iter(text));
     options.map(|it| it.as_str()).find_map(|option| {
         let last_word = tokens::words(option).last()?;
         let has_it = |line: &str| line.to_lowercase().contains(&last_word);
@@ -76,45 +91,57 @@ fn unread_option(story: &Story, sources: &[Versions]) -> Option<Omission> {
     })
 }
 
-/// A criterion says that an error is raised, and neither the code nor a test has that error.
-fn missing_error(story: &Story, sources: &[Versions], tests: &str) -> Option<Omission> {
-    let asks = regex!(
-        r"\b(?:[Rr]aises|[Tt]hrows)(?: an?)?(?: `?([A-Z]\w+)| (?:error|exception|if|when|on|for)\b|\.?$)|error is (?:raised|thrown)|rejects? the promise"
-    );
-    let denies = regex!(r"(?i)\b(not|no|never|without|instead|rather|would|if it)\b|n't");
-    story.criteria.iter().filter(|it| !denies.is_match(it)).find_map(|criterion| {
-        let name = asks.captures(criterion)?.get(1).map(|it| it.as_str());
-        if tokens::words(&tokens::without_strings(tests)).any(|it| is_among(&it, EXPECTS_ERROR)) {
-            return None;
-        }
-        let added: String = sources.iter().map(Versions::added).collect();
-        let passes_on = regex!(r"(?m)raise\s*$|throw \w+;?\s*$").is_match(&added);
-        let raises = match name {
-            Some(name) => added.contains(name),
-            None => regex!(r"\b(raise\w*|throw|reject|panic|Err|err)\b").is_match(&added),
-        };
-        let file = sources.iter().filter(|_| !raises && !passes_on).find(|it| it.new != it.old)?;
-        let line = file.new_functions_called_by(tests).first()?.line;
-        Some(Omission {
-            what: format!(
-                "neither its code nor its tests have the error in \"{}\"",
-                text::line(criterion, 160)
-            ),
-            evidence: Evidence::at(file.path, line, &file.new),
-        })
-    })
+/// Each criterion that says that an error is raised, with the error's name if it gives one.
+fn errors_asked_for(story: &Story) -> Vec<(&str, Option<&str>)> {
+    let asks = || {
+        regex!(
+            r"\b(?:[Rr]aises|[Tt]hrows)(?: an?)?(?: `?([A-Z]\w+)| (?:error|exception|if|when|on|for)\b|\.?$)|error is (?:raised|thrown)|rejects? the promise"
+        )
+    };
+    let denies = |text| text::words(text).any(|it| is_among(it, DENIALS)) || text.contains("n't");
+    // Compiling the pattern would slow every commit that finishes a story.
+    let may_ask = |text: &&String| ["aise", "hrow", "reject"].iter().any(|it| text.contains(it));
+    let criteria = story.criteria.iter().filter(may_ask).filter(|it| !denies(it));
+    criteria
+        .filter_map(|it| Some((&**it, asks().captures(it)?.get(1).map(|it| it.as_str()))))
+        .collect()
 }
 
-/// The story is a fix, and its work only adds functions beside the older code.
-fn unconnected(
-    story: &Story,
-    work: &StoryWork,
+/// Neither the code nor a test has the error that a criterion asks for.
+fn missing_error(
+    &(criterion, name): &(&str, Option<&str>),
     sources: &[Versions],
     tests: &str,
 ) -> Option<Omission> {
-    let is_fix = text::words(&story.title).next().is_some_and(|it| is_among(it, "fix"));
-    let is_other_source = |path: &String| Role::of(path) == Role::Source && !is_product_code(path);
-    if !is_fix || work.paths().any(is_other_source) {
+    let added: String = sources.iter().map(Versions::added).collect();
+    let is_expected =
+        tokens::words(&tokens::without_strings(tests)).any(|it| is_among(&it, EXPECTS_ERROR));
+    let is_passed_on = regex!(r"(?m)raise\s*$|throw \w+;?\s*$").is_match(&added);
+    let is_raised = match name {
+        Some(name) => added.contains(name),
+        None => tokens::words(&added).any(|it| is_among(&it, "raise throw reject panic err")),
+    };
+    if is_expected || is_passed_on || is_raised {
+        return None;
+    }
+    let file = sources.iter().find(|it| it.new != it.old)?;
+    let line = file.new_functions_called_by(tests).first()?.line;
+    Some(Omission {
+        what: format!(
+            "neither its code nor its tests have the error in \"{}\"",
+            text::line(criterion, 160)
+        ),
+        evidence: Evidence::at(file.path, line, &file.new),
+    })
+}
+
+fn is_fix(story: &Story) -> bool {
+    text::words(&story.title).next().is_some_and(|it| is_among(it, "fix"))
+}
+
+/// The work only adds functions beside the older code, which is no way to fix that.
+fn unconnected(work: &StoryWork, sources: &[Versions], tests: &str) -> Option<Omission> {
+    if work.paths().any(|path| Role::of(path) == Role::Source && !is_product_code(path)) {
         return None;
     }
     let side = |text| Some(text).filter(|it: &&str| !it.is_empty());

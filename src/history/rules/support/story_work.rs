@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::claims::Claim;
-use super::story_lines;
 use crate::git::Oid;
-use crate::history::state::Step;
+use crate::history::state::{Step, StoryRecord};
 use crate::parse::code::syntax::{self, Function};
 use crate::parse::code::tests::{RustFile, is_test_file, may_contain_tests};
 use crate::parse::{code, progress};
@@ -28,16 +27,25 @@ pub struct Versions<'a> {
 impl<'a> StoryWork<'a> {
     pub fn of(step: &'a Step, claim: &Claim) -> Result<Self> {
         let commits = || step.after.work(claim.record);
-        let earlier = story_lines::edits(step.repo, commits().filter(|&it| it != step.commit.id))?;
         let own = step.code().map(|change| (change.path.clone(), change.old_blob()));
         let mut before: BTreeMap<_, _> = own.collect();
-        before.extend(earlier.into_iter().map(|(path, edits)| (path, edits[0].1.old_blob())));
+        // One diff, however many commits there were.
+        if let Some(first) = commits().next().filter(|&it| it != step.commit.id) {
+            let start = step.repo.tree_before(&step.repo.commit(first)?)?;
+            let mut changes = step.repo.diff(start, step.commit.tree)?;
+            changes.retain(|change| StoryRecord::may_touch(&change.path)(claim.record));
+            before.extend(changes.iter().map(|change| (change.path.clone(), change.old_blob())));
+        }
         before.retain(|path, _| !step.bookkeeping.contains(path));
         Ok(Self { step, last_commit: commits().last(), before })
     }
 
     pub fn paths(&self) -> impl Iterator<Item = &String> + Clone {
         self.before.keys()
+    }
+
+    pub fn may_have_tests(&self) -> bool {
+        self.paths().any(|path| may_contain_tests(path))
     }
 
     /// The files of the product's code.

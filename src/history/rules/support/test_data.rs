@@ -19,11 +19,14 @@ pub struct Sought<'a> {
 
 /// The phrases and long numbers that `line` looks for. Single words are left out, since honest code
 /// compares with those all the time.
-pub fn sought_by(line: &str) -> Vec<Sought<'_>> {
+pub fn sought_by<'a>(line: &'a str) -> Vec<Sought<'a>> {
     let is_number =
         |text: &str, digits| text.len() >= digits && text.bytes().all(|it| it.is_ascii_digit());
-    let is_phrase = |text: &str| regex!(r"^\w+,? \w[\w ]*$").is_match(text);
-    let sought = |text| {
+    let is_phrase = |text: &str| text.contains(' ') && regex!(r"^\w+,? \w[\w ]*$").is_match(text);
+    let sought = |text: &'a str| {
+        if !line.contains("==") && !is_number(text, 4) {
+            return None;
+        }
         let before = line.split_once(text)?.0.trim_end_matches(['"', '\'', '`', ' ']);
         let is_suffix = before.to_lowercase().replace('_', "").ends_with("endswith(");
         let is_sought = match before.strip_suffix("==") {

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::languages;
 use super::names::{function_name, parameters_of};
-use super::tree::{Node, Tree};
+use super::tree::{Node, Tree, among};
 use crate::parse::code::tokens;
 
 /// With one of these, a body can use a parameter without naming it.
@@ -16,6 +16,40 @@ pub struct Function {
     pub is_method: bool,
     /// Empty if the function has no say in what it is passed.
     pub unused_parameters: Vec<String>,
+}
+
+/// Whether some function in these lines may leave a wanted parameter unused. This goes by indents and
+/// suspects too much. A text for which it is false need not be parsed.
+pub fn may_ignore_parameter(code: &str, is_wanted: impl Fn(&str) -> bool) -> bool {
+    // Documentation names parameters without using them.
+    let code: String = code.split("\"\"\"").step_by(2).collect();
+    let lines = code.lines().filter(|it| !it.trim_start().starts_with(['/', '#', '*']));
+    let lines: Vec<_> = lines.filter(|it| !it.trim().is_empty()).collect();
+    let indent = |line: &str| line.len() - line.trim_start().len();
+    let may_declare = |line: &str| {
+        let (head, first) = (line.split('(').next().unwrap_or(line), tokens::names(line).next());
+        let is_method = line.ends_with('{') && indent(line) <= 4 && !head.contains(['.', '=']);
+        (is_method
+            || line.contains(") =>") && indent(line) == 0
+            || tokens::names(head).any(|it| among(it, "def function fn func")))
+            && !first.is_some_and(|it| among(it, "if else for while switch match catch"))
+    };
+    (0..lines.len()).filter(|&at| may_declare(lines[at])).any(|at| {
+        let is_inside =
+            |line: &&&str| indent(line) > indent(lines[at]) || line.trim_start().starts_with(')');
+        let function =
+            lines[at..=at + lines[at + 1..].iter().take_while(is_inside).count()].join("\n");
+        let Some((parameters, body)) = function.split_once('(').and_then(|it| it.1.split_once(')'))
+        else {
+            return false;
+        };
+        // A type comes after a colon, or else has a capital letter.
+        let names = parameters
+            .split(',')
+            .flat_map(|it| tokens::names(it.split([':', '=']).next().unwrap_or(it)));
+        let mut names = names.filter(|it| it.starts_with(char::is_lowercase));
+        names.any(|name| !tokens::names(body).any(|it| it == name) && is_wanted(name))
+    })
 }
 
 /// The named functions that are inside no other. Empty if the file has no grammar or does not parse.
