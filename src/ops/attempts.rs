@@ -128,8 +128,8 @@ impl Attempts {
     }
 }
 
-/// HEAD and the commits before it, back to the last that changed code or finished a story. Notes and reverts do not
-/// count as code, because they fix nothing.
+/// HEAD and the commits before it, back to the last that changed code or finished a story. Notes
+/// and reverts do not count as code, because they fix nothing.
 pub fn heads_since_work(repo: &Repo, status: &Status) -> Result<Vec<Oid>> {
     let (bookkeeping, mut heads) = (status.bookkeeping(), Vec::new());
     for commit in repo.first_parents(status.state().commit).take(RECENT_COMMITS) {

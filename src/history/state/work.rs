@@ -50,13 +50,6 @@ impl Step<'_> {
             self.flipping_plan().map(|change| (change.path.clone(), change.flips().collect()));
         let names_none = named.is_none() && self.stamp.stories.is_empty();
         let target: Option<(String, Vec<usize>)> = if names_none { flipped } else { named };
-        let is_new_target = |(path, indexes): &&(String, Vec<usize>)| {
-            let records = self.after.plans.get(path).map(|tracked| &tracked.records);
-            indexes
-                .iter()
-                .all(|&it| records.is_some_and(|all| self.after.work(&all[it]).next().is_none()))
-        };
-        let new_target = target.as_ref().filter(is_new_target);
 
         let adds_plan = self.plans.iter().any(|change| {
             (change.parent_plans.is_empty() || change.new_sprint)
@@ -78,9 +71,10 @@ impl Step<'_> {
             self.worked_on = indexes.iter().map(|&index| tracked.records[index].key).collect();
             let parts = self.finished_parts(path, indexes);
             // Code, and then its test or its manual under the story's name, are one piece of work.
-            let has_source = self.code().any(|it| Role::of(&it.path) == Role::Source);
-            let earlier = (new_target.is_some() && work.is_some() && !has_source)
-                .then(|| self.take_work_of_this_context());
+            let takes_earlier = work.is_some()
+                && indexes.iter().all(|&it| self.after.work(&tracked.records[it]).next().is_none())
+                && self.code().all(|it| Role::of(&it.path) != Role::Source);
+            let earlier = takes_earlier.then(|| self.take_work_of_this_context());
             for work in earlier.iter().flatten().chain(&work) {
                 for &index in indexes.iter().chain(&parts) {
                     self.after.add_work(path, index, work);
@@ -173,8 +167,8 @@ impl Step<'_> {
         flips.map(|index| (change.path.clone(), index)).collect()
     }
 
-    /// Credits the unassigned commits to the stories that this commit
-    /// marks done and that have no work of their own.
+    /// Credits the unassigned commits to the stories that this commit marks done and that have no
+    /// work of their own.
     fn credit_unassigned_work(&mut self) {
         for change in self.plans.iter().filter(|change| change.flips().next().is_some()) {
             let Some(UnassignedWork { commits, .. }) = self.after.unassigned_work.take() else {

@@ -119,7 +119,7 @@ impl Trial<'_, '_> {
         older: &Test,
         form: &Test,
     ) -> Result<bool> {
-        let tree = self.without.edits(self.repo, self.tree)?;
+        let tree = self.without.only_new_code(self.repo, self.tree)?;
         let passes = |report: &Report| report.is_green() && report.has_passed(&form.id);
         if tree == self.tree || !self.runs.get(job, tree)?.report.as_ref().is_some_and(passes) {
             return Ok(false);

@@ -97,9 +97,10 @@ impl<'a> Batch<'a> {
         let work = |place: usize| Vec::from_iter(self.requests[place].work.iter().map(|it| it.id));
         let mut sharers: FxHashMap<Vec<Oid>, BTreeSet<&str>> = FxHashMap::default();
         for (subject, &place) in self.subjects.iter().zip(&self.places) {
-            let ids = subject.shares_with.iter().filter(|_| subject.commits.work == work(place));
-            let ids = ids.chain([&subject.story.id]).map(String::as_str);
-            sharers.entry(work(place)).or_default().extend(ids);
+            let work = work(place);
+            let ids = subject.shares_with.iter().filter(|_| subject.commits.work == work);
+            let ids = Vec::from_iter(ids.chain([&subject.story.id]).map(String::as_str));
+            sharers.entry(work).or_default().extend(ids);
         }
         sharers.remove(&Vec::new());
         let result = |(subject, &place): (&Subject, &usize)| {

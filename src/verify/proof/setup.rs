@@ -41,7 +41,7 @@ impl Trial<'_, '_> {
     /// code, as "needs a token" does. The change was then meant.
     fn is_change_tested(&mut self, job: &Job, setup: &[String]) -> Result<bool> {
         let with = self.runs.get(job, self.tree)?;
-        let tree = self.without.edits(self.repo, self.tree)?;
+        let tree = self.without.only_new_code(self.repo, self.tree)?;
         let without = self.runs.without_work(job, tree, with.elapsed)?;
         let Some((with, without)) = with.report.as_ref().zip(without.report.as_ref()) else {
             return Ok(false);
@@ -59,7 +59,7 @@ impl Trial<'_, '_> {
     /// then passes with empty functions, and its older form does not.
     fn runs_edited_code(&mut self, at: &Comparison, job: &Job, test: &Test) -> Result<bool> {
         let usual = self.runs.get(job, self.tree)?.elapsed;
-        let emptied = self.without.edited_files(self.repo, self.tree)?;
+        let emptied = self.without.emptied_edited_files(self.repo, self.tree)?;
         let (older, job) =
             (at.changes.undo_in(self.repo, emptied)?, runs::tests(&job.gate, test.file.clone()));
         let mut passes = |tree| -> Result<_> {

@@ -81,12 +81,12 @@ impl Without {
     }
 
     /// The tree `with` the work's new files and functions, but without its edits to older code.
-    pub fn edits(&self, repo: &Repo, with: Oid) -> Result<Oid> {
+    pub fn only_new_code(&self, repo: &Repo, with: Oid) -> Result<Oid> {
         Mixed::new(repo, with, &self.edited(repo, with)?, NewBodies::Kept)?.put_in(repo, with)
     }
 
     /// The tree `with` the work, in which each file that it edited has only empty functions.
-    pub fn edited_files(&self, repo: &Repo, with: Oid) -> Result<Oid> {
+    pub fn emptied_edited_files(&self, repo: &Repo, with: Oid) -> Result<Oid> {
         let mut edited = self.edited(repo, with)?;
         edited.retain(|change| change.new.is_some() && syntax::has_grammar(&change.path));
         edited.iter_mut().for_each(|change| change.old = None);

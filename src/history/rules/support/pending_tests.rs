@@ -39,7 +39,8 @@ impl<'a> PendingTests<'a> {
             let (old, new) = step.repo.texts(suite.change)?.unwrap_or_default();
             let is_off = |test: &&Test| test.state == TestState::Skipped;
             let off = suite.new.iter().filter(is_off);
-            let turns_most_on = suite.turned_on().len() > off.clone().count();
+            let turned_on = suite.turned_on().len();
+            let turns_most_on = turned_on > off.clone().count();
             for test in off.filter(|test| !is_opt_in(path, test, &new)) {
                 let code = code_of(test, &suite.new, &new);
                 let is_its = match added.contains(&test) {
@@ -54,7 +55,7 @@ impl<'a> PendingTests<'a> {
             for test in suite.removed().into_iter().filter(is_off) {
                 let code = code_of(test, &suite.old, &old);
                 if loses_values(&code, &[&new, &added_tests])
-                    && (!suite.turned_on().is_empty() || waits_for_it(path, test, &code))
+                    && (turned_on > 0 || waits_for_it(path, test, &code))
                     && !is_for_another(test, &code)
                 {
                     found.deleted.push((path, test));

@@ -59,7 +59,9 @@ pub fn functions_in(path: &str, text: &str) -> Vec<Function> {
     let all = tree.root().outermost(|it| language.is_function(it));
     let function = |&node: &Node| {
         let mut unused_parameters = unused(node);
-        unused_parameters.retain(|_| !has_given_signature(node, &all));
+        if !unused_parameters.is_empty() && has_given_signature(node, &all) {
+            unused_parameters.clear();
+        }
         Some(Function {
             name: function_name(node)?.to_owned(),
             line: node.lines().0,
