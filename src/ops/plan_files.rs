@@ -66,11 +66,7 @@ impl<'a> PlanFiles<'a> {
             }
         };
         if story.flag != flag || (flag == Flag::Blocked && remark.is_some()) {
-            self.files.edit(&self.source, &plan, &edit)?;
-        }
-        // The waiver was for the work that has just been found wanting.
-        if (story.flag, flag) == (Flag::Done, Flag::Open) && story.unproven.is_some() {
-            self.set_waiver(&plan, index, None)?;
+            self.edit_plan(&plan, &edit)?;
         }
         // Undoing a "done" that was never committed removes its empty entry, and adds none.
         let is_withdrawn =
@@ -98,16 +94,13 @@ impl<'a> PlanFiles<'a> {
     /// Gives the reason why a story has no test that proves it.
     pub fn waive(&mut self, id: &str, reason: &str) -> Result<()> {
         let plan = self.read_plan()?;
-        self.set_waiver(&plan, plan.find_to_set(id, Flag::Done)?, Some(reason))
+        self.edit_plan(&plan, &Edit::Waive(plan.find_to_set(id, Flag::Done)?, Some(reason.into())))
     }
 
-    fn set_waiver(&mut self, plan: &Plan, index: usize, reason: Option<&str>) -> Result<()> {
-        self.files.edit(&self.source, plan, &Edit::Waive(index, reason.map(str::to_owned)))?;
-        if plan.dialect.has_room_for_reasons() {
-            return Ok(());
-        }
-        let line = logged::waiver(&plan.stories[index], reason.unwrap_or("none"));
-        self.append(&Entry::note(&line, Local::now()))
+    fn edit_plan(&mut self, plan: &Plan, edit: &Edit) -> Result<()> {
+        self.files.edit(&self.source, plan, edit)?;
+        let line = logged::waiver(plan, edit);
+        line.map_or(Ok(()), |line| self.append(&Entry::note(&line, Local::now())))
     }
 
     /// Adds stories, starting a plan if there is none. Returns them as the plan now has them.

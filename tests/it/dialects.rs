@@ -68,6 +68,11 @@ fn every_command_works_in_every_dialect() {
         let proven = repo.json(&format!("prove --story {first}"));
         assert_eq!(proven["stories"][0]["proof"], "waived", "{dialect}");
 
+        // The waiver goes with the flag.
+        repo.sh(&format!("ralph-git revert --story {first} && ralph-git story done {first}"));
+        assert_mentions(&repo.refused(&format!("{IN_LOOP} commit -qm Tick")), &["untested"]);
+        repo.sh(&format!("ralph-git story done {first} --unproven 'as before' && ralph-git sync"));
+
         repo.write("src/card.txt", "card\n");
         repo.sh(&format!("ralph-git story done {second}"));
         repo.commit_with(IN_LOOP, &format!("feat: task {second}"));

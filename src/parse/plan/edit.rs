@@ -15,6 +15,7 @@ use crate::util::text;
 #[derive(Clone, Debug, PartialEq)]
 pub enum Edit {
     Done(usize),
+    /// A done story loses its waiver too, which was for the work that is now found wanting.
     Reopen(usize),
     /// Blocks a story, with a reason.
     Block(usize, String),
@@ -66,6 +67,13 @@ impl Edit {
         }
     }
 
+    /// The index of the story whose waiver goes with this edit.
+    pub(super) fn ends_waiver(&self, plan: &Plan) -> Option<usize> {
+        let &Self::Reopen(index) = self else { return None };
+        let story = plan.stories.get(index)?;
+        (story.flag == Flag::Done && story.unproven.is_some()).then_some(index)
+    }
+
     /// The same edit, for the story at `index`.
     pub fn for_story(&self, index: usize) -> Self {
         match self.clone() {
@@ -96,6 +104,9 @@ impl Reader {
     /// The bytes of one file after `edit`.
     pub fn edit(&self, path: &str, bytes: &[u8], edit: &Edit) -> Result<Vec<u8>, PlanError> {
         let old = self.parse(path, bytes)?;
+        if let Some(index) = edit.ends_waiver(&old) {
+            return self.edit(path, &self.edit(path, bytes, &Edit::Waive(index, None))?, edit);
+        }
         let file = Decoded::new(bytes);
         let in_file = |fault: Fault| fault.in_file(path, &file.text);
         let edit = prepare(edit, &old).map_err(in_file)?;

@@ -3,12 +3,18 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Flag, Plan, Story, vocabulary};
+use super::{Edit, Flag, Plan, Story, vocabulary};
 use crate::util::encoding::Decoded;
 use crate::util::{lines, text};
 
-pub fn waiver(story: &Story, reason: &str) -> String {
-    text::line(&format!("Unproven: {}: {reason}", story.id), usize::MAX)
+/// The line that gives or ends a waiver, if the edit does either and the plan has no room for it.
+pub fn waiver(plan: &Plan, edit: &Edit) -> Option<String> {
+    let (index, reason) = match edit {
+        Edit::Waive(index, reason) => (*index, reason.as_deref()),
+        _ => (edit.ends_waiver(plan)?, None),
+    };
+    let line = format!("Unproven: {}: {}", plan.stories[index].id, reason.unwrap_or("none"));
+    (!plan.dialect.has_room_for_reasons()).then(|| text::line(&line, usize::MAX))
 }
 
 pub fn block(story: &Story, reason: &str) -> String {

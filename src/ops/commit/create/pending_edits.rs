@@ -6,10 +6,12 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use chrono::Local;
+
 use crate::git::{self, Oid, Repo};
 use crate::history::state::TrackedPlan;
 use crate::ops::worktree::{lock, write_working};
-use crate::parse::plan::{Edit, Flag, Story};
+use crate::parse::plan::{Edit, Flag, logged};
 use crate::parse::progress::Entry;
 use crate::parse::stamp::Action;
 use crate::parse::{plan, progress};
@@ -49,18 +51,14 @@ impl PendingEdits {
     }
 
     pub fn edit(&mut self, tracked: &Arc<TrackedPlan>, edit: Edit) {
-        // A waiver that the plan has no room for is among the log's new lines.
-        if let (Edit::Waive(..), Some(log)) = (&edit, &tracked.version.source.log)
-            && !tracked.plan.dialect.has_room_for_reasons()
+        if let Some(line) = logged::waiver(&tracked.plan, &edit)
+            && let Some(log) = &tracked.version.source.log
         {
-            return self.adopt_log(log);
-        }
-        // The waiver was for the work that has just been found wanting.
-        if let Edit::Reopen(index) = edit
-            && let Story { flag: Flag::Done, unproven: Some(_), .. } = tracked.plan.stories[index]
-            && tracked.plan.dialect.has_room_for_reasons()
-        {
-            self.edit(tracked, Edit::Waive(index, None));
+            // A waiver comes from the working tree, whose log has the line already.
+            if matches!(edit, Edit::Waive(..)) {
+                return self.adopt_log(log);
+            }
+            self.log(log, Entry::note(&line, Local::now()));
         }
         let own_file = edit.target().and_then(|index| tracked.plan.stories[index].file.as_ref());
         let blank = || Edits::Plan { tracked: Arc::clone(tracked), edits: Vec::new() };
