@@ -37,7 +37,9 @@ impl IterationCheck<'_> {
     /// Nothing else would ever look at what an agent leaves in the stash.
     pub(super) fn report_stash(&mut self) -> Result<()> {
         let Some(stash) = self.repo.reference("refs/stash")? else { return Ok(()) };
-        if Some(stash) != self.start.stash {
+        // Popping an entry uncovers an older one.
+        let time = |entry| self.repo.commit(entry).ok().map(|it| it.time);
+        if Some(stash) != self.start.stash && time(stash) >= self.start.stash.and_then(time) {
             let command = format!("git stash apply {}", git::short(stash));
             self.checked
                 .actions

@@ -135,3 +135,12 @@ fn work_that_is_left_in_the_stash_is_reported_once() {
     repo.sh(command.lines().next().unwrap());
     assert!(repo.has("src/story3.txt"));
 }
+
+#[test]
+fn an_older_stash_that_the_agent_uncovers_is_not_taken_for_its_own() {
+    let repo = TestRepo::new();
+    repo.sh("echo 1 >a.txt; GIT_COMMITTER_DATE=2020-01-01T00:00Z git stash -qu");
+    repo.sh("echo 2 >b.txt; git stash -qu");
+    let said = repo.supervise(0, "--once", "git stash pop -q; finish 1; commit US-001").stderr;
+    assert!(!said.contains("in the stash"), "{said}");
+}
