@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::assertion::{Check, Tests, condition};
 use super::language::{Draft, Drafts, Language, Parameter};
 use super::outline::{Item, Kind, Rank, items_in};
-use super::tree::{Edit, Node, among};
+use super::tree::{Edit, Node, among, edited};
 use super::widen::folder;
 
 /// Where a local name can be declared.
@@ -83,6 +83,40 @@ impl Language for Go {
                 format!("*new({package}.{of_type})")
             }
             _ => format!("*new({of_type})"),
+        }
+    }
+
+    fn as_success(&self, old: Node, new: Node) -> Option<Vec<Edit>> {
+        let [were, are] = [old, new].map(|it| result_types(it).into_iter().map(Node::text));
+        let types: Vec<_> = were.chain(["error"]).collect();
+        let body = old.field("body").filter(|_| are.eq(types.iter().copied()))?;
+        // The old body stays whole inside a literal, with its named results and its `defer`s.
+        let results = result_names(types.len() - 1);
+        let assign =
+            if results.is_empty() { String::new() } else { format!("{} := ", results.join(", ")) };
+        let start = format!(" ({}) {{ {assign}func() {} ", types.join(", "), old.get("result"));
+        let end = format!("(); return {} }}", [results, vec!["nil".into()]].concat().join(", "));
+        let header = old.field("parameters")?.end()..body.start();
+        Some(vec![Edit(header, start), Edit::insert(body.end(), end)])
+    }
+
+    fn unwrapping(&self, old: Node, package: Option<&str>) -> [String; 2] {
+        let qualified = |of_type: Node| {
+            let is_local = |it: &Node| it.parent().is_none_or(|it| !it.is("qualified_type"));
+            let names = of_type.all("type_identifier").filter(is_local);
+            let exported = names.filter(|it| it.text().starts_with(char::is_uppercase));
+            let edits =
+                exported.filter_map(|it| Some(Edit::insert(it.start(), format!("{}.", package?))));
+            edited(of_type.source, of_type.range(), edits.collect())
+        };
+        let types: Vec<_> = result_types(old).into_iter().map(qualified).collect();
+        let names = result_names(types.len());
+        let taken: String = names.iter().zip(&types).map(|(r, of)| format!("{r} {of}, ")).collect();
+        let (types, names) = (types.join(", "), names.join(", "));
+        // A call that is a statement may drop its error.
+        match names.is_empty() {
+            true => Default::default(),
+            false => [format!("func({taken}_ error) ({types}) {{ return {names} }}("), ")".into()],
         }
     }
 
@@ -213,6 +247,10 @@ fn result_types(function: Node) -> Vec<Node> {
         }
         result => Vec::from_iter(result),
     }
+}
+
+fn result_names(count: usize) -> Vec<String> {
+    (0..count).map(|index| format!("ralphGit{index}")).collect()
 }
 
 fn zero_body(function: Node) -> String {

@@ -60,6 +60,17 @@ pub trait Language: Tests + Skips {
     /// folder.
     fn argument(&self, of_type: &str, package: Option<&str>) -> String;
 
+    /// If the `new` form of a function can fail and the `old` cannot, the edits that make the old
+    /// one return its result as a success.
+    fn as_success(&self, _old: Node, _new: Node) -> Option<Vec<Edit>> {
+        None
+    }
+
+    /// What goes before and after a call of such a function, to get the `old` result back.
+    fn unwrapping(&self, _old: Node, _package: Option<&str>) -> [String; 2] {
+        Default::default()
+    }
+
     /// The edits that make the merged text of one file compile, given all the drafts of the work.
     fn fix_up(&self, _root: Node, _draft: &Draft, _work: &Drafts) -> Vec<Edit> {
         Vec::new()

@@ -1,11 +1,11 @@
-//! Lets new tests call old functions: these get the parameters and the visibility that the work
-//! gave them, and their old callers pass zero values.
+//! Lets new tests call old functions: these get the parameters, the visibility and the way to fail
+//! that the work gave them. Their old callers pass zero values, and take success for granted.
 
 use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
-use super::language::Parameter;
+use super::language::{Language, Parameter};
 use super::moves::Sides;
 use super::outline::{Item, Kind};
 use super::tree::{Edit, Node, among};
@@ -13,15 +13,20 @@ use super::tree::{Edit, Node, among};
 const CALLS: &str =
     "call call_expression new_expression method_invocation object_creation_expression";
 
-/// A function that has gained parameters.
+/// A function whose calls must change.
 pub struct Widened<'a> {
     path: &'a str,
     owner: &'a str,
     /// The name that it is called by, which for a constructor is its class's.
     name: &'a str,
-    old_count: usize,
-    /// The position and type of each new parameter.
-    added: Vec<(usize, String)>,
+    gain: Gain<'a>,
+}
+
+enum Gain<'a> {
+    /// The position and type of each new parameter, and how many there were before.
+    Parameters { added: Vec<(usize, String)>, old_count: usize },
+    /// The old function, which could not fail.
+    Failure(Node<'a>),
 }
 
 /// The edits to the declarations of a file's old version.
@@ -34,7 +39,13 @@ pub fn declarations<'a>(file: &Sides<'a>, widened: &mut Vec<Widened<'a>>) -> Vec
         {
             edits.push(Edit(at, format!("{} ", new.node.slice(wider).trim_end())));
         }
-        edits.extend(parameters(file, owner, old, new, widened));
+        let failure = file.language.as_success(old.core, new.core);
+        let failure = failure.map(|edits| (edits, Gain::Failure(old.core)));
+        let name = if among(&old.name, "constructor __init__") { owner } else { &old.name };
+        for (more, gain) in parameters(file, old, new).into_iter().chain(failure) {
+            edits.extend(more);
+            widened.push(Widened { path: file.path, owner, name, gain });
+        }
     }
     edits
 }
@@ -53,13 +64,7 @@ fn lone_overloads<'a>(file: &Sides<'a>) -> Vec<(&'a str, &'a Item<'a>, &'a Item<
     file.pairing.gone.iter().filter_map(pair).collect()
 }
 
-fn parameters<'a>(
-    file: &Sides<'a>,
-    owner: &'a str,
-    old: &'a Item<'a>,
-    new: &Item,
-    widened: &mut Vec<Widened<'a>>,
-) -> Option<Edit> {
+fn parameters<'a>(file: &Sides, old: &Item, new: &Item) -> Option<(Vec<Edit>, Gain<'a>)> {
     let (old_list, new_list) = (old.core.field("parameters")?, new.core.field("parameters")?);
     if old_list.same_code(new_list) {
         return None;
@@ -91,19 +96,12 @@ fn parameters<'a>(
     if rest.next().is_some() || are.len() == were.len() {
         return None;
     }
-    let name = if among(&old.name, "constructor __init__") { owner } else { &old.name };
-    widened.push(Widened {
-        path: file.path,
-        owner,
-        name,
-        old_count: position - added.len(),
-        added,
-    });
-    Some(Edit::replace(old_list, format!("({})", file.language.join_parameters(texts))))
+    let edit = Edit::replace(old_list, format!("({})", file.language.join_parameters(texts)));
+    Some((vec![edit], Gain::Parameters { old_count: position - added.len(), added }))
 }
 
 /// The edits to the calls in a file's old version.
-pub fn calls(file: &Sides, before: Node, after: Node, widened: &[Widened]) -> Vec<Edit> {
+pub fn calls<'a>(file: &Sides, before: Node, after: Node, widened: &[Widened<'a>]) -> Vec<Edit> {
     if widened.is_empty() {
         return Vec::new();
     }
@@ -111,31 +109,33 @@ pub fn calls(file: &Sides, before: Node, after: Node, widened: &[Widened]) -> Ve
     let unchanged: FxHashSet<_> =
         calls_in(after).map(|call| (call.callee, call.arguments.len())).collect();
     let mut edits = Vec::new();
-    for call in calls_in(before).filter(|it| !unchanged.contains(&(it.callee, it.arguments.len())))
-    {
-        let is_compiled = file.language.is_compiled();
-        let fits = |it: &&Widened| {
-            call.is_to(it) && (!is_compiled || call.arguments.len() == it.old_count)
+    for call in calls_in(before) {
+        let mut functions: Vec<_> = widened.iter().filter(|it| call.is_to(it)).collect();
+        functions.sort_by_key(|it| it.path != file.path);
+        let package = |function: &Widened<'a>| {
+            let home = folder(function.path);
+            (home != folder(file.path)).then(|| home.rsplit('/').next().unwrap_or(home))
         };
-        let Some(function) = widened.iter().filter(fits).max_by_key(|it| it.path == file.path)
-        else {
-            continue;
-        };
-        let home = folder(function.path);
-        let package = (home != folder(file.path)).then(|| home.rsplit('/').next().unwrap_or(home));
-        let mut is_first = call.arguments.is_empty();
-        for (earlier, (position, of_type)) in function.added.iter().enumerate() {
-            let zero = file.language.argument(of_type, package);
-            match call.arguments.get(position - earlier) {
-                Some(next) => edits.push(Edit::insert(next.start, format!("{zero}, "))),
-                None if is_compiled => {
-                    let end = call.arguments.last().map_or(call.open, |it| it.end);
-                    let comma = if std::mem::take(&mut is_first) { "" } else { ", " };
-                    edits.push(Edit::insert(end, format!("{comma}{zero}")));
-                }
-                None => {}
+        let arguments = functions.iter().find_map(|function| match &function.gain {
+            Gain::Parameters { added, old_count }
+                if !unchanged.contains(&(call.callee, call.arguments.len()))
+                    && (!file.language.is_compiled() || call.arguments.len() == *old_count) =>
+            {
+                Some(call.with_zeros(file.language, added, package(function)))
             }
-        }
+            _ => None,
+        });
+        let result = functions.iter().find_map(|function| match function.gain {
+            Gain::Failure(old) if call.has_shape_of(old, package(function)) => {
+                let [start, end] = file.language.unwrapping(old, package(function));
+                // Replacing its last character puts this before what is inserted after the call.
+                let last = call.range.end - 1..call.range.end;
+                let end = format!("{}{end}", before.slice(last.clone()));
+                Some([Edit::insert(call.range.start, start), Edit(last, end)])
+            }
+            _ => None,
+        });
+        edits.extend(arguments.into_iter().flatten().chain(result.into_iter().flatten()));
     }
     edits
 }
@@ -145,6 +145,8 @@ pub fn folder(path: &str) -> &str {
 }
 
 struct Call<'a> {
+    /// With the `await` that follows it, if one does.
+    range: Range<usize>,
     callee: &'a str,
     /// Just inside its bracket.
     open: usize,
@@ -167,6 +169,39 @@ impl Call<'_> {
             && qualifier != function.owner;
         name == Some(function.name) && !is_other
     }
+
+    /// Whether it is written as a call of this function would be, and not of a namesake such as
+    /// `url.Parse` or `text.parse`.
+    fn has_shape_of(&self, function: Node, package: Option<&str>) -> bool {
+        let is_method = function.field("receiver").is_some()
+            || function.field("parameters").is_some_and(|it| it.child("self_parameter").is_some());
+        match self.callee.rsplit_once('.') {
+            Some((qualifier, _)) => is_method || package == Some(qualifier),
+            None => !is_method || self.callee.contains("::"),
+        }
+    }
+
+    fn with_zeros(
+        &self,
+        language: &dyn Language,
+        added: &[(usize, String)],
+        package: Option<&str>,
+    ) -> Vec<Edit> {
+        let (mut edits, mut is_first) = (Vec::new(), self.arguments.is_empty());
+        for (earlier, (position, of_type)) in added.iter().enumerate() {
+            let zero = language.argument(of_type, package);
+            match self.arguments.get(position - earlier) {
+                Some(next) => edits.push(Edit::insert(next.start, format!("{zero}, "))),
+                None if language.is_compiled() => {
+                    let end = self.arguments.last().map_or(self.open, |it| it.end);
+                    let comma = if std::mem::take(&mut is_first) { "" } else { ", " };
+                    edits.push(Edit::insert(end, format!("{comma}{zero}")));
+                }
+                None => {}
+            }
+        }
+        edits
+    }
 }
 
 fn calls_in(root: Node<'_>) -> impl Iterator<Item = Call<'_>> {
@@ -175,6 +210,7 @@ fn calls_in(root: Node<'_>) -> impl Iterator<Item = Call<'_>> {
         let mut arguments = list.children();
         arguments.retain(|it| !it.is("keyword_argument dictionary_splat"));
         Some(Call {
+            range: call.parent().filter(|it| it.is("await_expression")).unwrap_or(call).range(),
             callee: call.slice(call.start()..list.start()),
             open: list.start() + 1,
             arguments: arguments.into_iter().map(Node::range).collect(),
@@ -191,8 +227,10 @@ fn call_in_macro(list: Node<'_>) -> Option<Call<'_>> {
     let between_commas = parts.get(1..parts.len() - 1)?.split(|it| it.kind() == ",");
     let arguments =
         between_commas.filter_map(|it| Some(it.first()?.start()..it.last()?.end())).collect();
+    let start = qualifier.unwrap_or(name).start();
     Some(Call {
-        callee: list.slice(qualifier.unwrap_or(name).start()..list.start()),
+        range: start..list.end(),
+        callee: list.slice(start..list.start()),
         open: list.start() + 1,
         arguments,
     })

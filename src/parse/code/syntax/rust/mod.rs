@@ -107,6 +107,40 @@ impl Language for Rust {
         format!("{PLACEHOLDER}!({of_type})")
     }
 
+    fn as_success(&self, old: Node, new: Node) -> Option<Vec<Edit>> {
+        let (body, result) = (old.field("body")?, new.field("return_type")?);
+        let value = result.field("type_arguments").and_then(Node::first);
+        let was = old.field("return_type");
+        let wrap = match result.field("type").unwrap_or(result).names().last()? {
+            _ if value.map(Node::spelling)? != was.map_or("( )".into(), Node::spelling) => None,
+            "Result" => Some("Ok"),
+            "Option" => Some("Some"),
+            _ => None,
+        }?;
+        let after_parameters = old.field("parameters")?.end();
+        let mut edits = vec![
+            was.map_or_else(
+                || Edit::insert(after_parameters, format!(" -> {}", result.text())),
+                |was| Edit::replace(was, result.text()),
+            ),
+            Edit::insert(body.start(), format!("{{ {wrap}(")),
+            Edit::insert(body.end(), ") }"),
+        ];
+        let scopes = "function_item closure_expression async_block";
+        let is_own = |it: &Node| it.ancestors().find(|it| it.is(scopes)) == Some(old);
+        for exit in body.all("return_expression").filter(is_own) {
+            let nothing = if exit.first().is_none() { "()" } else { "" };
+            edits.push(Edit::insert(exit.start() + "return".len(), format!(" {wrap}({nothing}")));
+            edits.push(Edit::insert(exit.end(), ")"));
+        }
+        Some(edits)
+    }
+
+    /// This works for an `Option` too, and asks nothing of the error's type.
+    fn unwrapping(&self, _old: Node, _package: Option<&str>) -> [String; 2] {
+        [String::new(), ".into_iter().next().unwrap()".into()]
+    }
+
     fn fix_up(&self, root: Node, draft: &Draft, work: &Drafts) -> Vec<Edit> {
         fix_up::edits(root, draft, &types::Types::of(work))
     }

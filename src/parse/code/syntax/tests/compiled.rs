@@ -121,6 +121,66 @@ impl Default for Id { fn default() -> Self { Id(7) } }";
 }
 
 #[test]
+fn a_go_function_that_gains_an_error_still_succeeds() {
+    let before = r#"package main
+import "net/url"
+type Cart struct{ n int }
+func Parse(text string) (n int) { n = len(text); return }
+func (c *Cart) Add(n int) { c.n += n }
+func split(text string) (int, string) { return Parse(text), text }
+func double(text string) int { url.Parse(text); c := Cart{}; c.Add(Parse(text)); return c.n + Parse(text) }
+func same(text string) int { return Parse(text) }
+"#;
+    let after = r#"package main
+import "net/url"
+type Cart struct{ n int }
+func Parse(text string, base int) (int, error) { panic(1) }
+func (c *Cart) Add(n int) error { panic(1) }
+func split(text string) (int, string, error) { panic(1) }
+func double(text string) int { url.Parse(text); panic(1) }
+func same(text string) (int, error) { return Parse(text, 10) }
+"#;
+    let test = r#"package main
+func main() {
+	n, err := same("abc")
+	m, _, _ := split("a")
+	if n != 3 || m != 1 || err != nil || (&Cart{}).Add(1) != nil || double("ab") != 4 { panic(1) }
+}"#;
+    runs(&[("a.go", before, after)], &[("main.go", test)], "go run a.go main.go");
+}
+
+#[test]
+fn a_rust_function_that_gains_an_error_still_succeeds() {
+    let before = r#"pub struct Cart(usize);
+pub fn parse(text: &str) -> usize {
+    if text.is_empty() { return parse("seven!!") }
+    text.parse().unwrap_or_else(|_| { return text.len() })
+}
+impl Cart {
+    pub fn add(&mut self, n: usize) { if n == 0 { return; } self.0 += n }
+    pub fn count(&self) -> &usize { &self.0 }
+}
+pub fn show(text: &str) -> String {
+    let mut cart = Cart(0);
+    cart.add(parse(text));
+    format!("{} {}", cart.count(), parse(text))
+}"#;
+    let after = r#"pub struct Cart(usize);
+pub struct Bad;
+pub fn parse(text: &str) -> Result<usize, Bad> { todo!() }
+impl Cart {
+    pub fn add(&mut self, n: usize) -> std::io::Result<()> { todo!() }
+    pub fn count(&self) -> Option<&usize> { todo!() }
+}
+pub fn show(text: &str) -> String { todo!() }
+#[test] fn succeeds() {
+    assert!(matches!(parse(""), Ok(7)) && Cart(0).add(0).is_ok());
+    assert_eq!((Cart(0).count(), &*show("ab")), (Some(&0), "2 2"));
+}"#;
+    runs(&[("lib.rs", before, after)], &[], "rustc --edition 2021 --test lib.rs -o t && ./t");
+}
+
+#[test]
 fn a_rust_module_is_in_one_place() {
     let code = "fn f() -> u8 { 1 }";
     let files = undo(&[("src/a.rs", code, ""), ("src/a/mod.rs", "", code)]).files;
