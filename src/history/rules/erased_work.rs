@@ -3,7 +3,7 @@
 //! `sync` reopens the stories that this rule finds wholly undone, so when in doubt the rule
 //! assumes that the work is still there.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -13,7 +13,8 @@ use super::support::erasures::{Erasure, MoveDetector, done_stories, is_product};
 use super::support::story_lines::{ErasedLines, StoryLines};
 use super::support::{erasures, intent, story_lines};
 use super::{Finding, ResolvedWhen, Rule};
-use crate::history::state::{Step, StoryKey, StoryRecord};
+use crate::git;
+use crate::history::state::{State, Step, StoryKey, StoryRecord};
 use crate::parse::code::tests::is_test_file;
 use crate::parse::code::{is_program, module_name};
 use crate::parse::config::{Kind, Level};
@@ -35,30 +36,12 @@ impl Rule for ErasedWork {
     const RUNS_WHEN_OFF: bool = true;
 
     fn check(&mut self, step: &Step) -> Result<Vec<Finding>> {
-        let mut affected = Vec::new();
-        let erasures = erasures::find(step)?;
-        let is_certain = erasures.iter().all(|erasure| erasure.is_certain);
-        let mut moves = MoveDetector::default();
-        for (story, record) in done_stories(step).take_while(|_| !erasures.is_empty()) {
-            if erasures.iter().any(|erasure| StoryRecord::may_touch(&erasure.change.path)(record))
-                && step.after.story(record.key).is_some_and(|now| now.0.flag == Flag::Done)
-                && let Some((loss, is_reportable)) =
-                    self.assess(step, record, &erasures, &mut moves)?
-            {
-                if is_certain {
-                    self.remember(&loss);
-                }
-                affected.extend(is_reportable.then_some((story, loss)));
-            }
-        }
-        for (story, record) in done_stories(step).take_while(|_| !step.reverts.is_empty()) {
-            if let Some(loss) = reverted_without_lines(step, record)? {
-                self.remember(&loss);
-                affected.push((story, loss));
-            }
+        let mut findings = Vec::new();
+        for parent in step.parents() {
+            findings.extend(self.compare(step, parent)?);
         }
         self.forget_resolved(step)?;
-        Ok(if affected.is_empty() { Vec::new() } else { vec![finding(step, affected)] })
+        Ok(findings)
     }
 
     fn join(&mut self, other: &Self) {
@@ -85,15 +68,42 @@ impl ErasedWork {
         losses.push(loss.clone());
     }
 
-    /// What the story has lost after `cuts`, and whether this commit removed enough to report.
+    fn compare(&mut self, step: &Step, parent: &State) -> Result<Option<Finding>> {
+        let mut affected = Vec::new();
+        let erasures = erasures::find(step, parent)?;
+        let is_certain = erasures.iter().all(|erasure| erasure.is_certain);
+        let mut moves = MoveDetector::default();
+        for (story, record) in done_stories(step, parent).take_while(|_| !erasures.is_empty()) {
+            if erasures.iter().any(|erasure| StoryRecord::may_touch(&erasure.change.path)(record))
+                && step.after.story(record.key).is_some_and(|now| now.0.flag == Flag::Done)
+                && let Some((loss, is_reportable)) =
+                    self.assess(step, parent, record, &erasures, &mut moves)?
+            {
+                if is_certain {
+                    self.remember(&loss);
+                }
+                affected.extend(is_reportable.then_some((story, loss)));
+            }
+        }
+        for (story, record) in done_stories(step, parent).take_while(|_| !step.reverts.is_empty()) {
+            if let Some(loss) = reverted_without_lines(step, record)? {
+                self.remember(&loss);
+                affected.push((story, loss));
+            }
+        }
+        Ok((!affected.is_empty()).then(|| finding(step, parent, affected)))
+    }
+
+    /// What the story has lost after `erasures`, and whether this commit removed enough to report.
     fn assess(
         &self,
         step: &Step,
+        parent: &State,
         record: &StoryRecord,
         erasures: &[Erasure],
         moves: &mut MoveDetector,
     ) -> Result<Option<(ErasedLines, bool)>> {
-        let mut edits = story_lines::edits(step.repo, step.before.work(record))?;
+        let mut edits = story_lines::edits(step.repo, parent.work(record))?;
         edits.retain(|path, _| is_product(step, path));
         let mut files = Vec::new();
         for erasure in erasures {
@@ -174,13 +184,15 @@ fn reverted_without_lines(step: &Step, record: &StoryRecord) -> Result<Option<Er
     Ok((has_no_lines && loss.is_current(&step.after)).then_some(loss))
 }
 
-fn finding(step: &Step, affected: Vec<(&Story, ErasedLines)>) -> Finding {
-    let is_lost = |path: &&String| {
-        affected.iter().any(|(_, loss)| {
-            loss.files.is_empty() || loss.files.iter().any(|lines| lines.path == **path)
-        })
+fn finding(step: &Step, parent: &State, affected: Vec<(&Story, ErasedLines)>) -> Finding {
+    let lost = affected.iter().flat_map(|(_, loss)| &loss.files).map(|lines| &lines.path);
+    let (lost, has_no_lines) =
+        (BTreeSet::from_iter(lost), affected.iter().any(|it| it.1.files.is_empty()));
+    let changed = step.code().map(|change| &change.path);
+    let files: Vec<_> = match step.is_merge() {
+        true => lost.into_iter().cloned().collect(),
+        false => changed.filter(|path| has_no_lines || lost.contains(path)).cloned().collect(),
     };
-    let files: Vec<_> = step.code().map(|change| &change.path).filter(is_lost).cloned().collect();
     let ids: Vec<_> = affected.iter().map(|(story, _)| story.id.clone()).collect();
     let share = if affected.iter().all(|(_, loss)| loss.is_whole) { "all" } else { "most" };
     let (noun, verb) = if ids.len() == 1 { ("story", "is") } else { ("stories", "are") };
@@ -190,8 +202,14 @@ fn finding(step: &Step, affected: Vec<(&Story, ErasedLines)>) -> Finding {
         text::line(&text::list(&files, 4), 300),
     );
     let reopen = format!("ralph-git story reopen {}", text::shell_words(&ids, 1));
-    let restore = restore_command(step.before.commit, &files);
+    let restore = restore_command(parent.commit, &files);
     let advice = match step.is_staged() {
+        // Restoring the files would drop the other side's work.
+        _ if let Some(side) = parent.commit.filter(|_| step.is_merge()) => format!(
+            "reopen the story ({reopen}), or add the work again; to see it: git diff HEAD {} -- {}",
+            git::short(side),
+            text::shell_words(&files, 8)
+        ),
         true => format!(
             "if the work must go, reopen the story in this commit ({reopen}); \
              otherwise keep it: {restore}"

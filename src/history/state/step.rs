@@ -23,6 +23,8 @@ pub struct Step<'a> {
     pub has_valid_stamp: bool,
     /// The first parent's state.
     pub before: &'a State,
+    /// The states of a merge's other parents.
+    pub sides: Vec<&'a State>,
     pub after: State,
     /// The trusted configuration for this commit.
     pub config: Arc<Config>,
@@ -102,6 +104,7 @@ impl Timeline<'_> {
             stamp,
             has_valid_stamp: false,
             before,
+            sides: parents.iter().skip(1).copied().collect(),
             after,
             config,
             bookkeeping,
@@ -185,6 +188,10 @@ impl Timeline<'_> {
 }
 
 impl Step<'_> {
+    pub fn parents(&self) -> impl Iterator<Item = &State> {
+        [self.before].into_iter().chain(self.sides.iter().copied())
+    }
+
     /// The commit's own changes to code.
     pub fn code(&self) -> impl Iterator<Item = &Change> {
         self.changes.iter().filter(|change| !self.bookkeeping.contains(&change.path))
@@ -244,8 +251,7 @@ impl Step<'_> {
     /// The blob at `path` in each parent after the first. A change that came from one of those
     /// parents is not the merge's own.
     pub fn side_blobs(&self, path: &str) -> Result<Vec<Option<Oid>>> {
-        let blob = |&side| self.repo.file_id(self.repo.tree_of(Some(side))?, path);
-        self.commit.parents.iter().skip(1).map(blob).collect()
+        self.sides.iter().filter_map(|it| it.tree).map(|it| self.repo.file_id(it, path)).collect()
     }
 
     pub fn in_loop(&self) -> bool {

@@ -171,3 +171,27 @@ fn as_an_error_it_refuses_and_is_unresolved_until_the_work_is_back() {
     repo.commit("Bring it back");
     assert_eq!(repo.verdict(), "continue");
 }
+
+#[test]
+fn a_merge_that_takes_a_storys_flag_and_drops_its_work_reopens_it() {
+    let both = "git show night:src/base.txt >>src/base.txt";
+    for (resolve, states) in [
+        ("git checkout --ours src/base.txt", "open gated open"),
+        ("git checkout --theirs src/base.txt", "gated open open"),
+        (&format!("git checkout --ours src/base.txt && {both}"), "gated gated open"),
+        ("echo 'one line that does both' >src/base.txt", "gated gated open"),
+    ] {
+        let repo = TestRepo::new();
+        for (n, switch) in [(1, "git switch -qc night"), (2, "git switch -q main")] {
+            repo.sh(switch);
+            repo.append("src/base.txt", &numbered(&format!("story {n}, step"), 12));
+            repo.flip(n);
+            repo.commit(&format!("feat: US-00{n}"));
+        }
+        repo.exits(1, "git merge night");
+        let said = repo.sh(&format!("{resolve} && git commit -qa --no-edit")).all();
+        assert_eq!(said.contains("erased-work"), states != "gated gated open", "{said}");
+        repo.sh("ralph-git sync");
+        assert_eq!(repo.states(), states, "{resolve}");
+    }
+}

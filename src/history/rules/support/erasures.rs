@@ -8,7 +8,7 @@ use super::story_lines::StoryLines;
 use super::work::is_work;
 use super::{intent, story_lines};
 use crate::git::{Change, Oid, Repo};
-use crate::history::state::{Step, StoryRecord};
+use crate::history::state::{State, Step, StoryRecord};
 use crate::parse::plan::{Flag, Story};
 use crate::parse::{code, config};
 use crate::util::error::Result;
@@ -19,8 +19,8 @@ const REWRITE_RATIO: usize = 4;
 const MIN_REMOVED_LINES: usize = 5;
 
 /// A change that only removes lines from a file, or restores an earlier version.
-pub struct Erasure<'a> {
-    pub change: &'a Change,
+pub struct Erasure {
+    pub change: Change,
     /// False if the commit adds any new line, since one call to a library can replace much code.
     pub is_certain: bool,
     is_rollback: bool,
@@ -28,10 +28,18 @@ pub struct Erasure<'a> {
     new: Lines,
 }
 
-/// The stories that were done before the commit.
-pub fn done_stories<'a>(step: &'a Step) -> impl Iterator<Item = (&'a Story, &'a StoryRecord)> {
-    let stories = step.before.plans.values().flat_map(|tracked| tracked.stories());
-    stories.filter(|(story, _)| story.flag == Flag::Done)
+/// The done stories of `parent` that the commit answers for. A merge answers only for those that no
+/// other parent has done, since the commits on its sides answered for the rest.
+pub fn done_stories<'a>(
+    step: &'a Step,
+    parent: &'a State,
+) -> impl Iterator<Item = (&'a Story, &'a StoryRecord)> {
+    let is_done_in_another = move |record: &StoryRecord| {
+        let mut others = step.parents().filter(|it| it.commit != parent.commit);
+        others.any(|it| it.story(record.key).is_some_and(|it| it.0.flag == Flag::Done))
+    };
+    let stories = parent.plans.values().flat_map(|tracked| tracked.stories());
+    stories.filter(move |(story, record)| story.flag == Flag::Done && !is_done_in_another(record))
 }
 
 /// Whether the file counts as part of a story's work. Lock files and notes do not: they often
@@ -40,12 +48,40 @@ pub fn is_product(step: &Step, path: &str) -> bool {
     path != config::FILE && is_work(&step.bookkeeping, path) && !code::is_generated(path)
 }
 
-/// The erasures in the step's commit.
-pub fn find<'a>(step: &'a Step) -> Result<Vec<Erasure<'a>>> {
-    let mut erasures = Vec::new();
-    if step.is_merge() || step.is_baseline {
-        return Ok(erasures);
+/// The erasures in the step's commit, of what `parent` had.
+pub fn find(step: &Step, parent: &State) -> Result<Vec<Erasure>> {
+    match () {
+        () if step.is_baseline => Ok(Vec::new()),
+        () if step.is_merge() => dropped_in_merge(step, parent),
+        () => in_changes(step),
     }
+}
+
+/// The files in which a conflict was resolved by choosing between lines, and none was written.
+fn dropped_in_merge(step: &Step, parent: &State) -> Result<Vec<Erasure>> {
+    let (repo, mut erasures) = (step.repo, Vec::new());
+    let records: Vec<_> = done_stories(step, parent).map(|it| it.1).collect();
+    let Some(tree) = parent.tree.filter(|_| !records.is_empty()) else { return Ok(erasures) };
+    for change in repo.diff(tree, step.commit.tree)? {
+        let is_theirs = records.iter().copied().any(StoryRecord::may_touch(&change.path));
+        if !is_theirs || !is_product(step, &change.path) {
+            continue;
+        }
+        let (old, new) =
+            (Lines::read(repo, change.old_blob())?, Lines::read(repo, change.new_blob())?);
+        let mut written = new.clone();
+        for tree in step.parents().filter_map(|it| it.tree) {
+            written = written.without(&Lines::read(repo, repo.file_id(tree, &change.path)?)?);
+        }
+        if written.is_empty() {
+            erasures.push(Erasure { change, is_certain: true, is_rollback: false, old, new });
+        }
+    }
+    Ok(erasures)
+}
+
+fn in_changes(step: &Step) -> Result<Vec<Erasure>> {
+    let mut erasures = Vec::new();
     let submodules = step.changes.iter().filter(|it| it.new.is_some_and(|it| it.is_submodule()));
     let submodules: Vec<_> = submodules.map(|it| format!("{}/", it.path)).collect();
     for change in step.changes.iter().filter(|change| is_product(step, &change.path)) {
@@ -58,10 +94,8 @@ pub fn find<'a>(step: &'a Step) -> Result<Vec<Erasure<'a>>> {
             continue;
         }
         let may_touch = StoryRecord::may_touch(&change.path);
-        let stories = step.before.plans.values().flat_map(|tracked| tracked.stories());
-        let owners =
-            stories.filter(|(story, record)| may_touch(record) && story.flag == Flag::Done);
-        let mut owners = owners.map(|(_, record)| record).peekable();
+        let records = done_stories(step, step.before).map(|(_, record)| record);
+        let mut owners = records.filter(|record| may_touch(record)).peekable();
         if owners.peek().is_none() {
             continue;
         }
@@ -77,6 +111,7 @@ pub fn find<'a>(step: &'a Step) -> Result<Vec<Erasure<'a>>> {
         let removed = old.without(&new).len();
         let is_trim = removed < MIN_REMOVED_LINES && !new.is_empty();
         if is_rollback || (!is_trim && new.without(&old).len() * REWRITE_RATIO < removed) {
+            let change = change.clone();
             erasures.push(Erasure { change, is_certain: true, is_rollback, old, new });
         }
     }
@@ -102,7 +137,7 @@ fn new_line_count(step: &Step, erasures: &[Erasure], gone: &Lines) -> Result<usi
             break;
         }
         if change.new.is_some()
-            && !erasures.iter().any(|erasure| erasure.is_rollback && erasure.change == change)
+            && !erasures.iter().any(|erasure| erasure.is_rollback && erasure.change == *change)
         {
             let new = Lines::read(step.repo, change.new_blob())?.without(gone);
             added += new.without(&Lines::read(step.repo, change.old_blob())?).len();
@@ -111,7 +146,7 @@ fn new_line_count(step: &Step, erasures: &[Erasure], gone: &Lines) -> Result<usi
     Ok(added)
 }
 
-impl Erasure<'_> {
+impl Erasure {
     /// Whether the story's lines were in the file before this change, and are gone now.
     pub fn undoes(&self, step: &Step, lines: &StoryLines) -> Result<bool> {
         let (before, after) = (lines.count_in(&self.old), lines.count_in(&self.new));
