@@ -262,3 +262,18 @@ fn a_file_monitor_hides_no_edit() {
         assert_mentions(&said, &["off by one"]);
     }
 }
+
+#[test]
+fn a_worktree_inside_a_workspace_does_not_pass_with_the_outer_packages() {
+    let repo = TestRepo::uncommitted();
+    repo.write("package.json", r#"{"workspaces": ["src"]}"#);
+    repo.write(".gitignore", "node_modules\n.worktrees\n");
+    // It looks for `node_modules` in each folder upwards, as Node.js does.
+    let up = r#"until [ -d node_modules ] || [ "$PWD" = / ]; do cd ..; done"#;
+    repo.write("../gate.sh", &format!("{up}\ngrep -qx base node_modules/shop/base.txt\n"));
+    repo.sh("mkdir node_modules && ln -s ../src node_modules/shop");
+    let repo = repo.start("");
+    repo.sh("git worktree add -q .worktrees/night && echo BROKEN >.worktrees/night/src/base.txt");
+    let said = repo.exits(1, "git -C .worktrees/night commit -qam Break").stderr;
+    assert_mentions(&said, &["node_modules; install the dependencies in this one"]);
+}

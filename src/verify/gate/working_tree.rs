@@ -1,5 +1,7 @@
 //! Whether the working tree can stand in for a commit, and running a job there.
 
+use std::fs;
+use std::path::Path;
 use std::process::Command;
 
 use crate::git::{FileTime, Index, Oid, Repo, WorktreeChanges};
@@ -123,9 +125,27 @@ fn obstacle(
             "it ran in a private checkout, with the file modes that are staged".into(),
         ));
     }
+    if let Some(outer) = outer_workspace(repo.root()?) {
+        let outer = [outer.join("node_modules").to_string_lossy().into_owned()];
+        return hint("the other checkout's", &outer, "install the dependencies in this one");
+    }
     // The private checkout refuses these links, and says why.
     let links = checkout::links_into_other_copies(repo, tree, repo.root()?, &index.links())?;
     Ok((!links.is_empty()).then(String::new))
+}
+
+/// The workspace that a worktree with no `node_modules` lies in. Node.js would find that one's, whose
+/// links lead to that one's packages.
+fn outer_workspace(root: &Path) -> Option<&Path> {
+    let has = |folder: &Path, name| folder.join(name).exists();
+    let is_workspace = |folder: &&Path| {
+        let manifest = || fs::read_to_string(folder.join("package.json")).unwrap_or_default();
+        has(folder, "node_modules")
+            && has(folder, ".git")
+            && (has(folder, "pnpm-workspace.yaml") || manifest().contains("\"workspaces\""))
+    };
+    let is_uninstalled = has(root, "package.json") && !has(root, "node_modules");
+    is_uninstalled.then(|| root.ancestors().find(is_workspace))?
 }
 
 /// The ignored build folders, if the commit deletes a file. Builds rarely remove what they made

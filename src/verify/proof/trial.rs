@@ -93,6 +93,9 @@ impl Doubts {
                 "{} needs a server or a network that it cannot reach",
                 text::line(test, 120)
             )),
+            None if runners::imports_copy(message) => {
+                self.add_for_machine(text::line(message, 300))
+            }
             None => return false,
         }
         true

@@ -85,7 +85,8 @@ impl ProofClaims {
 
 fn finding(commit: Oid, id: &str, claimed: Option<Proof>, result: &ProofResult) -> Finding {
     let (name, found) = (text::line(id, 80), text::line(&result.proof.to_string(), 600));
-    let reopen = format!("reopen it: ralph-git story reopen {}", text::shell_word(id));
+    let unless = if result.may_change { "unless this machine is the cause, " } else { "" };
+    let reopen = format!("{unless}reopen it: ralph-git story reopen {}", text::shell_word(id));
     let (kind, message, hint) = match (claimed, result.missing.is_empty()) {
         (Some(claimed), true) => (
             Kind::FalseClaim,

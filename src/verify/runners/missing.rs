@@ -121,6 +121,11 @@ pub fn needs_a_service(message: &str) -> bool {
     is_error_like(message, &SIGN)
 }
 
+/// Whether our pytest plugin found that the tests import an installed copy of the project.
+pub fn imports_copy(message: &str) -> bool {
+    message.starts_with("Python imports another copy of ")
+}
+
 /// Whether a test failed at an assertion, and not for an error on its way there.
 pub fn is_assertion(message: &str) -> bool {
     static START: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(ASSERTION).ok());

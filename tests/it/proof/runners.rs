@@ -222,6 +222,38 @@ fn cargo() {
     .try_out();
 }
 
+#[test]
+#[ignore = "needs pytest"]
+fn an_installed_copy_of_the_project_is_not_tested_in_its_place() {
+    let repo = TestRepo::uncommitted();
+    let gate = r#"run = 'PYTHONPATH="$HOME/site:$PYTHONPATH" pytest'"#;
+    repo.write_all(&[
+        (
+            "ralph-git.toml",
+            &format!("proof = 'require'\n[[gate]]\nname = 'test'\n{gate}\ntests = 'pytest'\n"),
+        ),
+        (".gitignore", "__pycache__/\n"),
+        ("src/shop/price.py", PRICE),
+        ("tests/test_price.py", PRICE_TEST),
+        // What `pip install .` leaves.
+        ("../site/shop-1.dist-info/METADATA", "Name: shop\n"),
+        ("../site/shop-1.dist-info/RECORD", "shop/price.py,,\nshop/cart.py,,\n"),
+        ("../site/shop-1.dist-info/direct_url.json", r#"{"url": "file:///shop", "dir_info": {}}"#),
+    ]);
+    let install = "cp -R src/shop ../site";
+    repo.sh(install);
+    let repo = repo.open();
+
+    repo.write("src/shop/price.py", "def price(cents):\n    return ''\n");
+    let said = repo.refused("git commit -qam 'Break the price'");
+    assert_mentions(&said, &["another copy of src/shop/price.py", "pip install -e ."]);
+
+    repo.write_all(&[("src/shop/price.py", PRICE), ("src/shop/cart.py", CART.1), CART_TEST]);
+    repo.sh(install);
+    assert_eq!(repo.prove(1, &[]), "unknown");
+    assert_mentions(&repo.reason(1), &["another copy of src/shop/cart.py"]);
+}
+
 /// A pytest project with one honest story in the working tree, and a price that has lost a digit.
 fn pytest_with_broken_price() -> TestRepo {
     let repo = uncommitted_shop("require");

@@ -5,7 +5,9 @@ from __future__ import annotations
 import json
 import os
 import shlex
+import sys
 import time
+from inspect import getattr_static
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -90,6 +92,61 @@ class Subset:
         return path in self.files or os.path.isdir(path) or path.endswith("__init__.py")
 
 
+class Copies:
+    """Fails a test file that gets the project's code from an installed copy with other contents."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.folders = [folder for folder in (root / "src", root) if folder.is_dir()]
+        self.names = {path.stem for folder in self.folders for path in folder.iterdir()}
+        self.seen: set[str] = set()
+        self.fault: str | None = None
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_make_collect_report(self, collector: Any) -> Generator[None, Any, None]:
+        report = (yield).get_result()
+        if isinstance(collector, pytest.Module):
+            new = set(sys.modules) - self.seen
+            self.seen |= new
+            own = (name for name in sorted(new) if name.partition(".")[0] in self.names)
+            self.fault = self.fault or next(filter(None, map(self.compare, own)), None)
+            if self.fault:
+                report.outcome, report.longrepr, report.result = "failed", self.fault, []
+
+    def compare(self, name: str) -> str | None:
+        # A lazy module would load itself if it were asked.
+        file = str(getattr_static(sys.modules.get(name), "__file__", ""))
+        inner = name.replace(".", "/") + ("/__init__.py" if file.endswith("__init__.py") else ".py")
+        # Some builds write the version into their copy.
+        if not file.endswith(".py") or name.endswith("._version"):
+            return None
+        loaded = Path(file).resolve()
+        for own in (folder / inner for folder in self.folders):
+            if own.is_file() and loaded.is_file() and own.read_bytes() != loaded.read_bytes():
+                place = own.relative_to(self.root)
+                if is_installed_from_folder(loaded, place):
+                    return (
+                        f"Python imports another copy of {place}, from {loaded}\n"
+                        "Install this one, in an environment of its own: pip install -e ."
+                    )
+        return None
+
+
+def is_installed_from_folder(file: Path, place: Path) -> bool:
+    """Whether `file` came from a project's folder, and is no namesake from a package index."""
+    from importlib.metadata import distributions
+    from urllib.request import url2pathname
+
+    for package in distributions():
+        origin = json.loads(package.read_text("direct_url.json") or "{}")
+        if "dir_info" in origin:
+            source = Path(url2pathname(origin["url"][len("file://") :]), place)
+            copies = (Path(str(it.locate())) for it in package.files or [])
+            if any(path.resolve() == file for path in (source, *copies)):
+                return True
+    return False
+
+
 def explain(report: pytest.CollectReport | pytest.TestReport) -> str:
     crash = getattr(report.longrepr, "reprcrash", None)
     if crash:
@@ -134,6 +191,7 @@ def pytest_configure(config: pytest.Config) -> None:
         return
     config.option.maxfail = 0
     config.option.continue_on_collection_errors = True
+    config.pluginmanager.register(Copies(config.rootpath))
     if FILES is not None:
         config.known_args_namespace.cov_fail_under = 0
         config.pluginmanager.register(Subset(FILES))
