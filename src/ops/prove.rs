@@ -6,6 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::git::{Oid, Repo};
 use crate::history::state::{Bookkeeping, State, StoryKey};
+use crate::history::status;
 use crate::history::walk::{CommitSummary, History};
 use crate::ops::commit::create::{self, Created, NewCommit};
 use crate::ops::commit::review::Actor;
@@ -96,6 +97,16 @@ impl DoneStories {
             true => with_tests(repo, history.timeline.effective_config(state)?.gates.clone()),
             false => test_gates(repo),
         }
+    }
+
+    /// Fails if a shallow clone lacks some story's work, so that its result would say nothing.
+    pub fn require_whole_history(&self, repo: &Repo) -> Result<()> {
+        for Subject { flip, story, .. } in &self.subjects {
+            if repo.is_cut_off(*flip)? {
+                return Err(status::not_in_shallow_clone(story));
+            }
+        }
+        Ok(())
     }
 
     pub fn has_plan(&self) -> bool {

@@ -6,6 +6,7 @@ use super::replay::claim::OUTPUT_BUDGET;
 use super::stamps::range::{UNSHALLOW, unconfigured};
 use crate::git::{self, Commit, Oid, Repo};
 use crate::history::state::{Bookkeeping, State, Step, StoryKey, StoryRecord};
+use crate::history::status::not_in_shallow_clone;
 use crate::history::walk::History;
 use crate::parse::config::{Config, Setup, TestRunner, Trigger};
 use crate::parse::plan::{Flag, Story};
@@ -74,7 +75,7 @@ pub fn bisect(
     let repo = history.repo;
     let summary = history.summary(Some(tip))?;
     let config = history.timeline.effective_config(&summary.state)?;
-    let (job, story) = subject.job(&summary.state, &config, branch)?;
+    let (job, story) = subject.job(repo, &summary.state, &config, branch)?;
     if let Some(good) = good.filter(|&good| repo.merge_base(good, tip).ok().flatten() != Some(good))
     {
         return Err(Error::invalid(format!("{} is not in the tip's history", git::short(good)))
@@ -103,6 +104,7 @@ pub fn bisect(
 impl Subject {
     fn job(
         &self,
+        repo: &Repo,
         state: &State,
         config: &Config,
         branch: Option<&str>,
@@ -129,17 +131,20 @@ impl Subject {
                     Error::invalid("there is no plan").hint("name it: ralph-git bisect --plan PATH")
                 })?;
                 let (story, record) = tracked.story(tracked.plan.find(id)?);
-                let job = Job::check(story, &config.gates);
-                let job =
-                    job.or_else(|| proving_tests(story, record, config)).ok_or_else(|| {
-                        let id = text::line(&story.id, 80);
-                        let message =
-                            format!("story {id} has no check to run, and no test that proves it");
-                        Error::invalid(message).hint(
-                            "commit a `check` for it, or search by a gate: \
+                let job = Job::check(story, &config.gates)
+                    .or_else(|| proving_tests(story, record, config));
+                if job.is_none() && story.flag == Flag::Done && repo.is_cut_off(record.added_in)? {
+                    return Err(not_in_shallow_clone(story));
+                }
+                let job = job.ok_or_else(|| {
+                    let id = text::line(&story.id, 80);
+                    let message =
+                        format!("story {id} has no check to run, and no test that proves it");
+                    Error::invalid(message).hint(
+                        "commit a `check` for it, or search by a gate: \
                          ralph-git bisect --gate NAME",
-                        )
-                    })?;
+                    )
+                })?;
                 Ok((job, Some(record.key)))
             }
         }

@@ -59,6 +59,9 @@ impl Args {
             return Err(no_plan());
         }
         done.choose(&self.stories, selected.branch()?.as_deref())?;
+        if self.record {
+            done.require_whole_history(&repo)?;
+        }
 
         // What goes into a stamp is tried afresh, since anyone can write to the cache.
         let trusts_cache = !(self.fresh || self.record);

@@ -1,14 +1,16 @@
 //! Tracking each story's proof, and what a later attempt at it needs to know.
 
+use std::cell::LazyCell;
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use super::{Step, StoryRecord, TrackedPlan};
 use crate::git::Oid;
 use crate::parse::config::ProofMode;
 use crate::parse::plan::{Flag, Story};
-use crate::parse::stamp::{Outcome, StoryProof};
+use crate::parse::stamp::{Outcome, Stamp, StoryProof};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct ProofRecord {
@@ -55,6 +57,12 @@ impl Step<'_> {
         let main = self.plan(None).map(|tracked| &tracked.path);
         let awaits_proof =
             |record: &StoryRecord| record.flip == Some(commit) || record.proof.is_due;
+        // A squash may add a story that the commits it replaces added and then marked done.
+        let quoted_done = LazyCell::new(|| {
+            FxHashSet::from_iter(
+                Stamp::read_all(&self.commit.message).into_iter().flat_map(|it| it.done),
+            )
+        });
         // Where an id is used twice, a proof is for the story that needs one, or else for the later.
         let has_rival = |tracked: &TrackedPlan, index: usize| {
             !tracked.plan.flaws.is_empty()
@@ -66,7 +74,9 @@ impl Step<'_> {
         let mut changed = Vec::new();
         for tracked in self.after.gated_plans() {
             for (index, (story, record)) in tracked.stories().enumerate() {
-                let (is_flip, is_done) = (record.flip == Some(commit), story.flag == Flag::Done);
+                let is_done = story.flag == Flag::Done;
+                let is_flip = record.flip == Some(commit)
+                    || (is_done && record.added_in == commit && quoted_done.contains(&story.id));
                 // Another plan may use the same id for another story.
                 let is_meant = || {
                     awaits_proof(record)

@@ -145,10 +145,11 @@ impl Step<'_> {
     fn flips_of_unknown_work(&self) -> Vec<(String, usize)> {
         let Some(change) = self.flipping_plan() else { return Vec::new() };
         let Some(tracked) = self.after.plans.get(&change.path) else { return Vec::new() };
-        let (own, quoted) = (&self.stamp, Stamp::read_quoted(&self.commit.message));
-        let [own_done, own_claimed, own_stories, quoted_done, quoted_claimed] =
-            [&own.done, &own.claimed, &own.stories, &quoted.done, &quoted.claimed]
-                .map(FxHashSet::from_iter);
+        let (own, quoted) = (&self.stamp, Stamp::read_all(&self.commit.message));
+        let [own_done, own_claimed, own_stories] =
+            [&own.done, &own.claimed, &own.stories].map(FxHashSet::from_iter);
+        let quoted_done: FxHashSet<_> = quoted.iter().flat_map(|it| &it.done).collect();
+        let quoted_claimed: FxHashSet<_> = quoted.iter().flat_map(|it| &it.claimed).collect();
         // A fixup keeps the first commit's stamp, and leaves no trace of the others.
         let may_be_fixup = own.progress.is_some()
             && self.plan(None).is_some_and(|plan| plan.path == change.path)

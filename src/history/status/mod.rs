@@ -20,6 +20,7 @@ use crate::parse::plan::{Flag, Plan, Story};
 use crate::parse::stamp::Proof;
 use crate::parse::{config, stamp};
 use crate::util::error::{Error, Exit, Result};
+use crate::util::text;
 
 /// What every command that gives a verdict says if history is cut.
 pub const SHALLOW: &str = "this clone is shallow, so an older error that should halt the loop \
@@ -219,4 +220,11 @@ impl fmt::Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(f)
     }
+}
+
+/// The error for a command that needs a story's commits.
+pub fn not_in_shallow_clone(story: &Story) -> Error {
+    let id = text::line(&story.id, 80);
+    Error::invalid(format!("the work of story {id} is not in this shallow clone"))
+        .hint("get the rest, then try again: git fetch --unshallow")
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::git::{self, Commit, Oid};
 use crate::history::state::{StoryRecord, TrackedPlan};
-use crate::history::status::Status;
+use crate::history::status::{Status, not_in_shallow_clone};
 use crate::history::walk::History;
 use crate::parse::plan::Flag;
 use crate::parse::stamp::{Action, Stamp};
@@ -52,11 +52,7 @@ pub(super) fn select(
                     .hint("if its commits do not name it, find their iteration: ralph-git log"));
             }
             if work.is_empty() && !repo.shallow_boundary().is_empty() {
-                return Err(Error::invalid(format!(
-                    "the work of story {} is not in this shallow clone",
-                    story.id
-                ))
-                .hint("get the rest, then try again: git fetch --unshallow"));
+                return Err(not_in_shallow_clone(story));
             }
             work.reverse();
             asked_for = Some(record.key);

@@ -27,10 +27,15 @@ impl Stamp {
         Self::from_trailers(Message::parse(message, &Comments::default()).trailers())
     }
 
-    /// Reads every stamp in a message as one, wherever it stands. A squash quotes the stamps of the
-    /// commits that it replaces. Only the lists of stories mean anything in the result.
-    pub fn read_quoted(message: &str) -> Self {
-        Self::from_trailers(message.lines().filter_map(|line| line.trim_start().split_once(':')))
+    /// Reads every stamp in a message, wherever it stands. A squash quotes the stamps of the commits
+    /// that it replaces.
+    pub fn read_all(message: &str) -> Vec<Self> {
+        let lines: Vec<_> = message.lines().map(str::trim).collect();
+        let paragraphs = lines.split(|line| line.is_empty());
+        let read = |lines: &[&str]| {
+            Self::from_trailers(lines.iter().filter_map(|line| line.split_once(':')))
+        };
+        paragraphs.map(read).filter(|stamp| *stamp != Self::default()).collect()
     }
 
     pub(super) fn from_trailers<'a>(trailers: impl Iterator<Item = (&'a str, &'a str)>) -> Self {

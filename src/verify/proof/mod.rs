@@ -41,6 +41,9 @@ use crate::util::text;
 use crate::verify::checkout::{self, Checkout};
 use crate::verify::gate::cache::Slot;
 
+/// How a reason begins to name the stories that have the same work.
+pub const SHARED_BY: &str = "the work is shared by";
+
 /// The stories to prove, with one request for those that share their work.
 pub struct Batch<'a> {
     subjects: &'a [Subject],
@@ -78,7 +81,8 @@ impl<'a> Batch<'a> {
 
     pub fn prove_in(&self, checkout: &mut Checkout) -> Result<Vec<ProofResult>> {
         let results = self.requests.iter().map(|request| prove(checkout, request));
-        Ok(self.for_each_subject(&results.collect::<Result<Vec<_>>>()?))
+        let results = results.collect::<Result<Vec<_>>>()?;
+        self.for_each_subject(checkout.repo(), &results)
     }
 
     /// Proves the stories side by side, with a progress bar.
@@ -90,10 +94,10 @@ impl<'a> Batch<'a> {
     ) -> Result<Vec<ProofResult>> {
         let bar = ProgressBar::new(console, self.requests.len(), "stories");
         let results = checkout::in_parallel(repo, &bar, &self.requests, workers, prove)?;
-        Ok(self.for_each_subject(&results))
+        self.for_each_subject(repo, &results)
     }
 
-    fn for_each_subject(&self, results: &[ProofResult]) -> Vec<ProofResult> {
+    fn for_each_subject(&self, repo: &Repo, results: &[ProofResult]) -> Result<Vec<ProofResult>> {
         let work = |place: usize| Vec::from_iter(self.requests[place].work.iter().map(|it| it.id));
         let mut sharers: FxHashMap<Vec<Oid>, BTreeSet<&str>> = FxHashMap::default();
         for (subject, &place) in self.subjects.iter().zip(&self.places) {
@@ -105,11 +109,17 @@ impl<'a> Batch<'a> {
         sharers.remove(&Vec::new());
         let result = |(subject, &place): (&Subject, &usize)| {
             let mut result = results[place].clone();
-            result.proof.waiver.clone_from(&subject.story.unproven);
             if let Some(ids) = sharers.get(&work(place)).filter(|ids| ids.len() > 1) {
-                result.remark(&format!("the work is shared by {}", text::list(ids, 4)));
+                if result.proof.result == Proof::Proven
+                    && let Some(proof) = subject.unproven_before_squash(repo)?
+                {
+                    result = ProofResult { proof, ..ProofResult::default() };
+                } else {
+                    result.remark(&format!("{SHARED_BY} {}", text::list(ids, 4)));
+                }
             }
-            result
+            result.proof.waiver.clone_from(&subject.story.unproven);
+            Ok(result)
         };
         self.subjects.iter().zip(&self.places).map(result).collect()
     }

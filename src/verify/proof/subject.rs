@@ -7,7 +7,7 @@ use crate::history::rules::Topic;
 use crate::history::state::{Bookkeeping, State, StoryKey, StoryRecord, TrackedPlan};
 use crate::parse::code::{self, Role};
 use crate::parse::plan::{self, Flag, Plan, Source, Story};
-use crate::parse::stamp::Stamp;
+use crate::parse::stamp::{Proof, Stamp, StoryProof};
 use crate::util::error::Result;
 
 /// An id this near the start of a line, as in `Refs: US-003`, says what the commit is for. Further
@@ -34,6 +34,8 @@ pub struct Subject {
     pub commits: Commits,
     /// The ids of the stories that another commit marked done with the same work.
     pub(super) shares_with: Vec<String>,
+    /// Its proof before a squash joined its work with that of others, if the hooks found that.
+    pub before_squash: Option<StoryProof>,
     pub(super) tests_from: Option<Oid>,
     pub(super) bookkeeping: Arc<Bookkeeping>,
     added_in: Oid,
@@ -96,6 +98,7 @@ impl Subject {
             source: Source { path: path.clone(), ..tracked.version.source.clone() },
             flip,
             commits: Commits { done_in: flip, work, later_work },
+            before_squash: None,
             tests_from: record.proof.tests_from,
             bookkeeping: Arc::clone(bookkeeping),
             added_in: record.added_in,
@@ -107,12 +110,32 @@ impl Subject {
         self.flip == self.added_in
     }
 
+    /// The story's own proof, where that was less than `proven` and a squash has since given it the
+    /// work of other stories, whose tests say nothing about it.
+    pub(super) fn unproven_before_squash(&self, repo: &Repo) -> Result<Option<StoryProof>> {
+        let mut own = Vec::from_iter(self.before_squash.clone());
+        if !self.flip.is_null() && self.commits.later_work.is_empty() {
+            let mut stamps = Stamp::read_all(&repo.commit(self.flip)?.message);
+            let quoted = if stamps.len() > 1 { &mut stamps[..] } else { &mut [] };
+            own.extend(quoted.iter_mut().filter_map(|it| it.proofs.0.remove(&self.story.id)));
+        }
+        let was_proven = own.iter().any(|it| it.result == Proof::Proven);
+        Ok(own.pop().filter(|_| !was_proven))
+    }
+
     /// The commits to try. A loop with hooks is told to name its story, so there history is taken
     /// at its word. Without them, the likeliest reading is taken.
     pub(super) fn likely_commits(&self, repo: &Repo) -> Result<Commits> {
         let mut commits = self.commits.clone();
         let flip = (!self.flip.is_null()).then(|| repo.commit(self.flip)).transpose()?;
-        let Some(flip) = flip.filter(|flip| !is_stamped(flip)) else { return Ok(commits) };
+        let Some(flip) = flip else { return Ok(commits) };
+        // History gives no work to a story that a squash adds as done.
+        let stamps = Stamp::read_all(&flip.message);
+        if self.was_added_done() && stamps.iter().any(|it| it.done.contains(&self.story.id)) {
+            return Ok(Commits { work: vec![flip.id], ..commits });
+        } else if is_stamped(&flip) {
+            return Ok(commits);
+        }
         let is_work = |path: &str| !code::is_note(path) && !self.bookkeeping.contains(path);
         let (mut has_work, mut has_program) = (false, false);
         for &id in self.commits.work.iter().chain(&self.commits.later_work) {

@@ -7,6 +7,7 @@ mod older_tests;
 mod reports;
 mod results;
 mod runners;
+mod squashes;
 mod work;
 
 use crate::test_repo::{IN_LOOP, NO_HOOKS, TITLES, TestRepo};

@@ -8,10 +8,17 @@ use rustc_hash::FxHashMap;
 use super::CommitReview;
 use crate::git::Oid;
 use crate::parse::plan::Flag;
+use crate::parse::stamp::StoryProof;
 use crate::util::error::Result;
 
 /// How far back in HEAD's reflog to look for a commit that a reset or an amend left behind.
 const REFLOG_ENTRIES: usize = 8;
+
+/// What a done story had in a commit that is being replaced.
+pub(super) struct Original {
+    has_work: bool,
+    pub proof: Option<StoryProof>,
+}
 
 impl CommitReview<'_> {
     /// The ids for `Ralph-Claimed`.
@@ -29,27 +36,30 @@ impl CommitReview<'_> {
         if flips.is_empty() {
             return Ok(Vec::new());
         }
-        let had_work = self.work_in_originals(&tracked.path)?;
+        let originals = self.in_originals(&tracked.path)?;
         let claimed = flips.into_iter().map(|index| tracked.story(index)).filter(|story| {
-            match had_work.get(&story.0.id) {
-                Some(&had_work) => !had_work || state.work(story.1).next().is_none(),
+            match originals.get(&story.0.id) {
+                Some(original) => !original.has_work || state.work(story.1).next().is_none(),
                 None => !state.has_own_work(story.1),
             }
         });
         Ok(claimed.map(|(story, _)| story.id.clone()).collect())
     }
 
-    /// For each story that is done in one of the [`Self::originals`], whether it has work there.
-    fn work_in_originals(&self, plan: &str) -> Result<FxHashMap<String, bool>> {
-        let mut had_work = FxHashMap::default();
+    /// The stories that are done in one of the [`Self::originals`], by id.
+    pub(super) fn in_originals(&self, plan: &str) -> Result<FxHashMap<String, Original>> {
+        let mut found = FxHashMap::default();
         for original in self.originals()? {
             let state = &self.history.summary(Some(original))?.state;
             let stories = state.plans.get(plan).into_iter().flat_map(|tracked| tracked.stories());
             for (story, record) in stories.filter(|story| story.0.flag == Flag::Done) {
-                had_work.entry(story.id.clone()).or_insert_with(|| state.has_own_work(record));
+                found.entry(story.id.clone()).or_insert_with(|| Original {
+                    has_work: state.has_own_work(record),
+                    proof: record.stamped_proof(story),
+                });
             }
         }
-        Ok(had_work)
+        Ok(found)
     }
 
     /// The commits that this one makes again, likeliest first: the one being picked or squashed,

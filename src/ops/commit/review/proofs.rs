@@ -46,6 +46,12 @@ impl CommitReview<'_> {
                 subjects.push(subject);
             }
         }
+        if let [first, _, ..] = &subjects[..] {
+            let mut originals = self.in_originals(&first.plan)?;
+            for subject in &mut subjects {
+                subject.before_squash = originals.remove(&subject.story.id).and_then(|it| it.proof);
+            }
+        }
         let settings = Settings {
             staged: Some(step.commit.clone()),
             trusts_cache: proposal.trusts_cache,

@@ -10,6 +10,7 @@ use crate::ops::report::{Report, ReportedStory};
 use crate::ops::runs::StoryTotals;
 use crate::parse::stamp::{Proof, StoryProof};
 use crate::util::text;
+use crate::verify::proof::SHARED_BY;
 
 /// Each list on a card has about `most` lines.
 pub fn stories(report: &Report, most: usize) -> Vec<Card> {
@@ -67,6 +68,8 @@ fn add_proof(card: &mut Card, proof: &StoryProof, details: &StoryDetails, most: 
     } else {
         card.add(Fact::new("Proven by", tests(&proof.tests)));
     }
+    let sharers = proof.reason.split_once(SHARED_BY).filter(|_| proof.proof() == Proof::Proven);
+    card.add(Fact::new("Shared by", sharers.map(|(_, ids)| Line::text(ids.trim()))));
     // How a test was loosened is shown under what needs a person.
     card.add(match proof.result {
         Proof::Loosened => Fact::new("Loosened", tests(&proof.older)).at_most(most),
