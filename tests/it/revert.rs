@@ -290,3 +290,14 @@ fn a_loop_cannot_revert_a_gate_or_a_check_that_a_person_added() {
         assert_eq!(said.code, Some(i32::from(git == "git")), "{}", said.all());
     }
 }
+
+#[test]
+fn the_hint_for_undoing_an_archive_under_a_new_plan_works() {
+    let repo = TestRepo::new();
+    repo.finish(1);
+    repo.sh("ralph-git archive && ralph-git story add Pay && git commit -qm 'Plan a sprint'");
+    let said = repo.refused("ralph-git undo");
+    repo.sh(said.split_once("take that back first: ").unwrap().1);
+    repo.sh("ralph-git undo");
+    assert_eq!(repo.states(), "gated open open");
+}

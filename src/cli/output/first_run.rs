@@ -39,7 +39,7 @@ pub fn warnings(runs: &FirstRuns, in_loop: bool) -> Page {
         page.line("")
             .warning(&format!("{}, so commits of code will be refused", failure.headline()));
         page.line(&failure.transcript(OUTPUT_BUDGET / failed.len()));
-        ways_forward(&mut page, &run.diagnosis, failure, &runs.output_left_out);
+        ways_forward(&mut page, run, failure, &runs.output_left_out);
         if !in_loop && run.diagnosis != Diagnosis::NoService {
             page.hint("or commit while it fails, as shown below, and let the loop fix it first");
         }
@@ -74,7 +74,8 @@ fn what_to_install(diagnosis: &Diagnosis) -> Option<String> {
     }
 }
 
-fn ways_forward(page: &mut Page, diagnosis: &Diagnosis, failure: &Failure, left_out: &[String]) {
+fn ways_forward(page: &mut Page, run: &FirstRun, failure: &Failure, left_out: &[String]) {
+    let diagnosis = &run.diagnosis;
     for hint in failure.hints() {
         page.hint(&hint);
     }
@@ -87,7 +88,7 @@ fn ways_forward(page: &mut Page, diagnosis: &Diagnosis, failure: &Failure, left_
         Diagnosis::NoTests => "write a first test, then try again: ralph-git check",
         _ => "fix the cause, then try again: ralph-git check",
     });
-    let when = "or, if the code is yet to be written, add to the gate: when = \"PATH\"";
+    let when = "or, if the code is yet to be written, let the gate wait for a file, as in: when = \"package.json\"";
     match diagnosis {
         Diagnosis::Problems(line, value) => {
             page.hint(&format!(
@@ -96,6 +97,8 @@ fn ways_forward(page: &mut Page, diagnosis: &Diagnosis, failure: &Failure, left_
             page.line(&format!("  {line}"));
         }
         Diagnosis::NoTests => _ = page.hint(when),
+        // A ratchet would ignore the tests' exit code.
+        Diagnosis::Unknown if run.name.contains("test") => _ = page.hint(when),
         Diagnosis::Unknown if matches!(failure.cause, Cause::Exit(_)) => {
             page.hint(&format!(
                 "or, if it prints a count of problems, require that it never rises; \

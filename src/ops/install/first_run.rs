@@ -113,7 +113,13 @@ impl Installation {
 
 fn diagnose(layout: &Layout, gate: &Detected, failure: &Failure) -> Diagnosis {
     let output = &failure.output;
-    let missing = runners::missing_dependency(output);
+    // No installer brings a module that is the project's own.
+    let is_own = |name: &String| {
+        let path = format!("{}/src/{name}", gate.folder);
+        let path = path.trim_start_matches('/');
+        !layout.files.below(path).is_empty() || layout.files.has("", &format!("{path}.py"))
+    };
+    let missing = runners::missing_dependency(output).filter(|name| !is_own(name));
     let mut installers = detect::installers(layout, &gate.run);
     let is_absent = missing.is_some() || failure.cause == Cause::NotRunnable(127);
     if installers.iter().any(|it| it.is_due) || !is_absent {

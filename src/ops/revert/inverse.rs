@@ -5,7 +5,7 @@ use crate::git::{self, Commit, Oid, Repo};
 use crate::history::state::Bookkeeping;
 use crate::history::status::Status;
 use crate::history::walk::History;
-use crate::parse::stamp::Stamp;
+use crate::parse::stamp::{Action, Stamp};
 use crate::parse::{config, plan};
 use crate::util::error::{Error, Result};
 use crate::util::text;
@@ -113,6 +113,11 @@ pub(super) fn with_later_work(
     let later = later.into_iter().map(|id| repo.commit(id)).collect::<Result<Vec<_>>>()?;
     let Some(newest) = later.first() else { return Ok(error) };
     error.message += &format!("\nThe later work in the way:\n{}", super::list(&later, 10));
+    // `revert` refuses to go back over the end of a sprint.
+    if Stamp::read(&repo.commit(oldest)?.message).action == Some(Action::Archive) {
+        let ids = Vec::from_iter(later.iter().map(|it| git::short(it.id))).join(" ");
+        return Ok(error.hint(format!("take that back first: git revert --no-edit {ids}")));
+    }
     let stamp = Stamp::read(&newest.message);
     let first = match (stamp.stories.first(), stamp.iteration) {
         (Some(id), _) => Some(format!("--story {}", text::shell_word(id))),

@@ -134,7 +134,7 @@ pub fn gates(Situation { status, .. }: &Situation, hooks_off: Option<&HooksOff>)
     let state = status.state();
     if state.baseline().is_none() {
         return vec![format!(
-            "No {} is committed, so nothing checks a commit. Run the tests yourself.",
+            "No {} is committed, so a commit may go untested. Run the tests yourself.",
             config::FILE
         )];
     }
@@ -149,6 +149,15 @@ pub fn gates(Situation { status, .. }: &Situation, hooks_off: Option<&HooksOff>)
             "Each must pass for a commit to be made. To try them first: ralph-git check".into()
         }
     }];
+    if status.config.proof != ProofMode::Off
+        && status.config.gates.iter().all(|it| it.tests.is_none())
+    {
+        lines.push(
+            "No test can prove a story until a gate names its runner. If it runs vitest, jest, node, \
+             bun, mocha, pytest, go or cargo, add a line such as: tests = \"pytest\""
+                .into(),
+        );
+    }
     lines.extend(hooks_off.map(|off| {
         let (names, way) = (off.names.join(", "), install::way_to_turn_on(off));
         format!("Warning: hooks are off, so a commit may go untested: {names}. Hint: {way}")

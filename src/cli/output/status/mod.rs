@@ -10,7 +10,7 @@ use super::proof::{self};
 use super::{Page, SYNC_HINT, Tone, finding};
 use crate::git;
 use crate::history::state::{StoryState, TrackedPlan};
-use crate::history::status::{SHALLOW, Status};
+use crate::history::status::{SHALLOW, Status, Verdict};
 use crate::parse::plan::Flag;
 use crate::parse::stamp::Proof;
 use crate::util::text;
@@ -51,6 +51,11 @@ pub fn page(status: &Status, all: bool, is_configured: bool) -> Page {
     for error in status.unresolved() {
         page.line("");
         finding::brief(&mut page, error);
+    }
+    if status.verdict() == Verdict::Halt && status.state().baseline().is_some() {
+        page.hint(
+            "or a person can accept it, from their own terminal: ralph-git sync --accept 'why'",
+        );
     }
     if !status.drift.is_empty() {
         page.line("");

@@ -72,7 +72,13 @@ pub fn check_proof(layout: &Layout, config: &Config) -> Check {
         Some(format!("add this to the gate `{name}`: {}", starter::tests_line(&runner)))
     });
     let suggestions: Vec<_> = suggestions.collect();
-    if suggestions.is_empty() && !has_tests {
+    if !has_tests && gates().any(|gate| gate.run.contains("-m unittest")) {
+        check.fixes.push(
+            "pytest can run these tests too; install it, and a person can give the gate: \
+             run = \"python3 -m pytest\" and tests = \"pytest\""
+                .into(),
+        );
+    } else if suggestions.is_empty() && !has_tests {
         let example = r#"tests = "pytest", or tests = { junit = "reports/*.xml" }"#;
         check.fixes.push(format!("name the test runner in its gate, as in {example}"));
     }
