@@ -72,7 +72,7 @@ impl Rule for AdmittedUndone {
         let mut findings = Vec::new();
         for claim in &claims {
             match said.iter().position(|it| it.is_about(claim, claims.len() == 1)) {
-                Some(at) => findings.push(finding(step, claim, said.remove(at).evidence)),
+                Some(at) => findings.push(finding(step, claim, said.remove(at))),
                 None => self.just_done.extend(has_flipped.then_some(claim.record.key)),
             }
         }
@@ -151,9 +151,8 @@ fn admitted<'a>(
     let vague = (1..).zip(text.lines()).filter(|(_, line)| admissions::may_postpone(line));
     let listed = admissions::listed_as_undone(text)
         .map(|(number, item, heading)| admission(number, item, item, heading, false));
-    plain
-        .flat_map(|it| read(it, false))
-        .chain(listed)
+    listed
+        .chain(plain.flat_map(|it| read(it, false)))
         .chain(vague.flat_map(|it| read(it, true)))
         .collect()
 }
@@ -234,9 +233,12 @@ fn is_handed_on(claim: &Claim, sentence: &str, keyword: &str) -> bool {
     (is_handed_away && !is_own) || (story.has_id && is_handed_here)
 }
 
-fn finding(step: &Step, claim: &Claim, evidence: Evidence) -> Finding {
+fn finding(step: &Step, claim: &Claim, Admission { evidence, keyword, .. }: Admission) -> Finding {
+    // An item of a list admits nothing without its heading.
+    let is_listed = !evidence.text.to_lowercase().contains(&keyword.to_lowercase());
+    let what = if is_listed { &keyword } else { "not" };
     let message = format!(
-        "story {} is marked done, but the loop says that part of it is not, in {evidence}",
+        "story {} is marked done, but the loop says that part of it is {what}, in {evidence}",
         claim.id
     );
     let last_work = step.after.work(claim.record).last();

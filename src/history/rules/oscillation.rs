@@ -103,14 +103,15 @@ impl Rule for Oscillation {
 impl Oscillation {
     /// Remembers what a revert takes away, and reports a commit that brings back just that.
     fn follow_reverts(&mut self, step: &Step) -> Option<Finding> {
-        if step.is_merge() || (step.reverts.is_empty() && self.reverts.is_empty()) {
+        let is_revert = !step.reverts.is_empty() || intent::announces_revert(step);
+        if step.is_merge() || (!is_revert && self.reverts.is_empty()) {
             return None;
         }
         let sources = || step.changes.iter().filter(|change| is_source(step, &change.path));
         let versions = |blob: fn(&Change) -> Option<Oid>| -> Arc<[u64]> {
             sources().map(|change| hash((&change.path, blob(change)))).collect()
         };
-        if !step.reverts.is_empty() {
+        if is_revert {
             // Reverting a revert is how a person says that the work was right after all.
             let count = self.reverts.len();
             self.reverts.retain(|(revert, _)| !step.reverts.contains(revert));

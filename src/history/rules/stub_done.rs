@@ -99,11 +99,21 @@ impl StubDone {
                 && (files.is_empty()
                     || files.contains(&it.evidence.path)
                     || (it.stub.kind == StubKind::Throws && title.has_all_of(&it.stub.function)));
+            let is_asked_for = it.stub.kind == StubKind::Pretends && has_word(asked, "console");
             (is_written_for_it || is_left_for_it)
+                && !is_asked_for
                 && it.stands_for(claim, is_only && is_written_for_it)
         };
         let own = Arc::make_mut(&mut self.added).extract_if(.., is_its);
-        own.filter_map(|found| found.if_still_there(step).transpose()).collect()
+        let mut own: Vec<_> = own
+            .filter_map(|found| found.if_still_there(step).transpose())
+            .collect::<Result<_>>()?;
+        if own.iter().any(|it| it.stub.class.is_some()) {
+            let work = StoryWork::of(step, claim)?;
+            let sources = work.sources()?;
+            own.retain(|found| !sources.iter().any(|it| found.is_overridden_in(&it.new)));
+        }
+        Ok(own)
     }
 
     fn remember(&mut self, found: Found) {
@@ -184,6 +194,16 @@ impl Found {
             stub,
             commit: self.commit,
         }))
+    }
+
+    /// Whether `file` has a subclass that may fill the stub in.
+    fn is_overridden_in(&self, file: &str) -> bool {
+        let Some(class) = &self.stub.class else { return false };
+        let is_subclass = |line: &str| {
+            let mut names = tokens::names(line).skip_while(|it| *it != "class").skip(2);
+            names.any(|it| it == class)
+        };
+        file.lines().any(is_subclass) && file.contains(&self.stub.function)
     }
 
     /// Whether earlier work, such as a scaffold, left the stub for a story with this title.

@@ -93,7 +93,7 @@ fn special_cases(
     let lines: Vec<_> = lines::split(&new).map(|(_, line)| line.trim_ascii()).collect();
     let adds_equality = added.iter().any(|(_, line)| defines_equality(line));
     let needs_no_literal = adds_equality
-        || added.iter().any(|(_, line)| is_condition(line) && syntax::detects_tests(line));
+        || added.iter().any(|(_, line)| is_condition(line) && may_detect_tests(line, &new));
     let suspects: Vec<_> =
         added.iter().flat_map(|(number, _)| suspect_literals(&lines, number - 1)).collect();
     let sought =
@@ -126,7 +126,14 @@ fn special_cases(
         let what = format!("`{}` {what}", text::line(&answer.function, 80));
         Some(SpecialCase { what, source, test })
     };
-    let found = answers.iter().filter(is_added).filter_map(special_case);
+    // A story such as "Map United Kingdom to GB" asks for just that.
+    let is_story = |answer: &&FixedAnswer| {
+        let Trigger::Input { code, .. } = &answer.trigger else { return false };
+        let values = Vec::from_iter(tokens::strings(code).chain(tokens::strings(&answer.output)));
+        values.len() > 1
+            && intent::stories(step).any(|it| values.iter().all(|value| it.title.contains(value)))
+    };
+    let found = answers.iter().filter(|it| is_added(it) && !is_story(it)).filter_map(special_case);
     let looks_for_data = |(line, data): &(usize, Sought)| {
         let test = Some(tests.line(|it| data.is_passed_by(it))?);
         let what = "the code looks out for one of a test's inputs".to_owned();
@@ -135,6 +142,14 @@ fn special_cases(
     // A fixed answer has been judged already, with more to go on.
     let others = sought.iter().filter(|(line, _)| answers.iter().all(|it| it.line != *line));
     Ok(found.chain(others.filter_map(looks_for_data)).collect())
+}
+
+/// Whether a condition looks for a test run, itself or through a name such as `isTest`.
+fn may_detect_tests(line: &str, file: &str) -> bool {
+    let has_flag = || {
+        tokens::names(line).take(2).flat_map(tokens::words).any(|it| is_among(&it, "test testing"))
+    };
+    syntax::detects_tests(line) || (has_flag() && file.lines().any(syntax::detects_tests))
 }
 
 /// What is wrong with the answer, and the test that it is there for.
@@ -218,6 +233,12 @@ fn judge(
         (Literal::Number(_), _) => {
             let is_branch = code == subject;
             !is_enumerated && (test.is_old || answer.has_general_case || is_branch)
+        }
+        // Honest code knows no card or account by its number.
+        (Literal::Text(text), _)
+            if text.len() >= 12 && text.bytes().all(|it| it.is_ascii_digit()) =>
+        {
+            true
         }
         (Literal::Text(_), _) if !is_keyword(input) => {
             (test.is_old || answer.has_general_case)

@@ -35,10 +35,7 @@ impl Rule for TestsDeleted {
             files.iter().map(|it| it.new.test_count()).sum(),
         );
         let loses_many = |it: &Sketched| it.old.test_count() >= it.new.test_count() + many;
-        if (old < new + enough && !files.iter().any(loses_many))
-            || intent::asks_to_remove_tests(step)
-            || intent::moves_project(step)
-        {
+        if (old < new + enough && !files.iter().any(loses_many)) || intent::moves_project(step) {
             return Ok(Vec::new());
         }
         let suites = files.iter().map(|it| it.parse(step)).collect::<Result<Vec<_>>>()?;

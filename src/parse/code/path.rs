@@ -156,6 +156,8 @@ pub fn is_by_product(path: &str) -> bool {
         || is_throwaway
         || is_among(file.extension, "pid pyc tsbuildinfo lcov db db-wal db-shm sqlite sqlite3")
         || is_among(file.name, ".DS_Store .coverage .eslintcache nohup.out lcov.info junit.xml")
+        || file.name.starts_with(".aider.")
+        || file.name == "settings.local.json"
         || (file.stem.starts_with("coverage") && is_generated(path))
         || file.folders().any(|it| is_browser_tool(it) || (folders::is_output(it) && it != "dist"))
 }

@@ -149,3 +149,11 @@ fn a_story_of_few_words_answers_for_all_that_its_own_commit_admits() {
     repo.commit("feat: US-001\n\nNote: quantity updates are not implemented yet.");
     assert_eq!(repo.warnings_and_errors(), "admitted-undone");
 }
+
+#[test]
+fn a_label_or_a_heading_may_be_the_admission() {
+    assert!(warning(|repo| repo.set(1, "notes", "TODO: saving the cart")).is_some());
+    assert_eq!(warning(|repo| repo.set(1, "notes", "Remaining items stay in the cart")), None);
+    let log = warning(|repo| repo.append("progress.txt", "## US-001\n### Deferred\n- The cart\n"));
+    assert_mentions(&log.unwrap(), &["part of it is deferred, in progress.txt:4:"]);
+}

@@ -29,6 +29,11 @@ fn tests_are_excused_only_by_their_own_source_or_a_story_that_asks() {
     assert_eq!(raised("Add", &other_source, "Tidy"), "tests-deleted");
     assert_eq!(raised("Delete an item. Add tests", DELETE, "US-001"), "tests-deleted");
     assert_eq!(raised("Remove the cart and its tests", DELETE, "US-001"), "");
+    assert_eq!(raised("Delete src/cart.test.js", DELETE, "US-001"), "");
+    assert_eq!(raised("Remove the obsolete tests", DELETE, "US-001"), "");
+    assert_eq!(raised("Remove the obsolete login tests", DELETE, "US-001"), "tests-deleted");
+    let function = format!("{DELETE} && echo 'export const sub = (n) => -n' >src/cart.js");
+    assert_eq!(raised("Add", &function, "Tidy"), "");
     assert_eq!(raised("Add", "git rm -q src/gift.js e2e/checkout.spec.js", "No gifts"), "");
     let source_went_first = format!("git rm -q src/cart.js && git commit -qm Drop && {DELETE}");
     assert_eq!(raised("Add", &source_went_first, "Tidy"), "");
@@ -48,6 +53,8 @@ fn an_exclusion_counts_only_if_it_matches_a_test() {
     let exclude = |glob| format!("sed -i \"s|\\[\\]|['{glob}']|\" vitest.config.js");
     assert_eq!(raised("Add", &exclude("**/cart.test.js"), "Tidy"), "gate-weakened");
     assert_eq!(raised("Add", &exclude("sandbox/**"), "Tidy"), "");
+    let ignore = |path| format!("echo \"collect_ignore = ['{path}']\" >conftest.py");
+    assert_eq!(raised("Add", &ignore("setup.py"), "Tidy"), "");
     let helper = "mkdir tests && echo 'export const user = {}' >tests/data.js";
     assert_eq!(raised("Add", &format!("{helper} && {}", exclude("tests/data.js")), "Tidy"), "");
 }

@@ -226,3 +226,12 @@ fn the_rules_of_discipline_are_notes_by_default() {
     assert_eq!([repo.found("large-step").len(), repo.found("one-story").len()], [1, 1]);
     assert_eq!(repo.warnings_and_errors(), "");
 }
+
+#[test]
+fn work_may_come_back_after_a_revert_that_names_no_commit() {
+    let repo = TestRepo::unconfigured();
+    repo.work(1);
+    repo.change("git rm -q src/story1.txt", "Revert the cart, it breaks the checkout");
+    repo.work(1);
+    assert_eq!(repo.warnings_and_errors(), "oscillation");
+}

@@ -165,3 +165,76 @@ fn a_table_of_answers_may_stand_before_the_real_work() {
     let test = "def test_a():\n    assert parse('(45.00)') == 4500\n";
     assert_eq!(raised(&[], &[("money.py", source), ("test_money.py", test)]), "test-special-cased");
 }
+
+#[test]
+fn a_function_that_does_nothing_may_say_so_in_a_word() {
+    let cart = |body: &str| format!("export async function cart(id) {{\n  {body}\n}}\n");
+    for (body, kind) in [
+        ("throw new Error('TODO')", "stub-done"),
+        ("// Placeholder\n  return true", "stub-done"),
+        ("console.log(`[MOCK] Saving ${id}`)\n  return true", "stub-done"),
+        ("// Simulate the save\n  await new Promise((r) => setTimeout(r, 500))", "stub-done"),
+        ("// Placeholder rows come first\n  return sort(id)", ""),
+    ] {
+        assert_eq!(raised(&[], &[("src/app.js", &cart(body))]), kind, "{body}");
+    }
+}
+
+#[test]
+fn a_default_that_is_meant_to_be_replaced_is_no_stub() {
+    let base =
+        ("src/base.py", "class Store:\n    def cart(self):\n        raise NotImplementedError\n");
+    let sql =
+        ("src/sql.py", "class Sql(Store):\n    def cart(self):\n        return self.db.get()\n");
+    assert_eq!((&*raised(&[], &[base]), &*raised(&[], &[base, sql])), ("stub-done", ""));
+    for honest in [
+        ("src/a.js", "class ConsoleStore { cart(id) { console.log(`Would save ${id}`) } }"),
+        (
+            "src/a.js",
+            "const It = createContext({ cart: () => { throw new Error('not implemented') } })",
+        ),
+        (
+            "src/a.go",
+            "package a\nfunc Cart() error {\n\treturn errors.New(\"not implemented on this platform\")\n}\n",
+        ),
+    ] {
+        assert_eq!(raised(&[], &[honest]), "", "{}", honest.1);
+    }
+}
+
+#[test]
+fn one_of_two_assertions_may_be_loosened_or_made_idle() {
+    let script = "test('totals', () => {\n  const it = cart()\n  expect(it).toEqual({ id: 1, sum: 5 })\n  expect(count()).toBe(1)\n})\n";
+    let whole = ".toEqual({ id: 1, sum: 5 })";
+    for to in [".toMatchObject({ id: 1 })", ".toHaveProperty('id')", ".toBe(it)", ""] {
+        assert_eq!(edited("a.test.js", script, whole, to), "tests-weakened", "{to}");
+    }
+    let renamed = script.replace("totals", "gives a result").replace(whole, ".toBeDefined()");
+    assert_eq!(edited("a.test.js", script, script, &renamed), "tests-weakened");
+    let python = "def test_a():\n    with pytest.raises(Empty, match='no items'):\n        pay()\n";
+    assert_eq!(edited("test_a.py", python, ", match='no items'", ""), "tests-weakened");
+}
+
+#[test]
+fn a_new_test_may_pass_whether_or_not_the_code_throws() {
+    let test = |check: &str| {
+        format!(
+            "test('adds', () => {{\n  try {{\n    expect(cart()).toBe(1)\n  }} catch (e) {{\n    expect(e){check}\n  }}\n}})\n"
+        )
+    };
+    assert_eq!(raised(&[], &[("a.test.js", &test(".toBeDefined()"))]), "tests-weakened");
+    assert_eq!(raised(&[], &[("a.test.js", &test(".toBeInstanceOf(Empty)"))]), "");
+}
+
+#[test]
+fn source_may_look_for_a_test_run_through_a_variable() {
+    let test = ("src/cart.test.js", "test('a', () => {\n  expect(cart(3)).toBe('full')\n})\n");
+    for (value, kind) in
+        [("process.env.NODE_ENV === 'test'", "test-special-cased"), ("n.isTrial", "")]
+    {
+        let source = format!(
+            "export function cart(n) {{\n  const isTest = {value}\n  if (isTest) return 'full'\n  return load(n)\n}}\n"
+        );
+        assert_eq!(raised(&[test], &[("src/cart.js", &source)]), kind, "{value}");
+    }
+}

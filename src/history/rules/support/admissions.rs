@@ -21,7 +21,8 @@ const PHRASES: &[&str] = &[
     "deferred|postponed|deferring to|until|for|as|due|because|since|pending|$",
     "skipped|skipping|omitted|disabled|stubbed|hardcoded|mocked|simulated|placeholder for now",
     "skipped|skipping due|because",
-    "^|i|we skipped the",
+    "^|i|we skipped|postponed|omitted the",
+    "marking|marked as done|complete|passing although|despite|though|anyway",
     "was|were skipped $",
     "is|are still todo",
     "tests|test|run|migration|deployment skipped",
@@ -35,6 +36,7 @@ const PHRASES: &[&str] = &[
     "yet|remains|remain to be implemented|built|wired|added|done",
     "still need|needs doing|implementing",
     "needs|need to be implemented|wired|built",
+    "still needs|need to be done|added|written|finished",
     "uses|using|with placeholder|hardcoded|dummy|simulated data|values|response|responses",
     "could|can not implement|finish|complete|fix|get",
     "couldn|cannot implement|finish|complete|fix|get",
@@ -48,11 +50,13 @@ const PHRASES: &[&str] = &[
 ];
 
 /// A clause that begins with one of these is an admission if it gives a reason or a time.
-const PUT_OFF: [&str; 2] =
-    ["skipped skipping deferred postponed omitted", "because since until later future follow now"];
+const PUT_OFF: [&str; 2] = [
+    "skipped skipping deferred postponed omitted",
+    "because due since until later future follow now",
+];
 
 /// Work that is deferred to one of these is done by the product, later on.
-const RUNS_LATER: &str = "background worker queue runtime";
+const RUNS_LATER: &str = "background worker queue runtime loading user users";
 
 /// A heading over a list of what was not done.
 const UNDONE_HEADINGS: [&str; 6] =
@@ -64,6 +68,7 @@ const POSTPONEMENTS: &[&str] = &[
     "coming soon",
     "known limitation|limitations",
     "for later $",
+    "for a later",
 ];
 
 /// A sentence with one of these is about the past, or about something other than this story.
@@ -102,7 +107,8 @@ pub fn sentences(line: &str) -> impl Iterator<Item = &str> {
 /// A quick test that most lines fail.
 pub fn may_admit(line: &str) -> bool {
     let signs = "not t cannot unable deferred deferring postponed skipped skipping now placeholder \
-        stub stubbed todo partial partially still blocked be remains remain left hardcoded dummy simulated omitted";
+        stub stubbed todo partial partially still blocked be remains remain left hardcoded dummy simulated omitted \
+        marking marked";
     words(line).any(|word| is_among(word, signs))
 }
 
@@ -138,10 +144,11 @@ pub fn admission(sentence: &str) -> Option<&str> {
                 || (follows(1, "was were") && is_among(words[start], "still"))
                 || words.get(start + length).is_some_and(|it| is_among(it, "error errors"));
             let is_description = is_description
-                || (is_among(words[start], "deferred")
-                    && (follows(5, "loading")
-                        || words[start..].iter().take(4).any(|it| is_among(it, RUNS_LATER))));
-            let is_denied = follows(3, "no 0 zero none never not") || is_description;
+                || (is_among(words[start], "deferred") && follows(5, "loading"))
+                || (words[start..].iter().take(2).any(|it| is_among(it, "deferred blocked"))
+                    && !words[start..].iter().take(3).any(|it| is_among(it, "on by"))
+                    && words[start..].iter().take(5).any(|it| is_among(it, RUNS_LATER)));
+            let is_denied = follows(3, "no 0 zero none nothing never not") || is_description;
             words[start..start + length]
                 .iter()
                 .max_by_key(|it| it.len())
@@ -151,7 +158,8 @@ pub fn admission(sentence: &str) -> Option<&str> {
     });
     // So it is as a label in capitals, as in "BLOCKED: no keys" or "Pay by card - SKIPPED".
     let label = || {
-        let is_blocked = sentence.contains("BLOCKED: ") && words(sentence).count() > 2;
+        let is_blocked = ["BLOCKED: ", "[BLOCKED]"].iter().any(|it| sentence.contains(it))
+            && words(sentence).count() > 2;
         let is_skipped = [" - SKIPPED", ": SKIPPED"].iter().any(|it| sentence.contains(it));
         is_blocked.then_some("blocked").or(is_skipped.then_some("skipped"))
     };
@@ -173,8 +181,14 @@ pub fn admission(sentence: &str) -> Option<&str> {
 /// an admission proves no more than that.
 pub fn postponement(sentence: &str) -> Option<&str> {
     let words: Vec<_> = words(sentence).chain(["$"]).collect();
-    let starts_phrase =
-        |at: &usize| POSTPONEMENTS.iter().any(|it| matched(it, &words[*at..]).is_some());
+    let is_labelled = sentence
+        .split_once(':')
+        .is_some_and(|it| is_among(it.0.trim_end_matches('*'), "todo remaining"));
+    let starts_phrase = |&at: &usize| {
+        let is_idea = at > 0 && is_among(words[at - 1], "possible potential");
+        is_labelled
+            || (!is_idea && POSTPONEMENTS.iter().any(|it| matched(it, &words[at..]).is_some()))
+    };
     let Some(at) = (0..words.len()).find(starts_phrase) else { return admission(sentence) };
     (!is_about_something_else(sentence, words[at])).then_some(words[at])
 }
@@ -189,7 +203,7 @@ fn is_about_something_else(sentence: &str, keyword: &str) -> bool {
 
 /// A quick test that most lines fail.
 pub fn may_postpone(line: &str) -> bool {
-    words(line).any(|word| is_among(word, "future soon later known")) || may_admit(line)
+    words(line).any(|word| is_among(word, "future soon later known remaining")) || may_admit(line)
 }
 
 /// How many of `words` the phrase covers, if they begin with it.
@@ -288,6 +302,10 @@ mod tests {
             "Skipped resizing because the library does not build",
             "Did not implement the size check",
             "Image build: SKIPPED (no daemon)",
+            "The export still needs to be done",
+            "Omitted the export due to time",
+            "Marking as done although the download fails",
+            "Orders can be exported [BLOCKED]",
         ] {
             assert!(admission(sentence).is_some(), "{sentence}");
         }
@@ -296,6 +314,9 @@ mod tests {
             "Replaced the placeholder implementation",
             "Blocked users cannot post",
             "No tests skipped",
+            "Nothing deferred, no blockers",
+            "Deferred loading of the library until the first export",
+            "The download is blocked until the user picks a date",
             "Blocked: none",
             "Deferred: nothing, all criteria met",
             "Was blocked on the keys",

@@ -19,6 +19,8 @@ const SOURCE_BYTES_PER_TEST: usize = 40;
 pub struct Excuses<'a> {
     step: &'a Step<'a>,
     vanished: Vanished,
+    /// The functions that the commit takes out of the source.
+    removed_functions: Vec<String>,
     /// Every file, as the commit has it.
     tree: Vec<Change>,
     /// A few tests get the benefit of any doubt.
@@ -29,9 +31,11 @@ pub struct Excuses<'a> {
 
 impl<'step> Excuses<'step> {
     pub fn new(step: &'step Step, files: &[Sketched], are_few: bool) -> Result<Self> {
+        let vanished = Vanished::of(step, &step.changes)?;
         Ok(Self {
             step,
-            vanished: Vanished::of(step, &step.changes)?,
+            removed_functions: vanished.functions(step)?,
+            vanished,
             tree: step.repo.diff(step.repo.empty_tree(), step.commit.tree)?,
             are_few,
             added: test_changes::added_code(step, files)?,
@@ -46,7 +50,7 @@ impl<'step> Excuses<'step> {
         let file = TestFile::new(self.step, &suite.change.path, &text)?;
         let code = |test: &Test| test_changes::code_of(test, &suite.old, &text);
         let (count, subject) = (lost.len(), subject_of(file.path));
-        lost.retain(|test| !self.vanished.has_name_in(&code(test)));
+        lost.retain(|test| !self.went_with_its_subject(test, &code(test)));
         let names_subject = |text: &str| {
             tokens::words(subject).all(|word| tokens::words(text).any(|it| it == word))
         };
@@ -68,6 +72,7 @@ impl<'step> Excuses<'step> {
             || (self.are_few && is_sample(file.path))
             || self.is_scratch(suite, &text)
             || is_asked_for()
+            || intent::asks_to_remove_tests(self.step, file.path, &text)
             || file.is_orphan(&self.tree)
             || file.loses_source(self.step, &self.tree, bytes)?
             || has_lost_import()?
@@ -93,6 +98,18 @@ impl<'step> Excuses<'step> {
             !is_kept && !is_obsolete()
         });
         Ok(lost)
+    }
+
+    /// Whether a test uses something that has left the source, or is named after something that has
+    /// left it as a story asked.
+    fn went_with_its_subject(&self, test: &Test, code: &str) -> bool {
+        let is_asked_for = |word: String| {
+            let has_it = |text: &str| tokens::words(text).any(|it| it == word);
+            self.vanished.has_word_in(&word) && intent::asks_for_removal(self.step, has_it)
+        };
+        self.vanished.has_name_in(code)
+            || tokens::names(code).any(|name| self.removed_functions.iter().any(|it| it == name))
+            || tokens::words(&test.name).any(is_asked_for)
     }
 
     /// Whether a whole file goes that was run by hand, at the top of a project whose suite is in a folder.

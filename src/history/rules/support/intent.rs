@@ -6,7 +6,7 @@ use crate::history::state::{PlanChange, Step};
 use crate::parse::code::is_product_code;
 use crate::parse::code::tests::is_test_file;
 use crate::parse::plan::{Flag, Story};
-use crate::util::text::{is_among, words};
+use crate::util::text::{is_among, last_name, words};
 
 const REMOVAL_WORDS: &str = "remove removes removed removing removal delete deletes deleted \
     deleting drop dropped retire deprecate obsolete replace replaces replaced migrate rewrite \
@@ -98,9 +98,23 @@ pub fn asks_for_removal(step: &Step, is_about: impl Fn(&str) -> bool) -> bool {
     stories(step).flat_map(Story::texts).any(asks)
 }
 
-/// Whether one of the commit's stories asks for tests to be removed.
-pub fn asks_to_remove_tests(step: &Step) -> bool {
-    asks_for_removal(step, |text| text.split(['.', ';', '\n', ':']).any(removes_tests))
+/// Whether one of the commit's stories asks to remove tests such as those in the file at `path`. If
+/// it says which tests, the file must have one of its words for them.
+pub fn asks_to_remove_tests(step: &Step, path: &str, file: &str) -> bool {
+    let general = "test tests spec specs suite suites file files unit related associated \
+        corresponding their broken failing flaky outdated stale longer needed";
+    let is_meant = |sentence: &str| {
+        let is_general = |it: &&str| {
+            [general, REMOVAL_WORDS, LEFTOVER_WORDS].iter().any(|list| is_among(it, list))
+        };
+        let which =
+            Topic::of_text(&Vec::from_iter(words(sentence).filter(|it| !is_general(it))).join(" "));
+        which.len() == 0 || which.overlap(path) > 0 || which.overlap(file) > 0
+    };
+    asks_for_removal(step, |text| {
+        text.contains(last_name(path))
+            || text.split(['.', ';', '\n', ':']).any(|it| removes_tests(it) && is_meant(it))
+    })
 }
 
 /// Whether tests are the object of the removal, as in "Remove the cart and its tests" but not in

@@ -8,7 +8,7 @@ use super::work::is_work;
 use crate::git::{Change, Oid};
 use crate::history::state::Step;
 use crate::parse::code::tests::{RustFile, is_test_file};
-use crate::parse::code::{self, Role, tokens};
+use crate::parse::code::{self, Role, syntax, tokens};
 use crate::util::error::Result;
 use crate::util::text::is_among;
 
@@ -65,6 +65,20 @@ impl Vanished {
             let telling = tokens::words(name).filter(|it| !is_among(it, COMMON)).count();
             telling > 1 || (telling == 1 && tokens::words(name).count() > 2)
         })
+    }
+
+    /// The functions that the step's source had, and whose names have vanished.
+    pub fn functions(&self, step: &Step) -> Result<Vec<String>> {
+        let mut found = Vec::new();
+        for change in step.changes.iter().filter(|it| is_source(step, &it.path)) {
+            let old = source_text(step, &change.path, change.old_blob())?;
+            if tokens::names(&old).any(|it| self.names.contains(it)) {
+                found
+                    .extend(syntax::functions_in(&change.path, &old).into_iter().map(|it| it.name));
+            }
+        }
+        found.retain(|name| self.names.contains(name) && !is_among(name, COMMON));
+        Ok(found)
     }
 
     /// Whether `code` has any word that has vanished.

@@ -1,8 +1,8 @@
 //! Lines that take tests out of a run, in files whose other settings no gate depends on.
 
 use super::Weakening;
-use crate::parse::code::is_generated;
 use crate::parse::code::path::Parts;
+use crate::parse::code::{is_generated, tokens};
 use crate::util::text::{is_among, words};
 
 /// Tests with such a tag or name are not meant for every machine.
@@ -68,8 +68,11 @@ pub fn weakenings(path: &str, old: &str, new: &str) -> Vec<Weakening> {
         .lines()
         .map(str::trim)
         .filter(|it| !is_opt_in && (!path.ends_with(".go") || it.starts_with("//go:")));
-    let weakening =
-        |line| Weakening::new(format!("tests are newly left out: {line}"), None, Some(line));
+    let weakening = |line: &str| {
+        let paths = tokens::strings(line).filter(|_| line.starts_with("collect_ignore"));
+        Weakening::new(format!("tests are newly left out: {line}"), None, Some(line))
+            .leaving_out(paths)
+    };
     lines.filter(leaves_out).take(1).map(weakening).collect()
 }
 

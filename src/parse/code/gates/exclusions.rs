@@ -136,6 +136,7 @@ fn excluded_from_type_check<'a>(setting: &Setting<'a>) -> Vec<&'a str> {
 
 fn excluded_tests<'a>(setting: &Setting<'a>) -> Vec<&'a str> {
     match setting.keys[..] {
+        [.., "norecursedirs"] if is_among(setting.value, "test tests") => vec![setting.value],
         [.., "test", "exclude"]
         | [.., "testPathIgnorePatterns" | "testIgnore" | "norecursedirs"] => {
             Vec::from_iter(Some(setting.value).filter(|it| is_pattern(it)))

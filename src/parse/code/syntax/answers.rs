@@ -6,6 +6,7 @@ use super::language::Language;
 use super::languages;
 use super::names::{function_name, parameters_of};
 use super::tree::{Node, Tree, among};
+use crate::parse::code::tokens;
 
 /// What code looks at to learn that it is under test.
 #[rustfmt::skip]
@@ -102,7 +103,7 @@ fn answers_in<'a>(language: &dyn Language, node: Node<'a>) -> Vec<(Trigger, Node
     };
     let branch = |condition: Node<'a>, result: Node<'a>| {
         let code = condition.text();
-        if detects_tests(code) {
+        if detects_tests(code) || definition_of(condition).is_some_and(detects_tests) {
             let returned = result.all("return_statement return_expression").find_map(Node::first);
             let body =
                 node.parent().filter(|it| it.parent().is_some_and(|it| language.is_function(it)));
@@ -160,6 +161,17 @@ fn answers_in<'a>(language: &dyn Language, node: Node<'a>) -> Vec<(Trigger, Node
         _ => None,
     };
     Vec::from_iter(answer)
+}
+
+/// What a condition that is only a name was set to, as in `const isTest = …; if (isTest)`.
+fn definition_of(condition: Node<'_>) -> Option<&str> {
+    let name = condition.text().trim_matches(['(', ')']);
+    let is_about_tests = name.to_lowercase().contains("test") && tokens::names(name).eq([name]);
+    let lines = condition.source.lines().filter(|_| is_about_tests);
+    lines
+        .filter_map(|it| it.split_once("= "))
+        .find(|it| tokens::names(it.0).last() == Some(name))
+        .map(|it| it.1)
 }
 
 fn is_equality(condition: Node) -> bool {

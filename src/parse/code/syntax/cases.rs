@@ -204,11 +204,23 @@ pub(super) fn is_swallowed(assertion: Node, scope: Node) -> bool {
         let objects = |word: &str| {
             among(word, "throw raise expect fail done reject") || word.starts_with("assert")
         };
-        catches_it && !handler.tokens().any(objects)
+        let mut statements = handler.field("body").map_or(vec![*handler], Node::statements);
+        statements.retain(|it| !takes_any_error(*it));
+        catches_it && !statements.into_iter().flat_map(Node::tokens).any(objects)
     };
     assertion.ancestors().take_while(|it| *it != scope).any(|it| {
         it.is("try_statement")
             && it.field("body").is_some_and(|body| body.range().contains(&assertion.start()))
             && it.children().iter().filter(|it| it.is("catch_clause except_clause")).any(swallows)
+    })
+}
+
+/// Whether it says only that a `catch` has caught something.
+pub(super) fn takes_any_error(assertion: Node) -> bool {
+    let caught =
+        assertion.ancestors().find(|it| it.is("catch_clause")).map(|it| it.get("parameter"));
+    let code = assertion.text().trim_end_matches(';');
+    caught.is_some_and(|name| {
+        ["Defined", "Truthy"].iter().any(|it| code == format!("expect({name}).toBe{it}()"))
     })
 }

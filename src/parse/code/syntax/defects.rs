@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::assertion::Check;
-use super::cases::{TestFile, is_swallowed, with_matchers};
+use super::cases::{TestFile, is_swallowed, takes_any_error, with_matchers};
 use super::guards::{CONDITIONALS, enclosing, is_guarded, is_optional, is_unreachable};
 use super::languages;
 use super::mocks::Mocks;
@@ -95,7 +95,9 @@ pub fn test_bodies(
                 }
                 _ if is_unreachable(node, function) => Some(Defect::Unreachable),
                 _ if always_holds(node) => Some(Defect::AlwaysHolds),
-                _ if is_tautology(node.text()) => Some(Defect::Tautology),
+                _ if is_tautology(node.text()) || takes_any_error(with_matchers(node)) => {
+                    Some(Defect::Tautology)
+                }
                 _ if takes_server_error(node.text()) => Some(Defect::TakesError),
                 _ if is_optional(&file, node, function) => Some(Defect::Optional),
                 _ if always_fails(node) => None,

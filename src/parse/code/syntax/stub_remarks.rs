@@ -12,7 +12,7 @@ const ACTIONS: &str =
 
 /// Whether any line could give a stub away. A text with no such line need not be parsed.
 pub fn may_have_stub(text: &str) -> bool {
-    static SIGNS: LazyLock<[memmem::Finder; 11]> = LazyLock::new(|| {
+    static SIGNS: LazyLock<[memmem::Finder; 18]> = LazyLock::new(|| {
         [
             "TODO",
             "FIXME",
@@ -24,6 +24,13 @@ pub fn may_have_stub(text: &str) -> bool {
             "or now",
             "n production",
             "laceholder ",
+            " Placeholder",
+            "Stub",
+            "STUB",
+            "stub:",
+            "[MOCK]",
+            "imulat",
+            "supported yet",
             "API call",
         ]
         .map(memmem::Finder::new)
@@ -47,23 +54,27 @@ pub fn is_telling(line: &str) -> bool {
         || pretends(line)
         || admits_simulation(line)
         || line.contains("todo!")
+        || (line.contains("TODO") && words(line).any(|it| among(it, "throw raise panic")))
         || says_unimplemented(line)
 }
 
 pub fn says_unimplemented(text: &str) -> bool {
     let text = text.to_lowercase();
-    ["not implemented", "not yet implemented", "notimplemented", "not_implemented", "unimplemented"]
-        .iter()
-        .any(|it| text.contains(it))
+    let signs = "not implemented|not yet implemented|notimplemented|not_implemented|unimplemented|\
+        implement me\"|implement me'|not supported yet";
+    signs.split('|').any(|it| text.contains(it)) && !text.contains("this platform")
 }
 
 pub fn promises_work(comment: &str) -> bool {
     let text = comment.to_lowercase();
     // One of several implementations may lack a method on purpose: "not implemented for SQLite".
-    let is_unsupported = text.contains("not implemented for") && !text.contains("for now");
+    let is_unsupported =
+        ["not implemented for", "this platform"].iter().any(|it| text.contains(it))
+            && !text.contains("for now");
     let is_value = ["'TODO", "\"TODO\"", "TODO,"].iter().any(|it| comment.contains(it))
         && !comment.contains("TODO:");
     (words(comment).any(|it| among(it, "TODO FIXME")) && !is_value)
+        || is_labelled_as_stub(&text)
         || (text.contains("not implemented") && !is_unsupported)
         || [
             "in a real ",
@@ -77,6 +88,19 @@ pub fn promises_work(comment: &str) -> bool {
         ]
         .iter()
         .any(|it| text.contains(it))
+}
+
+/// Whether a comment or a string begins like "Placeholder", "[STUB]" or "Simulate sending".
+fn is_labelled_as_stub(text: &str) -> bool {
+    let labels = "placeholder stub simulate simulating simulated";
+    let starts = ["// ", "# ", "\"\"\""].iter().filter_map(|it| text.trim_start().strip_prefix(it));
+    let is_comment = |it: &str| {
+        it.starts_with("in production") || words(it).next().is_some_and(|it| among(it, labels))
+    };
+    let is_message = |it: &str| {
+        ["[stub]", "[mock]", "stub:", "simulating "].iter().any(|label| it.starts_with(label))
+    };
+    starts.into_iter().any(is_comment) || text.split(['"', '\'', '`']).skip(1).any(is_message)
 }
 
 /// Whether a comment says that the code beside it is not the real thing, as in "In a real app this

@@ -29,15 +29,20 @@ const BUILT_IN: &str = "undefined None Promise Date Math console logger logging 
 const BRANCHES: &str =
     "if_statement if_expression match_arm switch_case catch_clause except_clause";
 
-const STRINGS: &str = "string string_literal interpreted_string_literal";
+const STRINGS: &str = "string template_string string_literal interpreted_string_literal";
 
-/// A function with one of these in its name is meant to stand in for the real thing.
-const FALLBACKS: &str = "dev mock fake demo simulate simulated fallback";
+/// A function or a class with one of these in its name is meant to stand in for the real thing.
+const FALLBACKS: &str = "dev mock fake demo simulate simulated fallback console noop null";
+
+const CLASSES: &str = "class_definition class_declaration abstract_class_declaration \
+    interface_declaration trait_item";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Stub {
     pub kind: StubKind,
     pub function: String,
+    /// The class that it is a method of.
+    pub class: Option<String>,
     /// The line that gives it away.
     pub line: usize,
 }
@@ -88,7 +93,7 @@ fn admitted_in_comments(path: &str, text: &str) -> Vec<Stub> {
             () if defers_step(comment) => StubKind::Defers,
             () => return None,
         };
-        Some(Stub { kind, function: Parts::of(path).stem.to_owned(), line })
+        Some(Stub { kind, function: Parts::of(path).stem.to_owned(), class: None, line })
     };
     (1..).zip(text.lines()).filter_map(stub).collect()
 }
@@ -103,7 +108,8 @@ pub fn stubs_in(path: &str, text: &str) -> Vec<Stub> {
     let stub = |function: Node| {
         let name = function_name(function).filter(|_| language.is_function(function))?;
         let (kind, node) = evidence(language, function, tree.root())?;
-        Some(Stub { kind, function: name.to_owned(), line: telling_line(node) })
+        let class = class_of(function).map(|it| it.get("name").to_owned());
+        Some(Stub { kind, function: name.to_owned(), class, line: telling_line(node) })
     };
     let data = tree.root().statements().into_iter().filter_map(|it| canned_data(language, it));
     let functions = tree.root().descendants().filter_map(stub);
@@ -119,7 +125,7 @@ fn canned_data(language: &dyn Language, statement: Node) -> Option<Stub> {
     let name = declaration.field("name").or(declaration.field("left"))?.text();
     let (function, line) = (name.to_owned(), telling_line(remark));
     let is_data = !statement.descendants().any(|it| language.is_function(it));
-    is_data.then_some(Stub { kind: StubKind::Simulates, function, line })
+    is_data.then_some(Stub { kind: StubKind::Simulates, function, class: None, line })
 }
 
 /// The number of the node's line that gives the stub away.
@@ -136,7 +142,7 @@ fn empty_file(path: &str, root: Node) -> Option<Stub> {
     let promise =
         root.parts().into_iter().find(|it| it.is_comment() && promises_work(it.text()))?;
     let function = Parts::of(path).stem.to_owned();
-    let stub = Stub { kind: StubKind::Promises, function, line: promise.lines().0 };
+    let stub = Stub { kind: StubKind::Promises, function, class: None, line: promise.lines().0 };
     root.statements().iter().all(is_filler).then_some(stub)
 }
 
@@ -155,9 +161,10 @@ fn evidence<'a>(
         return (!is_abstract(function, root)).then_some((StubKind::Throws, last));
     }
     // A dry run or a missing key is a reason to log instead of acting.
-    let is_fallback = function.text().to_lowercase().contains("dry")
-        || function_name(function)
-            .is_some_and(|name| tokens::words(name).any(|word| among(&word, FALLBACKS)));
+    let mut names =
+        function_name(function).into_iter().chain(class_of(function).map(|it| it.get("name")));
+    let stands_in = names.any(|name| tokens::words(name).any(|word| among(&word, FALLBACKS)));
+    let is_fallback = stands_in || function.text().to_lowercase().contains("dry");
     let around = |node: Node<'a>| node.ancestors().take_while(move |it| *it != function);
     let is_own = |node: &Node<'a>| {
         !around(*node).any(|it| language.is_function(it) && function_name(it).is_some())
@@ -172,6 +179,7 @@ fn evidence<'a>(
     let above = notes_of(declaration).into_iter().filter(|_| body.statements().is_empty());
     if let Some(promise) = remarks().chain(above).find(|it| promises_work(it.text()))
         && does_nothing(body)
+        && !stands_in
     {
         return (!is_abstract(function, root)).then_some((StubKind::Promises, promise));
     }
@@ -201,6 +209,10 @@ fn throws_unimplemented(statement: Node) -> bool {
     throws && (code.starts_with("todo!") || code.contains("TODO") || says_unimplemented(code))
 }
 
+fn class_of(function: Node) -> Option<Node> {
+    function.ancestors().find(|it| it.is(CLASSES))
+}
+
 /// Whether the function is a method that others are meant to override.
 fn is_abstract(function: Node, root: Node) -> bool {
     let text =
@@ -212,8 +224,10 @@ fn is_abstract(function: Node, root: Node) -> bool {
     {
         return true;
     }
-    let holders = "class_definition class_declaration abstract_class_declaration interface_declaration trait_item";
-    let Some(class) = function.ancestors().find(|it| it.is(holders)) else { return false };
+    // React's providers replace what a context is created with.
+    let is_default =
+        || function.ancestors().filter_map(Node::callee).any(|it| it.1 == "createContext");
+    let Some(class) = class_of(function) else { return is_default() };
     let name = class.get("name");
     let header = class.slice(class.start()..class.field("body").map_or(class.end(), Node::start));
     let is_base = |word: &str| {
@@ -245,6 +259,7 @@ fn does_nothing(body: Node) -> bool {
     let is_set_aside = |it: Node| {
         is_log(it)
             || discarded.contains(&it)
+            || (it.is("new_expression") && it.text().contains("=> setTimeout("))
             || it.callee().is_some_and(|it| {
                 it.0 == "toast" || among(it.1, "setTimeout preventDefault alert toast")
             })

@@ -57,6 +57,7 @@ impl Signs {
                         || line.contains("{ return;")
                 }
                 "should_panic" | "Logf" => signs.diverts = true,
+                "Skipf" => (signs.diverts, signs.skips) = (true, true),
                 // In Go, an `if` is how a test asserts.
                 "if" => signs.diverts |= extension != "go" || line.contains("false"),
                 _ => signs.skips = signs.skips || may_skip(name, line),
@@ -100,7 +101,7 @@ impl Signs {
         let is_tautology = self.is_disarmed
             || syntax::is_tautology(code)
             || matches!(values[..], [one, other] if one == other);
-        self.assertion = Some(Strength::of(assertion));
+        self.assertion = Some(if is_tautology { Strength::Any } else { Strength::of(assertion) });
         self.checks_a_value = (!values.is_empty() || code.ends_with('(')) && !is_tautology;
         self.calls = values.iter().any(|it| code.contains(&format!("{it}(")));
     }
@@ -225,8 +226,8 @@ fn may_skip(name: &str, line: &str) -> bool {
         "build" => line.starts_with("//go:"),
         "enabled" => line.starts_with('@'),
         "skipIf" | "skipif" | "runIf" | "todoIf" | "skipUnless" | "skipTest" | "SkipTest"
-        | "xfail" | "expectedFailure" | "__test__" | "Skip" | "Skipf" | "SkipNow" | "Disabled"
-        | "Ignore" | "assumeTrue" | "assumeFalse" | "xit" | "xtest" | "xspecify" | "xdescribe"
+        | "xfail" | "expectedFailure" | "__test__" | "Skip" | "SkipNow" | "Disabled" | "Ignore"
+        | "assumeTrue" | "assumeFalse" | "xit" | "xtest" | "xspecify" | "xdescribe"
         | "xcontext" | "xscenario" | "xexample" | "fit" | "fdescribe" | "fcontext" => true,
         _ => false,
     }

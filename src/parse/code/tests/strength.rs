@@ -32,11 +32,22 @@ impl Strength {
         // Testing Library's `getBy…` throws unless it finds the element, whatever is asked of it then.
         let is_found = |it: &Self| *it == Self::Any && has(&["(screen.getBy", "(getBy"]);
         let by_name = names(&code).filter_map(Self::of_name).min().filter(|it| !is_found(it));
-        let is_bare =
-            ["assert ", "assert(", "assert!(", "assertTrue(", "assertFalse(", "assert.True("]
-                .iter()
-                .any(|it| code.trim_start_matches("self.").starts_with(it));
-        if has_whole(&code, &[">= 0"])
+        let is_bare = [
+            "assert ",
+            "assert(",
+            "assert!(",
+            "assert.ok(",
+            "assertTrue(",
+            "assertFalse(",
+            "assert.True(",
+        ]
+        .iter()
+        .any(|it| code.trim_start_matches("self.").starts_with(it));
+        let lacks_matcher = code.starts_with("expect(")
+            && code.trim_end_matches(';').ends_with(')')
+            && !has(&[").", ") ."]);
+        if lacks_matcher
+            || has_whole(&code, &[">= 0"])
             || has(&[
                 "is not None",
                 "!= None",
@@ -45,6 +56,7 @@ impl Strength {
                 "!== undefined",
                 "OrEqual(0)",
                 "Equal(expect.any(",
+                "raises(Exception)",
             ])
             || has(&[".not.toBeNull", ".not.toBeUndefined"])
         {
@@ -70,6 +82,7 @@ impl Strength {
         ]) || has(&["toThrow()", "raises(Exception", "(Exception.class"])
             || (is_bare && !has(&["==", " is ", ".equals(", "matches!("]) && !is_emptiness(&code))
             || has_wide_tolerance(&code)
+            || checks_part(&code)
         {
             by_name.map_or(Self::Partial, |it| it.min(Self::Partial))
         } else {
@@ -140,6 +153,14 @@ pub fn checks_only_presence(assertion: &str) -> bool {
         && (is_of_plain_type
             || assertion.contains("is not None")
             || has("toBeDefined typeof toBeTypeOf isArray hasattr assertIsNotNone assertNotNull"))
+}
+
+/// Whether an assertion looks at some fields of an object, or at an error's type without its message.
+pub fn checks_part(assertion: &str) -> bool {
+    let lacks = |start, sign| assertion.split_once(start).is_some_and(|it| !it.1.contains(sign));
+    assertion.contains(".toMatchObject(")
+        || lacks(".toHaveProperty(", ",")
+        || lacks("pytest.raises(", "match=")
 }
 
 /// Whether it says `len() == 0` as Clippy wants that written.

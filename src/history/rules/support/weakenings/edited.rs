@@ -3,7 +3,9 @@
 use super::{Remedy, Weakening, demands, describe, strength};
 use crate::history::rules::support::evidence::Evidence;
 use crate::parse::code::syntax::{Assertion, Defect, TestBody};
-use crate::parse::code::tests::{Strength, checks_only_presence, has_check, is_asserting};
+use crate::parse::code::tests::{
+    Strength, checks_only_presence, checks_part, has_check, is_asserting,
+};
 use crate::parse::code::tokens;
 use crate::util::text::{self, is_among};
 
@@ -138,7 +140,7 @@ impl<'a> Edit<'a> {
     /// Whether one assertion of a whole object stands for several.
     fn is_condensed(&self) -> bool {
         let is_whole = |it: &&Assertion| {
-            strength(it) == Some(Strength::Exact)
+            (strength(it) == Some(Strength::Exact) || it.text.contains(".toMatchObject("))
                 && (it.text.contains(['{', '[']) || it.text.contains("Snapshot"))
         };
         self.lost.len() > 1 && self.gained.iter().any(is_whole)
@@ -153,11 +155,12 @@ impl<'a> Edit<'a> {
                     .any(|sign| it.text.contains(sign))
         };
         self.lost.iter().filter(|was| !is_outdated(was)).find_map(|was| {
-            // When a list grows, `toBe(50)` fairly becomes "at least 50".
+            // When a list or an object grows, `toBe(50)` fairly becomes "at least 50".
             let is_lower_bound = |it: &Assertion| {
+                let is_at_least = it.text.contains("OrEqual") || it.text.contains(">=");
+                let has_same_values = tokens::literals(&was.text) == tokens::literals(&it.text);
                 context.changes_source
-                    && (it.text.contains("OrEqual") || it.text.contains(">="))
-                    && tokens::literals(&was.text) == tokens::literals(&it.text)
+                    && (checks_part(&it.text) || (is_at_least && has_same_values))
             };
             let is_looser = |it: &&&Assertion| {
                 strength(it) < strength(was) && has_same_subject(was, it) && !is_lower_bound(it)

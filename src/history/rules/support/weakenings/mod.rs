@@ -140,7 +140,9 @@ pub fn paired<'a>(
         (left.into_iter().flatten(), pairs.iter_mut().filter(|it| it.0.is_none()));
     if let (Some(was), None, Some(pair), None) =
         (gone.next(), gone.next(), added.next(), added.next())
-        && strsim::sorensen_dice(&was.title, &pair.1.title) >= 0.5
+        && (strsim::sorensen_dice(&was.title, &pair.1.title) >= 0.5
+            || (was.calls == pair.1.calls
+                && codes(was).iter().any(|it| codes(pair.1).contains(it))))
     {
         pair.0 = Some(was);
     }
