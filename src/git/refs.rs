@@ -157,6 +157,13 @@ impl Repo {
         Ok(tip.filter(|&tip| self.commit(tip).is_ok()))
     }
 
+    /// The old and the new id of each commit that the rebase under way has copied so far.
+    pub fn rebased_so_far(&self) -> Vec<(String, String)> {
+        let list = std::fs::read_to_string(self.git_dir.join("rebase-merge/rewritten-list"));
+        let pair = |line: &str| line.split_once(' ').map(|(old, new)| (old.into(), new.into()));
+        list.unwrap_or_default().lines().filter_map(pair).collect()
+    }
+
     /// The commits in the last `count` entries of HEAD's reflog, newest first.
     pub fn recent_heads(&self, count: usize) -> Result<Vec<Oid>> {
         let git =

@@ -301,3 +301,16 @@ fn the_hint_for_undoing_an_archive_under_a_new_plan_works() {
     repo.sh("ralph-git undo");
     assert_eq!(repo.states(), "gated open open");
 }
+
+#[test]
+fn reverted_work_stays_reverted_through_a_rebase() {
+    let repo = TestRepo::new();
+    repo.sh("git switch -qc night");
+    repo.finish(1);
+    repo.sh("ralph-git revert --story US-001 && git switch -q main && echo 1 >src/other.txt");
+    repo.commit("Other work");
+    repo.sh("git rebase -q main night");
+    assert_eq!(repo.trailer("Ralph-Reverts"), repo.out("git rev-parse HEAD~"));
+    repo.sh("ralph-git story done US-001 && git commit -qm US-001");
+    assert_eq!(repo.states(), "claimed open open");
+}

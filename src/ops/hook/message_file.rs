@@ -4,8 +4,8 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use crate::git::{self, Oid, Repo};
-use crate::parse::stamp::{Comments, Message, SCISSORS, Stamp, without_stale_claims};
+use crate::git::{self, Repo};
+use crate::parse::stamp::{Comments, Message, SCISSORS, Stamp, keys, without_stale_claims};
 use crate::util::error::{Context, Result};
 use crate::util::files;
 
@@ -62,10 +62,16 @@ impl MessageFile {
         self.overwrite(&self.unstamped().0.render(stamp))
     }
 
-    /// Removes a stamp's results if it was made for another tree, and keeps its iteration and
-    /// stories. This is for rebases, which the hooks never refuse.
-    pub fn drop_stale_claims(&self, tree: Oid) -> Result<()> {
-        let text = without_stale_claims(&self.text, tree);
+    /// Removes a stamp's results if it was made for another tree, and makes it name the copies of
+    /// the commits that it reverts. The hooks never refuse a rebase.
+    pub fn follow_rebase(&self, repo: &Repo) -> Result<()> {
+        let (text, copies) =
+            (without_stale_claims(&self.text, repo.index().tree()?), repo.rebased_so_far());
+        let follow = |line: &str| {
+            let copies = copies.iter().filter(|_| line.starts_with(keys::REVERTS));
+            copies.fold(line.to_owned(), |line, (old, new)| line.replace(old, new))
+        };
+        let text: String = text.split_inclusive('\n').map(follow).collect();
         if text == self.text { Ok(()) } else { self.overwrite(&text) }
     }
 

@@ -79,7 +79,7 @@ pub fn prepare_commit_msg(
 ) -> Result<()> {
     let message = MessageFile::read(repo, file)?;
     if repo.operation()? == Some(Operation::Rebase) {
-        return message.drop_stale_claims(repo.index().tree()?);
+        return message.follow_rebase(repo);
     }
     message.remember_template(origin.source == Some("template"))?;
     enforce(repo, console, &message, origin, false)

@@ -1,6 +1,6 @@
 //! Stamps: the `Ralph-*` trailers of a commit message, and how to read and write them.
 
-mod keys;
+pub mod keys;
 mod message;
 mod proof;
 #[cfg(test)]
