@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use super::{Cause, Failure, GateResult, Job, Pass, environment, nesting, search_paths};
 use crate::git::{self, Oid, Repo};
+use crate::parse::config::TestRunner;
 use crate::parse::stamp::Outcome;
 use crate::util::console::Console;
 use crate::util::error::{Context, Result};
@@ -34,6 +35,26 @@ pub fn execute(place: &Place, job: &Job) -> Result<GateResult> {
 
 /// Runs the job once. If `stop` is set meanwhile, it ends as if it had timed out.
 pub(super) fn execute_until(place: &Place, job: &Job, stop: &AtomicBool) -> Result<GateResult> {
+    let has_only = matches!(&job.gate.tests, Some(TestRunner::Junit(it)) if it.only.is_some());
+    let Some(files) = job.files.as_ref().filter(|_| has_only) else {
+        return execute_command(place, job, stop);
+    };
+    // One file that is not its runner's can make `only` give up on all. `run` then has to answer.
+    if files.iter().all(|file| job.has_input(file)) {
+        let result = execute_command(place, job, stop)?;
+        let (report, has_timed_out) = match &result {
+            Ok(pass) => (&pass.report, false),
+            Err(failure) => (&failure.report, failure.cause == Cause::TimedOut),
+        };
+        let has_news = |report: &Report| !report.tests.is_empty() || !report.is_green();
+        if has_timed_out || report.as_ref().is_some_and(has_news) {
+            return Ok(result);
+        }
+    }
+    execute_command(place, &Job { files: None, ..job.clone() }, stop)
+}
+
+fn execute_command(place: &Place, job: &Job, stop: &AtomicBool) -> Result<GateResult> {
     let prepare =
         |runner| runners::prepare(runner, &job.gate.run, place.root, job.files.as_deref());
     let tests = job.gate.tests.as_ref().map(prepare).transpose().cannot("prepare a test run")?;

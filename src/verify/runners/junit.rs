@@ -58,8 +58,10 @@ impl Junit {
 impl Adapter for Junit {
     fn prepare(&mut self, setup: &mut Setup) -> io::Result<()> {
         self.before = self.writes(setup.project.root())?;
-        if let (Some(only), Some(files)) = (&self.files.only, &setup.files) {
-            let words = shlex::try_join(files.iter().map(String::as_str));
+        let files = setup.files.iter().flatten().map(String::as_str);
+        let files: Vec<_> = files.filter(|it| setup.project.root().join(it).exists()).collect();
+        if let Some(only) = self.files.only.as_ref().filter(|_| !files.is_empty()) {
+            let words = shlex::try_join(files);
             setup.command = only.replace("{files}", &words.map_err(io::Error::other)?);
         }
         Ok(())

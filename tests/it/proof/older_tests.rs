@@ -28,6 +28,33 @@ fn every_way_of_silencing_an_older_test_is_refused() {
 }
 
 #[test]
+fn an_only_that_cannot_run_its_files_hides_nothing() {
+    let broken = ("shop/price.py", &*PRICE.replace(".2f", ".1f"));
+    // One gives up if a file is missing, and the other always does.
+    for only in ["only = 'ls {files} && ", "only = 'cd nowhere && "] {
+        let repo = uncommitted_shop("require");
+        repo.write("ralph-git.toml", &repo.read("ralph-git.toml").replace("only = '", only));
+        let repo = repo.open();
+        repo.sh("git rm -q tests/test_price.py");
+        assert_mentions(&repo.refuse_story(1, &[CART, CART_TEST, broken]), &["(loosened)"]);
+        repo.sh("git checkout -q HEAD -- shop/price.py tests/test_price.py");
+        assert_eq!(repo.prove(1, &[]), "proven");
+    }
+}
+
+#[test]
+fn only_is_not_given_another_gates_test_file() {
+    let repo = uncommitted_shop("require");
+    repo.append("ralph-git.toml", "inputs = ['**', '!web/**']\n");
+    let web_test = ("web/cart.test.js", "test('shows', () => { expect(show()).toBe(1) })\n");
+    let repo = repo.open();
+    assert_eq!(repo.prove(1, &[CART, CART_TEST, web_test]), "proven");
+    let other = (web_test.0, &*web_test.1.replace('1', "2"));
+    repo.prove(2, &[other, ("web/cart.js", "const show = () => 2\n")]);
+    assert_mentions(&repo.reason(2), &["no gate runs the tests in web/cart.test.js"]);
+}
+
+#[test]
 fn loosening_in_an_earlier_commit_is_found_too() {
     let repo = shop("require");
     repo.write(PRICE_FILE, &PRICE_TEST.replace(" == '$2.50'", ""));
