@@ -262,6 +262,8 @@ impl Trial<'_, '_> {
             }
         };
         let lacks_name = runners::is_missing_name(message);
+        let lacks_data = runners::is_missing_file(message)
+            && self.without.added_data.iter().any(|name| message.contains(name));
         Ok(match names {
             _ if message.contains(syntax::NO_ZERO_VALUE) => {
                 unclear("calls a function that cannot be left empty", "")
@@ -274,6 +276,10 @@ impl Trial<'_, '_> {
                 Reaction::Notices
             }
             _ if !has_run => unclear("does not load", message),
+            // It stopped at its input, before it could say anything of the new code.
+            _ if lacks_data && (needs_new_name || !asserts) => {
+                unclear("fails only for a missing file", message)
+            }
             // With every declared name in place, this is a field or key that the code would have set.
             Names::Kept if lacks_name && asserts && !mentions(message, &self.without.added) => {
                 Reaction::Notices

@@ -42,12 +42,13 @@ impl<'a, 'repo> Trial<'a, 'repo> {
     pub fn new(checkout: &'a mut Checkout<'repo>, request: &'a Request<'a>) -> Result<Self> {
         let repo = checkout.repo();
         let cases = Cases::new(repo);
+        let work = Work::read(repo, request, &cases)?;
         Ok(Self {
             repo,
             request,
             tree: request.commit.tree,
-            work: Work::read(repo, request, &cases)?,
-            without: Without::new(repo, request)?,
+            without: Without::new(repo, request, &work)?,
+            work,
             cases,
             runs: Runs::new(checkout, request),
             doubts: Doubts::default(),

@@ -1,7 +1,7 @@
 //! The trees that lack a story's work.
 
 use super::request::Request;
-use super::work::role;
+use super::work::{Work, role};
 use crate::git::{Change, Entry, Oid, Repo};
 use crate::parse::code::syntax::{self, Effect, NewBodies, Rebuilt};
 use crate::parse::code::{self, Role};
@@ -33,6 +33,8 @@ pub struct Without {
     pub conflicts: Vec<String>,
     /// The names that the work added.
     pub added: Vec<String>,
+    /// The last names of its new files that hold no logic.
+    pub added_data: Vec<String>,
     /// The trees to try, the one that is likeliest to load first.
     pub variants: Vec<Variant>,
 }
@@ -50,24 +52,27 @@ pub struct Mixed {
 }
 
 impl Without {
-    pub fn new(repo: &Repo, request: &Request) -> Result<Self> {
+    pub fn new(repo: &Repo, request: &Request, work: &Work) -> Result<Self> {
         let with = request.commit.tree;
         let (plain, conflicts) = revert(repo, request, with, Role::Source)?;
         let changes = repo.diff(plain, with)?;
         let mixed = Mixed::new(repo, with, &changes, NewBodies::Emptied)?;
         let is_lost = |change: &Change| is_logic(&change.path) && change.new.is_some();
         let names = if mixed.unparsed.iter().any(is_lost) { Names::Lost } else { Names::Kept };
+        let data = mixed.unparsed.iter().filter(|it| it.old.is_none() && !is_logic(&it.path));
+        let data: Vec<_> = data.map(|change| change.path.as_str()).collect();
 
         let mut variants = Vec::new();
         if mixed.effect == Effect::Declarations {
             let tree = with_inline_tests(repo, plain, &changes, Change::new_blob)?;
             variants.push(Variant { tree, names: Names::AreTheWork });
         } else {
-            // The code that stays may import a new style sheet or embed a new data file.
-            let is_needed = |path: &str| {
-                let is_new = |it: &Change| it.path == path && it.old.is_none() && !is_logic(path);
-                mixed.unparsed.iter().any(is_new) && mixed.text.contains(text::last_name(path))
-            };
+            // What stays may import a new style sheet or read a new data file.
+            let mut staying = mixed.text.clone();
+            for path in work.test_files.keys().filter(|_| !data.is_empty()) {
+                staying.extend(repo.text(repo.file_id(with, path)?)?);
+            }
+            let is_needed = |path| data.contains(&path) && staying.contains(text::last_name(path));
             let first = repo.edit_tree(with, mixed.files().filter(|file| !is_needed(file.0)))?;
             let second = without_manifests(repo, request, mixed.put_in(repo, with)?)?;
             variants.extend([
@@ -77,7 +82,8 @@ impl Without {
         }
         variants.dedup_by_key(|variant| variant.tree);
         variants.retain(|variant| variant.tree != with);
-        Ok(Self { plain, conflicts, added: mixed.extra_names, variants })
+        let added_data = data.iter().map(|path| text::last_name(path).to_owned()).collect();
+        Ok(Self { plain, conflicts, added: mixed.extra_names, added_data, variants })
     }
 
     /// The tree `with` the work's new files and functions, but without its edits to older code.

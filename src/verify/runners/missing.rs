@@ -33,6 +33,8 @@ const MISSING_NAME: &[&str] = &[
     r#"Class "?\S+ not found|Call to undefined (function|method)|UndefinedFunctionError"#,
 ];
 
+const MISSING_FILE: &str = r"(?i)no such file|FileNotFound|NoSuchFile|\bENOENT\b";
+
 /// What code says when it uses the result of a function that returned nothing.
 const EMPTY_RESULT: &str = concat!(
     r"'NoneType' object|not NoneType|propert(y|ies) .*(of|as it is) (undefined|null)|",
@@ -83,6 +85,12 @@ const NOT_INSTALLED: &[&str] = &[
 pub fn is_missing_name(message: &str) -> bool {
     static NAME: LazyLock<Option<RegexSet>> = LazyLock::new(|| RegexSet::new(MISSING_NAME).ok());
     !is_assertion(message) && NAME.as_ref().is_some_and(|signs| signs.is_match(message))
+}
+
+/// Whether a failure is only that a file could not be opened.
+pub fn is_missing_file(message: &str) -> bool {
+    static SIGN: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(MISSING_FILE).ok());
+    is_error_like(message, &SIGN)
 }
 
 /// Whether a failure is only that a function returned nothing, as an empty one does.
@@ -142,6 +150,7 @@ mod tests {
             &ASSERTION,
             &EMPTY_RESULT,
             &INCOMPLETE_MOCK,
+            &MISSING_FILE,
             &NO_SERVICE,
         ]) {
             Regex::new(pattern).unwrap();

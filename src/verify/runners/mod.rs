@@ -25,8 +25,8 @@ use std::process::Command;
 
 use adapter::Adapter;
 pub use missing::{
-    imports_copy, is_assertion, is_empty_result, is_incomplete_mock, is_missing_name,
-    missing_dependency, needs_a_service,
+    imports_copy, is_assertion, is_empty_result, is_incomplete_mock, is_missing_file,
+    is_missing_name, missing_dependency, needs_a_service,
 };
 use project::Project;
 pub use report::{NoReport, Report, Status, Test};

@@ -38,6 +38,21 @@ fn a_test_that_needs_only_the_name_is_weak() {
 }
 
 #[test]
+fn a_test_that_only_opens_a_new_data_file_is_weak() {
+    let open = "    prices = eval(open('samples/prices.json').read())\n";
+    for (rest, proof) in [
+        ("    cart.total(prices)", "weak"),
+        ("    assert cart.total(prices) != 0", "weak"),
+        ("    assert cart.total(prices) == 3", "proven"),
+        ("    assert prices == [1, 2]", "proven"),
+    ] {
+        let test = cart_test(&format!("{open}{rest}"));
+        let files = [CART, ("samples/prices.json", "[1, 2]"), (CART_TEST.0, &test)];
+        assert_eq!(shop("record").prove(1, &files), proof, "{rest}");
+    }
+}
+
+#[test]
 fn documents_and_tests_are_no_code_and_all_else_is_source() {
     assert_result(&[("docs/cart.md", "# Cart\n")], "no-code", "only documents");
     assert_result(&[("tests/test_more.py", PRICE_TEST)], "no-code", "only documents");
