@@ -44,7 +44,7 @@ pub fn check(
         let mut runs = review.run_gates(true)?;
         let has_passed = runs.failures().next().is_none();
         let proofs = if has_passed { review.prove()? } else { StoryResults::default() };
-        let objection = objection.or_else(|| proofs.refusal().filter(|_| review.requires_proof()));
+        let objection = objection.or(review.proof_refusal(&proofs)?);
         if objection.is_none() {
             review.run_done_gates(&mut runs, true)?;
         }

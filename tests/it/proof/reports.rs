@@ -66,6 +66,14 @@ fn anyone_may_add_tests_to_a_gate_and_only_a_person_may_take_it_away() {
 }
 
 #[test]
+fn a_refusal_names_a_test_that_is_not_staged() {
+    let repo = shop("require");
+    let commit = repo.prepare(IN_LOOP, 1, &[CART, CART_TEST]).replace("-A", "shop prd.json");
+    assert_mentions(&repo.refused(&commit), &["(untested)", "git add -- tests/test_cart.py"]);
+    assert_eq!(repo.prove(1, &[]), "proven");
+}
+
+#[test]
 fn a_ratchet_shows_only_what_is_new() {
     let repo = TestRepo::uncommitted();
     let old: String =

@@ -98,7 +98,7 @@ pub fn review(history: &History, actor: &Actor, proposal: &Proposal) -> Result<R
         if runs.failures().next().is_none() {
             proofs = review.prove()?;
         }
-        if let Some(refusal) = proofs.refusal().filter(|_| review.requires_proof()) {
+        if let Some(refusal) = review.proof_refusal(&proofs)? {
             return Ok(Review::Refused(refusal));
         }
         review.run_done_gates(&mut runs, false)?;

@@ -3,9 +3,12 @@
 use std::sync::Arc;
 
 use super::{CommitReview, Refusal};
+use crate::parse::code::tests;
 use crate::parse::config::ProofMode;
 use crate::parse::stamp::{Proof, Proofs, StoryProof};
 use crate::util::error::Result;
+use crate::util::text;
+use crate::verify::checkout;
 use crate::verify::proof::{Batch, ProofResult, Settings, Subject};
 
 /// Each story's id, with what came of proving it.
@@ -21,8 +24,7 @@ impl StoryResults {
         Proofs(self.0.iter().map(|(id, result)| (id.clone(), result.proof.clone())).collect())
     }
 
-    /// What `proof = "require"` has against these stories.
-    pub fn refusal(&self) -> Option<Refusal> {
+    fn refusal(&self) -> Option<Refusal> {
         let mut refused = self.0.iter().filter(|(_, result)| result.proof.proof().is_refused());
         let (id, result) = refused.next()?;
         Some(Refusal::for_proof(id, result, refused.map(|(id, _)| id.clone()).collect()))
@@ -65,9 +67,24 @@ impl CommitReview<'_> {
         Ok(StoryResults::new(&subjects, results))
     }
 
-    /// Whether a bad proof refuses this commit, and is not only a warning.
-    pub fn requires_proof(&self) -> bool {
-        self.config.proof == ProofMode::Require && self.step.in_loop()
+    /// The refusal that these results call for. Outside a loop, a bad proof is only a warning.
+    pub fn proof_refusal(&self, proofs: &StoryResults) -> Result<Option<Refusal>> {
+        let is_required = self.config.proof == ProofMode::Require && self.step.in_loop();
+        let Some(mut refusal) = proofs.refusal().filter(|_| is_required) else {
+            return Ok(None);
+        };
+        if self.proposal.index.is_some() {
+            let mut unstaged = checkout::differences(self.history.repo, self.proposal.tree)?;
+            unstaged.retain(|path| tests::is_test_file(path));
+            self.history.repo.keep_stageable(&mut unstaged);
+            if !unstaged.is_empty() {
+                let files = text::shell_words(&unstaged, 5);
+                let hint =
+                    format!("the proof saw only what is staged; to add tests: git add -- {files}");
+                refusal.hints.insert(0, hint);
+            }
+        }
+        Ok(Some(refusal))
     }
 }
 
