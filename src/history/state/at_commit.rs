@@ -67,6 +67,7 @@ pub(super) struct Revert {
 pub(super) struct UnassignedWork {
     pub commits: Vec<Work>,
     pub context: Option<String>,
+    pub is_by_person: bool,
 }
 
 impl State {

@@ -8,6 +8,9 @@ use rustc_hash::FxHashSet;
 use super::{StoryRecord, TrackedPlan};
 use crate::parse::plan::{Flag, Plan, Story};
 
+/// A plan that gains more finished stories has been written afresh, and records earlier work.
+const MOST_ADDED_AS_DONE: usize = 3;
+
 /// What a commit did to one plan file.
 pub struct PlanChange {
     pub path: String,
@@ -61,6 +64,14 @@ impl PlanChange {
             self.origins[index].is_none()
                 && self.restored.get(&index) != Some(&self.stories()[index].flag)
         })
+    }
+
+    pub fn added_as_done(&self) -> Vec<usize> {
+        self.added().filter(|&index| self.stories()[index].flag == Flag::Done).collect()
+    }
+
+    pub fn is_written_afresh(&self) -> bool {
+        self.before().is_none() || self.added_as_done().len() > MOST_ADDED_AS_DONE
     }
 
     /// The stories that every parent had and this commit lacks.

@@ -34,6 +34,21 @@ impl StoryRecord {
 }
 
 impl Step<'_> {
+    pub(super) fn proves_stories(&self) -> bool {
+        self.config.proof != ProofMode::Off && !self.is_baseline
+    }
+
+    /// Whether the commit marks the story done, or adds it as done together with its work.
+    pub fn finishes(&self, (story, record): (&Story, &StoryRecord)) -> bool {
+        let commit = self.commit.id;
+        record.flip == Some(commit)
+            || (record.added_in == commit
+                && story.flag == Flag::Done
+                && self.proves_stories()
+                && !self.is_planning()
+                && self.after.work(record).next() == Some(commit))
+    }
+
     pub(super) fn follow_proofs(&mut self) {
         if !self.stamp.is_for(self.commit.tree) {
             self.stamp.proofs.0.clear();
@@ -53,7 +68,6 @@ impl Step<'_> {
     /// The records that this commit changes, each with its plan's path and its index there.
     fn changed_proofs(&self) -> Vec<(String, usize, ProofRecord)> {
         let commit = self.commit.id;
-        let is_on = self.config.proof != ProofMode::Off && !self.is_baseline;
         let main = self.plan(None).map(|tracked| &tracked.path);
         let awaits_proof =
             |record: &StoryRecord| record.flip == Some(commit) || record.proof.is_due;
@@ -75,7 +89,7 @@ impl Step<'_> {
         for tracked in self.after.gated_plans() {
             for (index, (story, record)) in tracked.stories().enumerate() {
                 let is_done = story.flag == Flag::Done;
-                let is_flip = record.flip == Some(commit)
+                let is_flip = self.finishes((story, record))
                     || (is_done && record.added_in == commit && quoted_done.contains(&story.id));
                 // Another plan may use the same id for another story.
                 let is_meant = || {
@@ -92,7 +106,7 @@ impl Step<'_> {
                 } else if self.is_baseline && !is_done {
                     proof.tests_from = Some(commit);
                 }
-                proof.is_due = is_flip && is_on && claim.is_none();
+                proof.is_due = is_flip && self.proves_stories() && claim.is_none();
                 proof.stamped = claim.map(|it| (commit, Arc::new(it.clone()))).or(proof.stamped);
                 changed.push((tracked.path.clone(), index, proof));
             }

@@ -48,6 +48,7 @@ impl Step<'_> {
         let named = self.named_stories();
         let flipped =
             self.flipping_plan().map(|change| (change.path.clone(), change.flips().collect()));
+        let flipped = flipped.or_else(|| self.added_as_done());
         let names_none = named.is_none() && self.stamp.stories.is_empty();
         let target: Option<(String, Vec<usize>)> = if names_none { flipped } else { named };
 
@@ -93,9 +94,20 @@ impl Step<'_> {
             self.after.unassigned_work = work.filter(|_| self.stories.is_empty()).map(|work| {
                 commits.drain(..commits.len().saturating_sub(UNASSIGNED_KEPT));
                 commits.push(work);
-                UnassignedWork { commits, context: self.stamp.context.clone() }
+                let is_by_person = self.stamp.tree.is_some() && !self.in_loop();
+                UnassignedWork { commits, context: self.stamp.context.clone(), is_by_person }
             });
         }
+    }
+
+    /// The stories that the commit adds as done beside its code. A loop that rewords a task as it
+    /// ticks it would otherwise need no proof.
+    fn added_as_done(&self) -> Option<(String, Vec<usize>)> {
+        let counts = self.proves_stories() && !self.is_planning() && self.code().next().is_some();
+        self.gated_plan_changes().filter(|_| counts).find_map(|change| {
+            let added = change.added_as_done();
+            (!added.is_empty() && !change.is_written_afresh()).then(|| (change.path.clone(), added))
+        })
     }
 
     /// The unassigned commits, if the agent that makes this commit made them.
@@ -171,8 +183,13 @@ impl Step<'_> {
     /// Credits the unassigned commits to the stories that this commit marks done and that have no
     /// work of their own.
     fn credit_unassigned_work(&mut self) {
+        // A person's tests must not prove a story that an agent only ticks.
+        let is_agents = self.proves_stories() && self.stamp.is_by_agent();
         for change in self.plans.iter().filter(|change| change.flips().next().is_some()) {
-            let Some(UnassignedWork { commits, .. }) = self.after.unassigned_work.take() else {
+            let work = self.after.unassigned_work.take();
+            let Some(UnassignedWork { commits, .. }) =
+                work.filter(|it| !(it.is_by_person && is_agents))
+            else {
                 return;
             };
             for index in change.flips() {
@@ -209,11 +226,30 @@ impl Step<'_> {
                 self.stamp.stories.iter().filter_map(|id| tracked.plan.position(id)).collect()
             });
         }
-        find(&|tracked| plan::named_in(&tracked.plan, self.commit.subject())).or_else(|| {
+        let find_in = |text: &str| {
+            find(&|tracked| {
+                let named = plan::named_in(&tracked.plan, text).into_iter();
+                named.filter_map(|index| self.meant_by_place(tracked, index)).collect()
+            })
+        };
+        find_in(self.commit.subject()).or_else(|| {
             let prose = Message::parse(&self.commit.message, &Comments::default()).prose();
-            let body = plan::without_pointers(prose.split_once('\n')?.1);
-            find(&|tracked| plan::named_in(&tracked.plan, &body))
+            find_in(&plan::without_pointers(prose.split_once('\n')?.1))
         })
+    }
+
+    /// A story with no id goes by its place, and the author was told the places from before the
+    /// commit. `None` if the story that was at `index` is gone.
+    fn meant_by_place(&self, tracked: &TrackedPlan, index: usize) -> Option<usize> {
+        let (story, record) = tracked.story(index);
+        let change = self.plans.iter().find(|it| it.path == tracked.path && !it.new_sprint);
+        let earlier = change.and_then(PlanChange::before).and_then(|it| it.stories().nth(index));
+        match earlier.filter(|it| it.0.id == story.id && !it.0.has_id) {
+            Some((_, earlier)) if record.flip != Some(self.commit.id) => {
+                tracked.records.iter().position(|it| it.key == earlier.key)
+            }
+            _ => Some(index),
+        }
     }
 
     /// Of the stories that share the id of the one at `first`, the one that this commit marks done,

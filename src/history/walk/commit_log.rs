@@ -120,6 +120,13 @@ impl CommitLog {
 
     fn record_finished_stories(&mut self, step: &Step) {
         for change in &step.plans {
+            // A proof may have been stamped since the story was finished.
+            for (story, record) in change.removed() {
+                if let Some(finished) = self.finished_stories.get_mut(&record.key) {
+                    finished.story.unproven.clone_from(&story.unproven);
+                    Arc::make_mut(&mut finished.record).proof = record.proof.clone();
+                }
+            }
             let mut gated_plans = step.after.gated_plans().into_iter();
             let Some(tracked) = gated_plans.find(|tracked| tracked.path == change.path) else {
                 continue;

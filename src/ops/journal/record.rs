@@ -36,7 +36,7 @@ pub struct Record {
     pub detail: String,
     /// Files to restore even if they are the same as in `head`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub(super) paths: Vec<String>,
+    pub paths: Vec<String>,
     /// Whether ralph-git changed `paths` in the working tree, so that `undo` puts them back.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_undoable: bool,

@@ -130,6 +130,12 @@ impl Stamp {
     pub fn in_loop(&self) -> bool {
         (self.agent.is_some() || self.context.is_some()) && self.mode != Some(Mode::Attended)
     }
+
+    /// Whether a loop is known to have made the commit. One that is only judged as a loop's has an
+    /// empty context.
+    pub fn is_by_agent(&self) -> bool {
+        self.in_loop() && (self.agent.is_some() || self.context.as_deref() != Some(""))
+    }
 }
 
 impl Results {

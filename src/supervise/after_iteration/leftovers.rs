@@ -4,12 +4,13 @@
 use super::check::IterationCheck;
 use super::new_commits::NewCommits;
 use crate::git::{self, Authorship, Oid};
-use crate::history::state::Step;
+use crate::history::state::{Step, StoryRecord};
 use crate::history::status::working;
 use crate::ops::commit::create::{NewCommit, PendingEdits};
 use crate::ops::commit::review;
 use crate::ops::commit::review::{CommitReview, Proposal, Refusal, Scope};
 use crate::ops::worktree::{reset_index, working_tree};
+use crate::parse::code::Role;
 use crate::parse::config;
 use crate::parse::config::Kind;
 use crate::parse::plan::{Edit, Flag};
@@ -46,17 +47,8 @@ impl IterationCheck<'_> {
             }
             let rule_check = self.apply_rules(new_commits, head, working)?;
             if let Some((paths, why)) = rule_check.forbidden {
-                let files =
-                    paths.iter().map(|path| Ok((path.as_str(), repo.entry(committed, path)?)));
-                self.roll_back_and_unstage(
-                    working,
-                    repo.edit_tree(working, files.collect::<Result<Vec<_>>>()?)?,
-                )?;
-                let hints = Vec::from_iter(why.hints.last().cloned());
-                self.explain(
-                    &format!("rolled back the edits to {}", text::list(&paths, 5)),
-                    Refusal { hints, ..why },
-                );
+                let (action, hints) = (self.roll_back_edits(&paths)?, why.hints.last().cloned());
+                self.explain(&action, Refusal { hints: Vec::from_iter(hints), ..why });
                 continue;
             }
             // If the commits have an error that the leftovers do not fix, deal with the commits
@@ -89,6 +81,14 @@ impl IterationCheck<'_> {
             let Some(refusal) = self.commit_all(new_commits, new_commit)? else {
                 return Ok(None);
             };
+            // With its flag cleared, the work would go in beside the test that no longer objects.
+            let mut tests = repo.diff(committed, working)?;
+            tests.retain(|it| it.old.is_some() && Role::of(&it.path) == Role::Test);
+            if refusal.is_for_loosening && !tests.is_empty() {
+                let paths: Vec<_> = tests.into_iter().map(|it| it.path).collect();
+                let action = self.roll_back_edits(&paths)?;
+                self.checked.actions.push(action);
+            }
             // Reopen the stories that failed, since the rest may pass. A red gate reopens them all.
             match cleared(&self.reopen(new_commits, &refusal.stories)?) {
                 Some(action) if !refusal.stories.is_empty() => {
@@ -102,6 +102,16 @@ impl IterationCheck<'_> {
             last = Some(refusal);
         }
         Ok(last)
+    }
+
+    /// Puts files back as HEAD has them, and says so.
+    fn roll_back_edits(&mut self, paths: &[String]) -> Result<String> {
+        let repo = self.repo;
+        let (committed, working) = (repo.head_tree()?, working_tree(repo)?);
+        let files = paths.iter().map(|path| Ok((path.as_str(), repo.entry(committed, path)?)));
+        let wanted = repo.edit_tree(working, files.collect::<Result<Vec<_>>>()?)?;
+        self.roll_back_and_unstage(working, wanted)?;
+        Ok(format!("rolled back the edits to {}", text::list(paths, 5)))
     }
 
     fn apply_rules(&self, new_commits: &NewCommits, head: Oid, working: Oid) -> Result<RuleCheck> {
@@ -119,7 +129,7 @@ impl IterationCheck<'_> {
                 Ok(RuleCheck {
                     forbidden: forbidden(&review),
                     subject: subject(&review),
-                    story: self.briefed_story(review.step),
+                    story: self.briefed_story(review.step).or(self.continued_story(review.step)),
                 })
             });
         Ok(rule_check?.unwrap_or_default())
@@ -136,6 +146,18 @@ impl IterationCheck<'_> {
         let tracked = step.before.plan(Some(&self.start.branch))?;
         let (story, _) = step.after.story(tracked.records[tracked.plan.position(id)?].key)?;
         Some(story.id.clone())
+    }
+
+    /// The story that the agent has just finished, if the leftovers go on in its files alone. They
+    /// would otherwise count as the next story's work.
+    fn continued_story(&self, step: &Step) -> Option<String> {
+        let is_continued = |record: &StoryRecord| {
+            record.flip.is_some_and(|flip| self.checked.commits.contains(&flip))
+                && step.code().all(|it| StoryRecord::may_touch(&it.path)(record))
+        };
+        let has_work = step.code().next().is_some() && step.flipping_plan().is_none();
+        let mut stories = step.plan(Some(&self.start.branch)).filter(|_| has_work)?.stories();
+        stories.find(|it| is_continued(it.1)).map(|it| it.0.id.clone())
     }
 
     fn commit_all(

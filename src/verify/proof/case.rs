@@ -73,6 +73,28 @@ impl Case {
             || self.is_same_case_as(other)
     }
 
+    /// Whether `other`, which is in `file` and ran as `name`, gives the same input to the same code. So
+    /// it does when "empty is zero" becomes "rejects an empty cart", or a row of a table.
+    pub fn has_same_input_as(&self, other: &Self, name: &str, file: &str) -> bool {
+        let calls = self.calls().into_iter().filter_map(|call| call.split_once('('));
+        let (with_input, without): (Vec<_>, Vec<_>) =
+            calls.filter(|call| call.0 != self.syntax.title).partition(|call| {
+                call.1.starts_with(['[', '{']) || !tokens::literals(call.1).is_empty()
+            });
+        let is_repeated = |(function, arguments): &(&str, &str)| match tokens::literals(arguments) {
+            ours if ours.is_empty() => other.text.contains(&format!("{function}({arguments}")),
+            ours => {
+                let has = |text| tokens::literals(text).windows(ours.len()).any(|it| it == ours);
+                file.contains(function) && (has(&other.text) || has(name))
+            }
+        };
+        // What came after a call that now throws cannot be repeated.
+        let throws = words(&other.text).any(tests::expects_error);
+        !with_input.is_empty()
+            && with_input.iter().all(is_repeated)
+            && (throws || without.iter().all(|call| other.text.contains(call.0)))
+    }
+
     /// Its calls that have no other call in them, apart from those that assert.
     pub fn calls(&self) -> Vec<&str> {
         let calls = regex!(r"(\w+)\([^()]*\)").captures_iter(&self.text).map(|it| it.extract());

@@ -147,10 +147,14 @@ impl Trial<'_, '_> {
             let is_form = match (case, self.cases.find(self.tree, new)?) {
                 (Some(old), Some(form)) if old.syntax.title == form.syntax.title => true,
                 // A test of something that the work added is a test of something else.
+                (Some(_), Some(form)) if form.mentions(&self.without.added) => false,
                 (Some(old), Some(form)) => {
-                    new.file == test.file
-                        && !form.mentions(&self.without.added)
-                        && (old.resembles(&form) || at.removed.is_tested_as_gone(old, &form))
+                    let blob =
+                        self.repo.file_id(self.tree, new.file.as_deref().unwrap_or_default())?;
+                    let file = self.repo.text(blob)?.unwrap_or_default();
+                    old.has_same_input_as(&form, &new.name, &file)
+                        || (new.file == test.file
+                            && (old.resembles(&form) || at.removed.is_tested_as_gone(old, &form)))
                 }
                 _ => new.name == test.name,
             };

@@ -176,6 +176,9 @@ impl Trial<'_, '_> {
             }
             return Ok(Vec::new());
         };
+        let failures = report.failures().map(|test| &test.message);
+        let mut messages = failures.chain(report.load_errors.iter().map(|error| &error.message));
+        messages.any(|message| self.doubts.blames_build(message));
         let (mut own, mut older) = (Vec::new(), Vec::new());
         for test in tests.into_iter().filter(|test| !report.has_passed(&test.id)) {
             let case = self.cases.find(self.tree, test)?;

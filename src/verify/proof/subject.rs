@@ -140,7 +140,9 @@ impl Subject {
         let (mut has_work, mut has_program) = (false, false);
         for &id in self.commits.work.iter().chain(&self.commits.later_work) {
             let commit = repo.commit(id)?;
+            // A place in the plan may have been another story's then.
             if !is_stamped(&commit)
+                && self.story.has_id
                 && matches!(self.naming(&commit), Naming::Remark | Naming::Another)
             {
                 commits.work.retain(|&other| other != id);

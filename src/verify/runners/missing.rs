@@ -35,6 +35,10 @@ const MISSING_NAME: &[&str] = &[
 
 const MISSING_FILE: &str = r"(?i)no such file|FileNotFound|NoSuchFile|\bENOENT\b";
 
+/// A file that is not found in a folder of build output, which is the one group.
+const MISSING_BUILD: &str =
+    r"(?i:cannot find module|no such file)[^\n]*?[/'\x22](dist|build|out|target)/";
+
 /// What code says when it uses the result of a function that returned nothing.
 const EMPTY_RESULT: &str = concat!(
     r"'NoneType' object|not NoneType|propert(y|ies) .*(of|as it is) (undefined|null)|",
@@ -91,6 +95,13 @@ pub fn is_missing_name(message: &str) -> bool {
 pub fn is_missing_file(message: &str) -> bool {
     static SIGN: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(MISSING_FILE).ok());
     is_error_like(message, &SIGN)
+}
+
+/// The folder of build output in which a test looked for a file in vain.
+pub fn missing_build(message: &str) -> Option<&str> {
+    static SIGN: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(MISSING_BUILD).ok());
+    let found = SIGN.as_ref()?.captures(message).filter(|it| !it[0].contains("node_modules"))?;
+    Some(found.get(1)?.as_str()).filter(|_| !is_assertion(message))
 }
 
 /// Whether a failure is only that a function returned nothing, as an empty one does.
@@ -150,6 +161,7 @@ mod tests {
             &ASSERTION,
             &EMPTY_RESULT,
             &INCOMPLETE_MOCK,
+            &MISSING_BUILD,
             &MISSING_FILE,
             &NO_SERVICE,
         ]) {

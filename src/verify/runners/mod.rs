@@ -26,7 +26,7 @@ use std::process::Command;
 use adapter::Adapter;
 pub use missing::{
     imports_copy, is_assertion, is_empty_result, is_incomplete_mock, is_missing_file,
-    is_missing_name, missing_dependency, needs_a_service,
+    is_missing_name, missing_build, missing_dependency, needs_a_service,
 };
 use project::Project;
 pub use report::{NoReport, Report, Status, Test};

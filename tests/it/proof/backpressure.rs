@@ -316,3 +316,41 @@ fn a_replay_warns_of_an_unknown_that_is_untested() {
     repo.sh("ralph-git verify --base start --replay");
     repo.exits(1, "ralph-git verify --base start --replay --strict");
 }
+
+#[test]
+fn what_is_left_over_in_a_finished_storys_files_is_not_the_next_storys() {
+    let repo = shop("record");
+    let commit = repo.prepare("git", 1, &[CART, CART_TEST]);
+    repo.sh("git stash -qu");
+    let more = "echo 'def one(): return 1' >>shop/cart.py && \
+        printf 'def test_one():\\n    import shop.cart\\n    assert shop.cart.one() == 1\\n' >>tests/test_cart.py";
+    repo.write("../agent.sh", &format!("git stash pop -q && {commit} && {more}\n"));
+    repo.sh("ralph-git run --once -- sh ../agent.sh");
+    assert_eq!(repo.prove(2, &[]), "untested");
+}
+
+#[test]
+fn run_does_not_commit_work_beside_the_test_that_was_loosened_for_it() {
+    let repo = shop("require");
+    let (broken, loose) = (PRICE.replace(".2f", ".1f"), PRICE_TEST.replace("== '$2.50'", "!= ''"));
+    let files = [CART, CART_TEST, ("shop/price.py", &broken), ("tests/test_price.py", &loose)];
+    repo.prepare("git", 1, &files);
+    repo.sh("git stash -qu && ralph-git run --once -- git stash pop -q");
+    repo.sh("git diff --quiet start HEAD -- shop tests");
+    assert_eq!(
+        (repo.read("shop/price.py"), repo.read("tests/test_price.py")),
+        (broken, PRICE_TEST.into())
+    );
+    repo.sh("ralph-git undo");
+    assert_eq!(repo.read("tests/test_price.py"), loose);
+}
+
+#[test]
+fn the_briefing_does_not_say_that_code_is_gone_when_run_has_committed_it() {
+    let repo = shop("require");
+    repo.prepare("git", 1, &[CART]);
+    repo.sh("git stash -qu && ralph-git run --once -- git stash pop -q");
+    let briefing = repo.out("ralph-git resume");
+    assert_mentions(&briefing, &["cleared the flag of story US-001"]);
+    assert!(!briefing.contains("journal restore"), "{briefing}");
+}

@@ -211,3 +211,12 @@ fn a_test_that_was_only_formatted_is_not_the_storys_own() {
     );
     assert_eq!(results(&repo), "US-001=untested");
 }
+
+#[test]
+fn recorded_results_outlast_their_sprint() {
+    let repo = history(&[&[CART, CART_TEST], &[BADGE]]);
+    repo.sh("ralph-git prove --record");
+    repo.write_plan(&crate::test_repo::plan(&["Send mail", "Pay back", "Export orders"]));
+    repo.commit_with(NO_HOOKS, "Plan the next sprint");
+    assert_mentions(&repo.out("ralph-git review"), &["2 done: 1 proven, 1 untested"]);
+}

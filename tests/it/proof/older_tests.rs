@@ -344,3 +344,18 @@ fn a_test_that_no_longer_loads_may_follow_the_signature_but_not_change_its_value
         assert_eq!(repo.open().prove(1, &files), expected);
     }
 }
+
+#[test]
+fn a_test_of_the_same_input_takes_an_older_ones_place_in_any_file() {
+    let source = PRICE.replace("$", "£");
+    for (input, expected) in [(250, "proven"), (300, "loosened")] {
+        let repo = shop("record");
+        repo.sh("git rm -q tests/test_price.py");
+        let test = format!(
+            "from shop import price as shop\n\ndef test_pounds():\n    \
+             for cents, sign in [({input}, '£')]:\n        assert shop.price(cents)[0] == sign\n"
+        );
+        let files = [("shop/price.py", &*source), ("tests/test_money.py", &test)];
+        assert_eq!(repo.prove(1, &files), expected);
+    }
+}

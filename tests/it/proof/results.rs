@@ -252,3 +252,16 @@ fn the_message_of_a_new_error_is_its_work() {
     let test = cart_test("    assert str(cart.Gone('pen')) == 'pen is gone'");
     assert_result(&[(CART.0, source), (CART_TEST.0, &test)], "proven", "");
 }
+
+#[test]
+fn tests_that_need_another_gates_build_say_so() {
+    let repo = uncommitted_shop("require");
+    let build = "[[gate]]\nname = 'build'\nrun = 'mkdir -p dist && cp shop/*.py dist'\n";
+    repo.write("ralph-git.toml", &format!("proof = 'require'\n{build}{GATE}"));
+    repo.append(".gitignore", "dist/\n");
+    let test = "import runpy\n\ndef test_total():\n    \
+                assert runpy.run_path('dist/cart.py')['total']([1, 2]) == 3\n";
+    let repo = repo.open();
+    assert_eq!(repo.prove(1, &[CART, (CART_TEST.0, test)]), "unknown");
+    assert_mentions(&repo.reason(1), &["need dist/", "build it first"]);
+}

@@ -108,3 +108,65 @@ fn work_is_shown_as_shared_when_its_stories_are_marked_done_apart() {
     assert_eq!(repo.prove(2, &[]), "proven");
     assert_mentions(&repo.reason(2), &["shared by US-001, US-002"]);
 }
+
+#[test]
+fn a_persons_unnamed_commit_is_no_work_for_a_story_that_an_agent_only_ticks() {
+    let repo = shop("require");
+    repo.commit_unnamed("git", &[CART, CART_TEST]);
+    assert_mentions(&repo.refuse_story(1, &[]), &["(untested)", "no commit holds any work"]);
+    repo.sh("ralph-git sync");
+    assert_eq!(repo.proof(1), "proven");
+}
+
+/// The shop, with a plan whose stories have no ids.
+fn shop_with_checklist() -> TestRepo {
+    let repo = uncommitted_shop("require");
+    repo.sh("rm prd.json");
+    repo.write(CHECKLIST, "- [ ] Add the cart\n- [ ] Show a badge\n- [ ] Take payment\n");
+    repo.open()
+}
+
+const CHECKLIST: &str = "IMPLEMENTATION_PLAN.md";
+
+#[test]
+fn a_story_that_is_added_as_done_beside_its_work_needs_a_proof() {
+    let plan = (CHECKLIST, "- [ ] Show a badge\n- [ ] Take payment\n- [x] Prices are summed\n");
+    let repo = shop_with_checklist();
+    repo.write_all(&[plan, CART, IDLE_TEST]);
+    let said = repo.refused(&format!("git add -A && {IN_LOOP} commit -qm Sum"));
+    assert_mentions(&said, &["story 3 is not proven (weak)"]);
+    repo.sh(&format!("{NO_HOOKS} commit -qm Sum && ralph-git sync"));
+    assert_eq!(repo.states(), "open open open");
+
+    let repo = shop_with_checklist();
+    repo.commit_unnamed(IN_LOOP, &[plan, CART, CART_TEST]);
+    assert_eq!((repo.states(), repo.proof(3)), ("open open claimed".into(), "proven".into()));
+    repo.sh("ralph-git verify --base start --replay");
+}
+
+#[test]
+fn a_place_in_a_subject_is_read_as_the_plan_was_before_the_commit() {
+    let repo = shop_with_checklist();
+    let plan =
+        "- [ ] Mend the rounding\n- [ ] Add the cart\n- [ ] Show a badge\n- [ ] Take payment\n";
+    repo.write_all(&[(CHECKLIST, plan), CART, CART_TEST]);
+    repo.commit_with(IN_LOOP, "story 1: most of it");
+    assert_eq!(repo.trailer("Ralph-Story"), "2");
+
+    for git in [IN_LOOP, NO_HOOKS] {
+        let repo = shop_with_checklist();
+        let plan = "- [ ] Show a badge\n- [ ] Take payment\n\n## Done\n- [x] Add the cart\n";
+        repo.write_all(&[(CHECKLIST, plan), CART, CART_TEST]);
+        repo.commit_with(git, "story 1: the cart");
+        assert_eq!(repo.json("prove")["stories"][0]["proof"], "proven");
+    }
+}
+
+#[test]
+fn new_code_does_not_excuse_deleting_a_proven_story_with_its_tests() {
+    let repo = shop("record");
+    repo.prove(1, &[CART, CART_TEST]);
+    repo.sh("git rm -q shop/cart.py tests/test_cart.py");
+    repo.prove(2, &[("shop/badge.py", "def badge():\n    return 1\n")]);
+    assert_eq!(repo.json("audit")["findings"][0]["kind"], "erased-work");
+}

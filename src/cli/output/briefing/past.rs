@@ -12,7 +12,7 @@ use crate::util::text;
 /// which knows which lines matter, rather than at the end of the section.
 const OUTPUT_BUDGET: usize = 1400;
 
-pub fn rejections(Situation { rejections, memory, .. }: &Situation) -> Vec<String> {
+pub fn rejections(Situation { rejections, memory, status, .. }: &Situation) -> Vec<String> {
     let recorded = memory
         .refusal
         .as_ref()
@@ -33,7 +33,10 @@ pub fn rejections(Situation { rejections, memory, .. }: &Situation) -> Vec<Strin
     if let Some(record) = recorded {
         lines.push(format!("The last refusal: {}", record.summary));
         lines.extend(failure_lines(&record.detail, budget).lines().map(str::to_owned));
-        if memory.uncommitted.is_empty() {
+        // If `run` only cleared a flag, it committed the code.
+        let bookkeeping = status.bookkeeping();
+        let is_kept = record.is_undoable && record.paths.iter().all(|it| bookkeeping.contains(it));
+        if memory.uncommitted.is_empty() && !is_kept {
             lines.push(format!(
                 "That attempt is no longer in the working tree. \
                  To get it back: ralph-git journal restore {}",

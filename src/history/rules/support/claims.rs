@@ -10,9 +10,6 @@ use crate::history::state::{Step, StoryKey, StoryRecord, TrackedPlan};
 use crate::parse::plan::{self, Flag, Story, Syntax};
 use crate::util::text;
 
-/// A checklist that gains more ticked boxes has been written afresh, and records earlier work.
-const MOST_ADDED_AS_DONE: usize = 3;
-
 /// A word that more than one in so many of a plan's stories have is about the whole product.
 const COMMON_SHARE: usize = 6;
 /// However small the plan is, a few stories about one thing may share a word.
@@ -34,10 +31,9 @@ pub fn of<'a>(step: &'a Step) -> Vec<Claim<'a>> {
     let mut claims = Vec::new();
     for change in step.gated_plan_changes() {
         let Some(plan) = step.after.plans.get(&change.path) else { continue };
-        let is_done = |&index: &usize| change.stories()[index].flag == Flag::Done;
-        let mut added: Vec<_> = change.added().filter(is_done).collect();
-        let is_afresh = added.len() > MOST_ADDED_AS_DONE || change.before().is_none();
-        if !step.has_code() || (is_afresh && plan.plan.syntax == Syntax::Markdown) {
+        let mut added = change.added_as_done();
+        if !step.has_code() || (change.is_written_afresh() && plan.plan.syntax == Syntax::Markdown)
+        {
             added.clear();
         }
         let words = Rc::default();

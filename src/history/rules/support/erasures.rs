@@ -10,6 +10,7 @@ use super::{intent, story_lines};
 use crate::git::{Change, Oid, Repo};
 use crate::history::state::{State, Step, StoryRecord};
 use crate::parse::plan::{Flag, Story};
+use crate::parse::stamp::Proof;
 use crate::parse::{code, config};
 use crate::util::error::Result;
 
@@ -124,9 +125,28 @@ fn in_changes(step: &Step) -> Result<Vec<Erasure>> {
         || intent::clears_leftovers(step)
         || intent::retires_feature(step);
     let added = if is_intended { gone.len() } else { new_line_count(step, &erasures, &gone)? };
-    erasures.retain(|erasure| erasure.is_rollback || added * REWRITE_RATIO < gone.len());
+    // New code does not stand in for work whose proving tests go with it.
+    let is_rewrite = added * REWRITE_RATIO >= gone.len();
+    let unproven = done_stories(step, step.before).map(|it| it.1);
+    let unproven: Vec<_> = unproven.filter(|it| !is_intended && loses_proof(step, it)).collect();
+    erasures.retain(|erasure| {
+        let is_theirs = StoryRecord::may_touch(&erasure.change.path);
+        erasure.is_rollback || !is_rewrite || unproven.iter().copied().any(is_theirs)
+    });
     erasures.iter_mut().for_each(|erasure| erasure.is_certain = erasure.is_rollback || added == 0);
     Ok(erasures)
+}
+
+/// Whether the commit deletes the file of each test that the story's stamp gives as its proof.
+fn loses_proof(step: &Step, record: &StoryRecord) -> bool {
+    let is_deleted = |test: &String| {
+        step.changes.iter().any(|it| it.new.is_none() && test.starts_with(&it.path))
+    };
+    record.proof.stamped.as_ref().is_some_and(|(_, proof)| {
+        proof.result == Proof::Proven
+            && !proof.tests.is_empty()
+            && proof.tests.iter().all(is_deleted)
+    })
 }
 
 /// How many new lines the commit adds. Counting stops once there are enough to replace `gone`.

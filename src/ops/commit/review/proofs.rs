@@ -8,7 +8,6 @@ use crate::parse::config::ProofMode;
 use crate::parse::stamp::{Proof, Proofs, StoryProof};
 use crate::util::error::Result;
 use crate::util::text;
-use crate::verify::checkout;
 use crate::verify::proof::{Batch, ProofResult, Settings, Subject};
 
 /// Each story's id, with what came of proving it.
@@ -35,13 +34,13 @@ impl CommitReview<'_> {
     /// Proves the stories that the commit marks done. Its gates must have passed.
     pub fn prove(&self) -> Result<StoryResults> {
         let Self { step, history, proposal, config, actor, .. } = self;
-        if config.proof == ProofMode::Off || step.flipping_plan().is_none() {
+        if config.proof == ProofMode::Off || step.plans.is_empty() {
             return Ok(StoryResults::default());
         }
         let (bookkeeping, claimed) = (Arc::new(step.bookkeeping.clone()), self.only_claimed()?);
         let mut subjects = Vec::new();
         for tracked in step.after.gated_plans() {
-            for story in tracked.stories().filter(|story| story.1.flip == Some(step.commit.id)) {
+            for story in tracked.stories().filter(|&story| step.finishes(story)) {
                 let mut subject = Subject::new(&step.after, tracked, story, &bookkeeping);
                 // A squash must not lend a story the work of another.
                 subject.commits.work.retain(|_| !claimed.contains(&story.0.id));
@@ -73,8 +72,9 @@ impl CommitReview<'_> {
         let Some(mut refusal) = proofs.refusal().filter(|_| is_required) else {
             return Ok(None);
         };
-        if self.proposal.index.is_some() {
-            let mut unstaged = checkout::differences(self.history.repo, self.proposal.tree)?;
+        if let Some(index) = self.proposal.index.filter(|_| !refusal.is_for_loosening) {
+            let changes = index.worktree_changes()?;
+            let mut unstaged = [changes.changed, changes.untracked].concat();
             unstaged.retain(|path| tests::is_test_file(path));
             self.history.repo.keep_stageable(&mut unstaged);
             if !unstaged.is_empty() {

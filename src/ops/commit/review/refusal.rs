@@ -31,6 +31,8 @@ pub struct Refusal {
     pub is_from_done_gate: bool,
     /// Whether a gate or a check failed.
     pub is_from_job: bool,
+    /// Whether a proof found an older test loosened.
+    pub is_for_loosening: bool,
 }
 
 impl Refusal {
@@ -134,6 +136,7 @@ impl Refusal {
             detail: text::indent(&text::inert(&result.detail), "  "),
             hints,
             stories: [id.to_owned()].into_iter().chain(others).collect(),
+            is_for_loosening: *proof == Proof::Loosened,
             ..Self::new(format!(
                 "story {name} is not proven ({proof}): {}",
                 text::line(reason, 600)

@@ -16,7 +16,8 @@ pub use self::inline::RustFile;
 pub use self::signs::imports_only_runner;
 pub use self::sketch::{Sketch, Sketcher};
 pub use self::strength::{
-    Strength, assertion_lines, checks_only_presence, checks_part, has_check, is_asserting,
+    Strength, assertion_lines, checks_only_presence, checks_part, expects_error, has_check,
+    is_asserting,
 };
 use super::is_generated;
 use super::path::Parts;

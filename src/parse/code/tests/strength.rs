@@ -189,6 +189,13 @@ fn has_wide_tolerance(code: &str) -> bool {
             .any(|it| is_wide(it.1))
 }
 
+/// Whether a name is one by which an assertion expects an error.
+pub fn expects_error(name: &str) -> bool {
+    let names = "raises assertRaises assertRaisesRegex throws rejects toThrow toThrowError \
+        assertThrows is_err";
+    is_among(name, names)
+}
+
 /// Whether a name is that of an assertion, in any common framework.
 pub fn is_asserting(name: &str) -> bool {
     let starts = |all: &[&str]| all.iter().any(|it| name.starts_with(it));

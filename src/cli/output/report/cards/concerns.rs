@@ -73,7 +73,12 @@ fn story(report: &Report, index: usize, problem: Problem) -> Card {
             let shown = if is_loosened { &details.older_tests } else { &details.unproven_work };
             card.add(Fact::new("Evidence", []).showing(shown));
             if proof.result == Proof::Unknown {
-                next.extend(command(report, own, "to try its proof again:", "prove --story"));
+                next.extend(command(
+                    report,
+                    own,
+                    "to try its proof again:",
+                    "prove --record --story",
+                ));
             }
             card.tone = proof::tone(if is_loosened { proof.result } else { proof.proof() });
         }
@@ -103,6 +108,7 @@ fn why_claimed(StoryReport { story, record, .. }: &StoryReport) -> (String, Opti
         Some(gate) if gate.is_skipped => (format!("a person skipped the gate {}", gate.name), None),
         Some(gate) => (format!("no stamp says that it passed the gate {}", gate.name), sync),
         None if record.awaits_stamp => ("no valid stamp covers it".into(), sync),
+        None if record.flip.is_none() => ("it was already done when it was added".into(), None),
         None if story.check.is_some() => ("no stamp says that its check passed".into(), None),
         None => ("it has no check, and no commit is known to hold its work".into(), None),
     }

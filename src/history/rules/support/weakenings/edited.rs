@@ -4,17 +4,13 @@ use super::{Remedy, Weakening, demands, describe, strength};
 use crate::history::rules::support::evidence::Evidence;
 use crate::parse::code::syntax::{Assertion, Defect, TestBody};
 use crate::parse::code::tests::{
-    Strength, checks_only_presence, checks_part, has_check, is_asserting,
+    self, Strength, checks_only_presence, checks_part, has_check, is_asserting,
 };
 use crate::parse::code::tokens;
 use crate::util::text::{self, is_among};
 
 /// Where tests cannot be told apart, a file must lose this many assertions, and a third of them.
 const LOST_FROM_FILE: usize = 5;
-
-/// The names by which an assertion expects an error.
-const THROWS: &str = "raises assertRaises assertRaisesRegex throws rejects toThrow toThrowError \
-    assertThrows is_err";
 
 /// What else a commit does.
 pub struct Context<'a> {
@@ -125,7 +121,7 @@ impl<'a> Edit<'a> {
     /// The assertion that takes almost any result, where the test expected an error.
     fn tolerant(&self) -> Option<(String, &'a Assertion)> {
         let expects_error = |it: &&&Assertion| {
-            tokens::names(&it.text).any(|it| is_among(it, THROWS)) && !it.text.contains(".not.")
+            tokens::names(&it.text).any(tests::expects_error) && !it.text.contains(".not.")
         };
         let was = self.lost.iter().find(expects_error)?;
         // A result of a certain class may be how the error is now reported.
