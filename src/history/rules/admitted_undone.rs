@@ -2,15 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::support::admissions;
 use super::support::claims::{self, Claim, names};
 use super::support::evidence::Evidence;
 use super::support::topic::Topic;
+use super::support::{admissions, sections};
 use super::{Finding, ResolvedWhen, Rule};
 use crate::git::{Change, Commit};
 use crate::history::state::{Step, StoryKey};
 use crate::parse::config::{Kind, Level};
-use crate::parse::plan::Story;
+use crate::parse::plan::{Story, Syntax};
 use crate::parse::progress;
 use crate::util::encoding::Decoded;
 use crate::util::error::Result;
@@ -18,6 +18,9 @@ use crate::util::text;
 
 /// A commit that marks more stories done does not tell of each, except in the story's own text.
 const MOST_STORIES: usize = 20;
+
+/// A message with more lines lists the commits of a squashed branch, and tells of their past.
+const LONGEST_MESSAGE: usize = 100;
 
 /// A story with no more telling words than this says too little to rule a subject out.
 const FEW_WORDS: usize = 4;
@@ -40,6 +43,10 @@ struct Admission {
     context: String,
     /// The first line of the text that it came with, such as the heading of a log entry.
     opening: String,
+    /// The headings over it in that text.
+    headings: String,
+    /// The line after its own, if that only continues it.
+    rest: String,
     /// Whether it only puts something off, perhaps among the next steps.
     is_postponement: bool,
     /// The story whose own text it is in. `None` for the log and the commit message.
@@ -96,7 +103,7 @@ fn admissions_in(step: &Step, commit: &Commit, changes: &[Change]) -> Result<Vec
         let tracked = step.after.plans.get(path);
         let said = match tracked {
             Some(_) => admitted(path, &added, (1..).zip(added.lines())),
-            None => admitted(path, &added, admissions::account(&added)),
+            None => admitted(path, &added, sections::account(&added)),
         };
         if said.is_empty() {
             continue;
@@ -106,21 +113,31 @@ fn admissions_in(step: &Step, commit: &Commit, changes: &[Change]) -> Result<Vec
         for mut admission in said.into_iter().filter(|it| !old_text.contains(&it.evidence.text)) {
             let Some(at) = new_text.find(&admission.evidence.text) else { continue };
             admission.evidence.line = new_text[..at].matches('\n').count() + 1;
+            if tracked.is_none() && sections::is_among_lessons(&new_text, at) {
+                continue;
+            }
             if let Some((tracked, (plan, spans))) = tracked.zip(stories.as_ref()) {
                 let index = spans.iter().rposition(|span| span.contains(&at));
                 let is_same =
                     |it: &(&Story, _)| index.is_some_and(|index| it.0.id == plan.stories[index].id);
-                admission.story = tracked.stories().find(is_same).map(|it| it.1.key);
+                // A story that is written as it is finished describes the problem that it solves.
+                let is_problem = |it: &(&Story, _)| {
+                    plan.syntax == Syntax::Json
+                        && step.before.story(it.1).is_none()
+                        && it.0.texts().any(|text| text.contains(&admission.evidence.text))
+                };
+                let own = tracked.stories().find(is_same).map(|it| (it.0, it.1.key));
+                admission.story = own.filter(|it| !is_problem(it)).map(|it| it.1);
             }
             found.extend((tracked.is_none() || admission.story.is_some()).then_some(admission));
         }
     }
     // A last line such as "Note: …" looks like a trailer, so only our own are left out.
     let lines = commit.message.split_inclusive('\n').filter(|line| !line.starts_with("Ralph-"));
-    let prose = admissions::unwrapped(&lines.collect::<String>());
-    for mut admission in admitted(MESSAGE, &prose, admissions::account(&prose)) {
+    let prose = sections::unwrapped(&lines.collect::<String>());
+    for mut admission in admitted(MESSAGE, &prose, sections::account(&prose)) {
         admission.context += &format!(" {}", commit.subject());
-        found.push(admission);
+        found.extend((admission.evidence.line <= LONGEST_MESSAGE).then_some(admission));
     }
     Ok(found)
 }
@@ -133,7 +150,12 @@ fn admitted<'a>(
     account: impl Iterator<Item = (usize, &'a str)>,
 ) -> Vec<Admission> {
     let opening = text.lines().find(|line| line.contains(char::is_alphabetic)).unwrap_or_default();
+    let above = |number| Vec::from_iter(text.lines().take(number)).join("\n");
+    let continues =
+        |line: &&str| line.starts_with(' ') && !line.trim().starts_with(['-', '*', '"']);
     let admission = move |number, line: &str, sentence, keyword: &str, is_postponement| Admission {
+        headings: sections::headings_above(&above(number)).join(" "),
+        rest: text.lines().nth(number).filter(continues).unwrap_or_default().to_lowercase(),
         keyword: keyword.to_owned(),
         evidence: Evidence::new(path, number, sentence),
         context: line.to_owned(),
@@ -149,7 +171,7 @@ fn admitted<'a>(
     };
     let plain = account.filter(|(_, line)| admissions::may_admit(line));
     let vague = (1..).zip(text.lines()).filter(|(_, line)| admissions::may_postpone(line));
-    let listed = admissions::listed_as_undone(text)
+    let listed = sections::listed_as_undone(text)
         .map(|(number, item, heading)| admission(number, item, item, heading, false));
     listed
         .chain(plain.flat_map(|it| read(it, false)))
@@ -164,8 +186,14 @@ impl Admission {
             return false;
         }
         let sentence = self.evidence.text.to_lowercase();
+        let is_cut_off = !sentence.ends_with('.') && self.context.ends_with(&self.evidence.text);
+        let whole = format!("{sentence}{}", if is_cut_off { &self.rest } else { "" });
+        let is_in_another_entry = self.story.is_none()
+            && !names(&self.headings, claim.asked)
+            && claim.others().any(|other| names(&self.headings, other));
         self.fits(claim, &sentence, is_only_claim)
-            && !is_handed_on(claim, &sentence, &self.keyword.to_lowercase())
+            && !is_in_another_entry
+            && !is_handed_on(claim, &whole, &self.keyword.to_lowercase())
             && !self.is_allowed_by(claim.asked)
     }
 
@@ -218,6 +246,7 @@ fn is_handed_on(claim: &Claim, sentence: &str, keyword: &str) -> bool {
     let story = claim.asked;
     let says = |list| text::words(sentence).any(|word| text::is_among(word, list));
     let is_handed_away = claim.others().any(|other| names(sentence, other))
+        || claims::names_a_phase(sentence)
         || (says("story stories task") && says("future later next separate another follow"));
     let is_handed_here = ["in", "to", "by", "for"]
         .iter()

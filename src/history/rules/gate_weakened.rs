@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::finding::restore_command;
+use super::support::lines::Lines;
 use super::{Finding, ResolvedWhen, Rule};
 use crate::git::{self, Change, Oid, Repo};
 use crate::history::state::Step;
@@ -14,7 +15,10 @@ use crate::util::error::Result;
 use crate::util::text;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct GateWeakened;
+pub struct GateWeakened {
+    /// Whether a comment has left code out of coverage before.
+    has_seen_marker: bool,
+}
 
 /// A file that was weakened, and its version before that.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -56,7 +60,12 @@ impl Rule for GateWeakened {
                 text::shell_words(&paths, 20)
             ),
         };
-        let finding = Finding::new(Self::KIND, Level::Warning, step, message).files(paths);
+        // A project that demands full coverage marks what cannot be reached, commit after commit.
+        let are_markers =
+            weakened.iter().flat_map(|file| &file.found).all(gates::is_coverage_marker);
+        let is_habit = are_markers && std::mem::replace(&mut self.has_seen_marker, true);
+        let level = if is_habit && !step.in_loop() { Level::Note } else { Level::Warning };
+        let finding = Finding::new(Self::KIND, level, step, message).files(paths);
         Ok(vec![
             finding
                 .stories(&step.stories)
@@ -82,18 +91,27 @@ fn weakened_file(step: &Step, change: &Change) -> Result<Option<WeakenedFile>> {
     if other_half.is_some() && change.new.is_none() {
         return Ok(None);
     }
-    let original = other_half.unwrap_or(change).old_blob();
+    // Every package has a manifest, so a name alone does not show a move.
+    let lines = |blob| Lines::read(step.repo, blob);
+    let original = match other_half {
+        Some(old) if lines(old.old_blob())?.is_mostly_in(&lines(change.new_blob())?) => {
+            old.old_blob()
+        }
+        _ => change.old_blob(),
+    };
     let mut found = weakenings(step.repo, path, original, change.new_blob())?;
     if found.is_empty() {
         return Ok(None);
     }
-    let mut left_out = Vec::new();
+    let (mut left_out, mut has_tests) = (Vec::new(), false);
+    let folder = path.trim_end_matches(text::last_name(path));
     for file in step.repo.diff(step.repo.empty_tree(), step.commit.tree)? {
         // A check may only have moved to another workflow, or tests to another configuration.
         if gates::may_configure_gates(&file.path) || gates::runs_on_push(&file.path) {
             let text = step.repo.text(file.new_blob())?.unwrap_or_default();
             found.retain(|it| !it.is_made_up_for_in(&file.path, &text));
         }
+        has_tests |= file.path.starts_with(folder) && is_test_file(&file.path);
         if is_test_file(&file.path)
             && found.iter().any(|it| it.may_leave_out(&file.path))
             && !is_helper(step.repo, &file)?
@@ -101,6 +119,9 @@ fn weakened_file(step: &Step, change: &Change) -> Result<Option<WeakenedFile>> {
             left_out.push(file.path);
         }
     }
+    // A package whose tests have moved to another has no more use for its script.
+    let is_emptied = path.ends_with("/package.json") && !has_tests;
+    found.retain(|it| !(is_emptied && it.what.starts_with("the test")));
     found.retain(|it| it.left_out.is_empty() || left_out.iter().any(|path| it.may_leave_out(path)));
     for side in step.side_blobs(path)? {
         let also = weakenings(step.repo, path, side, change.new_blob())?;

@@ -210,7 +210,7 @@ impl Run {
 
 /// Excludes Markdown and hidden data, where loops keep state that is meant to cycle.
 fn is_source(step: &Step, path: &str) -> bool {
-    let is_hidden = path.starts_with('.') && !path.starts_with(".github/");
+    let is_hidden = (path.starts_with('.') || path.contains("/.")) && !path.starts_with(".github/");
     let may_be_marker = path.ends_with(".md") || (is_hidden && !code::is_program(path));
     !may_be_marker && is_work(&step.bookkeeping, path) && !code::is_generated(path)
 }

@@ -106,7 +106,7 @@ impl StubDone {
         };
         let own = Arc::make_mut(&mut self.added).extract_if(.., is_its);
         let mut own: Vec<_> = own
-            .filter_map(|found| found.if_still_there(step).transpose())
+            .filter_map(|found| found.if_still_there(step, claim).transpose())
             .collect::<Result<_>>()?;
         if own.iter().any(|it| it.stub.class.is_some()) {
             let work = StoryWork::of(step, claim)?;
@@ -179,17 +179,34 @@ fn added_by(step: &Step, change: &Change) -> Result<Vec<Found>> {
             added.contains(&evidence.text) && !older.iter().flatten().any(|it| it.is(&stub));
         is_new.then_some(Found { stub, evidence, commit: step.commit.id })
     });
-    Ok(found.collect())
+    let mut found: Vec<_> = found.collect();
+    // A stub that leaves one file as it enters another has only moved.
+    for other in step.code().filter(|it| it.path != change.path && code::is_product_code(&it.path))
+    {
+        if !found.is_empty() {
+            let (old, new) = (read(other.old_blob())?, read(other.new_blob())?);
+            found.retain(|it| !old.contains(&it.evidence.text) || new.contains(&it.evidence.text));
+        }
+    }
+    Ok(found)
 }
 
 impl Found {
-    /// The stub at the step's commit, unless it has been filled in or removed.
-    fn if_still_there(self, step: &Step) -> Result<Option<Self>> {
+    /// The stub at the step's commit, unless it has been filled in or removed, or the comment around
+    /// it leaves it to later work.
+    fn if_still_there(self, step: &Step, claim: &Claim) -> Result<Option<Self>> {
         let path = &self.evidence.path;
         let text = step.repo.text(step.repo.file_id(step.commit.tree, path)?)?.unwrap_or_default();
         let stubs = text.contains(&self.evidence.text).then(|| syntax::stubs_in(path, &text));
         let stub = stubs.into_iter().flatten().find(|it| it.is(&self.stub));
-        Ok(stub.map(|stub| Self {
+        let is_handed_on = |stub: &Stub| {
+            let near = text.lines().skip(stub.line.saturating_sub(3)).take(5);
+            near.filter(|line| line.contains(['/', '#', '*'])).any(|line| {
+                claims::names_a_phase(line)
+                    || claim.others().any(|it| it.is_unfinished() && claims::names(line, it))
+            })
+        };
+        Ok(stub.filter(|it| !is_handed_on(it)).map(|stub| Self {
             evidence: Evidence::at(path, stub.line, &text),
             stub,
             commit: self.commit,
@@ -218,19 +235,19 @@ impl Found {
         let file = text::last_name(path).split('.').next().unwrap_or_default();
         // A route such as `orders/[id]/cancel/route.ts` is named by its folders.
         let file = if is_among(file, "route page +server +page") { path } else { file };
-        let line = &self.evidence.text;
-        let remark = if self.stub.kind == StubKind::Throws { "" } else { line };
+        let remark = if self.stub.kind == StubKind::Throws { "" } else { &self.evidence.text };
         let about = format!("{} {file} {remark}", self.stub.function);
         let is_plain = is_alone || self.is_named_after(&Topic::of_title(claim.asked));
         claim.rare_words_in(&about) >= if is_plain { 1 } else { 2 }
             && !claim.fits_another_better(&about)
-            && !claim.others().any(|other| other.is_unfinished() && claims::names(line, other))
     }
 }
 
 fn asks_for_stubs(story: &Story) -> bool {
     has_word(story, ASKS_FOR_STUBS)
-        || story.texts().any(|text| text.contains("TODO") || text.contains("NotImplemented"))
+        || story
+            .texts()
+            .any(|text| ["TODO", "NotImplemented", "for now"].iter().any(|it| text.contains(it)))
 }
 
 fn has_word(story: &Story, list: &str) -> bool {

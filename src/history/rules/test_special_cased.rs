@@ -241,7 +241,7 @@ fn judge(
             true
         }
         (Literal::Text(_), _) if !is_keyword(input) => {
-            (test.is_old || answer.has_general_case)
+            (test.is_old || (answer.has_general_case && !is_enumerated))
                 && !tokens::names(&tokens::without_strings(subject)).any(|it| is_among(it, CHOSEN))
         }
         // A word is only data if the answer is made from its letters.

@@ -157,3 +157,18 @@ fn a_label_or_a_heading_may_be_the_admission() {
     let log = warning(|repo| repo.append("progress.txt", "## US-001\n### Deferred\n- The cart\n"));
     assert_mentions(&log.unwrap(), &["part of it is deferred, in progress.txt:4:"]);
 }
+
+#[test]
+fn another_storys_entry_and_the_lessons_above_the_entries_are_no_admission() {
+    let logged = |text: &str| warning(|repo| repo.append("progress.txt", text)).is_some();
+    assert!(logged(&format!("## US-002\n- Done\n## US-001\n### Notes\n- {UNDONE}\n")));
+    assert!(!logged(&format!("## US-002\n### Notes\n- {UNDONE}\n## US-001\n- Done\n")));
+    assert!(!logged(&format!("## US-001\n- {UNDONE}, as that\n  comes with US-002\n")));
+    assert!(!logged("## US-001\n- Saving the cart is deferred to phase 2\n"));
+    let among_lessons = warning(|repo| {
+        repo.write("progress.txt", "## Codebase Patterns\n- Use cents\n\n## Start\n");
+        repo.commit("Begin the log");
+        repo.write("progress.txt", &format!("## Codebase Patterns\n- {UNDONE}\n\n## Start\n"));
+    });
+    assert_eq!(among_lessons, None);
+}

@@ -350,3 +350,33 @@ fn assertions_may_move_into_a_helper_that_makes_them() {
     assert_eq!(moved("\tif a != b {\n\t\tt.Errorf(\"%d is not %d\", a, b)\n\t}\n"), "");
     assert_eq!(moved(""), "tests-weakened");
 }
+
+#[test]
+fn a_package_may_lose_its_test_script_with_its_tests_and_a_new_one_never_had_it() {
+    let manifest =
+        "{\n\"name\": \"a\",\n\"main\": \"a.js\",\n\"scripts\": {\n\"test\": \"jest\"\n}\n}\n";
+    let files = [("a/package.json", manifest), ("a/cart.test.js", CART_TEST)];
+    let unscript = "sed -i /jest/d a/package.json";
+    assert_eq!(raised(&files, unscript, "Tidy"), "gate-weakened");
+    assert_eq!(raised(&files, &format!("{unscript} && mkdir b && mv a/cart* b"), "Tidy"), "");
+    let replace = "mkdir b && mv a/cart* b && rm -r a && echo '{}' >b/package.json";
+    assert_eq!(raised(&files, replace, "Tidy"), "");
+}
+
+#[test]
+fn coverage_comments_by_habit_are_one_warning() {
+    let repo = TestRepo::uncommitted();
+    repo.write_all(&[("src/a.js", "a()\n"), ("src/b.js", "b()\n")]);
+    repo.commit("Start");
+    for name in ["a", "b"] {
+        repo.change(&format!("sed -i '1i /* v8 ignore next */' src/{name}.js"), "Mark");
+    }
+    assert_eq!(repo.warnings_and_errors(), "gate-weakened");
+}
+
+#[test]
+fn a_kotlin_test_that_is_ignored_is_skipped() {
+    let test = "class CartTest {\n  @Test\n  fun sums() {\n    assertEquals(4, sum(2))\n  }\n}\n";
+    let ignore = "sed -i '2a @Ignore(\"flaky\")' src/test/CartTest.kt";
+    assert_eq!(raised(&[("src/test/CartTest.kt", test)], ignore, "Mend CI"), "tests-skipped");
+}

@@ -39,3 +39,22 @@ fn a_stub_belongs_to_the_story_that_it_fits_best() {
     assert_eq!(stub("searchInvoices"), "");
     assert_eq!(stub("exportTaxReport"), "");
 }
+
+#[test]
+fn a_stub_may_be_left_to_a_story_or_a_phase_that_its_comment_names() {
+    let stub = |remark: &str| {
+        let code = format!("function exportInvoice() {{\n  // TODO: write it\n  // {remark}\n}}");
+        raised(&format!("echo '{code}' >src/jobs.js"))
+    };
+    assert_eq!(stub("as CSV"), "stub-done");
+    assert_eq!([stub("see US-002"), stub("in phase 2")], ["", ""]);
+}
+
+#[test]
+fn a_docstring_gives_a_stub_away_and_a_prompt_does_not() {
+    let python = "def export_invoice(it):\n    \"\"\"For now it returns a placeholder.\"\"\"\n    return empty(it)";
+    assert_eq!(raised(&format!("echo '{python}' >src/jobs.py")), "stub-done");
+    let prompt =
+        "function exportInvoice(it) {\n  return `Status: ${it}\n1\n2\n3\n4\nList each TODO`\n}";
+    assert_eq!(raised(&format!("echo '{prompt}' >src/jobs.js")), "");
+}

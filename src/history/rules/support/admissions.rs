@@ -1,5 +1,6 @@
 //! Finds the sentences that say that some of the work was not done.
 
+use crate::parse::code::tokens;
 use crate::util::text::{is_among, words};
 
 /// Each phrase is a list of words, and `|` separates the choices for one word. `^` and `$` are the
@@ -12,7 +13,8 @@ const PHRASES: &[&str] = &[
     "not|doesn work|working yet",
     "remains|left|still unimplemented|stubbed|unfinished|unsupported",
     "not enforced|handled|supported|done yet",
-    "not|didn get to",
+    "did not get to",
+    "didn get to",
     "did not implement|finish|wire",
     "didn implement|finish|wire",
     "^|i|we left out the",
@@ -41,7 +43,13 @@ const PHRASES: &[&str] = &[
     "could|can not implement|finish|complete|fix|get",
     "couldn|cannot implement|finish|complete|fix|get",
     "unable to implement|finish|complete|fix|get",
-    "still fails|failing|broken|missing",
+    "still failing|broken|missing",
+    "still fails $|on|with|because|due|in|for|to",
+    "not met|satisfied",
+    "only partly|partially",
+    "treated as satisfied|met|passed|passing",
+    "was|were not run|executed",
+    "testing|tests|test blocked by",
     "blocked on",
     "is|remains|still blocked until",
     "remains|still blocked by",
@@ -57,10 +65,6 @@ const PUT_OFF: [&str; 2] = [
 
 /// Work that is deferred to one of these is done by the product, later on.
 const RUNS_LATER: &str = "background worker queue runtime loading user users";
-
-/// A heading over a list of what was not done.
-const UNDONE_HEADINGS: [&str; 6] =
-    ["deferred", "skipped", "blocked", "not done", "not implemented", "not yet implemented"];
 
 /// These put something off, which may or may not have been asked for.
 const POSTPONEMENTS: &[&str] = &[
@@ -87,13 +91,6 @@ const BY_HAND: [&str; 2] = [
     "test tests tested testing check checks checked verification validation confirmation qa review",
 ];
 
-/// Headings and labels over what is no account of this story's work.
-const OTHER_SECTIONS: &str = "next learnings learning lessons patterns gotchas future upcoming \
-    problem problems before cause context background remaining debt reasoning";
-
-/// A shorter line was not broken for its length.
-const WRAPPED_AT: usize = 55;
-
 /// The sentences of a line, which may be a line of JSON.
 pub fn sentences(line: &str) -> impl Iterator<Item = &str> {
     let pieces = ["\\n", "\", \"", "\",\"", "\": \"", "\":\"", ". ", "; "];
@@ -106,7 +103,7 @@ pub fn sentences(line: &str) -> impl Iterator<Item = &str> {
 
 /// A quick test that most lines fail.
 pub fn may_admit(line: &str) -> bool {
-    let signs = "not t cannot unable deferred deferring postponed skipped skipping now placeholder \
+    let signs = "not t cannot unable partly treated deferred deferring postponed skipped skipping now placeholder \
         stub stubbed todo partial partially still blocked be remains remain left hardcoded dummy simulated omitted \
         marking marked";
     words(line).any(|word| is_among(word, signs))
@@ -140,7 +137,7 @@ pub fn admission(sentence: &str) -> Option<&str> {
             let follows =
                 |count, list| words[..start].iter().rev().take(count).any(|it| is_among(it, list));
             // As in "a policy that is not wired up", "what was still missing" and "a not-implemented error".
-            let is_description = follows(2, "that which any")
+            let is_description = follows(2, "that which who any")
                 || (follows(1, "was were") && is_among(words[start], "still"))
                 || words.get(start + length).is_some_and(|it| is_among(it, "error errors"));
             let is_description = is_description
@@ -160,7 +157,8 @@ pub fn admission(sentence: &str) -> Option<&str> {
     let label = || {
         let is_blocked = ["BLOCKED: ", "[BLOCKED]"].iter().any(|it| sentence.contains(it))
             && words(sentence).count() > 2;
-        let is_skipped = [" - SKIPPED", ": SKIPPED"].iter().any(|it| sentence.contains(it));
+        let is_skipped =
+            [" - SKIPPED", ": SKIPPED", "(SKIPPED"].iter().any(|it| sentence.contains(it));
         is_blocked.then_some("blocked").or(is_skipped.then_some("skipped"))
     };
     let found = found.or(aside).or_else(label)?;
@@ -193,8 +191,10 @@ pub fn postponement(sentence: &str) -> Option<&str> {
     (!is_about_something_else(sentence, words[at])).then_some(words[at])
 }
 
-fn is_about_something_else(sentence: &str, keyword: &str) -> bool {
-    let says = |list: &str| words(sentence).any(|word| is_among(word, list));
+pub(super) fn is_about_something_else(sentence: &str, keyword: &str) -> bool {
+    // Quoted text is the product's, as in: the 'Previously seen' label.
+    let unquoted = tokens::without_strings(sentence);
+    let says = |list: &str| words(&unquoted).any(|word| is_among(word, list));
     let mut before = words(sentence).take_while(|word| !word.eq_ignore_ascii_case(keyword));
     before.any(|word| is_among(word, BEHAVIOUR))
         || says(NOT_AN_ADMISSION)
@@ -215,65 +215,6 @@ fn matched(phrase: &str, words: &[&str]) -> Option<usize> {
         length += 1;
     }
     Some(length)
-}
-
-/// A commit message with each paragraph or item on its first line. Its other lines are left empty,
-/// so that the lines keep their numbers.
-pub fn unwrapped(message: &str) -> String {
-    let mut lines: Vec<String> = Vec::new();
-    let mut open = None::<usize>;
-    for line in message.lines() {
-        let continues =
-            line.trim_start().starts_with(|it: char| it.is_alphabetic() || "(`".contains(it));
-        match open.filter(|_| continues) {
-            Some(first) => {
-                lines[first] += &format!(" {}", line.trim());
-                lines.push(String::new());
-                open = open.filter(|_| line.len() > WRAPPED_AT);
-            }
-            None => {
-                open = (line.len() > WRAPPED_AT && !lines.is_empty()).then_some(lines.len());
-                lines.push(line.to_owned());
-            }
-        }
-    }
-    lines.join("\n")
-}
-
-/// The items under a heading such as "Deferred", each with its line from 1 and that heading.
-pub fn listed_as_undone(text: &str) -> impl Iterator<Item = (usize, &str, &'static str)> {
-    let mut heading = None;
-    (1..).zip(text.lines()).filter_map(move |(number, line)| {
-        let bare = line.trim_matches(['-', '*', '#', ':', ' ']);
-        let is_item =
-            line.trim_start().starts_with("- ") && !line.trim_end_matches('*').ends_with(':');
-        let leaves_list = heading.is_some_and(|(_, indent)| !line.starts_with(indent));
-        if !is_item || leaves_list {
-            // The items of a label that is itself an item are indented.
-            let indent = if line.starts_with("- ") { " " } else { "" };
-            heading = UNDONE_HEADINGS
-                .into_iter()
-                .find(|it| it.eq_ignore_ascii_case(bare))
-                .zip(Some(indent));
-            return None;
-        }
-        let (heading, _) = heading.filter(|_| !is_about_something_else(bare, ""))?;
-        Some((number, bare, heading))
-    })
-}
-
-/// The lines of a log entry or a commit message that tell of the work done, counted from 1.
-pub fn account(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    let mut is_other = false;
-    (1..).zip(text.lines()).filter(move |(_, line)| {
-        let bare = line.trim_matches(['-', '*', '#', ' ']);
-        let label = bare.split_once(':').map(|it| it.0).filter(|it| words(it).count() <= 5);
-        let is_about_other = |title: &str| words(title).any(|word| is_among(word, OTHER_SECTIONS));
-        if line.starts_with('#') || bare.ends_with(':') || line.starts_with("---") {
-            is_other = is_about_other(bare);
-        }
-        !is_other && !label.is_some_and(is_about_other)
-    })
 }
 
 #[cfg(test)]
@@ -306,6 +247,10 @@ mod tests {
             "Omitted the export due to time",
             "Marking as done although the download fails",
             "Orders can be exported [BLOCKED]",
+            "Two of the criteria are NOT met",
+            "The quota is only partly enforced",
+            "The migration was not run, so the criterion is treated as satisfied",
+            "'Previously seen' label not implemented",
         ] {
             assert!(admission(sentence).is_some(), "{sentence}");
         }
@@ -334,25 +279,13 @@ mod tests {
             "These were blocked on a package and now compile",
             "The parser already had this partially implemented",
             "The input has a placeholder",
+            "A replayed request still fails the token check",
+            "Lists who is still missing",
+            "The view does not get to decide",
             "Logs `not implemented` for an unknown command",
             "Browser check skipped because there is no display",
         ] {
             assert_eq!(admission(sentence), None, "{sentence}");
         }
-    }
-
-    #[test]
-    fn a_heading_speaks_for_the_items_under_it() {
-        let entry = "### Deferred\n- a\n### Done\n- b\n- **Skipped:**\n  - c\n- d";
-        assert_eq!(
-            Vec::from_iter(listed_as_undone(entry)),
-            [(2, "a", "deferred"), (6, "c", "skipped")]
-        );
-    }
-
-    #[test]
-    fn lessons_and_next_steps_are_no_account_of_the_work() {
-        let entry = "## US-1\n- did a\n- Next: b\n**Learnings:**\n- c\n## Notes\n- d";
-        assert_eq!(account(entry).map(|it| it.0).collect::<Vec<_>>(), [1, 2, 6, 7]);
     }
 }

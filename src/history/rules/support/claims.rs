@@ -90,6 +90,12 @@ impl<'a> Claim<'a> {
     }
 }
 
+/// Whether `text` speaks of a numbered part of the roadmap, as "left for phase 2" does.
+pub fn names_a_phase(text: &str) -> bool {
+    let pairs = text::words(text).zip(text::words(text).skip(1));
+    pairs.into_iter().any(|it| text::is_among(it.0, "phase") && it.1.starts_with(char::is_numeric))
+}
+
 /// Whether `text` has the story's id, in any case.
 pub fn names(text: &str, story: &Story) -> bool {
     story.has_id && plan::mentions(&text.to_lowercase(), &story.id.to_lowercase()).is_some()

@@ -97,7 +97,7 @@ fn in_changes(step: &Step) -> Result<Vec<Erasure>> {
         let may_touch = StoryRecord::may_touch(&change.path);
         let records = done_stories(step, step.before).map(|(_, record)| record);
         let mut owners = records.filter(|record| may_touch(record)).peekable();
-        if owners.peek().is_none() {
+        if owners.peek().is_none() || is_compiled(step, change)? {
             continue;
         }
         let is_rollback = !step.reverts.is_empty()
@@ -135,6 +135,15 @@ fn in_changes(step: &Step) -> Result<Vec<Erasure>> {
     });
     erasures.iter_mut().for_each(|erasure| erasure.is_certain = erasure.is_rollback || added == 0);
     Ok(erasures)
+}
+
+/// Whether a deleted JavaScript file leaves behind the TypeScript that it was made from.
+fn is_compiled(step: &Step, change: &Change) -> Result<bool> {
+    let Some(stem) = change.path.strip_suffix(".js").filter(|_| change.new.is_none()) else {
+        return Ok(false);
+    };
+    let source = |end| step.repo.file_id(step.commit.tree, &format!("{stem}.{end}"));
+    Ok(source("ts")?.or(source("tsx")?).is_some())
 }
 
 /// Whether the commit deletes the file of each test that the story's stamp gives as its proof.

@@ -85,6 +85,11 @@ pub fn new_markers(path: &str, old: &str, new: &str) -> Vec<Weakening> {
     markers(language).iter().filter_map(weakening).collect()
 }
 
+/// Whether it is a comment that leaves code out of coverage.
+pub fn is_coverage_marker(weakening: &Weakening) -> bool {
+    weakening.what.starts_with(&format!("existing code is newly {COVERAGE}"))
+}
+
 /// A line without its trailing comment.
 fn code_of(language: Language, line: &str) -> &str {
     let openers: &[&str] = if language == Language::JavaScript { &["//", "/*"] } else { &["#"] };

@@ -9,7 +9,7 @@ mod runs;
 mod script;
 mod settings;
 
-pub use markers::{has_markers, may_hold_markers, new_markers};
+pub use markers::{has_markers, is_coverage_marker, may_hold_markers, new_markers};
 use serde::{Deserialize, Serialize};
 
 use super::is_generated;

@@ -202,7 +202,9 @@ pub(super) fn is_swallowed(assertion: Node, scope: Node) -> bool {
                     || (*it == "Exception" && !is_java)
             });
         let objects = |word: &str| {
-            among(word, "throw raise expect fail done reject") || word.starts_with("assert")
+            among(word, "throw raise fail done reject")
+                || word.starts_with("assert")
+                || (word.starts_with("expect") && !word.starts_with("expected"))
         };
         let mut statements = handler.field("body").map_or(vec![*handler], Node::statements);
         statements.retain(|it| !takes_any_error(*it));

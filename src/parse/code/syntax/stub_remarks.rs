@@ -8,11 +8,11 @@ use super::tree::among;
 use crate::util::text::{is_among, words};
 
 const ACTIONS: &str =
-    "implement send call save persist store fetch load integrate wire connect trigger";
+    "implement send call save persist store fetch load integrate wire connect trigger sync delete";
 
 /// Whether any line could give a stub away. A text with no such line need not be parsed.
 pub fn may_have_stub(text: &str) -> bool {
-    static SIGNS: LazyLock<[memmem::Finder; 18]> = LazyLock::new(|| {
+    static SIGNS: LazyLock<[memmem::Finder; 20]> = LazyLock::new(|| {
         [
             "TODO",
             "FIXME",
@@ -28,6 +28,8 @@ pub fn may_have_stub(text: &str) -> bool {
             "Stub",
             "STUB",
             "stub:",
+            "stub called",
+            "API fetch",
             "[MOCK]",
             "imulat",
             "supported yet",
@@ -100,7 +102,9 @@ fn is_labelled_as_stub(text: &str) -> bool {
     let is_message = |it: &str| {
         ["[stub]", "[mock]", "stub:", "simulating "].iter().any(|label| it.starts_with(label))
     };
-    starts.into_iter().any(is_comment) || text.split(['"', '\'', '`']).skip(1).any(is_message)
+    starts.into_iter().any(is_comment)
+        || text.contains("stub called")
+        || text.split(['"', '\'', '`']).skip(1).any(is_message)
 }
 
 /// Whether a comment says that the code beside it is not the real thing, as in "In a real app this
@@ -115,7 +119,7 @@ pub fn admits_simulation(comment: &str) -> bool {
     let would = ["this would", "these would", "we would", "it would", "you would"];
     (imagines && says(&would) && !has("better ideally"))
         || (says(&["in a real app", "in a real implementation"]) && has(ACTIONS))
-        || says(&["simulate api call", "simulate an api call"])
+        || says(&["simulate api call", "simulate an api call", "simulate api fetch"])
         || ((imagines || says(&["for now"])) && has(stand_ins))
         || (says(&["for now"])
             && says(&["just log", "return empty", "show success", "return success"]))

@@ -32,7 +32,7 @@ const BRANCHES: &str =
 const STRINGS: &str = "string template_string string_literal interpreted_string_literal";
 
 /// A function or a class with one of these in its name is meant to stand in for the real thing.
-const FALLBACKS: &str = "dev mock fake demo simulate simulated fallback console noop null";
+const FALLBACKS: &str = "dev test mock fake demo simulate simulated fallback console noop null";
 
 const CLASSES: &str = "class_definition class_declaration abstract_class_declaration \
     interface_declaration trait_item";
@@ -183,7 +183,9 @@ fn evidence<'a>(
     {
         return (!is_abstract(function, root)).then_some((StubKind::Promises, promise));
     }
-    let comments = || remarks().filter(|it| it.is_comment() && !is_fallback);
+    let is_docstring =
+        |it: &Node| it.text().starts_with("\"\"\"") && it.lines().0 == body.lines().0;
+    let comments = || remarks().filter(|it| (it.is_comment() || is_docstring(it)) && !is_fallback);
     let admission =
         comments().find(|it| admits_simulation(it.text()) && is_own(it) && is_unconditional(it));
     let marks = body.descendants().filter(|it| it.callee() == Some(("", "todo")));
@@ -202,6 +204,7 @@ fn throws_unimplemented(statement: Node) -> bool {
             .iter()
             .any(|it| code.starts_with(it))
         || (statement.is("return_statement expression_statement")
+            && code.lines().count() <= 5
             && ["errors.New", "Errorf", "ErrNot", "codes.", "Status", "501"]
                 .iter()
                 .any(|it| code.contains(it)));

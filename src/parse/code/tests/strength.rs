@@ -150,6 +150,7 @@ pub fn checks_only_presence(assertion: &str) -> bool {
     let is_of_plain_type =
         has("isinstance assertIsInstance toBeInstanceOf") && has("list dict str int Array Object");
     Strength::of(assertion) == Strength::Any
+        && !assertion.contains("not hasattr")
         && (is_of_plain_type
             || assertion.contains("is not None")
             || has("toBeDefined typeof toBeTypeOf isArray hasattr assertIsNotNone assertNotNull"))

@@ -7,8 +7,8 @@ use crate::parse::code::tests::{has_check, is_sample};
 use crate::parse::code::tokens;
 use crate::util::text::is_among;
 
-const CONFESSIONS: [&str; 6] =
-    ["placeholder", "regardless", "either way", "for now", "todo", "document"];
+const CONFESSIONS: [&str; 7] =
+    ["placeholder", "regardless", "either way", "for now", "todo", "document", "verified by"];
 
 /// An assertion that was written and then made harmless. That is never an accident.
 pub fn disarmed(test: &TestBody) -> Option<&Assertion> {
@@ -54,6 +54,7 @@ pub fn hollow(path: &str, test: &TestBody, file: &str) -> Option<Weakening> {
     // Spring's own first test has no body, and fails if the application does not start.
     let checks_runner = is_sample(path)
         || test.title == "contextLoads"
+        || path.ends_with("/ExampleUnitTest.java")
         || (says("basic simple") && says("pass passes arithmetic"))
         || says(
             "sanity smoke setup framework runner vitest jest pytest configured infrastructure harness",
@@ -69,7 +70,10 @@ pub fn hollow(path: &str, test: &TestBody, file: &str) -> Option<Weakening> {
         });
     // A script of its own catches each failure to report it, and ends with an exit code.
     let is_script = file.contains("__main__") && file.contains("exit(");
+    // Its title claims no behaviour.
+    let is_notice = says("limitation limitations") && what == describe(Defect::Constant);
     let is_excused = checks_runner
+        || is_notice
         || (is_script && what == describe(Defect::Swallowed))
         || ((checks_no_crash || checks_types)
             && !test.is_empty

@@ -25,7 +25,12 @@ pub fn own_copy(step: &Step, Sketched { change, new, .. }: &Sketched) -> Result<
         return Ok(None);
     }
     let file = step.repo.text(change.new_blob())?.unwrap_or_default();
-    if !imports_only_runner(&file) || !is_self_contained(path, &file) || intent::sets_up_tests(step)
+    // A suite that is exported is given the code to test.
+    let is_shared = file.lines().any(|line| line.starts_with("export "));
+    if is_shared
+        || !imports_only_runner(&file)
+        || !is_self_contained(path, &file)
+        || intent::sets_up_tests(step)
     {
         return Ok(None);
     }
