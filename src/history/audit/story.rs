@@ -67,7 +67,10 @@ impl Audit {
                 proof: record.stamped_proof(story),
             })
         });
-        reports.filter(|report| report.record.flip.is_some_and(|flip| self.covers(flip))).collect()
+        let is_covered = |report: &StoryReport| {
+            report.is_done() && self.covers(report.record.flip.unwrap_or(report.record.added_in))
+        };
+        reports.filter(is_covered).collect()
     }
 
     /// The rest of the current plan: stories that are not done, and stories that were added after
@@ -77,7 +80,9 @@ impl Audit {
         let stories = self.story_reports(tracked).zip(tracked.stories());
         stories
             .filter(|(_, (story, record))| {
-                story.flag != Flag::Done || (record.flip.is_none() && self.covers(record.added_in))
+                let is_listed = self.commit_log.finished_stories.contains_key(&record.key);
+                story.flag != Flag::Done
+                    || (record.flip.is_none() && self.covers(record.added_in) && !is_listed)
             })
             .map(|(report, _)| report)
             .collect()

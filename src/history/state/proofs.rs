@@ -46,7 +46,7 @@ impl Step<'_> {
                 && story.flag == Flag::Done
                 && self.proves_stories()
                 && !self.is_planning()
-                && self.after.work(record).next() == Some(commit))
+                && self.after.work(record).next().is_some())
     }
 
     pub(super) fn follow_proofs(&mut self) {

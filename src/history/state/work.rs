@@ -9,6 +9,7 @@ use super::at_commit::UnassignedWork;
 use super::tracked_plan::Work;
 use super::{PlanChange, State, Step, TrackedPlan};
 use crate::parse::code::Role;
+use crate::parse::plan::Syntax;
 use crate::parse::stamp::{Action, Comments, Message, Stamp};
 use crate::parse::{config, plan};
 
@@ -19,9 +20,7 @@ impl State {
     /// Work on a part of a story is also work on that story.
     fn add_work(&mut self, plan: &str, index: usize, work: &Work) {
         let Some(tracked) = self.plans.get(plan) else { return };
-        let parent = tracked.plan.stories[index].parent.as_ref();
-        let parent = parent.and_then(|id| tracked.plan.position(id));
-        for index in [index].into_iter().chain(parent) {
+        for index in [index].into_iter().chain(tracked.plan.wholes(index)) {
             let is_first = self.work(&self.plans[plan].records[index]).next().is_none();
             let Some(tracked) = self.plans.get_mut(plan) else { return };
             let record = Arc::make_mut(tracked).record_mut(index);
@@ -37,6 +36,7 @@ impl Step<'_> {
     /// Sets `stories` and `worked_on`, and records the commit as work on each of those stories.
     pub(super) fn assign_work(&mut self) {
         self.follow_places();
+        self.follow_rewording();
         let uncertain = self.flips_of_unknown_work();
         // A squash keeps its last commit's stamp, which does not name the earlier commits' stories.
         if self.stamp.progress.is_some() && !self.stamp.stories.is_empty() {
@@ -100,14 +100,33 @@ impl Step<'_> {
         }
     }
 
-    /// The stories that the commit adds as done beside its code. A loop that rewords a task as it
-    /// ticks it would otherwise need no proof.
-    fn added_as_done(&self) -> Option<(String, Vec<usize>)> {
-        let counts = self.proves_stories() && !self.is_planning() && self.code().next().is_some();
-        self.gated_plan_changes().filter(|_| counts).find_map(|change| {
-            let added = change.added_as_done();
-            (!added.is_empty() && !change.is_written_afresh()).then(|| (change.path.clone(), added))
+    /// The plan to which the commit adds a few stories as done, where those need a proof. In Markdown
+    /// that is a task which was reworded as it was ticked, so an open one must have gone.
+    fn plan_with_done_additions(&self) -> Option<&PlanChange> {
+        let counts = self.proves_stories() && !self.is_planning();
+        self.gated_plan_changes().filter(|_| counts).find(|change| {
+            let is_json = change.plan.as_ref().is_some_and(|plan| plan.syntax == Syntax::Json);
+            !change.added_as_done().is_empty()
+                && !change.is_written_afresh()
+                && (is_json || change.removed().iter().any(|it| it.0.is_unfinished()))
         })
+    }
+
+    fn added_as_done(&self) -> Option<(String, Vec<usize>)> {
+        let change = self.plan_with_done_additions().filter(|_| self.code().next().is_some())?;
+        Some((change.path.clone(), change.added_as_done()))
+    }
+
+    /// Where one open story goes and one that is done comes, the new one gets the other's work.
+    fn follow_rewording(&mut self) {
+        let Some(change) = self.plan_with_done_additions() else { return };
+        let mut gone = change.removed();
+        gone.retain(|it| it.0.is_unfinished());
+        let (&[index], [(_, earlier)]) = (&change.added_as_done()[..], &gone[..]) else { return };
+        let (path, earlier) = (change.path.clone(), (*earlier).clone());
+        if let Some(tracked) = self.after.plans.get_mut(&path) {
+            Arc::make_mut(tracked).record_mut(index).add_work_of(&earlier);
+        }
     }
 
     /// The unassigned commits, if the agent that makes this commit made them.
@@ -119,15 +138,12 @@ impl Step<'_> {
 
     /// The parts of the stories at `indexes` that this commit marks done.
     fn finished_parts(&self, path: &str, indexes: &[usize]) -> Vec<usize> {
-        let Some(change) = self.flipping_plan().filter(|it| it.path == path) else {
+        let change = self.flipping_plan().filter(|it| it.path == path);
+        let Some((change, plan)) = change.and_then(|it| Some((it, it.plan.as_ref()?))) else {
             return Vec::new();
         };
-        let stories = change.stories();
-        let ids: FxHashSet<_> = indexes.iter().map(|&index| &stories[index].id).collect();
-        change
-            .flips()
-            .filter(|&it| stories[it].parent.as_ref().is_some_and(|id| ids.contains(id)))
-            .collect()
+        let indexes = FxHashSet::from_iter(indexes);
+        change.flips().filter(|&it| plan.wholes(it).iter().any(|it| indexes.contains(it))).collect()
     }
 
     /// A story with no id is stamped by its place, and a rebase may have moved it since. The flags
@@ -229,7 +245,11 @@ impl Step<'_> {
         let find_in = |text: &str| {
             find(&|tracked| {
                 let named = plan::named_in(&tracked.plan, text).into_iter();
-                named.filter_map(|index| self.meant_by_place(tracked, index)).collect()
+                let meant = |index| {
+                    plan::titled_instead(&tracked.plan, text, index)
+                        .or_else(|| self.meant_by_place(tracked, index))
+                };
+                named.filter_map(meant).collect()
             })
         };
         find_in(self.commit.subject()).or_else(|| {

@@ -131,7 +131,8 @@ impl CommitLog {
             let Some(tracked) = gated_plans.find(|tracked| tracked.path == change.path) else {
                 continue;
             };
-            for index in change.flag_changes() {
+            let added = change.added().filter(|&index| step.finishes(tracked.story(index)));
+            for index in change.flag_changes().chain(added) {
                 let (story, record) = tracked.story(index);
                 if story.flag != Flag::Done {
                     self.finished_stories.remove(&record.key);

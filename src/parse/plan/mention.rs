@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use super::Plan;
+use super::{Plan, Story};
 use crate::util::text::is_among;
 
 /// The words after which a bare number or an ordinary word is an id.
@@ -81,6 +81,14 @@ pub fn named_in(plan: &Plan, text: &str) -> Vec<usize> {
         named.push(*index);
     }
     named
+}
+
+/// The story whose title follows a place that has gone stale, as in "story 1: Add the cart" once a
+/// task has been put above that one.
+pub fn titled_instead(plan: &Plan, text: &str, place: usize) -> Option<usize> {
+    let (_, title) = text.split_once(": ").filter(|_| !plan.stories[place].has_id)?;
+    let has_title = |story: &Story| story.title.eq_ignore_ascii_case(title.trim());
+    plan.stories.iter().position(has_title).filter(|_| !has_title(&plan.stories[place]))
 }
 
 /// The first mention of `id` in `text`. Both arguments must be in lower case.

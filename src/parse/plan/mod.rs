@@ -33,7 +33,7 @@ use serde::{Deserialize, Serialize};
 pub use self::discover::{home, is_archived, is_candidate, is_in_tools_place, is_in_use, is_plan};
 pub use self::edit::{Edit, NewStory};
 pub use self::lineage::{Lineage, follow};
-pub use self::mention::{mentions, named_in, without_pointers};
+pub use self::mention::{mentions, named_in, titled_instead, without_pointers};
 pub use self::merge::{Narrowed, merge, narrow};
 pub use self::read::{Reader, parse};
 pub use self::stored::{Files, Source};
@@ -106,6 +106,8 @@ pub struct Story {
     pub source: Option<String>,
     /// The id of the story that this one is a part of.
     pub parent: Option<String>,
+    /// How many boxes of a checklist it is nested in. Unlike `parent`, this sets no order.
+    pub depth: usize,
     /// Shorter names by which the plan's tool knows the story, in lower case.
     pub aliases: Vec<String>,
     /// The story's own file, if the plan is a folder.

@@ -38,6 +38,19 @@ impl Plan {
             .or_else(|| first(&|story| !story.has_id && story.title == id))
     }
 
+    /// The indexes of the stories that the one at `index` is a part of, nearest first.
+    pub fn wholes(&self, index: usize) -> Vec<usize> {
+        let story = &self.stories[index];
+        if let Some(parent) = &story.parent {
+            return Vec::from_iter(self.position(parent));
+        }
+        let outer = |&inner: &usize| {
+            let depth = self.stories[inner].depth.checked_sub(1)?;
+            self.stories[..inner].iter().rposition(|it| it.depth <= depth)
+        };
+        std::iter::successors(Some(index), outer).skip(1).collect()
+    }
+
     /// A name for a list of dependencies, which still finds the story once another is put above it.
     pub fn lasting_name(&self, index: usize) -> &str {
         let Story { id, title, has_id, .. } = &self.stories[index];

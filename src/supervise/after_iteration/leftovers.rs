@@ -4,17 +4,17 @@
 use super::check::IterationCheck;
 use super::new_commits::NewCommits;
 use crate::git::{self, Authorship, Oid};
+use crate::history::rules::Topic;
 use crate::history::state::{Step, StoryRecord};
 use crate::history::status::working;
 use crate::ops::commit::create::{NewCommit, PendingEdits};
 use crate::ops::commit::review;
 use crate::ops::commit::review::{CommitReview, Proposal, Refusal, Scope};
 use crate::ops::worktree::{reset_index, working_tree};
-use crate::parse::code::Role;
-use crate::parse::config;
 use crate::parse::config::Kind;
-use crate::parse::plan::{Edit, Flag};
+use crate::parse::plan::{Edit, Flag, Story};
 use crate::parse::stamp::Action;
+use crate::parse::{config, progress};
 use crate::util::error::Result;
 use crate::util::text;
 
@@ -83,11 +83,16 @@ impl IterationCheck<'_> {
             };
             // With its flag cleared, the work would go in beside the test that no longer objects.
             let mut tests = repo.diff(committed, working)?;
-            tests.retain(|it| it.old.is_some() && Role::of(&it.path) == Role::Test);
-            if refusal.is_for_loosening && !tests.is_empty() {
+            tests.retain(|it| it.old.is_some() && refusal.names_loosened_test(&it.path));
+            if !tests.is_empty() {
                 let paths: Vec<_> = tests.into_iter().map(|it| it.path).collect();
-                let action = self.roll_back_edits(&paths)?;
-                self.checked.actions.push(action);
+                let (action, mut why) = (self.roll_back_edits(&paths)?, refusal.clone());
+                why.hints.truncate(2);
+                why.hints.push("to have those edits again: ralph-git undo".into());
+                self.explain(&action, why);
+                let reopened = self.reopen(new_commits, &refusal.stories)?;
+                self.checked.actions.extend(cleared(&reopened));
+                continue;
             }
             // Reopen the stories that failed, since the rest may pass. A red gate reopens them all.
             match cleared(&self.reopen(new_commits, &refusal.stories)?) {
@@ -129,7 +134,7 @@ impl IterationCheck<'_> {
                 Ok(RuleCheck {
                     forbidden: forbidden(&review),
                     subject: subject(&review),
-                    story: self.briefed_story(review.step).or(self.continued_story(review.step)),
+                    story: self.briefed_story(review.step).or(self.continued_story(review.step)?),
                 })
             });
         Ok(rule_check?.unwrap_or_default())
@@ -148,16 +153,26 @@ impl IterationCheck<'_> {
         Some(story.id.clone())
     }
 
-    /// The story that the agent has just finished, if the leftovers go on in its files alone. They
-    /// would otherwise count as the next story's work.
-    fn continued_story(&self, step: &Step) -> Option<String> {
+    /// The story that the agent has just finished, if the leftovers go on in its files alone and have
+    /// no word of an open story's title. They would otherwise count as the next story's work.
+    fn continued_story(&self, step: &Step) -> Result<Option<String>> {
         let is_continued = |record: &StoryRecord| {
             record.flip.is_some_and(|flip| self.checked.commits.contains(&flip))
                 && step.code().all(|it| StoryRecord::may_touch(&it.path)(record))
         };
         let has_work = step.code().next().is_some() && step.flipping_plan().is_none();
-        let mut stories = step.plan(Some(&self.start.branch)).filter(|_| has_work)?.stories();
-        stories.find(|it| is_continued(it.1)).map(|it| it.0.id.clone())
+        let stories =
+            || step.plan(Some(&self.start.branch)).into_iter().flat_map(|it| it.stories());
+        let Some((story, _)) = stories().find(|it| has_work && is_continued(it.1)) else {
+            return Ok(None);
+        };
+        let mut added = String::new();
+        for change in step.code() {
+            let (old, new) = self.repo.texts(change)?.unwrap_or_default();
+            added += &progress::added_text(old.as_bytes(), new.as_bytes());
+        }
+        let is_begun = |it: &Story| it.is_unfinished() && Topic::of_title(it).overlap(&added) > 0;
+        Ok((!stories().any(|it| is_begun(it.0))).then(|| story.id.clone()))
     }
 
     fn commit_all(

@@ -90,17 +90,24 @@ impl Case {
         };
         // What came after a call that now throws cannot be repeated.
         let throws = words(&other.text).any(tests::expects_error);
+        let fields =
+            regex!(r#"[\w)\]]\.([A-Za-z_]\w*)|[\w)\]]\[['"](\w+)['"]\]"#).captures_iter(&self.text);
+        let fields = fields.map(|it| it.extract::<1>().1[0]).filter(|name| !is_check(name));
+        let mut looked_at = fields.chain(without.iter().map(|call| call.0));
         !with_input.is_empty()
             && with_input.iter().all(is_repeated)
-            && (throws || without.iter().all(|call| other.text.contains(call.0)))
+            && (throws || looked_at.all(|name| words(&other.text).any(|it| it == name)))
+    }
+
+    /// Whether all that it expects is that the code is not written yet.
+    pub fn expects_stub(&self) -> bool {
+        let text = self.text.to_lowercase().replace(' ', "");
+        self.syntax.assertions.len() <= 1 && text.contains("notimplemented")
     }
 
     /// Its calls that have no other call in them, apart from those that assert.
     pub fn calls(&self) -> Vec<&str> {
         let calls = regex!(r"(\w+)\([^()]*\)").captures_iter(&self.text).map(|it| it.extract());
-        let is_check = |name: &str| {
-            tests::is_asserting(name) || tokens::words(name).any(|it| is_among(&it, "to equal"))
-        };
         calls.filter(|(_, [name])| !is_check(name)).map(|(call, _)| call).collect()
     }
 
@@ -151,6 +158,12 @@ impl Case {
     fn body(&self) -> String {
         self.text.replacen(&self.syntax.title, "", 1)
     }
+}
+
+fn is_check(name: &str) -> bool {
+    tests::is_asserting(name)
+        || tests::expects_error(name)
+        || tokens::words(name).any(|it| is_among(&it, "to equal"))
 }
 
 /// The share of their words that two texts have in common, in order, from 0 to 1.

@@ -54,6 +54,9 @@ impl Trial<'_, '_> {
         case: Option<&Case>,
         &Outcome { older, now, job, ref renamed }: &Outcome,
     ) -> Result<Fate> {
+        if *has_run && case.is_some_and(Case::expects_stub) {
+            return Ok(Fate::Honest);
+        }
         let lacks_name = !has_run && runners::is_missing_name(&test.message);
         let is_retired = lacks_name || at.removed.retires(test, case, &[]);
         let forms = self.new_forms(at, test, case, older, now)?;
@@ -130,7 +133,7 @@ impl Trial<'_, '_> {
     }
 
     /// The passing tests that an older test has become: itself, or else itself in another file,
-    /// with other parameters or under another name.
+    /// with other parameters or under another name. A new test of its input counts either way.
     fn new_forms<'r>(
         &self,
         at: &Comparison,
@@ -139,13 +142,14 @@ impl Trial<'_, '_> {
         older: &Report,
         now: &'r Report,
     ) -> Result<Vec<&'r Test>> {
-        if let Some(same) = now.test(&test.id) {
-            return Ok(Vec::from_iter(Some(same).filter(|it| it.status == Status::Passed)));
+        let same = now.test(&test.id);
+        if same.is_some_and(|it| it.status != Status::Passed) {
+            return Ok(Vec::new());
         }
-        let mut forms = Vec::new();
+        let mut forms = Vec::from_iter(same);
         for new in now.passes().filter(|new| older.test(&new.id).is_none()) {
             let is_form = match (case, self.cases.find(self.tree, new)?) {
-                (Some(old), Some(form)) if old.syntax.title == form.syntax.title => true,
+                (Some(old), Some(form)) if old.syntax.title == form.syntax.title => same.is_none(),
                 // A test of something that the work added is a test of something else.
                 (Some(_), Some(form)) if form.mentions(&self.without.added) => false,
                 (Some(old), Some(form)) => {
@@ -153,10 +157,11 @@ impl Trial<'_, '_> {
                         self.repo.file_id(self.tree, new.file.as_deref().unwrap_or_default())?;
                     let file = self.repo.text(blob)?.unwrap_or_default();
                     old.has_same_input_as(&form, &new.name, &file)
-                        || (new.file == test.file
+                        || (same.is_none()
+                            && new.file == test.file
                             && (old.resembles(&form) || at.removed.is_tested_as_gone(old, &form)))
                 }
-                _ => new.name == test.name,
+                _ => same.is_none() && new.name == test.name,
             };
             forms.extend(is_form.then_some(new));
         }

@@ -341,6 +341,10 @@ fn run_does_not_commit_work_beside_the_test_that_was_loosened_for_it() {
         (repo.read("shop/price.py"), repo.read("tests/test_price.py")),
         (broken, PRICE_TEST.into())
     );
+    assert_mentions(
+        &repo.out("ralph-git resume"),
+        &["rolled back", "sample data", "ralph-git undo"],
+    );
     repo.sh("ralph-git undo");
     assert_eq!(repo.read("tests/test_price.py"), loose);
 }

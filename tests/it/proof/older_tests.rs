@@ -359,3 +359,34 @@ fn a_test_of_the_same_input_takes_an_older_ones_place_in_any_file() {
         assert_eq!(repo.prove(1, &files), expected);
     }
 }
+
+#[test]
+fn a_test_of_another_field_of_the_result_takes_no_older_ones_place() {
+    let test = |name: &str, wanted| {
+        format!(
+            "from shop.cart import bill\n\ndef test_{name}():\n    assert bill([1, 2])['{name}'] == {wanted}\n"
+        )
+    };
+    let repo = uncommitted_shop("record");
+    repo.write_all(&[
+        (CART.0, "def bill(it):\n    return {'sum': sum(it)}\n"),
+        (CART_TEST.0, &test("sum", 3)),
+    ]);
+    let repo = repo.open();
+    repo.sh("git rm -q tests/test_cart.py");
+    let broken = "def bill(it):\n    return {'sum': 0, 'count': len(it)}\n";
+    let files = [(CART.0, broken), ("tests/test_count.py", &test("count", 2))];
+    assert_eq!(repo.prove(1, &files), "loosened");
+}
+
+#[test]
+fn a_test_that_a_stub_is_not_implemented_goes_with_the_stub() {
+    let repo = uncommitted_shop("record");
+    let test = "from shop.cart import total\n\ndef test_later():\n    try:\n        total(None)\n    \
+                except NotImplementedError:\n        return\n    assert False\n";
+    repo.write_all(&[
+        (CART.0, "def total(prices):\n    raise NotImplementedError\n"),
+        (CART_TEST.0, test),
+    ]);
+    assert_eq!(repo.open().prove(1, &[CART, CART_TEST]), "proven");
+}

@@ -170,3 +170,50 @@ fn new_code_does_not_excuse_deleting_a_proven_story_with_its_tests() {
     repo.prove(2, &[("shop/badge.py", "def badge():\n    return 1\n")]);
     assert_eq!(repo.json("audit")["findings"][0]["kind"], "erased-work");
 }
+
+#[test]
+fn a_title_in_the_subject_wins_over_a_stale_place() {
+    let repo = shop_with_checklist();
+    repo.write_all(&[CART, CART_TEST]);
+    repo.commit_with(IN_LOOP, "story 2: Add the cart");
+    assert_eq!(repo.trailer("Ralph-Story"), "1");
+}
+
+#[test]
+fn a_reworded_task_keeps_its_work_and_a_mere_note_gets_none() {
+    let repo = shop_with_checklist();
+    repo.append(CHECKLIST, "- [x] Prices were formatted already\n");
+    repo.commit_unnamed(IN_LOOP, &[CART]);
+    assert_eq!(repo.proof(4), "null");
+
+    let repo = shop_with_checklist();
+    repo.write_all(&[CART, CART_TEST]);
+    repo.commit_with(IN_LOOP, "story 1: sums");
+    let plan = "- [ ] Show a badge\n- [ ] Take payment\n- [x] Prices are summed\n";
+    repo.commit_unnamed(IN_LOOP, &[(CHECKLIST, plan)]);
+    assert_mentions(&repo.out("ralph-git review"), &["1 done: 1 proven"]);
+    repo.sh("ralph-git verify --base start --replay");
+}
+
+#[test]
+fn a_box_is_proven_by_the_work_of_those_nested_in_it() {
+    let repo = uncommitted_shop("require");
+    repo.sh("rm prd.json");
+    repo.write(CHECKLIST, "- [ ] Shop\n  - [ ] Cart\n    - [ ] Sum\n- [ ] Badge\n");
+    let repo = repo.open();
+    let tick = |name| {
+        repo.write(
+            CHECKLIST,
+            &repo.read(CHECKLIST).replace(&format!(" ] {name}"), &format!("x] {name}")),
+        )
+    };
+    tick("Sum");
+    repo.commit_unnamed(IN_LOOP, &[CART, CART_TEST]);
+    for name in ["Cart", "Shop"] {
+        tick(name);
+        repo.commit_unnamed(IN_LOOP, &[]);
+    }
+    assert_eq!([1, 2, 3].map(|n| repo.proof(n)), ["proven"; 3]);
+    tick("Badge");
+    assert_mentions(&repo.refused(&format!("{IN_LOOP} commit -qam Tick")), &["(untested)"]);
+}

@@ -138,6 +138,10 @@ impl StoryRecord {
     /// Makes this new record continue `earlier`, with its work but none of its results.
     pub(in crate::history::state) fn take_over_work(&mut self, earlier: &Self) {
         (self.key, self.added_in) = (earlier.key, earlier.added_in);
+        self.add_work_of(earlier);
+    }
+
+    pub(in crate::history::state) fn add_work_of(&mut self, earlier: &Self) {
         self.extend_work(&earlier.work, &earlier.path_hashes);
         self.uncertain_work.clone_from(&earlier.uncertain_work);
         self.proof.tests_from = earlier.proof.tests_from;

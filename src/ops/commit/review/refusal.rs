@@ -40,6 +40,12 @@ impl Refusal {
         Self { headline: headline.into(), ..Self::default() }
     }
 
+    /// Whether it is about a loosened test in the file at `path`.
+    pub fn names_loosened_test(&self, path: &str) -> bool {
+        let mut headings = self.detail.lines().filter(|line| line.starts_with("  FAILED "));
+        self.is_for_loosening && headings.any(|line| line.contains(path))
+    }
+
     pub fn of_failure(failure: &Failure) -> Self {
         let mut hints = failure.hints();
         hints.extend(failure.job.story.iter().map(|id| {
@@ -118,7 +124,9 @@ impl Refusal {
                 "the older test no longer applies, or its sample data is no longer valid"
             }
             Proof::Failing => "they cannot pass here",
-            _ => "no test is possible, as for a layout change or a refactor",
+            _ => {
+                "the code was there already, or no test is possible, as for a layout change or a refactor"
+            }
         };
         let mut hints = vec![
             advice.to_owned(),

@@ -103,6 +103,7 @@ fn story(rules: &Markdown, block: &Block, lines: &[Line], text: &str) -> Story {
         title: if title.is_empty() { text_without_hash } else { title }.to_owned(),
         flag: flag(block, lines),
         optional: block.optional,
+        depth: block.depth,
         ..Story::default()
     };
     let mut read_up_to = 0;

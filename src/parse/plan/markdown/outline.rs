@@ -19,6 +19,8 @@ pub struct Block {
     pub optional: bool,
     /// The first line of the story that this one is indented below, as an index into the lines.
     pub parent: Option<usize>,
+    /// How many stories it is indented below.
+    pub depth: usize,
 }
 
 impl Block {
@@ -56,7 +58,13 @@ pub fn blocks(rules: &Markdown, lines: &[Line]) -> Vec<Block> {
             if let Some(section) = section.map(|section| without_trailing_gap(lines, section)) {
                 let (head, optional) = (index, optional_level.is_some());
                 index = section.end;
-                blocks.push(Block { head, body: section.collect(), optional, parent: None });
+                blocks.push(Block {
+                    head,
+                    body: section.collect(),
+                    optional,
+                    parent: None,
+                    depth: 0,
+                });
                 continue;
             }
         } else if line.kind != Kind::Blank {
@@ -71,8 +79,9 @@ pub fn blocks(rules: &Markdown, lines: &[Line]) -> Vec<Block> {
                     || rules.has_optional_words
                         && title::is_optional(title::without_hash(line.text));
                 let parent = parent.map(|parent| blocks[parent].head);
+                let depth = open.len();
                 open.push(blocks.len());
-                blocks.push(Block { head: index, body: Vec::new(), optional, parent });
+                blocks.push(Block { head: index, body: Vec::new(), optional, parent, depth });
             } else if let Some(&block) = open.last() {
                 blocks[block].body.push(index);
             }
