@@ -30,7 +30,11 @@ pub fn reach(checkout: &mut Checkout, request: &Request) -> Result<ProofResult> 
     }
     let proving = if trial.work.has_code { trial.proving_tests()? } else { Vec::new() };
     let mut result = if !proving.is_empty() {
-        ProofResult::new(Proof::Proven, "").about(proving)
+        let mut result = ProofResult::new(Proof::Proven, "").about(proving);
+        if !own.skipped.is_empty() {
+            result.remark(&format!("the runner skips {}", some_of(&own.skipped)));
+        }
+        result
     } else if trial.check_proves()? {
         ProofResult::new(Proof::Proven, "its check fails without the work")
     } else {

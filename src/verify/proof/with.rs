@@ -14,10 +14,11 @@ use crate::verify::runners::{Report, Status};
 
 const DETAIL_BUDGET: usize = 3_000;
 
-/// The story's own tests that pass.
+/// The story's own tests that do not fail.
 #[derive(Default)]
 pub struct OwnTests {
     pub passed: Vec<String>,
+    pub skipped: Vec<String>,
     /// The files in which any test has a result.
     files: BTreeSet<String>,
 }
@@ -115,13 +116,14 @@ impl Trial<'_, '_> {
             if self.work.wrote(Some(file), self.cases.find(self.tree, test)?.as_ref()) {
                 match test.status {
                     Status::Passed => own.passed.push(test.id.clone()),
-                    Status::Skipped => skipped.push(&test.id),
+                    Status::Skipped => skipped.push(test.id.clone()),
                     Status::Failed => {}
                 }
             }
         }
         if !skipped.is_empty() {
-            self.doubts.add(format!("the runner skips {}", some_of(skipped)));
+            self.doubts.add(format!("the runner skips {}", some_of(&skipped)));
+            own.skipped.append(&mut skipped);
         }
         Ok(())
     }

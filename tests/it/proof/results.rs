@@ -265,3 +265,14 @@ fn tests_that_need_another_gates_build_say_so() {
     assert_eq!(repo.prove(1, &[CART, (CART_TEST.0, test)]), "unknown");
     assert_mentions(&repo.reason(1), &["need dist/", "build it first"]);
 }
+
+#[test]
+fn a_proof_names_the_storys_tests_that_are_skipped() {
+    let repo = shop("require");
+    let test = format!(
+        "{}\ndef test_none():\n    assert total([]) == 1\ntest_none.skip = 1\n",
+        CART_TEST.1
+    );
+    assert_eq!(repo.prove(1, &[CART, (CART_TEST.0, &test)]), "proven");
+    assert_mentions(&repo.reason(1), &["the runner skips tests/test_cart.py::test_none"]);
+}
