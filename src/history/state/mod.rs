@@ -12,6 +12,7 @@ mod done_gates;
 mod gate_status;
 mod iteration;
 mod log;
+mod named;
 mod packed;
 mod plan_change;
 mod plan_version;

@@ -1,6 +1,5 @@
 //! Which stories a commit worked on.
 
-use std::cmp::Reverse;
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
@@ -9,9 +8,9 @@ use super::at_commit::UnassignedWork;
 use super::tracked_plan::Work;
 use super::{PlanChange, State, Step, TrackedPlan};
 use crate::parse::code::Role;
+use crate::parse::config;
 use crate::parse::plan::Syntax;
-use crate::parse::stamp::{Action, Comments, Message, Stamp};
-use crate::parse::{config, plan};
+use crate::parse::stamp::{Action, Stamp};
 
 /// One agent makes a few commits. More than this are a loop that never changes its context.
 const UNASSIGNED_KEPT: usize = 8;
@@ -146,28 +145,6 @@ impl Step<'_> {
         change.flips().filter(|&it| plan.wholes(it).iter().any(|it| indexes.contains(it))).collect()
     }
 
-    /// A story with no id is stamped by its place, and a rebase may have moved it since. The flags
-    /// that the commit sets tell where it is now.
-    fn follow_places(&mut self) {
-        let has_no_ids =
-            |change: &PlanChange| change.flips().all(|it| !change.stories()[it].has_id);
-        if self.stamp.done.is_empty()
-            || self.stamp.is_for(self.commit.tree)
-            || !self.flipping_plan().is_some_and(has_no_ids)
-        {
-            return;
-        }
-        let done = self.done();
-        if done.len() == self.stamp.done.len() {
-            for id in self.stamp.stories.iter_mut().chain(&mut self.stamp.claimed) {
-                if let Some(index) = self.stamp.done.iter().position(|then| then == id) {
-                    id.clone_from(&done[index]);
-                }
-            }
-            self.stamp.done = done;
-        }
-    }
-
     /// The stories that this commit marks done, though its code may not be for them. A squash puts
     /// every story's flag beside every story's code, and only the stamps tell which had any.
     fn flips_of_unknown_work(&self) -> Vec<(String, usize)> {
@@ -217,71 +194,6 @@ impl Step<'_> {
                 }
             }
         }
-    }
-
-    /// The plan's path and the indexes of the stories named in `Ralph-Story`, or else in the
-    /// subject, or else in the body. The same id can occur in several plans, so all ids are looked
-    /// up in the likeliest plan that has any of them.
-    fn named_stories(&self) -> Option<(String, Vec<usize>)> {
-        let likeliest = [
-            self.flipping_plan().map(|change| &change.path),
-            self.after.plan(None).map(|tracked| &tracked.path),
-        ];
-        let mut tracked_plans: Vec<_> = self.after.plans.values().collect();
-        tracked_plans.sort_by_key(|tracked| {
-            (likeliest.map(|path| path != Some(&tracked.path)), Reverse(tracked.changed_at))
-        });
-        let find = |names: &dyn Fn(&TrackedPlan) -> Vec<usize>| {
-            let mut found = tracked_plans.iter().map(|tracked| (tracked, names(tracked)));
-            let (tracked, indexes) = found.find(|found| !found.1.is_empty())?;
-            let meant = indexes.into_iter().map(|index| self.meant_by_id(tracked, index));
-            Some((tracked.path.clone(), meant.collect()))
-        };
-        if !self.stamp.stories.is_empty() {
-            return find(&|tracked| {
-                self.stamp.stories.iter().filter_map(|id| tracked.plan.position(id)).collect()
-            });
-        }
-        let find_in = |text: &str| {
-            find(&|tracked| {
-                let named = plan::named_in(&tracked.plan, text).into_iter();
-                let meant = |index| {
-                    plan::titled_instead(&tracked.plan, text, index)
-                        .or_else(|| self.meant_by_place(tracked, index))
-                };
-                named.filter_map(meant).collect()
-            })
-        };
-        find_in(self.commit.subject()).or_else(|| {
-            let prose = Message::parse(&self.commit.message, &Comments::default()).prose();
-            find_in(&plan::without_pointers(prose.split_once('\n')?.1))
-        })
-    }
-
-    /// A story with no id goes by its place, and the author was told the places from before the
-    /// commit. `None` if the story that was at `index` is gone.
-    fn meant_by_place(&self, tracked: &TrackedPlan, index: usize) -> Option<usize> {
-        let (story, record) = tracked.story(index);
-        let change = self.plans.iter().find(|it| it.path == tracked.path && !it.new_sprint);
-        let earlier = change.and_then(PlanChange::before).and_then(|it| it.stories().nth(index));
-        match earlier.filter(|it| it.0.id == story.id && !it.0.has_id) {
-            Some((_, earlier)) if record.flip != Some(self.commit.id) => {
-                tracked.records.iter().position(|it| it.key == earlier.key)
-            }
-            _ => Some(index),
-        }
-    }
-
-    /// Of the stories that share the id of the one at `first`, the one that this commit marks done,
-    /// or else the first that is unfinished.
-    fn meant_by_id(&self, tracked: &TrackedPlan, first: usize) -> usize {
-        if tracked.plan.flaws.is_empty() {
-            return first;
-        }
-        let stories = &tracked.plan.stories;
-        let mut same = (first..stories.len()).filter(|&it| stories[it].id == stories[first].id);
-        let flipped = same.clone().find(|&it| tracked.records[it].flip == Some(self.commit.id));
-        flipped.or_else(|| same.find(|&it| stories[it].is_unfinished())).unwrap_or(first)
     }
 
     /// A new baseline accepts each story's current check, and excuses any missing log entry.
