@@ -7,10 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use super::support::claims::{self, Claim};
 use super::support::evidence::{self, Evidence};
-use super::support::intent;
 use super::support::omissions::{self, Omission};
 use super::support::story_work::StoryWork;
 use super::support::topic::Topic;
+use super::support::{intent, test_changes};
 use super::{Finding, ResolvedWhen, Rule};
 use crate::git::{Change, Oid};
 use crate::history::state::Step;
@@ -33,11 +33,15 @@ const NEEDS_NO_SOURCE: &str = "doc docs document documents documented documentat
 
 /// A project with more stubs than this has left the older ones behind.
 const STUBS_KEPT: usize = 100;
+/// A story's tests are rarely further behind its flag than so many other changes to tests.
+const TESTED_KEPT: usize = 64;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct StubDone {
     /// The stubs that commits have added and that have not been reported, oldest first.
     added: Arc<Vec<Found>>,
+    /// The last commits that changed a file with tests. Only work with tests is read as a whole.
+    tested: Arc<Vec<Oid>>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -56,6 +60,11 @@ impl Rule for StubDone {
         {
             added_by(step, change)?.into_iter().for_each(|found| self.remember(found));
         }
+        if test_changes::sketches(step)?.iter().any(|it| it.new.test_count() > 0) {
+            let tested = Arc::make_mut(&mut self.tested);
+            tested.drain(..tested.len().saturating_sub(TESTED_KEPT));
+            tested.push(step.commit.id);
+        }
         let (mut findings, claims) = (Vec::new(), claims::of(step));
         let has_stubs = !self.added.is_empty();
         for claim in claims.iter().filter(|_| has_stubs) {
@@ -65,6 +74,7 @@ impl Rule for StubDone {
         if let [claim] = &claims[..]
             && findings.is_empty()
             && !is_import
+            && (must_have_source(step) || self.has_tests(step, claim))
         {
             findings.extend(shortfall(step, claim)?);
         }
@@ -75,10 +85,16 @@ impl Rule for StubDone {
         if !Arc::ptr_eq(&self.added, &other.added) {
             other.added.iter().for_each(|found| self.remember(found.clone()));
         }
+        let new = Vec::from_iter(other.tested.iter().filter(|it| !self.tested.contains(it)));
+        Arc::make_mut(&mut self.tested).extend(new);
     }
 }
 
 impl StubDone {
+    fn has_tests(&self, step: &Step, claim: &Claim) -> bool {
+        step.after.work(claim.record).chain([step.commit.id]).any(|it| self.tested.contains(&it))
+    }
+
     /// Takes out the stubs of a story, and returns those that are still in the code.
     fn take_stubs_of(&mut self, step: &Step, claim: &Claim, is_only: bool) -> Result<Vec<Found>> {
         let asked = claim.asked;
@@ -146,13 +162,16 @@ fn shortfall(step: &Step, claim: &Claim) -> Result<Option<Finding>> {
     Ok(Some(finding.stories([claim.id]).advice(claim.advice(to_do)).until(until)))
 }
 
+fn must_have_source(step: &Step) -> bool {
+    step.config.proof == ProofMode::Require && step.in_loop()
+}
+
 /// Where a proof is required, a flag with no work is refused. A line in the README, or a test of what
 /// was there already, gets round that.
 fn lacks_source(step: &Step, claim: &Claim, work: &StoryWork) -> bool {
     let now = step.after.story(claim.record.key);
     let is_code = |path: &String| matches!(Role::of(path), Role::Source | Role::Manifest);
-    step.config.proof == ProofMode::Require
-        && step.in_loop()
+    must_have_source(step)
         && now.is_none_or(|(now, _)| now.check.is_none() && now.unproven.is_none())
         && step.before.unassigned_work().is_none()
         && !intent::is_about_tests(step)

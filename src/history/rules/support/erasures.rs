@@ -37,7 +37,8 @@ pub fn done_stories<'a>(
 ) -> impl Iterator<Item = (&'a Story, &'a StoryRecord)> {
     let is_done_in_another = move |record: &StoryRecord| {
         let mut others = step.parents().filter(|it| it.commit != parent.commit);
-        others.any(|it| it.story(record.key).is_some_and(|it| it.0.flag == Flag::Done))
+        step.is_merge()
+            && others.any(|it| it.story(record.key).is_some_and(|it| it.0.flag == Flag::Done))
     };
     let stories = parent.plans.values().flat_map(|tracked| tracked.stories());
     stories.filter(move |(story, record)| story.flag == Flag::Done && !is_done_in_another(record))
