@@ -83,8 +83,13 @@ impl<'p> Pairs<'p> {
     }
 
     fn pair_unchanged(&mut self) {
+        // Comparing two empty strings is slow on some processors.
+        let key = |it: &'p Story| {
+            let description = Some(&it.description).filter(|text| !text.is_empty());
+            (&it.id, it.has_id, &it.title, description, &it.criteria, it.flag, &it.check)
+        };
         for (index, (old, new)) in self.old.iter().zip(self.new).enumerate() {
-            if old == new {
+            if key(old) == key(new) {
                 self.join(index, index);
             }
         }

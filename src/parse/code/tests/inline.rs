@@ -12,6 +12,9 @@ pub struct RustFile {
 
 impl RustFile {
     pub fn split(text: &str) -> Self {
+        if !text.contains("test") {
+            return Self { source: text.to_owned(), tests: String::new() };
+        }
         let mut file = Self::default();
         // The indentation of the test item that is being read, and where its attributes began.
         let (mut item, mut attributes) = (None, Vec::new());
