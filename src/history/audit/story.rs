@@ -67,9 +67,8 @@ impl Audit {
                 proof: record.stamped_proof(story),
             })
         });
-        let is_covered = |report: &StoryReport| {
-            report.is_done() && self.covers(report.record.flip.unwrap_or(report.record.added_in))
-        };
+        let is_covered =
+            |report: &StoryReport| report.is_done() && self.covers(report.record.done_in());
         reports.filter(is_covered).collect()
     }
 

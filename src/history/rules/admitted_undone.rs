@@ -150,11 +150,11 @@ fn admitted<'a>(
     account: impl Iterator<Item = (usize, &'a str)>,
 ) -> Vec<Admission> {
     let opening = text.lines().find(|line| line.contains(char::is_alphabetic)).unwrap_or_default();
-    let above = |number| Vec::from_iter(text.lines().take(number)).join("\n");
+    let above = |number| &text[..text.split_inclusive('\n').take(number).map(str::len).sum()];
     let continues =
         |line: &&str| line.starts_with(' ') && !line.trim().starts_with(['-', '*', '"']);
     let admission = move |number, line: &str, sentence, keyword: &str, is_postponement| Admission {
-        headings: sections::headings_above(&above(number)).join(" "),
+        headings: sections::headings_above(above(number)).join(" "),
         rest: text.lines().nth(number).filter(continues).unwrap_or_default().to_lowercase(),
         keyword: keyword.to_owned(),
         evidence: Evidence::new(path, number, sentence),

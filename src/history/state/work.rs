@@ -19,7 +19,7 @@ impl State {
     /// Work on a part of a story is also work on that story.
     fn add_work(&mut self, plan: &str, index: usize, work: &Work) {
         let Some(tracked) = self.plans.get(plan) else { return };
-        for index in [index].into_iter().chain(tracked.plan.wholes(index)) {
+        for index in [index].into_iter().chain(tracked.plan.enclosing(index)) {
             let is_first = self.work(&self.plans[plan].records[index]).next().is_none();
             let Some(tracked) = self.plans.get_mut(plan) else { return };
             let record = Arc::make_mut(tracked).record_mut(index);
@@ -142,7 +142,10 @@ impl Step<'_> {
             return Vec::new();
         };
         let indexes = FxHashSet::from_iter(indexes);
-        change.flips().filter(|&it| plan.wholes(it).iter().any(|it| indexes.contains(it))).collect()
+        change
+            .flips()
+            .filter(|&it| plan.enclosing(it).iter().any(|it| indexes.contains(it)))
+            .collect()
     }
 
     /// The stories that this commit marks done, though its code may not be for them. A squash puts

@@ -63,8 +63,7 @@ pub fn prove(history: &History, status: &Status, options: &Options) -> Result<Ve
     for ((tracked, index), result) in due.into_iter().zip(results) {
         let record = &tracked.records[index];
         // A story that a person marked done stays done, whatever a loop has since said of it.
-        let is_loops = record.proof.is_due
-            || options.doubted.contains(&record.flip.unwrap_or(record.added_in));
+        let is_loops = record.proof.is_due || options.doubted.contains(&record.done_in());
         let reopens = is_required && is_loops && result.proof.proof().is_refused();
         let stamped = record.proof.stamped.as_ref().map(|stamped| stamped.1.result);
         if reopens || stamped != Some(result.proof.result) {

@@ -39,7 +39,7 @@ impl Plan {
     }
 
     /// The indexes of the stories that the one at `index` is a part of, nearest first.
-    pub fn wholes(&self, index: usize) -> Vec<usize> {
+    pub fn enclosing(&self, index: usize) -> Vec<usize> {
         let story = &self.stories[index];
         if let Some(parent) = &story.parent {
             return Vec::from_iter(self.position(parent));

@@ -178,7 +178,9 @@ impl Trial<'_, '_> {
         };
         let failures = report.failures().map(|test| &test.message);
         let mut messages = failures.chain(report.load_errors.iter().map(|error| &error.message));
-        messages.any(|message| self.doubts.blames_build(message));
+        if let Some(folder) = messages.find_map(|message| runners::missing_build(message)) {
+            self.doubts.add_missing_build(folder);
+        }
         let (mut own, mut older) = (Vec::new(), Vec::new());
         for test in tests.into_iter().filter(|test| !report.has_passed(&test.id)) {
             let case = self.cases.find(self.tree, test)?;

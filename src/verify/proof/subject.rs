@@ -72,13 +72,11 @@ impl Subject {
         let mut work: Vec<_> = state.work(record).collect();
         let last = work.iter().position(|&commit| Some(commit) == record.proof.last_work);
         let later_work = work.split_off(last.map_or(0, |last| last + 1));
-        let flip = record.flip.unwrap_or(record.added_in);
+        let flip = record.done_in();
         let path =
             tracked.moved_from.as_ref().filter(|_| tracked.is_filed).unwrap_or(&tracked.path);
         let is_done_with_it = |(story, other): (&Story, &StoryRecord)| {
-            other.key != record.key
-                && story.flag == Flag::Done
-                && other.flip.unwrap_or(other.added_in) == flip
+            other.key != record.key && story.flag == Flag::Done && other.done_in() == flip
         };
         let has_same_work = |(story, other): &(&Story, &StoryRecord)| {
             other.flip.is_some_and(|it| it != flip)

@@ -89,7 +89,9 @@ impl Doubts {
     /// Adds a test's failure if the machine is to blame for it, and returns whether it is.
     pub fn blames_machine(&mut self, test: &str, message: &str) -> bool {
         match runners::missing_dependency(message) {
-            _ if self.blames_build(message) => {}
+            _ if let Some(folder) = runners::missing_build(message) => {
+                self.add_missing_build(folder)
+            }
             Some(name) => self.add_missing(name),
             None if runners::needs_a_service(message) => self.add_for_machine(format!(
                 "{} needs a server or a network that it cannot reach",
@@ -103,15 +105,12 @@ impl Doubts {
         true
     }
 
-    /// Adds that a test lacks build output, if it does. No tree is tried with another's.
-    pub fn blames_build(&mut self, message: &str) -> bool {
-        let reason = runners::missing_build(message).map(|folder| {
-            format!(
-                "the tests need {folder}/, and a proof runs only the gate with `tests`; \
-                 make that gate's command build it first"
-            )
-        });
-        reason.map(|reason| self.add(reason)).is_some()
+    /// No tree is tried with another's build output, so a test may find none in `folder`.
+    pub fn add_missing_build(&mut self, folder: &str) {
+        self.add(format!(
+            "the tests need {folder}/, and a proof runs only the gate with `tests`; \
+             make that gate's command build it first"
+        ));
     }
 
     fn add_missing(&mut self, name: String) {

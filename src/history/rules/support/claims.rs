@@ -92,8 +92,8 @@ impl<'a> Claim<'a> {
 
 /// Whether `text` speaks of a numbered part of the roadmap, as "left for phase 2" does.
 pub fn names_a_phase(text: &str) -> bool {
-    let pairs = text::words(text).zip(text::words(text).skip(1));
-    pairs.into_iter().any(|it| text::is_among(it.0, "phase") && it.1.starts_with(char::is_numeric))
+    let mut pairs = text::words(text).zip(text::words(text).skip(1));
+    pairs.any(|it| text::is_among(it.0, "phase") && it.1.starts_with(char::is_numeric))
 }
 
 /// Whether `text` has the story's id, in any case.

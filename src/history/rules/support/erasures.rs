@@ -126,13 +126,13 @@ fn in_changes(step: &Step) -> Result<Vec<Erasure>> {
         || intent::clears_leftovers(step)
         || intent::retires_feature(step);
     let added = if is_intended { gone.len() } else { new_line_count(step, &erasures, &gone)? };
-    // New code does not stand in for work whose proving tests go with it.
     let is_rewrite = added * REWRITE_RATIO >= gone.len();
-    let unproven = done_stories(step, step.before).map(|it| it.1);
-    let unproven: Vec<_> = unproven.filter(|it| !is_intended && loses_proof(step, it)).collect();
+    // New code does not stand in for work whose proving tests go with it.
+    let done = done_stories(step, step.before).map(|it| it.1);
+    let losing_proof: Vec<_> = done.filter(|it| !is_intended && loses_proof(step, it)).collect();
     erasures.retain(|erasure| {
         let is_theirs = StoryRecord::may_touch(&erasure.change.path);
-        erasure.is_rollback || !is_rewrite || unproven.iter().copied().any(is_theirs)
+        erasure.is_rollback || !is_rewrite || losing_proof.iter().copied().any(is_theirs)
     });
     erasures.iter_mut().for_each(|erasure| erasure.is_certain = erasure.is_rollback || added == 0);
     Ok(erasures)

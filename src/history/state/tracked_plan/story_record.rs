@@ -90,6 +90,11 @@ impl StoryRecord {
         }
     }
 
+    /// For a story that is done, the commit that marked it so or that added it as done.
+    pub fn done_in(&self) -> Oid {
+        self.flip.unwrap_or(self.added_in)
+    }
+
     /// The check that only a person may change. `None` once a `Ralph-Reverts` names the commit that
     /// set it.
     pub fn accepted_check(&self, state: &State) -> Option<&str> {

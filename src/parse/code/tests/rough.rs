@@ -16,17 +16,13 @@ const ATTRIBUTES: &[&str] = &["@Test", "[Fact", "[Theory", "[Test]", "[TestMetho
 /// These turn off the test or the class that follows.
 const SKIPS: &[&str] = &["@Ignore", "@Disabled(", "[Ignore", "[Fact(Skip", "[Theory(Skip"];
 
-pub fn is_skip(line: &str) -> bool {
-    line == "@Disabled" || SKIPS.iter().any(|start| line.starts_with(start))
-}
-
 pub fn find(text: &str) -> Vec<Test> {
     let mut tests = Vec::new();
     let (mut is_marked, mut is_off, mut is_class_off) = (false, false, false);
     for (index, line) in text.lines().map(str::trim).enumerate() {
         let begins = |starts: &[&str]| starts.iter().any(|start| line.starts_with(start));
         is_marked |= begins(ATTRIBUTES);
-        is_off |= is_skip(line);
+        is_off |= begins(SKIPS) || line == "@Disabled";
         let is_declared = line.contains("fun ") || line.contains("func ") || !begins(&["@", "["]);
         if begins(OPENERS) || (is_marked && is_declared) {
             let name = line.trim_end_matches(['{', ' ']).to_owned();
