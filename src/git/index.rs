@@ -11,6 +11,7 @@ use gix::index::entry::Stat;
 use gix::index::fs::Metadata;
 
 use super::command::{Git, failure};
+use super::parsed_index::ParsedIndex;
 use super::{Entry, Oid, Repo, path};
 use crate::util::error::{Context, Error, Result};
 use crate::util::text;
@@ -19,7 +20,7 @@ use crate::util::text;
 pub struct Index<'repo> {
     pub(super) repo: &'repo Repo,
     file: PathBuf,
-    parsed: RefCell<Option<(Stat, Rc<gix::index::File>)>>,
+    parsed: RefCell<Option<(Stat, Rc<ParsedIndex>)>>,
     /// Removes a temporary index when it is dropped.
     _scratch: Option<tempfile::TempDir>,
 }
@@ -87,10 +88,12 @@ impl Repo {
 impl Index<'_> {
     /// The tree that a commit of this index would have.
     pub fn tree(&self) -> Result<Oid> {
-        let Some(state) = self.read() else { return self.git().arg("write-tree").oid() };
+        // `git commit` has usually cached the tree before a hook starts. A conflict clears that.
+        if let Some(tree) = self.read().and_then(|state| state.cached_tree()) {
+            return Ok(tree);
+        }
         self.require_merged(|_| true)?;
-        // `git commit` has usually computed and cached the tree before a hook starts.
-        cached_tree(&state).map_or_else(|| self.git().arg("write-tree").oid(), Ok)
+        self.git().arg("write-tree").oid()
     }
 
     /// The files that have conflicts.
@@ -230,11 +233,11 @@ impl Index<'_> {
     }
 
     /// The parsed index. It is cached until git replaces the file, which git does on every change.
-    pub(super) fn read(&self) -> Option<Rc<gix::index::File>> {
+    pub(super) fn read(&self) -> Option<Rc<ParsedIndex>> {
         let version = Stat::from_fs(&Metadata::from_path_no_follow(&self.file).ok()?).ok()?;
         let mut parsed = self.parsed.borrow_mut();
         if parsed.as_ref().is_none_or(|parsed| parsed.0 != version) {
-            let file = read(&self.file, self.repo.gix.object_hash());
+            let file = ParsedIndex::read(&self.file, self.repo.gix.object_hash());
             *parsed = file.map(|file| (version, Rc::new(file)));
         }
         parsed.as_ref().map(|parsed| Rc::clone(&parsed.1))
@@ -261,16 +264,6 @@ fn copy_with_time(from: &Path, to: &Path) -> std::io::Result<()> {
     let written = fs::metadata(from)?.modified()?;
     fs::copy(from, to)?;
     File::options().write(true).open(to)?.set_modified(written)
-}
-
-pub(super) fn read(file: &Path, hash: gix::hash::Kind) -> Option<gix::index::File> {
-    let skip_checksum = true;
-    gix::index::File::at(file, hash, skip_checksum, Default::default()).ok()
-}
-
-/// The root tree from the index's cache, if that cache is still valid.
-pub(super) fn cached_tree(index: &gix::index::File) -> Option<Oid> {
-    index.tree().filter(|cached| cached.num_entries.is_some()).map(|cached| cached.id)
 }
 
 #[cfg(test)]

@@ -12,6 +12,7 @@ mod index;
 mod merge;
 mod objects;
 mod obstacles;
+mod parsed_index;
 mod path;
 mod refs;
 mod settings;

@@ -9,7 +9,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::command::Git;
-use super::{Oid, Repo, index, path, status};
+use super::parsed_index::ParsedIndex;
+use super::{Oid, Repo, path, status};
 use crate::util::error::{Context, Error, Result};
 use crate::util::files;
 
@@ -126,11 +127,11 @@ impl TempWorktree {
 
     /// The tracked symbolic links.
     pub fn links(&self) -> Vec<String> {
-        self.index().as_ref().map(status::links).unwrap_or_default()
+        self.index().map(|index| index.links().to_vec()).unwrap_or_default()
     }
 
-    fn index(&self) -> Option<gix::index::File> {
-        index::read(&self.git_dir.join("index"), self.tree.get()?.kind())
+    fn index(&self) -> Option<ParsedIndex> {
+        ParsedIndex::read(&self.git_dir.join("index"), self.tree.get()?.kind())
     }
 
     fn git(&self) -> Git {

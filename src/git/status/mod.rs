@@ -11,14 +11,13 @@ mod untracked_cache;
 use std::path::Path;
 
 pub use file_time::FileTime;
-use gix::index::File;
-use gix::index::entry::{Flags, Mode};
 use monitor::WITHOUT_MONITOR;
 use rustc_hash::FxHashSet;
 use scan::Scan;
 
 use super::command::Git;
-use super::{Index, Oid, Repo, index, path};
+use super::parsed_index::ParsedIndex;
+use super::{Index, Oid, Repo, path};
 use crate::util::error::Result;
 
 /// git matches each file against each path that it is given. Past this many, no paths is quicker.
@@ -47,14 +46,14 @@ pub struct Writes {
 
 /// What the scan found.
 struct Candidates {
-    stat_dirty: Vec<String>,
+    touched: Vec<String>,
     untracked: Vec<String>,
     ignored: Vec<String>,
 }
 
 impl Candidates {
     fn paths(&self) -> Vec<String> {
-        [&self.stat_dirty[..], &self.untracked].concat()
+        [&self.touched[..], &self.untracked].concat()
     }
 }
 
@@ -63,8 +62,8 @@ impl Repo {
     pub fn uncommitted(&self) -> Result<Vec<String>> {
         let (index, head) = (self.index(), self.head_tree()?);
         let is_plain =
-            |read: &File| index::cached_tree(read) == Some(head) && hidden(read).next().is_none();
-        let found = index.read().filter(|read| is_plain(read)).map(|read| index.scan(&read));
+            |read: &ParsedIndex| read.cached_tree() == Some(head) && read.hidden().is_empty();
+        let found = index.read().filter(|read| is_plain(read)).map(|read| index.scan(&read, None));
         let paths = found.transpose()?.map(|found| found.paths());
         let listed = status(index.git(), &["-uall"], paths.as_deref())?;
         // A file that is unstaged from HEAD and still there is listed twice.
@@ -76,13 +75,13 @@ impl Repo {
     /// What the ignore rules hide, each folder once and with a closing slash.
     pub fn ignored(&self) -> Result<Vec<String>> {
         let Some(root) = self.work_dir() else { return Ok(Vec::new()) };
-        let index = self.index().read().filter(|index| hidden(index).next().is_none());
+        let index = self.index().read().filter(|index| index.hidden().is_empty());
         let untracked = index.map(|index| {
-            let scan = Scan::new(&index, root);
+            let (mut folders, untracked) =
+                Scan::new(&index, root).touched_and_untracked(None, self);
             // A folder may have taken the place of a tracked file.
-            let mut folders = scan.stat_dirty();
             folders.retain(|name| path::on_disk(root, name).is_dir());
-            [scan.untracked(self), folders].concat()
+            [untracked, folders].concat()
         });
         let listed = status(self.git(), &["--ignored=matching", "-unormal"], untracked.as_deref())?;
         Ok(listed.iter().filter_map(|line| Some(line.strip_prefix("!! ")?.to_owned())).collect())
@@ -93,7 +92,7 @@ impl Index<'_> {
     /// Everything that is not staged, files that git was told not to look at included.
     pub fn worktree_changes(&self) -> Result<WorktreeChanges> {
         let (hidden, found): (Vec<_>, _) = match self.read() {
-            Some(index) => (hidden(&index).collect(), Some(self.scan(&index)?)),
+            Some(index) => (index.hidden().to_vec(), Some(self.scan(&index, None)?)),
             None => {
                 let listed = self.git().args(["ls-files", "-z", "-v"]).fields()?;
                 let hidden = listed.iter().filter(|line| !line.starts_with("H "));
@@ -133,21 +132,19 @@ impl Index<'_> {
                 ..Writes::default()
             });
         };
-        let scan = Scan::new(read, root).with_monitor(self);
-        let mut touched = scan.touched(time);
+        let Candidates { mut touched, untracked, .. } = self.scan(read, time)?;
         touched.retain(|name| matters(name));
-        let is_quiet = touched.is_empty() && index::cached_tree(read) == Some(tree);
+        let is_quiet = touched.is_empty() && read.cached_tree() == Some(tree);
         let edited =
             if is_quiet { Vec::new() } else { edits(self.git(), None, root, tree, matters)? };
         let has_written = touched.iter().any(|name| is_newer(root, name, time));
-        let (untracked, _) = self.untracked_and_ignored(&scan)?;
         let untracked = sort(status(self.git(), &["-uall"], Some(&untracked))?).untracked;
         Ok(Writes { edited, has_written, untracked })
     }
 
     /// The tracked symbolic links.
     pub fn links(&self) -> Vec<String> {
-        self.read().as_deref().map(links).unwrap_or_default()
+        self.read().map(|index| index.links().to_vec()).unwrap_or_default()
     }
 
     /// The files that have CRLF here and LF in the index, although no attribute in `tree`, which
@@ -186,22 +183,17 @@ impl Index<'_> {
         Ok(sort(status(self.git(), &["-uno", "--ignore-submodules=untracked"], None)?).changed)
     }
 
-    fn scan(&self, index: &File) -> Result<Candidates> {
+    fn scan(&self, index: &ParsedIndex, since: Option<FileTime>) -> Result<Candidates> {
         let scan = Scan::new(index, self.repo.root()?).with_monitor(self);
-        let (untracked, ignored) = self.untracked_and_ignored(&scan)?;
-        Ok(Candidates { stat_dirty: scan.stat_dirty(), untracked, ignored })
-    }
-
-    fn untracked_and_ignored(&self, scan: &Scan) -> Result<(Vec<String>, Vec<String>)> {
-        let mut untracked = scan.untracked(self.repo);
+        let (touched, mut untracked) = scan.touched_and_untracked(since, self.repo);
         let mut ignored = self.repo.ignored_among(untracked.iter().map(String::as_str))?;
         ignored.sort_unstable();
         untracked.retain(|name| ignored.binary_search(name).is_err());
-        Ok((untracked, ignored))
+        Ok(Candidates { touched, untracked, ignored })
     }
 }
 
-pub(super) fn written_since(index: &File, root: &Path, time: FileTime) -> Vec<String> {
+pub(super) fn written_since(index: &ParsedIndex, root: &Path, time: FileTime) -> Vec<String> {
     let mut touched = Scan::new(index, root).touched(Some(time));
     touched.retain(|name| is_newer(root, name, Some(time)));
     touched
@@ -213,22 +205,17 @@ fn is_newer(root: &Path, name: &str, time: Option<FileTime>) -> bool {
     time.is_some() && FileTime::of(&file) > time && !file.join(".git").exists()
 }
 
-pub(super) fn links(index: &File) -> Vec<String> {
-    let links = index.entries().iter().filter(|entry| entry.mode == Mode::SYMLINK);
-    links.map(|link| path::decode(link.path(index))).collect()
-}
-
 /// The tracked files that matter and are not as in `tree`. They are compared with the tree and not
 /// with the index, since a gate may stage its edits.
 pub(super) fn edits(
     git: Git,
-    index: Option<&File>,
+    index: Option<&ParsedIndex>,
     root: &Path,
     tree: Oid,
     matters: &dyn Fn(&str) -> bool,
 ) -> Result<Vec<String>> {
-    let is_clear = |index| !Scan::new(index, root).stat_dirty().iter().any(|name| matters(name));
-    if index.is_some_and(|index| index::cached_tree(index) == Some(tree) && is_clear(index)) {
+    let is_clear = |index| !Scan::new(index, root).touched(None).iter().any(|name| matters(name));
+    if index.is_some_and(|index| index.cached_tree() == Some(tree) && is_clear(index)) {
         return Ok(Vec::new());
     }
     let options = ["--name-only", "-z", "--no-renames", "--no-relative", "--no-ext-diff"];
@@ -238,12 +225,6 @@ pub(super) fn edits(
         git.args(["--ignore-submodules=untracked", &tree.to_string(), "--"]).fields()?;
     edited.retain(|name| matters(name));
     Ok(edited)
-}
-
-fn hidden(index: &File) -> impl Iterator<Item = String> {
-    let hides = Flags::ASSUME_VALID | Flags::SKIP_WORKTREE;
-    let entries = index.entries().iter().filter(move |entry| entry.flags.intersects(hides));
-    entries.map(|entry| path::decode(entry.path(index)))
 }
 
 /// The lines of `git status`, for `paths` alone if there are some.

@@ -8,56 +8,33 @@ use std::{fs, io};
 use gix::index::entry::Mode;
 use gix::index::{Entry, File};
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 
 use super::FileTime;
 use super::monitor::Reported;
 use super::untracked_cache::UntrackedCache;
+use crate::git::parsed_index::{Contents, ParsedIndex};
 use crate::git::{Index, Repo, path};
 
 /// With fewer files, starting threads and remembering folders cost more than they save.
 const LARGE: usize = 2_000;
 
-/// An index's files by folder. A folder's name has its closing slash.
 pub(super) struct Scan<'a> {
-    index: &'a File,
+    index: &'a ParsedIndex,
     root: &'a Path,
-    folders: FxHashMap<&'a [u8], Contents<'a>>,
     /// If there is a file monitor, the only files that need a look.
     reported: Option<Reported>,
-}
-
-#[derive(Default)]
-struct Contents<'a> {
-    /// A folder's files lie in the index in several runs, with its subfolders between them.
-    runs: Vec<&'a [Entry]>,
-    /// By their whole names, in the index's order.
-    subfolders: Vec<&'a [u8]>,
 }
 
 struct Folder<'a> {
     name: &'a [u8],
     place: PathBuf,
-    contents: &'a Contents<'a>,
+    contents: &'a Contents,
     index: &'a File,
 }
 
 impl<'a> Scan<'a> {
-    pub fn new(index: &'a File, root: &'a Path) -> Self {
-        let mut folders = FxHashMap::from_iter([(&b""[..], Contents::default())]);
-        let mut rest = index.entries();
-        while let Some(first) = rest.first() {
-            let mut folder = folder_of(first.path(index));
-            let length = rest.iter().take_while(|it| folder_of(it.path(index)) == folder).count();
-            let mut is_new = !folders.contains_key(folder);
-            folders.entry(folder).or_default().runs.extend(rest.split_off(..length));
-            while is_new && let Some((_, name)) = folder.split_last() {
-                let child = std::mem::replace(&mut folder, folder_of(name));
-                is_new = !folders.contains_key(folder);
-                folders.entry(folder).or_default().subfolders.push(child);
-            }
-        }
-        Self { index, root, folders, reported: None }
+    pub fn new(index: &'a ParsedIndex, root: &'a Path) -> Self {
+        Self { index, root, reported: None }
     }
 
     /// Uses git's file monitor, if there is one and the tree is large enough to gain from it.
@@ -66,43 +43,47 @@ impl<'a> Scan<'a> {
         Self { reported: is_large.then(|| index.reported_by_monitor()).flatten(), ..self }
     }
 
-    /// The tracked files that are missing, or may have been written since they were staged.
-    pub fn stat_dirty(&self) -> Vec<String> {
-        self.touched(None)
-    }
-
-    /// The same, and those that changed after `since` and were staged again.
+    /// The tracked files that are missing, or may have been written since they were staged. With
+    /// `since`, also those that changed after that and were staged again.
     pub fn touched(&self, since: Option<FileTime>) -> Vec<String> {
-        self.in_each_folder(|folder| {
-            let is_as_staged = as_staged_in(self.index, &folder.place);
-            let is_vouched_for = |entry: &Entry| {
-                let path = || path::decode(entry.path(self.index));
-                self.reported.as_ref().is_some_and(|reported| !reported.contains(&path()))
-            };
-            let touched = folder.files().filter(|(name, entry)| {
-                since.is_some_and(|since| FileTime::staged(entry) > since)
-                    || !(is_vouched_for(entry) || is_as_staged(name, entry))
-            });
-            touched.map(|(name, _)| folder.path_of(name)).collect()
-        })
+        self.in_each_folder(|folder| self.touched_in(folder, since))
     }
 
-    /// The files and folders that the index does not know, ignored or not.
-    pub fn untracked(&self, repo: &Repo) -> Vec<String> {
+    /// The same, and the files and folders that the index does not know, ignored or not.
+    pub fn touched_and_untracked(
+        &self,
+        since: Option<FileTime>,
+        repo: &Repo,
+    ) -> (Vec<String>, Vec<String>) {
         let is_large = self.index.entries().len() >= LARGE;
         let cache = is_large.then(|| UntrackedCache::load(repo, self.index)).flatten();
-        let listings = self.in_each_folder(|folder| {
+        let looks = self.in_each_folder(|folder| {
             let files: Vec<_> = folder.files().map(|file| file.0).collect();
             let tracked = (&files, &folder.contents.subfolders);
             let key = cache.as_ref().and_then(|cache| cache.key(&folder.place, tracked));
             let is_known = cache.as_ref().zip(key).is_some_and(|(known, key)| known.has(key));
             let found = if is_known { Ok(Vec::new()) } else { self.untracked_in(folder, &files) };
-            vec![(key.filter(|_| found.as_ref().is_ok_and(Vec::is_empty)), found)]
+            let key = key.filter(|_| found.as_ref().is_ok_and(Vec::is_empty));
+            vec![(key, self.touched_in(folder, since), found.unwrap_or_default())]
         });
+        let (keys, touched, untracked): (Vec<_>, Vec<_>, Vec<_>) = looks.into_iter().collect();
         if let Some(cache) = cache {
-            cache.replace(listings.iter().filter_map(|listing| listing.0).collect());
+            cache.replace(keys.into_iter().flatten().collect());
         }
-        listings.into_iter().flat_map(|(_, found)| found.unwrap_or_default()).collect()
+        (touched.concat(), untracked.concat())
+    }
+
+    fn touched_in(&self, folder: &Folder, since: Option<FileTime>) -> Vec<String> {
+        let is_as_staged = as_staged_in(self.index, &folder.place);
+        let is_vouched_for = |entry: &Entry| {
+            let path = || path::decode(entry.path(self.index));
+            self.reported.as_ref().is_some_and(|reported| !reported.contains(&path()))
+        };
+        let touched = folder.files().filter(|(name, entry)| {
+            since.is_some_and(|since| FileTime::staged(entry) > since)
+                || !(is_vouched_for(entry) || is_as_staged(name, entry))
+        });
+        touched.map(|(name, _)| folder.path_of(name)).collect()
     }
 
     /// `files` are the folder's tracked ones, sorted.
@@ -115,7 +96,7 @@ impl<'a> Scan<'a> {
             let is_known = files.binary_search(&name).is_ok()
                 || name == b".git"
                 || (found.file_type().is_ok_and(|kind| kind.is_dir())
-                    && self.folders.contains_key(&*[folder.name, name, b"/"].concat()));
+                    && self.index.folders().contains_key(&[folder.name, name, b"/"].concat()));
             untracked.extend((!is_known).then(|| folder.path_of(name)));
         }
         Ok(untracked)
@@ -135,13 +116,15 @@ impl<'a> Scan<'a> {
     }
 
     fn in_each_folder<T: Send>(&self, look: impl Fn(&Folder) -> Vec<T> + Sync) -> Vec<T> {
-        let look = |(name, contents): (&&[u8], &Contents)| {
+        let look = |(name, contents): (&Vec<u8>, &Contents)| {
             let place = path::on_disk(self.root, &path::decode(name));
             look(&Folder { name, place, contents, index: self.index })
         };
+        let folders = Vec::from_iter(self.index.folders());
         match self.index.entries().len() < LARGE {
-            true => self.folders.iter().flat_map(look).collect(),
-            false => self.folders.par_iter().flat_map_iter(look).collect(),
+            true => folders.into_iter().flat_map(look).collect(),
+            // Small batches, so that no thread is left working alone at the end.
+            false => folders.into_par_iter().with_max_len(4).flat_map_iter(look).collect(),
         }
     }
 }
@@ -149,17 +132,13 @@ impl<'a> Scan<'a> {
 impl Folder<'_> {
     /// Sorted by name.
     fn files(&self) -> impl Iterator<Item = (&[u8], &Entry)> {
-        let entries = self.contents.runs.iter().copied().flatten();
+        let entries = self.contents.runs.iter().flat_map(|run| &self.index.entries()[run.clone()]);
         entries.map(|entry| (&entry.path(self.index)[self.name.len()..] as &[u8], entry))
     }
 
     fn path_of(&self, name: &[u8]) -> String {
         path::decode(&[self.name, name].concat())
     }
-}
-
-fn folder_of(path: &[u8]) -> &[u8] {
-    &path[..memchr::memrchr(b'/', path).map_or(0, |slash| slash + 1)]
 }
 
 /// `None` unless it is a regular file.
