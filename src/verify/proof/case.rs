@@ -1,5 +1,7 @@
 //! One test as it is written, and how two versions of it differ.
 
+use std::rc::Rc;
+
 use regex::regex;
 
 use crate::parse::code::syntax::TestCase;
@@ -14,6 +16,8 @@ const DETOURS: &str = "return if try catch except suppress continue break";
 pub struct Case {
     pub syntax: TestCase,
     pub text: String,
+    /// All of the file that it is in.
+    pub file: Rc<str>,
 }
 
 /// What an edit did to a test's numbers and strings.
@@ -73,9 +77,9 @@ impl Case {
             || self.is_same_case_as(other)
     }
 
-    /// Whether `other`, which is in `file` and ran as `name`, gives the same input to the same code. So
+    /// Whether `other`, which ran as `name`, gives the same input to the same code. So
     /// it does when "empty is zero" becomes "rejects an empty cart", or a row of a table.
-    pub fn has_same_input_as(&self, other: &Self, name: &str, file: &str) -> bool {
+    pub fn has_same_input_as(&self, other: &Self, name: &str) -> bool {
         let calls = self.calls().into_iter().filter_map(|call| call.split_once('('));
         let (with_input, without): (Vec<_>, Vec<_>) =
             calls.filter(|call| call.0 != self.syntax.title).partition(|call| {
@@ -85,7 +89,7 @@ impl Case {
             ours if ours.is_empty() => other.text.contains(&format!("{function}({arguments}")),
             ours => {
                 let has = |text| tokens::literals(text).windows(ours.len()).any(|it| it == ours);
-                file.contains(function) && (has(&other.text) || has(name))
+                other.file.contains(function) && (has(&other.text) || has(name))
             }
         };
         // What came after a call that now throws cannot be repeated.

@@ -31,10 +31,11 @@ impl<'a> Cases<'a> {
             return Ok(known.clone());
         }
         let parse = |text: String| {
+            let file = Rc::<str>::from(&*text);
             let lines: Vec<_> = text.lines().map(str::trim).collect();
             let case = |syntax: TestCase| {
                 let own = lines.get(syntax.lines.start() - 1..*syntax.lines.end());
-                Case { text: own.unwrap_or_default().join("\n"), syntax }
+                Case { text: own.unwrap_or_default().join("\n"), syntax, file: Rc::clone(&file) }
             };
             Some(syntax::tests_in(path, &text).ok()?.into_iter().map(case).collect())
         };

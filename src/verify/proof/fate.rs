@@ -54,7 +54,7 @@ impl Trial<'_, '_> {
         case: Option<&Case>,
         &Outcome { older, now, job, ref renamed }: &Outcome,
     ) -> Result<Fate> {
-        if *has_run && case.is_some_and(Case::expects_stub) {
+        if *has_run && case.is_some_and(|case| at.removed.fills_stub_of(case)) {
             return Ok(Fate::Honest);
         }
         let lacks_name = !has_run && runners::is_missing_name(&test.message);
@@ -153,10 +153,7 @@ impl Trial<'_, '_> {
                 // A test of something that the work added is a test of something else.
                 (Some(_), Some(form)) if form.mentions(&self.without.added) => false,
                 (Some(old), Some(form)) => {
-                    let blob =
-                        self.repo.file_id(self.tree, new.file.as_deref().unwrap_or_default())?;
-                    let file = self.repo.text(blob)?.unwrap_or_default();
-                    old.has_same_input_as(&form, &new.name, &file)
+                    old.has_same_input_as(&form, &new.name)
                         || (same.is_none()
                             && new.file == test.file
                             && (old.resembles(&form) || at.removed.is_tested_as_gone(old, &form)))

@@ -4,7 +4,7 @@ use super::case::{Case, mentions};
 use super::trial::Trial;
 use super::without::Mixed;
 use crate::git::Oid;
-use crate::parse::code::syntax::{self, NewBodies};
+use crate::parse::code::syntax::{self, NewBodies, Stub, StubKind};
 use crate::parse::code::{module_name, tests, tokens};
 use crate::util::error::Result;
 use crate::verify::runners::Test;
@@ -16,6 +16,8 @@ pub struct Removed {
     moved: Vec<String>,
     /// The strings that left the files which it changed.
     strings: Vec<String>,
+    /// The functions that were placeholders, and that it filled in.
+    stubs: Vec<String>,
 }
 
 impl Trial<'_, '_> {
@@ -45,20 +47,40 @@ impl Trial<'_, '_> {
             paths.retain(|path| syntax::has_grammar(path) || !has_namesake(path));
         }
         let modules = paths.into_iter().map(|path| module_name(path).to_owned()).collect();
-        let mut strings = Vec::new();
+        let (mut strings, mut stubs) = (Vec::new(), Vec::new());
         for change in &changes {
             let (now, before) = self.repo.texts(change)?.unwrap_or_default();
             let all = tokens::strings(&before);
             strings.extend(all.filter(|it| !now.contains(it)).map(str::to_owned));
+            let left = placeholders(&change.path, &now);
+            stubs.extend(
+                placeholders(&change.path, &before).into_iter().filter(|it| !left.contains(it)),
+            );
         }
-        Ok((tree, Removed { names, modules, moved, strings }))
+        Ok((tree, Removed { names, modules, moved, strings, stubs }))
     }
+}
+
+/// The functions in `text` that do nothing but say that they are not written yet.
+fn placeholders(path: &str, text: &str) -> Vec<String> {
+    let stubs = syntax::may_have_stub(text).then(|| syntax::stubs_in(path, text));
+    let is_whole = |it: &Stub| matches!(it.kind, StubKind::Throws | StubKind::Promises);
+    stubs.into_iter().flatten().filter(is_whole).map(|it| it.function).collect()
 }
 
 impl Removed {
     /// Whether the test calls something that is now in another place.
     pub fn has_moved(&self, case: &Case) -> bool {
         case.mentions(&self.moved)
+    }
+
+    /// Whether all that the test expects is that a function, which the work wrote, is not written yet.
+    pub fn fills_stub_of(&self, case: &Case) -> bool {
+        // A command's test has `export` for the function `run_export`.
+        let is_named = |stub: &String| {
+            tokens::words(stub).any(|word| tokens::words(&case.text).any(|it| it == word))
+        };
+        case.expects_stub() && self.stubs.iter().any(is_named)
     }
 
     pub fn has_names(&self) -> bool {

@@ -390,3 +390,13 @@ fn a_test_that_a_stub_is_not_implemented_goes_with_the_stub() {
     ]);
     assert_eq!(repo.open().prove(1, &[CART, CART_TEST]), "proven");
 }
+
+#[test]
+fn a_test_of_a_case_that_stays_unsupported_may_not_go() {
+    let repo = uncommitted_shop("record");
+    let test = "from shop.price import price\n\ndef test_words():\n    try:\n        price('ten')\n    \
+                except NotImplementedError:\n        return\n    assert False\n";
+    let guard = "    if cents == 'ten':\n        raise NotImplementedError\n    return";
+    repo.write_all(&[("shop/price.py", &PRICE.replace("    return", guard)), (CART_TEST.0, test)]);
+    assert_eq!(repo.open().prove(1, &[CART, CART_TEST, ("shop/price.py", PRICE)]), "loosened");
+}
