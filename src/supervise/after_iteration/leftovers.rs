@@ -83,7 +83,7 @@ impl IterationCheck<'_> {
             };
             // With its flag cleared, the work would go in beside the test that no longer objects.
             let mut tests = repo.diff(committed, working)?;
-            tests.retain(|it| it.old.is_some() && refusal.names_loosened_test(&it.path));
+            tests.retain(|it| it.old.is_some() && refusal.loosened_files.contains(&it.path));
             if !tests.is_empty() {
                 let paths: Vec<_> = tests.into_iter().map(|it| it.path).collect();
                 let (action, mut why) = (self.roll_back_edits(&paths)?, refusal.clone());

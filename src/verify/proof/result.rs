@@ -15,6 +15,8 @@ pub struct ProofResult {
     pub may_change: bool,
     /// The programs and packages that were not installed.
     pub missing: Vec<String>,
+    /// The files of the older tests that were loosened.
+    pub loosened_files: Vec<String>,
 }
 
 impl Cached for ProofResult {

@@ -76,6 +76,7 @@ fn loosened(all: &[Loosened]) -> ProofResult {
     }
     ProofResult {
         detail: all.iter().take(LOOSENED_SHOWN).map(describe).collect::<Vec<_>>().join("\n"),
+        loosened_files: all.iter().filter_map(|it| it.test.file.clone()).collect(),
         ..ProofResult::new(Proof::Loosened, reason)
             .about(all.iter().map(|it| it.test.id.clone()).collect())
     }

@@ -350,6 +350,22 @@ fn run_does_not_commit_work_beside_the_test_that_was_loosened_for_it() {
 }
 
 #[test]
+fn run_rolls_back_only_the_file_of_the_loosened_test() {
+    let repo = uncommitted_shop("require");
+    repo.write("price.py", "RATE = 1\n");
+    let repo = repo.open();
+    let (broken, loose) = (PRICE.replace(".2f", ".1f"), PRICE_TEST.replace("== '$2.50'", "!= ''"));
+    let files = [CART, CART_TEST, ("shop/price.py", &broken), ("tests/test_price.py", &loose)];
+    repo.prepare("git", 1, &files);
+    repo.write("price.py", "RATE = 2\n");
+    repo.sh("git stash -qu && ralph-git run --once -- git stash pop -q");
+    assert_eq!(
+        [repo.read("price.py"), repo.read("tests/test_price.py")],
+        ["RATE = 2\n", PRICE_TEST]
+    );
+}
+
+#[test]
 fn the_briefing_does_not_say_that_code_is_gone_when_run_has_committed_it() {
     let repo = shop("require");
     repo.prepare("git", 1, &[CART]);

@@ -72,7 +72,7 @@ impl CommitReview<'_> {
         let Some(mut refusal) = proofs.refusal().filter(|_| is_required) else {
             return Ok(None);
         };
-        if let Some(index) = self.proposal.index.filter(|_| !refusal.is_for_loosening) {
+        if let Some(index) = self.proposal.index.filter(|_| refusal.loosened_files.is_empty()) {
             let changes = index.worktree_changes()?;
             let mut unstaged = [changes.changed, changes.untracked].concat();
             unstaged.retain(|path| tests::is_test_file(path));

@@ -31,19 +31,13 @@ pub struct Refusal {
     pub is_from_done_gate: bool,
     /// Whether a gate or a check failed.
     pub is_from_job: bool,
-    /// Whether a proof found an older test loosened.
-    pub is_for_loosening: bool,
+    /// The files of the older tests that a proof found loosened.
+    pub loosened_files: Vec<String>,
 }
 
 impl Refusal {
     pub fn new(headline: impl Into<String>) -> Self {
         Self { headline: headline.into(), ..Self::default() }
-    }
-
-    /// Whether it is about a loosened test in the file at `path`.
-    pub fn names_loosened_test(&self, path: &str) -> bool {
-        let mut headings = self.detail.lines().filter(|line| line.starts_with("  FAILED "));
-        self.is_for_loosening && headings.any(|line| line.contains(path))
     }
 
     pub fn of_failure(failure: &Failure) -> Self {
@@ -144,7 +138,7 @@ impl Refusal {
             detail: text::indent(&text::inert(&result.detail), "  "),
             hints,
             stories: [id.to_owned()].into_iter().chain(others).collect(),
-            is_for_loosening: *proof == Proof::Loosened,
+            loosened_files: result.loosened_files.clone(),
             ..Self::new(format!(
                 "story {name} is not proven ({proof}): {}",
                 text::line(reason, 600)
