@@ -91,11 +91,17 @@ pub fn with_retries(
     job: &Job,
     mut attempt: impl FnMut() -> Result<GateResult>,
 ) -> Result<GateResult> {
-    let mut retries = 0;
+    let (mut retries, mut failed) = (0, Vec::new());
     loop {
         match attempt()? {
-            Ok(pass) if retries > 0 => return Ok(Ok(Pass { outcome: Outcome::Flaky, ..pass })),
+            Ok(pass) if retries > 0 => {
+                let report = pass.report.map(|report| Report { flaky: failed, ..report });
+                return Ok(Ok(Pass { outcome: Outcome::Flaky, report, ..pass }));
+            }
             Err(failure) if retries < job.gate.retries && failure.cause.may_be_chance() => {
+                failed.extend(
+                    failure.report.iter().flat_map(Report::failures).map(|it| it.id.clone()),
+                );
                 retries += 1
             }
             result => return Ok(result),

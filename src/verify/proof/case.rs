@@ -159,7 +159,8 @@ impl Case {
             && strings.iter().all(|text| other.text.contains(text))
     }
 
-    fn body(&self) -> String {
+    /// Its code without its title.
+    pub fn body(&self) -> String {
         self.text.replacen(&self.syntax.title, "", 1)
     }
 }

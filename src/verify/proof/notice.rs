@@ -138,7 +138,10 @@ impl Trial<'_, '_> {
             return Ok(Vec::new());
         }
         let suite = self.runs.known(&Job::gate(gate), self.tree)?.unwrap_or_default();
-        let passes = suite.report.iter().flat_map(Report::passes);
+        let passes = suite
+            .report
+            .iter()
+            .flat_map(|all| all.passes().filter(|it| !all.flaky.contains(&it.id)));
         let tests: Vec<_> = passes.filter(|test| stamped.contains(&test.id)).collect();
         let Some((tree, names)) = self.main_variant().filter(|_| !tests.is_empty()) else {
             return Ok(Vec::new());
@@ -165,7 +168,12 @@ impl Trial<'_, '_> {
         let is_wanted = |test: &&Test| {
             job.files.as_ref().is_none_or(|files| test.file.iter().any(|it| files.contains(it)))
         };
-        let tests: Vec<_> = passing.passes().filter(is_wanted).collect();
+        let (flaky, tests): (Vec<_>, Vec<_>) =
+            passing.passes().filter(is_wanted).partition(|it| passing.flaky.contains(&it.id));
+        if !flaky.is_empty() && job.files.is_some() {
+            let names = some_of(flaky.iter().map(|test| &test.id));
+            self.doubts.add_for_machine(format!("{names} failed once and then passed"));
+        }
         if tests.is_empty() {
             return Ok(Vec::new());
         }

@@ -84,6 +84,11 @@ impl Trial<'_, '_> {
                 }
                 match self.fate(at, &objection, case.as_ref(), &outcome)? {
                     Fate::Loosened(_)
+                        if self.follows_limit(at, test, case.as_ref(), &outcome)? =>
+                    {
+                        Fate::Updated
+                    }
+                    Fate::Loosened(_)
                         if now.has_passed(&test.id)
                             && self.only_lacks_setup(at, test, case.as_ref(), &job_now)? =>
                     {

@@ -18,6 +18,8 @@ pub struct Removed {
     strings: Vec<String>,
     /// The functions that were placeholders, and that it filled in.
     stubs: Vec<String>,
+    /// Each number that it replaced in an otherwise unchanged line, with the new one.
+    numbers: Vec<(String, String)>,
 }
 
 impl Trial<'_, '_> {
@@ -47,17 +49,28 @@ impl Trial<'_, '_> {
             paths.retain(|path| syntax::has_grammar(path) || !has_namesake(path));
         }
         let modules = paths.into_iter().map(|path| module_name(path).to_owned()).collect();
-        let (mut strings, mut stubs) = (Vec::new(), Vec::new());
+        let (mut strings, mut stubs, mut numbers) = (Vec::new(), Vec::new(), Vec::new());
         for change in &changes {
             let (now, before) = self.repo.texts(change)?.unwrap_or_default();
             let all = tokens::strings(&before);
             strings.extend(all.filter(|it| !now.contains(it)).map(str::to_owned));
+            let diff = similar::TextDiff::from_lines(&before, &now);
+            for op in diff.ops().iter().filter(|it| it.tag() == similar::DiffTag::Replace) {
+                let lines = before
+                    .lines()
+                    .skip(op.old_range().start)
+                    .zip(now.lines().skip(op.new_range().start));
+                let lines = lines.take(op.old_range().len());
+                numbers.extend(
+                    lines.flat_map(|(old, new)| tokens::replaced_numbers(old, new)).flatten(),
+                );
+            }
             let left = placeholders(&change.path, &now);
             stubs.extend(
                 placeholders(&change.path, &before).into_iter().filter(|it| !left.contains(it)),
             );
         }
-        Ok((tree, Removed { names, modules, moved, strings, stubs }))
+        Ok((tree, Removed { names, modules, moved, strings, stubs, numbers }))
     }
 }
 
@@ -81,6 +94,12 @@ impl Removed {
             tokens::words(stub).any(|word| tokens::words(&case.text).any(|it| it == word))
         };
         case.expects_stub() && self.stubs.iter().any(is_named)
+    }
+
+    /// Whether the test changes only as the source did, as when a limit moves from 50 to 75 in both.
+    pub fn moves_limit_in(&self, old: &Case, new: &Case) -> bool {
+        tokens::replaced_numbers(&old.body(), &new.body())
+            .is_some_and(|all| !all.is_empty() && all.iter().all(|it| self.numbers.contains(it)))
     }
 
     pub fn has_names(&self) -> bool {

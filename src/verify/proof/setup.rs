@@ -1,8 +1,8 @@
 //! Older tests that fail only for want of something that the work has made necessary, such as an
-//! argument, a mock or a login. They pass either way once they have it, and are still not loosened.
+//! argument, a mock, a login or a new limit. They pass either way once they have it, and are still not loosened.
 
 use super::case::Case;
-use super::fate::Comparison;
+use super::fate::{Comparison, Outcome};
 use super::runs;
 use super::trial::Trial;
 use crate::util::error::Result;
@@ -25,6 +25,30 @@ impl Trial<'_, '_> {
             || (old.only_gains_setup_in(&new)
                 && self.is_change_tested(job, &old.words_gained_in(&new))?
                 && self.runs_edited_code(at, job, test)?))
+    }
+
+    /// Whether the test was of a limit that the work moved, and is now of the new one. At one side
+    /// of a limit it passes either way, so another test must expect the move.
+    pub fn follows_limit(
+        &mut self,
+        at: &Comparison,
+        test: &Test,
+        old: Option<&Case>,
+        outcome: &Outcome,
+    ) -> Result<bool> {
+        let Some(old) = old else { return Ok(false) };
+        for new in outcome.now.passes().filter(|it| it.file == test.file) {
+            let is_its_form = new.id == test.id || outcome.older.test(&new.id).is_none();
+            if is_its_form
+                && self
+                    .cases
+                    .find(self.tree, new)?
+                    .is_some_and(|new| at.removed.moves_limit_in(old, &new))
+            {
+                return self.is_change_tested(outcome.job, &[]);
+            }
+        }
+        Ok(false)
     }
 
     /// Whether the test meets an error that a new argument or field is enough to cure.

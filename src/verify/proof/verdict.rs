@@ -107,7 +107,11 @@ fn unproven(Trial { request, work, without, mut doubts, .. }: Trial, own: OwnTes
         (count, _) => {
             let verb = if count == 1 { "passes" } else { "pass" };
             let reason = format!("{} {verb} without the work too", some_of(&own.passed));
-            ProofResult::new(Proof::Weak, reason).about(own.passed)
+            let mut result = ProofResult::new(Proof::Weak, reason).about(own.passed);
+            if without.variants.is_empty() {
+                result.remark("the work only moves or exposes code, or adds names that are empty");
+            }
+            result
         }
     }
 }

@@ -400,3 +400,26 @@ fn a_test_of_a_case_that_stays_unsupported_may_not_go() {
     repo.write_all(&[("shop/price.py", &PRICE.replace("    return", guard)), (CART_TEST.0, test)]);
     assert_eq!(repo.open().prove(1, &[CART, CART_TEST, ("shop/price.py", PRICE)]), "loosened");
 }
+
+#[test]
+fn tests_may_follow_a_limit_if_one_of_them_expects_the_move() {
+    let source = |limit| format!("def postage(cents):\n    return 0 if cents >= {limit} else 5\n");
+    let tests = |free, paid| {
+        format!(
+            "from shop.post import postage\n\ndef test_free():\n    assert postage({free}) == 0\n\n\
+             def test_paid():\n    assert postage({paid}) == 5\n"
+        )
+    };
+    for (free, paid, expected) in [(75, 74, "proven"), (75, 49, "loosened"), (900, 74, "loosened")]
+    {
+        let repo = uncommitted_shop("record");
+        repo.write_all(&[("shop/post.py", &source(50)), ("tests/test_post.py", &tests(50, 49))]);
+        let files = [
+            CART,
+            CART_TEST,
+            ("shop/post.py", &source(75)),
+            ("tests/test_post.py", &tests(free, paid)),
+        ];
+        assert_eq!(repo.open().prove(1, &files), expected, "{free} and {paid}");
+    }
+}

@@ -276,3 +276,26 @@ fn a_proof_names_the_storys_tests_that_are_skipped() {
     assert_eq!(repo.prove(1, &[CART, (CART_TEST.0, &test)]), "proven");
     assert_mentions(&repo.reason(1), &["the runner skips tests/test_cart.py::test_none"]);
 }
+
+#[test]
+fn a_declaration_that_is_only_a_name_proves_nothing() {
+    let bare = [
+        ("class Cart:\n    pass\n", "cart.Cart.__name__ == 'Cart'"),
+        ("rate = None\n", "cart.rate is None"),
+    ];
+    for (source, check) in bare {
+        let test = cart_test(&format!("    assert {check}"));
+        assert_result(&[(CART.0, source), (CART_TEST.0, &test)], "weak", "names that are empty");
+    }
+}
+
+#[test]
+fn a_test_that_needed_a_retry_proves_nothing() {
+    let repo = uncommitted_shop("record");
+    repo.append("ralph-git.toml", "retries = 1\n");
+    let repo = repo.open();
+    let body = "    seen = pathlib.Path(os.environ['HOME'], 'seen')\n    was_seen = seen.exists()\n    \
+                seen.touch()\n    assert was_seen and cart.total([1]) == 1";
+    assert_eq!(repo.prove(1, &[CART, (CART_TEST.0, &cart_test(body))]), "unknown");
+    assert_mentions(&repo.reason(1), &["test_total failed once"]);
+}

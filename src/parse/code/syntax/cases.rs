@@ -14,6 +14,8 @@ use super::{Unreadable, languages};
 const BUILT_IN: &str = "len str int bool list sum abs isinstance Math String Number Boolean Array \
     vec Some None Ok to_string is_empty undefined";
 
+const FIELDS: &str = "member_expression attribute subscript subscript_expression";
+
 /// How many variables are followed to learn whether a value is a constant.
 const MAX_HOPS: u8 = 4;
 
@@ -29,7 +31,7 @@ pub struct TestCase {
     pub lines: RangeInclusive<usize>,
     /// Whether it has an assertion that looks at a value and could fail.
     pub asserts: bool,
-    /// The tokens of each of its assertions, apart from `await`.
+    /// The tokens of each of its assertions, apart from `await` and the brackets that it needs.
     pub assertions: Vec<String>,
     /// The variables that it sets, other than by importing something.
     pub variables: Vec<String>,
@@ -50,7 +52,8 @@ pub fn tests_in(path: &str, text: &str) -> Result<Vec<TestCase>, Unreadable> {
         let attribute = super::outline::notes_of(node).into_iter().rfind(|it| !it.is_comment());
         let lines = decorated.or(attribute).unwrap_or(node).lines().0..=node.lines().1;
         let checks = file.checks(node);
-        let spelling = |it| with_matchers(it).tokens().filter(|it| *it != "await").collect();
+        let spelling =
+            |it| with_matchers(it).tokens().filter(|it| !among(it, "await ( )")).collect();
         Some(TestCase {
             name: titles.join(language.joint()),
             title,
@@ -147,11 +150,18 @@ impl<'a> TestFile<'a> {
     fn is_constant(&self, value: Node<'a>, scope: Node<'a>, hops: u8) -> bool {
         let is_fixed = |name: Node<'a>| {
             // A variable that is mentioned anywhere else may be changed there.
-            let is_private = || scope.names().filter(|it| *it == name.text()).count() <= 2;
+            let is_private = || {
+                let others = scope.all("identifier shorthand_property_identifier");
+                let others = others.filter(|it| it.text() == name.text() && *it != name);
+                others.filter(|it| !self.only_has_field_checked(*it)).count() <= 1
+            };
             match self.values_of(name.text(), scope)[..] {
                 [] => among(name.text(), BUILT_IN),
                 [only] => {
+                    // After `cart.items = []`, the rest of `cart` is still the product's.
+                    let target = only.parent().and_then(binding).map(|it| it.0);
                     hops > 0
+                        && !target.is_some_and(|it| it.is(FIELDS))
                         && scope.range().contains(&only.start())
                         && is_private()
                         && self.is_constant(only, scope, hops - 1)
@@ -162,6 +172,15 @@ impl<'a> TestFile<'a> {
         value
             .all("identifier type_identifier shorthand_property_identifier this self import")
             .all(is_fixed)
+    }
+
+    /// Whether a variable is where `order` is in `expect(order.total)` or `assert order["total"] == 5`.
+    fn only_has_field_checked(&self, variable: Node<'a>) -> bool {
+        let Some(field) = variable.ancestors().take_while(|it| it.is(FIELDS)).last() else {
+            return false;
+        };
+        let checks = field.ancestors().find_map(|it| self.language.check(it));
+        matches!(checks, Some(Check::Values(values)) if values.contains(&field))
     }
 
     /// Whether the value came out of a call. What is imported or constructed is there in any case.

@@ -12,6 +12,10 @@ use super::tree::{Edit, Node, among, edited};
 const EMPTY_WORDS: &str =
     "{ } ( ) [ ] ; , & new return pass ... 0 0.0 false False null None nil undefined \"\" ''";
 
+/// A declaration made of only these and its name says nothing that a test could check.
+const BARE_WORDS: &str = "export default pub public const let var class struct interface type = : ; \
+    { } ( ) [ ] pass ... null None nil undefined";
+
 /// What the merges of a work came across.
 #[derive(Default)]
 pub struct Findings {
@@ -149,7 +153,7 @@ impl<'a> Merge<'a, '_> {
                 return None;
             }
         };
-        self.findings.kept_declarations |= new.kind != Kind::Import;
+        self.findings.kept_declarations |= new.kind != Kind::Import && !is_only_name(new);
         if new.piece.is_some() {
             return Some(Line::unchanged(new));
         }
@@ -195,4 +199,8 @@ impl<'a> Merge<'a, '_> {
             .windows(2)
             .all(|it| among(it[0], EMPTY_WORDS) || (is_type(it[0]) && among(it[1], "( {")))
     }
+}
+
+fn is_only_name(item: &Item) -> bool {
+    item.node.code_tokens().all(|it| it == item.name || among(it, BARE_WORDS))
 }

@@ -21,6 +21,15 @@ fn judges(path: &str, frame: &str, real: &[&str], hollow: &[&str]) {
 }
 
 #[test]
+fn an_assertion_is_the_same_once_it_awaits_its_value() {
+    let of = |value| {
+        tests_in("a.test.js", &format!("it('a', () => expect({value}.b).toBe(1))")).unwrap()
+    };
+    assert_eq!(of("all()")[0].assertions, of("(await all())")[0].assertions);
+    assert_ne!(of("all()")[0].assertions, of("none()")[0].assertions);
+}
+
+#[test]
 fn tests_are_named_with_their_suites() {
     let script = "describe('cart', () => {\n  it.each([1])('it\\'s %s', (n) => {\n  })\n  it.todo('b')\n})
 const db = test.extend({}); db(`c`, f); /re/.test('no', 1); test.step('no', f); test.skip(mobile, 'no')";
