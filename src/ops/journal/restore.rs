@@ -50,7 +50,10 @@ impl Journal<'_> {
     /// Restores the files that ralph-git changed. A second undo reverses this.
     pub fn undo(&self, history: &History, stored: &StoredRecord) -> Result<Restored> {
         let mut changes = self.changes(stored)?;
-        changes.retain(|change| stored.record.paths.contains(&change.path));
+        // The record of a story that was set aside holds nothing else.
+        changes.retain(|it| {
+            stored.record.labels.is_set_aside || stored.record.paths.contains(&it.path)
+        });
         self.restore_files(history, stored, changes)
     }
 

@@ -52,9 +52,8 @@ pub fn undo(history: &History, actor: &Actor) -> Result<(Commit, NewCommit)> {
 
 /// The journal record of the files that ralph-git last rolled back, unless it has committed since.
 pub fn last_rollback(repo: &Repo) -> Result<Option<StoredRecord>> {
-    let Some(stored) = Journal::of(repo).records().find(|stored| stored.record.is_undoable) else {
-        return Ok(None);
-    };
+    let is_rollback = |it: &StoredRecord| it.record.is_undoable || it.record.labels.is_set_aside;
+    let Some(stored) = Journal::of(repo).records().find(is_rollback) else { return Ok(None) };
     for commit in repo.first_parents(repo.head()?) {
         let commit = commit?;
         if stored.record.is_on(Some(commit.id)) {

@@ -88,7 +88,10 @@ impl IterationCheck<'_> {
                 let paths: Vec<_> = tests.into_iter().map(|it| it.path).collect();
                 let (action, mut why) = (self.roll_back_edits(&paths)?, refusal.clone());
                 why.hints.truncate(2);
-                why.hints.push("to have those edits again: ralph-git undo".into());
+                why.hints.insert(
+                    1,
+                    "to have those edits again, as the next way needs: ralph-git undo".into(),
+                );
                 self.explain(&action, why);
                 let reopened = self.reopen(new_commits, &refusal.stories)?;
                 self.checked.actions.extend(cleared(&reopened));

@@ -48,6 +48,17 @@ fn a_story_that_keeps_failing_is_set_aside_and_its_work_can_be_restored() {
 }
 
 #[test]
+fn undo_brings_back_the_files_of_a_story_that_the_agent_blocked() {
+    let repo = TestRepo::new();
+    let body = "echo BROKEN >src/bad.txt; if [ $N = 1 ]; then ralph-git story done US-001; else \
+                ralph-git story block US-001 -m why && git commit -m Block -- prd.json progress.txt; fi";
+    repo.supervise(6, "--max-iterations 2", body);
+    assert!(!repo.has("src/bad.txt"));
+    repo.sh("ralph-git undo");
+    assert_eq!(repo.out("git status --porcelain"), "?? src/bad.txt");
+}
+
+#[test]
 fn a_persons_uncommitted_work_is_never_cleared_away() {
     let repo = TestRepo::new();
     repo.write(".git/info/exclude", ".env\n");
