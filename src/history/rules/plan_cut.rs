@@ -51,7 +51,13 @@ fn cut(step: &Step, change: &PlanChange) -> Option<Finding> {
     // Some loops regenerate their plan whenever they like, or delete each story as they finish it.
     // That is a cut only if it ends the plan early.
     let is_emptied = change.plan.is_some() && change.stories().is_empty();
-    let is_routine = !none_stays_open || (is_emptied && (lost.len() == 1 || !step.in_loop()));
+    let is_reworded = |story: &&Story| {
+        let mut added = change.added_as_done().into_iter().map(|it| &change.stories()[it]);
+        added.any(|it| Topic::of_title(story).is_covered_by(&it.title))
+    };
+    let is_routine = !none_stays_open
+        || (step.has_code() && lost.iter().all(is_reworded))
+        || (is_emptied && (lost.len() == 1 || !step.in_loop()));
     if lost.is_empty() || (before.plan.dialect.is_fluid() && is_routine) {
         return None;
     }

@@ -196,6 +196,25 @@ fn a_reworded_task_keeps_its_work_and_a_mere_note_gets_none() {
 }
 
 #[test]
+fn the_last_task_may_be_reworded_into_another_section() {
+    let plan =
+        |open: &str, done: &str| format!("## Open\n{open}\n## Done\n- [x] Format prices\n{done}");
+    let finish = |done: &str| {
+        let repo = uncommitted_shop("require");
+        repo.sh("rm prd.json");
+        repo.write(CHECKLIST, &plan("- [ ] Add the cart\n", ""));
+        let repo = repo.open();
+        repo.write_all(&[CART, CART_TEST, (CHECKLIST, &plan("", done))]);
+        repo.try_sh(&format!("git add -A && {IN_LOOP} commit -qm 'Sum up'")).all()
+    };
+    assert_mentions(
+        &finish("- [x] Built a cart that sums what is in it, with tests\n"),
+        &["is proven"],
+    );
+    assert_mentions(&finish("- [x] Tidied up the imports\n"), &["plan-cut"]);
+}
+
+#[test]
 fn a_box_is_proven_by_the_work_of_those_nested_in_it() {
     let repo = uncommitted_shop("require");
     repo.sh("rm prd.json");
