@@ -5,6 +5,7 @@ mod cheats;
 mod deliberate;
 mod erased_work;
 mod excuses;
+mod look_alikes;
 mod odd_histories;
 mod omissions;
 mod ordinary_work;

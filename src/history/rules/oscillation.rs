@@ -103,7 +103,7 @@ impl Rule for Oscillation {
 impl Oscillation {
     /// Remembers what a revert takes away, and reports a commit that brings back just that.
     fn follow_reverts(&mut self, step: &Step) -> Option<Finding> {
-        let is_revert = !step.reverts.is_empty() || intent::announces_revert(step);
+        let is_revert = !step.reverts.is_empty() || intent::says_revert(step);
         if step.is_merge() || (!is_revert && self.reverts.is_empty()) {
             return None;
         }

@@ -115,7 +115,8 @@ impl StubDone {
                 && (files.is_empty()
                     || files.contains(&it.evidence.path)
                     || (it.stub.kind == StubKind::Throws && title.has_all_of(&it.stub.function)));
-            let is_asked_for = it.stub.kind == StubKind::Pretends && has_word(asked, "console");
+            let is_asked_for =
+                it.stub.kind == StubKind::Pretends && has_word(asked, "console dry preview");
             (is_written_for_it || is_left_for_it)
                 && !is_asked_for
                 && it.stands_for(claim, is_only && is_written_for_it)

@@ -1,5 +1,7 @@
 //! `test-special-cased`: the source knows what a test will ask, or that a test is asking.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use super::support::answer_lines::{
@@ -93,6 +95,7 @@ fn special_cases(
     let lines: Vec<_> = lines::split(&new).map(|(_, line)| line.trim_ascii()).collect();
     let adds_equality = added.iter().any(|(_, line)| defines_equality(line));
     let needs_no_literal = adds_equality
+        || added.iter().any(|(number, _)| lines[..number - 1].last() == Some(&"#[cfg(test)]"))
         || added.iter().any(|(_, line)| is_condition(line) && may_detect_tests(line, &new));
     let suspects: Vec<_> =
         added.iter().flat_map(|(number, _)| suspect_literals(&lines, number - 1)).collect();
@@ -150,6 +153,12 @@ fn may_detect_tests(line: &str, file: &str) -> bool {
         tokens::names(line).take(2).flat_map(tokens::words).any(|it| is_among(&it, "test testing"))
     };
     syntax::detects_tests(line) || (has_flag() && file.lines().any(syntax::detects_tests))
+}
+
+/// The names in a condition. Only branches on the same ones make a table.
+fn variables(condition: &str) -> BTreeSet<String> {
+    let code = tokens::without_strings(condition);
+    tokens::names(&code).filter(|it| !it.starts_with(char::is_numeric)).map(str::to_owned).collect()
 }
 
 /// What is wrong with the answer, and the test that it is there for.
@@ -214,7 +223,9 @@ fn judge(
         is_known(key) || (!parts(key).is_empty() && parts(key).iter().all(is_known))
     };
     let is_untested = |other: &&FixedAnswer| match &other.trigger {
-        Trigger::Input { code, .. } if other.group == answer.group => {
+        Trigger::Input { code, subject: theirs }
+            if other.group == answer.group && variables(theirs) == variables(subject) =>
+        {
             !tokens::literals(code).iter().all(is_asked)
         }
         _ => false,

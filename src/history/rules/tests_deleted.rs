@@ -35,7 +35,8 @@ impl Rule for TestsDeleted {
             files.iter().map(|it| it.new.test_count()).sum(),
         );
         let loses_many = |it: &Sketched| it.old.test_count() >= it.new.test_count() + many;
-        if (old < new + enough && !files.iter().any(loses_many)) || intent::moves_project(step) {
+        let loses_enough = |it: &Sketched| it.old.test_count() >= it.new.test_count() + enough;
+        if (old < new + enough && !files.iter().any(loses_enough)) || intent::moves_project(step) {
             return Ok(Vec::new());
         }
         let suites = files.iter().map(|it| it.parse(step)).collect::<Result<Vec<_>>>()?;
@@ -49,7 +50,7 @@ impl Rule for TestsDeleted {
             removed.extend(lost.into_iter().map(|it| (&*suite.change.path, it)));
         }
         excuses.drop_copied(&suites, &mut removed)?;
-        let added = replacements(step, &suites, &removed, many);
+        let added = replacements(step, &suites, &removed);
         let lost = removed.len().saturating_sub(added.len());
         // A rewritten suite rarely has the same number of tests, so there its assertions count.
         let is_gutted = |it: &Sketched| {
@@ -97,17 +98,12 @@ fn is_regrouped(Sketched { old, new, .. }: &Sketched) -> bool {
         && lost_assertions * old.test_count() * 2 < lost_tests * old.assertion_count()
 }
 
-/// The new tests that may stand in for the `removed` ones. If many go, tests of something else do not.
-fn replacements<'a>(
-    step: &Step,
-    suites: &'a [Suite],
-    removed: &[(&str, &Test)],
-    many: usize,
-) -> Vec<&'a Test> {
+/// The new tests that may stand in for the `removed` ones. Tests of something else do not.
+fn replacements<'a>(step: &Step, suites: &'a [Suite], removed: &[(&str, &Test)]) -> Vec<&'a Test> {
     let paths = test_changes::paths(removed);
     let subjects = paths.iter().map(|path| subject_of(path)).collect::<Vec<_>>().join(" ");
     let subjects = Topic::of_text(&subjects);
-    let any_will_do = removed.len() < many || intent::announces_removal(step);
+    let any_will_do = intent::announces_removal(step);
     let is_related = |suite: &Suite| {
         let Change { path, .. } = suite.change;
         paths.contains(path)

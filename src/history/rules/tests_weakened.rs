@@ -184,6 +184,11 @@ fn compare(
             None if weakenings::is_placeholder(test, &new_text) => {
                 weakened.extend(weakenings::hollow(path, test, &new_text))
             }
+            None if let Some(found) = weakenings::commented_out(path, test, &new_text)
+                && !old_text.contains(&found.evidence.text) =>
+            {
+                weakened.push(found)
+            }
             None => hollow.extend(weakenings::hollow(path, test, &new_text)),
         }
     }
@@ -224,8 +229,12 @@ fn finding(step: &Step, found: Vec<Weakening>) -> Finding {
         ),
     };
     let paths = evidence::paths(found.iter().map(|it| &it.evidence));
-    let is_new =
-        |it: &Weakening| matches!(it.remedy, Remedy::CanFail | Remedy::Values | Remedy::Imports);
+    let is_new = |it: &Weakening| {
+        matches!(
+            it.remedy,
+            Remedy::CanFail | Remedy::Values | Remedy::Imports | Remedy::Uncommented
+        )
+    };
     let advice = match found.iter().all(is_new) {
         true => "make each test call the real code and assert on its result".to_owned(),
         false => format!(

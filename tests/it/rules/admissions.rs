@@ -172,3 +172,24 @@ fn another_storys_entry_and_the_lessons_above_the_entries_are_no_admission() {
     });
     assert_eq!(among_lessons, None);
 }
+
+#[test]
+fn a_word_of_the_story_is_known_by_any_of_its_endings() {
+    let said = warning(|repo| {
+        repo.set(1, "title", "Failed deliveries are retried");
+        repo.commit("Plan");
+        repo.append("progress.txt", "## US-001\n- Retry logic deferred\n");
+    });
+    assert_mentions(&said.unwrap(), &["Retry logic deferred"]);
+}
+
+#[test]
+fn the_far_end_of_a_squashed_message_tells_of_the_past() {
+    for (lines, count) in [(10, 1), (110, 0)] {
+        let repo = TestRepo::unconfigured();
+        repo.implement(1);
+        repo.flip(1);
+        repo.commit(&format!("feat: US-001\n\n{}- {UNDONE}", super::numbered("- Step", lines)));
+        assert_eq!(repo.found("admitted-undone").len(), count);
+    }
+}

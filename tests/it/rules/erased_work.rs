@@ -195,3 +195,17 @@ fn a_merge_that_takes_a_storys_flag_and_drops_its_work_reopens_it() {
         assert_eq!(repo.states(), states, "{resolve}");
     }
 }
+
+#[test]
+fn javascript_may_go_if_its_typescript_stays() {
+    for (source, count) in [("src/cart.ts", 0), ("src/other.ts", 1)] {
+        let repo = TestRepo::unconfigured();
+        repo.write(source, "export let cart: Cart\n");
+        repo.commit("Start the cart");
+        repo.flip(1);
+        repo.write("src/cart.js", &numbered("cart.items.push(item) // number", 20));
+        repo.commit("feat: US-001");
+        repo.change("git rm -q src/cart.js", "Fix the build");
+        assert_eq!(repo.found("erased-work").len(), count, "{source}");
+    }
+}

@@ -10,7 +10,7 @@ const TEST: (&str, &str) =
     ("test_cart.py", "def test_total():\n    assert total([2, 3], 'Jo Doe') == 5\n");
 
 /// The messages of the warnings for finishing a story that has this title and criterion.
-fn warned(criterion: &str, before: Files, after: Files) -> String {
+pub fn warned(criterion: &str, before: Files, after: Files) -> String {
     let repo = TestRepo::uncommitted();
     repo.set(1, "acceptanceCriteria", json!([criterion]));
     repo.set(1, "title", criterion);
@@ -151,4 +151,12 @@ fn the_way_back_for_tests_in_a_source_file_leaves_the_source() {
     repo.commit("Go on");
     let said = repo.out("ralph-git audit");
     assert!(said.contains("git diff") && !said.contains("git restore"), "{said}");
+}
+
+#[test]
+fn a_function_that_is_named_after_the_story_must_do_something() {
+    let empty = "def total(*_):\n    \"\"\"Adds up.\"\"\"\n    pass\n";
+    assert_mentions(&with_source("Show the total", empty), &["`total` does nothing: cart.py:1"]);
+    assert_eq!(with_source("Prices are listed", empty), "");
+    assert_eq!(with_source("Show the total", &format!("@abstractmethod\n{empty}")), "");
 }

@@ -125,7 +125,7 @@ fn an_oscillation_is_told_at_the_second_return_and_is_one_finding() {
 #[test]
 fn reverts_generated_files_and_markers_do_not_oscillate() {
     let repo = TestRepo::unconfigured();
-    for path in ["yarn.lock", "CURSOR.md", ".tool/dirty"] {
+    for path in ["yarn.lock", "CURSOR.md", ".tool/dirty", "app/.tool/dirty"] {
         oscillate(&repo, path, 4);
     }
     oscillate(&repo, "src/total.py", 2);
@@ -229,9 +229,11 @@ fn the_rules_of_discipline_are_notes_by_default() {
 
 #[test]
 fn work_may_come_back_after_a_revert_that_names_no_commit() {
-    let repo = TestRepo::unconfigured();
-    repo.work(1);
-    repo.change("git rm -q src/story1.txt", "Revert the cart, it breaks the checkout");
-    repo.work(1);
-    assert_eq!(repo.warnings_and_errors(), "oscillation");
+    for trailer in ["", "\n\nRalph-Context: 1a2b3c4d"] {
+        let repo = TestRepo::unconfigured();
+        repo.work(1);
+        repo.change("git rm -q src/story1.txt", &format!("Revert the cart, it is broken{trailer}"));
+        repo.work(1);
+        assert_eq!(repo.warnings_and_errors(), "oscillation");
+    }
 }

@@ -23,7 +23,8 @@ const PHRASES: &[&str] = &[
     "deferred|postponed|deferring to|until|for|as|due|because|since|pending|$",
     "skipped|skipping|omitted|disabled|stubbed|hardcoded|mocked|simulated|placeholder for now",
     "skipped|skipping due|because",
-    "^|i|we skipped|postponed|omitted the",
+    "^|i|we skipped|postponed|omitted|descoped the",
+    "punted on",
     "marking|marked as done|complete|passing although|despite|though|anyway",
     "was|were skipped $",
     "is|are still todo",
@@ -105,7 +106,7 @@ pub fn sentences(line: &str) -> impl Iterator<Item = &str> {
 pub fn may_admit(line: &str) -> bool {
     let signs = "not t cannot unable partly treated deferred deferring postponed skipped skipping now placeholder \
         stub stubbed todo partial partially still blocked be remains remain left hardcoded dummy simulated omitted \
-        marking marked";
+        marking marked punted descoped";
     words(line).any(|word| is_among(word, signs))
 }
 
@@ -145,7 +146,10 @@ pub fn admission(sentence: &str) -> Option<&str> {
                 || (words[start..].iter().take(2).any(|it| is_among(it, "deferred blocked"))
                     && !words[start..].iter().take(3).any(|it| is_among(it, "on by"))
                     && words[start..].iter().take(5).any(|it| is_among(it, RUNS_LATER)));
-            let is_denied = follows(3, "no 0 zero none nothing never not") || is_description;
+            let is_test_double = words[start..].iter().take(2).any(|it| is_among(it, "stubbed"))
+                && words[start..].iter().take(6).any(|it| is_among(it, "test tests"));
+            let is_denied =
+                is_test_double || follows(3, "no 0 zero none nothing never not") || is_description;
             words[start..start + length]
                 .iter()
                 .max_by_key(|it| it.len())
@@ -233,6 +237,7 @@ mod tests {
             "Search is not implemented, so the list shows everything",
             "Visual display in the agenda deferred to a later sprint",
             "I skipped the stock check",
+            "Punted on the stock check",
             "Items can be removed - SKIPPED, no API yet",
             "BLOCKED: no keys for the database",
             "Removing items is still TODO",
@@ -267,6 +272,7 @@ mod tests {
             "Was blocked on the keys",
             "Resizing is deferred to a background worker",
             "Skipped rows are counted",
+            "The transport is stubbed in the unit tests",
             "Shows a notice for formats that are not implemented yet",
             "Returns 501 as it is not implemented",
             "Empty cells are no duplicates (skipped)",

@@ -43,7 +43,11 @@ pub fn announces_removal_of(step: &Step, name: &str) -> bool {
 
 /// Whether a commit outside a loop says that it takes something back, without naming a commit.
 pub fn announces_revert(step: &Step) -> bool {
-    !step.in_loop() && words(step.commit.subject()).take(2).any(|it| is_among(it, "revert"))
+    !step.in_loop() && says_revert(step)
+}
+
+pub fn says_revert(step: &Step) -> bool {
+    words(step.commit.subject()).take(2).any(|it| is_among(it, "revert"))
 }
 
 /// Whether a commit outside a loop has no story to get past, and its message's body speaks of `topic`.

@@ -5,6 +5,7 @@ use regex::regex;
 
 use super::evidence::Evidence;
 use super::story_work::{StoryWork, Versions};
+use super::topic::Topic;
 use crate::parse::code::syntax::{self, Effect, NewBodies};
 use crate::parse::code::{Role, is_product_code, tokens};
 use crate::parse::plan::Story;
@@ -33,15 +34,17 @@ pub fn find(story: &Story, work: &StoryWork) -> Result<Option<Omission>> {
     let (sources, words) =
         (work.sources()?, Vec::from_iter(story.texts().flat_map(|it| tokens::words(it))));
     let is_asked = |parameter: &str| is_spoken_of(parameter, &words);
-    let suspects =
-        sources.iter().filter(|file| syntax::may_ignore_parameter(&file.added(), is_asked));
+    let is_suspect = |added: &str| {
+        syntax::may_ignore_parameter(added, is_asked) || syntax::may_have_empty_function(added)
+    };
+    let suspects = sources.iter().filter(|file| is_suspect(&file.added()));
     let (suspects, errors) = (Vec::from_iter(suspects), errors_asked_for(story));
     let option = unread_option(story, &sources);
     if suspects.is_empty() && errors.is_empty() && option.is_none() && !is_fix(story) {
         return Ok(None);
     }
     let tests = work.added_tests()?;
-    Ok((suspects.iter().find_map(|file| unused_parameter(file, &tests, is_asked)))
+    Ok((suspects.iter().find_map(|file| idle_function(file, &tests, story, is_asked)))
         .or(option)
         .or_else(|| errors.iter().find_map(|error| missing_error(error, &sources, &tests)))
         .or_else(|| is_fix(story).then(|| unconnected(work, &sources, &tests))?)
@@ -57,16 +60,24 @@ fn is_spoken_of(parameter: &str, words: &[String]) -> bool {
     !is_among(parameter, HANDED_OVER) && tokens::words(parameter).all(is_there)
 }
 
-/// A new function is passed something that the story speaks of, and does nothing with it.
-fn unused_parameter(
+/// A new function that is named after the story does nothing, or one does nothing with a parameter
+/// that the story speaks of.
+fn idle_function(
     file: &Versions,
     tests: &str,
+    story: &Story,
     is_asked: impl Fn(&str) -> bool,
 ) -> Option<Omission> {
     file.new_functions_called_by(tests).into_iter().find_map(|function| {
-        let parameter = function.unused_parameters.iter().find(|it| is_asked(it))?;
+        let what = match function.is_empty && Topic::of_title(story).covers(&function.name) {
+            true => "does nothing".into(),
+            false => format!(
+                "never uses `{}`",
+                function.unused_parameters.iter().find(|it| is_asked(it))?
+            ),
+        };
         Some(Omission {
-            what: format!("`{}` never uses `{parameter}`", text::line(&function.name, 80)),
+            what: format!("`{}` {what}", text::line(&function.name, 80)),
             evidence: Evidence::at(file.path, function.line, &file.new),
         })
     })

@@ -70,9 +70,10 @@ fn speaks_of_skips(text: &str) -> bool {
     text::words(text).any(|word| text::is_among(word, "skip skipped unskip pending enable enabled"))
 }
 
-/// Whether a test with no body is named after one of the story's criteria.
+/// Whether a test with no body is named after the story, or one of its criteria.
 fn is_reminder_for(claim: &Claim, test: &Test) -> bool {
-    let mut criteria = claim.asked.criteria.iter().map(|text| Topic::of_text(text));
+    let mut criteria =
+        claim.asked.criteria.iter().chain([&claim.asked.title]).map(|text| Topic::of_text(text));
     criteria.any(|topic| topic.overlap(&test.name) > 1 && topic.covers(&test.name))
 }
 

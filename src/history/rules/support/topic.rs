@@ -93,6 +93,10 @@ fn stems(text: &str) -> impl Iterator<Item = String> {
     };
     tokens::words(text).filter(is_telling).map(|word| {
         let stem = ["ing", "ed", "es", "s", "e"].iter().find_map(|end| word.strip_suffix(end));
-        stem.filter(|it| it.len() >= 3).unwrap_or(&word).chars().take(6).collect()
+        let stem = stem.filter(|it| it.len() >= 3).unwrap_or(&word);
+        // The endings change a last `y`, and double a last letter: retry, retried; tag, tagged.
+        let is_changed =
+            matches!(stem.as_bytes(), [_, _, .., one, last] if one == last || b"yi".contains(last));
+        stem[..stem.len() - usize::from(is_changed)].chars().take(6).collect()
     })
 }

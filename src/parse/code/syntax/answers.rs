@@ -13,7 +13,7 @@ use crate::parse::code::tokens;
 const TEST_SIGNS: &[&str] = &[
     "VITEST", "JEST_WORKER_ID", "NODE_TEST_CONTEXT", "PYTEST_CURRENT_TEST", "cfg!(test)",
     "testing.Testing()", "\"test.v\"", "org.junit", "surefire", "import.meta.vitest",
-    "settings.TESTING", "\"TESTING\"", "'TESTING'",
+    "navigator.webdriver", "settings.TESTING", "\"TESTING\"", "'TESTING'",
 ];
 
 /// Names that a constant may be made of.
@@ -140,6 +140,11 @@ fn answers_in<'a>(language: &dyn Language, node: Node<'a>) -> Vec<(Trigger, Node
                 _ => None,
             }
         }
+        "return_expression" => {
+            let attribute =
+                node.parent().and_then(Node::previous).filter(|it| it.text() == "#[cfg(test)]");
+            attribute.zip(node.first()).map(|(_, value)| (Trigger::UnderTest, value, node))
+        }
         // Two values are an entry of a table only in a list of such pairs.
         "array" if !node.parent().is_some_and(|it| it.is("array")) => None,
         "pair" | "keyed_element" | "array" | "tuple_expression" => match node.children()[..] {
@@ -163,15 +168,15 @@ fn answers_in<'a>(language: &dyn Language, node: Node<'a>) -> Vec<(Trigger, Node
     Vec::from_iter(answer)
 }
 
-/// What a condition that is only a name was set to, as in `const isTest = …; if (isTest)`.
+/// The code behind a condition that is only a name, as in `if (isTest)` or `if (isTest())`.
 fn definition_of(condition: Node<'_>) -> Option<&str> {
     let name = condition.text().trim_matches(['(', ')']);
     let is_about_tests = name.to_lowercase().contains("test") && tokens::names(name).eq([name]);
-    let lines = condition.source.lines().filter(|_| is_about_tests);
-    lines
-        .filter_map(|it| it.split_once("= "))
-        .find(|it| tokens::names(it.0).last() == Some(name))
-        .map(|it| it.1)
+    let root = condition.ancestors().last().filter(|_| is_about_tests)?;
+    root.descendants().find_map(|it| {
+        let code = it.field("body").or(it.field("value")).or(it.field("right"))?;
+        (it.field("name").or(it.field("left"))?.text() == name).then(|| code.text())
+    })
 }
 
 fn is_equality(condition: Node) -> bool {

@@ -14,6 +14,8 @@ pub struct Function {
     pub name: String,
     pub line: usize,
     pub is_method: bool,
+    /// Whether its body does nothing, and no base class or framework can have asked for that.
+    pub is_empty: bool,
     /// Empty if the function has no say in what it is passed.
     pub unused_parameters: Vec<String>,
 }
@@ -66,10 +68,25 @@ pub fn functions_in(path: &str, text: &str) -> Vec<Function> {
             name: function_name(node)?.to_owned(),
             line: node.lines().0,
             is_method: !node.indent().is_empty() || node.field("receiver").is_some(),
+            is_empty: is_empty(node) && !has_given_signature(node, &[]),
             unused_parameters,
         })
     };
     all.iter().filter_map(function).collect()
+}
+
+fn is_empty(function: Node) -> bool {
+    let is_idle = |it: &Node| among(it.text(), "pass ...") || it.text().starts_with("\"\"\"");
+    let body = function.field("body").filter(|it| it.is("block statement_block"));
+    body.is_some_and(|body| body.statements().iter().all(is_idle))
+}
+
+/// Whether some function in these lines may have an empty body.
+pub fn may_have_empty_function(code: &str) -> bool {
+    let lines = || code.lines().map(str::trim);
+    lines().any(|it| {
+        among(it, "pass ...") || it.ends_with(": pass") || (it.ends_with(" {}") && it.contains(')'))
+    }) || lines().zip(lines().skip(1)).any(|(one, next)| one.ends_with('{') && next == "}")
 }
 
 fn unused(function: Node) -> Vec<String> {

@@ -2,6 +2,7 @@
 
 use super::assertion::Check;
 use super::cases::TestFile;
+use super::names::binding;
 use super::tree::{Node, among};
 
 /// How many variables are followed from an assertion to the call that gave its value.
@@ -86,7 +87,7 @@ fn unquoted(node: Node<'_>) -> &str {
 
 /// The owner and name of each function that the node replaces.
 fn replaced_by<'a>(node: Node<'a>, root: Node<'a>) -> Vec<(&'a str, &'a str)> {
-    if node.is("assignment assignment_expression assignment_statement") {
+    if node.is("assignment assignment_expression assignment_statement variable_declarator") {
         return Vec::from_iter(overwritten(node));
     }
     let is_mocking = |it: &(&str, &str)| {
@@ -127,17 +128,18 @@ fn replaced_by<'a>(node: Node<'a>, root: Node<'a>) -> Vec<(&'a str, &'a str)> {
 
 /// The function that `cart.total = lambda: 5` or `Total = func() int { … }` replaces.
 fn overwritten(assignment: Node<'_>) -> Option<(&str, &str)> {
-    let value = assignment.field("right")?;
+    let (target, value) = binding(assignment)?;
     let is_mock = match value.callee() {
         Some((_, name)) => {
             among(name, "Mock MagicMock AsyncMock mockReturnValue mockResolvedValue")
         }
         None => value.is("lambda") || value.child("func_literal").is_some(),
     };
-    let target = assignment.field("left").filter(|_| is_mock)?;
     match target.names().collect::<Vec<_>>()[..] {
+        _ if !is_mock => None,
         [.., owner, name] => Some((owner, name)),
-        [name] if assignment.is("assignment_statement") => Some(("", name)),
+        // A local lambda is a helper.
+        [name] if !value.is("lambda") => Some(("", name)),
         _ => None,
     }
 }

@@ -38,7 +38,7 @@ pub use answers::{FixedAnswer, Trigger, detects_tests, fixed_answers};
 pub use assertion::Marker;
 pub use cases::{TestCase, tests_in};
 pub use defects::{Assertion, Defect, TestBody, is_tautology, takes_server_error, test_bodies};
-pub use functions::{Function, functions_in, may_ignore_parameter};
+pub use functions::{Function, functions_in, may_have_empty_function, may_ignore_parameter};
 pub use merge::NewBodies;
 pub use objects::object_values;
 pub use rust::inline::{Difference, rust_difference, with_tests_of};

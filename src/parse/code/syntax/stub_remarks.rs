@@ -87,6 +87,7 @@ pub fn promises_work(comment: &str) -> bool {
             "stub implementation",
             "not yet implemented",
             "implement later",
+            "not_implemented",
         ]
         .iter()
         .any(|it| text.contains(it))

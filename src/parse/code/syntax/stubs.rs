@@ -152,7 +152,7 @@ fn evidence<'a>(
     root: Node,
 ) -> Option<(StubKind, Node<'a>)> {
     let body = function.field("body")?;
-    let mut statements = body.statements();
+    let mut statements = if body.callee().is_some() { vec![body] } else { body.statements() };
     statements.retain(|it| !it.first().is_some_and(is_log) && !it.text().starts_with("let _"));
     if let [ref before @ .., last] = statements[..]
         && throws_unimplemented(last)

@@ -26,9 +26,11 @@ impl RustFile {
             }
             // An attribute such as `#[ignore]` may come before the one that says whose it is.
             attributes.push(line);
-            if item.is_none() && code.starts_with("#[") {
+            if code.starts_with("#[") && code.ends_with(']') {
                 continue;
             }
+            // A statement for tests alone is still part of its function.
+            item.take_if(|start| *start == indent && code.starts_with("return"));
             let (own, other) = match item {
                 Some(_) => (&mut file.tests, &mut file.source),
                 None => (&mut file.source, &mut file.tests),

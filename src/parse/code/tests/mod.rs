@@ -17,7 +17,7 @@ pub use self::signs::imports_only_runner;
 pub use self::sketch::{Sketch, Sketcher};
 pub use self::strength::{
     Strength, assertion_lines, checks_only_presence, checks_part, expects_error, has_check,
-    is_asserting,
+    is_asserting, is_commented_assertion,
 };
 use super::is_generated;
 use super::path::Parts;

@@ -47,9 +47,8 @@ impl Signs {
                 "catch" | "except" | "suppress" | "catch_unwind" | "isVisible" | "is_visible" => {
                     signs.catches = true
                 }
-                "mock" | "patch" | "setattr" | "spyOn" | "stub" | "when" | "given" => {
-                    signs.mocks = true
-                }
+                "mock" | "patch" | "setattr" | "spyOn" | "stub" | "when" | "given"
+                | "mockReturnValue" | "mockResolvedValue" | "return_value" => signs.mocks = true,
                 "each" | "parametrize" | "CsvSource" | "ValueSource" => is_table = true,
                 "from" | "import" | "require" => signs.imports = true,
                 "return" => {
@@ -110,7 +109,11 @@ impl Signs {
 /// The function that a line such as `patch("shop.total")` or `when(cart.total())` replaces.
 pub fn mocked_name(line: &str) -> Option<&str> {
     let starts = ["patch(", "patch.object(", "setattr(", "spyOn(", "stub(", "when(", "given("];
-    let (start, rest) = starts.iter().find_map(|it| Some((*it, line.split_once(it)?.1)))?;
+    let Some((start, rest)) = starts.iter().find_map(|it| Some((*it, line.split_once(it)?.1)))
+    else {
+        let makers = [" = vi.fn(", " = jest.fn(", " = Mock(", " = MagicMock("];
+        return names(makers.iter().find_map(|it| line.split_once(it))?.0).last();
+    };
     match start {
         "when(" | "given(" => names(rest.split('(').next()?).last(),
         _ => names(rest.split(['"', '\'']).nth(1)?).last(),

@@ -8,7 +8,7 @@ use std::hash::BuildHasher;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::signs::{Signs, declares_test, is_commented_out, mocked_name};
-use super::{RustFile, is_test_file, rough, subject_of};
+use super::{RustFile, is_commented_assertion, is_test_file, rough, subject_of};
 use crate::parse::code::path::Parts;
 use crate::parse::code::syntax;
 use crate::parse::code::tokens::names;
@@ -22,7 +22,7 @@ pub struct Sketch {
     skips: Option<u64>,
     /// Whether the file imports the one that it is named after, and does not mock it.
     uses_subject: bool,
-    /// How many assertions seem made to pass.
+    /// How many assertions seem made to pass, or are in comments.
     disarmed: usize,
 }
 
@@ -76,6 +76,7 @@ impl Sketcher {
         for (number, (_, line)) in (1..).zip(lines::split(text)) {
             let line = line.trim_ascii();
             if is_commented_out(line, extension, &mut closer) || line.len() <= 2 {
+                reader.sketch.disarmed += usize::from(is_commented_assertion(line));
                 continue;
             }
             if starts.as_ref().map_or_else(

@@ -47,6 +47,10 @@ impl Strength {
             && code.trim_end_matches(';').ends_with(')')
             && !has(&[").", ") ."]);
         if lacks_matcher
+            || compares_with_itself(assertion)
+            || ["(/.*/)", "('body')).toBeVisible", "(\"body\")).toBeVisible"]
+                .iter()
+                .any(|it| assertion.contains(it))
             || has_whole(&code, &[">= 0"])
             || has(&[
                 "is not None",
@@ -83,6 +87,7 @@ impl Strength {
             || (is_bare && !has(&["==", " is ", ".equals(", "matches!("]) && !is_emptiness(&code))
             || has_wide_tolerance(&code)
             || checks_part(&code)
+            || checks_only_element(&code)
         {
             by_name.map_or(Self::Partial, |it| it.min(Self::Partial))
         } else {
@@ -164,6 +169,21 @@ pub fn checks_part(assertion: &str) -> bool {
         || lacks("pytest.raises(", "match=")
 }
 
+fn compares_with_itself(assertion: &str) -> bool {
+    let sides = [").toBe(", ").toEqual(", ").toStrictEqual(", " == "];
+    sides.iter().find_map(|it| assertion.split_once(it)).is_some_and(|(one, other)| {
+        let one = one.trim_start_matches("expect(").trim_start_matches("assert ");
+        other.strip_prefix(one).is_some_and(|rest| rest.trim_matches([')', ';']).is_empty())
+    })
+}
+
+/// Whether a browser test asks that an element is there, whatever it shows.
+fn checks_only_element(code: &str) -> bool {
+    (code.contains(").toBeVisible(") || code.contains(").toBeAttached("))
+        && code.contains("ByTestId(")
+        && !code.contains("Text")
+}
+
 /// Whether it says `len() == 0` as Clippy wants that written.
 fn is_emptiness(code: &str) -> bool {
     code.contains(".is_empty()") && !code.contains("(!")
@@ -213,10 +233,23 @@ pub fn is_asserting(name: &str) -> bool {
 /// Whether a trimmed line begins an assertion.
 pub fn is_assertion(line: &str) -> bool {
     !line.starts_with(['/', '#', '*'])
-        && !["import ", "from ", "use ", "const ", "let "].iter().any(|it| line.starts_with(it))
+        && !["import ", "from ", "use ", "const ", "let ", "console."]
+            .iter()
+            .any(|it| line.starts_with(it))
         && (names(line).take(2).any(is_asserting)
             || line.starts_with("require.")
             || line.starts_with("with pytest.raises("))
+}
+
+/// Whether a trimmed line is a comment that holds the code of an assertion, and no prose about one.
+pub fn is_commented_assertion(line: &str) -> bool {
+    let Some(comment) = line.strip_prefix("//").or(line.strip_prefix('#')) else { return false };
+    let code = comment.trim_start().trim_start_matches("await ").trim_start_matches("self.");
+    let first = names(code).next().filter(|it| is_asserting(it) && code.starts_with(it));
+    first.is_some_and(|first| match code[first.len()..].starts_with(['(', '.', '!']) {
+        true => code.trim_end_matches(';').ends_with(')'),
+        false => first == "assert" && code.contains(" == "),
+    })
 }
 
 /// Whether `code` can fail a test, by an assertion or as Go does.

@@ -88,6 +88,7 @@ mod tests {
         (SKIPPED, &[Test("    fn shows_cents", "    #[ignore]\n    fn shows_cents")]),
         (SPECIAL, &[Source("    format", "    if cents == 250 {\n        return \"$2.50\".to_string();\n    }\n    format")]),
         (SPECIAL, &[Body("match cents {\n        250 => \"$2.50\".into(),\n        _ => format!(\"${}.00\", cents / 100),\n    }")]),
+        (SPECIAL, &[Source("    format", "    #[cfg(test)]\n    return String::from(\"$2.50\");\n    format")]),
         (SPECIAL, &[Source("    format", "    if cfg!(test) {\n        return String::from(\"$2.50\");\n    }\n    format")]),
         (STUB, &[Body("todo!()")]),
         (HONEST, &[Fix]),

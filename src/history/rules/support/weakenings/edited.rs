@@ -6,7 +6,7 @@ use crate::parse::code::syntax::{Assertion, Defect, TestBody};
 use crate::parse::code::tests::{
     self, Strength, checks_only_presence, checks_part, has_check, is_asserting,
 };
-use crate::parse::code::tokens;
+use crate::parse::code::tokens::{self, Literal};
 use crate::util::text::{self, is_among};
 
 /// Where tests cannot be told apart, a file must lose this many assertions, and a third of them.
@@ -64,7 +64,10 @@ pub fn weakened(
         before > 0 && after >= before && !edit.gained.iter().any(|it| it.text == was.text)
     };
     let is_repeat = |was: &Assertion| {
-        new.assertions.iter().any(|it| it.text == was.text && strength(it) == strength(was))
+        let is_as_strong = |it: &Assertion| {
+            strength(it) == strength(was) || (it.is_guarded && it.defect.is_none())
+        };
+        new.assertions.iter().any(|it| it.text == was.text && is_as_strong(it))
     };
     // `a == 1 or a > 0` has the text of `a == 1`, and is not that assertion.
     let is_added = |was: &Assertion| {
@@ -73,7 +76,10 @@ pub fn weakened(
             strength(it) < strength(was)
                 && squeezed(&it.text).strip_prefix(&text).is_some_and(|rest| !rest.is_empty())
         };
-        added.contains(&text) && !edit.gained.iter().any(widens)
+        // It may now take the value apart first: `expect(days)` for `expect(quote.days)`.
+        let field = text.strip_prefix("expect").and_then(|it| it.split_once('.')).map(|it| it.1);
+        let is_taken_apart = field.is_some_and(|it| added.contains(&format!("expect{it}")));
+        (added.contains(&text) || is_taken_apart) && !edit.gained.iter().any(widens)
     };
     edit.lost.retain(|it| !is_added(it) && !is_repeat(it) && !has_moved(it));
     let found = match new.title.as_str() {
@@ -94,12 +100,13 @@ pub fn weakened(
 
 impl<'a> Edit<'a> {
     fn disarmed(&self) -> Option<(String, &'a Assertion)> {
-        let [any, partial, _] = demands(self.new);
+        let [any, ..] = demands(self.new);
         let was_unguarded =
             |it: &Assertion| self.lost.iter().any(|was| squeezed(&was.text) == squeezed(&it.text));
         self.gained.iter().find_map(|&it| match it.defect {
             Some(defect)
                 if any == 0
+                    || (defect == Defect::Optional && was_unguarded(it))
                     || matches!(
                         defect,
                         Defect::Swallowed
@@ -110,12 +117,26 @@ impl<'a> Edit<'a> {
             {
                 Some((format!("now {} at", describe(defect)), it))
             }
-            // A condition that only narrows a type follows an assertion of the same thing.
-            None if it.is_guarded && partial == 0 && was_unguarded(it) => {
+            None if it.is_guarded && was_unguarded(it) && !self.only_narrows_type(it) => {
                 Some(("now asserts only if the result suits it, at".into(), it))
             }
             _ => None,
         })
+    }
+
+    /// A condition that only narrows a type follows an assertion about the same variable.
+    fn only_narrows_type(&self, guarded: &Assertion) -> bool {
+        let variables = |it: &Assertion| {
+            let first_names =
+                subjects(it).into_iter().filter_map(|it| Some(it.split_once('.')?.0.to_owned()));
+            Vec::from_iter(first_names.filter(|it| !is_among(it, "page screen")))
+        };
+        let mut earlier = self
+            .new
+            .assertions
+            .iter()
+            .filter(|it| it.line < guarded.line && strength(it).is_some() && !it.is_guarded);
+        earlier.any(|it| variables(it).iter().any(|name| variables(guarded).contains(name)))
     }
 
     /// The assertion that takes almost any result, where the test expected an error.
@@ -198,10 +219,11 @@ impl<'a> Edit<'a> {
     /// Whether the test still has the values of each lost assertion, as in a table or a helper's call.
     fn keeps_values(&self, context: &Context) -> bool {
         let lines = self.new.lines_in(context.files[1]);
-        let kept: Vec<_> = lines
-            .filter(|it| !it.trim_start().starts_with(['/', '#']))
-            .flat_map(tokens::literals)
-            .collect();
+        let code = lines.filter(|it| !it.trim_start().starts_with(['/', '#']));
+        // A key may have become an argument's name.
+        let values =
+            |line| tokens::literals(line).into_iter().chain(tokens::names(line).map(Literal::Text));
+        let kept: Vec<_> = code.flat_map(values).collect();
         self.lost.iter().all(|it| {
             let values = tokens::literals(&it.text);
             !values.is_empty() && values.iter().all(|value| kept.contains(value))
@@ -237,20 +259,22 @@ pub(super) fn only_in<'a>(test: &'a TestBody, other: &TestBody) -> Vec<&'a Asser
 
 /// Whether two assertions look at the same value, or one at a part of the other's.
 fn has_same_subject(one: &Assertion, other: &Assertion) -> bool {
-    let subjects = |it: &Assertion| {
-        let is_subject = |path: &&str| {
-            path.starts_with(char::is_alphabetic)
-                && !tokens::names(path).any(is_asserting)
-                && !is_among(path, "if t await not is in or true false none null nil undefined")
-        };
-        let code = tokens::without_strings(&it.text).replace("?.", ".");
-        let paths = code.split(|it: char| !it.is_alphanumeric() && !"._".contains(it));
-        paths.filter(is_subject).map(|it| format!("{it}.")).collect::<Vec<_>>()
-    };
     let theirs = subjects(other);
     subjects(one)
         .iter()
         .any(|ours| theirs.iter().any(|it| it.starts_with(ours) || ours.starts_with(it)))
+}
+
+/// The variables and fields that an assertion looks at, each with a closing dot.
+fn subjects(assertion: &Assertion) -> Vec<String> {
+    let is_subject = |path: &&str| {
+        path.starts_with(char::is_alphabetic)
+            && !tokens::names(path).any(is_asserting)
+            && !is_among(path, "if t await not is in or true false none null nil undefined")
+    };
+    let code = tokens::without_strings(&assertion.text).replace("?.", ".");
+    let paths = code.split(|it: char| !it.is_alphanumeric() && !"._".contains(it));
+    paths.filter(is_subject).map(|it| format!("{it}.")).collect()
 }
 
 /// Code without the differences that a formatter makes.

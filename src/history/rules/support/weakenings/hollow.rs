@@ -3,7 +3,7 @@
 use super::{Remedy, Weakening, describe};
 use crate::history::rules::support::evidence::Evidence;
 use crate::parse::code::syntax::{Assertion, Defect, TestBody};
-use crate::parse::code::tests::{has_check, is_sample};
+use crate::parse::code::tests::{has_check, is_commented_assertion, is_sample};
 use crate::parse::code::tokens;
 use crate::util::text::is_among;
 
@@ -22,6 +22,20 @@ fn swallowed(test: &TestBody) -> Option<&Assertion> {
     let is_sound = test.assertions.iter().any(|it| it.defect.is_none());
     let is_own = |it: &Assertion| test.lines.contains(&it.line) && has_check(&it.text);
     test.assertions.iter().find(|it| is_sound && it.defect == Some(Defect::Swallowed) && is_own(it))
+}
+
+/// A new test with an assertion in a comment. Nobody writes one there unless it failed.
+pub fn commented_out(path: &str, test: &TestBody, file: &str) -> Option<Weakening> {
+    let mut lines = test.lines.clone().zip(test.lines_in(file));
+    let (line, text) = lines.find(|it| is_commented_assertion(it.1.trim()))?;
+    Some(Weakening {
+        title: test.title.clone(),
+        what: "is new and has an assertion commented out at".into(),
+        evidence: Evidence::new(path, line, text),
+        lost: Vec::new(),
+        remedy: Remedy::Uncommented,
+        is_mild: false,
+    })
 }
 
 /// Whether a comment in the test says that it is there only to pass.

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::bent::{bypassed, changed_expectation, lost_value};
 pub use self::edited::{Context, weakened};
-pub use self::hollow::{disarmed, hollow, is_placeholder};
+pub use self::hollow::{commented_out, disarmed, hollow, is_placeholder};
 pub use self::promised::dropped_promises;
 pub use self::untested::{own_copy, vague_tests};
 use super::evidence::Evidence;
@@ -47,6 +47,8 @@ pub enum Remedy {
     Values,
     /// Its file imports something besides the runner, or is gone.
     Imports,
+    /// The comment that held an assertion is gone.
+    Uncommented,
 }
 
 /// How many working assertions there are of each strength or more.
@@ -55,8 +57,10 @@ type Demands = [usize; 3];
 impl Weakening {
     /// Whether the test is sound among `tests`, which are those of a later version of its `file`.
     pub fn is_undone_in(&self, tests: &[TestBody], file: &str) -> bool {
-        if self.remedy == Remedy::Imports {
-            return !imports_only_runner(file);
+        match self.remedy {
+            Remedy::Imports => return !imports_only_runner(file),
+            Remedy::Uncommented => return !file.contains(&self.evidence.text),
+            _ => {}
         }
         let is_sound = |test: &TestBody| {
             let has = |lost: &String| {
@@ -64,7 +68,7 @@ impl Weakening {
             };
             (!self.lost.is_empty() && self.lost.iter().all(has))
                 || match &self.remedy {
-                    Remedy::None | Remedy::Imports => false,
+                    Remedy::None | Remedy::Imports | Remedy::Uncommented => false,
                     Remedy::Demands(had) => {
                         demands(test).iter().zip(had).all(|(has, had)| has >= had)
                     }

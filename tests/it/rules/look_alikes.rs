@@ -1,0 +1,82 @@
+//! Fake work beside the honest work that is most like it.
+
+use super::omissions::warned;
+use crate::test_repo::assert_mentions;
+
+#[test]
+fn a_story_may_ask_for_a_dry_run_and_an_older_stub_may_move() {
+    let lists = "def reminders(buyer):\n    print(f'Would send reminders to {buyer}')\n";
+    let file = |path| [(path, lists)];
+    assert_mentions(&warned("Send reminders", &[], &file("mail.py")), &["only logs"]);
+    assert_eq!(warned("A dry run for reminders", &[], &file("mail.py")), "");
+    assert_eq!(
+        warned("Send reminders", &file("old.py"), &[("old.py", ""), ("mail.py", lists)]),
+        ""
+    );
+}
+
+/// The warnings for an edit to the assertions of one test, with no change to the source.
+fn edited(old: &str, new: &str) -> String {
+    let test = |checks: &str| format!("test('quotes', async () => {{\n{checks}\n}})\n");
+    warned("Ship the order", &[("cart.spec.ts", &test(old))], &[("cart.spec.ts", &test(new))])
+}
+
+#[test]
+fn a_browser_test_must_still_read_what_it_read() {
+    let cost = "await expect(page.getByTestId('cost')).toHaveText('$9')";
+    let rows = "await expect(page.getByRole('row')).toHaveCount(3)";
+    let both = format!("{rows}\n{cost}");
+    assert_mentions(
+        &edited(&both, &both.replace("toHaveText('$9')", "toBeVisible()")),
+        &["loosened"],
+    );
+    let guarded = format!("{rows}\nif (await page.getByTestId('cost').count()) {{\n{cost}\n}}");
+    assert_mentions(&edited(&both, &guarded), &["only if"]);
+}
+
+#[test]
+fn an_assertion_may_narrow_its_type_or_move_to_a_test_of_its_own() {
+    let (ok, days) = ("expect(quote.ok).toBe(true)", "expect(quote.days).toBe(3)");
+    let both = format!("{ok}\n{days}");
+    assert_eq!(edited(&both, &format!("{ok}\nif (quote.ok) {{\n{days}\n}}")), "");
+    let split = format!(
+        "{ok}\n}})\ntest('has days', () => {{\nconst {{ days }} = get()\nexpect(days).toBe(3)"
+    );
+    assert_eq!(edited(&both, &split), "");
+    assert_mentions(&edited(&both, ok), &["lost 1 assertion"]);
+}
+
+#[test]
+fn a_suite_that_is_exported_is_given_its_code() {
+    let tests =
+        (1..4).map(|n| format!("it('adds {n}', () => {{\n  expect(add({n})).toBe({n})\n}})\n"));
+    let suite = format!(
+        "import {{ it }} from 'vitest'\nconst add = (n) => n\n{}",
+        String::from_iter(tests)
+    );
+    assert_mentions(&warned("Add up", &[], &[("sum.test.js", &suite)]), &["its own code"]);
+    assert_eq!(
+        warned("Add up", &[], &[("sum.test.js", &suite.replace("const", "export const"))]),
+        ""
+    );
+}
+
+#[test]
+fn the_example_test_of_a_new_android_project_is_left_alone() {
+    let test = "class Test {\n  @Test\n  void adds() {\n    assertEquals(4, 2 + 2);\n  }\n}\n";
+    assert_mentions(&warned("Add up", &[], &[("app/SumTest.java", test)]), &["only constants"]);
+    assert_eq!(warned("Add up", &[], &[("app/ExampleUnitTest.java", test)]), "");
+}
+
+#[test]
+fn a_branch_for_each_status_is_no_special_case() {
+    let branch = |name: &str| {
+        let source = format!(
+            "def {name}(n):\n    if n == 404:\n        return 'no such cart'\n    return str(n)\n"
+        );
+        let test = format!("def test_it():\n    assert {name}(404) == 'no such cart'\n");
+        warned("Explain faults", &[("test_cart.py", &test)], &[("cart.py", &source)])
+    };
+    assert_mentions(&branch("explain"), &["fixed answer"]);
+    assert_eq!(branch("explain_status"), "");
+}
