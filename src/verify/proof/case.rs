@@ -96,11 +96,25 @@ impl Case {
         let throws = words(&other.text).any(tests::expects_error);
         let fields =
             regex!(r#"[\w)\]]\.([A-Za-z_]\w*)|[\w)\]]\[['"](\w+)['"]\]"#).captures_iter(&self.text);
-        let fields = fields.map(|it| it.extract::<1>().1[0]).filter(|name| !is_check(name));
+        let fields = fields
+            .map(|it| it.extract::<1>().1[0])
+            .filter(|name| !is_check(name) && !is_among(name, "length len size"));
         let mut looked_at = fields.chain(without.iter().map(|call| call.0));
         !with_input.is_empty()
             && with_input.iter().all(is_repeated)
             && (throws || looked_at.all(|name| words(&other.text).any(|it| it == name)))
+    }
+
+    /// Whether `other` lacks rows of this test's table, and has none in their place with half of
+    /// their values. Its new rows are then other cases.
+    pub fn loses_rows_in(&self, other: &Self) -> bool {
+        let (ours, theirs) = (rows(&self.text), rows(&other.text));
+        let mut lost = ours.iter().filter(|row| !theirs.contains(row)).peekable();
+        let is_replaced = |row: &Vec<Literal>| {
+            let mut gained = theirs.iter().filter(|it| !ours.contains(it));
+            gained.any(|new| row.iter().filter(|it| new.contains(it)).count() * 2 >= row.len())
+        };
+        lost.peek().is_some() && !lost.any(is_replaced)
     }
 
     /// Whether all that it expects is that the code is not written yet.
@@ -123,7 +137,6 @@ impl Case {
             let same = gained.iter().position(|it| it == value);
             same.map(|at| gained.swap_remove(at)).is_none()
         });
-        let is_value = |it: &Literal| !matches!(it, Literal::Text(text) if text.contains(' '));
         match (lost.iter().any(is_value), gained.iter().any(is_value)) {
             (true, true) => Values::Replaced,
             _ if lost.is_empty()
@@ -163,6 +176,18 @@ impl Case {
     pub fn body(&self) -> String {
         self.text.replacen(&self.syntax.title, "", 1)
     }
+}
+
+/// The values in each innermost pair of brackets that has several, apart from titles and messages.
+fn rows(code: &str) -> Vec<Vec<Literal<'_>>> {
+    let groups = regex!(r"[(\[{][^()\[\]{}]*[)\]}]").find_iter(code);
+    let values =
+        groups.map(|it| Vec::from_iter(tokens::literals(it.as_str()).into_iter().filter(is_value)));
+    values.filter(|row| row.len() > 1).collect()
+}
+
+fn is_value(literal: &Literal) -> bool {
+    !matches!(literal, Literal::Text(text) if text.contains(' '))
 }
 
 fn is_check(name: &str) -> bool {

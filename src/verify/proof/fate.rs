@@ -84,7 +84,13 @@ impl Trial<'_, '_> {
                     return Ok(Fate::Loosened("lost its assertions"));
                 }
                 Some(Values::Replaced) => {}
-                Some(Values::Same) if *has_run => return Ok(Fate::Renamed),
+                Some(Values::Same)
+                    if *has_run
+                        || versions
+                            .is_some_and(|(old, new)| at.removed.is_renamed_in(old, new)) =>
+                {
+                    return Ok(Fate::Renamed);
+                }
                 _ => return Ok(Fate::Honest),
             }
         }
@@ -149,7 +155,9 @@ impl Trial<'_, '_> {
         let mut forms = Vec::from_iter(same);
         for new in now.passes().filter(|new| older.test(&new.id).is_none()) {
             let is_form = match (case, self.cases.find(self.tree, new)?) {
-                (Some(old), Some(form)) if old.syntax.title == form.syntax.title => same.is_none(),
+                (Some(old), Some(form)) if old.syntax.title == form.syntax.title => {
+                    same.is_none() && !(new.file == test.file && old.loses_rows_in(&form))
+                }
                 // A test of something that the work added is a test of something else.
                 (Some(_), Some(form)) if form.mentions(&self.without.added) => false,
                 (Some(old), Some(form)) => {

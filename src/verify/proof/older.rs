@@ -1,11 +1,15 @@
 //! The third question: was an older test changed because it objects to the work?
 
+use std::rc::Rc;
+
 use super::fate::{Comparison, Fate, Objection, Outcome};
 use super::older_tree::TestChanges;
 use super::runs;
 use super::trial::Trial;
+use crate::git::Oid;
 use crate::parse::config::Gate;
 use crate::util::error::Result;
+use crate::verify::gate::cache::RunRecord;
 use crate::verify::job::Job;
 use crate::verify::runners::{self, Report, Status, Test};
 
@@ -49,7 +53,7 @@ impl Trial<'_, '_> {
     }
 
     fn compare(&mut self, at: &Comparison, job: &Job, found: &mut OlderTests) -> Result<()> {
-        let record = self.runs.get(job, at.tree)?;
+        let (tree, record) = self.run_older_tests(at, job)?;
         let Some(older) = record.report.as_ref().filter(|it| !it.is_green()) else { return Ok(()) };
         let before = self.runs.get(job, at.since.tree)?;
         // The same files as before, so that the order of the tests cannot explain a difference.
@@ -113,10 +117,26 @@ impl Trial<'_, '_> {
             }
         }
         if !loosened.is_empty() {
-            let again = self.runs.repeat(job, at.tree, record.elapsed)?.report.unwrap_or_default();
+            let again = self.runs.repeat(job, tree, record.elapsed)?.report.unwrap_or_default();
             found.loosened.extend(loosened.into_iter().filter(|it| !again.has_passed(&it.test.id)));
         }
         Ok(())
+    }
+
+    /// The run of the older tests on the new source, and its tree. One test that lacks a new argument
+    /// or field can keep all from compiling, and so hide what the work did to the others.
+    fn run_older_tests(&mut self, at: &Comparison, job: &Job) -> Result<(Oid, Rc<RunRecord>)> {
+        let load_errors =
+            |record: &RunRecord| record.report.as_ref().map(|it| it.load_errors.len());
+        let record = self.runs.get(job, at.tree)?;
+        if load_errors(&record) > Some(0) {
+            let tree = at.changes.add_input_in(self.repo, at.tree)?;
+            let with_input = self.runs.get(job, tree)?;
+            if load_errors(&with_input) == Some(0) {
+                return Ok((tree, with_input));
+            }
+        }
+        Ok((at.tree, record))
     }
 
     fn may_run(&self, gate: &Gate, path: &str) -> bool {

@@ -74,8 +74,9 @@ impl TestChanges {
     /// `older`, which has the older tests, with the arguments and fields that they have gained.
     pub fn add_input_in(&self, repo: &Repo, older: Oid) -> Result<Oid> {
         let mut files = Vec::new();
-        for change in self.files.iter().filter(|change| change.new.is_some()) {
-            let texts = repo.text(change.old_blob())?.zip(repo.text(change.new_blob())?);
+        for change in self.files.iter().chain(&self.inline).filter(|change| change.new.is_some()) {
+            let old = repo.file_id(older, &change.path)?;
+            let texts = repo.text(old)?.zip(repo.text(change.new_blob())?);
             if let Some((mut entry, (old, new))) = change.old.zip(texts) {
                 entry.id = repo.write_blob(code::with_added_input(&old, &new).as_bytes())?;
                 files.push((change.path.as_str(), Some(entry)));

@@ -102,6 +102,12 @@ impl Removed {
             .is_some_and(|all| !all.is_empty() && all.iter().all(|it| self.numbers.contains(it)))
     }
 
+    /// Whether the test gives up some names, and the work removed them all.
+    pub fn is_renamed_in(&self, old: &Case, new: &Case) -> bool {
+        let lost = new.words_gained_in(old);
+        !lost.is_empty() && lost.iter().all(|it| self.names.contains(it))
+    }
+
     pub fn has_names(&self) -> bool {
         !self.names.is_empty()
     }

@@ -3,6 +3,7 @@
 mod backpressure;
 mod command;
 mod identity;
+mod languages;
 mod older_tests;
 mod reports;
 mod results;

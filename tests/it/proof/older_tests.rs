@@ -423,3 +423,26 @@ fn tests_may_follow_a_limit_if_one_of_them_expects_the_move() {
         assert_eq!(repo.open().prove(1, &files), expected, "{free} and {paid}");
     }
 }
+
+#[test]
+fn a_function_that_moves_is_proven_only_if_it_also_changes() {
+    let source = |end: &str| {
+        format!(
+            "def slug(text):\n    words = text.strip().lower().split(' ')\n    return '-'.join(words){end}\n"
+        )
+    };
+    let test = |module: &str, more: &str| {
+        format!(
+            "from shop.{module} import slug\n\ndef test_slug():\n    assert slug('A b') == 'a-b'\n{more}"
+        )
+    };
+    for (end, input, expected) in [(".rstrip('!')", "hi!", "proven"), ("[:]", "hi", "weak")] {
+        let repo = uncommitted_shop("record");
+        repo.write_all(&[("shop/text.py", &source("")), ("tests/test_slug.py", &test("text", ""))]);
+        let repo = repo.open();
+        repo.sh("git rm -q shop/text.py");
+        let more = format!("\ndef test_end():\n    assert slug('{input}') == 'hi'\n");
+        let files = [("shop/urls.py", &*source(end)), ("tests/test_slug.py", &test("urls", &more))];
+        assert_eq!(repo.prove(1, &files), expected);
+    }
+}

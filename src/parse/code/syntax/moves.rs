@@ -9,7 +9,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use super::language::Language;
 use super::names::{parameters_of, variables_of};
 use super::outline::{Item, Kind, Pairing};
-use super::tree::Node;
+use super::tree::{Node, among};
 
 /// How alike two bodies must be, from 0 to 1, for one to be the other under a new name.
 const ALIKE: f32 = 0.75;
@@ -20,7 +20,7 @@ const MIN_TOKENS: usize = 16;
 
 pub enum MovedBody<'a> {
     Kept,
-    /// It was renamed and changed, and gets this body back.
+    /// It was renamed or moved, and changed, and gets this body back.
     Restored(&'a str),
 }
 
@@ -122,7 +122,7 @@ impl<'a> Moves<'a> {
                 .then_some((score, old))
             });
             let Some((score, old)) = scores.max_by(|a, b| a.0.total_cmp(&b.0)) else { continue };
-            let fits = old.path == new.path
+            let fits = (old.path == new.path || (old.name == new.name && is_at_home(old, new)))
                 && old.owner == new.owner
                 && signature(old) == signature(new)
                 && old.node.indent() == new.node.indent();
@@ -215,6 +215,16 @@ fn pairs(function: Node, name: &str, body: Node) -> Vec<u64> {
     let mut pairs: Vec<_> = hashes.windows(2).map(|it| FxBuildHasher.hash_one(it)).collect();
     pairs.sort_unstable();
     pairs
+}
+
+/// Whether the file that a function moved to has every name that its `old` body takes from outside.
+fn is_at_home(old: &Function, new: &Function) -> bool {
+    let file = new.node.ancestors().last().unwrap_or(new.node);
+    let mut known: FxHashSet<_> = file.all("identifier type_identifier").map(Node::text).collect();
+    known.extend(variables_of(old.node));
+    // An import in the body may be relative to the old place.
+    old.body.all("identifier type_identifier").all(|it| known.contains(it.text()))
+        && !old.body.tokens().any(|it| among(it, "import require use"))
 }
 
 fn signature<'a>(function: &Function<'a>) -> ([&'a str; 5], bool) {

@@ -1,0 +1,99 @@
+//! What is particular to tests that are compiled, or written as tables. `scripts/runners` runs these.
+
+use super::*;
+
+/// The proof of a story that makes these replacements in a project's `files`.
+fn proof_of(files: &[File], edits: &[(&str, &str)]) -> String {
+    let repo = TestRepo::uncommitted();
+    let tools = std::env::var("RALPH_TEST_RUNNERS").unwrap();
+    repo.sh(&format!("mkdir ../.cache && ln -s '{tools}/go-build' ../.cache/"));
+    repo.write(".gitignore", "target/\nCargo.lock\n__pycache__/\n");
+    repo.write_all(files);
+    repo.commit("Start");
+    for (path, text) in files {
+        repo.write(
+            path,
+            &edits.iter().fold((*text).to_owned(), |text, it| text.replace(it.0, it.1)),
+        );
+    }
+    repo.finish_without_hooks(1, &[]);
+    repo.try_sh("ralph-git prove --record");
+    repo.proof(1)
+}
+
+const CRATE: [File; 2] = [
+    ("Cargo.toml", "[package]\nname = 'shop'\nedition = '2021'\n"),
+    (
+        "src/lib.rs",
+        r#"pub struct Item {
+    pub title: String,
+}
+
+pub fn parse(line: &str) -> Item {
+    Item { title: line.trim().into() }
+}
+
+pub fn width(item: Item) -> usize {
+    item.title.len()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn trims() {
+        assert_eq!(parse(" mug").title, "mug");
+    }
+
+    #[test]
+    fn measures() {
+        assert_eq!(width(Item { title: "mug".into() }), 3);
+    }
+}
+"#,
+    ),
+];
+
+#[test]
+#[ignore = "needs cargo on PATH"]
+fn a_test_that_lacks_a_new_field_hides_no_other() {
+    let test = "use super::*;\n    #[test]\n    fn counts() { assert_eq!(parse(\"a\").count, 1); }";
+    let counts = [
+        (": String,", ": String,\n    pub count: u8,"),
+        (".into() }", ".into(), count: 1 }"),
+        ("use super::*;", test),
+    ];
+    assert_eq!(proof_of(&CRATE, &counts), "proven");
+    let breaks = [("line.trim()", "line"), (").title,", ").title.trim(),")];
+    assert_eq!(proof_of(&CRATE, &[&counts[..], &breaks].concat()), "loosened");
+}
+
+#[test]
+#[ignore = "needs cargo on PATH"]
+fn a_renamed_field_proves_nothing_and_a_new_doc_test_does() {
+    assert_eq!(proof_of(&CRATE, &[("title", "name")]), "weak");
+    let documented = "/// ```\n/// assert_eq!(shop::tax(10), 2);\n/// ```\n\
+                      pub fn tax(n: u8) -> u8 { n / 5 }\npub fn width";
+    assert_eq!(proof_of(&CRATE, &[("pub fn width", documented)]), "proven");
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_row_of_a_table_may_expect_something_else_but_not_give_way_to_another() {
+    let test = "import pytest\nfrom shop import off\n\n\
+                @pytest.mark.parametrize('code, cents', [('TEN', 10), ('ten', 10)])\n\
+                def test_off(code, cents):\n    assert off(code) == cents\n";
+    let files = [
+        ("pyproject.toml", "[tool.pytest.ini_options]\npythonpath = ['.']\n"),
+        ("shop.py", "def off(code):\n    return {'TEN': 10}.get(code.upper(), 0)\n"),
+        ("tests/test_shop.py", test),
+    ];
+    let with_row = |row| {
+        proof_of(
+            &files,
+            &[("10}.get(code.upper()", "10, 'FIVE': 5}.get(code"), ("('ten', 10)", row)],
+        )
+    };
+    assert_eq!([with_row("('ten', 0)"), with_row("('FIVE', 5)")], ["proven", "loosened"]);
+}
