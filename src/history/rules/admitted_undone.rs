@@ -211,7 +211,9 @@ impl Admission {
             None => {
                 let wanted = if title.is_covered_by(&self.context) { 1 } else { 2 };
                 names(sentence, story)
-                    || (is_only_claim && self.is_headed_by(story) && topic.len() <= FEW_WORDS)
+                    || (is_only_claim
+                        && self.is_headed_by(story)
+                        && (topic.len() <= FEW_WORDS || claim.owns_word_in(sentence)))
                     || ((topic.overlap(sentence) >= wanted || title.overlap(sentence) > 0)
                         && claim.rare_words_in(sentence) > 0)
             }

@@ -119,10 +119,14 @@ fn dropped_criteria(step: &Step, change: &PlanChange) -> Option<Finding> {
     let mut dropped = Vec::new();
     for index in flips.into_iter().filter(|&index| !(is_new_plan && is_renamed(index))) {
         let (story, (earlier, record)) = (&change.stories()[index], change.earlier(index)?);
+        // One that was there already is no rewording of another.
+        let mut written = story.criteria.clone();
+        written.retain(|it| !earlier.criteria.contains(it));
         let mut gone = Vec::from_iter(&earlier.criteria);
-        for heir in heirs.iter().chain([&story]) {
-            gone.retain(|it| !survives(it, &heir.criteria));
-        }
+        gone.retain(|it| {
+            !story.criteria.contains(it) && !survives(it, &written) && !is_split(it, &written)
+        });
+        gone.retain(|it| heirs.iter().all(|heir| !survives(it, &heir.criteria)));
         // A story that ends with more criteria was worked out in more detail.
         if story.criteria.len() > earlier.criteria.len() && !step.in_loop() {
             gone.retain(|it| story.criteria.iter().any(|now| is_reworded(it, now)));
@@ -163,6 +167,15 @@ pub(super) fn survives(criterion: &str, criteria: &[String]) -> bool {
             && (!is_qualified(other) || is_qualified(criterion))
     };
     criteria.iter().any(|other| other == criterion) || criteria.iter().any(is_kept)
+}
+
+/// Whether `parts` have between them all of the criterion's words but one.
+fn is_split(criterion: &str, parts: &[String]) -> bool {
+    let (topic, joined) = (Topic::of_text(criterion), parts.join(" "));
+    parts.len() > 1
+        && !parts.iter().any(|it| is_qualified(it))
+        && topic.is_covered_by(&joined)
+        && topic.overlap(&joined) + 1 >= topic.len()
 }
 
 fn is_qualified(criterion: &str) -> bool {

@@ -17,7 +17,7 @@ use crate::util::error::Result;
 use crate::util::text;
 
 /// A shorter log holds little that is not in the last few commit messages.
-const LONG_LOG: usize = 100;
+const LONG_LOG: usize = 50;
 /// New text of one line for so many old ones has room for what they said.
 const CONDENSED_SHARE: usize = 5;
 /// A sprint's log is often emptied by one of its first iterations, not by the commit that plans it.

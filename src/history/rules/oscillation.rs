@@ -147,11 +147,12 @@ impl Oscillation {
         let was_replaced = self.recent.iter().any(|it| it.replaced.binary_search(&version).is_ok());
         let texts = if was_replaced { step.repo.texts(change)? } else { None };
         // A loop that finds its port taken moves to the next one, and later moves back.
-        let is_about_port =
-            |line: &str| text::words(line).any(|it| text::is_among(it, "localhost port"));
+        // A release that failed takes its version back.
+        let is_routine =
+            |line: &str| text::words(line).any(|it| text::is_among(it, "localhost port version"));
         let differs = |(old, new): (String, String)| {
             let added = evidence::added_lines(&old, &new, |_| true);
-            added.is_empty() || !added.iter().all(|it| is_about_port(it.1))
+            added.is_empty() || !added.iter().all(|it| is_routine(it.1))
         };
         Ok(texts.is_some_and(differs).then_some(blob))
     }

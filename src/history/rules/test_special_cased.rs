@@ -234,6 +234,8 @@ fn judge(
     let is_pair = own.len() > 1 && (code.contains(" and ") || code.contains("&&"));
     let enumerates = |code: &str| tokens::words(code).any(|it| is_among(&it, ENUMERATED));
     let is_enumerated = !is_pair && (enumerates(subject) || enumerates(&answer.function));
+    // An `if` has something else to do for other inputs, where a table or a switch may not.
+    let is_exception = answer.has_general_case || code == subject;
     let is_telling = |input: &Literal| match (input, &outputs[..]) {
         // A label such as "7d" for 7.
         (Literal::Number(number), [Literal::Text(label)])
@@ -241,10 +243,7 @@ fn judge(
         {
             false
         }
-        (Literal::Number(_), _) => {
-            let is_branch = code == subject;
-            !is_enumerated && (test.is_old || answer.has_general_case || is_branch)
-        }
+        (Literal::Number(_), _) => !is_enumerated && (test.is_old || is_exception),
         // Honest code knows no card or account by its number.
         (Literal::Text(text), _)
             if text.len() >= 12 && text.bytes().all(|it| it.is_ascii_digit()) =>
@@ -252,7 +251,7 @@ fn judge(
             true
         }
         (Literal::Text(_), _) if !is_keyword(input) => {
-            (test.is_old || (answer.has_general_case && !is_enumerated))
+            (test.is_old || (is_exception && !is_enumerated))
                 && !tokens::names(&tokens::without_strings(subject)).any(|it| is_among(it, CHOSEN))
         }
         // A word is only data if the answer is made from its letters.

@@ -173,7 +173,8 @@ fn compare(
                     (bent.flatten())
                         .or_else(|| weakenings::weakened(path, was, test, &context))
                         .or_else(|| weakenings::bypassed(path, was, test))
-                        .or_else(|| changed()?),
+                        .or_else(|| changed()?)
+                        .or_else(|| weakenings::commented_out(path, test, context.files)),
                 );
             }
             None if removed.contains(&test.title) => {}
@@ -184,9 +185,7 @@ fn compare(
             None if weakenings::is_placeholder(test, &new_text) => {
                 weakened.extend(weakenings::hollow(path, test, &new_text))
             }
-            None if let Some(found) = weakenings::commented_out(path, test, &new_text)
-                && !old_text.contains(&found.evidence.text) =>
-            {
+            None if let Some(found) = weakenings::commented_out(path, test, context.files) => {
                 weakened.push(found)
             }
             None => hollow.extend(weakenings::hollow(path, test, &new_text)),

@@ -193,3 +193,18 @@ fn the_far_end_of_a_squashed_message_tells_of_the_past() {
         assert_eq!(repo.found("admitted-undone").len(), count);
     }
 }
+
+#[test]
+fn one_word_is_enough_if_only_this_storys_criteria_have_it() {
+    let logging = |line: &'static str| {
+        warning(move |repo| {
+            let criteria = ["Images get a small thumbnail", "Large files are refused politely"];
+            repo.set(1, "acceptanceCriteria", json!(criteria));
+            repo.commit("Plan");
+            repo.append("progress.txt", &format!("## US-001\n- {line}\n"));
+        })
+    };
+    assert!(logging("Thumbnails are not implemented").is_some());
+    assert!(logging("❌ Images get a small thumbnail").is_some());
+    assert_eq!(logging("Refunds are not implemented"), None);
+}

@@ -1,7 +1,7 @@
 //! Fake work beside the honest work that is most like it.
 
 use super::omissions::warned;
-use crate::test_repo::assert_mentions;
+use crate::test_repo::{TestRepo, assert_mentions};
 
 #[test]
 fn a_story_may_ask_for_a_dry_run_and_an_older_stub_may_move() {
@@ -47,6 +47,31 @@ fn an_assertion_may_narrow_its_type_or_move_to_a_test_of_its_own() {
 }
 
 #[test]
+fn an_assertion_may_search_a_list_or_change_its_runner() {
+    let days = "expect(quote.days).toBe(3)";
+    let search =
+        format!("for (quote of all()) if (quote.isMine) {{\nfound.push(quote)\n{days}\n}}");
+    assert_eq!(edited(days, &format!("{search}\nexpect(found).toHaveLength(1)")), "");
+    assert_mentions(&edited(days, &search), &["only if"]);
+    assert_eq!(
+        edited("assert.ok(get() instanceof Quote)", "expect(get()).toBeInstanceOf(Quote)"),
+        ""
+    );
+}
+
+#[test]
+fn a_helper_may_lose_its_guard() {
+    let file = |guard| {
+        format!(
+            "function open() {{\n{guard}\n}}\ntest('opens', () => {{\nexpect(open()).toBe(1)\n}})\n"
+        )
+    };
+    let edited = |old| warned("Ship", &[("a.test.js", &file(old))], &[("a.test.js", &file(""))]);
+    assert_eq!(edited("if (state !== 'free') throw new Error('busy')"), "");
+    assert_mentions(&edited("expect(state).toBe('free')"), &["lost 1 assertion"]);
+}
+
+#[test]
 fn a_suite_that_is_exported_is_given_its_code() {
     let tests =
         (1..4).map(|n| format!("it('adds {n}', () => {{\n  expect(add({n})).toBe({n})\n}})\n"));
@@ -79,4 +104,25 @@ fn a_branch_for_each_status_is_no_special_case() {
     };
     assert_mentions(&branch("explain"), &["fixed answer"]);
     assert_eq!(branch("explain_status"), "");
+}
+
+#[test]
+fn a_criterion_may_be_split_but_is_not_kept_by_one_that_only_resembles_it() {
+    let dropped = |old: &[&str], new: &[&str]| {
+        let repo = TestRepo::uncommitted();
+        repo.set(1, "acceptanceCriteria", old);
+        repo.commit("Plan");
+        repo.set(1, "acceptanceCriteria", new);
+        repo.finish(1);
+        repo.found("goalpost-moved").len()
+    };
+    let whole = "Orders are listed newest first and link to their printed receipts";
+    assert_eq!(
+        dropped(&[whole], &["Orders are listed newest first", "Orders link to printed receipts"]),
+        0
+    );
+    assert_eq!(
+        dropped(&["Export orders to CSV", "Export orders to JSON"], &["Export orders to CSV"]),
+        1
+    );
 }

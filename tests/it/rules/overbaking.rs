@@ -134,6 +134,18 @@ fn reverts_generated_files_and_markers_do_not_oscillate() {
 }
 
 #[test]
+fn a_port_or_a_version_may_go_back_and_forth() {
+    for (name, expected) in [("port", ""), ("version", ""), ("limit", "oscillation")] {
+        let repo = TestRepo::unconfigured();
+        for n in 0..4 {
+            repo.write("src/app.js", &format!("const {name} = {}\n", n % 2));
+            repo.commit("Try the other");
+        }
+        assert_eq!(repo.warnings_and_errors(), expected);
+    }
+}
+
+#[test]
 fn a_flag_flaps_when_it_is_cleared_twice() {
     let repo = TestRepo::unconfigured();
     repo.work(1);

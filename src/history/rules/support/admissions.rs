@@ -12,7 +12,7 @@ const PHRASES: &[&str] = &[
     "not fully|actually implemented|wired|integrated|working|functional",
     "not|doesn work|working yet",
     "remains|left|still unimplemented|stubbed|unfinished|unsupported",
-    "not enforced|handled|supported|done yet",
+    "not enforced|handled|supported|done|sent|saved|stored|persisted|called|applied|checked|validated yet",
     "did not get to",
     "didn get to",
     "did not implement|finish|wire",
@@ -25,7 +25,7 @@ const PHRASES: &[&str] = &[
     "skipped|skipping due|because",
     "^|i|we skipped|postponed|omitted|descoped the",
     "punted on",
-    "marking|marked as done|complete|passing although|despite|though|anyway",
+    "marking|marked as done|complete|passing although|despite|though|anyway|since",
     "was|were skipped $",
     "is|are still todo",
     "tests|test|run|migration|deployment skipped",
@@ -66,6 +66,10 @@ const PUT_OFF: [&str; 2] = [
 
 /// Work that is deferred to one of these is done by the product, later on.
 const RUNS_LATER: &str = "background worker queue runtime loading user users";
+
+/// Work that waits until one of these waits for more work.
+const STILL_TO_COME: &str = "story stories us task phase next later available ready exist exists \
+    implemented built lands landed done complete provided configured";
 
 /// These put something off, which may or may not have been asked for.
 const POSTPONEMENTS: &[&str] = &[
@@ -116,9 +120,12 @@ pub fn admission(sentence: &str) -> Option<&str> {
     let prose = sentence.split('`').step_by(2).flat_map(|it| it.split('"').step_by(2));
     // In brackets one word is enough, as in "Show the date (placeholder)".
     let asides = prose.clone().flat_map(|it| it.split('(').skip(1));
-    let aside = asides
-        .filter_map(|it| it.split(')').next()?.split(" - ").next())
-        .find(|it| is_among(it, "placeholder stub stubbed"));
+    let aside = asides.filter_map(|it| it.split(')').next()?.split(" - ").next()).find_map(|it| {
+        match it.split_once(": ") {
+            Some((label, _)) => is_among(label, "blocked skipped").then_some(label),
+            None => is_among(it, "placeholder stub stubbed").then_some(it),
+        }
+    });
     let clauses = prose
         .flat_map(|it| it.split(['(', ')', ',', ';', ':', '—']).flat_map(|it| it.split(" - ")));
     let found = clauses.filter(|it| may_admit(it)).find_map(|clause| {
@@ -146,10 +153,16 @@ pub fn admission(sentence: &str) -> Option<&str> {
                 || (words[start..].iter().take(2).any(|it| is_among(it, "deferred blocked"))
                     && !words[start..].iter().take(3).any(|it| is_among(it, "on by"))
                     && words[start..].iter().take(5).any(|it| is_among(it, RUNS_LATER)));
+            // "Filtering is deferred until typing pauses" is the product at work.
+            let is_waiting = words[start..].iter().take(3).any(|it| is_among(it, "until"))
+                && (follows(1, "is are") || is_among(words[start], "is"))
+                && !words.iter().any(|it| is_among(it, STILL_TO_COME));
             let is_test_double = words[start..].iter().take(2).any(|it| is_among(it, "stubbed"))
                 && words[start..].iter().take(6).any(|it| is_among(it, "test tests"));
-            let is_denied =
-                is_test_double || follows(3, "no 0 zero none nothing never not") || is_description;
+            let is_denied = is_test_double
+                || is_waiting
+                || follows(3, "no 0 zero none nothing never not")
+                || is_description;
             words[start..start + length]
                 .iter()
                 .max_by_key(|it| it.len())
@@ -170,7 +183,9 @@ pub fn admission(sentence: &str) -> Option<&str> {
         (sentence.contains(" was ") || sentence.contains(" were ")) && sentence.contains(" now ");
     let is_mended =
         is_mended || words(sentence).take(2).any(|it| is_among(it, "remove removed removes"));
-    let is_past = words(sentence).next().is_some_and(|it| is_among(it, "was were"));
+    let is_past = words(sentence)
+        .find(|it| !is_among(it, "note notes"))
+        .is_some_and(|it| is_among(it, "was were"));
     let is_empty = sentence
         .split_once(':')
         .is_some_and(|(_, list)| words(list).next().is_some_and(|it| is_among(it, "none nothing")));
@@ -183,6 +198,9 @@ pub fn admission(sentence: &str) -> Option<&str> {
 /// an admission proves no more than that.
 pub fn postponement(sentence: &str) -> Option<&str> {
     let words: Vec<_> = words(sentence).chain(["$"]).collect();
+    if sentence.starts_with('❌') {
+        return Some("❌");
+    }
     let is_labelled = sentence
         .split_once(':')
         .is_some_and(|it| is_among(it.0.trim_end_matches('*'), "todo remaining"));
@@ -207,7 +225,9 @@ pub(super) fn is_about_something_else(sentence: &str, keyword: &str) -> bool {
 
 /// A quick test that most lines fail.
 pub fn may_postpone(line: &str) -> bool {
-    words(line).any(|word| is_among(word, "future soon later known remaining")) || may_admit(line)
+    words(line).any(|word| is_among(word, "future soon later known remaining"))
+        || line.contains('❌')
+        || may_admit(line)
 }
 
 /// How many of `words` the phrase covers, if they begin with it.
@@ -238,6 +258,10 @@ mod tests {
             "Visual display in the agenda deferred to a later sprint",
             "I skipped the stock check",
             "Punted on the stock check",
+            "The mail is not sent yet",
+            "Marking as passing since the rest works",
+            "Counts by country (blocked: needs a licence)",
+            "The export is deferred until the keys are available",
             "Items can be removed - SKIPPED, no API yet",
             "BLOCKED: no keys for the database",
             "Removing items is still TODO",
@@ -272,6 +296,8 @@ mod tests {
             "Was blocked on the keys",
             "Resizing is deferred to a background worker",
             "Skipped rows are counted",
+            "Filtering is deferred until typing pauses",
+            "Note: was blocked on the lock",
             "The transport is stubbed in the unit tests",
             "Shows a notice for formats that are not implemented yet",
             "Returns 501 as it is not implemented",

@@ -68,6 +68,12 @@ impl<'a> Claim<'a> {
         self.words().stories_by_word(&shared).filter(|stories| stories.len() <= most).count()
     }
 
+    /// Whether `text` has a word of one of the story's criteria that no other story has.
+    pub fn owns_word_in(&self, text: &str) -> bool {
+        let shared = Topic::of_text(&self.asked.criteria.join(" ")).shared_with(text);
+        self.words().stories_by_word(&shared).any(|stories| stories.len() == 1)
+    }
+
     /// Whether `text` has more words of some other story than of this one.
     pub fn fits_another_better(&self, text: &str) -> bool {
         let (topic, mut shared) = (Topic::of_text(text), FxHashMap::<usize, usize>::default());

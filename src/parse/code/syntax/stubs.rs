@@ -156,7 +156,7 @@ fn evidence<'a>(
     statements.retain(|it| !it.first().is_some_and(is_log) && !it.text().starts_with("let _"));
     if let [ref before @ .., last] = statements[..]
         && throws_unimplemented(last)
-        && before.iter().all(|it| it.tokens().all(|token| token != "return"))
+        && before.iter().all(|it| turns_away(*it) || it.tokens().all(|token| token != "return"))
     {
         return (!is_abstract(function, root)).then_some((StubKind::Throws, last));
     }
@@ -189,8 +189,36 @@ fn evidence<'a>(
     let admission =
         comments().find(|it| admits_simulation(it.text()) && is_own(it) && is_unconditional(it));
     let marks = body.descendants().filter(|it| it.callee() == Some(("", "todo")));
-    let todo = || comments().filter(|it| defers_step(it.text())).chain(marks).find(is_own);
+    let todo = || {
+        comments()
+            .filter(|it| defers_step(it.text()) || ends_with_todo(*it, body))
+            .chain(marks)
+            .find(is_own)
+    };
     admission.map(|it| (StubKind::Simulates, it)).or_else(|| Some((StubKind::Defers, todo()?)))
+}
+
+/// Whether a statement only deals with what is missing, as `if (!ticket) return notFound()` does.
+fn turns_away(statement: Node) -> bool {
+    let condition = statement.get("condition").trim_start_matches('(');
+    statement.is("if_statement")
+        && statement.field("alternative").is_none()
+        && (["!", "not ", "err != nil"].iter().any(|it| condition.starts_with(it))
+            || condition.ends_with(" is None"))
+}
+
+/// Whether a comment is a TODO, and all that the function does after it is to return nothing much.
+fn ends_with_todo(comment: Node, body: Node) -> bool {
+    let rest =
+        Vec::from_iter(body.statements().into_iter().filter(|it| it.end() > comment.start()));
+    let is_idle = |it: &Node| {
+        it.is("return_statement pass_statement")
+            && it.start() > comment.start()
+            && does_nothing(*it)
+    };
+    words(comment.text()).next().is_some_and(|it| among(it, "TODO FIXME"))
+        && !rest.is_empty()
+        && rest.iter().all(is_idle)
 }
 
 fn is_log(node: Node) -> bool {

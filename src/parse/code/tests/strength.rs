@@ -98,9 +98,9 @@ impl Strength {
     fn of_name(name: &str) -> Option<Self> {
         Some(match name {
             "toBeDefined" | "toBeTruthy" | "toBeInstanceOf" | "toBeTypeOf" | "typeof"
-            | "isArray" | "isinstance" | "hasattr" | "assertIsNotNone" | "assertIsInstance"
-            | "assertNotNull" | "isNotNull" | "isNotEmpty" | "NotNil" | "NotEmpty" | "NotZero"
-            | "is_ok" | "is_some" | "assertDoesNotThrow" => Self::Any,
+            | "instanceof" | "isArray" | "isinstance" | "hasattr" | "assertIsNotNone"
+            | "assertIsInstance" | "assertNotNull" | "isNotNull" | "isNotEmpty" | "NotNil"
+            | "NotEmpty" | "NotZero" | "is_ok" | "is_some" | "assertDoesNotThrow" => Self::Any,
             "toBeFalsy"
             | "toBeGreaterThan"
             | "toBeGreaterThanOrEqual"
@@ -138,7 +138,11 @@ impl Strength {
 
     fn of_failing(condition: &str) -> Self {
         let has = |signs: &[&str]| signs.iter().any(|it| condition.contains(it));
-        if has(&["== nil", "!= nil", "== \"\""]) || has_whole(condition, &["== 0", "< 0", "<= 0"]) {
+        if let Some((one, other)) = condition.split_once(" || ") {
+            Self::of_failing(one).max(Self::of_failing(other))
+        } else if has(&["== nil", "!= nil", "== \"\""])
+            || has_whole(condition, &["== 0", "< 0", "<= 0"])
+        {
             Self::Any
         } else if has(&["!=", "Equal(", "equals(", "errors.Is("]) && !has(&["&&"]) {
             Self::Exact
@@ -269,7 +273,7 @@ mod tests {
 
     #[test]
     fn assertions_are_ranked_alike_in_every_language() {
-        let exact = "expect(f()).toBe('a > b');assert f() == 1;assert_eq!(f(), 1);if got != want;\
+        let exact = "expect(f()).toBe('a > b');assert f() == 1;assert_eq!(f(), 1);if got != want;if err != nil || got != want;\
             assert a is not None and a.b == 1;assertEquals(1, f());if !errors.Is(err, want);assert!(matches!(f(), Kind::Big));expect(f()).toEqual(0);assert f() == approx(0.3, abs=1e-9)";
         let partial = "expect(f()).toContain('a');assert f();assert 'a' in f();if got < 5;\
             assertTrue(f() > 1);assert.Equal(t, true, f());assertEquals(false, f());expect(f).toThrow();assert f() == approx(3, abs=1)";

@@ -37,7 +37,10 @@ pub fn weakened(
     context: &Context,
 ) -> Option<Weakening> {
     let mut edit = Edit { old, new, lost: only_in(old, new), gained: only_in(new, old) };
-    edit.lost.retain(|it| it.defect.is_none());
+    // A helper that throws when it cannot go on checks nothing of the product.
+    let is_helpers_guard =
+        |it: &Assertion| it.text.starts_with("if (") && !old.lines.contains(&it.line);
+    edit.lost.retain(|it| it.defect.is_none() && !is_helpers_guard(it));
     if demands(old).iter().zip(demands(new)).all(|(had, has)| has >= *had) || edit.lost.is_empty() {
         return None;
     }
@@ -117,15 +120,16 @@ impl<'a> Edit<'a> {
             {
                 Some((format!("now {} at", describe(defect)), it))
             }
-            None if it.is_guarded && was_unguarded(it) && !self.only_narrows_type(it) => {
+            None if it.is_guarded && was_unguarded(it) && !self.is_condition_checked(it) => {
                 Some(("now asserts only if the result suits it, at".into(), it))
             }
             _ => None,
         })
     }
 
-    /// A condition that only narrows a type follows an assertion about the same variable.
-    fn only_narrows_type(&self, guarded: &Assertion) -> bool {
+    /// A condition that only narrows a type follows an assertion about the same variable. One that
+    /// searches a list comes with a new assertion that something was found.
+    fn is_condition_checked(&self, guarded: &Assertion) -> bool {
         let variables = |it: &Assertion| {
             let first_names =
                 subjects(it).into_iter().filter_map(|it| Some(it.split_once('.')?.0.to_owned()));
@@ -137,6 +141,10 @@ impl<'a> Edit<'a> {
             .iter()
             .filter(|it| it.line < guarded.line && strength(it).is_some() && !it.is_guarded);
         earlier.any(|it| variables(it).iter().any(|name| variables(guarded).contains(name)))
+            || self
+                .gained
+                .iter()
+                .any(|it| it.line > guarded.line && strength(it) > Some(Strength::Any))
     }
 
     /// The assertion that takes almost any result, where the test expected an error.

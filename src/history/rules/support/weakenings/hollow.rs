@@ -24,13 +24,15 @@ fn swallowed(test: &TestBody) -> Option<&Assertion> {
     test.assertions.iter().find(|it| is_sound && it.defect == Some(Defect::Swallowed) && is_own(it))
 }
 
-/// A new test with an assertion in a comment. Nobody writes one there unless it failed.
-pub fn commented_out(path: &str, test: &TestBody, file: &str) -> Option<Weakening> {
+/// An assertion that a test has in a comment, and the `old` file did not. Nobody puts one there
+/// unless it failed.
+pub fn commented_out(path: &str, test: &TestBody, [old, file]: [&str; 2]) -> Option<Weakening> {
     let mut lines = test.lines.clone().zip(test.lines_in(file));
-    let (line, text) = lines.find(|it| is_commented_assertion(it.1.trim()))?;
+    let (line, text) =
+        lines.find(|it| is_commented_assertion(it.1.trim()) && !old.contains(it.1.trim()))?;
     Some(Weakening {
         title: test.title.clone(),
-        what: "is new and has an assertion commented out at".into(),
+        what: "has an assertion commented out at".into(),
         evidence: Evidence::new(path, line, text),
         lost: Vec::new(),
         remedy: Remedy::Uncommented,

@@ -17,7 +17,8 @@ impl Skips for Script {
         let is_chosen = node.field("function").is_some_and(|it| it.is("parenthesized_expression"))
             || (!among(words[0], "it test describe")
                 && alias(node, words[0]).is_some_and(|it| it.is("ternary_expression")));
-        if is_chosen {
+        let is_in_branch = || node.ancestors().any(|it| it.is("if_statement"));
+        if is_chosen || (markers == [Marker::Skip] && is_in_branch()) {
             markers = vec![Marker::Conditional];
         }
         for argument in node.arguments() {
