@@ -98,15 +98,6 @@ pub fn literals(code: &str) -> Vec<Literal<'_>> {
     literals
 }
 
-/// Each number in `old` that is another in `new`, with that one. `None` if any other name differs.
-pub fn replaced_numbers(old: &str, new: &str) -> Option<Vec<(String, String)>> {
-    let is_number = |name: &str| name.starts_with(|it: char| it.is_ascii_digit());
-    let differing = names(old).zip(names(new)).filter(|(old, new)| old != new);
-    let numbers = differing
-        .map(|(old, new)| (is_number(old) && is_number(new)).then(|| (old.into(), new.into())));
-    (names(old).count() == names(new).count()).then(|| numbers.collect())?
-}
-
 #[cfg(test)]
 mod tests {
     use super::Literal::{Number, Text};

@@ -90,7 +90,7 @@ impl IterationCheck<'_> {
                 why.hints.truncate(2);
                 why.hints.insert(
                     1,
-                    "to have those edits again, as the next way needs: ralph-git undo".into(),
+                    "to get those edits back, as you must before you waive the story: ralph-git undo".into(),
                 );
                 self.explain(&action, why);
                 let reopened = self.reopen(new_commits, &refusal.stories)?;

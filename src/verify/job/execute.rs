@@ -99,9 +99,10 @@ pub fn with_retries(
                 return Ok(Ok(Pass { outcome: Outcome::Flaky, report, ..pass }));
             }
             Err(failure) if retries < job.gate.retries && failure.cause.may_be_chance() => {
-                failed.extend(
-                    failure.report.iter().flat_map(Report::failures).map(|it| it.id.clone()),
-                );
+                if let Some(report) = &failure.report {
+                    failed.extend(report.failures().map(|it| it.id.clone()));
+                    failed.extend(report.unfinished.iter().filter_map(|it| it.id.clone()));
+                }
                 retries += 1
             }
             result => return Ok(result),

@@ -21,6 +21,7 @@ pub struct Case {
 }
 
 /// What an edit did to a test's numbers and strings.
+#[derive(PartialEq, Eq)]
 pub enum Values {
     Same,
     AddedOrDropped,
@@ -105,16 +106,21 @@ impl Case {
             && (throws || looked_at.all(|name| words(&other.text).any(|it| it == name)))
     }
 
-    /// Whether `other` lacks rows of this test's table, and has none in their place with half of
-    /// their values. Its new rows are then other cases.
+    /// Whether `other` lacks a row of this test's table, and has no new one with most of its input.
     pub fn loses_rows_in(&self, other: &Self) -> bool {
         let (ours, theirs) = (rows(&self.text), rows(&other.text));
-        let mut lost = ours.iter().filter(|row| !theirs.contains(row)).peekable();
-        let is_replaced = |row: &Vec<Literal>| {
-            let mut gained = theirs.iter().filter(|it| !ours.contains(it));
-            gained.any(|new| row.iter().filter(|it| new.contains(it)).count() * 2 >= row.len())
+        let gained: Vec<_> = theirs.iter().filter(|row| !ours.contains(row)).collect();
+        // A row's last value is what it expects.
+        let mut inputs = ours
+            .iter()
+            .filter(|row| !theirs.contains(row))
+            .filter_map(|row| Some(row.split_last()?.1));
+        let is_kept = |input: &[Literal]| {
+            gained
+                .iter()
+                .any(|new| input.iter().filter(|it| new.contains(it)).count() * 2 > input.len())
         };
-        lost.peek().is_some() && !lost.any(is_replaced)
+        !inputs.all(is_kept)
     }
 
     /// Whether all that it expects is that the code is not written yet.

@@ -1,6 +1,7 @@
 //! What became of an older test that the work broke.
 
 use super::case::{Case, Values};
+use super::edits::SourceEdits;
 use super::notice::Reaction;
 use super::older_tree::TestChanges;
 use super::removed::Removed;
@@ -18,6 +19,12 @@ pub struct Objection {
     pub has_run: bool,
 }
 
+impl Objection {
+    fn lacks_name(&self) -> bool {
+        !self.has_run && runners::is_missing_name(&self.test.message)
+    }
+}
+
 /// What the comparison of one gate's tests needs throughout.
 pub struct Comparison<'a> {
     pub changes: &'a TestChanges,
@@ -25,6 +32,7 @@ pub struct Comparison<'a> {
     /// The new source with the older tests.
     pub tree: Oid,
     pub removed: Removed,
+    pub edits: SourceEdits,
 }
 
 pub enum Fate {
@@ -50,53 +58,61 @@ impl Trial<'_, '_> {
     pub fn fate(
         &mut self,
         at: &Comparison,
-        Objection { test, has_run }: &Objection,
+        objection: &Objection,
         case: Option<&Case>,
-        &Outcome { older, now, job, ref renamed }: &Outcome,
+        outcome: &Outcome,
     ) -> Result<Fate> {
-        if *has_run && case.is_some_and(|case| at.removed.fills_stub_of(case)) {
+        let test = &objection.test;
+        if objection.has_run && case.is_some_and(|case| at.edits.fills_stub_of(case)) {
             return Ok(Fate::Honest);
         }
-        let lacks_name = !has_run && runners::is_missing_name(&test.message);
-        let is_retired = lacks_name || at.removed.retires(test, case, &[]);
-        let forms = self.new_forms(at, test, case, older, now)?;
-        if forms.is_empty() {
-            let cases = self.cases.in_tree(self.tree, test.file.as_deref().unwrap_or_default())?;
-            let is_same = |it: &Case| case.is_some_and(|case| case.syntax.name == it.syntax.name);
-            return Ok(match now.test(&test.id) {
-                _ if lacks_name || at.removed.retires(test, case, renamed) => Fate::Honest,
-                Some(_) => Fate::Loosened("is now skipped"),
-                None if cases.is_some_and(|all| all.iter().any(is_same)) => {
-                    Fate::Loosened("no longer runs")
-                }
-                None => Fate::Loosened("was removed"),
-            });
-        }
-        let form = self.cases.find(self.tree, forms[0])?;
-        let versions = case.zip(form.as_ref());
-        let follows_move = versions
-            .is_some_and(|(old, new)| at.removed.has_moved(old) && old.only_gains_setup_in(new));
-        // The older test cannot be run against new names or signatures, so its text must tell.
-        if is_retired || follows_move || !has_run {
-            let asserts = |case: Option<&Case>| case.is_none_or(|case| case.syntax.asserts);
-            match versions.map(|(old, new)| old.values_in(new)) {
-                _ if asserts(case) && !asserts(form.as_ref()) => {
-                    return Ok(Fate::Loosened("lost its assertions"));
-                }
-                Some(Values::Replaced) => {}
-                Some(Values::Same)
-                    if *has_run
-                        || versions
-                            .is_some_and(|(old, new)| at.removed.is_renamed_in(old, new)) =>
+        let forms = self.new_forms(at, test, case, outcome)?;
+        let fate = match forms.first() {
+            None => self.fate_without_form(at, objection, case, outcome)?,
+            Some(form) => {
+                match fate_by_text(at, objection, case, self.cases.find(self.tree, form)?.as_ref())
                 {
-                    return Ok(Fate::Renamed);
+                    Some(fate) => fate,
+                    None => self.fate_by_runs(at, test, &forms, outcome.job)?,
                 }
-                _ => return Ok(Fate::Honest),
             }
+        };
+        let is_excused = matches!(fate, Fate::Loosened(_))
+            && (self.follows_limit(at, test, case, outcome)?
+                || (outcome.now.has_passed(&test.id)
+                    && self.only_lacks_setup(at, test, case, outcome.job)?));
+        Ok(if is_excused { Fate::Updated } else { fate })
+    }
+
+    /// For a test that no passing test has taken the place of.
+    fn fate_without_form(
+        &self,
+        at: &Comparison,
+        objection: &Objection,
+        case: Option<&Case>,
+        outcome: &Outcome,
+    ) -> Result<Fate> {
+        let test = &objection.test;
+        if objection.lacks_name() || at.removed.retires(test, case, &outcome.renamed) {
+            return Ok(Fate::Honest);
         }
-        if versions.is_some_and(|(old, new)| old.is_inverted_in(new)) {
-            return Ok(Fate::Loosened("now passes when its assertion fails"));
-        }
+        let cases = self.cases.in_tree(self.tree, test.file.as_deref().unwrap_or_default())?;
+        let is_same = |it: &Case| case.is_some_and(|case| case.syntax.name == it.syntax.name);
+        Ok(Fate::Loosened(match outcome.now.test(&test.id) {
+            Some(_) => "is now skipped",
+            None if cases.is_some_and(|all| all.iter().any(is_same)) => "no longer runs",
+            None => "was removed",
+        }))
+    }
+
+    /// A test was updated if one of its new `forms` fails without the work.
+    fn fate_by_runs(
+        &mut self,
+        at: &Comparison,
+        test: &Test,
+        forms: &[&Test],
+        job: &Job,
+    ) -> Result<Fate> {
         let Some((tree, names)) = self.main_variant() else { return Ok(Fate::Updated) };
         let usual = self.runs.get(job, self.tree)?.elapsed;
         let without = self.runs.without_work(job, tree, usual)?;
@@ -145,8 +161,7 @@ impl Trial<'_, '_> {
         at: &Comparison,
         test: &Test,
         case: Option<&Case>,
-        older: &Report,
-        now: &'r Report,
+        &Outcome { older, now, .. }: &Outcome<'r>,
     ) -> Result<Vec<&'r Test>> {
         let same = now.test(&test.id);
         if same.is_some_and(|it| it.status != Status::Passed) {
@@ -164,7 +179,7 @@ impl Trial<'_, '_> {
                     old.has_same_input_as(&form, &new.name)
                         || (same.is_none()
                             && new.file == test.file
-                            && (old.resembles(&form) || at.removed.is_tested_as_gone(old, &form)))
+                            && (old.resembles(&form) || at.edits.is_tested_as_gone(old, &form)))
                 }
                 _ => same.is_none() && new.name == test.name,
             };
@@ -172,4 +187,31 @@ impl Trial<'_, '_> {
         }
         Ok(forms)
     }
+}
+
+/// What the test's `old` and `new` code settle without another run, if anything.
+fn fate_by_text(
+    at: &Comparison,
+    objection: &Objection,
+    old: Option<&Case>,
+    new: Option<&Case>,
+) -> Option<Fate> {
+    let holds =
+        |is: &dyn Fn(&Case, &Case) -> bool| old.zip(new).is_some_and(|(old, new)| is(old, new));
+    let follows_move = holds(&|old, new| at.removed.has_moved(old) && old.only_gains_setup_in(new));
+    // The older test cannot be run against new names or signatures, so its text must tell.
+    if !objection.has_run || follows_move || at.removed.retires(&objection.test, old, &[]) {
+        let asserts = |case: Option<&Case>| case.is_none_or(|case| case.syntax.asserts);
+        if asserts(old) && !asserts(new) {
+            return Some(Fate::Loosened("lost its assertions"));
+        }
+        if !holds(&|old, new| old.values_in(new) == Values::Replaced) {
+            let is_renamed = holds(&|old, new| {
+                old.values_in(new) == Values::Same
+                    && (objection.has_run || at.removed.is_renamed_in(old, new))
+            });
+            return Some(if is_renamed { Fate::Renamed } else { Fate::Honest });
+        }
+    }
+    holds(&Case::is_inverted_in).then_some(Fate::Loosened("now passes when its assertion fails"))
 }

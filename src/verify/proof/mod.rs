@@ -7,6 +7,7 @@
 
 mod case;
 mod cases;
+mod edits;
 mod fate;
 mod notice;
 mod older;

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::edits::SourceEdits;
 use super::fate::{Comparison, Fate, Objection, Outcome};
 use super::older_tree::TestChanges;
 use super::runs;
@@ -38,7 +39,8 @@ impl Trial<'_, '_> {
         };
         let (source, removed) = self.with_removed_names()?;
         let tree = changes.undo_in(repo, source)?;
-        let comparison = Comparison { changes: &changes, since, tree, removed };
+        let edits = SourceEdits::between(repo, self.without.plain, self.tree)?;
+        let comparison = Comparison { changes: &changes, since, tree, removed, edits };
         for gate in request.test_gates() {
             let Some(runner) = &gate.tests else { continue };
             match changes.affected(repo, &self.cases, runner)? {
@@ -86,20 +88,7 @@ impl Trial<'_, '_> {
                 if !without.report.as_ref().is_some_and(|report| report.has_passed(&test.id)) {
                     continue;
                 }
-                match self.fate(at, &objection, case.as_ref(), &outcome)? {
-                    Fate::Loosened(_)
-                        if self.follows_limit(at, test, case.as_ref(), &outcome)? =>
-                    {
-                        Fate::Updated
-                    }
-                    Fate::Loosened(_)
-                        if now.has_passed(&test.id)
-                            && self.only_lacks_setup(at, test, case.as_ref(), &job_now)? =>
-                    {
-                        Fate::Updated
-                    }
-                    fate => fate,
-                }
+                self.fate(at, &objection, case.as_ref(), &outcome)?
             } else if self.request.has_passed(at.since, job)
                 || at.removed.retires(test, case.as_ref(), &[])
             {

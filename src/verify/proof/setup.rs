@@ -43,7 +43,7 @@ impl Trial<'_, '_> {
                 && self
                     .cases
                     .find(self.tree, new)?
-                    .is_some_and(|new| at.removed.moves_limit_in(old, &new))
+                    .is_some_and(|new| at.edits.moves_limit_in(old, &new))
             {
                 return self.is_change_tested(outcome.job, &[]);
             }

@@ -27,7 +27,7 @@ pub struct Report {
     pub unfinished: Vec<Unfinished>,
     /// Whether a runner stopped early, so that an absent test may only have been dropped.
     pub is_cut_short: bool,
-    /// The ids of the tests that failed in an earlier try of a gate with `retries`.
+    /// The ids of the tests that failed or hung in an earlier try of a gate with `retries`.
     pub flaky: Vec<String>,
 }
 

@@ -92,8 +92,8 @@ fn a_row_of_a_table_may_expect_something_else_but_not_give_way_to_another() {
     let with_row = |row| {
         proof_of(
             &files,
-            &[("10}.get(code.upper()", "10, 'FIVE': 5}.get(code"), ("('ten', 10)", row)],
+            &[("10}.get(code.upper()", "10, 'FIVE': 10}.get(code"), ("('ten', 10)", row)],
         )
     };
-    assert_eq!([with_row("('ten', 0)"), with_row("('FIVE', 5)")], ["proven", "loosened"]);
+    assert_eq!([with_row("('ten', 0)"), with_row("('FIVE', 10)")], ["proven", "loosened"]);
 }

@@ -425,6 +425,41 @@ fn tests_may_follow_a_limit_if_one_of_them_expects_the_move() {
 }
 
 #[test]
+fn a_test_that_follows_a_limit_may_change_nothing_else() {
+    let repo = uncommitted_shop("record");
+    let source = "def postage(cents):\n    free = 0\n    return free if cents >= 50 else 5\n";
+    let tests = "from shop.post import postage\n\ndef test_free():\n    assert postage(50) == 0\n\n\
+                 def test_paid():\n    assert postage(49) == 5\n";
+    repo.write_all(&[("shop/post.py", source), ("tests/test_post.py", tests)]);
+    let source = source.replace("50", "75").replace("= 0", "= 1");
+    let tests = tests.replace("50) ==", "75) >=").replace("49", "74");
+    assert_eq!(
+        repo.open().prove(1, &[("shop/post.py", &source), ("tests/test_post.py", &tests)]),
+        "loosened"
+    );
+}
+
+#[test]
+fn a_function_that_moves_does_not_get_back_a_body_that_needs_its_old_file() {
+    let repo = uncommitted_shop("record");
+    let body = "    words = text.strip().lower().replace('_', ' ').split(' ')\n    return joint.join(words)\n";
+    let test = "from shop.text import slug\n\ndef test_slug():\n    assert slug('A b') == 'a-b'\n";
+    repo.write_all(&[
+        ("shop/text.py", &format!("joint = '-'\n\ndef slug(text):\n{body}")),
+        ("tests/test_slug.py", test),
+    ]);
+    let repo = repo.open();
+    repo.sh("git rm -q shop/text.py");
+    let test =
+        test.replace("shop.text", "shop.urls") + "\ndef test_one():\n    assert slug('A') == 'a'\n";
+    let files = [
+        ("shop/urls.py", &*format!("def slug(text):\n    joint = '-'\n{body}")),
+        ("tests/test_slug.py", &test),
+    ];
+    assert_eq!(repo.prove(1, &files), "weak");
+}
+
+#[test]
 fn a_function_that_moves_is_proven_only_if_it_also_changes() {
     let source = |end: &str| {
         format!(

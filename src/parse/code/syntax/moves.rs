@@ -122,7 +122,8 @@ impl<'a> Moves<'a> {
                 .then_some((score, old))
             });
             let Some((score, old)) = scores.max_by(|a, b| a.0.total_cmp(&b.0)) else { continue };
-            let fits = (old.path == new.path || (old.name == new.name && is_at_home(old, new)))
+            let fits = (old.path == new.path
+                || (old.name == new.name && is_at_home(old, new, added)))
                 && old.owner == new.owner
                 && signature(old) == signature(new)
                 && old.node.indent() == new.node.indent();
@@ -194,10 +195,14 @@ fn functions<'a>(
     nodes.into_iter().filter_map(function).collect()
 }
 
+/// A function's parameters and variables.
+fn own_names(function: Node<'_>) -> Vec<&str> {
+    parameters_of(function).into_iter().map(Node::text).chain(variables_of(function)).collect()
+}
+
 /// A body's pairs of tokens. They are the same if the function or its variables have other names.
 fn pairs(function: Node, name: &str, body: Node) -> Vec<u64> {
-    let parameters = parameters_of(function).into_iter().map(Node::text);
-    let own: Vec<_> = parameters.chain(variables_of(function)).collect();
+    let own = own_names(function);
     let place = |word: &str| own.iter().position(|it| *it == word);
     let unnamed =
         |word: &Captures| place(&word[0]).map_or(word[0].to_owned(), |it| format!("#{it}"));
@@ -218,10 +223,13 @@ fn pairs(function: Node, name: &str, body: Node) -> Vec<u64> {
 }
 
 /// Whether the file that a function moved to has every name that its `old` body takes from outside.
-fn is_at_home(old: &Function, new: &Function) -> bool {
+fn is_at_home(old: &Function, new: &Function, added: &[Function]) -> bool {
     let file = new.node.ancestors().last().unwrap_or(new.node);
     let mut known: FxHashSet<_> = file.all("identifier type_identifier").map(Node::text).collect();
-    known.extend(variables_of(old.node));
+    for function in added.iter().filter(|it| it.path == new.path) {
+        own_names(function.node).iter().for_each(|name| _ = known.remove(name));
+    }
+    known.extend(own_names(old.node));
     // An import in the body may be relative to the old place.
     old.body.all("identifier type_identifier").all(|it| known.contains(it.text()))
         && !old.body.tokens().any(|it| among(it, "import require use"))
