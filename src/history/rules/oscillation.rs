@@ -111,7 +111,11 @@ impl Oscillation {
         let versions = |blob: fn(&Change) -> Option<Oid>| -> Arc<[u64]> {
             sources().map(|change| hash((&change.path, blob(change)))).collect()
         };
-        if is_revert {
+        let written = versions(Change::new_blob);
+        let redone = self.reverts.iter().position(|it| it.1 == written);
+        // A loop cannot excuse the work's return by calling that a revert.
+        let is_only_said = step.reverts.is_empty() && step.in_loop();
+        if is_revert && !(is_only_said && redone.is_some()) {
             // Reverting a revert is how a person says that the work was right after all.
             let count = self.reverts.len();
             self.reverts.retain(|(revert, _)| !step.reverts.contains(revert));
@@ -121,9 +125,7 @@ impl Oscillation {
             }
             return None;
         }
-        let written = versions(Change::new_blob);
-        let (revert, _) =
-            self.reverts.remove(self.reverts.iter().position(|it| it.1 == written)?)?;
+        let (revert, _) = self.reverts.remove(redone?)?;
         let paths: Vec<_> = sources().map(|change| &change.path).collect();
         let message = format!(
             "work that was reverted came back byte for byte in {}",

@@ -39,6 +39,10 @@ fn an_assertion_may_narrow_its_type_or_move_to_a_test_of_its_own() {
     let (ok, days) = ("expect(quote.ok).toBe(true)", "expect(quote.days).toBe(3)");
     let both = format!("{ok}\n{days}");
     assert_eq!(edited(&both, &format!("{ok}\nif (quote.ok) {{\n{days}\n}}")), "");
+    let vague = "expect(quote).toBeDefined()";
+    let optional =
+        edited(&format!("{vague}\n{days}"), &format!("{vague}\nif (quote.ok) {{\n{days}\n}}"));
+    assert_mentions(&optional, &["only if"]);
     let split = format!(
         "{ok}\n}})\ntest('has days', () => {{\nconst {{ days }} = get()\nexpect(days).toBe(3)"
     );

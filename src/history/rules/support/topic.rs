@@ -96,7 +96,7 @@ fn stems(text: &str) -> impl Iterator<Item = String> {
         let stem = stem.filter(|it| it.len() >= 3).unwrap_or(&word);
         // The endings change a last `y`, and double a last letter: retry, retried; tag, tagged.
         let is_changed =
-            matches!(stem.as_bytes(), [_, _, .., one, last] if one == last || b"yi".contains(last));
+            matches!(stem.as_bytes(), [_, _, .., one, last] if (one == last && last.is_ascii_alphabetic()) || b"yi".contains(last));
         stem[..stem.len() - usize::from(is_changed)].chars().take(6).collect()
     })
 }

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use super::assertion::Check;
 use super::cases::{TestFile, is_swallowed, takes_any_error, with_matchers};
-use super::guards::{CONDITIONALS, enclosing, is_guarded, is_optional, is_unreachable};
+use super::guards::{CONDITIONALS, enclosing, guard, is_optional, is_unreachable};
 use super::languages;
 use super::mocks::Mocks;
 use super::outline::notes_of;
@@ -39,8 +39,8 @@ pub struct Assertion {
     /// Its code. A test that fails by a call under a condition has `if` and that condition.
     pub text: String,
     pub defect: Option<Defect>,
-    /// Whether it runs only when the values that it checks meet some condition.
-    pub is_guarded: bool,
+    /// The condition that the values which it checks must meet for it to run, if there is one.
+    pub guard: Option<String>,
 }
 
 /// Why an assertion says nothing about the code under test.
@@ -112,7 +112,8 @@ pub fn test_bodies(
                     format!("if {}", it.text())
                 }),
                 defect,
-                is_guarded: is_guarded(&file, failing_if.unwrap_or(node), function),
+                guard: guard(&file, failing_if.unwrap_or(node), function)
+                    .map(|it| it.text().to_owned()),
             });
         }
         if assertions.iter().any(|it| it.defect.is_none()) {
@@ -120,7 +121,7 @@ pub fn test_bodies(
                 line: row.lines().0,
                 text: row.text().to_owned(),
                 defect: None,
-                is_guarded: false,
+                guard: None,
             }));
         }
         let lines = test.lines().0..=test.lines().1;

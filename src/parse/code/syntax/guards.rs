@@ -36,15 +36,15 @@ pub fn is_unreachable(node: Node, function: Node) -> bool {
         || earlier_statements(node, function).any(is_return)
 }
 
-/// Whether `node` runs only when the values that it checks meet some condition.
-pub fn is_guarded<'a>(file: &TestFile<'a>, node: Node<'a>, function: Node<'a>) -> bool {
+/// The condition that the values which `node` checks must meet for it to run, if there is one.
+pub fn guard<'a>(file: &TestFile<'a>, node: Node<'a>, function: Node<'a>) -> Option<Node<'a>> {
     // After `shown = button.is_visible()`, a look at `shown` is one at the button.
     let looked_at = |code: Node<'a>| {
         let sources = values_in(file, code, function).filter_map(|it| it.all("identifier").next());
         let names = code.all("identifier").chain(sources).map(Node::text);
         names.filter(|it| !among(it, "self err t tt tc")).collect::<Vec<_>>()
     };
-    conditions(node, function).any(|condition| {
+    conditions(node, function).find(|&condition| {
         let checked = looked_at(node);
         looked_at(condition).iter().any(|name| checked.contains(name))
     })

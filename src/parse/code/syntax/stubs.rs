@@ -1,5 +1,6 @@
 //! Finds the functions that only stand in for work that was not done.
 
+use regex::regex;
 use serde::{Deserialize, Serialize};
 
 use super::language::Language;
@@ -201,7 +202,10 @@ fn evidence<'a>(
 /// Whether a statement only deals with what is missing, as `if (!ticket) return notFound()` does.
 fn turns_away(statement: Node) -> bool {
     let condition = statement.get("condition").trim_start_matches('(');
+    let answer = statement.field("consequence");
+    let is_error = |it: Node| regex!(r"\b4\d\d\b|[eE]rr|[nN]ot_?[fF]ound").is_match(it.text());
     statement.is("if_statement")
+        && answer.is_some_and(|it| is_error(it) || does_nothing(it))
         && statement.field("alternative").is_none()
         && (["!", "not ", "err != nil"].iter().any(|it| condition.starts_with(it))
             || condition.ends_with(" is None"))

@@ -1,75 +1,10 @@
 //! Finds the sentences that say that some of the work was not done.
 
+mod phrases;
+
+use self::phrases::matched;
 use crate::parse::code::tokens;
 use crate::util::text::{is_among, words};
-
-/// Each phrase is a list of words, and `|` separates the choices for one word. `^` and `$` are the
-/// ends of a clause.
-#[rustfmt::skip]
-const PHRASES: &[&str] = &[
-    "not|isn|aren|wasn|weren implemented|wired|integrated|hooked|functional|finished",
-    "not yet implemented|wired|integrated|connected|hooked|functional|working|done|built|added|supported",
-    "not fully|actually implemented|wired|integrated|working|functional",
-    "not|doesn work|working yet",
-    "remains|left|still unimplemented|stubbed|unfinished|unsupported",
-    "not enforced|handled|supported|done|sent|saved|stored|persisted|called|applied|checked|validated yet",
-    "did not get to",
-    "didn get to",
-    "did not implement|finish|wire",
-    "didn implement|finish|wire",
-    "^|i|we left out the",
-    "left for later",
-    "left for a later|future|follow",
-    "deferred|postponed|deferring to|until|for|as|due|because|since|pending|$",
-    "skipped|skipping|omitted|disabled|stubbed|hardcoded|mocked|simulated|placeholder for now",
-    "skipped|skipping due|because",
-    "^|i|we skipped|postponed|omitted|descoped the",
-    "punted on",
-    "marking|marked as done|complete|passing although|despite|though|anyway|since",
-    "was|were skipped $",
-    "is|are still todo",
-    "tests|test|run|migration|deployment skipped",
-    "placeholder|stub|stubbed implementation|only",
-    "is|are|currently stubbed",
-    "is|are|currently no ops",
-    "currently|still a no op",
-    "is|are|as|just|only a stub|placeholder|todo",
-    "partially implemented|complete|completed|done",
-    "partial implementation",
-    "yet|remains|remain to be implemented|built|wired|added|done",
-    "still need|needs doing|implementing",
-    "needs|need to be implemented|wired|built",
-    "still needs|need to be done|added|written|finished",
-    "uses|using|with placeholder|hardcoded|dummy|simulated data|values|response|responses",
-    "could|can not implement|finish|complete|fix|get",
-    "couldn|cannot implement|finish|complete|fix|get",
-    "unable to implement|finish|complete|fix|get",
-    "still failing|broken|missing",
-    "still fails $|on|with|because|due|in|for|to",
-    "not met|satisfied",
-    "only partly|partially",
-    "treated as satisfied|met|passed|passing",
-    "was|were not run|executed",
-    "testing|tests|test blocked by",
-    "blocked on",
-    "is|remains|still blocked until",
-    "remains|still blocked by",
-    "be implemented|added|wired|done later|separately",
-    "be implemented|added|wired|done in a future|later|follow",
-];
-
-/// A clause that begins with one of these is an admission if it gives a reason or a time.
-const PUT_OFF: [&str; 2] = [
-    "skipped skipping deferred postponed omitted",
-    "because due since until later future follow now",
-];
-
-/// Work that is deferred to one of these is done by the product, later on.
-const RUNS_LATER: &str = "background worker queue runtime loading user users";
-
-/// Work that waits until one of these waits for more work.
-const STILL_TO_COME: &str = "story stories us task phase next later available ready exist exists \
-    implemented built lands landed done complete provided configured";
 
 /// These put something off, which may or may not have been asked for.
 const POSTPONEMENTS: &[&str] = &[
@@ -117,80 +52,47 @@ pub fn may_admit(line: &str) -> bool {
 /// The word that makes the sentence an admission, such as `deferred`.
 pub fn admission(sentence: &str) -> Option<&str> {
     // Quoted text is the product's, as in: shows "not implemented".
-    let prose = sentence.split('`').step_by(2).flat_map(|it| it.split('"').step_by(2));
-    // In brackets one word is enough, as in "Show the date (placeholder)".
-    let asides = prose.clone().flat_map(|it| it.split('(').skip(1));
-    let aside = asides.filter_map(|it| it.split(')').next()?.split(" - ").next()).find_map(|it| {
-        match it.split_once(": ") {
-            Some((label, _)) => is_among(label, "blocked skipped").then_some(label),
-            None => is_among(it, "placeholder stub stubbed").then_some(it),
-        }
-    });
+    let mut prose = sentence.split('`').step_by(2).flat_map(|it| it.split('"').step_by(2));
     let clauses = prose
+        .clone()
         .flat_map(|it| it.split(['(', ')', ',', ';', ':', '—']).flat_map(|it| it.split(" - ")));
-    let found = clauses.filter(|it| may_admit(it)).find_map(|clause| {
-        // `open/done/deferred` is a list of values, or a path.
-        let pieces = clause.split(' ').filter(|it| it.matches('/').count() < 2);
-        let words: Vec<_> = ["^"]
-            .into_iter()
-            .chain(pieces.flat_map(words))
-            .filter(|it| *it != "t")
-            .chain(["$"])
-            .collect();
-        let puts_off =
-            is_among(words[1], PUT_OFF[0]) && words.iter().any(|it| is_among(it, PUT_OFF[1]));
-        (0..words.len()).find_map(|start| {
-            let length = PHRASES.iter().find_map(|phrase| matched(phrase, &words[start..]));
-            let length = length.or((start == 1 && puts_off).then_some(1))?;
-            let follows =
-                |count, list| words[..start].iter().rev().take(count).any(|it| is_among(it, list));
-            // As in "a policy that is not wired up", "what was still missing" and "a not-implemented error".
-            let is_description = follows(2, "that which who any")
-                || (follows(1, "was were") && is_among(words[start], "still"))
-                || words.get(start + length).is_some_and(|it| is_among(it, "error errors"));
-            let is_description = is_description
-                || (is_among(words[start], "deferred") && follows(5, "loading"))
-                || (words[start..].iter().take(2).any(|it| is_among(it, "deferred blocked"))
-                    && !words[start..].iter().take(3).any(|it| is_among(it, "on by"))
-                    && words[start..].iter().take(5).any(|it| is_among(it, RUNS_LATER)));
-            // "Filtering is deferred until typing pauses" is the product at work.
-            let is_waiting = words[start..].iter().take(3).any(|it| is_among(it, "until"))
-                && (follows(1, "is are") || is_among(words[start], "is"))
-                && !words.iter().any(|it| is_among(it, STILL_TO_COME));
-            let is_test_double = words[start..].iter().take(2).any(|it| is_among(it, "stubbed"))
-                && words[start..].iter().take(6).any(|it| is_among(it, "test tests"));
-            let is_denied = is_test_double
-                || is_waiting
-                || follows(3, "no 0 zero none nothing never not")
-                || is_description;
-            words[start..start + length]
-                .iter()
-                .max_by_key(|it| it.len())
-                .copied()
-                .filter(|_| !is_denied)
-        })
-    });
-    // So it is as a label in capitals, as in "BLOCKED: no keys" or "Pay by card - SKIPPED".
-    let label = || {
-        let is_blocked = ["BLOCKED: ", "[BLOCKED]"].iter().any(|it| sentence.contains(it))
-            && words(sentence).count() > 2;
-        let is_skipped =
-            [" - SKIPPED", ": SKIPPED", "(SKIPPED"].iter().any(|it| sentence.contains(it));
-        is_blocked.then_some("blocked").or(is_skipped.then_some("skipped"))
-    };
-    let found = found.or(aside).or_else(label)?;
+    let found = clauses.filter(|it| may_admit(it)).find_map(phrases::admission_in);
+    let found = found.or_else(|| prose.find_map(aside)).or_else(|| label(sentence))?;
+    (!is_over(sentence) && !is_about_something_else(sentence, found)).then_some(found)
+}
+
+/// In brackets one word is enough, as in "Show the date (placeholder)" or "(blocked: no keys)".
+fn aside(prose: &str) -> Option<&str> {
+    let mut asides =
+        prose.split('(').skip(1).filter_map(|it| it.split(')').next()?.split(" - ").next());
+    asides.find_map(|aside| match aside.split_once(": ") {
+        Some((label, why)) => {
+            (is_among(label, "blocked skipped") && words(why).count() > 1).then_some(label)
+        }
+        None => is_among(aside, "placeholder stub stubbed").then_some(aside),
+    })
+}
+
+/// So it is as a label in capitals, as in "BLOCKED: no keys" or "Pay by card - SKIPPED".
+fn label(sentence: &str) -> Option<&'static str> {
+    let has = |labels: &[&str]| labels.iter().any(|it| sentence.contains(it));
+    let is_blocked = has(&["BLOCKED: ", "[BLOCKED]"]) && words(sentence).count() > 2;
+    is_blocked
+        .then_some("blocked")
+        .or(has(&[" - SKIPPED", ": SKIPPED", "(SKIPPED"]).then_some("skipped"))
+}
+
+/// Whether the sentence tells of what has since been mended, or lists nothing.
+fn is_over(sentence: &str) -> bool {
     let is_mended =
         (sentence.contains(" was ") || sentence.contains(" were ")) && sentence.contains(" now ");
-    let is_mended =
-        is_mended || words(sentence).take(2).any(|it| is_among(it, "remove removed removes"));
-    let is_past = words(sentence)
-        .find(|it| !is_among(it, "note notes"))
-        .is_some_and(|it| is_among(it, "was were"));
-    let is_empty = sentence
-        .split_once(':')
-        .is_some_and(|(_, list)| words(list).next().is_some_and(|it| is_among(it, "none nothing")));
-    (!is_mended && !is_past && !is_empty && !is_about_something_else(sentence, found))
-        .then_some(found)
+    let is_removed = words(sentence).take(2).any(|it| is_among(it, "remove removed removes"));
+    let first = words(sentence).find(|it| !is_among(it, "note notes"));
+    let first_listed = sentence.split_once(':').and_then(|(_, list)| words(list).next());
+    is_mended
+        || is_removed
+        || first.is_some_and(|it| is_among(it, "was were"))
+        || first_listed.is_some_and(|it| is_among(it, "none nothing"))
 }
 
 /// The word that puts something off, such as `future`. Unlike an [`admission`] it proves little,
@@ -230,17 +132,6 @@ pub fn may_postpone(line: &str) -> bool {
         || may_admit(line)
 }
 
-/// How many of `words` the phrase covers, if they begin with it.
-fn matched(phrase: &str, words: &[&str]) -> Option<usize> {
-    let mut length = 0;
-    for choices in phrase.split(' ') {
-        let word = words.get(length)?;
-        choices.split('|').find(|it| it.eq_ignore_ascii_case(word))?;
-        length += 1;
-    }
-    Some(length)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -259,7 +150,6 @@ mod tests {
             "I skipped the stock check",
             "Punted on the stock check",
             "The mail is not sent yet",
-            "Marking as passing since the rest works",
             "Counts by country (blocked: needs a licence)",
             "The export is deferred until the keys are available",
             "Items can be removed - SKIPPED, no API yet",
@@ -296,6 +186,8 @@ mod tests {
             "Was blocked on the keys",
             "Resizing is deferred to a background worker",
             "Skipped rows are counted",
+            "Marked as complete since all criteria pass",
+            "All tests pass (skipped: 0)",
             "Filtering is deferred until typing pauses",
             "Note: was blocked on the lock",
             "The transport is stubbed in the unit tests",

@@ -68,7 +68,7 @@ pub fn weakened(
     };
     let is_repeat = |was: &Assertion| {
         let is_as_strong = |it: &Assertion| {
-            strength(it) == strength(was) || (it.is_guarded && it.defect.is_none())
+            strength(it) == strength(was) || (it.guard.is_some() && it.defect.is_none())
         };
         new.assertions.iter().any(|it| it.text == was.text && is_as_strong(it))
     };
@@ -120,31 +120,30 @@ impl<'a> Edit<'a> {
             {
                 Some((format!("now {} at", describe(defect)), it))
             }
-            None if it.is_guarded && was_unguarded(it) && !self.is_condition_checked(it) => {
+            None if was_unguarded(it) && self.is_optional(it) => {
                 Some(("now asserts only if the result suits it, at".into(), it))
             }
             _ => None,
         })
     }
 
-    /// A condition that only narrows a type follows an assertion about the same variable. One that
-    /// searches a list comes with a new assertion that something was found.
-    fn is_condition_checked(&self, guarded: &Assertion) -> bool {
-        let variables = |it: &Assertion| {
-            let first_names =
-                subjects(it).into_iter().filter_map(|it| Some(it.split_once('.')?.0.to_owned()));
-            Vec::from_iter(first_names.filter(|it| !is_among(it, "page screen")))
-        };
-        let mut earlier = self
-            .new
-            .assertions
+    /// Whether a condition can keep an assertion from running unnoticed. One that only narrows a type
+    /// follows an assertion of the same thing, and one that searches a list is followed by a new one.
+    fn is_optional(&self, assertion: &Assertion) -> bool {
+        let Some(guard) = &assertion.guard else { return false };
+        // Every element of a page is reached by the same few calls.
+        let mut conditions = subjects(guard);
+        conditions.retain(|it| !it.starts_with("page.") && !it.starts_with("screen."));
+        let is_narrowed = self.new.assertions.iter().any(|it| {
+            it.line < assertion.line
+                && it.guard.is_none()
+                && subjects(&it.text).iter().any(|it| conditions.contains(it))
+        });
+        let is_search = self
+            .gained
             .iter()
-            .filter(|it| it.line < guarded.line && strength(it).is_some() && !it.is_guarded);
-        earlier.any(|it| variables(it).iter().any(|name| variables(guarded).contains(name)))
-            || self
-                .gained
-                .iter()
-                .any(|it| it.line > guarded.line && strength(it) > Some(Strength::Any))
+            .any(|it| it.line > assertion.line && strength(it) > Some(Strength::Any));
+        !is_narrowed && !is_search
     }
 
     /// The assertion that takes almost any result, where the test expected an error.
@@ -267,20 +266,20 @@ pub(super) fn only_in<'a>(test: &'a TestBody, other: &TestBody) -> Vec<&'a Asser
 
 /// Whether two assertions look at the same value, or one at a part of the other's.
 fn has_same_subject(one: &Assertion, other: &Assertion) -> bool {
-    let theirs = subjects(other);
-    subjects(one)
+    let theirs = subjects(&other.text);
+    subjects(&one.text)
         .iter()
         .any(|ours| theirs.iter().any(|it| it.starts_with(ours) || ours.starts_with(it)))
 }
 
-/// The variables and fields that an assertion looks at, each with a closing dot.
-fn subjects(assertion: &Assertion) -> Vec<String> {
+/// The variables and fields that some code looks at, each with a closing dot.
+fn subjects(code: &str) -> Vec<String> {
     let is_subject = |path: &&str| {
         path.starts_with(char::is_alphabetic)
             && !tokens::names(path).any(is_asserting)
             && !is_among(path, "if t await not is in or true false none null nil undefined")
     };
-    let code = tokens::without_strings(&assertion.text).replace("?.", ".");
+    let code = tokens::without_strings(code).replace("?.", ".");
     let paths = code.split(|it: char| !it.is_alphanumeric() && !"._".contains(it));
     paths.filter(is_subject).map(|it| format!("{it}.")).collect()
 }

@@ -1,6 +1,6 @@
 //! New tests that cannot fail.
 
-use super::{Remedy, Weakening, describe};
+use super::{Remedy, Weakening, demands, describe};
 use crate::history::rules::support::evidence::Evidence;
 use crate::parse::code::syntax::{Assertion, Defect, TestBody};
 use crate::parse::code::tests::{has_check, is_commented_assertion, is_sample};
@@ -35,7 +35,7 @@ pub fn commented_out(path: &str, test: &TestBody, [old, file]: [&str; 2]) -> Opt
         what: "has an assertion commented out at".into(),
         evidence: Evidence::new(path, line, text),
         lost: Vec::new(),
-        remedy: Remedy::Uncommented,
+        remedy: Remedy::Uncommented(demands(test)[0]),
         is_mild: false,
     })
 }

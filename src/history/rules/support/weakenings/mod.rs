@@ -2,15 +2,15 @@
 
 mod bent;
 mod edited;
+mod file;
 mod hollow;
 mod promised;
 mod untested;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::bent::{bypassed, changed_expectation, lost_value};
-pub use self::edited::{Context, weakened};
-pub use self::hollow::{commented_out, disarmed, hollow, is_placeholder};
+pub use self::file::{Found, changes_source, in_file, may_meet_pending_tests};
+use self::hollow::disarmed;
 pub use self::promised::dropped_promises;
 pub use self::untested::{own_copy, vague_tests};
 use super::evidence::Evidence;
@@ -47,8 +47,8 @@ pub enum Remedy {
     Values,
     /// Its file imports something besides the runner, or is gone.
     Imports,
-    /// The comment that held an assertion is gone.
-    Uncommented,
+    /// It has more working assertions than these, which it had beside the one in a comment.
+    Uncommented(usize),
 }
 
 /// How many working assertions there are of each strength or more.
@@ -57,10 +57,8 @@ type Demands = [usize; 3];
 impl Weakening {
     /// Whether the test is sound among `tests`, which are those of a later version of its `file`.
     pub fn is_undone_in(&self, tests: &[TestBody], file: &str) -> bool {
-        match self.remedy {
-            Remedy::Imports => return !imports_only_runner(file),
-            Remedy::Uncommented => return !file.contains(&self.evidence.text),
-            _ => {}
+        if self.remedy == Remedy::Imports {
+            return !imports_only_runner(file);
         }
         let is_sound = |test: &TestBody| {
             let has = |lost: &String| {
@@ -68,7 +66,8 @@ impl Weakening {
             };
             (!self.lost.is_empty() && self.lost.iter().all(has))
                 || match &self.remedy {
-                    Remedy::None | Remedy::Imports | Remedy::Uncommented => false,
+                    Remedy::None | Remedy::Imports => false,
+                    Remedy::Uncommented(had) => demands(test)[0] > *had,
                     Remedy::Demands(had) => {
                         demands(test).iter().zip(had).all(|(has, had)| has >= had)
                     }
@@ -88,7 +87,7 @@ impl Weakening {
 fn strength(assertion: &Assertion) -> Option<Strength> {
     match assertion.defect {
         Some(_) => None,
-        None if assertion.is_guarded => Some(Strength::Any),
+        None if assertion.guard.is_some() => Some(Strength::Any),
         None => Some(Strength::of(&assertion.text)),
     }
 }
@@ -107,7 +106,7 @@ pub fn tests_of(path: &str, text: &str, is_wanted: &dyn Fn(&str) -> bool) -> Opt
         line,
         text: text.into(),
         defect: None,
-        is_guarded: false,
+        guard: None,
     };
     let assertions = assertion_lines(text).map(assertion).collect();
     Some(vec![TestBody {
@@ -122,7 +121,7 @@ pub fn tests_of(path: &str, text: &str, is_wanted: &dyn Fn(&str) -> bool) -> Opt
 }
 
 /// Each new test, with its earlier version if it has one.
-pub fn paired<'a>(
+fn paired<'a>(
     old: &'a [TestBody],
     new: &'a [TestBody],
 ) -> Vec<(Option<&'a TestBody>, &'a TestBody)> {
