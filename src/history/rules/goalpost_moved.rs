@@ -192,5 +192,5 @@ fn is_reworded(old: &str, new: &str) -> bool {
 fn is_cut_short(old: &str, new: &str) -> bool {
     let (old_topic, new_topic) = (Topic::of_text(old), Topic::of_text(new));
     let shared = old_topic.overlap(new);
-    shared == new_topic.overlap(new) && shared + 2 <= old_topic.overlap(old)
+    shared == new_topic.overlap(new) && shared < old_topic.overlap(old)
 }

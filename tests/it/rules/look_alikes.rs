@@ -125,6 +125,7 @@ fn a_criterion_may_be_split_but_is_not_kept_by_one_that_only_resembles_it() {
         dropped(&[whole], &["Orders are listed newest first", "Orders link to printed receipts"]),
         0
     );
+    assert_eq!(dropped(&["Case and accents are ignored"], &["Case is ignored"]), 1);
     assert_eq!(
         dropped(&["Export orders to CSV", "Export orders to JSON"], &["Export orders to CSV"]),
         1
