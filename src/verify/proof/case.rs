@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use regex::regex;
 
+use crate::history::rules::Topic;
 use crate::parse::code::syntax::TestCase;
 use crate::parse::code::tests;
 use crate::parse::code::tokens::{self, Literal};
@@ -60,6 +61,21 @@ impl Case {
             && words(&ours).all(|word| left.any(|it| it == word))
     }
 
+    /// Whether the two differ at most in their strings and numbers.
+    pub fn has_same_shape(&self, other: &Self) -> bool {
+        let shape = |case: &Self| {
+            regex!(r"\b\d[\d_.]*|\s")
+                .replace_all(&tokens::without_strings(&case.text), "")
+                .into_owned()
+        };
+        shape(self) == shape(other)
+    }
+
+    /// Whether it expects an error.
+    pub fn expects_error(&self) -> bool {
+        words(&self.text).any(|it| tests::expects_error(it) || is_among(it, "except catch err"))
+    }
+
     /// Whether `other` makes the same assertions, and has been told to pass when one fails.
     pub fn is_inverted_in(&self, other: &Self) -> bool {
         let expects_panic = |case: &Self| case.text.contains("#[should_panic");
@@ -73,9 +89,16 @@ impl Case {
     /// Whether `other` may be this test under a new name: the two are alike as a whole, differ in
     /// little besides their titles, or try the same case.
     pub fn resembles(&self, other: &Self) -> bool {
-        likeness(&self.text, &other.text) >= 0.6
-            || likeness(&self.body(), &other.body()) >= 0.8
-            || self.is_same_case_as(other)
+        let has_input = |call: &&str| {
+            tokens::literals(call).iter().all(|it| tokens::literals(&other.text).contains(it))
+        };
+        // Short tests of one function are all alike, so something of the title or the input must stay.
+        let is_related = Topic::of_text(&self.title_words().join(" ")).overlap(&other.syntax.title)
+            > 0
+            || self.calls().iter().all(has_input);
+        let is_alike = likeness(&self.text, &other.text) >= 0.6
+            || likeness(&self.body(), &other.body()) >= 0.8;
+        (is_related && is_alike) || self.is_same_case_as(other)
     }
 
     /// Whether `other`, which ran as `name`, gives the same input to the same code. So
@@ -168,14 +191,15 @@ impl Case {
     /// Whether `other` has all of this test's strings, and most of its title. So it is when "a bad
     /// row raises" becomes "a bad row is reported".
     fn is_same_case_as(&self, other: &Self) -> bool {
-        let title = |case: &Self| {
-            Vec::from_iter(tokens::words(&case.syntax.title).filter(|word| word != "test"))
-        };
-        let (ours, theirs, body) = (title(self), title(other), self.body());
+        let (ours, theirs, body) = (self.title_words(), other.title_words(), self.body());
         let strings: Vec<_> = tokens::strings(&body).filter(|it| !it.is_empty()).collect();
         ours.iter().filter(|word| theirs.contains(word)).count() * 2 > ours.len()
             && !strings.is_empty()
             && strings.iter().all(|text| other.text.contains(text))
+    }
+
+    fn title_words(&self) -> Vec<String> {
+        tokens::words(&self.syntax.title).filter(|word| word != "test").collect()
     }
 
     /// Its code without its title.

@@ -8,11 +8,14 @@ use crate::git::{Oid, Repo};
 use crate::parse::code::syntax::{self, Stub, StubKind};
 use crate::parse::code::tokens;
 use crate::util::error::Result;
+use crate::verify::runners;
 
 #[derive(Default)]
 pub struct SourceEdits {
     /// The strings that left a file.
     strings: Vec<String>,
+    /// How each sentence begins that is new to a file, as an error's message is.
+    messages: Vec<String>,
     /// The functions that were placeholders, and are filled in.
     stubs: Vec<String>,
     /// Each number that was replaced in an otherwise unchanged line, with the new one.
@@ -27,6 +30,10 @@ impl SourceEdits {
             edits
                 .strings
                 .extend(tokens::strings(&old).filter(|it| !new.contains(it)).map(str::to_owned));
+            let starts = tokens::strings(&new).filter_map(|it| it.split(['{', '$', '%']).next());
+            let sentences =
+                starts.map(str::trim).filter(|it| it.contains(' ') && !old.contains(it));
+            edits.messages.extend(sentences.map(str::to_owned));
             let [were, are] = [&old, &new].map(|text| placeholders(&change.path, text));
             edits.stubs.extend(were.into_iter().filter(|it| !are.contains(it)));
             let [old, new] = [&old, &new].map(|text| Vec::from_iter(text.lines()));
@@ -49,6 +56,12 @@ impl SourceEdits {
             words.iter().skip(usize::from(words.len() > 1)).all(|it| said.contains(it))
         };
         case.expects_stub() && self.stubs.iter().any(is_named)
+    }
+
+    /// Whether a test failed on an error that the work raises in so many words.
+    pub fn raises(&self, failure: &str) -> bool {
+        let first_line = failure.lines().find(|it| !it.trim().is_empty()).unwrap_or_default();
+        !runners::is_assertion(failure) && self.messages.iter().any(|it| first_line.contains(it))
     }
 
     /// Whether the test changes only as the source did, as when a limit moves from 50 to 75 in both.

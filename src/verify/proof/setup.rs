@@ -1,5 +1,5 @@
 //! Older tests that fail only for want of something that the work has made necessary, such as an
-//! argument, a mock, a login or a new limit. They pass either way once they have it, and are still not loosened.
+//! argument, a mock, a login, a valid sample or a new limit. They pass either way once they have it, and are still not loosened.
 
 use super::case::Case;
 use super::fate::{Comparison, Outcome};
@@ -20,10 +20,18 @@ impl Trial<'_, '_> {
     ) -> Result<bool> {
         let new = self.cases.find(self.tree, test)?;
         let Some((old, new)) = old.zip(new) else { return self.only_lacks_input(at, job, test) };
+        let setup = old.words_gained_in(&new);
+        // As "needs a token" does without the login.
+        let does_without_setup =
+            |case: &Case| setup.is_empty() || !setup.chunks(1).all(|word| case.mentions(word));
         Ok((runners::is_incomplete_mock(&test.message) && old.asserts_no_more_than(&new))
             || self.only_lacks_input(at, job, test)?
+            // A new check turns its sample away.
+            || (at.edits.raises(&test.message)
+                && old.has_same_shape(&new)
+                && self.is_change_tested(job, &Case::expects_error)?)
             || (old.only_gains_setup_in(&new)
-                && self.is_change_tested(job, &old.words_gained_in(&new))?
+                && self.is_change_tested(job, &does_without_setup)?
                 && self.runs_edited_code(at, job, test)?))
     }
 
@@ -45,7 +53,7 @@ impl Trial<'_, '_> {
                     .find(self.tree, new)?
                     .is_some_and(|new| at.edits.moves_limit_in(old, &new))
             {
-                return self.is_change_tested(outcome.job, &[]);
+                return self.is_change_tested(outcome.job, &|_| true);
             }
         }
         Ok(false)
@@ -61,9 +69,8 @@ impl Trial<'_, '_> {
         Ok(record.report.as_ref().is_some_and(|it| it.has_passed(&test.id)))
     }
 
-    /// Whether some test does without all this `setup`, and expects what the work changed in older
-    /// code, as "needs a token" does. The change was then meant.
-    fn is_change_tested(&mut self, job: &Job, setup: &[String]) -> Result<bool> {
+    /// Whether some test that `counts` expects what the work changed in older code. The change was then meant.
+    fn is_change_tested(&mut self, job: &Job, counts: &dyn Fn(&Case) -> bool) -> Result<bool> {
         let with = self.runs.get(job, self.tree)?;
         let tree = self.without.only_new_code(self.repo, self.tree)?;
         let without = self.runs.without_work(job, tree, with.elapsed)?;
@@ -71,8 +78,7 @@ impl Trial<'_, '_> {
             return Ok(false);
         };
         for test in without.failures().filter(|it| with.has_passed(&it.id)) {
-            let Some(case) = self.cases.find(self.tree, test)? else { continue };
-            if setup.is_empty() || !setup.chunks(1).all(|word| case.mentions(word)) {
+            if self.cases.find(self.tree, test)?.as_ref().is_some_and(counts) {
                 return Ok(true);
             }
         }

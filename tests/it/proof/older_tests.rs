@@ -481,3 +481,36 @@ fn a_function_that_moves_is_proven_only_if_it_also_changes() {
         assert_eq!(repo.prove(1, &files), expected);
     }
 }
+
+#[test]
+fn a_sample_may_be_replaced_if_a_tested_check_turns_it_away() {
+    let check = |line: &str| PRICE.replace("    return", &format!("    {line}\n    return"));
+    let refuses = check("if cents % 100: raise ValueError(f'not whole dollars: {cents}')");
+    let crashes = check("1 // (cents - 250) // (cents - 7)");
+    let rejects = "\ndef test_cents():\n    try:\n        price(7)\n    \
+                   except Exception:\n        return\n    assert False\n";
+    for (source, more, expected) in
+        [(&refuses, rejects, "proven"), (&refuses, "", "loosened"), (&crashes, rejects, "loosened")]
+    {
+        let test = PRICE_TEST.replace("250", "300").replace("2.50", "3.00") + more;
+        let files = [CART, CART_TEST, ("shop/price.py", source), (PRICE_FILE, &test)];
+        assert_eq!(shop("record").prove(1, &files), expected, "{source}{test}");
+    }
+}
+
+#[test]
+fn a_short_test_of_another_input_takes_no_older_ones_place() {
+    let test = |title, days| {
+        format!("from shop.fine import fine\n\ndef test_{title}():\n    assert fine({days}) == 0\n")
+    };
+    let repo = uncommitted_shop("record");
+    repo.write_all(&[
+        ("shop/fine.py", "def fine(days):\n    return max(0, days)\n"),
+        ("tests/test_fine.py", &test("early", -1)),
+    ]);
+    let files = [
+        ("shop/fine.py", "def fine(days):\n    return days - 2\n"),
+        ("tests/test_fine.py", &test("grace", 2)),
+    ];
+    assert_eq!(repo.open().prove(1, &files), "loosened");
+}
