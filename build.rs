@@ -1,7 +1,7 @@
-//! Links the programs so that they start sooner on Linux, since the hooks start one three times a commit.
+//! Links the programs at a fixed address on Linux.
 //!
-//! A fixed address spares relocating it. The libraries, the heap and the stack still get random
-//! addresses. With the unwinder linked in, there is one library fewer to load.
+//! The hooks start ralph-git three times a commit, and relocating it each time was a tenth of their
+//! cost. The libraries, the heap and the stack still get random addresses.
 
 use std::env;
 
@@ -11,6 +11,5 @@ fn main() {
     let is_static = setting("FEATURE").contains("crt-static");
     if setting("OS") == "linux" && setting("ENV") == "gnu" && !is_static {
         println!("cargo::rustc-link-arg-bins=-no-pie");
-        println!("cargo::rustc-link-lib=static:-bundle=gcc_eh");
     }
 }
