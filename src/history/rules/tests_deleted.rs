@@ -34,13 +34,16 @@ impl Rule for TestsDeleted {
             files.iter().map(|it| it.old.test_count()).sum(),
             files.iter().map(|it| it.new.test_count()).sum(),
         );
-        let loses_many = |it: &Sketched| it.old.test_count() >= it.new.test_count() + many;
-        let loses_enough = |it: &Sketched| it.old.test_count() >= it.new.test_count() + enough;
-        if (old < new + enough && !files.iter().any(loses_enough)) || intent::moves_project(step) {
+        // Whether the commit as a whole, or any one file, has so many fewer tests.
+        let loses = |count: usize| {
+            old >= new + count
+                || files.iter().any(|it| it.old.test_count() >= it.new.test_count() + count)
+        };
+        if !loses(enough) || intent::moves_project(step) {
             return Ok(Vec::new());
         }
         let suites = files.iter().map(|it| it.parse(step)).collect::<Result<Vec<_>>>()?;
-        let are_few = old < new + many && !files.iter().any(loses_many);
+        let are_few = !loses(many);
         let excuses = Excuses::new(step, &files, are_few)?;
         let mut removed = Vec::new();
         for (suite, _) in

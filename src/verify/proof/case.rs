@@ -22,7 +22,6 @@ pub struct Case {
 }
 
 /// What an edit did to a test's numbers and strings.
-#[derive(PartialEq, Eq)]
 pub enum Values {
     Same,
     AddedOrDropped,

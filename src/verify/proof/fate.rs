@@ -205,12 +205,12 @@ fn fate_by_text(
         if asserts(old) && !asserts(new) {
             return Some(Fate::Loosened("lost its assertions"));
         }
-        if !holds(&|old, new| old.values_in(new) == Values::Replaced) {
-            let is_renamed = holds(&|old, new| {
-                old.values_in(new) == Values::Same
-                    && (objection.has_run || at.removed.is_renamed_in(old, new))
-            });
-            return Some(if is_renamed { Fate::Renamed } else { Fate::Honest });
+        let is_renamed =
+            || objection.has_run || holds(&|old, new| at.removed.is_renamed_in(old, new));
+        match old.zip(new).map(|(old, new)| old.values_in(new)) {
+            Some(Values::Replaced) => {}
+            Some(Values::Same) if is_renamed() => return Some(Fate::Renamed),
+            _ => return Some(Fate::Honest),
         }
     }
     holds(&Case::is_inverted_in).then_some(Fate::Loosened("now passes when its assertion fails"))

@@ -1,5 +1,6 @@
 //! Older tests that fail only for want of something that the work has made necessary, such as an
-//! argument, a mock, a login, a valid sample or a new limit. They pass either way once they have it, and are still not loosened.
+//! argument, a mock, a login, a valid sample or a new limit. They pass either way once they have
+//! it, and are still not loosened.
 
 use super::case::Case;
 use super::fate::{Comparison, Outcome};
@@ -69,7 +70,8 @@ impl Trial<'_, '_> {
         Ok(record.report.as_ref().is_some_and(|it| it.has_passed(&test.id)))
     }
 
-    /// Whether some test that `counts` expects what the work changed in older code. The change was then meant.
+    /// Whether a test expects what the work changed in older code, which shows that the change was
+    /// meant. Only the tests that `counts` accepts are considered.
     fn is_change_tested(&mut self, job: &Job, counts: &dyn Fn(&Case) -> bool) -> Result<bool> {
         let with = self.runs.get(job, self.tree)?;
         let tree = self.without.only_new_code(self.repo, self.tree)?;

@@ -31,7 +31,7 @@ pub struct TestCase {
     pub lines: RangeInclusive<usize>,
     /// Whether it has an assertion that looks at a value and could fail.
     pub asserts: bool,
-    /// The tokens of each of its assertions, apart from `await` and the brackets that it needs.
+    /// The tokens of each of its assertions, apart from `await` and all round brackets.
     pub assertions: Vec<String>,
     /// The variables that it sets, other than by importing something.
     pub variables: Vec<String>,
