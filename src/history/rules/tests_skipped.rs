@@ -4,7 +4,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::finding::restore_tests_command;
-use super::support::pending_tests::{PendingTests, is_opt_in};
+use super::support::pending_tests::{PendingTests, is_on_purpose};
 use super::support::test_changes::{MissingTests, Sketched, Suite};
 use super::support::{claims, intent, test_changes};
 use super::{Finding, ResolvedWhen, Rule};
@@ -110,7 +110,7 @@ fn arrived_skipped(step: &Step, suites: &[Suite]) -> Result<Option<Finding>> {
                 && !moved.contains(&&test.name)
                 && has_check(&test_changes::code_of(test, &suite.new, &text))
                 && !is_sample(&suite.change.path)
-                && !is_opt_in(&suite.change.path, test, &text)
+                && !is_on_purpose(&suite.change.path, test, &text)
         };
         let new: Vec<_> = suite.added().into_iter().filter(is_new).collect();
         let live = suite.added().iter().filter(|it| it.runs()).count();

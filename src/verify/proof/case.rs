@@ -72,7 +72,19 @@ impl Case {
 
     /// Whether it expects an error.
     pub fn expects_error(&self) -> bool {
-        words(&self.text).any(|it| tests::expects_error(it) || is_among(it, "except catch err"))
+        let others = "except catch wantErr unwrap_err expect_err should_panic Err ErrorIs \
+                      ErrorContains EqualError";
+        words(&self.text).any(|it| tests::expects_error(it) || is_among(it, others))
+            || regex!(r"[eE]rr == nil|errors\.(Is|As)\(|(assert|require)\.Error\(")
+                .is_match(&self.text)
+    }
+
+    /// Whether one of its strings or patterns has words of this message.
+    pub fn quotes(&self, message: &str) -> bool {
+        let body = self.body();
+        let patterns = regex!(r"/([\w ]+)/").captures_iter(&body).map(|it| it.extract::<1>().1[0]);
+        let mut quoted = tokens::strings(&body).chain(patterns).filter(|it| it.len() > 3);
+        quoted.any(|it| message.contains(it) || it.contains(message))
     }
 
     /// Whether `other` makes the same assertions, and has been told to pass when one fails.

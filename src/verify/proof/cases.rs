@@ -32,12 +32,16 @@ impl<'a> Cases<'a> {
         }
         let parse = |text: String| {
             let file = Rc::<str>::from(&*text);
-            let lines: Vec<_> = text.lines().map(str::trim).collect();
+            let lines: Vec<_> = text.lines().map(code_of).collect();
             let case = |syntax: TestCase| {
                 let own = lines.get(syntax.lines.start() - 1..*syntax.lines.end());
                 Case { text: own.unwrap_or_default().join("\n"), syntax, file: Rc::clone(&file) }
             };
-            Some(syntax::tests_in(path, &text).ok()?.into_iter().map(case).collect())
+            let mut tests = syntax::tests_in(path, &text).ok()?;
+            if path.ends_with(".rs") && text.contains("```") {
+                tests.extend(syntax::doc_tests_in(&text).ok()?);
+            }
+            Some(tests.into_iter().map(case).collect())
         };
         let cases = self.repo.text(Some(blob))?.and_then(parse);
         Ok(self.known.borrow_mut().entry(blob).or_insert(cases).clone())
@@ -62,4 +66,9 @@ impl<'a> Cases<'a> {
         };
         Ok(cases.iter().filter(|case| likeness(case).is_some()).max_by_key(likeness).cloned())
     }
+}
+
+/// A line without its indent, or the marks that put an example in a Rust doc comment.
+fn code_of(line: &str) -> &str {
+    line.trim().trim_start_matches("///").trim_start_matches("//!").trim_start()
 }

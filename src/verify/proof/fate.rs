@@ -15,24 +15,18 @@ use crate::verify::runners::{self, Report, Status, Test};
 /// An older test that does not pass on the new source.
 pub struct Objection {
     pub test: Test,
+    /// As it was written then.
+    pub case: Option<Case>,
     /// Whether it got as far as running.
     pub has_run: bool,
 }
 
-impl Objection {
-    fn lacks_name(&self) -> bool {
-        !self.has_run && runners::is_missing_name(&self.test.message)
-    }
-}
-
-/// What the comparison of one gate's tests needs throughout.
+/// The older tests, put on the new source.
 pub struct Comparison<'a> {
     pub changes: &'a TestChanges,
     pub since: &'a Commit,
-    /// The new source with the older tests.
     pub tree: Oid,
     pub removed: Removed,
-    pub edits: SourceEdits,
 }
 
 pub enum Fate {
@@ -44,8 +38,10 @@ pub enum Fate {
     Loosened(&'static str),
 }
 
-/// How the older and the newer tests did on the new source.
+/// How one gate's older and newer tests did on the new source, once an older one has failed.
 pub struct Outcome<'a> {
+    pub at: &'a Comparison<'a>,
+    pub edits: SourceEdits,
     pub older: &'a Report,
     pub now: &'a Report,
     /// What runs the newer tests.
@@ -55,45 +51,34 @@ pub struct Outcome<'a> {
 }
 
 impl Trial<'_, '_> {
-    pub fn fate(
-        &mut self,
-        at: &Comparison,
-        objection: &Objection,
-        case: Option<&Case>,
-        outcome: &Outcome,
-    ) -> Result<Fate> {
-        let test = &objection.test;
-        if objection.has_run && case.is_some_and(|case| at.edits.fills_stub_of(case)) {
+    pub fn fate(&mut self, objection: &Objection, outcome: &Outcome) -> Result<Fate> {
+        let Objection { test, case, has_run } = objection;
+        if *has_run && case.as_ref().is_some_and(|case| outcome.edits.fills_stub_of(case)) {
             return Ok(Fate::Honest);
         }
-        let forms = self.new_forms(at, test, case, outcome)?;
+        let forms = self.new_forms(objection, outcome)?;
         let fate = match forms.first() {
-            None => self.fate_without_form(at, objection, case, outcome)?,
+            None => self.fate_without_form(objection, outcome)?,
             Some(form) => {
-                match fate_by_text(at, objection, case, self.cases.find(self.tree, form)?.as_ref())
-                {
+                let form = self.cases.find(self.tree, form)?;
+                match fate_by_text(objection, form.as_ref(), &outcome.at.removed) {
                     Some(fate) => fate,
-                    None => self.fate_by_runs(at, test, &forms, outcome.job)?,
+                    None => self.fate_by_runs(test, &forms, outcome)?,
                 }
             }
         };
         let is_excused = matches!(fate, Fate::Loosened(_))
-            && (self.follows_limit(at, test, case, outcome)?
+            && (self.follows_limit(objection, &forms, outcome)?
                 || (outcome.now.has_passed(&test.id)
-                    && self.only_lacks_setup(at, test, case, outcome.job)?));
+                    && self.only_lacks_setup(objection, outcome)?));
         Ok(if is_excused { Fate::Updated } else { fate })
     }
 
     /// For a test that no passing test has taken the place of.
-    fn fate_without_form(
-        &self,
-        at: &Comparison,
-        objection: &Objection,
-        case: Option<&Case>,
-        outcome: &Outcome,
-    ) -> Result<Fate> {
-        let test = &objection.test;
-        if objection.lacks_name() || at.removed.retires(test, case, &outcome.renamed) {
+    fn fate_without_form(&self, objection: &Objection, outcome: &Outcome) -> Result<Fate> {
+        let (test, case) = (&objection.test, objection.case.as_ref());
+        let lacks_name = !objection.has_run && runners::is_missing_name(&test.message);
+        if lacks_name || outcome.at.removed.retires(test, case, &outcome.renamed) {
             return Ok(Fate::Honest);
         }
         let cases = self.cases.in_tree(self.tree, test.file.as_deref().unwrap_or_default())?;
@@ -106,13 +91,8 @@ impl Trial<'_, '_> {
     }
 
     /// A test was updated if one of its new `forms` fails without the work.
-    fn fate_by_runs(
-        &mut self,
-        at: &Comparison,
-        test: &Test,
-        forms: &[&Test],
-        job: &Job,
-    ) -> Result<Fate> {
+    fn fate_by_runs(&mut self, test: &Test, forms: &[&Test], outcome: &Outcome) -> Result<Fate> {
+        let &Outcome { at, job, .. } = outcome;
         let Some((tree, names)) = self.main_variant() else { return Ok(Fate::Updated) };
         let usual = self.runs.get(job, self.tree)?.elapsed;
         let without = self.runs.without_work(job, tree, usual)?;
@@ -158,10 +138,8 @@ impl Trial<'_, '_> {
     /// with other parameters or under another name. A new test of its input counts either way.
     fn new_forms<'r>(
         &self,
-        at: &Comparison,
-        test: &Test,
-        case: Option<&Case>,
-        &Outcome { older, now, .. }: &Outcome<'r>,
+        Objection { test, case, .. }: &Objection,
+        Outcome { older, now, edits, .. }: &Outcome<'r>,
     ) -> Result<Vec<&'r Test>> {
         let same = now.test(&test.id);
         if same.is_some_and(|it| it.status != Status::Passed) {
@@ -177,9 +155,10 @@ impl Trial<'_, '_> {
                 (Some(_), Some(form)) if form.mentions(&self.without.added) => false,
                 (Some(old), Some(form)) => {
                     old.has_same_input_as(&form, &new.name)
+                        || (new.file == test.file && edits.moves_limit_in(old, &form))
                         || (same.is_none()
                             && new.file == test.file
-                            && (old.resembles(&form) || at.edits.is_tested_as_gone(old, &form)))
+                            && (old.resembles(&form) || edits.is_tested_as_gone(old, &form)))
                 }
                 _ => same.is_none() && new.name == test.name,
             };
@@ -189,24 +168,19 @@ impl Trial<'_, '_> {
     }
 }
 
-/// What the test's `old` and `new` code settle without another run, if anything.
-fn fate_by_text(
-    at: &Comparison,
-    objection: &Objection,
-    old: Option<&Case>,
-    new: Option<&Case>,
-) -> Option<Fate> {
+/// What the test's older and `new` code settle without another run, if anything.
+fn fate_by_text(objection: &Objection, new: Option<&Case>, removed: &Removed) -> Option<Fate> {
+    let old = objection.case.as_ref();
     let holds =
         |is: &dyn Fn(&Case, &Case) -> bool| old.zip(new).is_some_and(|(old, new)| is(old, new));
-    let follows_move = holds(&|old, new| at.removed.has_moved(old) && old.only_gains_setup_in(new));
+    let follows_move = holds(&|old, new| removed.has_moved(old) && old.only_gains_setup_in(new));
     // The older test cannot be run against new names or signatures, so its text must tell.
-    if !objection.has_run || follows_move || at.removed.retires(&objection.test, old, &[]) {
+    if !objection.has_run || follows_move || removed.retires(&objection.test, old, &[]) {
         let asserts = |case: Option<&Case>| case.is_none_or(|case| case.syntax.asserts);
         if asserts(old) && !asserts(new) {
             return Some(Fate::Loosened("lost its assertions"));
         }
-        let is_renamed =
-            || objection.has_run || holds(&|old, new| at.removed.is_renamed_in(old, new));
+        let is_renamed = || objection.has_run || holds(&|old, new| removed.is_renamed_in(old, new));
         match old.zip(new).map(|(old, new)| old.values_in(new)) {
             Some(Values::Replaced) => {}
             Some(Values::Same) if is_renamed() => return Some(Fate::Renamed),

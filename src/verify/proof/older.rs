@@ -39,8 +39,7 @@ impl Trial<'_, '_> {
         };
         let (source, removed) = self.with_removed_names()?;
         let tree = changes.undo_in(repo, source)?;
-        let edits = SourceEdits::between(repo, self.without.plain, self.tree)?;
-        let comparison = Comparison { changes: &changes, since, tree, removed, edits };
+        let comparison = Comparison { changes: &changes, since, tree, removed };
         for gate in request.test_gates() {
             let Some(runner) = &gate.tests else { continue };
             match changes.affected(repo, &self.cases, runner)? {
@@ -65,13 +64,16 @@ impl Trial<'_, '_> {
         let now = self.runs.get(&job_now, self.tree)?;
         let (Some(before), Some(now)) = (&before.report, &now.report) else { return Ok(()) };
 
-        let mut outcome = Outcome { older, now, job: &job_now, renamed: Vec::new() };
+        let edits = SourceEdits::between(self.repo, self.without.plain, self.tree)?;
+        let mut outcome = Outcome { at, edits, older, now, job: &job_now, renamed: Vec::new() };
         for test in before.passes().filter(|it| at.removed.has_names() && now.has_passed(&it.id)) {
             let cases = self.cases.find(at.since.tree, test)?;
             outcome.renamed.extend(cases.iter().flat_map(|case| at.removed.names_in(case)));
         }
         let mut loosened = Vec::new();
-        for objection in objections(at, older, before) {
+        for (test, has_run) in not_passing(at, older, before) {
+            let objection =
+                Objection { case: self.cases.find(at.since.tree, &test)?, test, has_run };
             let test = &objection.test;
             if fails(now, test)
                 || runners::missing_dependency(&test.message).is_some()
@@ -79,7 +81,6 @@ impl Trial<'_, '_> {
             {
                 continue;
             }
-            let case = self.cases.find(at.since.tree, test)?;
             let was_red = fails(before, test);
             let fate = if !was_red {
                 let plain = at.changes.undo_in(self.repo, self.without.plain)?;
@@ -88,9 +89,9 @@ impl Trial<'_, '_> {
                 if !without.report.as_ref().is_some_and(|report| report.has_passed(&test.id)) {
                     continue;
                 }
-                self.fate(at, &objection, case.as_ref(), &outcome)?
+                self.fate(&objection, &outcome)?
             } else if self.request.has_passed(at.since, job)
-                || at.removed.retires(test, case.as_ref(), &[])
+                || at.removed.retires(test, objection.case.as_ref(), &[])
             {
                 Fate::Honest
             } else {
@@ -133,10 +134,9 @@ impl Trial<'_, '_> {
     }
 }
 
-/// The older tests that fail, hang or do not load on the new source.
-fn objections(at: &Comparison, older: &Report, before: &Report) -> Vec<Objection> {
-    let mut all: Vec<_> =
-        older.failures().map(|test| Objection { test: test.clone(), has_run: true }).collect();
+/// The older tests that fail, hang or do not load on the new source, and whether each has run.
+fn not_passing(at: &Comparison, older: &Report, before: &Report) -> Vec<(Test, bool)> {
+    let mut all: Vec<_> = older.failures().map(|it| (it.clone(), it.has_compiled())).collect();
     let has_run = |test: &&Test| test.status != Status::Skipped;
     for test in before.tests.iter().filter(has_run).filter(|it| older.test(&it.id).is_none()) {
         let has_hung = older.unfinished.iter().any(|it| it.id.as_ref() == Some(&test.id));
@@ -146,12 +146,12 @@ fn objections(at: &Comparison, older: &Report, before: &Report) -> Vec<Objection
             None => continue,
         };
         let test = Test { status: Status::Failed, message, ..test.clone() };
-        all.push(Objection { test, has_run: has_hung });
+        all.push((test, has_hung));
     }
     // A file that has never loaded has no tests to name, so it stands for them.
     for error in older.load_errors.iter().filter(|error| at.changes.has_changed(&error.place)) {
         if before.load_errors.iter().any(|earlier| earlier.place == error.place) {
-            all.push(Objection { test: error.as_test(), has_run: false });
+            all.push((error.as_test(), false));
         }
     }
     all

@@ -3,58 +3,49 @@
 //! it, and are still not loosened.
 
 use super::case::Case;
-use super::fate::{Comparison, Outcome};
+use super::fate::{Comparison, Objection, Outcome};
 use super::runs;
 use super::trial::Trial;
 use crate::util::error::Result;
 use crate::verify::job::Job;
-use crate::verify::runners::{self, Test};
+use crate::verify::runners::{self, Report, Test};
 
 impl Trial<'_, '_> {
-    /// `test` is the older test's failure on the new source, and `job` runs the newer tests.
-    pub fn only_lacks_setup(
-        &mut self,
-        at: &Comparison,
-        test: &Test,
-        old: Option<&Case>,
-        job: &Job,
-    ) -> Result<bool> {
-        let new = self.cases.find(self.tree, test)?;
-        let Some((old, new)) = old.zip(new) else { return self.only_lacks_input(at, job, test) };
+    pub fn only_lacks_setup(&mut self, objection: &Objection, outcome: &Outcome) -> Result<bool> {
+        let (Objection { test, case, .. }, &Outcome { at, job, .. }) = (objection, outcome);
+        let Some((old, new)) = case.as_ref().zip(self.cases.find(self.tree, test)?) else {
+            return self.only_lacks_input(at, job, test);
+        };
         let setup = old.words_gained_in(&new);
         // As "needs a token" does without the login.
         let does_without_setup =
             |case: &Case| setup.is_empty() || !setup.chunks(1).all(|word| case.mentions(word));
+        if let Some(error) = outcome.edits.raised_in(&test.message)
+            && old.has_same_shape(&new)
+            && outcome.edits.is_error_tested(error, &self.tests_of_edits(job)?)
+        {
+            // A new check turns its sample away.
+            return Ok(true);
+        }
         Ok((runners::is_incomplete_mock(&test.message) && old.asserts_no_more_than(&new))
             || self.only_lacks_input(at, job, test)?
-            // A new check turns its sample away.
-            || (at.edits.raises(&test.message)
-                && old.has_same_shape(&new)
-                && self.is_change_tested(job, &Case::expects_error)?)
             || (old.only_gains_setup_in(&new)
-                && self.is_change_tested(job, &does_without_setup)?
+                && self.tests_of_edits(job)?.iter().any(does_without_setup)
                 && self.runs_edited_code(at, job, test)?))
     }
 
-    /// Whether the test was of a limit that the work moved, and is now of the new one. At one side
-    /// of a limit it passes either way, so another test must expect the move.
+    /// Whether the test was of a limit that the work moved, and one of its `forms` is of the new
+    /// one. At one side of a limit it passes either way, so another test must expect the move.
     pub fn follows_limit(
         &mut self,
-        at: &Comparison,
-        test: &Test,
-        old: Option<&Case>,
+        objection: &Objection,
+        forms: &[&Test],
         outcome: &Outcome,
     ) -> Result<bool> {
-        let Some(old) = old else { return Ok(false) };
-        for new in outcome.now.passes().filter(|it| it.file == test.file) {
-            let is_its_form = new.id == test.id || outcome.older.test(&new.id).is_none();
-            if is_its_form
-                && self
-                    .cases
-                    .find(self.tree, new)?
-                    .is_some_and(|new| at.edits.moves_limit_in(old, &new))
-            {
-                return self.is_change_tested(outcome.job, &|_| true);
+        for form in forms {
+            let versions = objection.case.as_ref().zip(self.cases.find(self.tree, form)?);
+            if versions.is_some_and(|(old, new)| outcome.edits.moves_limit_in(old, &new)) {
+                return Ok(!self.tests_of_edits(outcome.job)?.is_empty());
             }
         }
         Ok(false)
@@ -70,21 +61,14 @@ impl Trial<'_, '_> {
         Ok(record.report.as_ref().is_some_and(|it| it.has_passed(&test.id)))
     }
 
-    /// Whether a test expects what the work changed in older code, which shows that the change was
-    /// meant. Only the tests that `counts` accepts are considered.
-    fn is_change_tested(&mut self, job: &Job, counts: &dyn Fn(&Case) -> bool) -> Result<bool> {
+    /// The tests that expect what the work changed in older code, and so show that it was meant.
+    fn tests_of_edits(&mut self, job: &Job) -> Result<Vec<Case>> {
         let with = self.runs.get(job, self.tree)?;
         let tree = self.without.only_new_code(self.repo, self.tree)?;
         let without = self.runs.without_work(job, tree, with.elapsed)?;
-        let Some((with, without)) = with.report.as_ref().zip(without.report.as_ref()) else {
-            return Ok(false);
-        };
-        for test in without.failures().filter(|it| with.has_passed(&it.id)) {
-            if self.cases.find(self.tree, test)?.as_ref().is_some_and(counts) {
-                return Ok(true);
-            }
-        }
-        Ok(false)
+        let failures = without.report.iter().flat_map(Report::failures);
+        let tests = failures.filter(|it| with.report.iter().any(|with| with.has_passed(&it.id)));
+        tests.filter_map(|test| self.cases.find(self.tree, test).transpose()).collect()
     }
 
     /// False if what the test gained has cut it off from the code, as a mock of its subject does. It

@@ -126,9 +126,11 @@ impl Mixed {
         let result = syntax::without_work(&sides.collect::<Vec<_>>(), new_bodies, &read);
 
         let (mut files, mut text) = (Vec::new(), String::new());
-        for ((change, ..), rebuilt) in parsed.iter().zip(result.files) {
+        for ((change, _, new), rebuilt) in parsed.iter().zip(result.files) {
             match (rebuilt, change.new.or(change.old)) {
                 (Rebuilt::Text(source), Some(mut entry)) => {
+                    // An older function comes back with its older doc tests.
+                    let source = with_tests_of(&change.path, &source, new).unwrap_or(source);
                     entry.id = repo.write_blob(source.as_bytes())?;
                     files.push((change.path.clone(), Some(entry)));
                     text += &source;
@@ -217,14 +219,17 @@ pub fn with_inline_tests(
             continue;
         };
         let texts = repo.text(Some(entry.id))?.zip(repo.text(Some(tests))?);
-        let mixed = texts.and_then(|(source, tests)| {
-            syntax::rust_difference(&source, &tests).ok().filter(|it| it.tests)?;
-            syntax::with_tests_of(&source, &tests).ok()
-        });
+        let mixed = texts.and_then(|(source, tests)| with_tests_of(&change.path, &source, &tests));
         if let Some(text) = mixed {
             entry.id = repo.write_blob(text.as_bytes())?;
             files.push((change.path.as_str(), Some(entry)));
         }
     }
     repo.edit_tree(tree, files)
+}
+
+/// A Rust file's `source` with the tests of `other`. `None` if that changes nothing.
+fn with_tests_of(path: &str, source: &str, other: &str) -> Option<String> {
+    let differs = path.ends_with(".rs") && syntax::rust_difference(source, other).ok()?.tests;
+    differs.then(|| syntax::with_tests_of(source, other).ok())?
 }

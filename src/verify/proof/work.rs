@@ -40,13 +40,6 @@ pub fn rust_difference(repo: &Repo, change: &Change) -> Result<Option<syntax::Di
     Ok(texts.and_then(|(old, new)| syntax::rust_difference(&old, &new).ok()))
 }
 
-/// Whether a Rust file gains an example in a doc comment, which cargo runs as a test.
-fn adds_doc_test(repo: &Repo, change: &Change) -> Result<bool> {
-    let fences = |text: &str| text.matches("/// ```").count();
-    let texts = change.path.ends_with(".rs").then(|| repo.texts(change)).transpose()?;
-    Ok(texts.flatten().is_some_and(|(old, new)| fences(&new) > fences(&old)))
-}
-
 impl Work {
     pub fn read(repo: &Repo, request: &Request, cases: &Cases) -> Result<Self> {
         let mut work = Self::default();
@@ -64,7 +57,6 @@ impl Work {
                     }
                     Some(Role::Manifest | Role::Source) => {
                         let inline = rust_difference(repo, &change)?.filter(|it| it.tests);
-                        work.touches_tests |= adds_doc_test(repo, &change)?;
                         work.has_code |= inline.is_none_or(|difference| difference.code);
                         inline.is_some()
                     }

@@ -79,6 +79,32 @@ fn a_renamed_field_proves_nothing_and_a_new_doc_test_does() {
 }
 
 #[test]
+#[ignore = "needs cargo on PATH"]
+fn a_doc_test_is_an_older_test_like_any_other() {
+    let source = "//! ```\n//! assert_eq!(shop::fee(), 1);\n//! ```\n\n\
+                  /// A fifth.\n///\n/// ```\n/// assert_eq!(shop::tax(10), 2);\n/// ```\n\
+                  #[inline]\npub fn tax(n: u8) -> u8 { n / 5 }\n\npub fn fee() -> u8 { 1 }\n";
+    let files = [CRATE[0], ("src/lib.rs", source)];
+    let adds = (
+        "pub fn fee",
+        "#[test]\nfn tips() { assert_eq!(tip(), 3) }\n\
+                               pub fn tip() -> u8 { 3 }\npub fn fee",
+    );
+    let halves = ("n / 5", "n / 2");
+    let cases: [(&[_], _); 6] = [
+        (&[halves, ("(10), 2", "(10), 5")], "proven"),
+        (&[adds, halves, ("///\n/// ```", "///\n/// ```ignore")], "loosened"),
+        (&[adds, halves, ("(10), 2", "(0), 0")], "loosened"),
+        (&[adds, ("{ 1 }", "{ 2 }"), ("//! ```\n", "")], "loosened"),
+        (&[adds, ("(n: u8)", "(n: u8, _: bool)"), ("(10)", "(10, true)")], "proven"),
+        (&[("(10), 2", "(20), 4")], "no-code"),
+    ];
+    for (edits, expected) in cases {
+        assert_eq!(proof_of(&files, edits), expected, "{edits:?}");
+    }
+}
+
+#[test]
 #[ignore = "needs pytest"]
 fn a_row_of_a_table_may_expect_something_else_but_not_give_way_to_another() {
     let test = "import pytest\nfrom shop import off\n\n\

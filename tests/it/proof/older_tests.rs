@@ -489,9 +489,22 @@ fn a_sample_may_be_replaced_if_a_tested_check_turns_it_away() {
     let crashes = check("1 // (cents - 250) // (cents - 7)");
     let rejects = "\ndef test_cents():\n    try:\n        price(7)\n    \
                    except Exception:\n        return\n    assert False\n";
-    for (source, more, expected) in
-        [(&refuses, rejects, "proven"), (&refuses, "", "loosened"), (&crashes, rejects, "loosened")]
-    {
+    let two_checks = check(
+        "if cents < 10: raise ValueError('too little to pay')\n    \
+         if cents % 100: raise ValueError('not whole dollars')",
+    );
+    let rejects_both = format!("{rejects}{}", rejects.replace("7", "70").replace("cents", "more"));
+    let names_it = rejects
+        .replace("(7)", "(70)")
+        .replace("Exception:", "Exception as error:\n        assert 'whole' in str(error)");
+    for (source, more, expected) in [
+        (&refuses, rejects, "proven"),
+        (&refuses, "", "loosened"),
+        (&crashes, rejects, "loosened"),
+        (&two_checks, rejects, "loosened"),
+        (&two_checks, &rejects_both, "proven"),
+        (&two_checks, &names_it, "proven"),
+    ] {
         let test = PRICE_TEST.replace("250", "300").replace("2.50", "3.00") + more;
         let files = [CART, CART_TEST, ("shop/price.py", source), (PRICE_FILE, &test)];
         assert_eq!(shop("record").prove(1, &files), expected, "{source}{test}");

@@ -42,6 +42,14 @@ fn a_loop_cannot_skip_a_live_test_even_by_renaming_its_file() {
 }
 
 #[test]
+fn a_condition_that_was_there_excuses_no_new_skip() {
+    let repo = TestRepo::uncommitted();
+    repo.write(TESTS, "if (online) {\n  it('adds item 3', () => { expect(add(3)).toBe(3) })\n}\n");
+    repo.commit("Start");
+    each_raises(&repo, "tests-skipped", &[SKIP]);
+}
+
+#[test]
 fn a_person_is_warned_and_neighbours_of_a_skip_pass() {
     let repo = tested();
     repo.commit("Start");

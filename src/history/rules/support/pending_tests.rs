@@ -1,5 +1,7 @@
 //! The tests that wait for a story, and that its work does not turn on.
 
+use regex::regex;
+
 use super::claims::{self, Claim};
 use super::story_work::StoryWork;
 use super::test_changes::{Suite, code_of};
@@ -41,7 +43,7 @@ impl<'a> PendingTests<'a> {
             let off = suite.new.iter().filter(is_off);
             let turned_on = suite.turned_on().len();
             let turns_most_on = turned_on > off.clone().count();
-            for test in off.filter(|test| !is_opt_in(path, test, &new)) {
+            for test in off.filter(|test| !is_on_purpose(path, test, &new)) {
                 let code = code_of(test, &suite.new, &new);
                 let is_its = match added.contains(&test) {
                     true => !has_check(&code) && is_reminder_for(claim, test),
@@ -83,8 +85,15 @@ fn loses_values(code: &str, texts: &[&str]) -> bool {
     assertion_lines(code).flat_map(|(_, line)| tokens::literals(line)).any(|it| !kept.contains(&it))
 }
 
-/// Whether a test is meant to be run by hand. Rust and Go have no other way to say so.
-pub fn is_opt_in(path: &str, test: &Test, text: &str) -> bool {
+/// Whether a skip stands in for a test that needs something, or is of one to be run by hand.
+pub fn is_on_purpose(path: &str, test: &Test, text: &str) -> bool {
+    let lines: Vec<_> = text.lines().skip(test.line.saturating_sub(2)).take(2).collect();
+    let is_in_branch = regex!(r"(\bif \(.*\)|\belse) \{?\s*(it|test)\.skip\(");
+    is_in_branch.is_match(&lines.join(" ")) || is_opt_in(path, test, text)
+}
+
+/// Rust and Go can say that a test is to be run by hand only by skipping it.
+fn is_opt_in(path: &str, test: &Test, text: &str) -> bool {
     let reasons = "slow manual manually requires needs network live expensive benchmark ignored stress explicitly";
     let near = text.lines().skip(test.line.saturating_sub(4)).take(5);
     let says_why = |line: &str| text::words(line).any(|word| text::is_among(word, reasons));

@@ -31,7 +31,7 @@ pub struct TestCase {
     pub lines: RangeInclusive<usize>,
     /// Whether it has an assertion that looks at a value and could fail.
     pub asserts: bool,
-    /// The tokens of each of its assertions, apart from `await` and all round brackets.
+    /// Each of its assertions, in a form that neither `await` nor a formatter changes.
     pub assertions: Vec<String>,
     /// The variables that it sets, other than by importing something.
     pub variables: Vec<String>,
@@ -52,8 +52,6 @@ pub fn tests_in(path: &str, text: &str) -> Result<Vec<TestCase>, Unreadable> {
         let attribute = super::outline::notes_of(node).into_iter().rfind(|it| !it.is_comment());
         let lines = decorated.or(attribute).unwrap_or(node).lines().0..=node.lines().1;
         let checks = file.checks(node);
-        let spelling =
-            |it| with_matchers(it).tokens().filter(|it| !among(it, "await ( )")).collect();
         Some(TestCase {
             name: titles.join(language.joint()),
             title,
@@ -61,11 +59,22 @@ pub fn tests_in(path: &str, text: &str) -> Result<Vec<TestCase>, Unreadable> {
             asserts: checks.iter().any(|(node, check, function)| {
                 file.is_real(check, *function) && !is_swallowed(*node, *function)
             }),
-            assertions: checks.iter().map(|it| spelling(it.0)).collect(),
+            assertions: checks.iter().map(|it| without_await(with_matchers(it.0))).collect(),
             variables: variables_of(node).into_iter().map(str::to_owned).collect(),
         })
     };
     Ok(tree.root().descendants().filter_map(case).collect())
+}
+
+/// The tokens of `node`, grouped as its tree groups them and not as its own brackets do.
+fn without_await(node: Node) -> String {
+    match node.children()[..] {
+        [inner] if node.is("parenthesized_expression await await_expression") => {
+            without_await(inner)
+        }
+        _ if node.is_leaf() => node.tokens().collect(),
+        _ => format!("[{}]", String::from_iter(node.parts().into_iter().map(without_await))),
+    }
 }
 
 /// AssertJ's `assertThat(value)` with the calls after it, which say what it demands.

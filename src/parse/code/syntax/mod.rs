@@ -41,7 +41,7 @@ pub use defects::{Assertion, Defect, TestBody, is_tautology, takes_server_error,
 pub use functions::{Function, functions_in, may_have_empty_function, may_ignore_parameter};
 pub use merge::NewBodies;
 pub use objects::object_values;
-pub use rust::inline::{Difference, rust_difference, with_tests_of};
+pub use rust::inline::{Difference, doc_tests_in, rust_difference, with_tests_of};
 pub use side_effects::side_effects;
 pub use skips::{MarkedTest, marked_tests};
 pub use stub_remarks::may_have_stub;

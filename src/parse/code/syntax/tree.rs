@@ -263,10 +263,14 @@ impl<'a> Node<'a> {
         self.descendants().filter(|it| it.is_name()).map(Self::text)
     }
 
+    /// Whether it is one token, or a comment.
+    pub fn is_leaf(self) -> bool {
+        !self.has_parts() || self.is(ATOMS) || self.is_comment()
+    }
+
     fn leaves(self) -> impl Iterator<Item = (&'a str, usize)> {
-        let is_leaf = |it: Self| it.raw.child_count() == 0 || it.is(ATOMS);
-        self.walk(move |it| !is_leaf(it) && !it.is_comment())
-            .filter(move |(it, _)| is_leaf(*it) && !it.is_comment() && !it.is("line_continuation"))
+        self.walk(|it| !it.is_leaf())
+            .filter(|(it, _)| it.is_leaf() && !it.is_comment() && !it.is("line_continuation"))
             .map(|(it, depth)| (it.text().trim(), depth))
             .filter(|(text, _)| !text.is_empty())
     }

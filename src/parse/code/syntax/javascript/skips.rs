@@ -17,14 +17,7 @@ impl Skips for Script {
         let is_chosen = node.field("function").is_some_and(|it| it.is("parenthesized_expression"))
             || (!among(words[0], "it test describe")
                 && alias(node, words[0]).is_some_and(|it| it.is("ternary_expression")));
-        let is_in_branch = || {
-            let branch = node.ancestors().take(3).find(|it| it.is("if_statement"));
-            // A condition around several tests is about them all, and not about this skip.
-            branch
-                .and_then(|it| it.field("consequence"))
-                .is_some_and(|it| it.descendants().filter_map(declared).count() == 1)
-        };
-        if is_chosen || (markers == [Marker::Skip] && is_in_branch()) {
+        if is_chosen {
             markers = vec![Marker::Conditional];
         }
         for argument in node.arguments() {

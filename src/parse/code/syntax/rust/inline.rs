@@ -1,15 +1,15 @@
-//! Tells a Rust file's inline tests from the rest of it.
+//! Tells a Rust file's inline tests and doc tests from the rest of it.
 
-use super::super::Unreadable;
 use super::super::language::Language;
 use super::super::outline::{Item, Kind, flatten, pair};
 use super::super::tree::{Edit, Node, Tree, edited_file};
-use super::Rust;
+use super::super::{TestCase, Unreadable};
+use super::{Rust, examples};
 
-/// Where two versions of a Rust file differ, leaving aside comments and white space.
+/// Where two versions of a Rust file differ, leaving aside prose and white space.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Difference {
-    /// In `#[cfg(test)]` and `#[test]` items.
+    /// In `#[cfg(test)]` and `#[test]` items, or in the examples of doc comments.
     pub tests: bool,
     /// In anything else.
     pub code: bool,
@@ -21,11 +21,19 @@ pub fn rust_difference(one: &str, other: &str) -> Result<Difference, Unreadable>
     Ok(Difference { tests: one_tests != other_tests, code: !one.root().same_code(other.root()) })
 }
 
-/// The spelling of each test item, and the file without them.
+/// The examples in a Rust file's doc comments.
+pub fn doc_tests_in(text: &str) -> Result<Vec<TestCase>, Unreadable> {
+    let tree = Tree::parse(Rust.grammar(), text)?;
+    Ok(examples::cases(tree.root(), &Rust.outline(tree.root(), "")))
+}
+
+/// The spelling of the tests, and the file without its test items.
 fn split(text: &str) -> Result<(Vec<String>, Tree), Unreadable> {
     let tree = Tree::parse(Rust.grammar(), text)?;
     let items = Rust.outline(tree.root(), "");
-    let spellings = tests(&items).map(|it| it.attributes() + &it.node.spelling()).collect();
+    let mut spellings: Vec<_> =
+        tests(&items).map(|it| it.attributes() + &it.node.spelling()).collect();
+    spellings.extend(examples::spelling(tree.root(), &items).into_iter().map(str::to_owned));
     Ok((
         spellings,
         Tree::parse(Rust.grammar(), &edited_file(text, tests(&items).map(removal).collect()))?,
@@ -37,6 +45,7 @@ pub fn with_tests_of(source: &str, other: &str) -> Result<String, Unreadable> {
     let (tree, other) = (Tree::parse(Rust.grammar(), source)?, Tree::parse(Rust.grammar(), other)?);
     let (items, others) = (Rust.outline(tree.root(), ""), Rust.outline(other.root(), ""));
     let mut edits: Vec<Edit> = tests(&items).map(removal).collect();
+    edits.extend(examples::replacements((tree.root(), &items), (other.root(), &others)));
     edits.push(Edit::insert(source.len(), lost_imports(&items, &others)));
     insertions(&items, &others, source.len(), &mut edits);
     Ok(edited_file(source, edits))

@@ -1,6 +1,7 @@
 //! Rust.
 
 mod cases;
+mod examples;
 mod fix_up;
 pub mod inline;
 pub mod types;

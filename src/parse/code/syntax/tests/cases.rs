@@ -27,6 +27,7 @@ fn an_assertion_is_the_same_once_it_awaits_its_value() {
     };
     assert_eq!(of("all()")[0].assertions, of("(await all())")[0].assertions);
     assert_ne!(of("all()")[0].assertions, of("none()")[0].assertions);
+    assert_ne!(of("((a() + 1) * 2)")[0].assertions, of("(a() + 1 * 2)")[0].assertions);
 }
 
 #[test]
