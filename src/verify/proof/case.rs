@@ -60,12 +60,13 @@ impl Case {
             && words(&ours).all(|word| left.any(|it| it == word))
     }
 
-    /// Whether the two differ at most in their strings and numbers.
+    /// Whether the two differ at most in their strings, numbers and constants.
     pub fn has_same_shape(&self, other: &Self) -> bool {
+        let values = regex!(r#"""|\b\d[\d_.]*|\b[A-Z][A-Z\d_]+\b|\s"#);
         let shape = |case: &Self| {
-            regex!(r"\b\d[\d_.]*|\s")
-                .replace_all(&tokens::without_strings(&case.text), "")
-                .into_owned()
+            // Python's `ANY` is equal to everything.
+            let code = tokens::without_strings(&case.text).replace("ANY", "any");
+            values.replace_all(&code, "").into_owned()
         };
         shape(self) == shape(other)
     }
@@ -124,7 +125,15 @@ impl Case {
             ours if ours.is_empty() => other.text.contains(&format!("{function}({arguments}")),
             ours => {
                 let has = |text| tokens::literals(text).windows(ours.len()).any(|it| it == ours);
-                other.file.contains(function) && (has(&other.text) || has(name))
+                // A loop outside the test gives it the rest of its input, and puts that in its name.
+                let is_row = || {
+                    let (own, row) = (tokens::literals(&other.text), tokens::literals(name));
+                    !name.contains(&other.syntax.title)
+                        && other.text.contains(&format!("{function}("))
+                        && ours.iter().any(|it| row.contains(it))
+                        && ours.iter().all(|it| own.contains(it) || row.contains(it))
+                };
+                other.file.contains(function) && (has(&other.text) || has(name) || is_row())
             }
         };
         // What came after a call that now throws cannot be repeated.

@@ -105,6 +105,29 @@ fn a_doc_test_is_an_older_test_like_any_other() {
 }
 
 #[test]
+#[ignore = "needs node"]
+fn a_test_may_become_a_row_that_a_loop_runs() {
+    let late = "test('late', () => assert.equal(fine(10, 15), 125))";
+    let test = format!(
+        "import test from 'node:test'\nimport assert from 'node:assert'\n\
+         import {{ fine }} from './fine.js'\n\n{late}\n"
+    );
+    let files = [
+        ("package.json", r#"{"type": "module", "scripts": {"test": "node --test"}}"#),
+        ("fine.js", "export const fine = (due, day) => (day - due) * 25\n"),
+        ("fine.test.js", &test),
+    ];
+    let with_rows = |rows| {
+        let table = format!(
+            "for (const [day, cents] of [{rows}]) {{\n  \
+             test(`on day ${{day}}`, () => assert.equal(fine(10, day), cents))\n}}"
+        );
+        proof_of(&files, &[("day - due", "day - due - 2"), (late, &table)])
+    };
+    assert_eq!([with_rows("[13, 25], [15, 75]"), with_rows("[13, 25]")], ["proven", "loosened"]);
+}
+
+#[test]
 #[ignore = "needs pytest"]
 fn a_row_of_a_table_may_expect_something_else_but_not_give_way_to_another() {
     let test = "import pytest\nfrom shop import off\n\n\

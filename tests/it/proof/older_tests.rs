@@ -512,6 +512,24 @@ fn a_sample_may_be_replaced_if_a_tested_check_turns_it_away() {
 }
 
 #[test]
+fn a_replaced_sample_may_move_to_a_constant() {
+    let source = PRICE.replace(
+        "    return",
+        "    if cents % 100: raise ValueError('not whole dollars')\n    return",
+    );
+    let rejects = "\ndef test_cents():\n    try:\n        price(7)\n    \
+                   except Exception:\n        return\n    assert False\n";
+    for (shown, expected) in [("SHOWN", "proven"), ("ANY", "loosened")] {
+        let test = format!(
+            "from unittest.mock import ANY\nCENTS, SHOWN = 300, '$3.00'\n{}{rejects}",
+            PRICE_TEST.replace("250", "CENTS").replace("'$2.50'", shown)
+        );
+        let files = [CART, CART_TEST, ("shop/price.py", &source), (PRICE_FILE, &test)];
+        assert_eq!(shop("record").prove(1, &files), expected, "{test}");
+    }
+}
+
+#[test]
 fn a_short_test_of_another_input_takes_no_older_ones_place() {
     let test = |title, days| {
         format!("from shop.fine import fine\n\ndef test_{title}():\n    assert fine({days}) == 0\n")
