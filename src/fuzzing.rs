@@ -4,7 +4,7 @@
 //! A test runs every fixture through the same functions. Put inputs that the fuzzer finds in
 //! `fixtures/fuzz`.
 
-use chrono::Local;
+use jiff::ZonedDateTime;
 
 use crate::ops::hook;
 use crate::parse::plan::{Edit, NewStory, Story};
@@ -64,7 +64,7 @@ pub fn logs(bytes: &[u8]) {
         ..Story::default()
     };
     progress::has_entry(&String::from_utf8_lossy(bytes), &story);
-    let logged = progress::append(bytes, &Entry::done(&story, Local::now()));
+    let logged = progress::append(bytes, &Entry::done(&story, ZonedDateTime::now()));
     assert!(progress::has_entry(&progress::added_text(bytes, &logged), &story));
     let with_lesson = progress::add_lesson(bytes, "Money is integer cents");
     progress::lessons(&progress::for_next_sprint(&with_lesson));

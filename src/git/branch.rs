@@ -47,7 +47,8 @@ impl Repo {
     pub fn checked_out_branches(&self) -> Result<Vec<String>> {
         let format = "--format=%(if)%(worktreepath)%(then)%(refname:lstrip=2)%(end)";
         let listed = self.git().args(["for-each-ref", format, "refs/heads"]).bytes()?;
-        Ok(String::from_utf8_lossy(&listed).split_whitespace().map(str::to_owned).collect())
+        let names = String::from_utf8_lossy(&listed);
+        Ok(names.split_ascii_whitespace().map(str::to_owned).collect())
     }
 
     /// Checks out an existing branch in a new worktree.

@@ -1,5 +1,4 @@
-//! What installing the hooks needs from git: its configuration, its view of the files, and a way to
-//! run a hook.
+//! What installing the hooks needs from git: its configuration, and a way to run a hook.
 
 use std::path::{Path, PathBuf};
 use std::process::Output;
@@ -73,31 +72,6 @@ impl Repo {
             git = git.args(["-c", "core.hooksPath=/dev/null/none"]);
         }
         git.args(["hook", "run", hook, "--", argument]).output()
-    }
-
-    /// Whether git ignores this untracked file.
-    pub fn ignores(&self, path: &str) -> Result<bool> {
-        let git = self.git().args(["check-ignore", "--quiet", "--"]).arg(path::to_os(path));
-        Ok(git.answer()?.is_some())
-    }
-
-    /// The files that are tracked, or that `git add --all` would add.
-    pub fn visible_files(&self) -> Result<Vec<String>> {
-        let which = ["--cached", "--others", "--exclude-standard", "--deduplicate"];
-        self.git().args(["ls-files", "-z"]).args(which).fields()
-    }
-
-    /// The text files in the working tree that contain `words`. Ignored files are not searched.
-    pub fn files_containing(&self, words: &str) -> Result<Vec<String>> {
-        let options = ["grep", "--untracked", "-I", "-l", "-z", "--fixed-strings", "-e", words];
-        let listed = self.git().args(options).answer()?.unwrap_or_default();
-        Ok(listed.split_terminator('\0').map(str::to_owned).collect())
-    }
-
-    /// The value of a path's `merge` attribute.
-    pub fn merge_driver(&self, path: &str) -> Result<String> {
-        let git = self.git().args(["check-attr", "-z", "merge", "--"]).arg(path::to_os(path));
-        Ok(git.fields()?.pop().unwrap_or_default())
     }
 
     /// Resolves a relative path against the folder in which git runs hooks.

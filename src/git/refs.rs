@@ -85,7 +85,9 @@ impl Repo {
     /// The current branch's short name, or `None` on a detached HEAD.
     pub fn branch(&self) -> Result<Option<String>> {
         if self.uses_reftable() {
-            return self.git().args(["symbolic-ref", "--quiet", "--short", "HEAD"]).answer();
+            // `--short` would give `heads/main` where there is a tag of that name too.
+            let name = self.git().args(["symbolic-ref", "--quiet", "HEAD"]).answer()?;
+            return Ok(name.map(|name| name.strip_prefix("refs/heads/").unwrap_or(&name).into()));
         }
         Ok(self.gix.head_name().cannot("read HEAD")?.map(|name| name.shorten().to_string()))
     }
@@ -239,7 +241,9 @@ impl Repo {
 
     fn rev_parse(&self, revision: &str) -> Result<Option<Oid>> {
         let git = self.git().args(["rev-parse", "--quiet", "--verify", "--end-of-options"]);
-        let answer = git.arg(format!("{revision}^{{commit}}")).answer()?;
+        // `:/text` takes all that follows for its text, and always names a commit.
+        let peel = if revision.starts_with(":/") { "" } else { "^{commit}" };
+        let answer = git.arg(format!("{revision}{peel}")).answer()?;
         Ok(answer.and_then(|hex| Oid::from_hex(hex.as_bytes()).ok()))
     }
 }

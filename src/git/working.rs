@@ -4,11 +4,36 @@ use std::fs;
 use std::path::PathBuf;
 
 use super::skip_worktree::{hidden_files, unhide};
-use super::{Oid, Repo, on_disk};
+use super::{Oid, Repo, on_disk, path};
 use crate::util::error::{Error, Result};
 use crate::util::{files, text};
 
 impl Repo {
+    /// Whether git ignores this untracked file.
+    pub fn ignores(&self, path: &str) -> Result<bool> {
+        let git = self.git().args(["check-ignore", "--quiet", "--"]).arg(path::to_os(path));
+        Ok(git.answer()?.is_some())
+    }
+
+    /// The files that are tracked, or that `git add --all` would add.
+    pub fn visible_files(&self) -> Result<Vec<String>> {
+        let which = ["--cached", "--others", "--exclude-standard", "--deduplicate"];
+        self.git().args(["ls-files", "-z"]).args(which).fields()
+    }
+
+    /// The text files in the working tree that contain `words`. Ignored files are not searched.
+    pub fn files_containing(&self, words: &str) -> Result<Vec<String>> {
+        let options = ["grep", "--untracked", "-I", "-l", "-z", "--fixed-strings", "-e", words];
+        let listed = self.git().args(options).answer()?.unwrap_or_default();
+        Ok(listed.split_terminator('\0').map(str::to_owned).collect())
+    }
+
+    /// The value of a path's `merge` attribute.
+    pub fn merge_driver(&self, path: &str) -> Result<String> {
+        let git = self.git().args(["check-attr", "-z", "merge", "--"]).arg(path::to_os(path));
+        Ok(git.fields()?.pop().unwrap_or_default())
+    }
+
     /// A file of the working tree, or `None` where there is no such file or no working tree.
     pub fn working_file(&self, path: &str, limit: usize) -> Result<Option<Vec<u8>>> {
         if self.work_dir().is_none() {

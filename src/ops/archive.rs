@@ -1,6 +1,6 @@
 //! `archive`: closes a sprint, by moving or deleting the plan and starting a new progress log.
 
-use chrono::Local;
+use jiff::ZonedDateTime;
 
 use crate::git::{Entry, Oid, Repo};
 use crate::history::state::TrackedPlan;
@@ -97,16 +97,11 @@ pub fn archive(history: &History, actor: &Actor, delete: bool) -> Result<Archive
 fn free_folder(repo: &Repo, tree: Oid, tracked: &TrackedPlan) -> Result<String> {
     let parent =
         tracked.path.rsplit_once('/').map(|(folder, _)| format!("{folder}/")).unwrap_or_default();
-    let topic = tracked
-        .plan
-        .branch
-        .as_deref()
-        .and_then(|branch| branch.rsplit('/').next())
-        .unwrap_or_default();
+    let topic = text::last_name(tracked.plan.branch.as_deref().unwrap_or_default());
     let words =
         topic.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).take(8);
     let topic: String = words.map(|word| format!("-{word:.24}")).collect();
-    let wanted = format!("{parent}archive/{}{topic}", Local::now().format("%Y-%m-%d"));
+    let wanted = format!("{parent}archive/{}{topic}", ZonedDateTime::now().strftime("%Y-%m-%d"));
     let (mut folder, mut number) = (wanted.clone(), 1);
     while repo.entry(tree, &folder)?.is_some() {
         number += 1;

@@ -5,7 +5,7 @@
 
 use std::path::PathBuf;
 
-use chrono::Utc;
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::git::{Oid, Repo};
@@ -33,7 +33,8 @@ pub struct Note {
 }
 
 pub fn leave(repo: &Repo, words: &str) -> Result<()> {
-    let name = format!("{}-{}.json", Utc::now().format("%Y%m%d-%H%M%S-%9f"), std::process::id());
+    let name =
+        format!("{}-{}.json", Timestamp::now().strftime("%Y%m%d-%H%M%S-%9f"), std::process::id());
     let text = text::line(words, BUDGET - MARKUP);
     files::keep_newest(&folder(repo), NOTES_KEPT);
     Note { text, shown: None, path: folder(repo).join(name) }.save()

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 
-use chrono::Local;
+use jiff::ZonedDateTime;
 
 use crate::git::Repo;
 use crate::history::walk::History;
@@ -56,13 +56,13 @@ impl<'a> PlanFiles<'a> {
         let index = plan.find_to_set(id, flag)?;
         let story = &plan.stories[index];
         let (edit, entry) = match flag {
-            Flag::Done => (Edit::Done(index), Entry::done(story, Local::now())),
+            Flag::Done => (Edit::Done(index), Entry::done(story, ZonedDateTime::now())),
             Flag::Blocked => (
                 Edit::Block(index, remark.unwrap_or("no reason given").into()),
-                Entry::blocked(story, Local::now()),
+                Entry::blocked(story, ZonedDateTime::now()),
             ),
             Flag::Open | Flag::Cancelled => {
-                (Edit::Reopen(index), Entry::reopened(story, Local::now()))
+                (Edit::Reopen(index), Entry::reopened(story, ZonedDateTime::now()))
             }
         };
         if story.flag != flag || (flag == Flag::Blocked && remark.is_some()) {
@@ -100,7 +100,7 @@ impl<'a> PlanFiles<'a> {
     fn edit_plan(&mut self, plan: &Plan, edit: &Edit) -> Result<()> {
         self.files.edit(&self.source, plan, edit)?;
         let line = logged::waiver(plan, edit);
-        line.map_or(Ok(()), |line| self.append(&Entry::note(&line, Local::now())))
+        line.map_or(Ok(()), |line| self.append(&Entry::note(&line, ZonedDateTime::now())))
     }
 
     /// Adds stories, starting a plan if there is none. Returns them as the plan now has them.
@@ -122,7 +122,7 @@ impl<'a> PlanFiles<'a> {
         }
         // Name no ids, or this note would be mistaken for a story's own entry when it is done.
         let remark = format!("Added {} to the plan.", text::count(added.len(), "story"));
-        self.append_if_log_exists(&Entry::note(&remark, Local::now()))?;
+        self.append_if_log_exists(&Entry::note(&remark, ZonedDateTime::now()))?;
         let stories = self.read_plan()?.stories;
         Ok(added.into_iter().map(|index| stories[index].clone()).collect())
     }
@@ -136,7 +136,7 @@ impl<'a> PlanFiles<'a> {
     pub fn note(&mut self, words: &str, is_pinned: bool) -> Result<()> {
         match is_pinned {
             true => self.edit_log(|log| progress::add_lesson(log, words)),
-            false => self.append(&Entry::note(words, Local::now())),
+            false => self.append(&Entry::note(words, ZonedDateTime::now())),
         }
     }
 

@@ -8,7 +8,7 @@
 use std::fs::{self, File, TryLockError};
 use std::path::PathBuf;
 
-use chrono::Utc;
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::git::Repo;
@@ -171,7 +171,7 @@ impl Run {
 
     /// How long it ran, or has been running.
     pub fn seconds(&self) -> u64 {
-        let last = if self.is_alive { Utc::now().timestamp() } else { self.updated };
+        let last = if self.is_alive { Timestamp::now().as_second() } else { self.updated };
         last.saturating_sub(self.began).try_into().unwrap_or(0)
     }
 
@@ -189,14 +189,14 @@ impl Run {
 impl Recorder {
     /// Starts the record of `run`, and gives it its id and its time.
     pub fn begin(repo: &Repo, run: Run) -> Result<Self> {
-        let (folder, now) = (folder(repo), Utc::now());
+        let (folder, now) = (folder(repo), Timestamp::now());
         fs::create_dir_all(&folder).cannot_use(&folder)?;
         files::keep_newest(&folder, RUNS_KEPT);
-        let id = format!("{}-{}", now.format("%Y%m%d-%H%M%S-%6f"), std::process::id());
+        let id = format!("{}-{}", now.strftime("%Y%m%d-%H%M%S-%6f"), std::process::id());
         let stem = folder.join(&id);
         let lock = files::wait_for_lock(&stem.with_extension("lock"))?;
         let mut recorder = Self {
-            run: Run { id, began: now.timestamp(), is_alive: true, ..run },
+            run: Run { id, began: now.as_second(), is_alive: true, ..run },
             stem,
             _lock: lock,
         };
@@ -213,7 +213,7 @@ impl Recorder {
     }
 
     pub fn save(&mut self) -> Result<()> {
-        self.run.updated = Utc::now().timestamp();
+        self.run.updated = Timestamp::now().as_second();
         files::write_json(&self.stem.with_extension("json"), &self.run)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 
-use chrono::Local;
+use jiff::ZonedDateTime;
 
 use crate::git::{Oid, Repo};
 use crate::history::walk::History;
@@ -105,7 +105,7 @@ fn planned(history: &History) -> Result<Option<String>> {
 
 /// `stem` or else today's name, with a number after it if such a branch exists.
 fn unused(repo: &Repo, stem: Option<String>) -> Result<String> {
-    let stem = stem.unwrap_or_else(|| Local::now().format("ralph/%Y-%m-%d").to_string());
+    let stem = stem.unwrap_or_else(|| ZonedDateTime::now().strftime("ralph/%Y-%m-%d").to_string());
     let (mut name, mut number) = (stem.clone(), 1);
     while repo.branch_tip(&name)?.is_some() {
         number += 1;

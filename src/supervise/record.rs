@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use chrono::Utc;
+use jiff::Timestamp;
 
 use super::{RunEvent, Stop, Supervisor};
 use crate::git::Oid;
@@ -73,7 +73,8 @@ impl RunRecord {
         usage += running;
         let is_stopping = self.is_asked_to_stop();
         let run = &mut self.recorder.run;
-        let is_due = usage != run.usage || Utc::now().timestamp() >= run.updated + SAVE_INTERVAL;
+        let is_due =
+            usage != run.usage || Timestamp::now().as_second() >= run.updated + SAVE_INTERVAL;
         (run.usage, run.is_stopping) = (usage, is_stopping);
         if is_due {
             self.recorder.save().ok();
@@ -92,7 +93,7 @@ impl RunRecord {
     }
 
     pub fn waiting(&mut self, why: &str, wait: Duration) {
-        let until = Utc::now().timestamp().checked_add_unsigned(wait.as_secs());
+        let until = Timestamp::now().as_second().checked_add_unsigned(wait.as_secs());
         self.set_activity(Activity { waiting: Some(why.into()), until, ..Activity::default() });
     }
 
@@ -129,7 +130,8 @@ impl RunRecord {
     }
 
     fn set_activity(&mut self, activity: Activity) {
-        self.recorder.run.activity = Some(Activity { since: Utc::now().timestamp(), ..activity });
+        self.recorder.run.activity =
+            Some(Activity { since: Timestamp::now().as_second(), ..activity });
         self.recorder.save().ok();
     }
 }

@@ -17,7 +17,7 @@ pub struct Decoded<'a> {
 impl<'a> Decoded<'a> {
     pub fn new(bytes: &'a [u8]) -> Self {
         let (encoding, bom_length) = Encoding::for_bom(bytes).unwrap_or(match bytes {
-            // UTF-16 with no mark has opened since the first release, and no crate looks for it.
+            // Released versions open UTF-16 with no mark, which chardetng does not detect.
             [1..=0x7f, 0, ..] => (UTF_16LE, 0),
             [0, 1..=0x7f, ..] => (UTF_16BE, 0),
             _ => (UTF_8, 0),

@@ -11,6 +11,11 @@ pub fn last_name(path: &str) -> &str {
     path.rsplit_once('/').map_or(path, |(_, name)| name)
 }
 
+/// What comes before the last `/` in a path. Empty for a file at the top.
+pub fn folder(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
 /// Replaces whatever could steer a terminal. Line breaks and tabs stay.
 pub fn inert(text: &str) -> Cow<'_, str> {
     let steers = |c: char| {

@@ -245,6 +245,14 @@ fn a_shallow_clone() {
 }
 
 #[test]
+fn a_commit_may_be_named_by_its_message() {
+    let repo = TestRepo::uncommitted().start("");
+    repo.implement(1);
+    repo.commit("Add the cart");
+    assert!(repo.out("ralph-git revert --dry-run ':/the cart'").contains("Add the cart"));
+}
+
+#[test]
 fn sha_256() {
     exercise_in("git init -q --object-format=sha256");
 }
@@ -252,6 +260,14 @@ fn sha_256() {
 #[test]
 fn reftable() {
     exercise_in("git init -q --ref-format=reftable");
+}
+
+#[test]
+fn reftable_with_a_tag_that_is_named_as_the_branch_is() {
+    if let Some(repo) = repo_made_by("git init -q --ref-format=reftable") {
+        let briefing = repo.out("git switch -qc cart && git tag cart && ralph-git resume");
+        assert!(briefing.contains("cart") && !briefing.contains("heads/"), "{briefing}");
+    }
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! What a run is doing right now, for `status` and for the live line of `run`.
 
-use chrono::Utc;
+use jiff::Timestamp;
 use serde::Serialize;
 
 use super::Page;
@@ -62,7 +62,7 @@ pub fn place(repo: &Repo, run: &Run) -> String {
 
 /// "working on US-002 (attempt 2 of 5) for 3m 10s; 3 iterations, 1h 12m and $4.20 so far".
 pub fn line(run: &Run) -> String {
-    let now = Utc::now().timestamp();
+    let now = Timestamp::now().as_second();
     let doing = match &run.activity {
         None if run.iterations == 0 => "starting".into(),
         None => "between iterations".into(),

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::units::usage;
+use super::units::{self, usage};
 use super::{Page, Tone, briefing, status};
 use crate::ops::resume::Situation;
 use crate::supervise::agents::Preset;
@@ -249,6 +249,6 @@ fn stories(situation: &Situation) -> Option<String> {
 fn time(elapsed: Duration) -> String {
     match elapsed.as_secs() {
         ..60 => format!("{:.1} s", elapsed.as_secs_f64()),
-        seconds => humantime::format_duration(Duration::from_secs(seconds)).to_string(),
+        seconds => units::duration(seconds),
     }
 }

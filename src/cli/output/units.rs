@@ -1,13 +1,13 @@
 //! Times and costs, as every command writes them.
 
-use chrono::DateTime;
+use jiff::Timestamp;
 
 use crate::ops::journal::Usage;
 
 /// Formats a Unix time in UTC, so that the output is the same on every machine.
 pub fn moment(time: i64) -> String {
-    DateTime::from_timestamp(time, 0)
-        .map(|time| time.format("%Y-%m-%d %H:%M UTC").to_string())
+    Timestamp::from_second(time)
+        .map(|time| time.strftime("%Y-%m-%d %H:%M UTC").to_string())
         .unwrap_or_default()
 }
 

@@ -18,8 +18,8 @@ use crate::parse::code::syntax::{self, Stub, StubKind};
 use crate::parse::code::{self, Role, tokens};
 use crate::parse::config::{Kind, Level, ProofMode};
 use crate::parse::plan::Story;
-use crate::parse::progress;
 use crate::util::error::Result;
+use crate::util::lines;
 use crate::util::text::{self, is_among};
 
 /// A story with one of these words asks for placeholders.
@@ -188,7 +188,7 @@ fn added_by(step: &Step, change: &Change) -> Result<Vec<Found>> {
         return Ok(Vec::new());
     }
     let old = read(change.old_blob())?;
-    let added = progress::added_text(old.as_bytes(), new.as_bytes());
+    let added = lines::added(&old, &new);
     if !syntax::may_have_stub(&added) {
         return Ok(Vec::new());
     }

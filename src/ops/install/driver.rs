@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use crate::git::Repo;
 use crate::util::error::Result;
 use crate::util::files;
+use crate::util::text;
 
 /// Names that are always registered, in any folder, because a loop may create its plan after
 /// `install` has run.
@@ -38,7 +39,7 @@ pub fn install<'a>(repo: &Repo, paths: impl IntoIterator<Item = &'a str>) -> Res
     );
     repo.local_settings().set(DRIVER_KEY, command)?;
     repo.local_settings().set(NAME_KEY, "ralph-git's merge of plans and progress logs")?;
-    let usual = |path: &&str| USUAL_NAMES.contains(&path.rsplit('/').next().unwrap_or(path));
+    let usual = |path: &&str| USUAL_NAMES.contains(&text::last_name(path));
     let others = paths.into_iter().filter(|path| !usual(path)).map(pattern);
     set_patterns(repo, USUAL_NAMES.map(String::from).into_iter().chain(others).collect())
 }

@@ -106,7 +106,7 @@ impl<'a> Journal<'a> {
                 number: last.map_or(0, |stored| stored.record.number) + 1,
                 length: length + 1,
                 event,
-                time: chrono::Utc::now().timestamp(),
+                time: jiff::Timestamp::now().as_second(),
                 head: head.map(|head| head.to_string()),
                 summary: text::line(summary, 700),
                 detail: text::clip(detail, text::MESSAGE_LIMIT).into_owned(),

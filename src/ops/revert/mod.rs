@@ -4,7 +4,7 @@ mod inverse;
 mod select;
 mod undo;
 
-use chrono::Local;
+use jiff::ZonedDateTime;
 pub use select::Target;
 pub use undo::{last_rollback, undo};
 
@@ -77,12 +77,12 @@ pub fn prepare(
                 log,
                 Entry {
                     lines: lines.clone(),
-                    ..Entry::reopened(tracked.story(*index).0, Local::now())
+                    ..Entry::reopened(tracked.story(*index).0, ZonedDateTime::now())
                 },
             );
         }
         if reopens.is_empty() {
-            new_commit.edits.log(log, Entry::note(&lines.join("\n"), Local::now()));
+            new_commit.edits.log(log, Entry::note(&lines.join("\n"), ZonedDateTime::now()));
         }
     }
     let why = why.map(|why| format!("{}\n\n", why.trim())).unwrap_or_default();

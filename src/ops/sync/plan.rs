@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use chrono::Local;
+use jiff::ZonedDateTime;
 
 use super::Reopened;
 use super::proofs::LateProof;
@@ -74,7 +74,7 @@ impl<'a> SyncPlan<'a> {
         self.edits.edit(tracked, Edit::Reopen(index));
         if let Some((log, _)) = self.status.state().log(Some(&tracked.path)) {
             let lines = vec![text::line(entry, 600)];
-            self.edits.log(log, Entry { lines, ..Entry::reopened(story, Local::now()) });
+            self.edits.log(log, Entry { lines, ..Entry::reopened(story, ZonedDateTime::now()) });
         }
         self.actions.push(reopened.action.clone());
         self.reopened.push(reopened);
@@ -134,7 +134,7 @@ impl<'a> SyncPlan<'a> {
                 self.actions.push(format!("reopened story {id}, whose work was undone"));
                 Entry {
                     lines: vec!["All of its work was undone.".into()],
-                    ..Entry::reopened(story, Local::now())
+                    ..Entry::reopened(story, ZonedDateTime::now())
                 }
             } else if let Some((path, blob)) = log
                 && progress::has_entry(
@@ -145,7 +145,7 @@ impl<'a> SyncPlan<'a> {
                 continue;
             } else {
                 self.actions.push(format!("logged story {id}"));
-                Entry::done(story, Local::now())
+                Entry::done(story, ZonedDateTime::now())
             };
             if let Some((path, _)) = log {
                 self.edits.log(path, entry);

@@ -1,15 +1,16 @@
 //! Reads source code: what kind of file a path is, its tests, and changes that weaken a gate.
 //!
-//! Most of this runs in every hook and over whole histories, so it scans by hand and compiles no
-//! regex. Only `syntax` builds trees.
+//! Most of this runs in every hook and over whole histories, so it scans by hand. Only `syntax`
+//! builds trees, and only where a scan gives cause to.
+//!
 //! Paths are relative to the repository's root, with `/` between folders.
 
 mod added_input;
 pub mod folders;
 pub mod gates;
-mod lex;
 mod path;
 mod role;
+mod ruby_lexer;
 pub mod shell;
 pub mod syntax;
 mod test_settings;

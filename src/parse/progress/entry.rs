@@ -1,6 +1,6 @@
 //! Writes an entry at the end of a log, in that log's style.
 
-use chrono::{DateTime, Local};
+use jiff::ZonedDateTime;
 
 use super::layout::{self, Heading};
 use crate::parse::plan::Story;
@@ -13,7 +13,7 @@ pub(super) const TITLE_LIMIT: usize = 160;
 /// A new entry for the progress log.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Entry {
-    pub when: DateTime<Local>,
+    pub when: ZonedDateTime,
     /// The text after the date in the heading.
     pub heading: String,
     /// The body, which is written as bullets.
@@ -21,19 +21,19 @@ pub struct Entry {
 }
 
 impl Entry {
-    pub fn done(story: &Story, when: DateTime<Local>) -> Self {
+    pub fn done(story: &Story, when: ZonedDateTime) -> Self {
         Self { when, heading: label(story), lines: Vec::new() }
     }
 
-    pub fn reopened(story: &Story, when: DateTime<Local>) -> Self {
+    pub fn reopened(story: &Story, when: ZonedDateTime) -> Self {
         Self { when, heading: format!("Reopened: {}", label(story)), lines: Vec::new() }
     }
 
-    pub fn blocked(story: &Story, when: DateTime<Local>) -> Self {
+    pub fn blocked(story: &Story, when: ZonedDateTime) -> Self {
         Self { when, heading: format!("Blocked: {}", label(story)), lines: Vec::new() }
     }
 
-    pub fn note(text: &str, when: DateTime<Local>) -> Self {
+    pub fn note(text: &str, when: ZonedDateTime) -> Self {
         Self { when, heading: "Note".to_owned(), lines: vec![text.to_owned()] }
     }
 }
@@ -95,7 +95,7 @@ fn heading_line(entry: &Entry, model: Option<Heading>) -> String {
     let (open, close) = model.map_or(("## ", ""), |model| (model.open, model.close));
     let dated = model.and_then(|model| model.date());
     let has_time = dated.is_none_or(|(_, date)| date.as_bytes().get(13) == Some(&b':'));
-    let date = entry.when.format(if has_time { "%Y-%m-%d %H:%M" } else { "%Y-%m-%d" });
+    let date = entry.when.strftime(if has_time { "%Y-%m-%d %H:%M" } else { "%Y-%m-%d" });
     let heading = text::line(&entry.heading, 3 * TITLE_LIMIT);
     match dated {
         Some(("[", _)) => format!("{open}[{date}] - {heading}{close}"),

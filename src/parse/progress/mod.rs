@@ -11,8 +11,6 @@ mod stored;
 mod tests;
 mod withdraw;
 
-use rustc_hash::FxHashMap;
-
 pub use self::entry::{Entry, append, append_all};
 pub use self::layout::entries;
 pub use self::lessons::{add_lesson, for_next_sprint, lessons};
@@ -23,11 +21,11 @@ use crate::parse::plan;
 use crate::parse::plan::three_way;
 use crate::util::encoding::Decoded;
 use crate::util::lines;
-use crate::util::text::{is_among, words};
+use crate::util::text::{folder, is_among, last_name, words};
 
 /// Whether this path could be the progress log that a loop is using.
 pub fn is_candidate(path: &str) -> bool {
-    let Some((stem, extension)) = split(path).1.rsplit_once('.') else {
+    let Some((stem, extension)) = last_name(path).rsplit_once('.') else {
         return false;
     };
     let is_progress =
@@ -49,9 +47,9 @@ pub fn pick<'a>(
     plan_path: Option<&str>,
     candidates: impl Iterator<Item = &'a str>,
 ) -> Option<&'a str> {
-    let plan = plan_path.map(split);
+    let plan = plan_path.map(|path| (folder(path), last_name(path)));
     let rank = |path: &'a str| {
-        let (folder, name) = split(path);
+        let (folder, name) = (folder(path), last_name(path));
         let distance = match plan {
             Some((plan_folder, _)) if folder == plan_folder => 0,
             // ralphex names each plan's log after it.
@@ -82,30 +80,13 @@ pub fn new_path(plan_path: &str) -> String {
     }
 }
 
-fn split(path: &str) -> (&str, &str) {
-    path.rsplit_once('/').unwrap_or(("", path))
-}
-
 fn topic(name: &str) -> impl Iterator<Item = &str> {
     words(name).filter(|word| !is_among(word, "prd progress json jsonl md txt log"))
 }
 
 /// The lines of `new` that `old` lacks, wherever they were inserted.
 pub fn added_text(old: &[u8], new: &[u8]) -> String {
-    let (old, new) = (Decoded::new(old).text, Decoded::new(new).text);
-    let (old, new) = differing_lines(&old, &new);
-    let mut known: FxHashMap<&str, usize> = FxHashMap::default();
-    for (_, line) in lines::split(old) {
-        *known.entry(line).or_default() += 1;
-    }
-    let mut added = String::new();
-    for (_, line) in lines::split(new) {
-        match known.get_mut(line) {
-            Some(count @ 1..) => *count -= 1,
-            _ => added.extend([line, "\n"]),
-        }
-    }
-    added
+    lines::added(&Decoded::new(old).text, &Decoded::new(new).text)
 }
 
 /// Returns `new`, unless it drops more than a few lines of `old`. In that case, returns `old`
@@ -127,20 +108,6 @@ pub fn extend(old: &[u8], new: &[u8]) -> Vec<u8> {
         return old.to_vec();
     }
     kept.encode(&[&kept.text, &*lines::gap_after(&kept.text), &added].concat())
-}
-
-/// Both texts without most of the lines that they share at either end.
-fn differing_lines<'a>(old: &'a str, new: &'a str) -> (&'a str, &'a str) {
-    const STRIDE: usize = 256;
-    let chunks = old.as_bytes().chunks_exact(STRIDE).zip(new.as_bytes().chunks_exact(STRIDE));
-    let equal = chunks.take_while(|(old, new)| old == new).count() * STRIDE;
-    let start = memchr::memrchr(b'\n', &old.as_bytes()[..equal]).map_or(0, |at| at + 1);
-    let (old, new) = (&old[start..], &new[start..]);
-    let chunks = old.as_bytes().rchunks_exact(STRIDE).zip(new.as_bytes().rchunks_exact(STRIDE));
-    let equal = chunks.take_while(|(old, new)| old == new).count() * STRIDE;
-    let tail = &old.as_bytes()[old.len() - equal..];
-    let same = memchr::memchr(b'\n', tail).map_or(0, |at| equal - at - 1);
-    (&old[..old.len() - same], &new[..new.len() - same])
 }
 
 /// Merges two versions of a log, keeping each side's entries in one piece. Returns `None` if both

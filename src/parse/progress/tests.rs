@@ -1,12 +1,12 @@
-use chrono::{DateTime, Local, TimeZone};
+use jiff::ZonedDateTime;
 
 use super::*;
 use crate::parse::plan::Story;
 
 const LOG: &str = include_str!("../../../fixtures/logs/progress.txt");
 
-fn noon() -> DateTime<Local> {
-    Local.with_ymd_and_hms(2026, 3, 4, 12, 0, 0).unwrap()
+fn noon() -> ZonedDateTime {
+    "2026-03-04T12:00Z[UTC]".parse().unwrap()
 }
 
 fn story(id: &str, title: &str) -> Story {
@@ -131,12 +131,11 @@ fn both_sides_entries_survive_a_merge_whole() {
 
 #[test]
 fn many_entries_at_once_are_written_as_they_would_be_one_by_one() {
-    let now = chrono::Local::now();
     let entries = [
-        Entry::done(&story("US-1", "Cart"), now),
-        Entry::note("slow tests", now),
-        Entry::done(&story("US-2", "Total"), now),
-        Entry::done(&story("US-3", "Codes"), now),
+        Entry::done(&story("US-1", "Cart"), noon()),
+        Entry::note("slow tests", noon()),
+        Entry::done(&story("US-2", "Total"), noon()),
+        Entry::done(&story("US-3", "Codes"), noon()),
     ];
     for log in
         ["", "# Log\r\n", "---\n\n### 2026-01-01 - a\n- b\n", "## [2026-01-01] - a\n- b\n---\n"]

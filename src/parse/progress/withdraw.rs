@@ -50,7 +50,7 @@ fn is_decoration(text: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use chrono::Local;
+    use jiff::ZonedDateTime;
 
     use super::*;
     use crate::parse::progress::{Entry, append};
@@ -67,7 +67,7 @@ mod tests {
             "# Log\n\n---\n\n## [2026-01-01] - Note\n- a",
             "# Progress\n\n## 2026-01-01 - US-001 - Cart\n",
         ] {
-            let done = Entry::done(&story(), Local::now());
+            let done = Entry::done(&story(), ZonedDateTime::now());
             let twice = append(&append(log.as_bytes(), &done), &done);
             assert_eq!(without_empty_entries(log.as_bytes(), &twice, &story()), log.as_bytes());
         }

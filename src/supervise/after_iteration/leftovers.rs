@@ -11,11 +11,12 @@ use crate::ops::commit::create::{NewCommit, PendingEdits};
 use crate::ops::commit::review;
 use crate::ops::commit::review::{CommitReview, Proposal, Refusal, Scope};
 use crate::ops::worktree::{reset_index, working_tree};
+use crate::parse::config;
 use crate::parse::config::Kind;
 use crate::parse::plan::{Edit, Flag, Story};
 use crate::parse::stamp::Action;
-use crate::parse::{config, progress};
 use crate::util::error::Result;
+use crate::util::lines;
 use crate::util::text;
 
 /// Each failed try rolls something back. The configuration, the plan and a few checks may each need
@@ -172,7 +173,7 @@ impl IterationCheck<'_> {
         let mut added = String::new();
         for change in step.code() {
             let (old, new) = self.repo.texts(change)?.unwrap_or_default();
-            added += &progress::added_text(old.as_bytes(), new.as_bytes());
+            added += &lines::added(&old, &new);
         }
         let is_begun = |it: &Story| it.is_unfinished() && Topic::of_title(it).overlap(&added) > 0;
         Ok((!stories().any(|it| is_begun(it.0))).then(|| story.id.clone()))

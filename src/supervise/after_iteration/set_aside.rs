@@ -1,7 +1,7 @@
 //! Sets aside a story that keeps failing: saves its uncommitted work, clears that away, and blocks
 //! the story. Work that was committed has passed the gates, so it stays.
 
-use chrono::Local;
+use jiff::ZonedDateTime;
 
 use super::check::IterationCheck;
 use crate::git::skip_worktree::with_hidden_edits;
@@ -98,7 +98,9 @@ impl IterationCheck<'_> {
         if let Some((log, _)) = status.log() {
             let lines = vec![reason.clone()];
             new_commit.edits.adopt_log(log);
-            new_commit.edits.log(log, Entry { lines, ..Entry::blocked(story, Local::now()) });
+            new_commit
+                .edits
+                .log(log, Entry { lines, ..Entry::blocked(story, ZonedDateTime::now()) });
         }
         let created =
             NewCommit { trusts_cache: false, ..new_commit }.commit(self.history, self.actor)?;

@@ -6,7 +6,7 @@ use regex::{Captures, Regex};
 
 pub struct Pattern {
     parts: &'static [&'static str],
-    compiled: OnceLock<Option<Regex>>,
+    compiled: OnceLock<Regex>,
 }
 
 impl Pattern {
@@ -15,8 +15,9 @@ impl Pattern {
     }
 
     pub fn capture<'a>(&self, text: &'a str) -> Option<Captures<'a>> {
-        let compile = || Regex::new(&format!("(?i){}", self.parts.concat())).ok();
-        self.compiled.get_or_init(compile).as_ref()?.captures(text)
+        let compile =
+            || Regex::new(&format!("(?i){}", self.parts.concat())).expect("a constant pattern");
+        self.compiled.get_or_init(compile).captures(text)
     }
 
     pub fn is_in(&self, text: &str) -> bool {

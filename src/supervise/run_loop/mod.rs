@@ -7,7 +7,7 @@ mod waiting;
 
 use std::time::{Duration, Instant};
 
-use chrono::Utc;
+use jiff::Timestamp;
 use personal::PersonalChanges;
 
 use super::after_iteration::CheckResult;
@@ -280,7 +280,8 @@ impl<'a> RunLoop<'a> {
                 .hint("start one here: git switch -c NAME")
         })?;
         let (head, working) = self.assessed;
-        let context = format!("{}-{}", Utc::now().format("%Y%m%d-%H%M%S%.6f"), std::process::id());
+        let context =
+            format!("{}-{}", Timestamp::now().strftime("%Y%m%d-%H%M%S%.6f"), std::process::id());
         Ok(IterationStart {
             context,
             branch,

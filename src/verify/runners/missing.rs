@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use regex::{Regex, RegexSet};
+use regex::Regex;
 
 const MISSING_NAME: &[&str] = &[
     // Python
@@ -26,7 +26,7 @@ const MISSING_NAME: &[&str] = &[
     r"error CS(0103|0117|0234|0246|1061)|cannot find (type )?'[^']+' in scope|has no member",
     r"undefined reference to|undeclared identifier|was not declared in this scope",
     // A script that is not there
-    r"(?m)^\S*(sh|ruby|python[\d.]*|perl|php): .*([Cc]an(not|'t) open|No such file|not found$)",
+    r"(?m:^\S*(sh|ruby|python[\d.]*|perl|php): .*([Cc]an(not|'t) open|No such file|not found$))",
     // Ruby, PHP and Elixir
     r"uninitialized constant|cannot load such file|undefined local variable or method",
     r"undefined method \S+ for (an instance of|class|module|main|#<|[A-Z])",
@@ -87,37 +87,41 @@ const NOT_INSTALLED: &[&str] = &[
 /// Whether a failure or load error is only that a name does not exist. Such a failure shows that
 /// the work added the name, and nothing of what it does.
 pub fn is_missing_name(message: &str) -> bool {
-    static NAME: LazyLock<Option<RegexSet>> = LazyLock::new(|| RegexSet::new(MISSING_NAME).ok());
-    !is_assertion(message) && NAME.as_ref().is_some_and(|signs| signs.is_match(message))
+    static NAME: LazyLock<Regex> = LazyLock::new(|| compile(&MISSING_NAME.join("|")));
+    is_error_like(message, &NAME)
 }
 
 /// Whether a failure is only that a file could not be opened.
 pub fn is_missing_file(message: &str) -> bool {
-    static SIGN: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(MISSING_FILE).ok());
+    static SIGN: LazyLock<Regex> = LazyLock::new(|| compile(MISSING_FILE));
     is_error_like(message, &SIGN)
 }
 
 /// The folder of build output in which a test looked for a file in vain.
 pub fn missing_build(message: &str) -> Option<&str> {
-    static SIGN: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(MISSING_BUILD).ok());
-    let found = SIGN.as_ref()?.captures(message).filter(|it| !it[0].contains("node_modules"))?;
+    static SIGN: LazyLock<Regex> = LazyLock::new(|| compile(MISSING_BUILD));
+    let found = SIGN.captures(message).filter(|it| !it[0].contains("node_modules"))?;
     Some(found.get(1)?.as_str()).filter(|_| !is_assertion(message))
 }
 
 /// Whether a failure is only that a function returned nothing, as an empty one does.
 pub fn is_empty_result(message: &str) -> bool {
-    static SIGN: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(EMPTY_RESULT).ok());
+    static SIGN: LazyLock<Regex> = LazyLock::new(|| compile(EMPTY_RESULT));
     is_error_like(message, &SIGN)
 }
 
 /// Whether a failure is only that a mock lacks something.
 pub fn is_incomplete_mock(message: &str) -> bool {
-    static SIGN: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(INCOMPLETE_MOCK).ok());
+    static SIGN: LazyLock<Regex> = LazyLock::new(|| compile(INCOMPLETE_MOCK));
     is_error_like(message, &SIGN)
 }
 
-fn is_error_like(message: &str, sign: &Option<Regex>) -> bool {
-    !is_assertion(message) && sign.as_ref().is_some_and(|sign| sign.is_match(message))
+fn is_error_like(message: &str, sign: &Regex) -> bool {
+    !is_assertion(message) && sign.is_match(message)
+}
+
+fn compile(pattern: &str) -> Regex {
+    Regex::new(pattern).expect("the patterns are constants, and a test compiles each")
 }
 
 /// The program or package that a message, or a command's whole output, says is not installed.
@@ -126,7 +130,7 @@ fn is_error_like(message: &str, sign: &Option<Regex>) -> bool {
 /// most in a run that has the work.
 pub fn missing_dependency(message: &str) -> Option<String> {
     static SIGNS: LazyLock<Vec<Regex>> =
-        LazyLock::new(|| NOT_INSTALLED.iter().filter_map(|sign| Regex::new(sign).ok()).collect());
+        LazyLock::new(|| NOT_INSTALLED.iter().map(|sign| compile(sign)).collect());
     if is_assertion(message) {
         return None;
     }
@@ -136,7 +140,7 @@ pub fn missing_dependency(message: &str) -> Option<String> {
 
 /// Whether a test failed for want of something outside the project.
 pub fn needs_a_service(message: &str) -> bool {
-    static SIGN: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(NO_SERVICE).ok());
+    static SIGN: LazyLock<Regex> = LazyLock::new(|| compile(NO_SERVICE));
     is_error_like(message, &SIGN)
 }
 
@@ -147,8 +151,8 @@ pub fn imports_copy(message: &str) -> bool {
 
 /// Whether a test failed at an assertion, and not for an error on its way there.
 pub fn is_assertion(message: &str) -> bool {
-    static START: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(ASSERTION).ok());
-    START.as_ref().is_some_and(|start| start.is_match(message))
+    static START: LazyLock<Regex> = LazyLock::new(|| compile(ASSERTION));
+    START.is_match(message)
 }
 
 #[cfg(test)]

@@ -3,13 +3,13 @@
 use rustc_hash::FxHashSet;
 
 use super::lines::Lines;
-use super::vanished::{is_source, source_text};
+use super::work::{is_source, source_text};
 use crate::git::Change;
 use crate::history::state::Step;
 use crate::parse::code::tests::subject_of;
 use crate::parse::code::{self, module_name, tokens};
-use crate::parse::progress;
 use crate::util::error::Result;
+use crate::util::lines;
 use crate::util::text::{self, is_among};
 
 /// A test file, as it was before the commit.
@@ -116,7 +116,7 @@ impl<'a> TestFile<'a> {
                 lost += size(change.old_blob())?.saturating_sub(size(now.new_blob())?);
             }
             // Code that is rewritten counts for half, since much of it still does what it did.
-            let rewritten = progress::added_text(new.as_bytes(), old.as_bytes()).len();
+            let rewritten = lines::added(&new, &old).len();
             largest = largest.max(old.len());
             lost += old.len().saturating_sub(new.len()).max(rewritten / 2);
         }

@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use super::claims::Claim;
 use crate::git::Oid;
 use crate::history::state::{Step, StoryRecord};
+use crate::parse::code;
 use crate::parse::code::syntax::{self, Function};
 use crate::parse::code::tests::{RustFile, is_test_file, may_contain_tests};
-use crate::parse::{code, progress};
 use crate::util::error::Result;
+use crate::util::lines;
 
 pub struct StoryWork<'a> {
     step: &'a Step<'a>,
@@ -83,7 +84,7 @@ impl<'a> StoryWork<'a> {
 
 impl Versions<'_> {
     pub fn added(&self) -> String {
-        progress::added_text(self.old.as_bytes(), self.new.as_bytes())
+        lines::added(&self.old, &self.new)
     }
 
     /// The functions whose names are new to the file, and that `tests` call.

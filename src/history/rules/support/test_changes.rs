@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use crate::git::{Change, Oid};
 use crate::history::state::{Step, Timeline};
 use crate::parse::code::tests::{Sketch, Test, may_contain_tests, newly_disabled};
-use crate::parse::progress;
 use crate::util::error::Result;
+use crate::util::lines;
 use crate::util::text;
 
 /// The tests of one changed file, before and after.
@@ -49,7 +49,7 @@ pub fn added_code(step: &Step, files: &[Sketched]) -> Result<String> {
     let mut code = String::new();
     for Sketched { change, .. } in files {
         let (old, new) = step.repo.texts(change)?.unwrap_or_default();
-        let added = progress::added_text(old.as_bytes(), new.as_bytes());
+        let added = lines::added(&old, &new);
         let is_code = |line: &&str| !line.trim_start().starts_with(['/', '#', '*']);
         code.extend(added.split_inclusive('\n').filter(is_code));
     }

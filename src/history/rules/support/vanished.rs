@@ -4,11 +4,10 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::evidence;
-use super::work::is_work;
-use crate::git::{Change, Oid};
+use super::work::{is_source, source_text};
+use crate::git::Change;
 use crate::history::state::Step;
-use crate::parse::code::tests::{RustFile, is_test_file};
-use crate::parse::code::{self, Role, syntax, tokens};
+use crate::parse::code::{syntax, tokens};
 use crate::util::error::Result;
 use crate::util::text::is_among;
 
@@ -137,18 +136,4 @@ pub fn changes_since_last_edit(step: &Step, path: &str) -> Result<Vec<Change>> {
 fn hyphenated(code: &str) -> impl Iterator<Item = String> {
     let pieces = code.split(|it: char| !it.is_ascii_alphanumeric() && it != '-');
     pieces.map(|it| it.trim_matches('-')).filter(|it| it.contains('-')).map(str::to_owned)
-}
-
-/// Whether a change to the file can change what tests see.
-pub fn is_source(step: &Step, path: &str) -> bool {
-    is_work(&step.bookkeeping, path)
-        && !is_test_file(path)
-        && !code::is_generated(path)
-        && (!path.ends_with(".md") || Role::of(path) == Role::Source)
-}
-
-/// The file without the tests that Rust keeps in a source file.
-pub fn source_text(step: &Step, path: &str, blob: Option<Oid>) -> Result<String> {
-    let text = step.repo.text(blob)?.unwrap_or_default();
-    Ok(if path.ends_with(".rs") { RustFile::split(&text).source } else { text })
 }

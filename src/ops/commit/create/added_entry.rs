@@ -5,7 +5,8 @@
 
 use std::path::PathBuf;
 
-use chrono::{Local, TimeZone};
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
 use crate::git::{self, Index, Oid, Repo};
@@ -40,7 +41,7 @@ pub fn stage(history: &History, index: &Index, proposal: &Proposal) -> Result<()
     let Some(before) = repo.entry(index.tree()?, &log)? else { return Ok(()) };
 
     let mut addition =
-        Addition { log, before, after: before, stories, time: Local::now().timestamp() };
+        Addition { log, before, after: before, stories, time: Timestamp::now().as_second() };
     let old = repo.blob(before.id)?;
     addition.after.id = repo.write_blob(&addition.apply(&old, &old))?;
     files::write_json(&pending_path(repo), &addition)?;
@@ -101,9 +102,13 @@ impl Addition {
     /// Appends the entries to `log`, except those that were already added since the version `old`.
     fn apply(&self, old: &[u8], log: &[u8]) -> Vec<u8> {
         let gained = progress::Entries::new(&progress::added_text(old, log));
-        let when = Local.timestamp_opt(self.time, 0).single().unwrap_or_else(Local::now);
+        let when = Timestamp::from_second(self.time).unwrap_or_default();
+        let when = when.to_zoned_datetime(TimeZone::system());
         let missing = self.stories.iter().filter(|story| !gained.has(story));
-        progress::append_all(log, &Vec::from_iter(missing.map(|story| Entry::done(story, when))))
+        progress::append_all(
+            log,
+            &Vec::from_iter(missing.map(|story| Entry::done(story, when.clone()))),
+        )
     }
 }
 

@@ -7,7 +7,7 @@ pub mod added_entry;
 mod pending_edits;
 mod transaction;
 
-use chrono::Local;
+use jiff::ZonedDateTime;
 pub use pending_edits::PendingEdits;
 use transaction::Transaction;
 pub use transaction::advance_head;
@@ -157,7 +157,9 @@ impl NewCommit {
             Ok(review.step.unlogged_flips())
         })?;
         if let Some((log, stories)) = unlogged.flatten() {
-            stories.iter().for_each(|story| self.edits.log(&log, Entry::done(story, Local::now())));
+            stories
+                .iter()
+                .for_each(|story| self.edits.log(&log, Entry::done(story, ZonedDateTime::now())));
         }
         Ok(())
     }

@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use chrono::Local;
+use jiff::ZonedDateTime;
 
 use crate::git::{self, Oid, Repo};
 use crate::history::state::TrackedPlan;
@@ -58,7 +58,7 @@ impl PendingEdits {
             if matches!(edit, Edit::Waive(..)) {
                 return self.adopt_log(log);
             }
-            self.log(log, Entry::note(&line, Local::now()));
+            self.log(log, Entry::note(&line, ZonedDateTime::now()));
         }
         let own_file = edit.target().and_then(|index| tracked.plan.stories[index].file.as_ref());
         let blank = || Edits::Plan { tracked: Arc::clone(tracked), edits: Vec::new() };

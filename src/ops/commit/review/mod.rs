@@ -150,7 +150,7 @@ fn evaluate<T>(
         tree: proposal.tree,
         parents: parents.to_vec(),
         message: proposal.message.clone(),
-        time: chrono::Utc::now().timestamp(),
+        time: jiff::Timestamp::now().as_second(),
     };
     let draft = Stamp { tree: Some(proposal.tree.to_string()), ..draft };
     let parents: Vec<_> = summaries.iter().map(|summary| &**summary).collect();

@@ -7,6 +7,7 @@ use globset::GlobBuilder;
 
 use crate::git::{self, Repo};
 use crate::util::error::Result;
+use crate::util::text;
 use crate::util::{encoding, files};
 
 /// A larger file is data or build output, and is not read.
@@ -126,13 +127,9 @@ pub fn is_inside(folder: &str, path: &str) -> bool {
     inside(folder, path).is_some()
 }
 
-pub fn parent(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(folder, _)| folder)
-}
-
 /// `folder`, and each folder above it up to the top.
 pub fn upwards(folder: &str) -> impl Iterator<Item = &str> + Clone {
-    std::iter::successors(Some(folder), |folder| (!folder.is_empty()).then(|| parent(folder)))
+    std::iter::successors(Some(folder), |folder| (!folder.is_empty()).then(|| text::folder(folder)))
 }
 
 /// Whether `name` fits one of the space-separated `patterns`, in which `*` is any text.

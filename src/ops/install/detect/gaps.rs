@@ -118,7 +118,7 @@ pub fn gaps(layout: &Layout, gates: &[Gate]) -> Vec<Gap> {
     let gap = |((kind, group, language), paths): ((_, String, _), Vec<String>)| {
         let shared = |folder: &&str| paths.iter().all(|path| is_inside(folder, path));
         let is_project = kind == Kind::Code && layout.projects.iter().any(|it| it.folder == group);
-        let deepest = files::upwards(files::parent(&paths[0])).find(shared).unwrap_or_default();
+        let deepest = files::upwards(text::folder(&paths[0])).find(shared).unwrap_or_default();
         let folder = if is_project { &group } else { deepest };
         Gap { kind, folder: folder.into(), language, paths }
     };

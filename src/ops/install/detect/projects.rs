@@ -39,7 +39,7 @@ impl Layout {
             stacks::all().iter().any(|stack| fits(name, &stack.manifests))
         };
         let manifests = files.below("").iter().filter(is_manifest);
-        let mut folders: BTreeSet<_> = manifests.map(|path| files::parent(path)).collect();
+        let mut folders: BTreeSet<_> = manifests.map(|path| text::folder(path)).collect();
         folders.extend(python_files::folders_with_tests(&files));
         let mut projects = Vec::new();
         for folder in folders.into_iter().filter(|folder| !is_foreign(&files, folder)) {
@@ -100,12 +100,12 @@ impl Project {
 /// Whether the repository's authors wrote this file as part of their product.
 pub fn is_own_code(path: &str) -> bool {
     let is_hidden = path.split('/').any(|name| name.starts_with('.'));
-    !is_hidden && !is_under(files::parent(path), FOREIGN) && !code::is_generated(path)
+    !is_hidden && !is_under(text::folder(path), FOREIGN) && !code::is_generated(path)
 }
 
 fn is_foreign(files: &Files, folder: &str) -> bool {
     let is_platform = |folder: &str| {
-        let has = |manifest| files.has(files::parent(folder), manifest);
+        let has = |manifest| files.has(text::folder(folder), manifest);
         text::is_among(text::last_name(folder), PLATFORMS)
             && (has("pubspec.yaml") || has("app.json"))
     };

@@ -63,8 +63,7 @@ pub fn exists(path: &Path) -> bool {
 }
 
 pub fn write(path: &Path, script: &str) -> Result<()> {
-    // If this crate was checked out with autocrlf, the scripts have line ends that sh cannot read.
-    files::write(path, script.replace("\r\n", "\n").as_bytes())?;
+    files::write(path, script.as_bytes())?;
     make_runnable(path).cannot_use(path)
 }
 

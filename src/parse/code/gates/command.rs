@@ -139,8 +139,11 @@ fn is_failure(piece: &str) -> bool {
 impl<'a> Command<'a> {
     fn new(piece: &'a str, line: &'a str) -> Option<Self> {
         let piece = piece.trim_start_matches([' ', '\t', '(', '{']);
-        let all: Vec<&str> =
-            piece.split_whitespace().map(|it| it.trim_matches(['"', '\''])).collect();
+        let all: Vec<&str> = piece
+            .split_whitespace()
+            .filter(|it| *it != "\\")
+            .map(|it| it.trim_matches(['"', '\'']))
+            .collect();
         let is_prefix = |word: &&'a str| {
             let word = text::last_name(word);
             word.starts_with(|c: char| c == '-' || c.is_ascii_digit())

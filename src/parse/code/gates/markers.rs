@@ -4,8 +4,8 @@ use memchr::memmem;
 use rustc_hash::FxHashSet;
 
 use super::Weakening;
-use crate::parse::code::lex::Code;
 use crate::parse::code::path::Parts;
+use crate::parse::code::ruby_lexer::Code;
 use crate::parse::code::tests::is_test_file;
 use crate::parse::code::{is_generated, syntax};
 

@@ -269,10 +269,24 @@ mod tests {
     }
 
     #[test]
+    fn a_command_goes_on_after_a_backslash() {
+        for (path, start) in [
+            ("scripts/test.sh", ""),
+            ("Makefile", "test:\n\t"),
+            (".github/workflows/ci.yml", "steps:\n  - run: |\n      "),
+        ] {
+            let after =
+                |new| described(path, &format!("{start}pytest -q\n"), &format!("{start}{new}"));
+            assert!(after("pytest -q \\\r\n  || true\n").contains("now passes even if"), "{path}");
+            assert_eq!(after("pytest \\\n  -q\n"), "", "{path}");
+        }
+    }
+
+    #[test]
     fn a_workflow_may_ignore_only_failures_that_are_not_checks() {
         let old = "steps:\n  - name: Test\n    run: npm test\n  - uses: a/upload@v1\n";
         let after = |line: &str| {
-            let new = old.replace(line, &format!("{line}\n    continue-on-error: true"));
+            let new = old.replace(line, &format!("{line}\n    continue-on-error: ${{{{ true }}}}"));
             described(".github/workflows/ci.yml", old, &new)
         };
         assert_eq!(after("name: Test"), "the workflow now passes even if the tests should fail");

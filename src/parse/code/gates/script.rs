@@ -41,13 +41,24 @@ pub fn read<'a>(
         Format::Make => targets(text),
         Format::Shell => {
             // Nothing runs after an unindented `exit 0`.
-            let end = text.lines().position(|line| line.trim_end() == "exit 0");
-            let lines = text.lines().take(end.map_or(usize::MAX, |end| end + 1));
+            let end = whole_lines(text).position(|line| line.trim_end() == "exit 0");
+            let lines = whole_lines(text).take(end.map_or(usize::MAX, |end| end + 1));
             whole(lines.flat_map(|line| command::parse(line, line)).collect())
         }
         Format::Workflow => whole(workflow_commands(text)),
         Format::Braces | Format::Sections | Format::Yaml => Vec::new(),
     }
+}
+
+/// The lines of `text`, each with those that a backslash joins to it.
+fn whole_lines(mut text: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let mut ends = text.match_indices('\n').map(|(at, _)| at + 1);
+        let end = ends.find(|&end| !text[..end - 1].trim_end_matches('\r').ends_with('\\'));
+        let line;
+        (line, text) = text.split_at(end.unwrap_or(text.len()));
+        (!line.is_empty()).then(|| line.trim_end_matches(['\r', '\n']))
+    })
 }
 
 fn package_scripts<'a>(text: &'a str, package: &'a Value) -> Vec<Script<'a>> {
@@ -62,7 +73,7 @@ fn package_scripts<'a>(text: &'a str, package: &'a Value) -> Vec<Script<'a>> {
 
 fn targets(text: &str) -> Vec<Script<'_>> {
     let mut scripts: Vec<Script> = Vec::new();
-    for line in text.lines().filter(|line| !line.starts_with('#')) {
+    for line in whole_lines(text).filter(|line| !line.starts_with('#')) {
         if line.starts_with(['\t', ' ']) {
             let recipe = line.trim_start_matches(['\t', ' ', '@', '+']);
             let mut commands = command::parse(recipe.trim_start_matches(['-', '@']), line);
@@ -88,13 +99,14 @@ fn targets(text: &str) -> Vec<Script<'_>> {
 fn workflow_commands(text: &str) -> Vec<Command<'_>> {
     let indent_of = |line: &'_ str| line.len() - line.trim_start_matches([' ', '-']).len();
     let is_blank = |line: &&str| matches!(line.trim_start().chars().next(), None | Some('#'));
-    let lines: Vec<&str> = text.lines().filter(|line| !is_blank(line)).collect();
+    let lines: Vec<&str> = whole_lines(text).filter(|line| !is_blank(line)).collect();
     // For each line, the setting that lets its step or job fail.
     let mut excuses: Vec<Option<&str>> = vec![None; lines.len()];
     for (index, line) in lines.iter().enumerate() {
         let column = indent_of(line);
-        let setting = line[column..].split(" #").next().unwrap_or_default().trim_end();
-        if matches!(setting, "continue-on-error: true" | "allow_failure: true" | "if: false") {
+        let setting = line[column..].split(" #").next().unwrap_or_default();
+        let setting = setting.to_lowercase().replace([' ', '$', '{', '}', '"', '\''], "");
+        if matches!(&*setting, "continue-on-error:true" | "allow_failure:true" | "if:false") {
             let is_outside = |line: &&str| line.len() - line.trim_start().len() < column;
             let start = lines[..=index].iter().rposition(is_outside).unwrap_or(0);
             let length = lines[index + 1..].iter().take_while(|it| !is_outside(it)).count();

@@ -6,7 +6,7 @@ use super::assertion::{Check, Tests, condition};
 use super::language::{Draft, Drafts, Language, Parameter};
 use super::outline::{Item, Kind, Rank, items_in};
 use super::tree::{Edit, Node, among, edited};
-use super::widen::folder;
+use crate::util::text::folder;
 
 /// Where a local name can be declared.
 const SCOPES: &str = "block if_statement for_statement function_declaration method_declaration \

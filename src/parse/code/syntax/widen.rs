@@ -9,6 +9,7 @@ use super::language::{Language, Parameter};
 use super::moves::Sides;
 use super::outline::{Item, Kind};
 use super::tree::{Edit, Node, among};
+use crate::util::text::{folder, last_name};
 
 const CALLS: &str =
     "call call_expression new_expression method_invocation object_creation_expression";
@@ -114,7 +115,7 @@ pub fn calls<'a>(file: &Sides, before: Node, after: Node, widened: &[Widened<'a>
         functions.sort_by_key(|it| it.path != file.path);
         let package = |function: &Widened<'a>| {
             let home = folder(function.path);
-            (home != folder(file.path)).then(|| home.rsplit('/').next().unwrap_or(home))
+            (home != folder(file.path)).then(|| last_name(home))
         };
         let arguments = functions.iter().find_map(|function| match &function.gain {
             Gain::Parameters { added, old_count }
@@ -138,10 +139,6 @@ pub fn calls<'a>(file: &Sides, before: Node, after: Node, widened: &[Widened<'a>
         edits.extend(arguments.into_iter().flatten().chain(result.into_iter().flatten()));
     }
     edits
-}
-
-pub fn folder(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(folder, _)| folder)
 }
 
 struct Call<'a> {

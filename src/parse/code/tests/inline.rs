@@ -2,6 +2,7 @@
 //! this way, which parsing would make slow.
 
 use crate::util::lines;
+use crate::util::text::is_exactly_among;
 
 /// The two parts of a file. Each has empty lines where the other is, so lines keep their numbers.
 #[derive(Default)]
@@ -53,9 +54,11 @@ fn marks_test(attribute: &str) -> bool {
 /// Whether a line that is indented as far as its item's start is the last one. The text of a string
 /// may stand there too, and is seldom the brace alone.
 fn ends_item(code: &str) -> bool {
-    let is_whole =
-        ["#[", "mod ", "pub", "use ", "fn ", "async fn "].iter().any(|it| code.starts_with(it));
-    code == "}" || (is_whole && code.ends_with([';', '}']))
+    let keyword = code.split([' ', '(', '<']).next().unwrap_or_default();
+    let is_whole = code.starts_with("#[")
+        || is_exactly_among(keyword, "mod pub use fn async const static type struct impl let");
+    let is_field = code.ends_with(',') && (is_whole || keyword.ends_with(':'));
+    matches!(code, "}" | "};" | "];") || is_field || (is_whole && code.ends_with([';', '}']))
 }
 
 #[cfg(test)]
@@ -83,6 +86,9 @@ mod tests {
             "#[cfg(test)]\nmod tests;\n",
             "#[cfg(test)] mod tests;\n",
             "#[cfg(test)]\nmod tests {\n    #[test]\n    fn a() {\n    }\n}\n",
+            "#[cfg(test)]\nconst N: u8 = 1;\n",
+            "#[cfg(test)]\nstatic ALL: &[u8] = &[\n    1,\n];\n",
+            "#[cfg(test)]\ncalls: u8,\n",
             "#[ignore]\n#[tokio::test]\nasync fn a() {}\n",
         ] {
             let file =

@@ -1,6 +1,6 @@
 //! RSpec and Minitest. Blocks are found by indentation, since `end` closes too many things.
 
-use crate::parse::code::lex::{Code, Kind, Statement};
+use crate::parse::code::ruby_lexer::{Code, Kind, Statement};
 use crate::parse::code::syntax::{MarkedTest, Marker};
 
 const EXAMPLES: [&str; 6] = ["it", "its", "specify", "example", "scenario", "test"];
@@ -103,7 +103,7 @@ it "no" do
     TEXT
   end
   xcontext "old" do
-    it("b") { go }
+    it("b") { eq %(it's) }
   end
   it "c", skip: "later" do
   end

@@ -207,7 +207,8 @@ fn has_wide_tolerance(code: &str) -> bool {
         let number = rest.split([',', ')']).next().unwrap_or_default();
         number.trim().parse::<f64>().is_ok_and(|it| it >= 0.1)
     };
-    (code.contains("toBeCloseTo") && (code.ends_with(", 0)") || code.contains(", -")))
+    let has_no_decimals = |rest: &str| rest.contains(", 0)") || rest.contains(", -");
+    code.split_once("toBeCloseTo").is_some_and(|it| has_no_decimals(it.1))
         || ["abs=", "rel=", "delta="]
             .iter()
             .filter_map(|it| code.split_once(it))
@@ -282,5 +283,7 @@ mod tests {
         for (strength, assertions) in Strength::ALL.into_iter().zip([any, partial, exact]) {
             assertions.split(';').for_each(|it| assert_eq!(Strength::of(it), strength, "{it}"));
         }
+        assert_eq!(Strength::of("expect(f()).toBeCloseTo(3, 0);"), Strength::Partial);
+        assert_eq!(Strength::of("expect(add(1, -2)).toBeCloseTo(-1)"), Strength::Exact);
     }
 }

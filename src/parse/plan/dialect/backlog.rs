@@ -248,7 +248,7 @@ pub fn new_file(
         format!("title: {}", yaml::string(&one_line(&story.title))),
         format!("status: {}", yaml::string(statuses.word(story.flag()).unwrap_or_default())),
         "assignee: []".into(),
-        format!("created_date: '{}'", chrono::Utc::now().format("%Y-%m-%d %H:%M")),
+        format!("created_date: '{}'", jiff::Timestamp::now().strftime("%Y-%m-%d %H:%M")),
         "labels: []".into(),
         format!("dependencies: {}", serde_json::Value::from(&story.depends_on[..])),
     ];

@@ -86,10 +86,7 @@ pub fn flags(files: &[String], project: &Project) -> Option<String> {
         let inner = Path::new(file).strip_prefix(package).ok()?.to_str()?;
         match inner.split('/').collect::<Vec<_>>()[..] {
             // Examples in comments cannot be asked for together with anything else.
-            ["src", ..]
-                if !project.text(file).contains("/ ```")
-                    && !project.text(file).contains("! ```") =>
-            {
+            ["src", ..] if !project.text(file).contains("```") => {
                 flags.insert("--bins".to_owned());
                 flags.extend(has("src/lib.rs").then(|| "--lib".to_owned()));
             }

@@ -7,10 +7,12 @@ use crate::history::rules::support::intent;
 use crate::history::rules::support::own_source::TestFile;
 use crate::history::rules::support::test_changes::{self, Sketched, Suite};
 use crate::history::rules::support::vanished::{self, Uses, Vanished};
+use crate::history::rules::support::work::is_source;
 use crate::history::state::Step;
+use crate::parse::code;
 use crate::parse::code::syntax::TestBody;
-use crate::parse::{code, progress};
 use crate::util::error::Result;
+use crate::util::lines;
 
 /// When this many lines of a test's own source change, its behaviour has too, and the test may
 /// fairly let go of a detail.
@@ -68,8 +70,7 @@ pub fn in_file(
 }
 
 pub fn changes_source(step: &Step, counts: impl Fn(&Change) -> bool) -> Result<bool> {
-    for change in step.changes.iter().filter(|it| vanished::is_source(step, &it.path) && counts(it))
-    {
+    for change in step.changes.iter().filter(|it| is_source(step, &it.path) && counts(it)) {
         if !change.path.ends_with(".rs") {
             return Ok(true);
         }
@@ -114,7 +115,7 @@ fn removed_elsewhere(step: &Step, path: &str, files: &[Sketched]) -> Result<Stri
     let removed =
         files.iter().filter(|it| it.change.path != path).map(|Sketched { change, .. }| {
             let (old, new) = (read(change.old_blob())?, read(change.new_blob())?);
-            Ok(progress::added_text(new.as_bytes(), old.as_bytes()))
+            Ok(lines::added(&new, &old))
         });
     removed.collect()
 }

@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::super::files::{self, Files, inside, is_inside, join};
+use super::super::files::{Files, inside, is_inside, join};
 use super::super::package::Package;
 use super::super::projects::Layout;
 use crate::parse::code::{self, folders};
@@ -67,7 +67,7 @@ impl<'a> Names<'a> {
             return vec![if target.starts_with('/') {
                 String::new()
             } else {
-                join(files::parent(path), &target)
+                join(text::folder(path), &target)
             }];
         }
         let text =
@@ -100,7 +100,7 @@ impl<'a> Names<'a> {
         let Token { before, names, after } = token;
         let ups = names.iter().take_while(|name| matches!(**name, "." | "..")).count();
         let leads_up = names[..ups].contains(&"..");
-        let from_file = join(files::parent(file), &names[..names.len().min(ups + 1)].join("/"));
+        let from_file = join(text::folder(file), &names[..names.len().min(ups + 1)].join("/"));
         if leads_up && is_inside(part, &from_file) && self.has_start(&from_file) {
             return Vec::new();
         }
@@ -117,12 +117,12 @@ impl<'a> Names<'a> {
             for &path in self.paths.get(name).into_iter().flatten() {
                 let is_spelled_out = previous == Some("..")
                     || previous.is_some_and(|it| {
-                        !it.is_empty() && it == text::last_name(files::parent(path))
+                        !it.is_empty() && it == text::last_name(text::folder(path))
                     });
                 // It may start a path, or follow something that stands for the top.
                 let may_start =
                     previous.is_none_or(|it| matches!(it, "" | ".") || at == 1 && *before == '$');
-                let is_own = [part, files::parent(file)].iter().any(|it| {
+                let is_own = [part, text::folder(file)].iter().any(|it| {
                     let own = join(it, name);
                     own != path && self.has_start(&own)
                 });
@@ -146,7 +146,7 @@ impl<'a> Names<'a> {
     /// Whether there is such a file or folder. An import leaves out or changes the extension.
     fn has_start(&self, path: &str) -> bool {
         let stem = text::last_name(path).split('.').next().filter(|stem| !stem.is_empty());
-        let stem = stem.map_or(path.into(), |stem| join(files::parent(path), stem));
+        let stem = stem.map_or(path.into(), |stem| join(text::folder(path), stem));
         !self.files.below(path).is_empty()
             || self.files.has("", path)
             || !self.files.starting_with(&format!("{stem}.")).is_empty()

@@ -37,7 +37,7 @@ impl<'a> Dependencies<'a> {
         let folders = layout.projects.iter().map(|project| &*project.folder);
         let above: BTreeSet<_> = folders.flat_map(|it| files::upwards(it).skip(1)).collect();
         let part_of = |path: &'a String| {
-            files::upwards(path).find(|it| above.contains(files::parent(it))).unwrap_or_default()
+            files::upwards(path).find(|it| above.contains(text::folder(it))).unwrap_or_default()
         };
         let paths: BTreeSet<_> = layout.files.below("").iter().map(part_of).collect();
         let names = Names::new(layout, &paths, &above);
@@ -105,7 +105,7 @@ impl<'a> Dependencies<'a> {
     fn own_parts(&self, project: &'a Project) -> impl Iterator<Item = &Part> {
         let Project { folder, stack } = project;
         self.parts.iter().filter(move |part| {
-            let (name, place) = (text::last_name(&part.path), files::parent(&part.path));
+            let (name, place) = (text::last_name(&part.path), text::folder(&part.path));
             match inside(folder, &part.path) {
                 None => is_inside(place, folder) && fits(name, &stack.settings),
                 Some("") => true,

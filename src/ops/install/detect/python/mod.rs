@@ -7,7 +7,7 @@ pub use environment::Environment;
 use std::collections::BTreeSet;
 
 use super::commands::Started;
-use super::files::{self, Files, fits, inside, is_inside, join};
+use super::files::{Files, fits, inside, is_inside, join};
 use super::projects::{Layout, Project};
 use super::python_files::{Settings, needs_pytest, says};
 use super::{Detected, Purpose, metric};
@@ -59,9 +59,9 @@ pub fn gates(layout: &Layout, project: &Project) -> Vec<Detected> {
 /// The command that finds `test`. unittest searches only packages, so it has to start in the nearest
 /// folder that is none.
 fn unittest_for(files: &Files, project: &str, test: &str) -> String {
-    let mut start = files::parent(test);
+    let mut start = text::folder(test);
     while start != project && files.has(start, "__init__.py") {
-        start = files::parent(start);
+        start = text::folder(start);
     }
     let start = inside(project, start).filter(|start| !start.is_empty());
     let start = start.map(|start| format!(" -s {}", text::shell_word(start))).unwrap_or_default();

@@ -4,8 +4,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::super::language::{Drafts, Language};
 use super::super::tree::{Node, Tree};
-use super::super::widen::folder;
 use super::{Rust, attributes, is_test_code, paths};
+use crate::util::text::folder;
 
 /// How many imports deep other files are read: a module, what it re-exports, and their fields.
 const MAX_HOPS: usize = 3;

@@ -36,6 +36,7 @@ impl<'a> Scanner<'a> {
             &[quote @ (b'"' | b'\'' | b'`'), ..] => Some(self.quoted(at + 1, quote, 0)),
             [b'/', ..] if expects_value(previous) => self.regex(at),
             [b'%', b'q' | b'Q' | b'w' | b'W' | b'i' | b'r', ..] => self.percent(at + 2),
+            [b'%', b'(', ..] => self.percent(at + 1),
             [b'<', b'<', ..] => self.heredoc(at + 2),
             _ => None,
         };
