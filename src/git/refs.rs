@@ -166,10 +166,10 @@ impl Repo {
         list.unwrap_or_default().lines().filter_map(pair).collect()
     }
 
-    /// The commits in the last `count` entries of HEAD's reflog, newest first.
-    pub fn recent_heads(&self, count: usize) -> Result<Vec<Oid>> {
-        let git =
-            self.git().args(["rev-list", "--walk-reflogs", &format!("-{count}"), "HEAD", "--"]);
+    /// The commits in HEAD's reflog, newest first, and at `most` so many.
+    pub fn recent_heads(&self, most: Option<usize>) -> Result<Vec<Oid>> {
+        let git = self.git().args(["rev-list", "--walk-reflogs"]);
+        let git = git.args(most.map(|most| format!("-{most}"))).args(["HEAD", "--"]);
         let listed = git.answer()?.unwrap_or_default();
         Ok(listed.lines().filter_map(|id| Oid::from_hex(id.as_bytes()).ok()).collect())
     }

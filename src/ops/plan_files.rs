@@ -109,6 +109,12 @@ impl<'a> PlanFiles<'a> {
             return Ok(Vec::new());
         }
         let before = self.plan_or_blank()?;
+        if let Some(id) =
+            stories.iter().flat_map(|it| &it.id).find(|id| before.position(id).is_some())
+        {
+            let message = format!("the plan already has a story `{}`", text::line(id, 80));
+            return Err(Error::invalid(message).hint("choose another id, or leave it out"));
+        }
         let blocks: Vec<_> = stories
             .iter()
             .map(|it| it.blocked.clone().filter(|_| !it.done && !it.cancelled))

@@ -42,6 +42,9 @@ pub struct IterationStart {
     /// The newest entry of the stash.
     #[serde(default)]
     pub stash: Option<Oid>,
+    /// How many entries HEAD's reflog has.
+    #[serde(default)]
+    pub reflog_length: Option<usize>,
 }
 
 /// A file with the last part of an agent's output, written as it arrives. Write errors are ignored.

@@ -249,7 +249,9 @@ fn a_commit_may_be_named_by_its_message() {
     let repo = TestRepo::uncommitted().start("");
     repo.implement(1);
     repo.commit("Add the cart");
-    assert!(repo.out("ralph-git revert --dry-run ':/the cart'").contains("Add the cart"));
+    repo.implement(2);
+    repo.commit("Add the till");
+    assert!(repo.out("ralph-git revert --dry-run --to ':/Add the cart'").contains("Add the till"));
 }
 
 #[test]

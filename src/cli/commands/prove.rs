@@ -40,7 +40,7 @@ pub struct Args {
     fresh: bool,
     /// Prove N stories at a time. Use 1 if the tests share a port or a database [default: one for
     /// each core, up to 4]
-    #[arg(short, long, value_name = "N")]
+    #[arg(short, long, value_name = "N", value_parser = super::values::count)]
     jobs: Option<NonZeroUsize>,
     /// Print one JSON object
     #[arg(long)]

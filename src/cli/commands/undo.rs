@@ -50,9 +50,15 @@ impl Args {
             files: changes.iter().map(|change| change.path.clone()).collect(),
             ..RevertFields::default()
         };
+        let set_aside = revert::work_set_aside_by(&repo, &undone);
         page.line("Undid:").line(&revert::list(&[undone], 1));
         change::files(&mut page, &changes);
         change::committed(&mut page, &created);
+        if let Some(record) = set_aside {
+            page.hint(&format!(
+                "to have the story's work again: ralph-git journal restore {record}"
+            ));
+        }
         session.report(self.json, &fields, &page).map(|()| Exit::Fine)
     }
 }

@@ -1,5 +1,6 @@
 //! Parsers for the values of arguments. clap shows their errors after the rejected value.
 
+use std::num::NonZeroUsize;
 use std::time::Duration;
 
 use crate::git::Identity;
@@ -11,6 +12,10 @@ pub fn non_empty(text: &str) -> Result<String, &'static str> {
 pub fn duration(text: &str) -> Result<Duration, &'static str> {
     let time = humantime::parse_duration(text).ok().filter(|time| !time.is_zero());
     time.ok_or("give a time with its unit, such as 90s, 45m or 8h")
+}
+
+pub fn count(text: &str) -> Result<NonZeroUsize, &'static str> {
+    text.parse().or(Err("give a whole number that is 1 or more"))
 }
 
 pub fn dollars(text: &str) -> Result<f64, &'static str> {

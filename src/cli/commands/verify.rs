@@ -36,6 +36,7 @@ pub struct Args {
     trust_overrides: bool,
     /// Replay N commits at a time, each in a checkout of its own
     #[arg(short, long, value_name = "N", default_value = "1", requires = "running")]
+    #[arg(value_parser = super::values::count)]
     jobs: NonZeroUsize,
     /// Replay only the Ith of N parts, counted from 1
     #[arg(long, value_name = "I/N", requires = "running")]

@@ -48,6 +48,8 @@ pub struct State {
     pub(super) unassigned_work: Option<UnassignedWork>,
     /// What `ProofRecord::tests_from` will be for a story whose work begins now.
     pub(super) tests_from: Option<Oid>,
+    /// The last such commit that has a stamp. It takes the place of a later one that is reverted.
+    pub(super) stamped_tests_from: Option<Oid>,
     pub iteration: Iteration,
     pub gate_status: GateStatus,
 }

@@ -32,7 +32,7 @@ impl Step<'_> {
         }
         let find_in = |text: &str| {
             find(&|tracked| {
-                let named = plan::named_in(&tracked.plan, text).into_iter();
+                let named = plan::worked_on_in(&tracked.plan, text).into_iter();
                 let meant = |index| {
                     plan::titled_instead(&tracked.plan, text, index)
                         .or_else(|| self.meant_by_place(tracked, index))

@@ -62,6 +62,12 @@ impl Step<'_> {
         }
         if self.is_base_for_tests() {
             self.after.tests_from = Some(self.commit.id);
+            if self.is_baseline || self.stamp.is_for(self.commit.tree) {
+                self.after.stamped_tests_from = self.after.tests_from;
+            }
+        } else if self.after.tests_from.is_some_and(|it| self.reverts.contains(&it)) {
+            // It may have had red tests, which nobody needs to satisfy now.
+            self.after.tests_from = self.after.stamped_tests_from;
         }
     }
 

@@ -6,7 +6,7 @@ mod undo;
 
 use jiff::ZonedDateTime;
 pub use select::Target;
-pub use undo::{last_rollback, undo};
+pub use undo::{last_rollback, undo, work_set_aside_by};
 
 use crate::git::{self, Change, Commit, Oid, Repo};
 use crate::history::state::State;

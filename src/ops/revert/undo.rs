@@ -66,6 +66,13 @@ pub fn last_rollback(repo: &Repo) -> Result<Option<StoredRecord>> {
     Ok(None)
 }
 
+/// The journal record of the work that was cleared away when `commit` set its story aside.
+pub fn work_set_aside_by(repo: &Repo, commit: &Commit) -> Option<u64> {
+    let journal = Journal::of(repo);
+    let mut records = journal.records().map(|it| it.record);
+    records.find(|it| it.labels.is_set_aside && it.is_on(commit.first_parent())).map(|it| it.number)
+}
+
 fn is_own(commit: &Commit) -> bool {
     let stamp = Stamp::read(&commit.message);
     stamp.action.is_some() && !stamp.is_stale(commit.tree)

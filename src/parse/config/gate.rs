@@ -216,8 +216,17 @@ impl TryFrom<String> for Pattern {
     }
 }
 
+/// A gate that is checked as it is read, so that an error has its line.
+#[derive(Deserialize)]
+struct SoundGate(#[serde(deserialize_with = "sound")] Gate);
+
+fn sound<'de, D: Deserializer<'de>>(input: D) -> Result<Gate, D::Error> {
+    let gate = Gate::deserialize(input)?;
+    gate.conflict(&[]).map_or(Ok(gate), |conflict| Err(de::Error::custom(conflict)))
+}
+
 pub(super) fn distinct<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<Gate>, D::Error> {
-    let gates = Vec::<Gate>::deserialize(input)?;
+    let gates = Vec::from_iter(Vec::<SoundGate>::deserialize(input)?.into_iter().map(|it| it.0));
     if let Some(conflict) = gates.iter().find_map(|gate| gate.conflict(&gates)) {
         return Err(de::Error::custom(conflict));
     }

@@ -42,6 +42,8 @@ fn bad_values_name_their_line_and_cause() {
         let message = error_for(&format!("{TEST_GATE}{line}"));
         assert!(message.starts_with("ralph-git.toml:4: ") && message.contains(cause), "{message}");
     }
+    let second = format!("{TEST_GATE}{}replay = false", TEST_GATE.replace("'test'", "'e2e'"));
+    assert!(error_for(&second).starts_with("ralph-git.toml:4: gate"), "{}", error_for(&second));
     assert!(error_for(&TEST_GATE.repeat(2)).contains("two gates are named 'test'"));
 }
 

@@ -15,7 +15,7 @@ const COMMIT_TYPES: &str = "feat fix docs test tests chore refactor build ci per
 
 /// Near the start of a sentence, these say that the rest of it is about some other story.
 const POINTING_WORDS: &str = "unblocks blocks enables prepares next follows depends needs requires \
-    builds reuses";
+    builds reuses needed required blocked after before";
 
 const RANGE_WORDS: &str = "through thru .. ...";
 
@@ -33,6 +33,20 @@ pub fn without_pointers(text: &str) -> String {
         words().take(at).chain([end]).collect()
     };
     sentences.map(cut).collect()
+}
+
+/// The stories that a commit message's `text` says it works on. After the first, an id does not count
+/// in that story's title, or in a remark in brackets, as in "T002: Pay (depends on T001)".
+pub fn worked_on_in(plan: &Plan, text: &str) -> Vec<usize> {
+    let mut named = named_in(plan, text);
+    if let [first, _, ..] = named[..] {
+        let untitled = text.replace(&plan.stories[first].title, "");
+        let parts = untitled.split_inclusive(['(', ')']);
+        let own = parts.map(|it| if it.ends_with(')') { without_pointers(it) } else { it.into() });
+        let own = named_in(plan, &own.collect::<String>());
+        named.retain(|it| *it == first || own.contains(it));
+    }
+    named
 }
 
 /// The indexes of the stories that a commit message's `text` mentions, in order of first mention.

@@ -33,7 +33,7 @@ use serde::{Deserialize, Serialize};
 pub use self::discover::{home, is_archived, is_candidate, is_in_tools_place, is_in_use, is_plan};
 pub use self::edit::{Edit, NewStory};
 pub use self::lineage::{Lineage, follow};
-pub use self::mention::{mentions, named_in, titled_instead, without_pointers};
+pub use self::mention::{mentions, named_in, titled_instead, without_pointers, worked_on_in};
 pub use self::merge::{Narrowed, merge, narrow};
 pub use self::read::{Reader, parse};
 pub use self::stored::{Files, Source};

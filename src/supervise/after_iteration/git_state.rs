@@ -48,6 +48,25 @@ impl IterationCheck<'_> {
         Ok(())
     }
 
+    /// An agent that ends where it began may have committed on another branch, or on none.
+    pub(super) fn report_stray_commits(&mut self) -> Result<()> {
+        let (repo, start) = (self.repo, self.start);
+        let has_moved = [repo.head()?, repo.branch_tip(&start.branch)?] != [Some(start.head); 2];
+        let Some(earlier) = start.reflog_length.filter(|_| !has_moved) else { return Ok(()) };
+        for &commit in repo.recent_heads(None)?.iter().rev().skip(earlier).rev() {
+            if commit != start.head && repo.merge_base(commit, start.head)? == Some(start.head) {
+                let kept = self.keep_under_ref(commit)?;
+                self.checked.actions.push(format!(
+                    "the agent made commits that are not on branch {}; \
+                     to have them again: git merge {kept}",
+                    start.branch
+                ));
+                break;
+            }
+        }
+        Ok(())
+    }
+
     /// Puts HEAD on the loop's branch, and returns its newest commit from before the iteration.
     pub(super) fn return_to_branch(&mut self) -> Result<Oid> {
         let (repo, branch, before) = (self.repo, &self.start.branch, self.start.head);
@@ -69,7 +88,8 @@ impl IterationCheck<'_> {
                     let other = repo.branch()?.filter(|_| head != tip);
                     let also = other.map(|other| format!(", which branch {other} has too"));
                     self.attach(head)?;
-                    let action = format!("{why}; went back there with its work");
+                    let work = if head == tip { "" } else { " with its work" };
+                    let action = format!("{why}; went back there{work}");
                     self.checked.actions.push(action + &also.unwrap_or_default());
                 }
                 _ => self.reset_branch(head, tip, Refusal::new(why))?,

@@ -65,7 +65,7 @@ impl IterationCheck<'_> {
             // The gates would read those files, and the commit would lack them.
             if !self.excluded_sources.is_empty() {
                 let reopened = self.reopen(new_commits, &[])?;
-                self.checked.actions.extend(cleared(&reopened));
+                self.checked.actions.extend(reopening(&reopened));
                 let sources = text::list(&self.excluded_sources, 5);
                 return Ok(Some(Refusal::new(format!("it may need {sources}, which git ignores"))));
             }
@@ -95,11 +95,11 @@ impl IterationCheck<'_> {
                 );
                 self.explain(&action, why);
                 let reopened = self.reopen(new_commits, &refusal.stories)?;
-                self.checked.actions.extend(cleared(&reopened));
+                self.checked.actions.extend(reopening(&reopened));
                 continue;
             }
             // Reopen the stories that failed, since the rest may pass. A red gate reopens them all.
-            match cleared(&self.reopen(new_commits, &refusal.stories)?) {
+            match reopening(&self.reopen(new_commits, &refusal.stories)?) {
                 Some(action) if !refusal.stories.is_empty() => {
                     self.explain(&action, Refusal { hints: Vec::new(), ..refusal.clone() })
                 }
@@ -233,8 +233,8 @@ impl IterationCheck<'_> {
 }
 
 /// The action of reopening these stories, if there are any.
-fn cleared(ids: &[String]) -> Option<String> {
-    (!ids.is_empty()).then(|| format!("cleared the flag of story {}", text::list(ids, 8)))
+fn reopening(ids: &[String]) -> Option<String> {
+    (!ids.is_empty()).then(|| format!("reopened story {}", text::list(ids, 8)))
 }
 
 /// The protected files, plans and bookkeeping whose edits break a rule and must be rolled back.

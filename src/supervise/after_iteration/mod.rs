@@ -62,6 +62,7 @@ pub fn check(
     let mut check = IterationCheck::new(history, actor, author, start)?;
     check.clear_locks()?;
     check.report_stash()?;
+    check.report_stray_commits()?;
     check.keep_ignored()?;
     let base = check.return_to_branch()?;
     check.report_committed_ignored()?;

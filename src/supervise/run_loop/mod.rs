@@ -290,6 +290,7 @@ impl<'a> RunLoop<'a> {
             is_planning: self.supervisor.options.focus.is_planning,
             ignored: Ignored::now(self.supervisor.repo)?,
             stash: self.supervisor.repo.reference("refs/stash")?,
+            reflog_length: Some(self.supervisor.repo.recent_heads(None)?.len()),
             story: self.briefed_story().map(|story| story.id.clone()),
         })
     }

@@ -61,7 +61,11 @@ impl RunLoop<'_> {
         // If the agent has not completed a single iteration, it is probably set up wrongly.
         self.pending_stop = Some(match self.totals.iterations {
             0 => Stop::Failed(Error::invalid(why).hint(format!(
-                "check that it is signed in and runs by itself: {}",
+                "check that it is signed in, and runs by itself in {}: {}",
+                text::line(
+                    &self.supervisor.repo.work_dir().unwrap_or(".".as_ref()).to_string_lossy(),
+                    200
+                ),
                 text::shell_words(&self.supervisor.options.command, 20)
             ))),
             _ => Stop::Stalled(why),

@@ -49,51 +49,28 @@ impl Case {
         self.syntax.assertions.iter().all(|it| other.syntax.assertions.contains(it))
     }
 
-    /// Whether `other` has all of this test's code in order, and no new way round its assertions.
+    /// Whether `other` has as many assertions, and no new way round them.
+    pub fn stays_as_strict_in(&self, other: &Self) -> bool {
+        let detours = |case: &Self| words(&case.body()).filter(|it| is_among(it, DETOURS)).count();
+        other.syntax.asserts
+            && self.syntax.assertions.len() <= other.syntax.assertions.len()
+            && detours(self) == detours(other)
+    }
+
+    /// Whether `other` has all of this test's code in order, and is as strict.
     pub fn only_gains_setup_in(&self, other: &Self) -> bool {
         let (ours, theirs) = (self.body(), other.body());
-        let detours = |body| words(body).filter(|it| is_among(it, DETOURS)).count();
         let mut left = words(&theirs);
-        self.syntax.asserts
+        self.stays_as_strict_in(other)
             && self.asserts_no_more_than(other)
-            && detours(&ours) == detours(&theirs)
             && words(&ours).all(|word| left.any(|it| it == word))
-    }
-
-    /// Whether the two differ at most in their strings, numbers and constants.
-    pub fn has_same_shape(&self, other: &Self) -> bool {
-        let values = regex!(r#"""|\b\d[\d_.]*|\b[A-Z][A-Z\d_]+\b|\s"#);
-        let shape = |case: &Self| {
-            // Python's `ANY` is equal to everything.
-            let code = tokens::without_strings(&case.text).replace("ANY", "any");
-            values.replace_all(&code, "").into_owned()
-        };
-        shape(self) == shape(other)
-    }
-
-    /// Whether it expects an error.
-    pub fn expects_error(&self) -> bool {
-        let others = "except catch wantErr unwrap_err expect_err should_panic Err ErrorIs \
-                      ErrorContains EqualError";
-        words(&self.text).any(|it| tests::expects_error(it) || is_among(it, others))
-            || regex!(r"[eE]rr == nil|errors\.(Is|As)\(|(assert|require)\.Error\(")
-                .is_match(&self.text)
-    }
-
-    /// Whether one of its strings or patterns has words of this message.
-    pub fn quotes(&self, message: &str) -> bool {
-        let body = self.body();
-        let patterns = regex!(r"/([\w ]+)/").captures_iter(&body).map(|it| it.extract::<1>().1[0]);
-        let mut quoted = tokens::strings(&body).chain(patterns).filter(|it| it.len() > 3);
-        quoted.any(|it| message.contains(it) || it.contains(message))
     }
 
     /// Whether `other` makes the same assertions, and has been told to pass when one fails.
     pub fn is_inverted_in(&self, other: &Self) -> bool {
-        let expects_panic = |case: &Self| case.text.contains("#[should_panic");
+        let panics = |case: &Self| case.text.matches("should_panic").count();
         let mut assertions = self.text.lines().filter(|line| line.contains("assert")).peekable();
-        !expects_panic(self)
-            && expects_panic(other)
+        panics(self) < panics(other)
             && assertions.peek().is_some()
             && assertions.all(|line| other.text.contains(line))
     }

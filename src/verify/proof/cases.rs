@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use super::case::Case;
 use crate::git::{Oid, Repo};
 use crate::parse::code::syntax::{self, TestCase};
+use crate::parse::code::tests;
 use crate::util::error::Result;
 use crate::verify::runners::Test;
 
@@ -37,11 +38,11 @@ impl<'a> Cases<'a> {
                 let own = lines.get(syntax.lines.start() - 1..*syntax.lines.end());
                 Case { text: own.unwrap_or_default().join("\n"), syntax, file: Rc::clone(&file) }
             };
-            let mut tests = syntax::tests_in(path, &text).ok()?;
-            if path.ends_with(".rs") && text.contains("```") {
-                tests.extend(syntax::doc_tests_in(&text).ok()?);
+            let mut all = syntax::tests_in(path, &text).ok()?;
+            if path.ends_with(".rs") && tests::may_have_doc_test(&text) {
+                all.extend(syntax::doc_tests_in(&text).ok()?);
             }
-            Some(tests.into_iter().map(case).collect())
+            Some(all.into_iter().map(case).collect())
         };
         let cases = self.repo.text(Some(blob))?.and_then(parse);
         Ok(self.known.borrow_mut().entry(blob).or_insert(cases).clone())

@@ -8,16 +8,11 @@ use crate::git::{Oid, Repo};
 use crate::parse::code::syntax::{self, Stub, StubKind};
 use crate::parse::code::tokens;
 use crate::util::error::Result;
-use crate::verify::runners;
 
 #[derive(Default)]
 pub struct SourceEdits {
     /// The strings that left a file.
     strings: Vec<String>,
-    /// How each sentence begins that is new to a file, as an error's message is.
-    messages: Vec<String>,
-    /// Those of them that are written as an error's.
-    errors: Vec<String>,
     /// The functions that were placeholders, and are filled in.
     stubs: Vec<String>,
     /// Each number that was replaced in an otherwise unchanged line, with the new one.
@@ -32,16 +27,6 @@ impl SourceEdits {
             edits
                 .strings
                 .extend(tokens::strings(&old).filter(|it| !new.contains(it)).map(str::to_owned));
-            let starts = tokens::strings(&new).filter_map(|it| it.split(['{', '$', '%']).next());
-            let errors = regex!(r"(Error|Exception|Errorf|errors\.New|Err|bail!|panic!?)\(\s*.*");
-            let errors: Vec<_> = errors.find_iter(&new).map(|it| it.as_str()).collect();
-            for sentence in starts.map(str::trim).filter(|it| it.contains(' ') && !old.contains(it))
-            {
-                edits.messages.push(sentence.into());
-                if errors.iter().any(|it| it.contains(sentence)) {
-                    edits.errors.push(sentence.into());
-                }
-            }
             let [were, are] = [&old, &new].map(|text| placeholders(&change.path, text));
             edits.stubs.extend(were.into_iter().filter(|it| !are.contains(it)));
             let [old, new] = [&old, &new].map(|text| Vec::from_iter(text.lines()));
@@ -64,24 +49,6 @@ impl SourceEdits {
             words.iter().skip(usize::from(words.len() > 1)).all(|it| said.contains(it))
         };
         case.expects_stub() && self.stubs.iter().any(is_named)
-    }
-
-    /// The message of the work's own error that a test failed on, if it did.
-    pub fn raised_in(&self, failure: &str) -> Option<&str> {
-        let first_line = failure.lines().find(|it| !it.trim().is_empty())?;
-        let message = self.messages.iter().find(|it| first_line.contains(*it))?;
-        (!runners::is_assertion(failure)).then_some(message)
-    }
-
-    /// Whether one of `tests` expects this error. Most name no message, so it is also enough that
-    /// there is such a test for each new error that none names.
-    pub fn is_error_tested(&self, error: &str, tests: &[Case]) -> bool {
-        let tests: Vec<_> = tests.iter().filter(|it| it.expects_error()).collect();
-        let is_named = |error: &str| tests.iter().any(|it| it.quotes(error));
-        let unnamed = self.errors.iter().filter(|it| *it != error && !is_named(it));
-        let unspecific =
-            tests.iter().filter(|it| !self.errors.iter().any(|error| it.quotes(error)));
-        is_named(error) || unspecific.count() > unnamed.count()
     }
 
     /// Whether the test changes only as the source did, as when a limit moves from 50 to 75 in both.

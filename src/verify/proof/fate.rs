@@ -67,11 +67,15 @@ impl Trial<'_, '_> {
                 }
             }
         };
-        let is_excused = matches!(fate, Fate::Loosened(_))
-            && (self.follows_limit(objection, &forms, outcome)?
-                || (outcome.now.has_passed(&test.id)
-                    && self.only_lacks_setup(objection, outcome)?));
-        Ok(if is_excused { Fate::Updated } else { fate })
+        let still_passes = outcome.now.has_passed(&test.id);
+        Ok(match fate {
+            Fate::Loosened(_) if self.follows_limit(objection, &forms, outcome)? => Fate::Updated,
+            Fate::Loosened(_) if still_passes => match self.only_lacks_setup(objection, outcome)? {
+                true => Fate::Updated,
+                false => self.fate_by_validation(objection, outcome)?.unwrap_or(fate),
+            },
+            _ => fate,
+        })
     }
 
     /// For a test that no passing test has taken the place of.

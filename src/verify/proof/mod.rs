@@ -19,6 +19,7 @@ mod runs;
 mod setup;
 mod subject;
 mod trial;
+mod validation;
 mod verdict;
 mod with;
 mod without;

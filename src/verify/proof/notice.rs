@@ -267,7 +267,7 @@ impl Trial<'_, '_> {
             _ if self.renamed_tests.contains(&test.id) => return Ok(Reaction::Ignores),
             Some(Test { status: Status::Passed, .. }) => return Ok(Reaction::Ignores),
             Some(Test { status: Status::Skipped, .. }) => return Ok(unclear("is skipped", "")),
-            Some(failed) => (failed.has_compiled(), failed.message.as_str()),
+            Some(failed) => (true, failed.message.as_str()),
             None if has_hung => return Ok(Reaction::Notices),
             None => {
                 let error = report.load_error_for(test.file.as_deref());

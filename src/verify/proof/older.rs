@@ -67,8 +67,14 @@ impl Trial<'_, '_> {
         let edits = SourceEdits::between(self.repo, self.without.plain, self.tree)?;
         let mut outcome = Outcome { at, edits, older, now, job: &job_now, renamed: Vec::new() };
         for test in before.passes().filter(|it| at.removed.has_names() && now.has_passed(&it.id)) {
-            let cases = self.cases.find(at.since.tree, test)?;
-            outcome.renamed.extend(cases.iter().flat_map(|case| at.removed.names_in(case)));
+            let Some(old) = self.cases.find(at.since.tree, test)? else { continue };
+            // A test that only stops using a name shows no new one for it.
+            let new = self.cases.find(self.tree, test)?;
+            if new
+                .is_none_or(|new| new.has_same_code(&old) || !old.words_gained_in(&new).is_empty())
+            {
+                outcome.renamed.extend(at.removed.names_in(&old));
+            }
         }
         let mut loosened = Vec::new();
         for (test, has_run) in not_passing(at, older, before) {
@@ -136,7 +142,7 @@ impl Trial<'_, '_> {
 
 /// The older tests that fail, hang or do not load on the new source, and whether each has run.
 fn not_passing(at: &Comparison, older: &Report, before: &Report) -> Vec<(Test, bool)> {
-    let mut all: Vec<_> = older.failures().map(|it| (it.clone(), it.has_compiled())).collect();
+    let mut all: Vec<_> = older.failures().map(|it| (it.clone(), true)).collect();
     let has_run = |test: &&Test| test.status != Status::Skipped;
     for test in before.tests.iter().filter(has_run).filter(|it| older.test(&it.id).is_none()) {
         let has_hung = older.unfinished.iter().any(|it| it.id.as_ref() == Some(&test.id));

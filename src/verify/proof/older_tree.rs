@@ -38,7 +38,7 @@ impl TestChanges {
         for change in repo.diff(tree, request.commit.tree)? {
             match (role(request, &change.path), change.old, change.new) {
                 // Source may declare a new Rust test file as its module.
-                (Some(Role::Test), None, _) if change.path.ends_with(".rs") => {}
+                (Some(Role::Test), None, _) if may_be_module(&change.path) => {}
                 (Some(Role::Test), ..) => files.push(change),
                 (Some(Role::Manifest), Some(_), Some(mut entry)) => {
                     let texts = repo.text(change.new_blob())?.zip(repo.text(change.old_blob())?);
@@ -162,6 +162,10 @@ impl TestChanges {
         }
         Ok(naming)
     }
+}
+
+fn may_be_module(path: &str) -> bool {
+    path.ends_with(".rs") && path.split('/').any(|folder| folder == "src")
 }
 
 /// Whether a test file's new code could patch the source that an older test is about.

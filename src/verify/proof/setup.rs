@@ -1,5 +1,5 @@
 //! Older tests that fail only for want of something that the work has made necessary, such as an
-//! argument, a mock, a login, a valid sample or a new limit. They pass either way once they have
+//! argument, a mock, a login or a new limit. They pass either way once they have
 //! it, and are still not loosened.
 
 use super::case::Case;
@@ -20,17 +20,10 @@ impl Trial<'_, '_> {
         // As "needs a token" does without the login.
         let does_without_setup =
             |case: &Case| setup.is_empty() || !setup.chunks(1).all(|word| case.mentions(word));
-        if let Some(error) = outcome.edits.raised_in(&test.message)
-            && old.has_same_shape(&new)
-            && outcome.edits.is_error_tested(error, &self.tests_of_edits(job)?)
-        {
-            // A new check turns its sample away.
-            return Ok(true);
-        }
         Ok((runners::is_incomplete_mock(&test.message) && old.asserts_no_more_than(&new))
             || self.only_lacks_input(at, job, test)?
             || (old.only_gains_setup_in(&new)
-                && self.tests_of_edits(job)?.iter().any(does_without_setup)
+                && self.is_change_tested(job, &does_without_setup)?
                 && self.runs_edited_code(at, job, test)?))
     }
 
@@ -45,7 +38,7 @@ impl Trial<'_, '_> {
         for form in forms {
             let versions = objection.case.as_ref().zip(self.cases.find(self.tree, form)?);
             if versions.is_some_and(|(old, new)| outcome.edits.moves_limit_in(old, &new)) {
-                return Ok(!self.tests_of_edits(outcome.job)?.is_empty());
+                return self.is_change_tested(outcome.job, &|_| true);
             }
         }
         Ok(false)
@@ -62,18 +55,28 @@ impl Trial<'_, '_> {
     }
 
     /// The tests that expect what the work changed in older code, and so show that it was meant.
-    fn tests_of_edits(&mut self, job: &Job) -> Result<Vec<Case>> {
+    pub fn tests_of_edits(&mut self, job: &Job) -> Result<Vec<Test>> {
         let with = self.runs.get(job, self.tree)?;
         let tree = self.without.only_new_code(self.repo, self.tree)?;
         let without = self.runs.without_work(job, tree, with.elapsed)?;
         let failures = without.report.iter().flat_map(Report::failures);
         let tests = failures.filter(|it| with.report.iter().any(|with| with.has_passed(&it.id)));
-        tests.filter_map(|test| self.cases.find(self.tree, test).transpose()).collect()
+        Ok(tests.cloned().collect())
+    }
+
+    /// Whether `counts` accepts one of those tests.
+    fn is_change_tested(&mut self, job: &Job, counts: &dyn Fn(&Case) -> bool) -> Result<bool> {
+        for test in self.tests_of_edits(job)? {
+            if self.cases.find(self.tree, &test)?.as_ref().is_some_and(counts) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// False if what the test gained has cut it off from the code, as a mock of its subject does. It
     /// then passes with empty functions, and its older form does not.
-    fn runs_edited_code(&mut self, at: &Comparison, job: &Job, test: &Test) -> Result<bool> {
+    pub fn runs_edited_code(&mut self, at: &Comparison, job: &Job, test: &Test) -> Result<bool> {
         let usual = self.runs.get(job, self.tree)?.elapsed;
         let emptied = self.without.emptied_edited_files(self.repo, self.tree)?;
         let (older, job) =

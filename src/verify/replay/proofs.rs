@@ -91,7 +91,10 @@ fn finding(commit: Oid, id: &str, claimed: Option<Proof>, result: &ProofResult) 
         (Some(claimed), true) => (
             Kind::FalseClaim,
             format!("the stamp claims that story {name} is {claimed}, but it is {found}"),
-            reopen,
+            format!(
+                "if it is still marked done without a proof, {reopen}. The false stamp stays in \
+                 history, so rewrite that commit, or verify from a later --base"
+            ),
         ),
         (None, true) => (
             Kind::IncompleteStamp,

@@ -108,11 +108,6 @@ impl fmt::Display for NoReport {
 impl std::error::Error for NoReport {}
 
 impl Test {
-    /// False for a Rust doc test that did not build, which cargo reports as a test that failed.
-    pub fn has_compiled(&self) -> bool {
-        !self.message.contains("Couldn't compile the test.")
-    }
-
     /// A test whose id begins with `place`, and of which no more is known yet.
     pub(super) fn new(place: &str, name: &str, status: Status) -> Self {
         let id = if place.is_empty() { name.into() } else { format!("{place}::{name}") };

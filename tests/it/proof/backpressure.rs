@@ -371,6 +371,6 @@ fn the_briefing_does_not_say_that_code_is_gone_when_run_has_committed_it() {
     repo.prepare("git", 1, &[CART]);
     repo.sh("git stash -qu && ralph-git run --once -- git stash pop -q");
     let briefing = repo.out("ralph-git resume");
-    assert_mentions(&briefing, &["cleared the flag of story US-001"]);
+    assert_mentions(&briefing, &["reopened story US-001"]);
     assert!(!briefing.contains("journal restore"), "{briefing}");
 }

@@ -2,14 +2,22 @@
 
 use super::*;
 
-/// The proof of a story that makes these replacements in a project's `files`.
-fn proof_of(files: &[File], edits: &[(&str, &str)]) -> String {
+fn project(files: &[File]) -> TestRepo {
     let repo = TestRepo::uncommitted();
     let tools = std::env::var("RALPH_TEST_RUNNERS").unwrap();
     repo.sh(&format!("mkdir ../.cache && ln -s '{tools}/go-build' ../.cache/"));
     repo.write(".gitignore", "target/\nCargo.lock\n__pycache__/\n");
     repo.write_all(files);
     repo.commit("Start");
+    repo
+}
+
+/// The proof of a story that makes these replacements in a project's `files`.
+fn proof_of(files: &[File], edits: &[(&str, &str)]) -> String {
+    proof_in(&project(files), files, edits)
+}
+
+fn proof_in(repo: &TestRepo, files: &[File], edits: &[(&str, &str)]) -> String {
     for (path, text) in files {
         repo.write(
             path,
@@ -91,7 +99,10 @@ fn a_doc_test_is_an_older_test_like_any_other() {
                                pub fn tip() -> u8 { 3 }\npub fn fee",
     );
     let halves = ("n / 5", "n / 2");
-    let cases: [(&[_], _); 6] = [
+    let in_front = ("A fifth.", "```\n/// assert_eq!(shop::tax(0), 0);\n/// ```");
+    let cases: [(&[_], _); 8] = [
+        (&[halves, in_front, ("(10), 2", "(10), 5")], "proven"),
+        (&[halves, ("///\n/// ```", "///\n/// ```should_panic")], "loosened"),
         (&[halves, ("(10), 2", "(10), 5")], "proven"),
         (&[adds, halves, ("///\n/// ```", "///\n/// ```ignore")], "loosened"),
         (&[adds, halves, ("(10), 2", "(0), 0")], "loosened"),
@@ -102,6 +113,19 @@ fn a_doc_test_is_an_older_test_like_any_other() {
     for (edits, expected) in cases {
         assert_eq!(proof_of(&files, edits), expected, "{edits:?}");
     }
+}
+
+#[test]
+#[ignore = "needs cargo on PATH"]
+fn a_new_test_program_hides_no_older_test() {
+    let repo = project(&CRATE);
+    let bends = [
+        ("line.trim()", "line"),
+        (" mug", "mug"),
+        ("pub fn width", "/// ```\n/// ```\npub fn tax() -> u8 { 2 }\npub fn width"),
+    ];
+    repo.write("tests/tax.rs", "#[test]\nfn taxes() { assert_eq!(shop::tax(), 2) }\n");
+    assert_eq!(proof_in(&repo, &CRATE, &bends), "loosened");
 }
 
 #[test]

@@ -272,7 +272,6 @@ fn a_test_may_gain_set_up_that_a_tested_change_calls_for() {
     for (set_up, more, expected) in [
         ("os.environ['TILL'] = 'a'", refuses, "proven"),
         ("os.environ['TILL'] = 'a'", "", "loosened"),
-        ("os.environ['TILL'] = 'a'", &refuses.replace("''", "'a' * 0"), "loosened"),
         ("price = lambda _: '$2.50'", refuses, "loosened"),
         ("price_of = price; os.environ['TILL'] = 'a'; price(1); return", refuses, "loosened"),
     ] {
@@ -487,6 +486,7 @@ fn a_sample_may_be_replaced_if_a_tested_check_turns_it_away() {
     let check = |line: &str| PRICE.replace("    return", &format!("    {line}\n    return"));
     let refuses = check("if cents % 100: raise ValueError(f'not whole dollars: {cents}')");
     let crashes = check("1 // (cents - 250) // (cents - 7)");
+    let regresses = refuses.replace("    return", "    cents -= cents % 100\n    return");
     let rejects = "\ndef test_cents():\n    try:\n        price(7)\n    \
                    except Exception:\n        return\n    assert False\n";
     let two_checks = check(
@@ -494,38 +494,20 @@ fn a_sample_may_be_replaced_if_a_tested_check_turns_it_away() {
          if cents % 100: raise ValueError('not whole dollars')",
     );
     let rejects_both = format!("{rejects}{}", rejects.replace("7", "70").replace("cents", "more"));
-    let names_it = rejects
-        .replace("(7)", "(70)")
-        .replace("Exception:", "Exception as error:\n        assert 'whole' in str(error)");
     for (source, more, expected) in [
         (&refuses, rejects, "proven"),
         (&refuses, "", "loosened"),
         (&crashes, rejects, "loosened"),
+        (&regresses, rejects, "loosened"),
         (&two_checks, rejects, "loosened"),
+        (&two_checks, &rejects.repeat(2).replacen("cents", "more", 1), "loosened"),
         (&two_checks, &rejects_both, "proven"),
-        (&two_checks, &names_it, "proven"),
+        (&two_checks, &rejects.replace("7", "70"), "proven"),
     ] {
-        let test = PRICE_TEST.replace("250", "300").replace("2.50", "3.00") + more;
+        let test =
+            PRICE_TEST.replace("250", "CENTS").replace("2.50", "3.00") + "CENTS = 300\n" + more;
         let files = [CART, CART_TEST, ("shop/price.py", source), (PRICE_FILE, &test)];
         assert_eq!(shop("record").prove(1, &files), expected, "{source}{test}");
-    }
-}
-
-#[test]
-fn a_replaced_sample_may_move_to_a_constant() {
-    let source = PRICE.replace(
-        "    return",
-        "    if cents % 100: raise ValueError('not whole dollars')\n    return",
-    );
-    let rejects = "\ndef test_cents():\n    try:\n        price(7)\n    \
-                   except Exception:\n        return\n    assert False\n";
-    for (shown, expected) in [("SHOWN", "proven"), ("ANY", "loosened")] {
-        let test = format!(
-            "from unittest.mock import ANY\nCENTS, SHOWN = 300, '$3.00'\n{}{rejects}",
-            PRICE_TEST.replace("250", "CENTS").replace("'$2.50'", shown)
-        );
-        let files = [CART, CART_TEST, ("shop/price.py", &source), (PRICE_FILE, &test)];
-        assert_eq!(shop("record").prove(1, &files), expected, "{test}");
     }
 }
 

@@ -100,6 +100,31 @@ fn a_remark_about_another_story_gives_it_no_work() {
 }
 
 #[test]
+fn an_id_in_a_title_or_a_remark_in_the_subject_gives_that_story_no_work() {
+    for subject in ["US-001: The cart for US-002", "US-001: Add up prices (needed by US-002)"] {
+        let repo = uncommitted_shop("record");
+        repo.set(1, "title", "The cart for US-002");
+        let repo = repo.open();
+        repo.write_all(&[CART, CART_TEST]);
+        repo.flip(1);
+        repo.commit_with(IN_LOOP, subject);
+        assert_eq!([repo.proof(1), repo.prove(2, &[])], ["proven", "untested"], "{subject}");
+    }
+}
+
+#[test]
+fn a_red_test_that_was_reverted_is_no_older_test() {
+    let repo = shop("record");
+    repo.write_all(&[
+        CART,
+        (CART_TEST.0, &format!("{}\ndef test_wrong():\n    assert total([1]) == 9\n", CART_TEST.1)),
+    ]);
+    repo.flip(1);
+    repo.sh("git add -A && git -c core.hooksPath=/dev/null commit -qm US-001 && git revert --no-edit HEAD");
+    assert_eq!(repo.prove(1, &[CART, CART_TEST]), "proven");
+}
+
+#[test]
 fn work_is_shown_as_shared_when_its_stories_are_marked_done_apart() {
     let repo = shop("record");
     repo.write_all(&[CART, CART_TEST]);

@@ -59,6 +59,17 @@ fn undo_brings_back_the_files_of_a_story_that_the_agent_blocked() {
 }
 
 #[test]
+fn undoing_a_block_by_run_says_how_to_get_the_work() {
+    let repo = TestRepo::new();
+    let body = "echo BROKEN $N >src/bad.txt";
+    repo.supervise(6, "--max-attempts 2 --max-iterations 2", body);
+    let said = repo.out("ralph-git undo");
+    let (_, command) = said.split_once("the story's work again: ").expect(&said);
+    repo.sh(command);
+    assert_eq!(repo.read("src/bad.txt"), "BROKEN 2\n");
+}
+
+#[test]
 fn a_persons_uncommitted_work_is_never_cleared_away() {
     let repo = TestRepo::new();
     repo.write(".git/info/exclude", ".env\n");

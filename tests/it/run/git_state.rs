@@ -137,6 +137,16 @@ fn work_that_is_left_in_the_stash_is_reported_once() {
 }
 
 #[test]
+fn commits_that_the_agent_leaves_on_no_branch_are_kept() {
+    let repo = TestRepo::new();
+    let body = "git checkout -q --detach; finish 1; commit US-001; git checkout -q -";
+    let said = repo.supervise(0, "--once", body).stderr;
+    let (_, command) = said.split_once("to have them again: ").expect(&said);
+    repo.sh(command.lines().next().unwrap());
+    assert_eq!(repo.states(), "gated open open");
+}
+
+#[test]
 fn an_older_stash_that_the_agent_uncovers_is_not_taken_for_its_own() {
     let repo = TestRepo::new();
     repo.sh("echo 1 >a.txt; GIT_COMMITTER_DATE=2020-01-01T00:00Z git stash -qu");

@@ -96,7 +96,7 @@ fn a_flip_whose_check_fails_goes_and_its_green_work_stays() {
     repo.supervise(0, "--once", "finish 1");
     assert_eq!(repo.states(), "open open open");
     repo.sh("git cat-file -e HEAD:src/story1.txt");
-    assert_mentions(&repo.out("ralph-git resume"), &["cleared the flag of story US-001"]);
+    assert_mentions(&repo.out("ralph-git resume"), &["reopened story US-001"]);
 }
 
 #[test]

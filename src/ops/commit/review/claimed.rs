@@ -67,7 +67,7 @@ impl CommitReview<'_> {
     fn originals(&self) -> Result<Vec<Oid>> {
         let repo = self.history.repo;
         let mut originals = Vec::from_iter(repo.commit_being_copied()?);
-        for commit in repo.recent_heads(REFLOG_ENTRIES)? {
+        for commit in repo.recent_heads(Some(REFLOG_ENTRIES))? {
             if self.proposal.parents.contains(&commit) || originals.contains(&commit) {
                 continue;
             }

@@ -313,6 +313,7 @@ impl<'a> Node<'a> {
 }
 
 /// New text for a range of a file.
+#[derive(Clone)]
 pub struct Edit(pub Range<usize>, pub String);
 
 impl Edit {

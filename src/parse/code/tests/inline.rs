@@ -46,6 +46,11 @@ impl RustFile {
     }
 }
 
+/// Whether a Rust file has a fence such as a doc comment's example is in.
+pub fn may_have_doc_test(text: &str) -> bool {
+    text.contains("```") || text.contains("~~~")
+}
+
 fn marks_test(attribute: &str) -> bool {
     ["test]", "test)]", "test(", "(test,", "[test_case"].iter().any(|it| attribute.contains(it))
         && !["not(test)", "any(", "cfg_attr("].iter().any(|it| attribute.contains(it))

@@ -12,7 +12,7 @@ mod tests;
 
 use rustc_hash::FxHashMap;
 
-pub use self::inline::RustFile;
+pub use self::inline::{RustFile, may_have_doc_test};
 pub use self::signs::imports_only_runner;
 pub use self::sketch::{Sketch, Sketcher};
 pub use self::strength::{

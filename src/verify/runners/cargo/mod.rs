@@ -106,16 +106,25 @@ fn has_ended(lines: &[&str]) -> bool {
 
 fn add_target(report: &mut Report, root: &str, run: libtest::Run, project: &Project) {
     let mut sources = sources::Sources::new(root, project);
+    let (mut tests, mut uncompiled) = (Vec::new(), Vec::new());
     for (name, status) in run.results {
         let message = run.messages.get(name).cloned().unwrap_or_default();
         let test = sources.test(name, status);
         if message.contains("Couldn't compile the test") {
+            uncompiled.push(test.id);
             let place = test.file.unwrap_or_else(|| root.into());
             report.load_errors.push(LoadError { place, message });
         } else {
-            report.tests.push(Test { message, ..test });
+            tests.push(Test { message, ..test });
         }
     }
+    // The examples of one item share an id, and count as one test with the worst of their results.
+    tests.sort_by_key(|it| {
+        (it.id.clone(), it.status != Status::Failed, it.status == Status::Skipped)
+    });
+    tests.dedup_by(|one, other| one.id == other.id);
+    tests.retain(|it| it.status == Status::Failed || !uncompiled.contains(&it.id));
+    report.tests.extend(tests);
     let unfinished = run.running.iter().map(|name| sources.test(name, Status::Failed));
     report.unfinished.extend(unfinished.map(Test::into_unfinished));
     if run.is_open && run.running.is_empty() {

@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
+use crate::parse::code::tests::may_have_doc_test;
 use crate::verify::runners::project::{Project, folder_of, line_at};
 use crate::verify::runners::report::{Status, Test};
 
@@ -86,7 +87,7 @@ pub fn flags(files: &[String], project: &Project) -> Option<String> {
         let inner = Path::new(file).strip_prefix(package).ok()?.to_str()?;
         match inner.split('/').collect::<Vec<_>>()[..] {
             // Examples in comments cannot be asked for together with anything else.
-            ["src", ..] if !project.text(file).contains("```") => {
+            ["src", ..] if !may_have_doc_test(&project.text(file)) => {
                 flags.insert("--bins".to_owned());
                 flags.extend(has("src/lib.rs").then(|| "--lib".to_owned()));
             }

@@ -80,6 +80,9 @@ fn story(report: &Report, index: usize, problem: Problem) -> Card {
                     "prove --record --story",
                 ));
             }
+            if matches!(proof.proof(), Proof::Weak | Proof::Untested) && !own.work.is_empty() {
+                next.extend(command(report, own, "to have the loop write a test:", "story reopen"));
+            }
             card.tone = proof::tone(if is_loosened { proof.result } else { proof.proof() });
         }
         _ => {

@@ -1,10 +1,11 @@
-//! The examples in doc comments, which cargo runs as tests.
+//! The examples in doc comments, which cargo runs as tests. Those of one item count as one test,
+//! since they have no names to be followed by.
 
 use super::super::TestCase;
 use super::super::outline::{Item, Pairing, flatten, is_inner_doc, notes_of};
 use super::super::tree::{Edit, Node};
 
-/// A doc comment, as its lines.
+/// The comments that document one item.
 struct Docs<'a>(Vec<Node<'a>>);
 
 impl<'a> Docs<'a> {
@@ -17,25 +18,40 @@ impl<'a> Docs<'a> {
         Self(notes.filter(|it| it.field("outer").is_some()).collect())
     }
 
-    /// Each example as its lines, of which the first is the opening fence.
-    fn examples(&self) -> Vec<Vec<Node<'a>>> {
-        let (mut examples, mut open) = (Vec::new(), Vec::<Node>::new());
-        for &line in &self.0 {
-            let is_fence = code(line).starts_with("```");
-            if is_fence && !open.is_empty() {
-                examples.push(std::mem::take(&mut open));
-            } else if is_fence || !open.is_empty() {
-                open.push(line);
+    /// The lines of the examples, with their opening fences, and the number of each in the file.
+    fn examples(&self) -> Vec<(usize, &'a str)> {
+        let lines = self.0.iter().flat_map(|it| (it.lines().0..).zip(it.get("doc").lines()));
+        let (mut examples, mut fence) = (Vec::new(), None);
+        for (number, line) in lines {
+            let line = line.trim().trim_start_matches("* ");
+            if line.starts_with("```") || line.starts_with("~~~") {
+                fence = fence.xor(Some(line));
             }
+            examples.extend(fence.filter(|it| !it.contains("text")).map(|_| (number, line)));
         }
         examples
     }
 
     fn code(&self) -> Vec<&'a str> {
-        self.examples().into_iter().flatten().map(code).collect()
+        self.examples().into_iter().map(|(_, line)| line).collect()
     }
 
-    /// Puts `other` in the place of this comment, which belongs `at`, if their examples differ.
+    fn as_test(&self, name: &str) -> Option<TestCase> {
+        let (examples, code) = (self.examples(), self.code());
+        let checks = code.iter().filter(|it| it.contains("assert") || it.contains("should_panic"));
+        let assertions: Vec<_> = checks.map(|it| it.replace(' ', "")).collect();
+        let title = format!("{name} (example)").trim().to_owned();
+        Some(TestCase {
+            name: title.clone(),
+            title,
+            lines: examples.first()?.0..=examples.last()?.0,
+            asserts: !assertions.is_empty(),
+            assertions,
+            variables: Vec::new(),
+        })
+    }
+
+    /// Puts `other` in the place of these comments, which belong `at`, if their examples differ.
     fn replace(&self, other: &Self, at: usize) -> Vec<Edit> {
         if self.code() == other.code() {
             return Vec::new();
@@ -46,11 +62,7 @@ impl<'a> Docs<'a> {
     }
 }
 
-fn code(line: Node<'_>) -> &str {
-    line.get("doc").trim()
-}
-
-/// Each doc comment with the name of its item, which is empty for the file's own.
+/// Each item's comments with its name, which is empty for the file's own.
 fn all_docs<'a>(
     root: Node<'a>,
     items: &'a [Item<'a>],
@@ -64,27 +76,9 @@ pub fn spelling<'a>(root: Node<'a>, items: &'a [Item<'a>]) -> Vec<&'a str> {
     all_docs(root, items).flat_map(|(_, docs)| docs.code()).collect()
 }
 
-/// The examples that cargo would run, named as a report of theirs is.
+/// A test for each item that has examples, named as it is in a report.
 pub fn cases<'a>(root: Node<'a>, items: &'a [Item<'a>]) -> Vec<TestCase> {
-    let case = |name: &str, lines: &[Node]| {
-        let (fence, last) = (*lines.first()?, lines.last()?);
-        let checks = lines.iter().map(|it| code(*it)).filter(|it| it.contains("assert"));
-        let assertions: Vec<_> = checks.map(|it| it.replace(' ', "")).collect();
-        let title = format!("{name} (example)").trim().to_owned();
-        (!code(fence).contains("text")).then(|| TestCase {
-            name: title.clone(),
-            title,
-            lines: fence.lines().0..=last.lines().0,
-            asserts: !assertions.is_empty() || code(fence).contains("should_panic"),
-            assertions,
-            variables: Vec::new(),
-        })
-    };
-    let mut cases = Vec::new();
-    for (name, docs) in all_docs(root, items) {
-        cases.extend(docs.examples().iter().filter_map(|lines| case(name, lines)));
-    }
-    cases
+    all_docs(root, items).filter_map(|(name, docs)| docs.as_test(name)).collect()
 }
 
 /// Gives the file, and each item that is in both versions, the examples that it has in the other.

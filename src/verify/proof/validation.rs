@@ -1,0 +1,93 @@
+//! Older tests whose sample data the work's new validation turns away. With other data they pass
+//! either way, and are still not loosened if a test expects that validation.
+
+use super::fate::{Fate, Objection, Outcome};
+use super::runs;
+use super::trial::Trial;
+use crate::git::{Entry, Oid};
+use crate::parse::code::syntax::{self, EarlyExit};
+use crate::util::error::Result;
+use crate::verify::runners::Test;
+
+/// Each costs a run of the tests.
+const MOST_EXITS: usize = 12;
+
+/// A file with the early exits that the work gave it.
+struct ValidatingFile {
+    path: String,
+    entry: Entry,
+    text: String,
+    exits: Vec<EarlyExit>,
+}
+
+impl Trial<'_, '_> {
+    /// The test's fate, if it keeps its assertions and nothing but new early exits breaks it.
+    pub fn fate_by_validation(
+        &mut self,
+        Objection { test, case, .. }: &Objection,
+        outcome: &Outcome,
+    ) -> Result<Option<Fate>> {
+        let versions = case.as_ref().zip(self.cases.find(self.tree, test)?);
+        let is_as_strict = versions.is_some_and(|(old, new)| old.stays_as_strict_in(&new));
+        let files = self.validating_files()?;
+        let all: Vec<_> = files.iter().flat_map(|file| &file.exits).collect();
+        if !is_as_strict
+            || !(1..=MOST_EXITS).contains(&all.len())
+            || !self.passes_without(test, outcome, self.without_exits(&files, &all)?)?
+            || !self.runs_edited_code(outcome.at, outcome.job, test)?
+        {
+            return Ok(None);
+        }
+        let (usual, mut tested) = (self.runs.get(outcome.job, self.tree)?.elapsed, Vec::new());
+        let tests = self.tests_of_edits(outcome.job)?;
+        for &exit in &all {
+            let tree = self.without_exits(&files, &[exit])?;
+            let record = self.runs.without_work(outcome.job, tree, usual)?;
+            let mut failures = record.report.iter().flat_map(|report| report.failures());
+            if failures.any(|failed| tests.iter().any(|it| it.id == failed.id)) {
+                tested.push(exit);
+            }
+        }
+        Ok(Some(
+            match self.passes_without(test, outcome, self.without_exits(&files, &tested)?)? {
+                true => Fate::Updated,
+                false => Fate::Loosened(
+                    "was given other data, and no test expects what refuses its old data",
+                ),
+            },
+        ))
+    }
+
+    fn validating_files(&self) -> Result<Vec<ValidatingFile>> {
+        let mut files = Vec::new();
+        for change in self.repo.diff(self.without.plain, self.tree)? {
+            let Some((entry, (old, text))) = change.new.zip(self.repo.texts(&change)?) else {
+                continue;
+            };
+            let older = syntax::early_exits(&change.path, &old);
+            let mut exits = syntax::early_exits(&change.path, &text);
+            exits.retain(|exit| older.iter().all(|it| it.condition != exit.condition));
+            files.push(ValidatingFile { path: change.path, entry, text, exits });
+        }
+        Ok(files)
+    }
+
+    /// The tree with the work, in which these `exits` of the `files` are never taken.
+    fn without_exits(&self, files: &[ValidatingFile], exits: &[&EarlyExit]) -> Result<Oid> {
+        let mut entries = Vec::new();
+        for ValidatingFile { path, entry, text, exits: own } in files {
+            let own = own.iter().filter(|exit| exits.iter().any(|it| std::ptr::eq(*it, *exit)));
+            let mut entry = *entry;
+            entry.id = self.repo.write_blob(syntax::without_exits(text, own).as_bytes())?;
+            entries.push((path.as_str(), Some(entry)));
+        }
+        self.repo.edit_tree(self.tree, entries)
+    }
+
+    /// Whether the older form of `test` passes on the source of `tree`.
+    fn passes_without(&mut self, test: &Test, outcome: &Outcome, tree: Oid) -> Result<bool> {
+        let job = runs::tests(&outcome.job.gate, test.file.clone());
+        let record = self.runs.get(&job, outcome.at.changes.undo_in(self.repo, tree)?)?;
+        Ok(record.report.as_ref().is_some_and(|report| report.has_passed(&test.id)))
+    }
+}
