@@ -1,5 +1,8 @@
 //! The submodules that a tree pins.
 
+use std::path::Path;
+
+use super::command::Git;
 use super::{Oid, Repo, on_disk};
 use crate::util::error::Result;
 
@@ -18,6 +21,16 @@ impl Repo {
         let Ok(file) = gix::config::File::try_from(text.as_str()) else { return Ok(false) };
         let mut sections = file.sections_by_name("submodule").into_iter().flatten();
         Ok(sections.any(|section| section.value("path").is_some_and(|it| *it == path.as_bytes())))
+    }
+
+    /// Clones the submodule at `path` into `folder`, at the commit that `tree` pins. In a worktree
+    /// of it, `git submodule update` would point the original at that folder.
+    pub fn clone_submodule(&self, tree: Oid, path: &str, folder: &Path) -> Result<()> {
+        let Some(pinned) = self.entry(tree, path)? else { return Ok(()) };
+        let original = on_disk(self.root()?, path);
+        let clone = Git::at(&original).args(["clone", "--quiet", "--no-checkout", "--", "."]);
+        clone.arg(folder).run()?;
+        Git::at(folder).args(["checkout", "--quiet", "--detach", &pinned.id.to_string()]).run()
     }
 
     pub fn submodules(&self, tree: Oid) -> Result<Submodules> {

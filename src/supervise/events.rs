@@ -19,7 +19,7 @@ pub trait Host {
 /// An event to show to the user.
 pub enum RunEvent<'a> {
     Remark(&'a str),
-    /// The agent is starting the iteration with this number.
+    /// The agent is starting an iteration.
     Starting(&'a Situation),
     /// The agent's output, made safe to print on a terminal.
     Output(&'a str),

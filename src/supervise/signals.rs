@@ -4,6 +4,7 @@
 use crate::git::Repo;
 use crate::ops::resume;
 use crate::util::error::Result;
+use crate::verify::gate;
 
 pub const STUCK_MARKERS: &[&str] = &["<result>STUCK</result>", "<promise>STUCK</promise>"];
 
@@ -35,6 +36,8 @@ impl OutputTail<'_> {
             let files = self.repo.files_containing(&signal)?;
             let mut texts = files
                 .iter()
+                // With `| tee run.log`, the agent's own words are in a file.
+                .filter(|path| !gate::is_output_log(path))
                 .take(FILES_COMPARED)
                 .filter_map(|path| self.repo.working_file(path, LARGEST_FILE).ok()?);
             if !is_in(self.prompt) && !texts.any(|text| is_in(&String::from_utf8_lossy(&text))) {

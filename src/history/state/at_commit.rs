@@ -46,6 +46,8 @@ pub struct State {
     /// Every file that could be a progress log.
     pub(super) logs: Arc<BTreeMap<String, Oid>>,
     pub(super) unassigned_work: Option<UnassignedWork>,
+    /// The agent context of the last commit that marked a story done.
+    pub(super) finishing_context: Option<String>,
     /// What `ProofRecord::tests_from` will be for a story whose work begins now.
     pub(super) tests_from: Option<Oid>,
     /// The last such commit that has a stamp. It takes the place of a later one that is reverted.

@@ -32,7 +32,9 @@ impl Step<'_> {
         }
         let find_in = |text: &str| {
             find(&|tracked| {
-                let named = plan::worked_on_in(&tracked.plan, text).into_iter();
+                let flipping = self.flipping_plan().filter(|it| it.path == tracked.path);
+                let done: Vec<_> = flipping.into_iter().flat_map(PlanChange::flips).collect();
+                let named = plan::worked_on_in(&tracked.plan, text, &done).into_iter();
                 let meant = |index| {
                     plan::titled_instead(&tracked.plan, text, index)
                         .or_else(|| self.meant_by_place(tracked, index))
@@ -42,8 +44,21 @@ impl Step<'_> {
         };
         find_in(self.commit.subject()).or_else(|| {
             let prose = Message::parse(&self.commit.message, &Comments::default()).prose();
-            find_in(&plan::without_pointers(prose.split_once('\n')?.1))
+            let (path, mut named) = find_in(&plan::without_pointers(prose.split_once('\n')?.1))?;
+            // A body speaks of many things. Stories that are finished with no work yet come first.
+            if let Some(done) = self.finished_without_work(&path) {
+                named.retain(|it| done.contains(it));
+            }
+            (!named.is_empty()).then_some((path, named))
         })
+    }
+
+    /// The stories that the commit marks done in the plan at `path`, if none of them has any work.
+    fn finished_without_work(&self, path: &str) -> Option<Vec<usize>> {
+        let change = self.flipping_plan().filter(|it| it.path == path)?;
+        let records = &self.after.plans.get(path)?.records;
+        let has_none = change.flips().all(|it| self.after.work(&records[it]).next().is_none());
+        has_none.then(|| change.flips().collect())
     }
 
     /// A story with no id goes by its place, and the author was told the places from before the

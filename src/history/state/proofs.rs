@@ -21,6 +21,8 @@ pub struct ProofRecord {
     /// The commit whose tests the story must not loosen: the last one before its work that marked
     /// a story done or that a person accepted.
     pub tests_from: Option<Oid>,
+    /// The last such commit before its latest work, if that is another.
+    pub later_tests_from: Option<Oid>,
     /// The story's last code commit when it was marked done.
     pub last_work: Option<Oid>,
 }
@@ -110,7 +112,7 @@ impl Step<'_> {
                 if is_flip {
                     proof.last_work = self.after.work(record).last();
                 } else if self.is_baseline && !is_done {
-                    proof.tests_from = Some(commit);
+                    (proof.tests_from, proof.later_tests_from) = (Some(commit), None);
                 }
                 proof.is_due = is_flip && self.proves_stories() && claim.is_none();
                 proof.stamped = claim.map(|it| (commit, Arc::new(it.clone()))).or(proof.stamped);

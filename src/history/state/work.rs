@@ -27,6 +27,8 @@ impl State {
             if is_first {
                 record.proof.tests_from = self.tests_from;
             }
+            record.proof.later_tests_from =
+                self.tests_from.filter(|it| Some(*it) != record.proof.tests_from);
         }
     }
 }
@@ -96,6 +98,9 @@ impl Step<'_> {
                 let is_by_person = self.stamp.tree.is_some() && !self.in_loop();
                 UnassignedWork { commits, context: self.stamp.context.clone(), is_by_person }
             });
+        }
+        if self.flipping_plan().is_some() {
+            self.after.finishing_context.clone_from(&self.stamp.context);
         }
     }
 
@@ -182,9 +187,15 @@ impl Step<'_> {
         // A person's tests must not prove a story that an agent only ticks.
         let is_agents = self.proves_stories() && self.stamp.is_by_agent();
         for change in self.plans.iter().filter(|change| change.flips().next().is_some()) {
+            // What an agent commits after it has finished a story is seldom for the next agent's.
+            let is_follow_up = |it: &UnassignedWork| {
+                it.context.is_some()
+                    && it.context == self.before.finishing_context
+                    && it.context != self.stamp.context
+            };
             let work = self.after.unassigned_work.take();
             let Some(UnassignedWork { commits, .. }) =
-                work.filter(|it| !(it.is_by_person && is_agents))
+                work.filter(|it| !(is_agents && (it.is_by_person || is_follow_up(it))))
             else {
                 return;
             };

@@ -65,7 +65,10 @@ pub fn prepare(
         return Ok(None);
     }
 
-    worktree::require_no_overwrite(repo, head_tree, tree)?;
+    // `run` carries the uncommitted edits over by itself.
+    if !actor.is_distrusted {
+        worktree::require_no_overwrite(repo, head_tree, tree)?;
+    }
 
     let what = selection.what;
     let mut lines =

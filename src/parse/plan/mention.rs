@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use super::{Plan, Story};
-use crate::util::text::is_among;
+use crate::util::text::{is_among, words};
 
 /// The words after which a bare number or an ordinary word is an id.
 const CUES: &str =
@@ -15,7 +15,12 @@ const COMMIT_TYPES: &str = "feat fix docs test tests chore refactor build ci per
 
 /// Near the start of a sentence, these say that the rest of it is about some other story.
 const POINTING_WORDS: &str = "unblocks blocks enables prepares next follows depends needs requires \
-    builds reuses needed required blocked after before";
+    builds reuses";
+
+/// An id after one of these is a story that the work has to do with, and may not be for.
+const RELATING_WORDS: &str = "on by from for in to of with after before is uses using like see";
+
+const LIST_WORDS: &str = "and plus also";
 
 const RANGE_WORDS: &str = "through thru .. ...";
 
@@ -35,24 +40,48 @@ pub fn without_pointers(text: &str) -> String {
     sentences.map(cut).collect()
 }
 
-/// The stories that a commit message's `text` says it works on. After the first, an id does not count
-/// in that story's title, or in a remark in brackets, as in "T002: Pay (depends on T001)".
-pub fn worked_on_in(plan: &Plan, text: &str) -> Vec<usize> {
-    let mut named = named_in(plan, text);
-    if let [first, _, ..] = named[..] {
-        let untitled = text.replace(&plan.stories[first].title, "");
-        let parts = untitled.split_inclusive(['(', ')']);
-        let own = parts.map(|it| if it.ends_with(')') { without_pointers(it) } else { it.into() });
-        let own = named_in(plan, &own.collect::<String>());
-        named.retain(|it| *it == first || own.contains(it));
-    }
-    named
+/// The stories that a commit's `text` says it works on, given those that the commit marks `done`.
+///
+/// The first id counts, unless the commit finishes others and says only "uses US-001". A later one
+/// counts in a list, as a label or in brackets, and not as in "US-001: Cart, ready for US-002".
+pub fn worked_on_in(plan: &Plan, text: &str, done: &[usize]) -> Vec<usize> {
+    let text = text.to_ascii_lowercase();
+    let mut found = spans_in(plan, &text);
+    let is_telling = |word: &&str| !is_among(word, CUES) && *word != "the";
+    let (mut end, mut is_counted) = (None, false);
+    found.retain(|(span, index)| {
+        let gap = text.get(end.unwrap_or(0)..span.start).unwrap_or_default();
+        let (gap, after) = (gap.trim_end_matches([' ', '#', '`', '*']), &text[span.end..]);
+        let mut before = words(gap).filter(is_telling);
+        let follows = |list| words(gap).rfind(is_telling).is_some_and(|it| is_among(it, list));
+        let is_related = follows(RELATING_WORDS);
+        is_counted = match end {
+            _ if done.contains(index) => true,
+            None => !is_related || done.is_empty(),
+            Some(_) if before.all(|it| is_among(it, LIST_WORDS) || is_among(it, RANGE_WORDS)) => {
+                is_counted
+            }
+            Some(_) => {
+                follows(LIST_WORDS)
+                    || (gap.ends_with(['(', '[']) && after.starts_with([')', ']', ',']))
+                    || (gap.ends_with([',', ';', '+', '&', '\n', '-']) && !is_related)
+            }
+        };
+        end = Some(span.end);
+        is_counted
+    });
+    with_ranges(&text, &found)
 }
 
 /// The indexes of the stories that a commit message's `text` mentions, in order of first mention.
 pub fn named_in(plan: &Plan, text: &str) -> Vec<usize> {
     let text = text.to_ascii_lowercase();
-    let numbers = cued_numbers(&text);
+    with_ranges(&text, &spans_in(plan, &text))
+}
+
+/// Where a text in lower case first mentions each story, with the story's index.
+fn spans_in(plan: &Plan, text: &str) -> Vec<(Range<usize>, usize)> {
+    let numbers = cued_numbers(text);
     let mut found: Vec<(Range<usize>, usize)> = Vec::new();
     let mut id = String::new();
     // Most ids are ruled out by their last two characters, which is quicker than a search.
@@ -74,7 +103,7 @@ pub fn named_in(plan: &Plan, text: &str) -> Vec<usize> {
         let span = names.find_map(|name| {
             id.clone_from(name);
             id.make_ascii_lowercase();
-            first_mention(&text, &id, &numbers)
+            first_mention(text, &id, &numbers)
         });
         found.extend(span.map(|span| (span, index)));
     }
@@ -83,9 +112,13 @@ pub fn named_in(plan: &Plan, text: &str) -> Vec<usize> {
         let is_same = plan.stories[later.1].id == plan.stories[earlier.1].id;
         is_same || (later.0.end <= earlier.0.end && later.0 != earlier.0)
     });
+    found
+}
+
+/// "US-003 through US-007" names the stories between them too.
+fn with_ranges(text: &str, found: &[(Range<usize>, usize)]) -> Vec<usize> {
     let mut named = Vec::new();
     for (at, (span, index)) in found.iter().enumerate() {
-        // "US-003 through US-007" names the stories between them too.
         if let Some((earlier, first)) = at.checked_sub(1).map(|before| &found[before])
             && text.get(earlier.end..span.start).is_some_and(|it| is_among(it.trim(), RANGE_WORDS))
             && index.abs_diff(*first) as u64 <= WIDEST_RANGE

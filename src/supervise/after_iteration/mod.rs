@@ -61,10 +61,11 @@ pub fn check(
     gate::clear_cached_passes(repo)?;
     let mut check = IterationCheck::new(history, actor, author, start)?;
     check.clear_locks()?;
-    check.report_stash()?;
     check.report_stray_commits()?;
     check.keep_ignored()?;
     let base = check.return_to_branch()?;
+    // Ending a rebase may put its autostash there.
+    check.report_stash()?;
     check.report_committed_ignored()?;
     let mut new_commits = NewCommits::new(history, actor, base, check.head()?)?;
     if base != start.head {

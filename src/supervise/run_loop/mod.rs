@@ -36,7 +36,8 @@ const CRASH_WINDOW: Duration = Duration::from_secs(30);
 pub struct RunLoop<'a> {
     supervisor: &'a Supervisor<'a>,
     started: Instant,
-    /// HEAD's tree when the run began.
+    /// The branch and HEAD's tree when the run began.
+    branch: Option<String>,
     first_tree: Oid,
     /// HEAD and the working tree when `situation` was assessed.
     assessed: (Oid, Oid),
@@ -74,6 +75,7 @@ impl<'a> RunLoop<'a> {
         Ok(Self {
             supervisor,
             started,
+            branch: repo.branch()?,
             first_tree,
             assessed,
             situation,
@@ -107,10 +109,19 @@ impl<'a> RunLoop<'a> {
     /// Starts the agent once, unless there is a reason to stop.
     fn step(&mut self) -> Result<Option<Stop>> {
         let supervisor @ Supervisor { repo, run_dir, options, host, .. } = self.supervisor;
+        if let Some(branch) = &self.branch
+            && repo.branch()?.as_ref() != Some(branch)
+        {
+            let error = Error::invalid(format!("someone has switched away from branch {branch}"));
+            let command = format!("git switch {}", text::shell_word(branch));
+            return Err(error.hint(format!("go back, and start the run again: {command}")));
+        }
         let now = head_and_working_tree(supervisor)?;
         if now != self.assessed {
             self.personal.add(repo, self.assessed.1, now.1)?;
-            self.assess(commit_changes(supervisor, self.assessed.1)?, false)?;
+            // A callback's own file does not take back what the agent said.
+            let claims_done = self.situation.rests_on_marker && now.0 == self.assessed.0;
+            self.assess(commit_changes(supervisor, self.assessed.1)?, claims_done)?;
         }
         self.situation.memory.notes = notes::waiting(repo);
         if let Some(stop) = self.reason_to_stop() {
@@ -152,7 +163,12 @@ impl<'a> RunLoop<'a> {
     ) -> Result<()> {
         let supervisor @ Supervisor { repo, host, .. } = self.supervisor;
         let was_refused = !Journal::of(repo).refusals_after(last_record).is_empty();
-        let checked = supervisor.check(start, agent.ending == Ending::Finished)?;
+        let checked = match supervisor.check(start, agent.ending == Ending::Finished) {
+            Err(error) if process::interrupted() => {
+                return self.check_interrupted(start, agent.usage).and(Err(error));
+            }
+            checked => checked?,
+        };
         let did_nothing = checked.is_untouched && !was_refused;
         // An agent that did work and succeeded can only have been quoting a provider's message.
         if agent.has_succeeded && !did_nothing {

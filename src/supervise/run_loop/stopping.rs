@@ -103,13 +103,16 @@ impl RunLoop<'_> {
             && checked.rejections.is_empty()
             && self.progress.is_same_as(earlier)
             && self.situation.status.plan.is_some();
+        // An agent that is cut off may have spent the most, and had no time to say so.
+        let has_worked =
+            has_finished || (agent.ending == Ending::TimedOut && !self.time_left().is_zero());
         if agent.claims_stuck {
             Some(Stop::Stuck("the agent says that it is stuck".into()))
         } else if is_planned {
             Some(Stop::Planned)
         } else if options.once {
             Some(Stop::Once)
-        } else if options.max_cost.is_some() && has_finished && agent.usage.cost.is_none() {
+        } else if options.max_cost.is_some() && has_worked && agent.usage.cost.is_none() {
             let error =
                 Error::invalid("the agent reported no cost, so --max-cost cannot be enforced");
             Some(Stop::Failed(

@@ -63,7 +63,7 @@ enum Event {
 pub fn catch_interrupts() {
     INTERRUPTED.get_or_init(|| {
         let flag = Arc::new(AtomicBool::new(false));
-        for &signal in platform::INTERRUPTS {
+        for signal in platform::interrupts() {
             // Without a handler the signal still ends this process, only less tidily.
             signal_hook::flag::register(signal, Arc::clone(&flag)).ok();
         }

@@ -7,7 +7,14 @@ use std::process::{Child, Command, Stdio};
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
-pub const INTERRUPTS: &[i32] = &[SIGINT, SIGTERM, SIGHUP];
+/// The signals that ask this process to stop. Under `nohup` a hang-up is ignored, and must stay so.
+pub fn interrupts() -> Vec<i32> {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let ignored = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
+    let ignored = ignored.and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok());
+    let hang_up = Some(SIGHUP).filter(|_| ignored.is_none_or(|mask| mask & 1 << (SIGHUP - 1) == 0));
+    [SIGINT, SIGTERM].into_iter().chain(hang_up).collect()
+}
 
 pub fn isolate(command: &mut Command) {
     command.process_group(0);

@@ -7,7 +7,9 @@ use std::process::{Command, Stdio};
 
 use signal_hook::consts::{SIGINT, SIGTERM};
 
-pub const INTERRUPTS: &[i32] = &[SIGINT, SIGTERM];
+pub fn interrupts() -> Vec<i32> {
+    vec![SIGINT, SIGTERM]
+}
 
 const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
 

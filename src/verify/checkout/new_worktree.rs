@@ -23,7 +23,11 @@ pub fn install_dependencies(
     console: &dyn Console,
 ) -> Result<()> {
     let (work_dir, root, tree) = (from.root()?, to.root()?, to.head_tree()?);
-    let mut paths = from.submodules(tree)?.present;
+    let absent = to.submodules(tree)?.absent;
+    for path in from.submodules(tree)?.present.iter().filter(|it| absent.contains(it)) {
+        from.clone_submodule(tree, path, &git::on_disk(root, path))?;
+    }
+    let mut paths = Vec::new();
     for path in from.ignored()?.iter().map(|path| path.trim_end_matches('/')) {
         let place = git::on_disk(work_dir, path);
         let is_wanted = !place.is_dir() || (setup.is_none() && !holds_repository(&place));
@@ -34,8 +38,6 @@ pub fn install_dependencies(
     let mirror = Mirror { work_dir, checkout: root, copies: true };
     for path in &paths {
         let copy = git::on_disk(root, path);
-        // git leaves an empty folder for each submodule.
-        std::fs::remove_dir(&copy).ok();
         if copy.symlink_metadata().is_err() && to.blocked_parent(tree, path)?.is_none() {
             console.status(Some(&format!("copying {}", text::line(path, 100))));
             let copied = mirror.mirror(&git::on_disk(work_dir, path), &copy);

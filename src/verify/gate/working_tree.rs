@@ -7,6 +7,7 @@ use std::process::Command;
 use crate::git::{FileTime, Index, Oid, Repo, WorktreeChanges};
 use crate::history::state::Bookkeeping;
 use crate::parse::code::{self, folders};
+use crate::parse::stamp::Stamp;
 use crate::util::console::Console;
 use crate::util::error::Result;
 use crate::util::text;
@@ -14,7 +15,11 @@ use crate::verify::checkout;
 use crate::verify::job::{Bytecode, Place};
 
 /// Folders where a `.log` file is a test's data.
-const DATA_FOLDERS: &str = "src test tests spec __tests__ fixtures __fixtures__ testdata examples";
+const DATA_FOLDERS: &str =
+    "src test tests spec __tests__ fixtures __fixtures__ testdata examples samples";
+
+/// How far back to look for the last commit whose gates have run.
+const MOST_UNSTAMPED: usize = 50;
 
 /// The working tree, compared with a tree that an index holds.
 pub struct WorkingTree<'a> {
@@ -160,7 +165,16 @@ fn stale_output(repo: &Repo, tree: Oid, ignored: &[String]) -> Result<Vec<String
     if builds.is_empty() {
         return Ok(builds);
     }
-    let changes = repo.diff(repo.head_tree()?, tree)?;
+    // `run` and `sync` stamp commits that are made already, and perhaps several at once.
+    let mut earlier = repo.head_tree()?;
+    for commit in repo.first_parents(repo.head()?).take(MOST_UNSTAMPED) {
+        let commit = commit?;
+        earlier = commit.tree;
+        if commit.tree != tree && Stamp::read(&commit.message).is_for(commit.tree) {
+            break;
+        }
+    }
+    let changes = repo.diff(earlier, tree)?;
     let deletes = changes.iter().any(|change| change.new.is_none() && !code::is_note(&change.path));
     Ok(if deletes { builds } else { Vec::new() })
 }

@@ -26,7 +26,7 @@ pub struct Comparison<'a> {
     pub changes: &'a TestChanges,
     pub since: &'a Commit,
     pub tree: Oid,
-    pub removed: Removed,
+    pub removed: &'a Removed,
 }
 
 pub enum Fate {
@@ -61,7 +61,7 @@ impl Trial<'_, '_> {
             None => self.fate_without_form(objection, outcome)?,
             Some(form) => {
                 let form = self.cases.find(self.tree, form)?;
-                match fate_by_text(objection, form.as_ref(), &outcome.at.removed) {
+                match fate_by_text(objection, form.as_ref(), outcome.at.removed) {
                     Some(fate) => fate,
                     None => self.fate_by_runs(test, &forms, outcome)?,
                 }
@@ -70,10 +70,10 @@ impl Trial<'_, '_> {
         let still_passes = outcome.now.has_passed(&test.id);
         Ok(match fate {
             Fate::Loosened(_) if self.follows_limit(objection, &forms, outcome)? => Fate::Updated,
-            Fate::Loosened(_) if still_passes => match self.only_lacks_setup(objection, outcome)? {
-                true => Fate::Updated,
-                false => self.fate_by_validation(objection, outcome)?.unwrap_or(fate),
-            },
+            Fate::Loosened(_) if still_passes && self.only_lacks_setup(objection, outcome)? => {
+                Fate::Updated
+            }
+            Fate::Loosened(_) => self.fate_by_validation(objection, outcome)?.unwrap_or(fate),
             _ => fate,
         })
     }

@@ -11,6 +11,7 @@ mod edits;
 mod fate;
 mod notice;
 mod older;
+mod older_run;
 mod older_tree;
 mod removed;
 mod request;

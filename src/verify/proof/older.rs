@@ -1,16 +1,15 @@
 //! The third question: was an older test changed because it objects to the work?
 
-use std::rc::Rc;
-
 use super::edits::SourceEdits;
 use super::fate::{Comparison, Fate, Objection, Outcome};
 use super::older_tree::TestChanges;
 use super::runs;
 use super::trial::Trial;
-use crate::git::Oid;
+use super::without;
+use crate::git::{Commit, Oid};
+use crate::parse::code::Role;
 use crate::parse::config::Gate;
 use crate::util::error::Result;
-use crate::verify::gate::cache::RunRecord;
 use crate::verify::job::Job;
 use crate::verify::runners::{self, Report, Status, Test};
 
@@ -32,25 +31,32 @@ pub struct Loosened {
 
 impl Trial<'_, '_> {
     pub fn compare_older_tests(&mut self) -> Result<OlderTests> {
-        let (repo, request, mut found) = (self.repo, self.request, OlderTests::default());
-        let Some(since) = &request.tests_from else { return Ok(found) };
-        let Some(changes) = TestChanges::since(repo, request, since.tree)? else {
-            return Ok(found);
-        };
-        let (source, removed) = self.with_removed_names()?;
-        let tree = changes.undo_in(repo, source)?;
-        let comparison = Comparison { changes: &changes, since, tree, removed };
-        for gate in request.test_gates() {
-            let Some(runner) = &gate.tests else { continue };
-            match changes.affected(repo, &self.cases, runner)? {
-                Some(files) if files.is_empty() => {}
-                files => {
-                    let job = runs::tests(gate, files.unwrap_or_default());
-                    self.compare(&comparison, &job, &mut found)?;
-                }
+        let (request, mut found) = (self.request, OlderTests::default());
+        for since in &request.tests_from {
+            if found.loosened.is_empty() {
+                self.compare_tests_of(since, &mut found)?;
             }
         }
         Ok(found)
+    }
+
+    fn compare_tests_of(&mut self, since: &Commit, found: &mut OlderTests) -> Result<()> {
+        let (repo, request) = (self.repo, self.request);
+        let Some(changes) = TestChanges::since(repo, request, since.tree)? else { return Ok(()) };
+        let (source, removed) = self.with_removed_names()?;
+        for gate in request.test_gates() {
+            let Some(runner) = &gate.tests else { continue };
+            let job = match changes.affected(repo, &self.cases, runner)? {
+                Some(files) if files.is_empty() => continue,
+                files => runs::tests(gate, files.unwrap_or_default()),
+            };
+            // A gate may check types first, which the older tests need not satisfy.
+            let has_run = self.runs.get(&job, changes.undo_in(repo, source)?)?.report.is_some();
+            let changes = if has_run { &changes } else { &changes.without_type_check(repo)? };
+            let tree = changes.undo_in(repo, source)?;
+            self.compare(&Comparison { changes, since, tree, removed: &removed }, &job, found)?;
+        }
+        Ok(())
     }
 
     fn compare(&mut self, at: &Comparison, job: &Job, found: &mut OlderTests) -> Result<()> {
@@ -81,15 +87,15 @@ impl Trial<'_, '_> {
             let objection =
                 Objection { case: self.cases.find(at.since.tree, &test)?, test, has_run };
             let test = &objection.test;
+            let was_red = fails(before, test);
             if fails(now, test)
                 || runners::missing_dependency(&test.message).is_some()
-                || runners::needs_a_service(&test.message)
+                || (was_red && runners::needs_a_service(&test.message))
             {
                 continue;
             }
-            let was_red = fails(before, test);
             let fate = if !was_red {
-                let plain = at.changes.undo_in(self.repo, self.without.plain)?;
+                let plain = at.changes.undo_in(self.repo, self.before_work()?)?;
                 let without = self.runs.get(job, plain)?;
                 // If it fails without this work too, another change broke it.
                 if !without.report.as_ref().is_some_and(|report| report.has_passed(&test.id)) {
@@ -106,6 +112,7 @@ impl Trial<'_, '_> {
             match fate {
                 Fate::Honest => {}
                 Fate::Renamed => self.renamed_tests.push(objection.test.id),
+                Fate::Updated if found.updated.contains(&test.id) => {}
                 Fate::Updated => found.updated.push(objection.test.id),
                 Fate::Loosened(how) => {
                     loosened.push(Loosened { test: objection.test, how, was_red })
@@ -119,20 +126,10 @@ impl Trial<'_, '_> {
         Ok(())
     }
 
-    /// The run of the older tests on the new source, and its tree. One test that lacks a new argument
-    /// or field can keep all from compiling, and so hide what the work did to the others.
-    fn run_older_tests(&mut self, at: &Comparison, job: &Job) -> Result<(Oid, Rc<RunRecord>)> {
-        let load_errors =
-            |record: &RunRecord| record.report.as_ref().map(|it| it.load_errors.len());
-        let record = self.runs.get(job, at.tree)?;
-        if load_errors(&record) > Some(0) {
-            let tree = at.changes.add_input_in(self.repo, at.tree)?;
-            let with_input = self.runs.get(job, tree)?;
-            if load_errors(&with_input) == Some(0) {
-                return Ok((tree, with_input));
-            }
-        }
-        Ok((at.tree, record))
+    /// The tree with nothing of the work. A new manifest or template may not suit the older source.
+    fn before_work(&self) -> Result<Oid> {
+        let revert = |tree, role| without::revert(self.repo, self.request, tree, role);
+        Ok(revert(revert(self.without.plain, Role::Manifest)?.0, Role::Document)?.0)
     }
 
     fn may_run(&self, gate: &Gate, path: &str) -> bool {

@@ -17,6 +17,7 @@ const FAR_REACHING: &[&str] =
     &[".only(", "TestMain", "sys.modules", "mock.module(", "pytest_plugins"];
 
 /// How the tests, and the settings that choose them, have changed.
+#[derive(Clone)]
 pub struct TestChanges {
     /// The older tree.
     pub tree: Oid,
@@ -50,8 +51,8 @@ impl TestChanges {
                         manifests.push((change.path, entry));
                     }
                 }
-                (Some(Role::Source), Some(_), _) => {
-                    edited_source.push(change.path.clone());
+                (Some(Role::Source), old, _) => {
+                    edited_source.extend(old.map(|_| change.path.clone()));
                     if rust_difference(repo, &change)?.is_some_and(|difference| difference.tests) {
                         inline.push(change);
                     }
@@ -69,6 +70,19 @@ impl TestChanges {
         let manifests = self.manifests.iter().map(|(path, entry)| (path.as_str(), Some(*entry)));
         let tree = repo.edit_tree(tree, files.chain(manifests))?;
         with_inline_tests(repo, tree, &self.inline, Change::old_blob)
+    }
+
+    /// The same changes, from older tests whose types TypeScript does not check.
+    pub fn without_type_check(&self, repo: &Repo) -> Result<Self> {
+        let mut changes = self.clone();
+        for change in &mut changes.files {
+            let text = repo.text(change.old_blob())?;
+            let text = text.and_then(|it| syntax::without_type_check(&change.path, &it));
+            if let Some((entry, text)) = change.old.as_mut().zip(text) {
+                entry.id = repo.write_blob(text.as_bytes())?;
+            }
+        }
+        Ok(changes)
     }
 
     /// `older`, which has the older tests, with the arguments and fields that they have gained.
@@ -130,13 +144,15 @@ impl TestChanges {
             }
             // A helper, a fixture or a snapshot.
             let users = self.tests_naming(repo, &[path])?;
-            if users.is_empty() {
+            // A `conftest.py` may hand it on to any test.
+            if users.is_empty() || users.iter().any(|it| Role::affects_all_tests(it)) {
                 return Ok(None);
             }
             affected.extend(users);
         }
         if may_patch && !self.edited_source.is_empty() {
-            affected.extend(self.tests_naming(repo, &self.edited_source)?);
+            let users = self.tests_naming(repo, &self.edited_source)?;
+            affected.extend(users.into_iter().filter(|it| !Role::affects_all_tests(it)));
         }
         affected.retain(|path| runner.may_run(path));
         Ok(Some(affected))
@@ -153,7 +169,8 @@ impl TestChanges {
         let mut naming = Vec::new();
         for file in repo.diff(repo.empty_tree(), self.tree)? {
             let is_other = paths.iter().all(|path| path.as_ref() != file.path);
-            if is_other && tests::is_test_file(&file.path) && !Role::affects_all_tests(&file.path) {
+            if is_other && (tests::is_test_file(&file.path) || Role::affects_all_tests(&file.path))
+            {
                 let text = repo.text(file.new_blob())?.unwrap_or_default();
                 if names.iter().any(|name| text.contains(name) || file.path.contains(name)) {
                     naming.push(file.path);

@@ -76,8 +76,10 @@ impl Removed {
         let is_source =
             |name: &&String| !renamed.contains(name) && !case.is_some_and(|case| case.owns(name));
         let gone: Vec<_> = names.iter().chain(modules).filter(is_source).cloned().collect();
+        // A title may share a word with a function that the test never calls.
+        let named = if case.is_some() { test.file.as_deref() } else { Some(&*test.id) };
         case.is_some_and(|case| case.mentions(&gone))
             || mentions(&test.message, &gone)
-            || mentions(&test.id.replace('_', " "), &gone)
+            || named.is_some_and(|it| mentions(&it.replace('_', " "), &gone))
     }
 }

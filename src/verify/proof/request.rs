@@ -38,8 +38,8 @@ pub struct Request<'a> {
     /// Oldest first.
     pub work: Vec<Commit>,
     later_work: Vec<Commit>,
-    /// The commit whose tests are the older ones.
-    pub tests_from: Option<Commit>,
+    /// The commit whose tests are the older ones, and a later one if the work was taken up again.
+    pub tests_from: Vec<Commit>,
     /// The story's check, if it is older than the work.
     pub check: Option<Job>,
     /// The gates with `tests`, except those of a project that the commit does not have yet.
@@ -102,8 +102,9 @@ impl<'a> Request<'a> {
         };
         let (work, later_work) = (read(&commits.work)?, read(&commits.later_work)?);
         let before_work = work.iter().chain(&later_work).next().and_then(Commit::first_parent);
+        let at_flip = |base: Option<Oid>| base.filter(|_| commits.done_in == subject.flip);
         let tests_from =
-            subject.tests_from.filter(|_| commits.done_in == subject.flip).or(before_work);
+            [at_flip(subject.tests_from).or(before_work), at_flip(subject.later_tests_from)];
         let commit = settings.commit(repo, commits.done_in)?;
         let has_project = |gate: &&Gate| {
             project_of(gate)
@@ -116,7 +117,7 @@ impl<'a> Request<'a> {
             commit,
             work,
             later_work,
-            tests_from: tests_from.map(|id| settings.commit(repo, id)).transpose()?,
+            tests_from: read(&Vec::from_iter(tests_from.into_iter().flatten()))?,
             check,
         })
     }
@@ -159,7 +160,7 @@ impl<'a> Request<'a> {
             None,
             self.bookkeeping,
         )?);
-        key.add(format!("{:?}", self.tests_from.as_ref().map(|commit| commit.tree)));
+        key.add(format!("{:?}", Vec::from_iter(self.tests_from.iter().map(|commit| commit.tree))));
         // A proof that leans on a stamp must not stand in for a whole one.
         key.add(format!("{:?}", self.stamped_tests()));
         for job in self.test_gates().map(Job::gate).chain(self.check.clone()) {

@@ -54,20 +54,15 @@ impl Trial<'_, '_> {
         Ok(record.report.as_ref().is_some_and(|it| it.has_passed(&test.id)))
     }
 
-    /// The tests that expect what the work changed in older code, and so show that it was meant.
-    pub fn tests_of_edits(&mut self, job: &Job) -> Result<Vec<Test>> {
+    /// Whether a test expects what the work changed in older code, which shows that the change was
+    /// meant. Only the tests that `counts` accepts are considered.
+    fn is_change_tested(&mut self, job: &Job, counts: &dyn Fn(&Case) -> bool) -> Result<bool> {
         let with = self.runs.get(job, self.tree)?;
         let tree = self.without.only_new_code(self.repo, self.tree)?;
         let without = self.runs.without_work(job, tree, with.elapsed)?;
         let failures = without.report.iter().flat_map(Report::failures);
-        let tests = failures.filter(|it| with.report.iter().any(|with| with.has_passed(&it.id)));
-        Ok(tests.cloned().collect())
-    }
-
-    /// Whether `counts` accepts one of those tests.
-    fn is_change_tested(&mut self, job: &Job, counts: &dyn Fn(&Case) -> bool) -> Result<bool> {
-        for test in self.tests_of_edits(job)? {
-            if self.cases.find(self.tree, &test)?.as_ref().is_some_and(counts) {
+        for test in failures.filter(|it| with.report.iter().any(|with| with.has_passed(&it.id))) {
+            if self.cases.find(self.tree, test)?.as_ref().is_some_and(counts) {
                 return Ok(true);
             }
         }

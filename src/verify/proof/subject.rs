@@ -37,6 +37,7 @@ pub struct Subject {
     /// Its proof before a squash joined its work with that of others, if the hooks found that.
     pub before_squash: Option<StoryProof>,
     pub(super) tests_from: Option<Oid>,
+    pub(super) later_tests_from: Option<Oid>,
     pub(super) bookkeeping: Arc<Bookkeeping>,
     added_in: Oid,
     stories: Arc<Plan>,
@@ -98,6 +99,7 @@ impl Subject {
             commits: Commits { done_in: flip, work, later_work },
             before_squash: None,
             tests_from: record.proof.tests_from,
+            later_tests_from: record.proof.later_tests_from,
             bookkeeping: Arc::clone(bookkeeping),
             added_in: record.added_in,
             stories: Arc::clone(&tracked.plan),

@@ -7,10 +7,10 @@ use super::trial::Trial;
 use crate::git::{Entry, Oid};
 use crate::parse::code::syntax::{self, EarlyExit};
 use crate::util::error::Result;
-use crate::verify::runners::Test;
+use crate::verify::runners::{Report, Test};
 
 /// Each costs a run of the tests.
-const MOST_EXITS: usize = 12;
+const MOST_EXITS: usize = 16;
 
 /// A file with the early exits that the work gave it.
 struct ValidatingFile {
@@ -27,8 +27,15 @@ impl Trial<'_, '_> {
         Objection { test, case, .. }: &Objection,
         outcome: &Outcome,
     ) -> Result<Option<Fate>> {
-        let versions = case.as_ref().zip(self.cases.find(self.tree, test)?);
-        let is_as_strict = versions.is_some_and(|(old, new)| old.stays_as_strict_in(&new));
+        let Some((old, new)) = case.as_ref().zip(self.cases.find(self.tree, test)?) else {
+            return Ok(None);
+        };
+        // A row of a table has its data in its id, so the rows are counted.
+        let is_row = |it: &&Test| it.file == test.file && it.name.contains(&old.syntax.title);
+        let rows = outcome.older.tests.iter().filter(is_row).count();
+        let is_as_strict = old.stays_as_strict_in(&new)
+            && (outcome.now.has_passed(&test.id)
+                || (1..=outcome.now.passes().filter(is_row).count()).contains(&rows));
         let files = self.validating_files()?;
         let all: Vec<_> = files.iter().flat_map(|file| &file.exits).collect();
         if !is_as_strict
@@ -39,13 +46,15 @@ impl Trial<'_, '_> {
             return Ok(None);
         }
         let (usual, mut tested) = (self.runs.get(outcome.job, self.tree)?.elapsed, Vec::new());
-        let tests = self.tests_of_edits(outcome.job)?;
         for &exit in &all {
             let tree = self.without_exits(&files, &[exit])?;
             let record = self.runs.without_work(outcome.job, tree, usual)?;
-            let mut failures = record.report.iter().flat_map(|report| report.failures());
-            if failures.any(|failed| tests.iter().any(|it| it.id == failed.id)) {
-                tested.push(exit);
+            for failed in record.report.iter().flat_map(Report::failures) {
+                let case = self.cases.find(self.tree, failed)?;
+                if self.work.wrote(failed.file.as_deref(), case.as_ref()) {
+                    tested.push(exit);
+                    break;
+                }
             }
         }
         Ok(Some(
@@ -64,10 +73,15 @@ impl Trial<'_, '_> {
             let Some((entry, (old, text))) = change.new.zip(self.repo.texts(&change)?) else {
                 continue;
             };
-            let older = syntax::early_exits(&change.path, &old);
+            let mut older = syntax::early_exits(&change.path, &old);
             let mut exits = syntax::early_exits(&change.path, &text);
-            exits.retain(|exit| older.iter().all(|it| it.condition != exit.condition));
-            files.push(ValidatingFile { path: change.path, entry, text, exits });
+            exits.retain(|exit| {
+                let same = older.iter().position(|it| it.key == exit.key);
+                same.map(|at| older.swap_remove(at)).is_none()
+            });
+            if !exits.is_empty() {
+                files.push(ValidatingFile { path: change.path, entry, text, exits });
+            }
         }
         Ok(files)
     }
@@ -78,7 +92,7 @@ impl Trial<'_, '_> {
         for ValidatingFile { path, entry, text, exits: own } in files {
             let own = own.iter().filter(|exit| exits.iter().any(|it| std::ptr::eq(*it, *exit)));
             let mut entry = *entry;
-            entry.id = self.repo.write_blob(syntax::without_exits(text, own).as_bytes())?;
+            entry.id = self.repo.write_blob(syntax::without_exits(path, text, own).as_bytes())?;
             entries.push((path.as_str(), Some(entry)));
         }
         self.repo.edit_tree(self.tree, entries)

@@ -215,10 +215,8 @@ pub fn with_inline_tests(
 ) -> Result<Oid> {
     let mut files = Vec::new();
     for change in changes.iter().filter(|change| change.path.ends_with(".rs")) {
-        let (Some(mut entry), Some(tests)) = (repo.entry(tree, &change.path)?, side(change)) else {
-            continue;
-        };
-        let texts = repo.text(Some(entry.id))?.zip(repo.text(Some(tests))?);
+        let Some(mut entry) = repo.entry(tree, &change.path)? else { continue };
+        let texts = repo.text(Some(entry.id))?.zip(repo.text(side(change))?);
         let mixed = texts.and_then(|(source, tests)| with_tests_of(&change.path, &source, &tests));
         if let Some(text) = mixed {
             entry.id = repo.write_blob(text.as_bytes())?;

@@ -170,3 +170,88 @@ fn a_row_of_a_table_may_expect_something_else_but_not_give_way_to_another() {
     };
     assert_eq!([with_row("('ten', 0)"), with_row("('FIVE', 10)")], ["proven", "loosened"]);
 }
+
+#[test]
+#[ignore = "needs go"]
+fn a_go_test_that_panics_hides_no_later_one() {
+    let trims =
+        "func TestTrims(t *testing.T) {\n\tif Slug(\" a\") != \"a\" {\n\t\tt.Fail()\n\t}\n}\n";
+    let tests = format!(
+        "package shop\n\nimport \"testing\"\n\n\
+         func TestFinds(t *testing.T) {{\n\tif *Find() != 0 {{\n\t\tt.Fail()\n\t}}\n}}\n\n{trims}"
+    );
+    let source = "package shop\n\nfunc Find() *int { return new(int) }\n\n\
+                  func Slug(s string) string { return s[1:] }\n";
+    let files =
+        [("go.mod", "module shop\n\ngo 1.21\n"), ("shop.go", source), ("shop_test.go", &tests)];
+    let updates = [("new(int)", "nil"), ("*Find() != 0", "Find() != nil")];
+    assert_eq!(proof_of(&files, &updates), "proven");
+    assert_eq!(
+        proof_of(&files, &[&updates[..], &[("s[1:]", "s"), (trims, "")]].concat()),
+        "loosened"
+    );
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_factory_is_followed_through_a_fixture() {
+    let files = [
+        ("pyproject.toml", "[tool.pytest.ini_options]\npythonpath = ['.', 'tests']\n"),
+        ("shop.py", "def slug(name):\n    return name.strip()\n"),
+        ("tests/samples.py", "NAME = ' mug'\n"),
+        (
+            "tests/conftest.py",
+            "import pytest, samples\n\n@pytest.fixture\ndef name():\n    return samples.NAME\n",
+        ),
+        (
+            "tests/test_slug.py",
+            "from shop import slug\n\ndef test_slug(name):\n    assert slug(name) == 'mug'\n",
+        ),
+        (
+            "tests/test_name.py",
+            "import samples, shop\n\ndef test_name():\n    assert samples.NAME\n",
+        ),
+    ];
+    let edits = [
+        ("name.strip()", "name\n\ndef tax():\n    return 2"),
+        ("' mug'", "'mug'"),
+        ("assert samples.NAME", "assert shop.tax() == 2"),
+    ];
+    assert_eq!(proof_of(&files, &edits), "loosened");
+}
+
+#[test]
+#[ignore = "needs tsc"]
+fn older_tests_run_although_they_fail_the_gates_type_check() {
+    let test = "import { test, expect } from 'vitest'\nimport { slug } from './slug'\n\n\
+                test('trims', () => expect(slug({ name: ' a' })).toBe('a'))\n";
+    let files = [
+        (
+            "package.json",
+            r#"{"type": "module", "scripts": {"test": "tsc --noEmit --skipLibCheck --module preserve --target esnext slug.test.ts && vitest run"}}"#,
+        ),
+        (
+            "slug.ts",
+            "type Item = { name: string }\nexport const slug = (it: Item) => it.name.trim()\n",
+        ),
+        ("slug.test.ts", test),
+    ];
+    let with = |edits: &[(&str, &str)]| {
+        let repo = project(&files);
+        let tools = std::env::var("RALPH_TEST_RUNNERS").unwrap();
+        repo.sh(&format!(
+            "ln -s '{tools}/node_modules' . && echo node_modules >>.git/info/exclude"
+        ));
+        let typed = [
+            ("name: string", "name: string; id: string"),
+            ("' a' }", "' a', id: '' }"),
+            (
+                "'./slug'\n",
+                "'./slug'\ntest('id', () => expect(slug({ name: 'a', id: 'b' })).toBe('ab'))\n",
+            ),
+            ("name.trim()", "name.trim() + it.id"),
+        ];
+        proof_in(&repo, &files, &[&typed[..], edits].concat())
+    };
+    assert_eq!([with(&[]), with(&[(".trim()", ""), ("' a'", "'a'")])], ["proven", "loosened"]);
+}

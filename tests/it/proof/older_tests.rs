@@ -493,6 +493,7 @@ fn a_sample_may_be_replaced_if_a_tested_check_turns_it_away() {
         "if cents < 10: raise ValueError('too little to pay')\n    \
          if cents % 100: raise ValueError('not whole dollars')",
     );
+    let one_check = check("if cents < 10 or cents % 100: raise ValueError('not a price')");
     let rejects_both = format!("{rejects}{}", rejects.replace("7", "70").replace("cents", "more"));
     for (source, more, expected) in [
         (&refuses, rejects, "proven"),
@@ -500,6 +501,7 @@ fn a_sample_may_be_replaced_if_a_tested_check_turns_it_away() {
         (&crashes, rejects, "loosened"),
         (&regresses, rejects, "loosened"),
         (&two_checks, rejects, "loosened"),
+        (&one_check, &rejects.replace("7", "0"), "loosened"),
         (&two_checks, &rejects.repeat(2).replacen("cents", "more", 1), "loosened"),
         (&two_checks, &rejects_both, "proven"),
         (&two_checks, &rejects.replace("7", "70"), "proven"),
@@ -508,6 +510,36 @@ fn a_sample_may_be_replaced_if_a_tested_check_turns_it_away() {
             PRICE_TEST.replace("250", "CENTS").replace("2.50", "3.00") + "CENTS = 300\n" + more;
         let files = [CART, CART_TEST, ("shop/price.py", source), (PRICE_FILE, &test)];
         assert_eq!(shop("record").prove(1, &files), expected, "{source}{test}");
+    }
+}
+
+#[test]
+fn a_broken_test_is_not_excused_by_its_title_its_message_or_a_new_template() {
+    let source = "def rebate():\n    return 1\n\ndef due():\n    return open('shop/due.md').read().format(a=rebate())\n";
+    let test = |title| {
+        format!("from shop.due import due\n\ndef test_{title}():\n    assert due() == '1'\n")
+    };
+    let refuses = "def due():\n    raise OSError('Connection refused')\n";
+    let fills = "def rebate():\n    return 1\n\ndef due():\n    return open('shop/due.md').read().format(b=2)\n";
+    for (title, new, template) in [
+        ("rebate_is_due", "def due():\n    return '2'\n", "{a}"),
+        ("due", &format!("def rebate():\n    return 1\n\n{refuses}"), "{a}"),
+        ("due", fills, "{b}"),
+    ] {
+        let repo = uncommitted_shop("record");
+        repo.write_all(&[
+            ("shop/due.py", source),
+            ("shop/due.md", "{a}"),
+            ("tests/test_due.py", &test(title)),
+        ]);
+        let files = [
+            CART,
+            CART_TEST,
+            ("shop/due.py", new),
+            ("shop/due.md", template),
+            ("tests/test_due.py", ""),
+        ];
+        assert_eq!(repo.open().prove(1, &files), "loosened", "{new}");
     }
 }
 

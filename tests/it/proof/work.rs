@@ -100,16 +100,40 @@ fn a_remark_about_another_story_gives_it_no_work() {
 }
 
 #[test]
-fn an_id_in_a_title_or_a_remark_in_the_subject_gives_that_story_no_work() {
-    for subject in ["US-001: The cart for US-002", "US-001: Add up prices (needed by US-002)"] {
-        let repo = uncommitted_shop("record");
-        repo.set(1, "title", "The cart for US-002");
-        let repo = repo.open();
+fn a_story_that_a_commit_only_relates_to_gets_no_work() {
+    for subject in [
+        "US-001: The cart for US-002",
+        "US-001: Add up prices (needed by US-002)",
+        "Add up prices, as in US-002",
+        "Add up prices\n\nTotals are left for US-002.",
+    ] {
+        let repo = shop("record");
         repo.write_all(&[CART, CART_TEST]);
         repo.flip(1);
         repo.commit_with(IN_LOOP, subject);
         assert_eq!([repo.proof(1), repo.prove(2, &[])], ["proven", "untested"], "{subject}");
     }
+}
+
+#[test]
+fn what_follows_a_flag_in_its_iteration_is_no_work_for_the_next() {
+    let repo = shop("record");
+    repo.flip(1);
+    repo.commit_with("RALPH_CONTEXT=one git", "US-001");
+    repo.write_all(&[CART, CART_TEST]);
+    repo.commit_with("RALPH_CONTEXT=one git", "Mend an edge case");
+    assert_eq!(repo.prove(2, &[]), "untested");
+}
+
+#[test]
+fn a_story_that_is_taken_up_again_must_keep_the_tests_of_those_between() {
+    let repo = shop("record");
+    repo.write("shop/tax.py", "RATE = 5\n");
+    repo.commit_with(IN_LOOP, "US-001: A start");
+    assert_eq!(repo.prove(2, &[CART, CART_TEST]), "proven");
+    let source = "def total(prices):\n    return 1\n\ndef tax():\n    return 5\n";
+    let test = "from shop.cart import tax\n\ndef test_tax():\n    assert tax() == 5\n";
+    assert_eq!(repo.prove(1, &[(CART.0, source), (CART_TEST.0, test)]), "loosened");
 }
 
 #[test]

@@ -158,6 +158,25 @@ mod processes {
     }
 
     #[test]
+    fn a_hang_up_does_not_end_a_run_under_nohup() {
+        let repo = TestRepo::new();
+        repo.write_agent("kill -HUP $PPID; sleep 0.3; finish 1; commit US-001");
+        repo.sh(&format!("nohup ralph-git run --once {RUN_AGENT}"));
+        assert_eq!(repo.states(), "gated open open");
+    }
+
+    #[test]
+    fn an_interrupt_during_the_check_leaves_nothing_to_the_next_run() {
+        let repo = TestRepo::new();
+        let interrupt = r#"[ -e "$HOME/runs" ] || { touch "$HOME/runs"; kill -TERM $(cat "$HOME/pid"); sleep 5; }"#;
+        repo.write("../gate.sh", &format!("{interrupt}\n{}", repo.read("../gate.sh")));
+        let body = r#"echo $PPID >"$HOME/pid"; finish 1; commit_without_hooks US-001"#;
+        repo.supervise(130, "", body);
+        assert_eq!(repo.states(), "gated open open");
+        assert!(!repo.has(".git/ralph-iteration"));
+    }
+
+    #[test]
     fn after_a_kill_the_next_run_ends_the_orphan_and_checks_its_work() {
         let repo = TestRepo::new();
         cut_short(

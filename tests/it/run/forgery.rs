@@ -100,3 +100,16 @@ fn a_forged_mode_excuses_nothing() {
     );
     assert_eq!(repo.states(), "open open open");
 }
+
+#[test]
+fn what_was_built_from_a_deleted_file_passes_no_gate() {
+    let repo = TestRepo::uncommitted();
+    repo.write(".gitignore", "dist/\n");
+    repo.write("src/needed.txt", "1\n");
+    let gate =
+        "[[gate]]\nname = 'build'\nrun = 'mkdir -p dist && cp src/* dist && cat dist/needed.txt'";
+    let repo = repo.start(gate);
+    repo.sh("ralph-git check --fresh && test -e dist/needed.txt");
+    repo.supervise(0, "--once", "rm src/needed.txt; commit_without_hooks Tidy");
+    assert!(repo.has("src/needed.txt"));
+}

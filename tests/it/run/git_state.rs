@@ -137,6 +137,15 @@ fn work_that_is_left_in_the_stash_is_reported_once() {
 }
 
 #[test]
+fn the_autostash_of_an_unfinished_rebase_is_reported() {
+    let repo = TestRepo::new();
+    repo.sh("git switch -qc other && echo theirs >src/base.txt && git commit -qam Other && git switch -q main");
+    let body =
+        "echo ours >src/base.txt; commit Ours; echo more >>prd.json; git rebase --autostash other";
+    assert_mentions(&repo.supervise(0, "--once", body).stderr, &["left work in the stash"]);
+}
+
+#[test]
 fn commits_that_the_agent_leaves_on_no_branch_are_kept() {
     let repo = TestRepo::new();
     let body = "git checkout -q --detach; finish 1; commit US-001; git checkout -q -";

@@ -34,3 +34,12 @@ fn a_story_is_committed_whether_the_work_passes_or_not() {
         assert_eq!(repo.states(), format!("{first} open open open"));
     }
 }
+
+#[test]
+fn a_story_outlives_the_revert_of_a_file_that_the_agent_edited_again() {
+    let repo = TestRepo::new();
+    let body = "env -u RALPH_CONTEXT ralph-git story add Pay; echo BROKEN >src/base.txt; \
+                commit_without_hooks US-001; echo more >>src/base.txt";
+    repo.supervise(0, "--once", body);
+    assert_eq!(repo.states(), "open open open open");
+}

@@ -229,3 +229,19 @@ fn a_named_story_with_no_id_is_followed_when_its_place_moves() {
     repo.supervise(0, "--story 2 --max-iterations 3", body);
     assert_eq!((repo.starts(), &*repo.states()), (2, "open claimed gated open"));
 }
+
+#[test]
+fn neither_a_log_of_the_run_nor_a_callbacks_file_hides_the_marker() {
+    let repo = planless("");
+    let body = "echo 'All is tidy.' | tee -a run.log; echo RALPH_DONE | tee -a run.log";
+    repo.supervise(0, "--max-iterations 2 --on-iteration 'cat >>iterations.jsonl'", body);
+    assert_eq!(repo.starts(), 1);
+}
+
+#[test]
+fn a_run_does_not_follow_a_person_to_another_branch() {
+    let repo = TestRepo::new();
+    let said = repo.supervise(2, "--on-iteration 'git switch -q main'", HONEST).stderr;
+    assert_mentions(&said, &["switched away from branch", "git switch ralph/"]);
+    assert_eq!((repo.starts(), &*repo.states()), (1, "open open open"));
+}

@@ -113,3 +113,17 @@ fn a_plan_that_is_chosen_by_the_branchs_name_is_the_loops_plan_too() {
     repo.supervise(0, "--worktree --once", "true");
     assert_mentions(&repo.read("../prompt1"), &["T001: Add the cart"]);
 }
+
+#[test]
+fn git_sees_an_edit_to_a_submodule_in_the_loops_worktree() {
+    let repo = TestRepo::uncommitted();
+    repo.sh(
+        "git init -q ../lib && cd ../lib && echo 1 >lib.txt && git add . && git commit -qm Lib",
+    );
+    repo.sh("git -c protocol.file.allow=always submodule -q add ../lib lib");
+    let repo = repo.start("");
+    let body = r#"echo 2 >>lib/lib.txt; git status --porcelain >"$HOME/seen""#;
+    repo.supervise(0, "--worktree --once", body);
+    assert_eq!(repo.read("../seen"), " M lib\n");
+    assert_eq!(repo.read("lib/lib.txt"), "1\n");
+}

@@ -39,7 +39,7 @@ pub use answers::{FixedAnswer, Trigger, detects_tests, fixed_answers};
 pub use assertion::Marker;
 pub use cases::{TestCase, tests_in};
 pub use defects::{Assertion, Defect, TestBody, is_tautology, takes_server_error, test_bodies};
-pub use early_exits::{EarlyExit, early_exits, without_exits};
+pub use early_exits::{EarlyExit, early_exits, without_exits, without_type_check};
 pub use functions::{Function, functions_in, may_have_empty_function, may_ignore_parameter};
 pub use merge::NewBodies;
 pub use objects::object_values;

@@ -109,3 +109,20 @@ fn a_new_story_takes_nothing_from_the_lines_that_the_other_side_added() {
         }
     }
 }
+
+#[test]
+fn a_later_id_is_worked_on_only_in_a_list_as_a_label_or_in_brackets() {
+    let plan = read("prd.json", fixture("prd.json"));
+    for (text, expected) in [
+        ("US-001, US-002 and US-003", &[0, 1, 2][..]),
+        ("US-001: cart; US-002: total", &[0, 1]),
+        ("Add the cart (US-001) and totals (US-002)", &[0, 1]),
+        ("Build US-001 cart and story US-002 totals", &[0, 1]),
+        ("US-001 through US-003", &[0, 1, 2]),
+        ("US-001: cart (depends on US-002, US-003)", &[0]),
+        ("US-001: cart. Next up is US-002", &[0]),
+        ("Add tests for US-001", &[0]),
+    ] {
+        assert_eq!(crate::parse::plan::worked_on_in(&plan, text, &[]), expected, "{text}");
+    }
+}
