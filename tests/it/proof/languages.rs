@@ -249,7 +249,7 @@ fn older_tests_run_although_they_fail_the_gates_type_check() {
                 "'./slug'\n",
                 "'./slug'\ntest('id', () => expect(slug({ name: 'a', id: 'b' })).toBe('ab'))\n",
             ),
-            ("name.trim()", "name.trim() + it.id"),
+            ("name.trim()", "name.trim() + (it.id ?? '')"),
         ];
         proof_in(&repo, &files, &[&typed[..], edits].concat())
     };
