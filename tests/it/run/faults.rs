@@ -43,6 +43,13 @@ fn a_files_text_is_no_usage_limit() {
 }
 
 #[test]
+fn a_limit_on_cost_stops_an_agent_that_times_out_without_giving_one() {
+    let repo = TestRepo::new();
+    let run = as_claude(&repo, "work $N; sleep 100", "--max-cost 1 --iteration-timeout 1s");
+    assert_mentions(&repo.exits(2, &run).stderr, &["reported no cost"]);
+}
+
+#[test]
 fn cost_is_added_up_recorded_and_kept_to() {
     let repo = TestRepo::new();
     let body = format!(
