@@ -277,3 +277,15 @@ fn a_worktree_inside_a_workspace_does_not_pass_with_the_outer_packages() {
     let said = repo.exits(1, "git -C .worktrees/night commit -qam Break").stderr;
     assert_mentions(&said, &["node_modules; install the dependencies in this one"]);
 }
+
+#[test]
+fn a_file_that_was_deleted_before_the_first_stamp_leaves_the_build_in_use() {
+    let repo = TestRepo::uncommitted();
+    repo.write(".gitignore", "dist/\n");
+    repo.write("dist/built.js", "");
+    repo.sh("echo 1 >old.txt && git add old.txt && git commit -qm Old && rm old.txt");
+    let repo = repo.start("[[gate]]\nname = 'built'\nrun = 'test -e dist/built.js'");
+    repo.implement(1);
+    repo.commit("feat: US-001");
+    assert_mentions(&repo.out("git log -1"), &["built=pass"]);
+}

@@ -166,15 +166,17 @@ fn stale_output(repo: &Repo, tree: Oid, ignored: &[String]) -> Result<Vec<String
         return Ok(builds);
     }
     // `run` and `sync` stamp commits that are made already, and perhaps several at once.
-    let mut earlier = repo.head_tree()?;
+    let mut earlier = None;
     for commit in repo.first_parents(repo.head()?).take(MOST_UNSTAMPED) {
         let commit = commit?;
-        earlier = commit.tree;
         if commit.tree != tree && Stamp::read(&commit.message).is_for(commit.tree) {
+            earlier = Some(commit.tree);
             break;
         }
+        // With no stamp at all, what was deleted before the hooks were installed does not count.
+        earlier = earlier.or(Some(commit.tree).filter(|it| *it != tree));
     }
-    let changes = repo.diff(earlier, tree)?;
+    let changes = repo.diff(earlier.unwrap_or(tree), tree)?;
     let deletes = changes.iter().any(|change| change.new.is_none() && !code::is_note(&change.path));
     Ok(if deletes { builds } else { Vec::new() })
 }
