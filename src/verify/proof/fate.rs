@@ -133,6 +133,17 @@ impl Trial<'_, '_> {
         if tree == self.tree || !self.runs.get(job, tree)?.report.as_ref().is_some_and(passes) {
             return Ok(false);
         }
+        self.older_form_passes(at, job, older, tree)
+    }
+
+    /// Whether the `older` test, as it was, passes on the source of `tree`.
+    pub fn older_form_passes(
+        &mut self,
+        at: &Comparison,
+        job: &Job,
+        older: &Test,
+        tree: Oid,
+    ) -> Result<bool> {
         let job = runs::tests(&job.gate, older.file.clone());
         let record = self.runs.get(&job, at.changes.undo_in(self.repo, tree)?)?;
         Ok(record.report.as_ref().is_some_and(|report| report.has_passed(&older.id)))

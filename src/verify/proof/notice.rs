@@ -114,10 +114,8 @@ impl Trial<'_, '_> {
         let start = repo.commit(start)?;
         let since = repo.diff(start.tree, self.tree)?;
         let is_test = |path: &str| role(request, path) == Some(Role::Test) || path.ends_with(".rs");
-        let mut before = self.without.plain;
-        for wanted in [Role::Manifest, Role::Document, Role::Test] {
-            before = without::revert(repo, request, before, wanted)?.0;
-        }
+        let only_tests = self.without.only_tests(repo, request)?;
+        let (mut before, _) = without::revert(repo, request, only_tests, Role::Test)?;
         if !self.without.conflicts.is_empty() && !since.iter().any(|it| is_test(&it.path)) {
             self.without.conflicts.clear();
             before = start.tree;

@@ -5,9 +5,7 @@ use super::fate::{Comparison, Fate, Objection, Outcome};
 use super::older_tree::TestChanges;
 use super::runs;
 use super::trial::Trial;
-use super::without;
-use crate::git::{Commit, Oid};
-use crate::parse::code::Role;
+use crate::git::Commit;
 use crate::parse::config::Gate;
 use crate::util::error::Result;
 use crate::verify::job::Job;
@@ -44,17 +42,22 @@ impl Trial<'_, '_> {
         let (repo, request) = (self.repo, self.request);
         let Some(changes) = TestChanges::since(repo, request, since.tree)? else { return Ok(()) };
         let (source, removed) = self.with_removed_names()?;
+        let tree = changes.undo_in(repo, source)?;
+        let at = Comparison { changes: &changes, since, tree, removed: &removed };
         for gate in request.test_gates() {
             let Some(runner) = &gate.tests else { continue };
             let job = match changes.affected(repo, &self.cases, runner)? {
                 Some(files) if files.is_empty() => continue,
                 files => runs::tests(gate, files.unwrap_or_default()),
             };
-            // A gate may check types first, which the older tests need not satisfy.
-            let has_run = self.runs.get(&job, changes.undo_in(repo, source)?)?.report.is_some();
-            let changes = if has_run { &changes } else { &changes.without_type_check(repo)? };
-            let tree = changes.undo_in(repo, source)?;
-            self.compare(&Comparison { changes, since, tree, removed: &removed }, &job, found)?;
+            if self.runs.get(&job, tree)?.report.is_some() {
+                self.compare(&at, &job, found)?;
+            } else {
+                // The gate may check types first, which the older tests need not satisfy.
+                let changes = &changes.without_type_check(repo)?;
+                let tree = changes.undo_in(repo, source)?;
+                self.compare(&Comparison { changes, tree, ..at }, &job, found)?;
+            }
         }
         Ok(())
     }
@@ -82,7 +85,9 @@ impl Trial<'_, '_> {
                 outcome.renamed.extend(at.removed.names_in(&old));
             }
         }
-        let mut loosened = Vec::new();
+        // A new manifest or template may not suit the older source.
+        let plain = self.without.only_tests(self.repo, self.request)?;
+        let (plain, mut loosened) = (at.changes.undo_in(self.repo, plain)?, Vec::new());
         for (test, has_run) in not_passing(at, older, before) {
             let objection =
                 Objection { case: self.cases.find(at.since.tree, &test)?, test, has_run };
@@ -95,7 +100,6 @@ impl Trial<'_, '_> {
                 continue;
             }
             let fate = if !was_red {
-                let plain = at.changes.undo_in(self.repo, self.before_work()?)?;
                 let without = self.runs.get(job, plain)?;
                 // If it fails without this work too, another change broke it.
                 if !without.report.as_ref().is_some_and(|report| report.has_passed(&test.id)) {
@@ -124,12 +128,6 @@ impl Trial<'_, '_> {
             found.loosened.extend(loosened.into_iter().filter(|it| !again.has_passed(&it.test.id)));
         }
         Ok(())
-    }
-
-    /// The tree with nothing of the work. A new manifest or template may not suit the older source.
-    fn before_work(&self) -> Result<Oid> {
-        let revert = |tree, role| without::revert(self.repo, self.request, tree, role);
-        Ok(revert(revert(self.without.plain, Role::Manifest)?.0, Role::Document)?.0)
     }
 
     fn may_run(&self, gate: &Gate, path: &str) -> bool {

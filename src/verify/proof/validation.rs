@@ -2,7 +2,6 @@
 //! either way, and are still not loosened if a test expects that validation.
 
 use super::fate::{Fate, Objection, Outcome};
-use super::runs;
 use super::trial::Trial;
 use crate::git::{Entry, Oid};
 use crate::parse::code::syntax::{self, EarlyExit};
@@ -36,19 +35,22 @@ impl Trial<'_, '_> {
         let is_as_strict = old.stays_as_strict_in(&new)
             && (outcome.now.has_passed(&test.id)
                 || (1..=outcome.now.passes().filter(is_row).count()).contains(&rows));
+        if !is_as_strict {
+            return Ok(None);
+        }
+        let &Outcome { at, job, .. } = outcome;
         let files = self.validating_files()?;
         let all: Vec<_> = files.iter().flat_map(|file| &file.exits).collect();
-        if !is_as_strict
-            || !(1..=MOST_EXITS).contains(&all.len())
-            || !self.passes_without(test, outcome, self.without_exits(&files, &all)?)?
-            || !self.runs_edited_code(outcome.at, outcome.job, test)?
+        if !(1..=MOST_EXITS).contains(&all.len())
+            || !self.older_form_passes(at, job, test, self.without_exits(&files, &all)?)?
+            || !self.runs_edited_code(at, job, test)?
         {
             return Ok(None);
         }
-        let (usual, mut tested) = (self.runs.get(outcome.job, self.tree)?.elapsed, Vec::new());
+        let (usual, mut tested) = (self.runs.get(job, self.tree)?.elapsed, Vec::new());
         for &exit in &all {
             let tree = self.without_exits(&files, &[exit])?;
-            let record = self.runs.without_work(outcome.job, tree, usual)?;
+            let record = self.runs.without_work(job, tree, usual)?;
             for failed in record.report.iter().flat_map(Report::failures) {
                 let case = self.cases.find(self.tree, failed)?;
                 if self.work.wrote(failed.file.as_deref(), case.as_ref()) {
@@ -58,7 +60,7 @@ impl Trial<'_, '_> {
             }
         }
         Ok(Some(
-            match self.passes_without(test, outcome, self.without_exits(&files, &tested)?)? {
+            match self.older_form_passes(at, job, test, self.without_exits(&files, &tested)?)? {
                 true => Fate::Updated,
                 false => Fate::Loosened(
                     "was given other data, and no test expects what refuses its old data",
@@ -96,12 +98,5 @@ impl Trial<'_, '_> {
             entries.push((path.as_str(), Some(entry)));
         }
         self.repo.edit_tree(self.tree, entries)
-    }
-
-    /// Whether the older form of `test` passes on the source of `tree`.
-    fn passes_without(&mut self, test: &Test, outcome: &Outcome, tree: Oid) -> Result<bool> {
-        let job = runs::tests(&outcome.job.gate, test.file.clone());
-        let record = self.runs.get(&job, outcome.at.changes.undo_in(self.repo, tree)?)?;
-        Ok(record.report.as_ref().is_some_and(|report| report.has_passed(&test.id)))
     }
 }

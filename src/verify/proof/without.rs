@@ -86,6 +86,12 @@ impl Without {
         Ok(Self { plain, conflicts, added: mixed.extra_names, added_data, variants })
     }
 
+    /// The tree in which nothing of the work is left but its tests.
+    pub fn only_tests(&self, repo: &Repo, request: &Request) -> Result<Oid> {
+        let (tree, _) = revert(repo, request, self.plain, Role::Manifest)?;
+        Ok(revert(repo, request, tree, Role::Document)?.0)
+    }
+
     /// The tree `with` the work's new files and functions, but without its edits to older code.
     pub fn only_new_code(&self, repo: &Repo, with: Oid) -> Result<Oid> {
         Mixed::new(repo, with, &self.edited(repo, with)?, NewBodies::Kept)?.put_in(repo, with)
@@ -129,7 +135,7 @@ impl Mixed {
         for ((change, _, new), rebuilt) in parsed.iter().zip(result.files) {
             match (rebuilt, change.new.or(change.old)) {
                 (Rebuilt::Text(source), Some(mut entry)) => {
-                    // An older function comes back with its older doc tests.
+                    // An older function came back with its older doc tests, and needs the newer.
                     let source = with_tests_of(&change.path, &source, new).unwrap_or(source);
                     entry.id = repo.write_blob(source.as_bytes())?;
                     files.push((change.path.clone(), Some(entry)));
