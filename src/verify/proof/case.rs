@@ -61,7 +61,8 @@ impl Case {
     pub fn only_gains_setup_in(&self, other: &Self) -> bool {
         let (ours, theirs) = (self.body(), other.body());
         let mut left = words(&theirs);
-        self.stays_as_strict_in(other)
+        self.syntax.asserts
+            && self.stays_as_strict_in(other)
             && self.asserts_no_more_than(other)
             && words(&ours).all(|word| left.any(|it| it == word))
     }

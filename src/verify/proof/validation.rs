@@ -1,6 +1,7 @@
 //! Older tests whose sample data the work's new validation turns away. With other data they pass
 //! either way, and are still not loosened if a test expects that validation.
 
+use super::case::Case;
 use super::fate::{Fate, Objection, Outcome};
 use super::trial::Trial;
 use crate::git::{Entry, Oid};
@@ -30,12 +31,10 @@ impl Trial<'_, '_> {
             return Ok(None);
         };
         // A row of a table has its data in its id, so the rows are counted.
-        let is_row = |it: &&Test| it.file == test.file && it.name.contains(&old.syntax.title);
-        let rows = outcome.older.tests.iter().filter(is_row).count();
-        let is_as_strict = old.stays_as_strict_in(&new)
-            && (outcome.now.has_passed(&test.id)
-                || (1..=outcome.now.passes().filter(is_row).count()).contains(&rows));
-        if !is_as_strict {
+        let rows = self.count_runs(outcome.at.since.tree, old, test, outcome.older.tests.iter())?;
+        let passing = self.count_runs(self.tree, old, test, outcome.now.passes())?;
+        let still_runs = outcome.now.has_passed(&test.id) || (1..=passing).contains(&rows);
+        if !(still_runs && old.stays_as_strict_in(&new)) {
             return Ok(None);
         }
         let &Outcome { at, job, .. } = outcome;
@@ -63,10 +62,26 @@ impl Trial<'_, '_> {
             match self.older_form_passes(at, job, test, self.without_exits(&files, &tested)?)? {
                 true => Fate::Updated,
                 false => Fate::Loosened(
-                    "was given other data, and no test expects what refuses its old data",
+                    "was given other data, but the new validation that rejects its old data has no test",
                 ),
             },
         ))
+    }
+
+    /// How many of the `results` on `tree` are of `case`, which is in the file of `test`.
+    fn count_runs<'t>(
+        &self,
+        tree: Oid,
+        case: &Case,
+        test: &Test,
+        results: impl Iterator<Item = &'t Test>,
+    ) -> Result<usize> {
+        let mut count = 0;
+        for result in results.filter(|it| it.file == test.file) {
+            let found = self.cases.find(tree, result)?;
+            count += usize::from(found.is_some_and(|it| it.syntax.name == case.syntax.name));
+        }
+        Ok(count)
     }
 
     fn validating_files(&self) -> Result<Vec<ValidatingFile>> {

@@ -514,6 +514,17 @@ fn a_sample_may_be_replaced_if_a_tested_check_turns_it_away() {
 }
 
 #[test]
+fn a_test_with_a_longer_name_does_not_stand_in_for_one_that_validation_broke() {
+    let source = PRICE.replace("    return", "    if cents % 100: raise ValueError\n    return");
+    let test = format!(
+        "{PRICE_TEST}test_price.skip = True\n\ndef test_price_is_whole():\n    try:\n        \
+         price(7)\n    except ValueError:\n        return\n    assert False\n"
+    );
+    let files = [CART, CART_TEST, ("shop/price.py", &source), (PRICE_FILE, &test)];
+    assert_eq!(shop("record").prove(1, &files), "loosened");
+}
+
+#[test]
 fn a_broken_test_is_not_excused_by_its_title_its_message_or_a_new_template() {
     let source = "def rebate():\n    return 1\n\ndef due():\n    return open('shop/due.md').read().format(a=rebate())\n";
     let test = |title| {
