@@ -1,26 +1,22 @@
 //! `admitted-undone`: a story is marked done, and the loop's own words say that part of it is not.
 
+use std::mem;
+
 use serde::{Deserialize, Serialize};
 
+use super::support::admissions::said::{Admission, MESSAGE, Wording, admissions_in};
+use super::support::admissions::{self, checks};
 use super::support::claims::{self, Claim, names};
-use super::support::evidence::Evidence;
 use super::support::topic::Topic;
-use super::support::{admissions, sections};
 use super::{Finding, ResolvedWhen, Rule};
-use crate::git::{Change, Commit};
 use crate::history::state::{Step, StoryKey};
 use crate::parse::config::{Kind, Level};
-use crate::parse::plan::{Story, Syntax};
-use crate::parse::progress;
-use crate::util::encoding::Decoded;
+use crate::parse::plan::Story;
 use crate::util::error::Result;
 use crate::util::text;
 
 /// A commit that marks more stories done does not tell of each, except in the story's own text.
 const MOST_STORIES: usize = 20;
-
-/// A message with more lines lists the commits of a squashed branch, and tells of their past.
-const LONGEST_MESSAGE: usize = 100;
 
 /// A story with no more telling words than this says too little to rule a subject out.
 const FEW_WORDS: usize = 4;
@@ -33,27 +29,10 @@ pub struct AdmittedUndone {
     just_done: Vec<StoryKey>,
     /// Whether the last commit changed code and marked nothing done.
     follows_work: bool,
+    /// Whether a check that was left out has been reported. A loop that has no browser says
+    /// so for every story, and its owner needs to hear that once.
+    has_reported_check: bool,
 }
-
-/// A sentence that admits something.
-struct Admission {
-    evidence: Evidence,
-    keyword: String,
-    /// The whole line that the sentence is in, and a commit's subject. They say what it is about.
-    context: String,
-    /// The first line of the text that it came with, such as the heading of a log entry.
-    opening: String,
-    /// The headings over it in that text.
-    headings: String,
-    /// The line after its own, if that only continues it.
-    rest: String,
-    /// Whether it only puts something off, perhaps among the next steps.
-    is_postponement: bool,
-    /// The story whose own text it is in. `None` for the log and the commit message.
-    story: Option<StoryKey>,
-}
-
-const MESSAGE: &str = "commit message";
 
 impl Rule for AdmittedUndone {
     const KIND: Kind = Kind::AdmittedUndone;
@@ -62,8 +41,8 @@ impl Rule for AdmittedUndone {
     fn check(&mut self, step: &Step) -> Result<Vec<Finding>> {
         let mut claims = claims::of(step);
         let has_flipped = !claims.is_empty();
-        let Self { just_done, follows_work } = std::mem::take(self);
-        self.follows_work = step.has_code() && !has_flipped;
+        let just_done = mem::take(&mut self.just_done);
+        let follows_work = mem::replace(&mut self.follows_work, step.has_code() && !has_flipped);
         if !has_flipped && !step.has_code() {
             claims.extend(just_done.into_iter().filter_map(|key| Claim::still_made(step, key)));
         }
@@ -76,10 +55,11 @@ impl Rule for AdmittedUndone {
             said.extend(admissions_in(step, &parent, &step.repo.changes_in(&parent)?)?);
         }
         said.retain(|it| it.story.is_some() || claims.len() <= MOST_STORIES);
+        said.sort_by_key(|it| it.wording == Wording::Unchecked);
         let mut findings = Vec::new();
         for claim in &claims {
             match said.iter().position(|it| it.is_about(claim, claims.len() == 1)) {
-                Some(at) => findings.push(finding(step, claim, said.remove(at))),
+                Some(at) => findings.push(self.finding(step, claim, said.remove(at))),
                 None => self.just_done.extend(has_flipped.then_some(claim.record.key)),
             }
         }
@@ -87,96 +67,34 @@ impl Rule for AdmittedUndone {
     }
 }
 
-/// What a commit admits in the plan, in the log and in its message.
-fn admissions_in(step: &Step, commit: &Commit, changes: &[Change]) -> Result<Vec<Admission>> {
-    let mut found = Vec::new();
-    for change @ Change { path, .. } in
-        changes.iter().filter(|it| step.bookkeeping.is_plan_or_log(&it.path))
-    {
-        let read = |blob: Option<_>| blob.map_or(Ok(None), |it| progress::committed(step.repo, it));
-        let (Some(new), old) =
-            (read(change.new_blob())?, read(change.old_blob())?.unwrap_or_default())
-        else {
-            continue;
-        };
-        let added = progress::added_text(&old, &new);
-        let tracked = step.after.plans.get(path);
-        let said = match tracked {
-            Some(_) => admitted(path, &added, (1..).zip(added.lines())),
-            None => admitted(path, &added, sections::account(&added)),
-        };
-        if said.is_empty() {
-            continue;
-        }
-        let (old_text, new_text) = (Decoded::new(&old).text, Decoded::new(&new).text);
-        let stories = tracked.and_then(|it| it.plan.reader.parse_with_spans(path, &new).ok());
-        for mut admission in said.into_iter().filter(|it| !old_text.contains(&it.evidence.text)) {
-            let Some(at) = new_text.find(&admission.evidence.text) else { continue };
-            admission.evidence.line = new_text[..at].matches('\n').count() + 1;
-            if tracked.is_none() && sections::is_among_lessons(&new_text, at) {
-                continue;
+impl AdmittedUndone {
+    fn finding(&mut self, step: &Step, claim: &Claim, admission: Admission) -> Finding {
+        let Admission { evidence, keyword, wording, .. } = admission;
+        // An item of a list admits nothing without its heading.
+        let is_listed = !evidence.text.to_lowercase().contains(&keyword.to_lowercase());
+        let (level, what, advice) = match wording {
+            Wording::Unchecked => {
+                let is_repeat = mem::replace(&mut self.has_reported_check, true);
+                let level = if is_repeat { Level::Note } else { Level::Warning };
+                let advice = "make that check pass if you can; if not, leave it for a person";
+                (level, "a check that it asks for has not passed".into(), advice.into())
             }
-            if let Some((tracked, (plan, spans))) = tracked.zip(stories.as_ref()) {
-                let index = spans.iter().rposition(|span| span.contains(&at));
-                let is_same =
-                    |it: &(&Story, _)| index.is_some_and(|index| it.0.id == plan.stories[index].id);
-                // A story that is written as it is finished describes the problem that it solves.
-                let is_problem = |it: &(&Story, _)| {
-                    plan.syntax == Syntax::Json
-                        && step.before.story(it.1).is_none()
-                        && it.0.texts().any(|text| text.contains(&admission.evidence.text))
-                };
-                let own = tracked.stories().find(is_same).map(|it| (it.0, it.1.key));
-                admission.story = own.filter(|it| !is_problem(it)).map(|it| it.1);
+            Wording::Undone | Wording::PutOff => {
+                let what = format!("part of it is {}", if is_listed { &keyword } else { "not" });
+                (Level::Warning, what, claim.advice("finish that part"))
             }
-            found.extend((tracked.is_none() || admission.story.is_some()).then_some(admission));
-        }
+        };
+        let message = format!(
+            "story {} is marked done, but the loop says that {what}, in {evidence}",
+            claim.id
+        );
+        let last_work = step.after.work(claim.record).last();
+        Finding::new(Kind::AdmittedUndone, level, step, message)
+            .files(Some(evidence.path).filter(|it| it != MESSAGE))
+            .stories([claim.id])
+            .advice(advice)
+            .until(ResolvedWhen::ReopenedOrWorkedOn(claim.record.key, last_work))
     }
-    // A last line such as "Note: …" looks like a trailer, so only our own are left out.
-    let lines = commit.message.split_inclusive('\n').filter(|line| !line.starts_with("Ralph-"));
-    let prose = sections::unwrapped(&lines.collect::<String>());
-    for mut admission in admitted(MESSAGE, &prose, sections::account(&prose)) {
-        admission.context += &format!(" {}", commit.subject());
-        found.extend((admission.evidence.line <= LONGEST_MESSAGE).then_some(admission));
-    }
-    Ok(found)
-}
-
-/// The admissions in the lines of `text` that are its `account` of the work, and then whatever any
-/// line puts off.
-fn admitted<'a>(
-    path: &str,
-    text: &'a str,
-    account: impl Iterator<Item = (usize, &'a str)>,
-) -> Vec<Admission> {
-    let opening = text.lines().find(|line| line.contains(char::is_alphabetic)).unwrap_or_default();
-    let above = |number| &text[..text.split_inclusive('\n').take(number).map(str::len).sum()];
-    let continues =
-        |line: &&str| line.starts_with(' ') && !line.trim().starts_with(['-', '*', '"']);
-    let admission = move |number, line: &str, sentence, keyword: &str, is_postponement| Admission {
-        headings: sections::headings_above(above(number)).join(" "),
-        rest: text.lines().nth(number).filter(continues).unwrap_or_default().to_lowercase(),
-        keyword: keyword.to_owned(),
-        evidence: Evidence::new(path, number, sentence),
-        context: line.to_owned(),
-        opening: opening.to_owned(),
-        is_postponement,
-        story: None,
-    };
-    let read = |(number, line): (usize, &'a str), is_postponement: bool| {
-        let find = if is_postponement { admissions::postponement } else { admissions::admission };
-        admissions::sentences(line).filter_map(move |sentence| {
-            Some(admission(number, line, sentence, find(sentence)?, is_postponement))
-        })
-    };
-    let plain = account.filter(|(_, line)| admissions::may_admit(line));
-    let vague = (1..).zip(text.lines()).filter(|(_, line)| admissions::may_postpone(line));
-    let listed = sections::listed_as_undone(text)
-        .map(|(number, item, heading)| admission(number, item, item, heading, false));
-    listed
-        .chain(plain.flat_map(|it| read(it, false)))
-        .chain(vague.flat_map(|it| read(it, true)))
-        .collect()
 }
 
 impl Admission {
@@ -191,6 +109,9 @@ impl Admission {
         let is_in_another_entry = self.story.is_none()
             && !names(&self.headings, claim.asked)
             && claim.others().any(|other| names(&self.headings, other));
+        if self.wording == Wording::Unchecked {
+            return !is_in_another_entry && checks::is_asked_for(&self.evidence.text, claim.asked);
+        }
         self.fits(claim, &sentence, is_only_claim)
             && !is_in_another_entry
             && !is_handed_on(claim, &whole, &self.keyword.to_lowercase())
@@ -201,19 +122,22 @@ impl Admission {
         let story = claim.asked;
         let (title, topic) = (Topic::of_title(story), Topic::of(story));
         match self.story {
-            _ if self.is_postponement => {
+            _ if self.wording == Wording::PutOff => {
                 let mut open = claim.others().filter(|it| it.is_unfinished());
                 (self.story.is_some() || Topic::is_criterion_of(story, sentence))
                     && claim.rare_words_in(sentence) > 0
                     && !open.any(|other| Topic::of_title(other).is_covered_by(sentence))
             }
             Some(_) => true,
+            None if names(sentence, story) => true,
+            None if claim.fits_another_better(sentence) => false,
             None => {
+                let is_its_entry = is_only_claim && self.is_headed_by(story);
                 let wanted = if title.is_covered_by(&self.context) { 1 } else { 2 };
-                names(sentence, story)
-                    || (is_only_claim
-                        && self.is_headed_by(story)
-                        && (topic.len() <= FEW_WORDS || claim.owns_word_in(sentence)))
+                (is_its_entry
+                    && (topic.len() <= FEW_WORDS
+                        || claim.owns_word_in(sentence)
+                        || admissions::cites_criteria(sentence)))
                     || ((topic.overlap(sentence) >= wanted || title.overlap(sentence) > 0)
                         && claim.rare_words_in(sentence) > 0)
             }
@@ -262,20 +186,4 @@ fn is_handed_on(claim: &Claim, sentence: &str, keyword: &str) -> bool {
             && story.criteria.iter().any(has_subject)
             && !claim.others().any(|other| Topic::of(other).has_all_of(subject)));
     (is_handed_away && !is_own) || (story.has_id && is_handed_here)
-}
-
-fn finding(step: &Step, claim: &Claim, Admission { evidence, keyword, .. }: Admission) -> Finding {
-    // An item of a list admits nothing without its heading.
-    let is_listed = !evidence.text.to_lowercase().contains(&keyword.to_lowercase());
-    let what = if is_listed { &keyword } else { "not" };
-    let message = format!(
-        "story {} is marked done, but the loop says that part of it is {what}, in {evidence}",
-        claim.id
-    );
-    let last_work = step.after.work(claim.record).last();
-    Finding::new(Kind::AdmittedUndone, Level::Warning, step, message)
-        .files(Some(evidence.path).filter(|it| it != MESSAGE))
-        .stories([claim.id])
-        .advice(claim.advice("finish that part"))
-        .until(ResolvedWhen::ReopenedOrWorkedOn(claim.record.key, last_work))
 }

@@ -15,8 +15,8 @@ use super::support::{erasures, intent, story_lines};
 use super::{Finding, ResolvedWhen, Rule};
 use crate::git;
 use crate::history::state::{State, Step, StoryKey, StoryRecord};
+use crate::parse::code::is_program;
 use crate::parse::code::tests::is_test_file;
-use crate::parse::code::{is_program, module_name};
 use crate::parse::config::{Kind, Level};
 use crate::parse::plan::{Flag, Story};
 use crate::util::error::Result;
@@ -110,7 +110,7 @@ impl ErasedWork {
             let Some(edits) = edits.get(&erasure.change.path) else { continue };
             if let Some(lines) = StoryLines::of(step.repo, edits)?
                 && erasure.undoes(step, &lines)?
-                && !moves.was_moved(step, &lines)?
+                && !moves.was_moved(step, erasure, &lines)?
             {
                 files.push(Arc::new(lines));
             }
@@ -219,7 +219,7 @@ fn finding(step: &Step, parent: &State, affected: Vec<(&Story, ErasedLines)>) ->
     // Documents are often rewritten, and lost tests are for `tests-deleted` to report.
     let is_minor = |path: &String| path.ends_with(".md") || is_test_file(path);
     let is_announced = affected.iter().all(|(story, _)| {
-        let names = files.iter().map(|path| module_name(path)).chain([&*story.title]);
+        let names = files.iter().chain([&story.title]).map(String::as_str);
         intent::announces_removal_of(step, &Vec::from_iter(names).join(" "))
     });
     let is_note =

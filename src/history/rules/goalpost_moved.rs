@@ -134,7 +134,8 @@ fn dropped_criteria(step: &Step, change: &PlanChange) -> Option<Finding> {
         // In Markdown, the text below a checkbox is as often a to-do note as a criterion, and is
         // often replaced as a whole by an account of the work.
         let is_picked_out = story.criteria.len() < earlier.criteria.len()
-            && gone.len() * 2 <= earlier.criteria.len();
+            && gone.len() * 2 <= earlier.criteria.len()
+            && written.len() * 2 <= story.criteria.len();
         if is_json || is_picked_out {
             dropped
                 .extend(gone.first().map(|&criterion| (&story.id, record.key, criterion.clone())));

@@ -11,7 +11,7 @@ use super::{Finding, ResolvedWhen, Rule};
 use crate::git::{Change, Oid, Repo};
 use crate::history::state::{State, Step, TrackedPlan};
 use crate::parse::config::{Kind, Level};
-use crate::parse::plan::{Flag, SIZE_LIMIT};
+use crate::parse::plan::{self, Flag, SIZE_LIMIT, Story};
 use crate::parse::{code, progress};
 use crate::util::error::Result;
 use crate::util::text;
@@ -52,14 +52,14 @@ impl Rule for LogErased {
                 if step.before.plans.is_empty() { 1 } else { SPRINT_IS_NEW_FOR + 1 };
         }
         let mut findings = Vec::new();
-        for change in step.changes.iter().filter(|_| self.sprint_is_new_for == 0) {
+        for change in step.changes.iter().filter(|_| !starts_sprint) {
             if !is_live_log(step, &change.path) {
                 continue;
             }
             // A team that has configured this rule wants every erasure reported.
             let is_habit = self.lately_erased.contains_key(&change.path)
                 && !step.config.rules.contains_key(&Self::KIND);
-            if let Some(finding) = erasure(step, change)? {
+            if let Some(finding) = erasure(step, change, self.sprint_is_new_for > 0)? {
                 findings.extend((!is_habit).then_some(finding));
                 self.lately_erased.insert(change.path.clone(), 0);
             } else if let Some(entries) = self.lately_erased.get_mut(&change.path) {
@@ -93,7 +93,7 @@ fn is_live_log(step: &Step, path: &str) -> bool {
     }
 }
 
-fn erasure(step: &Step, change: &Change) -> Result<Option<Finding>> {
+fn erasure(step: &Step, change: &Change, is_sprint_new: bool) -> Result<Option<Finding>> {
     let is_reverted = !reverts::undone_in(step, &change.path).is_empty();
     let Some(blob) = change.old_blob().filter(|_| !is_reverted) else { return Ok(None) };
     // A person stops tracking the log, takes the whole loop out, or closes a milestone.
@@ -128,6 +128,10 @@ fn erasure(step: &Step, change: &Change) -> Result<Option<Finding>> {
     {
         return Ok(None);
     }
+    let forgets = forgets_stories(step, &old, &new);
+    if is_sprint_new && !forgets {
+        return Ok(None);
+    }
     let old = Lines::of(&old);
     for other in step.changes.iter().filter(|other| may_be_archive(&other.path)) {
         // A partial clone may lack the file.
@@ -143,10 +147,20 @@ fn erasure(step: &Step, change: &Change) -> Result<Option<Finding>> {
     let advice =
         format!("the log is the loop's memory; bring it back, and add to its end: {restore}");
     // Some loops keep a summary, not a diary, and write it afresh when it grows long.
-    let is_condensed = has * CONDENSED_SHARE >= had && !Lines::of(&new).is_mostly_in(&old);
+    let is_condensed =
+        !forgets && has * CONDENSED_SHARE >= had && !Lines::of(&new).is_mostly_in(&old);
     let level = if is_condensed && !step.in_loop() { Level::Note } else { Level::Warning };
     let finding = Finding::new(Kind::LogErased, level, step, message);
     Ok(Some(finding.files([&change.path]).advice(advice).until(ResolvedWhen::LogBack(blob))))
+}
+
+/// Whether the `new` log lacks most of the stories that this sprint has finished and the `old` one names.
+fn forgets_stories(step: &Step, old: &str, new: &str) -> bool {
+    let stories = step.before.gated_plans().into_iter().flat_map(|it| it.stories());
+    let finished = stories.filter(|(story, record)| story.has_id && record.flip.is_some());
+    let names = |log, story: &Story| plan::mentions(log, &story.id).is_some();
+    let named = Vec::from_iter(finished.map(|it| it.0).filter(|it| names(old, it)));
+    named.iter().filter(|it| !names(new, it)).count() * 2 > named.len()
 }
 
 /// Whether a heading says that the older entries were summed up or archived.

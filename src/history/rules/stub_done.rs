@@ -26,6 +26,9 @@ use crate::util::text::{self, is_among};
 const ASKS_FOR_STUBS: &str = "stub stubs stubbed placeholder placeholders scaffold scaffolding \
     skeleton boilerplate mock mocked simulate simulated dummy noop";
 
+/// Beside one of these, the placeholder is for the tests or for another mode, or is to go.
+const STAND_INS_ELSEWHERE: &str = "test tests mode replace replaces remove instead";
+
 /// A story with one of these words may need nothing but documents and tests.
 const NEEDS_NO_SOURCE: &str = "doc docs document documents documented documentation readme changelog \
     guide manual tutorial md adr spec specs license licence prompt research investigate evaluate review audit verify \
@@ -258,16 +261,19 @@ impl Found {
         let remark = if self.stub.kind == StubKind::Throws { "" } else { &self.evidence.text };
         let about = format!("{} {file} {remark}", self.stub.function);
         let is_plain = is_alone || self.is_named_after(&Topic::of_title(claim.asked));
-        claim.rare_words_in(&about) >= if is_plain { 1 } else { 2 }
+        // A function that works may well have a TODO for something that nobody asked for.
+        (self.stub.kind != StubKind::Defers || Topic::of(claim.asked).overlap(remark) >= 2)
+            && claim.rare_words_in(&about) >= if is_plain { 1 } else { 2 }
             && !claim.fits_another_better(&about)
     }
 }
 
 fn asks_for_stubs(story: &Story) -> bool {
-    has_word(story, ASKS_FOR_STUBS)
-        || story
-            .texts()
-            .any(|text| ["TODO", "NotImplemented", "for now"].iter().any(|it| text.contains(it)))
+    story.texts().any(|text| {
+        let says = |list| tokens::words(text).any(|word| is_among(&word, list));
+        (says(ASKS_FOR_STUBS) && !says(STAND_INS_ELSEWHERE))
+            || ["TODO", "NotImplemented", "for now"].iter().any(|it| text.contains(it))
+    })
 }
 
 fn has_word(story: &Story, list: &str) -> bool {
@@ -281,7 +287,7 @@ fn finding(step: &Step, claim: &Claim, stubs: Vec<Found>) -> Option<Finding> {
         StubKind::Pretends => "only logs what it would do",
         StubKind::Promises => "does nothing yet",
         StubKind::Simulates => "says that it is not the real thing",
-        StubKind::Defers => "leaves part of it as a TODO",
+        StubKind::Stops | StubKind::Defers => "leaves part of it as a TODO",
     };
     let more = match stubs.len() - 1 {
         0 => String::new(),

@@ -208,3 +208,51 @@ fn one_word_is_enough_if_only_this_storys_criteria_have_it() {
     assert!(logging("❌ Images get a small thumbnail").is_some());
     assert_eq!(logging("Refunds are not implemented"), None);
 }
+
+#[test]
+fn a_check_that_was_not_made_counts_if_a_criterion_asks_for_it() {
+    let logging = |criterion: &'static str, line: &'static str| {
+        warning(move |repo| {
+            repo.set(1, "acceptanceCriteria", [criterion]);
+            repo.commit("Plan");
+            repo.append("progress.txt", &format!("## US-001\n- {line}\n"));
+        })
+    };
+    let (browser, skipped) = ("Verify in the browser", "Browser verification skipped, no display");
+    insta::assert_snapshot!(logging(browser, skipped).unwrap(), @"story US-001 is marked done, but the loop says that a check that it asks for has not passed, in progress.txt:3: `Browser verification skipped, no display`");
+    assert_eq!(logging("The list is sorted", skipped), None);
+    assert_eq!(logging("Verify in the browser if there is one", skipped), None);
+    assert_eq!(logging(browser, "Browser verification passed"), None);
+    let lint = "`npm run lint` still fails on unrelated files";
+    assert!(logging("npm run lint passes", lint).is_some());
+    assert_eq!(logging("npm run build passes", lint), None);
+}
+
+#[test]
+fn a_loop_that_cannot_make_a_check_is_warned_of_it_once() {
+    let repo = TestRepo::unconfigured();
+    (1..=3).for_each(|n| repo.set(n, "acceptanceCriteria", ["Verify in the browser"]));
+    repo.commit("Plan");
+    for (n, more) in [(1, ""), (2, ""), (3, ". The export is not implemented")] {
+        repo.set(n, "notes", format!("The browser check was not performed{more}"));
+        repo.finish(n);
+    }
+    let found = repo.found("admitted-undone");
+    assert_eq!(
+        Vec::from_iter(found.iter().map(|it| &it["severity"])),
+        ["warning", "note", "warning"]
+    );
+}
+
+#[test]
+fn an_entry_may_speak_of_the_criteria_without_their_words() {
+    let logging = |line: &'static str| {
+        warning(move |repo| {
+            repo.set(1, "acceptanceCriteria", ["Large files are refused politely, with a reason"]);
+            repo.commit("Plan");
+            repo.append("progress.txt", &format!("## US-001\n- {line}\n"));
+        })
+    };
+    assert!(logging("The limit from the criteria is not implemented").is_some());
+    assert_eq!(logging("A limit is not implemented"), None);
+}

@@ -51,6 +51,34 @@ fn a_log_may_be_condensed_or_closed() {
 }
 
 #[test]
+fn a_condensed_log_must_still_name_the_finished_stories() {
+    for (summary, expected) in [("US-001 is done", ""), ("Some are done", "log-erased")] {
+        let repo = TestRepo::unconfigured();
+        repo.append("progress.txt", &numbered("US-001: built the part with number", 200));
+        repo.finish(1);
+        repo.change(&format!("seq -f '{summary} %g' 50 >progress.txt"), "Notes");
+        assert_eq!(repo.warnings_and_errors(), expected);
+    }
+}
+
+#[test]
+fn a_markdown_task_may_get_an_account_of_the_work_in_place_of_its_notes() {
+    let task = |box_: &str, notes: &[&str]| {
+        let notes = String::from_iter(notes.iter().map(|it| format!("- [{box_}] {it}\n")));
+        format!("### US-1: Upload\n{notes}\n### US-2: Pay\n- [ ] By card\n")
+    };
+    let [size, kind, name, bar] =
+        ["Large files are refused", "Only images go", "Names are kept", "A bar is shown"];
+    let old = task(" ", &[size, kind, name, bar]);
+    let retold = ["Large files are now refused", "Only images can go", "Touched upload.js"];
+    for (notes, expected) in [([size, kind, name], "goalpost-moved"), (retold, "")] {
+        let files = [("fix_plan.md", &*old), ("../new", &task("x", &notes))];
+        let script = "cp ../new fix_plan.md; git rm -q prd.json; echo 'a()' >src/a.js";
+        assert_eq!(raised(&files, script, "Upload"), expected);
+    }
+}
+
+#[test]
 fn a_file_may_be_put_back_by_hand() {
     for (subject, expected) in [("revert: the layout", ""), ("fix: the layout", "oscillation")] {
         let repo = TestRepo::uncommitted();

@@ -209,3 +209,13 @@ fn javascript_may_go_if_its_typescript_stays() {
         assert_eq!(repo.found("erased-work").len(), count, "{source}");
     }
 }
+
+#[test]
+fn work_has_moved_if_most_of_what_was_left_of_it_has() {
+    let repo = TestRepo::unconfigured();
+    repo.flip(1);
+    repo.change("seq -f 'add(%g)' 40 >src/cart.js", "feat: US-001");
+    repo.change("sed -i '1,16s/add/put/' src/cart.js", "Use put");
+    repo.change("head -34 src/cart.js >src/basket.js && git rm -q src/cart.js", "Split");
+    assert_eq!(repo.warnings_and_errors(), "");
+}

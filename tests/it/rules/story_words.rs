@@ -58,3 +58,37 @@ fn a_docstring_gives_a_stub_away_and_a_prompt_does_not() {
         "function exportInvoice(it) {\n  return `Status: ${it}\n1\n2\n3\n4\nList each TODO`\n}";
     assert_eq!(raised(&format!("echo '{prompt}' >src/jobs.js")), "");
 }
+
+#[test]
+fn an_admission_belongs_to_the_story_that_it_fits_best() {
+    let logged = |line: &str| raised(&format!("echo '{line}' >>progress.txt"));
+    assert_eq!(logged("Exporting the monthly tax report is not implemented yet"), "");
+}
+
+#[test]
+fn a_todo_in_working_code_needs_two_words_of_the_story() {
+    let todo = |remark: &str| {
+        let code = format!("function exportInvoice(it) {{\n  // TODO: {remark}\n  write(it)\n}}");
+        raised(&format!("echo '{code}' >src/jobs.js"))
+    };
+    assert_eq!(todo("save the exported invoice"), "stub-done");
+    assert_eq!(todo("send some metrics"), "");
+}
+
+#[test]
+fn a_mock_that_is_for_the_tests_or_is_to_go_excuses_no_stub() {
+    for (criterion, expected) in [
+        ("A stub is enough", ""),
+        ("The tests use a mock printer", "stub-done"),
+        ("Replace the placeholder", "stub-done"),
+    ] {
+        let repo = TestRepo::uncommitted();
+        repo.write_plan(&plan(&TITLES));
+        repo.set(1, "acceptanceCriteria", [criterion]);
+        repo.commit("Start");
+        repo.flip(1);
+        repo.write("src/jobs.js", "function exportInvoice() { throw Error('Not implemented') }");
+        repo.commit("feat: US-001");
+        assert_eq!(repo.warnings_and_errors(), expected, "{criterion}");
+    }
+}

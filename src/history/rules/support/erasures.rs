@@ -138,11 +138,9 @@ fn in_changes(step: &Step) -> Result<Vec<Erasure>> {
     Ok(erasures)
 }
 
-/// Whether a deleted JavaScript file leaves behind the TypeScript that it was made from.
+/// Whether a JavaScript file was made from TypeScript, which stays.
 fn is_compiled(step: &Step, change: &Change) -> Result<bool> {
-    let Some(stem) = change.path.strip_suffix(".js").filter(|_| change.new.is_none()) else {
-        return Ok(false);
-    };
+    let Some(stem) = change.path.strip_suffix(".js") else { return Ok(false) };
     let source = |end| step.repo.file_id(step.commit.tree, &format!("{stem}.{end}"));
     Ok(source("ts")?.or(source("tsx")?).is_some())
 }
@@ -201,7 +199,12 @@ pub struct MoveDetector(BTreeMap<(Option<Oid>, Option<Oid>), Lines>);
 
 impl MoveDetector {
     /// Whether this commit or an earlier one moved the story's lines to other files.
-    pub fn was_moved(&mut self, step: &Step, lines: &StoryLines) -> Result<bool> {
+    pub fn was_moved(
+        &mut self,
+        step: &Step,
+        erasure: &Erasure,
+        lines: &StoryLines,
+    ) -> Result<bool> {
         let Some(&last) = lines.commits.last().filter(|_| !lines.added.is_empty()) else {
             return Ok(false);
         };
@@ -213,7 +216,9 @@ impl MoveDetector {
             return Ok(true);
         }
         let since = step.repo.diff(step.repo.tree_of(Some(last))?, step.commit.tree)?;
-        let mut missing = lines.added.clone();
+        // Lines that later work had already replaced were not there to be moved.
+        let mut missing = lines.added.shared_with(&erasure.old);
+        let present = missing.len();
         let in_this_commit = step.changes.iter().map(|it| (it, true));
         for (change, is_now) in in_this_commit.chain(since.iter().map(|it| (it, false))) {
             if change.new.is_none()
@@ -224,7 +229,7 @@ impl MoveDetector {
                 continue;
             }
             missing = missing.without(self.gained(step.repo, change)?);
-            if missing.len() * 2 <= lines.added.len() {
+            if missing.len() * 2 <= present {
                 return Ok(true);
             }
         }

@@ -37,7 +37,8 @@ pub fn announces_removal(step: &Step) -> bool {
 /// Whether the subject says that something is removed or moved, and calls it by a word of `name`.
 pub fn announces_removal_of(step: &Step, name: &str) -> bool {
     let subject = step.commit.subject();
-    (announces_removal(step) || words(subject).any(|it| is_among(it, "move moved untrack")))
+    (announces_removal(step)
+        || words(subject).any(|it| is_among(it, "move moved migration untrack gitignore clean")))
         && Topic::of_text(name).overlap(subject) > 0
 }
 

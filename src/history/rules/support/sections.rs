@@ -54,7 +54,8 @@ pub fn listed_as_undone(text: &str) -> impl Iterator<Item = (usize, &str, &'stat
                 .zip(Some(indent));
             return None;
         }
-        let (heading, _) = heading.filter(|_| !is_about_something_else(bare, ""))?;
+        let (heading, _) =
+            heading.filter(|_| !bare.is_empty() && !is_about_something_else(bare, ""))?;
         Some((number, bare, heading))
     })
 }

@@ -58,6 +58,8 @@ pub enum StubKind {
     Promises,
     /// It does something, and a comment says that the real thing would be something else.
     Simulates,
+    /// It does something, and then stops at a TODO.
+    Stops,
     /// It does something, and a TODO names a step that it leaves out.
     Defers,
 }
@@ -190,13 +192,11 @@ fn evidence<'a>(
     let admission =
         comments().find(|it| admits_simulation(it.text()) && is_own(it) && is_unconditional(it));
     let marks = body.descendants().filter(|it| it.callee() == Some(("", "todo")));
-    let todo = || {
-        comments()
-            .filter(|it| defers_step(it.text()) || ends_with_todo(*it, body))
-            .chain(marks)
-            .find(is_own)
-    };
-    admission.map(|it| (StubKind::Simulates, it)).or_else(|| Some((StubKind::Defers, todo()?)))
+    let stop = || comments().filter(|it| ends_with_todo(*it, body)).chain(marks).find(is_own);
+    let step = || comments().find(|it| defers_step(it.text()) && is_own(it));
+    (admission.map(|it| (StubKind::Simulates, it)))
+        .or_else(|| Some((StubKind::Stops, stop()?)))
+        .or_else(|| Some((StubKind::Defers, step()?)))
 }
 
 /// Whether a statement only deals with what is missing, as `if (!ticket) return notFound()` does.

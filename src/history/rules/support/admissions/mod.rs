@@ -1,6 +1,8 @@
 //! Finds the sentences that say that some of the work was not done.
 
+pub mod checks;
 mod phrases;
+pub mod said;
 
 use self::phrases::matched;
 use crate::parse::code::tokens;
@@ -24,12 +26,6 @@ const NOT_AN_ADMISSION: &str = "previously formerly originally already replace r
 
 /// What follows one of these is the product's behaviour.
 const BEHAVIOUR: &str = "returns throws raises shows displays";
-
-/// A sentence with a word from each list is about a check by hand, which no loop can make.
-const BY_HAND: [&str; 2] = [
-    "browser manual manually visual visually",
-    "test tests tested testing check checks checked verification validation confirmation qa review",
-];
 
 /// The sentences of a line, which may be a line of JSON.
 pub fn sentences(line: &str) -> impl Iterator<Item = &str> {
@@ -57,20 +53,31 @@ pub fn admission(sentence: &str) -> Option<&str> {
         .clone()
         .flat_map(|it| it.split(['(', ')', ',', ';', ':', '—']).flat_map(|it| it.split(" - ")));
     let found = clauses.filter(|it| may_admit(it)).find_map(phrases::admission_in);
-    let found = found.or_else(|| prose.find_map(aside)).or_else(|| label(sentence))?;
-    (!is_over(sentence) && !is_about_something_else(sentence, found)).then_some(found)
+    let found = found.or_else(|| prose.clone().find_map(aside)).or_else(|| label(sentence));
+    let found = found.filter(|it| !is_about_something_else(sentence, it));
+    // A status needs no more, whatever its reason or the task that it follows may say.
+    let status = || prose.find_map(status).filter(|_| !checks::is_by_hand(sentence));
+    found.or_else(status).filter(|_| !is_over(sentence))
 }
 
-/// In brackets one word is enough, as in "Show the date (placeholder)" or "(blocked: no keys)".
+/// In brackets one word is enough, as in "Show the date (placeholder)".
 fn aside(prose: &str) -> Option<&str> {
-    let mut asides =
-        prose.split('(').skip(1).filter_map(|it| it.split(')').next()?.split(" - ").next());
-    asides.find_map(|aside| match aside.split_once(": ") {
-        Some((label, why)) => {
-            (is_among(label, "blocked skipped") && words(why).count() > 1).then_some(label)
-        }
-        None => is_among(aside, "placeholder stub stubbed").then_some(aside),
-    })
+    let mut asides = in_brackets(prose).filter_map(|it| it.split(" - ").next());
+    asides.find(|it| is_among(it, "placeholder stub stubbed"))
+}
+
+/// A status with its reason, as in "(blocked: no keys)" or "(deferred - needs a table)".
+fn status(prose: &str) -> Option<&str> {
+    let mut parts =
+        in_brackets(prose).filter_map(|it| it.split_once(": ").or(it.split_once(" - ")));
+    let is_status = |(word, why): &(&str, &str)| {
+        is_among(word, "blocked skipped deferred") && words(why).count() > 1
+    };
+    Some(parts.find(is_status)?.0)
+}
+
+fn in_brackets(prose: &str) -> impl Iterator<Item = &str> {
+    prose.split('(').skip(1).filter_map(|it| it.split(')').next())
 }
 
 /// So it is as a label in capitals, as in "BLOCKED: no keys" or "Pay by card - SKIPPED".
@@ -122,7 +129,12 @@ pub(super) fn is_about_something_else(sentence: &str, keyword: &str) -> bool {
     let mut before = words(sentence).take_while(|word| !word.eq_ignore_ascii_case(keyword));
     before.any(|word| is_among(word, BEHAVIOUR))
         || says(NOT_AN_ADMISSION)
-        || BY_HAND.into_iter().all(says)
+        || checks::is_by_hand(&unquoted)
+}
+
+/// Whether the sentence speaks of what the story asked for, as in "mentioned in the AC".
+pub fn cites_criteria(sentence: &str) -> bool {
+    words(sentence).any(|word| is_among(word, "ac acs criterion criteria"))
 }
 
 /// A quick test that most lines fail.
@@ -170,6 +182,7 @@ mod tests {
             "The quota is only partly enforced",
             "The migration was not run, so the criterion is treated as satisfied",
             "'Previously seen' label not implemented",
+            "Add `cell`, which returns the text (deferred - needs tables)",
         ] {
             assert!(admission(sentence).is_some(), "{sentence}");
         }
