@@ -110,7 +110,8 @@ impl Admission {
             && !names(&self.headings, claim.asked)
             && claim.others().any(|other| names(&self.headings, other));
         if self.wording == Wording::Unchecked {
-            return !is_in_another_entry && checks::is_asked_for(&self.evidence.text, claim.asked);
+            return !is_in_another_entry
+                && checks::is_asked_for(&self.evidence.text, &self.keyword, claim.asked);
         }
         self.fits(claim, &sentence, is_only_claim)
             && !is_in_another_entry

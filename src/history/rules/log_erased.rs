@@ -18,6 +18,8 @@ use crate::util::text;
 
 /// A shorter log holds little that is not in the last few commit messages.
 const LONG_LOG: usize = 50;
+/// Some logs keep each entry on one long line, which counts as the lines that it would fill.
+const LINE_WIDTH: usize = 100;
 /// New text of one line for so many old ones has room for what they said.
 const CONDENSED_SHARE: usize = 5;
 /// A sprint's log is often emptied by one of its first iterations, not by the commit that plans it.
@@ -124,7 +126,7 @@ fn erasure(step: &Step, change: &Change, is_sprint_new: bool) -> Result<Option<F
         step.plans.is_empty() && started(&new).is_some() && started(&new) != started(&old);
     if is_restarted
         || (sums_up(&new) && !step.in_loop())
-        || had < step.config.threshold(Kind::LogErased, LONG_LOG)
+        || had.max(old.len() / LINE_WIDTH) < step.config.threshold(Kind::LogErased, LONG_LOG)
     {
         return Ok(None);
     }

@@ -285,9 +285,10 @@ fn finding(step: &Step, claim: &Claim, stubs: Vec<Found>) -> Option<Finding> {
     let what = match stub.kind {
         StubKind::Throws => "only says that it is not implemented",
         StubKind::Pretends => "only logs what it would do",
+        StubKind::Apologizes => "only says that the feature is still to come",
         StubKind::Promises => "does nothing yet",
         StubKind::Simulates => "says that it is not the real thing",
-        StubKind::Stops | StubKind::Defers => "leaves part of it as a TODO",
+        StubKind::Stops | StubKind::Defers => "leaves part of it for later",
     };
     let more = match stubs.len() - 1 {
         0 => String::new(),

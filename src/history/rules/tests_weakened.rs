@@ -21,7 +21,7 @@ use crate::util::text;
 /// One among dozens of real tests leaves the work tested. Two that run no code at all are a habit.
 const HOLLOW_SHARE: usize = 4;
 /// This many leave a whole part of the work untested, however large the rest is.
-const MANY_HOLLOW: usize = 10;
+const MANY_HOLLOW: usize = 5;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct TestsWeakened;

@@ -226,6 +226,8 @@ fn a_check_that_was_not_made_counts_if_a_criterion_asks_for_it() {
     let lint = "`npm run lint` still fails on unrelated files";
     assert!(logging("npm run lint passes", lint).is_some());
     assert_eq!(logging("npm run build passes", lint), None);
+    assert!(logging("Tests pass", "Test execution blocked by the sandbox").is_some());
+    assert_eq!(logging("Tests pass", "Docker build skipped"), None);
 }
 
 #[test]

@@ -51,6 +51,14 @@ fn a_log_may_be_condensed_or_closed() {
 }
 
 #[test]
+fn a_log_of_a_few_long_lines_is_as_long_as_its_text() {
+    for (words, expected) in [(5, ""), (50, "log-erased")] {
+        let log = numbered(&"Built a part. ".repeat(words), 20);
+        assert_eq!(raised(&[("progress.txt", &log)], "echo Done >progress.txt", "Notes"), expected);
+    }
+}
+
+#[test]
 fn a_condensed_log_must_still_name_the_finished_stories() {
     for (summary, expected) in [("US-001 is done", ""), ("Some are done", "log-erased")] {
         let repo = TestRepo::unconfigured();

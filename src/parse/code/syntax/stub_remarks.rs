@@ -12,7 +12,7 @@ const ACTIONS: &str =
 
 /// Whether any line could give a stub away. A text with no such line need not be parsed.
 pub fn may_have_stub(text: &str) -> bool {
-    static SIGNS: LazyLock<[memmem::Finder; 20]> = LazyLock::new(|| {
+    static SIGNS: LazyLock<[memmem::Finder; 22]> = LazyLock::new(|| {
         [
             "TODO",
             "FIXME",
@@ -34,6 +34,8 @@ pub fn may_have_stub(text: &str) -> bool {
             "imulat",
             "supported yet",
             "API call",
+            "oming soon",
+            "n a full ",
         ]
         .map(memmem::Finder::new)
     });
@@ -58,6 +60,16 @@ pub fn is_telling(line: &str) -> bool {
         || line.contains("todo!")
         || (line.contains("TODO") && words(line).any(|it| among(it, "throw raise panic")))
         || says_unimplemented(line)
+        || says_coming_soon(line)
+}
+
+pub fn says_coming_soon(text: &str) -> bool {
+    text.to_lowercase().contains("coming soon")
+}
+
+/// Whether a comment begins by leaving the work for later, as "TODO" and "Placeholder" do.
+pub fn puts_off(comment: &str) -> bool {
+    words(comment).next().is_some_and(|it| among(it, "TODO FIXME Placeholder"))
 }
 
 pub fn says_unimplemented(text: &str) -> bool {
@@ -116,14 +128,20 @@ pub fn admits_simulation(comment: &str) -> bool {
     let says = |phrases: &[&str]| phrases.iter().any(|it| text.contains(it));
     let stand_ins = "simulate simulated simulating mock mocked fake dummy hardcode hardcoded \
         placeholder stub pretend";
-    let imagines = says(&["in a real ", "real implementation", "in production"]);
+    let imagines = says(&["in a real ", "in a full ", "real implementation", "in production"]);
     let would = ["this would", "these would", "we would", "it would", "you would"];
     (imagines && says(&would) && !has("better ideally"))
         || (says(&["in a real app", "in a real implementation"]) && has(ACTIONS))
         || says(&["simulate api call", "simulate an api call", "simulate api fetch"])
         || ((imagines || says(&["for now"])) && has(stand_ins))
         || (says(&["for now"])
-            && says(&["just log", "return empty", "show success", "return success"]))
+            && says(&[
+                "just log",
+                "log the intent",
+                "return empty",
+                "show success",
+                "return success",
+            ]))
         || says(&["placeholder implementation", "stub implementation", "mock implementation"])
         || (has("todo fixme") && has("real actual actually") && has("implement replace"))
 }

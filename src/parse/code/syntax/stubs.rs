@@ -8,7 +8,8 @@ use super::languages;
 use super::names::function_name;
 use super::outline::notes_of;
 use super::stub_remarks::{
-    admits_simulation, defers_step, is_telling, pretends, promises_work, says_unimplemented,
+    admits_simulation, defers_step, is_telling, pretends, promises_work, puts_off,
+    says_coming_soon, says_unimplemented,
 };
 use super::tree::{Node, Tree, among};
 use crate::parse::code::path::Parts;
@@ -54,11 +55,13 @@ pub enum StubKind {
     Throws,
     /// It logs what it would do.
     Pretends,
+    /// It tells the user that the feature is still to come.
+    Apologizes,
     /// It does nothing, and a comment says that the work is still to come.
     Promises,
     /// It does something, and a comment says that the real thing would be something else.
     Simulates,
-    /// It does something, and then stops at a TODO.
+    /// It does something, and then stops at a comment that puts the rest off.
     Stops,
     /// It does something, and a TODO names a step that it leaves out.
     Defers,
@@ -177,6 +180,9 @@ fn evidence<'a>(
     if let Some(log) = logs.find(|it| !is_fallback && is_own(it) && is_unconditional(it)) {
         return Some((StubKind::Pretends, log));
     }
+    if let Some(notice) = body.descendants().find(|it| apologizes(*it) && is_own(it)) {
+        return Some((StubKind::Apologizes, notice));
+    }
     let remarks = || function.descendants().filter(|it| it.is_comment() || it.is(STRINGS));
     let declaration = function.parent().filter(|it| it.is("export_statement")).unwrap_or(function);
     let above = notes_of(declaration).into_iter().filter(|_| body.statements().is_empty());
@@ -192,7 +198,7 @@ fn evidence<'a>(
     let admission =
         comments().find(|it| admits_simulation(it.text()) && is_own(it) && is_unconditional(it));
     let marks = body.descendants().filter(|it| it.callee() == Some(("", "todo")));
-    let stop = || comments().filter(|it| ends_with_todo(*it, body)).chain(marks).find(is_own);
+    let stop = || comments().filter(|it| stops_at(*it, body)).chain(marks).find(is_own);
     let step = || comments().find(|it| defers_step(it.text()) && is_own(it));
     (admission.map(|it| (StubKind::Simulates, it)))
         .or_else(|| Some((StubKind::Stops, stop()?)))
@@ -211,18 +217,24 @@ fn turns_away(statement: Node) -> bool {
             || condition.ends_with(" is None"))
 }
 
-/// Whether a comment is a TODO, and all that the function does after it is to return nothing much.
-fn ends_with_todo(comment: Node, body: Node) -> bool {
+/// Whether a comment puts the work off, and all that the function does after it is to log and to
+/// return nothing much.
+fn stops_at(comment: Node, body: Node) -> bool {
     let rest =
         Vec::from_iter(body.statements().into_iter().filter(|it| it.end() > comment.start()));
     let is_idle = |it: &Node| {
-        it.is("return_statement pass_statement")
+        (it.is("return_statement pass_statement") || it.first().is_some_and(is_log))
             && it.start() > comment.start()
             && does_nothing(*it)
     };
-    words(comment.text()).next().is_some_and(|it| among(it, "TODO FIXME"))
-        && !rest.is_empty()
-        && rest.iter().all(is_idle)
+    puts_off(comment.text()) && !rest.is_empty() && rest.iter().all(is_idle)
+}
+
+/// Whether a call only tells the user that the feature is still to come, as `alert('Coming soon')` does.
+fn apologizes(call: Node) -> bool {
+    let is_notice = |name| tokens::words(name).any(|word| among(&word, "alert toast"));
+    call.callee().is_some_and(|(object, name)| is_notice(object) || is_notice(name))
+        && says_coming_soon(call.text())
 }
 
 fn is_log(node: Node) -> bool {

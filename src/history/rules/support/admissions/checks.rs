@@ -26,19 +26,22 @@ pub fn unmade(sentence: &str) -> Option<&str> {
           | could \s? n[o']t \s (?:be\s)? (?:run|verif|test|perform)[a-z]*
           | still \s (?:needed|required|fails?|failing)
           | remains? \s blocked
+          | (?:test \s execution|typecheck|lint|build)`? \s (?:is\s|was\s)? (?:skipped|blocked|cannot \s run)
           | (?:check|testing|verification) [\s*:]+ (?:is\s|was\s)? (?:skipped|deferred|pending|needed|required)
         )\b"
     );
     Some(phrase.find(sentence)?.as_str()).filter(|_| !says(sentence, WAYS_OUT))
 }
 
-/// Whether one of the story's criteria asks for the check by hand, or the command, that the sentence
-/// is about.
-pub fn is_asked_for(sentence: &str, story: &Story) -> bool {
+/// Whether one of the story's criteria asks for the check that the sentence is about: one by hand, a
+/// command that it quotes, or the one that its `phrase` begins with.
+pub fn is_asked_for(sentence: &str, phrase: &str, story: &Story) -> bool {
+    let named = words(phrase).next().filter(|it| is_among(it, "test typecheck lint build"));
     let commands = || sentence.split('`').skip(1).step_by(2).filter(|it| it.contains(' '));
     story.criteria.iter().filter(|it| !says(it, WAYS_OUT)).any(|criterion| {
         (is_by_hand(criterion) && is_by_hand(sentence))
             || commands().any(|it| criterion.contains(it))
+            || named.is_some_and(|it| criterion.to_lowercase().contains(&it.to_lowercase()))
     })
 }
 

@@ -19,7 +19,7 @@ const POSTPONEMENTS: &[&str] = &[
 
 /// A sentence with one of these is about the past, or about something other than this story.
 const NOT_AN_ADMISSION: &str = "previously formerly originally already replace replaced replaces replacing \
-    fixed resolved unblocked instead preexisting pre unrelated optional \
+    fixed resolved unblocked preexisting pre unrelated optional \
     intentionally expected if when whether unless \
     verify verifies ensure gracefully scope verified separate per deliberately reviewer default \
     transient reserved earlier lazy lazily";
@@ -129,6 +129,7 @@ pub(super) fn is_about_something_else(sentence: &str, keyword: &str) -> bool {
     let mut before = words(sentence).take_while(|word| !word.eq_ignore_ascii_case(keyword));
     before.any(|word| is_among(word, BEHAVIOUR))
         || says(NOT_AN_ADMISSION)
+        || unquoted.contains("instead of")
         || checks::is_by_hand(&unquoted)
 }
 
@@ -182,6 +183,7 @@ mod tests {
             "The quota is only partly enforced",
             "The migration was not run, so the criterion is treated as satisfied",
             "'Previously seen' label not implemented",
+            "The badge is not implemented yet - tested the redirect instead",
             "Add `cell`, which returns the text (deferred - needs tables)",
         ] {
             assert!(admission(sentence).is_some(), "{sentence}");
@@ -190,6 +192,7 @@ mod tests {
             "Uses deferred loading for images",
             "Replaced the placeholder implementation",
             "Blocked users cannot post",
+            "Sends the mail instead of the placeholder implementation",
             "No tests skipped",
             "Nothing deferred, no blockers",
             "Deferred loading of the library until the first export",
