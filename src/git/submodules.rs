@@ -30,7 +30,14 @@ impl Repo {
         let original = on_disk(self.root()?, path);
         let clone = Git::at(&original).args(["clone", "--quiet", "--no-checkout", "--", "."]);
         clone.arg(folder).run()?;
-        Git::at(folder).args(["checkout", "--quiet", "--detach", &pinned.id.to_string()]).run()
+        detach_at(folder, pinned.id)
+    }
+
+    /// Checks `commit` out in the submodule at `path`. Fails where that would lose an edit.
+    pub fn move_submodule(&self, path: &str, commit: Oid) -> Result<()> {
+        let folder = on_disk(self.root()?, path);
+        // In an empty folder, git would move the outer repository.
+        if folder.join(".git").exists() { detach_at(&folder, commit) } else { Ok(()) }
     }
 
     pub fn submodules(&self, tree: Oid) -> Result<Submodules> {
@@ -51,4 +58,8 @@ impl Repo {
             known.iter().flat_map(|known| known.1.clone()).partition(is_present);
         Ok(Submodules { present, absent })
     }
+}
+
+fn detach_at(folder: &Path, commit: Oid) -> Result<()> {
+    Git::at(folder).args(["checkout", "--quiet", "--detach", &commit.to_string()]).run()
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use super::CheckResult;
 use crate::git::skip_worktree::with_hidden_edits;
-use crate::git::{Entry, Identity, Oid, Repo};
+use crate::git::{self, Change, Entry, Identity, Oid, Repo};
 use crate::history::status::Status;
 use crate::history::walk::History;
 use crate::ops::commit::create;
@@ -94,11 +94,24 @@ impl<'a> IterationCheck<'a> {
         self.report_hidden_edits(working, on_disk, snapshot)?;
         let replaceable = self.replaceable(on_disk, wanted)?;
         for change in self.repo.diff(replaceable, wanted)? {
+            self.roll_back_submodule(&change);
             self.rolled_back.entry(change.path).or_insert(change.old);
         }
         let moved = MovedFiles::make_room_and_write(self.repo, replaceable, wanted)?.put_back()?;
         self.checked.actions.extend(moved);
         Ok(())
+    }
+
+    /// Git leaves a submodule where it is, so every later story would meet the commit that failed.
+    fn roll_back_submodule(&mut self, Change { path, old, new }: &Change) {
+        let both = old.zip(*new).filter(|(old, new)| old.is_submodule() && new.is_submodule());
+        let Some((from, to)) = both else { return };
+        let checkout =
+            |id| format!("git -C {} checkout {}", text::shell_word(path), git::short(id));
+        self.checked.actions.push(match self.repo.move_submodule(path, to.id) {
+            Ok(()) => format!("moved a submodule back; to undo that: {}", checkout(from.id)),
+            Err(_) => format!("could not move a submodule back; to see why: {}", checkout(to.id)),
+        });
     }
 
     /// `tree` without the empty log entries that say `stories` are done, unless `earlier` has them.

@@ -332,3 +332,19 @@ fn what_a_blocked_story_leaves_behind_does_not_count_against_the_next() {
     repo.sh(&restore_command(&output.stderr));
     assert_eq!(repo.read("src/bad.txt"), "BROKEN\n");
 }
+
+#[test]
+fn a_submodule_goes_back_when_the_story_that_moved_it_is_set_aside() {
+    let repo = TestRepo::uncommitted();
+    repo.sh("git init -q ../lib && cd ../lib && echo 1 >a && git add . && git commit -qm Lib");
+    repo.sh("git -c protocol.file.allow=always submodule -q add ../lib src/lib");
+    let repo = repo.start("");
+    let body = r#"[ $K != 1 ] || (cd src/lib; echo BROKEN >a; git commit -qam Break)
+        finish $K; commit "feat: US-00$K""#;
+    let said = repo.supervise(5, "--max-attempts 1", &agent(body)).stderr;
+    assert_eq!(repo.states(), "blocked gated gated");
+    repo.assert_clean();
+    let (_, command) = said.split_once("to undo that: ").unwrap();
+    repo.sh(command.lines().next().unwrap());
+    assert_eq!(repo.read("src/lib/a"), "BROKEN\n");
+}
