@@ -27,10 +27,18 @@ const RANGE_WORDS: &str = "through thru .. ...";
 /// A wider range, as in "tests 1-200", describes a test run and does not name stories.
 const WIDEST_RANGE: u64 = 20;
 
-/// A message without remarks such as "Next up is US-004" and "This unblocks US-004".
+/// A message without remarks such as "Next up is US-004" and "This unblocks US-004", or the list
+/// under "Next steps:".
 pub fn without_pointers(text: &str) -> String {
     let points = |word: &str| is_among(word.trim_end_matches([':', ',']), POINTING_WORDS);
-    let sentences = text.split_inclusive('\n').flat_map(|line| line.split_inclusive(". "));
+    let mut is_in_list = false;
+    let lines = text.split_inclusive('\n').filter(|line| {
+        let is_dropped = is_in_list && line.starts_with(['-', '*', ' ']);
+        let is_heading = line.trim_end().ends_with(':') && !line.starts_with(['-', '*', ' ']);
+        is_in_list = is_dropped || (is_heading && words(line).next().is_some_and(points));
+        !is_dropped
+    });
+    let sentences = lines.flat_map(|line| line.split_inclusive(". "));
     let cut = |sentence: &str| {
         let words = || sentence.split_whitespace();
         let Some(at) = words().take(2).position(points) else { return sentence.to_owned() };

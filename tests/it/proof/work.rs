@@ -100,6 +100,16 @@ fn a_remark_about_another_story_gives_it_no_work() {
 }
 
 #[test]
+fn a_list_of_next_steps_names_no_story() {
+    for (heading, story) in [("Next steps:", ""), ("Covers:", "US-002")] {
+        let repo = shop("record");
+        repo.write_all(&[CART, CART_TEST]);
+        repo.commit_with(IN_LOOP, &format!("Add up prices\n\n{heading}\n- US-002: Two"));
+        assert_eq!(repo.trailer("Ralph-Story"), story);
+    }
+}
+
+#[test]
 fn a_story_that_a_commit_only_relates_to_gets_no_work() {
     for subject in [
         "US-001: The cart for US-002",
