@@ -113,3 +113,15 @@ fn a_loop_cannot_call_a_story_optional_or_drop_one_with_its_check() {
     );
     repo.commit("A person prunes the plan");
 }
+
+#[test]
+fn a_loop_is_warned_when_it_only_ticks_a_reopened_story() {
+    let repo = TestRepo::new();
+    repo.finish(1);
+    let reopen = "ralph-git story reopen US-001 -m 'It loses items' && git commit -qm Reopen";
+    let done = format!("ralph-git story done US-001 && {IN_LOOP} commit -qam 'feat: US-001'");
+    repo.sh(reopen);
+    assert_mentions(&repo.sh(&done).all(), &["unbacked-flip", "no work since it was reopened"]);
+    repo.sh(&format!("{reopen} && echo keep >>src/story1.txt"));
+    assert!(!repo.sh(&done).all().contains("unbacked-flip"));
+}

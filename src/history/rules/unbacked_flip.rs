@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
+use super::support::claims::{self, Claim};
 use super::support::intent::is_replaced;
 use super::{Finding, ResolvedWhen, Rule};
 use crate::history::state::{PlanChange, Step, TrackedPlan};
@@ -46,12 +47,15 @@ impl Rule for UnbackedFlip {
             if is_work { RECENT_COMMITS + 1 } else { self.work_is_recent_for.saturating_sub(1) };
         self.work_since_flip += usize::from(is_work);
         let changes = step.gated_plan_changes();
-        let findings =
-            changes.filter_map(|change| self.check_plan(step, change).transpose()).collect();
+        let findings = changes.filter_map(|change| self.check_plan(step, change).transpose());
+        let mut findings = findings.collect::<Result<Vec<_>>>()?;
+        if step.in_loop() {
+            findings.extend(claims::of(step).iter().filter_map(|it| only_ticked_again(step, it)));
+        }
         if step.flipping_plan().is_some() {
             self.work_since_flip = 0;
         }
-        findings
+        Ok(findings)
     }
 }
 
@@ -135,6 +139,21 @@ impl UnbackedFlip {
             .stories(ids());
         Ok(Some(finding.advice(advice).until(ResolvedWhen::ReopenedOrBacked(keys))))
     }
+}
+
+/// A story is reopened because its work was not enough, though that work would prove it again.
+fn only_ticked_again(step: &Step, claim: &Claim) -> Option<Finding> {
+    let (key, last_work) = (claim.record.key, step.after.work(claim.record).last()?);
+    let (now, before) = (step.after.story(key)?.0, step.before.story(key)?.1);
+    if before.proof.last_work != Some(last_work) || now.check.is_some() || now.unproven.is_some() {
+        return None;
+    }
+    let message =
+        format!("story {} is marked done again, with no work since it was reopened", claim.id);
+    let finding = Finding::new(Kind::UnbackedFlip, Level::Warning, step, message)
+        .stories([claim.id])
+        .advice(claim.advice("read in the log why it was reopened, and do that work"));
+    Some(finding.until(ResolvedWhen::ReopenedOrWorkedOn(key, Some(last_work))))
 }
 
 /// Whether the commit adds enough to the product for so many stories, and does not say that it
