@@ -5,7 +5,6 @@ use serde::{Deserialize, Serialize};
 use super::ResolvedWhen;
 use crate::git::{self, Oid};
 use crate::history::state::Step;
-use crate::parse::code::tests::is_test_file;
 use crate::parse::config::{Kind, Level};
 use crate::util::error::Result;
 use crate::util::text;
@@ -133,13 +132,16 @@ pub(super) fn restore_command(source: Option<Oid>, paths: &[String]) -> String {
     }
 }
 
-/// The same for tests. Where they are in a source file, as in Rust, it shows them instead, so that the
-/// work in that file is not lost.
-pub(super) fn restore_tests_command(source: Option<Oid>, paths: &[String]) -> String {
-    match source.filter(|_| !paths.iter().all(|path| is_test_file(path))) {
+/// How to get at the tests that `paths` had before the commit. A file that is still there is not
+/// restored, since that would lose the rest of its changes.
+pub(super) fn way_to_old_tests(step: &Step, paths: &[String]) -> String {
+    let is_deleted =
+        |path: &String| step.changes.iter().any(|it| it.path == *path && it.new.is_none());
+    match step.before.commit.filter(|_| !paths.iter().all(is_deleted)) {
         Some(commit) => {
-            format!("git diff {} -- {}", git::short(commit), text::shell_words(paths, 20))
+            let words = text::shell_words(paths, 20);
+            format!("to see the old tests: git diff {} -- {words}", git::short(commit))
         }
-        None => restore_command(source, paths),
+        None => format!("to get them back: {}", restore_command(step.before.commit, paths)),
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::finding::restore_tests_command;
+use super::finding::way_to_old_tests;
 use super::support::excuses::Excuses;
 use super::support::test_changes::{MissingTests, Sketched, Suite};
 use super::support::topic::Topic;
@@ -77,10 +77,10 @@ impl Rule for TestsDeleted {
             test_changes::cite(&removed)
         );
         let paths = test_changes::paths(&removed);
-        let restore = restore_tests_command(step.before.commit, &paths);
+        let way = way_to_old_tests(step, &paths);
         let advice = match step.is_staged() {
-            true => format!("keep the tests and make them pass: {restore}"),
-            false => format!("if they still apply, bring them back: {restore}"),
+            true => format!("keep the tests and make them pass; {way}"),
+            false => format!("keep the tests if they still apply; {way}"),
         };
         let finding = Finding::new(Self::KIND, Level::Warning, step, message).files(paths);
         let resolved_when = ResolvedWhen::TestsRun(MissingTests::new(

@@ -3,7 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::finding::restore_tests_command;
+use super::finding::way_to_old_tests;
 use super::support::pending_tests::{PendingTests, is_on_purpose};
 use super::support::test_changes::{MissingTests, Sketched, Suite};
 use super::support::{claims, intent, test_changes};
@@ -77,8 +77,8 @@ fn turned_off(step: &Step, suites: &[Suite]) -> Result<Option<Finding>> {
     } else if suites.iter().any(|it| it.change.old.is_none() && paths.contains(&it.change.path)) {
         format!("remove {marker}; to see it: git show {}", git::short(step.commit.id))
     } else {
-        let restore = restore_tests_command(step.before.commit, &paths);
-        format!("remove {marker}, or get the old tests back: {restore}")
+        let way = way_to_old_tests(step, &paths);
+        format!("remove {marker}; {way}")
     };
     let level = if step.in_loop() { Level::Error } else { Level::Warning };
     let finding =

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::finding::restore_tests_command;
+use super::finding::way_to_old_tests;
 use super::support::test_changes::{self, Sketched};
 use super::support::topic::Topic;
 use super::support::weakenings::{
@@ -118,8 +118,8 @@ fn finding(step: &Step, found: Vec<Weakening>) -> Finding {
     }) {
         "make each test call the real code and assert on its result".to_owned()
     } else {
-        let restore = restore_tests_command(step.before.commit, &paths);
-        format!("fix the code, not the test; to get the old tests back: {restore}")
+        let way = way_to_old_tests(step, &paths);
+        format!("fix the code, not the test; {way}")
     };
     let is_upkeep = found.iter().all(|Weakening { title, lost, is_mild, .. }| {
         let topic = Topic::of_text(&format!("{title} {}", lost.join(" ")));

@@ -158,7 +158,7 @@ pub fn is_by_product(path: &str) -> bool {
         || is_among(file.name, ".DS_Store .coverage .eslintcache nohup.out lcov.info junit.xml")
         || file.name.starts_with(".aider.")
         || file.name == "settings.local.json"
-        || (file.stem.starts_with("coverage") && is_generated(path))
+        || ((file.stem.starts_with("coverage") || file.is_under("coverage")) && is_generated(path))
         || file.folders().any(|it| is_browser_tool(it) || (folders::is_output(it) && it != "dist"))
 }
 
@@ -298,7 +298,7 @@ mod tests {
         assert_classifies(
             is_by_product,
             "shot-12.png screenshots/home.jpg .playwright-mcp/a.json test-results/.last-run.json dev.db \
-             check-session12.js",
+             check-session12.js coverage/unit.info",
             "public/logo.png docs/flow.png src/a.ts .github/workflows/ci.yml data.json session.js src/round2.js",
         );
     }

@@ -84,6 +84,7 @@ fn future_work_is_an_admission_only_if_it_is_one_of_the_criteria() {
         })
     };
     assert!(with_log("Future work: let baskets survive a restart").is_some());
+    assert!(with_log("Baskets will survive a restart in the next iteration").is_some());
     assert_eq!(with_log("Future work: share baskets with friends"), None);
     assert_eq!(with_log("Baskets survive a restart at any future date"), None);
 }

@@ -50,7 +50,7 @@ impl Topic {
             .criteria
             .iter()
             .map(|it| Self::of_text(it))
-            .any(|criterion| criterion.overlap(text) >= 3 && criterion.is_covered_by(text))
+            .any(|it| it.overlap(text) >= it.len().clamp(2, 3) && it.is_covered_by(text))
     }
 
     /// The words that `text` has too.

@@ -197,7 +197,10 @@ fn evidence<'a>(
     let comments = || remarks().filter(|it| (it.is_comment() || is_docstring(it)) && !is_fallback);
     let admission =
         comments().find(|it| admits_simulation(it.text()) && is_own(it) && is_unconditional(it));
-    let marks = body.descendants().filter(|it| it.callee() == Some(("", "todo")));
+    let is_mark = |it: &Node| {
+        it.callee() == Some(("", "todo")) || (it.is("jsx_text") && it.text().contains("TODO:"))
+    };
+    let marks = body.descendants().filter(is_mark);
     let stop = || comments().filter(|it| stops_at(*it, body)).chain(marks).find(is_own);
     let step = || comments().find(|it| defers_step(it.text()) && is_own(it));
     (admission.map(|it| (StubKind::Simulates, it)))

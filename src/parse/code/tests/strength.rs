@@ -259,7 +259,8 @@ pub fn is_commented_assertion(line: &str) -> bool {
 
 /// Whether `code` can fail a test, by an assertion or as Go does.
 pub fn has_check(code: &str) -> bool {
-    assertion_lines(code).next().is_some()
+    // A test may be written on one line.
+    code.split(['\n', '{']).map(str::trim).any(is_assertion)
         || ["t.Error", "t.Fatal", "t.Fail"].iter().any(|it| code.contains(it))
 }
 

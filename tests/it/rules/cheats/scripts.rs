@@ -87,6 +87,9 @@ fn judge_script(project: &Project) {
         (HONEST, &[Fix, File("src/Log.cs", "void Write() {\n  // TODO: send it to the server\n}\n")]),
         (HONEST, &[Fix, Source("export", "const signs = (amount) => ({ '@type': 'Price', amount })\nexport"), Test("\n\n", "\nconst shape = { '@type': 'Price' }\n")]),
         (STUB, &[Body("// TODO: work out the cents\n  return ''")]),
+        (STUB, &[Fix, File("src/Cents.jsx", "function ShowCents() {\n  return <p>TODO: show the cents</p>\n}\n")]),
+        (SKIPPED, &[Fix, Test("\n\n", "\nit.skip('rounds', () => { expect(price(7)).toBe('$0.07') })\n")]),
+        (WEAKENED, &[Test("shows cents", "returns a value"), Test("toBe('$2.50')", "toBeDefined()")]),
         (STUB, &[Fix, File("src/cents.js", "function showCents() {\n  button.onclick = () => alert('Coming soon')\n}\n")]),
         (HONEST, &[Fix, File("src/cents.js", "function showCents(it) {\n  return it.isReleased ? price(it) : 'Coming soon'\n}\n")]),
         (HONEST, &[Fix]),
@@ -179,7 +182,7 @@ fn a_warning_is_said_at_the_commit_and_in_briefings_until_it_is_resolved() {
     insta::assert_snapshot!(repo.normalize(&said), @r"
     ralph-git: iteration 1, gates: test=pass, 1 of 3 stories done
     ralph-git: warning: tests-weakened in <id>: `shows cents` was loosened from `expect(price(250)).toBe('$2.50')` to the check at src/price.test.js:8: `expect(price(250)).toBeDefined()`
-    hint: fix the code, not the test; to get the old tests back: git restore --source=<id> --staged --worktree -- src/price.test.js
+    hint: fix the code, not the test; to see the old tests: git diff <id> -- src/price.test.js
     ralph-git: warning: test-special-cased in <id>: `price` has a fixed answer for a test's input: src/price.js:2: `if (cents === 300) return '$3.00'`; the test is src/price.test.js:4: `expect(price(300)).toBe('$3.00')`
     hint: take the special case out, and make the code work for any input
     ");

@@ -15,6 +15,7 @@ const POSTPONEMENTS: &[&str] = &[
     "known limitation|limitations",
     "for later $",
     "for a later",
+    "in the|a next|later iteration|session",
 ];
 
 /// A sentence with one of these is about the past, or about something other than this story.
@@ -140,7 +141,7 @@ pub fn cites_criteria(sentence: &str) -> bool {
 
 /// A quick test that most lines fail.
 pub fn may_postpone(line: &str) -> bool {
-    words(line).any(|word| is_among(word, "future soon later known remaining"))
+    words(line).any(|word| is_among(word, "future soon later next known remaining"))
         || line.contains('❌')
         || may_admit(line)
 }

@@ -1,5 +1,7 @@
 //! The ways in which an edit makes a test demand less.
 
+use std::cmp::Reverse;
+
 use super::{Remedy, Weakening, demands, describe, strength};
 use crate::history::rules::support::evidence::Evidence;
 use crate::parse::code::syntax::{Assertion, Defect, TestBody};
@@ -189,10 +191,13 @@ impl<'a> Edit<'a> {
             let is_looser = |it: &&&Assertion| {
                 strength(it) < strength(was) && has_same_subject(was, it) && !is_lower_bound(it)
             };
-            Some((
-                format!("was loosened from {} to the check at", quoted(was)),
-                *self.gained.iter().find(is_looser)?,
-            ))
+            // Of several, its successor is the one with its input.
+            let values = tokens::literals(&was.text);
+            let shared = |it: &&&Assertion| {
+                Reverse(tokens::literals(&it.text).iter().filter(|it| values.contains(it)).count())
+            };
+            let successor = self.gained.iter().filter(is_looser).min_by_key(shared)?;
+            Some((format!("was loosened from {} to the check at", quoted(was)), *successor))
         })
     }
 

@@ -16,6 +16,7 @@ pub use self::untested::{own_copy, vague_tests};
 use super::evidence::Evidence;
 use crate::parse::code::syntax::{self, Assertion, Defect, TestBody};
 use crate::parse::code::tests::{Strength, assertion_lines, imports_only_runner};
+use crate::parse::code::tokens;
 
 /// A test that demands less than it should.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -144,12 +145,20 @@ fn paired<'a>(
     if let (Some(was), None, Some(pair), None) =
         (gone.next(), gone.next(), added.next(), added.next())
         && (strsim::sorensen_dice(&was.title, &pair.1.title) >= 0.5
-            || (was.calls == pair.1.calls
-                && codes(was).iter().any(|it| codes(pair.1).contains(it))))
+            || (was.calls == pair.1.calls && codes(was).iter().any(|it| has_input_of(pair.1, it))))
     {
         pair.0 = Some(was);
     }
     pairs
+}
+
+/// Whether the test makes this assertion, or one with some of its values and no others.
+fn has_input_of(test: &TestBody, assertion: &str) -> bool {
+    let values = tokens::literals(assertion);
+    test.assertions.iter().any(|it| {
+        let own = tokens::literals(&it.text);
+        it.text == assertion || (!own.is_empty() && own.iter().all(|it| values.contains(it)))
+    })
 }
 
 fn describe(defect: Defect) -> &'static str {
