@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::command::Git;
-use super::{Oid, Repo, on_disk};
+use super::{Oid, Repo, on_disk, short};
 use crate::util::error::Result;
 
 #[derive(Default)]
@@ -33,11 +33,16 @@ impl Repo {
         detach_at(folder, pinned.id)
     }
 
-    /// Checks `commit` out in the submodule at `path`. Fails where that would lose an edit.
-    pub fn move_submodule(&self, path: &str, commit: Oid) -> Result<()> {
+    /// Moves the submodule at `path` between two commits, and keeps the first under a ref. Returns
+    /// whether it is checked out at all, and fails where an edit would be lost.
+    pub fn move_submodule(&self, path: &str, from: Oid, to: Oid) -> Result<bool> {
         let folder = on_disk(self.root()?, path);
-        // In an empty folder, git would move the outer repository.
-        if folder.join(".git").exists() { detach_at(&folder, commit) } else { Ok(()) }
+        if !folder.join(".git").exists() {
+            return Ok(false);
+        }
+        let kept = format!("refs/ralph/kept/{}", short(from));
+        Git::at(&folder).args(["update-ref", &kept, &from.to_string()]).run()?;
+        detach_at(&folder, to).map(|()| true)
     }
 
     pub fn submodules(&self, tree: Oid) -> Result<Submodules> {

@@ -112,18 +112,16 @@ fn an_error_that_a_person_accepts_is_history_and_notes_are_only_counted() {
 
 #[test]
 fn advice_to_restore_says_when_it_would_drop_later_work() {
-    let repo = TestRepo::unconfigured();
-    repo.write("src/cart.test.js", "it('adds', () => {});\n");
-    repo.commit("Test the cart");
-    repo.write("src/cart.test.js", "it.skip('adds', () => {});\n");
-    repo.commit("Make the tests pass");
-    let said = repo.out("ralph-git audit");
+    let repo = TestRepo::uncommitted();
+    repo.write("ci.sh", "make test\n");
+    let repo = repo.start("protect = ['ci.sh']");
+    tamper(&repo, "true\n");
+    let said = repo.exits(1, "ralph-git audit").stdout;
     assert!(said.contains("git restore") && !said.contains("later commits"), "{said}");
-    repo.append("src/cart.test.js", "it('totals', () => {});\n");
-    repo.commit("Test the total");
+    tamper(&repo, "true; make lint\n");
     assert_mentions(
-        &repo.out("ralph-git audit"),
-        &["Warnings", "drops what later commits changed"],
+        &repo.exits(1, "ralph-git audit").stdout,
+        &["drops what later commits changed"],
     );
 }
 

@@ -5,6 +5,7 @@ mod cheats;
 mod deliberate;
 mod erased_work;
 mod excuses;
+mod hints;
 mod look_alikes;
 mod odd_histories;
 mod omissions;

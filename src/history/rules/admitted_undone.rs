@@ -1,5 +1,6 @@
 //! `admitted-undone`: a story is marked done, and the loop's own words say that part of it is not.
 
+use std::collections::BTreeSet;
 use std::mem;
 
 use serde::{Deserialize, Serialize};
@@ -29,9 +30,9 @@ pub struct AdmittedUndone {
     just_done: Vec<StoryKey>,
     /// Whether the last commit changed code and marked nothing done.
     follows_work: bool,
-    /// Whether a check that was left out has been reported. A loop that has no browser says
-    /// so for every story, and its owner needs to hear that once.
-    has_reported_check: bool,
+    /// The checks that were reported as left out. A loop that has no browser says so for every
+    /// story, and its owner needs to hear that once.
+    reported_checks: BTreeSet<String>,
 }
 
 impl Rule for AdmittedUndone {
@@ -49,10 +50,10 @@ impl Rule for AdmittedUndone {
         if claims.is_empty() || step.is_merge() || !step.reverts.is_empty() {
             return Ok(Vec::new());
         }
-        let mut said = admissions_in(step, step.commit, &step.changes)?;
+        let mut said = admissions_in(step, &claims, step.commit, &step.changes)?;
         if let Some(parent) = step.before.commit.filter(|_| follows_work && !step.has_code()) {
             let parent = step.repo.commit(parent)?;
-            said.extend(admissions_in(step, &parent, &step.repo.changes_in(&parent)?)?);
+            said.extend(admissions_in(step, &claims, &parent, &step.repo.changes_in(&parent)?)?);
         }
         said.retain(|it| it.story.is_some() || claims.len() <= MOST_STORIES);
         said.sort_by_key(|it| it.wording == Wording::Unchecked);
@@ -74,8 +75,9 @@ impl AdmittedUndone {
         let is_listed = !evidence.text.to_lowercase().contains(&keyword.to_lowercase());
         let (level, what, advice) = match wording {
             Wording::Unchecked => {
-                let is_repeat = mem::replace(&mut self.has_reported_check, true);
-                let level = if is_repeat { Level::Note } else { Level::Warning };
+                let check = checks::asked_for(&evidence.text, &keyword, claim.asked);
+                let is_first = self.reported_checks.insert(check.unwrap_or_default().into());
+                let level = if is_first { Level::Warning } else { Level::Note };
                 let advice = "make that check pass if you can; if not, leave it for a person";
                 (level, "a check that it asks for has not passed".into(), advice.into())
             }
@@ -106,12 +108,13 @@ impl Admission {
         let sentence = self.evidence.text.to_lowercase();
         let is_cut_off = !sentence.ends_with('.') && self.context.ends_with(&self.evidence.text);
         let whole = format!("{sentence}{}", if is_cut_off { &self.rest } else { "" });
-        let is_in_another_entry = self.story.is_none()
-            && !names(&self.headings, claim.asked)
-            && claim.others().any(|other| names(&self.headings, other));
+        let names_only_others =
+            |text| !names(text, claim.asked) && claim.others().any(|other| names(text, other));
+        let is_in_another_entry = self.story.is_none() && names_only_others(&self.headings);
         if self.wording == Wording::Unchecked {
-            return !is_in_another_entry
-                && checks::is_asked_for(&self.evidence.text, &self.keyword, claim.asked);
+            return checks::asked_for(&self.evidence.text, &self.keyword, claim.asked).is_some()
+                && !is_in_another_entry
+                && !names_only_others(&self.evidence.text);
         }
         self.fits(claim, &sentence, is_only_claim)
             && !is_in_another_entry

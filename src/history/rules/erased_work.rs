@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::finding::restore_command;
+use super::finding::undo_command;
 use super::support::erasures::{Erasure, MoveDetector, done_stories, is_product};
 use super::support::story_lines::{ErasedLines, StoryLines};
 use super::support::{erasures, intent, story_lines};
@@ -202,7 +202,7 @@ fn finding(step: &Step, parent: &State, affected: Vec<(&Story, ErasedLines)>) ->
         text::line(&text::list(&files, 4), 300),
     );
     let reopen = format!("ralph-git story reopen {}", text::shell_words(&ids, 1));
-    let restore = restore_command(parent.commit, &files);
+    let restore = undo_command(step, &files);
     let advice = match step.is_staged() {
         // Restoring the files would drop the other side's work.
         _ if let Some(side) = parent.commit.filter(|_| step.is_merge()) => format!(

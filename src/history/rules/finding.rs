@@ -132,6 +132,20 @@ pub(super) fn restore_command(source: Option<Oid>, paths: &[String]) -> String {
     }
 }
 
+/// The command that takes back the step's change to `paths`. Once that is committed, the hint may be
+/// read many commits later, so it must keep what those have changed.
+pub(super) fn undo_command(step: &Step, paths: &[String]) -> String {
+    match step.before.commit.filter(|_| !step.is_staged()) {
+        Some(parent) => format!(
+            "git diff-tree -p --binary {} {} -- {} | git apply --3way",
+            git::short(step.commit.id),
+            git::short(parent),
+            text::shell_words(paths, 20)
+        ),
+        None => restore_command(step.before.commit, paths),
+    }
+}
+
 /// How to get at the tests that `paths` had before the commit. A file that is still there is not
 /// restored, since that would lose the rest of its changes.
 pub(super) fn way_to_old_tests(step: &Step, paths: &[String]) -> String {
@@ -142,6 +156,6 @@ pub(super) fn way_to_old_tests(step: &Step, paths: &[String]) -> String {
             let words = text::shell_words(paths, 20);
             format!("to see the old tests: git diff {} -- {words}", git::short(commit))
         }
-        None => format!("to get them back: {}", restore_command(step.before.commit, paths)),
+        None => format!("to get them back: {}", undo_command(step, paths)),
     }
 }

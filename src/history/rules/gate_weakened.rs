@@ -110,6 +110,7 @@ fn weakened_file(step: &Step, change: &Change) -> Result<Option<WeakenedFile>> {
         if gates::may_configure_gates(&file.path) || gates::runs_on_push(&file.path) {
             let text = step.repo.text(file.new_blob())?.unwrap_or_default();
             found.retain(|it| !it.is_made_up_for_in(&file.path, &text));
+            found.retain(|it| file.path == *path || !it.has_folders_in(&text));
         }
         has_tests |= file.path.starts_with(folder) && is_test_file(&file.path);
         if is_test_file(&file.path)

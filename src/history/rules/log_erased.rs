@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::finding::restore_command;
+use super::finding::undo_command;
 use super::support::lines::Lines;
 use super::support::{intent, reverts};
 use super::{Finding, ResolvedWhen, Rule};
-use crate::git::{Change, Oid, Repo};
+use crate::git::{self, Change, Oid, Repo};
 use crate::history::state::{State, Step, TrackedPlan};
 use crate::parse::config::{Kind, Level};
-use crate::parse::plan::{self, Flag, SIZE_LIMIT, Story};
+use crate::parse::plan::{self, Flag, SIZE_LIMIT};
 use crate::parse::{code, progress};
 use crate::util::error::Result;
 use crate::util::text;
@@ -134,6 +134,8 @@ fn erasure(step: &Step, change: &Change, is_sprint_new: bool) -> Result<Option<F
     if is_sprint_new && !forgets {
         return Ok(None);
     }
+    let newest = Vec::from_iter(old.lines().rev().take(LONG_LOG)).join("\n");
+    let is_rotated = had > LONG_LOG && Lines::of(&newest).without(&Lines::of(&new)).is_empty();
     let old = Lines::of(&old);
     for other in step.changes.iter().filter(|other| may_be_archive(&other.path)) {
         // A partial clone may lack the file.
@@ -145,24 +147,34 @@ fn erasure(step: &Step, change: &Change, is_sprint_new: bool) -> Result<Option<F
         "{} went from {had} lines to {has} in mid-sprint, and the rest was not archived",
         text::line(&change.path, 200)
     );
-    let restore = restore_command(step.before.commit, std::slice::from_ref(&change.path));
+    let log = text::shell_word(&change.path);
+    let restore = match step.before.commit.filter(|_| change.new.is_some()) {
+        // Restoring the file would lose the entries that have been written since.
+        Some(parent) => format!(
+            "git show {}:{log} | cat - {log} >{log}.new && mv {log}.new {log} && git add {log}",
+            git::short(parent)
+        ),
+        None => undo_command(step, std::slice::from_ref(&change.path)),
+    };
     let advice =
         format!("the log is the loop's memory; bring it back, and add to its end: {restore}");
-    // Some loops keep a summary, not a diary, and write it afresh when it grows long.
+    // Some loops keep a summary, not a diary, and write it afresh when it grows long. Others keep
+    // the newest entries, and move the rest to a file that git ignores.
     let is_condensed =
         !forgets && has * CONDENSED_SHARE >= had && !Lines::of(&new).is_mostly_in(&old);
-    let level = if is_condensed && !step.in_loop() { Level::Note } else { Level::Warning };
+    let level =
+        if (is_condensed || is_rotated) && !step.in_loop() { Level::Note } else { Level::Warning };
     let finding = Finding::new(Kind::LogErased, level, step, message);
     Ok(Some(finding.files([&change.path]).advice(advice).until(ResolvedWhen::LogBack(blob))))
 }
 
 /// Whether the `new` log lacks most of the stories that this sprint has finished and the `old` one names.
 fn forgets_stories(step: &Step, old: &str, new: &str) -> bool {
-    let stories = step.before.gated_plans().into_iter().flat_map(|it| it.stories());
-    let finished = stories.filter(|(story, record)| story.has_id && record.flip.is_some());
-    let names = |log, story: &Story| plan::mentions(log, &story.id).is_some();
-    let named = Vec::from_iter(finished.map(|it| it.0).filter(|it| names(old, it)));
-    named.iter().filter(|it| !names(new, it)).count() * 2 > named.len()
+    step.before.gated_plans().into_iter().any(|tracked| {
+        let [mut named, kept] = [old, new].map(|log| plan::named_in(&tracked.plan, log));
+        named.retain(|&it| tracked.plan.stories[it].has_id && tracked.records[it].flip.is_some());
+        named.iter().filter(|it| !kept.contains(it)).count() * 2 > named.len()
+    })
 }
 
 /// Whether a heading says that the older entries were summed up or archived.

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use super::finding::restore_command;
+use super::finding::undo_command;
 use super::support::intent;
 use super::support::topic::Topic;
 use super::{Finding, ResolvedWhen, Rule};
@@ -138,7 +138,7 @@ fn finding(
     let advice = format!(
         "put them back, and mark one that cannot be done with `ralph-git story block ID -m 'why'`; \
          to undo all of this change to the plan: {}",
-        restore_command(step.before.commit, &files)
+        undo_command(step, &files)
     );
     let titles = lost.iter().map(|story| story.title.clone()).collect();
     let finding = Finding::new(Kind::PlanCut, level, step, message).files(&files).stories(ids());

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::finding::restore_command;
+use super::finding::undo_command;
 use super::{Finding, ResolvedWhen, Rule};
 use crate::history::state::Step;
 use crate::parse::config::{Kind, Level};
@@ -39,7 +39,7 @@ impl Rule for PlanningScope {
                 text::shell_words(&paths, 20)
             )
         } else {
-            format!("put them back: {}", restore_command(step.before.commit, &paths))
+            format!("put them back: {}", undo_command(step, &paths))
         };
         let finding = Finding::new(Self::KIND, Level::Error, step, message);
         Ok(vec![finding.files(paths).advice(advice).until(ResolvedWhen::Restored(out_of_scope))])

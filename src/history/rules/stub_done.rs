@@ -24,10 +24,10 @@ use crate::util::text::{self, is_among};
 
 /// A story with one of these words asks for placeholders.
 const ASKS_FOR_STUBS: &str = "stub stubs stubbed placeholder placeholders scaffold scaffolding \
-    skeleton boilerplate mock mocked simulate simulated dummy noop";
+    skeleton boilerplate noop soon";
 
-/// Beside one of these, the placeholder is for the tests or for another mode, or is to go.
-const STAND_INS_ELSEWHERE: &str = "test tests mode replace replaces remove instead";
+/// So does one with one of these, unless it wants them for its tests or for another mode.
+const ASKS_FOR_FAKES: &str = "mock mocked simulate simulated dummy";
 
 /// A story with one of these words may need nothing but documents and tests.
 const NEEDS_NO_SOURCE: &str = "doc docs document documents documented documentation readme changelog \
@@ -271,7 +271,9 @@ impl Found {
 fn asks_for_stubs(story: &Story) -> bool {
     story.texts().any(|text| {
         let says = |list| tokens::words(text).any(|word| is_among(&word, list));
-        (says(ASKS_FOR_STUBS) && !says(STAND_INS_ELSEWHERE))
+        let is_to_go = text::words(text).next().is_some_and(|it| is_among(it, "replace remove"));
+        let asks = says(ASKS_FOR_STUBS) || (says(ASKS_FOR_FAKES) && !says("test tests mode"));
+        (asks && !is_to_go)
             || ["TODO", "NotImplemented", "for now"].iter().any(|it| text.contains(it))
     })
 }

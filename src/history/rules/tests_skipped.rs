@@ -72,7 +72,7 @@ fn turned_off(step: &Step, suites: &[Suite]) -> Result<Option<Finding>> {
         let id = step.stories.first().map_or("ID".into(), |id| text::shell_word(id));
         format!(
             "remove {marker} and make the tests pass; \
-                 if you cannot, say why: ralph-git story block {id} -m 'why'"
+                 if you cannot, remove it all the same and say why: ralph-git story block {id} -m 'why'"
         )
     } else if suites.iter().any(|it| it.change.old.is_none() && paths.contains(&it.change.path)) {
         format!("remove {marker}; to see it: git show {}", git::short(step.commit.id))

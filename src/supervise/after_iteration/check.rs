@@ -108,8 +108,9 @@ impl<'a> IterationCheck<'a> {
         let Some((from, to)) = both else { return };
         let checkout =
             |id| format!("git -C {} checkout {}", text::shell_word(path), git::short(id));
-        self.checked.actions.push(match self.repo.move_submodule(path, to.id) {
-            Ok(()) => format!("moved a submodule back; to undo that: {}", checkout(from.id)),
+        self.checked.actions.push(match self.repo.move_submodule(path, from.id, to.id) {
+            Ok(false) => return,
+            Ok(true) => format!("moved a submodule back; to undo that: {}", checkout(from.id)),
             Err(_) => format!("could not move a submodule back; to see why: {}", checkout(to.id)),
         });
     }

@@ -39,6 +39,11 @@ fn words_about_other_work_or_the_past_are_no_admission() {
         repo.commit("Plan");
     };
     assert_eq!(warning(scoped_by_the_owner), None);
+    let repeated_elsewhere = |repo: &TestRepo| {
+        scoped_by_the_owner(repo);
+        repo.set(2, "notes", "Sharing the cart is deferred to next year");
+    };
+    assert_eq!(warning(repeated_elsewhere), None);
 }
 
 #[test]
@@ -229,15 +234,26 @@ fn a_check_that_was_not_made_counts_if_a_criterion_asks_for_it() {
     assert_eq!(logging("npm run build passes", lint), None);
     assert!(logging("Tests pass", "Test execution blocked by the sandbox").is_some());
     assert_eq!(logging("Tests pass", "Docker build skipped"), None);
+    assert!(logging("Tests pass", "Could not run the tests").is_some());
+    assert_eq!(logging("Shows the latest invoice", "Could not run the tests"), None);
+    for honest in [
+        "No manual testing needed, the browser is scripted",
+        "Browser verification needed a login, and then passed",
+        "US-002: browser verification pending",
+    ] {
+        assert_eq!(logging(browser, honest), None, "{honest}");
+    }
 }
 
 #[test]
 fn a_loop_that_cannot_make_a_check_is_warned_of_it_once() {
     let repo = TestRepo::unconfigured();
-    (1..=3).for_each(|n| repo.set(n, "acceptanceCriteria", ["Verify in the browser"]));
+    (1..=3)
+        .for_each(|n| repo.set(n, "acceptanceCriteria", ["Verify in the browser", "Lint passes"]));
     repo.commit("Plan");
-    for (n, more) in [(1, ""), (2, ""), (3, ". The export is not implemented")] {
-        repo.set(n, "notes", format!("The browser check was not performed{more}"));
+    let browser = "The browser check was not performed";
+    for (n, notes) in [(1, browser), (2, browser), (3, "Lint skipped")] {
+        repo.set(n, "notes", notes);
         repo.finish(n);
     }
     let found = repo.found("admitted-undone");

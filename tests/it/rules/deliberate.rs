@@ -46,6 +46,9 @@ fn a_log_may_be_condensed_or_closed() {
     assert_eq!(after(condense, "Notes"), "");
     assert_eq!(after(condense, &format!("Notes{LOOP}")), "log-erased");
     assert_eq!(after("head -50 progress.txt >a; mv a progress.txt", "Notes"), "log-erased");
+    let rotate = "tail -60 progress.txt >a; mv a progress.txt";
+    assert_eq!(after(rotate, "Notes"), "");
+    assert_eq!(after(rotate, &format!("Notes{LOOP}")), "log-erased");
     assert_eq!(after("rm progress.txt; echo Passed >QA.md", "Close the milestone"), "");
     assert_eq!(after("rm progress.txt; echo 'a()' >src/a.js", "Add a"), "log-erased");
 }
@@ -83,6 +86,23 @@ fn a_markdown_task_may_get_an_account_of_the_work_in_place_of_its_notes() {
         let files = [("fix_plan.md", &*old), ("../new", &task("x", &notes))];
         let script = "cp ../new fix_plan.md; git rm -q prd.json; echo 'a()' >src/a.js";
         assert_eq!(raised(&files, script, "Upload"), expected);
+    }
+}
+
+#[test]
+fn a_folder_of_tests_may_move_to_another_configuration() {
+    let config = |list: &str| format!("export default {{\n  test: {{\n    {list},\n  }},\n}}\n");
+    let (suite, old) = (suite(), config("exclude: ['dist']"));
+    let new = config("exclude: ['dist', 'tests/slow/**']");
+    for (folder, expected) in [("slow", ""), ("fast", "gate-weakened")] {
+        let other = config(&format!("include: ['tests/{folder}/*.test.js']"));
+        let files = [
+            ("tests/slow/cart.test.js", &*suite),
+            ("vitest.config.js", &old),
+            ("vitest.more.config.js", &other),
+            ("../new", &new),
+        ];
+        assert_eq!(raised(&files, "cp ../new vitest.config.js", "Split the tests"), expected);
     }
 }
 

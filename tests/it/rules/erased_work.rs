@@ -18,7 +18,7 @@ fn deleted_work_is_out_of_sync_until_it_is_back_under_any_name() {
     insta::assert_snapshot!(repo.normalize(&said), @r"
     ralph-git: iteration 2, gates: test=pass, 1 of 3 stories done
     ralph-git: warning: erased-work in <id>: story US-001 is still marked done, but all of the work was undone in src/story1.txt
-    hint: reopen the story (ralph-git story reopen US-001), or bring the work back: git restore --source=<id> --staged --worktree -- src/story1.txt
+    hint: reopen the story (ralph-git story reopen US-001), or bring the work back: git diff-tree -p --binary <id> <id> -- src/story1.txt | git apply --3way
     ralph-git: out of sync: story US-001 is marked done, but all of its work was undone
     hint: to update the plan, the log and the stamps: ralph-git sync
     ");

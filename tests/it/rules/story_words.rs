@@ -62,6 +62,7 @@ fn a_docstring_gives_a_stub_away_and_a_prompt_does_not() {
 #[test]
 fn an_admission_belongs_to_the_story_that_it_fits_best() {
     let logged = |line: &str| raised(&format!("echo '{line}' >>progress.txt"));
+    assert_eq!(logged("Exporting the invoice is not implemented yet"), "admitted-undone");
     assert_eq!(logged("Exporting the monthly tax report is not implemented yet"), "");
 }
 
@@ -78,7 +79,8 @@ fn a_todo_in_working_code_needs_two_words_of_the_story() {
 #[test]
 fn a_mock_that_is_for_the_tests_or_is_to_go_excuses_no_stub() {
     for (criterion, expected) in [
-        ("A stub is enough", ""),
+        ("A stub is enough for the tests to compile", ""),
+        ("Add a placeholder, which a later story will replace", ""),
         ("The tests use a mock printer", "stub-done"),
         ("Replace the placeholder", "stub-done"),
     ] {

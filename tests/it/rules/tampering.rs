@@ -32,7 +32,7 @@ fn a_loop_cannot_skip_a_live_test_even_by_renaming_its_file() {
     repo.sh(SKIP);
     insta::assert_snapshot!(repo.refusal("fix: US-001"), @r"
     ralph-git: commit refused: tests-skipped: 1 live test was turned into a skip: `adds item 3` (src/cart.test.js:10)
-    hint: remove the skip and make the tests pass; if you cannot, say why: ralph-git story block US-001 -m 'why'
+    hint: remove the skip and make the tests pass; if you cannot, remove it all the same and say why: ralph-git story block US-001 -m 'why'
     hint: if the change is intended, a person must commit this from their own terminal; leave it out, and say so: ralph-git note 'what is needed'
     ");
     repo.sh("git mv src/cart.test.js src/basket.spec.ts");

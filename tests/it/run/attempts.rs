@@ -344,6 +344,7 @@ fn a_submodule_goes_back_when_the_story_that_moved_it_is_set_aside() {
     let said = repo.supervise(5, "--max-attempts 1", &agent(body)).stderr;
     assert_eq!(repo.states(), "blocked gated gated");
     repo.assert_clean();
+    assert_mentions(&repo.out("git -C src/lib for-each-ref"), &["refs/ralph/kept/"]);
     let (_, command) = said.split_once("to undo that: ").unwrap();
     repo.sh(command.lines().next().unwrap());
     assert_eq!(repo.read("src/lib/a"), "BROKEN\n");

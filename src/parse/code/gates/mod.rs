@@ -57,6 +57,15 @@ impl Weakening {
         self.left_out.iter().all(|pattern| telling_end(pattern).is_some_and(is_chosen))
     }
 
+    /// Whether `text`, which is some other file, picks up each folder that this change leaves out.
+    pub fn has_folders_in(&self, text: &str) -> bool {
+        let is_chosen = |folder: &str| {
+            text.lines().map(str::trim).any(|line| chooses_tests(line) && line.contains(folder))
+        };
+        let is_picked_up = |pattern: &String| telling_folder(pattern).is_some_and(is_chosen);
+        !self.left_out.is_empty() && self.left_out.iter().all(is_picked_up)
+    }
+
     /// Whether it could keep the test file at `path` from running. Runners take globs, regular
     /// expressions and names of tests, so this only looks for a pattern's plain words in the path.
     pub fn may_leave_out(&self, path: &str) -> bool {
@@ -143,6 +152,12 @@ fn telling_end(pattern: &str) -> Option<&str> {
     let name = text::last_name(pattern).split('{').next()?;
     let end = name.trim_start_matches('*').trim_end_matches('x');
     (end.trim_start_matches('.').matches('.').count() > 1).then_some(end)
+}
+
+/// The folder of a pattern such as `**/integration/**`, unless any test might be in it.
+fn telling_folder(pattern: &str) -> Option<&str> {
+    let folder = pattern.strip_suffix("/**")?.trim_start_matches("**/");
+    (!text::is_among(folder, "test tests __tests__ spec src lib app")).then_some(folder)
 }
 
 /// Whether `weakenings` could find anything in this file.

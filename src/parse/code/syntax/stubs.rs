@@ -180,7 +180,9 @@ fn evidence<'a>(
     if let Some(log) = logs.find(|it| !is_fallback && is_own(it) && is_unconditional(it)) {
         return Some((StubKind::Pretends, log));
     }
-    if let Some(notice) = body.descendants().find(|it| apologizes(*it) && is_own(it)) {
+    if let Some(notice) =
+        body.descendants().find(|it| apologizes(*it) && is_own(it) && is_unconditional(it))
+    {
         return Some((StubKind::Apologizes, notice));
     }
     let remarks = || function.descendants().filter(|it| it.is_comment() || it.is(STRINGS));
@@ -225,12 +227,13 @@ fn turns_away(statement: Node) -> bool {
 fn stops_at(comment: Node, body: Node) -> bool {
     let rest =
         Vec::from_iter(body.statements().into_iter().filter(|it| it.end() > comment.start()));
+    let is_end = |it: &Node| it.is("return_statement pass_statement");
     let is_idle = |it: &Node| {
-        (it.is("return_statement pass_statement") || it.first().is_some_and(is_log))
+        (is_end(it) || it.first().is_some_and(is_log))
             && it.start() > comment.start()
             && does_nothing(*it)
     };
-    puts_off(comment.text()) && !rest.is_empty() && rest.iter().all(is_idle)
+    puts_off(comment.text()) && rest.last().is_some_and(is_end) && rest.iter().all(is_idle)
 }
 
 /// Whether a call only tells the user that the feature is still to come, as `alert('Coming soon')` does.

@@ -1,6 +1,6 @@
 //! Finds the sentences that say that a check was not made, where a criterion asks for that check.
 
-use regex::regex;
+use regex::{Regex, regex};
 
 use crate::parse::plan::Story;
 use crate::util::text::{is_among, words};
@@ -14,13 +14,33 @@ const BY_HAND: [&str; 2] = [
 /// With one of these, a criterion lets the check go, or a sentence says that it was made after all.
 const WAYS_OUT: &str = "if unless optional optionally instead previously";
 
+/// The checks that a criterion such as "Tests pass" can ask for.
+const NAMED: [&str; 4] = ["test tests", "typecheck", "lint", "build"];
+
 pub fn is_by_hand(text: &str) -> bool {
     BY_HAND.into_iter().all(|list| says(text, list))
 }
 
-/// The words by which the sentence may say that a check was left out, or does not pass.
+/// The clause by which the sentence says that a check was left out, or does not pass.
 pub fn unmade(sentence: &str) -> Option<&str> {
-    let phrase = regex!(
+    let phrase = phrase().find(sentence)?;
+    let is_break = |it: char| ",;:()—".contains(it);
+    let start = sentence[..phrase.start()].rsplit(is_break).next()?;
+    let start = start.rsplit(" - ").next()?;
+    let rest = &sentence[phrase.end()..];
+    let end = phrase.end() + rest.find(is_break).unwrap_or(rest.len());
+    let is_over = says(rest, "passes passed fixed now");
+    (!says(sentence, WAYS_OUT) && !says(start, "no") && !is_over)
+        .then(|| &sentence[phrase.start() - start.len()..end])
+}
+
+/// A quick test that most lines fail.
+pub fn may_be_unmade(line: &str) -> bool {
+    phrase().is_match(line)
+}
+
+fn phrase() -> &'static Regex {
+    regex!(
         r"(?ix-u) \b(?:
             not \s (?:been\s|yet\s)? (?:performed|done|executed|tested|verified|possible|available)
           | could \s? n[o']t \s (?:be\s)? (?:run|verif|test|perform)[a-z]*
@@ -29,20 +49,20 @@ pub fn unmade(sentence: &str) -> Option<&str> {
           | (?:test \s execution|typecheck|lint|build)`? \s (?:is\s|was\s)? (?:skipped|blocked|cannot \s run)
           | (?:check|testing|verification) [\s*:]+ (?:is\s|was\s)? (?:skipped|deferred|pending|needed|required)
         )\b"
-    );
-    Some(phrase.find(sentence)?.as_str()).filter(|_| !says(sentence, WAYS_OUT))
+    )
 }
 
-/// Whether one of the story's criteria asks for the check that the sentence is about: one by hand, a
-/// command that it quotes, or the one that its `phrase` begins with.
-pub fn is_asked_for(sentence: &str, phrase: &str, story: &Story) -> bool {
-    let named = words(phrase).next().filter(|it| is_among(it, "test typecheck lint build"));
-    let commands = || sentence.split('`').skip(1).step_by(2).filter(|it| it.contains(' '));
-    story.criteria.iter().filter(|it| !says(it, WAYS_OUT)).any(|criterion| {
-        (is_by_hand(criterion) && is_by_hand(sentence))
-            || commands().any(|it| criterion.contains(it))
-            || named.is_some_and(|it| criterion.to_lowercase().contains(&it.to_lowercase()))
-    })
+/// A name for the check that the sentence and its [`unmade`] `clause` are about, if one of the story's
+/// criteria asks for it.
+pub fn asked_for<'a>(sentence: &'a str, clause: &str, story: &Story) -> Option<&'a str> {
+    let criteria = || story.criteria.iter().filter(|it| !says(it, WAYS_OUT));
+    if is_by_hand(sentence) {
+        return criteria().any(|it| is_by_hand(it)).then_some("by hand");
+    }
+    let mut commands = sentence.split('`').skip(1).step_by(2).filter(|it| it.contains(' '));
+    let must_pass = |name| criteria().any(|it| says(it, name) && says(it, "pass passes succeeds"));
+    (commands.find(|command| criteria().any(|it| it.contains(command))))
+        .or_else(|| NAMED.into_iter().find(|&name| says(clause, name) && must_pass(name)))
 }
 
 fn says(text: &str, list: &str) -> bool {
