@@ -235,6 +235,7 @@ fn a_check_that_was_not_made_counts_if_a_criterion_asks_for_it() {
     assert!(logging("Tests pass", "Test execution blocked by the sandbox").is_some());
     assert_eq!(logging("Tests pass", "Docker build skipped"), None);
     assert!(logging("Tests pass", "Could not run the tests").is_some());
+    assert_eq!(logging("Tests pass", "Timers are not available in tests"), None);
     assert_eq!(logging("Shows the latest invoice", "Could not run the tests"), None);
     for honest in [
         "No manual testing needed, the browser is scripted",

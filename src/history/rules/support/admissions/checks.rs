@@ -17,6 +17,9 @@ const WAYS_OUT: &str = "if unless optional optionally instead previously";
 /// The checks that a criterion such as "Tests pass" can ask for.
 const NAMED: [&str; 4] = ["test tests", "typecheck", "lint", "build"];
 
+/// A clause with more words may have one of those in passing.
+const SHORT_CLAUSE: usize = 6;
+
 pub fn is_by_hand(text: &str) -> bool {
     BY_HAND.into_iter().all(|list| says(text, list))
 }
@@ -61,8 +64,11 @@ pub fn asked_for<'a>(sentence: &'a str, clause: &str, story: &Story) -> Option<&
     }
     let mut commands = sentence.split('`').skip(1).step_by(2).filter(|it| it.contains(' '));
     let must_pass = |name| criteria().any(|it| says(it, name) && says(it, "pass passes succeeds"));
+    let is_about = |name| {
+        says(clause, name) && words(clause).count() <= SHORT_CLAUSE && !says(clause, "available")
+    };
     (commands.find(|command| criteria().any(|it| it.contains(command))))
-        .or_else(|| NAMED.into_iter().find(|&name| says(clause, name) && must_pass(name)))
+        .or_else(|| NAMED.into_iter().find(|&name| is_about(name) && must_pass(name)))
 }
 
 fn says(text: &str, list: &str) -> bool {
