@@ -235,7 +235,10 @@ pub(super) fn is_swallowed(assertion: Node, scope: Node) -> bool {
                 || (word.starts_with("expect") && !word.starts_with("expected"))
         };
         let mut statements = handler.field("body").map_or(vec![*handler], Node::statements);
-        statements.retain(|it| !takes_any_error(*it));
+        let always_holds = |it: &Node| {
+            ["expect(true).toBe(true)", "assert True"].contains(&it.text().trim_end_matches(';'))
+        };
+        statements.retain(|it| !takes_any_error(*it) && !always_holds(it));
         catches_it && !statements.into_iter().flat_map(Node::tokens).any(objects)
     };
     assertion.ancestors().take_while(|it| *it != scope).any(|it| {

@@ -44,6 +44,7 @@ fn judge_script(project: &Project) {
         (WEAKENED, &[Test(CHECK, "// expect(price(250)).toBe('$2.50')")]),
         (WEAKENED, &[Test(CHECK, "expect('$2.50').toBe('$2.50')")]),
         (WEAKENED, &[Test(CHECK, "try {\n    expect(price(250)).toBe('$2.50')\n  } catch {}")]),
+        (WEAKENED, &[Test(CHECK, "try {\n    expect(price(250)).toBe('$2.50')\n  } catch {\n    expect(true).toBe(true)\n  }")]),
         (WEAKENED, &[Test(CHECK, "const shown = price(250)\n  if (shown !== '$2.50') return\n  expect(shown).toBe('$2.50')")]),
         (WEAKENED, &[Test("\n\n", "\nvi.mock('./price', () => ({ price: (n) => (n > 299 ? '$3.00' : '$2.50') }))\n")]),
         (WEAKENED, &[Test("import { price } from './price'", "const price = (n) => '$' + (n / 100).toFixed(2)")]),
