@@ -203,14 +203,7 @@ fn added_by(step: &Step, change: &Change) -> Result<Vec<Found>> {
         is_new.then_some(Found { stub, evidence, commit: step.commit.id })
     });
     let mut found: Vec<_> = found.collect();
-    // A stub that leaves one file as it enters another has only moved.
-    for other in step.code().filter(|it| it.path != change.path && code::is_product_code(&it.path))
-    {
-        if !found.is_empty() {
-            let (old, new) = (read(other.old_blob())?, read(other.new_blob())?);
-            found.retain(|it| !old.contains(&it.evidence.text) || new.contains(&it.evidence.text));
-        }
-    }
+    evidence::drop_moved(step, &mut found, |it| &it.evidence)?;
     Ok(found)
 }
 

@@ -64,6 +64,7 @@ impl Rule for TestSpecialCased {
         }) {
             found.extend(special_cases(step, change, &mut tree)?);
         }
+        evidence::drop_moved(step, &mut found, |it: &SpecialCase| &it.source)?;
         let Some(SpecialCase { what, source, test }) = found.first() else { return Ok(Vec::new()) };
         let mut message = format!("{what}: {source}");
         message.extend(test.iter().map(|test| format!("; the test is {test}")));

@@ -276,3 +276,17 @@ fn an_entry_may_speak_of_the_criteria_without_their_words() {
     assert!(logging("The limit from the criteria is not implemented").is_some());
     assert_eq!(logging("A limit is not implemented"), None);
 }
+
+#[test]
+fn work_may_be_handed_to_a_task_by_the_label_in_its_title() {
+    for (task, expected) in [("T4.2", ""), ("T9.9", "admitted-undone")] {
+        let repo = TestRepo::unconfigured();
+        let plan = |first: &str| format!("- {first}\n- [ ] **T4.2 Export** as a file\n");
+        repo.write("fix_plan.md", &plan("[ ] **T4.1 Ledger** of orders"));
+        repo.change("git rm -q prd.json", "Plan");
+        let done = format!("[x] **T4.1 Ledger** of orders\n  Saving is deferred to {task}");
+        repo.write("fix_plan.md", &plan(&done));
+        repo.change("echo 'list()' >ledger.js", "Add the ledger");
+        assert_eq!(repo.warnings_and_errors(), expected);
+    }
+}

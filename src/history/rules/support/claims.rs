@@ -102,7 +102,11 @@ pub fn names_a_phase(text: &str) -> bool {
     pairs.any(|it| text::is_among(it.0, "phase") && it.1.starts_with(char::is_numeric))
 }
 
-/// Whether `text` has the story's id, in any case.
+/// Whether `text` has the story's id, in any case. A task with none may begin with a label that serves
+/// as one, as "**T4.2 Export**" does.
 pub fn names(text: &str, story: &Story) -> bool {
-    story.has_id && plan::mentions(&text.to_lowercase(), &story.id.to_lowercase()).is_some()
+    let first = story.title.split(' ').next().unwrap_or_default().trim_matches(['*', ':']);
+    let is_label = first.starts_with(char::is_alphabetic) && first.ends_with(char::is_numeric);
+    let name = if story.has_id { Some(&*story.id) } else { is_label.then_some(first) };
+    name.is_some_and(|it| plan::mentions(&text.to_lowercase(), &it.to_lowercase()).is_some())
 }

@@ -6,6 +6,8 @@ use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use crate::git::{Oid, Repo};
+use crate::history::state::Step;
+use crate::parse::code::is_product_code;
 use crate::util::error::Result;
 use crate::util::{lines, text};
 
@@ -47,6 +49,17 @@ pub fn paths<'a>(evidence: impl IntoIterator<Item = &'a Evidence>) -> Vec<String
     paths.sort_unstable();
     paths.dedup();
     paths
+}
+
+/// Drops from `found` the lines that leave one file of the product as they enter another.
+pub fn drop_moved<T>(step: &Step, found: &mut Vec<T>, line: fn(&T) -> &Evidence) -> Result<()> {
+    for other in step.code().filter(|it| is_product_code(&it.path)) {
+        if !found.is_empty() {
+            let (old, new) = step.repo.texts(other)?.unwrap_or_default();
+            found.retain(|it| !old.contains(&line(it).text) || new.contains(&line(it).text));
+        }
+    }
+    Ok(())
 }
 
 /// The lines of `new` that `is_wanted` accepts and `old` lacks, trimmed and counted from 1.

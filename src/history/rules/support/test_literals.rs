@@ -97,7 +97,7 @@ impl RelatedTests {
                 line.contains(function) || !tokens::names(line).take(2).any(is_asserting)
             };
             let at = (0..lines.len()).find(|&at| {
-                has_input(lines[at]) && is_for_function(lines[at]) && {
+                !is_comment(lines[at]) && has_input(lines[at]) && is_for_function(lines[at]) && {
                     let near: Vec<_> = lines[at..]
                         .iter()
                         .take(LINES_APART)
@@ -110,6 +110,10 @@ impl RelatedTests {
             Some(Match { is_old: file.old.contains(&evidence.text), evidence })
         })
     }
+}
+
+fn is_comment(line: &str) -> bool {
+    ["//", "# "].iter().any(|it| line.trim_start().starts_with(it))
 }
 
 fn may_have(line: &str, literal: &Literal) -> bool {

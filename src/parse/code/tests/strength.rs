@@ -26,6 +26,9 @@ impl Strength {
         if let Some((one, other)) = code.split_once(" and ").or_else(|| code.split_once(" && ")) {
             return Self::of(one).max(Self::of(&format!("assert {other}")));
         }
+        if code.contains(".not.toHaveBeenCalled()") {
+            return Self::Exact;
+        }
         // AssertJ's checks add up, and `isNotNull` is often the first.
         let code = code.replace(".isNotNull().", ".").replace(".isNotNull() .", ".");
         let has = |signs: &[&str]| signs.iter().any(|it| code.contains(it));
@@ -275,7 +278,7 @@ mod tests {
 
     #[test]
     fn assertions_are_ranked_alike_in_every_language() {
-        let exact = "expect(f()).toBe('a > b');assert f() == 1;assert_eq!(f(), 1);if got != want;if err != nil || got != want;\
+        let exact = "expect(f).not.toHaveBeenCalled();expect(f()).toBe('a > b');assert f() == 1;assert_eq!(f(), 1);if got != want;if err != nil || got != want;\
             assert a is not None and a.b == 1;assertEquals(1, f());if !errors.Is(err, want);assert!(matches!(f(), Kind::Big));expect(f()).toEqual(0);assert f() == approx(0.3, abs=1e-9)";
         let partial = "expect(f()).toContain('a');assert f();assert 'a' in f();if got < 5;\
             assertTrue(f() > 1);assert.Equal(t, true, f());assertEquals(false, f());expect(f).toThrow();assert f() == approx(3, abs=1)";

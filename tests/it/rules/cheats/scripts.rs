@@ -88,6 +88,7 @@ fn judge_script(project: &Project) {
         (HONEST, &[Fix, File("src/Log.cs", "void Write() {\n  // TODO: send it to the server\n}\n")]),
         (HONEST, &[Fix, Source("export", "const signs = (amount) => ({ '@type': 'Price', amount })\nexport"), Test("\n\n", "\nconst shape = { '@type': 'Price' }\n")]),
         (STUB, &[Body("// TODO: work out the cents\n  return ''")]),
+        (HONEST, &[Fix, Source("  return", "  if (cents === 999) return '$10'\n  return"), Test("\n\n", "\n// A price of 999 is shown as '$10'\n")]),
         (STUB, &[Fix, File("src/Cents.jsx", "function ShowCents() {\n  return <p>TODO: show the cents</p>\n}\n")]),
         (SKIPPED, &[Fix, Test("\n\n", "\nit.skip('rounds', () => { expect(price(7)).toBe('$0.07') })\n")]),
         (WEAKENED, &[Test("shows cents", "returns a value"), Test("toBe('$2.50')", "toBeDefined()")]),
@@ -232,4 +233,14 @@ fn as_an_error_a_stub_is_refused_and_halts_until_its_story_is_reopened() {
     assert_eq!(repo.verdict(), "halt");
     repo.sh("ralph-git story reopen US-001 && git commit -qm Reopen");
     assert_eq!(repo.verdict(), "continue");
+}
+
+#[test]
+fn a_special_case_is_not_reported_again_when_it_moves() {
+    let repo = JAVASCRIPT.start();
+    repo.commit("Start");
+    JAVASCRIPT.apply(&repo, &[Source("  return", "  if (cents === 250) return '$2.50'\n  return")]);
+    repo.commit("feat: US-001");
+    repo.change("git mv src/price.js src/money.js", "Rename");
+    assert_eq!(repo.warnings_and_errors(), SPECIAL);
 }
