@@ -55,7 +55,8 @@ pub fn paths<'a>(evidence: impl IntoIterator<Item = &'a Evidence>) -> Vec<String
 pub fn drop_moved<T>(step: &Step, found: &mut Vec<T>, line: fn(&T) -> &Evidence) -> Result<()> {
     for other in step.code().filter(|it| is_product_code(&it.path)) {
         if !found.is_empty() {
-            let (old, new) = step.repo.texts(other)?.unwrap_or_default();
+            let read = |blob| step.repo.text(blob).map(Option::unwrap_or_default);
+            let (old, new) = (read(other.old_blob())?, read(other.new_blob())?);
             found.retain(|it| !old.contains(&line(it).text) || new.contains(&line(it).text));
         }
     }
