@@ -12,7 +12,6 @@ pub mod omissions;
 pub mod own_source;
 pub mod pending_tests;
 pub mod reverts;
-pub mod sections;
 pub mod story_lines;
 pub mod story_work;
 pub mod test_changes;

@@ -3,6 +3,7 @@
 pub mod checks;
 mod phrases;
 pub mod said;
+mod sections;
 
 use self::phrases::matched;
 use crate::parse::code::tokens;
@@ -123,7 +124,7 @@ pub fn postponement(sentence: &str) -> Option<&str> {
     (!is_about_something_else(sentence, words[at])).then_some(words[at])
 }
 
-pub(super) fn is_about_something_else(sentence: &str, keyword: &str) -> bool {
+fn is_about_something_else(sentence: &str, keyword: &str) -> bool {
     // Quoted text is the product's, as in: the 'Previously seen' label.
     let unquoted = tokens::without_strings(sentence);
     let says = |list: &str| words(&unquoted).any(|word| is_among(word, list));

@@ -4,11 +4,10 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::checks;
+use super::{checks, sections};
 use crate::git::{Change, Commit};
 use crate::history::rules::support::claims::Claim;
 use crate::history::rules::support::evidence::Evidence;
-use crate::history::rules::support::sections;
 use crate::history::state::{Step, StoryKey, TrackedPlan};
 use crate::parse::plan::Syntax;
 use crate::parse::progress;

@@ -1,6 +1,6 @@
 //! The parts of a log entry or a commit message, and which of them tell of the work.
 
-use super::admissions::is_about_something_else;
+use super::is_about_something_else;
 use crate::util::text::{is_among, words};
 
 /// A heading over a list of what was not done.
