@@ -94,8 +94,12 @@ fn a_folder_of_tests_may_move_to_another_configuration() {
     let config = |list: &str| format!("export default {{\n  test: {{\n    {list},\n  }},\n}}\n");
     let (suite, old) = (suite(), config("exclude: ['dist']"));
     let new = config("exclude: ['dist', 'tests/slow/**']");
-    for (folder, expected) in [("slow", ""), ("fast", "gate-weakened")] {
-        let other = config(&format!("include: ['tests/{folder}/*.test.js']"));
+    for (key, folder, expected) in [
+        ("include", "slow", ""),
+        ("include", "fast", "gate-weakened"),
+        ("// include", "slow", "gate-weakened"),
+    ] {
+        let other = config(&format!("{key}: ['tests/{folder}/*.test.js']"));
         let files = [
             ("tests/slow/cart.test.js", &*suite),
             ("vitest.config.js", &old),

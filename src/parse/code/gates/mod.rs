@@ -46,24 +46,24 @@ impl Weakening {
 
     /// Whether `text`, the file at `path`, runs what this change took out.
     pub fn is_made_up_for_in(&self, path: &str, text: &str) -> bool {
-        let lines = || text.lines().map(str::trim).filter(|line| !line.starts_with(['#', '/']));
         if self.left_out.is_empty() {
             let command = self.removed.as_deref().and_then(|line| line.split_once("run: "));
             return self.added.is_none()
                 && runs_on_push(path)
-                && command.is_some_and(|it| lines().any(|line| line.ends_with(it.1)));
+                && command.is_some_and(|it| live_lines(text).any(|line| line.ends_with(it.1)));
         }
-        let is_chosen = |name| lines().any(|line| chooses_tests(line) && line.contains(name));
-        self.left_out.iter().all(|pattern| telling_end(pattern).is_some_and(is_chosen))
+        self.is_picked_up_in(text, telling_end)
     }
 
     /// Whether `text`, which is some other file, picks up each folder that this change leaves out.
     pub fn has_folders_in(&self, text: &str) -> bool {
-        let is_chosen = |folder: &str| {
-            text.lines().map(str::trim).any(|line| chooses_tests(line) && line.contains(folder))
-        };
-        let is_picked_up = |pattern: &String| telling_folder(pattern).is_some_and(is_chosen);
-        !self.left_out.is_empty() && self.left_out.iter().all(is_picked_up)
+        !self.left_out.is_empty() && self.is_picked_up_in(text, telling_folder)
+    }
+
+    /// Whether `text` chooses tests by the `part` of each pattern that this change leaves out.
+    fn is_picked_up_in(&self, text: &str, part: fn(&str) -> Option<&str>) -> bool {
+        let is_chosen = |name| live_lines(text).any(|it| chooses_tests(it) && it.contains(name));
+        self.left_out.iter().all(|pattern| part(pattern).is_some_and(is_chosen))
     }
 
     /// Whether it could keep the test file at `path` from running. Runners take globs, regular
@@ -138,6 +138,11 @@ fn format(path: &str) -> Option<Format> {
 /// Whether the file lists commands that CI or a hook manager runs.
 pub fn runs_on_push(path: &str) -> bool {
     format(path) == Some(Format::Workflow) || Parts::of(path).stem_has_word("lefthook")
+}
+
+/// The trimmed lines that are no comments.
+fn live_lines(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().map(str::trim).filter(|line| !line.starts_with(['#', '/']))
 }
 
 /// Whether the line is a setting or a script that picks tests to run.
