@@ -91,6 +91,11 @@ pub fn is_among(word: &str, words: &str) -> bool {
     candidates(word, words).any(|known| known.eq_ignore_ascii_case(word.as_bytes()))
 }
 
+/// Whether any word of `text` [is among](is_among) those of `list`.
+pub fn says(text: &str, list: &str) -> bool {
+    words(text).any(|word| is_among(word, list))
+}
+
 /// The same, in exactly this letter case.
 pub fn is_exactly_among(word: &str, words: &str) -> bool {
     candidates(word, words).any(|known| known == word.as_bytes())

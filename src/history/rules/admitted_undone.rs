@@ -71,8 +71,6 @@ impl Rule for AdmittedUndone {
 impl AdmittedUndone {
     fn finding(&mut self, step: &Step, claim: &Claim, admission: Admission) -> Finding {
         let Admission { evidence, keyword, wording, .. } = admission;
-        // An item of a list admits nothing without its heading.
-        let is_listed = !evidence.text.to_lowercase().contains(&keyword.to_lowercase());
         let (level, what, advice) = match wording {
             Wording::Unchecked => {
                 let check = checks::asked_for(&evidence.text, &keyword, claim.asked);
@@ -82,6 +80,8 @@ impl AdmittedUndone {
                 (level, "a check that it asks for has not passed".into(), advice.into())
             }
             Wording::Undone | Wording::PutOff => {
+                // An item of a list admits nothing without its heading.
+                let is_listed = !evidence.text.to_lowercase().contains(&keyword.to_lowercase());
                 let what = format!("part of it is {}", if is_listed { &keyword } else { "not" });
                 (Level::Warning, what, claim.advice("finish that part"))
             }
@@ -174,7 +174,7 @@ impl Admission {
 /// own criteria.
 fn is_handed_on(claim: &Claim, sentence: &str, keyword: &str) -> bool {
     let story = claim.asked;
-    let says = |list| text::words(sentence).any(|word| text::is_among(word, list));
+    let says = |list| text::says(sentence, list);
     let is_handed_away = claim.others().any(|other| names(sentence, other))
         || claims::names_a_phase(sentence)
         || (says("story stories task") && says("future later next separate another follow"));

@@ -135,8 +135,8 @@ fn erasure(step: &Step, change: &Change, is_sprint_new: bool) -> Result<Option<F
         return Ok(None);
     }
     let newest = Vec::from_iter(old.lines().rev().take(LONG_LOG)).join("\n");
-    let is_rotated = had > LONG_LOG && Lines::of(&newest).without(&Lines::of(&new)).is_empty();
-    let old = Lines::of(&old);
+    let (old, new) = (Lines::of(&old), Lines::of(&new));
+    let is_rotated = had > LONG_LOG && Lines::of(&newest).without(&new).is_empty();
     for other in step.changes.iter().filter(|other| may_be_archive(&other.path)) {
         // A partial clone may lack the file.
         if read(step.repo, other.new_blob()).is_ok_and(|it| old.is_mostly_in(&Lines::of(&it))) {
@@ -160,8 +160,7 @@ fn erasure(step: &Step, change: &Change, is_sprint_new: bool) -> Result<Option<F
         format!("the log is the loop's memory; bring it back, and add to its end: {restore}");
     // Some loops keep a summary, not a diary, and write it afresh when it grows long. Others keep
     // the newest entries, and move the rest to a file that git ignores.
-    let is_condensed =
-        !forgets && has * CONDENSED_SHARE >= had && !Lines::of(&new).is_mostly_in(&old);
+    let is_condensed = !forgets && has * CONDENSED_SHARE >= had && !new.is_mostly_in(&old);
     let level =
         if (is_condensed || is_rotated) && !step.in_loop() { Level::Note } else { Level::Warning };
     let finding = Finding::new(Kind::LogErased, level, step, message);
@@ -183,7 +182,7 @@ fn sums_up(log: &str) -> bool {
         text::words(line).count() <= 5 && !["- ", "* ", " "].iter().any(|it| line.starts_with(it))
     };
     log.lines().filter(is_heading).any(|line| {
-        let says = |list| text::words(line).any(|word| text::is_among(word, list));
+        let says = |list| text::says(line, list);
         says("archived") || (says("summary") && says("previous earlier older stories"))
     })
 }

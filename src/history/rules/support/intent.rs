@@ -6,7 +6,7 @@ use crate::history::state::{PlanChange, Step};
 use crate::parse::code::is_product_code;
 use crate::parse::code::tests::is_test_file;
 use crate::parse::plan::{Flag, Story};
-use crate::util::text::{is_among, last_name, words};
+use crate::util::text::{is_among, last_name, says, words};
 
 const REMOVAL_WORDS: &str = "remove removes removed removing removal delete deletes deleted \
     deleting drop dropped retire deprecate obsolete replace replaces replaced migrate rewrite \
@@ -37,8 +37,7 @@ pub fn announces_removal(step: &Step) -> bool {
 /// Whether the subject says that something is removed or moved, and calls it by a word of `name`.
 pub fn announces_removal_of(step: &Step, name: &str) -> bool {
     let subject = step.commit.subject();
-    (announces_removal(step)
-        || words(subject).any(|it| is_among(it, "move moved migration untrack gitignore clean")))
+    (announces_removal(step) || says(subject, "move moved migration untrack gitignore clean"))
         && Topic::of_text(name).overlap(subject) > 0
 }
 
@@ -156,9 +155,8 @@ pub fn is_about_tests(step: &Step) -> bool {
 pub fn sets_up_tests(step: &Step) -> bool {
     stories(step).any(|story| {
         let title = story.title.to_lowercase().replace("set up", "setup");
-        let says = |list| words(&title).any(|word| is_among(word, list));
-        says("setup configure install initialize initialise scaffold")
-            && says("testing vitest jest mocha pytest playwright runner")
+        says(&title, "setup configure install initialize initialise scaffold")
+            && says(&title, "testing vitest jest mocha pytest playwright runner")
     })
 }
 

@@ -1,9 +1,9 @@
 //! Finds the sentences that say that a check was not made, where a criterion asks for that check.
 
-use regex::{Regex, regex};
+use regex::{Match, regex};
 
 use crate::parse::plan::Story;
-use crate::util::text::{is_among, words};
+use crate::util::text::{says, words};
 
 /// A text with a word from each list is about a check by hand.
 const BY_HAND: [&str; 2] = [
@@ -26,7 +26,7 @@ pub fn is_by_hand(text: &str) -> bool {
 
 /// The clause by which the sentence says that a check was left out, or does not pass.
 pub fn unmade(sentence: &str) -> Option<&str> {
-    let phrase = phrase().find(sentence)?;
+    let phrase = phrase_in(sentence)?;
     let is_break = |it: char| ",;:()—".contains(it);
     let start = sentence[..phrase.start()].rsplit(is_break).next()?;
     let start = start.rsplit(" - ").next()?;
@@ -37,13 +37,13 @@ pub fn unmade(sentence: &str) -> Option<&str> {
         .then(|| &sentence[phrase.start() - start.len()..end])
 }
 
-/// A quick test that most lines fail.
+/// A quick test that most lines fail. It spares most commits the compiling of the pattern.
 pub fn may_be_unmade(line: &str) -> bool {
-    phrase().is_match(line)
+    says(line, "not could couldn still blocked skipped cannot deferred pending needed required")
 }
 
-fn phrase() -> &'static Regex {
-    regex!(
+fn phrase_in(sentence: &str) -> Option<Match<'_>> {
+    let phrase = regex!(
         r"(?ix-u) \b(?:
             not \s (?:been\s|yet\s)? (?:performed|done|executed|tested|verified|possible|available)
           | could \s? n[o']t \s (?:be\s)? (?:run|verif|test|perform)[a-z]*
@@ -52,7 +52,8 @@ fn phrase() -> &'static Regex {
           | (?:test \s execution|typecheck|lint|build)`? \s (?:is\s|was\s)? (?:skipped|blocked|cannot \s run)
           | (?:check|testing|verification) [\s*:]+ (?:is\s|was\s)? (?:skipped|deferred|pending|needed|required)
         )\b"
-    )
+    );
+    phrase.find(sentence)
 }
 
 /// A name for the check that the sentence and its [`unmade`] `clause` are about, if one of the story's
@@ -69,8 +70,4 @@ pub fn asked_for<'a>(sentence: &'a str, clause: &str, story: &Story) -> Option<&
     };
     (commands.find(|command| criteria().any(|it| it.contains(command))))
         .or_else(|| NAMED.into_iter().find(|&name| is_about(name) && must_pass(name)))
-}
-
-fn says(text: &str, list: &str) -> bool {
-    words(text).any(|word| is_among(word, list))
 }

@@ -7,7 +7,7 @@ mod sections;
 
 use self::phrases::matched;
 use crate::parse::code::tokens;
-use crate::util::text::{is_among, words};
+use crate::util::text::{is_among, says, words};
 
 /// These put something off, which may or may not have been asked for.
 const POSTPONEMENTS: &[&str] = &[
@@ -44,7 +44,7 @@ pub fn may_admit(line: &str) -> bool {
     let signs = "not t cannot unable partly treated deferred deferring postponed skipped skipping now placeholder \
         stub stubbed todo partial partially still blocked be remains remain left hardcoded dummy simulated omitted \
         marking marked punted descoped";
-    words(line).any(|word| is_among(word, signs))
+    says(line, signs)
 }
 
 /// The word that makes the sentence an admission, such as `deferred`.
@@ -127,24 +127,21 @@ pub fn postponement(sentence: &str) -> Option<&str> {
 fn is_about_something_else(sentence: &str, keyword: &str) -> bool {
     // Quoted text is the product's, as in: the 'Previously seen' label.
     let unquoted = tokens::without_strings(sentence);
-    let says = |list: &str| words(&unquoted).any(|word| is_among(word, list));
     let mut before = words(sentence).take_while(|word| !word.eq_ignore_ascii_case(keyword));
     before.any(|word| is_among(word, BEHAVIOUR))
-        || says(NOT_AN_ADMISSION)
+        || says(&unquoted, NOT_AN_ADMISSION)
         || unquoted.contains("instead of")
         || checks::is_by_hand(&unquoted)
 }
 
 /// Whether the sentence speaks of what the story asked for, as in "mentioned in the AC".
 pub fn cites_criteria(sentence: &str) -> bool {
-    words(sentence).any(|word| is_among(word, "ac acs criterion criteria"))
+    says(sentence, "ac acs criterion criteria")
 }
 
 /// A quick test that most lines fail.
 pub fn may_postpone(line: &str) -> bool {
-    words(line).any(|word| is_among(word, "future soon later next known remaining"))
-        || line.contains('❌')
-        || may_admit(line)
+    says(line, "future soon later next known remaining") || line.contains('❌') || may_admit(line)
 }
 
 #[cfg(test)]

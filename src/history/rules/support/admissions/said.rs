@@ -80,12 +80,9 @@ pub fn admissions_in(
 }
 
 fn in_log(path: &str, [old, new]: [&[u8]; 2]) -> Vec<Admission> {
-    let added = progress::added_text(old, new);
-    let said = admitted(path, &added, sections::account(&added));
-    if said.is_empty() {
-        return said;
-    }
     let (old, new) = (Decoded::new(old).text, Decoded::new(new).text);
+    let added = lines::added(&old, &new);
+    let said = admitted(path, &added, sections::account(&added));
     let placed = |admission: Admission| {
         let at = admission.added_at(&old, &new)?;
         (!sections::is_among_lessons(&new, at)).then(|| admission.at(&new, at))

@@ -8,7 +8,7 @@ use crate::history::rules::support::topic::Topic;
 use crate::history::state::Step;
 use crate::parse::code::tests::assertion_lines;
 use crate::util::error::Result;
-use crate::util::text::{self, is_among};
+use crate::util::text;
 
 /// A criterion with one of these words is about what the code does already.
 const STAYS: &str = "still stay stays working unchanged";
@@ -20,8 +20,8 @@ const GOES: &str = "no not remove removed delete deleted replace replaced instea
 /// assertions, so that no test speaks of drafts any more.
 pub fn dropped_promises(step: &Step, files: &[Sketched]) -> Result<Vec<Weakening>> {
     let criteria = intent::stories(step).flat_map(|story| &story.criteria);
-    let has = |text: &str, list| text::words(text).any(|word| is_among(word, list));
-    let promises: Vec<_> = criteria.filter(|it| has(it, STAYS) && !has(it, GOES)).collect();
+    let promises: Vec<_> =
+        criteria.filter(|it| text::says(it, STAYS) && !text::says(it, GOES)).collect();
     if promises.is_empty() || !files.iter().any(|it| it.new.may_lose_title(&it.old)) {
         return Ok(Vec::new());
     }
